@@ -1,0 +1,126 @@
+export type ControllerName =
+  | 'image-automation-controller'
+  | 'image-reflector-controller'
+  | 'source-controller'
+  | 'kustomize-controller'
+  | 'helm-controller'
+  | 'notification-controller';
+
+type KindInfo = {
+  group: string;
+  plural: string;
+  /** The versions whose fields are understood, best first. */
+  versions: readonly string[];
+};
+
+type FluxKindInfo = KindInfo & {
+  noun: string;
+  nouns: string;
+  /** What follows `flux reconcile`. */
+  cli: string;
+  controller: ControllerName;
+};
+
+const IMAGE_API = { group: 'image.toolkit.fluxcd.io', versions: ['v1', 'v1beta2', 'v1beta1'] };
+
+export const FLUX_KINDS = {
+  ImageUpdateAutomation: {
+    ...IMAGE_API,
+    plural: 'imageupdateautomations',
+    noun: 'automation',
+    nouns: 'automations',
+    cli: 'image update',
+    controller: 'image-automation-controller',
+  },
+  ImageRepository: {
+    ...IMAGE_API,
+    plural: 'imagerepositories',
+    noun: 'image repository',
+    nouns: 'image repositories',
+    cli: 'image repository',
+    controller: 'image-reflector-controller',
+  },
+  ImagePolicy: {
+    ...IMAGE_API,
+    plural: 'imagepolicies',
+    noun: 'policy',
+    nouns: 'policies',
+    cli: 'image policy',
+    controller: 'image-reflector-controller',
+  },
+  GitRepository: {
+    group: 'source.toolkit.fluxcd.io',
+    versions: ['v1', 'v1beta2', 'v1beta1'],
+    plural: 'gitrepositories',
+    noun: 'Git repository',
+    nouns: 'Git repositories',
+    cli: 'source git',
+    controller: 'source-controller',
+  },
+  Receiver: {
+    group: 'notification.toolkit.fluxcd.io',
+    versions: ['v1', 'v1beta2', 'v1beta1'],
+    plural: 'receivers',
+    noun: 'Receiver',
+    nouns: 'Receivers',
+    cli: 'receiver',
+    controller: 'notification-controller',
+  },
+  Kustomization: {
+    group: 'kustomize.toolkit.fluxcd.io',
+    versions: ['v1', 'v1beta2', 'v1beta1'],
+    plural: 'kustomizations',
+    noun: 'Kustomization',
+    nouns: 'Kustomizations',
+    cli: 'kustomization',
+    controller: 'kustomize-controller',
+  },
+  HelmRelease: {
+    group: 'helm.toolkit.fluxcd.io',
+    versions: ['v2', 'v2beta2', 'v2beta1'],
+    plural: 'helmreleases',
+    noun: 'HelmRelease',
+    nouns: 'HelmReleases',
+    cli: 'helmrelease',
+    controller: 'helm-controller',
+  },
+} as const satisfies Record<string, FluxKindInfo>;
+
+export const KINDS = {
+  ...FLUX_KINDS,
+  Deployment: { group: 'apps', versions: ['v1'], plural: 'deployments' },
+  Lease: { group: 'coordination.k8s.io', versions: ['v1'], plural: 'leases' },
+  Event: { group: '', versions: ['v1'], plural: 'events' },
+} as const satisfies Record<string, KindInfo>;
+
+export type FluxKind = keyof typeof FLUX_KINDS;
+export type Kind = keyof typeof KINDS;
+
+export const ALL_KINDS = Object.keys(KINDS) as Kind[];
+export const ALL_FLUX_KINDS = Object.keys(FLUX_KINDS) as FluxKind[];
+export const IMAGE_KINDS = ['ImageUpdateAutomation', 'ImageRepository', 'ImagePolicy'] as const;
+export const CONTROLLER_NAMES: readonly ControllerName[] = [
+  ...new Set(Object.values(FLUX_KINDS).map(({ controller }) => controller)),
+];
+
+export function isFluxKind(kind: string): kind is FluxKind {
+  return Object.hasOwn(FLUX_KINDS, kind);
+}
+
+export function isImageKind(kind: string): boolean {
+  return IMAGE_KINDS.some((imageKind) => imageKind === kind);
+}
+
+/** The kind of a manifest, unless another project's kind merely shares the name. */
+export function kindOf(apiVersion: string, kind: string): Kind | null {
+  const known = ALL_KINDS.find((name) => name === kind);
+  const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
+  if (known === 'Event' && group === 'events.k8s.io') return known;
+  return known && KINDS[known].group === group ? known : null;
+}
+
+export const DEFAULT_FLUX_NAMESPACE = 'flux-system';
+export const REQUEST_ANNOTATION = 'reconcile.fluxcd.io/requestedAt';
+export const SUSPEND_REASON_ANNOTATION = 'tagtrail.dev/suspend-reason';
+export const SUSPENDED_BY_ANNOTATION = 'tagtrail.dev/suspended-by';
+export const FIELD_MANAGER = 'tagtrail';

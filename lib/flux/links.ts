@@ -1,0 +1,104 @@
+// How objects refer to each other: registry → policy → automation → Git → Kustomization.
+import { groupBy } from './group-by';
+import {
+  idOf,
+  keyOf,
+  type Automation,
+  type ClusterEvent,
+  type FluxObject,
+  type GitRepository,
+  type ImagePolicy,
+  type ImageRepository,
+  type Receiver,
+} from './model';
+import { DEFAULT_GIT_TIMEOUT } from './parse/delivery-objects';
+import { labelSelector, matches } from './selector';
+import { all, cached, find, type Snapshot } from './snapshot';
+
+const policiesByNamespace = cached((snapshot: Snapshot) =>
+  groupBy(all(snapshot, 'ImagePolicy'), ({ namespace }) => namespace),
+);
+const automationsByNamespace = cached((snapshot: Snapshot) =>
+  groupBy(all(snapshot, 'ImageUpdateAutomation'), ({ namespace }) => namespace),
+);
+const policiesByRepository = cached((snapshot: Snapshot) =>
+  groupBy(all(snapshot, 'ImagePolicy'), ({ repository }) => keyOf(repository)),
+);
+const eventsBySubject = cached((snapshot: Snapshot) =>
+  groupBy(all(snapshot, 'Event'), ({ about }) => idOf(about)),
+);
+
+export function selects(automation: Automation, policy: ImagePolicy): boolean {
+  return automation.policySelector !== null && matches(automation.policySelector, policy.labels);
+}
+
+/** The policies an automation may apply. Only markers in Git say which it does apply. */
+export function policiesOf(snapshot: Snapshot, automation: Automation): ImagePolicy[] {
+  const neighbours = policiesByNamespace(snapshot).get(automation.namespace) ?? [];
+  return neighbours.filter((policy) => selects(automation, policy));
+}
+
+export function automationsIn(snapshot: Snapshot, namespace: string): Automation[] {
+  return automationsByNamespace(snapshot).get(namespace) ?? [];
+}
+
+export function policiesFedBy(snapshot: Snapshot, repository: ImageRepository): ImagePolicy[] {
+  return policiesByRepository(snapshot).get(keyOf(repository)) ?? [];
+}
+
+export function repositoryOf(snapshot: Snapshot, policy: ImagePolicy): ImageRepository | null {
+  return find(snapshot, 'ImageRepository', policy.repository);
+}
+
+export function repositoriesOf(snapshot: Snapshot, automation: Automation): ImageRepository[] {
+  const repositories = policiesOf(snapshot, automation).map((policy) =>
+    repositoryOf(snapshot, policy),
+  );
+  return [...new Set(repositories)].filter((repository) => repository !== null);
+}
+
+export function gitSourceOf(snapshot: Snapshot, automation: Automation): GitRepository | null {
+  return find(snapshot, 'GitRepository', automation.source);
+}
+
+export function gitTimeoutOf(snapshot: Snapshot, automation: Automation): number {
+  return gitSourceOf(snapshot, automation)?.timeout ?? DEFAULT_GIT_TIMEOUT;
+}
+
+export function branchesOf(
+  snapshot: Snapshot,
+  automation: Automation,
+): { checkout: string | null; push: string | null } {
+  const checkout = automation.checkoutBranch ?? gitSourceOf(snapshot, automation)?.branch ?? null;
+  return { checkout, push: automation.pushBranch ?? checkout };
+}
+
+/** An object that was deleted and made again does not inherit the old one's Events. */
+export function isAbout(event: ClusterEvent, object: FluxObject): boolean {
+  return !event.about.uid || !object.uid || event.about.uid === object.uid;
+}
+
+export function eventsOf(snapshot: Snapshot, object: FluxObject): ClusterEvent[] {
+  const events = eventsBySubject(snapshot).get(idOf(object)) ?? [];
+  return events.filter((event) => isAbout(event, object));
+}
+
+export function targetsOf(snapshot: Snapshot, receiver: Receiver): FluxObject[] {
+  const kinds = [
+    'ImageRepository',
+    'GitRepository',
+    'ImagePolicy',
+    'ImageUpdateAutomation',
+  ] as const;
+  return receiver.targets.flatMap((target): FluxObject[] => {
+    const kind = kinds.find((name) => name === target.kind);
+    if (!kind) return [];
+    if (target.name !== '*')
+      return [find(snapshot, kind, target)].filter((found) => found !== null);
+    const selector = target.matchLabels && labelSelector(target.matchLabels);
+    return all(snapshot, kind).filter(
+      ({ namespace, labels }) =>
+        selector && namespace === target.namespace && matches(selector, labels),
+    );
+  });
+}

@@ -1,0 +1,171 @@
+// One model for Flux 2.0 to 2.9. Times are epoch milliseconds; durations are milliseconds.
+import { isImageKind, type ControllerName, type FluxKind } from './kinds';
+import type { Selector } from './selector';
+
+export type Ref = { namespace: string; name: string };
+
+export type Condition = {
+  status: string;
+  reason: string;
+  message: string;
+  changedAt: number | null;
+  observedGeneration: number | null;
+};
+
+type Identity = Ref & { uid: string; createdAt: number | null };
+
+export type FluxFields = Identity & {
+  apiVersion: string;
+  labels: Record<string, string>;
+  deleting: boolean;
+  generation: number;
+  observedGeneration: number | null;
+  /** When the spec last changed, if `managedFields` can tell. */
+  specChangedAt: number | null;
+  ready: Condition | null;
+  /** Only while true, like `stalled`. */
+  reconciling: Condition | null;
+  stalled: Condition | null;
+  suspended: boolean;
+  suspension: { reason: string | null; by: string | null; at: number | null } | null;
+  /** The controller that applies `spec.suspend` from Git, and so will put it back. */
+  suspendDeclaredBy: 'kustomize-controller' | 'helm-controller' | null;
+  request: { token: string; at: number | null } | null;
+  lastHandledRequest: string | null;
+  /** The Kustomization that applies this object. */
+  owner: Ref | null;
+  /** Fields that verdicts need and that could not be read. */
+  unreadable: string[];
+};
+
+export type ImageRef = { name: string; tag: string; digest: string | null };
+
+export type Automation = FluxFields & {
+  kind: 'ImageUpdateAutomation';
+  interval: number | null;
+  source: Ref;
+  checkoutBranch: string | null;
+  pushBranch: string | null;
+  path: string;
+  /** Null when the selector is invalid. */
+  policySelector: Selector | null;
+  /** The start of the last run that the controller wrote down. */
+  lastRunAt: number | null;
+  lastPush: { commit: string; at: number | null } | null;
+  observedPolicies: Record<string, ImageRef> | null;
+  /** Redacted, for display and for telling what a spec change changed. */
+  spec: unknown;
+  status: unknown;
+};
+
+export type ImageRepository = FluxFields & {
+  kind: 'ImageRepository';
+  image: string;
+  interval: number | null;
+  timeout: number | null;
+  lastScan: { at: number; tagCount: number; latestTags: string[] } | null;
+};
+
+export type ImagePolicy = FluxFields & {
+  kind: 'ImagePolicy';
+  repository: Ref;
+  /** The ordering in words, such as `semver >=1.0.0`. */
+  ordering: string;
+  filter: { pattern: string; extract: string } | null;
+  selected: ImageRef | null;
+};
+
+export type GitRepository = FluxFields & {
+  kind: 'GitRepository';
+  url: string;
+  branch: string | null;
+  timeout: number;
+  artifact: { revision: string; at: number | null } | null;
+};
+
+export type ReceiverTarget = Ref & { kind: string; matchLabels: Record<string, string> | null };
+export type Receiver = FluxFields & { kind: 'Receiver'; type: string; targets: ReceiverTarget[] };
+
+export type Kustomization = FluxFields & {
+  kind: 'Kustomization';
+  gitSource: Ref | null;
+  path: string;
+};
+
+export type HelmRelease = FluxFields & { kind: 'HelmRelease' };
+
+export type ControllerFlags = {
+  concurrent: number;
+  minRetryDelay: number;
+  maxRetryDelay: number;
+  allNamespaces: boolean;
+  /** The shard's `--watch-label-selector`, as typed. */
+  shard: string | null;
+  leaderElection: boolean;
+};
+
+/** The Deployment of a Flux controller. Other Deployments are not kept. */
+export type Controller = Identity & {
+  kind: 'Deployment';
+  controller: ControllerName;
+  version: string | null;
+  flags: ControllerFlags;
+  /** The one namespace it watches, if it does not watch them all. */
+  watchNamespace: string | null;
+  shardSelector: Selector;
+  leaseName: string;
+  podLabels: Record<string, string>;
+  replicas: number;
+  availableReplicas: number;
+  available: Condition | null;
+  /** What the Deployment says is wrong with its pods. */
+  complaint: string | null;
+};
+
+export type Lease = Identity & {
+  kind: 'Lease';
+  holder: string | null;
+  acquiredAt: number | null;
+  renewedAt: number | null;
+  duration: number;
+};
+
+export type ClusterEvent = Identity & {
+  kind: 'Event';
+  about: Ref & { kind: string; uid: string };
+  warning: boolean;
+  reason: string;
+  message: string;
+  count: number;
+  firstAt: number;
+  lastAt: number;
+};
+
+export type ClusterObject =
+  | Automation
+  | ImageRepository
+  | ImagePolicy
+  | GitRepository
+  | Receiver
+  | Kustomization
+  | HelmRelease
+  | Controller
+  | Lease
+  | ClusterEvent;
+
+export type ObjectOf<K extends ClusterObject['kind']> = { [O in ClusterObject as O['kind']]: O }[K];
+export type FluxObject = ObjectOf<FluxKind>;
+export type ImageObject = Automation | ImageRepository | ImagePolicy;
+
+export function isImageObject(object: ClusterObject): object is ImageObject {
+  return isImageKind(object.kind);
+}
+
+export function keyOf({ namespace, name }: Ref): string {
+  return `${namespace}/${name}`;
+}
+
+/** Unique within a cluster. */
+export function idOf(object: { kind: string; namespace: string | null; name: string }): string {
+  return `${object.kind}/${object.namespace ?? ''}/${object.name}`;
+}

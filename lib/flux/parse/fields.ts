@@ -1,0 +1,46 @@
+// Readers that never throw: a field of the wrong shape counts as absent.
+// They are plain functions, not schemas, because most fields are absent and a relist reads them all.
+import { redact } from '@/lib/text/redact';
+import { parseDuration, parseTime } from '@/lib/text/time';
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+const NOTHING: Fields = Object.freeze({});
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function fields(value: unknown): Fields {
+  return isFields(value) ? value : NOTHING;
+}
+
+export function list(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function text(value: unknown): string {
+  return typeof value === 'string' ? value : typeof value === 'number' ? String(value) : '';
+}
+
+export function redacted(value: unknown): string {
+  return redact(text(value));
+}
+
+export function integer(value: unknown): number | null {
+  return typeof value === 'number' && Number.isSafeInteger(value) ? value : null;
+}
+
+export function duration(value: unknown): number | null {
+  return parseDuration(text(value));
+}
+
+/** Go's zero time, and anything else before 1970, means "never". */
+export function time(value: unknown): number | null {
+  const parsed = parseTime(text(value));
+  return parsed !== null && parsed > 0 ? parsed : null;
+}
+
+export function textMap(value: unknown): Record<string, string> {
+  return Object.fromEntries(Object.entries(fields(value)).map(([key, item]) => [key, text(item)]));
+}

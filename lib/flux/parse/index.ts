@@ -1,0 +1,80 @@
+import { SECOND } from '@/lib/text/time';
+import type { Kind } from '../kinds';
+import type { ClusterEvent, ClusterObject, Lease } from '../model';
+import { identity, reference, type Manifest } from './common';
+import { parseController } from './controller';
+import {
+  parseGitRepository,
+  parseHelmRelease,
+  parseKustomization,
+  parseReceiver,
+} from './delivery-objects';
+import { fields, integer, redacted, text, time } from './fields';
+import { parseAutomation, parseImagePolicy, parseImageRepository } from './image-objects';
+
+function parseLease(manifest: Manifest): Lease {
+  const { holderIdentity, acquireTime, renewTime, leaseDurationSeconds } = manifest.spec;
+  return {
+    ...identity(manifest),
+    kind: 'Lease',
+    holder: text(holderIdentity) || null,
+    acquiredAt: time(acquireTime),
+    renewedAt: time(renewTime),
+    duration: (integer(leaseDurationSeconds) ?? 35) * SECOND,
+  };
+}
+
+/** Reads both the core and the events.k8s.io spelling. */
+function parseEvent(manifest: Manifest): ClusterEvent | null {
+  const { root } = manifest;
+  const own = identity(manifest);
+  const about = fields(root.involvedObject ?? root.regarding);
+  const series = fields(root.series);
+  const firstAt =
+    time(root.firstTimestamp ?? root.deprecatedFirstTimestamp) ?? time(root.eventTime);
+  const lastAt =
+    time(series.lastObservedTime ?? root.lastTimestamp ?? root.deprecatedLastTimestamp) ??
+    firstAt ??
+    own.createdAt;
+  if (lastAt === null) return null;
+  return {
+    ...own,
+    kind: 'Event',
+    about: { ...reference(about, own.namespace), kind: text(about.kind), uid: text(about.uid) },
+    warning: root.type === 'Warning',
+    reason: text(root.reason),
+    message: redacted(root.message ?? root.note),
+    count: integer(series.count ?? root.count ?? root.deprecatedCount) || 1,
+    firstAt: firstAt ?? lastAt,
+    lastAt,
+  };
+}
+
+const PARSERS: Record<Kind, (manifest: Manifest) => ClusterObject | null> = {
+  ImageUpdateAutomation: parseAutomation,
+  ImageRepository: parseImageRepository,
+  ImagePolicy: parseImagePolicy,
+  GitRepository: parseGitRepository,
+  Receiver: parseReceiver,
+  Kustomization: parseKustomization,
+  HelmRelease: parseHelmRelease,
+  Deployment: parseController,
+  Lease: parseLease,
+  Event: parseEvent,
+};
+
+export function manifestOf(raw: unknown): Manifest {
+  const root = fields(raw);
+  return {
+    root,
+    metadata: fields(root.metadata),
+    spec: fields(root.spec),
+    status: fields(root.status),
+  };
+}
+
+/** Keeps what rules and pages use, redacted. Null for an object that is of no interest. */
+export function parseObject(kind: Kind, raw: unknown): ClusterObject | null {
+  const manifest = manifestOf(raw);
+  return text(manifest.metadata.name) ? PARSERS[kind](manifest) : null;
+}

@@ -1,0 +1,77 @@
+import { ALL_KINDS, type Kind } from './kinds';
+import { keyOf, type ClusterObject, type ObjectOf, type Ref } from './model';
+
+/**
+ * `absent`: the cluster does not serve the kind. `omitted`: a dump does not hold it.
+ * `failing` and `forbidden` keep the objects from when the source was last live.
+ */
+export type SourceState = 'syncing' | 'live' | 'absent' | 'omitted' | 'forbidden' | 'failing';
+
+/** How well one kind can be seen, in one namespace or in all. */
+export type Source = {
+  kind: Kind;
+  namespace: string | null;
+  state: SourceState;
+  apiVersion: string | null;
+  /** The moment its objects are judged at, on the API server's clock. Null if never read. */
+  asOf: number | null;
+  error: string | null;
+};
+
+export type Objects = { [K in Kind]: Map<string, ObjectOf<K>> };
+
+/** One cluster at one moment. Derived data is cached per snapshot, so take a new one after a change. */
+export type Snapshot = {
+  cluster: string;
+  /** The kubeconfig context, for the commands that are suggested. */
+  context: string | null;
+  isDump: boolean;
+  now: number;
+  sources: readonly Source[];
+  objects: Objects;
+};
+
+export function emptyObjects(): Objects {
+  return Object.fromEntries(ALL_KINDS.map((kind) => [kind, new Map()])) as Objects;
+}
+
+export function tableOf(objects: Objects, kind: Kind): Map<string, ClusterObject> {
+  return objects[kind];
+}
+
+export function all<K extends Kind>(snapshot: Snapshot, kind: K): ObjectOf<K>[] {
+  return [...snapshot.objects[kind].values()];
+}
+
+export function find<K extends Kind>(snapshot: Snapshot, kind: K, ref: Ref): ObjectOf<K> | null {
+  return snapshot.objects[kind].get(keyOf(ref)) ?? null;
+}
+
+export function sourceOf(snapshot: Snapshot, kind: Kind, namespace: string | null): Source | null {
+  const covers = (source: Source): boolean =>
+    source.kind === kind && (source.namespace === null || source.namespace === namespace);
+  return snapshot.sources.find(covers) ?? null;
+}
+
+type Located = { kind: Kind; namespace: string | null };
+
+/** Our own blindness is not their stall: time stops for a kind when its watch does. */
+export function judgedAt(snapshot: Snapshot, { kind, namespace }: Located): number | null {
+  return sourceOf(snapshot, kind, namespace)?.asOf ?? null;
+}
+
+export function isLive(snapshot: Snapshot, { kind, namespace }: Located): boolean {
+  return sourceOf(snapshot, kind, namespace)?.state === 'live';
+}
+
+/** Computes once per snapshot, or per any other immutable argument. */
+export function cached<Key extends object, Value>(
+  compute: (key: Key) => Value,
+): (key: Key) => Value {
+  const results = new WeakMap<Key, { value: Value }>();
+  return (key) => {
+    const result = results.get(key) ?? { value: compute(key) };
+    results.set(key, result);
+    return result.value;
+  };
+}

@@ -1,0 +1,12 @@
+function encodingOf([first, second]: Uint8Array): string {
+  if (first === 0xff && second === 0xfe) return 'utf-16le';
+  if (first === 0xfe && second === 0xff) return 'utf-16be';
+  // YAML and JSON begin with ASCII, so a zero byte there is half of a UTF-16 unit.
+  if (first && second === 0) return 'utf-16le';
+  return first === 0 && second ? 'utf-16be' : 'utf-8';
+}
+
+/** Reads UTF-8, or the UTF-16 that Windows PowerShell writes, dropping a byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+}

@@ -1,0 +1,30 @@
+const HIDDEN = '***';
+
+// The second branch takes a password with a slash in it; the lookahead spares `host:443/a@b`.
+const URL_CREDENTIALS =
+  /(?<=[a-z0-9]):\/\/([^\s/'"]{1,2048}|[^\s/'":@]{1,256}:(?!\d+\/)[^\s'"@]{1,2048})@/gi;
+const SECRET_PARAMETER =
+  /([?&][\w.-]{0,40}(?:token|secret|password|signature|credential|key|sig)=)[^\s&'"]+/gi;
+const WEBHOOK_PATH = /\/hook\/[0-9a-f]{16,}/gi;
+const AUTHORIZATION = /\b(Bearer|Basic) [\w.~+/=-]{20,}/g;
+
+/** Removes credentials from text that came from a cluster. */
+export function redact(text: string): string {
+  return text
+    .replace(URL_CREDENTIALS, (match: string, user: string, offset: number) => {
+      // An SSH login name is no secret, but over HTTP a lone name is usually a token.
+      const isSshLogin = text.endsWith('ssh', offset) && !user.includes(':');
+      return isSshLogin ? match : `://${HIDDEN}@`;
+    })
+    .replace(SECRET_PARAMETER, `$1${HIDDEN}`)
+    .replace(WEBHOOK_PATH, `/hook/${HIDDEN}`)
+    .replace(AUTHORIZATION, `$1 ${HIDDEN}`);
+}
+
+/** `redact` for every string in a JSON value. */
+export function redactDeep(value: unknown): unknown {
+  if (typeof value === 'string') return redact(value);
+  if (Array.isArray(value)) return value.map(redactDeep);
+  if (value === null || typeof value !== 'object') return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, redactDeep(item)]));
+}

@@ -1,0 +1,86 @@
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+const UNITS: Record<string, number> = {
+  ns: 1e-6,
+  us: 1e-3,
+  µs: 1e-3,
+  ms: 1,
+  s: SECOND,
+  m: MINUTE,
+  h: HOUR,
+  d: DAY,
+};
+const DURATION_PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h|d)/gy;
+const LONGEST_DURATION = 290 * 365 * DAY; // Go's limit
+
+/** Reads a Go duration such as `1m30s`, with `d` for days as well, into milliseconds. */
+export function parseDuration(text: string): number | null {
+  if (text === '0') return 0;
+  let total = 0;
+  let consumed = 0;
+  for (const [part, amount, unit = ''] of text.matchAll(DURATION_PART)) {
+    total += Number(amount) * (UNITS[unit] ?? NaN);
+    consumed += part.length;
+  }
+  return consumed > 0 && consumed === text.length && total <= LONGEST_DURATION ? total : null;
+}
+
+/** The two largest units, as in `11h 4m`. */
+export function formatDuration(duration: number): string {
+  const seconds = Math.max(0, Math.floor(duration / SECOND));
+  const parts: [number, string][] = [
+    [Math.floor(seconds / 86_400), 'd'],
+    [Math.floor(seconds / 3600) % 24, 'h'],
+    [Math.floor(seconds / 60) % 60, 'm'],
+    [seconds % 60, 's'],
+  ];
+  const first = parts.findIndex(([amount]) => amount > 0);
+  if (first < 0) return '0s';
+  return parts
+    .slice(first, first + 2)
+    .filter(([amount]) => amount > 0)
+    .map(([amount, unit]) => `${amount}${unit}`)
+    .join(' ');
+}
+
+/** Like `formatDuration`, without the seconds once past a minute, so the text holds still. */
+export function formatAge(age: number): string {
+  return formatDuration(age < MINUTE ? age : age - (age % MINUTE));
+}
+
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?([Zz]|[+-]\d\d:?\d\d)$/;
+
+/** Reads an RFC 3339 time. One without a zone is ambiguous, and gives null. */
+export function parseTime(text: string): number | null {
+  const [, date, clock, zone = ''] = RFC_3339.exec(text) ?? [];
+  if (!date) return null;
+  const time = Date.parse(`${date}T${clock}${zone.toUpperCase()}`);
+  // Date.parse rolls 30 February over into March.
+  if (Number.isNaN(time) || !formatTime(Date.parse(date)).startsWith(date)) return null;
+  return time;
+}
+
+export function formatTime(time: number): string {
+  return new Date(time).toISOString().replace('.000Z', 'Z');
+}
+
+export function formatOptionalTime(time: number | null | undefined): string | null {
+  return time == null ? null : formatTime(time);
+}
+
+type Times = Iterable<number | null | undefined>;
+
+export function latest(times: Times): number | null {
+  let result: number | null = null;
+  for (const time of times) if (time != null && (result === null || time > result)) result = time;
+  return result;
+}
+
+export function earliest(times: Times): number | null {
+  let result: number | null = null;
+  for (const time of times) if (time != null && (result === null || time < result)) result = time;
+  return result;
+}

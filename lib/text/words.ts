@@ -1,0 +1,18 @@
+export function count(amount: number, singular: string, plural = `${singular}s`): string {
+  return `${amount.toLocaleString('en-US')} ${amount === 1 ? singular : plural}`;
+}
+
+/** `a, b and c`, or `a, b, c and 4 more` past the limit. */
+export function listOf(items: readonly string[], limit = 3): string {
+  const shown = items.slice(0, limit);
+  if (items.length > limit) shown.push(`${items.length - limit} more`);
+  return new Intl.ListFormat('en-GB').format(shown);
+}
+
+export function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,24 @@
+import yaml from 'js-yaml';
+
+// Times stay text, as in JSON, while merge keys work as they do for kubectl.
+const { merge, binary } = (yaml as typeof yaml & { types: Record<'merge' | 'binary', yaml.Type> })
+  .types;
+const schema = yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] });
+
+export const DEEPEST_NESTING = 100;
+export const MOST_MERGED_KEYS = 1_000_000;
+
+/** Every document in a text. Errors name the line but never quote it: it may hold a secret. */
+export function parseYaml(text: string): unknown[] {
+  const options = { schema, maxDepth: DEEPEST_NESTING, maxTotalMergeKeys: MOST_MERGED_KEYS };
+  try {
+    return yaml.loadAll(text, null, options);
+  } catch (error) {
+    if (!(error instanceof yaml.YAMLException)) throw error;
+    throw new Error(`line ${error.mark.line + 1}: ${error.reason}`);
+  }
+}
+
+export function formatYaml(value: unknown): string {
+  return yaml.dump(value, { lineWidth: -1, noRefs: true, skipInvalid: true });
+}
