@@ -1,0 +1,96 @@
+// What could not be seen. A blind spot is neither a pass nor a finding.
+import { groupBy } from '@/lib/flux/group-by';
+import { IMAGE_KINDS, KINDS } from '@/lib/flux/kinds';
+import { keyOf, type ImageObject } from '@/lib/flux/model';
+import { all, type Snapshot, type Source } from '@/lib/flux/snapshot';
+import { failureOf, hasUnseenSpec, isPaused, wasEverReconciled } from '@/lib/flux/status';
+import { listOf } from '@/lib/text/words';
+import type { BlindSpot } from './finding';
+import { outagesOf, unseenControllers } from './outages';
+import { RULES } from './registry';
+import type { Context } from './rule';
+import { scheduleOf } from './stalls/queues';
+
+type Spot = Omit<BlindSpot, 'cluster'>;
+
+/** The reason, when nothing at all can be read from a cluster. */
+export function unreachableBecause({ sources }: Pick<Snapshot, 'sources'>): string | null {
+  const isDead = sources.length > 0 && sources.every(({ state }) => state === 'failing');
+  return isDead ? (sources[0]?.error ?? 'No answer.') : null;
+}
+
+function describeSources(sources: Source[]): Spot[] {
+  const [first] = sources;
+  if (!first) return [];
+  const { kind, state, error } = first;
+  const { plural, group } = KINDS[kind];
+  const resource = group ? `${plural}.${group}` : plural;
+  const where =
+    first.namespace === null
+      ? ''
+      : ` in ${listOf(sources.map(({ namespace }) => namespace ?? ''))}`;
+  const codes = RULES.filter(({ needs }) => needs.includes(kind)).map(({ code }) => code);
+  const effect = `This limits ${listOf(codes, Infinity)}.`;
+  const narrow = first.namespace === null ? ', or name the namespaces you may read with -n' : '';
+  const messages: Partial<Record<Source['state'], string>> = {
+    syncing: `${resource}${where} have not been read yet.`,
+    omitted: `The dump holds no ${kind}. ${effect} If the cluster has any, add ${resource} to the dump.`,
+    forbidden: `Not allowed to read ${resource}${where}. ${effect} Grant list and watch on them${narrow}.`,
+    failing: `Cannot read ${resource}${where}: ${error} ${effect}`,
+  };
+  const message = messages[state];
+  return message ? [{ source: kind, message }] : [];
+}
+
+function unseenControllerSpots(context: Context): Spot[] {
+  const { snapshot } = context;
+  if (!snapshot.sources.some(({ kind, state }) => kind === 'Deployment' && state === 'live'))
+    return [];
+  const missing = outagesOf(context).map(({ name }) => name);
+  const unseen = unseenControllers(snapshot).filter((name) => !missing.includes(name));
+  if (unseen.length === 0) return [];
+  const message = `No Deployment of ${listOf(unseen)} is in sight, so default flags are assumed and an outage would show only as stalls. If it runs in the cluster, include its namespace.`;
+  return [{ source: 'Deployment', message }];
+}
+
+/** Why no verdict can be given on an object, if none can. */
+export function whyUnjudged(context: Context, object: ImageObject): string | null {
+  if (isPaused(object)) return null;
+  if (object.unreadable.length > 0) return `${listOf(object.unreadable)} cannot be read`;
+  if (!wasEverReconciled(object)) {
+    return object.createdAt === null
+      ? 'there is no status, as in a manifest from Git; dump the cluster itself'
+      : null;
+  }
+  if (object.kind === 'ImagePolicy' || failureOf(object) || scheduleOf(context, object))
+    return null;
+  return hasUnseenSpec(object)
+    ? 'the spec changed at an unknown time, so a stall looks like a recent resume; check again, or dump with --show-managed-fields'
+    : 'the status gives no time of a last run';
+}
+
+function objectSpots(context: Context): Spot[] {
+  return IMAGE_KINDS.flatMap((kind) => {
+    const byReason = groupBy(all(context.snapshot, kind), (object) => whyUnjudged(context, object));
+    byReason.delete(null);
+    return [...byReason].map(([reason, objects]) => ({
+      source: kind,
+      message: `No verdict on ${listOf(objects.map(keyOf))}: ${reason}.`,
+    }));
+  });
+}
+
+export function sourceSpots(snapshot: Snapshot): Spot[] {
+  const reason = unreachableBecause(snapshot);
+  if (reason) return [{ source: 'cluster', message: `Cannot read the cluster: ${reason}` }];
+  const alike = groupBy(snapshot.sources, ({ kind, state }) => `${kind} ${state}`);
+  return [...alike.values()].flatMap(describeSources);
+}
+
+export function blindSpotsOf(context: Context): Spot[] {
+  return [
+    ...sourceSpots(context.snapshot),
+    ...unseenControllerSpots(context),
+    ...objectSpots(context),
+  ];
+}

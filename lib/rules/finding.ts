@@ -1,0 +1,37 @@
+// The public documents. Fields may be added, never renamed or removed.
+
+export const SEVERITIES = ['critical', 'warning', 'info'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export type Evidence = { label: string; value: string };
+export type Fix = { text: string; command?: string; patch?: object; manifests?: object[] };
+export type Subject = { kind: string; namespace: string | null; name: string };
+
+export type Finding = {
+  id: string;
+  code: string;
+  cause: string | null;
+  severity: Severity;
+  object: Subject & { cluster: string };
+  /** The same for every finding with this code and cause. */
+  title: string;
+  summary: string;
+  since: string | null;
+  evidence: Evidence[];
+  fix: Fix;
+  /** The id of the finding that explains this one. */
+  causedBy: string | null;
+};
+
+export type BlindSpot = { cluster: string; source: string; message: string };
+
+export type Report = {
+  at: string;
+  atSource: 'clock' | 'flag' | 'newest-observation';
+  findings: Finding[];
+  blindSpots: BlindSpot[];
+};
+
+export function isAtLeast(severity: Severity, floor: Severity): boolean {
+  return SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(floor);
+}

@@ -1,0 +1,41 @@
+// What Tagtrail has seen for itself. `lib/history` keeps it; rules only read it.
+import type { ControllerName } from '@/lib/flux/kinds';
+import type { ImageRef } from '@/lib/flux/model';
+
+/** Something that must make an automation run at once, whatever its interval. */
+export type Trigger = {
+  kind: 'request' | 'spec' | 'image';
+  /** It had happened by then; the allowance counts from here. */
+  at: number;
+  /** It had not happened before then; a run that started since may have answered it. */
+  notBefore: number;
+  policy?: { name: string; image: ImageRef };
+};
+
+export type ObjectMemory = {
+  /** Only when Tagtrail saw the last run end. */
+  runEndedAt: number | null;
+  /** When the last two finished runs started, newest first. */
+  recentRuns: number[];
+  triggers: Trigger[];
+  resumedAt: number | null;
+  /** The interval that the next run was scheduled with, if the spec has changed since. */
+  scheduledInterval: number | null;
+  /** `witnessed` when Tagtrail knew the object before it failed, so `since` is the true start. */
+  failing: { since: number; witnessed: boolean; lastEventAt: number | null } | null;
+  stalledSince: number | null;
+};
+
+export type ControllerMemory = {
+  removedAt: number | null;
+  /** When Tagtrail last saw one of its objects finish a run. */
+  activeAt: number | null;
+};
+
+export type Memory = {
+  /** By `idOf`. */
+  objects: ReadonlyMap<string, ObjectMemory>;
+  controllers: ReadonlyMap<ControllerName, ControllerMemory>;
+  /** When each Deployment that has no available pod was seen to lose the last one. */
+  unavailableSince: ReadonlyMap<string, number>;
+};

@@ -1,0 +1,37 @@
+import type { Kind } from '@/lib/flux/kinds';
+import { idOf } from '@/lib/flux/model';
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { formatAge, formatTime } from '@/lib/text/time';
+import type { Evidence, Fix, Severity, Subject } from './finding';
+import type { Memory, ObjectMemory } from './memory';
+
+/** `memory` is null for a single snapshot, as in `tagtrail check`. */
+export type Context = { snapshot: Snapshot; memory: Memory | null };
+
+export type Verdict = {
+  cause: string | null;
+  severity: Severity;
+  title: string;
+  summary: string;
+  since: number | null;
+  evidence: Evidence[];
+  fix: Fix;
+  causedBy?: { code: string; subject: Subject };
+};
+
+export type Rule<S extends Subject = Subject> = {
+  code: string;
+  /** A kind that cannot be read is reported as a blind spot for the codes that need it. */
+  needs: readonly Kind[];
+  subjects(context: Context): S[];
+  check(context: Context, subject: S): Verdict | null;
+};
+
+export function memoryOf({ memory }: Context, subject: Subject): ObjectMemory | null {
+  return memory?.objects.get(idOf(subject)) ?? null;
+}
+
+/** A time for evidence, as in `11h 4m ago (2026-01-02T03:04:05Z)`. */
+export function moment(at: number, now: number): string {
+  return `${formatAge(now - at)} ago (${formatTime(at - (at % 1000))})`;
+}

@@ -1,0 +1,163 @@
+// Tells a late object that has stalled from one that waits in a slow but moving queue.
+import { controllerOf } from '@/lib/flux/controllers';
+import { groupBy } from '@/lib/flux/group-by';
+import { FLUX_KINDS } from '@/lib/flux/kinds';
+import { keyOf, type Automation, type Controller, type ImageRepository } from '@/lib/flux/model';
+import { DEFAULT_FLAGS } from '@/lib/flux/parse/controller';
+import { all, cached, judgedAt, sourceOf } from '@/lib/flux/snapshot';
+import { formatAge, latest } from '@/lib/text/time';
+import { count } from '@/lib/text/words';
+import { isUnwatched, outageBehind } from '../outages';
+import { memoryOf, type Context } from '../rule';
+import { automationSchedule } from './automation-schedule';
+import { scanSchedule } from './scan-schedule';
+import { SLACK, type Schedule } from './schedule';
+
+export type Periodic = Automation | ImageRepository;
+export type StallCause = 'hung-run' | 'workers-exhausted' | 'controller-down' | null;
+
+export type Late = { object: Periodic; schedule: Schedule; now: number };
+export type Stall = Late & { cause: StallCause; basis: string; queue: Queue };
+
+/** The objects of one kind that share one controller's workers. */
+export type Queue = {
+  kind: Periodic['kind'];
+  controller: Controller | null;
+  workers: number;
+  size: number;
+  /** How many are running or waiting for a worker. */
+  due: number;
+  lastFinishAt: number | null;
+  /** Whether Tagtrail has itself seen one of them finish. */
+  seenMoving: boolean;
+  /** One of them has begun and finished two runs since this time. */
+  twiceSince: number | null;
+  stalled: Stall[];
+  waiting: Late[];
+};
+
+export function scheduleOf(context: Context, object: Periodic): Schedule | null {
+  return object.kind === 'ImageRepository'
+    ? scanSchedule(context, object)
+    : automationSchedule(context, object);
+}
+
+function lastFinishOf(
+  context: Context,
+  object: Periodic,
+  schedule: Schedule | null,
+): number | null {
+  const { runEndedAt, failing } = memoryOf(context, object) ?? {};
+  const isScan = object.kind === 'ImageRepository';
+  const written = isScan ? object.lastScan?.at : schedule?.started ? null : object.lastRunAt;
+  return latest([written, runEndedAt, failing?.lastEventAt]);
+}
+
+function isQuiet({ lastFinishAt }: Queue, { now, schedule }: Late): boolean {
+  return lastFinishAt === null || now - lastFinishAt > schedule.runLimit + SLACK;
+}
+
+/** Why a late object cannot merely be waiting its turn; null when it may be. */
+function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null {
+  const { object, schedule, now } = late;
+  const { noun, nouns } = FLUX_KINDS[queue.kind];
+  if (schedule.started) return 'The controller began this run and has not ended it.';
+  if (!context.memory)
+    return 'One snapshot, so the deadline alone decides: a very slow queue would look the same.';
+  if (isQuiet(queue, late)) {
+    const silence =
+      queue.lastFinishAt === null ? '' : ` for ${formatAge(now - queue.lastFinishAt)}`;
+    return `No ${noun} of this controller has finished${silence}.`;
+  }
+  if ((queue.twiceSince ?? 0) > schedule.dueAt) {
+    return `Other ${nouns} have run more than once since this one fell due, so it is not waiting its turn.`;
+  }
+
+  const workers = count(queue.workers, 'worker');
+  const seesAll = queue.controller && sourceOf(context.snapshot, queue.kind, null);
+  if (seesAll && queue.size <= queue.workers) {
+    return `The controller has ${workers} for ${count(queue.size, noun, nouns)}, so nothing queues.`;
+  }
+  // Until the queue is seen to move, and once a stall is declared, only a plausible queue excuses it.
+  if (queue.seenMoving && memoryOf(context, object)?.stalledSince == null) return null;
+  if (queue.due <= queue.workers) return `Too few ${nouns} are due to keep ${workers} busy.`;
+  const longestWait = Math.ceil(queue.size / queue.workers + 1) * schedule.runLimit + SLACK;
+  if (queue.seenMoving || now - schedule.dueAt <= longestWait) return null;
+  return `A full queue would have reached it within ${formatAge(longestWait)}.`;
+}
+
+function causeOf(queue: Queue, late: Late, stalledCount: number): StallCause {
+  if (late.schedule.started || stalledCount < Math.max(queue.workers, 2)) return 'hung-run';
+  // That many hung runs would have left no worker for the others to finish on.
+  return isQuiet(queue, late) ? 'workers-exhausted' : null;
+}
+
+function measure(context: Context, objects: Periodic[], queue: Queue): Late[] {
+  const late: Late[] = [];
+  for (const object of objects) {
+    const schedule = scheduleOf(context, object);
+    const now = judgedAt(context.snapshot, object);
+    const memory = memoryOf(context, object);
+    queue.twiceSince = latest([queue.twiceSince, memory?.recentRuns[1]]);
+    queue.seenMoving ||= memory?.runEndedAt != null && memory.recentRuns.length > 0;
+    queue.lastFinishAt = latest([queue.lastFinishAt, lastFinishOf(context, object, schedule)]);
+    if (!schedule || now === null) continue;
+    if (schedule.dueAt <= now) queue.due += 1;
+    if (schedule.deadline < now) late.push({ object, schedule, now });
+  }
+  return late;
+}
+
+function judge(
+  context: Context,
+  kind: Queue['kind'],
+  controller: Controller | null,
+  objects: Periodic[],
+): Queue {
+  const queue: Queue = {
+    kind,
+    controller,
+    workers: (controller?.flags ?? DEFAULT_FLAGS).concurrent,
+    size: objects.length,
+    due: 0,
+    lastFinishAt: null,
+    seenMoving: false,
+    twiceSince: null,
+    stalled: [],
+    waiting: [],
+  };
+  const hung: [Late, string][] = [];
+  for (const late of measure(context, objects, queue)) {
+    const outage = outageBehind(context, late.object);
+    if (outage || isUnwatched(context.snapshot, late.object)) {
+      const basis = outage
+        ? `${keyOf(outage.subject)} is down.`
+        : 'No controller watches it any more.';
+      queue.stalled.push({ ...late, queue, basis, cause: 'controller-down' });
+      continue;
+    }
+    const basis = ruleOutQueue(context, queue, late);
+    if (basis) hung.push([late, basis]);
+    else queue.waiting.push(late);
+  }
+  for (const [late, basis] of hung) {
+    queue.stalled.push({ ...late, queue, basis, cause: causeOf(queue, late, hung.length) });
+  }
+  return queue;
+}
+
+export const queuesOf = cached((context: Context): Queue[] =>
+  (['ImageUpdateAutomation', 'ImageRepository'] as const).flatMap((kind) => {
+    const shards = groupBy(all(context.snapshot, kind), (object) =>
+      controllerOf(context.snapshot, object),
+    );
+    return [...shards].map(([controller, objects]) => judge(context, kind, controller, objects));
+  }),
+);
+
+export const stallsOf = cached(
+  (context: Context): Map<Periodic, Stall> =>
+    new Map(
+      queuesOf(context).flatMap(({ stalled }) => stalled.map((stall) => [stall.object, stall])),
+    ),
+);

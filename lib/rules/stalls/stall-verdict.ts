@@ -1,0 +1,99 @@
+import { kubectl } from '@/lib/flux/commands';
+import { controllerStartedAt } from '@/lib/flux/controllers';
+import { FLUX_KINDS } from '@/lib/flux/kinds';
+import { keyOf } from '@/lib/flux/model';
+import { capitalise, count } from '@/lib/text/words';
+import type { Evidence, Fix } from '../finding';
+import { expectedDeployment, outageBehind } from '../outages';
+import { memoryOf, moment, type Context, type Verdict } from '../rule';
+import { stallsOf, type Periodic, type Stall } from './queues';
+
+function restartFix({ snapshot }: Context, { queue, cause }: Stall): Fix {
+  const { controller: name, noun } = FLUX_KINDS[queue.kind];
+  const { namespace } = queue.controller ?? expectedDeployment(snapshot, name);
+  const labels = Object.entries(queue.controller?.podLabels ?? {}).map((pair) => pair.join('='));
+  const reason =
+    cause === 'workers-exhausted'
+      ? 'it would only join the queue'
+      : `one ${noun} never runs twice at once`;
+  const caution =
+    cause === null
+      ? 'Run tagtrail serve for a few minutes to see whether the queue moves. If it does not, restart'
+      : 'Restart';
+  return {
+    text: `${caution} ${queue.controller?.name ?? name}: only that frees a hung worker. Reconciling will not help, because ${reason}.`,
+    command: kubectl(snapshot, namespace, 'delete', 'pod', '-l', labels.join(',') || `app=${name}`),
+  };
+}
+
+function explain(
+  context: Context,
+  stall: Stall,
+  run: string,
+): Pick<Verdict, 'title' | 'fix' | 'causedBy'> & { because: string } {
+  const outage = outageBehind(context, stall.object);
+  if (outage) {
+    return {
+      title: 'Stalled behind a controller that is down',
+      because: `${outage.subject.name} is down.`,
+      fix: { text: `Bring ${outage.subject.name} back; it then catches up by itself.` },
+      causedBy: { code: 'controller-down', subject: outage.subject },
+    };
+  }
+  const fix = restartFix(context, stall);
+  switch (stall.cause) {
+    case 'controller-down':
+      return {
+        title: 'Stalled with no controller watching',
+        because: 'No controller watches its namespace and labels any more.',
+        fix: {
+          text: 'Restore the shard that served it, or give it labels that a running one selects.',
+        },
+      };
+    case 'hung-run':
+      return {
+        title: `Stalled on a hung ${run}`,
+        because: stall.schedule.started ? `The ${run} has hung.` : `A ${run} has most likely hung.`,
+        fix,
+      };
+    case 'workers-exhausted':
+      return {
+        title: `Stalled with every worker stuck in a ${run}`,
+        because: `It looks as if hung ${run}s hold the controller's ${count(stall.queue.workers, 'worker')}.`,
+        fix,
+      };
+    case null:
+      return {
+        title: 'Stalled or far behind',
+        because: 'It has hung, or waits in a very slow queue.',
+        fix,
+      };
+  }
+}
+
+export function stallVerdict(
+  context: Context,
+  object: Periodic,
+  run: 'run' | 'scan',
+): Verdict | null {
+  const stall = stallsOf(context).get(object);
+  if (!stall) return null;
+  const { schedule, now, cause } = stall;
+  const { because, ...explanation } = explain(context, stall, run);
+  const stillReady = object.ready?.status === 'True' ? ', though Flux still says Ready' : '';
+
+  const evidence: Evidence[] = schedule.evidence(now);
+  const startedAt = controllerStartedAt(context.snapshot, object);
+  if (startedAt !== null && cause !== 'controller-down') {
+    evidence.push({ label: 'Controller started', value: moment(startedAt, now) });
+  }
+  evidence.push({ label: 'Basis', value: stall.basis });
+  return {
+    ...explanation,
+    cause,
+    severity: 'critical',
+    summary: `${capitalise(FLUX_KINDS[object.kind].noun)} ${keyOf(object)} ${schedule.complaint(now)}${stillReady}. ${because}`,
+    since: memoryOf(context, object)?.stalledSince ?? schedule.dueAt,
+    evidence,
+  };
+}
