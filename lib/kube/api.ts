@@ -1,0 +1,46 @@
+import type { Ref } from '@/lib/flux/model';
+import { SECOND } from '@/lib/text/time';
+
+/** Bookmarks are no heartbeat, so a short watch that the server ends on time is the sign of life. */
+export const WATCH_SECONDS = 20;
+/** How long past that a watch may stay open before it counts as dead. */
+export const WATCH_GRACE = 10 * SECOND;
+
+export type Resource = { apiVersion: string; plural: string };
+export type Query = { resource: Resource; namespace: string | null; fieldSelector?: string };
+export type Page = { items: unknown[]; resourceVersion: string; next: string | null };
+export type WatchEvent = { type: string; object: unknown };
+
+/** All that Tagtrail asks of a cluster. The demo implements it too. */
+export interface KubeApi {
+  /** The time on the API server's clock. */
+  now(): number;
+  /** Every resource served in an API group, in each of its versions. */
+  discover(group: string, signal: AbortSignal): Promise<Resource[]>;
+  list(query: Query, next: string | null, signal: AbortSignal): Promise<Page>;
+  /** Ends when the server closes the stream, which it is asked to do after `seconds`. */
+  watch(
+    query: Query,
+    resourceVersion: string,
+    seconds: number,
+    signal: AbortSignal,
+  ): AsyncIterable<WatchEvent>;
+  /** Applies a JSON merge patch and returns the object. */
+  patch(resource: Resource, ref: Ref, patch: object): Promise<unknown>;
+}
+
+/** `status` is the HTTP status, or says why there is none. */
+export class KubeError extends Error {
+  constructor(
+    readonly status: number | 'timeout' | 'network' | 'credentials',
+    message: string,
+    readonly retryAfter: number | null = null,
+  ) {
+    super(message);
+  }
+}
+
+/** Pages and the runtime are bundled apart, so `instanceof` cannot be trusted. */
+export function statusOf(error: unknown): unknown {
+  return error instanceof Error && 'status' in error ? error.status : null;
+}

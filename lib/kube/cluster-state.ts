@@ -1,0 +1,168 @@
+// The objects of one cluster as its feeds report them, and how far each feed can be trusted.
+import type { Kind } from '@/lib/flux/kinds';
+import { keyOf, type ClusterObject } from '@/lib/flux/model';
+import {
+  emptyObjects,
+  tableOf,
+  type Objects,
+  type Snapshot,
+  type Source,
+} from '@/lib/flux/snapshot';
+import { SECOND } from '@/lib/text/time';
+import { WATCH_GRACE, WATCH_SECONDS } from './api';
+import type { FeedSink, Scope } from './feed';
+
+/** A feed that has shown no sign of life for this long was not watching. */
+export const SILENCE_LIMIT = WATCH_SECONDS * SECOND + 2 * WATCH_GRACE;
+/** When the API server comes back, the controllers need time to notice and catch up. */
+const SETTLING_TIME = 90 * SECOND;
+
+/** `liveAt` is the feed's last sign of life before the change. */
+export type Change = { at: number } & (
+  | {
+      type: 'listed';
+      scope: Scope;
+      objects: ClusterObject[];
+      liveAt: number | null;
+      wasInterrupted: boolean;
+    }
+  | { type: 'changed'; object: ClusterObject }
+  | { type: 'removed'; object: ClusterObject }
+  | { type: 'lost'; scope: Scope; liveAt: number | null }
+);
+
+type FeedState = Omit<Source, 'asOf'> & {
+  liveAt: number | null;
+  /** Until `until`, objects are still judged as of `asOf`, from before an interruption. */
+  settling: { asOf: number; until: number } | null;
+};
+
+export class ClusterState {
+  private readonly objects = emptyObjects();
+  private readonly feeds: FeedState[] = [];
+  private published = emptyObjects();
+  private readonly unpublished = new Set<Kind>();
+
+  constructor(
+    private readonly identity: Pick<Snapshot, 'cluster' | 'context'>,
+    private readonly onChange: (change: Change) => void = () => undefined,
+  ) {}
+
+  /** True while some feed has neither synced nor failed yet. */
+  get isSyncing(): boolean {
+    return this.feeds.length === 0 || this.feeds.some(({ state }) => state === 'syncing');
+  }
+
+  /** The namespaces that the objects read so far point into. */
+  get referenced(): { controllers: Set<string>; gitSources: Set<string> } {
+    const { Deployment, ImageUpdateAutomation } = this.objects;
+    return {
+      controllers: new Set([...Deployment.values()].map(({ namespace }) => namespace)),
+      gitSources: new Set(
+        [...ImageUpdateAutomation.values()].map(({ source }) => source.namespace),
+      ),
+    };
+  }
+
+  liveTimes(kind: Kind): { namespace: string | null; liveAt: number }[] {
+    return this.feeds.flatMap(({ liveAt, namespace, ...feed }) =>
+      feed.kind === kind && liveAt !== null ? [{ namespace, liveAt }] : [],
+    );
+  }
+
+  snapshot(now: number): Snapshot {
+    const copies = [...this.unpublished].map((kind) => [
+      kind,
+      new Map(tableOf(this.objects, kind)),
+    ]);
+    this.published = { ...this.published, ...(Object.fromEntries(copies) as Partial<Objects>) };
+    this.unpublished.clear();
+    const sources = this.feeds.map(({ liveAt, settling, ...source }): Source => {
+      const asOf = settling && now < settling.until ? settling.asOf : liveAt;
+      const isSilent = source.state === 'live' && now - (liveAt ?? 0) > SILENCE_LIMIT;
+      return isSilent
+        ? { ...source, asOf, state: 'failing', error: 'The connection has gone silent.' }
+        : { ...source, asOf };
+    });
+    return { ...this.identity, isDump: false, now, sources, objects: this.published };
+  }
+
+  sinkFor(scope: Scope, now: () => number): FeedSink {
+    const feed: FeedState = {
+      ...scope,
+      state: 'syncing',
+      apiVersion: null,
+      error: null,
+      liveAt: null,
+      settling: null,
+    };
+    this.feeds.push(feed);
+    return {
+      listed: (apiVersion, objects, at) => this.replace(feed, apiVersion, objects, at, now()),
+      absent: (at) => this.replace(feed, null, [], at, now()),
+      changed: (ref, object, at) =>
+        object ? this.put(object, at) : this.remove(scope.kind, keyOf(ref), at),
+      alive: (at) => {
+        feed.liveAt = at;
+      },
+      failed: (state, error) => {
+        Object.assign(feed, { state, error });
+        this.onChange({ type: 'lost', scope, liveAt: feed.liveAt, at: now() });
+      },
+    };
+  }
+
+  private put(object: ClusterObject, at: number): void {
+    tableOf(this.objects, object.kind).set(keyOf(object), object);
+    this.unpublished.add(object.kind);
+    this.onChange({ type: 'changed', object, at });
+  }
+
+  private remove(kind: Kind, key: string, at: number): void {
+    const table = tableOf(this.objects, kind);
+    const object = table.get(key);
+    if (!object) return;
+    table.delete(key);
+    this.unpublished.add(kind);
+    this.onChange({ type: 'removed', object, at });
+  }
+
+  private replace(
+    feed: FeedState,
+    apiVersion: string | null,
+    objects: ClusterObject[],
+    at: number,
+    now: number,
+  ): void {
+    const { kind, namespace, liveAt, state } = feed;
+    const table = tableOf(this.objects, kind);
+    const listed = new Set(objects.map(keyOf));
+    for (const [key, object] of table) {
+      if ((namespace ?? object.namespace) === object.namespace && !listed.has(key))
+        this.remove(kind, key, now);
+    }
+    for (const object of objects) table.set(keyOf(object), object);
+    this.unpublished.add(kind);
+
+    const hasFailed = state === 'failing' || state === 'forbidden';
+    const wasInterrupted = liveAt === null || hasFailed || at - liveAt > SILENCE_LIMIT;
+    if (wasInterrupted && liveAt !== null) {
+      const asOf = feed.settling && liveAt < feed.settling.until ? feed.settling.asOf : liveAt;
+      feed.settling = { asOf, until: now + Math.min(at - liveAt, SETTLING_TIME) };
+    }
+    Object.assign(feed, {
+      state: apiVersion ? 'live' : 'absent',
+      apiVersion,
+      error: null,
+      liveAt: at,
+    });
+    this.onChange({
+      type: 'listed',
+      scope: { kind, namespace },
+      objects,
+      liveAt,
+      wasInterrupted,
+      at: now,
+    });
+  }
+}

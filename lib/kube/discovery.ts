@@ -1,0 +1,32 @@
+import { isFluxKind, KINDS, type Kind } from '@/lib/flux/kinds';
+import type { KubeApi, Resource } from './api';
+
+/** Picks each kind's API version. Kinds that ask at the same moment share one request. */
+export class Discovery {
+  private readonly pending = new Map<string, Promise<Resource[]>>();
+
+  constructor(
+    private readonly api: KubeApi,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Null when the cluster does not serve the kind. */
+  async resourceOf(kind: Kind): Promise<Resource | null> {
+    const { group, plural, versions } = KINDS[kind];
+    if (!isFluxKind(kind)) return { apiVersion: group ? `${group}/v1` : 'v1', plural };
+
+    const served = (await this.resourcesIn(group)).filter((resource) => resource.plural === plural);
+    const known = versions.flatMap((version) =>
+      served.filter(({ apiVersion }) => apiVersion === `${group}/${version}`),
+    );
+    return known[0] ?? served[0] ?? null;
+  }
+
+  private resourcesIn(group: string): Promise<Resource[]> {
+    const resources =
+      this.pending.get(group) ??
+      this.api.discover(group, this.signal).finally(() => this.pending.delete(group));
+    this.pending.set(group, resources);
+    return resources;
+  }
+}

@@ -1,0 +1,68 @@
+// Decides which feeds a cluster needs, and runs them.
+import { setMaxListeners } from 'node:events';
+import { ALL_KINDS, DEFAULT_FLUX_NAMESPACE, type Kind } from '@/lib/flux/kinds';
+import type { KubeApi } from './api';
+import type { ClusterState } from './cluster-state';
+import { Discovery } from './discovery';
+import { Feed } from './feed';
+
+/** Where to read a kind. Null is the whole cluster, and `namespaces` is empty to ask for that. */
+function namespacesFor(
+  kind: Kind,
+  namespaces: readonly string[],
+  referenced: ClusterState['referenced'],
+): readonly (string | null)[] {
+  // Every node renews a Lease too, so read them only where a controller is or is expected.
+  if (kind === 'Lease') return [DEFAULT_FLUX_NAMESPACE, ...referenced.controllers];
+  if (namespaces.length === 0) return [null];
+  if (kind === 'Deployment') return [...namespaces, DEFAULT_FLUX_NAMESPACE];
+  // An automation's deadline depends on its source's timeout, wherever that lives.
+  return kind === 'GitRepository' ? [...namespaces, ...referenced.gitSources] : namespaces;
+}
+
+export class Reader {
+  private readonly stopping = new AbortController();
+  private readonly discovery: Discovery;
+  private readonly started = new Set<string>();
+
+  constructor(
+    private readonly api: KubeApi,
+    private readonly state: ClusterState,
+    private readonly namespaces: readonly string[],
+  ) {
+    setMaxListeners(0, this.stopping.signal);
+    this.discovery = new Discovery(api, this.stopping.signal);
+  }
+
+  async readOnce(): Promise<void> {
+    for (let feeds = this.newFeeds(); feeds.length > 0; feeds = this.newFeeds()) {
+      await Promise.all(feeds.map((feed) => feed.readOnce()));
+    }
+  }
+
+  /** Starts the feeds that are not running yet. Call it again when objects change. */
+  follow(): void {
+    for (const feed of this.newFeeds()) void feed.follow();
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private newFeeds(): Feed[] {
+    if (this.stopping.signal.aborted) return [];
+    const feeds: Feed[] = [];
+    const { referenced } = this.state;
+    const scopes = ALL_KINDS.flatMap((kind) =>
+      namespacesFor(kind, this.namespaces, referenced).map((namespace) => ({ kind, namespace })),
+    );
+    for (const scope of scopes) {
+      const key = `${scope.kind}/${scope.namespace ?? ''}`;
+      if (this.started.has(key)) continue;
+      this.started.add(key);
+      const sink = this.state.sinkFor(scope, () => this.api.now());
+      feeds.push(new Feed(this.api, this.discovery, scope, sink, this.stopping.signal));
+    }
+    return feeds;
+  }
+}

@@ -1,0 +1,132 @@
+import { execFileSync } from 'node:child_process';
+import { generateKeyPairSync } from 'node:crypto';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { request } from 'node:https';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { dump } from 'js-yaml';
+import { freePort, launch, until, type Program } from './processes';
+
+export const TOKENS = { admin: 'admin-token', tenant: 'tenant-token', nobody: 'nobody-token' };
+
+type KubeconfigOptions = { name?: string; user?: object; cluster?: object };
+
+/** A real etcd and kube-apiserver on loopback. No controller and no kubelet runs. */
+export class ApiServer {
+  readonly dir = mkdtempSync(join(tmpdir(), 'tagtrail-lab-'));
+  readonly caFile = join(this.dir, 'certs', 'apiserver.crt');
+  port = 0;
+  etcdUrl = '';
+  private etcd?: Program;
+  private server?: Program;
+  private kubeconfigs = 0;
+
+  static async start() {
+    const lab = new ApiServer();
+    lab.writeSecrets();
+    lab.port = await freePort();
+    await lab.startEtcd();
+    await lab.startServer();
+    return lab;
+  }
+
+  get url() {
+    return `https://127.0.0.1:${this.port}`;
+  }
+
+  private writeSecrets() {
+    const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+    writeFileSync(join(this.dir, 'sa.key'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
+    const rows = Object.entries(TOKENS).map(
+      ([user, token]) =>
+        `${token},${user},${user},${user === 'admin' ? 'system:masters' : 'people'}`,
+    );
+    writeFileSync(join(this.dir, 'tokens.csv'), rows.join('\n'));
+    // A self-signed client certificate is its own authority.
+    const args = 'req -x509 -newkey rsa:2048 -nodes -days 2 -keyout client.key -out client.crt';
+    execFileSync('openssl', [...args.split(' '), '-subj', '/O=system:masters/CN=certificate'], {
+      cwd: this.dir,
+      stdio: 'ignore',
+    });
+  }
+
+  private async startEtcd() {
+    this.etcdUrl = `http://127.0.0.1:${await freePort()}`;
+    const peer = `http://127.0.0.1:${await freePort()}`;
+    this.etcd = launch('etcd', [
+      `--data-dir=${join(this.dir, 'etcd')}`,
+      `--listen-client-urls=${this.etcdUrl}`,
+      `--advertise-client-urls=${this.etcdUrl}`,
+      `--listen-peer-urls=${peer}`,
+      `--initial-advertise-peer-urls=${peer}`,
+      `--initial-cluster=default=${peer}`,
+    ]);
+  }
+
+  async startServer() {
+    const server = launch('kube-apiserver', [
+      `--etcd-servers=${this.etcdUrl}`,
+      `--cert-dir=${join(this.dir, 'certs')}`,
+      `--secure-port=${this.port}`,
+      '--bind-address=127.0.0.1',
+      '--advertise-address=127.0.0.1',
+      '--endpoint-reconciler-type=none',
+      '--service-cluster-ip-range=127.0.10.0/24',
+      '--service-account-issuer=https://127.0.0.1',
+      `--service-account-key-file=${join(this.dir, 'sa.key')}`,
+      `--service-account-signing-key-file=${join(this.dir, 'sa.key')}`,
+      `--token-auth-file=${join(this.dir, 'tokens.csv')}`,
+      `--client-ca-file=${join(this.dir, 'client.crt')}`,
+      '--authorization-mode=RBAC',
+    ]);
+    this.server = server;
+    await until('the API server', () => this.request('GET', '/readyz'), 120_000).catch((cause) => {
+      throw new Error(`${server.output()}\n${this.etcd?.output()}`, { cause });
+    });
+  }
+
+  async killServer() {
+    await this.server?.stop();
+  }
+
+  /** A frozen server keeps its connections open and answers nothing. */
+  freeze(frozen: boolean) {
+    this.server?.child.kill(frozen ? 'SIGSTOP' : 'SIGCONT');
+  }
+
+  async stop() {
+    await Promise.all([this.server?.stop(), this.etcd?.stop()]);
+    rmSync(this.dir, { recursive: true, force: true });
+  }
+
+  request<T = unknown>(method: string, path: string, body?: unknown, type = 'application/json') {
+    return new Promise<T>((resolve, reject) => {
+      const headers = { authorization: `Bearer ${TOKENS.admin}`, 'content-type': type };
+      const options = { method, headers, ca: readFileSync(this.caFile), agent: false };
+      const call = request(this.url + path, options, async (response) => {
+        const text = (await response.setEncoding('utf8').toArray()).join('');
+        if (response.statusCode! >= 300) reject(new Error(`${method} ${path}: ${text}`));
+        else resolve(text.startsWith('{') ? JSON.parse(text) : text);
+      });
+      call.on('error', reject).end(body === undefined ? undefined : JSON.stringify(body));
+    });
+  }
+
+  /** Writes a kubeconfig for this server and returns its path. */
+  kubeconfig({ name = 'lab', user = { token: TOKENS.admin }, cluster }: KubeconfigOptions = {}) {
+    const file = join(this.dir, `kubeconfig-${++this.kubeconfigs}`);
+    const endpoint = { server: this.url, 'certificate-authority': this.caFile, ...cluster };
+    writeFileSync(
+      file,
+      dump({
+        apiVersion: 'v1',
+        kind: 'Config',
+        'current-context': name,
+        clusters: [{ name, cluster: endpoint }],
+        users: [{ name: 'operator', user }],
+        contexts: [{ name, context: { cluster: name, user: 'operator' } }],
+      }),
+    );
+    return file;
+  }
+}
