@@ -1,0 +1,148 @@
+// Turns status changes into runs, pushes, failures and recoveries.
+// Since Flux 2.3 a controller writes its conditions first and the rest of its status a moment
+// later, so one run can arrive as two changes, and neither may be counted twice.
+import { isLegacyAutomation } from '@/lib/flux/controllers';
+import { branchesOf } from '@/lib/flux/links';
+import type { Automation, Condition, ImageObject } from '@/lib/flux/model';
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { failureOf, isInProgress } from '@/lib/flux/status';
+import { diagnose } from '@/lib/rules/failures/diagnose';
+import { formatAge, latest, MINUTE, SECOND } from '@/lib/text/time';
+import { instant, pushEntry, type Entry } from './entry';
+import type { Journal } from './journal';
+import type { Sighting, Track } from './track';
+
+function runTimeOf(object: ImageObject): number | null {
+  if (object.kind === 'ImagePolicy') return null;
+  return object.kind === 'ImageRepository' ? (object.lastScan?.at ?? null) : object.lastRunAt;
+}
+
+export function failureEntry(
+  snapshot: Snapshot,
+  object: ImageObject,
+  failure: Condition,
+  at: number,
+): Entry {
+  const { cause, diagnosis } = diagnose(snapshot, object, failure);
+  return instant('failure', at, at, diagnosis.title, {
+    cause: cause ?? undefined,
+    message: failure.message,
+  });
+}
+
+function recordFailure(journal: Journal, entry: Entry, seen: Sighting): void {
+  const { track } = journal;
+  journal.fold(entry, null);
+  track.failing ??= { since: entry.at, witnessed: seen.isLive, lastEventAt: null };
+  track.trouble ??= { kind: 'failure', since: entry.at };
+}
+
+function recordRecovery(journal: Journal, at: number): void {
+  const { track } = journal;
+  if (track.trouble) {
+    const { kind, since } = track.trouble;
+    const summary = `Recovered after ${kind === 'stall' ? 'stalling' : 'failing'} for ${formatAge(at - since)}`;
+    journal.add(instant('recovery', at, at, summary));
+  }
+  track.trouble = null;
+  track.failing = null;
+}
+
+function tagsOf({ observedPolicies }: Automation): Track['writtenTags'] {
+  return (
+    observedPolicies &&
+    Object.fromEntries(Object.entries(observedPolicies).map(([name, { tag }]) => [name, tag]))
+  );
+}
+
+function recordPush(
+  journal: Journal,
+  snapshot: Snapshot,
+  automation: Automation,
+  seen: Sighting,
+): boolean {
+  const { track } = journal;
+  const { lastPush, lastRunAt } = automation;
+  if (!lastPush || lastPush.commit === track.pushCommit) return false;
+  track.pushCommit = lastPush.commit;
+
+  const pushedAt = lastPush.at ?? lastRunAt ?? seen.at;
+  const before = track.writtenTags;
+  const changes = Object.entries(tagsOf(automation) ?? {})
+    .filter(([name, tag]) => seen.isLive && before?.[name] && before[name] !== tag)
+    .map(([name, tag]) => `${name}: ${before?.[name]} → ${tag}`);
+  const branch = branchesOf(snapshot, automation).push ?? undefined;
+  const isLastRun = pushedAt >= (lastRunAt ?? 0);
+  const at = seen.isLive && isLastRun ? journal.notBeforeLast(pushedAt) : pushedAt;
+  if (isLastRun && track.awaitsStatus) journal.unfoldRun(lastRunAt);
+  journal.add(
+    pushEntry(lastPush.commit, at, { branch, changes: changes.length > 0 ? changes : undefined }),
+  );
+  return isLastRun;
+}
+
+function noteEnd(track: Track, object: ImageObject, seen: Sighting, isNewRun: boolean): void {
+  const runAt = runTimeOf(object);
+  // A status restored from a backup, or moved backwards, is not a run that has just ended.
+  const oldest = latest([track.lastRunAt, (object.createdAt ?? 0) - MINUTE]) ?? 0;
+  const isRestored = runAt !== track.lastRunAt && runAt !== null && runAt < oldest;
+  track.runEndedAt = seen.isLive && !isRestored ? seen.at : null;
+  track.scheduledInterval = null;
+  if (!isNewRun) return;
+  const startedAt = runAt === track.lastRunAt ? seen.at : (runAt ?? seen.at);
+  track.recentRuns = [startedAt, ...track.recentRuns.slice(0, 1)];
+  track.lastRunAt = runAt;
+}
+
+/** Returns whether a run was seen to end. */
+export function recordRuns(
+  journal: Journal,
+  snapshot: Snapshot,
+  object: ImageObject,
+  seen: Sighting,
+): boolean {
+  const { track } = journal;
+  const wasInProgress = track.inProgress;
+  track.inProgress = isInProgress(object);
+  const failure = failureOf(object);
+  if (track.inProgress && !(failure && !track.failing)) return false;
+
+  const isAutomation = object.kind === 'ImageUpdateAutomation';
+  const runAt = runTimeOf(object);
+  const isNewRun = !track.inProgress && (wasInProgress || runAt !== track.lastRunAt);
+  const isNewFailure = failure !== null && failure.message !== track.failureMessage;
+  const isRecovery = !failure && track.failing !== null && object.ready?.status === 'True';
+  const hasEnded = isNewRun || isNewFailure || isRecovery;
+  const endedAt = journal.notBeforeLast(
+    seen.isLive ? seen.at : Math.min(latest([runAt, object.ready?.changedAt]) ?? seen.at, seen.at),
+  );
+
+  if (hasEnded) {
+    noteEnd(track, object, seen, isNewRun);
+    journal.closeStall(endedAt);
+  }
+  if (failure && (isNewFailure || (isNewRun && !track.awaitsStatus))) {
+    const at =
+      track.failing || seen.isLive ? endedAt : Math.min(failure.changedAt ?? endedAt, endedAt);
+    recordFailure(
+      journal,
+      failureEntry(snapshot, object, failure, journal.notBeforeLast(at)),
+      seen,
+    );
+  } else if (!failure && hasEnded) {
+    recordRecovery(journal, endedAt);
+  }
+
+  if (isAutomation) {
+    const hasPushed = recordPush(journal, snapshot, object, seen);
+    if (isNewRun && !failure && !hasPushed && runAt !== null) {
+      const at = journal.notBeforeLast(seen.isLive ? Math.min(seen.at, runAt + SECOND - 1) : runAt);
+      journal.fold(instant('run', `${runAt}:${at}`, at, 'Ran with nothing to change'), runAt);
+    }
+    track.writtenTags = tagsOf(object);
+    const isSplit = failure ? isNewFailure && !isNewRun : wasInProgress;
+    track.awaitsStatus = isSplit && !isLegacyAutomation(snapshot, object);
+  }
+  track.failureMessage = failure?.message ?? null;
+  return hasEnded;
+}

@@ -1,0 +1,218 @@
+// Turns one cluster's changes into its history, and into the memory that rules read.
+import { FLUX_KINDS, isImageKind } from '@/lib/flux/kinds';
+import { automationsIn, isAbout, selects } from '@/lib/flux/links';
+import {
+  idOf,
+  isImageObject,
+  type ClusterEvent,
+  type ClusterObject,
+  type ImagePolicy,
+} from '@/lib/flux/model';
+import { find, type Snapshot } from '@/lib/flux/snapshot';
+import { isPaused } from '@/lib/flux/status';
+import type { Change } from '@/lib/kube/cluster-state';
+import type { Finding, Subject } from '@/lib/rules/finding';
+import type { Memory } from '@/lib/rules/memory';
+import type { Store } from '@/lib/store/store';
+import { SECOND } from '@/lib/text/time';
+import { ControllerSightings } from './controller-sightings';
+import { Coverage } from './coverage';
+import { instant, type Entry } from './entry';
+import type { Journal } from './journal';
+import { Ledger } from './ledger';
+import { recordMissedFailure, recordPushEvent, recordRepeatedFailure } from './record-events';
+import { recordRuns } from './record-runs';
+import { recordSpec } from './record-spec';
+import { addTrigger, dropAnsweredTriggers, noteTriggers } from './record-triggers';
+import { newTrack, type Sighting } from './track';
+
+/** How far one watch may run behind another. */
+const WATCH_LAG = 10 * SECOND;
+const STALL_CODES = ['automation-stalled', 'scan-stalled'];
+
+export class Recorder {
+  readonly memory: Memory;
+  private readonly ledger: Ledger;
+  private readonly coverage: Coverage;
+  private readonly sightings = new ControllerSightings();
+
+  constructor(store: Store, cluster: string) {
+    this.ledger = new Ledger(store, cluster);
+    this.coverage = new Coverage(store.history, this.ledger, cluster);
+    const { controllers, unavailableSince } = this.sightings;
+    this.memory = { objects: this.ledger.tracks, controllers, unavailableSince };
+  }
+
+  get error(): string | null {
+    return this.ledger.error;
+  }
+
+  /** `snapshot` is the cluster after all of `changes`. */
+  record(snapshot: Snapshot, changes: readonly Change[]): void {
+    const listedEvents: ClusterEvent[] = [];
+    for (const change of changes) {
+      if (change.type === 'changed') {
+        this.observe(snapshot, change.object, {
+          at: change.at,
+          isLive: true,
+          notBefore: change.at - WATCH_LAG,
+        });
+      } else if (change.type === 'removed') {
+        if (change.object.kind === 'Deployment') this.sightings.removed(change.object, change.at);
+        else this.retire(change.object, change.at);
+      } else if (change.type === 'listed') {
+        this.observeList(snapshot, change);
+        listedEvents.push(...change.objects.filter((object) => object.kind === 'Event'));
+      } else if (change.scope.kind === 'ImageUpdateAutomation') {
+        this.coverage.markWatched(change.scope.namespace, change.liveAt ?? 0);
+        this.coverage.openGap(change.scope.namespace);
+      }
+    }
+    // Events are read against their automations, whichever list came first.
+    for (const event of listedEvents) this.observeEvent(snapshot, event, false);
+  }
+
+  recordStalls(findings: readonly Finding[]): void {
+    for (const { code, object, since, title, cause } of findings) {
+      const journal = STALL_CODES.includes(code) ? this.ledger.journalOf(object) : null;
+      if (!journal || !since || journal.track.stall?.summary === title) continue;
+      const { track } = journal;
+      const at = track.stall?.at ?? Date.parse(since);
+      track.stall = {
+        ...instant('stall', at, at, title, { cause: cause ?? undefined }),
+        until: null,
+      };
+      track.stalledSince = at;
+      track.trouble ??= { kind: 'stall', since: at };
+      journal.add(track.stall);
+    }
+  }
+
+  /** Puts an entry on the timeline of each subject that has one. */
+  note(subjects: readonly Subject[], entry: Entry): void {
+    for (const subject of subjects) this.ledger.journalOf(subject)?.add(entry);
+  }
+
+  markWatched(namespace: string | null, until: number): void {
+    this.coverage.markWatched(namespace, until);
+  }
+
+  flush(): void {
+    this.ledger.flush();
+  }
+
+  private observeList(snapshot: Snapshot, change: Extract<Change, { type: 'listed' }>): void {
+    const { scope, objects, at, liveAt, wasInterrupted } = change;
+    const notBefore = liveAt ?? this.coverage.storedUntil(scope.namespace) ?? 0;
+    if (scope.kind === 'ImageUpdateAutomation' && wasInterrupted) {
+      this.coverage.markWatched(scope.namespace, notBefore);
+      this.coverage.closeGap(scope.namespace, at);
+    }
+    for (const object of objects) {
+      if (object.kind !== 'Event') this.observe(snapshot, object, { at, isLive: false, notBefore });
+    }
+    const present = new Set(objects.map(idOf));
+    for (const key of isImageKind(scope.kind) ? this.ledger.tracked : []) {
+      const isInScope =
+        key.kind === scope.kind && (scope.namespace ?? key.namespace) === key.namespace;
+      if (isInScope && !present.has(idOf(key))) this.retire(key, at);
+    }
+  }
+
+  private observe(
+    snapshot: Snapshot,
+    object: ClusterObject,
+    sighting: Omit<Sighting, 'isFirst'>,
+  ): void {
+    if (object.kind === 'Deployment') this.sightings.saw(object, sighting.at);
+    if (object.kind === 'Event') this.observeEvent(snapshot, object, true);
+    if (!isImageObject(object)) return;
+
+    if (this.ledger.tracks.get(idOf(object))?.uid !== object.uid) this.retire(object, sighting.at);
+    const known = this.ledger.journalOf(object);
+    const journal = known ?? this.ledger.start(object, newTrack(object));
+    const seen = { ...sighting, isFirst: !known };
+    // Runs may have been missed, so the count cannot carry on.
+    if (!seen.isLive) journal.track.fold = null;
+
+    if (object.kind === 'ImageUpdateAutomation')
+      noteTriggers(journal.track, snapshot, object, seen);
+    recordSpec(journal, object, seen);
+    if (recordRuns(journal, snapshot, object, seen) && journal.track.runEndedAt !== null) {
+      this.sightings.sawWork(FLUX_KINDS[object.kind].controller, seen.at);
+    }
+    if (object.kind === 'ImagePolicy') this.observeSelection(snapshot, journal, object, seen);
+    if (object.kind === 'ImageUpdateAutomation') {
+      dropAnsweredTriggers(journal.track, snapshot, object);
+      this.ledger.save(object);
+    }
+  }
+
+  private observeSelection(
+    snapshot: Snapshot,
+    journal: Journal,
+    policy: ImagePolicy,
+    seen: Sighting,
+  ): void {
+    const { selected: image } = policy;
+    const earlier = journal.track.selected;
+    if (!image || JSON.stringify(image) === JSON.stringify(earlier)) return;
+    journal.track.selected = image;
+    this.ledger.save(policy);
+    // Gaining a digest or a structured form, as in an upgrade, is no new image.
+    const isSame =
+      earlier?.name === image.name &&
+      earlier.tag === image.tag &&
+      !(earlier.digest && image.digest);
+    if (seen.isFirst || isSame) return;
+
+    const at = seen.isLive
+      ? seen.at
+      : Math.min(Math.max(policy.ready?.changedAt ?? seen.at, seen.notBefore), seen.at);
+    const change = earlier?.tag === image.tag ? `a new digest of ${image.tag}` : image.tag;
+    const summary = `${policy.name} selected ${change}${earlier && earlier.tag !== image.tag ? ` (was ${earlier.tag})` : ''}`;
+    const automations = automationsIn(snapshot, policy.namespace);
+    this.note(
+      [policy, ...automations.filter((automation) => selects(automation, policy))],
+      instant('tag', `${policy.name}:${at}`, at, summary, { policy: policy.name, tag: image.tag }),
+    );
+    // Flux wakes every automation in the namespace, whatever its selector.
+    for (const automation of automations) {
+      const track = this.ledger.tracks.get(idOf(automation));
+      if (!track || isPaused(automation)) continue;
+      addTrigger(track, {
+        kind: 'image',
+        at: seen.at,
+        notBefore: seen.notBefore,
+        policy: { name: policy.name, image },
+      });
+      this.ledger.save(automation);
+    }
+  }
+
+  private observeEvent(snapshot: Snapshot, event: ClusterEvent, isLive: boolean): void {
+    const automation = find(snapshot, 'ImageUpdateAutomation', event.about);
+    const journal =
+      automation && isAbout(event, automation) ? this.ledger.journalOf(automation) : null;
+    if (!automation || !journal) return;
+    if (!event.warning) return recordPushEvent(journal, event);
+    if (!isLive)
+      recordMissedFailure(
+        journal,
+        snapshot,
+        automation,
+        event,
+        this.coverage.lastGap(automation.namespace),
+      );
+    recordRepeatedFailure(journal, snapshot, automation, event);
+  }
+
+  private retire(subject: Subject, at: number): void {
+    const journal = this.ledger.journalOf(subject);
+    if (!journal) return;
+    journal.closeStall(at);
+    journal.closeSuspension(at);
+    journal.add(instant('spec-change', `delete:${at}`, at, 'Deleted'));
+    this.ledger.forget(subject);
+  }
+}

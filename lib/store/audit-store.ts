@@ -1,0 +1,87 @@
+import type { ObjectKey } from './history-store';
+import type { Prepare } from './statements';
+
+export type ActionName = 'reconcile' | 'suspend' | 'resume';
+
+/**
+ * `pending`: not yet sent. `denied`: Tagtrail or the cluster refused. `error`: the request did not
+ * get through. `failed`: Flux ran, and failed.
+ */
+export type Outcome =
+  'pending' | 'denied' | 'error' | 'requested' | 'handled' | 'succeeded' | 'failed' | 'no-answer';
+
+/** The object as it was around the write, to tell its answer from what came before. */
+export type Following = {
+  token: string | null;
+  earlierToken: string | null;
+  generation: number;
+  earlierResult: string | null;
+};
+
+export type AuditRecord = ObjectKey & {
+  id: number;
+  at: number;
+  actor: string;
+  action: ActionName;
+  reason: string | null;
+  outcome: Outcome;
+  detail: string;
+  updatedAt: number;
+  following: Following | null;
+};
+
+export type Progress = Pick<AuditRecord, 'outcome' | 'detail' | 'following'>;
+
+type Row = Omit<AuditRecord, 'following'> & { following: string | null };
+
+const SELECT = `SELECT id, at, actor, action, cluster, kind, namespace, name, reason, outcome, detail,
+  updated_at AS updatedAt, following FROM audit`;
+
+function toRecord({ following, ...row }: Row): AuditRecord {
+  return { ...row, following: following === null ? null : (JSON.parse(following) as Following) };
+}
+
+export class AuditStore {
+  constructor(
+    private readonly sql: Prepare,
+    private readonly durably: <T>(write: () => T) => T,
+  ) {}
+
+  begin(record: ObjectKey & Pick<AuditRecord, 'at' | 'actor' | 'action' | 'reason'>): number {
+    const insert = this.sql(
+      `INSERT INTO audit (at, actor, action, cluster, kind, namespace, name, reason, outcome, detail, updated_at)
+        VALUES (:at, :actor, :action, :cluster, :kind, :namespace, :name, :reason, 'pending', '', :at)`,
+    );
+    return Number(
+      this.durably(() => insert.run({ ...record, at: Math.round(record.at) })).lastInsertRowid,
+    );
+  }
+
+  update(id: number, { outcome, detail, following }: Progress, at: number): void {
+    this.sql(
+      'UPDATE audit SET outcome = ?, detail = ?, following = ?, updated_at = ? WHERE id = ?',
+    ).run(outcome, detail, following && JSON.stringify(following), Math.round(at), id);
+  }
+
+  /** Writes that a crash interrupted may or may not have reached the cluster. */
+  markInterrupted(): void {
+    this.sql(`UPDATE audit SET outcome = 'error', detail = ? WHERE outcome = 'pending'`).run(
+      'Tagtrail stopped before it learnt whether the cluster took the change.',
+    );
+  }
+
+  get(id: number): AuditRecord | null {
+    const row = this.sql<Row>(`${SELECT} WHERE id = ?`).get(id);
+    return row ? toRecord(row) : null;
+  }
+
+  following(cluster: string): AuditRecord[] {
+    return this.sql<Row>(`${SELECT} WHERE cluster = ? AND following IS NOT NULL`)
+      .all(cluster)
+      .map(toRecord);
+  }
+
+  newestFirst(): AuditRecord[] {
+    return this.sql<Row>(`${SELECT} ORDER BY id DESC`).all().map(toRecord);
+  }
+}

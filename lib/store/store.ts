@@ -1,0 +1,48 @@
+import type { Database } from 'better-sqlite3';
+import { AuditStore } from './audit-store';
+import { openDatabase } from './database';
+import { HistoryStore } from './history-store';
+import { statementsOf } from './statements';
+
+export class Store {
+  readonly history: HistoryStore;
+  readonly audit: AuditStore;
+  private readonly database: Database;
+
+  constructor(readonly file: string) {
+    this.database = openDatabase(file);
+    const sql = statementsOf(this.database);
+    this.history = new HistoryStore(sql);
+    this.audit = new AuditStore(sql, (write) => this.durably(write));
+    this.audit.markInterrupted();
+  }
+
+  get size(): number {
+    const read = (name: string): number => Number(this.database.pragma(name, { simple: true }));
+    return read('page_count') * read('page_size');
+  }
+
+  transaction(write: () => void): void {
+    this.database.transaction(write)();
+  }
+
+  /** Drops timeline entries that ended before a time. The audit log is kept whole. */
+  prune(before: number): void {
+    this.transaction(() => this.history.prune(Math.round(before)));
+    this.database.pragma('incremental_vacuum');
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  /** History may lose its last moments to a power cut, but the record of a write may not. */
+  private durably<T>(write: () => T): T {
+    this.database.pragma('synchronous = FULL');
+    try {
+      return write();
+    } finally {
+      this.database.pragma('synchronous = NORMAL');
+    }
+  }
+}
