@@ -1,0 +1,17 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { forPage } from '@/app/request';
+import { AuditScreen } from '@/components/audit/audit-screen';
+import { auditPageView } from '@/lib/views/audit';
+import type { Query } from '@/lib/views/viewer';
+
+export const metadata: Metadata = { title: 'Audit' };
+
+export default async function Page({
+  searchParams,
+}: {
+  searchParams: Promise<Query>;
+}): Promise<ReactNode> {
+  const query = await searchParams;
+  return <AuditScreen initial={await forPage((viewer) => auditPageView(viewer, query))} />;
+}

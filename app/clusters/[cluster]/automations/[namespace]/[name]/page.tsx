@@ -1,0 +1,21 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { forPage } from '@/app/request';
+import { AutomationScreen } from '@/components/automation/automation-screen';
+import { automationView } from '@/lib/views/automation';
+import type { AutomationAddress } from '@/lib/views/timeline';
+import type { Query } from '@/lib/views/viewer';
+
+type Props = { params: Promise<AutomationAddress>; searchParams: Promise<Query> };
+
+export async function generateMetadata({ params }: Props): Promise<Metadata> {
+  const { namespace, name } = await params;
+  return { title: `${namespace}/${name}` };
+}
+
+export default async function Page({ params, searchParams }: Props): Promise<ReactNode> {
+  const [address, query] = await Promise.all([params, searchParams]);
+  return (
+    <AutomationScreen initial={await forPage((viewer) => automationView(viewer, address, query))} />
+  );
+}

@@ -1,0 +1,17 @@
+'use client';
+
+import { TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { buttonStyle } from '@/components/ui/button-style';
+import { Empty } from '@/components/ui/empty';
+
+export default function ErrorPage(): ReactNode {
+  return (
+    <Empty icon={TriangleAlert} title="This page could not be shown" isPage>
+      <p>The fault is in Tagtrail, not in your cluster. Its log has the reason.</p>
+      <button type="button" className={buttonStyle()} onClick={() => location.reload()}>
+        Try again
+      </button>
+    </Empty>
+  );
+}

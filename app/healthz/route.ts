@@ -1,0 +1,5 @@
+import { asJson } from '@/app/request';
+
+export function GET(request: Request): Promise<Response> {
+  return asJson(request, () => ({ status: 'ok' }));
+}

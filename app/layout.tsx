@@ -1,0 +1,26 @@
+import '@fontsource-variable/inter/wght.css';
+import '@fontsource-variable/jetbrains-mono/wght.css';
+import './globals.css';
+import type { Metadata } from 'next';
+import { cookies } from 'next/headers';
+import type { ReactNode } from 'react';
+import { AppShell } from '@/components/shell/app-shell';
+import { THEME_COOKIE } from '@/components/shell/theme';
+import { shellView } from '@/lib/views/shell';
+import { forPage } from './request';
+
+export const metadata: Metadata = {
+  title: { template: '%s · Tagtrail', default: 'Tagtrail' },
+  description: 'The health of Flux image automation',
+};
+
+export default async function Layout({ children }: { children: ReactNode }): Promise<ReactNode> {
+  const theme = (await cookies()).get(THEME_COOKIE)?.value;
+  return (
+    <html lang="en" data-theme={theme === 'light' || theme === 'dark' ? theme : undefined}>
+      <body>
+        <AppShell initial={await forPage(shellView)}>{children}</AppShell>
+      </body>
+    </html>
+  );
+}

@@ -1,0 +1,17 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { forPage } from '@/app/request';
+import { ObjectsScreen } from '@/components/objects/objects-screen';
+import { objectsView } from '@/lib/views/objects';
+import type { Query } from '@/lib/views/viewer';
+
+export const metadata: Metadata = { title: 'Objects' };
+
+export default async function Page({
+  searchParams,
+}: {
+  searchParams: Promise<Query>;
+}): Promise<ReactNode> {
+  const query = await searchParams;
+  return <ObjectsScreen initial={await forPage((viewer) => objectsView(viewer, query))} />;
+}

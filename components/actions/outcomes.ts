@@ -1,0 +1,13 @@
+import type { Outcome } from '@/lib/store/audit-store';
+import type { Health } from '@/lib/views/levels';
+
+export const OUTCOMES: Record<Outcome, Health> = {
+  pending: { level: 'pending', label: 'Sending' },
+  requested: { level: 'pending', label: 'Requested' },
+  handled: { level: 'pending', label: 'Handled' },
+  succeeded: { level: 'healthy', label: 'Done' },
+  failed: { level: 'critical', label: 'Failed' },
+  'no-answer': { level: 'warning', label: 'No answer' },
+  denied: { level: 'warning', label: 'Refused' },
+  error: { level: 'critical', label: 'Not sent' },
+};

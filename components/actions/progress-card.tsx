@@ -1,0 +1,135 @@
+import { clsx } from 'clsx';
+import { Check, ChevronRight, LoaderCircle, X } from 'lucide-react';
+import { useEffect, type ReactNode } from 'react';
+import { useView } from '@/components/live/use-view';
+import { buttonStyle } from '@/components/ui/button-style';
+import { HealthLabel } from '@/components/ui/health';
+import type { ActionResult } from '@/lib/actions/perform';
+import type { Outcome } from '@/lib/store/audit-store';
+import { SECOND } from '@/lib/text/time';
+import type { AuditItem } from '@/lib/views/audit';
+import type { Controls } from '@/lib/views/controls';
+import type { Verb } from './action-tracker';
+import { OUTCOMES } from './outcomes';
+
+/** A success leaves by itself; anything else stays until it is dismissed. */
+const SUCCESS_SHOWN = 20 * SECOND;
+/** Of several records, the first of these that any has speaks for them all. */
+const MOST_TELLING: Outcome[] = [
+  'pending',
+  'requested',
+  'handled',
+  'error',
+  'denied',
+  'failed',
+  'no-answer',
+  'succeeded',
+];
+
+export type Started = {
+  key: number;
+  title: string;
+  verb: Verb;
+  controls: Controls;
+  result: ActionResult | null;
+};
+
+function standingOf(
+  result: ActionResult | null,
+  records: AuditItem[],
+): { outcome: Outcome; detail: string } {
+  const [telling] = records.toSorted(
+    (a, b) => MOST_TELLING.indexOf(a.outcome) - MOST_TELLING.indexOf(b.outcome),
+  );
+  if (!telling)
+    return result?.error
+      ? { outcome: 'error', detail: result.error }
+      : { outcome: 'pending', detail: 'Sending the request.' };
+  if (records.length === 1) return telling;
+  const done = records.filter(({ outcome }) => outcome === 'succeeded').length;
+  const rest =
+    done < records.length
+      ? ` ${telling.object.name}: ${telling.detail}`
+      : ' Any new tag starts the automation by itself.';
+  return { outcome: telling.outcome, detail: `${done} of ${records.length} scanned.${rest}` };
+}
+
+function Step({ label, state }: { label: string; state: 'done' | 'awaited' | 'ahead' }): ReactNode {
+  return (
+    <li className={clsx('flex items-center gap-1', state === 'done' ? 'text-soft' : 'text-faint')}>
+      {state === 'done' && <Check aria-hidden className="size-3.5" />}
+      {state === 'awaited' && (
+        <LoaderCircle aria-hidden className="size-3.5 motion-safe:animate-spin" />
+      )}
+      {label}
+      <ChevronRight aria-hidden className="size-3 text-faint" />
+    </li>
+  );
+}
+
+function Steps({ outcome }: { outcome: Outcome }): ReactNode {
+  const isHandled = ['handled', 'succeeded', 'failed'].includes(outcome);
+  const isOpen = OUTCOMES[outcome].level === 'pending';
+  return (
+    <ol className="flex flex-wrap items-center gap-1 text-sm">
+      <Step label="Requested" state={outcome === 'pending' ? 'awaited' : 'done'} />
+      {outcome !== 'no-answer' && (
+        <Step
+          label="Handled"
+          state={isHandled ? 'done' : outcome === 'requested' ? 'awaited' : 'ahead'}
+        />
+      )}
+      <li className="flex text-faint">
+        {isOpen ? 'Result' : <HealthLabel {...OUTCOMES[outcome]} />}
+      </li>
+    </ol>
+  );
+}
+
+type Props = { started: Started; onDismiss(key: number): void; onRescan(): void };
+
+export function ProgressCard({
+  started: { key, title, verb, controls, result },
+  onDismiss,
+  onRescan,
+}: Props): ReactNode {
+  const { outcome, detail } = standingOf(
+    result,
+    useView('progress', { ids: result?.ids.join(',') ?? '' }) ?? [],
+  );
+  useEffect(() => {
+    const timer =
+      outcome === 'succeeded' ? setTimeout(() => onDismiss(key), SUCCESS_SHOWN) : undefined;
+    return () => clearTimeout(timer);
+  }, [outcome, key, onDismiss]);
+
+  const hasSteps = verb !== 'suspend' && outcome !== 'denied' && outcome !== 'error';
+  const offersRescan =
+    verb === 'reconcile' &&
+    outcome === 'succeeded' &&
+    controls.target.kind === 'ImageUpdateAutomation' &&
+    controls.apps > 0;
+  return (
+    <div className="relative space-y-1.5 floating p-4">
+      <p className="pr-6 font-medium wrap-anywhere">{title}</p>
+      {hasSteps ? <Steps outcome={outcome} /> : <HealthLabel {...OUTCOMES[outcome]} />}
+      <p className="line-clamp-5 text-sm wrap-anywhere text-soft">{detail}</p>
+      {offersRescan && (
+        <p className="text-sm text-faint">
+          This did not look for new tags.{' '}
+          <button type="button" className="font-medium link" onClick={onRescan}>
+            Scan for them now
+          </button>
+        </p>
+      )}
+      <button
+        type="button"
+        aria-label="Dismiss"
+        className={buttonStyle('quiet', 'absolute top-2 right-2')}
+        onClick={() => onDismiss(key)}
+      >
+        <X aria-hidden />
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,109 @@
+'use client';
+
+import { ScrollText } from 'lucide-react';
+import Link from 'next/link';
+import { parseAsString, useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { OUTCOMES } from '@/components/actions/outcomes';
+import { Age } from '@/components/live/clock';
+import { usePageView } from '@/components/live/use-view';
+import { Empty } from '@/components/ui/empty';
+import { FilterBox } from '@/components/ui/filter-box';
+import { HealthLabel } from '@/components/ui/health';
+import { ObjectName } from '@/components/ui/object-name';
+import { pageParameter, Pager } from '@/components/ui/pager';
+import { PageTitle } from '@/components/ui/section';
+import { capitalise } from '@/lib/text/words';
+import type { AuditItem } from '@/lib/views/audit';
+import type { ListPage } from '@/lib/views/viewer';
+
+const PARAMETERS = { q: parseAsString.withDefault(''), page: pageParameter };
+
+function AuditRow({
+  at,
+  actor,
+  action,
+  object,
+  href,
+  reason,
+  outcome,
+  detail,
+}: AuditItem): ReactNode {
+  return (
+    <tr className="align-top">
+      <td className="text-soft max-md:hidden">
+        <Age at={at} />
+      </td>
+      <td className="wrap-anywhere max-md:hidden">{actor}</td>
+      <td>
+        <Link href={href} prefetch={false} className="font-medium hover:text-accent">
+          {capitalise(action)} <ObjectName {...object} />
+        </Link>
+        <p className="text-xs wrap-anywhere text-faint">
+          {object.kind} on {object.cluster}
+        </p>
+        <p className="text-xs wrap-anywhere text-faint md:hidden">
+          {actor}, <Age at={at} />
+        </p>
+        {reason && <p className="mt-1 wrap-anywhere text-soft">“{reason}”</p>}
+      </td>
+      <td>
+        <HealthLabel {...OUTCOMES[outcome]} />
+        <p className="line-clamp-4 text-xs wrap-anywhere text-faint">{detail}</p>
+      </td>
+    </tr>
+  );
+}
+
+export function AuditScreen({ initial }: { initial: ListPage<AuditItem> }): ReactNode {
+  const audit = usePageView('audit', initial);
+  const [{ q }, setQuery] = useQueryStates(PARAMETERS);
+  return (
+    <>
+      <div className="flex justify-between gap-4 max-sm:flex-col sm:items-end">
+        <PageTitle title="Audit">
+          Every action taken through Tagtrail, refused ones too, and what came of it.
+        </PageTitle>
+        {(q || audit.total > 0) && (
+          <FilterBox
+            label="Filter by person or object"
+            value={q}
+            onChange={(text) => void setQuery({ q: text, page: 1 })}
+          />
+        )}
+      </div>
+      <div className="card">
+        {audit.total === 0 ? (
+          <Empty icon={ScrollText} title={q ? 'Nothing matches' : 'Nobody has acted yet'}>
+            {q
+              ? 'Try another word.'
+              : 'Each reconcile, suspend and resume is recorded here before it is sent to the cluster.'}
+          </Empty>
+        ) : (
+          <table className="data-table">
+            <thead>
+              <tr>
+                <th scope="col" className="w-32 max-md:hidden">
+                  When
+                </th>
+                <th scope="col" className="w-40 max-md:hidden">
+                  Who
+                </th>
+                <th scope="col">Action</th>
+                <th scope="col" className="w-2/5">
+                  Outcome
+                </th>
+              </tr>
+            </thead>
+            <tbody>
+              {audit.items.map((item) => (
+                <AuditRow key={item.id} {...item} />
+              ))}
+            </tbody>
+          </table>
+        )}
+        <Pager list={audit} />
+      </div>
+    </>
+  );
+}

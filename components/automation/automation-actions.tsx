@@ -1,0 +1,36 @@
+import type { ReactNode } from 'react';
+import { ActionButton } from '@/components/actions/action-button';
+import type { AutomationDetail } from '@/lib/views/automation';
+
+export function AutomationActions({
+  detail: { controls, rescan },
+}: {
+  detail: AutomationDetail;
+}): ReactNode {
+  if (!controls) return null;
+  const { suspended, actions } = controls;
+  const toggle = suspended ? 'resume' : 'suspend';
+  const { refusal } = actions.reconcile;
+  return (
+    <div className="shrink-0 space-y-1.5">
+      <div className="flex flex-wrap gap-2 md:justify-end">
+        <ActionButton
+          verb="reconcile"
+          controls={controls}
+          {...actions.reconcile}
+          variant={suspended ? 'secondary' : 'primary'}
+        />
+        <ActionButton verb="rescan" controls={controls} {...rescan} />
+        <ActionButton
+          verb={toggle}
+          controls={controls}
+          {...actions[toggle]}
+          variant={suspended ? 'primary' : 'secondary'}
+        />
+      </div>
+      <p className="text-xs text-faint md:text-right">
+        {refusal ?? 'Reconciling does not look for new tags. Rescanning does.'}
+      </p>
+    </div>
+  );
+}

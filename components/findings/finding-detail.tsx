@@ -1,0 +1,62 @@
+import { BookOpen } from 'lucide-react';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { ExactTime } from '@/components/live/clock';
+import { Command } from '@/components/ui/command';
+import type { Finding } from '@/lib/rules/finding';
+
+/** Evidence gives a time as `3m ago (2026-01-02T03:04:05Z)`. */
+const EXACT_TIME = /^(.* ago) \((\d{4}-[\d\-T:]+Z)\)$/;
+
+function EvidenceValue({ label, value }: Finding['evidence'][number]): ReactNode {
+  if (label.startsWith('Flux says')) {
+    return (
+      <pre
+        tabIndex={0}
+        className="max-h-40 overflow-y-auto text-xs leading-5 wrap-anywhere whitespace-pre-wrap"
+      >
+        {value}
+      </pre>
+    );
+  }
+  const [, age, at] = EXACT_TIME.exec(value) ?? [];
+  return at ? <ExactTime at={at}>{age}</ExactTime> : value;
+}
+
+export function FindingDetail({
+  finding: { code, cause, evidence, fix },
+}: {
+  finding: Finding;
+}): ReactNode {
+  return (
+    <div className="grid gap-x-10 gap-y-5 text-sm md:grid-cols-2">
+      <div className="min-w-0">
+        <h4 className="mb-2 text-xs font-semibold">Evidence</h4>
+        <dl className="grid grid-cols-[7.5rem_minmax(0,1fr)] gap-x-3 gap-y-1.5 sm:grid-cols-[9rem_minmax(0,1fr)]">
+          {evidence.map((item, index) => (
+            <div key={index} className="contents">
+              <dt className="wrap-anywhere text-faint">{item.label}</dt>
+              <dd className="wrap-anywhere text-soft">
+                <EvidenceValue {...item} />
+              </dd>
+            </div>
+          ))}
+        </dl>
+      </div>
+      <div className="min-w-0 space-y-2">
+        <h4 className="text-xs font-semibold">What to do</h4>
+        <p className="wrap-anywhere text-soft">{fix.text}</p>
+        {fix.command && <Command>{fix.command}</Command>}
+        <Link
+          href={`/docs/findings#${code}`}
+          prefetch={false}
+          className="inline-flex items-center gap-1.5 py-1 text-xs link"
+        >
+          <BookOpen aria-hidden className="size-3.5" />
+          About {code}
+          {cause && ` / ${cause}`}
+        </Link>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,146 @@
+import { clsx } from 'clsx';
+import { ArrowRight, ChevronRight } from 'lucide-react';
+import Link from 'next/link';
+import { useId, useState, type ReactNode } from 'react';
+import { ActionButton } from '@/components/actions/action-button';
+import { Age } from '@/components/live/clock';
+import { buttonStyle } from '@/components/ui/button-style';
+import { HealthLabel } from '@/components/ui/health';
+import { capitalise, count } from '@/lib/text/words';
+import type { Problem, ProblemMember } from '@/lib/views/problems';
+import { FindingDetail } from './finding-detail';
+
+type MembersProps = { problem: Problem; shown: ProblemMember; onShow(id: string): void };
+
+function Members({ problem: { members, total }, shown, onShow }: MembersProps): ReactNode {
+  return (
+    <div
+      role="group"
+      aria-label="Affected objects"
+      className="mt-2.5 flex flex-wrap items-center gap-1.5 text-xs"
+    >
+      {members.map(({ finding: { id, object } }) => (
+        <button
+          key={id}
+          type="button"
+          aria-pressed={id === shown.finding.id}
+          onClick={() => onShow(id)}
+          className={clsx(
+            'max-w-full truncate rounded-md border px-2 py-1',
+            id === shown.finding.id
+              ? 'border-accent/40 bg-accent/8 text-accent'
+              : 'text-soft hover:bg-sunken',
+          )}
+        >
+          {object.namespace}/{object.name}
+        </button>
+      ))}
+      {total > members.length && (
+        <span className="px-1 text-faint">and {total - members.length} more</span>
+      )}
+    </div>
+  );
+}
+
+function MemberActions({
+  member: { action, controls, href },
+}: {
+  member: ProblemMember;
+}): ReactNode {
+  return (
+    <div className="flex shrink-0 gap-2">
+      {action && controls && (
+        <ActionButton verb={action} controls={controls} {...controls.actions[action]} />
+      )}
+      <Link href={href} prefetch={false} className={buttonStyle()}>
+        Open <ArrowRight aria-hidden />
+      </Link>
+    </div>
+  );
+}
+
+type Options = { currentHref?: string; showCluster?: boolean };
+
+function ProblemItem({
+  problem,
+  isFirst,
+  currentHref,
+  showCluster,
+}: Options & { problem: Problem; isFirst: boolean }): ReactNode {
+  const [lead] = problem.members;
+  const [chosenOpen, setOpen] = useState<boolean | null>(null);
+  const [shownId, setShownId] = useState(lead.finding.id);
+  const detailId = useId();
+  const shown = problem.members.find(({ finding }) => finding.id === shownId) ?? lead;
+  const { severity, title, object } = lead.finding;
+  const { since, summary } = shown.finding;
+  const isOpen = chosenOpen ?? (isFirst && severity !== 'info');
+  return (
+    <li>
+      <div className="flex items-start gap-x-6 gap-y-3 p-4 max-sm:flex-col">
+        <div className="min-w-0 flex-1">
+          <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
+            <HealthLabel level={severity} label={capitalise(severity)} isPill />
+            <h3 className="font-semibold">
+              <button
+                type="button"
+                aria-expanded={isOpen}
+                aria-controls={detailId}
+                onClick={() => setOpen(!isOpen)}
+                className="text-left hover:text-accent"
+              >
+                {title}
+                <ChevronRight
+                  aria-hidden
+                  className={clsx(
+                    'ml-1 inline size-3.5 text-faint transition-transform',
+                    isOpen && 'rotate-90',
+                  )}
+                />
+              </button>
+            </h3>
+            <p className="flex flex-wrap gap-x-1.5 text-sm text-faint *:not-first:before:mr-1.5 *:not-first:before:content-['·']">
+              {since && (
+                <span>
+                  for <Age at={since} isBare />
+                </span>
+              )}
+              {problem.apps > 0 && <span>{count(problem.apps, 'app')}</span>}
+              {showCluster && <span className="wrap-anywhere">{object.cluster}</span>}
+            </p>
+          </div>
+          <p className="mt-1.5 wrap-anywhere text-soft">{summary}</p>
+          {problem.total > 1 && <Members problem={problem} shown={shown} onShow={setShownId} />}
+        </div>
+        {shown.href !== currentHref && <MemberActions member={shown} />}
+      </div>
+      <div id={detailId} hidden={!isOpen} className="mx-4 border-t border-dashed py-4">
+        <FindingDetail finding={shown.finding} />
+      </div>
+    </li>
+  );
+}
+
+export function ProblemList({
+  problems,
+  total = problems.length,
+  ...options
+}: Options & { problems: Problem[]; total?: number }): ReactNode {
+  return (
+    <ul className="divide-y card">
+      {problems.map((problem, index) => (
+        <ProblemItem
+          key={`${problem.key} ${problem.members[0].href === options.currentHref}`}
+          problem={problem}
+          isFirst={index === 0}
+          {...options}
+        />
+      ))}
+      {total > problems.length && (
+        <li className="px-4 py-3 text-sm text-faint">
+          And {total - problems.length} more. <code>tagtrail check</code> lists them all.
+        </li>
+      )}
+    </ul>
+  );
+}

@@ -1,0 +1,78 @@
+'use client';
+
+import {
+  createContext,
+  useContext,
+  useEffect,
+  useState,
+  useSyncExternalStore,
+  type ReactNode,
+} from 'react';
+import { formatAge, SECOND } from '@/lib/text/time';
+
+const NowContext = createContext(0);
+
+/** Ticks on the cluster's clock, which the browser's may not agree with. */
+export function Clock({
+  serverNow,
+  children,
+}: {
+  serverNow: number;
+  children: ReactNode;
+}): ReactNode {
+  const [ticked, setTicked] = useState(serverNow);
+  useEffect(() => {
+    const skew = serverNow - Date.now();
+    const timer = setInterval(() => setTicked(Date.now() + skew), SECOND);
+    return () => clearInterval(timer);
+  }, [serverNow]);
+  return <NowContext value={Math.max(ticked, serverNow)}>{children}</NowContext>;
+}
+
+export function useNow(): number {
+  return useContext(NowContext);
+}
+
+/** The server does not know the reader's time zone, so local times wait for the browser. */
+export function useIsInBrowser(): boolean {
+  return useSyncExternalStore(
+    () => () => undefined,
+    () => true,
+    () => false,
+  );
+}
+
+const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
+
+export function exactTime(at: number): string {
+  return EXACT.format(at);
+}
+
+/** Gives the exact time and zone on hover. */
+export function ExactTime({ at, children }: { at: string; children: ReactNode }): ReactNode {
+  return (
+    <time
+      dateTime={at}
+      title={useIsInBrowser() ? exactTime(Date.parse(at)) : at}
+      className="whitespace-nowrap tabular-nums"
+    >
+      {children}
+    </time>
+  );
+}
+
+/** `isBare` leaves out the "ago". */
+export function Age({ at, isBare = false }: { at: string; isBare?: boolean }): ReactNode {
+  const age = formatAge(useNow() - Date.parse(at));
+  return <ExactTime at={at}>{isBare ? age : `${age} ago`}</ExactTime>;
+}
+
+export function OptionalAge({
+  at,
+  otherwise,
+}: {
+  at: string | null;
+  otherwise: string;
+}): ReactNode {
+  return at ? <Age at={at} /> : <span className="text-faint">{otherwise}</span>;
+}

@@ -1,0 +1,56 @@
+// The one way that pages read from the server.
+import { keepPreviousData, notifyManager, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useSearchParams } from 'next/navigation';
+import { useCallback, useState, useSyncExternalStore } from 'react';
+import { fields, text } from '@/lib/flux/parse/fields';
+import type { PageViews } from '@/lib/views/page-views';
+
+type Name = keyof PageViews;
+
+async function fetchView<View>(path: string, signal: AbortSignal): Promise<View> {
+  const response = await fetch(path, { signal });
+  const body: unknown = await response.json().catch(() => null);
+  if (response.ok && body !== null) return body as View;
+  throw new Error(
+    text(fields(fields(body).error).message) || `The server answered ${response.status}.`,
+  );
+}
+
+/** `initial` is what the server rendered for the first `query`. */
+export function useView<N extends Name>(
+  name: N,
+  query: Record<string, string>,
+  initial?: PageViews[N],
+): PageViews[N] | undefined {
+  const path = `/api/ui/${name}?${new URLSearchParams(query).toString()}`;
+  const [firstPath] = useState(path);
+  const { data } = useQuery({
+    queryKey: [path],
+    queryFn: ({ signal }) => fetchView<PageViews[N]>(path, signal),
+    initialData: path === firstPath ? initial : undefined,
+    placeholderData: keepPreviousData,
+  });
+  return data;
+}
+
+/** A page's view, for the filters in its URL. */
+export function usePageView<N extends Name>(
+  name: N,
+  initial: PageViews[N],
+  address: Record<string, string> = {},
+): PageViews[N] {
+  const searchParams = useSearchParams();
+  return useView(name, { ...Object.fromEntries(searchParams), ...address }, initial) ?? initial;
+}
+
+/** Why a view on this page could not be refreshed, if one could not. */
+export function useFailure(): string | null {
+  const cache = useQueryClient().getQueryCache();
+  return useSyncExternalStore(
+    useCallback((onChange) => cache.subscribe(notifyManager.batchCalls(onChange)), [cache]),
+    () =>
+      cache.findAll({ type: 'active' }).find(({ state }) => state.error)?.state.error?.message ??
+      null,
+    () => null,
+  );
+}

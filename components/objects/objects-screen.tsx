@@ -1,0 +1,63 @@
+'use client';
+
+import { Search } from 'lucide-react';
+import { parseAsString, useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { usePageView } from '@/components/live/use-view';
+import { Choices } from '@/components/ui/choices';
+import { Empty } from '@/components/ui/empty';
+import { FilterBox } from '@/components/ui/filter-box';
+import { pageParameter } from '@/components/ui/pager';
+import { PageTitle } from '@/components/ui/section';
+import { capitalise } from '@/lib/text/words';
+import type { ObjectsPage } from '@/lib/views/objects';
+import { ObjectTable } from './object-table';
+
+const PARAMETERS = { kind: parseAsString, q: parseAsString.withDefault(''), page: pageParameter };
+
+export function ObjectsScreen({ initial }: { initial: ObjectsPage }): ReactNode {
+  const { kind, kinds, objects, showCluster } = usePageView('objects', initial);
+  const [{ q }, setQuery] = useQueryStates(PARAMETERS);
+  const options = kinds.map((each) => ({
+    value: each.kind,
+    label: capitalise(each.nouns),
+    total: each.total,
+  }));
+  return (
+    <>
+      <PageTitle title="Objects">
+        Everything that an image update passes through on its way to the cluster.
+      </PageTitle>
+      <div className="space-y-3">
+        <div className="flex justify-between gap-2 max-sm:flex-col">
+          <Choices
+            label="Kind"
+            value={kind}
+            options={options}
+            onChange={(chosen) => void setQuery({ kind: chosen, page: 1 })}
+          />
+          <FilterBox
+            label="Filter by name, image or tag"
+            value={q}
+            onChange={(text) => void setQuery({ q: text, page: 1 })}
+          />
+        </div>
+        <div className="card">
+          {objects.total > 0 ? (
+            <ObjectTable
+              list={objects}
+              isLinked
+              caption={showCluster ? ({ cluster }) => `On ${cluster}` : undefined}
+            />
+          ) : (
+            <Empty icon={Search} title={q ? 'Nothing matches' : 'None in sight'}>
+              {q
+                ? 'Try another name or kind.'
+                : 'Objects of this kind appear here once Tagtrail can read one.'}
+            </Empty>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}

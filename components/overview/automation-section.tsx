@@ -1,0 +1,100 @@
+import { EyeOff, Hourglass, Repeat, Search } from 'lucide-react';
+import { parseAsString, parseAsStringLiteral, useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { Empty } from '@/components/ui/empty';
+import { FilterBox } from '@/components/ui/filter-box';
+import { pageParameter, Pager } from '@/components/ui/pager';
+import { Section } from '@/components/ui/section';
+import { capitalise } from '@/lib/text/words';
+import { LEVELS, SORTS } from '@/lib/views/levels';
+import type { Overview } from '@/lib/views/overview';
+import { AutomationTable } from './automation-table';
+import { StripLegend } from './day-strip';
+
+const PARAMETERS = {
+  q: parseAsString.withDefault(''),
+  health: parseAsStringLiteral(LEVELS),
+  sort: parseAsStringLiteral(SORTS).withDefault('health'),
+  page: pageParameter,
+};
+
+function NoAutomations({
+  overview: { totals, isReading, blindSpots },
+}: {
+  overview: Overview;
+}): ReactNode {
+  if (totals.automations > 0)
+    return (
+      <Empty icon={Search} title="No automation matches">
+        Try another name or health.
+      </Empty>
+    );
+  if (isReading)
+    return (
+      <Empty icon={Hourglass} title="Reading the cluster">
+        Automations appear here in a moment.
+      </Empty>
+    );
+  if (blindSpots.length > 0)
+    return (
+      <Empty icon={EyeOff} title="No automation is in sight">
+        They appear here as soon as Tagtrail can read them.
+      </Empty>
+    );
+  return (
+    <Empty icon={Repeat} title="No automations">
+      An ImageUpdateAutomation appears here as soon as it is applied.
+    </Empty>
+  );
+}
+
+export function AutomationSection({ overview }: { overview: Overview }): ReactNode {
+  const [{ q, health, sort }, setQuery] = useQueryStates(PARAMETERS);
+  const { automations, totals } = overview;
+  const filters = (
+    <div className="flex gap-2 max-sm:w-full">
+      <FilterBox
+        label="Filter by name or app"
+        value={q}
+        onChange={(text) => void setQuery({ q: text, page: 1 })}
+      />
+      <select
+        aria-label="Filter by health"
+        value={health ?? ''}
+        onChange={(event) =>
+          void setQuery({ health: PARAMETERS.health.parse(event.target.value), page: 1 })
+        }
+        className="h-8 rounded-lg border border-line-strong bg-card px-2 text-sm"
+      >
+        <option value="">Any health</option>
+        {LEVELS.map((level) => (
+          <option key={level} value={level}>
+            {capitalise(level)}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+  return (
+    <Section
+      title="Automations"
+      total={totals.automations || undefined}
+      aside={totals.automations > 0 && filters}
+    >
+      <div className="overflow-hidden card">
+        {automations.total === 0 ? (
+          <NoAutomations overview={overview} />
+        ) : (
+          <AutomationTable
+            rows={automations.items}
+            showCluster={totals.clusters.length > 1}
+            sort={sort}
+            onSort={(by) => void setQuery({ sort: by, page: 1 })}
+          />
+        )}
+        <Pager list={automations} />
+      </div>
+      {automations.total > 0 && <StripLegend />}
+    </Section>
+  );
+}

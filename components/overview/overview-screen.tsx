@@ -1,0 +1,61 @@
+'use client';
+
+import { clsx } from 'clsx';
+import type { ReactNode } from 'react';
+import { BlindSpots } from '@/components/findings/blind-spots';
+import { ProblemList } from '@/components/findings/problem-list';
+import { usePageView } from '@/components/live/use-view';
+import { TONES } from '@/components/ui/health';
+import { Section } from '@/components/ui/section';
+import { count, listOf } from '@/lib/text/words';
+import type { Overview } from '@/lib/views/overview';
+import { AutomationSection } from './automation-section';
+
+function VerdictHeading({ verdict, totals }: Overview): ReactNode {
+  const { icon: Icon, text, wash } = TONES[verdict.level];
+  const inventory =
+    totals.automations + totals.apps > 0
+      ? `${count(totals.automations, 'automation')} and ${count(totals.apps, 'app')} on `
+      : '';
+  return (
+    <header className="flex items-start gap-3.5 sm:items-center">
+      <span className={clsx('rounded-xl p-2.5 sm:p-3', text, wash)}>
+        <Icon aria-hidden className="size-5 sm:size-6" />
+      </span>
+      <div className="min-w-0 wrap-anywhere">
+        <h1 className="text-xl font-semibold tracking-tight sm:text-2xl">{verdict.sentence}</h1>
+        <p className="text-faint">
+          {inventory}
+          {`${inventory ? 'c' : 'C'}luster${totals.clusters.length > 1 ? 's' : ''} ${listOf(totals.clusters)}`}
+        </p>
+      </div>
+    </header>
+  );
+}
+
+export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
+  const overview = usePageView('overview', initial);
+  const { problems, notes, blindSpots, totals, isReading } = overview;
+  const showCluster = totals.clusters.length > 1;
+  return (
+    <>
+      <VerdictHeading {...overview} />
+      {problems.total > 0 && (
+        <Section title="Problems" total={problems.total}>
+          <ProblemList problems={problems.items} total={problems.total} showCluster={showCluster} />
+        </Section>
+      )}
+      <AutomationSection overview={overview} />
+      {blindSpots.length > 0 && !isReading && (
+        <Section title="Blind spots" total={blindSpots.length}>
+          <BlindSpots spots={blindSpots} showCluster={showCluster} />
+        </Section>
+      )}
+      {notes.total > 0 && (
+        <Section title="Worth knowing" total={notes.total}>
+          <ProblemList problems={notes.items} total={notes.total} showCluster={showCluster} />
+        </Section>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,82 @@
+'use client';
+
+import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
+import { TriangleAlert } from 'lucide-react';
+import { NuqsAdapter } from 'nuqs/adapters/next/app';
+import { useState, type ReactNode } from 'react';
+import { ActionTracker } from '@/components/actions/action-tracker';
+import { Age, Clock } from '@/components/live/clock';
+import { useFailure, useView } from '@/components/live/use-view';
+import { useStream } from '@/components/live/use-stream';
+import { formatTime } from '@/lib/text/time';
+import type { Notice, Shell } from '@/lib/views/shell';
+import { Header } from './header';
+
+type Props = { initial: Shell; children: ReactNode };
+
+function NoticeBar({ text, asOf }: Notice): ReactNode {
+  return (
+    <div className="border-b border-warning-fill/30 bg-warning-fill/12">
+      <p className="mx-auto flex max-w-6xl gap-2 px-4 py-2 text-sm sm:px-6">
+        <TriangleAlert aria-hidden className="mt-0.5 size-4 shrink-0 text-warning" />
+        <span className="min-w-0 wrap-anywhere">
+          {text}{' '}
+          {asOf && (
+            <strong className="font-medium">
+              What you see is stale, from <Age at={asOf} />.
+            </strong>
+          )}
+        </span>
+      </p>
+    </div>
+  );
+}
+
+function Frame({ initial, children }: Props): ReactNode {
+  const shell = useView('shell', {}, initial) ?? initial;
+  const isConnected = useStream();
+  const failure = useFailure();
+  const notices = isConnected
+    ? [
+        ...shell.notices,
+        ...(failure ? [{ text: `This page is not updating: ${failure}`, asOf: null }] : []),
+      ]
+    : [{ text: 'The connection to Tagtrail is lost. Reconnecting.', asOf: formatTime(shell.now) }];
+  return (
+    <Clock serverNow={shell.now}>
+      <a href="#content" className="fixed top-2 left-2 z-50 floating px-3 py-2 not-focus:sr-only">
+        Skip to the content
+      </a>
+      <Header shell={shell} />
+      <div role="status" className="sticky top-0 z-20 bg-page">
+        {notices.map((notice) => (
+          <NoticeBar key={notice.text} {...notice} />
+        ))}
+      </div>
+      <ActionTracker>
+        <main id="content" className="mx-auto max-w-6xl space-y-8 px-4 pt-6 pb-20 sm:px-6 sm:pt-8">
+          {children}
+        </main>
+      </ActionTracker>
+    </Clock>
+  );
+}
+
+export function AppShell(props: Props): ReactNode {
+  // The stream says when to fetch, and a view kept from an earlier visit would show stale health.
+  const [queries] = useState(
+    () =>
+      new QueryClient({
+        defaultOptions: {
+          queries: { gcTime: 0, retry: false, networkMode: 'always', refetchOnWindowFocus: false },
+        },
+      }),
+  );
+  return (
+    <QueryClientProvider client={queries}>
+      <NuqsAdapter>
+        <Frame {...props} />
+      </NuqsAdapter>
+    </QueryClientProvider>
+  );
+}

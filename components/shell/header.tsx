@@ -1,0 +1,75 @@
+import { clsx } from 'clsx';
+import Image from 'next/image';
+import Link from 'next/link';
+import { usePathname } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { count } from '@/lib/text/words';
+import type { Shell } from '@/lib/views/shell';
+import { SearchButton } from './search-button';
+import { ThemeToggle } from './theme-toggle';
+
+const PAGES = [
+  { href: '/', label: 'Overview' },
+  { href: '/objects', label: 'Objects' },
+  { href: '/audit', label: 'Audit' },
+  { href: '/status', label: 'Status' },
+];
+
+function Badge({ title, children }: { title: string; children: string }): ReactNode {
+  return (
+    <span
+      title={title}
+      className="rounded-full border border-accent/30 bg-accent/8 px-2 py-0.5 text-xs font-medium whitespace-nowrap text-accent"
+    >
+      {children}
+    </span>
+  );
+}
+
+export function Header({ shell }: { shell: Shell }): ReactNode {
+  const pathname = usePathname();
+  const current = pathname.startsWith('/clusters/') ? '/' : pathname;
+  return (
+    <header className="border-b bg-card">
+      <div className="mx-auto flex max-w-6xl flex-wrap items-center gap-x-3 px-4 sm:px-6">
+        <Link href="/" className="flex h-12 items-center gap-2 font-semibold tracking-tight">
+          <Image src="/icon.svg" alt="" width={22} height={22} />
+          Tagtrail
+        </Link>
+        {shell.isDemo && <Badge title="A simulated cluster. Nothing here is real.">Demo</Badge>}
+        {shell.readOnly && (
+          <Badge title="Started with --read-only, so it refuses every action.">Read-only</Badge>
+        )}
+        <nav aria-label="Main" className="flex gap-5 max-sm:order-last max-sm:w-full sm:ml-4">
+          {PAGES.map(({ href, label }) => (
+            <Link
+              key={href}
+              href={href}
+              aria-current={href === current ? 'page' : undefined}
+              className={clsx(
+                '-mb-px flex h-10 items-center gap-1.5 border-b-2 text-sm font-medium -outline-offset-2 sm:h-12.25',
+                href === current
+                  ? 'border-accent text-ink'
+                  : 'border-transparent text-faint hover:text-ink',
+              )}
+            >
+              {label}
+              {href === '/status' && shell.blindSpots > 0 && (
+                <span
+                  title={count(shell.blindSpots, 'blind spot')}
+                  className="rounded-full bg-sunken px-1.5 text-xs text-soft tabular-nums"
+                >
+                  {shell.blindSpots}
+                </span>
+              )}
+            </Link>
+          ))}
+        </nav>
+        <div className="ml-auto flex items-center gap-1">
+          <SearchButton />
+          <ThemeToggle />
+        </div>
+      </div>
+    </header>
+  );
+}

@@ -1,0 +1,43 @@
+import { Search } from 'lucide-react';
+import dynamic from 'next/dynamic';
+import { useEffect, useState, type ReactNode } from 'react';
+
+const SearchDialog = dynamic(
+  () => import('./search-dialog').then((module) => module.SearchDialog),
+  { ssr: false },
+);
+
+export function SearchButton(): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent): void => {
+      const isTyping =
+        event.target instanceof HTMLElement && event.target.matches('input, textarea, select');
+      const isShortcut =
+        event.key === 'k' ? event.ctrlKey || event.metaKey : event.key === '/' && !isTyping;
+      if (!isShortcut) return;
+      event.preventDefault();
+      setOpen(true);
+    };
+    document.addEventListener('keydown', onKey);
+    return () => document.removeEventListener('keydown', onKey);
+  }, []);
+
+  return (
+    <>
+      <button
+        type="button"
+        aria-label="Search"
+        onClick={() => setOpen(true)}
+        className="flex h-8 min-w-8 items-center justify-center gap-2 rounded-lg text-sm text-faint hover:text-ink md:w-52 md:border md:bg-page md:pr-1.5 md:pl-2.5"
+      >
+        <Search aria-hidden className="size-4 md:size-3.5" />
+        <span className="flex-1 text-left max-md:hidden">Search</span>
+        <kbd aria-hidden className="rounded border bg-card px-1.5 font-sans text-xs max-md:hidden">
+          /
+        </kbd>
+      </button>
+      {isOpen && <SearchDialog onClose={() => setOpen(false)} />}
+    </>
+  );
+}

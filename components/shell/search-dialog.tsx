@@ -1,0 +1,66 @@
+import { Command } from 'cmdk';
+import { useRouter } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { useView } from '@/components/live/use-view';
+import { HealthLabel } from '@/components/ui/health';
+import { Modal } from '@/components/ui/modal';
+import { groupBy } from '@/lib/flux/group-by';
+import { capitalise } from '@/lib/text/words';
+
+export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
+  const router = useRouter();
+  const [text, setText] = useState('');
+  const [chosen, setChosen] = useState('');
+  const results = useView('search', { q: text });
+  // Results arrive after the typing, so Enter must mean the first of the new ones.
+  const selected = results?.find(({ id }) => id === chosen) ?? results?.[0];
+  return (
+    <Modal title="Search" isTitleHidden onClose={onClose}>
+      <Command
+        label="Search"
+        shouldFilter={false}
+        value={selected?.id ?? ''}
+        onValueChange={setChosen}
+      >
+        <Command.Input
+          autoFocus
+          value={text}
+          onValueChange={setText}
+          placeholder="Search by app, image, tag or commit"
+          className="h-12 w-full border-b px-4 outline-none placeholder:text-faint"
+        />
+        <Command.List className="max-h-[60vh] overflow-y-auto p-2">
+          <Command.Empty className="py-8 text-center text-sm text-faint">
+            {results ? 'Nothing matches.' : 'Searching…'}
+          </Command.Empty>
+          {[...groupBy(results ?? [], ({ group }) => group)].map(([group, items]) => (
+            <Command.Group
+              key={group}
+              heading={<p className="px-2 pt-2 pb-1 text-xs text-faint">{capitalise(group)}</p>}
+            >
+              {items.map(({ id, label, match, health, href }) => (
+                <Command.Item
+                  key={id}
+                  value={id}
+                  onSelect={() => {
+                    router.push(href);
+                    onClose();
+                  }}
+                  className="flex cursor-pointer items-center gap-3 rounded-lg px-2 py-2 text-sm data-[selected=true]:bg-sunken"
+                >
+                  <span className="min-w-0 flex-1">
+                    <span className="block truncate font-medium">{label}</span>
+                    {match && (
+                      <span className="block truncate font-mono text-xs text-faint">{match}</span>
+                    )}
+                  </span>
+                  <HealthLabel {...health} />
+                </Command.Item>
+              ))}
+            </Command.Group>
+          ))}
+        </Command.List>
+      </Command>
+    </Modal>
+  );
+}

@@ -1,0 +1,85 @@
+'use client';
+
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { BlindSpots } from '@/components/findings/blind-spots';
+import { Age } from '@/components/live/clock';
+import { usePageView } from '@/components/live/use-view';
+import { HealthLabel } from '@/components/ui/health';
+import { Facts, PageTitle, Section } from '@/components/ui/section';
+import type { ClusterStatus, StatusPage } from '@/lib/views/status';
+import { ControllerTable, SourceTable } from './cluster-tables';
+
+const MEGABYTES = new Intl.NumberFormat('en-US', {
+  style: 'unit',
+  unit: 'megabyte',
+  maximumFractionDigits: 1,
+});
+
+function ClusterSection({
+  name,
+  server,
+  userName,
+  health,
+  clockSkew,
+  blindSpots,
+  sources,
+  controllers,
+}: ClusterStatus): ReactNode {
+  return (
+    <Section title={`Cluster ${name}`}>
+      <div className="card">
+        <Facts
+          facts={[
+            ['State', <HealthLabel key="state" {...health} />],
+            ['API server', server],
+            ['Reading as', userName],
+            ['Its clock', clockSkew ?? 'Agrees with this machine'],
+            ['Blind spots', blindSpots.length || 'None'],
+          ]}
+        />
+      </div>
+      {blindSpots.length > 0 && <BlindSpots spots={blindSpots} />}
+      {controllers.length > 0 && <ControllerTable controllers={controllers} />}
+      <SourceTable sources={sources} />
+    </Section>
+  );
+}
+
+export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
+  const { clusters, server, history } = usePageView('status', initial);
+  const saving = history.error ? (
+    <HealthLabel level="critical" label="Not saving" />
+  ) : (
+    <HealthLabel level="healthy" label="Saving" />
+  );
+  return (
+    <>
+      <PageTitle title="Status">
+        What Tagtrail can and cannot see. The manual lists{' '}
+        <Link href="/docs/running#permissions" prefetch={false} className="link underline">
+          the permissions it needs
+        </Link>
+        .
+      </PageTitle>
+      {clusters.map((cluster) => (
+        <ClusterSection key={cluster.name} {...cluster} />
+      ))}
+      <Section title="Tagtrail">
+        <div className="card">
+          <Facts
+            facts={[
+              ['History', saving],
+              ['Kept in', history.file ?? 'Memory, until it stops'],
+              ['Kept for', history.retention],
+              ['Size', MEGABYTES.format(history.bytes / 1e6)],
+              ['Actions', server.readOnly ? 'Refused' : 'Allowed'],
+              ['Version', server.version],
+              ['Started', <Age key="started" at={server.startedAt} />],
+            ]}
+          />
+        </div>
+      </Section>
+    </>
+  );
+}

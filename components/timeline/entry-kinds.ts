@@ -1,0 +1,44 @@
+import {
+  CircleCheck,
+  CircleX,
+  EyeOff,
+  GitCommitHorizontal,
+  Hourglass,
+  Pencil,
+  Repeat,
+  Tag,
+  User,
+  type LucideIcon,
+} from 'lucide-react';
+import type { EntryType } from '@/lib/history/entry';
+import { formatAge } from '@/lib/text/time';
+import type { TimelineItem } from '@/lib/views/timeline';
+
+export const LANES = ['Runs', 'Pushes', 'New tags', 'Failures', 'Stalls', 'People'] as const;
+
+type EntryKind = {
+  icon: LucideIcon;
+  text: string;
+  fill: string;
+  lane: (typeof LANES)[number] | null;
+};
+
+export const ENTRY_KINDS: Record<EntryType, EntryKind> = {
+  run: { icon: Repeat, text: 'text-faint', fill: 'fill-healthy-fill', lane: 'Runs' },
+  recovery: { icon: CircleCheck, text: 'text-healthy', fill: 'fill-healthy', lane: 'Runs' },
+  push: { icon: GitCommitHorizontal, text: 'text-accent', fill: 'fill-accent', lane: 'Pushes' },
+  tag: { icon: Tag, text: 'text-faint', fill: 'fill-faint', lane: 'New tags' },
+  failure: { icon: CircleX, text: 'text-warning', fill: 'fill-warning-fill', lane: 'Failures' },
+  stall: { icon: Hourglass, text: 'text-critical', fill: 'fill-critical-fill', lane: 'Stalls' },
+  action: { icon: User, text: 'text-soft', fill: 'fill-soft', lane: 'People' },
+  'spec-change': { icon: Pencil, text: 'text-soft', fill: 'fill-faint', lane: 'People' },
+  gap: { icon: EyeOff, text: 'text-faint', fill: '', lane: null },
+};
+
+/** How often and for how long, as in `14 times over 1h 5m`. Empty for an instant. */
+export function extentOf({ at, until, count }: TimelineItem, now: number): string {
+  const length = formatAge((until ? Date.parse(until) : now) - Date.parse(at));
+  if (count > 1) return `${count.toLocaleString('en-US')} times over ${length}`;
+  if (until === null) return `${length} so far`;
+  return until === at ? '' : `for ${length}`;
+}

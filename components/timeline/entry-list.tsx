@@ -1,0 +1,72 @@
+import { clsx } from 'clsx';
+import { Clock } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Age, useNow } from '@/components/live/clock';
+import { Empty } from '@/components/ui/empty';
+import type { TimelineItem } from '@/lib/views/timeline';
+import { ENTRY_KINDS, extentOf } from './entry-kinds';
+
+const BATCH = 20;
+
+function EntryRow({ item }: { item: TimelineItem }): ReactNode {
+  const { icon: Icon, text } = ENTRY_KINDS[item.type];
+  const isRoutine = item.type === 'run' || item.type === 'gap';
+  const lines = [item.message ?? [], item.changes ?? []].flat();
+  const by = item.type === 'spec-change' && item.actor ? ` by ${item.actor}` : '';
+  return (
+    <li className="flex gap-3 px-4 py-2.5 text-sm">
+      <Icon aria-hidden className={clsx('mt-0.5 size-4 shrink-0', text)} />
+      <div className="min-w-0 flex-1 wrap-anywhere">
+        <p>
+          <span className={clsx('mr-2', isRoutine ? 'text-soft' : 'font-medium')}>
+            {item.summary}
+            {by}
+          </span>
+          <span className="inline-block text-faint">{extentOf(item, useNow())}</span>
+        </p>
+        {lines.map((line) => (
+          <p
+            key={line}
+            className={clsx(
+              'mt-0.5 line-clamp-6 text-xs whitespace-pre-line text-faint',
+              item.type === 'failure' && 'font-mono',
+            )}
+          >
+            {line}
+          </p>
+        ))}
+      </div>
+      <span className="text-faint">
+        <Age at={item.at} />
+      </span>
+    </li>
+  );
+}
+
+export function EntryList({ items }: { items: TimelineItem[] }): ReactNode {
+  const [shown, setShown] = useState(BATCH);
+  if (items.length === 0)
+    return (
+      <Empty icon={Clock} title="Nothing in this range">
+        History begins when Tagtrail first sees an automation. Try a longer range.
+      </Empty>
+    );
+  return (
+    <>
+      <ol aria-label="History" className="divide-y">
+        {items.slice(0, shown).map((item) => (
+          <EntryRow key={item.id} item={item} />
+        ))}
+      </ol>
+      {items.length > shown && (
+        <button
+          type="button"
+          onClick={() => setShown(shown * 3)}
+          className="w-full border-t py-2.5 text-sm font-medium text-accent -outline-offset-2 hover:bg-sunken"
+        >
+          Show older entries ({items.length - shown})
+        </button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,152 @@
+import { useState, type PointerEvent, type ReactNode } from 'react';
+import {
+  CartesianGrid,
+  ReferenceArea,
+  ResponsiveContainer,
+  Scatter,
+  ScatterChart,
+  Tooltip,
+  XAxis,
+  YAxis,
+} from 'recharts';
+import { exactTime, useNow } from '@/components/live/clock';
+import type { AutomationPage } from '@/lib/views/automation';
+import type { TimelineItem } from '@/lib/views/timeline';
+import { ENTRY_KINDS, extentOf, LANES } from './entry-kinds';
+import { formatTick, timeTicks } from './time-ticks';
+import { TimelineMark, type Mark } from './timeline-mark';
+
+const LABEL_WIDTH = 72;
+const MARGIN = { top: 4, right: 18, bottom: 0, left: 0 };
+const PIXELS_PER_TICK = 80;
+/** As a share of the range; anything shorter is a click. */
+const SHORTEST_DRAG = 0.01;
+const AXIS = {
+  axisLine: false,
+  tickLine: false,
+  tick: { fill: 'var(--color-faint)', fontSize: 12 },
+};
+
+type Props = { timeline: AutomationPage['timeline']; onZoom(from: number, to: number): void };
+
+function MarkTooltip({ payload }: { payload?: readonly { payload?: Mark }[] }): ReactNode {
+  const now = useNow();
+  const item = payload?.[0]?.payload?.item;
+  if (!item) return null;
+  return (
+    <div className="max-w-64 floating rounded-lg px-3 py-2 text-xs">
+      <p className="font-medium wrap-anywhere">{item.summary}</p>
+      <p className="text-soft">{extentOf(item, now)}</p>
+      <p className="text-faint">{exactTime(Date.parse(item.at))}</p>
+    </div>
+  );
+}
+
+export function TimelineChart({ timeline: { from, to, items }, onZoom }: Props): ReactNode {
+  const now = useNow();
+  const [width, setWidth] = useState(800);
+  const [drag, setDrag] = useState<[number, number] | null>(null);
+
+  const within = (at: number): number => Math.min(Math.max(at, from), to);
+  const markOf = (item: TimelineItem): Mark => ({
+    item,
+    start: within(Date.parse(item.at)),
+    end: within(item.until ? Date.parse(item.until) : now),
+    lane: LANES.findIndex((lane) => lane === ENTRY_KINDS[item.type].lane),
+  });
+  const marks = items.map(markOf).reverse();
+  // Bars go under the marks that stand on them.
+  const drawn = marks
+    .filter(({ lane }) => lane >= 0)
+    .sort((a, b) => Number(b.item.type === 'run') - Number(a.item.type === 'run'));
+  const bands = (type: TimelineItem['type']): Mark[] =>
+    marks.filter(({ item }) => item.type === type);
+
+  const timeAt = ({ clientX, currentTarget }: PointerEvent<HTMLElement>): number => {
+    const box = currentTarget.getBoundingClientRect();
+    return within(
+      from +
+        ((clientX - box.left - LABEL_WIDTH) / (box.width - LABEL_WIDTH - MARGIN.right)) *
+          (to - from),
+    );
+  };
+  const endDrag = (): void => {
+    if (drag && Math.abs(drag[1] - drag[0]) > (to - from) * SHORTEST_DRAG)
+      onZoom(Math.min(...drag), Math.max(...drag));
+    setDrag(null);
+  };
+
+  return (
+    <div
+      role="img"
+      aria-label="Timeline of runs, pushes, new tags, failures, stalls and people's actions. The history below lists the same entries."
+      className="h-full cursor-crosshair touch-pan-y select-none [&_*]:outline-none"
+      onPointerDown={(event) => event.button === 0 && setDrag([timeAt(event), timeAt(event)])}
+      onPointerMove={(event) => drag && setDrag([drag[0], timeAt(event)])}
+      onPointerUp={endDrag}
+      onPointerLeave={endDrag}
+      onPointerCancel={() => setDrag(null)}
+    >
+      <ResponsiveContainer onResize={setWidth}>
+        <ScatterChart margin={MARGIN} accessibilityLayer={false}>
+          <defs>
+            <pattern
+              id="gap"
+              width={5}
+              height={5}
+              patternUnits="userSpaceOnUse"
+              patternTransform="rotate(45)"
+            >
+              <rect width={1.5} height={5} fill="var(--color-line-strong)" />
+            </pattern>
+          </defs>
+          <CartesianGrid stroke="var(--color-line)" syncWithTicks />
+          <XAxis
+            {...AXIS}
+            type="number"
+            dataKey="start"
+            domain={[from, to]}
+            allowDataOverflow={false}
+            interval={0}
+            height={26}
+            ticks={timeTicks(from, to, Math.floor(width / PIXELS_PER_TICK))}
+            tickFormatter={formatTick}
+          />
+          <YAxis
+            {...AXIS}
+            type="number"
+            dataKey="lane"
+            reversed
+            width={LABEL_WIDTH}
+            interval={0}
+            domain={[-0.5, LANES.length - 0.5]}
+            ticks={LANES.map((_, index) => index)}
+            tickFormatter={(index: number) => LANES[index] ?? ''}
+          />
+          {bands('gap').map(({ item, start, end }) => (
+            <ReferenceArea key={item.id} x1={start} x2={end} fill="url(#gap)" fillOpacity={1} />
+          ))}
+          {bands('stall').map(({ item, start, end }) => (
+            <ReferenceArea
+              key={item.id}
+              x1={start}
+              x2={end}
+              fill="var(--color-critical-fill)"
+              fillOpacity={0.07}
+            />
+          ))}
+          {drag && (
+            <ReferenceArea
+              x1={drag[0]}
+              x2={drag[1]}
+              fill="var(--color-accent)"
+              fillOpacity={0.15}
+            />
+          )}
+          <Tooltip cursor={false} isAnimationActive={false} content={<MarkTooltip />} />
+          <Scatter data={drawn} shape={<TimelineMark />} isAnimationActive={false} />
+        </ScatterChart>
+      </ResponsiveContainer>
+    </div>
+  );
+}

@@ -1,0 +1,32 @@
+import { Dialog } from 'radix-ui';
+import { useState, type ReactNode } from 'react';
+
+type Props = { title: string; isTitleHidden?: boolean; onClose(): void; children: ReactNode };
+
+export function Modal({ title, isTitleHidden = false, onClose, children }: Props): ReactNode {
+  // Radix returns the focus only to a trigger of its own.
+  const [opener] = useState(() => document.activeElement);
+  return (
+    <Dialog.Root open onOpenChange={onClose}>
+      <Dialog.Portal>
+        <Dialog.Overlay className="fixed inset-0 z-40 bg-scrim" />
+        <Dialog.Content
+          aria-describedby={undefined}
+          onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
+          className="fixed inset-x-4 top-[12vh] z-50 mx-auto max-h-[80vh] max-w-lg overflow-y-auto floating"
+        >
+          <Dialog.Title
+            className={
+              isTitleHidden
+                ? 'sr-only'
+                : 'px-5 pt-5 text-lg font-semibold tracking-tight wrap-anywhere'
+            }
+          >
+            {title}
+          </Dialog.Title>
+          {children}
+        </Dialog.Content>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}

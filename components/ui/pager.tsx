@@ -1,0 +1,43 @@
+'use client';
+
+import { ChevronLeft, ChevronRight } from 'lucide-react';
+import { parseAsInteger, useQueryState } from 'nuqs';
+import type { ReactNode } from 'react';
+import type { ListPage } from '@/lib/views/viewer';
+import { buttonStyle } from './button-style';
+
+export const pageParameter = parseAsInteger.withDefault(1);
+
+export function Pager({ list: { page, pageSize, total } }: { list: ListPage<unknown> }): ReactNode {
+  const [, setPage] = useQueryState('page', pageParameter);
+  if (total <= pageSize) return null;
+  const last = Math.min(page * pageSize, total);
+  return (
+    <nav
+      aria-label="Pages"
+      className="flex items-center justify-end gap-1 border-t px-3 py-1.5 text-sm text-faint"
+    >
+      <span className="mr-2 tabular-nums">
+        {(page - 1) * pageSize + 1}–{last} of {total.toLocaleString('en-US')}
+      </span>
+      <button
+        type="button"
+        aria-label="Previous page"
+        disabled={page === 1}
+        className={buttonStyle('quiet')}
+        onClick={() => void setPage(page - 1)}
+      >
+        <ChevronLeft aria-hidden />
+      </button>
+      <button
+        type="button"
+        aria-label="Next page"
+        disabled={last === total}
+        className={buttonStyle('quiet')}
+        onClick={() => void setPage(page + 1)}
+      >
+        <ChevronRight aria-hidden />
+      </button>
+    </nav>
+  );
+}

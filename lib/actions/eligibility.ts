@@ -1,0 +1,30 @@
+import { acceptsActions } from '@/lib/flux/controllers';
+import type { FluxObject } from '@/lib/flux/model';
+import type { ActionName } from '@/lib/store/audit-store';
+
+export const ACTIONABLE_KINDS = [
+  'ImageUpdateAutomation',
+  'ImageRepository',
+  'ImagePolicy',
+  'GitRepository',
+  'Receiver',
+] as const;
+
+export const READ_ONLY = 'Tagtrail was started with --read-only.';
+
+/** Why an action cannot be taken on an object; null when it can. Buttons show the same words. */
+export function refusalOf(
+  readOnly: boolean,
+  object: FluxObject,
+  action: ActionName,
+): string | null {
+  if (readOnly) return READ_ONLY;
+  if (!ACTIONABLE_KINDS.some((kind) => kind === object.kind))
+    return `Use the flux CLI for a ${object.kind}.`;
+  if (object.kind === 'ImagePolicy' && !acceptsActions(object))
+    return 'Policies take no actions before Flux 2.7.';
+  if (object.deleting) return 'It is being deleted.';
+  if (action === 'resume') return object.suspended ? null : 'It is not suspended.';
+  if (!object.suspended) return null;
+  return action === 'suspend' ? 'It is already suspended.' : 'It is suspended; resume it first.';
+}

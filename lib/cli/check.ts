@@ -1,0 +1,50 @@
+import { judgeDump } from '@/lib/dump/judge-dump';
+import { nameOf, readDump } from '@/lib/dump/read-dump';
+import { isAtLeast, type Report } from '@/lib/rules/finding';
+import { InputError } from '@/lib/text/input-error';
+import { count, listOf } from '@/lib/text/words';
+import type { CheckOptions } from './check-command';
+import { formatReport, printable } from './format-report';
+
+/** `obstacles` says why the check is incomplete, if it is. */
+export type Checked = { report: Report; obstacles: string[] };
+
+async function checkDump({ filename, at, namespace }: CheckOptions): Promise<Checked> {
+  const { report, hasImageObjects } = judgeDump(
+    await readDump(filename, process.stdin),
+    at ?? null,
+    namespace,
+  );
+  if (!hasImageObjects && report.findings.length === 0) {
+    const where = namespace.length > 0 ? ` in namespace ${listOf(namespace)}` : '';
+    throw new InputError(
+      `Nothing to check in ${listOf(filename.map(nameOf))}: no ImageUpdateAutomation, ImageRepository or ImagePolicy${where}.`,
+    );
+  }
+  return { report, obstacles: [] };
+}
+
+/** Returns the exit code. */
+export async function check(options: CheckOptions): Promise<number> {
+  // The Kubernetes client is slow to load, and a dump has no need of it.
+  const { report, obstacles } =
+    options.filename.length > 0
+      ? await checkDump(options)
+      : await (await import('./check-clusters')).checkClusters(options);
+  const { stdout, stderr } = process;
+  const useColour = stdout.isTTY && stdout.hasColors();
+  stdout.write(
+    options.output === 'json'
+      ? `${JSON.stringify(report, null, 2)}\n`
+      : formatReport(report, useColour),
+  );
+
+  if (options.failOnBlindSpot && report.blindSpots.length > 0) {
+    obstacles.push(
+      `${count(report.blindSpots.length, 'blind spot')}, and --fail-on-blind-spot is set.`,
+    );
+  }
+  for (const obstacle of obstacles) stderr.write(`tagtrail: ${printable(obstacle)}\n`);
+  if (obstacles.length > 0) return 2;
+  return report.findings.some(({ severity }) => isAtLeast(severity, options.failOn)) ? 1 : 0;
+}

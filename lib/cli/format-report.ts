@@ -1,0 +1,67 @@
+import { styleText } from 'node:util';
+import { SEVERITIES, type Finding, type Report, type Severity } from '@/lib/rules/finding';
+import { count } from '@/lib/text/words';
+
+type Style = Parameters<typeof styleText>[0];
+type Paint = (style: Style, text: string) => string;
+
+const COLOURS: Record<Severity, Style> = { critical: 'red', warning: 'yellow', info: 'blue' };
+const TIME_SOURCES: Record<Report['atSource'], string> = {
+  clock: 'the current time',
+  flag: 'as given by --at',
+  'newest-observation': "the dump's newest observation",
+};
+
+/** Text from a cluster must not drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}+/gu, ' ').trim();
+}
+
+function formatFinding(finding: Finding, showCluster: boolean, paint: Paint): string {
+  const { severity, code, cause, object, summary, evidence, fix } = finding;
+  const name = [showCluster && object.cluster, object.namespace, object.name]
+    .filter(Boolean)
+    .join('/');
+  const rows = [...evidence, { label: 'What to do', value: fix.text }];
+  const width = Math.max(...rows.map(({ label }) => label.length));
+  const row = (label: string, value: string): string =>
+    `  ${paint('dim', printable(label).padEnd(width))}  ${printable(value)}`;
+  return [
+    `${paint(COLOURS[severity], severity.toUpperCase())}  ${paint('bold', cause ? `${code} / ${cause}` : code)}  ${object.kind} ${printable(name)}`,
+    `  ${printable(summary)}`,
+    ...rows.map(({ label, value }) => row(label, value)),
+    ...(fix.command ? [row('', `$ ${fix.command}`)] : []),
+  ].join('\n');
+}
+
+function formatTotals({ findings, blindSpots, at, atSource }: Report): string {
+  const totals = SEVERITIES.map(
+    (severity) => [findings.filter((each) => each.severity === severity).length, severity] as const,
+  )
+    .filter(([amount]) => amount > 0)
+    .map(([amount, severity]) => `${amount} ${severity}`);
+  const found =
+    totals.join(', ') ||
+    (blindSpots.length > 0 ? 'No findings in what could be seen' : 'No findings');
+  const unseen = blindSpots.length > 0 ? `; ${count(blindSpots.length, 'blind spot')}` : '';
+  return `${found}${unseen}. Judged at ${at}, ${TIME_SOURCES[atSource]}.`;
+}
+
+export function formatReport(report: Report, useColour: boolean): string {
+  const paint: Paint = (style, text) => (useColour ? styleText(style, text) : text);
+  const clusters = new Set(
+    [...report.findings.map(({ object }) => object), ...report.blindSpots].map(
+      ({ cluster }) => cluster,
+    ),
+  );
+  const showCluster = clusters.size > 1;
+  const spots = report.blindSpots.map(
+    ({ cluster, message }) => `  - ${printable(showCluster ? `${cluster}: ${message}` : message)}`,
+  );
+  const sections = [
+    ...report.findings.map((finding) => formatFinding(finding, showCluster, paint)),
+    ...(spots.length > 0 ? [[paint('bold', 'Blind spots'), ...spots].join('\n')] : []),
+    formatTotals(report),
+  ];
+  return `${sections.join('\n\n')}\n`;
+}

@@ -1,0 +1,41 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command, CommanderError } from 'commander';
+import { InputError } from '@/lib/text/input-error';
+import { CHECK } from './check-command';
+import { printable } from './format-report';
+import { defineCommand } from './options';
+import { SERVE } from './serve-command';
+
+const COULD_NOT_RUN = 2;
+
+/** Runs a command and returns its exit code. `root` is the folder that Tagtrail is installed in. */
+export async function main(argv: string[], root: string): Promise<number> {
+  const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')) as {
+    version: string;
+  };
+  let exitCode = 0;
+  // Each command loads only what it uses: `check` never loads Next or SQLite.
+  const commands = [
+    defineCommand(SERVE, process.env, async (options) =>
+      (await import('./serve')).serve(options, { root, version }),
+    ),
+    defineCommand(CHECK, process.env, async (options) => {
+      exitCode = await (await import('./check')).check(options);
+    }),
+  ];
+  const program = new Command('tagtrail')
+    .description('The health of Flux image automation.')
+    .version(version)
+    .exitOverride();
+  for (const command of commands) program.addCommand(command.exitOverride());
+
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+    console.error('tagtrail:', error instanceof InputError ? printable(error.message) : error);
+    return COULD_NOT_RUN;
+  }
+}

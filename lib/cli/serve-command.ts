@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { isLoopback } from '@/lib/auth/request-guard';
+import { DAY, HOUR, parseDuration } from '@/lib/text/time';
+import { CLUSTER_FLAGS, clusterOptions, oneOf, parsedBy, toggle } from './options';
+
+function parsePort(text: string): number | null {
+  return /^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : null;
+}
+
+function parseRetention(text: string): number | null {
+  const duration = parseDuration(text);
+  return duration !== null && duration >= HOUR ? duration : null;
+}
+
+function parseOrigin(text: string): string | null {
+  const url = URL.canParse(text) ? new URL(text) : null;
+  return url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/` ? url.origin : null;
+}
+
+export const SERVE = {
+  name: 'serve',
+  summary:
+    'Serve the dashboard for the current kubeconfig or in-cluster account, or else the demo.',
+  flags: [
+    ...CLUSTER_FLAGS,
+    { flags: '--demo', help: 'show a simulated cluster' },
+    { flags: '--host <address>', help: 'loopback address to listen on (default: 127.0.0.1)' },
+    { flags: '--port <number>', help: 'port to listen on (default: 3000)' },
+    {
+      flags: '--data-dir <folder>',
+      help: 'where history is kept (default: ~/.local/share/tagtrail)',
+    },
+    { flags: '--retention <duration>', help: 'how long history is kept (default: 30d)' },
+    { flags: '--read-only', help: 'refuse every action' },
+    { flags: '--base-url <origin>', help: 'the address that a proxy serves Tagtrail at' },
+    {
+      flags: '--auth <mode>',
+      help: "local: loopback only, acting as the kubeconfig's user (default)",
+    },
+  ],
+  schema: clusterOptions.extend({
+    demo: toggle,
+    host: z
+      .string()
+      .refine(
+        isLoopback,
+        '--auth local has no sign-in, so it listens on loopback only (127.0.0.1, ::1 or localhost)',
+      )
+      .transform((host) => host.replace(/^\[|\]$/g, ''))
+      .default('127.0.0.1'),
+    port: parsedBy(parsePort, 'a port number').default(3000),
+    dataDir: z.string().min(1, 'expected a folder').optional(),
+    retention: parsedBy(
+      parseRetention,
+      'a duration of an hour or more, such as 30d or 72h',
+    ).default(30 * DAY),
+    readOnly: toggle,
+    baseUrl: parsedBy(
+      parseOrigin,
+      'an origin with no path, such as https://tagtrail.example.com',
+    ).optional(),
+    auth: oneOf(['local']).default('local'),
+  }),
+};
+
+export type ServeOptions = z.infer<typeof SERVE.schema>;

@@ -1,0 +1,69 @@
+import type { AddressInfo } from 'node:net';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { startDemo } from '@/lib/demo/demo';
+import { connectionsFor } from '@/lib/runtime/connect';
+import { setRuntime } from '@/lib/runtime/instance';
+import { createLog } from '@/lib/runtime/log';
+import type { Connection } from '@/lib/runtime/monitor';
+import { Runtime, type Settings } from '@/lib/runtime/runtime';
+import { IN_MEMORY } from '@/lib/store/database';
+import { Store } from '@/lib/store/store';
+import { InputError } from '@/lib/text/input-error';
+import { listOf } from '@/lib/text/words';
+import type { ServeOptions } from './serve-command';
+import { startWebServer } from './web-server';
+
+function databaseFile(dataDir: string | undefined): string {
+  const dataHome = process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
+  return resolve(dataDir ?? join(dataHome, 'tagtrail'), 'tagtrail.db');
+}
+
+function realConnections({ demo, kubeconfig, context, namespace }: ServeOptions): Connection[] {
+  if (demo) return [];
+  const connections = connectionsFor({ kubeconfig, contexts: context, namespaces: namespace });
+  if (connections.length === 0 && namespace.length > 0) {
+    throw new InputError(
+      `There is no kubeconfig and no in-cluster account to read ${listOf(namespace)} with.`,
+    );
+  }
+  return connections;
+}
+
+function describe({ name, context, server, userName }: Connection): string {
+  return `Watching ${context ? `context ${name}` : 'this cluster'} at ${server}, as ${userName}.`;
+}
+
+export async function serve(
+  options: ServeOptions,
+  install: Pick<Settings, 'root' | 'version'>,
+): Promise<void> {
+  const log = createLog(process.stdout);
+  const real = realConnections(options);
+  const isDemo = real.length === 0;
+  const store = new Store(isDemo ? IN_MEMORY : databaseFile(options.dataDir));
+  if (isDemo) {
+    log.info(
+      `${options.demo ? 'Showing' : 'There is no kubeconfig and no in-cluster account, so this is'} the demo, a simulated cluster.`,
+    );
+  }
+  for (const connection of real) log.info(describe(connection));
+
+  const { readOnly, retention, host, port, baseUrl = null } = options;
+  const runtime = new Runtime(
+    { ...install, isDemo, readOnly, retention },
+    store,
+    isDemo ? [startDemo(store)] : real,
+    log,
+  );
+  setRuntime(runtime);
+  const isDevelopment = process.env.NODE_ENV === 'development';
+  const server = await startWebServer({ root: install.root, host, port, baseUrl, isDevelopment });
+  runtime.start();
+  const address = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  log.info(`Tagtrail is at ${address}${readOnly ? ' (read-only)' : ''}`);
+
+  await new Promise((stop) => process.once('SIGTERM', stop).once('SIGINT', stop));
+  server.close().closeAllConnections();
+  runtime.stop();
+}

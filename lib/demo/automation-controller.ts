@@ -1,0 +1,165 @@
+// A simulated image-automation-controller: a queue, four workers, and runs that can fail or hang.
+import type { Ref } from '@/lib/flux/model';
+import { duration, fields, text, type Fields } from '@/lib/flux/parse/fields';
+import { HOUR, MINUTE, SECOND } from '@/lib/text/time';
+import { Reconcile, retryDelay, succeeded, type Result } from './status-writer';
+import type { World } from './world';
+
+const KIND = 'ImageUpdateAutomation';
+const WORKERS = 4;
+
+/** `hang` is forever, or until `release`. */
+export type GitFault = 'hang' | { message: string; onPushOnly?: boolean };
+
+type Item = {
+  ref: Ref;
+  failures: number;
+  /** Raised to cancel the run or the wait that is under way. */
+  turn: number;
+  isRunning: boolean;
+  isDirty: boolean;
+  release: ((message: string) => void) | null;
+};
+
+export class AutomationController {
+  /** By namespace; each has one automation. */
+  readonly faults = new Map<string, GitFault>();
+  private readonly items = new Map<string, Item>();
+  private readonly queue = new Set<Item>();
+
+  constructor(
+    private readonly world: World,
+    private readonly onPush: (commit: string) => void,
+  ) {}
+
+  get hasHungRun(): boolean {
+    return [...this.items.values()].some(({ release }) => release !== null);
+  }
+
+  add(ref: Ref): void {
+    this.items.set(ref.namespace, {
+      ref,
+      failures: 0,
+      turn: 0,
+      isRunning: false,
+      isDirty: false,
+      release: null,
+    });
+    this.wake(ref.namespace);
+  }
+
+  wake(namespace: string): void {
+    const item = this.items.get(namespace);
+    if (item?.isRunning) item.isDirty = true;
+    else if (item) this.queue.add(item);
+    this.work();
+  }
+
+  /** Ends a hung run with an error. */
+  release(namespace: string, message: string): void {
+    this.faults.delete(namespace);
+    this.items.get(namespace)?.release?.(message);
+  }
+
+  restart(): void {
+    for (const item of this.items.values()) {
+      Object.assign(item, { turn: item.turn + 1, failures: 0, isRunning: false, release: null });
+      this.queue.add(item);
+    }
+    this.work();
+  }
+
+  private work(): void {
+    for (const item of this.queue) {
+      if ([...this.items.values()].filter(({ isRunning }) => isRunning).length >= WORKERS) return;
+      this.queue.delete(item);
+      this.run(item);
+    }
+  }
+
+  private run(item: Item): void {
+    const { world } = this;
+    const reconcile = new Reconcile(world, KIND, item.ref);
+    const turn = (item.turn += 1);
+    if (reconcile.isSuspended) return reconcile.skip();
+    const started = { lastAutomationRunTime: world.stamp() };
+    if (reconcile.wasAskedFor) reconcile.announce(started);
+    Object.assign(item, { isRunning: true, isDirty: false });
+
+    const end = (result: Result): void => {
+      reconcile.finish({ ...result, status: { ...result.status, ...started } });
+      Object.assign(item, {
+        isRunning: false,
+        release: null,
+        failures: result.ok ? 0 : item.failures + 1,
+      });
+      const interval = duration(fields(reconcile.object.spec).interval) ?? MINUTE;
+      world.after(
+        result.ok ? interval : retryDelay(item.failures),
+        () => item.turn === turn && this.wake(item.ref.namespace),
+      );
+      if (item.isDirty) this.queue.add(item);
+      this.work();
+    };
+    const failed = (message: string): Result => ({
+      ok: false,
+      reason: 'GitOperationFailed',
+      message,
+    });
+    const fault = this.faults.get(item.ref.namespace);
+    const selected = this.selectedIn(item.ref.namespace);
+    if (fault === 'hang') {
+      item.release = (message) => end(failed(message));
+      return;
+    }
+    world.after(SECOND + world.random() * 2 * SECOND, () => {
+      if (item.turn !== turn) return;
+      const changes = this.changesIn(reconcile.status, selected);
+      if (fault && (!fault.onPushOnly || changes.length > 0)) return end(failed(fault.message));
+      end(
+        succeeded('repository up-to-date', {
+          observedPolicies: selected,
+          ...this.push(item.ref, changes),
+        }),
+      );
+    });
+  }
+
+  private selectedIn(namespace: string): Fields {
+    const policies = this.world
+      .all('ImagePolicy')
+      .filter(({ metadata }) => fields(metadata).namespace === namespace);
+    const entries = policies.map(
+      ({ metadata, status }) => [text(fields(metadata).name), fields(status).latestRef] as const,
+    );
+    return Object.fromEntries(entries.filter(([, ref]) => ref));
+  }
+
+  private changesIn(status: Fields, selected: Fields): string[] {
+    return Object.entries(selected).flatMap(([name, ref]) => {
+      const [before, after] = [fields(fields(status.observedPolicies)[name]).tag, fields(ref).tag];
+      return before && before !== after ? [`${name} to ${text(after)}`] : [];
+    });
+  }
+
+  private push(ref: Ref, changes: string[]): Fields {
+    if (changes.length === 0) return {};
+    const { world } = this;
+    const commit = world.hex(40);
+    const event = { namespace: ref.namespace, name: `${ref.name}.${commit.slice(0, 12)}` };
+    world.put('Event', event, {
+      type: 'Normal',
+      reason: 'Succeeded',
+      message: `pushed commit '${commit.slice(0, 7)}' to branch 'main'\nUpdate ${changes.join(', ')}`,
+      involvedObject: { kind: KIND, ...ref },
+      lastTimestamp: world.stamp(),
+    });
+    world.after(HOUR, () => world.delete('Event', event));
+    this.onPush(commit);
+    return {
+      lastPushCommit: commit,
+      lastPushTime: world.stamp(),
+      observedSourceRevision: `main@sha1:${commit}`,
+    };
+  }
+}

@@ -1,0 +1,88 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ALL_KINDS, KINDS, type Kind } from '@/lib/flux/kinds';
+import type { Ref } from '@/lib/flux/model';
+import { fields } from '@/lib/flux/parse/fields';
+import {
+  KubeError,
+  type KubeApi,
+  type Page,
+  type Query,
+  type Resource,
+  type WatchEvent,
+} from '@/lib/kube/api';
+import { SECOND } from '@/lib/text/time';
+import type { Revision, World } from './world';
+
+const POLL = 100;
+const REVISIONS_KEPT = 2000;
+
+function kindOf({ plural }: Resource): Kind {
+  const kind = ALL_KINDS.find((name) => KINDS[name].plural === plural);
+  if (!kind) throw new KubeError(404, `The demo has no ${plural}.`);
+  return kind;
+}
+
+function isIn(object: unknown, namespace: string | null): boolean {
+  return namespace === null || fields(fields(object).metadata).namespace === namespace;
+}
+
+/** Serves the simulated cluster. Its time moves whenever it is looked at, so it needs no timer. */
+export class DemoApi implements KubeApi {
+  private readonly revisions: Revision[] = [];
+
+  constructor(
+    private readonly world: World,
+    private readonly onPatch: (kind: Kind, ref: Ref) => void,
+  ) {
+    world.subscribe((revision) => {
+      if (this.revisions.push(revision) > REVISIONS_KEPT) this.revisions.shift();
+    });
+  }
+
+  now(): number {
+    return Date.now();
+  }
+
+  async discover(group: string): Promise<Resource[]> {
+    return Object.values(KINDS)
+      .filter((kind) => kind.group === group)
+      .map(({ plural, versions }) => ({ apiVersion: `${group}/${versions[0]}`, plural }));
+  }
+
+  async list({ resource, namespace }: Query): Promise<Page> {
+    this.world.advanceTo(this.now());
+    const items = this.world.all(kindOf(resource)).filter((object) => isIn(object, namespace));
+    return { items, resourceVersion: String(this.world.version), next: null };
+  }
+
+  async *watch(
+    { resource, namespace }: Query,
+    resourceVersion: string,
+    seconds: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<WatchEvent> {
+    const kind = kindOf(resource);
+    const endsAt = this.now() + seconds * SECOND;
+    let seen = Number(resourceVersion);
+    while (this.now() < endsAt) {
+      this.world.advanceTo(this.now());
+      const missed = this.world.version - seen;
+      if (missed > this.revisions.length)
+        throw new KubeError(410, 'The resource version is too old.');
+      const news = this.revisions.slice(this.revisions.length - missed);
+      seen = this.world.version;
+      yield* news.filter((revision) => revision.kind === kind && isIn(revision.object, namespace));
+      await sleep(POLL, null, { signal });
+    }
+    yield { type: 'BOOKMARK', object: { metadata: { resourceVersion: String(seen) } } };
+  }
+
+  async patch(resource: Resource, ref: Ref, patch: object): Promise<unknown> {
+    const kind = kindOf(resource);
+    this.world.advanceTo(this.now());
+    if (!this.world.get(kind, ref)) throw new KubeError(404, `${kind} ${ref.name} was not found.`);
+    const patched = this.world.put(kind, ref, fields(patch));
+    this.onPatch(kind, ref);
+    return patched;
+  }
+}

@@ -1,0 +1,94 @@
+// A simulated image-reflector-controller and the registries that it scans.
+import { keyOf, type Ref } from '@/lib/flux/model';
+import { fields } from '@/lib/flux/parse/fields';
+import { MINUTE, SECOND } from '@/lib/text/time';
+import { Reconcile, retryDelay, succeeded } from './status-writer';
+import type { World } from './world';
+
+export const SCAN_INTERVAL_MINUTES = 2;
+
+/** One app: an image, and the ImageRepository and ImagePolicy of the same name. */
+export type App = Ref & {
+  image: string;
+  tags: string[];
+  /** What the policy admits. It takes the newest of those. */
+  admits: RegExp;
+  scanError: string | null;
+};
+
+type Scans = { failures: number; turn: number; known: string[] };
+
+export class ReflectorController {
+  private readonly apps = new Map<string, App & Scans>();
+
+  constructor(
+    private readonly world: World,
+    private readonly onSelect: (namespace: string) => void,
+  ) {}
+
+  get all(): App[] {
+    return [...this.apps.values()];
+  }
+
+  add(app: App): void {
+    this.apps.set(keyOf(app), { ...app, failures: 0, turn: 0, known: [] });
+    this.scan(app);
+  }
+
+  scan(ref: Ref): void {
+    const { world } = this;
+    const app = this.apps.get(keyOf(ref));
+    if (!app) return;
+    const reconcile = new Reconcile(world, 'ImageRepository', app);
+    const turn = (app.turn += 1);
+    if (reconcile.isSuspended) return reconcile.skip();
+    reconcile.announce();
+    world.after(SECOND / 2 + world.random() * SECOND, () => {
+      if (app.turn !== turn) return;
+      this.finishScan(app, reconcile);
+      // Scans that find nothing leave no history, so the past week does without them.
+      if (!world.isLive && !app.scanError) return;
+      const wait = app.scanError ? retryDelay(app.failures) : SCAN_INTERVAL_MINUTES * MINUTE;
+      world.after(wait, () => app.turn === turn && this.scan(app));
+    });
+  }
+
+  select(ref: Ref): void {
+    const app = this.apps.get(keyOf(ref));
+    const reconcile = new Reconcile(this.world, 'ImagePolicy', ref);
+    if (!app || reconcile.isSuspended) return reconcile.skip();
+    const tag = app.known.findLast((each) => app.admits.test(each));
+    if (!tag) {
+      return reconcile.finish({
+        ok: false,
+        reason: 'Failure',
+        message: 'unable to determine latest version from provided list',
+      });
+    }
+    reconcile.finish(
+      succeeded(`Latest image tag for ${app.image} resolved to ${tag}`, {
+        latestRef: { name: app.image, tag },
+      }),
+    );
+    if (fields(reconcile.status.latestRef).tag !== tag) this.onSelect(app.namespace);
+  }
+
+  private finishScan(app: App & Scans, reconcile: Reconcile): void {
+    app.failures = app.scanError ? app.failures + 1 : 0;
+    if (app.scanError) {
+      return reconcile.finish({
+        ok: false,
+        reason: 'ReadOperationFailed',
+        message: `scan failed: ${app.scanError}`,
+      });
+    }
+    const latestTags = app.tags.toSorted().reverse().slice(0, 10);
+    const lastScanResult = { scanTime: this.world.stamp(), tagCount: app.tags.length, latestTags };
+    reconcile.finish(
+      succeeded(`successful scan: found ${app.tags.length} tags`, { lastScanResult }),
+    );
+    if (app.known.length === app.tags.length) return;
+    app.known = [...app.tags];
+    this.select(app);
+  }
+}

@@ -1,0 +1,150 @@
+// What happens in the demo: who runs what, and what goes wrong when.
+import { SUSPEND_REASON_ANNOTATION, SUSPENDED_BY_ANNOTATION } from '@/lib/flux/kinds';
+import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
+import { automationOf, GIT_URL, type FluxInstall, type Team } from './flux-install';
+import type { App } from './reflector-controller';
+import type { World } from './world';
+
+const TEAMS: Team[] = [
+  { name: 'payments', interval: '1m', apps: ['checkout', 'ledger', 'refunds', 'fraud-scorer'] },
+  { name: 'storefront', interval: '5m', apps: ['web', 'cart', 'catalog', 'reviews', 'media'] },
+  { name: 'identity', interval: '5m', apps: ['login', 'sessions', 'profiles'] },
+  { name: 'search', interval: '10m', apps: ['indexer', 'query', 'suggest'] },
+  { name: 'logistics', interval: '10m', apps: ['routing', 'tracking', 'labels'] },
+  { name: 'messaging', interval: '10m', apps: ['email', 'push', 'sms'] },
+  { name: 'mobile', interval: '10m', apps: ['gateway', 'sync', 'flags'] },
+  {
+    name: 'platform',
+    interval: '15m',
+    apps: ['ingress-auth', 'log-shipper', 'backup', 'docker.io/library/redis'],
+  },
+  { name: 'data', interval: '30m', apps: ['ingest', 'warehouse-loader', 'scheduler', 'reports'] },
+  { name: 'ranking', interval: '30m', apps: ['ranker', 'features', 'embeddings'] },
+  { name: 'billing', interval: '10m', apps: ['invoices', 'tax'] },
+  { name: 'internal-tools', interval: '1h', apps: ['admin', 'wiki', 'status-page'] },
+];
+
+const UNABLE_TO_CLONE = `failed to checkout source: unable to clone '${GIT_URL}'`;
+const MEAN_TIME_BETWEEN_TAGS = { past: 35 * MINUTE, live: 40 * SECOND };
+
+function pushTag(world: World, app: App): void {
+  const [major = 1, minor = 0, patch = 0] = (app.tags.at(-1) ?? '')
+    .split('.')
+    .map((part) => parseInt(part));
+  const next = world.random() < 0.25 ? `${major}.${minor + 1}.0` : `${major}.${minor}.${patch + 1}`;
+  app.tags.push(app.tags.at(-1)?.includes('-') ? `${next}-rc.1` : next);
+}
+
+function keepPushingTags(world: World, flux: FluxInstall): void {
+  const mean = MEAN_TIME_BETWEEN_TAGS[world.isLive ? 'live' : 'past'];
+  const wasLive = world.isLive;
+  world.after(2 * mean * world.random(), () => {
+    if (wasLive !== world.isLive) return;
+    const apps = flux.reflector.all;
+    // The first teams ship the most.
+    const app = apps[Math.floor(world.random() ** 1.5 * apps.length)];
+    if (app) {
+      pushTag(world, app);
+      if (!app.scanError) flux.reflector.scan(app);
+    }
+    keepPushingTags(world, flux);
+  });
+}
+
+function planPastTrouble(world: World, flux: FluxInstall, present: number): void {
+  const { automations } = flux;
+  const ago = (age: number, task: () => void): void => world.at(present - age, task);
+  const failFor = (team: string, age: number, length: number, message: string): void => {
+    ago(age, () => automations.faults.set(team, { message }));
+    ago(age - length, () => automations.faults.delete(team));
+  };
+
+  // One run hangs for hours and then ends by itself.
+  ago(5 * DAY, () => automations.faults.set('payments', 'hang'));
+  ago(5 * DAY - 3 * HOUR, () =>
+    automations.release('payments', `${UNABLE_TO_CLONE}: context deadline exceeded`),
+  );
+  // Every worker hangs, until someone deletes the pod.
+  ago(2 * DAY + 5 * HOUR, () => TEAMS.forEach(({ name }) => automations.faults.set(name, 'hang')));
+  ago(2 * DAY, () => {
+    automations.faults.clear();
+    flux.restartAutomationController();
+  });
+  failFor('payments', 17 * HOUR, 6 * MINUTE, `${UNABLE_TO_CLONE}: context deadline exceeded`);
+  failFor(
+    'messaging',
+    7 * HOUR,
+    50 * MINUTE,
+    `${UNABLE_TO_CLONE}: ssh: handshake failed: unexpected EOF`,
+  );
+  ago(20 * HOUR, () => {
+    world.put('ImageUpdateAutomation', automationOf('search'), { spec: { interval: '5m' } });
+    automations.wake('search');
+  });
+}
+
+function planPresentTrouble(world: World, flux: FluxInstall, present: number): void {
+  const ago = (age: number, task: () => void): void => world.at(present - age, task);
+  const withApp = (name: string, change: (app: App) => void): void => {
+    for (const app of flux.reflector.all.filter((each) => each.name === name)) {
+      change(app);
+      flux.reflector.scan(app);
+    }
+  };
+
+  ago(11 * HOUR + 4 * MINUTE, () => flux.automations.faults.set('payments', 'hang'));
+  ago(6 * HOUR, () => withApp('checkout', (app) => pushTag(world, app)));
+  ago(2 * HOUR + 20 * MINUTE, () => {
+    const message =
+      'failed to update source: failed to push to remote: unknown error: ERROR: The key you are authenticating with has been marked as read only.';
+    flux.automations.faults.set('logistics', { message, onPushOnly: true });
+    withApp('tracking', (app) => pushTag(world, app));
+  });
+  ago(47 * MINUTE, () =>
+    withApp('redis', (app) => {
+      app.scanError =
+        'GET https://index.docker.io/v2/library/redis/tags/list?n=1000: TOOMANYREQUESTS: You have reached your pull rate limit.';
+    }),
+  );
+  ago(90 * MINUTE, () =>
+    withApp('embeddings', (app) => {
+      app.admits = /^9\.[\d.]+$/;
+      app.tags.push('9.0.0-rc.1');
+      world.put('ImagePolicy', app, { spec: { policy: { semver: { range: '>=9.0.0' } } } });
+    }),
+  );
+  ago(9 * HOUR, () => {
+    const annotations = {
+      [SUSPEND_REASON_ANNOTATION]: 'Change freeze for the quarterly close',
+      [SUSPENDED_BY_ANNOTATION]: 'on-call',
+    };
+    world.put('ImageUpdateAutomation', automationOf('billing'), {
+      metadata: { annotations },
+      spec: { suspend: true },
+    });
+    flux.automations.wake('billing');
+  });
+}
+
+/** Sets the cluster up at the world's present time, and plans the days until `present`. */
+export function beginStory(world: World, flux: FluxInstall, present: number): void {
+  for (const team of TEAMS) flux.addTeam(team);
+  for (const team of ['payments', 'storefront']) flux.addReceiver(team);
+  keepPushingTags(world, flux);
+  planPastTrouble(world, flux, present);
+  planPresentTrouble(world, flux, present);
+
+  // The last minutes of the past start everything that repeats.
+  const lead = 2 * MINUTE;
+  world.at(present - lead, () => {
+    world.isLive = true;
+    keepPushingTags(world, flux);
+    for (const app of flux.reflector.all)
+      world.after(world.random() * lead, () => flux.reflector.scan(app));
+    const renew = (): void => {
+      flux.renewLeases();
+      world.after(10 * SECOND, renew);
+    };
+    renew();
+  });
+}

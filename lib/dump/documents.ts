@@ -1,0 +1,80 @@
+// Reads the text of a dump into documents, within stated limits.
+import { DEEPEST_NESTING, parseYaml } from '@/lib/text/yaml';
+
+/** Aliases may add this many values to a file, beyond one per character of its text. */
+const MOST_ALIASED_VALUES = 5_000_000;
+
+/** Finds each top-level value, since `jq '.items[]'` and `>>` write several in a row. */
+function splitJson(text: string): string[] | null {
+  const values: string[] = [];
+  let [depth, start, inString] = [0, 0, false];
+  for (let index = 0; index < text.length; index += 1) {
+    const character = text.charAt(index);
+    if (inString) {
+      if (character === '\\') index += 1;
+      else inString = character !== '"';
+    } else if (character === '{' || character === '[') {
+      if (depth === 0) start = index;
+      if ((depth += 1) > DEEPEST_NESTING)
+        throw new Error(`nested more than ${DEEPEST_NESTING} levels deep`);
+    } else if (depth === 0) {
+      if (character.trim()) return null;
+    } else if (character === '}' || character === ']') {
+      if ((depth -= 1) === 0) values.push(text.slice(start, index + 1));
+    } else {
+      inString = character === '"';
+    }
+  }
+  if (depth > 0) throw new Error('the JSON is cut off before its end');
+  return values;
+}
+
+function parseJson(text: string): unknown[] | null {
+  try {
+    return splitJson(text)?.map((value): unknown => JSON.parse(value)) ?? null;
+  } catch (error) {
+    // YAML's flow style looks like JSON, and YAML's error names the line if it is neither.
+    if (error instanceof SyntaxError) return null;
+    throw error;
+  }
+}
+
+function parseYamlDocuments(text: string): unknown[] {
+  try {
+    return parseYaml(text);
+  } catch (error) {
+    // `kubectl get -o yaml >> file` writes no separator, but always begins with apiVersion.
+    if (!String(error).includes('duplicated mapping key')) throw error;
+    try {
+      return parseYaml(text.replace(/^apiVersion:/gm, '---\n$&'));
+    } catch {
+      throw error;
+    }
+  }
+}
+
+/** An alias is parsed as a shared reference, so a small file can describe a vast or endless tree. */
+function refuseAliasBombs(documents: unknown[], textLength: number): void {
+  let budget = textLength + MOST_ALIASED_VALUES;
+  const visit = (value: unknown, depth: number): void => {
+    if ((budget -= 1) < 0) {
+      throw new Error(
+        `its aliases expand to more than ${MOST_ALIASED_VALUES.toLocaleString('en-US')} values`,
+      );
+    }
+    if (depth > DEEPEST_NESTING)
+      throw new Error(`its aliases nest more than ${DEEPEST_NESTING} levels deep`);
+    if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return;
+    for (const item of Object.values(value)) visit(item, depth + 1);
+  };
+  visit(documents, 0);
+}
+
+export function parseDocuments(text: string): unknown[] {
+  if (text.includes('\0')) throw new Error('it is not text; if it is an archive, unpack it first');
+  const json = /^\s*[{[]/.test(text) ? parseJson(text) : null;
+  if (json) return json;
+  const documents = parseYamlDocuments(text);
+  if (text.includes('*')) refuseAliasBombs(documents, text.length);
+  return documents;
+}

@@ -1,0 +1,65 @@
+import type { Logger } from 'pino';
+import type { Store } from '@/lib/store/store';
+import { HOUR } from '@/lib/text/time';
+import { Monitor, type Connection } from './monitor';
+
+export type Settings = {
+  isDemo: boolean;
+  readOnly: boolean;
+  retention: number;
+  version: string;
+  root: string;
+};
+
+/** Everything that lives as long as the server does. */
+export class Runtime {
+  readonly clusters: readonly Monitor[];
+  readonly startedAt = Date.now();
+  private readonly listeners = new Set<() => void>();
+  private pruner: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly settings: Settings,
+    readonly store: Store,
+    connections: readonly Connection[],
+    readonly log: Logger,
+  ) {
+    const services = { store, log, announce: () => this.announce() };
+    this.clusters = connections.map((connection) => new Monitor(connection, services));
+  }
+
+  /** The clock that ages are shown on. */
+  now(): number {
+    return this.clusters[0]?.connection.api.now() ?? Date.now();
+  }
+
+  start(): void {
+    this.prune();
+    this.pruner = setInterval(() => this.prune(), HOUR);
+    for (const cluster of this.clusters) cluster.start();
+  }
+
+  stop(): void {
+    clearInterval(this.pruner);
+    for (const cluster of this.clusters) cluster.stop();
+    this.store.close();
+  }
+
+  /** Calls back whenever a page might look different. Returns the way to stop. */
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  announce(): void {
+    for (const listener of this.listeners) listener();
+  }
+
+  private prune(): void {
+    try {
+      this.store.prune(this.now() - this.settings.retention);
+    } catch (error) {
+      this.log.error({ err: error }, 'Could not prune the history');
+    }
+  }
+}

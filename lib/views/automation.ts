@@ -1,0 +1,218 @@
+import { z } from 'zod';
+import { READ_ONLY } from '@/lib/actions/eligibility';
+import { automationsNear } from '@/lib/flux/chain';
+import { fluxCommand } from '@/lib/flux/commands';
+import { controllerOf } from '@/lib/flux/controllers';
+import { branchesOf, eventsOf, gitSourceOf, policiesOf, repositoriesOf } from '@/lib/flux/links';
+import { idOf, keyOf, type Automation, type FluxObject } from '@/lib/flux/model';
+import { all, find, isLive } from '@/lib/flux/snapshot';
+import { isPaused } from '@/lib/flux/status';
+import { outageBehind } from '@/lib/rules/outages';
+import { scheduleOf } from '@/lib/rules/stalls/queues';
+import type { Monitor } from '@/lib/runtime/monitor';
+import { DAY, formatOptionalTime, formatTime, MINUTE, parseDuration } from '@/lib/text/time';
+import { formatYaml } from '@/lib/text/yaml';
+import { byHealth, rate, toAutomationItem, type AutomationItem } from './automation-list';
+import { controlsOf, type Controls } from './controls';
+import { RANGES } from './levels';
+import { objectRowOf, type ObjectRow } from './objects';
+import { groupFindings, problemsOf, type Problem } from './problems';
+import { reportView } from './report';
+import {
+  entriesOf,
+  locateAutomation,
+  timeQuery,
+  toTimelineItem,
+  type AutomationAddress,
+  type TimelineItem,
+} from './timeline';
+import {
+  listPageOf,
+  pageNumberQuery,
+  parseQuery,
+  type ListPage,
+  type Query,
+  type Viewer,
+} from './viewer';
+
+const MOST_ENTRIES = 1000;
+const MOST_EVENTS = 50;
+
+export type EventRow = {
+  id: string;
+  warning: boolean;
+  reason: string;
+  message: string;
+  count: number;
+  at: string;
+};
+
+export type AutomationDetail = AutomationItem & {
+  controls: Controls | null;
+  rescan: { repositories: number; command: string | null; refusal: string | null };
+  problems: Problem[];
+  nextRunAt: string | null;
+  git: { source: string; url: string | null; branch: string | null; path: string };
+  controller: { name: string; version: string | null } | null;
+  policies: ListPage<ObjectRow>;
+  sources: ListPage<ObjectRow>;
+  events: EventRow[];
+  yaml: string;
+};
+
+export type AutomationPage = AutomationAddress & {
+  /** `unseen`: the cluster cannot be read, so it may well exist. */
+  detail: AutomationDetail | 'deleted' | 'unseen';
+  timeline: { from: number; to: number; items: TimelineItem[]; total: number };
+};
+
+const pageQuery = z.object({
+  range: z.enum(RANGES).catch('24h'),
+  from: timeQuery.nullable().catch(null),
+  to: timeQuery.nullable().catch(null),
+  page: pageNumberQuery,
+});
+
+function sourcesOf({ current: { snapshot } }: Monitor, automation: Automation): FluxObject[] {
+  const git = gitSourceOf(snapshot, automation);
+  const receivers = all(snapshot, 'Receiver').filter((receiver) =>
+    automationsNear(snapshot, receiver).includes(automation),
+  );
+  return [...(git ? [git] : []), ...repositoriesOf(snapshot, automation), ...receivers];
+}
+
+/** Its own findings first, then those of what it depends on. */
+function problemsAround(
+  viewer: Viewer,
+  monitor: Monitor,
+  automation: Automation,
+  around: FluxObject[],
+): Problem[] {
+  const { current } = monitor;
+  const controllers = [automation, ...around].flatMap(
+    (object) => outageBehind(current, object)?.subject ?? [],
+  );
+  const related = new Set(
+    [...around, ...controllers, controllerOf(current.snapshot, automation) ?? []].flat().map(idOf),
+  );
+  const findings = reportView(viewer).findings.filter(
+    ({ object }) => object.cluster === monitor.name,
+  );
+  const own = findings.filter(({ object }) => idOf(object) === idOf(automation));
+  return problemsOf(viewer, [
+    ...groupFindings(viewer, own),
+    ...groupFindings(
+      viewer,
+      findings.filter(({ object }) => related.has(idOf(object))),
+    ),
+  ]);
+}
+
+function rescanOf(
+  { runtime }: Viewer,
+  { current: { snapshot } }: Monitor,
+  around: FluxObject[],
+): AutomationDetail['rescan'] {
+  const repositories = around.filter(
+    (object) => object.kind === 'ImageRepository' && !isPaused(object),
+  );
+  const [first] = repositories;
+  const refusal = runtime.settings.readOnly
+    ? READ_ONLY
+    : first
+      ? null
+      : 'It has no image repository that can be scanned.';
+  return {
+    repositories: repositories.length,
+    command: first ? fluxCommand(snapshot, 'reconcile', first) : null,
+    refusal,
+  };
+}
+
+function detailOf(
+  viewer: Viewer,
+  monitor: Monitor,
+  automation: Automation,
+  page: number,
+): AutomationDetail {
+  const { snapshot } = monitor.current;
+  const { apiVersion, kind, name, namespace, labels, generation, spec, status } = automation;
+  const sees = (object: FluxObject): boolean => viewer.caller.sees(monitor.name, object.namespace);
+  const [policies, sources] = [
+    policiesOf(snapshot, automation),
+    sourcesOf(monitor, automation).filter(sees),
+  ];
+  const rowsOf = (objects: FluxObject[]): ListPage<ObjectRow> =>
+    listPageOf(objects.map((object) => rate({ monitor, object })).sort(byHealth), page, (placed) =>
+      objectRowOf(viewer, placed),
+    );
+  const controller = controllerOf(snapshot, automation);
+  const source = sources.find((object) => object.kind === 'GitRepository');
+  const events = eventsOf(snapshot, automation).sort((a, b) => b.lastAt - a.lastAt);
+  return {
+    ...toAutomationItem(rate({ monitor, object: automation })),
+    controls: controlsOf(viewer, { monitor, object: automation }),
+    rescan: rescanOf(viewer, monitor, sources),
+    problems: problemsAround(viewer, monitor, automation, [...policies, ...sources]),
+    nextRunAt: formatOptionalTime(scheduleOf(monitor.current, automation)?.dueAt),
+    git: {
+      source: keyOf(automation.source),
+      url: source?.url ?? null,
+      branch: branchesOf(snapshot, automation).push,
+      path: automation.path || './',
+    },
+    controller: controller && { name: controller.name, version: controller.version },
+    policies: rowsOf(policies),
+    sources: rowsOf(sources),
+    events: events
+      .slice(0, MOST_EVENTS)
+      .map(({ name: id, warning, reason, message, count, lastAt }) => ({
+        id,
+        warning,
+        reason,
+        message,
+        count,
+        at: formatTime(lastAt),
+      })),
+    yaml: formatYaml({
+      apiVersion,
+      kind,
+      metadata: { name, namespace, generation, labels },
+      spec,
+      status,
+    }),
+  };
+}
+
+export function automationView(
+  viewer: Viewer,
+  address: AutomationAddress,
+  query: Query,
+): AutomationPage {
+  const monitor = locateAutomation(viewer, address);
+  const { snapshot } = monitor.current;
+  const { range, page, ...zoom } = parseQuery(pageQuery, query);
+  const now = monitor.connection.api.now();
+  const { from, to } =
+    zoom.from !== null && zoom.to !== null
+      ? { from: zoom.from, to: Math.max(zoom.to, zoom.from + MINUTE) }
+      : { from: now - (parseDuration(range) ?? DAY), to: now };
+  const { items, total } = entriesOf(viewer, monitor, address, {
+    from,
+    to,
+    limit: MOST_ENTRIES,
+    offset: 0,
+  });
+
+  const automation = find(snapshot, 'ImageUpdateAutomation', address);
+  const absence = isLive(snapshot, { kind: 'ImageUpdateAutomation', namespace: address.namespace })
+    ? 'deleted'
+    : 'unseen';
+  return {
+    cluster: monitor.name,
+    namespace: address.namespace,
+    name: address.name,
+    detail: automation ? detailOf(viewer, monitor, automation, page) : absence,
+    timeline: { from, to, items: items.map(toTimelineItem), total },
+  };
+}

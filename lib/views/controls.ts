@@ -1,0 +1,53 @@
+import { ACTIONABLE_KINDS, refusalOf } from '@/lib/actions/eligibility';
+import type { Target } from '@/lib/actions/perform';
+import { appsBehind } from '@/lib/flux/chain';
+import { fluxCommand } from '@/lib/flux/commands';
+import { FLUX_KINDS } from '@/lib/flux/kinds';
+import { keyOf, type FluxObject } from '@/lib/flux/model';
+import { WHILE_SUSPENDED } from '@/lib/rules/suspended';
+import type { ActionName } from '@/lib/store/audit-store';
+import type { Placed, Viewer } from './viewer';
+
+/** All that the action buttons of one object need. */
+export type Controls = {
+  target: Target;
+  noun: string;
+  suspended: boolean;
+  apps: number;
+  whileSuspended: string;
+  /** Set when Git declares `spec.suspend`, and so will undo a change of it. */
+  undoWarning: string | null;
+  actions: Record<ActionName, { command: string; refusal: string | null }>;
+};
+
+function undoWarningOf({ suspendDeclaredBy, owner, suspended }: FluxObject): string | null {
+  if (!suspendDeclaredBy) return null;
+  const when =
+    suspendDeclaredBy === 'helm-controller'
+      ? 'its Helm release is next upgraded or corrected'
+      : `${owner ? `Kustomization ${keyOf(owner)}` : 'its Kustomization'} is next applied`;
+  return `Git declares spec.suspend: ${suspended} for this object, so Git will undo this when ${when}. To make it last, change it in Git.`;
+}
+
+export function controlsOf({ runtime }: Viewer, { monitor, object }: Placed): Controls | null {
+  const kind = ACTIONABLE_KINDS.find((name) => name === object.kind);
+  if (!kind) return null;
+  const { snapshot } = monitor.current;
+  const describe = (action: ActionName): Controls['actions'][ActionName] => ({
+    command: fluxCommand(snapshot, action, object),
+    refusal: refusalOf(runtime.settings.readOnly, object, action),
+  });
+  return {
+    target: { cluster: monitor.name, kind, namespace: object.namespace, name: object.name },
+    noun: FLUX_KINDS[kind].noun,
+    suspended: object.suspended,
+    apps: appsBehind(snapshot, object).length,
+    whileSuspended: WHILE_SUSPENDED[kind],
+    undoWarning: undoWarningOf(object),
+    actions: {
+      reconcile: describe('reconcile'),
+      suspend: describe('suspend'),
+      resume: describe('resume'),
+    },
+  };
+}

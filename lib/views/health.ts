@@ -1,0 +1,71 @@
+import { groupBy } from '@/lib/flux/group-by';
+import { idOf, isImageObject, type FluxObject } from '@/lib/flux/model';
+import { cached, isLive } from '@/lib/flux/snapshot';
+import { failureOf, wasEverReconciled } from '@/lib/flux/status';
+import { whyUnjudged } from '@/lib/rules/blind-spots';
+import { isAtLeast, type Finding, type Subject } from '@/lib/rules/finding';
+import { isUnwatched, outageBehind } from '@/lib/rules/outages';
+import { memoryOf } from '@/lib/rules/rule';
+import { queuesOf, scheduleOf } from '@/lib/rules/stalls/queues';
+import type { Judgement } from '@/lib/runtime/monitor';
+import type { Health } from './levels';
+
+const findingsByObject = cached(({ findings }: Judgement) =>
+  groupBy(findings, ({ object }) => idOf(object)),
+);
+const queued = cached(
+  (judgement: Judgement) =>
+    new Set<FluxObject>(
+      queuesOf(judgement).flatMap(({ waiting }) => waiting.map(({ object }) => object)),
+    ),
+);
+
+export function findingsOn(judgement: Judgement, subject: Subject): Finding[] {
+  return findingsByObject(judgement).get(idOf(subject)) ?? [];
+}
+
+function labelOf({ code }: Finding): string {
+  return code.endsWith('-stalled')
+    ? 'Stalled'
+    : code === 'never-reconciled'
+      ? 'Never ran'
+      : 'Failing';
+}
+
+/** No finding is not yet health: these are the states between the two. */
+function doubtAbout(judgement: Judgement, object: FluxObject): Health | null {
+  const { snapshot } = judgement;
+  if (outageBehind(judgement, object)) return { level: 'critical', label: 'No controller' };
+  if (isImageObject(object) && isUnwatched(snapshot, object))
+    return { level: 'warning', label: 'Unwatched' };
+  if (queued(judgement).has(object)) return { level: 'warning', label: 'Queued' };
+  if (isImageObject(object) && whyUnjudged(judgement, object))
+    return { level: 'unknown', label: 'Unknown' };
+  if (!wasEverReconciled(object)) return { level: 'pending', label: 'New' };
+  if (failureOf(object)) {
+    if (!isImageObject(object)) return { level: 'warning', label: 'Not ready' };
+    return {
+      level: 'pending',
+      label: findingsOn(judgement, object).length > 0 ? 'Retrying' : 'Blocked',
+    };
+  }
+  if (memoryOf(judgement, object)?.stalledSince != null)
+    return { level: 'pending', label: 'Catching up' };
+  const isPeriodic = object.kind === 'ImageUpdateAutomation' || object.kind === 'ImageRepository';
+  const deadline = isPeriodic ? scheduleOf(judgement, object)?.deadline : null;
+  if (deadline && deadline < snapshot.now) return { level: 'pending', label: 'Late' };
+  return object.ready?.status === 'Unknown' ? { level: 'pending', label: 'Running' } : null;
+}
+
+export function healthOf(judgement: Judgement, object: FluxObject): Health {
+  const findings = findingsOn(judgement, object);
+  const fault =
+    findings.find(({ severity }) => severity === 'critical') ??
+    findings.find(({ severity }) => isAtLeast(severity, 'warning'));
+  if (fault)
+    return { level: fault.severity === 'critical' ? 'critical' : 'warning', label: labelOf(fault) };
+  if (!isLive(judgement.snapshot, object)) return { level: 'unknown', label: 'Unknown' };
+  if (object.deleting) return { level: 'pending', label: 'Deleting' };
+  if (object.suspended) return { level: 'suspended', label: 'Suspended' };
+  return doubtAbout(judgement, object) ?? { level: 'healthy', label: 'Healthy' };
+}

@@ -1,0 +1,34 @@
+// What the pages fetch to stay live. Unlike /api/v1, these may change in any release.
+import { z } from 'zod';
+import { auditPageView, progressView } from './audit';
+import { automationView } from './automation';
+import { objectsView } from './objects';
+import { overviewView } from './overview';
+import { searchView } from './search';
+import { shellView } from './shell';
+import { statusView } from './status';
+import { parseQuery, ViewError, type Query, type Viewer } from './viewer';
+
+const addressQuery = z.object({ cluster: z.string(), namespace: z.string(), name: z.string() });
+
+const PAGE_VIEWS = {
+  shell: shellView,
+  overview: overviewView,
+  automation: (viewer: Viewer, query: Query) =>
+    automationView(viewer, parseQuery(addressQuery, query), query),
+  objects: objectsView,
+  audit: auditPageView,
+  progress: progressView,
+  status: statusView,
+  search: searchView,
+};
+
+export type PageViews = {
+  [Name in keyof typeof PAGE_VIEWS]: ReturnType<(typeof PAGE_VIEWS)[Name]>;
+};
+
+export function pageView(name: string, viewer: Viewer, query: Query): unknown {
+  const view = Object.entries(PAGE_VIEWS).find(([key]) => key === name)?.[1];
+  if (!view) throw new ViewError(404, 'not-found', 'There is no such route.');
+  return view(viewer, query);
+}

@@ -1,0 +1,11 @@
+import type { Subject } from '@/lib/rules/finding';
+import { isFluxKind } from '@/lib/flux/kinds';
+
+/** The page that says most about an object. */
+export function pathOf(clusterSlug: string, { kind, namespace, name }: Subject): string {
+  if (kind === 'ImageUpdateAutomation') {
+    return `/clusters/${clusterSlug}/automations/${encodeURIComponent(namespace ?? '')}/${encodeURIComponent(name)}`;
+  }
+  if (!isFluxKind(kind)) return '/status';
+  return `/objects?${new URLSearchParams({ kind, q: `${namespace}/${name}` }).toString()}`;
+}

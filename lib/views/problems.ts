@@ -1,0 +1,117 @@
+// One cause, one problem: findings that share a cause are shown together.
+import { appsBehind } from '@/lib/flux/chain';
+import { groupBy } from '@/lib/flux/group-by';
+import { isFluxKind } from '@/lib/flux/kinds';
+import { idOf, type FluxObject } from '@/lib/flux/model';
+import { find } from '@/lib/flux/snapshot';
+import { affectedBy } from '@/lib/rules/controller-down';
+import type { Finding } from '@/lib/rules/finding';
+import { outagesOf } from '@/lib/rules/outages';
+import { registryOf } from '@/lib/rules/scan-failing';
+import type { Monitor } from '@/lib/runtime/monitor';
+import { controlsOf, type Controls } from './controls';
+import { pathOf } from './paths';
+import { clusterNamed, type Viewer } from './viewer';
+
+const MEMBERS_SHOWN = 8;
+
+export type ProblemMember = {
+  finding: Finding;
+  href: string;
+  controls: Controls | null;
+  /** The one action that can help, if any can. */
+  action: 'reconcile' | 'resume' | null;
+};
+
+export type Problem = {
+  key: string;
+  members: [ProblemMember, ...ProblemMember[]];
+  total: number;
+  apps: number;
+};
+
+function objectOf(
+  monitor: Monitor,
+  { object: { kind, namespace, name } }: Finding,
+): FluxObject | null {
+  return isFluxKind(kind)
+    ? find(monitor.current.snapshot, kind, { namespace: namespace ?? '', name })
+    : null;
+}
+
+/** The ids of the apps that findings hold up. */
+export function appsHeldUp(viewer: Viewer, findings: readonly Finding[]): Set<string> {
+  const apps = new Set<string>();
+  for (const finding of findings) {
+    const monitor = clusterNamed(viewer, finding.object.cluster);
+    const { snapshot } = monitor.current;
+    const outage = outagesOf(monitor.current).find(
+      ({ subject }) => idOf(subject) === idOf(finding.object),
+    );
+    const objects = outage
+      ? affectedBy(snapshot, outage)
+      : [objectOf(monitor, finding) ?? []].flat();
+    for (const app of objects.flatMap((object) => appsBehind(snapshot, object))) {
+      if (viewer.caller.sees(monitor.name, app.namespace)) apps.add(`${monitor.name}/${idOf(app)}`);
+    }
+  }
+  return apps;
+}
+
+function helpfulAction({ code, fix }: Finding): ProblemMember['action'] {
+  if (code === 'suspended') return 'resume';
+  // A rescan would prolong a rate limit, and a hung run ignores requests.
+  return code === 'automation-failing' || (code === 'scan-failing' && fix.command)
+    ? 'reconcile'
+    : null;
+}
+
+function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
+  const monitor = clusterNamed(viewer, finding.object.cluster);
+  const object = objectOf(monitor, finding);
+  const controls = object && controlsOf(viewer, { monitor, object });
+  return {
+    finding,
+    href: pathOf(monitor.slug, finding.object),
+    controls,
+    action: helpfulAction(finding),
+  };
+}
+
+function causeKey(viewer: Viewer, finding: Finding): string {
+  const { id, object, code, cause, severity, title } = finding;
+  const found = objectOf(clusterNamed(viewer, object.cluster), finding);
+  if (!found || (cause === null && code.endsWith('-failing'))) return id;
+  const registry =
+    code === 'scan-failing' && found.kind === 'ImageRepository' ? registryOf(found.image) : '';
+  return [object.cluster, code, title, severity, registry].join('|');
+}
+
+/** Keeps the order of `findings`. A finding goes under the one that caused it, if that is there. */
+export function groupFindings(
+  viewer: Viewer,
+  findings: readonly Finding[],
+): Map<string, Finding[]> {
+  const ids = new Set(findings.map(({ id }) => id));
+  return groupBy(findings, (finding) =>
+    finding.causedBy && ids.has(finding.causedBy) ? finding.causedBy : causeKey(viewer, finding),
+  );
+}
+
+export function problemsOf(viewer: Viewer, groups: Iterable<[string, Finding[]]>): Problem[] {
+  return [...groups].flatMap(([key, findings]): Problem[] => {
+    const [lead, ...others] = findings
+      .slice(0, MEMBERS_SHOWN)
+      .map((finding) => memberOf(viewer, finding));
+    return lead
+      ? [
+          {
+            key,
+            members: [lead, ...others],
+            total: findings.length,
+            apps: appsHeldUp(viewer, findings).size,
+          },
+        ]
+      : [];
+  });
+}

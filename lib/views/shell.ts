@@ -1,0 +1,54 @@
+// What surrounds every page.
+import { isImageKind } from '@/lib/flux/kinds';
+import { unreachableBecause } from '@/lib/rules/blind-spots';
+import type { Monitor } from '@/lib/runtime/monitor';
+import { earliest, formatOptionalTime } from '@/lib/text/time';
+import { listOf } from '@/lib/text/words';
+import { historyError } from './status';
+import { visibleClusters, type Viewer } from './viewer';
+
+/** `asOf` is the age of the data on show, when there is any. */
+export type Notice = { text: string; asOf: string | null };
+
+export type Shell = {
+  now: number;
+  isDemo: boolean;
+  readOnly: boolean;
+  blindSpots: number;
+  notices: Notice[];
+};
+
+function staleNotice({ name, current: { snapshot } }: Monitor): Notice | null {
+  const reason = unreachableBecause(snapshot);
+  const lost = snapshot.sources.filter(
+    ({ kind, state }) => isImageKind(kind) && (state === 'failing' || state === 'forbidden'),
+  );
+  if (lost.length === 0) return null;
+  const kinds = listOf([...new Set(lost.map(({ kind }) => kind))]);
+  const text = reason
+    ? `Cluster ${name} is unreachable. ${reason}`
+    : `Cannot read ${kinds} on ${name}.`;
+  return {
+    text: `${text} Retrying.`,
+    asOf: formatOptionalTime(earliest(lost.map(({ asOf }) => asOf))),
+  };
+}
+
+export function shellView(viewer: Viewer): Shell {
+  const { runtime } = viewer;
+  const clusters = visibleClusters(viewer);
+  const error = historyError(viewer);
+  return {
+    now: runtime.now(),
+    isDemo: runtime.settings.isDemo,
+    readOnly: runtime.settings.readOnly,
+    blindSpots: clusters.reduce(
+      (sum, { current, isReady }) => sum + (isReady ? current.blindSpots.length : 0),
+      0,
+    ),
+    notices: [
+      ...clusters.flatMap((monitor) => staleNotice(monitor) ?? []),
+      ...(error ? [{ text: `History is not being saved: ${error}.`, asOf: null }] : []),
+    ],
+  };
+}

@@ -1,0 +1,39 @@
+import { SECOND } from '@/lib/text/time';
+import type { Viewer } from './viewer';
+
+const SHORTEST_PAUSE = 250;
+/** Lets the page notice a dead connection, and moves its time ranges on. */
+const HEARTBEAT = 10 * SECOND;
+
+/** Server-sent events that say only "look again"; the page then fetches what its caller may see. */
+export function changeStream({ runtime }: Viewer, signal: AbortSignal): ReadableStream<Uint8Array> {
+  const encoder = new TextEncoder();
+  let timer: NodeJS.Timeout | undefined;
+  let unsubscribe = (): void => undefined;
+  const stop = (): void => {
+    clearTimeout(timer);
+    unsubscribe();
+  };
+  return new ReadableStream({
+    start(controller) {
+      let sentAt = 0;
+      const sendIn = (delay: number): void => {
+        clearTimeout(timer);
+        timer = setTimeout(() => {
+          // A reader that has fallen behind already has a "look again" waiting.
+          if ((controller.desiredSize ?? 0) > 0)
+            controller.enqueue(encoder.encode('retry: 1000\ndata: change\n\n'));
+          sentAt = Date.now();
+          sendIn(HEARTBEAT);
+        }, delay);
+      };
+      if (signal.aborted) return controller.close();
+      unsubscribe = runtime.subscribe(() =>
+        sendIn(Math.min(Math.max(sentAt + SHORTEST_PAUSE - Date.now(), 0), SHORTEST_PAUSE)),
+      );
+      signal.addEventListener('abort', stop);
+      sendIn(0);
+    },
+    cancel: stop,
+  });
+}

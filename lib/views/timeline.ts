@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import type { Ref } from '@/lib/flux/model';
+import { find, isLive, sourceOf } from '@/lib/flux/snapshot';
+import type { Entry, EntryDetail, EntryType } from '@/lib/history/entry';
+import type { Monitor } from '@/lib/runtime/monitor';
+import type { TimeRange } from '@/lib/store/history-store';
+import type { Paged, Paging } from '@/lib/store/statements';
+import { formatOptionalTime, formatTime, parseTime } from '@/lib/text/time';
+import {
+  clusterNamed,
+  pagingQuery,
+  parseQuery,
+  ViewError,
+  type Query,
+  type Viewer,
+} from './viewer';
+
+const KIND = 'ImageUpdateAutomation';
+
+export type AutomationAddress = Ref & { cluster: string };
+
+/** `until` is null while the entry lasts, and equals `at` for an instant. */
+export type TimelineItem = EntryDetail & {
+  id: string;
+  at: string;
+  type: EntryType;
+  summary: string;
+  count: number;
+  until: string | null;
+};
+
+export function toTimelineItem({
+  key,
+  at,
+  type,
+  summary,
+  count,
+  until,
+  detail,
+}: Entry): TimelineItem {
+  return {
+    id: key,
+    at: formatTime(at),
+    type,
+    summary,
+    count,
+    until: formatOptionalTime(until),
+    ...detail,
+  };
+}
+
+export function entriesOf(
+  { runtime }: Viewer,
+  monitor: Monitor,
+  ref: Ref,
+  query: TimeRange & Paging,
+): Paged<Entry> {
+  const key = { cluster: monitor.name, kind: KIND, namespace: ref.namespace, name: ref.name };
+  const gapsFrom = find(monitor.current.snapshot, KIND, ref)?.createdAt ?? 0;
+  return runtime.store.history.timeline(key, { ...query, gapsFrom });
+}
+
+/** The cluster of an automation that exists, has a history, or may exist where Tagtrail cannot see. */
+export function locateAutomation(
+  viewer: Viewer,
+  { cluster, namespace, name }: AutomationAddress,
+): Monitor {
+  const monitor = clusterNamed(viewer, cluster);
+  const { snapshot } = monitor.current;
+  const state = sourceOf(snapshot, KIND, namespace)?.state;
+  const isOutOfSight =
+    !monitor.isReady ||
+    (state && state !== 'absent' && !isLive(snapshot, { kind: KIND, namespace }));
+  const isKnown =
+    find(snapshot, KIND, { namespace, name }) ??
+    viewer.runtime.store.history.knows({ cluster: monitor.name, kind: KIND, namespace, name });
+  if (viewer.caller.sees(monitor.name, namespace) && (isKnown || isOutOfSight)) return monitor;
+  throw new ViewError(
+    404,
+    'not-found',
+    `There is no automation ${namespace}/${name} on ${monitor.name}.`,
+  );
+}
+
+export const timeQuery = z.string().transform((text, context) => {
+  // An unescaped + in a zone arrives as a space.
+  const time = parseTime(text.replace(/ (\d\d:\d\d)$/, '+$1'));
+  if (time === null) context.addIssue('expected an RFC 3339 time');
+  return time ?? z.NEVER;
+});
+
+const timelineQuery = pagingQuery
+  .extend({ from: timeQuery.default(0), to: timeQuery.default(Number.MAX_SAFE_INTEGER) })
+  .refine(({ from, to }) => from <= to, { path: ['from'], message: 'it is later than "to"' });
+
+export function timelineView(
+  viewer: Viewer,
+  address: AutomationAddress,
+  query: Query,
+): Paged<TimelineItem> {
+  const { items, total } = entriesOf(
+    viewer,
+    locateAutomation(viewer, address),
+    address,
+    parseQuery(timelineQuery, query),
+  );
+  return { items: items.map(toTimelineItem), total };
+}

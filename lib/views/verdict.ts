@@ -1,0 +1,78 @@
+import { unreachableBecause } from '@/lib/rules/blind-spots';
+import type { Report } from '@/lib/rules/finding';
+import { count, listOf } from '@/lib/text/words';
+import type { Health, Level } from './levels';
+import { appsHeldUp } from './problems';
+import { visibleClusters, type Viewer } from './viewer';
+
+export type Verdict = { level: Level; sentence: string };
+
+function troubleVerdict(viewer: Viewer, { findings }: Report, allApps: number): Verdict | null {
+  const [worst] = findings;
+  if (!worst || worst.severity === 'info') return null;
+  const level = worst.severity;
+  const apps = appsHeldUp(
+    viewer,
+    findings.filter(({ severity }) => severity === level),
+  ).size;
+  if (apps === 0) return { level, sentence: `${worst.title}.` };
+  const share =
+    apps < allApps
+      ? `${apps} of ${count(allApps, 'app')}`
+      : apps === 1
+        ? 'the only app'
+        : `all ${count(apps, 'app')}`;
+  return {
+    level,
+    sentence: `Updates ${level === 'critical' ? 'have stopped' : 'are held up'} for ${share}.`,
+  };
+}
+
+function calmVerdict(healths: readonly Health[]): Verdict {
+  if (healths.length === 0)
+    return { level: 'unknown', sentence: 'There are no image automations yet.' };
+  const tally = (...levels: Level[]): number =>
+    healths.filter(({ level }) => levels.includes(level)).length;
+  const [working, suspended] = [tally('healthy'), tally('suspended')];
+  const unsettled = healths.length - working - suspended;
+  const are = (amount: number): string =>
+    `${count(amount, 'automation')} ${amount === 1 ? 'is' : 'are'}`;
+  if (unsettled > 0)
+    return {
+      level: 'pending',
+      sentence: `Nothing needs you yet, but ${are(unsettled)} not settled.`,
+    };
+  if (working === 0) return { level: 'suspended', sentence: 'Every automation is suspended.' };
+  if (suspended > 0)
+    return { level: 'healthy', sentence: `${are(working)} working, and ${suspended} suspended.` };
+  return {
+    level: 'healthy',
+    sentence: working === 1 ? 'The automation is working.' : `All ${are(working)} working.`,
+  };
+}
+
+/** The overview's one sentence. What cannot be seen is never called healthy. */
+export function verdictOf(
+  viewer: Viewer,
+  report: Report,
+  healths: readonly Health[],
+  allApps: number,
+): Verdict {
+  const clusters = visibleClusters(viewer);
+  const dead = clusters
+    .filter(({ current }) => unreachableBecause(current.snapshot))
+    .map(({ name }) => name);
+  const unreachable: Verdict = {
+    level: 'unknown',
+    sentence: `Tagtrail cannot reach ${listOf(dead)}.`,
+  };
+  if (dead.length === clusters.length) return unreachable;
+  const trouble = troubleVerdict(viewer, report, allApps);
+  if (trouble) return trouble;
+  if (dead.length > 0) return unreachable;
+  if (clusters.some(({ isReady }) => !isReady))
+    return { level: 'pending', sentence: 'Reading the cluster…' };
+  if (report.blindSpots.length > 0)
+    return { level: 'unknown', sentence: 'No problems in what Tagtrail can see.' };
+  return calmVerdict(healths);
+}

@@ -1,0 +1,9 @@
+// Serves with pages that reload as they are edited. The command itself is bundled once.
+import { ensureInstalled, root } from './prepare.js';
+
+ensureInstalled();
+const { bundleCli } = await import('./bundle-cli.js');
+await bundleCli();
+Object.assign(process.env, { NODE_ENV: 'development', NEXT_TELEMETRY_DISABLED: '1' });
+const { main } = await import('../dist/main.js');
+process.exit(await main(['serve', ...process.argv.slice(2)], root));
