@@ -3,13 +3,15 @@ import { ActionButton } from '@/components/actions/action-button';
 import type { AutomationDetail } from '@/lib/views/automation';
 
 export function AutomationActions({
-  detail: { controls, rescan },
+  detail: { controls, rescan, findingCodes },
 }: {
   detail: AutomationDetail;
 }): ReactNode {
   if (!controls) return null;
   const { suspended, actions } = controls;
   const toggle = suspended ? 'resume' : 'suspend';
+  // A hung run ignores requests, so the page must not lead with one.
+  const isStalled = findingCodes.includes('automation-stalled');
   const { refusal } = actions.reconcile;
   return (
     <div className="shrink-0 space-y-1.5">
@@ -18,7 +20,7 @@ export function AutomationActions({
           verb="reconcile"
           controls={controls}
           {...actions.reconcile}
-          variant={suspended ? 'secondary' : 'primary'}
+          variant={suspended || isStalled ? 'secondary' : 'primary'}
         />
         <ActionButton verb="rescan" controls={controls} {...rescan} />
         <ActionButton

@@ -43,18 +43,26 @@ function Members({ problem: { members, total }, shown, onShow }: MembersProps): 
 }
 
 function MemberActions({
-  member: { action, controls, href },
+  member,
+  currentHref,
 }: {
   member: ProblemMember;
+  currentHref?: string;
 }): ReactNode {
+  const { controls, href, finding } = member;
+  const isHere = href === currentHref;
+  // An automation's page has its own buttons at the top.
+  const action = isHere && finding.object.kind === 'ImageUpdateAutomation' ? null : member.action;
   return (
-    <div className="flex shrink-0 gap-2">
+    <div className="flex shrink-0 gap-2 empty:hidden">
       {action && controls && (
         <ActionButton verb={action} controls={controls} {...controls.actions[action]} />
       )}
-      <Link href={href} prefetch={false} className={buttonStyle()}>
-        Open <ArrowRight aria-hidden />
-      </Link>
+      {!isHere && (
+        <Link href={href} prefetch={false} className={buttonStyle()}>
+          Open <ArrowRight aria-hidden />
+        </Link>
+      )}
     </div>
   );
 }
@@ -112,7 +120,7 @@ function ProblemItem({
           <p className="mt-1.5 wrap-anywhere text-soft">{summary}</p>
           {problem.total > 1 && <Members problem={problem} shown={shown} onShow={setShownId} />}
         </div>
-        {shown.href !== currentHref && <MemberActions member={shown} />}
+        <MemberActions member={shown} currentHref={currentHref} />
       </div>
       <div id={detailId} hidden={!isOpen} className="mx-4 border-t border-dashed py-4">
         <FindingDetail finding={shown.finding} />
@@ -129,12 +137,7 @@ export function ProblemList({
   return (
     <ul className="divide-y card">
       {problems.map((problem, index) => (
-        <ProblemItem
-          key={`${problem.key} ${problem.members[0].href === options.currentHref}`}
-          problem={problem}
-          isFirst={index === 0}
-          {...options}
-        />
+        <ProblemItem key={problem.key} problem={problem} isFirst={index === 0} {...options} />
       ))}
       {total > problems.length && (
         <li className="px-4 py-3 text-sm text-faint">

@@ -64,7 +64,7 @@ export function AutomationSection({ overview }: { overview: Overview }): ReactNo
         onChange={(event) =>
           void setQuery({ health: PARAMETERS.health.parse(event.target.value), page: 1 })
         }
-        className="h-8 rounded-lg border border-line-strong bg-card px-2 text-sm"
+        className="h-8 rounded-lg border border-line-strong bg-card px-2 text-sm sm:w-32"
       >
         <option value="">Any health</option>
         {LEVELS.map((level) => (

@@ -25,7 +25,11 @@ export function DayStrip({ strip: { from, cellLength, cells } }: { strip: Strip 
     ([cell, alike]) => `${CELLS[cell].label} in ${formatDuration(alike.length * cellLength)}`,
   );
   return (
-    <div role="img" aria-label={`Last 24 hours: ${totals.join(', ')}`} className="flex h-5 gap-0.5">
+    <div
+      role="img"
+      aria-label={`Last 24 hours: ${totals.join(', ')}`}
+      className="flex h-5 gap-px md:gap-0.5"
+    >
       {cells.map((cell, index) => (
         <span
           key={index}

@@ -35,10 +35,11 @@ export const ENTRY_KINDS: Record<EntryType, EntryKind> = {
   gap: { icon: EyeOff, text: 'text-faint', fill: '', lane: null },
 };
 
-/** How often and for how long, as in `14 times over 1h 5m`. Empty for an instant. */
+/** How often and for how long, as in `14 times, the last 5m ago`. Empty for an instant. */
 export function extentOf({ at, until, count }: TimelineItem, now: number): string {
   const length = formatAge((until ? Date.parse(until) : now) - Date.parse(at));
-  if (count > 1) return `${count.toLocaleString('en-US')} times over ${length}`;
+  if (count > 1 && until)
+    return `${count.toLocaleString('en-US')} times, the last ${formatAge(now - Date.parse(until))} ago`;
   if (until === null) return `${length} so far`;
   return until === at ? '' : `for ${length}`;
 }

@@ -27,6 +27,8 @@ const AXIS = {
   tick: { fill: 'var(--color-faint)', fontSize: 12 },
 };
 
+const UNWATCHED = { fill: 'url(#gap)', fillOpacity: 0.6 };
+
 type Props = { timeline: AutomationPage['timeline']; onZoom(from: number, to: number): void };
 
 function MarkTooltip({ payload }: { payload?: readonly { payload?: Mark }[] }): ReactNode {
@@ -42,7 +44,10 @@ function MarkTooltip({ payload }: { payload?: readonly { payload?: Mark }[] }): 
   );
 }
 
-export function TimelineChart({ timeline: { from, to, items }, onZoom }: Props): ReactNode {
+export function TimelineChart({
+  timeline: { from, to, recordedFrom, items },
+  onZoom,
+}: Props): ReactNode {
   const now = useNow();
   const [width, setWidth] = useState(800);
   const [drag, setDrag] = useState<[number, number] | null>(null);
@@ -123,8 +128,11 @@ export function TimelineChart({ timeline: { from, to, items }, onZoom }: Props):
             ticks={LANES.map((_, index) => index)}
             tickFormatter={(index: number) => LANES[index] ?? ''}
           />
+          {recordedFrom > from && (
+            <ReferenceArea x1={from} x2={within(recordedFrom)} {...UNWATCHED} />
+          )}
           {bands('gap').map(({ item, start, end }) => (
-            <ReferenceArea key={item.id} x1={start} x2={end} fill="url(#gap)" fillOpacity={1} />
+            <ReferenceArea key={item.id} x1={start} x2={end} {...UNWATCHED} />
           ))}
           {bands('stall').map(({ item, start, end }) => (
             <ReferenceArea

@@ -27,7 +27,13 @@ function shapeOf({ item, start, end }: Mark, x: number, y: number, width: number
   if (!isBar) return <circle cx={x} cy={y} r={5} className={ring} />;
   const height = item.type === 'stall' || item.type === 'failure' ? 14 : 8;
   return (
-    <rect x={x} y={y - height / 2} width={Math.max(width, NARROWEST_BAR)} height={height} rx={2} />
+    <rect
+      x={x}
+      y={y - height / 2}
+      width={Math.max(width, NARROWEST_BAR)}
+      height={height}
+      rx={item.type === 'run' ? 0 : 2}
+    />
   );
 }
 

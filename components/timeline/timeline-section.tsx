@@ -61,7 +61,8 @@ export function TimelineSection({ timeline }: Pick<AutomationPage, 'timeline'>):
       />
     </div>
   );
-  const { items, total } = timeline;
+  const { items, total, recordedFrom } = timeline;
+  const hasGaps = recordedFrom > timeline.from || items.some(({ type }) => type === 'gap');
   return (
     <Section title="Timeline" aside={controls}>
       <div className="card">
@@ -70,8 +71,7 @@ export function TimelineSection({ timeline }: Pick<AutomationPage, 'timeline'>):
         </div>
         <p className="px-4 pt-1 pb-3 text-xs text-faint">
           Drag across the chart to zoom.
-          {items.some(({ type }) => type === 'gap') &&
-            ' Hatching marks when Tagtrail was not watching.'}
+          {hasGaps && ' Hatching marks when Tagtrail was not watching.'}
           {total > items.length &&
             ` Showing the newest ${items.length} of ${total} entries; zoom in for the rest.`}
         </p>

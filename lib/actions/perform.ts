@@ -6,7 +6,6 @@ import { FLUX_KINDS } from '@/lib/flux/kinds';
 import { keyOf, type FluxObject } from '@/lib/flux/model';
 import { fields, integer } from '@/lib/flux/parse/fields';
 import { find } from '@/lib/flux/snapshot';
-import { instant } from '@/lib/history/entry';
 import { statusOf } from '@/lib/kube/api';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
@@ -77,28 +76,6 @@ async function send(
   }
 }
 
-function noteOnTimelines(
-  monitor: Monitor,
-  object: FluxObject,
-  id: number,
-  plan: Plan,
-  actor: string,
-  at: number,
-): void {
-  const what =
-    object.kind === 'ImageUpdateAutomation'
-      ? ''
-      : ` ${FLUX_KINDS[object.kind].noun} ${keyOf(object)}`;
-  const entry = instant('action', id, at, `${actor} asked to ${plan.action}${what}`, {
-    actor,
-    message: plan.reason ?? undefined,
-  });
-  monitor.recorder.note(
-    [...new Set([object, ...automationsNear(monitor.current.snapshot, object)])],
-    entry,
-  );
-}
-
 export async function perform(
   runtime: Runtime,
   caller: Caller,
@@ -111,15 +88,10 @@ export async function perform(
   const now = (): number => monitor?.connection.api.now() ?? runtime.now();
   const [actor, at] = [caller.nameOn(target.cluster), now()];
 
+  const action = { ...target, at, actor, action: plan.action, reason: plan.reason ?? null };
   let id: number;
   try {
-    id = runtime.store.audit.begin({
-      ...target,
-      at,
-      actor,
-      action: plan.action,
-      reason: plan.reason ?? null,
-    });
+    id = runtime.store.audit.begin(action);
   } catch (error) {
     return rejected(
       `Nothing was changed, because the audit log cannot be written: ${messageOf(error)}.`,
@@ -137,7 +109,8 @@ export async function perform(
   const hasFailed = progress.outcome === 'denied' || progress.outcome === 'error';
   runtime.store.audit.update(id, progress, now());
   if (monitor && object && !hasFailed) {
-    noteOnTimelines(monitor, object, id, plan, actor, at);
+    const timelines = new Set([object, ...automationsNear(monitor.current.snapshot, object)]);
+    monitor.recorder.noteAction([...timelines], { ...action, id });
     monitor.refresh();
   }
   runtime.announce();

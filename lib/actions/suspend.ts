@@ -29,9 +29,7 @@ export async function suspend(
     }),
     accepted: ({ suspendDeclaredBy }) => ({
       outcome: 'succeeded',
-      detail: suspendDeclaredBy
-        ? 'Suspended, until Git undoes it.'
-        : 'Suspended. Work already under way still finishes.',
+      detail: suspendDeclaredBy ? 'Suspended, until Git undoes it.' : 'Suspended.',
       following: null,
     }),
   });

@@ -17,16 +17,19 @@ export function refusalOf(
   baseUrl: string | null,
 ): Refusal | null {
   if (UNGUARDED_PATHS.includes(path)) return null;
-  const isOwnHost =
-    isLoopback(host.replace(/:\d+$/, '')) ||
-    (baseUrl !== null && new URL(baseUrl).host === host.toLowerCase());
+  const isLocal = isLoopback(host.replace(/:\d+$/, ''));
+  const isOwnHost = isLocal || (baseUrl !== null && new URL(baseUrl).host === host.toLowerCase());
   if (!isOwnHost) {
     return {
       code: 'foreign-host',
       message: 'Tagtrail does not answer to this host name. Use localhost, or set --base-url.',
     };
   }
-  if (origin === undefined || origin === baseUrl || origin === `http://${host.toLowerCase()}`)
+  if (
+    origin === undefined ||
+    origin === baseUrl ||
+    (isLocal && origin === `http://${host.toLowerCase()}`)
+  )
     return null;
   return { code: 'foreign-origin', message: 'Tagtrail takes no requests from other sites.' };
 }

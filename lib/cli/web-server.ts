@@ -56,6 +56,13 @@ function isDecodable(path: string): boolean {
   }
 }
 
+/** Next reports on loading its config even when told to be quiet, which would break a JSON log. */
+async function withoutChatter(work: () => Promise<void>): Promise<void> {
+  const { log } = console;
+  console.log = () => undefined;
+  await work().finally(() => (console.log = log));
+}
+
 export async function startWebServer(options: WebOptions): Promise<Server> {
   const { root, host, port, isDevelopment } = options;
   const server = createServer();
@@ -67,7 +74,7 @@ export async function startWebServer(options: WebOptions): Promise<Server> {
     httpServer: server,
     quiet: !isDevelopment,
   });
-  await app.prepare();
+  await withoutChatter(() => app.prepare());
   const handle = app.getRequestHandler();
   server.on('request', (request, response) => {
     if (!guard(request, response, options))

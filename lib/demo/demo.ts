@@ -2,15 +2,14 @@
 import { ALL_KINDS } from '@/lib/flux/kinds';
 import { manifestOf, parseObject } from '@/lib/flux/parse';
 import { identity } from '@/lib/flux/parse/common';
-import { Recorder } from '@/lib/history/recorder';
-import { ClusterState, type Change } from '@/lib/kube/cluster-state';
 import { automationStalled } from '@/lib/rules/automation-stalled';
-import { evaluate } from '@/lib/rules/evaluate';
+import { Judge } from '@/lib/runtime/judge';
 import type { Connection } from '@/lib/runtime/monitor';
 import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
 import { DemoApi } from './demo-api';
 import { FluxInstall } from './flux-install';
+import { planPastActions } from './past-actions';
 import { beginStory } from './story';
 import { World } from './world';
 
@@ -19,13 +18,12 @@ const HISTORY = 7 * DAY;
 const STEP = 5 * MINUTE;
 
 function playThePast(world: World, flux: FluxInstall, store: Store, present: number): void {
-  const changes: Change[] = [];
-  const state = new ClusterState({ cluster: NAME, context: null }, (change) =>
-    changes.push(change),
-  );
-  const recorder = new Recorder(store, NAME);
+  const judge = new Judge({ cluster: NAME, context: null }, store);
   const sinks = new Map(
-    ALL_KINDS.map((kind) => [kind, state.sinkFor({ kind, namespace: null }, () => world.now)]),
+    ALL_KINDS.map((kind) => [
+      kind,
+      judge.state.sinkFor({ kind, namespace: null }, () => world.now),
+    ]),
   );
   for (const [kind, sink] of sinks) {
     sink.listed(
@@ -44,26 +42,28 @@ function playThePast(world: World, flux: FluxInstall, store: Store, present: num
       );
   });
 
-  let recordedAt = 0;
+  let judgedAt = 0;
+  const catchUp = (): void => {
+    judgedAt = world.now;
+    flux.renewLeases();
+    for (const sink of sinks.values()) sink.alive(world.now);
+    judge.judge(world.now, [automationStalled]);
+  };
+  planPastActions(world, flux, present, ({ outcome, detail, ...action }) => {
+    catchUp();
+    const id = store.audit.begin({ ...action, cluster: NAME });
+    store.audit.update(id, { outcome, detail, following: null }, world.now);
+    judge.recorder.noteAction([action], { ...action, id });
+  });
   while (world.now < present) {
     world.advanceTo(Math.min(world.now + STEP, present));
     // Judging is needed only to find stalls, so quiet hours are recorded in bulk.
-    const { hasHungRun } = flux.automations;
-    if (!hasHungRun && world.now < present && world.now - recordedAt < 6 * HOUR) continue;
-    recordedAt = world.now;
-    flux.renewLeases();
-    for (const sink of sinks.values()) sink.alive(world.now);
-    const snapshot = state.snapshot(world.now);
-    recorder.record(snapshot, changes.splice(0));
-    recorder.recordStalls(
-      evaluate({ snapshot, memory: recorder.memory }, [automationStalled]).findings,
-    );
-    recorder.flush();
+    if (flux.automations.hasHungRun || world.now - judgedAt >= 6 * HOUR) catchUp();
   }
-  unsubscribe();
   // The live watch takes over once the server is up, and the simulation misses nothing meanwhile.
-  recorder.markWatched(null, present + MINUTE);
-  recorder.flush();
+  judge.recorder.markWatched(null, present + MINUTE);
+  catchUp();
+  unsubscribe();
 }
 
 /** `store` must be the demo's own: it is filled with the simulated week. */

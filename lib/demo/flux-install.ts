@@ -20,7 +20,7 @@ const CONTROLLERS = {
 export type Team = { name: string; interval: string; apps: string[] };
 
 export function automationOf(team: string): Ref {
-  return { namespace: team, name: team };
+  return { namespace: team, name: 'images' };
 }
 
 export class FluxInstall {

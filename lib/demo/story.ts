@@ -1,5 +1,4 @@
 // What happens in the demo: who runs what, and what goes wrong when.
-import { SUSPEND_REASON_ANNOTATION, SUSPENDED_BY_ANNOTATION } from '@/lib/flux/kinds';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { automationOf, GIT_URL, type FluxInstall, type Team } from './flux-install';
 import type { App } from './reflector-controller';
@@ -113,17 +112,6 @@ function planPresentTrouble(world: World, flux: FluxInstall, present: number): v
       world.put('ImagePolicy', app, { spec: { policy: { semver: { range: '>=9.0.0' } } } });
     }),
   );
-  ago(9 * HOUR, () => {
-    const annotations = {
-      [SUSPEND_REASON_ANNOTATION]: 'Change freeze for the quarterly close',
-      [SUSPENDED_BY_ANNOTATION]: 'on-call',
-    };
-    world.put('ImageUpdateAutomation', automationOf('billing'), {
-      metadata: { annotations },
-      spec: { suspend: true },
-    });
-    flux.automations.wake('billing');
-  });
 }
 
 /** Sets the cluster up at the world's present time, and plans the days until `present`. */

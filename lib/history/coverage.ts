@@ -64,8 +64,13 @@ export class Coverage {
   private scope(namespace: Namespace): Scope {
     let scope = this.scopes.get(namespace);
     if (!scope) {
-      const storedUntil = this.history.watchedUntil(this.cluster, namespace);
-      scope = { storedUntil, watchedUntil: storedUntil, inGap: false, lastGap: { from: 0, to: 0 } };
+      const storedUntil = this.history.watched(this.cluster, namespace)?.to ?? null;
+      scope = {
+        storedUntil,
+        watchedUntil: storedUntil,
+        inGap: false,
+        lastGap: { from: storedUntil ?? 0, to: 0 },
+      };
       this.scopes.set(namespace, scope);
     }
     return scope;

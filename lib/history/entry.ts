@@ -1,3 +1,7 @@
+import { FLUX_KINDS, isFluxKind } from '@/lib/flux/kinds';
+import { keyOf } from '@/lib/flux/model';
+import type { AuditRecord } from '@/lib/store/audit-store';
+
 export type EntryType =
   'run' | 'push' | 'failure' | 'stall' | 'recovery' | 'tag' | 'action' | 'spec-change' | 'gap';
 
@@ -43,4 +47,18 @@ export function pushEntry(commit: string, at: number, detail: EntryDetail): Entr
   const short = commit.slice(0, 7);
   const summary = `Pushed ${short}${detail.branch ? ` to ${detail.branch}` : ''}`;
   return instant('push', short, at, summary, { ...detail, commit });
+}
+
+export type Action = Pick<
+  AuditRecord,
+  'id' | 'at' | 'actor' | 'action' | 'kind' | 'namespace' | 'name' | 'reason'
+>;
+
+export function actionEntry({ id, at, actor, action, kind, reason, ...ref }: Action): Entry {
+  const isOther = isFluxKind(kind) && kind !== 'ImageUpdateAutomation';
+  const what = isOther ? ` ${FLUX_KINDS[kind].noun} ${keyOf(ref)}` : '';
+  return instant('action', id, at, `${actor} asked to ${action}${what}`, {
+    actor,
+    message: reason ?? undefined,
+  });
 }

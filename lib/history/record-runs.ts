@@ -141,7 +141,7 @@ export function recordRuns(
     }
     track.writtenTags = tagsOf(object);
     const isSplit = failure ? isNewFailure && !isNewRun : wasInProgress;
-    track.awaitsStatus = isSplit && !isLegacyAutomation(snapshot, object);
+    if (hasEnded) track.awaitsStatus = isSplit && !isLegacyAutomation(snapshot, object);
   }
   track.failureMessage = failure?.message ?? null;
   return hasEnded;

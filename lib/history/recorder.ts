@@ -17,7 +17,7 @@ import type { Store } from '@/lib/store/store';
 import { SECOND } from '@/lib/text/time';
 import { ControllerSightings } from './controller-sightings';
 import { Coverage } from './coverage';
-import { instant, type Entry } from './entry';
+import { actionEntry, instant, type Action, type Entry } from './entry';
 import type { Journal } from './journal';
 import { Ledger } from './ledger';
 import { recordMissedFailure, recordPushEvent, recordRepeatedFailure } from './record-events';
@@ -88,9 +88,8 @@ export class Recorder {
     }
   }
 
-  /** Puts an entry on the timeline of each subject that has one. */
-  note(subjects: readonly Subject[], entry: Entry): void {
-    for (const subject of subjects) this.ledger.journalOf(subject)?.add(entry);
+  noteAction(subjects: readonly Subject[], action: Action): void {
+    this.note(subjects, actionEntry(action));
   }
 
   markWatched(namespace: string | null, until: number): void {
@@ -99,6 +98,11 @@ export class Recorder {
 
   flush(): void {
     this.ledger.flush();
+  }
+
+  /** Puts an entry on the timeline of each subject that has one. */
+  private note(subjects: readonly Subject[], entry: Entry): void {
+    for (const subject of subjects) this.ledger.journalOf(subject)?.add(entry);
   }
 
   private observeList(snapshot: Snapshot, change: Extract<Change, { type: 'listed' }>): void {

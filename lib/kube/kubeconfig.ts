@@ -48,6 +48,7 @@ const userSchema = z.object({
 });
 
 const fileSchema = z.object({
+  kind: z.literal('Config').nullish(),
   'current-context': name.nullish(),
   clusters: z.array(z.object({ name, cluster: clusterSchema.nullish() })).nullish(),
   users: z.array(z.object({ name, user: userSchema.nullish() })).nullish(),
@@ -82,10 +83,12 @@ function readFile(path: string): KubeconfigFile {
     throw new InputError(`Cannot read the kubeconfig ${path}: ${messageOf(error)}`);
   }
   const result = fileSchema.safeParse(document ?? {});
-  if (result.success) return { ...result.data, path };
-  const [issue] = result.error.issues;
+  const isForeign = document != null && Object.keys(result.data ?? {}).length === 0;
+  if (result.success && !isForeign) return { ...result.data, path };
+  const [issue = { path: [], message: 'it has no clusters, users or contexts' }] =
+    result.error?.issues ?? [];
   throw new InputError(
-    `${path} is not a kubeconfig: ${issue?.path.join('.') || 'the top level'}: ${issue?.message}`,
+    `${path} is not a kubeconfig: ${issue.path.join('.') || 'the top level'}: ${issue.message}`,
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Kind } from '@/lib/flux/kinds';
 import { idOf } from '@/lib/flux/model';
 import type { Snapshot } from '@/lib/flux/snapshot';
-import { formatAge, formatTime } from '@/lib/text/time';
+import { formatDuration, formatTime } from '@/lib/text/time';
 import type { Evidence, Fix, Severity, Subject } from './finding';
 import type { Memory, ObjectMemory } from './memory';
 
@@ -33,5 +33,5 @@ export function memoryOf({ memory }: Context, subject: Subject): ObjectMemory | 
 
 /** A time for evidence, as in `11h 4m ago (2026-01-02T03:04:05Z)`. */
 export function moment(at: number, now: number): string {
-  return `${formatAge(now - at)} ago (${formatTime(at - (at % 1000))})`;
+  return `${formatDuration(now - at)} ago (${formatTime(at - (at % 1000))})`;
 }

@@ -1,15 +1,13 @@
-// One cluster from end to end: changes in, history and findings out.
+// Keeps one cluster's judgement current.
 import type { Logger } from 'pino';
 import { followActions } from '@/lib/actions/follow';
-import { Recorder } from '@/lib/history/recorder';
+import type { Recorder } from '@/lib/history/recorder';
 import type { KubeApi } from '@/lib/kube/api';
-import { ClusterState, type Change } from '@/lib/kube/cluster-state';
 import { Reader } from '@/lib/kube/reader';
 import { unreachableBecause } from '@/lib/rules/blind-spots';
-import { evaluate, type Evaluation } from '@/lib/rules/evaluate';
-import type { Context } from '@/lib/rules/rule';
 import type { Store } from '@/lib/store/store';
 import { SECOND } from '@/lib/text/time';
+import { Judge, type Judgement } from './judge';
 import { slugOf } from './slug';
 
 /** Changes that come together, such as the two halves of a status, are judged together. */
@@ -27,8 +25,6 @@ export type Connection = {
   api: KubeApi;
 };
 
-export type Judgement = Context & Evaluation;
-
 type Services = { store: Store; log: Logger; announce(): void };
 
 export class Monitor {
@@ -39,10 +35,10 @@ export class Monitor {
   current: Judgement;
   /** Every feed has synced or failed once. */
   isReady = false;
-  private readonly state: ClusterState;
+  private readonly judge: Judge;
   private readonly reader: Reader;
-  private changes: Change[] = [];
   private shown = '';
+  private logged = new Set<string>();
   private batch: NodeJS.Timeout | undefined;
   private ticker: NodeJS.Timeout | undefined;
 
@@ -53,16 +49,27 @@ export class Monitor {
     const { name, context, api, namespaces } = connection;
     this.name = name;
     this.slug = slugOf(name);
-    this.recorder = new Recorder(services.store, name);
-    this.state = new ClusterState({ cluster: name, context }, (change) => this.collect(change));
-    this.reader = new Reader(api, this.state, namespaces);
-    this.current = this.unjudged();
+    this.judge = new Judge({ cluster: name, context }, services.store, () => {
+      this.batch ??= setTimeout(() => this.refresh(), BATCH_DELAY);
+    });
+    this.recorder = this.judge.recorder;
+    this.reader = new Reader(api, this.judge.state, namespaces);
+    this.current = {
+      snapshot: this.judge.state.snapshot(api.now()),
+      memory: this.recorder.memory,
+      findings: [],
+      blindSpots: [{ cluster: name, source: 'cluster', message: 'Still reading the cluster.' }],
+      hasImageAutomation: false,
+    };
   }
 
   start(): void {
     this.reader.follow();
-    this.current = this.unjudged();
-    this.ticker = setInterval(() => this.refresh(), TICK);
+    this.ticker = setInterval(() => {
+      this.refresh();
+      // On the tick, so that feeds which fail together are logged as one dead cluster.
+      if (this.isReady) this.logBlindSpots();
+    }, TICK);
   }
 
   stop(): void {
@@ -75,11 +82,11 @@ export class Monitor {
     clearTimeout(this.batch);
     this.batch = undefined;
     try {
-      this.judge();
+      this.update();
     } catch (error) {
       this.services.log.error({ err: error, cluster: this.name }, 'Could not judge the cluster');
       const message =
-        'Judging this cluster broke, so its verdicts are stale. This is a bug in Tagtrail; see its log.';
+        "Judging this cluster broke, so its verdicts may be stale. Tagtrail's log has the reason.";
       this.current = {
         ...this.current,
         blindSpots: [{ cluster: this.name, source: 'cluster', message }],
@@ -87,60 +94,28 @@ export class Monitor {
     }
   }
 
-  private collect(change: Change): void {
-    // A Lease is renewed every few seconds, which the next tick is soon enough for.
-    if (change.type === 'changed' && change.object.kind === 'Lease') return;
-    this.changes.push(change);
-    this.batch ??= setTimeout(() => this.refresh(), BATCH_DELAY);
-  }
-
-  private unjudged(): Judgement {
-    const snapshot = this.state.snapshot(this.connection.api.now());
-    const blindSpots = [
-      { cluster: this.name, source: 'cluster', message: 'Still reading the cluster.' },
-    ];
-    return {
-      snapshot,
-      memory: this.recorder.memory,
-      findings: [],
-      blindSpots,
-      hasImageAutomation: false,
-    };
-  }
-
-  private judge(): void {
+  private update(): void {
     this.reader.follow();
     // Half a cluster gives wrong verdicts: an automation looks stalled until its Lease has been read.
-    if (this.state.isSyncing) return;
-    const changes = this.changes;
-    this.changes = [];
-    const snapshot = this.state.snapshot(this.connection.api.now());
-    this.recorder.record(snapshot, changes);
-    for (const { namespace, liveAt } of this.state.liveTimes('ImageUpdateAutomation')) {
-      this.recorder.markWatched(namespace, liveAt);
-    }
-
-    const context = { snapshot, memory: this.recorder.memory };
-    const earlier = this.current;
-    this.current = Object.assign(context, evaluate(context));
+    if (this.judge.state.isSyncing) return;
+    const { hasNews } = this.judge;
+    this.current = this.judge.judge(this.connection.api.now());
     this.isReady = true;
-    this.recorder.recordStalls(this.current.findings);
-    this.recorder.flush();
-    const hasProgress = followActions(this.services.store, context);
 
-    this.logBlindSpots(earlier);
+    const hasProgress = followActions(this.services.store, this.current);
     const shown = JSON.stringify([
       this.current.findings,
       this.current.blindSpots,
       this.recorder.error,
     ]);
-    if (changes.length > 0 || hasProgress || shown !== this.shown) this.services.announce();
+    if (hasNews || hasProgress || shown !== this.shown) this.services.announce();
     this.shown = shown;
   }
 
-  private logBlindSpots(earlier: Judgement): void {
+  private logBlindSpots(): void {
     const { log } = this.services;
-    const known = new Set(this.shown ? earlier.blindSpots.map(({ source }) => source) : []);
+    const known = this.logged;
+    this.logged = new Set(this.current.blindSpots.map(({ source }) => source));
     for (const { source, message } of this.current.blindSpots) {
       if (!known.has(source)) log.warn({ cluster: this.name }, message);
     }

@@ -112,20 +112,20 @@ export class HistoryStore {
     ).all(cluster);
   }
 
-  /** The last moment a namespace was being watched, by itself or with the whole cluster. */
-  watchedUntil(cluster: string, namespace: string | null): number | null {
-    const found = this.sql<{ until: number | null }>(
-      `SELECT max(watched_until) AS until FROM coverage WHERE cluster = ? AND namespace IN ('', ?)`,
+  /** When a namespace was first and last watched, by itself or with the whole cluster. */
+  watched(cluster: string, namespace: string | null): TimeRange | null {
+    const found = this.sql<TimeRange>(
+      `SELECT min(watched_from) AS "from", max(watched_until) AS "to" FROM coverage
+        WHERE cluster = ? AND namespace IN ('', ?) HAVING count(*) > 0`,
     ).get(cluster, namespace ?? '');
-    return found?.until ?? null;
+    return found ?? null;
   }
 
   markWatched(cluster: string, namespace: string | null, until: number): void {
-    this.sql('INSERT OR REPLACE INTO coverage VALUES (?, ?, ?)').run(
-      cluster,
-      namespace ?? '',
-      Math.round(until),
-    );
+    this.sql(
+      `INSERT INTO coverage VALUES (:cluster, :namespace, :until, :until)
+        ON CONFLICT DO UPDATE SET watched_until = :until`,
+    ).run({ cluster, namespace: namespace ?? '', until: Math.round(until) });
   }
 
   /** An earlier process may have left a gap open under a wider or narrower `--namespace`. */

@@ -28,6 +28,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE coverage (
     cluster TEXT NOT NULL,
     namespace TEXT NOT NULL,
+    watched_from INTEGER NOT NULL,
     watched_until INTEGER NOT NULL,
     PRIMARY KEY (cluster, namespace)
   ) STRICT, WITHOUT ROWID;

@@ -6,7 +6,7 @@ function encodingOf([first, second]: Uint8Array): string {
   return first === 0 && second ? 'utf-16be' : 'utf-8';
 }
 
-/** Reads UTF-8, or the UTF-16 that Windows PowerShell writes, dropping a byte order mark. */
+/** Reads UTF-8, or the UTF-16 that Windows PowerShell writes, dropping the byte order mark of each file joined in it. */
 export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+  return new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll('\ufeff', '');
 }

@@ -63,7 +63,14 @@ export type AutomationDetail = AutomationItem & {
 export type AutomationPage = AutomationAddress & {
   /** `unseen`: the cluster cannot be read, so it may well exist. */
   detail: AutomationDetail | 'deleted' | 'unseen';
-  timeline: { from: number; to: number; items: TimelineItem[]; total: number };
+  /** Before `recordedFrom` Tagtrail had not begun to watch, or has pruned what it saw. */
+  timeline: {
+    from: number;
+    to: number;
+    recordedFrom: number;
+    items: TimelineItem[];
+    total: number;
+  };
 };
 
 const pageQuery = z.object({
@@ -204,6 +211,10 @@ export function automationView(
     offset: 0,
   });
 
+  const { store, settings } = viewer.runtime;
+  const firstWatched = store.history.watched(monitor.name, address.namespace)?.from ?? now;
+  const recordedFrom = Math.max(firstWatched, now - settings.retention);
+
   const automation = find(snapshot, 'ImageUpdateAutomation', address);
   const absence = isLive(snapshot, { kind: 'ImageUpdateAutomation', namespace: address.namespace })
     ? 'deleted'
@@ -213,6 +224,6 @@ export function automationView(
     namespace: address.namespace,
     name: address.name,
     detail: automation ? detailOf(viewer, monitor, automation, page) : absence,
-    timeline: { from, to, items: items.map(toTimelineItem), total },
+    timeline: { from, to, recordedFrom, items: items.map(toTimelineItem), total },
   };
 }

@@ -7,7 +7,7 @@ import { isAtLeast, type Finding, type Subject } from '@/lib/rules/finding';
 import { isUnwatched, outageBehind } from '@/lib/rules/outages';
 import { memoryOf } from '@/lib/rules/rule';
 import { queuesOf, scheduleOf } from '@/lib/rules/stalls/queues';
-import type { Judgement } from '@/lib/runtime/monitor';
+import type { Judgement } from '@/lib/runtime/judge';
 import type { Health } from './levels';
 
 const findingsByObject = cached(({ findings }: Judgement) =>

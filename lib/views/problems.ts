@@ -1,5 +1,5 @@
 // One cause, one problem: findings that share a cause are shown together.
-import { appsBehind } from '@/lib/flux/chain';
+import { appsBehind, automationsNear } from '@/lib/flux/chain';
 import { groupBy } from '@/lib/flux/group-by';
 import { isFluxKind } from '@/lib/flux/kinds';
 import { idOf, type FluxObject } from '@/lib/flux/model';
@@ -70,9 +70,11 @@ function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
   const monitor = clusterNamed(viewer, finding.object.cluster);
   const object = objectOf(monitor, finding);
   const controls = object && controlsOf(viewer, { monitor, object });
+  const near = object ? automationsNear(monitor.current.snapshot, object) : [];
+  const automation = near.find(({ namespace }) => viewer.caller.sees(monitor.name, namespace));
   return {
     finding,
-    href: pathOf(monitor.slug, finding.object),
+    href: pathOf(monitor.slug, automation ?? finding.object),
     controls,
     action: helpfulAction(finding),
   };

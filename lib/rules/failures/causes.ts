@@ -134,7 +134,7 @@ const POLICY = [
   ],
   [
     'repository-missing',
-    anyOf('ImageRepository does not exist', 'ImageRepository\\S* "" not found'),
+    anyOf('ImageRepository does not exist', 'ImageRepository\\S* \\S+ not found'),
   ],
   ['no-tags', anyOf('no tags in database', 'has not been scanned yet')],
   ['bad-extract', anyOf('invalid numeric value')],
@@ -157,9 +157,9 @@ function firstMatch<Cause>(table: Table<Cause>, { reason, message }: Failure): C
   // A repository called `access-denied` or `read-only` must not decide the cause.
   const words = message
     .slice(0, READ_LIMIT)
-    .replace(/\w+:\/\/[^\s'"]+|refs\/heads\/[^\s:]+|(?<=lstat )\S+|(?<=lookup )\S+/g, '')
-    .replace(/(?<=(?:secrets?|branch|name|\.io|ImageRepository) )(['"])[\w./-]+\1/g, '""')
-    .replace(/\s+/g, ' ');
+    .replace(/\s+/g, ' ')
+    .replace(/(?<=^| )(?!i\/o )[^ /]*\/[^ ]*|(?<=lookup )[^ ]+/g, '_')
+    .replace(/(?<=(?:secrets?|branch|name|\.io|repository) )(['"])[\w.-]+\1/gi, '""');
   return table.find(([, pattern]) => pattern.test(`${reason} ${words}`))?.[0] ?? null;
 }
 

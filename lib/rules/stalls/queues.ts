@@ -80,7 +80,8 @@ function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null
   }
   // Until the queue is seen to move, and once a stall is declared, only a plausible queue excuses it.
   if (queue.seenMoving && memoryOf(context, object)?.stalledSince == null) return null;
-  if (queue.due <= queue.workers) return `Too few ${nouns} are due to keep ${workers} busy.`;
+  if (queue.due <= queue.workers)
+    return `It is not waiting its turn: too few ${nouns} are due to keep ${workers} busy.`;
   const longestWait = Math.ceil(queue.size / queue.workers + 1) * schedule.runLimit + SLACK;
   if (queue.seenMoving || now - schedule.dueAt <= longestWait) return null;
   return `A full queue would have reached it within ${formatAge(longestWait)}.`;

@@ -1,0 +1,75 @@
+// What the people on duty did during the demo's week.
+import {
+  FIELD_MANAGER,
+  REQUEST_ANNOTATION,
+  SUSPEND_REASON_ANNOTATION,
+  SUSPENDED_BY_ANNOTATION,
+} from '@/lib/flux/kinds';
+import type { Fields } from '@/lib/flux/parse/fields';
+import type { AuditRecord } from '@/lib/store/audit-store';
+import { DAY, HOUR, MINUTE } from '@/lib/text/time';
+import { automationOf, type FluxInstall } from './flux-install';
+import type { World } from './world';
+
+const KIND = 'ImageUpdateAutomation';
+const ACTOR = 'on-call';
+
+export type PastAction = Omit<AuditRecord, 'id' | 'cluster' | 'updatedAt' | 'following'>;
+type Deed = Pick<PastAction, 'action' | 'outcome' | 'detail'> & {
+  age: number;
+  team: string;
+  reason?: string;
+};
+
+const SUSPENDED = { action: 'suspend', outcome: 'succeeded', detail: 'Suspended.' } as const;
+const DEEDS: Deed[] = [
+  {
+    ...SUSPENDED,
+    age: 4 * DAY,
+    team: 'identity',
+    reason: 'Rolling back the session store migration',
+  },
+  {
+    action: 'resume',
+    outcome: 'succeeded',
+    detail: 'Ran, with nothing to change.',
+    age: 4 * DAY - 2 * HOUR,
+    team: 'identity',
+  },
+  {
+    action: 'reconcile',
+    outcome: 'no-answer',
+    detail:
+      'No answer within 15s. It is stalled, and only a restart of its controller frees a hung run.',
+    age: 2 * DAY + 25 * MINUTE,
+    team: 'payments',
+  },
+  { ...SUSPENDED, age: 9 * HOUR, team: 'billing', reason: 'Change freeze for the quarterly close' },
+];
+
+function patchOf({ action, reason }: Deed, time: string): Fields {
+  if (action === 'reconcile') return { metadata: { annotations: { [REQUEST_ANNOTATION]: time } } };
+  if (action === 'resume') return { spec: { suspend: null } };
+  const annotations = { [SUSPEND_REASON_ANNOTATION]: reason, [SUSPENDED_BY_ANNOTATION]: ACTOR };
+  const managedFields = [
+    { manager: FIELD_MANAGER, time, fieldsV1: { 'f:spec': { 'f:suspend': {} } } },
+  ];
+  return { metadata: { annotations, managedFields }, spec: { suspend: true } };
+}
+
+export function planPastActions(
+  world: World,
+  flux: FluxInstall,
+  present: number,
+  record: (action: PastAction) => void,
+): void {
+  for (const deed of DEEDS) {
+    const { age, team, action, outcome, detail, reason = null } = deed;
+    const ref = automationOf(team);
+    world.at(present - age, () => {
+      record({ ...ref, kind: KIND, at: world.now, actor: ACTOR, action, reason, outcome, detail });
+      world.put(KIND, ref, patchOf(deed, world.stamp()));
+      flux.reconcile(KIND, ref);
+    });
+  }
+}

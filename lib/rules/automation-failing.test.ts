@@ -1,0 +1,52 @@
+import { expect, it } from 'vitest';
+import { automationFailingCases } from '@/tests/cases/automation-failing';
+import { runInMemory } from '@/tests/support/cases';
+import { Watched } from '@/tests/support/watched';
+
+runInMemory(automationFailingCases);
+
+const pathMissing = (attempt: number) => ({
+  failure: {
+    reason: 'UpdateFailed',
+    message: `walking path for files: lstat /tmp/x${attempt}/apps: no such file or directory`,
+    ago: '0',
+  },
+});
+
+it('is info for five minutes from the first failure, though each retry changes the message', () => {
+  const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
+  for (const attempt of [1, 2, 3, 4, 5]) {
+    lab.pass(attempt === 1 ? '1m' : '70s');
+    lab.put(lab.build.automation('web', pathMissing(attempt)));
+  }
+  expect([...lab.everShown]).toEqual(['info automation-failing/path-missing web']);
+  lab.pass('20s');
+  expect(lab.findings).toEqual(['critical automation-failing/path-missing web']);
+});
+
+it('gives no grace to a failure that was there before Tagtrail', () => {
+  const lab = new Watched('2.8', (b) => [...b.flux(), b.automation('web', pathMissing(1))]);
+  expect(lab.findings).toEqual(['critical automation-failing/path-missing web']);
+});
+
+it('gives no grace to a failure that Flux will not retry', () => {
+  const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
+  lab.put(
+    lab.build.automation('web', {
+      failure: { reason: 'InvalidPolicySelector', message: 'bad', ago: '0', stalled: true },
+    }),
+  );
+  expect(lab.findings).toEqual(['critical automation-failing/invalid-spec web']);
+});
+
+it('keeps the start of a failure across its own restart', () => {
+  const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
+  lab.pass('1m');
+  lab.put(lab.build.automation('web', pathMissing(1)));
+  const { since } = lab.current.findings[0]!;
+  lab.stop();
+  lab.pass('10m');
+  lab.put(lab.build.automation('web', pathMissing(2)));
+  lab.start();
+  expect(lab.current.findings).toMatchObject([{ since, severity: 'critical' }]);
+});

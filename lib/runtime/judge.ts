@@ -1,0 +1,48 @@
+// Changes in, history and findings out. It has no clock of its own, so the past can be played through it.
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { Recorder } from '@/lib/history/recorder';
+import { ClusterState, type Change } from '@/lib/kube/cluster-state';
+import { evaluate, type Evaluation } from '@/lib/rules/evaluate';
+import type { Context, Rule } from '@/lib/rules/rule';
+import type { Store } from '@/lib/store/store';
+
+export type Judgement = Context & Evaluation;
+
+export class Judge {
+  readonly state: ClusterState;
+  readonly recorder: Recorder;
+  private readonly changes: Change[] = [];
+
+  constructor(
+    identity: Pick<Snapshot, 'cluster' | 'context'>,
+    store: Store,
+    onChange: () => void = () => undefined,
+  ) {
+    this.recorder = new Recorder(store, identity.cluster);
+    this.state = new ClusterState(identity, (change) => {
+      // A Lease is renewed every few seconds, and has no history.
+      if (change.type === 'changed' && change.object.kind === 'Lease') return;
+      this.changes.push(change);
+      onChange();
+    });
+  }
+
+  get hasNews(): boolean {
+    return this.changes.length > 0;
+  }
+
+  judge(now: number, rules?: readonly Rule[]): Judgement {
+    const { state, recorder } = this;
+    const snapshot = state.snapshot(now);
+    recorder.record(snapshot, this.changes.splice(0));
+    for (const { namespace, liveAt } of state.liveTimes('ImageUpdateAutomation'))
+      recorder.markWatched(namespace, liveAt);
+
+    // The context itself becomes the judgement, so that what the rules derived from it is reused.
+    const context = { snapshot, memory: recorder.memory };
+    const judgement = Object.assign(context, evaluate(context, rules));
+    recorder.recordStalls(judgement.findings);
+    recorder.flush();
+    return judgement;
+  }
+}

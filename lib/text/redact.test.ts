@@ -1,0 +1,37 @@
+import { expect, it } from 'vitest';
+import { redact, redactDeep } from './redact';
+
+it.each([
+  ['https://bot:s3cret@git.example.com/a.git', 'https://***@git.example.com/a.git'],
+  ['https://s3cret@git.example.com/a.git', 'https://***@git.example.com/a.git'],
+  [
+    "clone 'https://bot:s3/cret@git.example.com/a.git': no",
+    "clone 'https://***@git.example.com/a.git': no",
+  ],
+  ['https://bot:s3@cret@git.example.com/a.git', 'https://***@git.example.com/a.git'],
+  ['ssh://git:s3cret@git.example.com/a.git', 'ssh://***@git.example.com/a.git'],
+  [
+    'GET https://r.example.com/v2/?n=5&X-Amz-Signature=s3cret: no',
+    'GET https://r.example.com/v2/?n=5&X-Amz-Signature=*** no',
+  ],
+  [`initialized for path: /hook/${'ab'.repeat(32)}`, 'initialized for path: /hook/***'],
+  [`header Bearer ${'x'.repeat(30)} refused`, 'header Bearer *** refused'],
+])('hides the credential in %s', (text, expected) => {
+  expect(redact(text)).toBe(expected);
+});
+
+it.each([
+  'ssh://git@git.example.com/a.git',
+  'https://registry.example.com:443/app@sha256:abc',
+  'mail flux@example.com',
+  'Basic authentication failed',
+])('leaves %s alone', (text) => {
+  expect(redact(text)).toBe(text);
+});
+
+it('reaches every string in a value', () => {
+  expect(redactDeep({ a: [{ url: 'https://x:y@h/' }], n: 1 })).toEqual({
+    a: [{ url: 'https://***@h/' }],
+    n: 1,
+  });
+});

@@ -1,0 +1,131 @@
+// The views, and the demo that they are shown on.
+import { pino } from 'pino';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { reconcile } from '@/lib/actions/reconcile';
+import { localCaller } from '@/lib/auth/caller';
+import { startDemo } from '@/lib/demo/demo';
+import { Runtime } from '@/lib/runtime/runtime';
+import { IN_MEMORY } from '@/lib/store/database';
+import { Store } from '@/lib/store/store';
+import { DAY, formatTime, HOUR } from '@/lib/text/time';
+import { briefly } from '@/tests/support/cases';
+import { auditView } from './audit';
+import { automationView } from './automation';
+import { automationsView } from './automation-list';
+import { objectsView } from './objects';
+import { overviewView } from './overview';
+import { reportView } from './report';
+import { searchView } from './search';
+import { timelineView } from './timeline';
+import type { Viewer } from './viewer';
+
+const PAYMENTS = { cluster: 'demo', namespace: 'payments', name: 'images' };
+let viewer: Viewer;
+
+beforeAll(async () => {
+  const store = new Store(IN_MEMORY);
+  const connection = startDemo(store);
+  const settings = { isDemo: true, readOnly: false, retention: 30 * DAY, version: '0', root: '.' };
+  const runtime = new Runtime(settings, store, [connection], pino({ enabled: false }));
+  runtime.start();
+  viewer = { runtime, caller: localCaller([connection]) };
+  while (!runtime.clusters[0]!.isReady) await new Promise((resolve) => setTimeout(resolve, 20));
+});
+afterAll(() => viewer.runtime.stop());
+
+describe('the demo', () => {
+  it('has its planned faults and no others', () => {
+    const { findings, blindSpots } = reportView(viewer);
+    expect(blindSpots).toEqual([]);
+    expect(briefly(findings)).toEqual([
+      'critical automation-failing/git-read-only images',
+      'critical automation-stalled/hung-run images',
+      'critical policy-failing/no-matching-tag embeddings',
+      'info suspended images',
+      'warning scan-failing/registry-rate-limit redis',
+    ]);
+    expect(overviewView(viewer, {}).verdict).toEqual({
+      level: 'critical',
+      sentence: 'Updates have stopped for 8 of 40 apps.',
+    });
+  });
+
+  it('has a week of history, in which a hang ends in a failure and then a recovery', () => {
+    const { items } = timelineView(viewer, PAYMENTS, { limit: '1000' });
+    const troubles = items
+      .map(({ type }) => type)
+      .filter((type) => ['stall', 'failure', 'recovery', 'gap'].includes(type));
+    expect(troubles.reverse()).toEqual([
+      'stall',
+      'failure',
+      'recovery',
+      'stall',
+      'recovery',
+      'failure',
+      'recovery',
+      'stall',
+    ]);
+    expect(Date.now() - Date.parse(items.at(-1)!.at)).toBeGreaterThan(6.9 * DAY);
+  });
+
+  it('answers a reconcile', async () => {
+    const { ids } = await reconcile(viewer.runtime, viewer.caller, {
+      ...PAYMENTS,
+      namespace: 'mobile',
+      kind: 'ImageUpdateAutomation',
+    });
+    await expect
+      .poll(() => viewer.runtime.store.audit.get(ids[0]!)!.outcome, { timeout: 30_000 })
+      .toBe('succeeded');
+  });
+});
+
+it('filters findings', () => {
+  const codes = (query: Record<string, string>) =>
+    reportView(viewer, query).findings.map(({ code }) => code);
+  expect(codes({ namespace: 'payments', cluster: 'demo' })).toEqual(['automation-stalled']);
+  expect(codes({ severity: 'warning,info' })).toEqual(['scan-failing', 'suspended']);
+  expect(codes({ code: 'suspended' })).toEqual(['suspended']);
+  expect(() => codes({ severity: 'dire' })).toThrow('Parameter "severity"');
+});
+
+it('pages lists', () => {
+  const { items, total } = automationsView(viewer, { limit: '2', offset: '1' });
+  expect([items.map(({ namespace }) => namespace), total]).toEqual([['data', 'identity'], 12]);
+  expect(() => automationsView(viewer, { limit: '-1' })).toThrow('Parameter "limit"');
+});
+
+it('includes in a time range the entries that reach into it', () => {
+  const { items } = timelineView(viewer, PAYMENTS, { from: formatTime(Date.now() - HOUR) });
+  expect(items.at(-1)).toMatchObject({ type: 'stall', until: null });
+  expect(() => timelineView(viewer, PAYMENTS, { from: 'yesterday' })).toThrow('RFC 3339');
+});
+
+it('draws the last 11 hours of a strip as stalled', () => {
+  const [row] = overviewView(viewer, { q: 'ledger' }).automations.items;
+  expect(row!.strip.cells).toHaveLength(48);
+  expect(new Set(row!.strip.cells.slice(-22))).toEqual(new Set(['stall']));
+  expect(row!.strip.cells.slice(0, 24)).not.toContain('stall');
+});
+
+it('finds by image and by commit', () => {
+  expect(searchView(viewer, { q: 'library/redis' }).map(({ group }) => group)).toEqual([
+    'image repositories',
+    'policies',
+  ]);
+  const commit = automationsView(viewer, { namespace: 'payments' }).items[0]!.lastPushCommit!;
+  expect(searchView(viewer, { q: commit.slice(0, 7) })[0]!.label).toBe('payments/images');
+});
+
+it('shows a caller nothing of, and lets them do nothing in, a namespace they may not see', async () => {
+  const tenant: Viewer = {
+    ...viewer,
+    caller: { nameOn: () => 'tenant', sees: (_, namespace) => namespace !== 'payments' },
+  };
+  const target = { ...PAYMENTS, kind: 'ImageUpdateAutomation' };
+  expect((await reconcile(tenant.runtime, tenant.caller, target)).error).toContain('There is no');
+  const views = [reportView, overviewView, automationsView, objectsView, auditView, searchView];
+  for (const view of views) expect(JSON.stringify(view(viewer, {}))).toContain('payments');
+  for (const view of views) expect(JSON.stringify(view(tenant, {}))).not.toContain('payments');
+  expect(() => automationView(tenant, PAYMENTS, {})).toThrow('There is no automation');
+});

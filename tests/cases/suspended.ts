@@ -1,0 +1,61 @@
+import type { Case } from '../support/cases';
+
+const SUSPENDED = { spec: { suspend: true } };
+const APPLIED_BY_APPS = {
+  'kustomize.toolkit.fluxcd.io/name': 'apps',
+  'kustomize.toolkit.fluxcd.io/namespace': 'apps',
+};
+
+export const suspendedCases: Case[] = [
+  {
+    name: 'an automation suspended for weeks is info, and no stall',
+    objects: (b) => [
+      ...b.flux(),
+      b.repository(),
+      b.policy(),
+      b.automation('web', { ...SUSPENDED, ran: '20d', requested: '2d' }),
+    ],
+    expected: ['info suspended web'],
+    says: ['1 app', 'flux resume image update web -n apps'],
+  },
+  {
+    name: 'a repository suspended for weeks is info, and no stall',
+    objects: (b) => [...b.flux(), b.repository('web', { ...SUSPENDED, scanned: '20d' })],
+    expected: ['info suspended web'],
+  },
+  {
+    name: 'a suspended policy still has its tag written',
+    versions: ['2.8'],
+    objects: (b) => [...b.flux(), b.repository(), b.policy('web', SUSPENDED)],
+    expected: ['info suspended web'],
+    says: ['keep writing'],
+  },
+  {
+    name: 'each link from the commit to the release counts',
+    objects: (b) => [
+      ...b.flux(),
+      b.automation(),
+      b.repository(),
+      b.git('config', SUSPENDED),
+      b.git('over-https', { spec: { suspend: true, url: 'https://git.example.com/config' } }),
+      b.kustomization('apps', SUSPENDED),
+      b.helmRelease('chart', { ...SUSPENDED, labels: APPLIED_BY_APPS }),
+      b.receiver('registry', SUSPENDED),
+    ],
+    expected: ['config', 'over-https', 'apps', 'chart', 'registry'].map(
+      (name) => `info suspended ${name}`,
+    ),
+  },
+  {
+    name: "quiet for what no image update passes through, such as another cluster's tree",
+    objects: (b) => [
+      ...b.flux(),
+      b.automation(),
+      b.git('unrelated', SUSPENDED),
+      b.kustomization('other-cluster', { spec: { suspend: true, path: './apps-staging' } }),
+      b.helmRelease('by-hand', SUSPENDED),
+      b.receiver('registry', SUSPENDED),
+    ],
+    expected: [],
+  },
+];

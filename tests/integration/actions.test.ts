@@ -1,0 +1,220 @@
+import { pino } from 'pino';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { reconcile } from '@/lib/actions/reconcile';
+import { rescan } from '@/lib/actions/rescan';
+import { resume } from '@/lib/actions/resume';
+import { suspend } from '@/lib/actions/suspend';
+import { localCaller } from '@/lib/auth/caller';
+import { FLUX_KINDS, type FluxKind } from '@/lib/flux/kinds';
+import { connectionsFor } from '@/lib/runtime/connect';
+import { Runtime } from '@/lib/runtime/runtime';
+import { IN_MEMORY } from '@/lib/store/database';
+import { Store } from '@/lib/store/store';
+import { DAY } from '@/lib/text/time';
+import { auditView } from '@/lib/views/audit';
+import { TOKENS } from '../lab/api-server';
+import { Cluster } from '../lab/cluster';
+import { launch } from '../lab/processes';
+import type { FluxVersion, Manifest } from '../support/manifests';
+
+const REQUEST = 'reconcile.fluxcd.io/requestedAt';
+const targetOf = ({ kind, metadata: { namespace, name } }: Manifest) => ({
+  cluster: 'lab',
+  kind,
+  namespace,
+  name,
+});
+
+let cluster: Cluster;
+
+function useCluster(version: FluxVersion) {
+  beforeAll(async () => {
+    cluster = await Cluster.start(version);
+  });
+  afterEach(() => cluster.reset());
+  afterAll(() => cluster?.server.stop());
+}
+
+async function start({ readOnly = false, token = TOKENS.admin } = {}) {
+  const connections = connectionsFor({
+    kubeconfig: cluster.server.kubeconfig({ user: { token } }),
+    contexts: [],
+    namespaces: ['apps'],
+  });
+  const settings = { isDemo: false, readOnly, retention: DAY, version: '0', root: '.' };
+  const runtime = new Runtime(
+    settings,
+    new Store(IN_MEMORY),
+    connections,
+    pino({ enabled: false }),
+  );
+  runtime.start();
+  onTestFinished(() => runtime.stop());
+  await expect.poll(() => runtime.clusters[0]!.isReady).toBe(true);
+  const caller = localCaller(connections);
+  const audit = () => auditView({ runtime, caller }, {}).items;
+  const codes = () => runtime.clusters[0]!.current.findings.map(({ code }) => code);
+  return { as: [runtime, caller] as const, runtime, audit, codes };
+}
+
+describe('Flux 2.8', () => {
+  useCluster('2.8');
+
+  it.each(['automation', 'repository', 'policy', 'git', 'receiver'] as const)(
+    'does to a %s what the flux CLI does',
+    async (builder) => {
+      const [ours, theirs] = [cluster.build[builder]('ours'), cluster.build[builder]('theirs')];
+      await cluster.create(ours, theirs);
+      const { as, audit, runtime } = await start();
+      const flux = async (
+        verb: string,
+        hasArrived: (object: Awaited<ReturnType<Cluster['get']>>) => unknown,
+      ) => {
+        const resource = FLUX_KINDS[theirs.kind as FluxKind].cli.split(' ');
+        const cli = launch('flux', [
+          verb,
+          ...resource,
+          'theirs',
+          '-n',
+          'apps',
+          '--kubeconfig',
+          cluster.server.kubeconfig(),
+        ]);
+        await expect.poll(async () => hasArrived(await cluster.get(theirs))).toBeTruthy();
+        await cli.stop();
+        const [mine, cliMade] = await Promise.all([cluster.get(ours), cluster.get(theirs)]);
+        expect(JSON.stringify(mine.spec).replaceAll('ours', 'theirs')).toBe(
+          JSON.stringify(cliMade.spec),
+        );
+        await expect
+          .poll(
+            () =>
+              runtime.clusters[0]!.current.snapshot.objects[ours.kind as FluxKind].get('apps/ours')!
+                .generation,
+          )
+          .toBe(mine.metadata.generation);
+        return mine;
+      };
+
+      expect(await reconcile(...as, targetOf(ours))).toMatchObject({ error: null });
+      const requested = await flux('reconcile', ({ metadata }) => metadata.annotations?.[REQUEST]);
+      expect(Date.parse(requested.metadata.annotations![REQUEST]!)).toBe(
+        Date.parse(audit()[0]!.at),
+      );
+      expect(requested.metadata.managedFields).toContainEqual(
+        expect.objectContaining({ manager: 'tagtrail' }),
+      );
+      expect(audit()[0]!.outcome).toBe('requested');
+      await cluster.answer(ours);
+      await expect.poll(() => audit()[0]!.outcome).toBe('succeeded');
+
+      await suspend(...as, targetOf(ours), ' Freeze ');
+      const suspended = await flux('suspend', ({ spec }) => spec!.suspend);
+      expect(suspended.metadata.annotations).toMatchObject({
+        'tagtrail.dev/suspend-reason': 'Freeze',
+        'tagtrail.dev/suspended-by': 'operator',
+      });
+      expect((await reconcile(...as, targetOf(ours))).error).toBe(
+        'It is suspended; resume it first.',
+      );
+
+      await resume(...as, targetOf(ours));
+      const resumed = await flux('resume', ({ spec }) => !spec!.suspend);
+      expect(Object.keys(resumed.metadata.annotations!)).toEqual([REQUEST]);
+      expect(audit()[0]!.outcome).toBe('requested');
+      await cluster.answer(ours);
+      await expect
+        .poll(() => audit().map(({ actor, action, outcome }) => `${actor} ${action} ${outcome}`))
+        .toEqual([
+          'operator resume succeeded',
+          'operator reconcile denied',
+          'operator suspend succeeded',
+          'operator reconcile succeeded',
+        ]);
+    },
+  );
+
+  it("rescans an automation's repositories, and only those", async () => {
+    const b = cluster.build;
+    const repositories = [
+      b.repository('web'),
+      b.repository('paused', { spec: { suspend: true } }),
+      b.repository('unused'),
+    ];
+    await cluster.create(b.automation(), b.policy('web'), b.policy('paused'), ...repositories);
+    const { as } = await start();
+    expect((await rescan(...as, targetOf(b.automation()))).ids).toHaveLength(1);
+    const requests = await Promise.all(
+      [...repositories, b.automation()].map(
+        async (each) => REQUEST in ((await cluster.get(each)).metadata.annotations ?? {}),
+      ),
+    );
+    expect(requests).toEqual([true, false, false, false]);
+  });
+
+  it('says no answer when a stalled automation ignores the request, and takes a late one', async () => {
+    const b = cluster.build;
+    await cluster.installFlux();
+    await cluster.create(b.automation('web', { ran: '11h' }));
+    const { as, audit, codes } = await start();
+    await reconcile(...as, targetOf(b.automation()));
+    await expect.poll(() => audit()[0]!.outcome).toBe('no-answer');
+    expect(codes()).toEqual(['automation-stalled']);
+    await cluster.answer(b.automation());
+    await expect.poll(() => audit()[0]!.outcome).toBe('succeeded');
+  });
+
+  it.each([
+    ['--read-only', { readOnly: true }, /--read-only/],
+    ['the cluster', { token: TOKENS.tenant }, /cannot patch resource/],
+  ])('changes nothing, and audits the refusal, when %s says no', async (_, options, message) => {
+    const automation = cluster.build.automation();
+    await cluster.grantTenant('apps', ['list', 'watch']);
+    await cluster.create(automation);
+    const before = await cluster.get(automation);
+    const { as, audit } = await start(options);
+    expect((await reconcile(...as, targetOf(automation))).error).toMatch(message);
+    expect((await suspend(...as, targetOf(automation), null)).error).toMatch(message);
+    expect(audit().map(({ outcome }) => outcome)).toEqual(['denied', 'denied']);
+    expect(await cluster.get(automation)).toEqual(before);
+  });
+
+  it('changes nothing on bad input, or when the audit log cannot be written', async () => {
+    const automation = cluster.build.automation();
+    await cluster.create(automation);
+    const before = await cluster.get(automation);
+    const { as, runtime } = await start();
+    const target = targetOf(automation);
+    for (const bad of [
+      null,
+      'web',
+      { ...target, kind: 'Secret' },
+      { ...target, name: 'gone' },
+      { ...target, cluster: 'other' },
+    ]) {
+      expect((await suspend(...as, bad, null)).error).toEqual(expect.any(String));
+    }
+    expect((await suspend(...as, target, 'x'.repeat(501))).error).toContain('500 characters');
+    vi.spyOn(runtime.store.audit, 'begin').mockImplementation(() => {
+      throw new Error('disk is full');
+    });
+    expect((await suspend(...as, target, null)).error).toContain('audit log cannot be written');
+    expect(await cluster.get(automation)).toEqual(before);
+  });
+});
+
+describe('Flux 2.2', () => {
+  useCluster('2.2');
+
+  it('acts on an automation through the old API, but not on a policy', async () => {
+    const b = cluster.build;
+    await cluster.create(b.automation(), b.policy());
+    const { as } = await start();
+    expect((await suspend(...as, targetOf(b.policy()), null)).error).toContain('before Flux 2.7');
+    await suspend(...as, targetOf(b.automation()), null);
+    expect([
+      (await cluster.get(b.automation())).spec!.suspend,
+      (await cluster.get(b.policy())).spec!.suspend,
+    ]).toEqual([true, undefined]);
+  });
+});

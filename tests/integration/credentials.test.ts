@@ -1,0 +1,137 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { connect, type AddressInfo } from 'node:net';
+import { delimiter, join } from 'node:path';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { formatYaml, parseYaml } from '@/lib/text/yaml';
+import { TOKENS } from '../lab/api-server';
+import { Cluster } from '../lab/cluster';
+import { Served, tagtrail } from '../lab/tagtrail';
+import { scratch } from '../support/scratch';
+
+let cluster: Cluster;
+beforeAll(async () => {
+  cluster = await Cluster.start('2.4');
+  await cluster.installFlux();
+  await cluster.create(cluster.build.automation('web', { ran: '11h' }));
+});
+afterAll(() => cluster?.server.stop());
+
+const SEES_THE_STALL = { code: 1, stdout: expect.stringContaining('automation-stalled') };
+const check = (user?: object, endpoint?: object) =>
+  tagtrail(['check', '--kubeconfig', cluster.server.kubeconfig({ user, cluster: endpoint })]);
+const inLab = (name: string) => join(cluster.server.dir, name);
+
+function plugin(script: string) {
+  const folder = scratch({ 'plugin.cjs': script });
+  const exec = {
+    apiVersion: 'client.authentication.k8s.io/v1',
+    command: process.execPath,
+    args: [join(folder, 'plugin.cjs')],
+    env: [{ name: 'CALLS', value: join(folder, 'calls') }],
+  };
+  return {
+    user: { exec },
+    calls: () => readFileSync(join(folder, 'calls'), 'utf8').trim().split('\n'),
+  };
+}
+
+it('signs in with a client certificate, by relative path or inline', async () => {
+  expect(
+    await check({ 'client-certificate': 'client.crt', 'client-key': 'client.key' }),
+  ).toMatchObject(SEES_THE_STALL);
+  const inline = (name: string) => readFileSync(inLab(name), 'base64');
+  expect(
+    await check({
+      'client-certificate-data': inline('client.crt'),
+      'client-key-data': inline('client.key'),
+    }),
+  ).toMatchObject(SEES_THE_STALL);
+});
+
+it('runs an exec plugin once for all its requests, and tells it what kubectl would', async () => {
+  const { user, calls } = plugin(`
+    require('fs').appendFileSync(process.env.CALLS, process.env.KUBERNETES_EXEC_INFO + '\\n');
+    console.log(JSON.stringify({ kind: 'ExecCredential', status: { token: '${TOKENS.admin}' } }));`);
+  expect(await check(user)).toMatchObject(SEES_THE_STALL);
+  expect(calls().map((line) => JSON.parse(line))).toEqual([
+    {
+      apiVersion: 'client.authentication.k8s.io/v1',
+      kind: 'ExecCredential',
+      spec: { interactive: false },
+    },
+  ]);
+});
+
+it("passes on a failing plugin's message, but not its output", async () => {
+  const failing = await check(plugin("console.error('please sign in'); process.exit(1)").user);
+  expect(failing).toMatchObject({ code: 2, stderr: expect.stringContaining('please sign in') });
+  const garbled = await check(plugin("console.log('s3cret')").user);
+  expect(garbled.stderr).toContain('not an ExecCredential');
+  expect(garbled.stdout + garbled.stderr).not.toContain('s3cret');
+});
+
+it('merges a KUBECONFIG of several files', async () => {
+  const { users, ...rest } = parseYaml(readFileSync(cluster.server.kubeconfig(), 'utf8'))[0] as {
+    users: unknown;
+  };
+  const folder = scratch({ first: formatYaml(rest), second: formatYaml({ ...rest, users }) });
+  const KUBECONFIG = ['first', 'second'].map((name) => join(folder, name)).join(delimiter);
+  expect(await tagtrail(['check'], { env: { KUBECONFIG } })).toMatchObject(SEES_THE_STALL);
+});
+
+it('goes through proxy-url', async () => {
+  const asked = new Set<string>();
+  const proxy = createServer().on('connect', ({ url }, client) => {
+    asked.add(url!);
+    const upstream = connect(cluster.server.port, '127.0.0.1', () =>
+      client.write('HTTP/1.1 200 OK\r\n\r\n'),
+    );
+    client
+      .on('error', () => upstream.destroy())
+      .pipe(upstream)
+      .on('error', () => client.destroy())
+      .pipe(client);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  expect(
+    await check(undefined, {
+      'proxy-url': `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`,
+    }),
+  ).toMatchObject(SEES_THE_STALL);
+  expect([...asked]).toEqual([`127.0.0.1:${cluster.server.port}`]);
+});
+
+it('keeps to the user and groups that the kubeconfig impersonates', async () => {
+  const as = { token: TOKENS.admin, as: 'nobody' };
+  expect(await check(as)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Not allowed'),
+  });
+  expect(await check({ ...as, 'as-groups': ['system:masters', 'people'] })).toMatchObject(
+    SEES_THE_STALL,
+  );
+});
+
+it('refuses a server whose certificate it does not trust', async () => {
+  expect(await check(undefined, { 'certificate-authority': inLab('client.crt') })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('certificate'),
+  });
+});
+
+it('reads tokenFile, and reads it again when the token is refused', async () => {
+  const tokenFile = join(scratch({ token: 'expired\n' }), 'token');
+  const served = await Served.start(
+    '--kubeconfig',
+    cluster.server.kubeconfig({ user: { tokenFile } }),
+  );
+  onTestFinished(() => served.stop());
+  expect((await served.report()).blindSpots).toMatchObject([
+    { source: 'cluster', message: expect.stringContaining('rejects the credentials') },
+  ]);
+  writeFileSync(tokenFile, `${TOKENS.admin}\n`);
+  await expect.poll(() => served.blindSpots(), { timeout: 45_000 }).toEqual([]);
+});

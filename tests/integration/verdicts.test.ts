@@ -1,0 +1,51 @@
+// Every case of every rule, read from a real API server as `tagtrail check` reads it.
+import { afterAll, afterEach, beforeAll, describe, it } from 'vitest';
+import { CHECK } from '@/lib/cli/check-command';
+import { checkClusters } from '@/lib/cli/check-clusters';
+import { formatTime, parseDuration } from '@/lib/text/time';
+import { automationFailingCases } from '../cases/automation-failing';
+import { automationStalledCases } from '../cases/automation-stalled';
+import { controllerDownCases } from '../cases/controller-down';
+import { neverReconciledCases } from '../cases/never-reconciled';
+import { policyFailingCases } from '../cases/policy-failing';
+import { scanFailingCases } from '../cases/scan-failing';
+import { scanStalledCases } from '../cases/scan-stalled';
+import { suspendedCases } from '../cases/suspended';
+import { Cluster } from '../lab/cluster';
+import { expectVerdict } from '../support/cases';
+import { ALL_VERSIONS, builderFor } from '../support/manifests';
+
+const CASES = {
+  'automation-stalled': automationStalledCases,
+  'automation-failing': automationFailingCases,
+  'scan-stalled': scanStalledCases,
+  'scan-failing': scanFailingCases,
+  'policy-failing': policyFailingCases,
+  'never-reconciled': neverReconciledCases,
+  suspended: suspendedCases,
+  'controller-down': controllerDownCases,
+};
+
+describe.each(ALL_VERSIONS)('Flux %s', (version) => {
+  let cluster: Cluster;
+  beforeAll(async () => {
+    cluster = await Cluster.start(version);
+  });
+  afterEach(() => cluster.reset());
+  afterAll(() => cluster?.server.stop());
+
+  describe.each(Object.entries(CASES))('%s', (_, cases) => {
+    for (const each of cases.filter(({ versions = ALL_VERSIONS }) => versions.includes(version))) {
+      it(each.name, async () => {
+        // The server stamps creation itself, so objects are aged by judging them later.
+        const now = Math.floor(Date.now() / 1000) * 1000 + parseDuration(each.age ?? '0')!;
+        await cluster.create(...each.objects(builderFor(version, () => now)));
+        const options = CHECK.schema.parse({
+          kubeconfig: cluster.server.kubeconfig(),
+          at: formatTime(now),
+        });
+        expectVerdict(each, (await checkClusters(options)).report.findings);
+      });
+    }
+  });
+});

@@ -1,0 +1,160 @@
+import { KINDS, type Kind } from '@/lib/flux/kinds';
+import {
+  builderFor,
+  distinct,
+  idOfManifest,
+  type Build,
+  type FluxVersion,
+  type Manifest,
+} from '../support/manifests';
+import { ApiServer } from './api-server';
+import { crdsOf, type Crd } from './crds';
+import { until } from './processes';
+
+const MERGE_PATCH = 'application/merge-patch+json';
+const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+
+function collectionOf({ apiVersion, kind, metadata }: Manifest) {
+  return `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/namespaces/${metadata.namespace}/${KINDS[kind as Kind].plural}`;
+}
+
+function pathOf(manifest: Manifest) {
+  return `${collectionOf(manifest)}/${manifest.metadata.name}`;
+}
+
+/** A real API server with Flux's CRDs. The test plays the controllers, by writing status. */
+export class Cluster {
+  readonly build: Build;
+  private readonly created = new Map<string, Manifest>();
+
+  private constructor(
+    readonly server: ApiServer,
+    readonly version: FluxVersion,
+  ) {
+    this.build = builderFor(version, Date.now);
+  }
+
+  static async start(version: FluxVersion, wanted: (crd: Crd) => boolean = () => true) {
+    const cluster = new Cluster(await ApiServer.start(), version);
+    for (const name of ['flux-system', 'apps', 'other', 'gitops']) {
+      await cluster.server.request('POST', '/api/v1/namespaces', { metadata: { name } });
+    }
+    await cluster.installCrds(wanted);
+    return cluster;
+  }
+
+  async installCrds(wanted: (crd: Crd) => boolean) {
+    const crds = crdsOf(this.version).filter(wanted);
+    for (const crd of crds) await this.server.request('POST', CRDS, crd);
+    for (const { metadata, spec } of crds) {
+      await until(`${metadata.name} to be served`, async () => {
+        const { preferredVersion, versions } = await this.server.request<{
+          preferredVersion: object;
+          versions: { groupVersion: string }[];
+        }>('GET', `/apis/${spec.group}`);
+        const lists = versions.map(({ groupVersion }) =>
+          this.server.request('GET', `/apis/${groupVersion}`),
+        );
+        return (
+          preferredVersion &&
+          JSON.stringify(await Promise.all(lists)).includes(`"${metadata.name.split('.')[0]}"`)
+        );
+      });
+    }
+  }
+
+  removeCrd(name: string) {
+    return this.server.request('DELETE', `${CRDS}/${name}`);
+  }
+
+  /** A manifest at generation 2 is edited after its status is written. */
+  async create(...manifests: Manifest[]) {
+    for (const manifest of distinct(manifests)) {
+      await this.server.request('POST', collectionOf(manifest), manifest);
+      this.created.set(idOfManifest(manifest), manifest);
+      if (manifest.status) await this.writeStatus(manifest);
+      if (manifest.metadata.generation === 2)
+        await this.patch(manifest, { spec: { suspend: false } });
+    }
+  }
+
+  /** Applies an object as kustomize-controller does from Git. */
+  async applyFromGit(manifest: Manifest) {
+    const path = `${pathOf(manifest)}?fieldManager=kustomize-controller&force=true`;
+    await this.server.request(
+      'PATCH',
+      path,
+      { ...manifest, status: undefined },
+      'application/apply-patch+yaml',
+    );
+    this.created.set(idOfManifest(manifest), manifest);
+    await this.writeStatus(manifest);
+  }
+
+  get(manifest: Manifest) {
+    return this.server.request<Manifest & { metadata: { annotations?: Record<string, string> } }>(
+      'GET',
+      pathOf(manifest),
+    );
+  }
+
+  patch(manifest: Manifest, patch: object) {
+    return this.server.request('PATCH', pathOf(manifest), patch, MERGE_PATCH);
+  }
+
+  writeStatus(manifest: Manifest, more: object = {}) {
+    return this.server.request(
+      'PATCH',
+      `${pathOf(manifest)}/status`,
+      { status: { ...manifest.status, ...more } },
+      MERGE_PATCH,
+    );
+  }
+
+  /** Finishes a run that answers whatever the object's spec and annotations ask for. */
+  async answer(manifest: Manifest, more: object = {}) {
+    const { metadata } = await this.get(manifest);
+    const lastHandledReconcileAt = metadata.annotations?.['reconcile.fluxcd.io/requestedAt'];
+    await this.writeStatus(manifest, {
+      observedGeneration: metadata.generation,
+      lastHandledReconcileAt,
+      ...more,
+    });
+  }
+
+  /** Both image controllers with no Lease, since nothing here would renew one, and a Git repository. */
+  installFlux() {
+    return this.create(...this.build.flux().filter(({ kind }) => kind !== 'Lease'));
+  }
+
+  async delete(manifest: Manifest) {
+    this.created.delete(idOfManifest(manifest));
+    await this.server.request('DELETE', pathOf(manifest));
+  }
+
+  async reset() {
+    await Promise.all([...this.created.values()].map((manifest) => this.delete(manifest)));
+  }
+
+  /** Gives the tenant verbs on everything of Flux's in one namespace, or with no verbs takes them away. */
+  async grantTenant(namespace: string, verbs: string[]) {
+    const rbac = 'rbac.authorization.k8s.io';
+    const apply = (kind: string, body: object) =>
+      this.server.request(
+        'PATCH',
+        `/apis/${rbac}/v1/namespaces/${namespace}/${kind.toLowerCase()}s/tenant?fieldManager=lab`,
+        { apiVersion: `${rbac}/v1`, kind, metadata: { name: 'tenant' }, ...body },
+        'application/apply-patch+yaml',
+      );
+    const apiGroups = [...new Set(Object.values(KINDS).map(({ group }) => group))].filter((group) =>
+      group.endsWith('fluxcd.io'),
+    );
+    await apply('Role', {
+      rules: verbs.length > 0 ? [{ apiGroups, resources: ['*'], verbs }] : [],
+    });
+    await apply('RoleBinding', {
+      roleRef: { apiGroup: rbac, kind: 'Role', name: 'tenant' },
+      subjects: [{ kind: 'User', name: 'tenant' }],
+    });
+  }
+}

@@ -1,0 +1,61 @@
+import { execFileSync } from 'node:child_process';
+import { ALL_FLUX_KINDS, FLUX_KINDS, type FluxKind } from '@/lib/flux/kinds';
+import { parseYaml } from '@/lib/text/yaml';
+import type { FluxVersion } from '../support/manifests';
+
+export type Crd = { kind: string; metadata: { name: string }; spec: { group: string } };
+
+/** The versions that each release serves, storage first, where that is not `v1` alone. */
+const SERVED: Record<string, Partial<Record<FluxKind, string[]>>> = {
+  '2.2': {
+    ImageUpdateAutomation: ['v1beta1'],
+    ImageRepository: ['v1beta2', 'v1beta1'],
+    ImagePolicy: ['v1beta2', 'v1beta1'],
+    HelmRelease: ['v2beta2', 'v2beta1'],
+  },
+  '2.4': {
+    ImageUpdateAutomation: ['v1beta2', 'v1beta1'],
+    ImageRepository: ['v1beta2', 'v1beta1'],
+    ImagePolicy: ['v1beta2', 'v1beta1'],
+    HelmRelease: ['v2', 'v2beta2'],
+  },
+};
+
+function schemaless(kind: FluxKind, versions: string[]) {
+  const { group, plural } = FLUX_KINDS[kind];
+  const schema = {
+    openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+  };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural },
+      versions: versions.map((name, index) => ({
+        name,
+        served: true,
+        storage: index === 0,
+        schema,
+        subresources: { status: {} },
+      })),
+    },
+  };
+}
+
+/** The real CRDs for the current version, from the flux CLI; small stand-ins for older ones. */
+export function crdsOf(version: FluxVersion): Crd[] {
+  const served = SERVED[version];
+  if (served) return ALL_FLUX_KINDS.map((kind) => schemaless(kind, served[kind] ?? ['v1']));
+  const args = [
+    'install',
+    '--export',
+    '--components-extra=image-reflector-controller,image-automation-controller',
+  ];
+  const manifests = parseYaml(
+    execFileSync('flux', args, { encoding: 'utf8', maxBuffer: 1e8 }),
+  ) as Crd[];
+  return manifests.filter((manifest) => manifest?.kind === 'CustomResourceDefinition');
+}

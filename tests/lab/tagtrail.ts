@@ -1,0 +1,95 @@
+// The built program, run as a user runs it.
+import { spawn } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import type { Report } from '@/lib/rules/finding';
+import type { TimelineItem } from '@/lib/views/timeline';
+import { freePort, launch, until, type Program } from './processes';
+
+const BIN = resolve('bin/tagtrail.js');
+
+/** Nothing of the developer's own environment, so no test can reach their clusters. */
+function environment(home: string, extra: object = {}): NodeJS.ProcessEnv {
+  return { NODE_ENV: 'test', PATH: process.env.PATH, HOME: home, ...extra };
+}
+
+export async function tagtrail(args: string[], { input = '', env = {} } = {}) {
+  const home = mkdtempSync(join(tmpdir(), 'tagtrail-home-'));
+  const child = spawn(process.execPath, [BIN, ...args], {
+    env: environment(home, env),
+    timeout: 90_000,
+  });
+  child.stdin.end(input);
+  const exited = new Promise((done) => child.once('close', done));
+  const [stdout, stderr, code] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    exited,
+  ]);
+  rmSync(home, { recursive: true });
+  return { stdout, stderr, code };
+}
+
+export class Served {
+  readonly home = mkdtempSync(join(tmpdir(), 'tagtrail-home-'));
+  program!: Program;
+  port = 0;
+
+  private constructor(private readonly args: string[]) {}
+
+  static async start(...args: string[]) {
+    const served = new Served(args);
+    served.port = await freePort();
+    await served.launch();
+    return served;
+  }
+
+  get url() {
+    return `http://127.0.0.1:${this.port}`;
+  }
+
+  /** Also starts it again, on the same port and data. */
+  async launch() {
+    this.program = launch(
+      process.execPath,
+      [BIN, 'serve', '--port', String(this.port), ...this.args],
+      environment(this.home),
+    );
+    await until('Tagtrail to be ready', async () => (await fetch(`${this.url}/readyz`)).ok).catch(
+      (cause) => {
+        throw new Error(this.program.output(), { cause });
+      },
+    );
+  }
+
+  async stop() {
+    await this.program.stop();
+    rmSync(this.home, { recursive: true, force: true });
+  }
+
+  async json<Body>(path: string) {
+    return (await (await fetch(this.url + path)).json()) as Body;
+  }
+
+  async html(path: string) {
+    return (await fetch(this.url + path)).text();
+  }
+
+  report() {
+    return this.json<Report>('/api/v1/findings');
+  }
+
+  async blindSpots() {
+    return (await this.report()).blindSpots.map(({ source }) => source);
+  }
+
+  /** The timeline of apps/web in brief, oldest first. */
+  async story(cluster = 'lab') {
+    const { items } = await this.json<{ items: TimelineItem[] }>(
+      `/api/v1/clusters/${cluster}/automations/apps/web/timeline`,
+    );
+    return items.reverse().map(({ type, count }) => (count > 1 ? `${type}×${count}` : type));
+  }
+}

@@ -1,0 +1,301 @@
+// Objects as the controllers of each Flux version write them. Ages are durations before `now`.
+import { formatTime, parseDuration } from '@/lib/text/time';
+
+export const FLUX_VERSIONS = {
+  '2.2': { automation: 'v1beta1', image: 'v1beta2', helm: 'v2beta2', controller: 'v0.37.1' },
+  '2.4': { automation: 'v1beta2', image: 'v1beta2', helm: 'v2', controller: 'v0.39.0' },
+  '2.8': { automation: 'v1', image: 'v1', helm: 'v2', controller: 'v1.1.0' },
+};
+export type FluxVersion = keyof typeof FLUX_VERSIONS;
+export const ALL_VERSIONS = Object.keys(FLUX_VERSIONS) as FluxVersion[];
+
+export type Manifest = {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace: string; generation?: number; [field: string]: unknown };
+  spec?: Record<string, unknown>;
+  status?: Record<string, unknown>;
+  [field: string]: unknown;
+};
+
+export type Failure = { reason: string; message: string; ago?: string; stalled?: boolean };
+
+type Common = {
+  namespace?: string;
+  labels?: Record<string, string>;
+  spec?: object;
+  /** False leaves the status out, as before the first reconcile. */
+  status?: object | false;
+  failure?: Failure;
+  /** How long ago the run that is under way announced itself. */
+  progressing?: string;
+  /** The spec has changed since the controller last saw it. */
+  edited?: boolean;
+  requested?: string;
+  acknowledged?: boolean;
+};
+
+type ControllerOptions = {
+  name?: string;
+  namespace?: string;
+  args?: string[];
+  replicas?: number;
+  /** How long it has had no available pod. */
+  unavailable?: string;
+  elected?: string;
+  renewed?: string;
+  leaseName?: string;
+};
+
+export type Build = ReturnType<typeof builderFor>;
+
+export function builderFor(version: FluxVersion, now: () => number) {
+  const api = FLUX_VERSIONS[version];
+  const isLegacy = version === '2.2';
+  const ago = (age: string) => formatTime(Math.floor((now() - parseDuration(age)!) / 1000) * 1000);
+  const micro = (age: string) => ago(age).replace('Z', '.000000Z');
+  const condition = (
+    type: string,
+    status: string,
+    reason: string,
+    message: string,
+    age: string,
+  ) => ({ type, status, reason, message, lastTransitionTime: ago(age) });
+
+  function conditionsOf({ failure, progressing }: Common, isOldStyle: boolean) {
+    const age = failure?.ago ?? '3h';
+    const ready = failure
+      ? condition('Ready', 'False', failure.reason, failure.message, age)
+      : {
+          ...condition(
+            'Ready',
+            'True',
+            isOldStyle ? 'ReconciliationSucceeded' : 'Succeeded',
+            'up to date',
+            '0',
+          ),
+          lastTransitionTime: '2020-01-01T00:00:00Z',
+        };
+    if (isOldStyle) return [ready];
+    if (failure?.stalled)
+      return [condition('Stalled', 'True', failure.reason, failure.message, age), ready];
+    if (progressing)
+      return [condition('Reconciling', 'True', 'Progressing', 'in progress', progressing), ready];
+    return failure
+      ? [condition('Reconciling', 'True', 'ProgressingWithRetry', 'in progress', age), ready]
+      : [ready];
+  }
+
+  function object(
+    apiVersion: string,
+    kind: string,
+    name: string,
+    options: Common,
+    spec: object,
+    status: object = {},
+  ): Manifest {
+    const { namespace = 'apps', labels, requested, acknowledged, edited } = options;
+    const annotations = requested
+      ? { 'reconcile.fluxcd.io/requestedAt': ago(requested) }
+      : undefined;
+    const fullStatus = {
+      observedGeneration: 1,
+      conditions: conditionsOf(options, isLegacy && kind === 'ImageUpdateAutomation'),
+      ...(requested && acknowledged && { lastHandledReconcileAt: ago(requested) }),
+      ...status,
+      ...options.status,
+    };
+    return {
+      apiVersion,
+      kind,
+      metadata: { name, namespace, labels, annotations, generation: edited ? 2 : 1 },
+      spec: { ...spec, ...options.spec },
+      ...(options.status !== false && { status: fullStatus }),
+    };
+  }
+
+  const image = `image.toolkit.fluxcd.io/${api.image}`;
+  const build = {
+    version,
+    isLegacy,
+    ago,
+
+    automation(name = 'web', options: Common & { interval?: string; ran?: string } = {}) {
+      const spec = {
+        interval: options.interval ?? '1m',
+        sourceRef: { kind: 'GitRepository', name: 'config' },
+        git: { commit: { author: { email: 'flux@example.com' } } },
+        update: { strategy: 'Setters', path: './apps' },
+      };
+      const status = { lastAutomationRunTime: ago(options.ran ?? options.progressing ?? '0') };
+      return object(
+        `image.toolkit.fluxcd.io/${api.automation}`,
+        'ImageUpdateAutomation',
+        name,
+        options,
+        spec,
+        status,
+      );
+    },
+
+    automations(
+      amount: number,
+      options: Common & { interval?: string; ran?: string } = {},
+      prefix = 'team',
+    ) {
+      return Array.from({ length: amount }, (_, index): Manifest =>
+        build.automation(`${prefix}-${index}`, options),
+      );
+    },
+
+    repository(name = 'web', options: Common & { scanned?: string } = {}) {
+      const lastScanResult = {
+        scanTime: ago(options.scanned ?? '0'),
+        tagCount: 2,
+        latestTags: ['1.1.0', '1.0.0'],
+      };
+      return object(
+        image,
+        'ImageRepository',
+        name,
+        options,
+        { image: `registry.example.com/${name}`, interval: '5m' },
+        { lastScanResult },
+      );
+    },
+
+    policy(name = 'web', options: Common & { tag?: string } = {}) {
+      const ref = { name: `registry.example.com/${name}`, tag: options.tag ?? '1.1.0' };
+      const selected =
+        version === '2.8' ? { latestRef: ref } : { latestImage: `${ref.name}:${ref.tag}` };
+      const spec = { imageRepositoryRef: { name }, policy: { semver: { range: '>=1.0.0' } } };
+      return object(image, 'ImagePolicy', name, options, spec, options.failure ? {} : selected);
+    },
+
+    git(name = 'config', options: Common = {}) {
+      const spec = {
+        url: `ssh://git@git.example.com/${name}.git`,
+        interval: '1m',
+        timeout: '60s',
+        ref: { branch: 'main' },
+      };
+      return object('source.toolkit.fluxcd.io/v1', 'GitRepository', name, options, spec);
+    },
+
+    receiver(name = 'registry', options: Common = {}) {
+      const spec = {
+        type: 'generic',
+        secretRef: { name: 'token' },
+        resources: [{ kind: 'ImageRepository', name: 'web' }],
+      };
+      return object('notification.toolkit.fluxcd.io/v1', 'Receiver', name, options, spec);
+    },
+
+    kustomization(name = 'apps', options: Common = {}) {
+      const spec = {
+        interval: '10m',
+        prune: true,
+        path: './apps/web',
+        sourceRef: { kind: 'GitRepository', name: 'config' },
+      };
+      return object('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', name, options, spec);
+    },
+
+    helmRelease(name = 'web', options: Common = {}) {
+      const spec = {
+        interval: '10m',
+        chart: { spec: { chart: name, sourceRef: { kind: 'HelmRepository', name: 'charts' } } },
+      };
+      return object(`helm.toolkit.fluxcd.io/${api.helm}`, 'HelmRelease', name, options, spec);
+    },
+
+    event(
+      about: Manifest,
+      type: 'Normal' | 'Warning',
+      message: string,
+      age: string,
+      count = 1,
+    ): Manifest {
+      const { namespace, name } = about.metadata;
+      return {
+        apiVersion: 'v1',
+        kind: 'Event',
+        metadata: { namespace, name: `${name}.${type.toLowerCase()}.${message.length}` },
+        involvedObject: { apiVersion: about.apiVersion, kind: about.kind, namespace, name },
+        type,
+        reason: type === 'Warning' ? 'error' : 'info',
+        message,
+        count,
+        firstTimestamp: ago(age),
+        lastTimestamp: ago(age),
+      };
+    },
+
+    /** A controller's Deployment and its Lease. */
+    controller(controller: string, options: ControllerOptions = {}): [Manifest, Manifest] {
+      const { name = controller, namespace = 'flux-system', replicas = 1, unavailable } = options;
+      const container = {
+        name: 'manager',
+        image: `ghcr.io/fluxcd/${controller}:${api.controller}`,
+        args: ['--enable-leader-election', ...(options.args ?? [])],
+      };
+      const ready = unavailable ? 0 : replicas;
+      const available = condition(
+        'Available',
+        unavailable ? 'False' : 'True',
+        'MinimumReplicas',
+        '',
+        unavailable ?? '30d',
+      );
+      const labels = { app: name };
+      return [
+        {
+          apiVersion: 'apps/v1',
+          kind: 'Deployment',
+          metadata: { name, namespace },
+          spec: {
+            replicas,
+            selector: { matchLabels: labels },
+            template: { metadata: { labels }, spec: { containers: [container] } },
+          },
+          status: {
+            replicas,
+            readyReplicas: ready,
+            availableReplicas: ready,
+            conditions: [available],
+          },
+        },
+        {
+          apiVersion: 'coordination.k8s.io/v1',
+          kind: 'Lease',
+          metadata: { name: options.leaseName ?? `${controller}-leader-election`, namespace },
+          spec: {
+            holderIdentity: `${name}-0`,
+            leaseDurationSeconds: 35,
+            acquireTime: micro(options.elected ?? '30d'),
+            renewTime: micro(options.renewed ?? '0'),
+          },
+        },
+      ];
+    },
+
+    /** Both image controllers and a Git repository, all well. Options go to the automation controller. */
+    flux(options: ControllerOptions = {}, reflector: ControllerOptions = {}): Manifest[] {
+      return [
+        ...build.controller('image-automation-controller', options),
+        ...build.controller('image-reflector-controller', reflector),
+        build.git(),
+      ];
+    },
+  };
+  return build;
+}
+
+export function idOfManifest({ kind, metadata }: Manifest) {
+  return `${kind}/${metadata.namespace}/${metadata.name}`;
+}
+
+/** A later manifest replaces an earlier one of the same name. */
+export function distinct(manifests: Manifest[]) {
+  return [...new Map(manifests.map((manifest) => [idOfManifest(manifest), manifest])).values()];
+}

@@ -1,0 +1,135 @@
+import { ALL_KINDS, kindOf, type Kind } from '@/lib/flux/kinds';
+import type { FeedSink } from '@/lib/kube/feed';
+import { Judge, type Judgement } from '@/lib/runtime/judge';
+import { IN_MEMORY } from '@/lib/store/database';
+import { Store } from '@/lib/store/store';
+import { parseDuration, SECOND } from '@/lib/text/time';
+import { briefly, NOW, parseAll } from './cases';
+import { builderFor, idOfManifest, type Build, type FluxVersion, type Manifest } from './manifests';
+
+const STEP = 5 * SECOND;
+
+/** The real recorder, rules and store on a clock that the test moves. Only the network is left out. */
+export class Watched {
+  readonly store = new Store(IN_MEMORY);
+  readonly build: Build;
+  /** Every finding that was ever shown, in brief. */
+  readonly everShown = new Set<string>();
+  current!: Judgement;
+  judge!: Judge;
+  renewsLeases = true;
+  private readonly manifests = new Map<string, Manifest>();
+  private sinks = new Map<Kind, FeedSink>();
+  private isWatching = false;
+
+  constructor(
+    version: FluxVersion,
+    objects: (build: Build) => Manifest[],
+    public now = NOW,
+  ) {
+    this.build = builderFor(version, () => this.now);
+    this.put(...objects(this.build));
+    this.start();
+  }
+
+  get findings() {
+    return briefly(this.current.findings);
+  }
+
+  /** Starts Tagtrail, or starts it again on the same store. */
+  start() {
+    this.judge = new Judge({ cluster: 'lab', context: null }, this.store);
+    this.sinks = new Map(
+      ALL_KINDS.map((kind) => [
+        kind,
+        this.judge.state.sinkFor({ kind, namespace: null }, () => this.now),
+      ]),
+    );
+    this.relist();
+  }
+
+  stop() {
+    this.isWatching = false;
+    this.sinks.clear();
+  }
+
+  disconnect() {
+    this.isWatching = false;
+    for (const sink of this.sinks.values()) sink.failed('failing', 'No answer.');
+    this.refresh();
+  }
+
+  relist() {
+    this.isWatching = true;
+    for (const [kind, sink] of this.sinks) {
+      sink.listed(
+        'v1',
+        parseAll([...this.manifests.values()].filter((manifest) => manifest.kind === kind)),
+        this.now,
+      );
+    }
+    this.refresh();
+  }
+
+  put(...manifests: Manifest[]) {
+    for (const manifest of manifests) {
+      this.manifests.set(idOfManifest(manifest), manifest);
+      this.tell(manifest, parseAll([manifest])[0]!);
+    }
+    this.refresh();
+  }
+
+  remove(manifest: Manifest) {
+    this.manifests.delete(idOfManifest(manifest));
+    this.tell(manifest, null);
+    this.refresh();
+  }
+
+  pass(duration: string) {
+    this.passUntil(this.now + parseDuration(duration)!);
+  }
+
+  passUntil(time: number) {
+    while (this.now < time) {
+      this.now = Math.min(this.now + STEP, time);
+      const leases = [...this.manifests.values()].filter(
+        ({ kind }) => kind === 'Lease' && this.renewsLeases,
+      );
+      this.put(
+        ...leases.map((lease) => ({
+          ...lease,
+          spec: { ...lease.spec, renewTime: this.build.ago('0') },
+        })),
+      );
+    }
+  }
+
+  /** Oldest first. */
+  entries(name = 'web', kind = 'ImageUpdateAutomation') {
+    const range = { from: 0, to: Infinity, gapsFrom: 0, limit: 1000, offset: 0 };
+    return this.store.history
+      .timeline({ cluster: 'lab', kind, namespace: 'apps', name }, range)
+      .items.reverse();
+  }
+
+  /** The timeline in brief, as in `run×3`. */
+  story(name?: string, kind?: string) {
+    return this.entries(name, kind).map(({ type, count }) =>
+      count > 1 ? `${type}×${count}` : type,
+    );
+  }
+
+  private tell(manifest: Manifest, object: Parameters<FeedSink['changed']>[1]) {
+    if (this.isWatching)
+      this.sinks
+        .get(kindOf(manifest.apiVersion, manifest.kind)!)!
+        .changed(manifest.metadata, object, this.now);
+  }
+
+  private refresh() {
+    if (this.sinks.size === 0) return;
+    if (this.isWatching) for (const sink of this.sinks.values()) sink.alive(this.now);
+    this.current = this.judge.judge(this.now);
+    for (const line of this.findings) this.everShown.add(line);
+  }
+}
