@@ -19,6 +19,7 @@ function requested(version: FluxVersion, before: object = IDLE) {
     earlierToken: lab.build.ago('2d'),
     generation: 1,
     earlierResult: null,
+    earlierRunAt: lab.current.snapshot.objects.ImageUpdateAutomation.get('apps/web')!.lastRunAt,
   };
   const record = {
     kind: 'ImageUpdateAutomation',
@@ -85,6 +86,18 @@ describe('up to Flux 2.2', () => {
       outcome: 'succeeded',
       detail: 'Ran, with nothing to change.',
     });
+  });
+
+  it("takes a new run for the result though the controller's clock trails", () => {
+    const { write, progress } = requested('2.2');
+    write({ acknowledged: true, ran: '3s' });
+    expect(progress()).toMatchObject({ outcome: 'succeeded' });
+  });
+
+  it('does not take the run from just before the request for the result', () => {
+    const { write, progress } = requested('2.2', { ...IDLE, ran: '3s' });
+    write({ acknowledged: true });
+    expect(progress()).toMatchObject({ outcome: 'handled' });
   });
 
   it('waits for a new Event before it repeats an old failure', () => {

@@ -8,6 +8,8 @@ import type { Following } from '@/lib/store/audit-store';
 import { SECOND } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
 
+const CLOCK_TOLERANCE = 5 * SECOND;
+
 export type Stage = 'requested' | 'handled' | 'finished';
 
 /** What a run would change if it found something new. */
@@ -41,9 +43,17 @@ export function describeSuccess(object: FluxObject, { earlierResult }: Following
 }
 
 /** Up to Flux 2.2 the acknowledgement comes before the clone, so the end needs its own evidence. */
-function hasLegacyRunEnded(snapshot: Snapshot, automation: Automation, since: number): boolean {
+function hasLegacyRunEnded(
+  snapshot: Snapshot,
+  automation: Automation,
+  { earlierRunAt }: Following,
+  since: number,
+): boolean {
   const isSince = (at: number | null | undefined): boolean => (at ?? 0) >= since - SECOND;
-  if (!failureOf(automation)) return isSince(automation.lastRunAt);
+  const { lastRunAt } = automation;
+  // The controller's clock is its node's, and may trail the API server's.
+  const isNewRun = lastRunAt !== earlierRunAt && isSince((lastRunAt ?? 0) + CLOCK_TOLERANCE);
+  if (!failureOf(automation)) return isNewRun || isSince(lastRunAt);
   const warnings = eventsOf(snapshot, automation).filter(({ warning }) => warning);
   return (
     isNeverRequeued(automation) ||
@@ -71,7 +81,7 @@ export function stageOf(
     (isOurs && object.lastHandledRequest === token);
   if (!isAcknowledged) return isOurs && isInProgress(object) ? 'handled' : 'requested';
   if (object.kind === 'ImageUpdateAutomation' && isLegacyAutomation(snapshot, object)) {
-    return hasLegacyRunEnded(snapshot, object, since) ? 'finished' : 'handled';
+    return hasLegacyRunEnded(snapshot, object, following, since) ? 'finished' : 'handled';
   }
   return isInProgress(object) ? 'handled' : 'finished';
 }

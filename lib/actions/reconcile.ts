@@ -21,6 +21,7 @@ export function reconcile(
         earlierToken: before.request?.token ?? null,
         generation,
         earlierResult: resultMarkOf(before),
+        earlierRunAt: before.kind === 'ImageUpdateAutomation' ? before.lastRunAt : null,
       },
     }),
   });

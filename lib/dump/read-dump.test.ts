@@ -97,6 +97,8 @@ describe('refuses, naming the file and the cause,', () => {
     ['a table', 'NAMESPACE   NAME   READY\napps        web    True\n', /is a table/],
     ['other YAML', 'replicas: 3\n', /document 1 has no apiVersion and kind/],
     ['broken YAML', 'apiVersion: v1\nkind: [List\nitems: 3\n', /line \d/],
+    ['a paste from a chat', `\`\`\`yaml\n${LIST}\`\`\`\n`, /Markdown code fence/],
+    ['a paste from a web page', LIST.replaceAll(': ', ':\u00a0'), /non-breaking spaces/],
     ['YAML that was cut off', LIST.slice(0, LIST.indexOf('\n- ', 2000)), /cut off/],
     ['JSON that was cut off', JSON_LIST.slice(0, 3000), /cut off/],
     ['an archive', Buffer.from([0x1f, 0x8b, 8, 0, 0, 0]), /not text/],

@@ -31,6 +31,10 @@ export class Coverage {
     return (this.scopes.get(null) ?? this.scope(namespace)).lastGap;
   }
 
+  isInGap(namespace: string): boolean {
+    return (this.scopes.get(null) ?? this.scope(namespace)).inGap;
+  }
+
   markWatched(namespace: Namespace, until: number): void {
     const scope = this.scope(namespace);
     if (until <= (scope.watchedUntil ?? 0)) return;

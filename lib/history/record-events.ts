@@ -53,9 +53,8 @@ export function recordMissedFailure(
   event: ClusterEvent,
   gap: TimeRange,
 ): void {
-  const isCurrent =
-    journal.track.failing !== null && event.lastAt >= journal.track.failing.since - EVENT_LAG;
-  if (isCurrent || event.lastAt <= gap.from + EVENT_LAG || event.lastAt > gap.to) return;
+  const isInStatus = event.lastAt >= (journal.track.failingAfterGap ?? Infinity) - EVENT_LAG;
+  if (isInStatus || event.lastAt <= gap.from + EVENT_LAG || event.lastAt > gap.to) return;
   const message = event.message.replace(COMBINED, '');
   const failure = {
     status: 'False',

@@ -90,7 +90,12 @@ function noteEnd(track: Track, object: ImageObject, seen: Sighting, isNewRun: bo
   track.scheduledInterval = null;
   if (!isNewRun) return;
   const startedAt = runAt === track.lastRunAt ? seen.at : (runAt ?? seen.at);
-  track.recentRuns = [startedAt, ...track.recentRuns.slice(0, 1)];
+  // A scan ends in two writes as well: its conditions, then its time.
+  const isSameScan =
+    object.kind === 'ImageRepository' &&
+    runAt !== track.lastRunAt &&
+    startedAt <= (track.recentRuns[0] ?? 0) + 2 * SECOND;
+  if (!isSameScan) track.recentRuns = [startedAt, ...track.recentRuns.slice(0, 1)];
   track.lastRunAt = runAt;
 }
 

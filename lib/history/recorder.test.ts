@@ -201,3 +201,30 @@ it('prunes what ended before the cut-off, and keeps what lasts', () => {
   lab.store.prune(NOW);
   expect(lab.story()).toEqual(['stall']);
 });
+
+it.each([[[]], [['Event' as const]]])(
+  'records a failure from a gap once, when %j is listed first and all again later',
+  (first) => {
+    const lab = new Watched('2.8', healthy);
+    lab.disconnect();
+    lab.pass('2m');
+    const failing = lab.build.automation('web', { failure: EOF });
+    lab.put(failing, lab.build.event(failing, 'Warning', EOF.message, '0'));
+    lab.pass('20s');
+    lab.relist(...first);
+    lab.relist();
+    runEachMinute(lab, 1);
+    lab.relist();
+    expect(lab.story()).toEqual(['run', 'gap', 'failure', 'recovery', 'run']);
+  },
+);
+
+it('folds the runs of a kind that may be listed but not watched', () => {
+  const lab = new Watched('2.8', healthy);
+  for (let poll = 0; poll < 10; poll += 1) {
+    lab.relist('ImageUpdateAutomation');
+    lab.pass('10s');
+    lab.put(lab.build.automation());
+  }
+  expect(lab.story()).toEqual(['run×10']);
+});

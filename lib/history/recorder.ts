@@ -27,7 +27,7 @@ import { addTrigger, dropAnsweredTriggers, noteTriggers } from './record-trigger
 import { newTrack, type Sighting } from './track';
 
 /** How far one watch may run behind another. */
-const WATCH_LAG = 10 * SECOND;
+const WATCH_LAG = 30 * SECOND;
 const STALL_CODES = ['automation-stalled', 'scan-stalled'];
 
 export class Recorder {
@@ -35,6 +35,7 @@ export class Recorder {
   private readonly ledger: Ledger;
   private readonly coverage: Coverage;
   private readonly sightings = new ControllerSightings();
+  private readonly listedEvents = new Map<string, ClusterEvent>();
 
   constructor(store: Store, cluster: string) {
     this.ledger = new Ledger(store, cluster);
@@ -49,12 +50,12 @@ export class Recorder {
 
   /** `snapshot` is the cluster after all of `changes`. */
   record(snapshot: Snapshot, changes: readonly Change[]): void {
-    const listedEvents: ClusterEvent[] = [];
     for (const change of changes) {
       if (change.type === 'changed') {
         this.observe(snapshot, change.object, {
           at: change.at,
           isLive: true,
+          followsGap: false,
           notBefore: change.at - WATCH_LAG,
         });
       } else if (change.type === 'removed') {
@@ -62,14 +63,17 @@ export class Recorder {
         else this.retire(change.object, change.at);
       } else if (change.type === 'listed') {
         this.observeList(snapshot, change);
-        listedEvents.push(...change.objects.filter((object) => object.kind === 'Event'));
       } else if (change.scope.kind === 'ImageUpdateAutomation') {
         this.coverage.markWatched(change.scope.namespace, change.liveAt ?? 0);
         this.coverage.openGap(change.scope.namespace);
       }
     }
     // Events are read against their automations, whichever list came first.
-    for (const event of listedEvents) this.observeEvent(snapshot, event, false);
+    for (const [key, event] of this.listedEvents) {
+      if (this.coverage.isInGap(event.about.namespace)) continue;
+      this.listedEvents.delete(key);
+      this.observeEvent(snapshot, event, false);
+    }
   }
 
   recordStalls(findings: readonly Finding[]): void {
@@ -113,7 +117,14 @@ export class Recorder {
       this.coverage.closeGap(scope.namespace, at);
     }
     for (const object of objects) {
-      if (object.kind !== 'Event') this.observe(snapshot, object, { at, isLive: false, notBefore });
+      if (object.kind === 'Event') this.listedEvents.set(idOf(object), object);
+      else
+        this.observe(snapshot, object, {
+          at,
+          isLive: false,
+          followsGap: wasInterrupted,
+          notBefore,
+        });
     }
     const present = new Set(objects.map(idOf));
     for (const key of isImageKind(scope.kind) ? this.ledger.tracked : []) {
@@ -137,7 +148,7 @@ export class Recorder {
     const journal = known ?? this.ledger.start(object, newTrack(object));
     const seen = { ...sighting, isFirst: !known };
     // Runs may have been missed, so the count cannot carry on.
-    if (!seen.isLive) journal.track.fold = null;
+    if (seen.followsGap) journal.track.fold = null;
 
     if (object.kind === 'ImageUpdateAutomation')
       noteTriggers(journal.track, snapshot, object, seen);
@@ -145,6 +156,7 @@ export class Recorder {
     if (recordRuns(journal, snapshot, object, seen) && journal.track.runEndedAt !== null) {
       this.sightings.sawWork(FLUX_KINDS[object.kind].controller, seen.at);
     }
+    if (seen.followsGap) journal.track.failingAfterGap = journal.track.failing?.since ?? null;
     if (object.kind === 'ImagePolicy') this.observeSelection(snapshot, journal, object, seen);
     if (object.kind === 'ImageUpdateAutomation') {
       dropAnsweredTriggers(journal.track, snapshot, object);
@@ -184,6 +196,7 @@ export class Recorder {
     for (const automation of automations) {
       const track = this.ledger.tracks.get(idOf(automation));
       if (!track || isPaused(automation)) continue;
+      dropAnsweredTriggers(track, snapshot, automation);
       addTrigger(track, {
         kind: 'image',
         at: seen.at,

@@ -18,6 +18,8 @@ export type Track = ObjectMemory & {
   writtenTags: Record<string, string> | null;
   selected: ImageRef | null;
   failureMessage: string | null;
+  /** The start of the failure that its status showed when the last gap closed. */
+  failingAfterGap: number | null;
   /** A run was recorded from its conditions, and the rest of its status is yet to come. */
   awaitsStatus: boolean;
   /** What a later success will be a recovery from. */
@@ -35,6 +37,8 @@ export type Sighting = {
   at: number;
   /** Through a watch, as it happened; otherwise in a list, some time after. */
   isLive: boolean;
+  /** In the first list after a time that went unwatched. */
+  followsGap: boolean;
   /** The change had not happened before this. */
   notBefore: number;
   isFirst: boolean;
@@ -59,6 +63,7 @@ export function newTrack(object: ImageObject): Track {
     selected: null,
     failing: null,
     failureMessage: null,
+    failingAfterGap: null,
     awaitsStatus: false,
     trouble: null,
     fold: null,

@@ -34,7 +34,7 @@ export type Change = { at: number } & (
 type FeedState = Omit<Source, 'asOf'> & {
   liveAt: number | null;
   /** Until `until`, objects are still judged as of `asOf`, from before an interruption. */
-  settling: { asOf: number; until: number } | null;
+  settling: { asOf: number; until: number; firstUntil: number } | null;
 };
 
 export class ClusterState {
@@ -147,8 +147,12 @@ export class ClusterState {
     const hasFailed = state === 'failing' || state === 'forbidden';
     const wasInterrupted = liveAt === null || hasFailed || at - liveAt > SILENCE_LIMIT;
     if (wasInterrupted && liveAt !== null) {
-      const asOf = feed.settling && liveAt < feed.settling.until ? feed.settling.asOf : liveAt;
-      feed.settling = { asOf, until: now + Math.min(at - liveAt, SETTLING_TIME) };
+      const until = now + Math.min(at - liveAt, SETTLING_TIME);
+      // Only the first settling is prolonged, or a watch that keeps dying would stop the clock for good.
+      feed.settling =
+        feed.settling && liveAt < feed.settling.firstUntil
+          ? { ...feed.settling, until }
+          : { asOf: liveAt, until, firstUntil: until };
     }
     Object.assign(feed, {
       state: apiVersion ? 'live' : 'absent',

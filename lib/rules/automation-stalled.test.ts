@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { automationStalledCases } from '@/tests/cases/automation-stalled';
-import { runInMemory } from '@/tests/support/cases';
+import { NOW, runInMemory } from '@/tests/support/cases';
 import { ALL_VERSIONS, type Manifest } from '@/tests/support/manifests';
 import { Watched } from '@/tests/support/watched';
 
@@ -210,4 +210,64 @@ it('sees from observedPolicies that a run which began just before a new tag miss
   expect(lab.findings).toEqual(HUNG);
   lab.put(lab.build.automation('web', observed('2.0.0')));
   expect(lab.findings).toEqual([]);
+});
+
+it('takes observedPolicies for an answer, however late the new tag is seen', () => {
+  const observed = (tag: string, ran: string) => ({
+    interval: '1h',
+    ran,
+    status: { observedPolicies: { web: { name: 'registry.example.com/web', tag } } },
+  });
+  const lab = new Watched('2.8', (b) => [
+    ...b.flux(),
+    b.policy(),
+    b.automation('web', observed('1.1.0', '10m')),
+  ]);
+  lab.put(
+    lab.build.policy('web', { tag: '2.0.0' }),
+    lab.build.automation('web', observed('2.0.0', '50s')),
+  );
+  lab.pass('6m');
+  expect([...lab.everShown]).toEqual([]);
+});
+
+it('finds a hang under a stream of new tags, after one that was answered unseen', () => {
+  const lab = new Watched('2.8', (b) => [...b.flux(), b.policy(), b.automation('web', SLOW)]);
+  lab.stop();
+  lab.pass('5m');
+  lab.put(
+    lab.build.policy('web', { tag: '2.0.0' }),
+    lab.build.automation('web', { interval: '12h' }),
+  );
+  lab.pass('1m');
+  lab.start();
+  for (const patch of [1, 2, 3]) {
+    lab.put(lab.build.policy('web', { tag: `2.0.${patch}` }));
+    lab.pass('4m');
+  }
+  expect(lab.findings).toEqual(HUNG);
+});
+
+it('finds a hang though every watch dies soon after its list', () => {
+  const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
+  for (let round = 0; round < 20; round += 1) {
+    lab.disconnect();
+    lab.pass('35s');
+    lab.relist();
+  }
+  expect(lab.findings).toEqual(HUNG);
+});
+
+it.each([
+  ['apps', true],
+  [null, false],
+])('with -n %s, doubts what it knows of the queue: %s', (namespace, doubts) => {
+  const lab = new Watched(
+    '2.8',
+    (b) => [...b.flux(), b.automation('web', { ran: '11h' })],
+    NOW,
+    namespace,
+  );
+  expect(lab.findings).toEqual(HUNG);
+  expect(lab.current.findings[0]!.evidence.some(({ label }) => label === 'Doubt')).toBe(doubts);
 });

@@ -40,3 +40,21 @@ it('calls nothing missing in a dump that has no Flux Deployment', () => {
   expect(findings).toEqual([]);
   expect(blindSpots.map(({ source }) => source)).toContain('Deployment');
 });
+
+it('is not reassured by the last run of a pod that is shutting down', () => {
+  const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
+  for (const manifest of lab.build.controller('image-automation-controller')) lab.remove(manifest);
+  lab.pass('12s');
+  lab.put(lab.build.automation());
+  expect(lab.findings).toEqual(MISSING);
+});
+
+it('calls an unseen controller missing again once its work has stopped', () => {
+  const lab = new Watched('2.8', (b) => [b.git(), b.automation('web', { interval: '1h' })]);
+  lab.pass('1m');
+  lab.put(lab.build.automation('web', { interval: '1h' }));
+  lab.pass('59m');
+  expect(lab.findings).toEqual([]);
+  lab.pass('20m');
+  expect(lab.findings).toContain(MISSING[0]);
+});

@@ -7,7 +7,7 @@ import { isPaused, wasEverReconciled } from '@/lib/flux/status';
 import { formatAge, MINUTE } from '@/lib/text/time';
 import { capitalise } from '@/lib/text/words';
 import { describeScope, expectedDeployment, isUnwatched, outageBehind } from './outages';
-import { moment, type Context, type Rule, type Verdict } from './rule';
+import { memoryOf, moment, type Context, type Rule, type Verdict } from './rule';
 
 const GRACE = 5 * MINUTE;
 
@@ -59,7 +59,8 @@ export const neverReconciled: Rule<ImageObject> = {
     const { createdAt } = object;
     if (wasEverReconciled(object) || isPaused(object) || createdAt === null) return null;
     const now = judgedAt(context.snapshot, object);
-    if (now === null || now <= createdAt + GRACE) return null;
+    const owedSince = Math.max(createdAt, memoryOf(context, object)?.resumedAt ?? 0);
+    if (now === null || now <= owedSince + GRACE) return null;
 
     const { because, evidence, ...explanation } = explain(context, object);
     // A controller that has just come up is still working through its backlog.

@@ -14,7 +14,8 @@ import {
 } from '@/lib/flux/kinds';
 import { idOf, type Controller, type FluxObject, type Lease } from '@/lib/flux/model';
 import { all, cached, judgedAt, sourceOf, type Snapshot } from '@/lib/flux/snapshot';
-import { latest, MINUTE, SECOND } from '@/lib/text/time';
+import { isPaused } from '@/lib/flux/status';
+import { earliest, latest, MINUTE, SECOND } from '@/lib/text/time';
 import type { Subject } from './finding';
 import type { Context } from './rule';
 
@@ -23,7 +24,9 @@ const RESTART_GRACE = 90 * SECOND;
 /** A standby or a new pod takes an expired Lease within seconds. */
 const ELECTION_GRACE = MINUTE;
 /** A pod that is being deleted still works for a moment. */
-const SHUTDOWN_GRACE = 10 * SECOND;
+const SHUTDOWN_GRACE = MINUTE;
+/** The default limit of Flux's backoff. */
+const LONGEST_SILENCE = 15 * MINUTE;
 
 export type Outage = {
   cause: 'missing' | 'scaled-to-zero' | 'unavailable' | 'no-leader';
@@ -94,7 +97,15 @@ function showsSignsOfLife({ snapshot, memory }: Context, name: ControllerName): 
   const { removedAt = null, activeAt = null } = memory?.controllers.get(name) ?? {};
   const lease = strayLeaseOf(snapshot, name);
   const isHeld = lease && (expiryOf(lease) ?? 0) > (judgedAt(snapshot, lease) ?? Infinity);
-  const lastSign = latest([activeAt, isHeld && lease.holder ? lease.renewedAt : null]);
+  const kind = name === 'image-automation-controller' ? 'ImageUpdateAutomation' : 'ImageRepository';
+  const busy = all(snapshot, kind).filter((object) => !isPaused(object));
+  const nextWorkBy = (activeAt ?? 0) + (earliest(busy.map(({ interval }) => interval)) ?? Infinity);
+  const isActive =
+    (judgedAt(snapshot, { kind, namespace: null }) ?? 0) <= nextWorkBy + LONGEST_SILENCE;
+  const lastSign = latest([
+    isActive ? activeAt : null,
+    isHeld && lease.holder ? lease.renewedAt : null,
+  ]);
   return lastSign !== null && lastSign > (removedAt ?? 0) + SHUTDOWN_GRACE;
 }
 

@@ -86,6 +86,35 @@ describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
     expect([...lab.everShown]).toEqual([SATURATED]);
   });
 
+  it('does not excuse a lone hang by neighbours that run now and then', () => {
+    const lab = new Watched(version, (b) => [
+      ...b.flux(),
+      ...b.automations(30, { interval: '1h' }),
+      b.automation(),
+    ]);
+    for (const name of team.slice(0, 4)) {
+      lab.pass('2m');
+      lab.put(lab.build.automation(name, { interval: '1h' }));
+    }
+    expect(lab.findings).toEqual(['critical automation-stalled/hung-run web']);
+  });
+
+  it('does not take the two writes that end a scan for two scans', () => {
+    const lab = new Watched(version, (b) => [
+      ...b.flux(),
+      ...team.map((name) => b.repository(name)),
+    ]);
+    const status = lab.build.repository().status!;
+    const old = { status: { lastScanResult: status.lastScanResult } };
+    for (const name of team) {
+      lab.put(lab.build.repository(name, { ...old, progressing: '0' }));
+      lab.pass('25s');
+      lab.put(lab.build.repository(name, old));
+      lab.put(lab.build.repository(name));
+    }
+    expect([...lab.everShown]).toEqual(['warning queue-saturated image-reflector-controller']);
+  });
+
   it('applies to the queue of scans too', () => {
     const lab = new Watched(version, (b) => [
       ...b.flux(),

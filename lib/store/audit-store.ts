@@ -16,6 +16,7 @@ export type Following = {
   earlierToken: string | null;
   generation: number;
   earlierResult: string | null;
+  earlierRunAt?: number | null;
 };
 
 export type AuditRecord = ObjectKey & {

@@ -15,6 +15,10 @@ it.each([
     'GET https://r.example.com/v2/?n=5&X-Amz-Signature=*** no',
   ],
   [`initialized for path: /hook/${'ab'.repeat(32)}`, 'initialized for path: /hook/***'],
+  [
+    'reference: robot:s3cret@registry.example.com:5000/app',
+    'reference: ***@registry.example.com:5000/app',
+  ],
   [`header Bearer ${'x'.repeat(30)} refused`, 'header Bearer *** refused'],
 ])('hides the credential in %s', (text, expected) => {
   expect(redact(text)).toBe(expected);
@@ -24,6 +28,8 @@ it.each([
   'ssh://git@git.example.com/a.git',
   'https://registry.example.com:443/app@sha256:abc',
   'mail flux@example.com',
+  'redis:7@sha256:abc',
+  'git@git.example.com:team/a.git',
   'Basic authentication failed',
 ])('leaves %s alone', (text) => {
   expect(redact(text)).toBe(text);

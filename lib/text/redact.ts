@@ -3,6 +3,8 @@ const HIDDEN = '***';
 // The second branch takes a password with a slash in it; the lookahead spares `host:443/a@b`.
 const URL_CREDENTIALS =
   /(?<=[a-z0-9]):\/\/([^\s/'"]{1,2048}|[^\s/'":@]{1,256}:(?!\d+\/)[^\s'"@]{1,2048})@/gi;
+// An image's name takes no scheme. A digest after the @ has no slash to follow it.
+const IMAGE_CREDENTIALS = /(?<=^|[\s'"])[^\s/'":@]{1,256}:[^\s/'"]{1,2048}@(?=[\w.:-]{1,256}\/)/g;
 const SECRET_PARAMETER =
   /([?&][\w.-]{0,40}(?:token|secret|password|signature|credential|key|sig)=)[^\s&'"]+/gi;
 const WEBHOOK_PATH = /\/hook\/[0-9a-f]{16,}/gi;
@@ -16,6 +18,7 @@ export function redact(text: string): string {
       const isSshLogin = text.endsWith('ssh', offset) && !user.includes(':');
       return isSshLogin ? match : `://${HIDDEN}@`;
     })
+    .replace(IMAGE_CREDENTIALS, `${HIDDEN}@`)
     .replace(SECRET_PARAMETER, `$1${HIDDEN}`)
     .replace(WEBHOOK_PATH, `/hook/${HIDDEN}`)
     .replace(AUTHORIZATION, `$1 ${HIDDEN}`);

@@ -8,6 +8,14 @@ const schema = yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] }
 export const DEEPEST_NESTING = 100;
 export const MOST_MERGED_KEYS = 1_000_000;
 
+/** The parser's own words for these send people looking for the wrong thing. */
+function pasteMishapIn(text: string): string | null {
+  if (/^```/m.test(text)) return 'remove the Markdown code fence around it';
+  return /^[ \w-]*:?\u00a0/m.test(text)
+    ? 'it has non-breaking spaces, as pasted from a web page'
+    : null;
+}
+
 /** Every document in a text. Errors name the line but never quote it: it may hold a secret. */
 export function parseYaml(text: string): unknown[] {
   const options = { schema, maxDepth: DEEPEST_NESTING, maxTotalMergeKeys: MOST_MERGED_KEYS };
@@ -15,7 +23,9 @@ export function parseYaml(text: string): unknown[] {
     return yaml.loadAll(text, null, options);
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
-    throw new Error(`line ${error.mark.line + 1}: ${error.reason}`);
+    throw new Error(
+      `not valid YAML or JSON at line ${error.mark.line + 1}: ${pasteMishapIn(text) ?? error.reason}`,
+    );
   }
 }
 

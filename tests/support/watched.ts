@@ -26,6 +26,8 @@ export class Watched {
     version: FluxVersion,
     objects: (build: Build) => Manifest[],
     public now = NOW,
+    /** As with `-n`. */
+    private readonly namespace: string | null = null,
   ) {
     this.build = builderFor(version, () => this.now);
     this.put(...objects(this.build));
@@ -42,7 +44,10 @@ export class Watched {
     this.sinks = new Map(
       ALL_KINDS.map((kind) => [
         kind,
-        this.judge.state.sinkFor({ kind, namespace: null }, () => this.now),
+        this.judge.state.sinkFor(
+          { kind, namespace: kind.startsWith('Image') ? this.namespace : null },
+          () => this.now,
+        ),
       ]),
     );
     this.relist();
@@ -59,9 +64,11 @@ export class Watched {
     this.refresh();
   }
 
-  relist() {
-    this.isWatching = true;
+  /** Lists every kind, or some, as when a watch has ended or a kind is polled. */
+  relist(...kinds: Kind[]) {
+    this.isWatching = kinds.length === 0;
     for (const [kind, sink] of this.sinks) {
+      if (kinds.length > 0 && !kinds.includes(kind)) continue;
       sink.listed(
         'v1',
         parseAll([...this.manifests.values()].filter((manifest) => manifest.kind === kind)),

@@ -82,7 +82,7 @@ export function parseImageRepository(manifest: Manifest): ImageRepository {
   return {
     ...withUnreadable(fluxFields(manifest), spec, 'status.lastScanResult.scanTime', scan.scanTime),
     kind: 'ImageRepository',
-    image: redacted(spec.image).replace(/^[^/@]+:[^/]*@(?=.*\/)/, '***@'),
+    image: redacted(spec.image),
     interval,
     timeout: timeout === null ? null : Math.max(timeout, SECOND),
     lastScan:

@@ -78,13 +78,19 @@ function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null
   if (seesAll && queue.size <= queue.workers) {
     return `The controller has ${workers} for ${count(queue.size, noun, nouns)}, so nothing queues.`;
   }
-  // Until the queue is seen to move, and once a stall is declared, only a plausible queue excuses it.
-  if (queue.seenMoving && memoryOf(context, object)?.stalledSince == null) return null;
+  const outwaited = (ahead: number): number | null => {
+    const longestWait = Math.ceil(ahead / queue.workers + 1) * schedule.runLimit + SLACK;
+    return now - schedule.dueAt > longestWait ? longestWait : null;
+  };
+  // The tail of a moving queue is short too, so a short one is given the time to drain.
+  const mayBeDraining = queue.seenMoving && memoryOf(context, object)?.stalledSince == null;
+  if (mayBeDraining && (!seesAll || !outwaited(queue.due))) return null;
   if (queue.due <= queue.workers)
     return `It is not waiting its turn: too few ${nouns} are due to keep ${workers} busy.`;
-  const longestWait = Math.ceil(queue.size / queue.workers + 1) * schedule.runLimit + SLACK;
-  if (queue.seenMoving || now - schedule.dueAt <= longestWait) return null;
-  return `A full queue would have reached it within ${formatAge(longestWait)}.`;
+  const longestWait = queue.seenMoving ? null : outwaited(queue.size);
+  return longestWait === null
+    ? null
+    : `A full queue would have reached it within ${formatAge(longestWait)}.`;
 }
 
 function causeOf(queue: Queue, late: Late, stalledCount: number): StallCause {

@@ -2,6 +2,7 @@ import { kubectl } from '@/lib/flux/commands';
 import { controllerStartedAt } from '@/lib/flux/controllers';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
 import { keyOf } from '@/lib/flux/model';
+import { sourceOf } from '@/lib/flux/snapshot';
 import { capitalise, count } from '@/lib/text/words';
 import type { Evidence, Fix } from '../finding';
 import { expectedDeployment, outageBehind } from '../outages';
@@ -88,6 +89,17 @@ export function stallVerdict(
     evidence.push({ label: 'Controller started', value: moment(startedAt, now) });
   }
   evidence.push({ label: 'Basis', value: stall.basis });
+  if (
+    !schedule.started &&
+    cause !== 'controller-down' &&
+    !sourceOf(context.snapshot, object.kind, null)
+  ) {
+    evidence.push({
+      label: 'Doubt',
+      value:
+        'Only the namespaces given with -n are in sight. A long queue from others would look the same.',
+    });
+  }
   return {
     ...explanation,
     cause,

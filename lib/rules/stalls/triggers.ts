@@ -26,6 +26,12 @@ export function triggersInStatus(
   return dated.flatMap(([kind, at]) => (at === null ? [] : [{ kind, at, notBefore: at }]));
 }
 
+/** Whether the last run is known to have worked from the new image, however late Tagtrail saw that. */
+function hasImage({ observedPolicies }: Automation, { policy }: Trigger): boolean {
+  const observed = policy && observedPolicies?.[policy.name];
+  return !!observed && observed.tag === policy.image.tag && observed.digest === policy.image.digest;
+}
+
 /** Whether the last run is known to have worked from the policy's earlier image. */
 function missedImage(snapshot: Snapshot, automation: Automation, { policy }: Trigger): boolean {
   if (!policy || !automation.observedPolicies || failureOf(automation)) return false;
@@ -58,7 +64,7 @@ export function isAnswered(
       return startedSince(requestedAt - TIME_TOLERANCE);
     }
     case 'image':
-      if (startedSince(trigger.at)) return true;
+      if (startedSince(trigger.at) || hasImage(automation, trigger)) return true;
       return (
         startedSince(trigger.notBefore - TIME_TOLERANCE) &&
         !missedImage(snapshot, automation, trigger)
