@@ -3,13 +3,18 @@
 import dynamic from 'next/dynamic';
 import { createContext, useCallback, useContext, useRef, useState, type ReactNode } from 'react';
 import { reconcileAction, rescanAction, resumeAction, suspendAction } from '@/app/actions';
+import { DialogNotLoaded } from '@/components/ui/not-loaded';
 import type { ActionResult } from '@/lib/actions/perform';
 import { capitalise } from '@/lib/text/words';
 import type { Controls } from '@/lib/views/controls';
 import { ProgressCard, type Started } from './progress-card';
 
 const ConfirmDialog = dynamic(
-  () => import('./confirm-dialog').then((module) => module.ConfirmDialog),
+  () =>
+    import('./confirm-dialog').then(
+      (module) => module.ConfirmDialog,
+      () => DialogNotLoaded,
+    ),
   { ssr: false },
 );
 

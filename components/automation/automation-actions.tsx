@@ -15,7 +15,7 @@ export function AutomationActions({
   const { refusal } = actions.reconcile;
   return (
     <div className="shrink-0 space-y-1.5">
-      <div className="flex flex-wrap gap-2 md:justify-end">
+      <div className="flex flex-wrap gap-2 max-sm:*:px-2.5 md:justify-end">
         <ActionButton
           verb="reconcile"
           controls={controls}

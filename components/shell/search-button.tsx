@@ -1,9 +1,14 @@
 import { Search } from 'lucide-react';
 import dynamic from 'next/dynamic';
 import { useEffect, useState, type ReactNode } from 'react';
+import { DialogNotLoaded } from '@/components/ui/not-loaded';
 
 const SearchDialog = dynamic(
-  () => import('./search-dialog').then((module) => module.SearchDialog),
+  () =>
+    import('./search-dialog').then(
+      (module) => module.SearchDialog,
+      () => DialogNotLoaded,
+    ),
   { ssr: false },
 );
 

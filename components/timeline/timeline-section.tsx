@@ -5,12 +5,17 @@ import type { ReactNode } from 'react';
 import { useNow } from '@/components/live/clock';
 import { buttonStyle } from '@/components/ui/button-style';
 import { Choices } from '@/components/ui/choices';
+import { NotLoaded } from '@/components/ui/not-loaded';
 import { Section } from '@/components/ui/section';
 import type { AutomationPage } from '@/lib/views/automation';
 import { RANGES } from '@/lib/views/levels';
 
 const TimelineChart = dynamic(
-  () => import('./timeline-chart').then((module) => module.TimelineChart),
+  () =>
+    import('./timeline-chart').then(
+      (module) => module.TimelineChart,
+      () => NotLoaded,
+    ),
   {
     ssr: false,
     loading: () => <div className="ml-3 h-full rounded-lg bg-sunken motion-safe:animate-pulse" />,

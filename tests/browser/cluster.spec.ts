@@ -174,6 +174,8 @@ test('says when Tagtrail itself is gone, and carries on when it is back', async 
   await open(page, WEB);
   await served.program.stop();
   await expect(page.getByRole('status')).toContainText('The connection to Tagtrail is lost');
+  await page.keyboard.press('/');
+  await expect(page.getByText('This part could not be loaded').first()).toBeVisible();
   await served.launch();
   await expect(page.getByRole('list', { name: 'History' })).toContainText(
     'Tagtrail was not watching',

@@ -79,7 +79,10 @@ test('the timeline zooms by dragging, and Back undoes it', async ({ page }) => {
   await expect(stalls).toHaveCount(3);
   await stalls.last().hover();
   await expect(page.locator('.recharts-tooltip-wrapper')).toContainText('Stalled on a hung run');
-  const box = (await stalls.first().boundingBox())!;
+  // Marks are drawn anew as time moves, so find and measure in one step.
+  const box = await page.evaluate<DOMRect>(
+    "document.querySelector('[data-entry=stall]').getBoundingClientRect().toJSON()",
+  );
   await page.mouse.move(box.x - 20, box.y);
   await page.mouse.down();
   await page.mouse.move(box.x + box.width + 20, box.y, { steps: 4 });

@@ -1,0 +1,21 @@
+// Stand-ins for code that is fetched on demand, and so can be missing while the server is away.
+import type { ReactNode } from 'react';
+
+export function NotLoaded(): ReactNode {
+  return (
+    <p role="alert" className="p-4 text-center text-sm text-faint">
+      This part could not be loaded.{' '}
+      <button type="button" className="font-medium link" onClick={() => location.reload()}>
+        Reload the page
+      </button>
+    </p>
+  );
+}
+
+export function DialogNotLoaded(): ReactNode {
+  return (
+    <div className="fixed inset-x-4 top-[12vh] z-50 mx-auto max-w-sm floating">
+      <NotLoaded />
+    </div>
+  );
+}
