@@ -28,6 +28,9 @@ const OUTER = [
   'demo',
   'dump',
   'auth',
+  'metrics',
+  'logs',
+  'net',
 ];
 
 function boundary(files, ...patterns) {
@@ -73,13 +76,17 @@ export default typescript.config(
   },
   boundary(['lib/**'], WEB),
   boundary(['lib/text/**'], WEB, IO, above('flux', 'rules', ...OUTER)),
-  boundary(['lib/flux/**'], WEB, IO, above('rules', ...OUTER)),
+  boundary(['lib/{flux,series,goroutines}/**'], WEB, IO, above('rules', ...OUTER)),
   boundary(['lib/rules/**'], WEB, IO, above(...OUTER)),
-  boundary(['lib/{kube,store,history,dump,actions}/**'], WEB, above('views', 'cli', 'demo')),
+  boundary(
+    ['lib/{kube,store,history,dump,actions,metrics,logs,net}/**'],
+    WEB,
+    above('views', 'cli', 'demo'),
+  ),
   // The one file that starts Next.
   boundary(['lib/cli/web-server.ts'], above('views')),
   boundary(['app/**', 'components/**'], {
-    ...above('kube', 'store', 'history', 'rules', 'cli', 'demo', 'dump'),
+    ...above('kube', 'store', 'history', 'rules', 'cli', 'demo', 'dump', 'metrics', 'logs'),
     allowTypeImports: true,
   }),
 );

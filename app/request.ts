@@ -39,7 +39,8 @@ export async function asJson(
   const viewer = await currentViewer();
   const headers = { 'cache-control': 'no-store' };
   try {
-    return Response.json(view(viewer, queryOf(request)), { headers });
+    const answer = await view(viewer, queryOf(request));
+    return answer instanceof Response ? answer : Response.json(answer, { headers });
   } catch (error) {
     if (error instanceof ViewError) {
       return Response.json(

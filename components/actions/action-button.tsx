@@ -1,37 +1,49 @@
-import { Pause, Play, RefreshCw, ScanSearch, type LucideIcon } from 'lucide-react';
+import {
+  Layers,
+  Pause,
+  Play,
+  RefreshCw,
+  RotateCcw,
+  ScanSearch,
+  type LucideIcon,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import { buttonStyle, type ButtonVariant } from '@/components/ui/button-style';
-import type { Controls } from '@/lib/views/controls';
-import { useAct, type Verb } from './action-tracker';
+import type { ControllerControls } from '@/lib/views/controller-controls';
+import { useAct, type Intent, type Verb } from './action-tracker';
 
 export const VERBS: Record<Verb, { label: string; icon: LucideIcon }> = {
   reconcile: { label: 'Reconcile', icon: RefreshCw },
   rescan: { label: 'Rescan images', icon: ScanSearch },
   suspend: { label: 'Suspend', icon: Pause },
   resume: { label: 'Resume', icon: Play },
+  restart: { label: 'Restart controller', icon: RotateCcw },
+  capture: { label: 'Capture a dump', icon: Layers },
 };
 
-type Props = {
-  verb: Verb;
-  controls: Controls;
-  command: string | null;
-  refusal: string | null;
-  variant?: ButtonVariant;
-};
+type Props = Intent & { command: string | null; refusal: string | null; variant?: ButtonVariant };
 
-export function ActionButton({ verb, controls, command, refusal, variant }: Props): ReactNode {
+export function ActionButton({ command, refusal, variant, ...intent }: Props): ReactNode {
   const act = useAct();
-  const { label, icon: Icon } = VERBS[verb];
+  const { label, icon: Icon } = VERBS[intent.verb];
   return (
     <button
       type="button"
       disabled={refusal !== null}
       title={refusal ?? command ?? undefined}
       className={buttonStyle(variant)}
-      onClick={() => act(verb, controls)}
+      onClick={() => act(intent)}
     >
       <Icon aria-hidden />
       {label}
     </button>
   );
+}
+
+export function ControllerButton(props: {
+  verb: 'restart' | 'capture';
+  controls: ControllerControls;
+  variant?: ButtonVariant;
+}): ReactNode {
+  return <ActionButton {...props} {...props.controls.actions[props.verb]} />;
 }

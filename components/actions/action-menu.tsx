@@ -31,7 +31,7 @@ export function ActionMenu({ controls }: { controls: Controls }): ReactNode {
               <DropdownMenu.Item
                 key={verb}
                 disabled={refusal !== null}
-                onSelect={() => act(verb, controls)}
+                onSelect={() => act({ verb, controls })}
                 className="flex cursor-pointer gap-2.5 rounded-lg px-2.5 py-2 text-sm outline-none data-disabled:cursor-not-allowed data-disabled:text-faint data-highlighted:bg-sunken"
               >
                 <Icon aria-hidden className="mt-0.5 size-3.5 shrink-0 text-faint" />

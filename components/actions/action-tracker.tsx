@@ -2,10 +2,19 @@
 
 import dynamic from 'next/dynamic';
 import { createContext, useCallback, useContext, useRef, useState, type ReactNode } from 'react';
-import { reconcileAction, rescanAction, resumeAction, suspendAction } from '@/app/actions';
+import {
+  captureAction,
+  reconcileAction,
+  rescanAction,
+  restartAction,
+  resumeAction,
+  suspendAction,
+} from '@/app/actions';
 import { DialogNotLoaded } from '@/components/ui/not-loaded';
-import type { ActionResult } from '@/lib/actions/perform';
+import type { ActionResult } from '@/lib/actions/audited';
+import { idOf, keyOf } from '@/lib/flux/model';
 import { capitalise } from '@/lib/text/words';
+import type { ControllerControls } from '@/lib/views/controller-controls';
 import type { Controls } from '@/lib/views/controls';
 import { ProgressCard, type Started } from './progress-card';
 
@@ -23,52 +32,66 @@ const ACTIONS = {
   rescan: rescanAction,
   suspend: suspendAction,
   resume: resumeAction,
+  restart: restartAction,
+  capture: captureAction,
+};
+const TITLES: Partial<Record<Verb, string>> = {
+  rescan: 'Rescan the images of',
+  capture: 'Capture a dump of',
 };
 const CARDS_SHOWN = 3;
 
 export type Verb = keyof typeof ACTIONS;
-type Act = (verb: Verb, controls: Controls) => void;
+export type Intent =
+  | { verb: 'reconcile' | 'rescan' | 'suspend' | 'resume'; controls: Controls }
+  | { verb: 'restart' | 'capture'; controls: ControllerControls };
 
-const ActContext = createContext<Act>(() => undefined);
+const ActContext = createContext<(intent: Intent) => void>(() => undefined);
 
 /** Starts an action, asking first where the user has something to decide. */
-export function useAct(): Act {
+export function useAct(): (intent: Intent) => void {
   return useContext(ActContext);
+}
+
+function needsConfirming(intent: Intent): boolean {
+  return intent.verb === 'resume'
+    ? intent.controls.undoWarning !== null
+    : ['suspend', 'restart'].includes(intent.verb);
+}
+
+function objectOf({ controls: { target } }: Intent): string {
+  return `${target.cluster} ${idOf(target)}`;
 }
 
 export function ActionTracker({ children }: { children: ReactNode }): ReactNode {
   const [started, setStarted] = useState<Started[]>([]);
-  const [asking, setAsking] = useState<{ verb: 'suspend' | 'resume'; controls: Controls } | null>(
-    null,
-  );
+  const [asking, setAsking] = useState<Intent | null>(null);
   const nextKey = useRef(0);
 
-  const run = useCallback(
-    async (verb: Verb, controls: Controls, reason?: string): Promise<void> => {
-      const { namespace, name } = controls.target;
-      const title = `${verb === 'rescan' ? 'Rescan the images of' : capitalise(verb)} ${namespace}/${name}`;
-      const card: Started = { key: (nextKey.current += 1), title, verb, controls, result: null };
-      // One card for each object: the last thing done to it is what matters.
-      const isOther = (other: Started): boolean =>
-        JSON.stringify(other.controls.target) !== JSON.stringify(controls.target);
-      setStarted((cards) => [...cards.filter(isOther), card].slice(-CARDS_SHOWN));
-      const result = await ACTIONS[verb](controls.target, reason).catch((): ActionResult => ({
-        ids: [],
-        error: 'Tagtrail did not answer. The audit log shows whether it went through.',
-      }));
-      setStarted((cards) =>
-        cards.map((each) => (each.key === card.key ? { ...each, result } : each)),
-      );
-    },
-    [],
-  );
+  const run = useCallback(async (intent: Intent, reason?: string): Promise<void> => {
+    const {
+      verb,
+      controls: { target },
+    } = intent;
+    const title = `${TITLES[verb] ?? capitalise(verb)} ${keyOf(target)}`;
+    const card: Started = { key: (nextKey.current += 1), title, intent, result: null };
+    // One card for each object: the last thing done to it is what matters.
+    setStarted((cards) =>
+      [...cards.filter((other) => objectOf(other.intent) !== objectOf(intent)), card].slice(
+        -CARDS_SHOWN,
+      ),
+    );
+    const result = await ACTIONS[verb](target, reason).catch((): ActionResult => ({
+      ids: [],
+      error: 'Tagtrail did not answer. The audit log shows whether it went through.',
+    }));
+    setStarted((cards) =>
+      cards.map((each) => (each.key === card.key ? { ...each, result } : each)),
+    );
+  }, []);
 
-  const act = useCallback<Act>(
-    (verb, controls) => {
-      if (verb === 'suspend' || (verb === 'resume' && controls.undoWarning))
-        setAsking({ verb, controls });
-      else void run(verb, controls);
-    },
+  const act = useCallback(
+    (intent: Intent) => (needsConfirming(intent) ? setAsking(intent) : void run(intent)),
     [run],
   );
   const dismiss = useCallback(
@@ -85,21 +108,16 @@ export function ActionTracker({ children }: { children: ReactNode }): ReactNode 
         className="fixed right-4 bottom-4 z-30 w-[min(24rem,100vw-2rem)] space-y-2"
       >
         {started.map((card) => (
-          <ProgressCard
-            key={card.key}
-            started={card}
-            onDismiss={dismiss}
-            onRescan={() => act('rescan', card.controls)}
-          />
+          <ProgressCard key={card.key} started={card} onDismiss={dismiss} onAct={act} />
         ))}
       </section>
       {asking && (
         <ConfirmDialog
-          {...asking}
+          intent={asking}
           onClose={() => setAsking(null)}
           onConfirm={(reason) => {
             setAsking(null);
-            void run(asking.verb, asking.controls, reason);
+            void run(asking, reason);
           }}
         />
       )}

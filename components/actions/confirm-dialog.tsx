@@ -5,23 +5,87 @@ import { Command } from '@/components/ui/command';
 import { Modal } from '@/components/ui/modal';
 import { LONGEST_REASON } from '@/lib/actions/limits';
 import { capitalise, count } from '@/lib/text/words';
+import type { ControllerControls } from '@/lib/views/controller-controls';
 import type { Controls } from '@/lib/views/controls';
+import { VERBS } from './action-button';
+import type { Intent } from './action-tracker';
 
-type Props = {
+function Caution({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <p className="flex gap-2 rounded-lg bg-warning-fill/12 p-3 text-sm">
+      <TriangleAlert aria-hidden className="mt-0.5 size-4 shrink-0 text-warning" />
+      {children}
+    </p>
+  );
+}
+
+function RestartEffects({
+  target,
+  interrupted,
+  busyWorkers,
+  actions,
+}: ControllerControls): ReactNode {
+  return (
+    <>
+      <p className="text-soft">
+        Tagtrail saves a goroutine dump and the last log lines, then deletes pod{' '}
+        <strong className="font-semibold wrap-anywhere text-ink">{target.pod}</strong> on{' '}
+        {target.cluster}.
+      </p>
+      <Caution>
+        {busyWorkers > 0 && `This interrupts ${count(busyWorkers, 'busy worker')}. `}
+        {interrupted}
+      </Caution>
+      <Command>{actions.restart.command}</Command>
+    </>
+  );
+}
+
+type PauseProps = {
   verb: 'suspend' | 'resume';
   controls: Controls;
-  onConfirm(reason: string): void;
-  onClose(): void;
+  reason: string;
+  onReason(reason: string): void;
 };
 
-export function ConfirmDialog({ verb, controls, onConfirm, onClose }: Props): ReactNode {
-  const { target, noun, apps, whileSuspended, undoWarning, actions } = controls;
-  const [reason, setReason] = useState('');
+function PauseEffects({ verb, controls, reason, onReason }: PauseProps): ReactNode {
+  const { target, apps, whileSuspended, undoWarning, actions } = controls;
   return (
-    <Modal
-      title={`${capitalise(verb)} ${noun} ${target.namespace}/${target.name}?`}
-      onClose={onClose}
-    >
+    <>
+      <p className="text-soft">
+        This affects <strong className="font-semibold text-ink">{count(apps, 'app')}</strong> on{' '}
+        {target.cluster}. {verb === 'suspend' && whileSuspended}
+      </p>
+      {undoWarning && <Caution>{undoWarning}</Caution>}
+      {verb === 'suspend' && (
+        <label className="block text-sm font-medium">
+          Reason <span className="font-normal text-faint">(optional)</span>
+          <input
+            value={reason}
+            maxLength={LONGEST_REASON}
+            onChange={(event) => onReason(event.target.value)}
+            placeholder="Shown to whoever finds it suspended"
+            className="mt-1.5 h-9 w-full rounded-lg border border-line-strong px-3 font-normal placeholder:text-faint"
+          />
+        </label>
+      )}
+      <Command>{actions[verb].command}</Command>
+    </>
+  );
+}
+
+type Props = { intent: Intent; onConfirm(reason: string): void; onClose(): void };
+
+export function ConfirmDialog({
+  intent: { verb, controls },
+  onConfirm,
+  onClose,
+}: Props): ReactNode {
+  const [reason, setReason] = useState('');
+  const { namespace, name } = controls.target;
+  const subject = 'noun' in controls ? `${controls.noun} ${namespace}/${name}` : name;
+  return (
+    <Modal title={`${capitalise(verb)} ${subject}?`} onClose={onClose}>
       <form
         className="space-y-4 p-5 pt-2"
         onSubmit={(event) => {
@@ -29,35 +93,16 @@ export function ConfirmDialog({ verb, controls, onConfirm, onClose }: Props): Re
           onConfirm(reason);
         }}
       >
-        <p className="text-soft">
-          This affects <strong className="font-semibold text-ink">{count(apps, 'app')}</strong> on{' '}
-          {target.cluster}. {verb === 'suspend' && whileSuspended}
-        </p>
-        {undoWarning && (
-          <p className="flex gap-2 rounded-lg bg-warning-fill/12 p-3 text-sm">
-            <TriangleAlert aria-hidden className="mt-0.5 size-4 shrink-0 text-warning" />
-            {undoWarning}
-          </p>
+        {verb === 'restart' && <RestartEffects {...controls} />}
+        {(verb === 'suspend' || verb === 'resume') && (
+          <PauseEffects verb={verb} controls={controls} reason={reason} onReason={setReason} />
         )}
-        {verb === 'suspend' && (
-          <label className="block text-sm font-medium">
-            Reason <span className="font-normal text-faint">(optional)</span>
-            <input
-              value={reason}
-              maxLength={LONGEST_REASON}
-              onChange={(event) => setReason(event.target.value)}
-              placeholder="Shown to whoever finds it suspended"
-              className="mt-1.5 h-9 w-full rounded-lg border border-line-strong px-3 font-normal placeholder:text-faint"
-            />
-          </label>
-        )}
-        <Command>{actions[verb].command}</Command>
         <div className="flex justify-end gap-2">
           <button type="button" className={buttonStyle()} onClick={onClose}>
             Cancel
           </button>
           <button type="submit" className={buttonStyle('primary')}>
-            {capitalise(verb)}
+            {VERBS[verb].label}
           </button>
         </div>
       </form>

@@ -1,15 +1,16 @@
 import { clsx } from 'clsx';
 import { Check, ChevronRight, LoaderCircle, X } from 'lucide-react';
+import Link from 'next/link';
 import { useEffect, type ReactNode } from 'react';
 import { useView } from '@/components/live/use-view';
 import { buttonStyle } from '@/components/ui/button-style';
 import { HealthLabel } from '@/components/ui/health';
-import type { ActionResult } from '@/lib/actions/perform';
+import type { ActionResult } from '@/lib/actions/audited';
 import type { Outcome } from '@/lib/store/audit-store';
 import { SECOND } from '@/lib/text/time';
 import type { AuditItem } from '@/lib/views/audit';
-import type { Controls } from '@/lib/views/controls';
-import type { Verb } from './action-tracker';
+
+import type { Intent } from './action-tracker';
 import { OUTCOMES } from './outcomes';
 
 /** A success leaves by itself; anything else stays until it is dismissed. */
@@ -29,8 +30,7 @@ const MOST_TELLING: Outcome[] = [
 export type Started = {
   key: number;
   title: string;
-  verb: Verb;
-  controls: Controls;
+  intent: Intent;
   result: ActionResult | null;
 };
 
@@ -67,15 +67,18 @@ function Step({ label, state }: { label: string; state: 'done' | 'awaited' | 'ah
   );
 }
 
-function Steps({ outcome }: { outcome: Outcome }): ReactNode {
+function Steps({ outcome, isRestart }: { outcome: Outcome; isRestart: boolean }): ReactNode {
   const isHandled = ['handled', 'succeeded', 'failed'].includes(outcome);
   const isOpen = OUTCOMES[outcome].level === 'pending';
   return (
     <ol className="flex flex-wrap items-center gap-1 text-sm">
-      <Step label="Requested" state={outcome === 'pending' ? 'awaited' : 'done'} />
+      <Step
+        label={isRestart ? 'Deleted' : 'Requested'}
+        state={outcome === 'pending' ? 'awaited' : 'done'}
+      />
       {outcome !== 'no-answer' && (
         <Step
-          label="Handled"
+          label={isRestart ? 'New leader' : 'Handled'}
           state={isHandled ? 'done' : outcome === 'requested' ? 'awaited' : 'ahead'}
         />
       )}
@@ -86,24 +89,29 @@ function Steps({ outcome }: { outcome: Outcome }): ReactNode {
   );
 }
 
-type Props = { started: Started; onDismiss(key: number): void; onRescan(): void };
+type Props = { started: Started; onDismiss(key: number): void; onAct(intent: Intent): void };
 
 export function ProgressCard({
-  started: { key, title, verb, controls, result },
-  onDismiss,
-  onRescan,
-}: Props): ReactNode {
-  const { outcome, detail } = standingOf(
+  started: {
+    key,
+    title,
+    intent: { verb, controls },
     result,
-    useView('progress', { ids: result?.ids.join(',') ?? '' }) ?? [],
-  );
+  },
+  onDismiss,
+  onAct,
+}: Props): ReactNode {
+  const records = useView('progress', { ids: result?.ids.join(',') ?? '' }) ?? [];
+  const { outcome, detail } = standingOf(result, records);
+  const evidenceHref = records[0]?.evidenceHref;
   useEffect(() => {
     const timer =
       outcome === 'succeeded' ? setTimeout(() => onDismiss(key), SUCCESS_SHOWN) : undefined;
     return () => clearTimeout(timer);
   }, [outcome, key, onDismiss]);
 
-  const hasSteps = verb !== 'suspend' && outcome !== 'denied' && outcome !== 'error';
+  const hasSteps =
+    verb !== 'suspend' && verb !== 'capture' && outcome !== 'denied' && outcome !== 'error';
   const offersRescan =
     verb === 'reconcile' &&
     outcome === 'succeeded' &&
@@ -112,12 +120,25 @@ export function ProgressCard({
   return (
     <div className="relative space-y-1.5 floating p-4">
       <p className="pr-6 font-medium wrap-anywhere">{title}</p>
-      {hasSteps ? <Steps outcome={outcome} /> : <HealthLabel {...OUTCOMES[outcome]} />}
+      {hasSteps ? (
+        <Steps outcome={outcome} isRestart={verb === 'restart'} />
+      ) : (
+        <HealthLabel {...OUTCOMES[outcome]} />
+      )}
       <p className="line-clamp-5 text-sm wrap-anywhere text-soft">{detail}</p>
+      {evidenceHref && (
+        <Link href={evidenceHref} prefetch={false} className="block text-sm font-medium link">
+          {verb === 'restart' ? 'Open the evidence' : 'Open the dump'}
+        </Link>
+      )}
       {offersRescan && (
         <p className="text-sm text-faint">
           This did not look for new tags.{' '}
-          <button type="button" className="font-medium link" onClick={onRescan}>
+          <button
+            type="button"
+            className="font-medium link"
+            onClick={() => onAct({ verb: 'rescan', controls })}
+          >
             Scan for them now
           </button>
         </p>

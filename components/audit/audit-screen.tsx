@@ -19,6 +19,11 @@ import type { ListPage } from '@/lib/views/viewer';
 
 const PARAMETERS = { q: parseAsString.withDefault(''), page: pageParameter };
 
+const ACTIONS: Partial<Record<AuditItem['action'], string>> = {
+  capture: 'Capture a dump of',
+  'give-up': 'Stop restarting',
+};
+
 function AuditRow({
   at,
   actor,
@@ -28,6 +33,7 @@ function AuditRow({
   reason,
   outcome,
   detail,
+  evidenceHref,
 }: AuditItem): ReactNode {
   return (
     <tr className="align-top">
@@ -37,7 +43,7 @@ function AuditRow({
       <td className="wrap-anywhere max-md:hidden">{actor}</td>
       <td>
         <Link href={href} prefetch={false} className="font-medium hover:text-accent">
-          {capitalise(action)} <ObjectName {...object} />
+          {ACTIONS[action] ?? capitalise(action)} <ObjectName {...object} />
         </Link>
         <p className="text-xs wrap-anywhere text-faint">
           {object.kind} on {object.cluster}
@@ -50,6 +56,11 @@ function AuditRow({
       <td>
         <HealthLabel {...OUTCOMES[outcome]} />
         <p className="line-clamp-4 text-xs wrap-anywhere text-faint">{detail}</p>
+        {evidenceHref && (
+          <Link href={evidenceHref} prefetch={false} className="text-xs link">
+            Open the evidence
+          </Link>
+        )}
       </td>
     </tr>
   );
@@ -77,7 +88,7 @@ export function AuditScreen({ initial }: { initial: ListPage<AuditItem> }): Reac
           <Empty icon={ScrollText} title={q ? 'Nothing matches' : 'Nobody has acted yet'}>
             {q
               ? 'Try another word.'
-              : 'Each reconcile, suspend and resume is recorded here before it is sent to the cluster.'}
+              : 'Each action is recorded here before it is sent to the cluster.'}
           </Empty>
         ) : (
           <table className="data-table">

@@ -1,3 +1,4 @@
+import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { Age, ExactTime, OptionalAge, useNow } from '@/components/live/clock';
 import { Facts } from '@/components/ui/section';
@@ -50,7 +51,16 @@ export function AutomationFacts({ detail }: { detail: AutomationDetail }): React
           ],
           ['Branch', git.branch ?? 'Not known'],
           ['Path', git.path],
-          ['Controller', controller?.version ?? 'Not known'],
+          [
+            'Controller',
+            controller ? (
+              <Link key="controller" href={controller.href} prefetch={false} className="link">
+                {controller.version ?? controller.name}
+              </Link>
+            ) : (
+              'Not known'
+            ),
+          ],
         ]}
       />
     </div>

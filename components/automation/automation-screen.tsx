@@ -27,7 +27,11 @@ const ABSENCES: Record<'deleted' | 'unseen', { health: Health; text: string }> =
 
 export function AutomationScreen({ initial }: { initial: AutomationPage }): ReactNode {
   const { cluster, namespace, name } = initial;
-  const { detail, timeline } = usePageView('automation', initial, { cluster, namespace, name });
+  const { detail, timeline, charts } = usePageView('automation', initial, {
+    cluster,
+    namespace,
+    name,
+  });
   const isPresent = typeof detail === 'object';
   return (
     <>
@@ -61,7 +65,7 @@ export function AutomationScreen({ initial }: { initial: AutomationPage }): Reac
           <p className="card p-4 text-soft">{ABSENCES[detail].text}</p>
         )}
       </div>
-      <TimelineSection timeline={timeline} />
+      <TimelineSection timeline={timeline} charts={charts} />
       {isPresent ? (
         <AutomationTabs detail={detail} entries={timeline.items} />
       ) : (

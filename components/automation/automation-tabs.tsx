@@ -11,8 +11,9 @@ import { HealthLabel } from '@/components/ui/health';
 import { pageParameter } from '@/components/ui/pager';
 import type { AutomationDetail, EventRow } from '@/lib/views/automation';
 import type { TimelineItem } from '@/lib/views/timeline';
+import { AutomationLog } from './automation-log';
 
-const TABS = ['history', 'apps', 'sources', 'events', 'yaml'] as const;
+const TABS = ['history', 'apps', 'sources', 'events', 'log', 'yaml'] as const;
 const PARAMETERS = { tab: parseAsStringLiteral(TABS).withDefault('history'), page: pageParameter };
 
 type Tab = (typeof TABS)[number];
@@ -66,6 +67,10 @@ function Panel({ tab, detail, entries }: Props & { tab: Tab }): ReactNode {
       );
     case 'events':
       return <EventList events={detail.events} />;
+    case 'log':
+      return (
+        <AutomationLog cluster={detail.cluster} namespace={detail.namespace} name={detail.name} />
+      );
     case 'yaml':
       return (
         <div className="relative">
@@ -91,6 +96,7 @@ export function AutomationTabs(props: Props): ReactNode {
     { value: 'apps', label: 'Apps', total: policies.total },
     { value: 'sources', label: 'Sources', total: sources.total },
     { value: 'events', label: 'Events', total: events.length },
+    { value: 'log', label: 'Log' },
     { value: 'yaml', label: 'YAML' },
   ];
   return (

@@ -6,7 +6,7 @@ export function BlindSpots({
   spots,
   showCluster = false,
 }: {
-  spots: BlindSpot[];
+  spots: (Partial<BlindSpot> & { message: string })[];
   showCluster?: boolean;
 }): ReactNode {
   return (

@@ -2,10 +2,11 @@ import { clsx } from 'clsx';
 import { ArrowRight, ChevronRight } from 'lucide-react';
 import Link from 'next/link';
 import { useId, useState, type ReactNode } from 'react';
-import { ActionButton } from '@/components/actions/action-button';
+import { ActionButton, ControllerButton } from '@/components/actions/action-button';
 import { Age } from '@/components/live/clock';
 import { buttonStyle } from '@/components/ui/button-style';
 import { HealthLabel } from '@/components/ui/health';
+import { idOf } from '@/lib/flux/model';
 import { capitalise, count } from '@/lib/text/words';
 import type { Problem, ProblemMember } from '@/lib/views/problems';
 import { FindingDetail } from './finding-detail';
@@ -13,13 +14,14 @@ import { FindingDetail } from './finding-detail';
 type MembersProps = { problem: Problem; shown: ProblemMember; onShow(id: string): void };
 
 function Members({ problem: { members, total }, shown, onShow }: MembersProps): ReactNode {
+  const isOneObject = new Set(members.map(({ finding }) => idOf(finding.object))).size === 1;
   return (
     <div
       role="group"
-      aria-label="Affected objects"
+      aria-label={isOneObject ? 'Symptoms' : 'Affected objects'}
       className="mt-2.5 flex flex-wrap items-center gap-1.5 text-xs"
     >
-      {members.map(({ finding: { id, object } }) => (
+      {members.map(({ finding: { id, object, title } }) => (
         <button
           key={id}
           type="button"
@@ -32,7 +34,7 @@ function Members({ problem: { members, total }, shown, onShow }: MembersProps): 
               : 'text-soft hover:bg-sunken',
           )}
         >
-          {object.namespace}/{object.name}
+          {isOneObject ? title : `${object.namespace}/${object.name}`}
         </button>
       ))}
       {total > members.length && (
@@ -49,7 +51,7 @@ function MemberActions({
   member: ProblemMember;
   currentHref?: string;
 }): ReactNode {
-  const { controls, href, finding } = member;
+  const { controls, restart, href, finding } = member;
   const isHere = href === currentHref;
   // An automation's page has its own buttons at the top.
   const action = isHere && finding.object.kind === 'ImageUpdateAutomation' ? null : member.action;
@@ -57,6 +59,9 @@ function MemberActions({
     <div className="flex shrink-0 gap-2 empty:hidden">
       {action && controls && (
         <ActionButton verb={action} controls={controls} {...controls.actions[action]} />
+      )}
+      {restart && !(isHere && finding.object.kind === 'Deployment') && (
+        <ControllerButton verb="restart" controls={restart} variant="primary" />
       )}
       {!isHere && (
         <Link href={href} prefetch={false} className={buttonStyle()}>

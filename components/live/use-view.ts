@@ -1,11 +1,21 @@
 // The one way that pages read from the server.
-import { keepPreviousData, notifyManager, useQuery, useQueryClient } from '@tanstack/react-query';
+import {
+  keepPreviousData,
+  notifyManager,
+  useQuery,
+  useQueryClient,
+  type UseQueryResult,
+} from '@tanstack/react-query';
 import { useSearchParams } from 'next/navigation';
 import { useCallback, useState, useSyncExternalStore } from 'react';
 import { fields, text } from '@/lib/flux/parse/fields';
 import type { PageViews } from '@/lib/views/page-views';
 
 type Name = keyof PageViews;
+
+function pathOf(name: Name, query: Record<string, string>): string {
+  return `/api/ui/${name}?${new URLSearchParams(query).toString()}`;
+}
 
 async function fetchView<View>(path: string, signal: AbortSignal): Promise<View> {
   const response = await fetch(path, { signal });
@@ -22,7 +32,7 @@ export function useView<N extends Name>(
   query: Record<string, string>,
   initial?: PageViews[N],
 ): PageViews[N] | undefined {
-  const path = `/api/ui/${name}?${new URLSearchParams(query).toString()}`;
+  const path = pathOf(name, query);
   const [firstPath] = useState(path);
   const { data } = useQuery({
     queryKey: [path],
@@ -31,6 +41,19 @@ export function useView<N extends Name>(
     placeholderData: keepPreviousData,
   });
   return data;
+}
+
+/** For a view that costs the cluster something: fetched once, and again only when asked. */
+export function useViewOnDemand<N extends Name>(
+  name: N,
+  query: Record<string, string>,
+): UseQueryResult<PageViews[N]> {
+  const path = pathOf(name, query);
+  return useQuery({
+    queryKey: [path],
+    queryFn: ({ signal }) => fetchView<PageViews[N]>(path, signal),
+    staleTime: 'static',
+  });
 }
 
 /** A page's view, for the filters in its URL. */

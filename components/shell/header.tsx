@@ -10,6 +10,7 @@ import { ThemeToggle } from './theme-toggle';
 
 const PAGES = [
   { href: '/', label: 'Overview' },
+  { href: '/controllers', label: 'Controllers' },
   { href: '/objects', label: 'Objects' },
   { href: '/audit', label: 'Audit' },
   { href: '/status', label: 'Status' },
@@ -28,7 +29,7 @@ function Badge({ title, children }: { title: string; children: string }): ReactN
 
 export function Header({ shell }: { shell: Shell }): ReactNode {
   const pathname = usePathname();
-  const current = pathname.startsWith('/clusters/') ? '/' : pathname;
+  const current = pathname.startsWith('/clusters/') ? '/' : `/${pathname.split('/')[1]}`;
   return (
     <header className="border-b bg-card">
       <div className="mx-auto flex max-w-6xl flex-wrap items-center gap-x-3 px-4 sm:px-6">
@@ -40,14 +41,17 @@ export function Header({ shell }: { shell: Shell }): ReactNode {
         {shell.readOnly && (
           <Badge title="Started with --read-only, so it refuses every action.">Read-only</Badge>
         )}
-        <nav aria-label="Main" className="flex gap-5 max-sm:order-last max-sm:w-full sm:ml-4">
+        <nav
+          aria-label="Main"
+          className="flex gap-4 max-md:order-last max-md:w-full sm:gap-5 md:ml-4"
+        >
           {PAGES.map(({ href, label }) => (
             <Link
               key={href}
               href={href}
               aria-current={href === current ? 'page' : undefined}
               className={clsx(
-                '-mb-px flex h-10 items-center gap-1.5 border-b-2 text-sm font-medium -outline-offset-2 sm:h-12.25',
+                '-mb-px flex h-10 items-center gap-1.5 border-b-2 text-sm font-medium -outline-offset-2 md:h-12.25',
                 href === current
                   ? 'border-accent text-ink'
                   : 'border-transparent text-faint hover:text-ink',

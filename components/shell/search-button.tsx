@@ -34,11 +34,11 @@ export function SearchButton(): ReactNode {
         type="button"
         aria-label="Search"
         onClick={() => setOpen(true)}
-        className="flex h-8 min-w-8 items-center justify-center gap-2 rounded-lg text-sm text-faint hover:text-ink md:w-52 md:border md:bg-page md:pr-1.5 md:pl-2.5"
+        className="flex h-8 min-w-8 items-center justify-center gap-2 rounded-lg text-sm text-faint hover:text-ink lg:w-52 lg:border lg:bg-page lg:pr-1.5 lg:pl-2.5"
       >
-        <Search aria-hidden className="size-4 md:size-3.5" />
-        <span className="flex-1 text-left max-md:hidden">Search</span>
-        <kbd aria-hidden className="rounded border bg-card px-1.5 font-sans text-xs max-md:hidden">
+        <Search aria-hidden className="size-4 lg:size-3.5" />
+        <span className="flex-1 text-left max-lg:hidden">Search</span>
+        <kbd aria-hidden className="rounded border bg-card px-1.5 font-sans text-xs max-lg:hidden">
           /
         </kbd>
       </button>

@@ -3,12 +3,12 @@
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { BlindSpots } from '@/components/findings/blind-spots';
-import { Age } from '@/components/live/clock';
+import { Age, OptionalAge } from '@/components/live/clock';
 import { usePageView } from '@/components/live/use-view';
 import { HealthLabel } from '@/components/ui/health';
 import { Facts, PageTitle, Section } from '@/components/ui/section';
 import type { ClusterStatus, StatusPage } from '@/lib/views/status';
-import { ControllerTable, SourceTable } from './cluster-tables';
+import { SourceTable } from './source-table';
 
 const MEGABYTES = new Intl.NumberFormat('en-US', {
   style: 'unit',
@@ -24,7 +24,7 @@ function ClusterSection({
   clockSkew,
   blindSpots,
   sources,
-  controllers,
+  metrics,
 }: ClusterStatus): ReactNode {
   return (
     <Section title={`Cluster ${name}`}>
@@ -35,12 +35,17 @@ function ClusterSection({
             ['API server', server],
             ['Reading as', userName],
             ['Its clock', clockSkew ?? 'Agrees with this machine'],
+            ['Metrics', metrics?.source ?? 'Turned off'],
+            [
+              'Last polled',
+              <OptionalAge key="polled" at={metrics?.polledAt ?? null} otherwise="Never" />,
+            ],
             ['Blind spots', blindSpots.length || 'None'],
           ]}
         />
       </div>
       {blindSpots.length > 0 && <BlindSpots spots={blindSpots} />}
-      {controllers.length > 0 && <ControllerTable controllers={controllers} />}
+
       <SourceTable sources={sources} />
     </Section>
   );
@@ -74,6 +79,7 @@ export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
               ['Kept for', history.retention],
               ['Size', MEGABYTES.format(history.bytes / 1e6)],
               ['Actions', server.readOnly ? 'Refused' : 'Allowed'],
+              ['Auto-restart', server.autoRestart ? 'On' : 'Off'],
               ['Version', server.version],
               ['Started', <Age key="started" at={server.startedAt} />],
             ]}

@@ -6,6 +6,7 @@ import {
   Hourglass,
   Pencil,
   Repeat,
+  RotateCcw,
   Tag,
   User,
   type LucideIcon,
@@ -14,7 +15,15 @@ import type { EntryType } from '@/lib/history/entry';
 import { formatAge } from '@/lib/text/time';
 import type { TimelineItem } from '@/lib/views/timeline';
 
-export const LANES = ['Runs', 'Pushes', 'New tags', 'Failures', 'Stalls', 'People'] as const;
+export const LANES = [
+  'Runs',
+  'Pushes',
+  'New tags',
+  'Failures',
+  'Stalls',
+  'Restarts',
+  'People',
+] as const;
 
 type EntryKind = {
   icon: LucideIcon;
@@ -32,6 +41,7 @@ export const ENTRY_KINDS: Record<EntryType, EntryKind> = {
   stall: { icon: Hourglass, text: 'text-critical', fill: 'fill-critical-fill', lane: 'Stalls' },
   action: { icon: User, text: 'text-soft', fill: 'fill-soft', lane: 'People' },
   'spec-change': { icon: Pencil, text: 'text-soft', fill: 'fill-faint', lane: 'People' },
+  restart: { icon: RotateCcw, text: 'text-soft', fill: 'fill-soft', lane: 'Restarts' },
   gap: { icon: EyeOff, text: 'text-faint', fill: '', lane: null },
 };
 

@@ -3,6 +3,7 @@ import { Clock } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Age, useNow } from '@/components/live/clock';
 import { Empty } from '@/components/ui/empty';
+import { ShowMore } from '@/components/ui/show-more';
 import type { TimelineItem } from '@/lib/views/timeline';
 import { ENTRY_KINDS, extentOf } from './entry-kinds';
 
@@ -52,21 +53,17 @@ export function EntryList({ items }: { items: TimelineItem[] }): ReactNode {
       </Empty>
     );
   return (
-    <>
+    <div className="divide-y">
       <ol aria-label="History" className="divide-y">
         {items.slice(0, shown).map((item) => (
           <EntryRow key={item.id} item={item} />
         ))}
       </ol>
       {items.length > shown && (
-        <button
-          type="button"
-          onClick={() => setShown(shown * 3)}
-          className="w-full border-t py-2.5 text-sm font-medium text-accent -outline-offset-2 hover:bg-sunken"
-        >
+        <ShowMore onClick={() => setShown(shown * 3)}>
           Show older entries ({items.length - shown})
-        </button>
+        </ShowMore>
       )}
-    </>
+    </div>
   );
 }

@@ -1,4 +1,4 @@
-import { useState, type PointerEvent, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import {
   CartesianGrid,
   ReferenceArea,
@@ -9,27 +9,16 @@ import {
   XAxis,
   YAxis,
 } from 'recharts';
+import { AXIS, AXIS_HEIGHT, LABEL_WIDTH, MARGIN } from '@/components/charts/plot';
+import { formatTick, ticksAcross } from '@/components/charts/time-ticks';
 import { exactTime, useNow } from '@/components/live/clock';
 import type { AutomationPage } from '@/lib/views/automation';
 import type { TimelineItem } from '@/lib/views/timeline';
 import { ENTRY_KINDS, extentOf, LANES } from './entry-kinds';
-import { formatTick, timeTicks } from './time-ticks';
+
 import { TimelineMark, type Mark } from './timeline-mark';
 
-const LABEL_WIDTH = 72;
-const MARGIN = { top: 4, right: 18, bottom: 0, left: 0 };
-const PIXELS_PER_TICK = 80;
-/** As a share of the range; anything shorter is a click. */
-const SHORTEST_DRAG = 0.01;
-const AXIS = {
-  axisLine: false,
-  tickLine: false,
-  tick: { fill: 'var(--color-faint)', fontSize: 12 },
-};
-
 const UNWATCHED = { fill: 'url(#gap)', fillOpacity: 0.6 };
-
-type Props = { timeline: AutomationPage['timeline']; onZoom(from: number, to: number): void };
 
 function MarkTooltip({ payload }: { payload?: readonly { payload?: Mark }[] }): ReactNode {
   const now = useNow();
@@ -46,11 +35,9 @@ function MarkTooltip({ payload }: { payload?: readonly { payload?: Mark }[] }): 
 
 export function TimelineChart({
   timeline: { from, to, recordedFrom, items },
-  onZoom,
-}: Props): ReactNode {
+}: Pick<AutomationPage, 'timeline'>): ReactNode {
   const now = useNow();
   const [width, setWidth] = useState(800);
-  const [drag, setDrag] = useState<[number, number] | null>(null);
 
   const within = (at: number): number => Math.min(Math.max(at, from), to);
   const markOf = (item: TimelineItem): Mark => ({
@@ -67,94 +54,61 @@ export function TimelineChart({
   const bands = (type: TimelineItem['type']): Mark[] =>
     marks.filter(({ item }) => item.type === type);
 
-  const timeAt = ({ clientX, currentTarget }: PointerEvent<HTMLElement>): number => {
-    const box = currentTarget.getBoundingClientRect();
-    return within(
-      from +
-        ((clientX - box.left - LABEL_WIDTH) / (box.width - LABEL_WIDTH - MARGIN.right)) *
-          (to - from),
-    );
-  };
-  const endDrag = (): void => {
-    if (drag && Math.abs(drag[1] - drag[0]) > (to - from) * SHORTEST_DRAG)
-      onZoom(Math.min(...drag), Math.max(...drag));
-    setDrag(null);
-  };
-
   return (
-    <div
-      role="img"
-      aria-label="Timeline of runs, pushes, new tags, failures, stalls and people's actions. The history below lists the same entries."
-      className="h-full cursor-crosshair touch-pan-y select-none [&_*]:outline-none"
-      onPointerDown={(event) => event.button === 0 && setDrag([timeAt(event), timeAt(event)])}
-      onPointerMove={(event) => drag && setDrag([drag[0], timeAt(event)])}
-      onPointerUp={endDrag}
-      onPointerLeave={endDrag}
-      onPointerCancel={() => setDrag(null)}
-    >
-      <ResponsiveContainer onResize={setWidth}>
-        <ScatterChart margin={MARGIN} accessibilityLayer={false}>
-          <defs>
-            <pattern
-              id="gap"
-              width={5}
-              height={5}
-              patternUnits="userSpaceOnUse"
-              patternTransform="rotate(45)"
-            >
-              <rect width={1.5} height={5} fill="var(--color-line-strong)" />
-            </pattern>
-          </defs>
-          <CartesianGrid stroke="var(--color-line)" syncWithTicks />
-          <XAxis
-            {...AXIS}
-            type="number"
-            dataKey="start"
-            domain={[from, to]}
-            allowDataOverflow={false}
-            interval={0}
-            height={26}
-            ticks={timeTicks(from, to, Math.floor(width / PIXELS_PER_TICK))}
-            tickFormatter={formatTick}
+    <ResponsiveContainer onResize={setWidth}>
+      <ScatterChart margin={MARGIN} accessibilityLayer={false}>
+        <defs>
+          <pattern
+            id="gap"
+            width={5}
+            height={5}
+            patternUnits="userSpaceOnUse"
+            patternTransform="rotate(45)"
+          >
+            <rect width={1.5} height={5} fill="var(--color-line-strong)" />
+          </pattern>
+        </defs>
+        <CartesianGrid stroke="var(--color-line)" syncWithTicks />
+        <XAxis
+          {...AXIS}
+          type="number"
+          dataKey="start"
+          domain={[from, to]}
+          allowDataOverflow={false}
+          interval={0}
+          height={AXIS_HEIGHT}
+          ticks={ticksAcross(from, to, width)}
+          tickFormatter={formatTick}
+        />
+        <YAxis
+          {...AXIS}
+          type="number"
+          dataKey="lane"
+          reversed
+          width={LABEL_WIDTH}
+          interval={0}
+          domain={[-0.5, LANES.length - 0.5]}
+          ticks={LANES.map((_, index) => index)}
+          tickFormatter={(index: number) => LANES[index] ?? ''}
+        />
+        {recordedFrom > from && (
+          <ReferenceArea x1={from} x2={within(recordedFrom)} {...UNWATCHED} />
+        )}
+        {bands('gap').map(({ item, start, end }) => (
+          <ReferenceArea key={item.id} x1={start} x2={end} {...UNWATCHED} />
+        ))}
+        {bands('stall').map(({ item, start, end }) => (
+          <ReferenceArea
+            key={item.id}
+            x1={start}
+            x2={end}
+            fill="var(--color-critical-fill)"
+            fillOpacity={0.07}
           />
-          <YAxis
-            {...AXIS}
-            type="number"
-            dataKey="lane"
-            reversed
-            width={LABEL_WIDTH}
-            interval={0}
-            domain={[-0.5, LANES.length - 0.5]}
-            ticks={LANES.map((_, index) => index)}
-            tickFormatter={(index: number) => LANES[index] ?? ''}
-          />
-          {recordedFrom > from && (
-            <ReferenceArea x1={from} x2={within(recordedFrom)} {...UNWATCHED} />
-          )}
-          {bands('gap').map(({ item, start, end }) => (
-            <ReferenceArea key={item.id} x1={start} x2={end} {...UNWATCHED} />
-          ))}
-          {bands('stall').map(({ item, start, end }) => (
-            <ReferenceArea
-              key={item.id}
-              x1={start}
-              x2={end}
-              fill="var(--color-critical-fill)"
-              fillOpacity={0.07}
-            />
-          ))}
-          {drag && (
-            <ReferenceArea
-              x1={drag[0]}
-              x2={drag[1]}
-              fill="var(--color-accent)"
-              fillOpacity={0.15}
-            />
-          )}
-          <Tooltip cursor={false} isAnimationActive={false} content={<MarkTooltip />} />
-          <Scatter data={drawn} shape={<TimelineMark />} isAnimationActive={false} />
-        </ScatterChart>
-      </ResponsiveContainer>
-    </div>
+        ))}
+        <Tooltip cursor={false} isAnimationActive={false} content={<MarkTooltip />} />
+        <Scatter data={drawn} shape={<TimelineMark />} isAnimationActive={false} />
+      </ScatterChart>
+    </ResponsiveContainer>
   );
 }

@@ -19,3 +19,7 @@ export function DialogNotLoaded(): ReactNode {
     </div>
   );
 }
+
+export function ChartLoading(): ReactNode {
+  return <div className="mx-4 h-full rounded-lg bg-sunken motion-safe:animate-pulse" />;
+}

@@ -9,6 +9,7 @@ import { stallsOf } from '@/lib/rules/stalls/queues';
 import type { AuditRecord, Following, Progress } from '@/lib/store/audit-store';
 import type { Store } from '@/lib/store/store';
 import { formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
+import { progressOfRestart } from './follow-restart';
 import { describeSuccess, stageOf } from './outcome';
 
 const PATIENCE = { requested: MINUTE, handled: 5 * MINUTE, whenBroken: 15 * SECOND };
@@ -76,8 +77,16 @@ export function progressOf(
 export function followActions({ audit }: Store, context: Context): boolean {
   let hasMoved = false;
   for (const record of audit.following(context.snapshot.cluster)) {
-    const progress = record.following && progressOf(context, record, record.following);
-    if (!progress || (progress.outcome === record.outcome && progress.following)) continue;
+    const { following } = record;
+    if (!following) continue;
+    const progress =
+      'podUid' in following
+        ? progressOfRestart(context, record, following)
+        : progressOf(context, record, following);
+    const isSame =
+      progress?.outcome === record.outcome &&
+      (progress.outcome !== 'handled' || progress.detail === record.detail);
+    if (!progress || (isSame && progress.following)) continue;
     audit.update(record.id, progress, context.snapshot.now);
     hasMoved = true;
   }

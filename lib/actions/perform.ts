@@ -1,16 +1,16 @@
-// The one write path: audit, authorise, patch, then hand over to `follow`.
+// Patches a Flux object, then hands over to `follow`.
 import { z } from 'zod';
 import type { Caller } from '@/lib/auth/caller';
 import { automationsNear } from '@/lib/flux/chain';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
-import { keyOf, type FluxObject } from '@/lib/flux/model';
+import type { FluxObject } from '@/lib/flux/model';
 import { fields, integer } from '@/lib/flux/parse/fields';
 import { find } from '@/lib/flux/snapshot';
-import { statusOf } from '@/lib/kube/api';
+
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
 import type { ActionName, Progress } from '@/lib/store/audit-store';
-import { messageOf } from '@/lib/text/words';
+import { audited, missing, refused, rejected, type ActionResult } from './audited';
 import { ACTIONABLE_KINDS, refusalOf } from './eligibility';
 
 const name = z.string().min(1).max(253);
@@ -22,9 +22,6 @@ export const targetSchema = z.object({
 });
 export type Target = z.infer<typeof targetSchema>;
 
-/** The audit records that were opened, and why the action was not taken, if it was not. */
-export type ActionResult = { ids: number[]; error: string | null };
-
 export type Plan = {
   action: ActionName;
   reason?: string | null;
@@ -32,10 +29,6 @@ export type Plan = {
   /** Where the action stands once the cluster has taken the patch. */
   accepted(before: FluxObject, generation: number, now: number): Progress;
 };
-
-export function rejected(error: string): ActionResult {
-  return { ids: [], error };
-}
 
 export function locate(
   runtime: Runtime,
@@ -50,10 +43,6 @@ export function locate(
   };
 }
 
-function refused(outcome: 'denied' | 'error', detail: string): Progress {
-  return { outcome, detail, following: null };
-}
-
 async function send(
   monitor: Monitor,
   object: FluxObject,
@@ -62,18 +51,12 @@ async function send(
   now: number,
 ): Promise<Progress> {
   const resource = { apiVersion: object.apiVersion, plural: FLUX_KINDS[object.kind].plural };
-  try {
-    const patched = await monitor.connection.api.patch(resource, object, plan.patch(actor, now));
-    return plan.accepted(
-      object,
-      integer(fields(fields(patched).metadata).generation) ?? object.generation,
-      now,
-    );
-  } catch (error) {
-    const status = statusOf(error);
-    const doubt = status === 'timeout' ? ' The change may still arrive.' : '';
-    return refused(status === 403 ? 'denied' : 'error', messageOf(error) + doubt);
-  }
+  const patched = await monitor.connection.api.patch(resource, object, plan.patch(actor, now));
+  return plan.accepted(
+    object,
+    integer(fields(fields(patched).metadata).generation) ?? object.generation,
+    now,
+  );
 }
 
 export async function perform(
@@ -85,34 +68,19 @@ export async function perform(
   const target = targetSchema.safeParse(input).data;
   if (!target) return rejected('That is not an object that Tagtrail can act on.');
   const { monitor, object } = locate(runtime, caller, target);
-  const now = (): number => monitor?.connection.api.now() ?? runtime.now();
-  const [actor, at] = [caller.nameOn(target.cluster), now()];
-
-  const action = { ...target, at, actor, action: plan.action, reason: plan.reason ?? null };
-  let id: number;
-  try {
-    id = runtime.store.audit.begin(action);
-  } catch (error) {
-    return rejected(
-      `Nothing was changed, because the audit log cannot be written: ${messageOf(error)}.`,
-    );
-  }
-
-  let progress = refused(
-    'denied',
-    `There is no ${target.kind} ${keyOf(target)} on ${target.cluster}.`,
-  );
-  if (monitor && object) {
+  const intent = {
+    ...target,
+    actor: caller.nameOn(target.cluster),
+    action: plan.action,
+    reason: plan.reason ?? null,
+  };
+  return audited(runtime, intent, async (action) => {
+    if (!monitor || !object) return missing(target);
     const refusal = refusalOf(runtime.settings.readOnly, object, plan.action);
-    progress = refusal ? refused('denied', refusal) : await send(monitor, object, plan, actor, at);
-  }
-  const hasFailed = progress.outcome === 'denied' || progress.outcome === 'error';
-  runtime.store.audit.update(id, progress, now());
-  if (monitor && object && !hasFailed) {
+    if (refusal) return refused('denied', refusal);
+    const progress = await send(monitor, object, plan, action.actor, action.at);
     const timelines = new Set([object, ...automationsNear(monitor.current.snapshot, object)]);
-    monitor.recorder.noteAction([...timelines], { ...action, id });
-    monitor.refresh();
-  }
-  runtime.announce();
-  return { ids: [id], error: hasFailed ? progress.detail : null };
+    monitor.recorder.noteAction([...timelines], action);
+    return progress;
+  });
 }

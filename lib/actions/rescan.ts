@@ -2,7 +2,8 @@ import type { Caller } from '@/lib/auth/caller';
 import { repositoriesOf } from '@/lib/flux/links';
 import { isPaused } from '@/lib/flux/status';
 import type { Runtime } from '@/lib/runtime/runtime';
-import { locate, rejected, targetSchema, type ActionResult } from './perform';
+import { rejected, type ActionResult } from './audited';
+import { locate, targetSchema } from './perform';
 import { reconcile } from './reconcile';
 
 const AT_ONCE = 8;

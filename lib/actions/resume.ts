@@ -1,8 +1,9 @@
 import type { Caller } from '@/lib/auth/caller';
 import { SUSPEND_REASON_ANNOTATION, SUSPENDED_BY_ANNOTATION } from '@/lib/flux/kinds';
 import type { Runtime } from '@/lib/runtime/runtime';
+import type { ActionResult } from './audited';
 import { resultMarkOf } from './outcome';
-import { perform, type ActionResult } from './perform';
+import { perform } from './perform';
 
 export function resume(runtime: Runtime, caller: Caller, target: unknown): Promise<ActionResult> {
   return perform(runtime, caller, target, {

@@ -3,8 +3,9 @@ import type { Caller } from '@/lib/auth/caller';
 import { SUSPEND_REASON_ANNOTATION, SUSPENDED_BY_ANNOTATION } from '@/lib/flux/kinds';
 import type { Runtime } from '@/lib/runtime/runtime';
 import { redact } from '@/lib/text/redact';
+import { rejected, type ActionResult } from './audited';
 import { LONGEST_REASON } from './limits';
-import { perform, rejected, type ActionResult } from './perform';
+import { perform } from './perform';
 
 const reasonSchema = z.string().trim().max(LONGEST_REASON).nullish();
 

@@ -2,13 +2,16 @@ import { isImageKind } from '@/lib/flux/kinds';
 import type { Snapshot } from '@/lib/flux/snapshot';
 import { ClusterState } from '@/lib/kube/cluster-state';
 import { Reader } from '@/lib/kube/reader';
+import { readOnce } from '@/lib/metrics/read-once';
 import { sourceSpots } from '@/lib/rules/blind-spots';
 import { evaluate, reportOf } from '@/lib/rules/evaluate';
+import type { Context } from '@/lib/rules/rule';
 import { connectionsFor } from '@/lib/runtime/connect';
 import type { Connection } from '@/lib/runtime/monitor';
 import { InputError } from '@/lib/text/input-error';
 import type { Checked } from './check';
 import type { CheckOptions } from './check-command';
+import { toClusterOptions } from './cluster-options';
 
 async function read(
   { name, context, api, namespaces }: Connection,
@@ -27,20 +30,23 @@ async function read(
   };
 }
 
-export async function checkClusters({
-  kubeconfig,
-  context,
-  namespace,
-  at,
-}: CheckOptions): Promise<Checked> {
-  const connections = connectionsFor({ kubeconfig, contexts: context, namespaces: namespace });
+async function contextOf(connection: Connection, at: number | undefined): Promise<Context> {
+  const snapshot = await read(connection, at);
+  const metrics = connection.metrics ? await readOnce(connection.metrics, snapshot) : undefined;
+  return { snapshot, memory: null, metrics };
+}
+
+export async function checkClusters(options: CheckOptions): Promise<Checked> {
+  const { at } = options;
+  const connections = connectionsFor(toClusterOptions(options));
   if (connections.length === 0) {
     throw new InputError(
       'There is no kubeconfig and no in-cluster account. Pass --kubeconfig, or a dump with -f.',
     );
   }
-  const snapshots = await Promise.all(connections.map((connection) => read(connection, at)));
-  const evaluations = snapshots.map((snapshot) => evaluate({ snapshot, memory: null }));
+  const contexts = await Promise.all(connections.map((connection) => contextOf(connection, at)));
+  const snapshots = contexts.map(({ snapshot }) => snapshot);
+  const evaluations = contexts.map((context) => evaluate(context));
   const obstacles = snapshots.flatMap((snapshot) =>
     sourceSpots(snapshot)
       .filter(({ source }) => source === 'cluster' || isImageKind(source))

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { SEVERITIES } from '@/lib/rules/finding';
 import { parseTime } from '@/lib/text/time';
-import { CLUSTER_FLAGS, clusterOptions, oneOf, parsedBy, toggle } from './options';
+import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
+import { oneOf, parsedBy, toggle } from './options';
 
 export const CHECK = {
   name: 'check',

@@ -1,20 +1,37 @@
-import { judgeDump } from '@/lib/dump/judge-dump';
+import { dated, judgeDump } from '@/lib/dump/judge-dump';
 import { nameOf, readDump } from '@/lib/dump/read-dump';
+import { IMAGE_KINDS } from '@/lib/flux/kinds';
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { PrometheusSource } from '@/lib/metrics/prometheus-source';
+import { readOnce } from '@/lib/metrics/read-once';
 import { isAtLeast, type Report } from '@/lib/rules/finding';
+import { prometheusSettingsOf, refuseWithoutUrl } from '@/lib/runtime/prometheus-settings';
+import type { Metrics } from '@/lib/series/series';
 import { InputError } from '@/lib/text/input-error';
 import { count, listOf } from '@/lib/text/words';
 import type { CheckOptions } from './check-command';
+import { toClusterOptions } from './cluster-options';
 import { formatReport, printable } from './format-report';
 
 /** `obstacles` says why the check is incomplete, if it is. */
 export type Checked = { report: Report; obstacles: string[] };
 
-async function checkDump({ filename, at, namespace }: CheckOptions): Promise<Checked> {
-  const { report, hasImageObjects } = judgeDump(
-    await readDump(filename, process.stdin),
-    at ?? null,
-    namespace,
-  );
+const NO_METRICS = 'A dump holds no metrics. Pass --prometheus-url, or --no-metrics to do without.';
+
+async function metricsFor(options: CheckOptions, snapshot: Snapshot): Promise<Metrics | undefined> {
+  const { config, prometheus, noMetrics } = toClusterOptions(options);
+  const settings = prometheusSettingsOf(config?.prometheus, prometheus);
+  if (noMetrics) return undefined;
+  if (settings) return readOnce(new PrometheusSource(settings), snapshot);
+  refuseWithoutUrl(prometheus);
+  return { recent: [], week: [], problems: [NO_METRICS] };
+}
+
+async function checkDump(options: CheckOptions): Promise<Checked> {
+  const { filename, at, namespace } = options;
+  const dump = dated(await readDump(filename, process.stdin), at ?? null, namespace);
+  const report = judgeDump(dump, await metricsFor(options, dump.snapshot));
+  const hasImageObjects = IMAGE_KINDS.some((kind) => dump.snapshot.objects[kind].size > 0);
   if (!hasImageObjects && report.findings.length === 0) {
     const where = namespace.length > 0 ? ` in namespace ${listOf(namespace)}` : '';
     throw new InputError(

@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { InputError } from '@/lib/text/input-error';
 import { CHECK } from './check-command';
 import { printable } from './format-report';
+import { GOROUTINES } from './goroutines-command';
 import { defineCommand } from './options';
 import { SERVE } from './serve-command';
 
@@ -23,6 +24,9 @@ export async function main(argv: string[], root: string): Promise<number> {
     defineCommand(CHECK, process.env, async (options) => {
       exitCode = await (await import('./check')).check(options);
     }),
+    defineCommand(GOROUTINES, process.env, async (options) =>
+      (await import('./goroutines')).goroutines(options),
+    ),
   ];
   const program = new Command('tagtrail')
     .description('The health of Flux image automation.')

@@ -3,36 +3,12 @@ import { Command, Option } from 'commander';
 import { z } from 'zod';
 import { InputError } from '@/lib/text/input-error';
 
-export type Flag = { flags: string; help: string; repeatable?: boolean };
-
-const NAMESPACE = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
-
-export const CLUSTER_FLAGS: Flag[] = [
-  {
-    flags: '--kubeconfig <file>',
-    help: 'kubeconfig to use (default: KUBECONFIG, then ~/.kube/config)',
-  },
-  {
-    flags: '--context <name>',
-    help: 'context to read (default: the current one)',
-    repeatable: true,
-  },
-  {
-    flags: '-n, --namespace <name>',
-    help: 'read only this namespace (default: all)',
-    repeatable: true,
-  },
-];
-
-export const clusterOptions = z.object({
-  kubeconfig: z.string().min(1, 'expected a file').optional(),
-  context: z.array(z.string().min(1, 'expected a name')).default([]),
-  namespace: z
-    .array(z.string())
-    .default([])
-    .transform((names) => [...new Set(names.flatMap((name) => name.split(',')))])
-    .pipe(z.array(z.string().regex(NAMESPACE, 'expected a namespace name'))),
-});
+export type Flag = {
+  flags: string;
+  help: string;
+  repeatable?: boolean;
+  /** Its value is never echoed. */ isSecret?: boolean;
+};
 
 export const toggle = z
   .union([z.boolean(), z.stringbool()], 'expected true or false')
@@ -80,40 +56,49 @@ function fromEnvironment(
 type Definition<Options> = {
   name: string;
   summary: string;
+  argument?: { name: string; help: string };
   flags: Flag[];
   schema: z.ZodType<Options>;
 };
 
 export function defineCommand<Options>(
-  { name, summary, flags, schema }: Definition<Options>,
+  { name, summary, argument, flags, schema }: Definition<Options>,
   env: NodeJS.ProcessEnv,
   run: (options: Options) => Promise<void>,
 ): Command {
   const command = new Command(name).description(summary);
-  const options = flags.map(({ flags: names, help, repeatable = false }) => {
+  if (argument) command.argument(`<${argument.name}>`, argument.help);
+  const options = flags.map(({ flags: names, help, repeatable = false, isSecret = false }) => {
     const option = new Option(names, repeatable ? `${help}; repeatable` : help);
+    // `--no-metrics` is a switch of its own, not the negation of another.
+    option.negate = false;
     if (repeatable) option.argParser((value, earlier: string[] = []) => [...earlier, value]);
     command.addOption(option);
-    return { option, repeatable, key: option.attributeName() };
+    return { option, repeatable, isSecret, key: option.attributeName() };
   });
   command.addHelpText(
     'after',
     '\nEach flag has a variable, such as TAGTRAIL_NAMESPACE; lists are comma-separated.',
   );
-  return command.action((given: Record<string, unknown>) => {
+  return command.action(() => {
+    const given: Record<string, unknown> = command.opts();
     const values = Object.fromEntries(
       options.map(({ option, repeatable, key }) => [
         key,
         given[key] ?? fromEnvironment(option, repeatable, env),
       ]),
     );
-    const parsed = schema.safeParse(values);
+    const parsed = schema.safeParse({
+      ...values,
+      ...(argument && { [argument.name]: command.args[0] }),
+    });
     if (parsed.success) return run(parsed.data);
     const [issue] = parsed.error.issues;
     const bad = options.find(({ key }) => key === issue?.path[0]);
     const source = bad && (bad.key in given ? bad.option.long : variableOf(bad.option));
-    throw new InputError(
-      `${source} cannot be "${String(bad && values[bad.key])}": ${issue?.message}.`,
-    );
+    const complaint = bad?.isSecret
+      ? 'is not valid'
+      : `cannot be "${String(bad && values[bad.key])}"`;
+    throw new InputError(`${source} ${complaint}: ${issue?.message}.`);
   });
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { isLoopback } from '@/lib/auth/request-guard';
 import { DAY, HOUR, parseDuration } from '@/lib/text/time';
-import { CLUSTER_FLAGS, clusterOptions, oneOf, parsedBy, toggle } from './options';
+import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
+import { oneOf, parsedBy, toggle } from './options';
 
 function parsePort(text: string): number | null {
   return /^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : null;
@@ -31,7 +32,8 @@ export const SERVE = {
       help: 'where history is kept (default: ~/.local/share/tagtrail)',
     },
     { flags: '--retention <duration>', help: 'how long history is kept (default: 30d)' },
-    { flags: '--read-only', help: 'refuse every action' },
+    { flags: '--read-only', help: 'refuse every change to the cluster' },
+    { flags: '--auto-restart', help: 'restart an image controller that is confirmed to hang' },
     { flags: '--base-url <origin>', help: 'the address that a proxy serves Tagtrail at' },
     {
       flags: '--auth <mode>',
@@ -55,6 +57,7 @@ export const SERVE = {
       'a duration of an hour or more, such as 30d or 72h',
     ).default(30 * DAY),
     readOnly: toggle,
+    autoRestart: toggle,
     baseUrl: parsedBy(
       parseOrigin,
       'an origin with no path, such as https://tagtrail.example.com',

@@ -11,6 +11,7 @@ import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { InputError } from '@/lib/text/input-error';
 import { listOf } from '@/lib/text/words';
+import { toClusterOptions } from './cluster-options';
 import type { ServeOptions } from './serve-command';
 import { startWebServer } from './web-server';
 
@@ -19,12 +20,14 @@ function databaseFile(dataDir: string | undefined): string {
   return resolve(dataDir ?? join(dataHome, 'tagtrail'), 'tagtrail.db');
 }
 
-function realConnections({ demo, kubeconfig, context, namespace }: ServeOptions): Connection[] {
+function realConnections(options: ServeOptions): Connection[] {
+  const { demo, namespace, config, prometheusUrl } = options;
   if (demo) return [];
-  const connections = connectionsFor({ kubeconfig, contexts: context, namespaces: namespace });
-  if (connections.length === 0 && namespace.length > 0) {
+  const connections = connectionsFor(toClusterOptions(options));
+  // These flags are about a real cluster, so the demo is not what was meant.
+  if (connections.length === 0 && (namespace.length > 0 || config || prometheusUrl)) {
     throw new InputError(
-      `There is no kubeconfig and no in-cluster account to read ${listOf(namespace)} with.`,
+      `There is no kubeconfig and no in-cluster account to read ${listOf(namespace) || 'a cluster'} with.`,
     );
   }
   return connections;
@@ -38,6 +41,8 @@ export async function serve(
   options: ServeOptions,
   install: Pick<Settings, 'root' | 'version'>,
 ): Promise<void> {
+  if (options.autoRestart && options.readOnly)
+    throw new InputError('--auto-restart cannot work with --read-only.');
   const log = createLog(process.stdout);
   const real = realConnections(options);
   const isDemo = real.length === 0;
@@ -49,11 +54,11 @@ export async function serve(
   }
   for (const connection of real) log.info(describe(connection));
 
-  const { readOnly, retention, host, port, baseUrl = null } = options;
+  const { readOnly, autoRestart, retention, host, port, baseUrl = null } = options;
   const runtime = new Runtime(
-    { ...install, isDemo, readOnly, retention },
+    { ...install, isDemo, readOnly, autoRestart, retention },
     store,
-    isDemo ? [startDemo(store)] : real,
+    isDemo ? [await startDemo(store)] : real,
     log,
   );
   setRuntime(runtime);

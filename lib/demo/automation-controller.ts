@@ -2,11 +2,11 @@
 import type { Ref } from '@/lib/flux/model';
 import { duration, fields, text, type Fields } from '@/lib/flux/parse/fields';
 import { HOUR, MINUTE, SECOND } from '@/lib/text/time';
+import { RunBook, WORKERS } from './run-book';
 import { Reconcile, retryDelay, succeeded, type Result } from './status-writer';
 import type { World } from './world';
 
 const KIND = 'ImageUpdateAutomation';
-const WORKERS = 4;
 
 /** `hang` is forever, or until `release`. */
 export type GitFault = 'hang' | { message: string; onPushOnly?: boolean };
@@ -24,6 +24,7 @@ type Item = {
 export class AutomationController {
   /** By namespace; each has one automation. */
   readonly faults = new Map<string, GitFault>();
+  readonly runs = new RunBook();
   private readonly items = new Map<string, Item>();
   private readonly queue = new Set<Item>();
 
@@ -61,7 +62,11 @@ export class AutomationController {
     this.items.get(namespace)?.release?.(message);
   }
 
+  /** A new process has new connections, so what hung does not hang again. */
   restart(): void {
+    for (const [namespace, fault] of this.faults)
+      if (fault === 'hang') this.faults.delete(namespace);
+    this.runs.endHangs(this.world.now);
     for (const item of this.items.values()) {
       Object.assign(item, { turn: item.turn + 1, failures: 0, isRunning: false, release: null });
       this.queue.add(item);
@@ -86,7 +91,11 @@ export class AutomationController {
     if (reconcile.wasAskedFor) reconcile.announce(started);
     Object.assign(item, { isRunning: true, isDirty: false });
 
+    const from = world.now;
     const end = (result: Result): void => {
+      const commit = text(result.status?.lastPushCommit).slice(0, 7);
+      const message = commit ? `pushed commit '${commit}' to branch 'main'` : result.message;
+      this.runs.finish({ ref: item.ref, from, to: world.now, message, isError: !result.ok });
       reconcile.finish({ ...result, status: { ...result.status, ...started } });
       Object.assign(item, {
         isRunning: false,
@@ -109,6 +118,7 @@ export class AutomationController {
     const fault = this.faults.get(item.ref.namespace);
     const selected = this.selectedIn(item.ref.namespace);
     if (fault === 'hang') {
+      this.runs.hang(item.ref, from);
       item.release = (message) => end(failed(message));
       return;
     }

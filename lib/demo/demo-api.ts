@@ -1,22 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ALL_KINDS, KINDS, type Kind } from '@/lib/flux/kinds';
-import type { Ref } from '@/lib/flux/model';
+import type { Pod, Ref } from '@/lib/flux/model';
 import { fields } from '@/lib/flux/parse/fields';
 import {
   KubeError,
   type KubeApi,
+  type LogQuery,
   type Page,
   type Query,
   type Resource,
   type WatchEvent,
 } from '@/lib/kube/api';
 import { SECOND } from '@/lib/text/time';
+import type { Life } from './controller-pods';
+import type { FluxInstall } from './flux-install';
+import { dumpOf, logOf } from './pod-output';
 import type { Revision, World } from './world';
 
 const POLL = 100;
+const CONTROLLER_LAG = 400;
 const REVISIONS_KEPT = 2000;
 
-function kindOf({ plural }: Resource): Kind {
+function kindOf({ plural }: Resource, fieldSelector = ''): Kind {
+  if (fieldSelector.endsWith('=Pod')) return 'PodEvent';
   const kind = ALL_KINDS.find((name) => KINDS[name].plural === plural);
   if (!kind) throw new KubeError(404, `The demo has no ${plural}.`);
   return kind;
@@ -32,7 +38,7 @@ export class DemoApi implements KubeApi {
 
   constructor(
     private readonly world: World,
-    private readonly onPatch: (kind: Kind, ref: Ref) => void,
+    private readonly flux: FluxInstall,
   ) {
     world.subscribe((revision) => {
       if (this.revisions.push(revision) > REVISIONS_KEPT) this.revisions.shift();
@@ -49,19 +55,21 @@ export class DemoApi implements KubeApi {
       .map(({ plural, versions }) => ({ apiVersion: `${group}/${versions[0]}`, plural }));
   }
 
-  async list({ resource, namespace }: Query): Promise<Page> {
+  async list({ resource, namespace, fieldSelector }: Query): Promise<Page> {
     this.world.advanceTo(this.now());
-    const items = this.world.all(kindOf(resource)).filter((object) => isIn(object, namespace));
+    const items = this.world
+      .all(kindOf(resource, fieldSelector))
+      .filter((object) => isIn(object, namespace));
     return { items, resourceVersion: String(this.world.version), next: null };
   }
 
   async *watch(
-    { resource, namespace }: Query,
+    { resource, namespace, fieldSelector }: Query,
     resourceVersion: string,
     seconds: number,
     signal: AbortSignal,
   ): AsyncGenerator<WatchEvent> {
-    const kind = kindOf(resource);
+    const kind = kindOf(resource, fieldSelector);
     const endsAt = this.now() + seconds * SECOND;
     let seen = Number(resourceVersion);
     while (this.now() < endsAt) {
@@ -82,7 +90,27 @@ export class DemoApi implements KubeApi {
     this.world.advanceTo(this.now());
     if (!this.world.get(kind, ref)) throw new KubeError(404, `${kind} ${ref.name} was not found.`);
     const patched = this.world.put(kind, ref, fields(patch));
-    this.onPatch(kind, ref);
+    this.world.after(CONTROLLER_LAG, () => this.flux.reconcile(kind, ref));
     return patched;
+  }
+
+  async deletePod(pod: Pod): Promise<void> {
+    this.flux.pods.replace(this.lifeOf(pod).controller);
+  }
+
+  async *podLog(pod: Pod, query: LogQuery): AsyncGenerator<string> {
+    yield logOf(this.flux, this.lifeOf(pod), this.now(), query);
+  }
+
+  /** Only dumps are asked for, since the demo has a Prometheus. */
+  async *podGet(pod: Pod): AsyncGenerator<string> {
+    yield dumpOf(this.flux, this.lifeOf(pod), this.now());
+  }
+
+  private lifeOf({ controller, name }: Pod): Life {
+    this.world.advanceTo(this.now());
+    const life = this.flux.pods.lifeOf(controller);
+    if (life?.pod === name) return life;
+    throw new KubeError(404, `Pod ${name} was not found.`);
   }
 }

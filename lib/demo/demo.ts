@@ -1,15 +1,21 @@
 // Plays a week of the simulated cluster through the real recorder and rules, then serves it live.
+import { gzipSync } from 'node:zlib';
+import { saveEvidence } from '@/lib/actions/evidence';
 import { ALL_KINDS } from '@/lib/flux/kinds';
 import { manifestOf, parseObject } from '@/lib/flux/parse';
 import { identity } from '@/lib/flux/parse/common';
+import { parseDump } from '@/lib/goroutines/parse-dump';
+import type { Action } from '@/lib/history/entry';
+import { parseLogLine } from '@/lib/logs/log-line';
 import { automationStalled } from '@/lib/rules/automation-stalled';
 import { Judge } from '@/lib/runtime/judge';
 import type { Connection } from '@/lib/runtime/monitor';
 import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
 import { DemoApi } from './demo-api';
+import { DemoMetrics } from './demo-metrics';
 import { FluxInstall } from './flux-install';
-import { planPastActions } from './past-actions';
+import { planPastActions, type PastAction } from './past-actions';
 import { beginStory } from './story';
 import { World } from './world';
 
@@ -17,7 +23,27 @@ const NAME = 'demo';
 const HISTORY = 7 * DAY;
 const STEP = 5 * MINUTE;
 
-function playThePast(world: World, flux: FluxInstall, store: Store, present: number): void {
+async function keepEvidence(
+  store: Store,
+  action: Action,
+  { pod, dump, log }: NonNullable<PastAction['evidence']>,
+): Promise<void> {
+  const lines = log.trim().split('\n').map(parseLogLine);
+  saveEvidence(store, NAME, action, pod, {
+    goroutines: await parseDump([dump]),
+    log: lines,
+    problems: [],
+    dump: gzipSync(dump),
+  });
+}
+
+async function playThePast(
+  world: World,
+  flux: FluxInstall,
+  store: Store,
+  present: number,
+): Promise<void> {
+  const saving: Promise<void>[] = [];
   const judge = new Judge({ cluster: NAME, context: null }, store);
   const sinks = new Map(
     ALL_KINDS.map((kind) => [
@@ -45,15 +71,17 @@ function playThePast(world: World, flux: FluxInstall, store: Store, present: num
   let judgedAt = 0;
   const catchUp = (): void => {
     judgedAt = world.now;
-    flux.renewLeases();
+    flux.pods.renewLeases();
     for (const sink of sinks.values()) sink.alive(world.now);
-    judge.judge(world.now, [automationStalled]);
+    judge.judge(world.now, undefined, [automationStalled]);
   };
-  planPastActions(world, flux, present, ({ outcome, detail, ...action }) => {
+  planPastActions(world, flux, present, ({ outcome, detail, evidence, ...action }) => {
     catchUp();
     const id = store.audit.begin({ ...action, cluster: NAME });
     store.audit.update(id, { outcome, detail, following: null }, world.now);
-    judge.recorder.noteAction([action], { ...action, id });
+    if (!evidence) return judge.recorder.noteAction([action], { ...action, id });
+    judge.recorder.noteControllerAction({ ...action, id });
+    saving.push(keepEvidence(store, { ...action, id }, evidence));
   });
   while (world.now < present) {
     world.advanceTo(Math.min(world.now + STEP, present));
@@ -64,21 +92,22 @@ function playThePast(world: World, flux: FluxInstall, store: Store, present: num
   judge.recorder.markWatched(null, present + MINUTE);
   catchUp();
   unsubscribe();
+  await Promise.all(saving);
 }
 
 /** `store` must be the demo's own: it is filled with the simulated week. */
-export function startDemo(store: Store, present = Date.now()): Connection {
+export async function startDemo(store: Store, present = Date.now()): Promise<Connection> {
   const world = new World(present - HISTORY);
   const flux = new FluxInstall(world);
   beginStory(world, flux, present);
-  playThePast(world, flux, store, present);
-  const api = new DemoApi(world, (kind, ref) => world.after(400, () => flux.reconcile(kind, ref)));
+  await playThePast(world, flux, store, present);
   return {
     name: NAME,
     context: null,
     server: 'a simulated cluster',
     userName: 'demo',
     namespaces: [],
-    api,
+    api: new DemoApi(world, flux),
+    metrics: new DemoMetrics(world, flux),
   };
 }

@@ -3,19 +3,14 @@ import { DEFAULT_FLUX_NAMESPACE, type Kind } from '@/lib/flux/kinds';
 import type { Ref } from '@/lib/flux/model';
 import { SECOND } from '@/lib/text/time';
 import { AutomationController } from './automation-controller';
+import { ControllerPods, type Life } from './controller-pods';
 import { ReflectorController, SCAN_INTERVAL_MINUTES } from './reflector-controller';
 import { Reconcile, succeeded } from './status-writer';
+import { HELM_LIFETIME } from './vital-signs';
 import type { World } from './world';
 
 export const GIT_URL = 'ssh://git@git.example.com/platform/fleet.git';
 const SOURCE = { namespace: DEFAULT_FLUX_NAMESPACE, name: 'fleet' };
-const CONTROLLERS = {
-  'image-automation-controller': 'v1.2.1',
-  'image-reflector-controller': 'v1.2.1',
-  'source-controller': 'v1.9.1',
-  'kustomize-controller': 'v1.9.1',
-  'notification-controller': 'v1.9.1',
-};
 
 export type Team = { name: string; interval: string; apps: string[] };
 
@@ -26,6 +21,7 @@ export function automationOf(team: string): Ref {
 export class FluxInstall {
   readonly automations: AutomationController;
   readonly reflector: ReflectorController;
+  readonly pods: ControllerPods;
   private head: string;
 
   constructor(private readonly world: World) {
@@ -37,7 +33,8 @@ export class FluxInstall {
       this.head = commit;
       world.after(5 * SECOND, () => this.reconcile('GitRepository', SOURCE));
     });
-    for (const [name, version] of Object.entries(CONTROLLERS)) this.deploy(name, version);
+    this.pods = new ControllerPods(world, (life) => this.onLead(life));
+    this.pods.deploy();
     world.put('GitRepository', SOURCE, {
       spec: { url: GIT_URL, ref: { branch: 'main' }, interval: '1m', timeout: '60s' },
     });
@@ -65,6 +62,36 @@ export class FluxInstall {
     this.reconcile('Receiver', ref);
   }
 
+  addLoopingRelease(name: string): void {
+    const { world } = this;
+    const lastTransitionTime = world.stamp();
+    const outcome = {
+      status: 'False',
+      reason: 'UpgradeFailed',
+      message: `Helm upgrade failed for release monitoring/${name}: context deadline exceeded`,
+    };
+    const failures = 180 + Math.floor(world.random() * 90);
+    world.put(
+      'HelmRelease',
+      { namespace: 'monitoring', name },
+      {
+        spec: { interval: '5m', upgrade: { remediation: { retries: -1 } } },
+        status: {
+          observedGeneration: 1,
+          upgradeFailures: failures,
+          history: [
+            { version: 12 + 2 * failures, status: 'failed', lastDeployed: lastTransitionTime },
+          ],
+          conditions: ['Ready', 'Released'].map((type) => ({
+            type,
+            ...outcome,
+            lastTransitionTime,
+          })),
+        },
+      },
+    );
+  }
+
   /** What the controllers do when they see an object patched. */
   reconcile(kind: Kind, ref: Ref): void {
     if (kind === 'ImageUpdateAutomation') return this.automations.wake(ref.namespace);
@@ -80,15 +107,6 @@ export class FluxInstall {
     );
   }
 
-  renewLeases(): void {
-    for (const name of Object.keys(CONTROLLERS)) this.lease(name, {});
-  }
-
-  restartAutomationController(): void {
-    this.elect('image-automation-controller');
-    this.automations.restart();
-  }
-
   private addApp(team: string, app: string): void {
     const { world } = this;
     const image = app.includes('/') ? app : `registry.example.com/${team}/${app}`;
@@ -102,35 +120,9 @@ export class FluxInstall {
     this.reflector.add({ ...ref, image, tags, admits: /^[\d.]+$/, scanError: null });
   }
 
-  private deploy(name: string, version: string): void {
-    const container = {
-      name: 'manager',
-      image: `ghcr.io/fluxcd/${name}:${version}`,
-      args: ['--enable-leader-election'],
-    };
-    const available = { type: 'Available', status: 'True', lastTransitionTime: this.world.stamp() };
-    this.world.put(
-      'Deployment',
-      { namespace: DEFAULT_FLUX_NAMESPACE, name },
-      {
-        spec: {
-          replicas: 1,
-          selector: { matchLabels: { app: name } },
-          template: { spec: { containers: [container] } },
-        },
-        status: { availableReplicas: 1, conditions: [available] },
-      },
-    );
-    this.elect(name);
-  }
-
-  private elect(name: string): void {
-    const holderIdentity = `${name}-${this.world.hex(9)}-${this.world.hex(5)}_${this.world.hex(8)}`;
-    this.lease(name, { holderIdentity, acquireTime: this.world.stamp(), leaseDurationSeconds: 35 });
-  }
-
-  private lease(name: string, spec: object): void {
-    const ref = { namespace: DEFAULT_FLUX_NAMESPACE, name: `${name}-leader-election` };
-    this.world.put('Lease', ref, { spec: { ...spec, renewTime: this.world.stamp() } });
+  private onLead(life: Life): void {
+    if (life.controller === 'image-automation-controller') this.automations.restart();
+    if (life.controller === 'helm-controller')
+      this.world.after(HELM_LIFETIME, () => this.pods.killForMemory(life));
   }
 }

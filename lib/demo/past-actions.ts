@@ -1,20 +1,29 @@
 // What the people on duty did during the demo's week.
 import {
+  DEFAULT_FLUX_NAMESPACE,
   FIELD_MANAGER,
   REQUEST_ANNOTATION,
   SUSPEND_REASON_ANNOTATION,
   SUSPENDED_BY_ANNOTATION,
+  type ControllerName,
 } from '@/lib/flux/kinds';
 import type { Fields } from '@/lib/flux/parse/fields';
 import type { AuditRecord } from '@/lib/store/audit-store';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
 import { automationOf, type FluxInstall } from './flux-install';
+import { dumpOf, logOf } from './pod-output';
 import type { World } from './world';
 
 const KIND = 'ImageUpdateAutomation';
 const ACTOR = 'on-call';
 
-export type PastAction = Omit<AuditRecord, 'id' | 'cluster' | 'updatedAt' | 'following'>;
+export type PastAction = Omit<
+  AuditRecord,
+  'id' | 'cluster' | 'updatedAt' | 'following' | 'capture'
+> & {
+  /** What its pod gave just before. */
+  evidence?: { pod: string; dump: string; log: string };
+};
 type Deed = Pick<PastAction, 'action' | 'outcome' | 'detail'> & {
   age: number;
   team: string;
@@ -57,12 +66,49 @@ function patchOf({ action, reason }: Deed, time: string): Fields {
   return { metadata: { annotations, managedFields }, spec: { suspend: true } };
 }
 
+const RESTARTS: { controller: ControllerName; age: number; detail: string }[] = [
+  { controller: 'helm-controller', age: 4 * DAY + 13 * HOUR, detail: 'A new pod leads.' },
+  {
+    controller: 'image-automation-controller',
+    age: 2 * DAY,
+    detail: '12 stalled automations have run again.',
+  },
+];
+
+function restart(
+  world: World,
+  flux: FluxInstall,
+  { controller, detail }: (typeof RESTARTS)[number],
+): PastAction[] {
+  const life = flux.pods.lifeOf(controller);
+  if (!life) return [];
+  // This helm-controller was already stopping when its dump was taken.
+  const dump = dumpOf(flux, life, world.now, controller === 'helm-controller');
+  const evidence = { pod: life.pod, dump, log: logOf(flux, life, world.now, { tail: 200 }) };
+  flux.pods.replace(controller);
+  const object = { kind: 'Deployment', namespace: DEFAULT_FLUX_NAMESPACE, name: controller };
+  return [
+    {
+      ...object,
+      at: world.now,
+      actor: ACTOR,
+      action: 'restart',
+      reason: null,
+      outcome: 'succeeded',
+      detail,
+      evidence,
+    },
+  ];
+}
+
 export function planPastActions(
   world: World,
   flux: FluxInstall,
   present: number,
   record: (action: PastAction) => void,
 ): void {
+  for (const each of RESTARTS)
+    world.at(present - each.age, () => restart(world, flux, each).forEach(record));
   for (const deed of DEEDS) {
     const { age, team, action, outcome, detail, reason = null } = deed;
     const ref = automationOf(team);

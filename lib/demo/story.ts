@@ -63,12 +63,9 @@ function planPastTrouble(world: World, flux: FluxInstall, present: number): void
   ago(5 * DAY - 3 * HOUR, () =>
     automations.release('payments', `${UNABLE_TO_CLONE}: context deadline exceeded`),
   );
-  // Every worker hangs, until someone deletes the pod.
+  // Every worker hangs, until someone restarts the controller.
   ago(2 * DAY + 5 * HOUR, () => TEAMS.forEach(({ name }) => automations.faults.set(name, 'hang')));
-  ago(2 * DAY, () => {
-    automations.faults.clear();
-    flux.restartAutomationController();
-  });
+
   failFor('payments', 17 * HOUR, 6 * MINUTE, `${UNABLE_TO_CLONE}: context deadline exceeded`);
   failFor(
     'messaging',
@@ -91,6 +88,9 @@ function planPresentTrouble(world: World, flux: FluxInstall, present: number): v
     }
   };
 
+  for (const name of ['dashboards', 'log-store', 'tracing', 'uptime']) {
+    ago(6 * DAY, () => flux.addLoopingRelease(name));
+  }
   ago(11 * HOUR + 4 * MINUTE, () => flux.automations.faults.set('payments', 'hang'));
   ago(6 * HOUR, () => withApp('checkout', (app) => pushTag(world, app)));
   ago(2 * HOUR + 20 * MINUTE, () => {
@@ -130,7 +130,7 @@ export function beginStory(world: World, flux: FluxInstall, present: number): vo
     for (const app of flux.reflector.all)
       world.after(world.random() * lead, () => flux.reflector.scan(app));
     const renew = (): void => {
-      flux.renewLeases();
+      flux.pods.renewLeases();
       world.after(10 * SECOND, renew);
     };
     renew();

@@ -10,7 +10,10 @@ function observedAt(object: ClusterObject): number | null {
     case 'Lease':
       return object.renewedAt;
     case 'Event':
+    case 'PodEvent':
       return object.lastAt;
+    case 'Pod':
+      return latest([object.running?.since, object.lastTermination?.at]);
     case 'Deployment':
       return object.available?.changedAt ?? null;
     default:

@@ -1,8 +1,9 @@
-import { ALL_KINDS, isImageKind } from '@/lib/flux/kinds';
+import { ALL_KINDS, CONTROLLER_PARTS } from '@/lib/flux/kinds';
 import { keyOf, type ClusterObject } from '@/lib/flux/model';
 import { emptyObjects, tableOf, type Snapshot, type Source } from '@/lib/flux/snapshot';
 import { evaluate, reportOf } from '@/lib/rules/evaluate';
 import type { Report } from '@/lib/rules/finding';
+import type { Metrics } from '@/lib/series/series';
 import { timeOfDump } from './dump-time';
 
 const CLUSTER = 'dump';
@@ -15,7 +16,7 @@ export function snapshotOfDump(
   const objects = emptyObjects();
   for (const object of dumped) {
     // Controllers and sources serve objects of other namespaces.
-    const isShared = ['Deployment', 'Lease', 'GitRepository'].includes(object.kind);
+    const isShared = ['Deployment', 'GitRepository', ...CONTROLLER_PARTS].includes(object.kind);
     const isWanted = isShared || namespaces.length === 0 || namespaces.includes(object.namespace);
     if (isWanted) tableOf(objects, object.kind).set(keyOf(object), object);
   }
@@ -29,25 +30,30 @@ export function snapshotOfDump(
   return { cluster: CLUSTER, context: null, isDump: true, now: at, sources, objects };
 }
 
-export function judgeDump(
+/** `doubt` says why its time cannot be trusted, if it cannot. */
+export type DatedDump = { snapshot: Snapshot; atSource: Report['atSource']; doubt: string | null };
+
+export function dated(
   objects: readonly ClusterObject[],
   givenTime: number | null,
   namespaces: readonly string[],
-): { report: Report; hasImageObjects: boolean } {
+): DatedDump {
   const own = timeOfDump(objects);
-  const at = givenTime ?? own?.at ?? Date.now();
-  const snapshot = snapshotOfDump(objects, at, namespaces);
-  const evaluation = evaluate({ snapshot, memory: null });
-  if (givenTime === null && (own?.isFromAutomationsAlone ?? true)) {
-    const problem = own
-      ? 'Only the automations say when this dump was made, so if they had all hung together they would still look healthy.'
-      : 'Nothing in this dump says when it was made.';
-    const message = `${problem} Pass --at, or add leases or imagerepositories to the dump.`;
+  const snapshot = snapshotOfDump(objects, givenTime ?? own?.at ?? Date.now(), namespaces);
+  if (givenTime !== null) return { snapshot, atSource: 'flag', doubt: null };
+  if (!own)
+    return { snapshot, atSource: 'clock', doubt: 'Nothing in this dump says when it was made.' };
+  const doubt = own.isFromAutomationsAlone
+    ? 'Only the automations say when this dump was made, so if they had all hung together they would still look healthy.'
+    : null;
+  return { snapshot, atSource: 'newest-observation', doubt };
+}
+
+export function judgeDump({ snapshot, atSource, doubt }: DatedDump, metrics?: Metrics): Report {
+  const evaluation = evaluate({ snapshot, memory: null, metrics });
+  if (doubt) {
+    const message = `${doubt} Pass --at, or add leases or imagerepositories to the dump.`;
     evaluation.blindSpots.unshift({ cluster: CLUSTER, source: 'dump-time', message });
   }
-  const atSource = givenTime !== null ? 'flag' : own ? 'newest-observation' : 'clock';
-  const hasImageObjects = ALL_KINDS.some(
-    (kind) => isImageKind(kind) && snapshot.objects[kind].size > 0,
-  );
-  return { report: reportOf(at, atSource, [evaluation]), hasImageObjects };
+  return reportOf(snapshot.now, atSource, [evaluation]);
 }

@@ -11,7 +11,7 @@ import { objectsIn, type Dumped } from './manifests';
 
 const LARGEST_FILE_MIB = 256;
 const LARGEST_FILE = LARGEST_FILE_MIB * 1024 * 1024;
-const STANDARD_INPUT = '-';
+export const STANDARD_INPUT = '-';
 
 function tooLarge(): Error {
   return new Error(
@@ -19,7 +19,7 @@ function tooLarge(): Error {
   );
 }
 
-function explain(name: string, error: unknown): InputError {
+export function explain(name: string, error: unknown): InputError {
   const reason = messageOf(error).replace(/^E[A-Z]+: (.*?),.*$/s, '$1');
   return new InputError(`Cannot read ${name}: ${reason}.`);
 }

@@ -1,16 +1,20 @@
-export type ControllerName =
-  | 'image-automation-controller'
-  | 'image-reflector-controller'
-  | 'source-controller'
-  | 'kustomize-controller'
-  | 'helm-controller'
-  | 'notification-controller';
+export const CONTROLLER_NAMES = [
+  'image-automation-controller',
+  'image-reflector-controller',
+  'source-controller',
+  'kustomize-controller',
+  'helm-controller',
+  'notification-controller',
+] as const;
+export type ControllerName = (typeof CONTROLLER_NAMES)[number];
 
 type KindInfo = {
   group: string;
   plural: string;
   /** The versions whose fields are understood, best first. */
   versions: readonly string[];
+  /** Events are read by the kind they are about, since a field selector takes only one. */
+  about?: string;
 };
 
 type FluxKindInfo = KindInfo & {
@@ -90,7 +94,9 @@ export const KINDS = {
   ...FLUX_KINDS,
   Deployment: { group: 'apps', versions: ['v1'], plural: 'deployments' },
   Lease: { group: 'coordination.k8s.io', versions: ['v1'], plural: 'leases' },
-  Event: { group: '', versions: ['v1'], plural: 'events' },
+  Pod: { group: '', versions: ['v1'], plural: 'pods' },
+  Event: { group: '', versions: ['v1'], plural: 'events', about: 'ImageUpdateAutomation' },
+  PodEvent: { group: '', versions: ['v1'], plural: 'events', about: 'Pod' },
 } as const satisfies Record<string, KindInfo>;
 
 export type FluxKind = keyof typeof FLUX_KINDS;
@@ -99,9 +105,7 @@ export type Kind = keyof typeof KINDS;
 export const ALL_KINDS = Object.keys(KINDS) as Kind[];
 export const ALL_FLUX_KINDS = Object.keys(FLUX_KINDS) as FluxKind[];
 export const IMAGE_KINDS = ['ImageUpdateAutomation', 'ImageRepository', 'ImagePolicy'] as const;
-export const CONTROLLER_NAMES: readonly ControllerName[] = [
-  ...new Set(Object.values(FLUX_KINDS).map(({ controller }) => controller)),
-];
+export const CONTROLLER_PARTS: readonly Kind[] = ['Lease', 'Pod', 'PodEvent'];
 
 export function isFluxKind(kind: string): kind is FluxKind {
   return Object.hasOwn(FLUX_KINDS, kind);
@@ -117,6 +121,10 @@ export function kindOf(apiVersion: string, kind: string): Kind | null {
   const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
   if (known === 'Event' && group === 'events.k8s.io') return known;
   return known && KINDS[known].group === group ? known : null;
+}
+
+export function isImageController(name: ControllerName): boolean {
+  return name.startsWith('image-');
 }
 
 export const DEFAULT_FLUX_NAMESPACE = 'flux-system';

@@ -90,9 +90,19 @@ export type Kustomization = FluxFields & {
   kind: 'Kustomization';
   gitSource: Ref | null;
   path: string;
+  timeout: number;
 };
 
-export type HelmRelease = FluxFields & { kind: 'HelmRelease' };
+export type HelmRelease = FluxFields & {
+  kind: 'HelmRelease';
+  /** The longest that any of its Helm actions may take. */
+  timeout: number;
+  released: Condition | null;
+  /** The newest release in Helm's storage. */
+  release: { status: string; version: number | null; at: number | null } | null;
+  /** Failed installs and upgrades of the present chart and values. */
+  failedAttempts: number;
+};
 
 export type ControllerFlags = {
   concurrent: number;
@@ -104,23 +114,58 @@ export type ControllerFlags = {
   leaderElection: boolean;
 };
 
-/** The Deployment of a Flux controller. Other Deployments are not kept. */
-export type Controller = Identity & {
-  kind: 'Deployment';
+/** The container that runs a controller. */
+export type Manager = {
   controller: ControllerName;
+  container: string;
   version: string | null;
-  flags: ControllerFlags;
-  /** The one namespace it watches, if it does not watch them all. */
-  watchNamespace: string | null;
-  shardSelector: Selector;
-  leaseName: string;
-  podLabels: Record<string, string>;
-  replicas: number;
-  availableReplicas: number;
-  available: Condition | null;
-  /** What the Deployment says is wrong with its pods. */
-  complaint: string | null;
+  /** In cores and bytes. */
+  limits: { cpu: number | null; memory: number | null };
+  /** Serves pprof too. Null when metrics are turned off. */
+  metricsPort: number | null;
 };
+
+/** The Deployment of a Flux controller. Other Deployments are not kept. */
+export type Controller = Identity &
+  Manager & {
+    kind: 'Deployment';
+    flags: ControllerFlags;
+    /** The one namespace it watches, if it does not watch them all. */
+    watchNamespace: string | null;
+    shardSelector: Selector;
+    leaseName: string;
+    podLabels: Record<string, string>;
+    replicas: number;
+    availableReplicas: number;
+    available: Condition | null;
+    /** What the Deployment says is wrong with its pods. */
+    complaint: string | null;
+  };
+
+export type Termination = {
+  reason: string;
+  exitCode: number | null;
+  message: string;
+  startedAt: number | null;
+  at: number | null;
+};
+
+/** The pod of a Flux controller. Other pods are not kept. */
+export type Pod = Identity &
+  Manager & {
+    kind: 'Pod';
+    labels: Record<string, string>;
+    address: string | null;
+    deleting: boolean;
+    ready: boolean;
+    /** Null while the container is not running. */
+    running: { since: number | null } | null;
+    /** Why it is not, such as CrashLoopBackOff. */
+    waiting: string | null;
+    restarts: number;
+    lastTermination: Termination | null;
+    eviction: { message: string; at: number | null } | null;
+  };
 
 export type Lease = Identity & {
   kind: 'Lease';
@@ -141,6 +186,8 @@ export type ClusterEvent = Identity & {
   lastAt: number;
 };
 
+export type PodEvent = Omit<ClusterEvent, 'kind'> & { kind: 'PodEvent' };
+
 export type ClusterObject =
   | Automation
   | ImageRepository
@@ -150,8 +197,10 @@ export type ClusterObject =
   | Kustomization
   | HelmRelease
   | Controller
+  | Pod
   | Lease
-  | ClusterEvent;
+  | ClusterEvent
+  | PodEvent;
 
 export type ObjectOf<K extends ClusterObject['kind']> = { [O in ClusterObject as O['kind']]: O }[K];
 export type FluxObject = ObjectOf<FluxKind>;

@@ -3,7 +3,16 @@ import { keyOf } from '@/lib/flux/model';
 import type { AuditRecord } from '@/lib/store/audit-store';
 
 export type EntryType =
-  'run' | 'push' | 'failure' | 'stall' | 'recovery' | 'tag' | 'action' | 'spec-change' | 'gap';
+  | 'run'
+  | 'push'
+  | 'failure'
+  | 'stall'
+  | 'recovery'
+  | 'tag'
+  | 'action'
+  | 'spec-change'
+  | 'restart'
+  | 'gap';
 
 export type EntryDetail = {
   cause?: string;
@@ -56,7 +65,11 @@ export type Action = Pick<
 
 export function actionEntry({ id, at, actor, action, kind, reason, ...ref }: Action): Entry {
   const isOther = isFluxKind(kind) && kind !== 'ImageUpdateAutomation';
-  const what = isOther ? ` ${FLUX_KINDS[kind].noun} ${keyOf(ref)}` : '';
+  const what = isOther
+    ? ` ${FLUX_KINDS[kind].noun} ${keyOf(ref)}`
+    : kind === 'Deployment'
+      ? ` ${ref.name}`
+      : '';
   return instant('action', id, at, `${actor} asked to ${action}${what}`, {
     actor,
     message: reason ?? undefined,

@@ -3,6 +3,7 @@ import type { Subject } from '@/lib/rules/finding';
 import type { ObjectKey } from '@/lib/store/history-store';
 import type { Store } from '@/lib/store/store';
 import { messageOf } from '@/lib/text/words';
+import type { Entry } from './entry';
 import { Journal, type Write } from './journal';
 import type { Track } from './track';
 
@@ -55,6 +56,11 @@ export class Ledger {
     this.tracks.delete(idOf(subject));
     this.keys.delete(idOf(subject));
     this.save(subject);
+  }
+
+  /** For an object that has no track, such as a controller. */
+  putOnce(subject: Subject, entry: Entry): void {
+    this.queue(() => this.store.history.enrich(this.keyOf(subject), entry));
   }
 
   queue(write: () => void): void {

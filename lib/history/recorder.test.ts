@@ -198,7 +198,7 @@ it('keeps judging while the disk refuses writes, and saves them later', () => {
 
 it('prunes what ended before the cut-off, and keeps what lasts', () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation('web', { ran: '40d' })]);
-  lab.store.prune(NOW);
+  lab.store.prune(NOW, 0);
   expect(lab.story()).toEqual(['stall']);
 });
 

@@ -8,7 +8,7 @@ import {
   type ClusterObject,
   type ImagePolicy,
 } from '@/lib/flux/model';
-import { find, type Snapshot } from '@/lib/flux/snapshot';
+import { all, find, type Snapshot } from '@/lib/flux/snapshot';
 import { isPaused } from '@/lib/flux/status';
 import type { Change } from '@/lib/kube/cluster-state';
 import type { Finding, Subject } from '@/lib/rules/finding';
@@ -21,6 +21,7 @@ import { actionEntry, instant, type Action, type Entry } from './entry';
 import type { Journal } from './journal';
 import { Ledger } from './ledger';
 import { recordMissedFailure, recordPushEvent, recordRepeatedFailure } from './record-events';
+import { restartEntryOf } from './record-restarts';
 import { recordRuns } from './record-runs';
 import { recordSpec } from './record-spec';
 import { addTrigger, dropAnsweredTriggers, noteTriggers } from './record-triggers';
@@ -35,6 +36,8 @@ export class Recorder {
   private readonly ledger: Ledger;
   private readonly coverage: Coverage;
   private readonly sightings = new ControllerSightings();
+  /** The last restart entry written for each controller. */
+  private readonly restarts = new Map<string, string>();
   private readonly listedEvents = new Map<string, ClusterEvent>();
 
   constructor(store: Store, cluster: string) {
@@ -76,6 +79,15 @@ export class Recorder {
     }
   }
 
+  recordRestarts(snapshot: Snapshot): void {
+    for (const controller of all(snapshot, 'Deployment')) {
+      const entry = restartEntryOf(snapshot, controller);
+      if (!entry || this.restarts.get(idOf(controller)) === entry.key) continue;
+      this.restarts.set(idOf(controller), entry.key);
+      this.ledger.putOnce(controller, entry);
+    }
+  }
+
   recordStalls(findings: readonly Finding[]): void {
     for (const { code, object, since, title, cause } of findings) {
       const journal = STALL_CODES.includes(code) ? this.ledger.journalOf(object) : null;
@@ -94,6 +106,10 @@ export class Recorder {
 
   noteAction(subjects: readonly Subject[], action: Action): void {
     this.note(subjects, actionEntry(action));
+  }
+
+  noteControllerAction(action: Action): void {
+    this.ledger.putOnce(action, actionEntry(action));
   }
 
   markWatched(namespace: string | null, until: number): void {

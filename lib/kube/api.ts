@@ -1,4 +1,4 @@
-import type { Ref } from '@/lib/flux/model';
+import type { Pod, Ref } from '@/lib/flux/model';
 import { SECOND } from '@/lib/text/time';
 
 /** Bookmarks are no heartbeat, so a short watch that the server ends on time is the sign of life. */
@@ -10,6 +10,10 @@ export type Resource = { apiVersion: string; plural: string };
 export type Query = { resource: Resource; namespace: string | null; fieldSelector?: string };
 export type Page = { items: unknown[]; resourceVersion: string; next: string | null };
 export type WatchEvent = { type: string; object: unknown };
+
+export type PodRequest = { path: string; timeout: number; signal?: AbortSignal };
+/** Lines from a time on, or the last so many. `previous` is the container before its restart. */
+export type LogQuery = ({ since: number } | { tail: number }) & { previous?: boolean };
 
 /** All that Tagtrail asks of a cluster. The demo implements it too. */
 export interface KubeApi {
@@ -27,6 +31,11 @@ export interface KubeApi {
   ): AsyncIterable<WatchEvent>;
   /** Applies a JSON merge patch and returns the object. */
   patch(resource: Resource, ref: Ref, patch: object): Promise<unknown>;
+  /** Deletes this very pod, and not a later one of its name. */
+  deletePod(pod: Pod): Promise<void>;
+  podLog(pod: Pod, query: LogQuery): AsyncIterable<string>;
+  /** A GET to the port that a controller serves metrics and pprof on. */
+  podGet(pod: Pod, request: PodRequest): AsyncIterable<string>;
 }
 
 /** `status` is the HTTP status, or says why there is none. */

@@ -1,6 +1,6 @@
 // The list-then-watch loop for one kind in one namespace, or in all.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Kind } from '@/lib/flux/kinds';
+import { KINDS, type Kind } from '@/lib/flux/kinds';
 import type { ClusterObject, Ref } from '@/lib/flux/model';
 import { manifestOf, parseObject } from '@/lib/flux/parse';
 import { identity } from '@/lib/flux/parse/common';
@@ -103,8 +103,8 @@ export class Feed {
   private async locate(): Promise<Query | null> {
     const { kind, namespace } = this.scope;
     const resource = await this.discovery.resourceOf(kind);
-    const fieldSelector =
-      kind === 'Event' ? 'involvedObject.kind=ImageUpdateAutomation' : undefined;
+    const info = KINDS[kind];
+    const fieldSelector = 'about' in info ? `involvedObject.kind=${info.about}` : undefined;
     return resource && { resource, namespace, fieldSelector };
   }
 

@@ -1,24 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { FIELD_MANAGER } from '@/lib/flux/kinds';
-import type { Ref } from '@/lib/flux/model';
-import { SECOND } from '@/lib/text/time';
+import type { Pod, Ref } from '@/lib/flux/model';
+import { formatTime, SECOND } from '@/lib/text/time';
 import {
   KubeError,
   statusOf,
   WATCH_GRACE,
   type KubeApi,
+  type LogQuery,
   type Page,
+  type PodRequest,
   type Query,
   type Resource,
   type WatchEvent,
 } from './api';
 import { Credentials } from './credentials';
 import type { Target } from './kubeconfig';
+import { podPath, readFromPod } from './reach-pod';
 import { Transport, type Call } from './transport';
 
 const PAGE_SIZE = 500;
 const REQUEST_TIMEOUT = 20 * SECOND;
+const LOG_TIMEOUT = 10 * SECOND;
 const THROTTLE_RETRIES = 3;
 const LONGEST_THROTTLE = 5 * SECOND;
 
@@ -59,9 +63,11 @@ function collectionPath(
 /** A real API server. `reload` rereads the kubeconfig when the credentials are refused. */
 export class HttpApi implements KubeApi {
   private readonly transport: Transport;
+  private readonly isInCluster: boolean;
 
   constructor(target: Target, reload?: () => Target) {
     this.transport = new Transport(target.cluster.server, new Credentials(target, reload));
+    this.isInCluster = target.context === null;
   }
 
   now(): number {
@@ -126,7 +132,28 @@ export class HttpApi implements KubeApi {
 
   patch(resource: Resource, { namespace, name }: Ref, patch: object): Promise<unknown> {
     const path = `${pathOf(resource, namespace)}/${encodeURIComponent(name)}?fieldManager=${FIELD_MANAGER}`;
-    return this.read(z.unknown(), { path, patch });
+    return this.read(z.unknown(), { path, write: { method: 'PATCH', body: patch } });
+  }
+
+  async deletePod(pod: Pod): Promise<void> {
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid: pod.uid } };
+    await this.read(z.unknown(), { path: podPath(pod), write: { method: 'DELETE', body } });
+  }
+
+  podLog(pod: Pod, query: LogQuery): AsyncIterable<string> {
+    const search = new URLSearchParams({
+      container: pod.container,
+      previous: String(query.previous ?? false),
+      ...('tail' in query
+        ? { tailLines: String(query.tail) }
+        : { sinceTime: formatTime(query.since - (query.since % SECOND)) }),
+    });
+    const path = `${podPath(pod)}/log?${search.toString()}`;
+    return this.transport.stream({ path, timeout: LOG_TIMEOUT });
+  }
+
+  podGet(pod: Pod, request: PodRequest): AsyncIterable<string> {
+    return readFromPod(this.isInCluster ? null : this.transport, pod, request);
   }
 
   private async read<T>(

@@ -1,6 +1,6 @@
 // Decides which feeds a cluster needs, and runs them.
 import { setMaxListeners } from 'node:events';
-import { ALL_KINDS, DEFAULT_FLUX_NAMESPACE, type Kind } from '@/lib/flux/kinds';
+import { ALL_KINDS, CONTROLLER_PARTS, DEFAULT_FLUX_NAMESPACE, type Kind } from '@/lib/flux/kinds';
 import type { KubeApi } from './api';
 import type { ClusterState } from './cluster-state';
 import { Discovery } from './discovery';
@@ -12,8 +12,8 @@ function namespacesFor(
   namespaces: readonly string[],
   referenced: ClusterState['referenced'],
 ): readonly (string | null)[] {
-  // Every node renews a Lease too, so read them only where a controller is or is expected.
-  if (kind === 'Lease') return [DEFAULT_FLUX_NAMESPACE, ...referenced.controllers];
+  // A cluster has many of these, so read them only where a controller is or is expected.
+  if (CONTROLLER_PARTS.includes(kind)) return [DEFAULT_FLUX_NAMESPACE, ...referenced.controllers];
   if (namespaces.length === 0) return [null];
   if (kind === 'Deployment') return [...namespaces, DEFAULT_FLUX_NAMESPACE];
   // An automation's deadline depends on its source's timeout, wherever that lives.

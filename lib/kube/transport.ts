@@ -1,15 +1,17 @@
 // One HTTP exchange with the API server. The Kubernetes client has no timeouts, so this owns them.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
-import { pipeline, type Readable } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
-import { createGunzip } from 'node:zlib';
+import { WebSocket, type ClientOptions } from 'ws';
 import { fields, text } from '@/lib/flux/parse/fields';
+import { bodyOf, reasonOf } from '@/lib/net/http-get';
 import { redact } from '@/lib/text/redact';
 import { formatDuration, SECOND } from '@/lib/text/time';
-import { messageOf } from '@/lib/text/words';
+
 import { KubeError } from './api';
 import type { Credentials } from './credentials';
+import { forwardedStream, PORT_FORWARD_PROTOCOL } from './port-forward';
 
 /** The Date header has whole seconds, so a smaller difference is noise. */
 const SKEW_TOLERANCE = 2 * SECOND;
@@ -19,17 +21,11 @@ export type Call = {
   signal?: AbortSignal;
   /** For the whole exchange. */
   timeout: number;
-  patch?: object;
+  write?: { method: 'PATCH' | 'DELETE'; body: object };
   compressed?: boolean;
 };
 
-function bodyOf(response: IncomingMessage): Readable {
-  const isCompressed = response.headers['content-encoding'] === 'gzip';
-  // A failure reaches the reader through the stream that is returned.
-  return (
-    isCompressed ? pipeline(response, createGunzip(), () => undefined) : response
-  ).setEncoding('utf8');
-}
+const CONTENT_TYPES = { PATCH: 'application/merge-patch+json', DELETE: 'application/json' };
 
 async function refusalOf(response: IncomingMessage): Promise<KubeError> {
   const status = response.statusCode ?? 0;
@@ -77,12 +73,35 @@ export class Transport {
           `${address} did not answer within ${formatDuration(call.timeout)}.`,
         );
       }
-      const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-      throw new KubeError('network', `Cannot reach ${address} (${redact(reason)}).`);
+
+      throw new KubeError('network', `Cannot reach ${address} (${redact(reasonOf(error))}).`);
     } finally {
       clearTimeout(timer);
       call.signal?.removeEventListener('abort', stop);
     }
+  }
+
+  /** Opens a port-forward. It lasts until the signal aborts. */
+  forward(path: string, signal: AbortSignal): Promise<Duplex> {
+    return new Promise((resolve, reject) => {
+      signal.addEventListener('abort', () => reject(new Error('aborted')));
+      const open = (options: RequestOptions): void => {
+        signal.throwIfAborted();
+        const headers = { ...options.headers, 'user-agent': 'tagtrail' };
+        const socket = new WebSocket(this.server + path, PORT_FORWARD_PROTOCOL, {
+          ...(options as ClientOptions),
+          headers: headers as Record<string, string>,
+          perMessageDeflate: false,
+        });
+        signal.addEventListener('abort', () => socket.terminate());
+        socket.on('error', reject);
+        socket.on('unexpected-response', (_request, response) => {
+          refusalOf(response).then(reject, reject);
+        });
+        socket.on('open', () => resolve(forwardedStream(socket).on('error', reject)));
+      };
+      this.credentials.options().then(open).catch(reject);
+    });
   }
 
   private async authenticated(call: Call, signal: AbortSignal): Promise<IncomingMessage> {
@@ -109,15 +128,19 @@ export class Transport {
         ),
       );
       const start = (options: RequestOptions): void => {
+        const body = call.write ? JSON.stringify(call.write.body) : '';
         const headers = {
           ...options.headers,
-          accept: 'application/json',
+          accept: 'application/json, */*',
           'user-agent': 'tagtrail',
           ...(call.compressed && { 'accept-encoding': 'gzip' }),
-          ...(call.patch && { 'content-type': 'application/merge-patch+json' }),
+          ...(call.write && {
+            'content-type': CONTENT_TYPES[call.write.method],
+            'content-length': Buffer.byteLength(body),
+          }),
         };
         const request = this.server.startsWith('https:') ? httpsRequest : httpRequest;
-        const method = call.patch ? 'PATCH' : 'GET';
+        const method = call.write?.method ?? 'GET';
         const sentAt = Date.now();
         isSent = true;
         request(this.server + call.path, { ...options, method, headers, signal }, (response) => {
@@ -125,7 +148,7 @@ export class Transport {
           resolve(response);
         })
           .on('error', reject)
-          .end(call.patch && JSON.stringify(call.patch));
+          .end(body);
       };
       pending.then(start).catch(reject);
     });

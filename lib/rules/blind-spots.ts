@@ -6,9 +6,11 @@ import { all, type Snapshot, type Source } from '@/lib/flux/snapshot';
 import { failureOf, hasUnseenSpec, isPaused, wasEverReconciled } from '@/lib/flux/status';
 import { listOf } from '@/lib/text/words';
 import type { BlindSpot } from './finding';
+import { metricsProblemsOf } from './health/metrics-spots';
+import { isFresh } from './health/vitals';
 import { outagesOf, unseenControllers } from './outages';
 import { RULES } from './registry';
-import type { Context } from './rule';
+import type { Context, Rule } from './rule';
 import { scheduleOf } from './stalls/queues';
 
 type Spot = Omit<BlindSpot, 'cluster'>;
@@ -19,9 +21,15 @@ export function unreachableBecause({ sources }: Pick<Snapshot, 'sources'>): stri
   return isDead ? (sources[0]?.error ?? 'No answer.') : null;
 }
 
+function effectOfLacking(input: Rule['needs'][number]): string {
+  const codes = RULES.filter(({ needs }) => needs.includes(input)).map(({ code }) => code);
+  return `This limits ${listOf(codes, Infinity)}.`;
+}
+
 function describeSources(sources: Source[]): Spot[] {
   const [first] = sources;
-  if (!first) return [];
+  // A pod's Events only turn a guess at a cause into a fact.
+  if (!first || first.kind === 'PodEvent') return [];
   const { kind, state, error } = first;
   const { plural, group } = KINDS[kind];
   const resource = group ? `${plural}.${group}` : plural;
@@ -29,8 +37,7 @@ function describeSources(sources: Source[]): Spot[] {
     first.namespace === null
       ? ''
       : ` in ${listOf(sources.map(({ namespace }) => namespace ?? ''))}`;
-  const codes = RULES.filter(({ needs }) => needs.includes(kind)).map(({ code }) => code);
-  const effect = `This limits ${listOf(codes, Infinity)}.`;
+  const effect = effectOfLacking(kind);
   const narrow = first.namespace === null ? ', or name the namespaces you may read with -n' : '';
   const messages: Partial<Record<Source['state'], string>> = {
     syncing: `${resource}${where} have not been read yet.`,
@@ -87,10 +94,20 @@ export function sourceSpots(snapshot: Snapshot): Spot[] {
   return [...alike.values()].flatMap(describeSources);
 }
 
+function metricsSpots(context: Context): Spot[] {
+  const problems = unreachableBecause(context.snapshot) ? [] : metricsProblemsOf(context);
+  const isWhollyBlind = !context.metrics?.recent.some((series) =>
+    isFresh(series, context.snapshot.now),
+  );
+  const message = [...problems, ...(isWhollyBlind ? [effectOfLacking('metrics')] : [])].join(' ');
+  return problems.length > 0 ? [{ source: 'metrics', message }] : [];
+}
+
 export function blindSpotsOf(context: Context): Spot[] {
   return [
     ...sourceSpots(context.snapshot),
     ...unseenControllerSpots(context),
     ...objectSpots(context),
+    ...metricsSpots(context),
   ];
 }

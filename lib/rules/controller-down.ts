@@ -1,7 +1,12 @@
 import { isOnChain } from '@/lib/flux/chain';
 import { command, kubectl } from '@/lib/flux/commands';
 import { controllerOf, leaseOf } from '@/lib/flux/controllers';
-import { ALL_FLUX_KINDS, FLUX_KINDS, type ControllerName } from '@/lib/flux/kinds';
+import {
+  ALL_FLUX_KINDS,
+  FLUX_KINDS,
+  isImageController,
+  type ControllerName,
+} from '@/lib/flux/kinds';
 import type { FluxObject } from '@/lib/flux/model';
 import { all, type Snapshot } from '@/lib/flux/snapshot';
 import { count } from '@/lib/text/words';
@@ -89,7 +94,7 @@ export const controllerDown: Rule<Outage['subject'] & { outage: Outage }> = {
   check({ snapshot }, { outage }) {
     const affected = affectedBy(snapshot, outage);
     // Flux's other controllers matter here only when an image update has to pass through them.
-    if (affected.length === 0 && !outage.name.startsWith('image-')) return null;
+    if (affected.length === 0 && !isImageController(outage.name)) return null;
     const state = STATES[outage.cause];
     return {
       cause: outage.cause,

@@ -3,6 +3,7 @@ import { keyOf } from '@/lib/flux/model';
 import { formatAge } from '@/lib/text/time';
 import { count, listOf } from '@/lib/text/words';
 import type { Subject } from './finding';
+import { describeLoad } from './health/workers';
 import { expectedDeployment } from './outages';
 import { moment, type Rule } from './rule';
 import { queuesOf, type Queue } from './stalls/queues';
@@ -35,8 +36,13 @@ export const queueSaturated: Rule<Subject & { queue: Queue }> = {
       since: longest.schedule.deadline,
       evidence: [
         { label: 'Overdue', value: listOf(waiting.map(({ object }) => keyOf(object))) },
-        { label: 'Running or waiting', value: `${queue.due} of ${queue.size}` },
-        { label: 'Workers', value: `${queue.workers}${queue.controller ? '' : ' (assumed)'}` },
+        { label: 'Running or waiting', value: `${queue.dueTimes.length} of ${queue.size}` },
+        {
+          label: 'Workers',
+          value: queue.load
+            ? describeLoad(queue.load)
+            : `${queue.workers}${queue.controller ? '' : ' (assumed)'}`,
+        },
         {
           label: 'Last one finished',
           value: moment(queue.lastFinishAt ?? longest.now, longest.now),

@@ -1,12 +1,13 @@
 import type { Kind } from '@/lib/flux/kinds';
 import { idOf } from '@/lib/flux/model';
 import type { Snapshot } from '@/lib/flux/snapshot';
+import type { Metrics } from '@/lib/series/series';
 import { formatDuration, formatTime } from '@/lib/text/time';
 import type { Evidence, Fix, Severity, Subject } from './finding';
 import type { Memory, ObjectMemory } from './memory';
 
-/** `memory` is null for a single snapshot, as in `tagtrail check`. */
-export type Context = { snapshot: Snapshot; memory: Memory | null };
+/** `memory` is null for a single snapshot, as in `tagtrail check`. `metrics` is absent under `--no-metrics`. */
+export type Context = { snapshot: Snapshot; memory: Memory | null; metrics?: Metrics };
 
 export type Verdict = {
   cause: string | null;
@@ -22,7 +23,7 @@ export type Verdict = {
 export type Rule<S extends Subject = Subject> = {
   code: string;
   /** A kind that cannot be read is reported as a blind spot for the codes that need it. */
-  needs: readonly Kind[];
+  needs: readonly (Kind | 'metrics')[];
   subjects(context: Context): S[];
   check(context: Context, subject: S): Verdict | null;
 };

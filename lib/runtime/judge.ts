@@ -4,6 +4,7 @@ import { Recorder } from '@/lib/history/recorder';
 import { ClusterState, type Change } from '@/lib/kube/cluster-state';
 import { evaluate, type Evaluation } from '@/lib/rules/evaluate';
 import type { Context, Rule } from '@/lib/rules/rule';
+import type { Metrics } from '@/lib/series/series';
 import type { Store } from '@/lib/store/store';
 
 export type Judgement = Context & Evaluation;
@@ -31,15 +32,16 @@ export class Judge {
     return this.changes.length > 0;
   }
 
-  judge(now: number, rules?: readonly Rule[]): Judgement {
+  judge(now: number, metrics?: Metrics, rules?: readonly Rule[]): Judgement {
     const { state, recorder } = this;
     const snapshot = state.snapshot(now);
     recorder.record(snapshot, this.changes.splice(0));
+    recorder.recordRestarts(snapshot);
     for (const { namespace, liveAt } of state.liveTimes('ImageUpdateAutomation'))
       recorder.markWatched(namespace, liveAt);
 
     // The context itself becomes the judgement, so that what the rules derived from it is reused.
-    const context = { snapshot, memory: recorder.memory };
+    const context = { snapshot, memory: recorder.memory, metrics };
     const judgement = Object.assign(context, evaluate(context, rules));
     recorder.recordStalls(judgement.findings);
     recorder.flush();

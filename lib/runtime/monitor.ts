@@ -4,6 +4,8 @@ import { followActions } from '@/lib/actions/follow';
 import type { Recorder } from '@/lib/history/recorder';
 import type { KubeApi } from '@/lib/kube/api';
 import { Reader } from '@/lib/kube/reader';
+import { Collector } from '@/lib/metrics/collector';
+import type { MetricsSource } from '@/lib/metrics/source';
 import { unreachableBecause } from '@/lib/rules/blind-spots';
 import type { Store } from '@/lib/store/store';
 import { SECOND } from '@/lib/text/time';
@@ -23,14 +25,17 @@ export type Connection = {
   /** Empty for all. */
   namespaces: readonly string[];
   api: KubeApi;
+  /** Null under `--no-metrics`. */
+  metrics: MetricsSource | null;
 };
 
-type Services = { store: Store; log: Logger; announce(): void };
+type Services = { store: Store; log: Logger; announce(): void; onTick(monitor: Monitor): void };
 
 export class Monitor {
   readonly name: string;
   readonly slug: string;
   readonly recorder: Recorder;
+  readonly collector: Collector | null;
   /** The cluster as last judged. Pages read this and nothing else of it. */
   current: Judgement;
   /** Every feed has synced or failed once. */
@@ -46,13 +51,19 @@ export class Monitor {
     readonly connection: Connection,
     private readonly services: Services,
   ) {
-    const { name, context, api, namespaces } = connection;
+    const { name, context, api, namespaces, metrics } = connection;
     this.name = name;
     this.slug = slugOf(name);
     this.judge = new Judge({ cluster: name, context }, services.store, () => {
       this.batch ??= setTimeout(() => this.refresh(), BATCH_DELAY);
     });
     this.recorder = this.judge.recorder;
+    this.collector =
+      metrics &&
+      new Collector(metrics, services.store, () => {
+        this.refresh();
+        services.announce();
+      });
     this.reader = new Reader(api, this.judge.state, namespaces);
     this.current = {
       snapshot: this.judge.state.snapshot(api.now()),
@@ -69,11 +80,13 @@ export class Monitor {
       this.refresh();
       // On the tick, so that feeds which fail together are logged as one dead cluster.
       if (this.isReady) this.logBlindSpots();
+      this.services.onTick(this);
     }, TICK);
   }
 
   stop(): void {
     this.reader.stop();
+    this.collector?.stop();
     clearInterval(this.ticker);
     this.refresh();
   }
@@ -99,8 +112,9 @@ export class Monitor {
     // Half a cluster gives wrong verdicts: an automation looks stalled until its Lease has been read.
     if (this.judge.state.isSyncing) return;
     const { hasNews } = this.judge;
-    this.current = this.judge.judge(this.connection.api.now());
+    this.current = this.judge.judge(this.connection.api.now(), this.collector?.current);
     this.isReady = true;
+    this.collector?.tick(this.current.snapshot);
 
     const hasProgress = followActions(this.services.store, this.current);
     const shown = JSON.stringify([
@@ -115,8 +129,11 @@ export class Monitor {
   private logBlindSpots(): void {
     const { log } = this.services;
     const known = this.logged;
-    this.logged = new Set(this.current.blindSpots.map(({ source }) => source));
-    for (const { source, message } of this.current.blindSpots) {
+    const spots = this.current.blindSpots.filter(
+      ({ source }) => source !== 'metrics' || !this.collector?.isStarting,
+    );
+    this.logged = new Set(spots.map(({ source }) => source));
+    for (const { source, message } of spots) {
       if (!known.has(source)) log.warn({ cluster: this.name }, message);
     }
     if (known.has('cluster') && !unreachableBecause(this.current.snapshot)) {

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { AutoRestarter } from '@/lib/actions/auto-restart';
 import type { Store } from '@/lib/store/store';
 import { HOUR } from '@/lib/text/time';
 import { Monitor, type Connection } from './monitor';
@@ -6,6 +7,7 @@ import { Monitor, type Connection } from './monitor';
 export type Settings = {
   isDemo: boolean;
   readOnly: boolean;
+  autoRestart: boolean;
   retention: number;
   version: string;
   root: string;
@@ -14,6 +16,8 @@ export type Settings = {
 /** Everything that lives as long as the server does. */
 export class Runtime {
   readonly clusters: readonly Monitor[];
+  /** Empty without `--auto-restart`. */
+  readonly restarters = new Map<Monitor, AutoRestarter>();
   readonly startedAt = Date.now();
   private readonly listeners = new Set<() => void>();
   private pruner: NodeJS.Timeout | undefined;
@@ -24,8 +28,15 @@ export class Runtime {
     connections: readonly Connection[],
     readonly log: Logger,
   ) {
-    const services = { store, log, announce: () => this.announce() };
+    const services = {
+      store,
+      log,
+      announce: () => this.announce(),
+      onTick: (monitor: Monitor) => void this.restarters.get(monitor)?.tick(),
+    };
     this.clusters = connections.map((connection) => new Monitor(connection, services));
+    for (const monitor of settings.autoRestart ? this.clusters : [])
+      this.restarters.set(monitor, new AutoRestarter(this, monitor));
   }
 
   /** The clock that ages are shown on. */
@@ -57,7 +68,7 @@ export class Runtime {
 
   private prune(): void {
     try {
-      this.store.prune(this.now() - this.settings.retention);
+      this.store.prune(this.now(), this.settings.retention);
     } catch (error) {
       this.log.error({ err: error }, 'Could not prune the history');
     }

@@ -2,6 +2,8 @@ import type { ObjectKey } from './history-store';
 import type { Prepare } from './statements';
 
 export type ActionName = 'reconcile' | 'suspend' | 'resume';
+/** `give-up` records that `--auto-restart` has stopped trying. */
+export type ControllerActionName = 'restart' | 'capture' | 'give-up';
 
 /**
  * `pending`: not yet sent. `denied`: Tagtrail or the cluster refused. `error`: the request did not
@@ -19,16 +21,21 @@ export type Following = {
   earlierRunAt?: number | null;
 };
 
+/** The pod that was deleted, and the ids of the stalled objects that have to run again. */
+export type FollowingRestart = { podUid: string; awaited: string[] };
+
 export type AuditRecord = ObjectKey & {
   id: number;
   at: number;
   actor: string;
-  action: ActionName;
+  action: ActionName | ControllerActionName;
   reason: string | null;
   outcome: Outcome;
   detail: string;
   updatedAt: number;
-  following: Following | null;
+  following: Following | FollowingRestart | null;
+  /** The evidence that it saved. */
+  capture: number | null;
 };
 
 export type Progress = Pick<AuditRecord, 'outcome' | 'detail' | 'following'>;
@@ -36,10 +43,13 @@ export type Progress = Pick<AuditRecord, 'outcome' | 'detail' | 'following'>;
 type Row = Omit<AuditRecord, 'following'> & { following: string | null };
 
 const SELECT = `SELECT id, at, actor, action, cluster, kind, namespace, name, reason, outcome, detail,
-  updated_at AS updatedAt, following FROM audit`;
+  updated_at AS updatedAt, following, capture FROM audit`;
 
 function toRecord({ following, ...row }: Row): AuditRecord {
-  return { ...row, following: following === null ? null : (JSON.parse(following) as Following) };
+  return {
+    ...row,
+    following: following === null ? null : (JSON.parse(following) as AuditRecord['following']),
+  };
 }
 
 export class AuditStore {
@@ -62,6 +72,20 @@ export class AuditStore {
     this.sql(
       'UPDATE audit SET outcome = ?, detail = ?, following = ?, updated_at = ? WHERE id = ?',
     ).run(outcome, detail, following && JSON.stringify(following), Math.round(at), id);
+  }
+
+  attach(id: number, capture: number): void {
+    this.sql('UPDATE audit SET capture = ? WHERE id = ?').run(capture, id);
+  }
+
+  /** What was done to one object since a time, oldest first. */
+  since(key: ObjectKey, action: AuditRecord['action'], at: number): AuditRecord[] {
+    const { cluster, kind, namespace, name } = key;
+    return this.sql<Row>(
+      `${SELECT} WHERE cluster = ? AND action = ? AND at >= ? AND kind = ? AND namespace = ? AND name = ? ORDER BY id`,
+    )
+      .all(cluster, action, at, kind, namespace, name)
+      .map(toRecord);
   }
 
   /** Writes that a crash interrupted may or may not have reached the cluster. */

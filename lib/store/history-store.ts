@@ -3,8 +3,8 @@ import type { Paged, Paging, Prepare } from './statements';
 
 export type ObjectKey = { cluster: string; kind: string; namespace: string; name: string };
 export type TimeRange = { from: number; to: number };
-/** Gaps that ended before `gapsFrom` are left out, as the object did not exist yet. */
-export type TimelineQuery = TimeRange & Paging & { gapsFrom: number };
+/** Gaps, and the entries of `controllers`, count from `sharedFrom`: before it the object did not exist. */
+export type TimelineQuery = TimeRange & Paging & { sharedFrom: number; controllers?: ObjectKey[] };
 
 /** Stored as `until` while an entry lasts, so that one index finds all that overlap a range. */
 const ONGOING = Number.MAX_SAFE_INTEGER;
@@ -27,8 +27,8 @@ export function gapOwner(cluster: string, namespace: string | null): ObjectKey {
 const INSERT_ENTRY = `INSERT INTO entries (object, key, type, at, until, count, summary, detail)
   VALUES (:object, :key, :type, :at, :until, :count, :summary, :detail) ON CONFLICT (object, key) DO UPDATE`;
 
-const IN_TIMELINE = `FROM entries WHERE object IN (:object, :cluster, :namespace) AND until >= :from AND at <= :to
-  AND (object = :object OR until >= :gapsFrom)`;
+const IN_TIMELINE = `FROM entries WHERE object IN (SELECT value FROM json_each(:owners)) AND until >= :from AND at <= :to
+  AND (object = :object OR until >= :sharedFrom)`;
 
 export class HistoryStore {
   constructor(private readonly sql: Prepare) {}
@@ -80,13 +80,19 @@ export class HistoryStore {
     this.sql('DELETE FROM entries WHERE object = ? AND key = ?').run(this.idOf(key), entryKey);
   }
 
-  /** An object's entries and the gaps that concern it, newest first. */
+  /** An object's entries with the gaps and restarts that concern it, newest first. */
   timeline(key: ObjectKey, query: TimelineQuery): Paged<Entry> {
+    const { controllers = [], ...range } = query;
+    const owners = [
+      key,
+      gapOwner(key.cluster, null),
+      gapOwner(key.cluster, key.namespace),
+      ...controllers,
+    ];
     const parameters = {
-      ...query,
+      ...range,
       object: this.idOf(key),
-      cluster: this.idOf(gapOwner(key.cluster, null)),
-      namespace: this.idOf(gapOwner(key.cluster, key.namespace)),
+      owners: JSON.stringify(owners.map((owner) => this.idOf(owner))),
     };
     const rows = this.sql<EntryRow>(
       `SELECT key, type, at, until, count, summary, detail ${IN_TIMELINE}

@@ -50,4 +50,43 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX audit_following ON audit (cluster) WHERE following IS NOT NULL;
   `,
+  `
+  CREATE TABLE series (
+    id INTEGER PRIMARY KEY,
+    cluster TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    metric TEXT NOT NULL,
+    pod TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    UNIQUE (cluster, namespace, owner, metric, pod, queue)
+  ) STRICT;
+
+  CREATE TABLE points (
+    series INTEGER NOT NULL REFERENCES series (id),
+    step INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    low REAL NOT NULL,
+    high REAL NOT NULL,
+    PRIMARY KEY (series, step, at)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE captures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at INTEGER NOT NULL,
+    cluster TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    name TEXT NOT NULL,
+    pod TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    occasion TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    content TEXT NOT NULL,
+    dump BLOB
+  ) STRICT;
+  CREATE INDEX captures_by_controller ON captures (cluster, namespace, name);
+
+  ALTER TABLE audit ADD COLUMN capture INTEGER;
+  CREATE INDEX audit_by_action ON audit (cluster, action, at);
+  `,
 ];

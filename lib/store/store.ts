@@ -1,12 +1,16 @@
 import type { Database } from 'better-sqlite3';
 import { AuditStore } from './audit-store';
+import { CaptureStore } from './capture-store';
 import { openDatabase } from './database';
 import { HistoryStore } from './history-store';
+import { SeriesStore } from './series-store';
 import { statementsOf } from './statements';
 
 export class Store {
   readonly history: HistoryStore;
   readonly audit: AuditStore;
+  readonly series: SeriesStore;
+  readonly captures: CaptureStore;
   private readonly database: Database;
 
   constructor(readonly file: string) {
@@ -14,6 +18,8 @@ export class Store {
     const sql = statementsOf(this.database);
     this.history = new HistoryStore(sql);
     this.audit = new AuditStore(sql, (write) => this.durably(write));
+    this.series = new SeriesStore(sql);
+    this.captures = new CaptureStore(sql);
     this.audit.markInterrupted();
   }
 
@@ -26,9 +32,13 @@ export class Store {
     this.database.transaction(write)();
   }
 
-  /** Drops timeline entries that ended before a time. The audit log is kept whole. */
-  prune(before: number): void {
-    this.transaction(() => this.history.prune(Math.round(before)));
+  /** Drops what is older than the retention. The audit log is kept whole. */
+  prune(now: number, retention: number): void {
+    this.transaction(() => {
+      this.history.prune(Math.round(now - retention));
+      this.captures.prune(now - retention);
+      this.series.prune(now, retention);
+    });
     this.database.pragma('incremental_vacuum');
   }
 

@@ -6,6 +6,15 @@ function encodingOf([first, second]: Uint8Array): string {
   return first === 0 && second ? 'utf-16be' : 'utf-8';
 }
 
+/** `decodeText` for bytes that arrive in pieces. */
+export async function* decodeStream(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  let decoder: TextDecoder | undefined;
+  for await (const chunk of chunks) {
+    decoder ??= new TextDecoder(encodingOf(chunk));
+    yield decoder.decode(chunk, { stream: true });
+  }
+}
+
 /** Reads UTF-8, or the UTF-16 that Windows PowerShell writes, dropping the byte order mark of each file joined in it. */
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll('\ufeff', '');

@@ -8,6 +8,8 @@ const IMAGE_CREDENTIALS = /(?<=^|[\s'"])[^\s/'":@]{1,256}:[^\s/'"]{1,2048}@(?=[\
 const SECRET_PARAMETER =
   /([?&][\w.-]{0,40}(?:token|secret|password|signature|credential|key|sig)=)[^\s&'"]+/gi;
 const WEBHOOK_PATH = /\/hook\/[0-9a-f]{16,}/gi;
+// notification-controller logs the path without its /hook/.
+const WEBHOOK_REQUEST = /(handling request: )[^\s'"]+/g;
 const AUTHORIZATION = /\b(Bearer|Basic) [\w.~+/=-]{20,}/g;
 
 /** Removes credentials from text that came from a cluster. */
@@ -21,6 +23,7 @@ export function redact(text: string): string {
     .replace(IMAGE_CREDENTIALS, `${HIDDEN}@`)
     .replace(SECRET_PARAMETER, `$1${HIDDEN}`)
     .replace(WEBHOOK_PATH, `/hook/${HIDDEN}`)
+    .replace(WEBHOOK_REQUEST, `$1${HIDDEN}`)
     .replace(AUTHORIZATION, `$1 ${HIDDEN}`);
 }
 

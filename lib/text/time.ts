@@ -51,6 +51,20 @@ export function formatAge(age: number): string {
   return formatDuration(age < MINUTE ? age : age - (age % MINUTE));
 }
 
+const ROUGH_UNITS: [number, string][] = [
+  [365 * DAY, 'years'],
+  [30 * DAY, 'months'],
+  [DAY, 'days'],
+  [HOUR, 'hours'],
+  [MINUTE, 'minutes'],
+];
+
+/** For forecasts, which earn no second unit: `about 8 months`. */
+export function formatRoughly(duration: number): string {
+  const [unit, name] = ROUGH_UNITS.find(([length]) => duration >= 2 * length) ?? [];
+  return unit ? `about ${Math.round(duration / unit).toLocaleString('en-US')} ${name}` : 'moments';
+}
+
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?([Zz]|[+-]\d\d:?\d\d)$/;
 
 /** Reads an RFC 3339 time. One without a zone is ambiguous, and gives null. */

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { slugOf } from '@/lib/runtime/slug';
-import type { ActionName, AuditRecord, Outcome } from '@/lib/store/audit-store';
+import type { AuditRecord, Outcome } from '@/lib/store/audit-store';
 import type { Paged } from '@/lib/store/statements';
 import { formatTime } from '@/lib/text/time';
-import { pathOf } from './paths';
+import { capturePath, pathOf } from './paths';
 import {
   listPageOf,
   listQuery,
@@ -21,13 +21,15 @@ export type AuditItem = {
   id: number;
   at: string;
   actor: string;
-  action: ActionName;
+  action: AuditRecord['action'];
   object: { cluster: string; kind: string; namespace: string; name: string };
   href: string;
   reason: string | null;
   outcome: Outcome;
   detail: string;
   updatedAt: string;
+  /** The page of the dump and log that it saved. */
+  evidenceHref: string | null;
 };
 
 function toItem(record: AuditRecord): AuditItem {
@@ -58,6 +60,7 @@ function toItem(record: AuditRecord): AuditItem {
     outcome,
     detail,
     updatedAt: formatTime(updatedAt),
+    evidenceHref: record.capture === null ? null : capturePath(record.capture),
   };
 }
 

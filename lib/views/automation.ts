@@ -10,18 +10,21 @@ import { isPaused } from '@/lib/flux/status';
 import { outageBehind } from '@/lib/rules/outages';
 import { scheduleOf } from '@/lib/rules/stalls/queues';
 import type { Monitor } from '@/lib/runtime/monitor';
-import { DAY, formatOptionalTime, formatTime, MINUTE, parseDuration } from '@/lib/text/time';
+import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { formatYaml } from '@/lib/text/yaml';
 import { byHealth, rate, toAutomationItem, type AutomationItem } from './automation-list';
+import { automationCharts, type Chart } from './charts';
 import { controlsOf, type Controls } from './controls';
-import { RANGES } from './levels';
+
+import { healthOf } from './health';
 import { objectRowOf, type ObjectRow } from './objects';
+import { pathOf } from './paths';
 import { groupFindings, problemsOf, type Problem } from './problems';
 import { reportView } from './report';
+import { rangeOf } from './time-range';
 import {
   entriesOf,
   locateAutomation,
-  timeQuery,
   toTimelineItem,
   type AutomationAddress,
   type TimelineItem,
@@ -53,7 +56,7 @@ export type AutomationDetail = AutomationItem & {
   problems: Problem[];
   nextRunAt: string | null;
   git: { source: string; url: string | null; branch: string | null; path: string };
-  controller: { name: string; version: string | null } | null;
+  controller: { name: string; version: string | null; href: string } | null;
   policies: ListPage<ObjectRow>;
   sources: ListPage<ObjectRow>;
   events: EventRow[];
@@ -71,14 +74,10 @@ export type AutomationPage = AutomationAddress & {
     items: TimelineItem[];
     total: number;
   };
+  charts: Chart[];
 };
 
-const pageQuery = z.object({
-  range: z.enum(RANGES).catch('24h'),
-  from: timeQuery.nullable().catch(null),
-  to: timeQuery.nullable().catch(null),
-  page: pageNumberQuery,
-});
+const pageQuery = z.object({ page: pageNumberQuery });
 
 function sourcesOf({ current: { snapshot } }: Monitor, automation: Automation): FluxObject[] {
   const git = gitSourceOf(snapshot, automation);
@@ -99,20 +98,19 @@ function problemsAround(
   const controllers = [automation, ...around].flatMap(
     (object) => outageBehind(current, object)?.subject ?? [],
   );
-  const related = new Set(
-    [...around, ...controllers, controllerOf(current.snapshot, automation) ?? []].flat().map(idOf),
-  );
+  // A healthy automation's page is no place for the ills of its controller.
+  const isWell = healthOf(current, automation).level === 'healthy';
+  const ownController = isWell ? null : controllerOf(current.snapshot, automation);
+  const related = new Set([...around, ...controllers, ownController ?? []].flat().map(idOf));
   const findings = reportView(viewer).findings.filter(
     ({ object }) => object.cluster === monitor.name,
   );
   const own = findings.filter(({ object }) => idOf(object) === idOf(automation));
-  return problemsOf(viewer, [
-    ...groupFindings(viewer, own),
-    ...groupFindings(
-      viewer,
-      findings.filter(({ object }) => related.has(idOf(object))),
-    ),
-  ]);
+  const others = findings.filter(
+    ({ object, severity }) =>
+      related.has(idOf(object)) && (object.kind !== 'Deployment' || severity !== 'info'),
+  );
+  return problemsOf(viewer, groupFindings(viewer, [...own, ...others]));
 }
 
 function rescanOf(
@@ -168,7 +166,11 @@ function detailOf(
       branch: branchesOf(snapshot, automation).push,
       path: automation.path || './',
     },
-    controller: controller && { name: controller.name, version: controller.version },
+    controller: controller && {
+      name: controller.name,
+      version: controller.version,
+      href: pathOf(monitor.slug, controller),
+    },
     policies: rowsOf(policies),
     sources: rowsOf(sources),
     events: events
@@ -198,12 +200,9 @@ export function automationView(
 ): AutomationPage {
   const monitor = locateAutomation(viewer, address);
   const { snapshot } = monitor.current;
-  const { range, page, ...zoom } = parseQuery(pageQuery, query);
+  const { page } = parseQuery(pageQuery, query);
   const now = monitor.connection.api.now();
-  const { from, to } =
-    zoom.from !== null && zoom.to !== null
-      ? { from: zoom.from, to: Math.max(zoom.to, zoom.from + MINUTE) }
-      : { from: now - (parseDuration(range) ?? DAY), to: now };
+  const { from, to } = rangeOf(query, now);
   const { items, total } = entriesOf(viewer, monitor, address, {
     from,
     to,
@@ -225,5 +224,6 @@ export function automationView(
     name: address.name,
     detail: automation ? detailOf(viewer, monitor, automation, page) : absence,
     timeline: { from, to, recordedFrom, items: items.map(toTimelineItem), total },
+    charts: automation ? automationCharts(viewer, monitor, automation, { from, to }) : [],
   };
 }

@@ -74,7 +74,11 @@ export function describe(object: FluxObject): Description {
     case 'Kustomization':
       return { subject: object.path, result: '', at: object.ready?.changedAt };
     case 'HelmRelease':
-      return { subject: '', result: '', at: object.ready?.changedAt };
+      return {
+        subject: '',
+        result: object.release ? `${object.release.version} ${object.release.status}` : '',
+        at: object.ready?.changedAt,
+      };
   }
 }
 
@@ -104,8 +108,10 @@ export function objectRowOf(viewer: Viewer, placed: Placed): ObjectRow {
 }
 
 export function objectsOnChain(viewer: Viewer, kind: FluxKind): Placed[] {
-  return visibleObjects(viewer, kind).filter(({ monitor, object }) =>
-    isOnChain(monitor.current.snapshot, object),
+  // A finding has to lead somewhere, even when no image update passes through its object.
+  return visibleObjects(viewer, kind).filter(
+    ({ monitor: { current }, object }) =>
+      isOnChain(current.snapshot, object) || findingsOn(current, object).length > 0,
   );
 }
 

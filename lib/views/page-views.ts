@@ -2,6 +2,8 @@
 import { z } from 'zod';
 import { auditPageView, progressView } from './audit';
 import { automationView } from './automation';
+import { automationLogView } from './automation-log';
+import { controllersView } from './controllers';
 import { objectsView } from './objects';
 import { overviewView } from './overview';
 import { searchView } from './search';
@@ -16,6 +18,8 @@ const PAGE_VIEWS = {
   overview: overviewView,
   automation: (viewer: Viewer, query: Query) =>
     automationView(viewer, parseQuery(addressQuery, query), query),
+  log: (viewer: Viewer, query: Query) => automationLogView(viewer, parseQuery(addressQuery, query)),
+  controllers: controllersView,
   objects: objectsView,
   audit: auditPageView,
   progress: progressView,
@@ -24,7 +28,7 @@ const PAGE_VIEWS = {
 };
 
 export type PageViews = {
-  [Name in keyof typeof PAGE_VIEWS]: ReturnType<(typeof PAGE_VIEWS)[Name]>;
+  [Name in keyof typeof PAGE_VIEWS]: Awaited<ReturnType<(typeof PAGE_VIEWS)[Name]>>;
 };
 
 export function pageView(name: string, viewer: Viewer, query: Query): unknown {

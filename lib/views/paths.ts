@@ -6,6 +6,13 @@ export function pathOf(clusterSlug: string, { kind, namespace, name }: Subject):
   if (kind === 'ImageUpdateAutomation') {
     return `/clusters/${clusterSlug}/automations/${encodeURIComponent(namespace ?? '')}/${encodeURIComponent(name)}`;
   }
+  if (kind === 'Deployment') {
+    return `/controllers?${new URLSearchParams({ cluster: clusterSlug, controller: `${namespace}/${name}` }).toString()}`;
+  }
   if (!isFluxKind(kind)) return '/status';
   return `/objects?${new URLSearchParams({ kind, q: `${namespace}/${name}` }).toString()}`;
+}
+
+export function capturePath(id: number): string {
+  return `/controllers/captures/${id}`;
 }

@@ -1,14 +1,16 @@
 // One cause, one problem: findings that share a cause are shown together.
 import { appsBehind, automationsNear } from '@/lib/flux/chain';
+import { controllerOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
 import { isFluxKind } from '@/lib/flux/kinds';
-import { idOf, type FluxObject } from '@/lib/flux/model';
+import { idOf, type Controller, type FluxObject } from '@/lib/flux/model';
 import { find } from '@/lib/flux/snapshot';
 import { affectedBy } from '@/lib/rules/controller-down';
 import type { Finding } from '@/lib/rules/finding';
 import { outagesOf } from '@/lib/rules/outages';
 import { registryOf } from '@/lib/rules/scan-failing';
 import type { Monitor } from '@/lib/runtime/monitor';
+import { controllerControlsOf, type ControllerControls } from './controller-controls';
 import { controlsOf, type Controls } from './controls';
 import { pathOf } from './paths';
 import { clusterNamed, type Viewer } from './viewer';
@@ -21,6 +23,8 @@ export type ProblemMember = {
   controls: Controls | null;
   /** The one action that can help, if any can. */
   action: 'reconcile' | 'resume' | null;
+  /** Set when what helps is a restart of its controller. */
+  restart: ControllerControls | null;
 };
 
 export type Problem = {
@@ -42,7 +46,8 @@ function objectOf(
 /** The ids of the apps that findings hold up. */
 export function appsHeldUp(viewer: Viewer, findings: readonly Finding[]): Set<string> {
   const apps = new Set<string>();
-  for (const finding of findings) {
+  // Which apps a HelmRelease deploys is not known.
+  for (const finding of findings.filter(({ code }) => code !== 'helm-release-stuck')) {
     const monitor = clusterNamed(viewer, finding.object.cluster);
     const { snapshot } = monitor.current;
     const outage = outagesOf(monitor.current).find(
@@ -66,15 +71,34 @@ function helpfulAction({ code, fix }: Finding): ProblemMember['action'] {
     : null;
 }
 
+function hungController(
+  { current: { snapshot } }: Monitor,
+  finding: Finding,
+  object: FluxObject | null,
+): Controller | null {
+  const {
+    code,
+    cause,
+    object: { namespace, name },
+  } = finding;
+  if (code === 'worker-stuck' || cause === 'no-leader')
+    return find(snapshot, 'Deployment', { namespace: namespace ?? '', name });
+  const isHung = code.endsWith('-stalled') && cause !== 'controller-down';
+  return object && isHung ? controllerOf(snapshot, object) : null;
+}
+
 function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
   const monitor = clusterNamed(viewer, finding.object.cluster);
   const object = objectOf(monitor, finding);
   const controls = object && controlsOf(viewer, { monitor, object });
   const near = object ? automationsNear(monitor.current.snapshot, object) : [];
   const automation = near.find(({ namespace }) => viewer.caller.sees(monitor.name, namespace));
+  const hung = hungController(monitor, finding, object);
+  const isRestartable = hung && viewer.caller.sees(monitor.name, hung.namespace);
   return {
     finding,
     href: pathOf(monitor.slug, automation ?? finding.object),
+    restart: isRestartable ? controllerControlsOf(viewer, monitor, hung) : null,
     controls,
     action: helpfulAction(finding),
   };
@@ -83,6 +107,9 @@ function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
 function causeKey(viewer: Viewer, finding: Finding): string {
   const { id, object, code, cause, severity, title } = finding;
   const found = objectOf(clusterNamed(viewer, object.cluster), finding);
+  // A sick controller's symptoms are one problem, unless a finding has others to explain.
+  const explainsOthers = code === 'controller-down' || code === 'worker-stuck';
+  if (object.kind === 'Deployment' && !explainsOthers) return `${object.cluster}|${idOf(object)}`;
   if (!found || (cause === null && code.endsWith('-failing'))) return id;
   const registry =
     code === 'scan-failing' && found.kind === 'ImageRepository' ? registryOf(found.image) : '';

@@ -48,6 +48,11 @@ export function shellView(viewer: Viewer): Shell {
     ),
     notices: [
       ...clusters.flatMap((monitor) => staleNotice(monitor) ?? []),
+      ...clusters.flatMap((monitor) =>
+        [...(runtime.restarters.get(monitor)?.givenUp.values() ?? [])]
+          .filter(({ namespace }) => viewer.caller.sees(monitor.name, namespace))
+          .map(({ text }) => ({ text, asOf: null })),
+      ),
       ...(error ? [{ text: `History is not being saved: ${error}.`, asOf: null }] : []),
     ],
   };

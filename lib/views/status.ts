@@ -1,9 +1,7 @@
-import { leaseOf } from '@/lib/flux/controllers';
-import type { Controller } from '@/lib/flux/model';
-import { all, isLive, type Source } from '@/lib/flux/snapshot';
+import { all, type Source } from '@/lib/flux/snapshot';
 import { unreachableBecause } from '@/lib/rules/blind-spots';
 import type { BlindSpot } from '@/lib/rules/finding';
-import { describeScope, outagesOf } from '@/lib/rules/outages';
+
 import type { Monitor } from '@/lib/runtime/monitor';
 import { formatDuration, formatOptionalTime, formatTime } from '@/lib/text/time';
 import type { Health } from './levels';
@@ -15,17 +13,6 @@ export type SourceRow = Pick<Source, 'kind' | 'namespace' | 'apiVersion'> & {
   asOf: string | null;
 };
 
-export type ControllerRow = {
-  name: string;
-  namespace: string;
-  health: Health;
-  version: string | null;
-  workers: number;
-  maxRetryDelay: string;
-  scope: string;
-  leaderSince: string | null;
-};
-
 export type ClusterStatus = {
   name: string;
   server: string;
@@ -34,12 +21,12 @@ export type ClusterStatus = {
   clockSkew: string | null;
   blindSpots: BlindSpot[];
   sources: SourceRow[];
-  controllers: ControllerRow[];
+  metrics: { source: string; polledAt: string | null } | null;
 };
 
 export type StatusPage = {
   clusters: ClusterStatus[];
-  server: { version: string; startedAt: string; readOnly: boolean };
+  server: { version: string; startedAt: string; readOnly: boolean; autoRestart: boolean };
   history: { file: string | null; bytes: number; retention: string; error: string | null };
 };
 
@@ -60,32 +47,8 @@ export function clusterHealth({ isReady, current }: Monitor): Health {
     : { level: 'healthy', label: 'Connected' };
 }
 
-function controllerHealth({ current }: Monitor, controller: Controller): Health {
-  if (outagesOf(current).some((outage) => outage.controller === controller))
-    return { level: 'critical', label: 'Down' };
-  if (!isLive(current.snapshot, controller)) return { level: 'unknown', label: 'Unknown' };
-  return controller.availableReplicas > 0
-    ? { level: 'healthy', label: 'Running' }
-    : { level: 'pending', label: 'Starting' };
-}
-
-function controllerRow(monitor: Monitor, controller: Controller): ControllerRow {
-  const { name, namespace, version, flags } = controller;
-  const lease = leaseOf(monitor.current.snapshot, controller);
-  return {
-    name,
-    namespace,
-    health: controllerHealth(monitor, controller),
-    version,
-    workers: flags.concurrent,
-    maxRetryDelay: formatDuration(flags.maxRetryDelay),
-    scope: describeScope(controller),
-    leaderSince: formatOptionalTime(lease?.holder ? lease.acquiredAt : null),
-  };
-}
-
 function clusterStatus({ caller }: Viewer, monitor: Monitor): ClusterStatus {
-  const { name, connection, current } = monitor;
+  const { name, connection, current, collector } = monitor;
   const { snapshot } = current;
   const skew = connection.api.now() - Date.now();
   const sees = (namespace: string | null): boolean => caller.sees(name, namespace);
@@ -112,9 +75,10 @@ function clusterStatus({ caller }: Viewer, monitor: Monitor): ClusterStatus {
         ).length,
         asOf: formatOptionalTime(asOf),
       })),
-    controllers: all(snapshot, 'Deployment')
-      .filter(({ namespace }) => sees(namespace))
-      .map((controller) => controllerRow(monitor, controller)),
+    metrics: collector && {
+      source: collector.source.description,
+      polledAt: formatOptionalTime(collector.polledAt),
+    },
   };
 }
 
@@ -130,6 +94,7 @@ export function statusView(viewer: Viewer): StatusPage {
       version: settings.version,
       startedAt: formatTime(startedAt),
       readOnly: settings.readOnly,
+      autoRestart: settings.autoRestart,
     },
     history: {
       file: settings.isDemo ? null : store.file,

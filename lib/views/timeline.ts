@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { controllerOf, controllersNamed } from '@/lib/flux/controllers';
 import type { Ref } from '@/lib/flux/model';
 import { find, isLive, sourceOf } from '@/lib/flux/snapshot';
 import type { Entry, EntryDetail, EntryType } from '@/lib/history/entry';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { TimeRange } from '@/lib/store/history-store';
 import type { Paged, Paging } from '@/lib/store/statements';
-import { formatOptionalTime, formatTime, parseTime } from '@/lib/text/time';
+import { formatOptionalTime, formatTime, latest, parseTime } from '@/lib/text/time';
 import {
   clusterNamed,
   pagingQuery,
@@ -50,14 +51,26 @@ export function toTimelineItem({
 }
 
 export function entriesOf(
-  { runtime }: Viewer,
+  { runtime, caller }: Viewer,
   monitor: Monitor,
   ref: Ref,
   query: TimeRange & Paging,
 ): Paged<Entry> {
   const key = { cluster: monitor.name, kind: KIND, namespace: ref.namespace, name: ref.name };
-  const gapsFrom = find(monitor.current.snapshot, KIND, ref)?.createdAt ?? 0;
-  return runtime.store.history.timeline(key, { ...query, gapsFrom });
+  const { snapshot } = monitor.current;
+  const { history } = runtime.store;
+  const automation = find(snapshot, KIND, ref);
+  // A reflector's restart empties its tag database, which can move tags too.
+  const controllers = [
+    automation && controllerOf(snapshot, automation),
+    ...controllersNamed(snapshot, 'image-reflector-controller'),
+  ]
+    .filter((controller) => controller !== null)
+    .filter(({ namespace }) => caller.sees(monitor.name, namespace))
+    .map(({ kind, namespace, name }) => ({ cluster: monitor.name, kind, namespace, name }));
+  const sharedFrom =
+    latest([automation?.createdAt, history.watched(monitor.name, ref.namespace)?.from]) ?? 0;
+  return history.timeline(key, { ...query, sharedFrom, controllers });
 }
 
 /** The cluster of an automation that exists, has a history, or may exist where Tagtrail cannot see. */

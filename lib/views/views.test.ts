@@ -24,12 +24,20 @@ let viewer: Viewer;
 
 beforeAll(async () => {
   const store = new Store(IN_MEMORY);
-  const connection = startDemo(store);
-  const settings = { isDemo: true, readOnly: false, retention: 30 * DAY, version: '0', root: '.' };
+  const connection = await startDemo(store);
+  const settings = {
+    isDemo: true,
+    readOnly: false,
+    autoRestart: false,
+    retention: 30 * DAY,
+    version: '0',
+    root: '.',
+  };
   const runtime = new Runtime(settings, store, [connection], pino({ enabled: false }));
   runtime.start();
   viewer = { runtime, caller: localCaller([connection]) };
-  while (!runtime.clusters[0]!.isReady) await new Promise((resolve) => setTimeout(resolve, 20));
+  while (runtime.clusters[0]!.collector!.isStarting)
+    await new Promise((resolve) => setTimeout(resolve, 20));
 });
 afterAll(() => viewer.runtime.stop());
 
@@ -40,8 +48,18 @@ describe('the demo', () => {
     expect(briefly(findings)).toEqual([
       'critical automation-failing/git-read-only images',
       'critical automation-stalled/hung-run images',
+      'critical memory-growth helm-controller',
       'critical policy-failing/no-matching-tag embeddings',
+      'critical worker-stuck image-automation-controller',
+      'info memory-growth image-automation-controller',
       'info suspended images',
+      'warning controller-restarting/oom-killed helm-controller',
+      'warning cpu-throttled helm-controller',
+      'warning descriptor-leak source-controller',
+      'warning goroutine-leak source-controller',
+      ...['dashboards', 'log-store', 'tracing', 'uptime'].map(
+        (name) => `warning helm-release-stuck/retry-loop ${name}`,
+      ),
       'warning scan-failing/registry-rate-limit redis',
     ]);
     expect(overviewView(viewer, {}).verdict).toEqual({
@@ -55,7 +73,8 @@ describe('the demo', () => {
     const troubles = items
       .map(({ type }) => type)
       .filter((type) => ['stall', 'failure', 'recovery', 'gap'].includes(type));
-    expect(troubles.reverse()).toEqual([
+    // A new tag in the middle of a run of failures splits it.
+    expect(troubles.reverse().filter((type, index) => type !== troubles[index - 1])).toEqual([
       'stall',
       'failure',
       'recovery',
@@ -84,7 +103,10 @@ it('filters findings', () => {
   const codes = (query: Record<string, string>) =>
     reportView(viewer, query).findings.map(({ code }) => code);
   expect(codes({ namespace: 'payments', cluster: 'demo' })).toEqual(['automation-stalled']);
-  expect(codes({ severity: 'warning,info' })).toEqual(['scan-failing', 'suspended']);
+  expect(codes({ severity: 'warning,info', namespace: 'platform,billing,payments' })).toEqual([
+    'scan-failing',
+    'suspended',
+  ]);
   expect(codes({ code: 'suspended' })).toEqual(['suspended']);
   expect(() => codes({ severity: 'dire' })).toThrow('Parameter "severity"');
 });

@@ -1,4 +1,5 @@
 // Getting around, on the demo.
+import { readFileSync } from 'node:fs';
 import axe from 'axe-core';
 import { Served } from '../lab/tagtrail';
 import { expect, test } from './fixtures';
@@ -9,6 +10,9 @@ const PAGES = [
   PAYMENTS,
   `${PAYMENTS}?tab=sources`,
   `${PAYMENTS}?tab=yaml`,
+  `${PAYMENTS}?tab=log`,
+  '/controllers',
+  '/controllers/captures/2',
   '/objects',
   '/audit',
   '/status',
@@ -35,6 +39,9 @@ for (const [colorScheme, width] of [
       await page.goto(served.url + path);
       await expect(page.getByText('Demo', { exact: true })).toBeVisible();
       if (path.startsWith(PAYMENTS)) await expect(page.locator('[data-entry=stall]')).toBeVisible();
+      if (path.endsWith('log'))
+        await expect(page.getByText('The last thing it did before going silent')).toBeVisible();
+      if (path === '/controllers') await expect(page.locator('.recharts-area')).toHaveCount(7);
       expect(
         await page.evaluate(() => document.documentElement.scrollWidth),
         path,
@@ -112,4 +119,67 @@ test('the chosen theme survives a reload', async ({ page }) => {
   await page.getByRole('button', { name: 'Switch between light and dark' }).click();
   await page.reload();
   await expect(page.locator('body')).toHaveCSS('background-color', 'rgb(12, 13, 16)');
+});
+
+test('a controller’s charts follow one cursor, and project its memory to the limit', async ({
+  page,
+}) => {
+  await Promise.all([
+    page.waitForResponse('**/api/ui/stream'),
+    page.goto(`${served.url}/controllers`),
+  ]);
+  await page.getByRole('button', { name: /^helm-controller/ }).click();
+  await expect(page).toHaveURL(/controller=flux-system(\/|%2F)helm-controller/);
+  const memory = page.getByRole('figure').filter({ hasText: 'Working set' });
+  await expect(memory).toContainText(/Trend: limit in about \d+ hours/);
+  const latest = await memory.locator('figcaption').innerText();
+  await page.getByRole('img', { name: 'Chart: Goroutines' }).hover();
+  await expect(page.locator('[data-cursor]')).toHaveCount(7);
+  await expect(memory.locator('figcaption')).not.toHaveText(latest, { useInnerText: true });
+});
+
+test('a captured dump groups the leak, and can be downloaded', async ({ page }) => {
+  await Promise.all([
+    page.waitForResponse('**/api/ui/stream'),
+    page.goto(`${served.url}/controllers?controller=flux-system/source-controller`),
+  ]);
+  await page.getByRole('button', { name: 'Capture a dump' }).click();
+  await page.getByRole('link', { name: 'Open the dump' }).click();
+  await expect(page.getByText('Open SSH connections')).toBeVisible();
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('link', { name: 'Download the dump' }).click(),
+  ]);
+  expect(readFileSync(await download.path(), 'utf8')).toMatch(/^goroutine 1 \[/);
+});
+
+test('the log is read once, not at every change', async ({ page }) => {
+  let reads = 0;
+  page.on('request', (request) => (reads += Number(request.url().includes('/api/ui/log'))));
+  await page.goto(`${served.url}${PAYMENTS}?tab=log`);
+  await expect(page.getByRole('list', { name: 'Log' })).toBeVisible();
+  for (let change = 0; change < 2; change += 1)
+    await page.waitForResponse('**/api/ui/automation?*');
+  expect(reads).toBe(1);
+  await page.getByRole('button', { name: 'Read the log again' }).click();
+  await expect.poll(() => reads).toBe(2);
+});
+
+// Last, since it cures the stall that the others look at.
+test('Restart controller asks first, saves the evidence and is followed to the recovery', async ({
+  page,
+}) => {
+  await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url + PAYMENTS)]);
+  await page.getByRole('button', { name: 'Restart controller' }).click();
+  const dialog = page.getByRole('dialog');
+  await expect(dialog).toContainText('Clones and pushes under way are dropped');
+  await dialog.getByRole('button', { name: 'Restart controller' }).click();
+  await expect(page.getByRole('region', { name: 'Your actions' })).toContainText(
+    '1 stalled automation has run again',
+  );
+  await expect(page.getByRole('list', { name: 'History' })).toContainText(
+    /Recovered after stalling.*controller restarted.*demo asked to restart/,
+  );
+  await page.getByRole('link', { name: 'Open the evidence' }).click();
+  await expect(page.getByText(/1 goroutine, waiting up to 11h/)).toBeVisible();
 });

@@ -41,7 +41,14 @@ async function start({ readOnly = false, token = TOKENS.admin } = {}) {
     contexts: [],
     namespaces: ['apps'],
   });
-  const settings = { isDemo: false, readOnly, retention: DAY, version: '0', root: '.' };
+  const settings = {
+    isDemo: false,
+    readOnly,
+    autoRestart: false,
+    retention: DAY,
+    version: '0',
+    root: '.',
+  };
   const runtime = new Runtime(
     settings,
     new Store(IN_MEMORY),

@@ -10,11 +10,12 @@ import { briefly } from '../support/cases';
 import { scratch } from '../support/scratch';
 
 const KINDS =
-  'imageupdateautomations,imagerepositories,imagepolicies,gitrepositories,receivers,kustomizations,helmreleases,deployments,leases,events';
+  'imageupdateautomations,imagerepositories,imagepolicies,gitrepositories,receivers,kustomizations,helmreleases,deployments,pods,leases,events';
 
 let cluster: Cluster;
 let kubeconfig: string;
-const check = (...args: string[]) => tagtrail(['check', '--kubeconfig', kubeconfig, ...args]);
+const check = (...args: string[]) =>
+  tagtrail(['check', '--no-metrics', '--kubeconfig', kubeconfig, ...args]);
 const dump = (...args: string[]) =>
   execFileSync('kubectl', ['--kubeconfig', kubeconfig, '--cache-dir', scratch(), 'get', ...args], {
     encoding: 'utf8',

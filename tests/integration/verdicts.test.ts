@@ -6,6 +6,8 @@ import { formatTime, parseDuration } from '@/lib/text/time';
 import { automationFailingCases } from '../cases/automation-failing';
 import { automationStalledCases } from '../cases/automation-stalled';
 import { controllerDownCases } from '../cases/controller-down';
+import { controllerRestartingCases } from '../cases/controller-restarting';
+import { helmReleaseStuckCases } from '../cases/helm-release-stuck';
 import { neverReconciledCases } from '../cases/never-reconciled';
 import { policyFailingCases } from '../cases/policy-failing';
 import { scanFailingCases } from '../cases/scan-failing';
@@ -24,6 +26,8 @@ const CASES = {
   'never-reconciled': neverReconciledCases,
   suspended: suspendedCases,
   'controller-down': controllerDownCases,
+  'controller-restarting': controllerRestartingCases,
+  'helm-release-stuck': helmReleaseStuckCases,
 };
 
 describe.each(ALL_VERSIONS)('Flux %s', (version) => {
@@ -43,8 +47,9 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
         const options = CHECK.schema.parse({
           kubeconfig: cluster.server.kubeconfig(),
           at: formatTime(now),
+          noMetrics: true,
         });
-        expectVerdict(each, (await checkClusters(options)).report.findings);
+        expectVerdict(each, (await checkClusters(options)).report);
       });
     }
   });

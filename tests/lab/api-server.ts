@@ -78,6 +78,8 @@ export class ApiServer {
       `--token-auth-file=${join(this.dir, 'tokens.csv')}`,
       `--client-ca-file=${join(this.dir, 'client.crt')}`,
       '--authorization-mode=RBAC',
+      // Nothing here makes the service accounts that it would want for each pod.
+      '--disable-admission-plugins=ServiceAccount',
     ]);
     this.server = server;
     await until('the API server', () => this.request('GET', '/readyz'), 120_000).catch((cause) => {

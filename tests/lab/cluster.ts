@@ -129,7 +129,12 @@ export class Cluster {
 
   async delete(manifest: Manifest) {
     this.created.delete(idOfManifest(manifest));
-    await this.server.request('DELETE', pathOf(manifest));
+    // No kubelet confirms that a pod has stopped, and Tagtrail may have deleted it already.
+    await this.server
+      .request('DELETE', `${pathOf(manifest)}?gracePeriodSeconds=0`)
+      .catch((error) => {
+        if (manifest.kind !== 'Pod' || !String(error).includes('NotFound')) throw error;
+      });
   }
 
   async reset() {

@@ -39,7 +39,12 @@ export class Served {
 
   private constructor(private readonly args: string[]) {}
 
-  static async start(...args: string[]) {
+  /** Most labs run no pod to scrape. */
+  static start(...args: string[]) {
+    return Served.withMetrics('--no-metrics', ...args);
+  }
+
+  static async withMetrics(...args: string[]) {
     const served = new Served(args);
     served.port = await freePort();
     await served.launch();

@@ -3,8 +3,9 @@
 import { expect, it } from 'vitest';
 import { kindOf } from '@/lib/flux/kinds';
 import { parseObject } from '@/lib/flux/parse';
-import { judgeDump } from '@/lib/dump/judge-dump';
-import type { Finding } from '@/lib/rules/finding';
+import { dated, judgeDump } from '@/lib/dump/judge-dump';
+import { readOnce } from '@/lib/metrics/read-once';
+import type { Finding, Report } from '@/lib/rules/finding';
 import { formatTime, parseDuration } from '@/lib/text/time';
 import {
   ALL_VERSIONS,
@@ -14,9 +15,11 @@ import {
   type FluxVersion,
   type Manifest,
 } from './manifests';
+import { samplesOf, sourceOf, type Signal } from './signals';
 
 export const NOW = Date.parse('2026-03-10T12:00:00Z');
 export const MODERN: FluxVersion[] = ['2.4', '2.8'];
+export const CURRENT: FluxVersion[] = ['2.8'];
 export const LEGACY: FluxVersion[] = ['2.2'];
 
 export type Case = {
@@ -27,7 +30,11 @@ export type Case = {
   objects(build: Build): Manifest[];
   /** Every finding, as `severity code/cause name`. */
   expected: string[];
-  /** Words that the first finding has to contain. */
+  /** What the controllers' metrics have been. */
+  signals?: Signal[];
+  /** Whether the metrics must be reported as a blind spot. */
+  isBlind?: boolean;
+  /** Words that the findings have to contain. */
   says?: string[];
 };
 
@@ -51,21 +58,34 @@ export function parseAll(manifests: Manifest[]) {
 }
 
 export function reportOn(manifests: Manifest[], at: number | null = NOW) {
-  return judgeDump(parseAll(distinct(manifests)), at, []).report;
+  return judgeDump(dated(parseAll(distinct(manifests)), at, []));
 }
 
-export function expectVerdict({ expected, says = [] }: Case, findings: Finding[]) {
+export async function reportWith(manifests: Manifest[], signals: Signal[]) {
+  const dump = dated(parseAll(distinct(manifests)), NOW, []);
+  const source = sourceOf(signals.flatMap((signal) => samplesOf(signal, NOW)));
+  return judgeDump(dump, await readOnce(source, dump.snapshot));
+}
+
+export function expectVerdict(
+  { expected, says = [], isBlind = false }: Case,
+  { findings, blindSpots }: Report,
+) {
   expect(briefly(findings)).toEqual(expected.toSorted());
-  for (const words of says) expect(JSON.stringify(findings[0])).toContain(words);
+  for (const words of says) expect(JSON.stringify(findings)).toContain(words);
+  expect(blindSpots.some(({ source }) => source === 'metrics')).toBe(isBlind);
 }
 
 export function runInMemory(cases: Case[]) {
   for (const each of cases) {
-    it.each(each.versions ?? ALL_VERSIONS)(`${each.name}, on Flux %s`, (version) => {
+    it.each(each.versions ?? ALL_VERSIONS)(`${each.name}, on Flux %s`, async (version) => {
       const manifests = each.objects(builderFor(version, () => NOW));
       for (const { metadata } of manifests)
         metadata.creationTimestamp = formatTime(NOW - parseDuration(each.age ?? '0')!);
-      expectVerdict(each, reportOn(manifests).findings);
+      expectVerdict(
+        each,
+        each.signals ? await reportWith(manifests, each.signals) : reportOn(manifests),
+      );
     });
   }
 }

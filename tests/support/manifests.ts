@@ -45,6 +45,9 @@ type ControllerOptions = {
   elected?: string;
   renewed?: string;
   leaseName?: string;
+  holder?: string;
+  tag?: string;
+  limits?: { cpu?: string; memory?: string };
 };
 
 export type Build = ReturnType<typeof builderFor>;
@@ -236,7 +239,8 @@ export function builderFor(version: FluxVersion, now: () => number) {
       const { name = controller, namespace = 'flux-system', replicas = 1, unavailable } = options;
       const container = {
         name: 'manager',
-        image: `ghcr.io/fluxcd/${controller}:${api.controller}`,
+        image: `ghcr.io/fluxcd/${controller}:${options.tag ?? api.controller}`,
+        resources: { limits: options.limits ?? { cpu: '1', memory: '1Gi' } },
         args: ['--enable-leader-election', ...(options.args ?? [])],
       };
       const ready = unavailable ? 0 : replicas;
@@ -270,7 +274,7 @@ export function builderFor(version: FluxVersion, now: () => number) {
           kind: 'Lease',
           metadata: { name: options.leaseName ?? `${controller}-leader-election`, namespace },
           spec: {
-            holderIdentity: `${name}-0`,
+            holderIdentity: `${options.holder ?? `${name}-0`}_0a1b2c`,
             leaseDurationSeconds: 35,
             acquireTime: micro(options.elected ?? '30d'),
             renewTime: micro(options.renewed ?? '0'),

@@ -112,10 +112,10 @@ export class Watched {
   }
 
   /** Oldest first. */
-  entries(name = 'web', kind = 'ImageUpdateAutomation') {
-    const range = { from: 0, to: Infinity, gapsFrom: 0, limit: 1000, offset: 0 };
+  entries(name = 'web', kind = 'ImageUpdateAutomation', namespace = 'apps') {
+    const range = { from: 0, to: Infinity, sharedFrom: 0, limit: 1000, offset: 0 };
     return this.store.history
-      .timeline({ cluster: 'lab', kind, namespace: 'apps', name }, range)
+      .timeline({ cluster: 'lab', kind, namespace, name }, range)
       .items.reverse();
   }
 

@@ -1,9 +1,11 @@
 import { MINUTE } from '@/lib/text/time';
 import type { GitRepository, HelmRelease, Kustomization, Receiver } from '../model';
-import { fluxFields, reference, type Manifest } from './common';
-import { duration, fields, isFields, list, redacted, text, textMap, time } from './fields';
+import { condition, fluxFields, reference, type Manifest } from './common';
+import { duration, fields, integer, isFields, list, redacted, text, textMap, time } from './fields';
 
 export const DEFAULT_GIT_TIMEOUT = MINUTE;
+const DEFAULT_HELM_TIMEOUT = 5 * MINUTE;
+const HELM_ACTIONS = ['install', 'upgrade', 'test', 'rollback', 'uninstall'];
 
 export function parseGitRepository(manifest: Manifest): GitRepository {
   const { spec, status } = manifest;
@@ -36,7 +38,7 @@ export function parseReceiver(manifest: Manifest): Receiver {
 }
 
 export function parseKustomization(manifest: Manifest): Kustomization {
-  const { sourceRef, path } = manifest.spec;
+  const { sourceRef, path, timeout, interval } = manifest.spec;
   const common = fluxFields(manifest);
   const isGit = fields(sourceRef).kind === 'GitRepository';
   return {
@@ -44,9 +46,28 @@ export function parseKustomization(manifest: Manifest): Kustomization {
     kind: 'Kustomization',
     gitSource: isGit ? reference(sourceRef, common.namespace) : null,
     path: text(path),
+    timeout: duration(timeout) ?? duration(interval) ?? 0,
   };
 }
 
 export function parseHelmRelease(manifest: Manifest): HelmRelease {
-  return { ...fluxFields(manifest), kind: 'HelmRelease' };
+  const { spec, status } = manifest;
+  const timeout = duration(spec.timeout) ?? DEFAULT_HELM_TIMEOUT;
+  const [newest] = list(status.history).map(fields);
+  return {
+    ...fluxFields(manifest),
+    kind: 'HelmRelease',
+    timeout: Math.max(
+      ...HELM_ACTIONS.map((action) => duration(fields(spec[action]).timeout) ?? timeout),
+    ),
+    released: condition(status, 'Released'),
+    release: newest
+      ? {
+          status: text(newest.status),
+          version: integer(newest.version),
+          at: time(newest.lastDeployed),
+        }
+      : null,
+    failedAttempts: (integer(status.installFailures) ?? 0) + (integer(status.upgradeFailures) ?? 0),
+  };
 }

@@ -1,6 +1,6 @@
 import { SECOND } from '@/lib/text/time';
 import type { Kind } from '../kinds';
-import type { ClusterEvent, ClusterObject, Lease } from '../model';
+import type { ClusterEvent, ClusterObject, Lease, PodEvent } from '../model';
 import { identity, reference, type Manifest } from './common';
 import { parseController } from './controller';
 import {
@@ -11,6 +11,7 @@ import {
 } from './delivery-objects';
 import { fields, integer, redacted, text, time } from './fields';
 import { parseAutomation, parseImagePolicy, parseImageRepository } from './image-objects';
+import { parsePod } from './pod';
 
 function parseLease(manifest: Manifest): Lease {
   const { holderIdentity, acquireTime, renewTime, leaseDurationSeconds } = manifest.spec;
@@ -25,7 +26,7 @@ function parseLease(manifest: Manifest): Lease {
 }
 
 /** Reads both the core and the events.k8s.io spelling. */
-function parseEvent(manifest: Manifest): ClusterEvent | null {
+function parseEvent(manifest: Manifest): ClusterEvent | PodEvent | null {
   const { root } = manifest;
   const own = identity(manifest);
   const about = fields(root.involvedObject ?? root.regarding);
@@ -36,14 +37,17 @@ function parseEvent(manifest: Manifest): ClusterEvent | null {
     time(series.lastObservedTime ?? root.lastTimestamp ?? root.deprecatedLastTimestamp) ??
     firstAt ??
     own.createdAt;
-  if (lastAt === null) return null;
+  const message = redacted(root.message ?? root.note);
+  const isOfPod = about.kind === 'Pod';
+  // A pod's status says all else about why it restarted.
+  if (lastAt === null || (isOfPod && !/liveness probe/i.test(message))) return null;
   return {
     ...own,
-    kind: 'Event',
+    kind: isOfPod ? 'PodEvent' : 'Event',
     about: { ...reference(about, own.namespace), kind: text(about.kind), uid: text(about.uid) },
     warning: root.type === 'Warning',
     reason: text(root.reason),
-    message: redacted(root.message ?? root.note),
+    message,
     count: integer(series.count ?? root.count ?? root.deprecatedCount) || 1,
     firstAt: firstAt ?? lastAt,
     lastAt,
@@ -60,7 +64,9 @@ const PARSERS: Record<Kind, (manifest: Manifest) => ClusterObject | null> = {
   HelmRelease: parseHelmRelease,
   Deployment: parseController,
   Lease: parseLease,
+  Pod: parsePod,
   Event: parseEvent,
+  PodEvent: parseEvent,
 };
 
 export function manifestOf(raw: unknown): Manifest {

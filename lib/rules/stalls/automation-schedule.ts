@@ -1,8 +1,8 @@
 import { controllerOf, controllerStartedAt, isLegacyAutomation } from '@/lib/flux/controllers';
-import { eventsOf, gitSourceOf, gitTimeoutOf } from '@/lib/flux/links';
+import { gitSourceOf, gitTimeoutOf } from '@/lib/flux/links';
 import type { Automation } from '@/lib/flux/model';
 import { DEFAULT_FLAGS } from '@/lib/flux/parse/controller';
-import { isLive } from '@/lib/flux/snapshot';
+
 import {
   failureOf,
   hasUnseenSpec,
@@ -11,15 +11,13 @@ import {
   isPaused,
   wasEverReconciled,
 } from '@/lib/flux/status';
-import { formatAge, formatDuration, latest, MINUTE } from '@/lib/text/time';
+import { formatAge, formatDuration, latest } from '@/lib/text/time';
 import type { Evidence } from '../finding';
 import type { Trigger } from '../memory';
 import { memoryOf, moment, type Context } from '../rule';
+import { HEARTBEAT_SPACING, lastRetryOf } from './retry-heartbeat';
 import { SLACK, type Schedule } from './schedule';
 import { describeTrigger, isAnswered, triggersInStatus } from './triggers';
-
-/** Once an object has used its burst, Kubernetes keeps one of its Events in this long. */
-const EVENT_SPACING = 5 * MINUTE;
 
 /** A checkout and a push, each under the Git timeout. */
 export function runLimitOf({ snapshot }: Context, automation: Automation): number {
@@ -115,18 +113,11 @@ function unanswered(
   };
 }
 
-/** Up to Flux 2.2 a repeated failure writes no status, so only its Events show that it retries. */
 function legacyRetries(context: Context, automation: Automation, floor: number): Schedule | null {
-  const { snapshot } = context;
-  if (!isLive(snapshot, { kind: 'Event', namespace: automation.namespace })) return null;
-  const warnings = eventsOf(snapshot, automation).filter(({ warning }) => warning);
-  const failedAt = latest([
-    memoryOf(context, automation)?.failing?.lastEventAt,
-    ...warnings.map(({ lastAt }) => lastAt),
-  ]);
-  if (failedAt === null || failedAt < (automation.ready?.changedAt ?? 0) - SLACK) return null;
-
-  const wait = maxRetryDelayOf(context, automation) + EVENT_SPACING;
+  const heartbeat = lastRetryOf(context, automation);
+  if (!heartbeat) return null;
+  const { at: failedAt, label } = heartbeat;
+  const wait = maxRetryDelayOf(context, automation) + HEARTBEAT_SPACING;
   const runLimit = runLimitOf(context, automation);
   const dueAt = Math.max(failedAt, floor) + wait;
   return {
@@ -136,8 +127,8 @@ function legacyRetries(context: Context, automation: Automation, floor: number):
     started: false,
     complaint: (now) => `has not retried for ${formatAge(now - failedAt)}`,
     evidence: (now) => [
-      { label: 'Last failure Event', value: moment(failedAt, now) },
-      expectation(context, automation, 1, [wait, 'between retry Events']),
+      { label, value: moment(failedAt, now) },
+      expectation(context, automation, 1, [wait, 'between signs of a retry']),
     ],
   };
 }

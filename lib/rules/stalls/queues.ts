@@ -7,9 +7,11 @@ import { DEFAULT_FLAGS } from '@/lib/flux/parse/controller';
 import { all, cached, judgedAt, sourceOf } from '@/lib/flux/snapshot';
 import { formatAge, latest } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
+import { loadsOf, type Load } from '../health/workers';
 import { isUnwatched, outageBehind } from '../outages';
 import { memoryOf, type Context } from '../rule';
 import { automationSchedule } from './automation-schedule';
+import { judgeByLoad } from './by-load';
 import { scanSchedule } from './scan-schedule';
 import { SLACK, type Schedule } from './schedule';
 
@@ -17,7 +19,8 @@ export type Periodic = Automation | ImageRepository;
 export type StallCause = 'hung-run' | 'workers-exhausted' | 'controller-down' | null;
 
 export type Late = { object: Periodic; schedule: Schedule; now: number };
-export type Stall = Late & { cause: StallCause; basis: string; queue: Queue };
+/** `isMeasured` when the queue metrics settled the cause. */
+export type Stall = Late & { cause: StallCause; basis: string; isMeasured: boolean; queue: Queue };
 
 /** The objects of one kind that share one controller's workers. */
 export type Queue = {
@@ -25,8 +28,9 @@ export type Queue = {
   controller: Controller | null;
   workers: number;
   size: number;
-  /** How many are running or waiting for a worker. */
-  due: number;
+  /** When each that is running or waiting for a worker fell due, ascending. */
+  dueTimes: number[];
+  load: Load | null;
   lastFinishAt: number | null;
   /** Whether Tagtrail has itself seen one of them finish. */
   seenMoving: boolean;
@@ -62,7 +66,7 @@ function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null
   const { object, schedule, now } = late;
   const { noun, nouns } = FLUX_KINDS[queue.kind];
   if (schedule.started) return 'The controller began this run and has not ended it.';
-  if (!context.memory)
+  if (!context.memory && !queue.load)
     return 'One snapshot, so the deadline alone decides: a very slow queue would look the same.';
   if (isQuiet(queue, late)) {
     const silence =
@@ -84,8 +88,8 @@ function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null
   };
   // The tail of a moving queue is short too, so a short one is given the time to drain.
   const mayBeDraining = queue.seenMoving && memoryOf(context, object)?.stalledSince == null;
-  if (mayBeDraining && (!seesAll || !outwaited(queue.due))) return null;
-  if (queue.due <= queue.workers)
+  if (mayBeDraining && (!seesAll || !outwaited(queue.dueTimes.length))) return null;
+  if (queue.dueTimes.length <= queue.workers)
     return `It is not waiting its turn: too few ${nouns} are due to keep ${workers} busy.`;
   const longestWait = queue.seenMoving ? null : outwaited(queue.size);
   return longestWait === null
@@ -109,9 +113,10 @@ function measure(context: Context, objects: Periodic[], queue: Queue): Late[] {
     queue.seenMoving ||= memory?.runEndedAt != null && memory.recentRuns.length > 0;
     queue.lastFinishAt = latest([queue.lastFinishAt, lastFinishOf(context, object, schedule)]);
     if (!schedule || now === null) continue;
-    if (schedule.dueAt <= now) queue.due += 1;
+    if (schedule.dueAt <= now) queue.dueTimes.push(schedule.dueAt);
     if (schedule.deadline < now) late.push({ object, schedule, now });
   }
+  queue.dueTimes.sort((a, b) => a - b);
   return late;
 }
 
@@ -126,7 +131,8 @@ function judge(
     controller,
     workers: (controller?.flags ?? DEFAULT_FLAGS).concurrent,
     size: objects.length,
-    due: 0,
+    dueTimes: [],
+    load: (controller && loadsOf(context, controller).find((load) => load.kind === kind)) ?? null,
     lastFinishAt: null,
     seenMoving: false,
     twiceSince: null,
@@ -140,15 +146,29 @@ function judge(
       const basis = outage
         ? `${keyOf(outage.subject)} is down.`
         : 'No controller watches it any more.';
-      queue.stalled.push({ ...late, queue, basis, cause: 'controller-down' });
+      queue.stalled.push({ ...late, queue, basis, cause: 'controller-down', isMeasured: false });
       continue;
     }
-    const basis = ruleOutQueue(context, queue, late);
+    const { load, dueTimes } = queue;
+    const measured =
+      load &&
+      judgeByLoad(late.schedule, { load, dueTimes, isQuiet: isQuiet(queue, late), now: late.now });
+    if (measured && measured !== 'waiting') {
+      queue.stalled.push({ ...late, ...measured, queue, isMeasured: true });
+      continue;
+    }
+    const basis = measured ? null : ruleOutQueue(context, queue, late);
     if (basis) hung.push([late, basis]);
     else queue.waiting.push(late);
   }
   for (const [late, basis] of hung) {
-    queue.stalled.push({ ...late, queue, basis, cause: causeOf(queue, late, hung.length) });
+    queue.stalled.push({
+      ...late,
+      queue,
+      basis,
+      cause: causeOf(queue, late, hung.length),
+      isMeasured: false,
+    });
   }
   return queue;
 }

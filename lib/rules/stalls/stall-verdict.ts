@@ -5,14 +5,24 @@ import { keyOf } from '@/lib/flux/model';
 import { sourceOf } from '@/lib/flux/snapshot';
 import { capitalise, count } from '@/lib/text/words';
 import type { Evidence, Fix } from '../finding';
+import { restartCommand } from '../health/restart-command';
+import { describeLoad } from '../health/workers';
 import { expectedDeployment, outageBehind } from '../outages';
 import { memoryOf, moment, type Context, type Verdict } from '../rule';
 import { stallsOf, type Periodic, type Stall } from './queues';
 
-function restartFix({ snapshot }: Context, { queue, cause }: Stall): Fix {
+function restartFix({ snapshot }: Context, { queue, cause, isMeasured }: Stall): Fix {
   const { controller: name, noun } = FLUX_KINDS[queue.kind];
-  const { namespace } = queue.controller ?? expectedDeployment(snapshot, name);
-  const labels = Object.entries(queue.controller?.podLabels ?? {}).map((pair) => pair.join('='));
+  const { namespace } = expectedDeployment(snapshot, name);
+  const command = queue.controller
+    ? restartCommand(snapshot, queue.controller)
+    : kubectl(snapshot, namespace, 'delete', 'pod', '-l', `app=${name}`);
+  if (isMeasured && cause === null) {
+    return {
+      text: `Reconcile it. If that goes unanswered, restart ${queue.controller?.name ?? name}.`,
+      command,
+    };
+  }
   const reason =
     cause === 'workers-exhausted'
       ? 'it would only join the queue'
@@ -23,7 +33,7 @@ function restartFix({ snapshot }: Context, { queue, cause }: Stall): Fix {
       : 'Restart';
   return {
     text: `${caution} ${queue.controller?.name ?? name}: only that frees a hung worker. Reconciling will not help, because ${reason}.`,
-    command: kubectl(snapshot, namespace, 'delete', 'pod', '-l', labels.join(',') || `app=${name}`),
+    command,
   };
 }
 
@@ -42,6 +52,9 @@ function explain(
     };
   }
   const fix = restartFix(context, stall);
+  const { controller, load, workers } = stall.queue;
+  const causedBy =
+    controller && load?.isStuck ? { code: 'worker-stuck', subject: controller } : undefined;
   switch (stall.cause) {
     case 'controller-down':
       return {
@@ -54,16 +67,30 @@ function explain(
     case 'hung-run':
       return {
         title: `Stalled on a hung ${run}`,
-        because: stall.schedule.started ? `The ${run} has hung.` : `A ${run} has most likely hung.`,
+        because: stall.schedule.started
+          ? `The ${run} has hung.`
+          : stall.isMeasured
+            ? `Its controller's metrics show a hung ${run}.`
+            : `A ${run} has most likely hung.`,
         fix,
+        causedBy,
       };
     case 'workers-exhausted':
       return {
         title: `Stalled with every worker stuck in a ${run}`,
-        because: `It looks as if hung ${run}s hold the controller's ${count(stall.queue.workers, 'worker')}.`,
+        because: stall.isMeasured
+          ? `Hung ${run}s hold the controller's ${count(workers, 'worker')}.`
+          : `It looks as if hung ${run}s hold the controller's ${count(workers, 'worker')}.`,
         fix,
+        causedBy,
       };
     case null:
+      if (stall.isMeasured)
+        return {
+          title: 'Stalled though its controller is idle',
+          because: 'The controller seems to have lost track of it.',
+          fix,
+        };
       return {
         title: 'Stalled or far behind',
         because: 'It has hung, or waits in a very slow queue.',
@@ -88,9 +115,11 @@ export function stallVerdict(
   if (startedAt !== null && cause !== 'controller-down') {
     evidence.push({ label: 'Controller started', value: moment(startedAt, now) });
   }
+  if (stall.queue.load) evidence.push({ label: 'Workers', value: describeLoad(stall.queue.load) });
   evidence.push({ label: 'Basis', value: stall.basis });
   if (
     !schedule.started &&
+    !stall.isMeasured &&
     cause !== 'controller-down' &&
     !sourceOf(context.snapshot, object.kind, null)
   ) {

@@ -44,6 +44,12 @@ export function timeTicks(
   return [...new Set(ticks)].filter((tick) => tick >= from && tick <= to);
 }
 
+const PIXELS_PER_TICK = 80;
+
+export function ticksAcross(from: number, to: number, width: number): number[] {
+  return timeTicks(from, to, Math.floor(width / PIXELS_PER_TICK));
+}
+
 export function formatTick(at: number): string {
   const date = new Date(at);
   if (date.getHours() + date.getMinutes() + date.getSeconds() === 0) {

@@ -1,0 +1,42 @@
+import { Layers } from 'lucide-react';
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import { Age } from '@/components/live/clock';
+import { Empty } from '@/components/ui/empty';
+import type { CaptureRow } from '@/lib/views/captures';
+
+export function CaptureList({ captures }: { captures: CaptureRow[] }): ReactNode {
+  if (captures.length === 0) {
+    return (
+      <div className="card">
+        <Empty icon={Layers} title="No dumps yet">
+          A goroutine dump shows where a worker hangs or what leaks. One is saved before every
+          restart.
+        </Empty>
+      </div>
+    );
+  }
+  return (
+    <ul className="divide-y overflow-hidden card text-sm">
+      {captures.map(({ id, href, summary, occasion, actor, at }) => (
+        <li key={id}>
+          <Link
+            href={href}
+            prefetch={false}
+            className="flex gap-4 px-4 py-2.5 -outline-offset-2 hover:bg-sunken/60"
+          >
+            <span className="min-w-0 flex-1 wrap-anywhere">
+              <span className="block font-medium">{summary}</span>
+              <span className="text-xs text-faint">
+                {occasion === 'restart' ? 'Before a restart by' : 'Captured by'} {actor}
+              </span>
+            </span>
+            <span className="text-faint">
+              <Age at={at} />
+            </span>
+          </Link>
+        </li>
+      ))}
+    </ul>
+  );
+}

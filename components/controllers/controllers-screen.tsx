@@ -1,0 +1,90 @@
+'use client';
+
+import { Cpu } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { ControllerButton } from '@/components/actions/action-button';
+import { BlindSpots } from '@/components/findings/blind-spots';
+import { ProblemList } from '@/components/findings/problem-list';
+import { OptionalAge } from '@/components/live/clock';
+import { usePageView } from '@/components/live/use-view';
+import { Empty } from '@/components/ui/empty';
+import { ObjectName } from '@/components/ui/object-name';
+import { Facts, PageTitle, Section } from '@/components/ui/section';
+import { capitalise } from '@/lib/text/words';
+import type { ControllerDetail, ControllersPage } from '@/lib/views/controllers';
+import { CaptureList } from './capture-list';
+import { ControllerCards } from './controller-cards';
+import { ControllerCharts } from './controller-charts';
+import { PodTable } from './pod-table';
+
+function Selected({ detail }: { detail: ControllerDetail }): ReactNode {
+  const { namespace, name, href, controls, problems, pods, captures, metricsSource } = detail;
+  const { refusal } = controls.actions.restart;
+  return (
+    <>
+      <section className="space-y-3">
+        <div className="flex justify-between gap-x-4 gap-y-2 max-md:flex-col md:items-center">
+          <h2 className="text-lg font-semibold tracking-tight">
+            <ObjectName namespace={namespace} name={name} />
+          </h2>
+          <div className="flex flex-wrap items-center gap-2">
+            {refusal && (
+              <p className="text-xs text-faint max-md:order-last max-md:w-full">{refusal}</p>
+            )}
+            <ControllerButton verb="capture" controls={controls} />
+            <ControllerButton
+              verb="restart"
+              controls={controls}
+              variant={problems.some(({ members }) => members[0].restart) ? 'primary' : 'secondary'}
+            />
+          </div>
+        </div>
+        {problems.length > 0 && <ProblemList problems={problems} currentHref={href} />}
+        <div className="card">
+          <Facts
+            facts={[
+              ['Version', detail.version ?? 'Not known'],
+              [
+                'Leader elected',
+                <OptionalAge key="since" at={detail.leaderSince} otherwise="Not known" />,
+              ],
+              ['Watches', capitalise(detail.scope)],
+              ['Workers', detail.workers],
+              ['Longest retry', detail.maxRetryDelay],
+            ]}
+          />
+          {pods.length > 0 && <PodTable pods={pods} />}
+        </div>
+      </section>
+      {metricsSource && <ControllerCharts {...detail} />}
+      <Section title="Goroutine dumps" total={captures.length || undefined}>
+        <CaptureList captures={captures} />
+      </Section>
+    </>
+  );
+}
+
+export function ControllersScreen({ initial }: { initial: ControllersPage }): ReactNode {
+  const page = usePageView('controllers', initial);
+  const { selected, blindSpots, showCluster } = page;
+  return (
+    <>
+      <div className="space-y-4">
+        <PageTitle title="Controllers">
+          Whether Flux’s own processes hang, leak or starve.
+        </PageTitle>
+        {blindSpots.length > 0 && <BlindSpots spots={blindSpots} showCluster={showCluster} />}
+        {selected ? (
+          <ControllerCards {...page} />
+        ) : (
+          <div className="card">
+            <Empty icon={Cpu} title="No controller is in sight">
+              They appear here once Tagtrail can read their Deployments.
+            </Empty>
+          </div>
+        )}
+      </div>
+      {selected && <Selected key={selected.href} detail={selected} />}
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+import type { ReactNode } from 'react';
+import { OptionalAge } from '@/components/live/clock';
+import { HealthLabel } from '@/components/ui/health';
+import type { SourceRow } from '@/lib/views/status';
+
+export function SourceTable({ sources }: { sources: SourceRow[] }): ReactNode {
+  return (
+    <table className="data-table border-separate border-spacing-0 card">
+      <thead>
+        <tr>
+          <th scope="col" className="md:w-[32%]">
+            Kind
+          </th>
+          <th scope="col" className="md:w-36">
+            State
+          </th>
+          <th scope="col" className="max-md:hidden">
+            API version
+          </th>
+          <th scope="col" className="text-right">
+            Objects
+          </th>
+          <th scope="col" className="w-32 text-right max-sm:hidden">
+            Judged as of
+          </th>
+        </tr>
+      </thead>
+      <tbody>
+        {sources.map(({ kind, namespace, health, apiVersion, objects, asOf }) => (
+          <tr key={`${kind} ${namespace}`}>
+            <td className="font-medium">
+              {kind} {namespace && <span className="font-normal text-faint">in {namespace}</span>}
+            </td>
+            <td>
+              <HealthLabel {...health} />
+            </td>
+            <td className="font-mono text-xs text-soft max-md:hidden">{apiVersion}</td>
+            <td className="text-right text-soft tabular-nums">
+              {apiVersion ? objects.toLocaleString('en-US') : '–'}
+            </td>
+            <td className="text-right text-soft max-sm:hidden">
+              <OptionalAge at={asOf} otherwise="Never read" />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

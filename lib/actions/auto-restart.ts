@@ -1,0 +1,135 @@
+// Restarts an image controller unattended, when a stall is backed by its metrics or by a dump.
+import type { Caller } from '@/lib/auth/caller';
+import { keyOf, type Controller, type Pod } from '@/lib/flux/model';
+import { leaderOf } from '@/lib/flux/pods';
+import { isLive, judgedAt } from '@/lib/flux/snapshot';
+import { signaturesIn } from '@/lib/goroutines/groups';
+import { SILENCE_LIMIT } from '@/lib/kube/cluster-state';
+import { queueLimitOf } from '@/lib/rules/health/workers';
+import { queuesOf, type Queue } from '@/lib/rules/stalls/queues';
+import { SLACK } from '@/lib/rules/stalls/schedule';
+import type { Judgement } from '@/lib/runtime/judge';
+import type { Monitor } from '@/lib/runtime/monitor';
+import type { Runtime } from '@/lib/runtime/runtime';
+import { DAY, formatDuration, MINUTE } from '@/lib/text/time';
+import { audited } from './audited';
+import { readGoroutines } from './evidence';
+import { restart } from './restart';
+import { AUTO_RESTART_ACTOR, budgetOf } from './restart-budget';
+
+const CALLER: Caller = { nameOn: () => AUTO_RESTART_ACTOR, sees: () => true };
+const LIVE_METRICS = 2 * MINUTE;
+/** A dump stops the controller for a moment. */
+const DUMP_SPACING = 5 * MINUTE;
+
+type Suspect = { queue: Queue; controller: Controller; pod: Pod };
+
+function suspectsIn(judgement: Judgement): Suspect[] {
+  return queuesOf(judgement).flatMap((queue): Suspect[] => {
+    const { controller, stalled } = queue;
+    const pod = controller && leaderOf(judgement.snapshot, controller)?.pod;
+    const isHung = stalled.some(({ cause }) => cause !== 'controller-down');
+    return controller && pod?.running && !pod.deleting && isHung
+      ? [{ queue, controller, pod }]
+      : [];
+  });
+}
+
+function isSeenLive({ snapshot }: Judgement, { queue, controller, pod }: Suspect): boolean {
+  const lease = controller.flags.leaderElection
+    ? [{ kind: 'Lease', namespace: pod.namespace } as const]
+    : [];
+  return [controller, pod, ...lease, ...queue.stalled.map(({ object }) => object)].every(
+    (object) =>
+      isLive(snapshot, object) && snapshot.now - (judgedAt(snapshot, object) ?? 0) <= SILENCE_LIMIT,
+  );
+}
+
+export class AutoRestarter {
+  /** Why it has given up, for each controller that still hangs. */
+  readonly givenUp = new Map<string, { namespace: string; text: string }>();
+  private readonly dumpedAt = new Map<string, number>();
+  private isActing = false;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly monitor: Monitor,
+  ) {}
+
+  /** Never rejects. */
+  async tick(): Promise<void> {
+    if (this.isActing) return;
+    this.isActing = true;
+    try {
+      const suspects = suspectsIn(this.monitor.current);
+      for (const key of this.givenUp.keys()) {
+        if (!suspects.some(({ controller }) => keyOf(controller) === key)) this.givenUp.delete(key);
+      }
+      for (const suspect of suspects) await this.consider(suspect);
+    } catch (error) {
+      this.runtime.log.error(
+        { err: error, cluster: this.monitor.name },
+        'Auto-restart could not run',
+      );
+    } finally {
+      this.isActing = false;
+    }
+  }
+
+  private async consider(suspect: Suspect): Promise<void> {
+    const { runtime, monitor } = this;
+    const { kind, namespace, name } = suspect.controller;
+    const key = { cluster: monitor.name, kind, namespace, name };
+    const { now } = monitor.current.snapshot;
+    const restarts = runtime.store.audit.since(key, 'restart', now - DAY);
+    const budget = budgetOf(restarts, now);
+    if (typeof budget === 'object') {
+      const text = `Auto-restart has given up on ${name} in ${monitor.name}: ${budget.givenUp}, and it still hangs. It needs a person.`;
+      this.givenUp.set(keyOf(key), { namespace, text });
+      if (runtime.store.audit.since(key, 'give-up', restarts.at(-1)?.at ?? 0).length > 0) return;
+      runtime.log.error({ cluster: monitor.name }, text);
+      const intent = {
+        ...key,
+        actor: AUTO_RESTART_ACTOR,
+        action: 'give-up',
+        reason: null,
+      } as const;
+      await audited(runtime, intent, async () => ({
+        outcome: 'failed',
+        detail: text,
+        following: null,
+      }));
+      return;
+    }
+    this.givenUp.delete(keyOf(key));
+    if (budget === 'wait' || !isSeenLive(monitor.current, suspect)) return;
+    const proof = await this.confirm(suspect);
+    if (!proof) return;
+    const { error } = await restart(runtime, CALLER, { ...key, pod: suspect.pod.name }, proof);
+    runtime.log.warn(
+      { cluster: monitor.name },
+      error ? `Could not auto-restart ${name}: ${error}` : `Auto-restarted ${name}. ${proof}`,
+    );
+  }
+
+  /** What proves the hang, if anything does. */
+  private async confirm({ queue, controller, pod }: Suspect): Promise<string | null> {
+    const { snapshot, metrics } = this.monitor.current;
+    const { load } = queue;
+    if (load && metrics?.problems.length === 0 && snapshot.now - load.at <= LIVE_METRICS) {
+      return load.isStuck
+        ? `A worker has been on one run for ${formatDuration(load.longestRun)}.`
+        : null;
+    }
+    if (snapshot.now - (this.dumpedAt.get(keyOf(controller)) ?? 0) < DUMP_SPACING) return null;
+    this.dumpedAt.set(keyOf(controller), snapshot.now);
+    const read = await readGoroutines(this.monitor.connection.api, pod).catch(() => null);
+    const blocked =
+      read &&
+      signaturesIn(read.goroutines).find(({ signature }) => signature === 'git-clone-blocked');
+    const wait = (blocked?.waitMinutes ?? 0) * MINUTE;
+    return wait > queueLimitOf(snapshot, controller, queue.kind) + SLACK
+      ? `A dump shows a Git operation blocked for ${formatDuration(wait)}.`
+      : null;
+  }
+}

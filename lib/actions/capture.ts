@@ -1,0 +1,20 @@
+import type { Caller } from '@/lib/auth/caller';
+import type { Runtime } from '@/lib/runtime/runtime';
+import { refused, type ActionResult } from './audited';
+import { actOnLeader } from './controller-target';
+import { gatherEvidence, saveEvidence, summaryOf } from './evidence';
+
+export function capture(runtime: Runtime, caller: Caller, target: unknown): Promise<ActionResult> {
+  return actOnLeader(
+    runtime,
+    caller,
+    target,
+    { action: 'capture', reason: null },
+    async ({ monitor, pod, action }) => {
+      const evidence = await gatherEvidence(monitor.connection.api, pod);
+      if (!evidence.goroutines) return refused('error', evidence.problems[0] ?? '');
+      saveEvidence(runtime.store, monitor.name, action, pod.name, evidence);
+      return { outcome: 'succeeded', detail: `${summaryOf(evidence)}.`, following: null };
+    },
+  );
+}

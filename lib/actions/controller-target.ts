@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import type { Caller } from '@/lib/auth/caller';
+import type { Controller, Pod } from '@/lib/flux/model';
+import { leaderOf } from '@/lib/flux/pods';
+import { find, isLive, type Snapshot } from '@/lib/flux/snapshot';
+import type { Action } from '@/lib/history/entry';
+import type { Monitor } from '@/lib/runtime/monitor';
+import type { Runtime } from '@/lib/runtime/runtime';
+import type { ControllerActionName, Progress } from '@/lib/store/audit-store';
+import { audited, missing, refused, rejected, type ActionResult } from './audited';
+import { READ_ONLY } from './eligibility';
+import { targetSchema } from './perform';
+
+/** `pod` is the leader that the person saw, so a stale page cannot act on its successor. */
+const controllerTargetSchema = targetSchema.extend({
+  kind: z.literal('Deployment'),
+  pod: z.string().max(253),
+});
+export type ControllerTarget = z.infer<typeof controllerTargetSchema>;
+
+export type OnLeader = { monitor: Monitor; controller: Controller; pod: Pod; action: Action };
+
+/** Why a controller's leader cannot be acted on; null when it can. Buttons show the same words. */
+export function controllerRefusalOf(
+  readOnly: boolean,
+  snapshot: Snapshot,
+  controller: Controller,
+  action: ControllerActionName,
+): string | null {
+  if (readOnly && action === 'restart') return READ_ONLY;
+  if (!isLive(snapshot, { kind: 'Pod', namespace: controller.namespace }))
+    return `Tagtrail cannot see the pods in ${controller.namespace}.`;
+  const pod = leaderOf(snapshot, controller)?.pod;
+  if (!pod) return 'None of its pods is the leader at the moment.';
+  if (pod.deleting) return 'Its leader is already being deleted.';
+  return action === 'capture' && !pod.running ? 'Its leader is not running.' : null;
+}
+
+export async function actOnLeader(
+  runtime: Runtime,
+  caller: Caller,
+  input: unknown,
+  intent: { action: ControllerActionName; reason: string | null },
+  act: (leader: OnLeader) => Promise<Progress>,
+): Promise<ActionResult> {
+  const parsed = controllerTargetSchema.safeParse(input).data;
+  if (!parsed) return rejected('That is not a controller that Tagtrail can act on.');
+  const { pod: seen, ...target } = parsed;
+  const monitor = runtime.clusters.find(
+    ({ name }) => name === target.cluster && caller.sees(name, target.namespace),
+  );
+  return audited(
+    runtime,
+    { ...target, ...intent, actor: caller.nameOn(target.cluster) },
+    async (action) => {
+      const controller = monitor && find(monitor.current.snapshot, 'Deployment', target);
+      if (!monitor || !controller) return missing(target);
+      const { snapshot } = monitor.current;
+      const refusal = controllerRefusalOf(
+        runtime.settings.readOnly,
+        snapshot,
+        controller,
+        intent.action,
+      );
+      const pod = leaderOf(snapshot, controller)?.pod;
+      if (refusal || pod?.name !== seen)
+        return refused(
+          'denied',
+          refusal ?? `Pod ${seen} is no longer the leader. Look again first.`,
+        );
+      return act({ monitor, controller, pod, action });
+    },
+  );
+}

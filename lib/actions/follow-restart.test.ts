@@ -1,0 +1,96 @@
+import { expect, it } from 'vitest';
+import { ALL_VERSIONS, type FluxVersion } from '@/tests/support/manifests';
+import { running } from '@/tests/support/pods';
+import { Watched } from '@/tests/support/watched';
+import { followActions } from './follow';
+
+const NAME = 'image-automation-controller';
+
+function restarted(version: FluxVersion) {
+  const lab = new Watched(version, (b) => [
+    ...running(b, NAME),
+    b.git(),
+    b.automation('web', { ran: '11h' }),
+    b.automation('other'),
+  ]);
+  const { audit } = lab.store;
+  const id = audit.begin({
+    cluster: 'lab',
+    kind: 'Deployment',
+    namespace: 'flux-system',
+    name: NAME,
+    at: lab.now,
+    actor: 'operator',
+    action: 'restart',
+    reason: null,
+  });
+  audit.update(
+    id,
+    {
+      outcome: 'requested',
+      detail: '',
+      following: { podUid: '', awaited: ['ImageUpdateAutomation/apps/web'] },
+    },
+    lab.now,
+  );
+  const standing = () => {
+    followActions(lab.store, lab.current);
+    return `${audit.get(id)!.outcome}: ${audit.get(id)!.detail}`;
+  };
+  const replacePod = () => {
+    lab.remove(running(lab.build, NAME)[2]);
+    const [, lease, pod] = running(lab.build, NAME, {
+      holder: `${NAME}-1`,
+      elected: '0',
+      pod: { name: `${NAME}-1`, started: '0' },
+    });
+    lab.put({ ...pod, metadata: { ...pod.metadata, uid: 'new' } });
+    expect(standing()).not.toContain('A new pod leads');
+    lab.put(lease);
+  };
+  lab.pass('10s');
+  return { lab, standing, replacePod };
+}
+
+it.each(ALL_VERSIONS)(
+  'succeeds only when what was stalled has run under the new leader, on Flux %s',
+  (version) => {
+    const { lab, standing, replacePod } = restarted(version);
+    expect(standing()).toBe('requested: ');
+    replacePod();
+    lab.put(lab.build.automation('other'));
+    expect(standing()).toBe('handled: A new pod leads. Waiting for apps/web to run.');
+    lab.pass('5s');
+    lab.put(lab.build.automation('web'));
+    expect(standing()).toBe('succeeded: 1 stalled automation has run again.');
+    expect(
+      lab
+        .entries(NAME, 'Deployment', 'flux-system')
+        .map(({ summary }) => summary)
+        .at(-1),
+    ).toBe(`${NAME} restarted`);
+  },
+);
+
+it('fails when it stalls again', () => {
+  const { lab, standing, replacePod } = restarted('2.8');
+  replacePod();
+  lab.pass('7m');
+  expect(standing()).toBe('failed: It did not help: apps/web stalled again.');
+});
+
+it('says when no leader comes, and takes a late one', () => {
+  const { lab, standing, replacePod } = restarted('2.8');
+  lab.pass('5m');
+  expect(standing()).toMatch(/^no-answer: No new leader within 5m/);
+  replacePod();
+  lab.put(lab.build.automation('web'));
+  expect(standing()).toMatch(/^succeeded/);
+});
+
+it('concludes nothing while it cannot see', () => {
+  const { lab, standing } = restarted('2.8');
+  lab.disconnect();
+  lab.pass('10m');
+  expect(standing()).toBe('requested: ');
+});

@@ -1,0 +1,38 @@
+import { expect, it } from 'vitest';
+import type { Outcome } from '@/lib/store/audit-store';
+import { parseDuration } from '@/lib/text/time';
+import { AUTO_RESTART_ACTOR, budgetOf } from './restart-budget';
+
+const auto = (age: string, outcome: Outcome = 'succeeded') => ({
+  at: -parseDuration(age)!,
+  actor: AUTO_RESTART_ACTOR,
+  outcome,
+});
+const person = (age: string, outcome: Outcome = 'succeeded') => ({
+  ...auto(age, outcome),
+  actor: 'operator',
+});
+const hourly = (amount: number) =>
+  Array.from({ length: amount }, (_, index) => auto(`${amount - index}h`));
+const NO_HELP = { givenUp: 'its last two restarts did not help' };
+
+it.each([
+  ['goes ahead the first time', [], 'go'],
+  ['waits 15 minutes after its own restart', [auto('14m59s')], 'wait'],
+  ['waits after one that the cluster refused', [auto('1m', 'denied')], 'wait'],
+  ['waits after a person’s restart', [person('5m')], 'wait'],
+  ['does not wait after a person’s refused one', [person('5m', 'denied')], 'go'],
+  ['tries once more after one that did not help', [auto('15m', 'failed')], 'go'],
+  [
+    'gives up after two that did not help',
+    [auto('20m', 'no-answer'), auto('3m', 'failed')],
+    NO_HELP,
+  ],
+  [
+    'starts again once a person has restarted it',
+    [auto('2h', 'failed'), auto('1h', 'failed'), person('30m')],
+    'go',
+  ],
+  ['makes a sixth in a day', hourly(5), 'go'],
+  ['makes no seventh', hourly(6), { givenUp: 'it has restarted it 6 times in a day' }],
+])('%s', (_, restarts, budget) => expect(budgetOf(restarts, 0)).toEqual(budget));

@@ -1,0 +1,27 @@
+// How often `--auto-restart` may act. It is read from the audit log, so it outlasts Tagtrail's own restarts.
+import type { AuditRecord } from '@/lib/store/audit-store';
+import { MINUTE } from '@/lib/text/time';
+
+export const AUTO_RESTART_ACTOR = 'tagtrail:auto-restart';
+export const RESTART_SPACING = 15 * MINUTE;
+const MOST_A_DAY = 6;
+
+export type Budget = 'go' | 'wait' | { givenUp: string };
+
+type Restart = Pick<AuditRecord, 'at' | 'actor' | 'outcome'>;
+
+/** `restarts` are one controller's from the last 24 hours, oldest first. */
+export function budgetOf(restarts: readonly Restart[], now: number): Budget {
+  const isAutomatic = ({ actor }: Restart): boolean => actor === AUTO_RESTART_ACTOR;
+  const counted = restarts.filter((each) => isAutomatic(each) || each.outcome !== 'denied');
+  const lastTwo = counted.slice(-2);
+  const didNotHelp = ({ outcome }: Restart): boolean =>
+    ['failed', 'no-answer', 'denied', 'error'].includes(outcome);
+  if (lastTwo.length === 2 && lastTwo.every((each) => isAutomatic(each) && didNotHelp(each))) {
+    return { givenUp: 'its last two restarts did not help' };
+  }
+  if (now - (counted.at(-1)?.at ?? -Infinity) < RESTART_SPACING) return 'wait';
+  return counted.filter(isAutomatic).length >= MOST_A_DAY
+    ? { givenUp: `it has restarted it ${MOST_A_DAY} times in a day` }
+    : 'go';
+}

@@ -1,0 +1,48 @@
+import type { Caller } from '@/lib/auth/caller';
+import { idOf } from '@/lib/flux/model';
+import { queuesOf } from '@/lib/rules/stalls/queues';
+import type { Runtime } from '@/lib/runtime/runtime';
+import { MINUTE } from '@/lib/text/time';
+import { refused, type ActionResult } from './audited';
+import { actOnLeader } from './controller-target';
+import { gatherEvidence, saveEvidence } from './evidence';
+
+/** Saves what the restart would destroy, then deletes the leader's pod. */
+export function restart(
+  runtime: Runtime,
+  caller: Caller,
+  target: unknown,
+  reason: string | null = null,
+): Promise<ActionResult> {
+  return actOnLeader(
+    runtime,
+    caller,
+    target,
+    { action: 'restart', reason },
+    async ({ monitor, controller, pod, action }) => {
+      const { store } = runtime;
+      const { api } = monitor.connection;
+      const recent = store.audit.since(
+        { ...action, cluster: monitor.name },
+        'restart',
+        action.at - MINUTE,
+      );
+      if (recent.some(({ id, outcome }) => id < action.id && outcome === 'pending')) {
+        return refused('denied', 'Another restart of it is under way.');
+      }
+      const awaited = queuesOf(monitor.current)
+        .filter((queue) => queue.controller === controller)
+        .flatMap(({ stalled }) => stalled.map(({ object }) => idOf(object)));
+      const evidence = await gatherEvidence(api, pod);
+      const hasEvidence = evidence.goroutines !== null || evidence.log.length > 0;
+      saveEvidence(store, monitor.name, action, pod.name, evidence);
+      await api.deletePod(pod);
+      monitor.recorder.noteControllerAction(action);
+      return {
+        outcome: 'requested',
+        detail: `${hasEvidence ? 'Saved the evidence and deleted' : 'No evidence could be read. Deleted'} pod ${pod.name}. Waiting for a new leader.`,
+        following: { podUid: pod.uid, awaited },
+      };
+    },
+  );
+}

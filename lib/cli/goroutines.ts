@@ -1,0 +1,69 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { explain, nameOf, STANDARD_INPUT } from '@/lib/dump/read-dump';
+import { shortName, signaturesIn, type Goroutines, type Group } from '@/lib/goroutines/groups';
+import { LARGEST_DUMP, parseDump, TOO_LARGE } from '@/lib/goroutines/parse-dump';
+import { SIGNATURES } from '@/lib/goroutines/signatures';
+import { decodeStream } from '@/lib/text/decode';
+import { formatDuration, MINUTE } from '@/lib/text/time';
+import { count } from '@/lib/text/words';
+import { printable } from './format-report';
+import type { GoroutinesOptions } from './goroutines-command';
+
+const GROUPS_SHOWN = 15;
+const WAITS_SHOWN = 5;
+
+async function read(file: string): Promise<Goroutines> {
+  try {
+    if (file === STANDARD_INPUT) return await parseDump(decodeStream(process.stdin));
+    if ((await stat(file)).size > LARGEST_DUMP) throw new Error(TOO_LARGE);
+    return await parseDump(decodeStream(createReadStream(file)));
+  } catch (error) {
+    throw explain(nameOf(file), error);
+  }
+}
+
+function waitOf({ waitMinutes }: Pick<Group, 'waitMinutes'>): string {
+  return waitMinutes === null ? '' : formatDuration(waitMinutes * MINUTE);
+}
+
+function table(title: string, groups: Group[]): string {
+  const width = Math.max(5, ...groups.map(({ state }) => state.length));
+  const row = (amount: string, wait: string, state: string, where: string): string =>
+    `${amount.padStart(7)}  ${wait.padEnd(7)}  ${printable(state).padEnd(width)}  ${printable(where)}`;
+  const rows = groups.map((group) =>
+    row(
+      group.count.toLocaleString('en-US'),
+      waitOf(group),
+      group.state,
+      `${shortName(group.where)}${group.signature ? `  [${group.signature}]` : ''}`,
+    ),
+  );
+  return [title, row('COUNT', 'WAIT', 'STATE', 'WHERE'), ...rows].join('\n');
+}
+
+function format(dump: Goroutines): string {
+  const { total, groups } = dump;
+  const known = signaturesIn(dump).map((each) => {
+    const wait = each.waitMinutes ? `, waiting up to ${waitOf(each)}` : '';
+    return `${each.signature}: ${count(each.count, 'goroutine')}${wait}\n  ${SIGNATURES[each.signature].explanation}`;
+  });
+  const waiting = groups
+    .filter(({ waitMinutes }) => waitMinutes)
+    .sort((a, b) => (b.waitMinutes ?? 0) - (a.waitMinutes ?? 0));
+  const sections = [
+    `${count(total, 'goroutine')} in ${count(groups.length, 'group')}.${known.length > 0 ? '' : ' None has a known signature.'}`,
+    ...known,
+    table('Largest groups', groups.slice(0, GROUPS_SHOWN)),
+    ...(waiting.length > 0
+      ? [table('Longest waits (idle loops wait this long too)', waiting.slice(0, WAITS_SHOWN))]
+      : []),
+    'Use -o json for every group with its stack.',
+  ];
+  return sections.join('\n\n');
+}
+
+export async function goroutines({ file, output }: GoroutinesOptions): Promise<void> {
+  const dump = await read(file);
+  process.stdout.write(`${output === 'json' ? JSON.stringify(dump, null, 2) : format(dump)}\n`);
+}

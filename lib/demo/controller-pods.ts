@@ -1,0 +1,133 @@
+// The simulated Deployments, pods and Leases of Flux's controllers.
+import { CONTROLLER_NAMES, DEFAULT_FLUX_NAMESPACE, type ControllerName } from '@/lib/flux/kinds';
+import type { Ref } from '@/lib/flux/model';
+import { SECOND } from '@/lib/text/time';
+import type { World } from './world';
+
+/** helm-controller is held back at a version with a known leak. */
+const VERSIONS: Record<ControllerName, string> = {
+  'image-automation-controller': 'v1.2.1',
+  'image-reflector-controller': 'v1.2.1',
+  'source-controller': 'v1.9.1',
+  'kustomize-controller': 'v1.9.1',
+  'helm-controller': 'v1.3.0',
+  'notification-controller': 'v1.9.1',
+};
+
+/** One process, from its start to its end. */
+export type Life = {
+  controller: ControllerName;
+  pod: string;
+  from: number;
+  to: number;
+  restarts: number;
+};
+
+const refTo = (name: string): Ref => ({ namespace: DEFAULT_FLUX_NAMESPACE, name });
+
+function templateOf(name: ControllerName): { metadata: object; spec: object } {
+  const container = {
+    name: 'manager',
+    image: `ghcr.io/fluxcd/${name}:${VERSIONS[name]}`,
+    args: ['--enable-leader-election'],
+    resources: {
+      limits:
+        name === 'helm-controller' ? { cpu: '200m', memory: '256Mi' } : { cpu: '1', memory: '1Gi' },
+    },
+  };
+  return { metadata: { labels: { app: name } }, spec: { containers: [container] } };
+}
+
+export class ControllerPods {
+  readonly lives: Life[] = [];
+
+  constructor(
+    private readonly world: World,
+    private readonly onLead: (life: Life) => void,
+  ) {}
+
+  deploy(): void {
+    const available = { type: 'Available', status: 'True', lastTransitionTime: this.world.stamp() };
+    for (const name of CONTROLLER_NAMES) {
+      this.world.put('Deployment', refTo(name), {
+        spec: { replicas: 1, selector: { matchLabels: { app: name } }, template: templateOf(name) },
+        status: { availableReplicas: 1, conditions: [available] },
+      });
+      this.elect(this.startPod(name));
+    }
+  }
+
+  lifeOf(controller: ControllerName): Life | undefined {
+    return this.lives.findLast((life) => life.controller === controller);
+  }
+
+  renewLeases(): void {
+    for (const name of CONTROLLER_NAMES) this.lease(name, {});
+  }
+
+  /** What Kubernetes does when a controller's pod is deleted. */
+  replace(controller: ControllerName): void {
+    const { world } = this;
+    const old = this.lifeOf(controller);
+    if (!old) return;
+    world.put('Pod', refTo(old.pod), { metadata: { deletionTimestamp: world.stamp() } });
+    world.after(2 * SECOND, () => {
+      for (const life of this.lives)
+        if (life.pod === old.pod) life.to = Math.min(life.to, world.now);
+      world.delete('Pod', refTo(old.pod));
+      const life = this.startPod(controller);
+      world.after(2 * SECOND, () => this.elect(life));
+    });
+  }
+
+  killForMemory(old: Life): void {
+    if (old !== this.lifeOf(old.controller)) return;
+    old.to = this.world.now;
+    const terminated = {
+      reason: 'OOMKilled',
+      exitCode: 137,
+      startedAt: this.world.stamp(old.from),
+      finishedAt: this.world.stamp(),
+    };
+    this.elect(this.startContainer({ ...old, restarts: old.restarts + 1 }, { terminated }));
+  }
+
+  private startPod(controller: ControllerName): Life {
+    const pod = `${controller}-6d5f8c7b9-${this.world.hex(5)}`;
+    this.world.put('Pod', refTo(pod), templateOf(controller));
+    return this.startContainer({ controller, pod, restarts: 0 }, {});
+  }
+
+  private startContainer(of: Omit<Life, 'from' | 'to'>, lastState: object): Life {
+    const life = { ...of, from: this.world.now, to: Infinity };
+    const state = { running: { startedAt: this.world.stamp() } };
+    const container = {
+      name: 'manager',
+      ready: true,
+      restartCount: life.restarts,
+      state,
+      lastState,
+    };
+    this.world.put('Pod', refTo(life.pod), {
+      status: { phase: 'Running', containerStatuses: [container] },
+    });
+    this.lives.push(life);
+    return life;
+  }
+
+  private elect(life: Life): void {
+    const holderIdentity = `${life.pod}_${this.world.hex(8)}`;
+    this.lease(life.controller, {
+      holderIdentity,
+      acquireTime: this.world.stamp(),
+      leaseDurationSeconds: 35,
+    });
+    this.onLead(life);
+  }
+
+  private lease(name: string, spec: object): void {
+    this.world.put('Lease', refTo(`${name}-leader-election`), {
+      spec: { ...spec, renewTime: this.world.stamp() },
+    });
+  }
+}

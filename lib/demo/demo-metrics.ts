@@ -1,0 +1,111 @@
+// The demo's Prometheus.
+import { DEFAULT_FLUX_NAMESPACE, FLUX_KINDS } from '@/lib/flux/kinds';
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { SeriesBuilder } from '@/lib/metrics/series-builder';
+import type { MetricsSource, Read } from '@/lib/metrics/source';
+import { METRICS, type Metric } from '@/lib/series/catalogue';
+import type { Window } from '@/lib/series/series';
+import { MIB } from '@/lib/text/quantity';
+import { HOUR, MINUTE, SECOND } from '@/lib/text/time';
+import type { Life } from './controller-pods';
+import type { FluxInstall } from './flux-install';
+import { jitter, signsOf } from './vital-signs';
+import type { World } from './world';
+
+const OUTSIDE_HEAP = 28 * MIB;
+const PERIODS_PER_SECOND = 10;
+const SAMPLES_PER_STEP = 3;
+
+/** Seconds of work in a life so far, at a pace that drifts around one a second. */
+function effortOf({ from }: Life, at: number): number {
+  const drift = (period: number): number => (Math.sin((at - from) / period) * period) / 14;
+  return (at - from + drift(7 * MINUTE) + drift(3 * HOUR)) / SECOND;
+}
+
+export class DemoMetrics implements MetricsSource {
+  readonly description = 'A simulated Prometheus';
+  readonly keepsHistory = true;
+
+  constructor(
+    private readonly world: World,
+    private readonly flux: FluxInstall,
+  ) {}
+
+  async read(
+    snapshot: Snapshot,
+    metrics: readonly Metric[],
+    { from, to, step }: Window,
+  ): Promise<Read> {
+    const builder = new SeriesBuilder(snapshot);
+    for (const life of this.flux.pods.lives) {
+      const samples = new Map<Metric, [number, number][]>();
+      const [queue = ''] =
+        Object.entries(FLUX_KINDS).find(([, kind]) => kind.controller === life.controller) ?? [];
+      const labels = {
+        pod: life.pod,
+        namespace: DEFAULT_FLUX_NAMESPACE,
+        container: 'manager',
+        controller: queue.toLowerCase(),
+      };
+      for (let end = from; end <= to; end += step) {
+        const last = Math.min(end, this.world.now, life.to);
+        for (let at = last; at > Math.max(end - step, life.from); at -= step / SAMPLES_PER_STEP) {
+          const values = this.valuesOf(life, at);
+          for (const metric of metrics.filter((each) => each in values)) {
+            const series = samples.get(metric) ?? [];
+            series.push([end, values[metric] ?? NaN]);
+            samples.set(metric, series);
+          }
+        }
+      }
+      for (const [metric, series] of samples) builder.add(metric, labels, series);
+    }
+    this.addRuns(builder, metrics, { from, to, step });
+    return { series: builder.build(), problems: [] };
+  }
+
+  private valuesOf(life: Life, at: number): Partial<Record<Metric, number>> {
+    const { heap, goroutines, descriptors, cores, throttled } = signsOf(life, at);
+    const effort = effortOf(life, at);
+    const isAutomation = life.controller === 'image-automation-controller';
+    const load = isAutomation
+      ? this.flux.automations.runs.loadAt(at)
+      : { hung: 0, queued: 0, longest: 0 };
+    const isWorking =
+      load.queued === 0 && jitter(at, 4) < (life.controller === 'helm-controller' ? 0.7 : 0.015);
+    return {
+      goroutines,
+      descriptors,
+      heap,
+      descriptorLimit: 1_048_576,
+      resident: heap + OUTSIDE_HEAP + 6 * MIB,
+      workingSet: heap + OUTSIDE_HEAP,
+      startTime: life.from / SECOND,
+      cpuSeconds: cores * effort,
+      periods: (PERIODS_PER_SECOND * (at - life.from)) / SECOND,
+      throttledPeriods: PERIODS_PER_SECOND * throttled * effort,
+      busyWorkers: load.hung + Number(isWorking && load.hung < 4),
+      queueDepth: load.queued,
+      longestRun: Math.max(load.longest / SECOND, isWorking ? 3 * jitter(at, 5) : 0),
+    };
+  }
+
+  private addRuns(
+    builder: SeriesBuilder,
+    metrics: readonly Metric[],
+    { from, to, step }: Window,
+  ): void {
+    const pod = this.flux.pods.lifeOf('image-automation-controller')?.pod ?? '';
+    const ends = Array.from({ length: (to - from) / step + 1 }, (_, index) => from + index * step);
+    const { runs } = this.flux.automations;
+    for (const metric of metrics.filter((each) => METRICS[each].scope === 'automation')) {
+      for (const { namespace, name } of runs.automations) {
+        const samples = ends.map((end): [number, number] => {
+          const { count, duration } = runs.totalOf(namespace, end);
+          return [end, metric === 'runs' ? count : duration / SECOND];
+        });
+        builder.add(metric, { pod, namespace, name }, samples);
+      }
+    }
+  }
+}

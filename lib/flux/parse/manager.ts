@@ -1,0 +1,64 @@
+// Finds the container that runs a Flux controller, in a Deployment or in a pod.
+import { parseQuantity } from '@/lib/text/quantity';
+import { CONTROLLER_NAMES, isImageController, type ControllerName } from '../kinds';
+import type { Manager } from '../model';
+import type { Manifest } from './common';
+import { fields, list, text, type Fields } from './fields';
+import { parseImageRef } from './image-objects';
+
+const DEFAULT_METRICS_ADDRESS = ':8080';
+const BOOLEAN_FLAGS = ['watch-all-namespaces', 'enable-leader-election'];
+
+/** Reads `--name=value` and `--name value`, with `$(VARIABLE)` filled in. The last one wins. */
+export function flagValues(container: Fields): Map<string, string> {
+  const variables = list(container.env).map(fields);
+  const args = [...list(container.command), ...list(container.args)].map((arg) =>
+    text(arg).replace(/\$\((\w+)\)/g, (whole: string, name: string) => {
+      return text(variables.find((variable) => variable.name === name)?.value) || whole;
+    }),
+  );
+  const values = new Map<string, string>();
+  args.forEach((arg, index) => {
+    const [, name, value] = /^--([\w-]+)(?:=(.*))?$/s.exec(arg) ?? [];
+    if (name)
+      values.set(name, value ?? (BOOLEAN_FLAGS.includes(name) ? 'true' : text(args[index + 1])));
+  });
+  return values;
+}
+
+type Identified = { controller: ControllerName; container: Fields };
+
+/** Installers label their controllers differently, and mirrors rename images, so try both. */
+export function identify({ metadata }: Manifest, containers: Fields[]): Identified | null {
+  const labels = fields(metadata.labels);
+  const manager = containers.find(({ name }) => name === 'manager');
+  const saysFlux = labels['app.kubernetes.io/part-of'] === 'flux';
+  for (const controller of CONTROLLER_NAMES) {
+    // Other projects have a helm-controller or a notification-controller too.
+    const isDistinctive = saysFlux || isImageController(controller);
+    const byImage = containers.find((container) => {
+      const image = parseImageRef(text(container.image)).name;
+      const isFluxBuild = isDistinctive || container === manager || image.includes('flux');
+      return isFluxBuild && image.split('/').at(-1)?.includes(controller);
+    });
+    const isNamed = [metadata.name, labels.app, labels['app.kubernetes.io/component']].includes(
+      controller,
+    );
+    const container =
+      byImage ?? (isNamed && isDistinctive ? (manager ?? containers[0] ?? {}) : null);
+    if (container) return { controller, container };
+  }
+  return null;
+}
+
+export function managerOf({ controller, container }: Identified): Manager {
+  const { cpu, memory } = fields(fields(container.resources).limits);
+  const address = flagValues(container).get('metrics-addr') || DEFAULT_METRICS_ADDRESS;
+  return {
+    controller,
+    container: text(container.name),
+    version: /^v?(\d+\.\d+\.\d+)/.exec(parseImageRef(text(container.image)).tag)?.[1] ?? null,
+    limits: { cpu: parseQuantity(text(cpu)) || null, memory: parseQuantity(text(memory)) || null },
+    metricsPort: Number(/:(\d{1,5})$/.exec(address)?.[1]) || null,
+  };
+}

@@ -1,0 +1,89 @@
+import { signatureOf, type Signature } from './signatures';
+
+export type Frame = { function: string; file: string };
+
+/** A public document: fields may be added, never renamed or removed. */
+export type Goroutines = { total: number; groups: Group[] };
+export type Group = {
+  count: number;
+  state: string;
+  /** The longest in the group. */
+  waitMinutes: number | null;
+  top: string;
+  /** The innermost function outside Go's standard library. */
+  where: string;
+  signature: Signature | null;
+  stack: Frame[];
+  createdBy: string | null;
+};
+
+export type Parsed = Pick<Group, 'count' | 'state' | 'waitMinutes' | 'stack' | 'createdBy'>;
+
+const MOST_GROUPS = 100_000;
+
+/** Only the standard library's import paths have no dot in their first part. */
+function isOwnCode(name: string): boolean {
+  return /^(?:[^/.]+\.[^/]+\/|main\.)/.test(name);
+}
+
+function describe(parsed: Parsed): Group {
+  const { count, state, waitMinutes, stack, createdBy } = parsed;
+  const functions = stack.map((frame) => frame.function);
+  const top = functions.find((name) => !name.startsWith('runtime.')) ?? functions[0] ?? '';
+  const signature = signatureOf({ state, waitMinutes, functions, top });
+  return {
+    count,
+    state,
+    waitMinutes,
+    top,
+    where: functions.find(isOwnCode) ?? top,
+    signature,
+    stack,
+    createdBy,
+  };
+}
+
+/** Counts goroutines that have the same state and stack together. */
+export class Grouper {
+  private readonly groups = new Map<string, Parsed>();
+
+  add(parsed: Parsed): void {
+    let key = `${parsed.state} ${parsed.createdBy}`;
+    for (const frame of parsed.stack) key += `\n${frame.function} ${frame.file}`;
+    const group = this.groups.get(key);
+    if (group) {
+      group.count += parsed.count;
+      if ((parsed.waitMinutes ?? -1) > (group.waitMinutes ?? -1))
+        group.waitMinutes = parsed.waitMinutes;
+    } else if (this.groups.set(key, parsed).size > MOST_GROUPS) {
+      throw new Error(`it has more than ${MOST_GROUPS.toLocaleString('en-US')} different stacks`);
+    }
+  }
+
+  /** Largest first. */
+  result(): Goroutines {
+    const groups = [...this.groups.values()]
+      .map(describe)
+      .sort((a, b) => b.count - a.count || (b.waitMinutes ?? 0) - (a.waitMinutes ?? 0));
+    return { total: groups.reduce((sum, { count }) => sum + count, 0), groups };
+  }
+}
+
+export type Sighted = { signature: Signature; count: number; waitMinutes: number | null };
+
+/** The known signatures in a dump, a blocked worker first. */
+export function signaturesIn({ groups }: Goroutines): Sighted[] {
+  return (['git-clone-blocked', 'ssh-connection', 'manager-shutdown'] as const).flatMap(
+    (signature) => {
+      const alike = groups.filter((group) => group.signature === signature);
+      const count = alike.reduce((sum, group) => sum + group.count, 0);
+      const longest = alike.reduce((most, { waitMinutes }) => Math.max(most, waitMinutes ?? 0), 0);
+      return count > 0 ? [{ signature, count, waitMinutes: longest || null }] : [];
+    },
+  );
+}
+
+/** Without the module's path, as in `ssh.(*mux).loop`. */
+export function shortName(name: string): string {
+  return name.replace(/^[^([]*\/(?=[^/]+\/v\d+\.)|^[^([]*\//, '');
+}

@@ -1,0 +1,106 @@
+// Reads pprof's debug=1 and debug=2 output, a crash's trace and goleak's report, line by line.
+import { atMost, forEachLine, type Pieces } from '@/lib/text/lines';
+import { MIB } from '@/lib/text/quantity';
+import { Grouper, type Goroutines, type Parsed } from './groups';
+import { UNKNOWN_STATE } from './signatures';
+
+const LARGEST_DUMP_MIB = 256;
+export const LARGEST_DUMP = LARGEST_DUMP_MIB * MIB;
+export const TOO_LARGE = `it is larger than ${LARGEST_DUMP_MIB} MiB; a debug=1 dump of the same process is far smaller`;
+
+const HEADER = /^goroutine (\d+) (?:[^[\]]* )?\[(.*)\](?: \{.*\})?:$/;
+const GOLEAK_HEADER = /Goroutine (\d+) in state (.*?), with \S+ on top of the stack:$/;
+const PROFILE_HEADER = /^(\d{1,9}) @(?: 0x[0-9a-f]+)*$/;
+const PROFILE_FRAME = /^#\s+0x[0-9a-f]+\s+(\S+?)(?:\+0x[0-9a-f]+)?\s+(\S.*)$/;
+const LOCATION = /^(\S.*?:\d+)(?: \+0x[0-9a-f]+)?(?: fp=.*)?\]?$/;
+
+/** Undoes a trip through a terminal or a web page. */
+function plain(line: string): string {
+  return /[\u001b\u00a0]/.test(line)
+    ? line.replace(/\u001b\[[\d;]*m/g, '').replaceAll('\u00a0', ' ')
+    : line;
+}
+
+function started(status: string, count = 1): Parsed {
+  const [state = ''] = status.split(/, | labels:/);
+  const minutes = /, (\d+) minutes/.exec(status)?.[1];
+  return {
+    count,
+    state,
+    waitMinutes: minutes ? Number(minutes) : null,
+    stack: [],
+    createdBy: null,
+  };
+}
+
+class DumpReader {
+  private readonly grouper = new Grouper();
+  private current: Parsed | null = null;
+  private currentId: string | null = null;
+  /** A call counts as a frame once the next line gives its place. */
+  private call: string | null = null;
+
+  take(line: string): void {
+    if (line.includes('\0'))
+      throw new Error(
+        'it is not text; ask pprof for /debug/pprof/goroutine?debug=2, and unpack any archive',
+      );
+    if (!this.takeHeader(line)) this.takeFrame(line);
+  }
+
+  finish(): Goroutines {
+    this.begin(null, null);
+    return this.grouper.result();
+  }
+
+  private begin(next: Parsed | null, id: string | null): void {
+    // goleak may follow its own heading with Go's.
+    const isRepeat = id !== null && id === this.currentId && this.current?.stack.length === 0;
+    if (this.current && !isRepeat) this.grouper.add(this.current);
+    [this.current, this.currentId, this.call] = [next, id, null];
+  }
+
+  private takeHeader(line: string): boolean {
+    const [, id, status] = line.endsWith(':')
+      ? (HEADER.exec(line) ?? GOLEAK_HEADER.exec(line) ?? [])
+      : [];
+    const [, count] = PROFILE_HEADER.exec(line) ?? [];
+    if (id && status) this.begin(started(status), id);
+    else if (count) this.begin(started(UNKNOWN_STATE, Number(count)), null);
+    return Boolean(status ?? count);
+  }
+
+  private takeFrame(line: string): void {
+    const { current, call } = this;
+    if (!current || current.createdBy) return;
+    this.call = null;
+    if (this.currentId === null) {
+      const [, name, file] = PROFILE_FRAME.exec(line) ?? [];
+      if (name && file) current.stack.push({ function: name, file });
+    } else if (line.startsWith('created by ')) {
+      current.createdBy = line.split(' ')[2] ?? null;
+    } else if (line.endsWith(')')) {
+      this.call = line.slice(0, line.lastIndexOf('('));
+    } else if (call) {
+      const [, file] = LOCATION.exec(line) ?? [];
+      if (file) current.stack.push({ function: call, file });
+    }
+  }
+}
+
+/** Rejects with a reason that can follow "Cannot read …:". */
+export async function parseDump(pieces: Pieces): Promise<Goroutines> {
+  const reader = new DumpReader();
+  let kind = '';
+  await forEachLine(atMost(LARGEST_DUMP, pieces, TOO_LARGE), (line) => {
+    kind ||= /^(\w+) profile:/.exec(line)?.[1] ?? '';
+    reader.take(plain(line).trim());
+  });
+  if (kind && !kind.startsWith('goroutine'))
+    throw new Error(`it is a ${kind} profile, not a goroutine dump`);
+  const goroutines = reader.finish();
+  if (goroutines.total > 0) return goroutines;
+  throw new Error(
+    'it has no goroutines; expected the output of /debug/pprof/goroutine with debug=1 or 2, or of goleak',
+  );
+}

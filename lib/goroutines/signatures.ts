@@ -1,0 +1,55 @@
+export type Signature = 'ssh-connection' | 'git-clone-blocked' | 'manager-shutdown';
+
+export const SIGNATURES: Record<Signature, { title: string; phrase: string; explanation: string }> =
+  {
+    'git-clone-blocked': {
+      title: 'Blocked Git operation',
+      phrase: 'a blocked Git operation',
+      explanation:
+        'A worker is waiting on the Git host in a clone, fetch or push. Past the Git timeout this is a hang: an SSH handshake has no deadline, and only a restart frees the worker on demand.',
+    },
+    'ssh-connection': {
+      title: 'Open SSH connections',
+      phrase: 'SSH connections',
+      explanation:
+        'Each open SSH connection keeps several goroutines. A few are normal during a clone. More in one group than the controller has workers means that connections are not closed, until the Git server refuses new ones.',
+    },
+    'manager-shutdown': {
+      title: 'Left over at shutdown',
+      phrase: 'an unfinished shutdown',
+      explanation:
+        'controller-runtime before 0.22 (Flux 2.7) strands these while a manager stops. They appear only at shutdown, so they cannot cause growth at run time.',
+    },
+  };
+
+/** A debug=1 dump gives no states. */
+export const UNKNOWN_STATE = 'unknown';
+
+const GIT_OPERATION =
+  /(?:go-git|git2go|fluxcd\/(?:pkg\/git|source-controller\/pkg\/git))\S*\.(?:(?:Plain)?[cC]lone|[fF]etch|Push|List|getRemoteHEAD|new(?:Upload|Send)PackSession|New(?:Upload|Receive)PackSession)/;
+const SSH = /golang\.org\/x\/crypto\/ssh\.|\(\*sshSmartSubtransport/;
+
+type Stack = {
+  state: string;
+  waitMinutes: number | null;
+  /** Innermost first. */ functions: string[];
+  top: string;
+};
+
+function isLeftAtShutdown({ state, functions, top }: Stack): boolean {
+  const has = (name: string): boolean => functions.some((each) => each.includes(name));
+  if (has('StopAndWait') && has('sync.(*WaitGroup).Wait')) return true;
+  // Every running manager has goroutines under reconcile; only the stranded ones stop there to send.
+  if (state === UNKNOWN_STATE) return top.includes('(*runnableGroup).reconcile.func');
+  return state.startsWith('chan send') && top.includes('(*runnableGroup).reconcile');
+}
+
+export function signatureOf(stack: Stack): Signature | null {
+  const { state, waitMinutes, functions } = stack;
+  if (isLeftAtShutdown(stack)) return 'manager-shutdown';
+  if (functions.some((name) => GIT_OPERATION.test(name))) {
+    // Go gives a wait from one minute up. A shorter one is a clone at work.
+    return state === UNKNOWN_STATE || waitMinutes !== null ? 'git-clone-blocked' : null;
+  }
+  return functions.some((name) => SSH.test(name)) ? 'ssh-connection' : null;
+}

@@ -1,0 +1,25 @@
+import { leaseOf } from '@/lib/flux/controllers';
+import type { Controller } from '@/lib/flux/model';
+import { leaderOf } from '@/lib/flux/pods';
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { endingOf, ENDINGS } from '@/lib/rules/health/terminations';
+import { MINUTE } from '@/lib/text/time';
+import { instant, type Entry } from './entry';
+
+/** Kubernetes waits up to five minutes before it starts a failing container again. */
+const LONGEST_BACKOFF = 7 * MINUTE;
+
+/** The start of a controller's present leadership, with the reason if its last life was cut short. */
+export function restartEntryOf(snapshot: Snapshot, controller: Controller): Entry | null {
+  const lease = leaseOf(snapshot, controller);
+  const pod = leaderOf(snapshot, controller)?.pod;
+  const at = lease ? lease.holder && lease.acquiredAt : pod?.running?.since;
+  if (!at) return null;
+  const ended = pod?.lastTermination;
+  const isItsCause = ended?.at && ended.at <= at && at - ended.at < LONGEST_BACKOFF;
+  const ending = pod && isItsCause ? endingOf(snapshot, pod, ended) : null;
+  const because = ending && !ending.isGuess ? ` after it ${ENDINGS[ending.cause]}` : '';
+  return instant('restart', at, at, `${controller.name} restarted${because}`, {
+    cause: because ? ending?.cause : undefined,
+  });
+}

@@ -1,0 +1,33 @@
+// The port-forward protocol over a WebSocket. Each message starts with its channel, 0 for data and
+// 1 for errors, and the first on each channel only repeats the port.
+import { Duplex } from 'node:stream';
+import type { WebSocket } from 'ws';
+
+export const PORT_FORWARD_PROTOCOL = 'v4.channel.k8s.io';
+const DATA = 0;
+const PORT_BYTES = 2;
+
+/** The connection to the pod's port. Call it before the socket has had a turn to deliver. */
+export function forwardedStream(socket: WebSocket): Duplex {
+  const stream = new Duplex({
+    read: () => socket.resume(),
+    write: (chunk: Buffer, _encoding, done) =>
+      socket.send(Buffer.concat([Buffer.of(DATA), chunk]), done),
+    destroy(error, done) {
+      socket.terminate();
+      done(error);
+    },
+  });
+  const opened = new Set<number | undefined>();
+  socket.on('message', (message: Buffer) => {
+    const [channel] = message;
+    const payload = message.subarray(opened.has(channel) ? 1 : 1 + PORT_BYTES);
+    opened.add(channel);
+    if (payload.length === 0) return;
+    if (channel !== DATA) stream.destroy(new Error(payload.toString()));
+    else if (!stream.push(payload)) socket.pause();
+  });
+  socket.on('close', () => stream.push(null));
+  socket.on('error', (error) => stream.destroy(error));
+  return stream;
+}

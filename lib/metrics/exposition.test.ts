@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { METRICS } from '@/lib/series/catalogue';
+import { readExposition } from './exposition';
+
+it('keeps only the wanted series of a real controller', async () => {
+  const page = readFileSync('tests/fixtures/recordings/flux-2.9-metrics.txt', 'utf8');
+  const queue = { controller: 'imageupdateautomation', name: 'imageupdateautomation' };
+  expect(
+    await readExposition(
+      [page],
+      new Set(['go_goroutines', 'process_start_time_seconds', 'workqueue_depth']),
+    ),
+  ).toEqual([
+    { name: 'go_goroutines', labels: {}, value: 86 },
+    { name: 'process_start_time_seconds', labels: {}, value: 1_798_193_555.03 },
+    { name: 'workqueue_depth', labels: { ...queue, priority: '-100' }, value: 0 },
+    { name: 'workqueue_depth', labels: { ...queue, priority: '0' }, value: 2 },
+  ]);
+});
+
+it('passes over comments, longer names and broken lines, and ignores timestamps', async () => {
+  const page =
+    '# HELP up x\nup_total 1\nup{a="b" 2\nup{a=b} 3\nup\nup{} 4 1700000000\nup {a="b",} 5';
+  expect((await readExposition([page], new Set(['up']))).map(({ value }) => value)).toEqual([4, 5]);
+});
+
+it('reads back any label value', () =>
+  fc.assert(
+    fc.asyncProperty(fc.string({ unit: fc.constantFrom(...'a"\\\n{},= n') }), async (value) => {
+      const escaped = value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n');
+      expect(await readExposition([`up{a="${escaped}",b="c"} 1\n`], new Set(['up']))).toEqual([
+        { name: 'up', labels: { a: value, b: 'c' }, value: 1 },
+      ]);
+    }),
+    { seed: 1 },
+  ));
+
+it.each(['2.2', '2.9'])(
+  'finds in a controller of Flux %s every series that it should have',
+  async (version) => {
+    const page = readFileSync(`tests/fixtures/recordings/flux-${version}-metrics.txt`, 'utf8');
+    const own = new Set(
+      Object.values(METRICS).flatMap(({ name, scope }) => (scope === 'container' ? [] : [name])),
+    );
+    expect(new Set((await readExposition([page], own)).map(({ name }) => name))).toEqual(own);
+  },
+);

@@ -1,0 +1,31 @@
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { ALL_METRICS, TREND_METRICS } from '@/lib/series/catalogue';
+import { FINE, MEDIUM, windowBefore, type Metrics } from '@/lib/series/series';
+import { HOUR } from '@/lib/text/time';
+import type { MetricsSource } from './source';
+
+const NO_TREND =
+  'One scrape shows no trend, so leaks and throttling were not looked for. Pass --prometheus-url, or run tagtrail serve.';
+
+/** Metrics as of a snapshot's time, with nothing stored. */
+export async function readOnce(source: MetricsSource, snapshot: Snapshot): Promise<Metrics> {
+  if (snapshot.objects.Deployment.size === 0) return { recent: [], week: [], problems: [] };
+  const recent = await source.read(
+    snapshot,
+    ALL_METRICS,
+    windowBefore(snapshot.now, HOUR, FINE.step),
+  );
+  if (recent.series.length === 0) return { recent: [], week: [], problems: recent.problems };
+  const week = source.keepsHistory
+    ? await source.read(
+        snapshot,
+        TREND_METRICS,
+        windowBefore(snapshot.now, MEDIUM.keptFor, MEDIUM.step),
+      )
+    : { series: [], problems: [NO_TREND] };
+  return {
+    recent: recent.series,
+    week: week.series,
+    problems: [...new Set([...recent.problems, ...week.problems])],
+  };
+}

@@ -1,0 +1,20 @@
+import type { Snapshot } from '@/lib/flux/snapshot';
+import type { Metric } from '@/lib/series/catalogue';
+import type { Series, Window } from '@/lib/series/series';
+
+export type Read = { series: Series[]; problems: string[] };
+
+/** Prometheus, the controllers themselves, or the demo. */
+export interface MetricsSource {
+  /** For the status page. */
+  readonly description: string;
+  /** False when it can give only the present. */
+  readonly keepsHistory: boolean;
+  /** Never rejects: what could not be read is among the problems. */
+  read(
+    snapshot: Snapshot,
+    metrics: readonly Metric[],
+    window: Window,
+    signal?: AbortSignal,
+  ): Promise<Read>;
+}

@@ -1,0 +1,54 @@
+// Plain GET requests, to Prometheus and to controllers' pods. Redirects are never followed.
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { formatDuration } from '@/lib/text/time';
+import { messageOf } from '@/lib/text/words';
+
+export type Answer = { status: number; body: AsyncIterable<string> };
+
+export function bodyOf(response: IncomingMessage): Readable {
+  const isCompressed = response.headers['content-encoding'] === 'gzip';
+  // A failure reaches the reader through the stream that is returned.
+  return (
+    isCompressed ? pipeline(response, createGunzip(), () => undefined) : response
+  ).setEncoding('utf8');
+}
+
+/** Node wraps the failures of a host with several addresses, and gives the wrapper no message. */
+export function reasonOf(error: unknown): string {
+  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
+}
+
+export function httpGet(url: string, options: RequestOptions): Promise<Answer> {
+  const request = url.startsWith('https:') ? httpsRequest : httpRequest;
+  const headers = { 'user-agent': 'tagtrail', 'accept-encoding': 'gzip', ...options.headers };
+  return new Promise((resolve, reject) => {
+    request(url, { ...options, headers }, (response) =>
+      resolve({ status: response.statusCode ?? 0, body: bodyOf(response) }),
+    )
+      .on('error', reject)
+      .end();
+  });
+}
+
+export type Deadline = { signal: AbortSignal; explain(error: unknown): string; end(): void };
+
+/** Aborts at the timeout, when `outer` does, or at `end`, which releases whatever is still open. */
+export function deadlineOf(timeout: number, outer?: AbortSignal): Deadline {
+  const controller = new AbortController();
+  const stop = (): void => controller.abort();
+  const timer = setTimeout(stop, outer?.aborted ? 0 : timeout);
+  outer?.addEventListener('abort', stop);
+  return {
+    signal: controller.signal,
+    explain: (error) =>
+      controller.signal.aborted ? `no answer within ${formatDuration(timeout)}` : reasonOf(error),
+    end() {
+      clearTimeout(timer);
+      outer?.removeEventListener('abort', stop);
+      stop();
+    },
+  };
+}

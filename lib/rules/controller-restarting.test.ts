@@ -1,0 +1,4 @@
+import { controllerRestartingCases } from '@/tests/cases/controller-restarting';
+import { runInMemory } from '@/tests/support/cases';
+
+runInMemory(controllerRestartingCases);

@@ -1,0 +1,151 @@
+import { kubectl } from '@/lib/flux/commands';
+import type { Controller, Pod, Termination } from '@/lib/flux/model';
+import { podsOf } from '@/lib/flux/pods';
+import { all, judgedAt, type Snapshot } from '@/lib/flux/snapshot';
+import { formatBytes, formatCores } from '@/lib/text/quantity';
+import { DAY, formatDuration, HOUR } from '@/lib/text/time';
+import { count } from '@/lib/text/words';
+import type { Evidence, Fix } from './finding';
+import { knownFaultEvidence } from './health/known-faults';
+import { endingOf, ENDINGS, type EndCause } from './health/terminations';
+import { likelySources } from './helm-release-stuck';
+import { moment, type Context, type Rule, type Verdict } from './rule';
+
+/** A controller exits whenever it loses its Lease, so one or two restarts mean little. */
+const REPEATED = 3;
+const RECENT = HOUR;
+
+const TITLES: Record<EndCause, string> = {
+  'oom-killed': 'Killed for lack of memory',
+  liveness: 'Restarted by its liveness probe',
+  evicted: 'Evicted from its node',
+  crash: 'Crashing',
+};
+
+function isTroubled(pod: Pod, { reason, at, startedAt }: Termination, now: number): boolean {
+  if (pod.waiting === 'CrashLoopBackOff') return true;
+  if (at === null) return false;
+  const lasted = startedAt === null ? 0 : at - startedAt;
+  // One that dies every six hours is no better for having lived through the last five.
+  if (pod.restarts >= REPEATED && lasted < DAY) return now - at < Math.max(RECENT, 2 * lasted);
+  return reason === 'OOMKilled' && now - at < RECENT;
+}
+
+function fixOf(snapshot: Snapshot, pod: Pod, cause: EndCause): Fix {
+  const describe = kubectl(snapshot, pod.namespace, 'describe', 'pod', pod.name);
+  switch (cause) {
+    case 'oom-killed':
+      return {
+        text: 'Raise its memory limit, in the patches of your flux-system kustomization. If it then fills that too, look for a leak.',
+        command: describe,
+      };
+    case 'liveness':
+      return {
+        text: 'A controller that is short of CPU answers its probe too late. Raise its CPU request and limit.',
+        command: describe,
+      };
+    case 'evicted':
+      return {
+        text: 'Raise its requests to what it uses, and give it priorityClassName system-cluster-critical.',
+        command: describe,
+      };
+    case 'crash':
+      return {
+        text: 'Read the end of the log from before the restart.',
+        command: kubectl(
+          snapshot,
+          pod.namespace,
+          'logs',
+          pod.name,
+          '-c',
+          pod.container,
+          '--previous',
+          '--tail=50',
+        ),
+      };
+  }
+}
+
+function limitsEvidence({ limits: { cpu, memory } }: Pod): Evidence {
+  return {
+    label: 'Limits',
+    value: `CPU ${cpu ? formatCores(cpu) : 'unlimited'}, memory ${memory ? formatBytes(memory) : 'unlimited'}`,
+  };
+}
+
+function restarted(
+  context: Context,
+  controller: Controller,
+  pod: Pod,
+  now: number,
+): Verdict | null {
+  const { snapshot } = context;
+  const ended = pod.lastTermination;
+  if (!ended || pod.deleting || pod.eviction || !isTroubled(pod, ended, now)) return null;
+  const { cause, isGuess, probe } = endingOf(snapshot, pod, ended);
+  const when = ended.at === null ? [] : [{ label: 'Last ended', value: moment(ended.at, now) }];
+  const lasted =
+    ended.at && ended.startedAt
+      ? `, after running for ${formatDuration(ended.at - ended.startedAt)}`
+      : '';
+  const message = probe?.message ?? ended.message;
+  const isStarved = cause === 'oom-killed' || cause === 'liveness';
+  return {
+    cause,
+    severity: 'warning',
+    title: TITLES[cause],
+    summary: `${controller.name} has restarted ${pod.restarts > 1 ? count(pod.restarts, 'time') : 'once'}, most recently because it ${isGuess ? 'most likely ' : ''}${ENDINGS[cause]}. Each restart cuts its work short.`,
+    since: null,
+    evidence: [
+      ...when,
+      {
+        label: 'How',
+        value: `${ended.reason || 'No reason given'}, exit code ${ended.exitCode ?? 'not known'}${lasted}`,
+      },
+      ...(message ? [{ label: 'Kubernetes says', value: message }] : []),
+      limitsEvidence(pod),
+      { label: 'Pod', value: pod.name },
+      ...(isStarved ? likelySources(context, controller) : []),
+      ...(cause === 'oom-killed' ? knownFaultEvidence(controller, 'memory') : []),
+    ],
+    fix: fixOf(snapshot, pod, cause),
+  };
+}
+
+function evicted(
+  { snapshot }: Context,
+  controller: Controller,
+  pod: Pod,
+  now: number,
+): Verdict | null {
+  const { message = '', at = null } = pod.eviction ?? {};
+  if (at === null || now - at >= RECENT) return null;
+  return {
+    cause: 'evicted',
+    severity: 'warning',
+    title: TITLES.evicted,
+    summary: `A pod of ${controller.name} was evicted from its node, which cut its work short.`,
+    since: at,
+    evidence: [
+      { label: 'Evicted', value: moment(at, now) },
+      { label: 'Kubernetes says', value: message || 'Nothing' },
+      { label: 'Pod', value: pod.name },
+    ],
+    fix: fixOf(snapshot, pod, 'evicted'),
+  };
+}
+
+export const controllerRestarting: Rule<Controller> = {
+  code: 'controller-restarting',
+  needs: ['Deployment', 'Pod'],
+  subjects: ({ snapshot }) => all(snapshot, 'Deployment'),
+  check(context, controller) {
+    const now = judgedAt(context.snapshot, { kind: 'Pod', namespace: controller.namespace });
+    if (now === null) return null;
+    const pods = podsOf(context.snapshot, controller).sort((a, b) => b.restarts - a.restarts);
+    const verdicts = [restarted, evicted].flatMap((judge) =>
+      pods.map((pod) => judge(context, controller, pod, now)),
+    );
+    return verdicts.find((verdict) => verdict !== null) ?? null;
+  },
+};

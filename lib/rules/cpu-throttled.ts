@@ -1,0 +1,84 @@
+import type { Controller } from '@/lib/flux/model';
+import { limitsOf } from '@/lib/flux/pods';
+import { all } from '@/lib/flux/snapshot';
+import type { Metric } from '@/lib/series/catalogue';
+import { increasesOf } from '@/lib/series/series';
+import { formatCores, formatShare } from '@/lib/text/quantity';
+import { formatDuration, MINUTE, SECOND } from '@/lib/text/time';
+import type { Evidence } from './finding';
+import { recentOf, vitalsOf, type Vitals } from './health/vitals';
+import { likelySources } from './helm-release-stuck';
+import type { Rule } from './rule';
+
+const WINDOW = 20 * MINUTE;
+const THROTTLED_SHARE = 0.25;
+/** The kernel counts only the periods in which it ran, ten a second at most; an idle one has few. */
+const THROTTLED_PER_SECOND = 0.5;
+const NEAR_LIMIT = 0.9;
+
+/** A counter's gain per second in each half of the window, so that one burst cannot decide. */
+function ratesOf(vitals: Vitals, metric: Metric, now: number): [number, number] | null {
+  const increases = increasesOf(recentOf(vitals, metric));
+  const rateIn = (from: number, to: number): number => {
+    const within = increases.filter(({ at }) => at > from && at <= to);
+    const elapsed = within.reduce((sum, each) => sum + each.elapsed, 0);
+    return elapsed < WINDOW / 5
+      ? NaN
+      : (within.reduce((sum, each) => sum + each.amount, 0) / elapsed) * SECOND;
+  };
+  const rates: [number, number] = [
+    rateIn(now - WINDOW, now - WINDOW / 2),
+    rateIn(now - WINDOW / 2, now),
+  ];
+  return rates.some(Number.isNaN) ? null : rates;
+}
+
+const mean = ([first, second]: [number, number]): number => (first + second) / 2;
+
+export const cpuThrottled: Rule<Controller> = {
+  code: 'cpu-throttled',
+  needs: ['Deployment', 'metrics'],
+  subjects: ({ snapshot }) => all(snapshot, 'Deployment'),
+  check(context, controller) {
+    const vitals = vitalsOf(context, controller);
+    if (!vitals) return null;
+    const { snapshot } = context;
+    const limit = limitsOf(snapshot, controller).cpu;
+    const [throttled, periods, usage] = (
+      ['throttledPeriods', 'periods', 'cpuSeconds'] as const
+    ).map((metric) => ratesOf(vitals, metric, snapshot.now));
+    const isMeasured = throttled && periods;
+    const isThrottled = isMeasured
+      ? throttled.every(
+          (rate, half) =>
+            rate >= Math.max(THROTTLED_PER_SECOND, THROTTLED_SHARE * (periods[half] ?? 0)),
+        )
+      : limit !== null && usage?.every((cores) => cores >= NEAR_LIMIT * limit);
+    if (!isThrottled) return null;
+
+    const window = `the last ${formatDuration(WINDOW)}`;
+    const problem = isMeasured
+      ? `was throttled in ${formatShare(Math.min(mean(throttled) / mean(periods), 1))} of its CPU periods in ${window}`
+      : `ran at its CPU limit for ${window}, so it is most likely throttled`;
+    const evidence: Evidence[] = [
+      { label: 'CPU limit', value: limit === null ? 'Not known' : formatCores(limit) },
+      ...(usage ? [{ label: 'CPU used', value: `${formatCores(mean(usage))} on average` }] : []),
+      { label: 'Pod', value: vitals.pod },
+      ...likelySources(context, controller),
+    ];
+    const isAutomation = controller.controller === 'image-automation-controller';
+    return {
+      cause: null,
+      severity: 'warning',
+      title: 'Short of CPU',
+      summary: `${controller.name} ${problem}. That slows its work, and can fail its timeouts and probes.`,
+      since: null,
+      evidence,
+      fix: {
+        text: isAutomation
+          ? "Lengthen the automations' intervals, which does not delay new tags, or raise the CPU limit. More CPU does not cure a hang."
+          : 'Raise or remove its CPU limit, in the patches of your flux-system kustomization.',
+      },
+    };
+  },
+};

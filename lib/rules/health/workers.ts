@@ -1,0 +1,102 @@
+// What a controller's workers are doing, by its queue metrics.
+import { watches } from '@/lib/flux/controllers';
+import { ALL_FLUX_KINDS, type FluxKind } from '@/lib/flux/kinds';
+import { gitTimeoutOf } from '@/lib/flux/links';
+import type { Controller, FluxObject } from '@/lib/flux/model';
+import { all, cached, sourceOf, type Snapshot } from '@/lib/flux/snapshot';
+import { MINUTE, SECOND } from '@/lib/text/time';
+import type { Context } from '../rule';
+import { SLACK } from '../stalls/schedule';
+import { recentOf, vitalsOf } from './vitals';
+
+/** For work whose timeouts are not all in sight, or do not bound all of it. */
+const GENEROUS_LIMIT = 15 * MINUTE;
+
+export type Load = {
+  /** The queue's name, which is its kind in lower case. */
+  queue: string;
+  kind: FluxKind | null;
+  /** The end of the minute that was measured. */
+  at: number;
+  workers: number;
+  busy: number | null;
+  depth: number | null;
+  longestRun: number;
+  /** The longest that any healthy run in this queue can take. */
+  runLimit: number;
+  isStuck: boolean;
+};
+
+function runLimitOf(snapshot: Snapshot, object: FluxObject): number {
+  switch (object.kind) {
+    case 'ImageUpdateAutomation':
+      return 2 * gitTimeoutOf(snapshot, object);
+    case 'ImageRepository':
+      return object.timeout ?? GENEROUS_LIMIT;
+    // The timeout applies to each stage by itself: hooks, apply, wait, and then a test or a rollback.
+    case 'GitRepository':
+    case 'Kustomization':
+    case 'HelmRelease':
+      return Math.max(4 * object.timeout, GENEROUS_LIMIT);
+    default:
+      return GENEROUS_LIMIT;
+  }
+}
+
+export function queueLimitOf(
+  snapshot: Snapshot,
+  controller: Controller,
+  kind: FluxKind | null,
+): number {
+  const objects = kind ? all(snapshot, kind).filter((object) => watches(controller, object)) : [];
+  const isSeen = (each: FluxKind): boolean =>
+    sourceOf(snapshot, each, controller.watchNamespace)?.asOf != null;
+  const seesAll =
+    kind &&
+    objects.length > 0 &&
+    isSeen(kind) &&
+    (kind !== 'ImageUpdateAutomation' || isSeen('GitRepository'));
+  return objects.reduce(
+    (limit, object) => Math.max(limit, runLimitOf(snapshot, object)),
+    seesAll ? 0 : GENEROUS_LIMIT,
+  );
+}
+
+function measure(context: Context, controller: Controller): Load[] {
+  const vitals = vitalsOf(context, controller);
+  if (!vitals) return [];
+  return vitals.recent.flatMap(({ metric, queue, points }): Load[] => {
+    const last = points.at(-1);
+    if (metric !== 'longestRun' || !last) return [];
+    const kind = ALL_FLUX_KINDS.find((name) => name.toLowerCase() === queue) ?? null;
+    const runLimit = queueLimitOf(context.snapshot, controller, kind);
+    const longestRun = last.high * SECOND;
+    return [
+      {
+        queue,
+        kind,
+        at: last.at,
+        workers: controller.flags.concurrent,
+        busy: recentOf(vitals, 'busyWorkers', queue).at(-1)?.high ?? null,
+        depth: recentOf(vitals, 'queueDepth', queue).at(-1)?.high ?? null,
+        longestRun,
+        runLimit,
+        isStuck: longestRun > runLimit + SLACK,
+      },
+    ];
+  });
+}
+
+const allLoads = cached(
+  (context: Context) =>
+    new Map(all(context.snapshot, 'Deployment').map((each) => [each, measure(context, each)])),
+);
+
+export function loadsOf(context: Context, controller: Controller): Load[] {
+  return allLoads(context).get(controller) ?? [];
+}
+
+export function describeLoad({ busy, workers, depth }: Load): string {
+  const queued = depth === null ? '' : `, ${depth.toLocaleString('en-US')} in the queue`;
+  return `${busy ?? 'An unknown number'} of ${workers} busy${queued}`;
+}

@@ -1,0 +1,4 @@
+import { helmReleaseStuckCases } from '@/tests/cases/helm-release-stuck';
+import { runInMemory } from '@/tests/support/cases';
+
+runInMemory(helmReleaseStuckCases);

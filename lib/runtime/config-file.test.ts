@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { scratch } from '@/tests/support/scratch';
+import { readConfig } from './config-file';
+import { connectionsFor, type ClusterOptions } from './connect';
+import { prometheusSettingsOf } from './prometheus-settings';
+
+const KUBECONFIG = `
+clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"}}]
+contexts: [{name: prod, context: {cluster: c}}, {name: test, context: {cluster: c}}]
+`;
+const CONFIG = `
+prometheus: {url: "http://127.0.0.1:2/shared"}
+clusters:
+  - {name: production, context: prod, kubeconfig: kubeconfig, namespaces: [apps], prometheus: {url: "http://user:secret@127.0.0.1:3/own/"}}
+  - {context: test, kubeconfig: kubeconfig}
+`;
+
+const read = (content: string | Buffer) =>
+  readConfig(join(scratch({ 'config.yaml': content, kubeconfig: KUBECONFIG }), 'config.yaml'));
+const connect = (options: Partial<ClusterOptions>, content: string | Buffer = CONFIG) =>
+  connectionsFor({ contexts: [], namespaces: [], config: read(content), ...options }).map(
+    ({ name, namespaces, metrics }) => `${name} [${namespaces}] ${metrics?.description}`,
+  );
+
+it.each([
+  ['as written', CONFIG],
+  ['with CRLF, a BOM and a document marker', `\ufeff---${CONFIG.replaceAll('\n', '\r\n')}`],
+  ['in UTF-16', Buffer.from(`\ufeff${CONFIG}`, 'utf16le')],
+])('gives each cluster its own settings, %s', (_, content) => {
+  expect(connect({}, content)).toEqual([
+    'production [apps] Prometheus at http://127.0.0.1:3/own',
+    'test [] Prometheus at http://127.0.0.1:2/shared',
+  ]);
+});
+
+it('lets flags beat the file', () => {
+  expect(
+    connect({
+      contexts: ['prod'],
+      namespaces: ['web'],
+      prometheus: { url: 'http://127.0.0.1:4/api/v1/query' },
+    }),
+  ).toEqual(['production [web] Prometheus at http://127.0.0.1:4']);
+});
+
+it('takes credentials whole from the last place that has any', () => {
+  const url = 'http://127.0.0.1:2';
+  expect(
+    prometheusSettingsOf(
+      { url, token: 'shared', selector: 'a="b"' },
+      { username: 'u', password: 'p' },
+    ),
+  ).toEqual({ url, selector: 'a="b"', username: 'u', password: 'p' });
+});
+
+it.each([
+  [
+    'clusters: [{prometheus: {selecter: a}}]',
+    'at clusters[0].prometheus: there is no setting "selecter"; did you mean "selector"?',
+  ],
+  ['prometheus: {url: "prometheus:9090"}', 'at prometheus.url: expected an http or https URL'],
+  ['prometheus: {selector: "cluster=prod"}', 'quoted values'],
+  [`prometheus: {selector: 'a="b"} or up{c="d"'}`, 'label matchers'],
+  ['clusters: {name: a}', 'at clusters: expected a list'],
+  ['- a', 'at the top level: expected a map'],
+  ['a: [', 'not valid YAML'],
+  [
+    'clusters: [{context: prod, kubeconfig: kubeconfig, prometheus: {token: a}}]',
+    'token set, but no URL',
+  ],
+  [
+    'clusters: [{context: prod, kubeconfig: kubeconfig, prometheus: {url: "http://127.0.0.1:2", caFile: none.pem}}]',
+    'none.pem, which cannot be read',
+  ],
+  [
+    'clusters: [{context: prod, kubeconfig: kubeconfig}, {name: prod, context: test, kubeconfig: kubeconfig}]',
+    'Two clusters are named "prod"',
+  ],
+])('refuses %s', (content, words) => expect(() => connect({}, content)).toThrow(words));

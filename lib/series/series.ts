@@ -1,0 +1,73 @@
+import { DAY, HOUR, MINUTE } from '@/lib/text/time';
+import type { Metric } from './catalogue';
+
+/** The least and the most that was sampled in the step which ends at `at`. Counters stay cumulative. */
+export type Point = { at: number; low: number; high: number };
+
+/** `owner` is a Deployment, or an automation. `pod` and `queue` are empty where they do not apply. */
+export type SeriesKey = {
+  metric: Metric;
+  namespace: string;
+  owner: string;
+  pod: string;
+  queue: string;
+};
+export type Series = SeriesKey & { points: Point[] };
+
+/** Both ends are multiples of the step. */
+export type Window = { from: number; to: number; step: number };
+
+export const FINE = { step: MINUTE, keptFor: 6 * HOUR };
+export const MEDIUM = { step: 10 * MINUTE, keptFor: 7 * DAY };
+export const COARSE = { step: HOUR, keptFor: Infinity };
+export const TIERS = [FINE, MEDIUM, COARSE];
+
+/** What rules are given: the last hour by the minute, and the last week of the trend metrics. */
+export type Metrics = {
+  recent: readonly Series[];
+  week: readonly Series[];
+  /** Why something could not be read. Each is a blind spot. */
+  problems: readonly string[];
+};
+
+export function endOfStep(at: number, step: number): number {
+  return Math.ceil(at / step) * step;
+}
+
+export function windowBefore(now: number, length: number, step: number): Window {
+  return { from: endOfStep(now - length, step), to: endOfStep(now, step), step };
+}
+
+export function rollUp(points: readonly Point[], step: number): Point[] {
+  const rolled: Point[] = [];
+  for (const { at, low, high } of points) {
+    const last = rolled.at(-1);
+    if (last?.at !== endOfStep(at, step)) rolled.push({ at: endOfStep(at, step), low, high });
+    else Object.assign(last, { low: Math.min(last.low, low), high: Math.max(last.high, high) });
+  }
+  return rolled;
+}
+
+export type Increase = { at: number; elapsed: number; amount: number };
+
+/** What a counter gained from each point to the next. A step in which it started again is left out. */
+export function increasesOf(points: readonly Point[]): Increase[] {
+  return points.flatMap(({ at, high }, index) => {
+    const before = points[index - 1];
+    return before && high >= before.high
+      ? [{ at, elapsed: at - before.at, amount: high - before.high }]
+      : [];
+  });
+}
+
+/** What one counter gained for each unit that another did, in the steps where the other moved. */
+export function ratiosOf(
+  part: readonly Point[],
+  whole: readonly Point[],
+): { at: number; value: number }[] {
+  const parts = new Map(increasesOf(part).map(({ at, amount }) => [at, amount]));
+  return increasesOf(whole).flatMap(({ at, amount }) => {
+    const gained = parts.get(at);
+    return amount > 0 && gained !== undefined ? [{ at, value: gained / amount }] : [];
+  });
+}

@@ -1,0 +1,130 @@
+// Finds growth that is never given back. Everything is judged on the floor: for each moment, the
+// least that the series has been since. A sawtooth or a burst that drains leaves the floor flat.
+import { HOUR, MINUTE } from '@/lib/text/time';
+import type { Point } from './series';
+
+const WARM_UP = 20 * MINUTE;
+const SHORTEST_SPAN = 90 * MINUTE;
+/** How long a process has to be seen before a trend can be. */
+export const TREND_NEEDS = 2 * HOUR;
+const PARTS = 6;
+const FEWEST_POINTS = 10;
+const FITTED_POINTS = 48;
+
+export type Growth = {
+  from: number;
+  to: number;
+  /** The floor at each end. */
+  first: number;
+  last: number;
+  /** Per millisecond. */
+  rate: number;
+  /** It has grown from the first point there is, and so may have begun earlier. */
+  isFromStart: boolean;
+};
+
+type Level = { at: number; value: number };
+
+function quantile(values: number[], share: number): number {
+  return values.sort((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? NaN;
+}
+
+function floorOf(points: readonly Point[]): Level[] {
+  let least = Infinity;
+  return points
+    .toReversed()
+    .map(({ at, low }) => ({ at, value: (least = Math.min(least, low)) }))
+    .reverse();
+}
+
+/** The floor at the start of each equal part. The last part has no later trough to vouch for it. */
+function marksOf(floor: readonly Level[], parts: number): Level[] {
+  const starts = Array.from({ length: parts }, (_, index) =>
+    Math.floor((index * floor.length) / parts),
+  );
+  return [...new Set(starts)].flatMap((index) => floor[index] ?? []);
+}
+
+function slope(from: Level | undefined, to: Level | undefined): number {
+  return from && to ? (to.value - from.value) / (to.at - from.at) : NaN;
+}
+
+/** Theil–Sen: the median slope between all pairs. */
+function robustSlope(levels: readonly Level[]): number {
+  const slopes = levels.flatMap((from, index) =>
+    levels.slice(index + 1).map((to) => slope(from, to)),
+  );
+  return quantile(slopes, 0.5);
+}
+
+function slopesOf(marks: readonly Level[]): number[] {
+  return marks.slice(1).map((mark, index) => slope(marks[index], mark));
+}
+
+function isSteady(marks: readonly Level[]): boolean {
+  const overall = slope(marks[0], marks.at(-1));
+  const slopes = slopesOf(marks);
+  const isSpread = slopes.filter((each) => each >= overall / 4).length >= 3;
+  const hasStep = slopes.some((each) => each > overall * 3);
+  // A warm-up flattens out.
+  const isOngoing = slope(marks.at(-3), marks.at(-1)) >= overall / 2;
+  return overall > 0 && isSpread && !hasStep && isOngoing;
+}
+
+function fit(points: readonly Point[], isWhole: boolean): Growth | null {
+  const floor = floorOf(points);
+  const marks = marksOf(floor, PARTS);
+  const [firstMark, lastMark, end] = [marks[0], marks.at(-1), floor.at(-1)];
+  if (!firstMark || !lastMark || !end || !isSteady(marks)) return null;
+  // A flat stretch before the growth began would water its rate down.
+  const barelyRisen = firstMark.value + (lastMark.value - firstMark.value) / 100;
+  const onset = floor.findLast(({ value }) => value <= barelyRisen) ?? firstMark;
+  const start = onset.at - firstMark.at > (end.at - firstMark.at) / 12 ? onset : firstMark;
+  const vouched = floor.filter(({ at }) => at >= start.at && at <= lastMark.at);
+  const rate = robustSlope(marksOf(vouched, FITTED_POINTS));
+  const last = Math.min(lastMark.value + rate * (end.at - lastMark.at), end.value);
+  return rate > 0
+    ? {
+        from: start.at,
+        to: end.at,
+        first: start.value,
+        last,
+        rate,
+        isFromStart: isWhole && start === firstMark,
+      }
+    : null;
+}
+
+/** Any stretch of a slow cycle or of a warm-up looks straight, so it must outdo what came before. */
+function breaksWith(earlier: readonly Point[], whole: readonly Level[], growth: Growth): boolean {
+  const usualTop = quantile(
+    earlier.map(({ low }) => low),
+    0.95,
+  );
+  const earlierRate = quantile(slopesOf(marksOf(whole.slice(0, earlier.length), PARTS)), 0.5);
+  const isNewHigh = growth.last - usualTop >= (growth.last - growth.first) / 2;
+  return isNewHigh && growth.rate >= earlierRate * 0.8;
+}
+
+/** Steady growths that last until now, longest first. `since` is when the process began to lead. */
+export function growthsOf(all: readonly Point[], since: number | null): Growth[] {
+  const points = all.filter(({ at, low }) => at >= (since ?? 0) + WARM_UP && low > 0);
+  const whole = floorOf(points);
+  const growths: Growth[] = [];
+  for (let length = points.length; length >= FEWEST_POINTS; length = Math.floor(length * 0.6)) {
+    const [earlier, window] = [points.slice(0, -length), points.slice(-length)];
+    if ((window.at(-1)?.at ?? 0) - (window[0]?.at ?? 0) < SHORTEST_SPAN) break;
+    const growth = fit(window, earlier.length === 0);
+    if (growth && (earlier.length === 0 || breaksWith(earlier, whole, growth)))
+      growths.push(growth);
+  }
+  return growths;
+}
+
+/** How far another series' floor rose during a growth. Null if it does not cover that time. */
+export function riseDuring(points: readonly Point[], { from, to }: Growth): number | null {
+  const marks = marksOf(floorOf(points.filter(({ at }) => at >= from)), PARTS);
+  const [start, lastMark] = [marks[0], marks.at(-1)];
+  if (!start || !lastMark || lastMark.at - start.at < (to - from) / 2) return null;
+  return slope(start, lastMark) * (to - from);
+}

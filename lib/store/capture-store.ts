@@ -1,0 +1,63 @@
+import type { Goroutines } from '@/lib/goroutines/groups';
+import type { LogLine } from '@/lib/logs/log-line';
+import type { Prepare } from './statements';
+
+export type ControllerKey = { cluster: string; namespace: string; name: string };
+
+/** `problems` says why a part is missing. */
+export type CaptureContent = { goroutines: Goroutines | null; log: LogLine[]; problems: string[] };
+
+export type Capture = ControllerKey & {
+  id: number;
+  at: number;
+  pod: string;
+  actor: string;
+  occasion: 'capture' | 'restart';
+  summary: string;
+};
+
+const COLUMNS = 'id, at, cluster, namespace, name, pod, actor, occasion, summary';
+
+/** Goroutine dumps and logs, kept as evidence. */
+export class CaptureStore {
+  constructor(private readonly sql: Prepare) {}
+
+  /** `dump` is the dump as it came, gzipped. */
+  add(capture: Omit<Capture, 'id'>, content: CaptureContent, dump: Buffer | null): number {
+    const row = { ...capture, at: Math.round(capture.at), content: JSON.stringify(content), dump };
+    const insert = this.sql(
+      `INSERT INTO captures (at, cluster, namespace, name, pod, actor, occasion, summary, content, dump)
+        VALUES (:at, :cluster, :namespace, :name, :pod, :actor, :occasion, :summary, :content, :dump)`,
+    );
+    return Number(insert.run(row).lastInsertRowid);
+  }
+
+  get(id: number): (Capture & CaptureContent) | null {
+    const row = this.sql<Capture & { content: string }>(
+      `SELECT ${COLUMNS}, content FROM captures WHERE id = ?`,
+    ).get(id);
+    if (!row) return null;
+    const { content, ...capture } = row;
+    return { ...capture, ...(JSON.parse(content) as CaptureContent) };
+  }
+
+  dumpOf(id: number): Buffer | null {
+    return (
+      this.sql<{ dump: Buffer | null }>('SELECT dump FROM captures WHERE id = ?').get(id)?.dump ??
+      null
+    );
+  }
+
+  newestOf({ cluster, namespace, name }: ControllerKey, limit: number): Capture[] {
+    return this.sql<Capture>(
+      `SELECT ${COLUMNS} FROM captures WHERE cluster = ? AND namespace = ? AND name = ? ORDER BY id DESC LIMIT ?`,
+    ).all(cluster, namespace, name, limit);
+  }
+
+  prune(before: number): void {
+    this.sql('DELETE FROM captures WHERE at < ?').run(before);
+    this.sql(
+      'UPDATE audit SET capture = NULL WHERE capture NOT IN (SELECT id FROM captures) AND capture IS NOT NULL',
+    ).run();
+  }
+}

@@ -1,0 +1,58 @@
+import { expect, it } from 'vitest';
+import { COARSE, FINE, MEDIUM, ratiosOf } from '@/lib/series/series';
+import { DAY, MINUTE } from '@/lib/text/time';
+import { NOW } from '@/tests/support/cases';
+import { IN_MEMORY } from './database';
+import { Store } from './store';
+
+const KEY = {
+  metric: 'goroutines',
+  namespace: 'flux-system',
+  owner: 'helm-controller',
+  pod: 'a',
+  queue: '',
+} as const;
+const minutes = (...values: number[]) =>
+  values.map((value, index) => ({ at: NOW + (index + 1) * MINUTE, low: value, high: value }));
+
+function filled() {
+  const store = new Store(IN_MEMORY);
+  store.series.add('lab', FINE.step, { ...KEY, points: minutes(5, 2, 9) });
+  const read = (step: number, cluster = 'lab') =>
+    store.series
+      .read(cluster, { namespace: KEY.namespace, name: KEY.owner }, ['goroutines'], {
+        from: 0,
+        to: Infinity,
+        step,
+      })
+      .flatMap(({ points }) => points);
+  return { store, read };
+}
+
+it('keeps the trough and the peak at every step, however often a poll repeats them', () => {
+  const { store, read } = filled();
+  store.series.add('lab', FINE.step, { ...KEY, points: minutes(5, 2, 9) });
+  expect(read(FINE.step)).toEqual(minutes(5, 2, 9));
+  expect(read(MEDIUM.step)).toEqual([{ at: NOW + MEDIUM.step, low: 2, high: 9 }]);
+  expect(read(FINE.step, 'other')).toEqual([]);
+});
+
+it('prunes each step in its own time', () => {
+  const { store, read } = filled();
+  const left = (age: number) => {
+    store.prune(NOW + age, 30 * DAY);
+    return [FINE, MEDIUM, COARSE].map(({ step }) => read(step).length);
+  };
+  expect([MINUTE, DAY, 8 * DAY, 31 * DAY].map(left)).toEqual([
+    [3, 1, 1],
+    [0, 1, 1],
+    [0, 0, 1],
+    [0, 0, 0],
+  ]);
+});
+
+it('gives a mean run time only for steps with runs, and none across a restart', () => {
+  expect(
+    ratiosOf(minutes(10, 16, 16, 2, 7), minutes(5, 7, 7, 1, 2)).map(({ value }) => value),
+  ).toEqual([3, 5]);
+});

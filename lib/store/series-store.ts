@@ -1,0 +1,71 @@
+import type { Ref } from '@/lib/flux/model';
+import type { Metric } from '@/lib/series/catalogue';
+import {
+  rollUp,
+  TIERS,
+  type Point,
+  type Series,
+  type SeriesKey,
+  type Window,
+} from '@/lib/series/series';
+import type { Prepare } from './statements';
+
+/** Each point is kept at its own step and at every coarser one, and each step is pruned by itself. */
+export class SeriesStore {
+  constructor(private readonly sql: Prepare) {}
+
+  /** Adding a point twice changes nothing, so polls may overlap. */
+  add(cluster: string, step: number, { points, ...key }: Series): void {
+    const id = this.ensure({ cluster, ...key });
+    const upsert = this.sql(
+      `INSERT INTO points VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+        SET low = min(low, excluded.low), high = max(high, excluded.high)
+        WHERE excluded.low < low OR excluded.high > high`,
+    );
+    for (const tier of TIERS.filter((each) => each.step >= step)) {
+      for (const { at, low, high } of rollUp(points, tier.step))
+        upsert.run(id, tier.step, at, low, high);
+    }
+  }
+
+  /** The series of a controller or an automation that have points in a window. */
+  read(
+    cluster: string,
+    { namespace, name }: Ref,
+    metrics: readonly Metric[],
+    { from, to, step }: Window,
+  ): Series[] {
+    const keys = this.sql<SeriesKey & { id: number }>(
+      'SELECT id, metric, namespace, owner, pod, queue FROM series WHERE cluster = ? AND namespace = ? AND owner = ?',
+    ).all(cluster, namespace, name);
+    const select = this.sql<Point>(
+      'SELECT at, low, high FROM points WHERE series = ? AND step = ? AND at BETWEEN ? AND ? ORDER BY at',
+    );
+    return keys
+      .filter(({ metric }) => metrics.includes(metric))
+      .map(({ id, ...key }) => ({ ...key, points: select.all(id, step, from, to) }))
+      .filter(({ points }) => points.length > 0);
+  }
+
+  /** The finer steps outlast a short retention, since trends are fitted on them. */
+  prune(now: number, retention: number): void {
+    for (const { step, keptFor } of TIERS) {
+      this.sql(
+        'DELETE FROM points WHERE series IN (SELECT id FROM series) AND step = ? AND at < ?',
+      ).run(step, now - (Number.isFinite(keptFor) ? keptFor : retention));
+    }
+    this.sql(
+      'DELETE FROM series WHERE NOT EXISTS (SELECT 1 FROM points WHERE series = series.id)',
+    ).run();
+  }
+
+  private ensure(key: SeriesKey & { cluster: string }): number {
+    const found = this.sql<{ id: number }>(
+      `SELECT id FROM series WHERE cluster = :cluster AND namespace = :namespace AND owner = :owner
+        AND metric = :metric AND pod = :pod AND queue = :queue`,
+    ).get(key);
+    const insert =
+      'INSERT INTO series VALUES (NULL, :cluster, :namespace, :owner, :metric, :pod, :queue)';
+    return found?.id ?? Number(this.sql(insert).run(key).lastInsertRowid);
+  }
+}

@@ -1,0 +1,44 @@
+export const MIB = 1024 ** 2;
+
+const DECIMAL: Record<string, number> = {
+  n: -9,
+  u: -6,
+  m: -3,
+  k: 3,
+  M: 6,
+  G: 9,
+  T: 12,
+  P: 15,
+  E: 18,
+};
+const BINARY = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
+
+/** Reads a Kubernetes quantity such as `500m`, `1Gi` or `1e9`. */
+export function parseQuantity(text: string): number | null {
+  const [, amount, binary, decimal = '', exponent] =
+    /^\+?(\d+\.?\d*|\.\d+)(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/.exec(text) ?? [];
+  if (!amount) return null;
+  if (binary) return Number(amount) * 1024 ** BINARY.indexOf(`${binary}B`);
+  return Number(`${amount}e${exponent ?? DECIMAL[decimal] ?? 0}`);
+}
+
+/** Whole from 10 up, and two digits below. */
+export function formatNumber(amount: number): string {
+  const digits =
+    Math.abs(amount) < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 };
+  return amount.toLocaleString('en-US', digits);
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), BINARY.length - 1);
+  return `${formatNumber(bytes / 1024 ** power)} ${BINARY[power]}`;
+}
+
+export function formatCores(cores: number): string {
+  if (cores < 1) return `${formatNumber(cores * 1000)}m`;
+  return `${formatNumber(cores)} ${cores === 1 ? 'core' : 'cores'}`;
+}
+
+export function formatShare(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}

@@ -1,0 +1,57 @@
+import { signaturesIn, type Group, type Sighted } from '@/lib/goroutines/groups';
+import { SIGNATURES } from '@/lib/goroutines/signatures';
+import type { LogLine } from '@/lib/logs/log-line';
+import { slugOf } from '@/lib/runtime/slug';
+import type { Capture, CaptureContent } from '@/lib/store/capture-store';
+import { formatTime } from '@/lib/text/time';
+import { capturePath, pathOf } from './paths';
+import { ViewError, type Viewer } from './viewer';
+
+export type CaptureRow = Pick<Capture, 'id' | 'pod' | 'actor' | 'occasion' | 'summary'> & {
+  at: string;
+  href: string;
+};
+
+export type CapturePage = CaptureRow & {
+  controller: { name: string; href: string };
+  total: number | null;
+  signatures: (Sighted & { title: string; explanation: string })[];
+  groups: Group[];
+  log: LogLine[];
+  problems: string[];
+};
+
+export function toCaptureRow({ id, at, pod, actor, occasion, summary }: Capture): CaptureRow {
+  return { id, at: formatTime(at), pod, actor, occasion, summary, href: capturePath(id) };
+}
+
+function locateCapture({ runtime, caller }: Viewer, id: string): Capture & CaptureContent {
+  const capture = /^\d{1,15}$/.test(id) ? runtime.store.captures.get(Number(id)) : null;
+  if (capture && caller.sees(capture.cluster, capture.namespace)) return capture;
+  throw new ViewError(404, 'not-found', 'There is no such capture. It may have been pruned.');
+}
+
+export function captureView(viewer: Viewer, id: string): CapturePage {
+  const capture = locateCapture(viewer, id);
+  const { cluster, namespace, name, goroutines, log, problems } = capture;
+  return {
+    ...toCaptureRow(capture),
+    controller: { name, href: pathOf(slugOf(cluster), { kind: 'Deployment', namespace, name }) },
+    total: goroutines?.total ?? null,
+    signatures: (goroutines ? signaturesIn(goroutines) : []).map((each) => ({
+      ...each,
+      ...SIGNATURES[each.signature],
+    })),
+    groups: goroutines?.groups ?? [],
+    log,
+    problems,
+  };
+}
+
+/** The dump as the controller gave it, gzipped. */
+export function dumpFileView(viewer: Viewer, id: string): { name: string; gzipped: Buffer } {
+  const capture = locateCapture(viewer, id);
+  const gzipped = viewer.runtime.store.captures.dumpOf(capture.id);
+  if (!gzipped) throw new ViewError(404, 'not-found', 'This capture has no goroutine dump.');
+  return { name: `${capture.pod}-goroutines.txt`, gzipped };
+}

@@ -1,0 +1,59 @@
+import { controllerRefusalOf, type ControllerTarget } from '@/lib/actions/controller-target';
+import { kubectl } from '@/lib/flux/commands';
+import type { ControllerName } from '@/lib/flux/kinds';
+import type { Controller } from '@/lib/flux/model';
+import { leaderOf } from '@/lib/flux/pods';
+import { restartCommand } from '@/lib/rules/health/restart-command';
+import { loadsOf } from '@/lib/rules/health/workers';
+import type { Monitor } from '@/lib/runtime/monitor';
+import type { Viewer } from './viewer';
+
+const INTERRUPTED: Record<ControllerName, string> = {
+  'image-automation-controller':
+    'Clones and pushes under way are dropped. The new pod runs every automation at once, so no update is lost.',
+  'image-reflector-controller':
+    'Scans under way are dropped. Unless its tag database is on a volume, every image is scanned again, which counts against registry rate limits.',
+  'source-controller':
+    'Fetches under way are dropped, and nothing can be applied until every source has been fetched again.',
+  'kustomize-controller':
+    'Applies and health checks under way are dropped. The new pod applies every Kustomization again.',
+  'helm-controller':
+    'A Helm install or upgrade under way is cut off, which leaves its release pending until the new pod unlocks it.',
+  'notification-controller': 'Webhooks and alerts that arrive before the new pod is up are lost.',
+};
+
+/** All that a controller's buttons need. */
+export type ControllerControls = {
+  target: ControllerTarget;
+  interrupted: string;
+  busyWorkers: number;
+  actions: Record<'restart' | 'capture', { command: string; refusal: string | null }>;
+};
+
+export function controllerControlsOf(
+  { runtime }: Viewer,
+  monitor: Monitor,
+  controller: Controller,
+): ControllerControls {
+  const { snapshot } = monitor.current;
+  const { kind, namespace, name, metricsPort } = controller;
+  const pod = leaderOf(snapshot, controller)?.name ?? '';
+  const refusal = (action: 'restart' | 'capture'): string | null =>
+    controllerRefusalOf(runtime.settings.readOnly, snapshot, controller, action);
+  const profile = `/api/v1/namespaces/${namespace}/pods/${pod}:${metricsPort}/proxy/debug/pprof/goroutine?debug=2`;
+  return {
+    target: { cluster: monitor.name, kind, namespace, name, pod },
+    interrupted: INTERRUPTED[controller.controller],
+    busyWorkers: loadsOf(monitor.current, controller).reduce(
+      (sum, { busy }) => sum + (busy ?? 0),
+      0,
+    ),
+    actions: {
+      restart: { command: restartCommand(snapshot, controller), refusal: refusal('restart') },
+      capture: {
+        command: kubectl(snapshot, namespace, 'get', '--raw', profile),
+        refusal: refusal('capture'),
+      },
+    },
+  };
+}

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import type { TimeRange } from '@/lib/store/history-store';
+import { DAY, MINUTE, parseDuration } from '@/lib/text/time';
+import { RANGES } from './levels';
+import { timeQuery } from './timeline';
+import { parseQuery, type Query } from './viewer';
+
+const rangeQuery = z.object({
+  range: z.enum(RANGES).catch('24h'),
+  from: timeQuery.nullable().catch(null),
+  to: timeQuery.nullable().catch(null),
+});
+
+/** What a page's URL asks for: a zoom, or a length that ends now. */
+export function rangeOf(query: Query, now: number): TimeRange {
+  const { range, from, to } = parseQuery(rangeQuery, query);
+  return from !== null && to !== null
+    ? { from, to: Math.max(to, from + MINUTE) }
+    : { from: now - (parseDuration(range) ?? DAY), to: now };
+}

@@ -1,0 +1,43 @@
+import { truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { recording } from '../lab/http-stub';
+import { tagtrail } from '../lab/tagtrail';
+import { scratch } from '../support/scratch';
+
+it('F5: explains that what a shutdown leaves cannot grow at run time', async () => {
+  const { stdout, code } = await tagtrail([
+    'goroutines',
+    'tests/fixtures/goroutines/shutdown-goleak.txt',
+  ]);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/manager-shutdown: 3 goroutines\n.*cannot cause growth at run time/);
+});
+
+it('prints the same JSON for standard input and for a file that PowerShell saved', async () => {
+  const input = recording('goroutines/hung-debug2');
+  const file = join(
+    scratch({ dump: Buffer.from(`\ufeff${input.replaceAll('\n', '\r\n')}`, 'utf16le') }),
+    'dump',
+  );
+  const [piped, saved] = await Promise.all([
+    tagtrail(['goroutines', '-', '-o', 'json'], { input }),
+    tagtrail(['goroutines', '-o', 'json', file]),
+  ]);
+  expect(JSON.parse(piped.stdout).total).toBe(83);
+  expect(saved).toEqual(piped);
+});
+
+it.each([
+  ['missing', 'no such file'],
+  ['notes', 'no goroutines'],
+  ['huge', 'larger than 256 MiB'],
+])('exits 2 on a file that is %s, and names it', async (name, words) => {
+  const folder = scratch({ notes: 'hello', huge: '' });
+  truncateSync(join(folder, 'huge'), 2 ** 30);
+  expect(await tagtrail(['goroutines', join(folder, name)])).toEqual({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(`${name}: .*${words}`),
+  });
+});

@@ -1,0 +1,331 @@
+// Scrapes, logs, dumps and restarts, through the real API server and a stand-in kubelet.
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { pino } from 'pino';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { capture } from '@/lib/actions/capture';
+import { restart } from '@/lib/actions/restart';
+import { AUTO_RESTART_ACTOR } from '@/lib/actions/restart-budget';
+import { localCaller } from '@/lib/auth/caller';
+import type { Pod } from '@/lib/flux/model';
+import { HttpApi } from '@/lib/kube/http-api';
+import { findTargets } from '@/lib/kube/kubeconfig';
+import { connectionsFor } from '@/lib/runtime/connect';
+import { Runtime } from '@/lib/runtime/runtime';
+import { IN_MEMORY } from '@/lib/store/database';
+import { Store } from '@/lib/store/store';
+import { DAY, MINUTE } from '@/lib/text/time';
+import { auditView } from '@/lib/views/audit';
+import { automationLogView } from '@/lib/views/automation-log';
+import { captureView, dumpFileView } from '@/lib/views/captures';
+import { shellView } from '@/lib/views/shell';
+import { timelineView } from '@/lib/views/timeline';
+import { TOKENS } from '../lab/api-server';
+import { Cluster } from '../lab/cluster';
+import { hungController, recording } from '../lab/http-stub';
+import { Kubelet } from '../lab/kubelet';
+import { tagtrail } from '../lab/tagtrail';
+import { briefly, parseAll } from '../support/cases';
+import { running } from '../support/pods';
+import { scratch } from '../support/scratch';
+
+const NAME = 'image-automation-controller';
+const KEY = { cluster: 'lab', kind: 'Deployment', namespace: 'flux-system', name: NAME };
+const TARGET = { ...KEY, pod: `${NAME}-0` };
+const A = { cluster: 'lab', namespace: 'apps', name: 'a' };
+const HUNG = ['critical automation-stalled/hung-run a', `critical worker-stuck ${NAME}`];
+
+let cluster: Cluster;
+let kubelet: Kubelet;
+beforeAll(async () => {
+  cluster = await Cluster.start('2.8');
+  kubelet = await Kubelet.start(cluster.server);
+});
+afterEach(() => cluster.reset());
+afterAll(() => Promise.all([kubelet?.stop(), cluster?.server.stop()]));
+
+/** Nothing here renews a Lease, so this one is good for an hour. */
+function controller(options = {}) {
+  const manifests = running(cluster.build, NAME, options);
+  manifests[1].spec!.leaseDurationSeconds = 3600;
+  return manifests;
+}
+
+async function hang(edit?: (page: string) => string) {
+  const b = cluster.build;
+  const manifests = controller();
+  await cluster.create(...manifests, b.git(), b.automation('a', { ran: '11m' }));
+  const port = await hungController(edit);
+  onTestFinished(port.stop);
+  kubelet.pods.set(TARGET.pod, {
+    port: port.port,
+    log: () => recording('recordings/flux-2.2-log'),
+  });
+  const isDeleted = async () => 'deletionTimestamp' in (await cluster.get(manifests[2])).metadata;
+  return { port, pod: manifests[2], isDeleted };
+}
+
+async function start({
+  store = new Store(IN_MEMORY),
+  token = TOKENS.admin,
+  noMetrics = false,
+  readOnly = false,
+  autoRestart = false,
+} = {}) {
+  const connections = connectionsFor({
+    kubeconfig: cluster.server.kubeconfig({ user: { token } }),
+    contexts: [],
+    namespaces: [],
+    noMetrics,
+  });
+  const settings = {
+    isDemo: false,
+    readOnly,
+    autoRestart,
+    retention: DAY,
+    version: '0',
+    root: '.',
+  };
+  const runtime = new Runtime(settings, store, connections, pino({ enabled: false }));
+  const monitor = runtime.clusters[0]!;
+  runtime.start();
+  onTestFinished(() => runtime.stop());
+  await expect.poll(() => monitor.isReady && !monitor.collector?.isStarting).toBe(true);
+  const viewer = { runtime, caller: localCaller(connections) };
+  const tick = () => runtime.restarters.get(monitor)!.tick();
+  return {
+    viewer,
+    monitor,
+    tick,
+    as: [runtime, viewer.caller] as const,
+    audit: () => auditView(viewer, {}).items,
+  };
+}
+
+async function letTenantRead() {
+  const rbac = 'rbac.authorization.k8s.io';
+  const metadata = { name: 'reader' };
+  const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['list', 'watch'] }];
+  const binding = {
+    metadata,
+    roleRef: { apiGroup: rbac, kind: 'ClusterRole', ...metadata },
+    subjects: [{ kind: 'User', name: 'tenant' }],
+  };
+  await cluster.server.request('POST', `/apis/${rbac}/v1/clusterroles`, { metadata, rules });
+  await cluster.server.request('POST', `/apis/${rbac}/v1/clusterrolebindings`, binding);
+}
+
+describe('with no Prometheus', () => {
+  it('scrapes through a port-forward, in check too', async () => {
+    await hang();
+    const { stdout, code } = await tagtrail([
+      'check',
+      '-o',
+      'json',
+      '--kubeconfig',
+      cluster.server.kubeconfig(),
+    ]);
+    const { findings, blindSpots } = JSON.parse(stdout);
+    expect([code, briefly(findings)]).toEqual([1, HUNG]);
+    expect(JSON.stringify(findings)).toContain('4 of 4 busy, 2 in the queue');
+    expect(blindSpots).toMatchObject([
+      { source: 'metrics', message: expect.stringContaining('One scrape shows no trend') },
+    ]);
+  });
+
+  it('dials the pod’s own address and port from inside the cluster', async () => {
+    const { port } = await hang();
+    const [target] = findTargets({ kubeconfig: cluster.server.kubeconfig(), contexts: [] });
+    const [pod] = parseAll([controller({ args: [`--metrics-addr=:${port.port}`] })[2]]) as Pod[];
+    kubelet.requests.length = 0;
+    let page = '';
+    for await (const piece of new HttpApi({ ...target!, context: null }).podGet(pod!, {
+      path: '/metrics',
+      timeout: MINUTE,
+    }))
+      page += piece;
+    expect([page.includes('go_goroutines 86'), kubelet.requests]).toEqual([true, []]);
+  });
+
+  it.each([
+    ['a closed port', undefined, 'connection refused'],
+    ['a page that is no metrics', () => '<html></html>', "is not a controller's metrics"],
+  ])('takes %s as a blind spot', async (_, edit, words) => {
+    await hang(edit);
+    if (!edit) kubelet.pods.delete(TARGET.pod);
+    const { monitor } = await start();
+    expect(monitor.current.blindSpots).toMatchObject([
+      { source: 'metrics', message: expect.stringContaining(words) },
+    ]);
+    expect(briefly(monitor.current.findings)).toEqual([HUNG[0]]);
+  });
+});
+
+it('shows an automation its own log lines, from before its last run', async () => {
+  await hang();
+  const log = await automationLogView((await start()).viewer, A);
+  expect(log).toMatchObject({ problem: null, isStalled: true });
+  expect(new Set(log.lines.map(({ object }) => object!.name))).toEqual(new Set(['a']));
+  expect(log.lines.at(-1)!.message).toBe('attempting to clone git repository');
+  expect(kubelet.requests.at(-1)).toMatch(/containerLogs\/flux-system\/.*\/manager\?sinceTime=/);
+});
+
+describe('restarting', () => {
+  it('saves the evidence, deletes the leader and follows until the automation runs', async () => {
+    const { pod, isDeleted } = await hang();
+    const { as, audit, viewer } = await start();
+    const results = await Promise.all([restart(...as, TARGET), restart(...as, TARGET)]);
+    expect(results.map(({ error }) => error)).toEqual([
+      null,
+      'Another restart of it is under way.',
+    ]);
+    expect(await isDeleted()).toBe(true);
+    expect(audit()[1]).toMatchObject({
+      outcome: 'requested',
+      evidenceHref: '/controllers/captures/1',
+    });
+    expect(captureView(viewer, '1')).toMatchObject({
+      signatures: [{ signature: 'git-clone-blocked' }],
+      log: { length: 7 },
+      problems: [],
+    });
+    expect(gunzipSync(dumpFileView(viewer, '1').gzipped).toString()).toBe(
+      recording('goroutines/hung-debug2'),
+    );
+
+    const [, lease, next] = controller({
+      holder: `${NAME}-1`,
+      pod: { name: `${NAME}-1`, started: '0' },
+    });
+    await cluster.delete(pod);
+    await cluster.create(next);
+    await cluster.patch(lease, {
+      spec: { ...lease.spec, acquireTime: new Date().toISOString().replace('Z', '000Z') },
+    });
+    await expect.poll(() => audit()[1]!.outcome).toBe('handled');
+    expect((await restart(...as, TARGET)).error).toContain('is no longer the leader');
+    await cluster.answer(cluster.build.automation('a'));
+    await expect.poll(() => audit()[2]!.detail).toBe('1 stalled automation has run again.');
+    const types = timelineView(viewer, A, {}).items.map(({ type }) => type);
+    expect(types.filter((type) => type !== 'run').reverse()).toEqual([
+      'stall',
+      'action',
+      'restart',
+      'recovery',
+    ]);
+  });
+
+  it('restarts a pod that gives no evidence, but captures nothing from it', async () => {
+    const { isDeleted } = await hang();
+    kubelet.pods.delete(TARGET.pod);
+    const { as, audit } = await start();
+    expect((await capture(...as, TARGET)).error).toContain('connection refused');
+    await restart(...as, TARGET);
+    expect([await isDeleted(), audit()[0]!.detail]).toEqual([
+      true,
+      expect.stringContaining('No evidence could be read'),
+    ]);
+  });
+
+  it('under --read-only captures a dump but deletes nothing', async () => {
+    const { isDeleted } = await hang();
+    const { as, audit } = await start({ readOnly: true });
+    await capture(...as, TARGET);
+    await restart(...as, TARGET);
+    expect(audit().map(({ action, outcome }) => `${action} ${outcome}`)).toEqual([
+      'restart denied',
+      'capture succeeded',
+    ]);
+    expect(await isDeleted()).toBe(false);
+  });
+
+  it('names the rights that it lacks', async () => {
+    const { isDeleted } = await hang();
+    await letTenantRead();
+    const { as, audit, viewer, monitor } = await start({ token: TOKENS.tenant });
+    await expect
+      .poll(() => monitor.current.blindSpots.map(({ message }) => message))
+      .toEqual([expect.stringContaining('pods/portforward')]);
+    expect((await automationLogView(viewer, A)).problem).toContain('Grant get on pods/log');
+    await restart(...as, TARGET);
+    expect([audit()[0]!.outcome, await isDeleted()]).toEqual(['denied', false]);
+  });
+});
+
+describe('--auto-restart', () => {
+  it.each([
+    ['metrics', false, 'A worker has been on one run for 11m 2s.'],
+    ['a dump', true, 'A dump shows a Git operation blocked for 5m.'],
+  ])('acts on a hang confirmed by %s', async (_, noMetrics, reason) => {
+    const { isDeleted } = await hang();
+    const { audit } = await start({ autoRestart: true, noMetrics });
+    await expect
+      .poll(audit)
+      .toMatchObject([
+        { actor: AUTO_RESTART_ACTOR, action: 'restart', reason, outcome: 'requested' },
+      ]);
+    expect(await isDeleted()).toBe(true);
+  });
+
+  it.each([
+    ['metrics', false],
+    ['a dump', true],
+  ])('leaves alone a stall that %s cannot confirm', async (_, noMetrics) => {
+    await hang((page) =>
+      page.replace(/(longest_running\S+) .*/, '$1 125').replace(/, \d+ minutes/g, ', 2 minutes'),
+    );
+    const { audit, tick, monitor } = await start({ autoRestart: true, noMetrics });
+    await tick();
+    expect([briefly(monitor.current.findings), audit()]).toEqual([[HUNG[0]], []]);
+  });
+
+  it('does not act on what it last saw before going blind', async () => {
+    await hang();
+    const { audit, tick, monitor } = await start({ autoRestart: true });
+    const { snapshot } = monitor.current;
+    monitor.current = {
+      ...monitor.current,
+      snapshot: {
+        ...snapshot,
+        sources: snapshot.sources.map((source) => ({ ...source, state: 'failing' })),
+      },
+    };
+    await tick();
+    expect(audit()).toEqual([]);
+  });
+
+  it.each([
+    ['waits', ['succeeded'], []],
+    [
+      'gives up once, and loudly',
+      ['failed', 'failed'],
+      [expect.stringContaining('Auto-restart has given up')],
+    ],
+  ] as const)(
+    'remembers earlier restarts from the database, and %s',
+    async (_, outcomes, notices) => {
+      const { isDeleted } = await hang();
+      const file = join(scratch(), 'tagtrail.db');
+      const earlier = new Store(file);
+      for (const outcome of outcomes) {
+        const id = earlier.audit.begin({
+          ...KEY,
+          at: Date.now() - 10 * MINUTE,
+          actor: AUTO_RESTART_ACTOR,
+          action: 'restart',
+          reason: null,
+        });
+        earlier.audit.update(id, { outcome, detail: '', following: null }, Date.now());
+      }
+      earlier.close();
+      const { audit, tick, viewer } = await start({ autoRestart: true, store: new Store(file) });
+      await tick();
+      await tick();
+      expect(shellView(viewer).notices.map(({ text }) => text)).toEqual(notices);
+      expect([audit().length, await isDeleted()]).toEqual([
+        outcomes.length + notices.length,
+        false,
+      ]);
+    },
+  );
+});

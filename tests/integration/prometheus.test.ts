@@ -1,0 +1,320 @@
+// The metrics rules through a real Prometheus. It holds every case at once, each as its own
+// cluster with the same pod names, so each verdict also proves that the selector keeps them apart.
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { request, type RequestListener } from 'node:http';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { checkClusters } from '@/lib/cli/check-clusters';
+import { CHECK } from '@/lib/cli/check-command';
+import { formatTime } from '@/lib/text/time';
+import type { AutomationPage } from '@/lib/views/automation';
+import type { ControllersPage } from '@/lib/views/controllers';
+import { cpuThrottledCases } from '../cases/cpu-throttled';
+import { countLeakCases, lookAlikeCases, memoryGrowthCases } from '../cases/leaks';
+import { workerStuckCases } from '../cases/worker-stuck';
+import { Cluster } from '../lab/cluster';
+import { stub } from '../lab/http-stub';
+import { Prometheus, type Labelled } from '../lab/prometheus';
+import { Served, tagtrail } from '../lab/tagtrail';
+import { briefly, expectVerdict } from '../support/cases';
+import { builderFor } from '../support/manifests';
+import { running } from '../support/pods';
+import { scratch } from '../support/scratch';
+import { counting, flat, hungFor, samplesOf, type Scheme, type Signal } from '../support/signals';
+
+const NAME = 'image-automation-controller';
+const CASES = [
+  workerStuckCases,
+  countLeakCases,
+  memoryGrowthCases,
+  lookAlikeCases,
+  cpuThrottledCases,
+]
+  .flat()
+  .filter(({ versions = ['2.8'] }) => versions.includes('2.8'));
+const SICK: Signal = {
+  controller: NAME,
+  span: '20h',
+  values: {
+    goroutines: (hours) => 90 + 70 * hours,
+    longestRun: hungFor(2),
+    busyWorkers: flat(1),
+    queueDepth: flat(3),
+    runs: (hours) => Math.floor(hours * 60),
+    runSeconds: (hours) => Math.floor(hours * 60) * 2.5,
+    cpuSeconds: counting(0.25),
+  },
+};
+const SICK_VERDICT = [`critical worker-stuck ${NAME}`, `warning goroutine-leak ${NAME}`];
+const ODD_NAME = 'images.eu-1';
+
+const now = Math.floor(Date.now() / 1000) * 1000;
+let cluster: Cluster;
+let prometheus: Prometheus;
+
+function labelled(signals: Signal[], more: object, scheme?: Scheme): Labelled[] {
+  return signals
+    .flatMap((signal) => samplesOf(signal, now, scheme))
+    .map((each) => ({ ...each, labels: { ...each.labels, ...more } }));
+}
+
+beforeAll(async () => {
+  [cluster, prometheus] = await Promise.all([
+    Cluster.start('2.8'),
+    Prometheus.start({ prefix: '/prom' }),
+  ]);
+  const withNaN: Signal = {
+    ...SICK,
+    values: {
+      ...SICK.values,
+      goroutines: (hours) => (hours % 3 < 0.3 ? NaN : 90 + 70 * hours),
+      heap: flat(NaN),
+    },
+  };
+  await prometheus.write([
+    ...CASES.flatMap((each, index) => labelled(each.signals!, { cluster: `case-${index}` })),
+    ...labelled([SICK], { cluster: 'PodMonitor' }),
+    ...labelled([SICK], { cluster: 'annotations' }, 'annotations'),
+    ...['a', 'b'].flatMap((replica) => labelled([SICK], { cluster: 'pair', replica })),
+    ...labelled([withNaN], { cluster: 'NaN' }),
+    ...labelled([{ controller: NAME, span: '20h' }], { cluster: 'sidecar' }),
+    ...labelled([SICK], { cluster: 'sidecar', container: 'proxy' }),
+    ...labelled([{ ...SICK, pod: `${ODD_NAME}-0` }], { cluster: 'odd' }),
+  ]);
+});
+afterEach(() => cluster.reset());
+afterAll(() => Promise.all([cluster?.server.stop(), prometheus?.stop()]));
+
+const b = builderFor('2.8', () => now);
+const install = (options = {}) =>
+  cluster.create(...running(b, NAME, options), b.git(), b.automation('web', { interval: '24h' }));
+
+async function check(name: string, options: object = {}) {
+  const given = {
+    kubeconfig: cluster.server.kubeconfig(),
+    at: formatTime(now),
+    prometheusUrl: prometheus.url,
+    prometheusSelector: `cluster="${name}"`,
+    ...options,
+  };
+  return (await checkClusters(CHECK.schema.parse(given))).report;
+}
+
+const passOn: RequestListener = (incoming, response) => {
+  request(new URL(incoming.url!, prometheus.url), (answer) =>
+    answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+  ).end();
+};
+
+async function inFront(listener: RequestListener) {
+  const server = await stub(listener);
+  onTestFinished(server.stop);
+  return { ...server, url: `${server.url}/prom` };
+}
+
+// These come first, since the samples stop at the time that the file was loaded.
+describe('the server', () => {
+  async function serve(name: string, url = prometheus.url) {
+    await cluster.create(
+      ...running(b, NAME).filter(({ kind }) => kind !== 'Lease'),
+      b.git(),
+      b.automation('web', { interval: '24h' }),
+    );
+    const served = await Served.withMetrics(
+      '--kubeconfig',
+      cluster.server.kubeconfig(),
+      '--prometheus-url',
+      url,
+      '--prometheus-selector',
+      `{cluster='${name}'}`,
+    );
+    onTestFinished(() => served.stop());
+    return served;
+  }
+
+  it.each(['PodMonitor', 'annotations', 'pair'])(
+    'backfills charts and verdicts from %s, and asks nothing more for its viewers',
+    async (name) => {
+      const front = await inFront(passOn);
+      const served = await serve(name, front.url);
+      await expect
+        .poll(async () => briefly((await served.report()).findings))
+        .toEqual(SICK_VERDICT);
+      const last = ({ charts }: Pick<AutomationPage, 'charts'>, title: string) =>
+        charts
+          .find((chart) => chart.title === title)!
+          .lines.map(({ points }) => points.at(-2)!.value);
+      const page = await served.json<AutomationPage>(
+        '/api/ui/automation?cluster=lab&namespace=apps&name=web&range=6h',
+      );
+      expect(last(page, 'Run duration')).toEqual([2.5]);
+      const { selected } = await served.json<ControllersPage>('/api/ui/controllers?range=6h');
+      expect(last(selected!, 'Workers')).toEqual([1, 3]);
+      expect(last(selected!, 'CPU cores')[0]).toBeGreaterThan(0.1);
+      expect(last(selected!, 'CPU cores')[0]).toBeLessThanOrEqual(0.25);
+
+      // One poll may fall in between.
+      const asked = front.requests.length;
+      await Promise.all(Array.from({ length: 60 }, () => served.json('/api/ui/controllers')));
+      expect(front.requests.length - asked).toBeLessThanOrEqual(20);
+      expect(await served.blindSpots()).toEqual([]);
+    },
+  );
+
+  it('serves pages and other verdicts while Prometheus never answers', async () => {
+    const front = await inFront(() => undefined);
+    const served = await serve('pair', front.url);
+    await cluster.create(b.automation('hung', { ran: '11h' }));
+    await expect
+      .poll(async () => briefly((await served.report()).findings))
+      .toEqual(['critical automation-stalled/hung-run hung']);
+    expect(await served.html('/controllers')).toContain('No current metrics');
+    await expect
+      .poll(async () => (await served.report()).blindSpots[0]!.message)
+      .toContain('no answer within 15s');
+    expect(front.requests.length).toBeLessThanOrEqual(4);
+  });
+});
+
+describe('verdicts', () => {
+  CASES.forEach((each, index) =>
+    it(each.name, async () => {
+      await cluster.create(...each.objects(b));
+      expectVerdict(each, await check(`case-${index}`));
+    }),
+  );
+
+  it.each([
+    ['NaN', SICK_VERDICT],
+    ['sidecar', []],
+  ])('copes with %s', async (name, verdict) => {
+    await install();
+    expect(briefly((await check(name)).findings)).toEqual(verdict);
+  });
+
+  it('escapes a name with a dot in it', async () => {
+    await install({ name: ODD_NAME });
+    const front = await inFront(passOn);
+    expect(briefly((await check('odd', { prometheusUrl: front.url })).findings)).toEqual(
+      SICK_VERDICT.map((line) => line.replace(NAME, ODD_NAME)),
+    );
+    expect(decodeURIComponent(front.requests[0]!)).toContain(String.raw`"images\\.eu-1-.+"`);
+  });
+
+  it('asks as much for sixty automations as for one', async () => {
+    await install();
+    const [one, sixty] = [await inFront(passOn), await inFront(passOn)];
+    await check('pair', { prometheusUrl: one.url });
+    await cluster.create(...b.automations(60));
+    await check('pair', { prometheusUrl: sixty.url });
+    expect(sixty.requests.toSorted()).toEqual(one.requests.toSorted());
+  });
+
+  it('judges a dump by the metrics of its time', async () => {
+    const args = [
+      'check',
+      '-f',
+      '-',
+      '-o',
+      'json',
+      '--prometheus-url',
+      prometheus.url,
+      '--prometheus-selector',
+      'cluster="pair"',
+    ];
+    const { stdout } = await tagtrail(args, {
+      input: JSON.stringify([...running(b, NAME), b.git(), b.automation()]),
+    });
+    expect(briefly(JSON.parse(stdout).findings)).toEqual(SICK_VERDICT);
+  });
+});
+
+describe('reaching it', () => {
+  const guarded =
+    (authorization: string): RequestListener =>
+    (incoming, response) =>
+      incoming.headers.authorization === authorization &&
+      incoming.headers['x-scope-orgid'] === 'team'
+        ? passOn(incoming, response)
+        : response.writeHead(401).end();
+  const prometheusHeader = ['X-Scope-OrgID: team'];
+
+  it('uses a private authority, a token file and a header', async () => {
+    await install();
+    const folder = scratch({ token: 'sesame\n' });
+    const args =
+      'req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key -out ca -subj /CN=lab -addext subjectAltName=IP:127.0.0.1';
+    execFileSync('openssl', args.split(' '), { cwd: folder, stdio: 'ignore' });
+    const [key, cert] = ['key', 'ca'].map((name) => readFileSync(join(folder, name)));
+    const server = createServer({ key, cert }, guarded('Bearer sesame')).listen(0, '127.0.0.1');
+    onTestFinished(() => server.close().closeAllConnections());
+    await once(server, 'listening');
+    const options = {
+      prometheusUrl: `https://127.0.0.1:${(server.address() as AddressInfo).port}/prom/`,
+      prometheusHeader,
+      prometheusTokenFile: join(folder, 'token'),
+    };
+    const trusting = { ...options, prometheusCaFile: join(folder, 'ca') };
+
+    expect(briefly((await check('pair', trusting)).findings)).toEqual(SICK_VERDICT);
+    expect((await check('pair', options)).blindSpots[0]!.message).toContain(
+      'self-signed certificate',
+    );
+    writeFileSync(join(folder, 'token'), 'expired');
+    expect((await check('pair', trusting)).blindSpots[0]!.message).toContain(
+      'refuses the credentials (401)',
+    );
+  });
+
+  it('uses basic auth from the URL, and never shows it', async () => {
+    await install();
+    const { url } = await inFront(guarded(`Basic ${btoa('user:p@ss')}`));
+    const as = (password: string) =>
+      check('pair', { prometheusUrl: url.replace('//', `//user:${password}@`), prometheusHeader });
+    expect(briefly((await as('p%40ss')).findings)).toEqual(SICK_VERDICT);
+    const [spot] = (await as('hunter2')).blindSpots;
+    expect(spot!.message).toContain(`Prometheus at ${url}:`);
+  });
+
+  const success = (data: object, more = {}) => JSON.stringify({ status: 'success', data, ...more });
+  it.each<[string, number, string, string]>([
+    ['a sign-in page', 200, '<html>Sign in</html>', 'not from a Prometheus query API'],
+    [
+      'JSON of another shape',
+      200,
+      success({ resultType: 'matrix', result: [{ metric: 1 }] }),
+      'not from a Prometheus query API',
+    ],
+    ['a redirect', 302, '', 'redirects'],
+    ['a wrong prefix', 404, 'not found', 'check the path prefix'],
+    [
+      'a refused query',
+      422,
+      JSON.stringify({ status: 'error', error: 'query would load too many samples' }),
+      'too many samples',
+    ],
+    [
+      'a warning',
+      200,
+      success({ resultType: 'matrix', result: [] }, { warnings: ['store is down'] }),
+      'only in part: store is down',
+    ],
+    [
+      'no series',
+      200,
+      success({ resultType: 'matrix', result: null }),
+      `no current metrics from the leading pod of ${NAME}`,
+    ],
+  ])('takes %s as a blind spot', async (_, status, body, words) => {
+    await install();
+    const { url } = await inFront((_incoming, response) => response.writeHead(status).end(body));
+    expect(await check('pair', { prometheusUrl: url })).toMatchObject({
+      findings: [],
+      blindSpots: [{ source: 'metrics', message: expect.stringContaining(words) }],
+    });
+  });
+});

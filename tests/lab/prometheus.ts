@@ -1,0 +1,97 @@
+// A real Prometheus on loopback, given its history through remote write.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { dump } from 'js-yaml';
+import { freePort, launch, until, type Program } from './processes';
+
+export type Labelled = { labels: Record<string, string>; samples: [at: number, value: number][] };
+
+/** Prometheus refuses a sample that is more than an hour older than its newest. */
+const BATCH = 50 * 60_000;
+
+function varint(value: number) {
+  const bytes = [];
+  for (; value >= 128; value = Math.floor(value / 128)) bytes.push((value % 128) + 128);
+  return Buffer.from([...bytes, value]);
+}
+
+function field(number: number, ...parts: Buffer[]) {
+  const body = Buffer.concat(parts);
+  return Buffer.concat([Buffer.of(number * 8 + 2), varint(body.length), body]);
+}
+
+function encodeSample([at, value]: [number, number]) {
+  const double = Buffer.alloc(8);
+  double.writeDoubleLE(value);
+  return field(2, Buffer.of(9), double, Buffer.of(16), varint(at));
+}
+
+/** A WriteRequest, in a Snappy block that is one long literal. */
+function encode(series: Labelled[]) {
+  const message = Buffer.concat(
+    series.map(({ labels, samples }) =>
+      field(
+        1,
+        ...Object.keys(labels)
+          .sort()
+          .map((name) =>
+            field(1, field(1, Buffer.from(name)), field(2, Buffer.from(labels[name]!))),
+          ),
+        ...samples.map(encodeSample),
+      ),
+    ),
+  );
+  const length = Buffer.alloc(4);
+  length.writeUInt32LE(message.length - 1);
+  return Buffer.concat([varint(message.length), Buffer.of(63 << 2), length, message]);
+}
+
+export class Prometheus {
+  readonly dir = mkdtempSync(join(tmpdir(), 'tagtrail-prometheus-'));
+  url = '';
+  program!: Program;
+
+  static async start({ config = {}, prefix = '' } = {}) {
+    const prometheus = new Prometheus();
+    const address = `127.0.0.1:${await freePort()}`;
+    prometheus.url = `http://${address}${prefix}`;
+    writeFileSync(join(prometheus.dir, 'prometheus.yml'), dump(config));
+    prometheus.program = launch('prometheus', [
+      `--config.file=${join(prometheus.dir, 'prometheus.yml')}`,
+      `--storage.tsdb.path=${join(prometheus.dir, 'data')}`,
+      '--storage.tsdb.min-block-duration=30d',
+      '--storage.tsdb.max-block-duration=30d',
+      `--web.listen-address=${address}`,
+      `--web.external-url=${prometheus.url}`,
+      '--web.enable-remote-write-receiver',
+    ]);
+    await until('Prometheus', async () => (await fetch(`${prometheus.url}/-/ready`)).ok);
+    return prometheus;
+  }
+
+  async write(series: Labelled[]) {
+    const starts = new Set(
+      series.flatMap(({ samples }) => samples.map(([at]) => at - (at % BATCH))),
+    );
+    for (const start of [...starts].sort((a, b) => a - b)) {
+      const batch = series
+        .map(({ labels, samples }) => ({
+          labels,
+          samples: samples.filter(([at]) => at >= start && at < start + BATCH),
+        }))
+        .filter(({ samples }) => samples.length > 0);
+      const response = await fetch(`${this.url}/api/v1/write`, {
+        method: 'POST',
+        headers: { 'content-encoding': 'snappy', 'content-type': 'application/x-protobuf' },
+        body: encode(batch),
+      });
+      if (!response.ok) throw new Error(await response.text());
+    }
+  }
+
+  async stop() {
+    await this.program.stop();
+    rmSync(this.dir, { recursive: true, force: true });
+  }
+}

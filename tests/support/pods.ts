@@ -1,0 +1,72 @@
+// Controllers' pods, as a kubelet reports them.
+import type { Build, Manifest } from './manifests';
+
+export const NODE = 'lab-node';
+
+export type PodOptions = {
+  name?: string;
+  /** How long the container has been running. */
+  started?: string;
+  waiting?: string;
+  restarts?: number;
+  ended?: { reason: string; exitCode: number; ago: string; startedAgo?: string };
+  evicted?: string;
+};
+
+/** By default the one that the controller's Lease names. */
+export function podOf({ ago }: Build, deployment: Manifest, options: PodOptions = {}): Manifest {
+  const {
+    name = `${deployment.metadata.name}-0`,
+    started = '30d',
+    waiting,
+    restarts = 0,
+    ended,
+    evicted,
+  } = options;
+  const template = deployment.spec!.template as {
+    metadata: object;
+    spec: { containers: { image: string }[] };
+  };
+  const terminated = ended && {
+    reason: ended.reason,
+    exitCode: ended.exitCode,
+    finishedAt: ago(ended.ago),
+    startedAt: ago(ended.startedAgo ?? ended.ago),
+  };
+  const container = {
+    name: 'manager',
+    image: template.spec.containers[0]!.image,
+    imageID: '',
+    ready: !waiting,
+    restartCount: restarts,
+    state: waiting ? { waiting: { reason: waiting } } : { running: { startedAt: ago(started) } },
+    lastState: { terminated },
+  };
+  const status = evicted
+    ? {
+        phase: 'Failed',
+        reason: 'Evicted',
+        message: 'The node was low on resource: memory.',
+        conditions: [
+          { type: 'DisruptionTarget', status: 'True', lastTransitionTime: ago(evicted) },
+        ],
+      }
+    : { phase: 'Running', podIP: '127.0.0.1', containerStatuses: [container] };
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { ...template.metadata, name, namespace: deployment.metadata.namespace },
+    spec: { ...template.spec, nodeName: NODE },
+    status,
+  };
+}
+
+/** A controller's Deployment, Lease and leading pod. */
+export function running(
+  b: Build,
+  controller: string,
+  options: Parameters<Build['controller']>[1] & { pod?: PodOptions } = {},
+) {
+  const [deployment, lease] = b.controller(controller, options);
+  return [deployment, lease, podOf(b, deployment, options.pod)] as [Manifest, Manifest, Manifest];
+}

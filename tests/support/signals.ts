@@ -1,0 +1,127 @@
+// What a controller's pod reports over time, as Prometheus would hold it.
+import { SeriesBuilder } from '@/lib/metrics/series-builder';
+import type { MetricsSource } from '@/lib/metrics/source';
+import { ALL_METRICS, METRICS, type Metric } from '@/lib/series/catalogue';
+import { endOfStep } from '@/lib/series/series';
+import { MIB } from '@/lib/text/quantity';
+import { HOUR, MINUTE, parseDuration } from '@/lib/text/time';
+import type { Labelled } from '../lab/prometheus';
+
+/** `hours` counts from the first sample, and `left` to the last. */
+export type Curve = (hours: number, left: number) => number;
+
+export type Signal = {
+  controller: string;
+  pod?: string;
+  /** How long before now the samples begin, and end. */
+  span: string;
+  until?: string;
+  /** How long ago the process started, if that is before the samples. */
+  age?: string;
+  queue?: string;
+  /** In MiB. Sets the working set, and the heap and resident memory to match. */
+  memory?: Curve;
+  /** Null leaves a series out. */
+  values?: Partial<Record<Metric, Curve | null>>;
+};
+
+export const flat =
+  (value: number): Curve =>
+  () =>
+    value;
+/** A counter that gains this much each second. */
+export const counting =
+  (rate: number): Curve =>
+  (hours) =>
+    hours * 3600 * rate;
+export const tooth = (hours: number, period: number) => (hours % period) / period;
+/** The seconds that a run has lasted, if it hung this many hours ago. */
+export const hungFor =
+  (hung: number): Curve =>
+  (_, left) =>
+    Math.max(hung - left, 0) * 3600;
+export const NO_CADVISOR = { workingSet: null, periods: null, throttledPeriods: null };
+
+export type Scheme = 'PodMonitor' | 'annotations';
+
+function labelsOf(
+  metric: Metric,
+  { controller, pod = `${controller}-0`, queue = 'imageupdateautomation' }: Signal,
+  scheme: Scheme,
+) {
+  const { name, scope } = METRICS[metric];
+  const target: Record<string, string> =
+    scheme === 'PodMonitor' || scope === 'container'
+      ? { pod, namespace: 'flux-system', container: 'manager' }
+      : { kubernetes_pod_name: pod, kubernetes_namespace: 'flux-system' };
+  const ofRun = {
+    kind: 'ImageUpdateAutomation',
+    name: 'web',
+    [scheme === 'PodMonitor' ? 'exported_namespace' : 'namespace']: 'apps',
+  };
+  const ofQueue = metric === 'busyWorkers' ? { controller: queue } : { name: queue };
+  return {
+    __name__: name,
+    ...target,
+    ...(scope === 'queue' && ofQueue),
+    ...(scope === 'automation' && ofRun),
+  };
+}
+
+export function samplesOf(signal: Signal, now: number, scheme: Scheme = 'PodMonitor'): Labelled[] {
+  const { span, until = '0', age = span, memory = flat(90) } = signal;
+  const [from, to] = [now - parseDuration(span)!, now - parseDuration(until)!];
+  const bytes =
+    (offset: number): Curve =>
+    (hours, left) =>
+      (memory(hours, left) + offset) * MIB;
+  const curves: Signal['values'] = {
+    goroutines: flat(90),
+    descriptors: flat(12),
+    descriptorLimit: flat(1_048_576),
+    workingSet: bytes(0),
+    resident: bytes(5),
+    heap: bytes(-25),
+    startTime: flat((now - parseDuration(age)!) / 1000),
+    cpuSeconds: counting(0.02),
+    periods: counting(2),
+    throttledPeriods: flat(0),
+    busyWorkers: flat(0),
+    queueDepth: flat(0),
+    longestRun: flat(0),
+    ...signal.values,
+  };
+  const times: number[] = [];
+  for (let at = to; at >= from; at -= to - at < HOUR ? MINUTE / 2 : 5 * MINUTE) times.unshift(at);
+  return ALL_METRICS.flatMap((metric) => {
+    const curve = curves[metric];
+    if (!curve) return [];
+    const samples = times.map((at): [number, number] => [
+      at,
+      curve((at - from) / HOUR, (to - at) / HOUR),
+    ]);
+    return [{ labels: labelsOf(metric, signal, scheme), samples }];
+  });
+}
+
+/** Answers from memory what Prometheus would. */
+export function sourceOf(labelled: Labelled[]): MetricsSource {
+  return {
+    description: 'memory',
+    keepsHistory: true,
+    async read(snapshot, metrics, { from, to, step }) {
+      const builder = new SeriesBuilder(snapshot);
+      for (const { labels, samples } of labelled) {
+        const metric = metrics.find((each) => METRICS[each].name === labels.__name__);
+        const stepped = samples.map(([at, value]) => [endOfStep(at, step), value] as const);
+        if (metric)
+          builder.add(
+            metric,
+            labels,
+            stepped.filter(([at]) => at >= from && at <= to),
+          );
+      }
+      return { series: builder.build(), problems: [] };
+    },
+  };
+}
