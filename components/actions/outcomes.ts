@@ -8,6 +8,7 @@ export const OUTCOMES: Record<Outcome, Health> = {
   succeeded: { level: 'healthy', label: 'Done' },
   failed: { level: 'critical', label: 'Failed' },
   'no-answer': { level: 'warning', label: 'No answer' },
+  cancelled: { level: 'suspended', label: 'Called off' },
   denied: { level: 'warning', label: 'Refused' },
   error: { level: 'critical', label: 'Not sent' },
 };

@@ -104,19 +104,31 @@ export class AutoRestarter {
     this.givenUp.delete(keyOf(key));
     if (budget === 'wait' || !isSeenLive(monitor.current, suspect)) return;
     const proof = await this.confirm(suspect);
-    if (!proof) return;
-    const { error } = await restart(runtime, CALLER, { ...key, pod: suspect.pod.name }, proof);
+    // A dump and the evidence take time, in which the run may end or the cluster drop out of sight.
+    const isStillHung = (): boolean =>
+      suspectsIn(monitor.current).some(
+        (each) => each.pod.uid === suspect.pod.uid && isSeenLive(monitor.current, each),
+      );
+    if (!proof || !isStillHung()) return;
+    const { error } = await restart(
+      runtime,
+      CALLER,
+      { ...key, pod: suspect.pod.name },
+      { proof, isStillHung },
+    );
     runtime.log.warn(
       { cluster: monitor.name },
-      error ? `Could not auto-restart ${name}: ${error}` : `Auto-restarted ${name}. ${proof}`,
+      error
+        ? `Could not auto-restart ${name}: ${error}`
+        : `Auto-restart acted on ${name}. ${proof}`,
     );
   }
 
   /** What proves the hang, if anything does. */
   private async confirm({ queue, controller, pod }: Suspect): Promise<string | null> {
-    const { snapshot, metrics } = this.monitor.current;
+    const { snapshot } = this.monitor.current;
     const { load } = queue;
-    if (load && metrics?.problems.length === 0 && snapshot.now - load.at <= LIVE_METRICS) {
+    if (load && snapshot.now - load.at <= LIVE_METRICS) {
       return load.isStuck
         ? `A worker has been on one run for ${formatDuration(load.longestRun)}.`
         : null;

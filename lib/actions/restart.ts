@@ -12,13 +12,13 @@ export function restart(
   runtime: Runtime,
   caller: Caller,
   target: unknown,
-  reason: string | null = null,
+  unattended?: { proof: string; isStillHung(): boolean },
 ): Promise<ActionResult> {
   return actOnLeader(
     runtime,
     caller,
     target,
-    { action: 'restart', reason },
+    { action: 'restart', reason: unattended?.proof ?? null },
     async ({ monitor, controller, pod, action }) => {
       const { store } = runtime;
       const { api } = monitor.connection;
@@ -36,6 +36,14 @@ export function restart(
       const evidence = await gatherEvidence(api, pod);
       const hasEvidence = evidence.goroutines !== null || evidence.log.length > 0;
       saveEvidence(store, monitor.name, action, pod.name, evidence);
+      if (unattended && !unattended.isStillHung()) {
+        return {
+          outcome: 'cancelled',
+          detail:
+            'The hang was no longer in sight once the evidence was saved, so nothing was deleted.',
+          following: null,
+        };
+      }
       await api.deletePod(pod);
       monitor.recorder.noteControllerAction(action);
       return {

@@ -9,14 +9,14 @@ import { COARSE, FINE, MEDIUM, windowBefore, type Metrics, type Series } from '@
 import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
-import type { MetricsSource } from './source';
+import type { MetricsSource, Read } from './source';
 
 export const POLL_INTERVAL = 30 * SECOND;
 /** Samples can reach a remote store this late. */
 const OVERLAP = 5 * MINUTE;
 /** Also keeps a query far below Prometheus's limit of 11,000 points. */
 const LONGEST_BACKFILL = 30 * DAY;
-const BACKFILL_RETRY = 5 * MINUTE;
+const FIRST_BACKFILL_RETRY = 5 * MINUTE;
 const POINTS_PER_WRITE = 5000;
 
 export class Collector {
@@ -29,7 +29,7 @@ export class Collector {
   private leaders = '';
   private controllers = '';
   private readUntil = 0;
-  private backfill = { dueAt: 0, problems: [] as string[] };
+  private backfill = { dueAt: 0, retry: 0, problems: [] as string[] };
 
   constructor(
     readonly source: MetricsSource,
@@ -98,27 +98,24 @@ export class Collector {
       metrics: readonly Metric[],
       length: number,
       step: number,
-    ): Promise<string[]> => {
+    ): Promise<Read> => {
       const window = windowBefore(snapshot.now, length, step);
-      const { series, problems } = await this.source.read(
-        snapshot,
-        metrics,
-        window,
-        this.stopping.signal,
-      );
-      await this.save(snapshot, step, series);
-      return problems;
+      const read = await this.source.read(snapshot, metrics, window, this.stopping.signal);
+      await this.save(snapshot, step, read.series);
+      return read;
     };
-    const problems = await fill(POD_METRICS, MEDIUM.keptFor, MEDIUM.step);
-    if (problems.length === 0) {
+    const { problems, hasFailed } = await fill(POD_METRICS, MEDIUM.keptFor, MEDIUM.step);
+    if (!hasFailed) {
       // Only charts use these, so a source that refuses so much blinds nothing.
       await fill(['runs', 'runSeconds'], DAY, MEDIUM.step);
       await fill(POD_METRICS, LONGEST_BACKFILL, COARSE.step);
     }
-    this.backfill = {
-      dueAt: problems.length > 0 ? snapshot.now + BACKFILL_RETRY : Infinity,
-      problems,
-    };
+    // A week is a heavy query, so one that keeps going wrong is asked less and less often.
+    const retry = Math.min(Math.max(2 * this.backfill.retry, FIRST_BACKFILL_RETRY), DAY);
+    this.backfill =
+      problems.length > 0
+        ? { dueAt: snapshot.now + retry, retry, problems }
+        : { dueAt: Infinity, retry: 0, problems };
   }
 
   private async save({ cluster }: Snapshot, step: number, series: Series[]): Promise<void> {

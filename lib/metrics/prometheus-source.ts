@@ -55,6 +55,10 @@ export class PrometheusSource implements MetricsSource {
     const problem = failure
       ? `Cannot read ${this.description}: ${failure}.`
       : warning && `${this.description} may have answered only in part: ${warning}.`;
-    return { series: builder.build(), problems: problem ? [problem] : [] };
+    return {
+      series: builder.build(),
+      problems: problem ? [problem] : [],
+      hasFailed: failure !== undefined,
+    };
   }
 }

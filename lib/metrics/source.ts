@@ -2,7 +2,8 @@ import type { Snapshot } from '@/lib/flux/snapshot';
 import type { Metric } from '@/lib/series/catalogue';
 import type { Series, Window } from '@/lib/series/series';
 
-export type Read = { series: Series[]; problems: string[] };
+/** `hasFailed` when a query got no answer, as opposed to one with a warning. */
+export type Read = { series: Series[]; problems: string[]; hasFailed?: boolean };
 
 /** Prometheus, the controllers themselves, or the demo. */
 export interface MetricsSource {

@@ -29,6 +29,8 @@ export function httpGet(url: string, options: RequestOptions): Promise<Answer> {
       resolve({ status: response.statusCode ?? 0, body: bodyOf(response) }),
     )
       .on('error', reject)
+      // An answer that switches protocols ends a request with neither a response nor an error.
+      .on('close', () => reject(new Error('the connection closed without an answer')))
       .end();
   });
 }

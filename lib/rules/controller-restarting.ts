@@ -24,7 +24,8 @@ const TITLES: Record<EndCause, string> = {
 
 function isTroubled(pod: Pod, { reason, at, startedAt }: Termination, now: number): boolean {
   if (pod.waiting === 'CrashLoopBackOff') return true;
-  if (at === null) return false;
+  // `Unknown` is a node that was stopped, which is no fault of the controller's.
+  if (at === null || reason === 'Unknown') return false;
   const lasted = startedAt === null ? 0 : at - startedAt;
   // One that dies every six hours is no better for having lived through the last five.
   if (pod.restarts >= REPEATED && lasted < DAY) return now - at < Math.max(RECENT, 2 * lasted);

@@ -30,18 +30,24 @@ function pendingSince(helm: HelmRelease): number | null {
 function troubleOf(snapshot: Snapshot, helm: HelmRelease): Trouble | null {
   const now = judgedAt(snapshot, helm);
   if (now === null || isPaused(helm)) return null;
-  const pending = pendingSince(helm);
-  if (pending !== null && now - pending > 2 * helm.timeout + SLACK)
-    return { cause: 'pending', since: pending };
   const failure = failureOf(helm);
   const isExhausted = helm.stalled
     ? ['RetriesExceeded', 'MissingRollbackTarget'].includes(helm.stalled.reason)
     : failure?.message.includes('retries exhausted');
   // A new spec starts the count again.
-  if (isExhausted && !hasUnseenSpec(helm))
-    return { cause: 'retries-exhausted', since: failure?.changedAt ?? null };
+  if (isExhausted)
+    return hasUnseenSpec(helm)
+      ? null
+      : { cause: 'retries-exhausted', since: failure?.changedAt ?? null };
+  const pending = pendingSince(helm);
+  if (pending !== null && now - pending > 2 * helm.timeout + SLACK)
+    return { cause: 'pending', since: pending };
+  // The count outlives a success, so the last attempt has to have failed too.
+  const hasJustFailed = helm.released
+    ? helm.released.status === 'False'
+    : helm.release?.status === 'failed' || /^(Install|Upgrade)Failed$/.test(failure?.reason ?? '');
   const isLooping =
-    !isExhausted &&
+    hasJustFailed &&
     !helm.stalled &&
     helm.ready?.status !== 'True' &&
     helm.failedAttempts >= LOOPING;

@@ -54,7 +54,21 @@ it('takes credentials whole from the last place that has any', () => {
   ).toEqual({ url, selector: 'a="b"', username: 'u', password: 'p' });
 });
 
+it('sends no credentials or headers to another origin than they were given for', () => {
+  const shared = { url: 'https://127.0.0.1:2/a', token: 'shared', headers: { Key: 'secret' } };
+  expect(prometheusSettingsOf(shared, { url: 'http://127.0.0.1:3' })).toEqual({
+    url: 'http://127.0.0.1:3',
+  });
+  expect(prometheusSettingsOf(shared, { url: 'https://127.0.0.1:2/b' })).toMatchObject({
+    token: 'shared',
+  });
+});
+
 it.each([
+  [
+    'prometheus: {password: 012345}',
+    'at prometheus.password: expected text; put a number in quotes',
+  ],
   [
     'clusters: [{prometheus: {selecter: a}}]',
     'at clusters[0].prometheus: there is no setting "selecter"; did you mean "selector"?',

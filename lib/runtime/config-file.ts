@@ -14,10 +14,8 @@ function isWebAddress(text: string): boolean {
   return !/%(?![0-9a-f]{2})/i.test(username + password);
 }
 
-/** YAML reads a name or a password of digits as a number. */
-const word = z
-  .union([z.string(), z.number().transform(String)], 'expected text')
-  .pipe(z.string().min(1, 'expected text'));
+// YAML has already turned an unquoted 007 into 7, so a number cannot be taken as text.
+const word = z.string('expected text; put a number in quotes').min(1, 'expected text');
 const headerValue = word.pipe(
   z
     .string()

@@ -11,9 +11,14 @@ function overlay(under: PrometheusOptions, over: PrometheusOptions): PrometheusO
   // Credentials come whole from one place, or a token from below would outrank a password from above.
   const hasCredentials =
     CREDENTIALS.some((key) => key in given) || Boolean(over.url && new URL(over.url).username);
-  const kept = Object.entries(under).filter(
-    ([key]) => !(hasCredentials && CREDENTIALS.some((each) => each === key)),
-  );
+  const isElsewhere =
+    under.url && over.url && new URL(under.url).origin !== new URL(over.url).origin;
+  const dropped: readonly string[] = isElsewhere
+    ? [...CREDENTIALS, 'headers']
+    : hasCredentials
+      ? CREDENTIALS
+      : [];
+  const kept = Object.entries(under).filter(([key]) => !dropped.includes(key));
   return { ...Object.fromEntries(kept), ...given };
 }
 

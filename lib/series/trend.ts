@@ -4,9 +4,9 @@ import { HOUR, MINUTE } from '@/lib/text/time';
 import type { Point } from './series';
 
 const WARM_UP = 20 * MINUTE;
-const SHORTEST_SPAN = 90 * MINUTE;
+const SHORTEST_SPAN = 3 * HOUR;
 /** How long a process has to be seen before a trend can be. */
-export const TREND_NEEDS = 2 * HOUR;
+export const TREND_NEEDS = 3.5 * HOUR;
 const PARTS = 6;
 const FEWEST_POINTS = 10;
 const FITTED_POINTS = 48;
@@ -66,8 +66,9 @@ function isSteady(marks: readonly Level[]): boolean {
   const slopes = slopesOf(marks);
   const isSpread = slopes.filter((each) => each >= overall / 4).length >= 3;
   const hasStep = slopes.some((each) => each > overall * 3);
-  // A warm-up flattens out.
-  const isOngoing = slope(marks.at(-3), marks.at(-1)) >= overall / 2;
+  // A warm-up flattens out, though in its first hours only a little.
+  const isShort = (marks.at(-1)?.at ?? 0) - (marks[0]?.at ?? 0) < 8 * HOUR;
+  const isOngoing = slope(marks.at(-3), marks.at(-1)) >= overall * (isShort ? 0.75 : 0.5);
   return overall > 0 && isSpread && !hasStep && isOngoing;
 }
 

@@ -10,7 +10,15 @@ export type ControllerActionName = 'restart' | 'capture' | 'give-up';
  * get through. `failed`: Flux ran, and failed.
  */
 export type Outcome =
-  'pending' | 'denied' | 'error' | 'requested' | 'handled' | 'succeeded' | 'failed' | 'no-answer';
+  | 'pending'
+  | 'denied'
+  | 'error'
+  | 'requested'
+  | 'handled'
+  | 'succeeded'
+  | 'failed'
+  | 'no-answer'
+  | 'cancelled';
 
 /** The object as it was around the write, to tell its answer from what came before. */
 export type Following = {

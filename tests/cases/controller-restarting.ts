@@ -57,6 +57,29 @@ export const controllerRestartingCases: Case[] = [
     { restarts: 4, ended: ended('Error', 1, '5m', '20d') },
     null,
   ),
+  pod(
+    'a node that is stopped each night is quiet',
+    { restarts: 9, ended: ended('Unknown', 255, '1h', '23h') },
+    null,
+  ),
+  pod(
+    'a probe that failed hours later explains no crash',
+    { restarts: 6, ended: ended('Error', 2, '5h', '10h') },
+    'crash',
+    [],
+    (b, manifests) => b.event(manifests[2]!, 'Warning', PROBE, '1m'),
+  ),
+  ...['vpc-resource-controller', 'data-source-controller'].map((name): Case => ({
+    name: `${name} is another project's`,
+    versions: CURRENT,
+    objects: (b) =>
+      JSON.parse(
+        JSON.stringify(
+          running(b, name, { pod: { restarts: 1, ended: ended('OOMKilled', 137, '5m') } }),
+        ).replaceAll('fluxcd', 'other'),
+      ),
+    expected: [],
+  })),
   pod('one crash is quiet', { restarts: 1, ended: ended('Error', 1, '5m') }, null),
   pod(
     'a crash loop',

@@ -91,6 +91,26 @@ const cases: Case[] = [
     expected: stuck('retry-loop'),
     says: ['failed 40 times', 'context deadline exceeded'],
   },
+  {
+    name: 'old failures do not make a loop of a wait for a dependency',
+    objects: (b) => [
+      b.helmRelease('web', {
+        failure: { reason: 'DependencyNotReady', message: 'dependency is not ready', ago: '10s' },
+        status: { upgradeFailures: 9, history: history(b, 'deployed', '20d') },
+      }),
+    ],
+    expected: [],
+  },
+  {
+    name: 'exhausted retries come before a pending release, since they need a reset',
+    objects: (b) => [
+      b.helmRelease('web', {
+        failure: EXHAUSTED,
+        status: { history: history(b, 'pending-upgrade', '2h') },
+      }),
+    ],
+    expected: stuck('retries-exhausted'),
+  },
   { name: 'a first retry is quiet', objects: (b) => [looping(b, 'web', 2)], expected: [] },
   {
     name: 'a suspended loop is quiet',

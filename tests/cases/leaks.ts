@@ -69,7 +69,7 @@ export const countLeakCases: Case[] = [
   ),
   shape(
     'a leak older than the retention is found, with the doubt stated',
-    { span: '1d', age: '20d', values: { goroutines: (hours) => 9200 + 21 * hours } },
+    { span: '1d', age: '20d', values: { goroutines: (hours) => 9200 + 25 * hours } },
     [GOROUTINES],
     ['the same rate is assumed'],
   ),
@@ -119,7 +119,7 @@ export const memoryGrowthCases: Case[] = [
   ),
   shape(
     'a limit hours away is critical',
-    { span: '3h', memory: (hours) => 300 + 100 * hours },
+    { span: '4h', memory: (hours) => 200 + 100 * hours },
     growth('critical'),
     ['about 4 hours away'],
   ),
@@ -154,6 +154,34 @@ export const lookAlikeCases: Case[] = [
   shape(
     'a warm-up',
     everywhere('12h', (hours) => 1 - Math.exp(-hours / 2)),
+    [],
+  ),
+  ...['2h', '3h', '4h', '6h'].map((span) =>
+    shape(
+      `a warm-up after ${span}`,
+      everywhere(span, (hours) => 1 - Math.exp(-hours / 2)),
+      [],
+    ),
+  ),
+  ...['2h50m', '4h', '5h50m'].map((span) =>
+    shape(
+      `a three-hour sawtooth after ${span}`,
+      everywhere(span, (hours) => tooth(hours, 3)),
+      [],
+    ),
+  ),
+  shape(
+    'a mild rise in an old process whose start is out of sight',
+    {
+      span: '7d',
+      age: '60d',
+      values: { descriptors: (hours) => 42 + hours / 14, goroutines: (hours) => 420 + hours },
+    },
+    [],
+  ),
+  shape(
+    'a busy morning in an old process whose start is out of sight',
+    { span: '6h', age: '30d', values: { goroutines: (hours) => 900 + 100 * hours } },
     [],
   ),
   shape(

@@ -6,6 +6,8 @@ import { counting, flat, hungFor, type Signal } from '../support/signals';
 const AUTOMATION = 'image-automation-controller';
 const STUCK = `critical worker-stuck ${AUTOMATION}`;
 
+const REFLECTOR_STUCK = 'critical worker-stuck image-reflector-controller';
+
 const flux = (b: Build, timeout = '2m') => [
   ...running(b, AUTOMATION),
   b.git('config', { spec: { timeout } }),
@@ -160,6 +162,27 @@ export const workerStuckCases: Case[] = [
       expected: [`critical worker-stuck ${controller}`],
     };
   }),
+  ...(['idle', 'suspended', 'scanning'] as const).map((state): Case => ({
+    name: `a day's timeout on a repository that is ${state} ${state === 'scanning' ? 'excuses' : 'does not excuse'} a long scan`,
+    versions: CURRENT,
+    objects: (b) => [
+      ...running(b, 'image-reflector-controller'),
+      b.repository('daily', {
+        scanned: '12h',
+        progressing: state === 'scanning' ? '2h' : undefined,
+        spec: { interval: '24h', suspend: state === 'suspended' },
+      }),
+    ],
+    signals: load(
+      { longestRun: hungFor(2) },
+      { controller: 'image-reflector-controller', queue: 'imagerepository', span: '3h' },
+    ),
+    expected: {
+      idle: [REFLECTOR_STUCK],
+      suspended: [REFLECTOR_STUCK, 'info suspended daily'],
+      scanning: [],
+    }[state],
+  })),
   {
     name: 'a failing automation whose count of runs stands still has stalled',
     versions: LEGACY,

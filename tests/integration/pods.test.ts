@@ -279,6 +279,28 @@ describe('--auto-restart', () => {
     expect([briefly(monitor.current.findings), audit()]).toEqual([[HUNG[0]], []]);
   });
 
+  it('goes by the hung controller’s own metrics when another cannot be scraped', async () => {
+    await hang((page) => (page.startsWith('goroutine') ? '' : page));
+    await cluster.create(...running(cluster.build, 'helm-controller'));
+    const { audit, monitor } = await start({ autoRestart: true });
+    expect(monitor.current.blindSpots).toMatchObject([{ source: 'metrics' }]);
+    await expect.poll(audit).toMatchObject([{ action: 'restart', outcome: 'requested' }]);
+  });
+
+  it('calls it off when the hang ends while the evidence is being saved', async () => {
+    const { isDeleted } = await hang();
+    const { audit, monitor, tick } = await start({ autoRestart: true });
+    const { api } = monitor.connection;
+    const podLog = api.podLog.bind(api);
+    api.podLog = async function* (...args) {
+      await cluster.answer(cluster.build.automation('a'));
+      await expect.poll(() => briefly(monitor.current.findings)).not.toContain(HUNG[0]);
+      yield* podLog(...args);
+    };
+    await tick();
+    expect([audit()[0]!.outcome, await isDeleted()]).toEqual(['cancelled', false]);
+  });
+
   it('does not act on what it last saw before going blind', async () => {
     await hang();
     const { audit, tick, monitor } = await start({ autoRestart: true });

@@ -289,6 +289,7 @@ describe('reaching it', () => {
       success({ resultType: 'matrix', result: [{ metric: 1 }] }),
       'not from a Prometheus query API',
     ],
+    ['a switch of protocols', 101, '', 'Cannot read Prometheus'],
     ['a redirect', 302, '', 'redirects'],
     ['a wrong prefix', 404, 'not found', 'check the path prefix'],
     [
@@ -311,7 +312,11 @@ describe('reaching it', () => {
     ],
   ])('takes %s as a blind spot', async (_, status, body, words) => {
     await install();
-    const { url } = await inFront((_incoming, response) => response.writeHead(status).end(body));
+    const { url } = await inFront((_incoming, response) =>
+      response
+        .writeHead(status, status === 101 ? { connection: 'upgrade', upgrade: 'other' } : {})
+        .end(body),
+    );
     expect(await check('pair', { prometheusUrl: url })).toMatchObject({
       findings: [],
       blindSpots: [{ source: 'metrics', message: expect.stringContaining(words) }],

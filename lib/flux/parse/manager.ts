@@ -38,8 +38,9 @@ export function identify({ metadata }: Manifest, containers: Fields[]): Identifi
     const isDistinctive = saysFlux || isImageController(controller);
     const byImage = containers.find((container) => {
       const image = parseImageRef(text(container.image)).name;
-      const isFluxBuild = isDistinctive || container === manager || image.includes('flux');
-      return isFluxBuild && image.split('/').at(-1)?.includes(controller);
+      const name = `-${image.split('/').at(-1)?.replace(/[._]/g, '-')}-`;
+      if (isDistinctive || image.includes('flux')) return name.includes(`-${controller}-`);
+      return container === manager && name.startsWith(`-${controller}-`);
     });
     const isNamed = [metadata.name, labels.app, labels['app.kubernetes.io/component']].includes(
       controller,

@@ -14,14 +14,16 @@ export type Leak = {
   /** The floor before the leak, maybe extrapolated. */ base: number;
 };
 
+const MOST_OF_A_DAY = 20 * HOUR;
+
 function baseOf(
-  { from, first, last, rate, isFromStart }: Growth,
+  { from, to, first, last, rate, isFromStart }: Growth,
   since: number | null,
   least: number,
 ): number {
   const unseen = isFromStart && since !== null ? from - since : 0;
-  // Short retention hides a leak's beginning. What is seen must still be growth worth the name.
-  const isTelling = unseen > HOUR && last - first >= Math.max(least / 5, last / 20);
+  // Short retention hides a leak's beginning. What is seen must be the whole rise, and no daily cycle.
+  const isTelling = unseen > HOUR && last - first >= least && to - from >= MOST_OF_A_DAY;
   return isTelling ? Math.max(first - rate * unseen, 0) : first;
 }
 

@@ -16,16 +16,24 @@ it('finds 95% of synthetic leaks with at most 1% false alarms, as the manual say
   );
   const missed: string[] = [];
   const falseAlarms: string[] = [];
+  let earlyAlarms = 0;
   for (const { shape, code, isLeak, signal } of syntheticSeries(2 * EACH, 77)) {
     const { findings } = await reportWith(manifests, [{ controller: CONTROLLER, ...signal }]);
     const name = `${code} ${shape} ${signal.span}`;
     if (isLeak && !findings.some((finding) => finding.code === code)) missed.push(name);
     if (!isLeak && findings.length > 0) falseAlarms.push(name);
+    if (isLeak) continue;
+    // Halfway, a burst or a slow cycle may still be on its way up.
+    const halfway = { controller: CONTROLLER, ...signal, span: `${parseInt(signal.span) / 2}h` };
+    if ((await reportWith(manifests, [halfway])).findings.length > 0) earlyAlarms += 1;
   }
 
   expect(missed.length, missed.join()).toBeLessThanOrEqual(EACH * 0.05);
   expect(falseAlarms.length, falseAlarms.join()).toBeLessThanOrEqual(EACH * 0.01);
-  expect(readFileSync('docs/controllers.md', 'utf8').replace(/\s+/g, ' ')).toContain(
+  const manual = readFileSync('docs/controllers.md', 'utf8').replace(/\s+/g, ' ');
+
+  expect(manual).toContain(`Judged halfway, ${earlyAlarms} of the healthy`);
+  expect(manual).toContain(
     `find ${EACH - missed.length} of ${EACH} leaks, with ${count(falseAlarms.length, 'false alarm')} in ${EACH}`,
   );
 });

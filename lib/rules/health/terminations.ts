@@ -29,10 +29,11 @@ export function endingOf(
 ): Ending {
   if (reason === 'OOMKilled') return { cause: 'oom-killed', isGuess: false, probe: null };
   const probe = all(snapshot, 'PodEvent').find(
-    ({ about, lastAt }) =>
+    ({ about, firstAt, lastAt }) =>
       about.namespace === pod.namespace &&
       about.name === pod.name &&
-      lastAt >= (at ?? 0) - EVENT_LAG,
+      lastAt >= (at ?? 0) - EVENT_LAG &&
+      firstAt <= (at ?? Infinity) + MINUTE,
   );
   if (probe) return { cause: 'liveness', isGuess: false, probe };
   const wasStopped = exitCode !== null && STOPPED.includes(exitCode);

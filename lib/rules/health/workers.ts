@@ -4,10 +4,11 @@ import { ALL_FLUX_KINDS, type FluxKind } from '@/lib/flux/kinds';
 import { gitTimeoutOf } from '@/lib/flux/links';
 import type { Controller, FluxObject } from '@/lib/flux/model';
 import { all, cached, sourceOf, type Snapshot } from '@/lib/flux/snapshot';
-import { MINUTE, SECOND } from '@/lib/text/time';
+import { isInProgress, isPaused } from '@/lib/flux/status';
+import { latest, MINUTE, SECOND } from '@/lib/text/time';
 import type { Context } from '../rule';
 import { SLACK } from '../stalls/schedule';
-import { recentOf, vitalsOf } from './vitals';
+import { FRESH, recentOf, vitalsOf } from './vitals';
 
 /** For work whose timeouts are not all in sight, or do not bound all of it. */
 const GENEROUS_LIMIT = 15 * MINUTE;
@@ -43,12 +44,27 @@ function runLimitOf(snapshot: Snapshot, object: FluxObject): number {
   }
 }
 
+/** One idle object with a day's timeout must not hide a hang for a day. The metrics may lag a run's end. */
+function mayBeRunning({ now }: Snapshot, object: FluxObject): boolean {
+  if (isPaused(object)) return isInProgress(object);
+  const announcesEachRun = object.kind === 'ImageRepository' || object.kind === 'Kustomization';
+  const endedAt = latest([
+    object.ready?.changedAt,
+    object.kind === 'ImageRepository' ? object.lastScan?.at : null,
+  ]);
+  return !announcesEachRun || object.reconciling !== null || now - (endedAt ?? now) < 2 * FRESH;
+}
+
 export function queueLimitOf(
   snapshot: Snapshot,
   controller: Controller,
   kind: FluxKind | null,
 ): number {
-  const objects = kind ? all(snapshot, kind).filter((object) => watches(controller, object)) : [];
+  const objects = kind
+    ? all(snapshot, kind).filter(
+        (object) => watches(controller, object) && mayBeRunning(snapshot, object),
+      )
+    : [];
   const isSeen = (each: FluxKind): boolean =>
     sourceOf(snapshot, each, controller.watchNamespace)?.asOf != null;
   const seesAll =
