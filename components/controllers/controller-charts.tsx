@@ -6,6 +6,7 @@ import { CursorTime } from '@/components/charts/cursor-time';
 import { MetricChart } from '@/components/charts/metric-chart';
 import { RangeControls } from '@/components/charts/range-controls';
 import { Section } from '@/components/ui/section';
+import { SELECT_STYLE } from '@/components/ui/select-style';
 import type { ControllerDetail } from '@/lib/views/controllers';
 
 export function ControllerCharts({
@@ -23,7 +24,7 @@ export function ControllerCharts({
           aria-label="Pod"
           value={pod ?? ''}
           onChange={(event) => void setPod(event.target.value || null)}
-          className="h-8 max-w-full rounded-lg border border-line-strong bg-card px-2 text-sm"
+          className={SELECT_STYLE}
         >
           <option value="">Highest of all pods</option>
           {pods.map(({ name }) => (

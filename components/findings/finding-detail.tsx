@@ -3,7 +3,9 @@ import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { ExactTime } from '@/components/live/clock';
 import { Command } from '@/components/ui/command';
+import { Snippet } from '@/components/ui/snippet';
 import type { Finding } from '@/lib/rules/finding';
+import type { ProblemMember } from '@/lib/views/problems';
 
 /** Evidence gives a time as `3m ago (2026-01-02T03:04:05Z)`. */
 const EXACT_TIME = /^(.* ago) \((\d{4}-[\d\-T:]+Z)\)$/;
@@ -25,9 +27,8 @@ function EvidenceValue({ label, value }: Finding['evidence'][number]): ReactNode
 
 export function FindingDetail({
   finding: { code, cause, evidence, fix },
-}: {
-  finding: Finding;
-}): ReactNode {
+  yaml,
+}: Pick<ProblemMember, 'finding' | 'yaml'>): ReactNode {
   return (
     <div className="grid gap-x-10 gap-y-5 text-sm md:grid-cols-2">
       <div className="min-w-0">
@@ -46,6 +47,7 @@ export function FindingDetail({
       <div className="min-w-0 space-y-2">
         <h4 className="text-xs font-semibold">What to do</h4>
         <p className="wrap-anywhere text-soft">{fix.text}</p>
+        {yaml && <Snippet>{yaml}</Snippet>}
         {fix.command && <Command>{fix.command}</Command>}
         <Link
           href={`/docs/findings#${code}`}

@@ -1,10 +1,11 @@
 import { clsx } from 'clsx';
-import { ArrowRight, ChevronRight } from 'lucide-react';
+import { ArrowRight } from 'lucide-react';
 import Link from 'next/link';
 import { useId, useState, type ReactNode } from 'react';
 import { ActionButton, ControllerButton } from '@/components/actions/action-button';
 import { Age } from '@/components/live/clock';
 import { buttonStyle } from '@/components/ui/button-style';
+import { Disclosure } from '@/components/ui/disclosure';
 import { HealthLabel } from '@/components/ui/health';
 import { idOf } from '@/lib/flux/model';
 import { capitalise, count } from '@/lib/text/words';
@@ -94,24 +95,9 @@ function ProblemItem({
         <div className="min-w-0 flex-1">
           <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
             <HealthLabel level={severity} label={capitalise(severity)} isPill />
-            <h3 className="font-semibold">
-              <button
-                type="button"
-                aria-expanded={isOpen}
-                aria-controls={detailId}
-                onClick={() => setOpen(!isOpen)}
-                className="text-left hover:text-accent"
-              >
-                {title}
-                <ChevronRight
-                  aria-hidden
-                  className={clsx(
-                    'ml-1 inline size-3.5 text-faint transition-transform',
-                    isOpen && 'rotate-90',
-                  )}
-                />
-              </button>
-            </h3>
+            <Disclosure isOpen={isOpen} controls={detailId} onToggle={setOpen}>
+              {title}
+            </Disclosure>
             <p className="flex flex-wrap gap-x-1.5 text-sm text-faint *:not-first:before:mr-1.5 *:not-first:before:content-['·']">
               {since && (
                 <span>
@@ -128,7 +114,7 @@ function ProblemItem({
         <MemberActions member={shown} currentHref={currentHref} />
       </div>
       <div id={detailId} hidden={!isOpen} className="mx-4 border-t border-dashed py-4">
-        <FindingDetail finding={shown.finding} />
+        <FindingDetail {...shown} />
       </div>
     </li>
   );
@@ -137,10 +123,11 @@ function ProblemItem({
 export function ProblemList({
   problems,
   total = problems.length,
+  isNested = false,
   ...options
-}: Options & { problems: Problem[]; total?: number }): ReactNode {
+}: Options & { problems: Problem[]; total?: number; isNested?: boolean }): ReactNode {
   return (
-    <ul className="divide-y card">
+    <ul className={clsx('divide-y', isNested ? 'border-t' : 'card')}>
       {problems.map((problem, index) => (
         <ProblemItem key={problem.key} problem={problem} isFirst={index === 0} {...options} />
       ))}

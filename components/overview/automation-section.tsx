@@ -5,6 +5,7 @@ import { Empty } from '@/components/ui/empty';
 import { FilterBox } from '@/components/ui/filter-box';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { Section } from '@/components/ui/section';
+import { SELECT_STYLE } from '@/components/ui/select-style';
 import { capitalise } from '@/lib/text/words';
 import { LEVELS, SORTS } from '@/lib/views/levels';
 import type { Overview } from '@/lib/views/overview';
@@ -64,7 +65,7 @@ export function AutomationSection({ overview }: { overview: Overview }): ReactNo
         onChange={(event) =>
           void setQuery({ health: PARAMETERS.health.parse(event.target.value), page: 1 })
         }
-        className="h-8 rounded-lg border border-line-strong bg-card px-2 text-sm sm:w-32"
+        className={`${SELECT_STYLE} sm:w-32`}
       >
         <option value="">Any health</option>
         {LEVELS.map((level) => (

@@ -1,6 +1,8 @@
 'use client';
 
 import { clsx } from 'clsx';
+import { Lightbulb } from 'lucide-react';
+import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { BlindSpots } from '@/components/findings/blind-spots';
 import { ProblemList } from '@/components/findings/problem-list';
@@ -33,6 +35,34 @@ function VerdictHeading({ verdict, totals }: Overview): ReactNode {
   );
 }
 
+function Tips({ advised, polling }: Overview['tips']): ReactNode {
+  const links = [
+    { href: '/advice', amount: advised, text: `${count(advised, 'setting')} could be better` },
+    {
+      href: '/receivers',
+      amount: polling,
+      text: `${count(polling, 'source has', 'sources have')} no webhook`,
+    },
+  ];
+  return (
+    <p className="flex flex-wrap gap-x-6 gap-y-2 text-sm empty:hidden">
+      {links
+        .filter(({ amount }) => amount > 0)
+        .map(({ href, text }) => (
+          <Link
+            key={href}
+            href={href}
+            prefetch={false}
+            className="inline-flex items-center gap-1.5 link"
+          >
+            <Lightbulb aria-hidden className="size-3.5" />
+            {text}
+          </Link>
+        ))}
+    </p>
+  );
+}
+
 export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
   const overview = usePageView('overview', initial);
   const { problems, notes, blindSpots, totals, isReading } = overview;
@@ -56,6 +86,7 @@ export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
           <ProblemList problems={notes.items} total={notes.total} showCluster={showCluster} />
         </Section>
       )}
+      <Tips {...overview.tips} />
     </>
   );
 }

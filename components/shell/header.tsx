@@ -11,6 +11,8 @@ import { ThemeToggle } from './theme-toggle';
 const PAGES = [
   { href: '/', label: 'Overview' },
   { href: '/controllers', label: 'Controllers' },
+  { href: '/advice', label: 'Advice' },
+  { href: '/receivers', label: 'Receivers' },
   { href: '/objects', label: 'Objects' },
   { href: '/audit', label: 'Audit' },
   { href: '/status', label: 'Status' },
@@ -43,7 +45,7 @@ export function Header({ shell }: { shell: Shell }): ReactNode {
         )}
         <nav
           aria-label="Main"
-          className="flex gap-4 max-md:order-last max-md:w-full sm:gap-5 md:ml-4"
+          className="flex gap-x-4 max-lg:order-last max-lg:w-full max-lg:flex-wrap sm:gap-x-5 lg:ml-4"
         >
           {PAGES.map(({ href, label }) => (
             <Link
@@ -51,7 +53,7 @@ export function Header({ shell }: { shell: Shell }): ReactNode {
               href={href}
               aria-current={href === current ? 'page' : undefined}
               className={clsx(
-                '-mb-px flex h-10 items-center gap-1.5 border-b-2 text-sm font-medium -outline-offset-2 md:h-12.25',
+                '-mb-px flex h-10 items-center gap-1.5 border-b-2 text-sm font-medium -outline-offset-2 lg:h-12.25',
                 href === current
                   ? 'border-accent text-ink'
                   : 'border-transparent text-faint hover:text-ink',

@@ -34,11 +34,11 @@ export function SearchButton(): ReactNode {
         type="button"
         aria-label="Search"
         onClick={() => setOpen(true)}
-        className="flex h-8 min-w-8 items-center justify-center gap-2 rounded-lg text-sm text-faint hover:text-ink lg:w-52 lg:border lg:bg-page lg:pr-1.5 lg:pl-2.5"
+        className="flex h-8 min-w-8 items-center justify-center gap-2 rounded-lg text-sm text-faint hover:text-ink xl:w-52 xl:border xl:bg-page xl:pr-1.5 xl:pl-2.5"
       >
-        <Search aria-hidden className="size-4 lg:size-3.5" />
-        <span className="flex-1 text-left max-lg:hidden">Search</span>
-        <kbd aria-hidden className="rounded border bg-card px-1.5 font-sans text-xs max-lg:hidden">
+        <Search aria-hidden className="size-4 xl:size-3.5" />
+        <span className="flex-1 text-left max-xl:hidden">Search</span>
+        <kbd aria-hidden className="rounded border bg-card px-1.5 font-sans text-xs max-xl:hidden">
           /
         </kbd>
       </button>

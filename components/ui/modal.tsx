@@ -1,9 +1,22 @@
+import { clsx } from 'clsx';
 import { Dialog } from 'radix-ui';
 import { useState, type ReactNode } from 'react';
 
-type Props = { title: string; isTitleHidden?: boolean; onClose(): void; children: ReactNode };
+type Props = {
+  title: string;
+  isTitleHidden?: boolean;
+  isWide?: boolean;
+  onClose(): void;
+  children: ReactNode;
+};
 
-export function Modal({ title, isTitleHidden = false, onClose, children }: Props): ReactNode {
+export function Modal({
+  title,
+  isTitleHidden = false,
+  isWide = false,
+  onClose,
+  children,
+}: Props): ReactNode {
   // Radix returns the focus only to a trigger of its own.
   const [opener] = useState(() => document.activeElement);
   return (
@@ -13,7 +26,10 @@ export function Modal({ title, isTitleHidden = false, onClose, children }: Props
         <Dialog.Content
           aria-describedby={undefined}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
-          className="fixed inset-x-4 top-[12vh] z-50 mx-auto max-h-[80vh] max-w-lg overflow-y-auto floating"
+          className={clsx(
+            'fixed inset-x-4 top-[12vh] z-50 mx-auto max-h-[80vh] overflow-y-auto floating',
+            isWide ? 'max-w-2xl' : 'max-w-lg',
+          )}
         >
           <Dialog.Title
             className={

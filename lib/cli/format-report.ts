@@ -1,6 +1,8 @@
 import { styleText } from 'node:util';
+import { groupBy } from '@/lib/flux/group-by';
 import { SEVERITIES, type Finding, type Report, type Severity } from '@/lib/rules/finding';
-import { count } from '@/lib/text/words';
+import { isAdvisory } from '@/lib/rules/registry';
+import { count, listOf } from '@/lib/text/words';
 
 type Style = Parameters<typeof styleText>[0];
 type Paint = (style: Style, text: string) => string;
@@ -31,7 +33,23 @@ function formatFinding(finding: Finding, showCluster: boolean, paint: Paint): st
     `  ${printable(summary)}`,
     ...rows.map(({ label, value }) => row(label, value)),
     ...(fix.command ? [row('', `$ ${fix.command}`)] : []),
+    ...(fix.patch ? [row('Patch', JSON.stringify(fix.patch))] : []),
+    ...(fix.manifests ?? []).map((manifest) => row('Manifest', JSON.stringify(manifest))),
   ].join('\n');
+}
+
+/** The same advice can apply to thousands of objects. */
+function isFolded(finding: Finding): boolean {
+  return finding.severity === 'info' && isAdvisory(finding);
+}
+
+function formatAlike([first, ...others]: Finding[], showCluster: boolean, paint: Paint): string {
+  const names = listOf(
+    others.map(({ object }) => `${object.namespace}/${object.name}`),
+    5,
+  );
+  const more = others.length > 0 ? `\n  Likewise for ${printable(names)}; -o json has each.` : '';
+  return first ? formatFinding(first, showCluster, paint) + more : '';
 }
 
 function formatTotals({ findings, blindSpots, at, atSource }: Report): string {
@@ -59,7 +77,12 @@ export function formatReport(report: Report, useColour: boolean): string {
     ({ cluster, message }) => `  - ${printable(showCluster ? `${cluster}: ${message}` : message)}`,
   );
   const sections = [
-    ...report.findings.map((finding) => formatFinding(finding, showCluster, paint)),
+    ...report.findings
+      .filter((finding) => !isFolded(finding))
+      .map((finding) => formatFinding(finding, showCluster, paint)),
+    ...[...groupBy(report.findings.filter(isFolded), ({ title }) => title).values()].map((alike) =>
+      formatAlike(alike, showCluster, paint),
+    ),
     ...(spots.length > 0 ? [[paint('bold', 'Blind spots'), ...spots].join('\n')] : []),
     formatTotals(report),
   ];

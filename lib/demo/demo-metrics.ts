@@ -22,6 +22,10 @@ function effortOf({ from }: Life, at: number): number {
   return (at - from + drift(7 * MINUTE) + drift(3 * HOUR)) / SECOND;
 }
 
+function endsOf({ from, to, step }: Window): number[] {
+  return Array.from({ length: (to - from) / step + 1 }, (_, index) => from + index * step);
+}
+
 export class DemoMetrics implements MetricsSource {
   readonly description = 'A simulated Prometheus';
   readonly keepsHistory = true;
@@ -61,6 +65,7 @@ export class DemoMetrics implements MetricsSource {
       for (const [metric, series] of samples) builder.add(metric, labels, series);
     }
     this.addRuns(builder, metrics, { from, to, step });
+    if (metrics.includes('deliveries')) this.addDeliveries(builder, { from, to, step });
     return { series: builder.build(), problems: [] };
   }
 
@@ -90,13 +95,23 @@ export class DemoMetrics implements MetricsSource {
     };
   }
 
-  private addRuns(
-    builder: SeriesBuilder,
-    metrics: readonly Metric[],
-    { from, to, step }: Window,
-  ): void {
+  private addDeliveries(builder: SeriesBuilder, window: Window): void {
+    const { pod = '', from = 0 } = this.flux.pods.lifeOf('notification-controller') ?? {};
+    const answers = endsOf(window)
+      .filter((end) => end > from)
+      .map((end) => [end, this.flux.webhooks.answersAt(Math.min(end, this.world.now))] as const);
+    for (const code of Object.keys(answers[0]?.[1] ?? {})) {
+      builder.add(
+        'deliveries',
+        { pod, code },
+        answers.map(([end, counts]) => [end, counts[code] ?? 0]),
+      );
+    }
+  }
+
+  private addRuns(builder: SeriesBuilder, metrics: readonly Metric[], window: Window): void {
     const pod = this.flux.pods.lifeOf('image-automation-controller')?.pod ?? '';
-    const ends = Array.from({ length: (to - from) / step + 1 }, (_, index) => from + index * step);
+    const ends = endsOf(window);
     const { runs } = this.flux.automations;
     for (const metric of metrics.filter((each) => METRICS[each].scope === 'automation')) {
       for (const { namespace, name } of runs.automations) {

@@ -1,7 +1,7 @@
 // Plays a week of the simulated cluster through the real recorder and rules, then serves it live.
 import { gzipSync } from 'node:zlib';
 import { saveEvidence } from '@/lib/actions/evidence';
-import { ALL_KINDS } from '@/lib/flux/kinds';
+import { ALL_KINDS, KINDS } from '@/lib/flux/kinds';
 import { manifestOf, parseObject } from '@/lib/flux/parse';
 import { identity } from '@/lib/flux/parse/common';
 import { parseDump } from '@/lib/goroutines/parse-dump';
@@ -53,7 +53,7 @@ async function playThePast(
   );
   for (const [kind, sink] of sinks) {
     sink.listed(
-      'v1',
+      [[KINDS[kind].group, KINDS[kind].versions[0]].filter(Boolean).join('/')],
       world.all(kind).flatMap((raw) => parseObject(kind, raw) ?? []),
       world.now,
     );

@@ -1,27 +1,35 @@
 // The simulated cluster's Flux installation, and the teams that use it.
 import { DEFAULT_FLUX_NAMESPACE, type Kind } from '@/lib/flux/kinds';
 import type { Ref } from '@/lib/flux/model';
+import type { Fields } from '@/lib/flux/parse/fields';
 import { SECOND } from '@/lib/text/time';
 import { AutomationController } from './automation-controller';
 import { ControllerPods, type Life } from './controller-pods';
-import { ReflectorController, SCAN_INTERVAL_MINUTES } from './reflector-controller';
+import { ReflectorController } from './reflector-controller';
 import { Reconcile, succeeded } from './status-writer';
 import { HELM_LIFETIME } from './vital-signs';
+import { Webhooks } from './webhooks';
 import type { World } from './world';
 
 export const GIT_URL = 'ssh://git@git.example.com/platform/fleet.git';
 const SOURCE = { namespace: DEFAULT_FLUX_NAMESPACE, name: 'fleet' };
 
-export type Team = { name: string; interval: string; apps: string[] };
+export type Team = { name: string; interval: string; apps: string[]; scanInterval?: string };
 
 export function automationOf(team: string): Ref {
   return { namespace: team, name: 'images' };
+}
+
+function appliedBy(team: string): Fields {
+  const prefix = 'kustomize.toolkit.fluxcd.io';
+  return { labels: { [`${prefix}/name`]: team, [`${prefix}/namespace`]: DEFAULT_FLUX_NAMESPACE } };
 }
 
 export class FluxInstall {
   readonly automations: AutomationController;
   readonly reflector: ReflectorController;
   readonly pods: ControllerPods;
+  readonly webhooks: Webhooks;
   private head: string;
 
   constructor(private readonly world: World) {
@@ -31,20 +39,34 @@ export class FluxInstall {
     );
     this.automations = new AutomationController(world, (commit) => {
       this.head = commit;
-      world.after(5 * SECOND, () => this.reconcile('GitRepository', SOURCE));
+      world.after(SECOND, () => {
+        this.webhooks.announce('GitRepository', SOURCE);
+        this.reconcile('GitRepository', SOURCE);
+      });
     });
     this.pods = new ControllerPods(world, (life) => this.onLead(life));
     this.pods.deploy();
+    this.webhooks = new Webhooks(world);
     world.put('GitRepository', SOURCE, {
       spec: { url: GIT_URL, ref: { branch: 'main' }, interval: '1m', timeout: '60s' },
     });
     this.reconcile('GitRepository', SOURCE);
   }
 
-  addTeam({ name: team, interval, apps }: Team): void {
+  addTeam({ name: team, interval, apps, scanInterval = '2m' }: Team): void {
     const { world } = this;
-    for (const app of apps) this.addApp(team, app);
+    const owner = { namespace: DEFAULT_FLUX_NAMESPACE, name: team };
+    world.put('Kustomization', owner, {
+      spec: {
+        interval: '10m',
+        path: `./apps/${team}`,
+        sourceRef: { kind: 'GitRepository', name: SOURCE.name },
+      },
+    });
+    this.reconcile('Kustomization', owner);
+    for (const app of apps) this.addApp(team, app, scanInterval);
     world.put('ImageUpdateAutomation', automationOf(team), {
+      metadata: appliedBy(team),
       spec: {
         interval,
         sourceRef: { kind: 'GitRepository', ...SOURCE },
@@ -53,13 +75,6 @@ export class FluxInstall {
       },
     });
     world.after((5 + world.random() * 50) * SECOND, () => this.automations.add(automationOf(team)));
-  }
-
-  addReceiver(team: string): void {
-    const ref = { namespace: team, name: 'registry' };
-    const resources = [{ kind: 'ImageRepository', name: '*', matchLabels: {} }];
-    this.world.put('Receiver', ref, { spec: { type: 'harbor', resources } });
-    this.reconcile('Receiver', ref);
   }
 
   addLoopingRelease(name: string): void {
@@ -103,17 +118,20 @@ export class FluxInstall {
     reconcile.finish(
       kind === 'GitRepository'
         ? succeeded('stored artifact', { artifact })
-        : succeeded('Receiver initialized'),
+        : succeeded(
+            kind === 'Receiver' ? 'Receiver initialized' : `Applied revision: ${artifact.revision}`,
+          ),
     );
   }
 
-  private addApp(team: string, app: string): void {
+  private addApp(team: string, app: string, interval: string): void {
     const { world } = this;
     const image = app.includes('/') ? app : `registry.example.com/${team}/${app}`;
     const ref = { namespace: team, name: app.split('/').at(-1) ?? app };
     const [major, minor] = [1 + Math.floor(world.random() * 4), Math.floor(world.random() * 20)];
-    world.put('ImageRepository', ref, { spec: { image, interval: `${SCAN_INTERVAL_MINUTES}m` } });
+    world.put('ImageRepository', ref, { metadata: appliedBy(team), spec: { image, interval } });
     world.put('ImagePolicy', ref, {
+      metadata: appliedBy(team),
       spec: { imageRepositoryRef: { name: ref.name }, policy: { semver: { range: '>=1.0.0' } } },
     });
     const tags = [0, 1, 2].map((patch) => `${major}.${minor}.${patch}`);

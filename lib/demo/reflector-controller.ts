@@ -1,11 +1,9 @@
 // A simulated image-reflector-controller and the registries that it scans.
 import { keyOf, type Ref } from '@/lib/flux/model';
-import { fields } from '@/lib/flux/parse/fields';
+import { duration, fields } from '@/lib/flux/parse/fields';
 import { MINUTE, SECOND } from '@/lib/text/time';
 import { Reconcile, retryDelay, succeeded } from './status-writer';
 import type { World } from './world';
-
-export const SCAN_INTERVAL_MINUTES = 2;
 
 /** One app: an image, and the ImageRepository and ImagePolicy of the same name. */
 export type App = Ref & {
@@ -14,6 +12,8 @@ export type App = Ref & {
   /** What the policy admits. It takes the newest of those. */
   admits: RegExp;
   scanError: string | null;
+  /** For a registry that is slower than most. */
+  scanTime?: number;
 };
 
 type Scans = { failures: number; turn: number; known: string[] };
@@ -43,12 +43,13 @@ export class ReflectorController {
     const turn = (app.turn += 1);
     if (reconcile.isSuspended) return reconcile.skip();
     reconcile.announce();
-    world.after(SECOND / 2 + world.random() * SECOND, () => {
+    world.after((app.scanTime ?? SECOND / 2) + world.random() * SECOND, () => {
       if (app.turn !== turn) return;
       this.finishScan(app, reconcile);
       // Scans that find nothing leave no history, so the past week does without them.
       if (!world.isLive && !app.scanError) return;
-      const wait = app.scanError ? retryDelay(app.failures) : SCAN_INTERVAL_MINUTES * MINUTE;
+      const interval = duration(fields(reconcile.object.spec).interval) ?? MINUTE;
+      const wait = app.scanError ? retryDelay(app.failures) : interval;
       world.after(wait, () => app.turn === turn && this.scan(app));
     });
   }

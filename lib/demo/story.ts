@@ -17,10 +17,19 @@ const TEAMS: Team[] = [
     interval: '15m',
     apps: ['ingress-auth', 'log-shipper', 'backup', 'docker.io/library/redis'],
   },
-  { name: 'data', interval: '30m', apps: ['ingest', 'warehouse-loader', 'scheduler', 'reports'] },
+  {
+    name: 'data',
+    interval: '30m',
+    apps: ['ingest', 'warehouse-loader', 'scheduler', 'registry.example.com/platform/backup'],
+  },
   { name: 'ranking', interval: '30m', apps: ['ranker', 'features', 'embeddings'] },
   { name: 'billing', interval: '10m', apps: ['invoices', 'tax'] },
-  { name: 'internal-tools', interval: '1h', apps: ['admin', 'wiki', 'status-page'] },
+  {
+    name: 'internal-tools',
+    interval: '1h',
+    scanInterval: '1h',
+    apps: ['admin', 'wiki', 'status-page'],
+  },
 ];
 
 const UNABLE_TO_CLONE = `failed to checkout source: unable to clone '${GIT_URL}'`;
@@ -44,6 +53,7 @@ function keepPushingTags(world: World, flux: FluxInstall): void {
     const app = apps[Math.floor(world.random() ** 1.5 * apps.length)];
     if (app) {
       pushTag(world, app);
+      flux.webhooks.announce('ImageRepository', app);
       if (!app.scanError) flux.reflector.scan(app);
     }
     keepPushingTags(world, flux);
@@ -91,6 +101,12 @@ function planPresentTrouble(world: World, flux: FluxInstall, present: number): v
   for (const name of ['dashboards', 'log-store', 'tracing', 'uptime']) {
     ago(6 * DAY, () => flux.addLoopingRelease(name));
   }
+  ago(7 * DAY - HOUR, () =>
+    withApp('web', (app) => {
+      app.scanTime = 8 * SECOND;
+      world.put('ImageRepository', app, { spec: { timeout: '10s' } });
+    }),
+  );
   ago(11 * HOUR + 4 * MINUTE, () => flux.automations.faults.set('payments', 'hang'));
   ago(6 * HOUR, () => withApp('checkout', (app) => pushTag(world, app)));
   ago(2 * HOUR + 20 * MINUTE, () => {
@@ -117,7 +133,7 @@ function planPresentTrouble(world: World, flux: FluxInstall, present: number): v
 /** Sets the cluster up at the world's present time, and plans the days until `present`. */
 export function beginStory(world: World, flux: FluxInstall, present: number): void {
   for (const team of TEAMS) flux.addTeam(team);
-  for (const team of ['payments', 'storefront']) flux.addReceiver(team);
+
   keepPushingTags(world, flux);
   planPastTrouble(world, flux, present);
   planPresentTrouble(world, flux, present);

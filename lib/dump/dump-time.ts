@@ -16,6 +16,11 @@ function observedAt(object: ClusterObject): number | null {
       return latest([object.running?.since, object.lastTermination?.at]);
     case 'Deployment':
       return object.available?.changedAt ?? null;
+    case 'Service':
+    case 'Ingress':
+    case 'HTTPRoute':
+    case 'NetworkPolicy':
+      return null;
     default:
       return latest([
         ...[object.ready, object.reconciling, object.stalled].map(

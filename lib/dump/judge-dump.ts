@@ -16,13 +16,15 @@ export function snapshotOfDump(
   const objects = emptyObjects();
   for (const object of dumped) {
     // Controllers and sources serve objects of other namespaces.
-    const isShared = ['Deployment', 'GitRepository', ...CONTROLLER_PARTS].includes(object.kind);
+    const isShared = ['Deployment', 'GitRepository', 'HTTPRoute', ...CONTROLLER_PARTS].includes(
+      object.kind,
+    );
     const isWanted = isShared || namespaces.length === 0 || namespaces.includes(object.namespace);
     if (isWanted) tableOf(objects, object.kind).set(keyOf(object), object);
   }
   const sources = ALL_KINDS.map((kind): Source => {
     const isPresent = dumped.some((object) => object.kind === kind);
-    const known = { kind, namespace: null, apiVersion: null, error: null };
+    const known = { kind, namespace: null, apiVersion: null, served: null, error: null };
     return isPresent
       ? { ...known, state: 'live', asOf: at }
       : { ...known, state: 'omitted', asOf: null };

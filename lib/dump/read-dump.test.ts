@@ -157,7 +157,7 @@ describe("a dump's time", () => {
   it('is no blind spot beside a scan, which also reveals the hang', async () => {
     expect(await sourcesOf('ImageUpdateAutomation', 'ImageRepository')).not.toContain('dump-time');
     expect(
-      (await only('ImageUpdateAutomation', 'ImageRepository', 'GitRepository')).findings,
+      briefly((await only('ImageUpdateAutomation', 'ImageRepository', 'GitRepository')).findings),
     ).toHaveLength(1);
   });
 });

@@ -1,18 +1,9 @@
 // Which Flux objects lie between a new tag and its deployment, and which apps depend on each.
 import { groupBy } from './group-by';
+import { canonicalGitUrl } from './hosts';
 import { automationsIn, gitSourceOf, policiesFedBy, policiesOf, selects, targetsOf } from './links';
 import { keyOf, type Automation, type FluxObject, type ImagePolicy } from './model';
 import { all, cached, find, type Snapshot } from './snapshot';
-
-/** The same for the ssh, scp-like and https spellings of one repository. */
-export function canonicalGitUrl(url: string): string {
-  return url
-    .toLowerCase()
-    .replace(/^[a-z+]+:\/\//, '')
-    .replace(/^[^/@]*@/, '')
-    .replace(/^([^/:]+)(:\d+\/|:|\/)/, '$1/')
-    .replace(/(\.git)?\/?$/, '');
-}
 
 function pathsOverlap(first: string, second: string): boolean {
   const segments = (path: string): string[] =>
@@ -29,7 +20,7 @@ const writersByUrl = cached((snapshot: Snapshot) =>
 );
 
 /** The automations whose commits pass through a delivery object. */
-function writersTo(snapshot: Snapshot, object: FluxObject): Automation[] {
+export function writersTo(snapshot: Snapshot, object: FluxObject): Automation[] {
   if (object.kind === 'GitRepository') {
     const writers = writersByUrl(snapshot).get(canonicalGitUrl(object.url)) ?? [];
     return writers.filter((automation) => {

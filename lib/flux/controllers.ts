@@ -9,6 +9,10 @@ const byName = cached((snapshot: Snapshot) =>
   groupBy(all(snapshot, 'Deployment'), ({ controller }) => controller),
 );
 
+export function isBefore(version: string, other: string): boolean {
+  return version.localeCompare(other, 'en', { numeric: true }) < 0;
+}
+
 /** Every shard of a controller. */
 export function controllersNamed(snapshot: Snapshot, name: ControllerName): Controller[] {
   return byName(snapshot).get(name) ?? [];

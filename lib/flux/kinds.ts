@@ -94,6 +94,14 @@ export const KINDS = {
   ...FLUX_KINDS,
   Deployment: { group: 'apps', versions: ['v1'], plural: 'deployments' },
   Lease: { group: 'coordination.k8s.io', versions: ['v1'], plural: 'leases' },
+  Service: { group: '', versions: ['v1'], plural: 'services' },
+  Ingress: { group: 'networking.k8s.io', versions: ['v1'], plural: 'ingresses' },
+  NetworkPolicy: { group: 'networking.k8s.io', versions: ['v1'], plural: 'networkpolicies' },
+  HTTPRoute: {
+    group: 'gateway.networking.k8s.io',
+    versions: ['v1', 'v1beta1'],
+    plural: 'httproutes',
+  },
   Pod: { group: '', versions: ['v1'], plural: 'pods' },
   Event: { group: '', versions: ['v1'], plural: 'events', about: 'ImageUpdateAutomation' },
   PodEvent: { group: '', versions: ['v1'], plural: 'events', about: 'Pod' },
@@ -105,7 +113,17 @@ export type Kind = keyof typeof KINDS;
 export const ALL_KINDS = Object.keys(KINDS) as Kind[];
 export const ALL_FLUX_KINDS = Object.keys(FLUX_KINDS) as FluxKind[];
 export const IMAGE_KINDS = ['ImageUpdateAutomation', 'ImageRepository', 'ImagePolicy'] as const;
-export const CONTROLLER_PARTS: readonly Kind[] = ['Lease', 'Pod', 'PodEvent'];
+/** What a webhook passes through on its way to a Receiver. */
+export const NETWORK_KINDS: readonly Kind[] = ['Service', 'Ingress', 'HTTPRoute', 'NetworkPolicy'];
+/** Kinds that matter only in a controller's own namespace. */
+export const CONTROLLER_PARTS: readonly Kind[] = [
+  'Lease',
+  'Pod',
+  'PodEvent',
+  'Service',
+  'Ingress',
+  'NetworkPolicy',
+];
 
 export function isFluxKind(kind: string): kind is FluxKind {
   return Object.hasOwn(FLUX_KINDS, kind);

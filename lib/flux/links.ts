@@ -1,5 +1,6 @@
 // How objects refer to each other: registry → policy → automation → Git → Kustomization.
 import { groupBy } from './group-by';
+import { ALL_FLUX_KINDS, isFluxKind, isImageKind } from './kinds';
 import {
   idOf,
   keyOf,
@@ -10,6 +11,7 @@ import {
   type ImagePolicy,
   type ImageRepository,
   type Receiver,
+  type ReceiverTarget,
 } from './model';
 import { DEFAULT_GIT_TIMEOUT } from './parse/delivery-objects';
 import { labelSelector, matches } from './selector';
@@ -83,22 +85,26 @@ export function eventsOf(snapshot: Snapshot, object: FluxObject): ClusterEvent[]
   return events.filter((event) => isAbout(event, object));
 }
 
+const byKindAndNamespace = cached((snapshot: Snapshot) =>
+  groupBy(
+    ALL_FLUX_KINDS.flatMap((kind) => all(snapshot, kind)),
+    ({ kind, namespace }) => `${kind}/${namespace}`,
+  ),
+);
+
+/** What one entry of a Receiver names, among the kinds that Tagtrail reads. */
+export function objectsNamedBy(snapshot: Snapshot, target: ReceiverTarget): FluxObject[] {
+  const { kind, namespace, name, matchLabels } = target;
+  if (!isFluxKind(kind)) return [];
+  if (name !== '*') return [find(snapshot, kind, target) ?? []].flat();
+  const selector = matchLabels && labelSelector(matchLabels);
+  const neighbours = byKindAndNamespace(snapshot).get(`${kind}/${namespace}`) ?? [];
+  return neighbours.filter(({ labels }) => selector && matches(selector, labels));
+}
+
+/** Those of its targets that come before a commit is applied. */
 export function targetsOf(snapshot: Snapshot, receiver: Receiver): FluxObject[] {
-  const kinds = [
-    'ImageRepository',
-    'GitRepository',
-    'ImagePolicy',
-    'ImageUpdateAutomation',
-  ] as const;
-  return receiver.targets.flatMap((target): FluxObject[] => {
-    const kind = kinds.find((name) => name === target.kind);
-    if (!kind) return [];
-    if (target.name !== '*')
-      return [find(snapshot, kind, target)].filter((found) => found !== null);
-    const selector = target.matchLabels && labelSelector(target.matchLabels);
-    return all(snapshot, kind).filter(
-      ({ namespace, labels }) =>
-        selector && namespace === target.namespace && matches(selector, labels),
-    );
-  });
+  return receiver.targets
+    .filter(({ kind }) => isImageKind(kind) || kind === 'GitRepository')
+    .flatMap((target) => objectsNamedBy(snapshot, target));
 }

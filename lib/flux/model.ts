@@ -1,5 +1,6 @@
 // One model for Flux 2.0 to 2.9. Times are epoch milliseconds; durations are milliseconds.
 import { isImageKind, type ControllerName, type FluxKind } from './kinds';
+import type { HttpRoute, Ingress, NetworkPolicy, Service } from './network-model';
 import type { Selector } from './selector';
 
 export type Ref = { namespace: string; name: string };
@@ -12,7 +13,7 @@ export type Condition = {
   observedGeneration: number | null;
 };
 
-type Identity = Ref & { uid: string; createdAt: number | null };
+export type Identity = Ref & { uid: string; createdAt: number | null };
 
 export type FluxFields = Identity & {
   apiVersion: string;
@@ -30,7 +31,7 @@ export type FluxFields = Identity & {
   suspension: { reason: string | null; by: string | null; at: number | null } | null;
   /** The controller that applies `spec.suspend` from Git, and so will put it back. */
   suspendDeclaredBy: 'kustomize-controller' | 'helm-controller' | null;
-  request: { token: string; at: number | null } | null;
+  request: { token: string; at: number | null; isFromReceiver: boolean } | null;
   lastHandledRequest: string | null;
   /** The Kustomization that applies this object. */
   owner: Ref | null;
@@ -46,6 +47,7 @@ export type Automation = FluxFields & {
   source: Ref;
   checkoutBranch: string | null;
   pushBranch: string | null;
+  hasRefspec: boolean;
   path: string;
   /** Null when the selector is invalid. */
   policySelector: Selector | null;
@@ -63,6 +65,10 @@ export type ImageRepository = FluxFields & {
   image: string;
   interval: number | null;
   timeout: number | null;
+  /** Equal for two that would see the same tags of one image. */
+  scanSettings: string;
+  /** The `accessFrom` that lets other namespaces use it, as written. */
+  sharedWith: unknown[];
   lastScan: { at: number; tagCount: number; latestTags: string[] } | null;
 };
 
@@ -73,18 +79,39 @@ export type ImagePolicy = FluxFields & {
   ordering: string;
   filter: { pattern: string; extract: string } | null;
   selected: ImageRef | null;
+  /** It follows a tag's digest, so it has to run even when no tag is new. */
+  followsDigest: boolean;
 };
 
 export type GitRepository = FluxFields & {
   kind: 'GitRepository';
   url: string;
   branch: string | null;
+  interval: number | null;
   timeout: number;
   artifact: { revision: string; at: number | null } | null;
 };
 
-export type ReceiverTarget = Ref & { kind: string; matchLabels: Record<string, string> | null };
-export type Receiver = FluxFields & { kind: 'Receiver'; type: string; targets: ReceiverTarget[] };
+export type ReceiverTarget = Ref & {
+  kind: string;
+  apiVersion: string | null;
+  matchLabels: Record<string, string> | null;
+  filter: string;
+  /** The entry as written, since a patch has to repeat the whole list. */
+  written: object;
+};
+
+export type Receiver = FluxFields & {
+  kind: 'Receiver';
+  type: string;
+  events: string[];
+  filter: string;
+  secretName: string;
+  targets: ReceiverTarget[];
+  /** The path is a credential, so only its fingerprint is kept. */
+  pathFingerprint: string | null;
+  hasEmptyToken: boolean;
+};
 
 export type Kustomization = FluxFields & {
   kind: 'Kustomization';
@@ -112,6 +139,7 @@ export type ControllerFlags = {
   /** The shard's `--watch-label-selector`, as typed. */
   shard: string | null;
   leaderElection: boolean;
+  noCrossNamespaceRefs: boolean;
 };
 
 /** The container that runs a controller. */
@@ -135,6 +163,13 @@ export type Controller = Identity &
     shardSelector: Selector;
     leaseName: string;
     podLabels: Record<string, string>;
+    /** All that its pods carry, of which `podLabels` are those it selects by. */
+    templateLabels: Record<string, string>;
+    owner: Ref | null;
+    containerIndex: number;
+    namedPorts: Record<string, number>;
+    /** Where a notification-controller takes webhooks, and events from other controllers. */
+    listens: { receiver: number; events: number };
     replicas: number;
     availableReplicas: number;
     available: Condition | null;
@@ -197,6 +232,10 @@ export type ClusterObject =
   | Kustomization
   | HelmRelease
   | Controller
+  | Service
+  | Ingress
+  | HttpRoute
+  | NetworkPolicy
   | Pod
   | Lease
   | ClusterEvent

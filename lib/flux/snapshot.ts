@@ -13,6 +13,8 @@ export type Source = {
   namespace: string | null;
   state: SourceState;
   apiVersion: string | null;
+  /** Every API version that the cluster serves the kind in. Null when that is not known. */
+  served: readonly string[] | null;
   /** The moment its objects are judged at, on the API server's clock. Null if never read. */
   asOf: number | null;
   error: string | null;
@@ -58,6 +60,11 @@ type Located = { kind: Kind; namespace: string | null };
 /** Our own blindness is not their stall: time stops for a kind when its watch does. */
 export function judgedAt(snapshot: Snapshot, { kind, namespace }: Located): number | null {
   return sourceOf(snapshot, kind, namespace)?.asOf ?? null;
+}
+
+/** Whether a kind has been read where an object of it would be, so that its absence means something. */
+export function isKnown(snapshot: Snapshot, located: Located): boolean {
+  return judgedAt(snapshot, located) !== null;
 }
 
 export function isLive(snapshot: Snapshot, { kind, namespace }: Located): boolean {

@@ -20,9 +20,11 @@ import { Coverage } from './coverage';
 import { actionEntry, instant, type Action, type Entry } from './entry';
 import type { Journal } from './journal';
 import { Ledger } from './ledger';
+import { Observations } from './observations';
 import { recordMissedFailure, recordPushEvent, recordRepeatedFailure } from './record-events';
 import { restartEntryOf } from './record-restarts';
 import { recordRuns } from './record-runs';
+import { recordScanTime } from './record-scan-time';
 import { recordSpec } from './record-spec';
 import { addTrigger, dropAnsweredTriggers, noteTriggers } from './record-triggers';
 import { newTrack, type Sighting } from './track';
@@ -33,6 +35,7 @@ const STALL_CODES = ['automation-stalled', 'scan-stalled'];
 
 export class Recorder {
   readonly memory: Memory;
+  readonly observations: Observations;
   private readonly ledger: Ledger;
   private readonly coverage: Coverage;
   private readonly sightings = new ControllerSightings();
@@ -44,7 +47,9 @@ export class Recorder {
     this.ledger = new Ledger(store, cluster);
     this.coverage = new Coverage(store.history, this.ledger, cluster);
     const { controllers, unavailableSince } = this.sightings;
-    this.memory = { objects: this.ledger.tracks, controllers, unavailableSince };
+    this.observations = new Observations(store.history, this.ledger, cluster);
+    const { deliveries, paces } = this.observations;
+    this.memory = { objects: this.ledger.tracks, controllers, unavailableSince, deliveries, paces };
   }
 
   get error(): string | null {
@@ -157,6 +162,7 @@ export class Recorder {
   ): void {
     if (object.kind === 'Deployment') this.sightings.saw(object, sighting.at);
     if (object.kind === 'Event') this.observeEvent(snapshot, object, true);
+    if ('request' in object) this.observations.noteRequest(object);
     if (!isImageObject(object)) return;
 
     if (this.ledger.tracks.get(idOf(object))?.uid !== object.uid) this.retire(object, sighting.at);
@@ -168,6 +174,8 @@ export class Recorder {
 
     if (object.kind === 'ImageUpdateAutomation')
       noteTriggers(journal.track, snapshot, object, seen);
+    if (object.kind === 'ImageRepository' && recordScanTime(journal.track, object, seen))
+      this.ledger.save(object);
     recordSpec(journal, object, seen);
     if (recordRuns(journal, snapshot, object, seen) && journal.track.runEndedAt !== null) {
       this.sightings.sawWork(FLUX_KINDS[object.kind].controller, seen.at);

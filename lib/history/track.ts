@@ -11,6 +11,8 @@ export type Track = ObjectMemory & {
   spec: unknown;
   requestToken: string | null;
   inProgress: boolean;
+  /** When the scan under way was seen to begin. */
+  scanBeganAt: number | null;
   /** The run or scan time of the last finished run. */
   lastRunAt: number | null;
   pushCommit: string | null;
@@ -52,6 +54,8 @@ export function newTrack(object: ImageObject): Track {
     spec: object.kind === 'ImageUpdateAutomation' ? object.spec : null,
     requestToken: object.request?.token ?? null,
     inProgress: false,
+    scanBeganAt: null,
+    scanTimes: [],
     lastRunAt: null,
     runEndedAt: null,
     recentRuns: [],

@@ -92,14 +92,15 @@ export class ClusterState {
       ...scope,
       state: 'syncing',
       apiVersion: null,
+      served: null,
       error: null,
       liveAt: null,
       settling: null,
     };
     this.feeds.push(feed);
     return {
-      listed: (apiVersion, objects, at) => this.replace(feed, apiVersion, objects, at, now()),
-      absent: (at) => this.replace(feed, null, [], at, now()),
+      listed: (served, objects, at) => this.replace(feed, served, objects, at, now()),
+      absent: (at) => this.replace(feed, [], [], at, now()),
       changed: (ref, object, at) =>
         object ? this.put(object, at) : this.remove(scope.kind, keyOf(ref), at),
       alive: (at) => {
@@ -129,7 +130,7 @@ export class ClusterState {
 
   private replace(
     feed: FeedState,
-    apiVersion: string | null,
+    served: readonly string[],
     objects: ClusterObject[],
     at: number,
     now: number,
@@ -155,8 +156,9 @@ export class ClusterState {
           : { asOf: liveAt, until, firstUntil: until };
     }
     Object.assign(feed, {
-      state: apiVersion ? 'live' : 'absent',
-      apiVersion,
+      state: served.length > 0 ? 'live' : 'absent',
+      apiVersion: served[0] ?? null,
+      served,
       error: null,
       liveAt: at,
     });

@@ -10,16 +10,17 @@ export class Discovery {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Null when the cluster does not serve the kind. */
-  async resourceOf(kind: Kind): Promise<Resource | null> {
+  /** The versions that the cluster serves a kind in, best first. */
+  async resourcesOf(kind: Kind): Promise<Resource[]> {
     const { group, plural, versions } = KINDS[kind];
-    if (!isFluxKind(kind)) return { apiVersion: group ? `${group}/v1` : 'v1', plural };
+    const isBuiltIn = !isFluxKind(kind) && kind !== 'HTTPRoute';
+    if (isBuiltIn) return [{ apiVersion: group ? `${group}/v1` : 'v1', plural }];
 
     const served = (await this.resourcesIn(group)).filter((resource) => resource.plural === plural);
     const known = versions.flatMap((version) =>
       served.filter(({ apiVersion }) => apiVersion === `${group}/${version}`),
     );
-    return known[0] ?? served[0] ?? null;
+    return [...new Set([...known, ...served])];
   }
 
   private resourcesIn(group: string): Promise<Resource[]> {

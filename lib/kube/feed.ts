@@ -26,9 +26,12 @@ const ABSENCE_CONFIRMATION = 3 * SECOND;
 
 export type Scope = { kind: Kind; namespace: string | null };
 
+type Located = Query & { served: string[] };
+
 /** Times are on the API server's clock. */
 export interface FeedSink {
-  listed(apiVersion: string, objects: ClusterObject[], at: number): void;
+  /** `served` is every version of the kind, starting with the one that was read. */
+  listed(served: readonly string[], objects: ClusterObject[], at: number): void;
   changed(ref: Ref, object: ClusterObject | null, at: number): void;
   alive(at: number): void;
   absent(at: number): void;
@@ -100,15 +103,23 @@ export class Feed {
     await sleep(duration, null, { signal: this.signal }).catch(() => undefined);
   }
 
-  private async locate(): Promise<Query | null> {
+  private async locate(): Promise<Located | null> {
     const { kind, namespace } = this.scope;
-    const resource = await this.discovery.resourceOf(kind);
+    const resources = await this.discovery.resourcesOf(kind);
+    const [resource] = resources;
     const info = KINDS[kind];
     const fieldSelector = 'about' in info ? `involvedObject.kind=${info.about}` : undefined;
-    return resource && { resource, namespace, fieldSelector };
+    return resource
+      ? {
+          resource,
+          namespace,
+          fieldSelector,
+          served: resources.map(({ apiVersion }) => apiVersion),
+        }
+      : null;
   }
 
-  private async list(query: Query): Promise<string> {
+  private async list(query: Located): Promise<string> {
     // The first answer also teaches the server's clock, so count back from the end.
     const startedAt = Date.now();
     const objects: ClusterObject[] = [];
@@ -121,17 +132,13 @@ export class Feed {
       }
       next = page.next;
       if (next) continue;
-      this.sink.listed(
-        query.resource.apiVersion,
-        objects,
-        this.api.now() - (Date.now() - startedAt),
-      );
+      this.sink.listed(query.served, objects, this.api.now() - (Date.now() - startedAt));
       return page.resourceVersion;
     }
   }
 
   /** Returns when a new list is needed. */
-  private async watch(query: Query, listedVersion: string): Promise<void> {
+  private async watch(query: Located, listedVersion: string): Promise<void> {
     let resourceVersion = listedVersion;
     while (!this.signal.aborted) {
       const endsAt = this.api.now() + WATCH_SECONDS * SECOND;
@@ -156,7 +163,7 @@ export class Feed {
       this.failures += 1;
       await this.pause(Math.min(FIRST_RETRY * this.failures, LONGEST_RETRY));
       const located = await this.locate();
-      if (this.failures > 1 || located?.resource.apiVersion !== query.resource.apiVersion) return;
+      if (this.failures > 1 || located?.served.join() !== query.served.join()) return;
     }
   }
 

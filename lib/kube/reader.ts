@@ -15,7 +15,7 @@ function namespacesFor(
   // A cluster has many of these, so read them only where a controller is or is expected.
   if (CONTROLLER_PARTS.includes(kind)) return [DEFAULT_FLUX_NAMESPACE, ...referenced.controllers];
   if (namespaces.length === 0) return [null];
-  if (kind === 'Deployment') return [...namespaces, DEFAULT_FLUX_NAMESPACE];
+  if (kind === 'Deployment' || kind === 'HTTPRoute') return [...namespaces, DEFAULT_FLUX_NAMESPACE];
   // An automation's deadline depends on its source's timeout, wherever that lives.
   return kind === 'GitRepository' ? [...namespaces, ...referenced.gitSources] : namespaces;
 }

@@ -9,6 +9,7 @@ import { COARSE, FINE, MEDIUM, windowBefore, type Metrics, type Series } from '@
 import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
+import { readRunTimes } from './run-times';
 import type { MetricsSource, Read } from './source';
 
 export const POLL_INTERVAL = 30 * SECOND;
@@ -17,6 +18,7 @@ const OVERLAP = 5 * MINUTE;
 /** Also keeps a query far below Prometheus's limit of 11,000 points. */
 const LONGEST_BACKFILL = 30 * DAY;
 const FIRST_BACKFILL_RETRY = 5 * MINUTE;
+const RUN_TIMES_REFRESH = 5 * MINUTE;
 const POINTS_PER_WRITE = 5000;
 
 export class Collector {
@@ -30,6 +32,7 @@ export class Collector {
   private controllers = '';
   private readUntil = 0;
   private backfill = { dueAt: 0, retry: 0, problems: [] as string[] };
+  private runTimes = { dueAt: 0, byAutomation: new Map<string, number[]>() };
 
   constructor(
     readonly source: MetricsSource,
@@ -89,6 +92,10 @@ export class Collector {
         this.load(snapshot, [...problems, 'The history of the metrics has not been read yet.']),
       );
       await this.fillHistory(snapshot);
+    }
+    if (series.length > 0 && now >= this.runTimes.dueAt) {
+      const byAutomation = await readRunTimes(this.store.series, snapshot, this.stopping.signal);
+      this.runTimes = { dueAt: now + RUN_TIMES_REFRESH, byAutomation };
     }
     this.publish(snapshot, this.load(snapshot, [...problems, ...this.backfill.problems]));
   }
@@ -151,6 +158,7 @@ export class Collector {
         ...silent.flatMap((each) => series.read(cluster, each, ['runs'], hour)),
       ],
       week: controllers.flatMap((each) => series.read(cluster, each, TREND_METRICS, week)),
+      runTimes: this.runTimes.byAutomation,
       problems: [...new Set(problems)],
     };
   }

@@ -42,7 +42,9 @@ it.each(['2.2', '2.9'])(
   async (version) => {
     const page = readFileSync(`tests/fixtures/recordings/flux-${version}-metrics.txt`, 'utf8');
     const own = new Set(
-      Object.values(METRICS).flatMap(({ name, scope }) => (scope === 'container' ? [] : [name])),
+      Object.values(METRICS).flatMap(({ name, scope }) =>
+        scope === 'container' || scope === 'status' ? [] : [name],
+      ),
     );
     expect(new Set((await readExposition([page], own)).map(({ name }) => name))).toEqual(own);
   },

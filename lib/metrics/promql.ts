@@ -2,7 +2,7 @@ import { podPrefixOf } from '@/lib/flux/pods';
 import { all, type Snapshot } from '@/lib/flux/snapshot';
 import { METRICS, type Metric } from '@/lib/series/catalogue';
 import { SECOND } from '@/lib/text/time';
-import { LABELS_IN, POD_LABELS, podNamesOf } from './series-builder';
+import { LABELS_IN, POD_LABELS, podNamesOf, SUMMED_LABELS } from './series-builder';
 
 const MATCHER = /\s*[a-zA-Z_]\w*\s*(?:=~|!~|!=|=)\s*(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')\s*/
   .source;
@@ -48,5 +48,6 @@ export function queryFor(
       .join(',');
     return `${bound}_over_time(${name}{${selector}}[${step / SECOND}s])`;
   });
-  return `${bound} by (${[...new Set(LABELS_IN[scope])].join(',')}) (${alternatives.join(' or ')})`;
+  const kept = [...new Set(LABELS_IN[scope])];
+  return `sum by (${kept.join(',')}) (${bound} by (${[...kept, ...SUMMED_LABELS].join(',')}) (${alternatives.join(' or ')}))`;
 }

@@ -1,6 +1,8 @@
+import { groupBy } from '@/lib/flux/group-by';
+import { keyOf } from '@/lib/flux/model';
 import type { Snapshot } from '@/lib/flux/snapshot';
 import { ALL_METRICS, TREND_METRICS } from '@/lib/series/catalogue';
-import { FINE, MEDIUM, windowBefore, type Metrics } from '@/lib/series/series';
+import { FINE, MEDIUM, runTimesIn, windowBefore, type Metrics } from '@/lib/series/series';
 import { HOUR } from '@/lib/text/time';
 import type { MetricsSource } from './source';
 
@@ -26,6 +28,11 @@ export async function readOnce(source: MetricsSource, snapshot: Snapshot): Promi
   return {
     recent: recent.series,
     week: week.series,
+    runTimes: new Map(
+      [...groupBy(recent.series, ({ namespace, owner }) => keyOf({ namespace, name: owner }))].map(
+        ([key, series]) => [key, runTimesIn(series)],
+      ),
+    ),
     problems: [...new Set([...recent.problems, ...week.problems])],
   };
 }

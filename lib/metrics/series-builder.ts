@@ -22,9 +22,13 @@ const OF_POD = [...POD_LABELS, ...POD_NAMESPACE, ...CONTAINER];
 export const LABELS_IN: Record<Scope, string[]> = {
   process: OF_POD,
   container: OF_POD,
-  queue: [...OF_POD, ...QUEUE, 'priority'],
+  queue: [...OF_POD, ...QUEUE],
+  status: [...OF_POD, 'code'],
   automation: [...POD_LABELS, ...OBJECT_NAMESPACE, ...OBJECT_NAME],
 };
+
+/** These split one series into parts that add up. `handler` can be a Receiver's secret path. */
+export const SUMMED_LABELS = ['priority', 'handler', 'method'];
 
 function firstOf(labels: Labels, names: readonly string[]): string | null {
   return names.map((name) => labels[name]).find(Boolean) ?? null;
@@ -41,7 +45,7 @@ export function podNamesOf(snapshot: Snapshot, controller: Controller): string[]
 
 type Entry = {
   key: SeriesKey;
-  /** By priority, then by time. */ parts: Map<string, Map<number, Point>>;
+  /** By part, then by time. */ parts: Map<string, Map<number, Point>>;
 };
 
 export class SeriesBuilder {
@@ -65,9 +69,10 @@ export class SeriesBuilder {
     if (!key) return;
     const id = JSON.stringify(key);
     const entry: Entry = this.entries.get(id) ?? { key, parts: new Map() };
-    const points = entry.parts.get(labels.priority ?? '') ?? new Map<number, Point>();
+    const part = SUMMED_LABELS.map((name) => labels[name]).join();
+    const points = entry.parts.get(part) ?? new Map<number, Point>();
     this.entries.set(id, entry);
-    entry.parts.set(labels.priority ?? '', points);
+    entry.parts.set(part, points);
     for (const [at, value] of samples) {
       if (!Number.isFinite(value) || value < 0) continue;
       const { low = value, high = value } = points.get(at) ?? {};
@@ -102,7 +107,12 @@ export class SeriesBuilder {
     const container = firstOf(labels, CONTAINER);
     const isManager =
       container === null ? scope !== 'container' : container === controller?.container;
-    const queue = scope === 'queue' ? firstOf(labels, QUEUE) : '';
+    const queue =
+      scope === 'queue'
+        ? firstOf(labels, QUEUE)
+        : scope === 'status'
+          ? firstOf(labels, ['code'])
+          : '';
     if (!controller || !isManager || queue === null) return null;
     return { metric, namespace: controller.namespace, owner: controller.name, pod, queue };
   }

@@ -1,6 +1,6 @@
 // What could not be seen. A blind spot is neither a pass nor a finding.
 import { groupBy } from '@/lib/flux/group-by';
-import { IMAGE_KINDS, KINDS } from '@/lib/flux/kinds';
+import { IMAGE_KINDS, KINDS, NETWORK_KINDS } from '@/lib/flux/kinds';
 import { keyOf, type ImageObject } from '@/lib/flux/model';
 import { all, type Snapshot, type Source } from '@/lib/flux/snapshot';
 import { failureOf, hasUnseenSpec, isPaused, wasEverReconciled } from '@/lib/flux/status';
@@ -90,7 +90,11 @@ function objectSpots(context: Context): Spot[] {
 export function sourceSpots(snapshot: Snapshot): Spot[] {
   const reason = unreachableBecause(snapshot);
   if (reason) return [{ source: 'cluster', message: `Cannot read the cluster: ${reason}` }];
-  const alike = groupBy(snapshot.sources, ({ kind, state }) => `${kind} ${state}`);
+  // With no Receiver, nothing depends on the way to one.
+  const needed = snapshot.sources.filter(
+    ({ kind }) => snapshot.objects.Receiver.size > 0 || !NETWORK_KINDS.includes(kind),
+  );
+  const alike = groupBy(needed, ({ kind, state }) => `${kind} ${state}`);
   return [...alike.values()].flatMap(describeSources);
 }
 

@@ -26,6 +26,7 @@ it('lists the worst first', () => {
     'critical',
     'warning',
     'info',
+    'info',
   ]);
 });
 
@@ -61,7 +62,7 @@ it.each([
   ],
 ])('calls %s a blind spot, neither a pass nor a finding', (_, manifest, words) => {
   const { findings, blindSpots } = reportOn([manifest]);
-  expect(findings).toEqual([]);
+  expect(briefly(findings)).toEqual([]);
   expect(blindSpots.find(({ source }) => source === 'ImageUpdateAutomation')!.message).toContain(
     words,
   );

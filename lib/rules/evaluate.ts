@@ -13,9 +13,9 @@ export type Evaluation = {
   hasImageAutomation: boolean;
 };
 
-function findingId(cluster: string, code: string, subject: Subject): string {
+function findingId(cluster: string, code: string, subject: Subject & { facet?: string }): string {
   return createHash('sha256')
-    .update(`${cluster}\n${code}\n${idOf(subject)}`)
+    .update(`${cluster}\n${code}\n${idOf(subject)}${subject.facet ?? ''}`)
     .digest('hex')
     .slice(0, 16);
 }
@@ -67,7 +67,7 @@ function worstFirst(a: Finding, b: Finding): number {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
     (RULE_ORDER.get(a.code) ?? 0) - (RULE_ORDER.get(b.code) ?? 0) ||
-    (place(a) < place(b) ? -1 : 1)
+    (place(a) === place(b) ? 0 : place(a) < place(b) ? -1 : 1)
   );
 }
 

@@ -4,7 +4,21 @@ export const SEVERITIES = ['critical', 'warning', 'info'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 export type Evidence = { label: string; value: string };
-export type Fix = { text: string; command?: string; patch?: object; manifests?: object[] };
+/** A change to make in Git. `patch` is a JSON merge patch, `operations` a JSON patch; neither is a removal. */
+export type Edit = {
+  object: { apiVersion: string; kind: string; namespace: string; name: string };
+  patch?: object;
+  operations?: object[];
+};
+
+/** `patch` is for the finding's own object. `edits` is for a fix that touches several. */
+export type Fix = {
+  text: string;
+  command?: string;
+  patch?: object;
+  edits?: Edit[];
+  manifests?: object[];
+};
 export type Subject = { kind: string; namespace: string | null; name: string };
 
 export type Finding = {

@@ -24,7 +24,12 @@ export type ObjectMemory = {
   /** `witnessed` when Tagtrail knew the object before it failed, so `since` is the true start. */
   failing: { since: number; witnessed: boolean; lastEventAt: number | null } | null;
   stalledSince: number | null;
+  /** How long the last good scans took that were seen from start to end. */
+  scanTimes: number[];
 };
+
+/** By the day, over the time that was watched in the last week. */
+export type Pace = { tags: number; pushes: number; races: number };
 
 export type ControllerMemory = {
   removedAt: number | null;
@@ -38,4 +43,8 @@ export type Memory = {
   controllers: ReadonlyMap<ControllerName, ControllerMemory>;
   /** When each Deployment that has no available pod was seen to lose the last one. */
   unavailableSince: ReadonlyMap<string, number>;
+  /** When a Receiver last asked each object to reconcile. */
+  deliveries: ReadonlyMap<string, number>;
+  /** For the objects that have been watched long enough to tell. */
+  paces: ReadonlyMap<string, Pace>;
 };

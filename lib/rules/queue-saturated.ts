@@ -36,7 +36,10 @@ export const queueSaturated: Rule<Subject & { queue: Queue }> = {
       since: longest.schedule.deadline,
       evidence: [
         { label: 'Overdue', value: listOf(waiting.map(({ object }) => keyOf(object))) },
-        { label: 'Running or waiting', value: `${queue.dueTimes.length} of ${queue.size}` },
+        {
+          label: 'Running or waiting',
+          value: `${queue.dueTimes.length} of ${queue.objects.length}`,
+        },
         {
           label: 'Workers',
           value: queue.load

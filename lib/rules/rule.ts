@@ -17,13 +17,14 @@ export type Verdict = {
   since: number | null;
   evidence: Evidence[];
   fix: Fix;
-  causedBy?: { code: string; subject: Subject };
+  causedBy?: { code: string; subject: Subject & { facet?: string } };
 };
 
 export type Rule<S extends Subject = Subject> = {
   code: string;
   /** A kind that cannot be read is reported as a blind spot for the codes that need it. */
   needs: readonly (Kind | 'metrics')[];
+  /** An object that can have several findings of this code comes once for each, with its own `facet`. */
   subjects(context: Context): S[];
   check(context: Context, subject: S): Verdict | null;
 };

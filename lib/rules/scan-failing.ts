@@ -1,4 +1,5 @@
 import { fluxCommand } from '@/lib/flux/commands';
+import { registryOf } from '@/lib/flux/hosts';
 import type { Condition, ImageRepository } from '@/lib/flux/model';
 import { all, type Snapshot } from '@/lib/flux/snapshot';
 import { failureOf, isPaused } from '@/lib/flux/status';
@@ -62,11 +63,6 @@ const DIAGNOSES: Record<ScanCause, (facts: Facts) => Diagnosis> = {
     },
   }),
 };
-
-export function registryOf(image: string): string {
-  const [first = '', ...rest] = image.split('/');
-  return rest.length > 0 && /[.:]|^localhost$/.test(first) ? first : 'docker.io';
-}
 
 export function diagnoseScan(
   snapshot: Snapshot,

@@ -115,6 +115,7 @@ export class Monitor {
     this.current = this.judge.judge(this.connection.api.now(), this.collector?.current);
     this.isReady = true;
     this.collector?.tick(this.current.snapshot);
+    this.recorder.observations.refreshPaces(this.current.snapshot);
 
     const hasProgress = followActions(this.services.store, this.current);
     const shown = JSON.stringify([

@@ -1,7 +1,8 @@
 // The fixed list of series that Tagtrail reads. The keys are stored, so they are never renamed.
 
-/** What a series is about: a controller's process, its container, one of its queues, or an automation. */
-export type Scope = 'process' | 'container' | 'queue' | 'automation';
+/** What a series is about: a controller's process, its container, one of its queues, an automation,
+ * or the webhooks that it answered with one status. */
+export type Scope = 'process' | 'container' | 'queue' | 'automation' | 'status';
 
 type MetricInfo = {
   name: string;
@@ -23,6 +24,7 @@ const CATALOGUE = {
   busyWorkers: { name: 'controller_runtime_active_workers', scope: 'queue' },
   queueDepth: { name: 'workqueue_depth', scope: 'queue' },
   longestRun: { name: 'workqueue_longest_running_processor_seconds', scope: 'queue' },
+  deliveries: { name: 'gotk_receiver_http_request_duration_seconds_count', scope: 'status' },
   runSeconds: { name: 'gotk_reconcile_duration_seconds_sum', scope: 'automation' },
   runs: { name: 'gotk_reconcile_duration_seconds_count', scope: 'automation' },
 } satisfies Record<string, MetricInfo>;

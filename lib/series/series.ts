@@ -1,10 +1,10 @@
-import { DAY, HOUR, MINUTE } from '@/lib/text/time';
+import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import type { Metric } from './catalogue';
 
 /** The least and the most that was sampled in the step which ends at `at`. Counters stay cumulative. */
 export type Point = { at: number; low: number; high: number };
 
-/** `owner` is a Deployment, or an automation. `pod` and `queue` are empty where they do not apply. */
+/** `owner` is a Deployment, or an automation. `queue` is a queue's name or an HTTP status. It and `pod` may be empty. */
 export type SeriesKey = {
   metric: Metric;
   namespace: string;
@@ -26,6 +26,8 @@ export const TIERS = [FINE, MEDIUM, COARSE];
 export type Metrics = {
   recent: readonly Series[];
   week: readonly Series[];
+  /** Each automation's recent run times, by `keyOf`. */
+  runTimes?: ReadonlyMap<string, number[]>;
   /** Why something could not be read. Each is a blind spot. */
   problems: readonly string[];
 };
@@ -70,4 +72,11 @@ export function ratiosOf(
     const gained = parts.get(at);
     return amount > 0 && gained !== undefined ? [{ at, value: gained / amount }] : [];
   });
+}
+
+/** From one automation's counters. A step with several runs gives their mean. */
+export function runTimesIn(series: readonly Series[]): number[] {
+  const pointsOf = (metric: Metric): Point[] =>
+    series.find((each) => each.metric === metric)?.points ?? [];
+  return ratiosOf(pointsOf('runSeconds'), pointsOf('runs')).map(({ value }) => value * SECOND);
 }

@@ -1,6 +1,7 @@
 // Finds growth that is never given back. Everything is judged on the floor: for each moment, the
 // least that the series has been since. A sawtooth or a burst that drains leaves the floor flat.
 import { HOUR, MINUTE } from '@/lib/text/time';
+import { quantile } from './quantile';
 import type { Point } from './series';
 
 const WARM_UP = 20 * MINUTE;
@@ -24,10 +25,6 @@ export type Growth = {
 };
 
 type Level = { at: number; value: number };
-
-function quantile(values: number[], share: number): number {
-  return values.sort((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? NaN;
-}
 
 function floorOf(points: readonly Point[]): Level[] {
   let least = Infinity;

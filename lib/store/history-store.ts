@@ -31,6 +31,9 @@ const IN_TIMELINE = `FROM entries WHERE object IN (SELECT value FROM json_each(:
   AND (object = :object OR until >= :sharedFrom)`;
 
 export class HistoryStore {
+  /** Counts are incomplete before this. */
+  prunedBefore = 0;
+
   constructor(private readonly sql: Prepare) {}
 
   private idOf(key: ObjectKey): number | null {
@@ -104,6 +107,35 @@ export class HistoryStore {
     return { items: rows.map(toEntry), total: counted?.total ?? 0 };
   }
 
+  /** The objects that have had a tag, a push or a lost race since a time. */
+  tallies(
+    cluster: string,
+    since: number,
+  ): (ObjectKey & { tags: number; pushes: number; races: number })[] {
+    return this.sql<ObjectKey & { tags: number; pushes: number; races: number }>(
+      `SELECT cluster, kind, namespace, name, sum(type = 'tag') AS tags, sum(type = 'push') AS pushes,
+          sum(iif(type = 'failure' AND detail ->> 'cause' = 'git-push-race', count, 0)) AS races
+        FROM objects JOIN entries ON object = objects.id
+        WHERE cluster = ? AND until >= ? AND type IN ('tag', 'push', 'failure') GROUP BY objects.id`,
+    ).all(cluster, since);
+  }
+
+  /** By `idOf`. Only the last delivery to each object is kept. */
+  deliveries(cluster: string): Map<string, number> {
+    const rows = this.sql<{ object: string; at: number }>(
+      'SELECT object, at FROM deliveries WHERE cluster = ?',
+    ).all(cluster);
+    return new Map(rows.map(({ object, at }) => [object, at]));
+  }
+
+  saveDelivery(cluster: string, object: string, at: number): void {
+    this.sql('INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?)').run(
+      cluster,
+      object,
+      Math.round(at),
+    );
+  }
+
   /** A track is what the recorder needs to carry on after a restart. Null forgets it. */
   saveTrack(key: ObjectKey, track: object | null): void {
     this.sql('UPDATE objects SET track = ? WHERE id = ?').run(
@@ -144,6 +176,8 @@ export class HistoryStore {
   }
 
   prune(before: number): void {
+    this.prunedBefore = before;
+    this.sql('DELETE FROM deliveries WHERE at < ?').run(before);
     // Naming every object lets this use the index instead of reading every entry.
     this.sql('DELETE FROM entries WHERE object IN (SELECT id FROM objects) AND until < ?').run(
       before,

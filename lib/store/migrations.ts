@@ -89,4 +89,14 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE audit ADD COLUMN capture INTEGER;
   CREATE INDEX audit_by_action ON audit (cluster, action, at);
   `,
+  `
+  CREATE TABLE deliveries (
+    cluster TEXT NOT NULL,
+    object TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    PRIMARY KEY (cluster, object)
+  ) STRICT, WITHOUT ROWID;
+
+  UPDATE objects SET track = json_set(track, '$.scanBeganAt', NULL, '$.scanTimes', json('[]')) WHERE track IS NOT NULL;
+  `,
 ];

@@ -19,7 +19,7 @@ import { controlsOf, type Controls } from './controls';
 import { healthOf } from './health';
 import { objectRowOf, type ObjectRow } from './objects';
 import { pathOf } from './paths';
-import { groupFindings, problemsOf, type Problem } from './problems';
+import { groupFindings, isTip, problemsOf, type Problem } from './problems';
 import { reportView } from './report';
 import { rangeOf } from './time-range';
 import {
@@ -103,7 +103,7 @@ function problemsAround(
   const ownController = isWell ? null : controllerOf(current.snapshot, automation);
   const related = new Set([...around, ...controllers, ownController ?? []].flat().map(idOf));
   const findings = reportView(viewer).findings.filter(
-    ({ object }) => object.cluster === monitor.name,
+    (finding) => finding.object.cluster === monitor.name && !isTip(finding),
   );
   const own = findings.filter(({ object }) => idOf(object) === idOf(automation));
   const others = findings.filter(

@@ -5,13 +5,17 @@ import { failureOf, wasEverReconciled } from '@/lib/flux/status';
 import { whyUnjudged } from '@/lib/rules/blind-spots';
 import { isAtLeast, type Finding, type Subject } from '@/lib/rules/finding';
 import { isUnwatched, outageBehind } from '@/lib/rules/outages';
+import { isAdvisory } from '@/lib/rules/registry';
 import { memoryOf } from '@/lib/rules/rule';
 import { queuesOf, scheduleOf } from '@/lib/rules/stalls/queues';
 import type { Judgement } from '@/lib/runtime/judge';
 import type { Health } from './levels';
 
 const findingsByObject = cached(({ findings }: Judgement) =>
-  groupBy(findings, ({ object }) => idOf(object)),
+  groupBy(
+    findings.filter((finding) => !isAdvisory(finding)),
+    ({ object }) => idOf(object),
+  ),
 );
 const queued = cached(
   (judgement: Judgement) =>
@@ -20,16 +24,16 @@ const queued = cached(
     ),
 );
 
+/** Without the advice, which says nothing of its health. */
 export function findingsOn(judgement: Judgement, subject: Subject): Finding[] {
   return findingsByObject(judgement).get(idOf(subject)) ?? [];
 }
 
-function labelOf({ code }: Finding): string {
-  return code.endsWith('-stalled')
-    ? 'Stalled'
-    : code === 'never-reconciled'
-      ? 'Never ran'
-      : 'Failing';
+function labelOf({ code, cause }: Finding): string {
+  if (cause === 'receiver-suspended') return 'Suspended';
+  if (code === 'receiver-setup') return 'Miswired';
+  if (code === 'never-reconciled') return 'Never ran';
+  return code.endsWith('-stalled') ? 'Stalled' : 'Failing';
 }
 
 /** No finding is not yet health: these are the states between the two. */

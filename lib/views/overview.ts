@@ -4,7 +4,7 @@ import { keyOf } from '@/lib/flux/model';
 import type { BlindSpot, Finding } from '@/lib/rules/finding';
 import { ORDERS, rate, toAutomationItem, type AutomationItem, type Rated } from './automation-list';
 import { LEVELS, SORTS } from './levels';
-import { groupFindings, problemsOf, type Problem } from './problems';
+import { groupFindings, isTip, problemsOf, type Problem } from './problems';
 import { reportView } from './report';
 import { stripOf, stripStart, type Strip } from './strip';
 import { entriesOf } from './timeline';
@@ -32,6 +32,8 @@ export type Overview = {
   /** Warnings and worse, then what is only worth knowing. */
   problems: { items: Problem[]; total: number };
   notes: { items: Problem[]; total: number };
+  /** How many settings could be better, and how many sources have no webhook. */
+  tips: { advised: number; polling: number };
   blindSpots: BlindSpot[];
   automations: ListPage<AutomationRow>;
 };
@@ -53,6 +55,7 @@ export function overviewView(viewer: Viewer, query: Query): Overview {
   const text = q.trim().toLowerCase();
   const clusters = visibleClusters(viewer);
   const report = reportView(viewer);
+  const tips = report.findings.filter(isTip);
   const automations = visibleObjects(viewer, 'ImageUpdateAutomation').map(rate);
   const apps = visibleObjects(viewer, 'ImagePolicy').length;
   const listed = automations
@@ -83,7 +86,13 @@ export function overviewView(viewer: Viewer, query: Query): Overview {
     isReading: clusters.some(({ isReady }) => !isReady),
     totals: { clusters: clusters.map(({ name }) => name), automations: automations.length, apps },
     problems: grouped(report.findings.filter(({ severity }) => severity !== 'info')),
-    notes: grouped(report.findings.filter(({ severity }) => severity === 'info')),
+    notes: grouped(
+      report.findings.filter((finding) => finding.severity === 'info' && !isTip(finding)),
+    ),
+    tips: {
+      advised: tips.filter(({ code }) => code !== 'receiver-setup').length,
+      polling: tips.filter(({ cause }) => cause === 'source-uncovered').length,
+    },
     blindSpots: report.blindSpots,
     automations: listPageOf(listed, page, toRow),
   };

@@ -1,11 +1,14 @@
 // What the pages fetch to stay live. Unlike /api/v1, these may change in any release.
 import { z } from 'zod';
+import { advicePatchesView, adviceView } from './advice';
 import { auditPageView, progressView } from './audit';
 import { automationView } from './automation';
 import { automationLogView } from './automation-log';
 import { controllersView } from './controllers';
+import { receiverSetupView } from './coverage';
 import { objectsView } from './objects';
 import { overviewView } from './overview';
+import { receiversView } from './receivers';
 import { searchView } from './search';
 import { shellView } from './shell';
 import { statusView } from './status';
@@ -20,6 +23,10 @@ const PAGE_VIEWS = {
     automationView(viewer, parseQuery(addressQuery, query), query),
   log: (viewer: Viewer, query: Query) => automationLogView(viewer, parseQuery(addressQuery, query)),
   controllers: controllersView,
+  advice: adviceView,
+  patches: advicePatchesView,
+  receivers: receiversView,
+  setup: receiverSetupView,
   objects: objectsView,
   audit: auditPageView,
   progress: progressView,

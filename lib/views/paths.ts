@@ -9,10 +9,15 @@ export function pathOf(clusterSlug: string, { kind, namespace, name }: Subject):
   if (kind === 'Deployment') {
     return `/controllers?${new URLSearchParams({ cluster: clusterSlug, controller: `${namespace}/${name}` }).toString()}`;
   }
+  if (kind === 'Receiver') return receiversPath({ namespace, name });
   if (!isFluxKind(kind)) return '/status';
   return `/objects?${new URLSearchParams({ kind, q: `${namespace}/${name}` }).toString()}`;
 }
 
 export function capturePath(id: number): string {
   return `/controllers/captures/${id}`;
+}
+
+export function receiversPath({ namespace, name }: Pick<Subject, 'namespace' | 'name'>): string {
+  return `/receivers?${new URLSearchParams({ q: `${namespace}/${name}` }).toString()}`;
 }

@@ -2,17 +2,20 @@
 import { appsBehind, automationsNear } from '@/lib/flux/chain';
 import { controllerOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
+import { registryOf } from '@/lib/flux/hosts';
 import { isFluxKind } from '@/lib/flux/kinds';
 import { idOf, type Controller, type FluxObject } from '@/lib/flux/model';
 import { find } from '@/lib/flux/snapshot';
 import { affectedBy } from '@/lib/rules/controller-down';
-import type { Finding } from '@/lib/rules/finding';
+import type { Finding, Fix } from '@/lib/rules/finding';
 import { outagesOf } from '@/lib/rules/outages';
-import { registryOf } from '@/lib/rules/scan-failing';
+
+import { isAdvisory } from '@/lib/rules/registry';
 import type { Monitor } from '@/lib/runtime/monitor';
+import { formatYaml } from '@/lib/text/yaml';
 import { controllerControlsOf, type ControllerControls } from './controller-controls';
 import { controlsOf, type Controls } from './controls';
-import { pathOf } from './paths';
+import { pathOf, receiversPath } from './paths';
 import { clusterNamed, type Viewer } from './viewer';
 
 const MEMBERS_SHOWN = 8;
@@ -20,6 +23,8 @@ const MEMBERS_SHOWN = 8;
 export type ProblemMember = {
   finding: Finding;
   href: string;
+  /** The fix's patch or manifests. */
+  yaml: string | null;
   controls: Controls | null;
   /** The one action that can help, if any can. */
   action: 'reconcile' | 'resume' | null;
@@ -43,11 +48,20 @@ function objectOf(
     : null;
 }
 
+/** What has a page of its own, and would crowd out the faults on any other. */
+export function isTip(finding: Finding): boolean {
+  return finding.severity === 'info' && (isAdvisory(finding) || finding.code === 'receiver-setup');
+}
+
+/** Polling goes on behind a broken Receiver, and which apps a HelmRelease deploys is not known. */
+function holdsUpApps(finding: Finding): boolean {
+  return !isAdvisory(finding) && !['receiver-setup', 'helm-release-stuck'].includes(finding.code);
+}
+
 /** The ids of the apps that findings hold up. */
 export function appsHeldUp(viewer: Viewer, findings: readonly Finding[]): Set<string> {
   const apps = new Set<string>();
-  // Which apps a HelmRelease deploys is not known.
-  for (const finding of findings.filter(({ code }) => code !== 'helm-release-stuck')) {
+  for (const finding of findings.filter(holdsUpApps)) {
     const monitor = clusterNamed(viewer, finding.object.cluster);
     const { snapshot } = monitor.current;
     const outage = outagesOf(monitor.current).find(
@@ -63,8 +77,8 @@ export function appsHeldUp(viewer: Viewer, findings: readonly Finding[]): Set<st
   return apps;
 }
 
-function helpfulAction({ code, fix }: Finding): ProblemMember['action'] {
-  if (code === 'suspended') return 'resume';
+function helpfulAction({ code, cause, fix }: Finding): ProblemMember['action'] {
+  if (code === 'suspended' || cause === 'receiver-suspended') return 'resume';
   // A rescan would prolong a rate limit, and a hung run ignores requests.
   return code === 'automation-failing' || (code === 'scan-failing' && fix.command)
     ? 'reconcile'
@@ -87,6 +101,15 @@ function hungController(
   return object && isHung ? controllerOf(snapshot, object) : null;
 }
 
+function pageFor(finding: Finding): string | null {
+  if (finding.code === 'receiver-setup') return receiversPath(finding.object);
+  return isAdvisory(finding) ? '/advice' : null;
+}
+
+function yamlOf({ patch, manifests }: Fix): string | null {
+  return (manifests ?? (patch && [patch]))?.map(formatYaml).join('---\n') ?? null;
+}
+
 function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
   const monitor = clusterNamed(viewer, finding.object.cluster);
   const object = objectOf(monitor, finding);
@@ -97,7 +120,8 @@ function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
   const isRestartable = hung && viewer.caller.sees(monitor.name, hung.namespace);
   return {
     finding,
-    href: pathOf(monitor.slug, automation ?? finding.object),
+    href: pageFor(finding) ?? pathOf(monitor.slug, automation ?? finding.object),
+    yaml: yamlOf(finding.fix),
     restart: isRestartable ? controllerControlsOf(viewer, monitor, hung) : null,
     controls,
     action: helpfulAction(finding),

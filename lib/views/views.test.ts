@@ -8,7 +8,8 @@ import { Runtime } from '@/lib/runtime/runtime';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { DAY, formatTime, HOUR } from '@/lib/text/time';
-import { briefly } from '@/tests/support/cases';
+import { briefly, topicOf } from '@/tests/support/cases';
+import { adviceView } from './advice';
 import { auditView } from './audit';
 import { automationView } from './automation';
 import { automationsView } from './automation-list';
@@ -62,6 +63,14 @@ describe('the demo', () => {
       ),
       'warning scan-failing/registry-rate-limit redis',
     ]);
+    expect(new Set(briefly(findings, 'advice').map((line) => line.split(' ')[1]))).toEqual(
+      new Set(['interval-too-short', 'interval-too-long', 'timeout-too-tight', 'duplicate-scan']),
+    );
+    expect(briefly(findings, 'receivers').filter((line) => !line.includes('uncovered'))).toEqual([
+      'critical receiver-setup/wildcard-without-labels registry',
+      'warning receiver-setup/deliveries-failing registry',
+      'warning receiver-setup/events-miss-image-push registry',
+    ]);
     expect(overviewView(viewer, {}).verdict).toEqual({
       level: 'critical',
       sentence: 'Updates have stopped for 8 of 40 apps.',
@@ -101,7 +110,9 @@ describe('the demo', () => {
 
 it('filters findings', () => {
   const codes = (query: Record<string, string>) =>
-    reportView(viewer, query).findings.map(({ code }) => code);
+    reportView(viewer, query)
+      .findings.filter((finding) => topicOf(finding) === 'faults')
+      .map(({ code }) => code);
   expect(codes({ namespace: 'payments', cluster: 'demo' })).toEqual(['automation-stalled']);
   expect(codes({ severity: 'warning,info', namespace: 'platform,billing,payments' })).toEqual([
     'scan-failing',
@@ -146,7 +157,15 @@ it('shows a caller nothing of, and lets them do nothing in, a namespace they may
   };
   const target = { ...PAYMENTS, kind: 'ImageUpdateAutomation' };
   expect((await reconcile(tenant.runtime, tenant.caller, target)).error).toContain('There is no');
-  const views = [reportView, overviewView, automationsView, objectsView, auditView, searchView];
+  const views = [
+    reportView,
+    overviewView,
+    automationsView,
+    objectsView,
+    auditView,
+    searchView,
+    adviceView,
+  ];
   for (const view of views) expect(JSON.stringify(view(viewer, {}))).toContain('payments');
   for (const view of views) expect(JSON.stringify(view(tenant, {}))).not.toContain('payments');
   expect(() => automationView(tenant, PAYMENTS, {})).toThrow('There is no automation');

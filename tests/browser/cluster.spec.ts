@@ -2,6 +2,7 @@
 import type { Page } from '@playwright/test';
 import { Cluster } from '../lab/cluster';
 import { Served } from '../lab/tagtrail';
+import { delivered, ingress, service } from '../support/webhooks';
 import { expect, test } from './fixtures';
 
 const REQUEST = 'reconcile.fluxcd.io/requestedAt';
@@ -181,4 +182,17 @@ test('says when Tagtrail itself is gone, and carries on when it is back', async 
     'Tagtrail was not watching',
   );
   await expect(page.getByRole('status')).toBeEmpty();
+});
+
+test('listening shows the next webhook arrive', async ({ page }) => {
+  const b = cluster.build;
+  await cluster.create(b.receiver(), service(), ingress());
+  await open(page, '/receivers');
+  const card = page.getByRole('region', { name: 'Receiver apps/registry' });
+  await expect(card).toContainText('Configured');
+  await button(card, 'Listen for a delivery').click();
+  await expect(card).toContainText('get receiver registry');
+  await cluster.patch(b.repository(), { metadata: delivered(b, b.repository(), '0').metadata });
+  await expect(card).toContainText('It triggered ImageRepository apps/web, which has yet to run');
+  await expect(card).toContainText('Seen firing');
 });

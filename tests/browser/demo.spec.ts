@@ -13,6 +13,8 @@ const PAGES = [
   `${PAYMENTS}?tab=log`,
   '/controllers',
   '/controllers/captures/2',
+  '/advice',
+  '/receivers',
   '/objects',
   '/audit',
   '/status',
@@ -163,6 +165,38 @@ test('the log is read once, not at every change', async ({ page }) => {
   expect(reads).toBe(1);
   await page.getByRole('button', { name: 'Read the log again' }).click();
   await expect.poll(() => reads).toBe(2);
+});
+
+test('advice comes with a patch to download, and What if recomputes', async ({ page }) => {
+  await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(`${served.url}/advice`)]);
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('button', { name: 'Download kustomize-patch.yaml' }).click(),
+  ]);
+  expect(readFileSync(await download.path(), 'utf8')).toContain(
+    'Kustomization flux-system/platform',
+  );
+  const git = page.getByRole('row').filter({ hasText: 'git.example.com' });
+  await expect(git).toContainText('Same');
+  await page.getByRole('slider', { name: 'Automations run every' }).press('End');
+  await expect(page).toHaveURL(/automation=24h/);
+  await expect(git.getByRole('img', { name: 'Down' })).toBeVisible();
+  await expect(page.getByRole('row').filter({ hasText: 'for the median app' })).toContainText(
+    'Same',
+  );
+});
+
+test('a source without a webhook gets a Receiver for the sender that is picked', async ({
+  page,
+}) => {
+  await Promise.all([
+    page.waitForResponse('**/api/ui/stream'),
+    page.goto(`${served.url}/receivers?q=redis`),
+  ]);
+  await page.getByRole('button', { name: 'Add a Receiver for platform/redis' }).click();
+  await expect(page.getByRole('dialog')).toContainText('type: dockerhub');
+  await page.getByLabel('Who sends the webhook').selectOption('Harbor');
+  await expect(page.getByRole('dialog')).toContainText('type: harbor');
 });
 
 // Last, since it cures the stall that the others look at.

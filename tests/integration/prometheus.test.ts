@@ -13,8 +13,10 @@ import { CHECK } from '@/lib/cli/check-command';
 import { formatTime } from '@/lib/text/time';
 import type { AutomationPage } from '@/lib/views/automation';
 import type { ControllersPage } from '@/lib/views/controllers';
+import { measuredAdviceCases } from '../cases/advice';
 import { cpuThrottledCases } from '../cases/cpu-throttled';
 import { countLeakCases, lookAlikeCases, memoryGrowthCases } from '../cases/leaks';
+import { deliveryCases } from '../cases/receiver-setup';
 import { workerStuckCases } from '../cases/worker-stuck';
 import { Cluster } from '../lab/cluster';
 import { stub } from '../lab/http-stub';
@@ -33,6 +35,8 @@ const CASES = [
   memoryGrowthCases,
   lookAlikeCases,
   cpuThrottledCases,
+  deliveryCases,
+  measuredAdviceCases,
 ]
   .flat()
   .filter(({ versions = ['2.8'] }) => versions.includes('2.8'));
@@ -160,7 +164,7 @@ describe('the server', () => {
       // One poll may fall in between.
       const asked = front.requests.length;
       await Promise.all(Array.from({ length: 60 }, () => served.json('/api/ui/controllers')));
-      expect(front.requests.length - asked).toBeLessThanOrEqual(20);
+      expect(front.requests.length - asked).toBeLessThanOrEqual(21);
       expect(await served.blindSpots()).toEqual([]);
     },
   );

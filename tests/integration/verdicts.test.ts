@@ -1,8 +1,9 @@
 // Every case of every rule, read from a real API server as `tagtrail check` reads it.
-import { afterAll, afterEach, beforeAll, describe, it } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { CHECK } from '@/lib/cli/check-command';
 import { checkClusters } from '@/lib/cli/check-clusters';
 import { formatTime, parseDuration } from '@/lib/text/time';
+import { adviceCases } from '../cases/advice';
 import { automationFailingCases } from '../cases/automation-failing';
 import { automationStalledCases } from '../cases/automation-stalled';
 import { controllerDownCases } from '../cases/controller-down';
@@ -10,11 +11,14 @@ import { controllerRestartingCases } from '../cases/controller-restarting';
 import { helmReleaseStuckCases } from '../cases/helm-release-stuck';
 import { neverReconciledCases } from '../cases/never-reconciled';
 import { policyFailingCases } from '../cases/policy-failing';
+import { receiverRouteCases } from '../cases/receiver-routes';
+import { receiverSetupCases } from '../cases/receiver-setup';
 import { scanFailingCases } from '../cases/scan-failing';
 import { scanStalledCases } from '../cases/scan-stalled';
 import { suspendedCases } from '../cases/suspended';
 import { Cluster } from '../lab/cluster';
-import { expectVerdict } from '../support/cases';
+import { applyFix, hasChanges } from '../lab/fixes';
+import { expectVerdict, topicOf } from '../support/cases';
 import { ALL_VERSIONS, builderFor } from '../support/manifests';
 
 const CASES = {
@@ -28,6 +32,8 @@ const CASES = {
   'controller-down': controllerDownCases,
   'controller-restarting': controllerRestartingCases,
   'helm-release-stuck': helmReleaseStuckCases,
+  'receiver-setup': [...receiverSetupCases, ...receiverRouteCases],
+  advice: adviceCases,
 };
 
 describe.each(ALL_VERSIONS)('Flux %s', (version) => {
@@ -49,7 +55,16 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
           at: formatTime(now),
           noMetrics: true,
         });
-        expectVerdict(each, (await checkClusters(options)).report);
+        const { report } = await checkClusters(options);
+        expectVerdict(each, report);
+
+        // Every patch and manifest has to be accepted, and to clear its finding.
+        const fixable = report.findings
+          .filter((finding) => topicOf(finding) === each.topic && hasChanges(finding))
+          .slice(0, 2);
+        for (const finding of fixable) await applyFix(cluster, finding);
+        const left = fixable.length > 0 ? (await checkClusters(options)).report.findings : [];
+        expect(left.filter(({ id }) => fixable.some((fixed) => fixed.id === id))).toEqual([]);
       });
     }
   });

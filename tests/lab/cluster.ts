@@ -1,4 +1,6 @@
 import { KINDS, type Kind } from '@/lib/flux/kinds';
+import { idOf } from '@/lib/flux/model';
+import type { Subject } from '@/lib/rules/finding';
 import {
   builderFor,
   distinct,
@@ -91,6 +93,10 @@ export class Cluster {
     await this.writeStatus(manifest);
   }
 
+  manifestOf(object: Subject) {
+    return this.created.get(idOf(object))!;
+  }
+
   get(manifest: Manifest) {
     return this.server.request<Manifest & { metadata: { annotations?: Record<string, string> } }>(
       'GET',
@@ -99,7 +105,12 @@ export class Cluster {
   }
 
   patch(manifest: Manifest, patch: object) {
-    return this.server.request('PATCH', pathOf(manifest), patch, MERGE_PATCH);
+    return this.server.request(
+      'PATCH',
+      `${pathOf(manifest)}?fieldValidation=Strict`,
+      patch,
+      MERGE_PATCH,
+    );
   }
 
   writeStatus(manifest: Manifest, more: object = {}) {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { ALL_FLUX_KINDS, FLUX_KINDS, type FluxKind } from '@/lib/flux/kinds';
+import { ALL_FLUX_KINDS, KINDS, type FluxKind, type Kind } from '@/lib/flux/kinds';
 import { parseYaml } from '@/lib/text/yaml';
 import type { FluxVersion } from '../support/manifests';
 
@@ -21,15 +21,18 @@ const SERVED: Record<string, Partial<Record<FluxKind, string[]>>> = {
   },
 };
 
-function schemaless(kind: FluxKind, versions: string[]) {
-  const { group, plural } = FLUX_KINDS[kind];
+function schemaless(kind: Kind, versions: string[]) {
+  const { group, plural } = KINDS[kind];
   const schema = {
     openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
   };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
+    metadata: {
+      name: `${plural}.${group}`,
+      annotations: { 'api-approved.kubernetes.io': 'unapproved, a stand-in' },
+    },
     spec: {
       group,
       scope: 'Namespaced',
@@ -57,5 +60,8 @@ export function crdsOf(version: FluxVersion): Crd[] {
   const manifests = parseYaml(
     execFileSync('flux', args, { encoding: 'utf8', maxBuffer: 1e8 }),
   ) as Crd[];
-  return manifests.filter((manifest) => manifest?.kind === 'CustomResourceDefinition');
+  return [
+    ...manifests.filter((manifest) => manifest?.kind === 'CustomResourceDefinition'),
+    schemaless('HTTPRoute', ['v1']),
+  ];
 }

@@ -6,6 +6,7 @@ import { parseObject } from '@/lib/flux/parse';
 import { dated, judgeDump } from '@/lib/dump/judge-dump';
 import { readOnce } from '@/lib/metrics/read-once';
 import type { Finding, Report } from '@/lib/rules/finding';
+import { isAdvisory } from '@/lib/rules/registry';
 import { formatTime, parseDuration } from '@/lib/text/time';
 import {
   ALL_VERSIONS,
@@ -28,7 +29,9 @@ export type Case = {
   /** How long the objects have existed when they are judged. */
   age?: string;
   objects(build: Build): Manifest[];
-  /** Every finding, as `severity code/cause name`. */
+  /** Which findings it is about. By default the faults. */
+  topic?: Topic;
+  /** Every finding of that topic, as `severity code/cause name`. */
   expected: string[];
   /** What the controllers' metrics have been. */
   signals?: Signal[];
@@ -38,8 +41,16 @@ export type Case = {
   says?: string[];
 };
 
-export function briefly(findings: Finding[]) {
+export type Topic = 'faults' | 'advice' | 'receivers' | 'chain';
+
+export function topicOf(finding: Finding): Topic {
+  if (finding.code === 'receiver-setup') return 'receivers';
+  return isAdvisory(finding) ? 'advice' : 'faults';
+}
+
+export function briefly(findings: Finding[], topic: Topic = 'faults') {
   return findings
+    .filter((finding) => topicOf(finding) === topic)
     .map(
       ({ severity, code, cause, object }) =>
         `${severity} ${code}${cause ? `/${cause}` : ''} ${object.name}`,
@@ -68,10 +79,10 @@ export async function reportWith(manifests: Manifest[], signals: Signal[]) {
 }
 
 export function expectVerdict(
-  { expected, says = [], isBlind = false }: Case,
+  { expected, topic, says = [], isBlind = false }: Case,
   { findings, blindSpots }: Report,
 ) {
-  expect(briefly(findings)).toEqual(expected.toSorted());
+  expect(briefly(findings, topic)).toEqual(expected.toSorted());
   for (const words of says) expect(JSON.stringify(findings)).toContain(words);
   expect(blindSpots.some(({ source }) => source === 'metrics')).toBe(isBlind);
 }

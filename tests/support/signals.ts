@@ -18,6 +18,7 @@ export type Signal = {
   until?: string;
   /** How long ago the process started, if that is before the samples. */
   age?: string;
+  /** Or the HTTP status, for `deliveries`. */
   queue?: string;
   /** In MiB. Sets the working set, and the heap and resident memory to match. */
   memory?: Curve;
@@ -65,6 +66,7 @@ function labelsOf(
     ...target,
     ...(scope === 'queue' && ofQueue),
     ...(scope === 'automation' && ofRun),
+    ...(scope === 'status' && { code: queue, handler: '/hook/', method: 'POST' }),
   };
 }
 

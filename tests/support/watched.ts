@@ -1,4 +1,4 @@
-import { ALL_KINDS, kindOf, type Kind } from '@/lib/flux/kinds';
+import { ALL_KINDS, kindOf, KINDS, type Kind } from '@/lib/flux/kinds';
 import type { FeedSink } from '@/lib/kube/feed';
 import { Judge, type Judgement } from '@/lib/runtime/judge';
 import { IN_MEMORY } from '@/lib/store/database';
@@ -70,7 +70,7 @@ export class Watched {
     for (const [kind, sink] of this.sinks) {
       if (kinds.length > 0 && !kinds.includes(kind)) continue;
       sink.listed(
-        'v1',
+        [[KINDS[kind].group, 'v1'].filter(Boolean).join('/')],
         parseAll([...this.manifests.values()].filter((manifest) => manifest.kind === kind)),
         this.now,
       );

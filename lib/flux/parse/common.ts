@@ -6,6 +6,7 @@ import {
   SUSPENDED_BY_ANNOTATION,
 } from '../kinds';
 import type { Condition, FluxFields, Ref } from '../model';
+import { labelSelector, type Selector } from '../selector';
 import { fields, integer, list, redacted, text, textMap, time, type Fields } from './fields';
 
 export type Manifest = { root: Fields; metadata: Fields; spec: Fields; status: Fields };
@@ -22,6 +23,16 @@ export function identity({ metadata }: Manifest): Ref & { uid: string; createdAt
 export function reference(value: unknown, ownNamespace: string): Ref {
   const { namespace, name } = fields(value);
   return { namespace: text(namespace) || ownNamespace, name: text(name) };
+}
+
+/** A Kubernetes LabelSelector; null when it is invalid. */
+export function selectorOf(value: unknown): Selector | null {
+  const { matchLabels, matchExpressions } = fields(value);
+  const expressions = list(matchExpressions).map((item) => {
+    const { key, operator, values } = fields(item);
+    return { key: text(key), operator: text(operator), values: list(values).map(text) };
+  });
+  return labelSelector(textMap(matchLabels), expressions);
 }
 
 export function condition(status: Fields, type: string): Condition | null {
@@ -76,7 +87,14 @@ function requestOf(annotations: Fields, managers: Manager[]): FluxFields['reques
     ({ owned }) => fields(fields(owned['f:metadata'])['f:annotations'])[`f:${REQUEST_ANNOTATION}`],
   );
   // The writer's clock may run ahead of the API server's, which stamps managedFields.
-  return { token, at: earliest([timeOfToken(token), writer?.at]) };
+  const at = earliest([timeOfToken(token), writer?.at]);
+  // Only notification-controller writes Go's monotonic clock, and dumps often lack managedFields.
+  return {
+    token,
+    at,
+    isFromReceiver:
+      writer?.name === 'notification-controller' || / [+-]\d{4} \S+ m=[+-][\d.]+$/.test(token),
+  };
 }
 
 function suspensionOf(annotations: Fields, owners: Manager[]): FluxFields['suspension'] {
@@ -101,6 +119,14 @@ function suspendDeclaredBy(marks: Fields, owners: Manager[]): FluxFields['suspen
   return null;
 }
 
+export function ownerOf({ metadata }: Manifest): Ref | null {
+  const label = (key: string): string =>
+    text(fields(metadata.labels)[`kustomize.toolkit.fluxcd.io/${key}`]);
+  return label('name') && label('namespace')
+    ? { namespace: label('namespace'), name: label('name') }
+    : null;
+}
+
 export function fluxFields(manifest: Manifest): FluxFields {
   const { root, metadata, spec, status } = manifest;
   const labels = textMap(metadata.labels);
@@ -108,8 +134,7 @@ export function fluxFields(manifest: Manifest): FluxFields {
   const managers = managersOf(metadata);
   const suspendOwners = managers.filter(({ owned }) => fields(owned['f:spec'])['f:suspend']);
   const suspended = spec.suspend === true;
-  const ownerName = labels['kustomize.toolkit.fluxcd.io/name'];
-  const ownerNamespace = labels['kustomize.toolkit.fluxcd.io/namespace'];
+
   const observedGeneration = integer(status.observedGeneration);
   return {
     ...identity(manifest),
@@ -129,7 +154,7 @@ export function fluxFields(manifest: Manifest): FluxFields {
     suspendDeclaredBy: suspendDeclaredBy({ ...labels, ...annotations }, suspendOwners),
     request: requestOf(annotations, managers),
     lastHandledRequest: text(status.lastHandledReconcileAt) || null,
-    owner: ownerName && ownerNamespace ? { namespace: ownerNamespace, name: ownerName } : null,
+    owner: ownerOf(manifest),
     unreadable:
       status.conditions == null || Array.isArray(status.conditions) ? [] : ['status.conditions'],
   };

@@ -3,9 +3,9 @@ import { MINUTE, parseDuration } from '@/lib/text/time';
 import type { ControllerName } from '../kinds';
 import type { Controller, ControllerFlags } from '../model';
 import { parseSelector } from '../selector';
-import { condition, identity, type Manifest } from './common';
+import { condition, identity, ownerOf, type Manifest } from './common';
 import { fields, integer, list, text, textMap, type Fields } from './fields';
-import { flagValues, identify, managerOf } from './manager';
+import { flagValues, identify, managerOf, portInFlag } from './manager';
 
 export const DEFAULT_FLAGS: ControllerFlags = {
   concurrent: 4,
@@ -14,7 +14,9 @@ export const DEFAULT_FLAGS: ControllerFlags = {
   allNamespaces: true,
   shard: null,
   leaderElection: false,
+  noCrossNamespaceRefs: false,
 };
+export const DEFAULT_LISTENS: Controller['listens'] = { receiver: 9292, events: 9090 };
 
 function flagsOf(container: Fields, controller: ControllerName): ControllerFlags {
   const values = flagValues(container);
@@ -30,6 +32,7 @@ function flagsOf(container: Fields, controller: ControllerName): ControllerFlags
     allNamespaces: isOn('watch-all-namespaces', DEFAULT_FLAGS.allNamespaces),
     shard: values.get('watch-label-selector') || null,
     leaderElection: isOn('enable-leader-election', DEFAULT_FLAGS.leaderElection),
+    noCrossNamespaceRefs: isOn('no-cross-namespace-refs', DEFAULT_FLAGS.noCrossNamespaceRefs),
   };
 }
 
@@ -66,6 +69,18 @@ export function parseController(manifest: Manifest): Controller | null {
     shardSelector: parseSelector(flags.shard ?? '') ?? [],
     leaseName: leaseNameOf(controller, flags.shard),
     podLabels: textMap(fields(spec.selector).matchLabels),
+    templateLabels: textMap(fields(fields(spec.template).metadata).labels),
+    owner: ownerOf(manifest),
+    containerIndex: Math.max(containers.indexOf(container), 0),
+    namedPorts: Object.fromEntries(
+      list(container.ports)
+        .map(fields)
+        .map(({ name, containerPort }) => [text(name), integer(containerPort) ?? 0]),
+    ),
+    listens: {
+      receiver: portInFlag(container, 'receiverAddr', DEFAULT_LISTENS.receiver) ?? 0,
+      events: portInFlag(container, 'events-addr', DEFAULT_LISTENS.events) ?? 0,
+    },
     replicas: integer(spec.replicas) ?? 1,
     availableReplicas: integer(status.availableReplicas) ?? integer(status.readyReplicas) ?? 0,
     available: condition(status, 'Available'),

@@ -1,7 +1,7 @@
 import { MINUTE } from '@/lib/text/time';
-import type { GitRepository, HelmRelease, Kustomization, Receiver } from '../model';
+import type { GitRepository, HelmRelease, Kustomization } from '../model';
 import { condition, fluxFields, reference, type Manifest } from './common';
-import { duration, fields, integer, isFields, list, redacted, text, textMap, time } from './fields';
+import { duration, fields, integer, list, redacted, text, time } from './fields';
 
 export const DEFAULT_GIT_TIMEOUT = MINUTE;
 const DEFAULT_HELM_TIMEOUT = 5 * MINUTE;
@@ -15,25 +15,9 @@ export function parseGitRepository(manifest: Manifest): GitRepository {
     kind: 'GitRepository',
     url: redacted(spec.url),
     branch: spec.ref ? text(fields(spec.ref).branch) || null : 'master',
+    interval: duration(spec.interval),
     timeout: duration(spec.timeout) ?? DEFAULT_GIT_TIMEOUT,
     artifact: revision ? { revision: text(revision), at: time(lastUpdateTime) } : null,
-  };
-}
-
-export function parseReceiver(manifest: Manifest): Receiver {
-  const common = fluxFields(manifest);
-  return {
-    ...common,
-    kind: 'Receiver',
-    type: text(manifest.spec.type),
-    targets: list(manifest.spec.resources).map((item) => {
-      const { kind, matchLabels } = fields(item);
-      return {
-        ...reference(item, common.namespace),
-        kind: text(kind),
-        matchLabels: isFields(matchLabels) ? textMap(matchLabels) : null,
-      };
-    }),
   };
 }
 

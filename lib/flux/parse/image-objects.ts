@@ -1,8 +1,8 @@
 import { redactDeep } from '@/lib/text/redact';
 import { SECOND } from '@/lib/text/time';
 import type { Automation, FluxFields, ImagePolicy, ImageRef, ImageRepository } from '../model';
-import { labelSelector, type Selector } from '../selector';
-import { fluxFields, reference, type Manifest } from './common';
+
+import { fluxFields, reference, selectorOf, type Manifest } from './common';
 import {
   duration,
   fields,
@@ -11,7 +11,6 @@ import {
   list,
   redacted,
   text,
-  textMap,
   time,
   type Fields,
 } from './fields';
@@ -29,15 +28,6 @@ function structuredRef(value: unknown): ImageRef {
   const { name, tag, digest } = fields(value);
   // Flux 2.3 to 2.5 split at the first colon, which leaves a registry's port in the tag.
   return { ...parseImageRef(`${text(name)}:${text(tag)}`), digest: text(digest) || null };
-}
-
-function policySelector(value: unknown): Selector | null {
-  const { matchLabels, matchExpressions } = fields(value);
-  const expressions = list(matchExpressions).map((item) => {
-    const { key, operator, values } = fields(item);
-    return { key: text(key), operator: text(operator), values: list(values).map(text) };
-  });
-  return labelSelector(textMap(matchLabels), expressions);
 }
 
 /** A stall is judged from the interval and one time; without them the object is a blind spot. */
@@ -61,8 +51,9 @@ export function parseAutomation(manifest: Manifest): Automation {
     source: reference(spec.sourceRef, common.namespace),
     checkoutBranch: text(fields(fields(git.checkout).ref).branch) || null,
     pushBranch: text(fields(git.push).branch) || null,
+    hasRefspec: Boolean(fields(git.push).refspec),
     path: text(fields(spec.update).path),
-    policySelector: policySelector(spec.policySelector),
+    policySelector: selectorOf(spec.policySelector),
     lastRunAt: time(status.lastAutomationRunTime),
     lastPush: commit ? { commit, at: time(status.lastPushTime) } : null,
     observedPolicies: observed
@@ -72,6 +63,8 @@ export function parseAutomation(manifest: Manifest): Automation {
     status: redactDeep(status),
   };
 }
+
+const DEFAULT_EXCLUSIONS = ['^.*\\.sig$'];
 
 export function parseImageRepository(manifest: Manifest): ImageRepository {
   const { spec, status } = manifest;
@@ -85,6 +78,13 @@ export function parseImageRepository(manifest: Manifest): ImageRepository {
     image: redacted(spec.image),
     interval,
     timeout: timeout === null ? null : Math.max(timeout, SECOND),
+    scanSettings: JSON.stringify([
+      spec.exclusionList ?? DEFAULT_EXCLUSIONS,
+      spec.provider ?? 'generic',
+      spec.secretRef,
+      spec.serviceAccountName,
+    ]),
+    sharedWith: list(fields(spec.accessFrom).namespaceSelectors),
     lastScan:
       scannedAt === null
         ? null
@@ -118,5 +118,6 @@ export function parseImagePolicy(manifest: Manifest): ImagePolicy {
     ordering: orderingOf(fields(spec.policy)),
     filter: pattern ? { pattern: text(pattern), extract: text(extract) } : null,
     selected: selectedImage(status),
+    followsDigest: spec.digestReflectionPolicy === 'Always',
   };
 }

@@ -3,15 +3,12 @@ import type { Kind } from '../kinds';
 import type { ClusterEvent, ClusterObject, Lease, PodEvent } from '../model';
 import { identity, reference, type Manifest } from './common';
 import { parseController } from './controller';
-import {
-  parseGitRepository,
-  parseHelmRelease,
-  parseKustomization,
-  parseReceiver,
-} from './delivery-objects';
+import { parseGitRepository, parseHelmRelease, parseKustomization } from './delivery-objects';
 import { fields, integer, redacted, text, time } from './fields';
 import { parseAutomation, parseImagePolicy, parseImageRepository } from './image-objects';
+import { parseHttpRoute, parseIngress, parseNetworkPolicy, parseService } from './network';
 import { parsePod } from './pod';
+import { parseReceiver } from './receiver';
 
 function parseLease(manifest: Manifest): Lease {
   const { holderIdentity, acquireTime, renewTime, leaseDurationSeconds } = manifest.spec;
@@ -64,6 +61,10 @@ const PARSERS: Record<Kind, (manifest: Manifest) => ClusterObject | null> = {
   HelmRelease: parseHelmRelease,
   Deployment: parseController,
   Lease: parseLease,
+  Service: parseService,
+  Ingress: parseIngress,
+  HTTPRoute: parseHttpRoute,
+  NetworkPolicy: parseNetworkPolicy,
   Pod: parsePod,
   Event: parseEvent,
   PodEvent: parseEvent,

@@ -6,8 +6,7 @@ import type { Manifest } from './common';
 import { fields, list, text, type Fields } from './fields';
 import { parseImageRef } from './image-objects';
 
-const DEFAULT_METRICS_ADDRESS = ':8080';
-const BOOLEAN_FLAGS = ['watch-all-namespaces', 'enable-leader-election'];
+const BOOLEAN_FLAGS = ['watch-all-namespaces', 'enable-leader-election', 'no-cross-namespace-refs'];
 
 /** Reads `--name=value` and `--name value`, with `$(VARIABLE)` filled in. The last one wins. */
 export function flagValues(container: Fields): Map<string, string> {
@@ -52,14 +51,20 @@ export function identify({ metadata }: Manifest, containers: Fields[]): Identifi
   return null;
 }
 
+/** The port of an address such as `:8080`. Null when the flag turns the server off. */
+export function portInFlag(container: Fields, flag: string, fallback: number): number | null {
+  const address = flagValues(container).get(flag);
+  return address ? Number(/:(\d{1,5})$/.exec(address)?.[1]) || null : fallback;
+}
+
 export function managerOf({ controller, container }: Identified): Manager {
   const { cpu, memory } = fields(fields(container.resources).limits);
-  const address = flagValues(container).get('metrics-addr') || DEFAULT_METRICS_ADDRESS;
+
   return {
     controller,
     container: text(container.name),
     version: /^v?(\d+\.\d+\.\d+)/.exec(parseImageRef(text(container.image)).tag)?.[1] ?? null,
     limits: { cpu: parseQuantity(text(cpu)) || null, memory: parseQuantity(text(memory)) || null },
-    metricsPort: Number(/:(\d{1,5})$/.exec(address)?.[1]) || null,
+    metricsPort: portInFlag(container, 'metrics-addr', 8080),
   };
 }

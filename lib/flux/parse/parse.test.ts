@@ -3,7 +3,7 @@ import { snapshotOfDump } from '@/lib/dump/judge-dump';
 import { formatTime, HOUR } from '@/lib/text/time';
 import { NOW, parseAll } from '@/tests/support/cases';
 import { builderFor, type FluxVersion } from '@/tests/support/manifests';
-import { canonicalGitUrl } from '../chain';
+import { canonicalGitUrl } from '../hosts';
 import { fluxCommand } from '../commands';
 import { isLegacyAutomation } from '../controllers';
 import { kindOf } from '../kinds';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { reportOn } from '@/tests/support/cases';
+import { reportOn, topicOf } from '@/tests/support/cases';
 import { automationCause, scanCause } from './causes';
 
 const PUSH = 'failed to update source: failed to push to remote:';
@@ -194,7 +194,7 @@ describe.each([
     const { items } = JSON.parse(
       readFileSync(`tests/fixtures/recordings/flux-${version}-failures.json`, 'utf8'),
     );
-    const { findings } = reportOn(items, null);
+    const findings = reportOn(items, null).findings.filter((each) => topicOf(each) === 'faults');
     expect(
       findings.filter(({ cause, object }) => !cause || !object.name.startsWith(cause)),
     ).toEqual([]);

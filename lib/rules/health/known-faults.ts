@@ -1,4 +1,5 @@
 // Leaks and hangs that the controllers' changelogs own up to.
+import { isBefore } from '@/lib/flux/controllers';
 import type { ControllerName } from '@/lib/flux/kinds';
 import type { Controller } from '@/lib/flux/model';
 import type { Evidence } from '../finding';
@@ -44,10 +45,6 @@ const KNOWN_FAULTS: Partial<Record<ControllerName, KnownFault[]>> = {
     { symptoms: ['memory'], what: 'leaks memory in its Gitea provider', fixedIn: '1.8.0' },
   ],
 };
-
-function isBefore(version: string, other: string): boolean {
-  return version.localeCompare(other, 'en', { numeric: true }) < 0;
-}
 
 function faultsOf({ controller, version }: Controller, symptom: Symptom): KnownFault[] {
   return (KNOWN_FAULTS[controller] ?? []).filter(

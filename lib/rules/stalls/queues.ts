@@ -27,7 +27,7 @@ export type Queue = {
   kind: Periodic['kind'];
   controller: Controller | null;
   workers: number;
-  size: number;
+  objects: Periodic[];
   /** When each that is running or waiting for a worker fell due, ascending. */
   dueTimes: number[];
   load: Load | null;
@@ -79,8 +79,8 @@ function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null
 
   const workers = count(queue.workers, 'worker');
   const seesAll = queue.controller && sourceOf(context.snapshot, queue.kind, null);
-  if (seesAll && queue.size <= queue.workers) {
-    return `The controller has ${workers} for ${count(queue.size, noun, nouns)}, so nothing queues.`;
+  if (seesAll && queue.objects.length <= queue.workers) {
+    return `The controller has ${workers} for ${count(queue.objects.length, noun, nouns)}, so nothing queues.`;
   }
   const outwaited = (ahead: number): number | null => {
     const longestWait = Math.ceil(ahead / queue.workers + 1) * schedule.runLimit + SLACK;
@@ -91,7 +91,7 @@ function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null
   if (mayBeDraining && (!seesAll || !outwaited(queue.dueTimes.length))) return null;
   if (queue.dueTimes.length <= queue.workers)
     return `It is not waiting its turn: too few ${nouns} are due to keep ${workers} busy.`;
-  const longestWait = queue.seenMoving ? null : outwaited(queue.size);
+  const longestWait = queue.seenMoving ? null : outwaited(queue.objects.length);
   return longestWait === null
     ? null
     : `A full queue would have reached it within ${formatAge(longestWait)}.`;
@@ -130,7 +130,7 @@ function judge(
     kind,
     controller,
     workers: (controller?.flags ?? DEFAULT_FLAGS).concurrent,
-    size: objects.length,
+    objects,
     dueTimes: [],
     load: (controller && loadsOf(context, controller).find((load) => load.kind === kind)) ?? null,
     lastFinishAt: null,

@@ -1,0 +1,17 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { forPage } from '@/app/request';
+import { AdviceScreen } from '@/components/advice/advice-screen';
+import { adviceView } from '@/lib/views/advice';
+import type { Query } from '@/lib/views/viewer';
+
+export const metadata: Metadata = { title: 'Advice' };
+
+export default async function Page({
+  searchParams,
+}: {
+  searchParams: Promise<Query>;
+}): Promise<ReactNode> {
+  const query = await searchParams;
+  return <AdviceScreen initial={await forPage((viewer) => adviceView(viewer, query))} />;
+}

@@ -1,0 +1,17 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { forPage } from '@/app/request';
+import { ReceiversScreen } from '@/components/receivers/receivers-screen';
+import { receiversView } from '@/lib/views/receivers';
+import type { Query } from '@/lib/views/viewer';
+
+export const metadata: Metadata = { title: 'Receivers' };
+
+export default async function Page({
+  searchParams,
+}: {
+  searchParams: Promise<Query>;
+}): Promise<ReactNode> {
+  const query = await searchParams;
+  return <ReceiversScreen initial={await forPage((viewer) => receiversView(viewer, query))} />;
+}

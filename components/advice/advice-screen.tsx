@@ -1,0 +1,48 @@
+'use client';
+
+import { CircleCheck, EyeOff } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { usePageView } from '@/components/live/use-view';
+import { Empty } from '@/components/ui/empty';
+import { PageTitle, Section } from '@/components/ui/section';
+import type { AdvicePage } from '@/lib/views/advice';
+import { AdviceItem } from './advice-item';
+import { WhatIfPanel } from './what-if-panel';
+
+export function AdviceScreen({ initial }: { initial: AdvicePage }): ReactNode {
+  const { groups, whatIf, hasObjects, showCluster } = usePageView('advice', initial);
+  return (
+    <>
+      <PageTitle title="Advice">
+        Settings that cost more than they give, or make updates wait.
+      </PageTitle>
+      <Section title="Most worth doing first" total={groups.length || undefined}>
+        {groups.length > 0 ? (
+          <ul className="divide-y card">
+            {groups.map((group, index) => (
+              <AdviceItem
+                key={group.key}
+                group={group}
+                isFirst={index === 0}
+                showCluster={showCluster}
+              />
+            ))}
+          </ul>
+        ) : (
+          <div className="card">
+            {hasObjects ? (
+              <Empty icon={CircleCheck} title="Nothing to tune">
+                The intervals, timeouts and workers in sight suit their work.
+              </Empty>
+            ) : (
+              <Empty icon={EyeOff} title="Nothing is in sight">
+                Advice appears once Tagtrail can read an automation or an image repository.
+              </Empty>
+            )}
+          </div>
+        )}
+      </Section>
+      {whatIf.sections.length > 0 && <WhatIfPanel {...whatIf} />}
+    </>
+  );
+}

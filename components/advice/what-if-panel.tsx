@@ -1,0 +1,111 @@
+import { clsx } from 'clsx';
+import { ArrowDown, ArrowUp } from 'lucide-react';
+import { parseAsStringLiteral, useQueryStates } from 'nuqs';
+import type { ReactNode } from 'react';
+import { Section } from '@/components/ui/section';
+import { formatNumber, formatShare } from '@/lib/text/quantity';
+import { INTERVALS } from '@/lib/views/levels';
+import type { Figure, WhatIf, WhatIfRow } from '@/lib/views/what-if';
+
+const interval = parseAsStringLiteral(INTERVALS);
+const PARAMETERS = { automation: interval, scan: interval, source: interval };
+const SLIDERS = [
+  ['automation', 'Automations run every'],
+  ['scan', 'Registries are scanned every'],
+  ['source', 'Git is fetched every'],
+] as const;
+
+function FigureCell({ value, detail, className }: Figure & { className: string }): ReactNode {
+  return (
+    <td className="text-right tabular-nums">
+      <span className={className}>{value}</span>
+      {detail && <span className="block text-xs text-faint max-md:hidden">{detail}</span>}
+    </td>
+  );
+}
+
+function Change({ ratio }: WhatIfRow): ReactNode {
+  if (Math.abs(ratio - 1) < 0.005) return <span className="text-faint">Same</span>;
+  const Icon = ratio < 1 ? ArrowDown : ArrowUp;
+  return (
+    <span className="inline-flex items-center gap-1 font-medium whitespace-nowrap">
+      <Icon role="img" aria-label={ratio < 1 ? 'Down' : 'Up'} className="size-3.5 text-faint" />
+      {ratio >= 2 ? `${formatNumber(ratio)}×` : formatShare(Math.min(Math.abs(ratio - 1), 0.99))}
+    </span>
+  );
+}
+
+export function WhatIfPanel({ isChanged, sections }: WhatIf): ReactNode {
+  const [chosen, choose] = useQueryStates(PARAMETERS);
+  const reset = isChanged && (
+    <button type="button" className="text-sm link" onClick={() => void choose(null)}>
+      Reset
+    </button>
+  );
+  return (
+    <Section title="What if" aside={reset}>
+      <div className="overflow-hidden card">
+        <div className="grid gap-x-10 gap-y-4 p-4 md:grid-cols-3">
+          {SLIDERS.map(([name, label]) => (
+            <label key={name} className="block text-sm text-soft">
+              <span className="flex justify-between">
+                {label}
+                <span
+                  aria-hidden
+                  className={chosen[name] ? 'font-semibold text-ink' : 'text-faint'}
+                >
+                  {chosen[name] ?? 'as now'}
+                </span>
+              </span>
+              <input
+                type="range"
+                min={-1}
+                max={INTERVALS.length - 1}
+                value={INTERVALS.findIndex((each) => each === chosen[name])}
+                aria-valuetext={chosen[name] ?? 'as now'}
+                onChange={(event) =>
+                  void choose({ [name]: INTERVALS[Number(event.target.value)] ?? null })
+                }
+                className="mt-2 w-full accent-accent-fill"
+              />
+            </label>
+          ))}
+        </div>
+        <table className="data-table">
+          {sections.map(({ title, basis, rows }, index) => (
+            <tbody key={title} className="align-top">
+              <tr className="border-t bg-sunken/60">
+                <th scope="col" className="whitespace-normal!">
+                  <span className="mr-2 font-semibold text-ink">{title}</span>
+                  <span className="inline-block font-normal">{basis}</span>
+                </th>
+                {['Now', 'What if', 'Change'].map((heading, column) => (
+                  <th
+                    key={heading}
+                    scope="col"
+                    className={clsx('text-right', column < 2 ? 'md:w-56' : 'w-24 max-sm:hidden')}
+                  >
+                    <span className={clsx(index > 0 && 'sr-only')}>{heading}</span>
+                  </th>
+                ))}
+              </tr>
+              {rows.map((row) => (
+                <tr key={row.label}>
+                  <td className="wrap-anywhere">{row.label}</td>
+                  <FigureCell {...row.now} className="text-soft" />
+                  <FigureCell
+                    {...row.then}
+                    className={isChanged ? 'font-semibold' : 'text-faint'}
+                  />
+                  <td className="text-right tabular-nums max-sm:hidden">
+                    <Change {...row} />
+                  </td>
+                </tr>
+              ))}
+            </tbody>
+          ))}
+        </table>
+      </div>
+    </Section>
+  );
+}

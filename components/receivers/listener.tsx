@@ -1,0 +1,64 @@
+import { LoaderCircle } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { Age } from '@/components/live/clock';
+import { Command } from '@/components/ui/command';
+import { HealthLabel } from '@/components/ui/health';
+import { count } from '@/lib/text/words';
+import type { ReceiverCard } from '@/lib/views/receivers';
+
+/** Shows what has happened to a Receiver since it was opened. */
+export function Listener({ receiver }: { receiver: ReceiverCard }): ReactNode {
+  const [before] = useState(receiver);
+  const arrivals = receiver.arrivals.filter(
+    ({ at }) => Date.parse(at) > Date.parse(before.lastDeliveryAt ?? '1970'),
+  );
+  const answers = (before.answers ? (receiver.answers ?? []) : [])
+    .map(({ status, total }) => ({
+      status,
+      added: total - (before.answers?.find((each) => each.status === status)?.total ?? 0),
+    }))
+    .filter(({ status, added }) => added > 0 && (status !== '200' || arrivals.length === 0));
+  return (
+    <div className="grid gap-x-10 gap-y-4 border-t bg-sunken/40 p-4 text-sm md:grid-cols-2">
+      <div role="status" className="min-w-0 space-y-2 wrap-anywhere">
+        {arrivals.map(({ target, at, isHandled }) => (
+          <p key={target}>
+            <HealthLabel level="healthy" label="A delivery arrived" />{' '}
+            <span className="text-faint">
+              <Age at={at} />
+            </span>
+            <span className="block pl-5 text-soft">
+              It triggered {target}, which {isHandled ? 'has run' : 'has yet to run'}.
+            </span>
+          </p>
+        ))}
+        {answers.map(({ status, added }) => (
+          <p key={status}>
+            <HealthLabel level="warning" label={`${count(added, 'request')} answered ${status}`} />
+            <span className="block pl-5 text-soft">
+              Nothing here was triggered by that. It may have been for another Receiver.
+            </span>
+          </p>
+        ))}
+        <p className="flex gap-1.5 text-soft">
+          <LoaderCircle
+            aria-hidden
+            className="mt-0.5 size-3.5 shrink-0 text-faint motion-safe:animate-spin"
+          />
+          <span>
+            Listening. Push something, or send a test from the sender.{' '}
+            {receiver.answers
+              ? 'Rejected requests show with the next metrics, within a minute or two.'
+              : 'Without metrics, rejected requests do not show.'}
+          </span>
+        </p>
+      </div>
+      <div className="min-w-0 space-y-2">
+        <p className="text-soft">
+          The webhook path is a credential, so Tagtrail never shows it. This prints it:
+        </p>
+        <Command>{receiver.pathCommand}</Command>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,77 @@
+// The simulated notification-controller: the way to it, its Receivers and what they are sent.
+import { DEFAULT_FLUX_NAMESPACE, REQUEST_ANNOTATION, type Kind } from '@/lib/flux/kinds';
+import type { Ref } from '@/lib/flux/model';
+import type { Fields } from '@/lib/flux/parse/fields';
+import { MINUTE } from '@/lib/text/time';
+import { Reconcile, succeeded } from './status-writer';
+import type { World } from './world';
+
+const inFlux = (name: string): Ref => ({ namespace: DEFAULT_FLUX_NAMESPACE, name });
+const PODS = { app: 'notification-controller' };
+const EVERY_IMAGE = { kind: 'ImageRepository', name: '*', matchLabels: {} };
+
+const RECEIVERS: Record<string, Fields> = {
+  storefront: { type: 'harbor', resources: [EVERY_IMAGE] },
+  identity: { type: 'harbor', resources: [EVERY_IMAGE] },
+  search: { type: 'harbor', resources: [{ kind: 'ImageRepository', name: '*' }] },
+  mobile: { type: 'github', events: ['ping', 'push'], resources: [EVERY_IMAGE] },
+  [DEFAULT_FLUX_NAMESPACE]: {
+    type: 'gitlab',
+    events: ['Push Hook'],
+    resources: [{ kind: 'GitRepository', name: 'fleet' }],
+  },
+};
+/** Nobody has told identity's registry where to send its webhooks. */
+const FIRING = ['storefront', DEFAULT_FLUX_NAMESPACE];
+/** search's registry keeps retrying the webhook that is answered 500. */
+const RETRY_SPACING = 9 * MINUTE;
+
+export class Webhooks {
+  private readonly accepted: number[] = [];
+  private readonly startedAt: number;
+
+  constructor(private readonly world: World) {
+    this.startedAt = world.now;
+    this.expose();
+    for (const [namespace, spec] of Object.entries(RECEIVERS)) {
+      const ref = { namespace, name: namespace === DEFAULT_FLUX_NAMESPACE ? 'git' : 'registry' };
+      world.put('Receiver', ref, { spec: { ...spec, secretRef: { name: 'webhook-token' } } });
+      new Reconcile(world, 'Receiver', ref).finish(succeeded('Receiver initialized'));
+    }
+  }
+
+  /** Marks a source as a Receiver does, if one fires for it. */
+  announce(kind: Kind, ref: Ref): void {
+    if (!FIRING.includes(ref.namespace)) return;
+    const { world } = this;
+    const token = `${world.stamp().replace('T', ' ').replace('Z', '')} +0000 UTC m=+${(world.now - this.startedAt) / 1000}`;
+    world.put(kind, ref, { metadata: { annotations: { [REQUEST_ANNOTATION]: token } } });
+    this.accepted.push(world.now);
+  }
+
+  /** The requests answered so far, by status. */
+  answersAt(at: number): Record<string, number> {
+    return {
+      200: this.accepted.findLastIndex((each) => each <= at) + 1,
+      500: Math.floor((at - this.startedAt) / RETRY_SPACING),
+    };
+  }
+
+  private expose(): void {
+    const { world } = this;
+    world.put('Service', inFlux('webhook-receiver'), {
+      spec: { selector: PODS, ports: [{ name: 'http', port: 80, targetPort: 'http-webhook' }] },
+    });
+    const backend = { service: { name: 'webhook-receiver', port: { number: 80 } } };
+    const paths = [{ path: '/hook/', pathType: 'Prefix', backend }];
+    world.put('Ingress', inFlux('webhooks'), {
+      spec: { rules: [{ host: 'flux.example.com', http: { paths } }] },
+    });
+    world.put('NetworkPolicy', inFlux('allow-webhooks'), {
+      spec: {
+        podSelector: { matchLabels: PODS },
+        ingress: [{ from: [{ namespaceSelector: {} }] }],
+      },
+    });
+  }
+}

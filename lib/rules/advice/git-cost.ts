@@ -1,0 +1,37 @@
+// The arithmetic of an automation's load on its Git host. docs/advice.md gives its error.
+import { DAY, SECOND } from '@/lib/text/time';
+
+/** Rates are by the day. */
+export type Workload = {
+  runTime: number;
+  /** Up to Flux 2.2, and later with a push branch or a refspec of its own. */
+  alwaysClones: boolean;
+  /** Runs that something other than the interval starts, and those of them with a new tag to write. */
+  triggers: number;
+  newTags: number;
+  /** Commits to its branch by others. */
+  foreignCommits: number;
+  pushes: number;
+};
+
+export type GitCost = {
+  runs: number;
+  clones: number;
+  listings: number;
+  pushes: number;
+  total: number;
+};
+
+/** An interval counts from the end of a run. */
+export function runsPerDay(interval: number, runTime: number): number {
+  return DAY / Math.max(interval + runTime, SECOND);
+}
+
+export function gitCostOf(workload: Workload, interval: number): GitCost {
+  const { runTime, alwaysClones, triggers, newTags, foreignCommits, pushes } = workload;
+  const runs = runsPerDay(interval, runTime) + triggers;
+  // With no new tag a run only lists the remote, and clones as well if the branch has moved.
+  const listings = alwaysClones ? 0 : runs - newTags;
+  const clones = alwaysClones ? runs : newTags + Math.min(listings, foreignCommits);
+  return { runs, clones, listings, pushes, total: clones + listings + pushes };
+}

@@ -1,0 +1,86 @@
+import { appsBehind } from '@/lib/flux/chain';
+import { FLUX_KINDS } from '@/lib/flux/kinds';
+import { keyOf } from '@/lib/flux/model';
+import { cached, isKnown } from '@/lib/flux/snapshot';
+import { failureOf } from '@/lib/flux/status';
+import { formatNumber } from '@/lib/text/quantity';
+import { formatDuration, MINUTE } from '@/lib/text/time';
+import { capitalise, count } from '@/lib/text/words';
+import {
+  adviceRule,
+  describeEffect,
+  editOf,
+  goDuration,
+  type Advice,
+  type Effect,
+} from './advice/advice';
+import { runsPerDay } from './advice/git-cost';
+import { pollingSources } from './advice/sources';
+import { isRunning, type Timed } from './advice/workloads';
+import { coverageOf } from './receivers/inspect';
+import type { Source } from './receivers/senders';
+import type { Context } from './rule';
+
+const LONG = 15 * MINUTE;
+const BETTER = { ImageRepository: 5 * MINUTE, GitRepository: MINUTE };
+/** What a minute less of waiting, for one app, is worth in requests a day. */
+const WORTH_OF_A_MINUTE = 50;
+
+function forSource(context: Context, source: Timed<Source>): Advice[] {
+  const { snapshot } = context;
+  const { state, receiver } = coverageOf(context, source);
+  const apps = appsBehind(snapshot, source).length;
+  // Polling a failing source harder helps nobody, and a Receiver out of sight may be covering it.
+  const isUnsure =
+    state === 'none' && !isKnown(snapshot, { kind: 'Receiver', namespace: source.namespace });
+  if (state === 'firing' || failureOf(source) || isUnsure || apps === 0) return [];
+  const interval = BETTER[source.kind];
+  const effect: Effect = { measure: 'wait', before: source.interval, after: interval };
+  const [now, better] = [formatDuration(source.interval), formatDuration(interval)];
+  const requests = `${formatNumber(runsPerDay(interval, 0))} requests a day`;
+  const cover = {
+    none: 'None',
+    broken: 'does not work for it',
+    configured: 'has not been seen firing',
+  }[state];
+  return [
+    {
+      object: source,
+      title:
+        source.kind === 'ImageRepository'
+          ? 'Scan more often, or add a Receiver'
+          : 'Fetch more often, or add a Receiver',
+      situation: `at ${now} with no webhook seen`,
+      upshot: `each then makes ${requests}`,
+      tradeOff: 'A Receiver that is seen firing is faster still, and lets the interval stay long.',
+      summary: `${capitalise(FLUX_KINDS[source.kind].noun)} ${keyOf(source)} polls every ${now}, and no webhook is seen to hurry it. At ${better}, ${describeEffect(effect)}.`,
+      action: `Set spec.interval to ${goDuration(interval)}.`,
+      effect,
+      benefit: ((source.interval - interval) / 2 / MINUTE) * apps * WORTH_OF_A_MINUTE,
+      harm: null,
+      evidence: [
+        { label: 'Receiver', value: receiver ? `${keyOf(receiver)} ${cover}` : cover },
+        {
+          label: 'Mean wait',
+          value: `${formatDuration(source.interval / 2)}, for ${count(apps, 'app')}`,
+        },
+        { label: `Cost at ${better}`, value: requests },
+      ],
+      measured: [],
+      edits: [editOf(source, { spec: { interval: goDuration(interval) } })],
+    },
+  ];
+}
+
+const advise = cached((context: Context): Advice[] =>
+  pollingSources(context.snapshot)
+    .filter(isRunning)
+    .filter(({ interval }) => interval > LONG)
+    .flatMap((source) => forSource(context, source)),
+);
+
+export const intervalTooLong = adviceRule(
+  'interval-too-long',
+  ['ImageRepository', 'GitRepository', 'Receiver'],
+  advise,
+);

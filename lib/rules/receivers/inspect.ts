@@ -1,0 +1,102 @@
+// Every check on every Receiver, and what follows from them: which sources a webhook reaches.
+import { controllerOf } from '@/lib/flux/controllers';
+import { groupBy } from '@/lib/flux/group-by';
+import { targetsOf } from '@/lib/flux/links';
+import type { FluxObject, Receiver } from '@/lib/flux/model';
+import { all, cached } from '@/lib/flux/snapshot';
+import { HOUR, latest } from '@/lib/text/time';
+import { outageBehind } from '../outages';
+import type { Context } from '../rule';
+import { CHECKS, type CheckId, type Fault } from './check';
+import { lastDeliveryTo } from './deliveries';
+import { addDeliveryFaults } from './delivery-checks';
+import { entriesOf, entryFaults, type Entry } from './entry-checks';
+import { eventFaults } from './event-checks';
+import { passageTo, type Passage } from './route-checks';
+import { stateFaults } from './state-checks';
+import { targetFaults } from './target-checks';
+
+export type Inspection = {
+  receiver: Receiver;
+  passage: Passage;
+  entries: Entry[];
+  /** What its sound entries name. */
+  reached: FluxObject[];
+  lastDeliveryAt: number | null;
+  faults: Fault[];
+};
+
+function inspect(context: Context, receiver: Receiver): Inspection {
+  const { snapshot } = context;
+  const passage = passageTo(snapshot, receiver);
+  const entries = entriesOf(snapshot, receiver);
+  const reached = [...new Set(entries.flatMap(({ objects }) => objects))];
+  const lastDeliveryAt = latest(reached.map((object) => lastDeliveryTo(context, object)));
+  // Webhooks that do arrive have come by some way that is not in sight.
+  const isDisproved = ({ id }: Fault): boolean =>
+    lastDeliveryAt !== null && (id === 'route-not-found' || snapshot.now - lastDeliveryAt < HOUR);
+  const faults = [
+    ...passage.faults.filter((fault) => !isDisproved(fault)),
+    ...stateFaults(snapshot, receiver),
+    ...eventFaults(receiver),
+    ...entryFaults(entries),
+    ...targetFaults(snapshot, receiver, reached),
+  ];
+  return { receiver, passage, entries, reached, lastDeliveryAt, faults };
+}
+
+export const inspectionsOf = cached((context: Context): Inspection[] => {
+  const { snapshot } = context;
+  const inspections = all(snapshot, 'Receiver')
+    .filter(({ deleting }) => !deleting)
+    .map((receiver) => inspect(context, receiver));
+  for (const [controller, own] of groupBy(inspections, ({ receiver }) =>
+    controllerOf(snapshot, receiver),
+  )) {
+    addDeliveryFaults(context, controller, own);
+  }
+  return inspections;
+});
+
+const MISSES: Partial<Record<FluxObject['kind'], CheckId>> = {
+  ImageRepository: 'events-miss-image-push',
+  GitRepository: 'events-miss-git-push',
+};
+
+/** `broken`: a Receiver names it, but no webhook would get through. */
+export type Coverage = {
+  state: 'firing' | 'configured' | 'broken' | 'none';
+  receiver: Receiver | null;
+  lastDeliveryAt: number | null;
+};
+
+const namers = cached((context: Context) =>
+  groupBy(
+    inspectionsOf(context).flatMap((inspection) =>
+      targetsOf(context.snapshot, inspection.receiver).map((object) => ({ object, inspection })),
+    ),
+    ({ object }) => object,
+  ),
+);
+
+export function coverageOf(context: Context, source: FluxObject): Coverage {
+  const naming =
+    namers(context)
+      .get(source)
+      ?.map(({ inspection }) => inspection) ?? [];
+  const working = naming.find(
+    ({ receiver, reached, faults }) =>
+      reached.includes(source) &&
+      !outageBehind(context, receiver) &&
+      faults.every(({ id }) => !CHECKS[id].blocks && id !== MISSES[source.kind]),
+  );
+  const lastDeliveryAt = lastDeliveryTo(context, source);
+  const state = working
+    ? lastDeliveryAt === null
+      ? 'configured'
+      : 'firing'
+    : naming.length > 0
+      ? 'broken'
+      : 'none';
+  return { state, receiver: (working ?? naming[0])?.receiver ?? null, lastDeliveryAt };
+}

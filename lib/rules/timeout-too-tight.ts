@@ -1,0 +1,101 @@
+import { groupBy } from '@/lib/flux/group-by';
+import { FLUX_KINDS } from '@/lib/flux/kinds';
+import { gitSourceOf } from '@/lib/flux/links';
+import { keyOf } from '@/lib/flux/model';
+import { all, cached } from '@/lib/flux/snapshot';
+import { failureOf, isPaused } from '@/lib/flux/status';
+import { quantile } from '@/lib/series/quantile';
+import { formatDuration, MINUTE } from '@/lib/text/time';
+import { capitalise, count } from '@/lib/text/words';
+import { adviceRule, editOf, goDuration, type Advice } from './advice/advice';
+import { runTimesOf } from './advice/workloads';
+import { automationCause, scanCause } from './failures/causes';
+import type { Source } from './receivers/senders';
+import type { Context } from './rule';
+import type { Periodic } from './stalls/queues';
+
+const TIGHT = 0.7;
+const FEWEST_RUNS = 5;
+/** Flux's default for Git. A timeout that fails at or above it is more likely a sick host. */
+const USUAL_TIMEOUT = MINUTE;
+const BENEFIT = 1000;
+
+function isTimingOut(object: Periodic): boolean {
+  const failure = failureOf(object);
+  if (!failure) return false;
+  return object.kind === 'ImageRepository'
+    ? scanCause(failure) === 'registry-timeout'
+    : automationCause(failure, false) === 'git-timeout';
+}
+
+/** `users` are the objects whose runs the source's timeout bounds. */
+function forSource(context: Context, source: Source, users: Periodic[]): Advice[] {
+  const { timeout } = source;
+  if (!timeout) return [];
+  const timingOut = users.filter(isTimingOut);
+  // A run that the timeout cut off does not say how long it needed.
+  const finished = users.map((user) =>
+    runTimesOf(context, user).filter((time) => !timingOut.includes(user) || time < timeout * 0.95),
+  );
+  const slow = finished.reduce(
+    (most, times) => (times.length >= FEWEST_RUNS ? Math.max(most, quantile(times, 0.9)) : most),
+    0,
+  );
+  const isTight = slow >= TIGHT * timeout;
+  if (!isTight && !(timingOut.length > 0 && timeout < USUAL_TIMEOUT)) return [];
+
+  const needed = isTight ? slow : timeout;
+  const better = Math.ceil((2 * needed) / MINUTE) * MINUTE;
+  const now = formatDuration(timeout);
+  const finding = isTight ? `slow runs take ${formatDuration(slow)}` : 'runs are failing on it';
+  return [
+    {
+      object: source,
+      title: 'Allow more time',
+      situation: `with a ${now} timeout`,
+      upshot: 'it no longer fails when the host is a little slow',
+      tradeOff: 'A hang then takes that much longer to be reported.',
+      summary: `${capitalise(FLUX_KINDS[source.kind].noun)} ${keyOf(source)} times out after ${now}, and ${finding}.`,
+      action: `Set spec.timeout to ${goDuration(better)}.`,
+      effect: { measure: 'timeout', before: needed / timeout, after: needed / better },
+      benefit: BENEFIT * users.length,
+      harm:
+        timingOut.length > 0
+          ? `${count(timingOut.length, 'object is', 'objects are')} failing with a timeout`
+          : null,
+      evidence: [
+        {
+          label: 'Timeout',
+          value:
+            source.kind === 'ImageRepository' && timeout === source.interval
+              ? `${now}, the same as its interval, which is the default`
+              : now,
+        },
+        ...(isTight
+          ? [{ label: 'Slow runs', value: `${formatDuration(slow)}, at the 90th percentile` }]
+          : []),
+      ],
+      measured: isTight ? ['run time'] : [],
+      edits: [editOf(source, { spec: { timeout: goDuration(better) } })],
+    },
+  ];
+}
+
+const advise = cached((context: Context): Advice[] => {
+  const { snapshot } = context;
+  const automations = all(snapshot, 'ImageUpdateAutomation').filter((each) => !isPaused(each));
+  return [
+    ...[...groupBy(automations, (each) => gitSourceOf(snapshot, each))].flatMap(
+      ([source, users]) => (source ? forSource(context, source, users) : []),
+    ),
+    ...all(snapshot, 'ImageRepository')
+      .filter((each) => !isPaused(each))
+      .flatMap((each) => forSource(context, each, [each])),
+  ];
+});
+
+export const timeoutTooTight = adviceRule(
+  'timeout-too-tight',
+  ['ImageRepository', 'GitRepository'],
+  advise,
+);

@@ -1,0 +1,146 @@
+import { z } from 'zod';
+import { controllerOf } from '@/lib/flux/controllers';
+import { idOf, keyOf } from '@/lib/flux/model';
+import { isLive } from '@/lib/flux/snapshot';
+import { SEVERITIES, type BlindSpot } from '@/lib/rules/finding';
+import { NETWORK_KINDS } from '@/lib/flux/kinds';
+import { vitalsOf } from '@/lib/rules/health/vitals';
+import { outageBehind } from '@/lib/rules/outages';
+import { CHECKS } from '@/lib/rules/receivers/check';
+import { answersOf, lastDeliveryTo, type Answers } from '@/lib/rules/receivers/deliveries';
+import { pathCommand } from '@/lib/rules/receivers/generate';
+import { inspectionsOf, type Inspection } from '@/lib/rules/receivers/inspect';
+import type { Monitor } from '@/lib/runtime/monitor';
+import { formatOptionalTime, formatTime } from '@/lib/text/time';
+import { hasUnhandledRequest } from '@/lib/flux/status';
+import { byHealth } from './automation-list';
+import { coverageListOf, type CoverageList } from './coverage';
+import { findingsOn } from './health';
+import type { Health } from './levels';
+import { problemsOf, type Problem } from './problems';
+import { pathOfReceiver, type PathStep } from './receiver-path';
+import { parseQuery, visibleClusters, type Query, type Viewer } from './viewer';
+
+const RECEIVERS_SHOWN = 30;
+const ARRIVALS_SHOWN = 5;
+
+export type ReceiverCard = {
+  key: string;
+  cluster: string;
+  namespace: string;
+  name: string;
+  health: Health;
+  lastDeliveryAt: string | null;
+  steps: PathStep[];
+  problems: Problem[];
+  pathCommand: string;
+  /** Its targets that were triggered last, newest first. */
+  arrivals: { target: string; at: string; isHandled: boolean }[];
+  /** Null with no metrics of its controller. */
+  answers: Answers[] | null;
+};
+
+export type ReceiversPage = {
+  receivers: { items: ReceiverCard[]; total: number };
+  coverage: CoverageList;
+  blindSpots: BlindSpot[];
+  showCluster: boolean;
+};
+
+function healthOf({ current }: Monitor, { receiver, faults, lastDeliveryAt }: Inspection): Health {
+  const worst = SEVERITIES.find((severity) =>
+    faults.some(({ id }) => CHECKS[id].severity === severity),
+  );
+  if (worst === 'critical') return { level: 'critical', label: 'Miswired' };
+  if (outageBehind(current, receiver)) return { level: 'critical', label: 'No controller' };
+  if (worst === 'warning')
+    return { level: 'warning', label: receiver.suspended ? 'Suspended' : 'Needs a look' };
+  if (!isLive(current.snapshot, receiver)) return { level: 'unknown', label: 'Unknown' };
+  return lastDeliveryAt === null
+    ? { level: 'pending', label: 'Configured' }
+    : { level: 'healthy', label: 'Seen firing' };
+}
+
+function cardOf(
+  viewer: Viewer,
+  monitor: Monitor,
+  inspection: Inspection,
+  health: Health,
+): ReceiverCard {
+  const { current } = monitor;
+  const { receiver, reached, lastDeliveryAt } = inspection;
+  const sees = ({ namespace }: { namespace: string }): boolean =>
+    viewer.caller.sees(monitor.name, namespace);
+  const findings = findingsOn(current, receiver)
+    .filter(({ code }) => code === 'receiver-setup')
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  const controller = controllerOf(current.snapshot, receiver);
+  const arrivals = reached.filter(sees).flatMap((object) => {
+    const at = lastDeliveryTo(current, object);
+    return at === null
+      ? []
+      : [
+          {
+            target: `${object.kind} ${keyOf(object)}`,
+            at,
+            isHandled: !hasUnhandledRequest(object),
+          },
+        ];
+  });
+  return {
+    key: `${monitor.slug}/${idOf(receiver)}`,
+    cluster: monitor.name,
+    namespace: receiver.namespace,
+    name: receiver.name,
+    health,
+    lastDeliveryAt: formatOptionalTime(lastDeliveryAt),
+    steps: pathOfReceiver(inspection),
+    problems: problemsOf(
+      viewer,
+      findings.map((finding) => [finding.id, [finding]]),
+    ),
+    pathCommand: pathCommand(current.snapshot, receiver),
+    arrivals: arrivals
+      .sort((a, b) => b.at - a.at)
+      .slice(0, ARRIVALS_SHOWN)
+      .map((each) => ({ ...each, at: formatTime(each.at) })),
+    answers:
+      controller && sees(controller) && vitalsOf(current, controller)
+        ? answersOf(current, controller)
+        : null,
+  };
+}
+
+export function receiversView(viewer: Viewer, query: Query): ReceiversPage {
+  const text = parseQuery(z.object({ q: z.string().catch('') }), query)
+    .q.trim()
+    .toLowerCase();
+  const clusters = visibleClusters(viewer);
+  const listed = clusters.flatMap((monitor) =>
+    inspectionsOf(monitor.current)
+      .filter(
+        ({ receiver }) =>
+          viewer.caller.sees(monitor.name, receiver.namespace) && keyOf(receiver).includes(text),
+      )
+      .map((inspection) => ({
+        monitor,
+        inspection,
+        health: healthOf(monitor, inspection),
+        sortKey: `${keyOf(inspection.receiver)} ${monitor.name}`,
+      })),
+  );
+  return {
+    receivers: {
+      items: listed
+        .sort(byHealth)
+        .slice(0, RECEIVERS_SHOWN)
+        .map(({ monitor, inspection, health }) => cardOf(viewer, monitor, inspection, health)),
+      total: listed.length,
+    },
+    coverage: coverageListOf(viewer, text, query),
+    blindSpots: clusters
+      .flatMap(({ current }) => current.blindSpots)
+      .filter(({ source }) => ['cluster', 'Receiver', ...NETWORK_KINDS].includes(source)),
+    showCluster: clusters.length > 1,
+  };
+}

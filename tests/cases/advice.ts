@@ -1,0 +1,191 @@
+import { CURRENT, times, type Case } from '../support/cases';
+import type { Build } from '../support/manifests';
+import { counting, flat, type Signal } from '../support/signals';
+import { delivered, routed } from '../support/webhooks';
+
+const every = (interval: string, more = {}) => ({ spec: { interval, ...more } });
+const named = (amount: number, prefix: string) =>
+  Array.from({ length: amount }, (_, index) => `${prefix}-${index}`);
+const WEB_IMAGE = { spec: { image: 'REGISTRY.example.com:443/web' } };
+const GIT_TIMEOUT = {
+  reason: 'GitOperationFailed',
+  message: "unable to clone 'ssh://git@git.example.com/config.git': context deadline exceeded",
+};
+const RATE_LIMIT = {
+  reason: 'ReadOperationFailed',
+  message: 'scan failed: unexpected status code 429 Too Many Requests',
+};
+const hourly = (b: Build, options = {}) => b.automation('web', { interval: '1h', ...options });
+const advice = (cases: Case[]) => cases.map((each): Case => ({ topic: 'advice', ...each }));
+
+export const adviceCases = advice([
+  {
+    name: 'an automation at 1m',
+    objects: (b) => [...b.flux(), b.automation()],
+    expected: ['info interval-too-short web'],
+    says: [
+      '1,440 Git operations a day become 24',
+      'new tags arrive just as fast',
+      'a push branch that was deleted',
+    ],
+  },
+  {
+    name: 'quiet for an automation at 10m, and for one that is suspended',
+    objects: (b) => [
+      ...b.flux(),
+      b.automation('web', { interval: '10m' }),
+      b.automation('paused', { spec: { suspend: true } }),
+    ],
+    expected: [],
+  },
+  {
+    name: 'F3: the automations are advised, and the repositories are not',
+    versions: ['2.4'],
+    objects: (b) => [
+      ...routed(b, { tag: 'v1.4.0' }),
+      ...b.automations(19),
+      ...named(52, 'app').map((name) => b.repository(name, every('1m'))),
+      ...named(51, 'app').map((name) => b.policy(name)),
+      ...named(9, 'app').map((name) =>
+        b.receiver(name, { spec: { resources: [{ kind: 'ImageRepository', name }] } }),
+      ),
+    ],
+    expected: times(19, 'info interval-too-short team'),
+  },
+  {
+    name: 'a short scan interval behind a Receiver that fires',
+    versions: CURRENT,
+    objects: (b) => [...routed(b), b.receiver(), delivered(b, b.repository('web', every('1m')))],
+    expected: ['info interval-too-short web'],
+    says: ['"interval":"1h","timeout":"1m"'],
+  },
+  {
+    name: 'quiet for a short scan interval behind a Receiver that fired once and is now broken',
+    versions: CURRENT,
+    objects: (b) => [...routed(b), b.receiver('registry', { spec: { suspend: true } })],
+    expected: [],
+  },
+  {
+    name: 'a short scan interval under a rate limit is doing harm',
+    objects: (b) => [...b.flux(), b.repository('web', { failure: RATE_LIMIT })],
+    expected: ['warning interval-too-short web'],
+  },
+  {
+    name: 'a long scan interval behind a Receiver that has not fired',
+    versions: CURRENT,
+    objects: (b) => [...routed(b), b.receiver(), b.repository('web', every('1h')), b.policy()],
+    expected: ['info interval-too-long web'],
+    says: ['noticed within 5m, not 1h', 'has not been seen firing'],
+  },
+  {
+    name: 'quiet for a long scan interval behind one that has',
+    versions: CURRENT,
+    objects: (b) => [
+      ...routed(b),
+      b.receiver(),
+      delivered(b, b.repository('web', every('1h'))),
+      b.policy(),
+    ],
+    expected: [],
+  },
+  {
+    name: 'a long interval on the Git repository that delivers the commits',
+    versions: CURRENT,
+    objects: (b) => [
+      ...routed(b),
+      b.receiver(),
+      delivered(b, b.repository('web', every('1h'))),
+      b.policy(),
+      hourly(b),
+      b.git('config', every('30m')),
+      b.kustomization(),
+    ],
+    expected: ['info interval-too-long config'],
+  },
+  {
+    name: 'a short Git timeout that runs fail on',
+    objects: (b) => [
+      ...b.flux(),
+      b.git('config', { spec: { timeout: '15s' } }),
+      hourly(b, { failure: GIT_TIMEOUT }),
+    ],
+    expected: ['warning timeout-too-tight config'],
+  },
+  {
+    name: 'quiet when runs fail on the usual timeout, which points at the host',
+    objects: (b) => [...b.flux(), hourly(b, { failure: GIT_TIMEOUT })],
+    expected: [],
+  },
+  {
+    name: 'one image scanned from two namespaces, in two spellings',
+    objects: (b) => [
+      ...b.flux(),
+      b.repository(),
+      b.repository('web', { ...WEB_IMAGE, namespace: 'other' }),
+      b.policy('web', { namespace: 'other' }),
+    ],
+    expected: ['info duplicate-scan web'],
+    says: ['Point other/web at apps/web', 'accessFrom'],
+  },
+  {
+    name: 'quiet when tenants may not share a scan',
+    objects: (b) => [
+      ...b.flux({}, { args: ['--no-cross-namespace-refs'] }),
+      b.repository(),
+      b.repository('web', { namespace: 'other' }),
+    ],
+    expected: [],
+  },
+  {
+    name: 'quiet when two scans of an image see different tags',
+    objects: (b) => [
+      ...b.flux(),
+      b.repository(),
+      b.repository('stable', { spec: { ...WEB_IMAGE.spec, exclusionList: ['-rc'] } }),
+    ],
+    expected: [],
+  },
+]);
+
+const measured = (values: Signal['values']): Signal[] => [
+  { controller: 'image-automation-controller', span: '2h', values },
+  { controller: 'image-reflector-controller', span: '2h' },
+];
+const runsOf = (seconds: number) =>
+  measured({ runs: counting(1 / 30), runSeconds: counting(seconds / 30) });
+
+/** These need metrics. */
+export const measuredAdviceCases = advice([
+  {
+    name: 'F1: short intervals on a throttled controller are doing harm',
+    versions: ['2.2'],
+    objects: (b) => [
+      ...b.flux(),
+      b.git('config', { spec: { timeout: '2m' } }),
+      ...b.automations(30),
+    ],
+    signals: measured({
+      periods: counting(10),
+      throttledPeriods: counting(7),
+      cpuSeconds: counting(0.98),
+      busyWorkers: flat(2),
+    }),
+    expected: times(30, 'warning interval-too-short team'),
+    says: ['1,440 clones a day', 'short of CPU'],
+  },
+  {
+    name: 'runs that use most of their timeout',
+    versions: CURRENT,
+    objects: (b) => [...b.flux(), hourly(b)],
+    signals: runsOf(50),
+    expected: ['info timeout-too-tight config'],
+    says: ['"timeout":"2m"', 'Measured: run time'],
+  },
+  {
+    name: 'quiet for runs that use half of it',
+    versions: CURRENT,
+    objects: (b) => [...b.flux(), hourly(b)],
+    signals: runsOf(30),
+    expected: [],
+  },
+]);

@@ -1,0 +1,100 @@
+// The files that the Advice and Receivers pages hand out, through Kustomize and a real API server.
+import { execFileSync } from 'node:child_process';
+import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
+import { formatYaml, parseYaml } from '@/lib/text/yaml';
+import type { AdvicePage } from '@/lib/views/advice';
+import type { ReceiverSetup } from '@/lib/views/coverage';
+import type { PatchFiles } from '@/lib/views/patch-files';
+import { Cluster } from '../lab/cluster';
+import { Served } from '../lab/tagtrail';
+import { briefly } from '../support/cases';
+import { idOfManifest, type Manifest } from '../support/manifests';
+import { scratch } from '../support/scratch';
+
+let cluster: Cluster;
+let served: Served;
+beforeAll(async () => {
+  cluster = await Cluster.start('2.8');
+  served = await Served.start('--kubeconfig', cluster.server.kubeconfig());
+});
+afterEach(() => cluster.reset());
+afterAll(() => Promise.all([served?.stop(), cluster?.server.stop()]));
+
+const groups = async () => (await served.json<AdvicePage>('/api/ui/advice')).groups;
+
+function kustomize(manifests: Manifest[], patches: string) {
+  const folder = scratch({
+    'all.yaml': manifests
+      .map((manifest) => formatYaml({ ...manifest, status: undefined }))
+      .join('---\n'),
+    'kustomization.yaml': `resources: [all.yaml]\n${patches}`,
+  });
+  return parseYaml(
+    execFileSync('kubectl', ['kustomize', folder], { encoding: 'utf8' }),
+  ) as Manifest[];
+}
+
+it('clears all advice once its Kustomize patches are built and applied', async () => {
+  const b = cluster.build;
+  let inGit = [
+    ...b.automations(2),
+    b.automation('team-0', { namespace: 'other', interval: '2h' }),
+    b.repository('web', { spec: { interval: '6h' } }),
+    b.repository('web', { namespace: 'other', spec: { interval: '12h' } }),
+    b.policy(),
+    b.policy('web', { namespace: 'other' }),
+  ];
+  await cluster.installFlux();
+  await cluster.create(...inGit);
+  await expect.poll(async () => new Set((await groups()).map(({ title }) => title)).size).toBe(4);
+
+  for (let [group] = await groups(); group; [group] = await groups()) {
+    const { key } = group;
+    const built = kustomize(
+      inGit,
+      (await served.json<PatchFiles>(`/api/ui/patches?key=${key}`)).kustomize,
+    );
+    for (const manifest of inGit) {
+      const patched = built.find((each) => idOfManifest(each) === idOfManifest(manifest));
+      await (patched ? cluster.patch(manifest, { spec: patched.spec }) : cluster.delete(manifest));
+    }
+    inGit = built;
+    await expect.poll(async () => (await groups()).map((each) => each.key)).not.toContain(key);
+  }
+  expect(briefly((await served.report()).findings, 'advice')).toEqual([]);
+  expect(
+    inGit.find(({ metadata }) => metadata.namespace === 'other' && metadata.name === 'team-0')!
+      .spec!.interval,
+  ).toBe('2h');
+});
+
+it('generates a Receiver that is accepted and has no fault, for every sender', async () => {
+  const b = cluster.build;
+  await cluster.installFlux();
+  await cluster.create(b.repository(), b.automation());
+  const receiverFindings = async () => briefly((await served.report()).findings, 'receivers');
+  for (const [kind, name] of [
+    ['ImageRepository', 'web'],
+    ['GitRepository', 'config'],
+  ]) {
+    const uncovered = `info receiver-setup/source-uncovered ${name}`;
+    const setup = (sender = '') =>
+      served.json<ReceiverSetup>(
+        `/api/ui/setup?cluster=lab&kind=${kind}&namespace=apps&name=${name}&sender=${sender}`,
+      );
+    await expect.poll(receiverFindings).toContain(uncovered);
+    for (const { id } of (await setup()).senders) {
+      await expect.poll(receiverFindings).toContain(uncovered);
+      const [manifest] = parseYaml((await setup(id)).manifest) as Manifest[];
+      await cluster.create(manifest!);
+      await expect.poll(receiverFindings).not.toContain(uncovered);
+      expect(
+        (await receiverFindings()).filter(
+          (line) => !/source-uncovered|route-not-found|no-delivery-seen/.test(line),
+        ),
+        id,
+      ).toEqual([]);
+      await cluster.delete(manifest!);
+    }
+  }
+});
