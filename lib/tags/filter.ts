@@ -1,0 +1,70 @@
+import { RE2JS, RE2JSSyntaxException } from 're2js';
+import { boundedCache } from './bounded-cache';
+
+/** Gives what is compared for a tag, or null for a tag that is filtered out. */
+export type Filter = { extract: (tag: string) => string | null };
+type Failure = { error: string };
+type Pattern = { program: RE2JS; groups: { name: string; alias: string }[] };
+
+export const LONGEST_PATTERN = 2048;
+const LARGEST_PROGRAM = 20_000;
+const CACHED_INSTRUCTIONS = 300_000;
+
+// Quoted text, escapes and classes are matched only to be stepped over.
+const GROUP_NAME = /\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\(\?P?<(\w+)>/gs;
+const REFERENCE = /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu;
+
+function compile(source: string): Pattern | Failure {
+  // Go lets groups share a name and re2js does not, so each gets one of its own.
+  const groups: Pattern['groups'] = [];
+  const renamed = source.replace(GROUP_NAME, (text: string, name: string | undefined) => {
+    if (name === undefined) return text;
+    const alias = `group${groups.length}`;
+    groups.push({ name, alias });
+    return `(?P<${alias}>`;
+  });
+  try {
+    const program = RE2JS.compile(renamed);
+    return program.programSize() > LARGEST_PROGRAM
+      ? { error: 'The pattern is too complex to check.' }
+      : { program, groups };
+  } catch (error) {
+    const why = error instanceof RE2JSSyntaxException ? `: ${error.getDescription()}` : '';
+    return { error: `The pattern is not a valid regular expression${why}.` };
+  }
+}
+
+const compileCached = boundedCache(
+  CACHED_INSTRUCTIONS,
+  compile,
+  (result, source) => ('program' in result ? result.program.programSize() : 1) + source.length,
+);
+
+function extractFrom(tag: string, { program, groups }: Pattern, template: string): string | null {
+  const matcher = program.matcher(tag);
+  if (!matcher.find()) return null;
+  if (!template) return tag;
+
+  const captured = (reference: string): string | null | undefined => {
+    if (/^(0|[1-9]\d{0,8})$/.test(reference))
+      return Number(reference) <= program.groupCount() ? matcher.group(Number(reference)) : null;
+    return groups
+      .filter(({ name }) => name === reference)
+      .map(({ alias }) => matcher.group(alias))
+      .find((text) => text !== null);
+  };
+  return template.replace(REFERENCE, (_, bare: string | undefined, braced: string | undefined) => {
+    const reference = bare ?? braced;
+    return reference === undefined ? '$' : (captured(reference) ?? '');
+  });
+}
+
+/** A policy's `filterTags`, by the rules of Go's regular expressions and their templates. */
+export function compileFilter(spec: { pattern: string; extract: string } | null): Filter | Failure {
+  if (!spec) return { extract: (tag) => tag };
+  if (Math.max(spec.pattern.length, spec.extract.length) > LONGEST_PATTERN)
+    return { error: `The filter is too long to check, at over ${LONGEST_PATTERN} characters.` };
+  const pattern = compileCached(spec.pattern);
+  if ('error' in pattern) return pattern;
+  return { extract: (tag) => extractFrom(tag, pattern, spec.extract) };
+}

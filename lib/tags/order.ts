@@ -1,0 +1,26 @@
+import { compareBytes } from './byte-order';
+import { parseNumber } from './number';
+import { compareVersions, parseVersion, type Version } from './semver';
+
+export type Order =
+  { by: 'semver'; range: string } | { by: 'alphabetical' | 'numerical'; direction: 'asc' | 'desc' };
+
+/** A value, read in the way that its order compares it. */
+export type Rank = Version | number | string;
+
+export function rankOf({ by }: Order, value: string): Rank | null {
+  if (by === 'semver') return parseVersion(value);
+  return by === 'numerical' ? parseNumber(value) : value;
+}
+
+function compareAscending(a: Rank, b: Rank): number {
+  if (typeof a === 'object' && typeof b === 'object') return compareVersions(a, b);
+  if (typeof a === 'string' && typeof b === 'string') return compareBytes(a, b);
+  return Number(a > b) - Number(a < b);
+}
+
+/** Positive when the order prefers `a`. NaN ties with every number. */
+export function compareRanks(order: Order, a: Rank, b: Rank): number {
+  const prefersLowest = order.by !== 'semver' && order.direction === 'desc';
+  return prefersLowest ? compareAscending(b, a) : compareAscending(a, b);
+}

@@ -1,0 +1,81 @@
+import { boundedCache } from './bounded-cache';
+import { COMPARATORS, type Bound, type Comparator } from './comparators';
+import { IDENTIFIERS, parseShortVersion, type Version } from './semver';
+
+type Comparison = { holds: Comparator; bound: Bound };
+/** A version has to pass every comparison of any one alternative. */
+export type Range = { alternatives: Comparison[][] };
+
+// Both limits are the controller's.
+export const LONGEST_RANGE = 512;
+const MOST_ALTERNATIVES = 32;
+const CACHED_CHARACTERS = 200_000;
+
+// The controller lets a bar into a number, which breaks `1 - 2||3 - 4`.
+const NUMBER = String.raw`[\dxX*|]+`;
+const NUMBERS = String.raw`${NUMBER}(?:\.${NUMBER}){0,2}`;
+const BOUND = String.raw`v?${NUMBERS}(?:-${IDENTIFIERS})?(?:\+${IDENTIFIERS})?`;
+const SPAN = new RegExp(` ?(${BOUND}) - (${BOUND}) ?`, 'g');
+const COMPARISON = new RegExp(`([!=<>~^]*) ?(${BOUND})(?: ?, ?(?!$)| |$)`, 'gy');
+
+function parseBound(text: string): Bound | null {
+  const [, dotted = '', prerelease = ''] = /^v?([^+-]+)([^+]*)/.exec(text) ?? [];
+  const numbers = dotted.split('.');
+  const wildcard = numbers.findIndex((number) => /^[xX*]$/.test(number));
+  const given = wildcard < 0 ? numbers.length : wildcard;
+  const filled = [...numbers.slice(0, given), '0', '0', '0'].slice(0, 3).join('.');
+  const version = parseShortVersion(given === 3 ? text : filled + prerelease);
+  return version && { ...version, given };
+}
+
+function parseAlternative(text: string): Comparison[] | null {
+  const trimmed = text.replace(/^ +| +$/g, '').replace(/ +/g, ' ');
+  const comparisons: Comparison[] = [];
+  let read = 0;
+  for (const [whole, operator = '', version = ''] of trimmed.matchAll(COMPARISON)) {
+    const holds = COMPARATORS[operator];
+    const bound = parseBound(version);
+    if (!holds || !bound) return null;
+    comparisons.push({ holds, bound });
+    read += whole.length;
+  }
+  return read > 0 && read === trimmed.length ? comparisons : null;
+}
+
+function parse(text: string): Range | null {
+  const alternatives = text
+    .replace(/[ \t\n\f\r]+/g, ' ')
+    .replace(SPAN, '>= $1, <= $2 ')
+    .split('||')
+    .map(parseAlternative);
+  if (alternatives.length > MOST_ALTERNATIVES) return null;
+  return alternatives.every((comparisons) => comparisons !== null) ? { alternatives } : null;
+}
+
+const parseCached = boundedCache(CACHED_CHARACTERS, parse, (_, text) => text.length + 1);
+
+/** A range as Masterminds semver 3.5 reads it, which is not as npm does; null when it is none. */
+export function parseRange(text: string): Range | null {
+  return text.length > LONGEST_RANGE ? null : parseCached(text);
+}
+
+function passes(comparisons: Comparison[], version: Version): boolean {
+  return comparisons.every(({ holds, bound }) => holds(version, bound));
+}
+
+/** One prerelease among the bounds of an alternative lets in the prereleases of any version. */
+export function admits({ alternatives }: Range, version: Version): boolean {
+  return alternatives.some(
+    (comparisons) =>
+      (!version.prerelease || comparisons.some(({ bound }) => bound.prerelease)) &&
+      passes(comparisons, version),
+  );
+}
+
+/** The release has to fit as well, or `2.0.0-rc.1` would seem to be wanted by `<2.0.0`. */
+export function admitsButForPrerelease({ alternatives }: Range, version: Version): boolean {
+  const release = { ...version, prerelease: '' };
+  return alternatives.some(
+    (comparisons) => passes(comparisons, version) && passes(comparisons, release),
+  );
+}

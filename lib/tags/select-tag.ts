@@ -1,0 +1,182 @@
+import { compareBytes } from './byte-order';
+import { compileFilter } from './filter';
+import { compareRanks, rankOf, type Order, type Rank } from './order';
+import { admits, admitsButForPrerelease, parseRange, type Range } from './range';
+
+export type TagPolicy = {
+  order:
+    | { by: 'semver'; range: string }
+    | { by: 'alphabetical' | 'numerical'; direction: 'asc' | 'desc' };
+  filter: { pattern: string; extract: string } | null;
+};
+
+export type TagVerdict = {
+  tag: string;
+  /** What is compared, after extract; null when filtered out. */
+  value: string | null;
+  outcome:
+    | 'selected'
+    | 'outranked'
+    | 'filtered-out'
+    | 'not-a-version'
+    | 'out-of-range'
+    | 'prerelease-excluded'
+    | 'not-a-number';
+  /** One short plain sentence for a person. */
+  reason: string;
+};
+
+export type Selection = {
+  selected: string | null;
+  /** Why the controller would fail the policy as a whole. */
+  error: string | null;
+  /** Best first, then the rejected. */
+  verdicts: TagVerdict[];
+};
+
+type Candidate = { tag: string; value: string; rank: Rank };
+
+function subjectOf(tag: string, value: string | null): string {
+  if (value === tag) return 'It';
+  return value ? `Its value ${value}` : 'Its empty value';
+}
+
+function screen(
+  order: Order,
+  range: Range | null,
+  tag: string,
+  value: string | null,
+): Candidate | TagVerdict {
+  if (value === null)
+    return { tag, value, outcome: 'filtered-out', reason: 'It does not match the pattern.' };
+  const reject = (outcome: TagVerdict['outcome'], predicate: string): TagVerdict => ({
+    tag,
+    value,
+    outcome,
+    reason: `${subjectOf(tag, value)} ${predicate}.`,
+  });
+
+  const rank = rankOf(order, value);
+  if (rank === null)
+    return range
+      ? reject('not-a-version', 'is not a version like 1.2.3')
+      : reject('not-a-number', 'is not a number, which fails the whole policy');
+  if (!range || typeof rank !== 'object' || admits(range, rank)) return { tag, value, rank };
+  return admitsButForPrerelease(range, rank)
+    ? reject('prerelease-excluded', 'counts as a prerelease, and the range admits none')
+    : reject('out-of-range', 'is outside the range');
+}
+
+/** The controller goes through the tags in descending text order, which settles the ties. */
+function winnerOf(order: Order, candidates: Candidate[]): Candidate {
+  const descending = candidates.toSorted((a, b) => compareBytes(b.tag, a.tag));
+  const lastOfEachValue = new Map(descending.map((candidate) => [candidate.value, candidate]));
+  return [...lastOfEachValue.values()].reduce((best, next) => {
+    const lead = compareRanks(order, next.rank, best.rank);
+    return lead > 0 || (lead === 0 && order.by === 'numerical') ? next : best;
+  });
+}
+
+function bestFirst(order: Order, candidates: Candidate[]): Candidate[] {
+  return candidates.toSorted(
+    (a, b) =>
+      Number(Number.isNaN(a.rank)) - Number(Number.isNaN(b.rank)) ||
+      compareRanks(order, b.rank, a.rank) ||
+      compareBytes(a.tag, b.tag),
+  );
+}
+
+function whyBest(order: Order): string {
+  if (order.by === 'semver') return 'It is the highest version in the range.';
+  const isAscending = order.direction === 'asc';
+  return order.by === 'numerical'
+    ? `It has the ${isAscending ? 'highest' : 'lowest'} number.`
+    : `It comes ${isAscending ? 'last' : 'first'} in text order.`;
+}
+
+function judge({ order, filter }: TagPolicy, winner: Candidate, others: Candidate[]): TagVerdict[] {
+  const ties = ({ value, rank }: Candidate): boolean =>
+    value !== winner.value && compareRanks(order, rank, winner.rank) === 0;
+  // Filtered values pass through a Go map, which hands them out in random order.
+  const tiesWith = ({ tag }: Candidate): string =>
+    filter
+      ? `It ties with ${tag}, and the controller may pick either on any run.`
+      : `It ties with ${tag}, and their spelling decides.`;
+  const whyBeaten = (other: Candidate): string => {
+    if (other.value === winner.value)
+      return `It has the same value as ${winner.tag}, which comes first in text order.`;
+    if (ties(other)) return tiesWith(winner);
+    return Number.isNaN(other.rank) || compareRanks(order, other.rank, winner.rank) > 0
+      ? 'A tag that reads as NaN upsets the order.'
+      : `${winner.tag} ranks higher.`;
+  };
+
+  const rival = others.find(ties);
+  const reason = rival ? tiesWith(rival) : whyBest(order);
+  return [verdictOn(winner, 'selected', reason)].concat(
+    others.map((other) => verdictOn(other, 'outranked', whyBeaten(other))),
+  );
+}
+
+function verdictOn(
+  { tag, value }: Candidate,
+  outcome: TagVerdict['outcome'],
+  reason: string,
+): TagVerdict {
+  return { tag, value, outcome, reason };
+}
+
+function whyNothing(rejected: TagVerdict[]): string {
+  if (rejected.length === 0) return 'There are no tags.';
+  return rejected.every(({ outcome }) => outcome === 'filtered-out')
+    ? 'No tag matches the pattern.'
+    : 'No tag is a version in the range.';
+}
+
+function failure(error: string, verdicts: TagVerdict[] = []): Selection {
+  return { selected: null, error, verdicts };
+}
+
+/** Which tag image-reflector-controller selects, and why. An invalid policy has no verdicts. */
+export function selectTag(policy: TagPolicy, tags: readonly string[]): Selection {
+  const { order } = policy;
+  const range = order.by === 'semver' ? parseRange(order.range) : null;
+  if (order.by === 'semver' && !range) return failure('The range is not a valid semver range.');
+  const filter = compileFilter(policy.filter);
+  if ('error' in filter) return failure(filter.error);
+
+  const screened = [...new Set(tags)].map((tag) => screen(order, range, tag, filter.extract(tag)));
+  const rejected = screened.filter((entry) => 'outcome' in entry);
+  const candidates = bestFirst(
+    order,
+    screened.filter((entry) => 'rank' in entry),
+  );
+
+  const spoiler = rejected.find(({ outcome }) => outcome === 'not-a-number');
+  if (spoiler) {
+    const reason = `Nothing is selected while ${spoiler.tag} gives no number.`;
+    const blocked = candidates.map((candidate) => verdictOn(candidate, 'outranked', reason));
+    return failure(`The tag ${spoiler.tag} gives no number.`, [...blocked, ...rejected]);
+  }
+  if (candidates.length === 0) return failure(whyNothing(rejected), rejected);
+
+  const winner = winnerOf(order, candidates);
+  const others = candidates.filter((candidate) => candidate !== winner);
+  return {
+    selected: winner.tag,
+    error: null,
+    verdicts: [...judge(policy, winner, others), ...rejected],
+  };
+}
+
+/** Strictly, by the order alone and whatever the range; null when either cannot be ranked. */
+export function ranksAbove(policy: TagPolicy, tag: string, other: string): boolean | null {
+  const filter = compileFilter(policy.filter);
+  if ('error' in filter) return null;
+  const [first, second] = [tag, other].map((name) => {
+    const value = filter.extract(name);
+    const rank = value === null ? null : rankOf(policy.order, value);
+    return Number.isNaN(rank) ? null : rank;
+  });
+  return first == null || second == null ? null : compareRanks(policy.order, first, second) > 0;
+}
