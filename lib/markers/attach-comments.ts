@@ -1,0 +1,131 @@
+import { isMap, isScalar, isSeq } from 'yaml';
+import { ATTEMPT, isBareMarker } from './comment';
+import type { Loaded } from './load-documents';
+import type { Token } from './tokens';
+
+/** A comment that tries to be a marker. `fault` says why it marks no value. */
+export type Attached = {
+  line: number;
+  comment: string;
+  value: string | null;
+  fault: string | null;
+};
+type Value = { text: string; parent: unknown; isShadowed: boolean };
+type Layout = { tokens: Token[]; values: Map<number, Value> };
+
+// How far the controller's parser looks for a comment, except after an unquoted value.
+const FARTHEST_COMMENT = 512;
+
+/** The scalars that are values rather than keys, by where they start. */
+function valuesOf(root: unknown): Map<number, Value> {
+  const values = new Map<number, Value>();
+  const walk = (node: unknown, parent: unknown, isShadowed: boolean): void => {
+    if (isScalar(node) && node.range && node.range[1] > node.range[0])
+      values.set(node.range[0], { text: node.source ?? '', parent, isShadowed });
+    if (isSeq(node)) for (const item of node.items) walk(item, node, isShadowed);
+    if (!isMap(node)) return;
+    // The controller looks each key up by name, and so only ever finds the first.
+    const seen = new Set<string | undefined>();
+    for (const { key, value } of node.items) {
+      const name = isScalar(key) ? key.source : '';
+      walk(value, node, isShadowed || seen.has(name));
+      seen.add(name);
+    }
+  };
+  walk(root, null, false);
+  return values;
+}
+
+function valueAt({ tokens, values }: Layout, index: number): Value | undefined {
+  return values.get(tokens[index]?.offset ?? -1);
+}
+
+function trails(tokens: Token[], index: number): boolean {
+  const [previous, token] = [tokens[index - 1], tokens[index]];
+  if (token?.type !== 'comment' || previous?.lastLine !== token.line) return false;
+  return previous.type !== 'seq-item-ind';
+}
+
+/** A comment at the end of a value's line hides any above it. */
+function uncommentedValueFrom(layout: Layout, start: number): Value | undefined {
+  const { tokens } = layout;
+  let index = tokens[start]?.type === 'seq-item-ind' ? start + 1 : start;
+  while (['anchor', 'tag'].includes(tokens[index]?.type ?? '')) index++;
+  const after = index + (tokens[index + 1]?.type === 'comma' ? 2 : 1);
+  return trails(tokens, after) ? undefined : valueAt(layout, index);
+}
+
+function valueBeside(layout: Layout, index: number): Value | undefined {
+  const [previous, comment] = [layout.tokens[index - 1], layout.tokens[index]];
+  if (!previous || !comment) return undefined;
+  const { type, offset, source } = previous;
+  if (type !== 'scalar' && comment.offset - offset - source.length >= FARTHEST_COMMENT)
+    return undefined;
+  if (type === 'anchor' || type === 'tag') return uncommentedValueFrom(layout, index + 1);
+  return valueAt(layout, index - (type === 'comma' ? 2 : 1));
+}
+
+/** A comment above a value marks it if it is the only one that belongs to that value. */
+function valueBelow(layout: Layout, index: number): Value | undefined {
+  const { tokens } = layout;
+  const [comment, next] = [tokens[index], tokens[index + 1]];
+  const value = uncommentedValueFrom(layout, index + 1);
+  if (!comment || !next || !value) return undefined;
+
+  let first = index;
+  while (tokens[first - 1]?.type === 'comment' && !trails(tokens, first - 1)) first--;
+  const before = first - (trails(tokens, first - 1) ? 2 : 1);
+  const opensValue = ['map-value-ind', 'seq-item-ind'].includes(tokens[before]?.type ?? '');
+  const followsGap = (at: number): boolean =>
+    (tokens[at]?.line ?? 0) - (tokens[at - 1]?.lastLine ?? 0) > 1;
+
+  // Comments that touch what came before and end at a blank line belong to what came before.
+  let own = first;
+  if (!opensValue && !followsGap(first)) {
+    own++;
+    while (own <= index + 1 && !followsGap(own)) own++;
+    if (own > index + 1) own = first;
+  }
+  const endsDeeperBlock =
+    !opensValue &&
+    comment.flowStart === null &&
+    comment.column > next.column &&
+    valueAt(layout, before)?.parent !== value.parent;
+  return own === index && !endsDeeperBlock ? value : undefined;
+}
+
+/** A marker among other comments, or after one that ends in a colon, is taken for an example. */
+function looksMeant(tokens: Token[], index: number): boolean {
+  const [previous, comment, next] = [tokens[index - 1], tokens[index], tokens[index + 1]];
+  if (!comment) return false;
+  if (previous?.type === 'comment' && previous.source.trimEnd().endsWith(':')) return false;
+  return (
+    (previous?.type !== 'comment' && (previous?.lastLine ?? -2) >= comment.line - 1) ||
+    (next?.type !== 'comment' && next?.line === comment.line + 1)
+  );
+}
+
+function faultOf(value: Value | undefined, before: Token | undefined): string | null {
+  if (value) return value.isShadowed ? 'its key is repeated, and only the first counts' : null;
+  if (!before) return 'it is not on the same line as the value';
+  if (before.type === 'alias') return 'it is on an alias, not on the value with the anchor';
+  return before.type === 'flow-map-end' || before.type === 'flow-seq-end'
+    ? 'it follows a closing bracket, not a single value'
+    : 'it does not follow a value that the controller reads';
+}
+
+/** Gives each would-be marker the value that Go's YAML parser hands its comment to. */
+export function attachComments({ root, tokens: all, firstLine }: Loaded): Attached[] {
+  const tokens = all.filter(({ type }) => type !== 'space');
+  const layout = { tokens, values: valuesOf(root) };
+  return tokens.flatMap(({ type, source, line }, index): Attached[] => {
+    if (type !== 'comment' || !ATTEMPT.test(source)) return [];
+    const isTrailing = trails(tokens, index);
+    if (!isTrailing && !isBareMarker(source)) return [];
+
+    const value = isTrailing ? valueBeside(layout, index) : valueBelow(layout, index);
+    if (!isTrailing && !value && !looksMeant(tokens, index)) return [];
+    const fault = faultOf(value, isTrailing ? tokens[index - 1] : undefined);
+    return [{ line: firstLine + line, comment: source, value: value?.text ?? null, fault }];
+  });
+}

@@ -1,0 +1,59 @@
+import type { Marker } from './marker';
+
+export type Reading = Pick<Marker, 'policy' | 'field'> & { fault: string | null };
+
+/** Finds near misses too, but not a sentence that only mentions the word. */
+export const ATTEMPT = /(?:["'“‘]?\${1,2}|\{ ?["'“‘]?)imagepolicy["'”’]?[ \t]{0,9}[:=]/i;
+const LOOSE_REFERENCE = /imagepolicy["'”’]?[\s:=["'“‘]{1,20}((?:\$\{[^}]*\}|[\w.:/-])+)/i;
+const BARE = new RegExp(String.raw`^#+\s*(?:\{\s*)?${ATTEMPT.source}`, 'i');
+const FIELDS = ['tag', 'name', 'digest'] as const;
+const LONGEST_REFERENCE = 512;
+
+/** A comment that is a marker and no more, as opposed to a line that was commented out. */
+export function isBareMarker(comment: string): boolean {
+  return BARE.test(comment) || exactReference(comment) !== null;
+}
+
+/** The controller reads the whole comment as a JSON object of strings. */
+function exactReference(comment: string): string | null {
+  try {
+    const parsed: unknown = JSON.parse(comment.replace(/^#+/, ''));
+    if (typeof parsed !== 'object' || parsed === null || !('$imagepolicy' in parsed)) return null;
+    const holdsText = Object.values(parsed).every((item) => typeof (item ?? '') === 'string');
+    return holdsText && typeof parsed.$imagepolicy === 'string' ? parsed.$imagepolicy : null;
+  } catch {
+    return null;
+  }
+}
+
+function readReference(reference: string): Reading {
+  // The colon in ${name:=default} divides nothing.
+  const parts = reference.length > LONGEST_REFERENCE ? [] : reference.split(/:(?![^${}]*\})/);
+  const [namespace, name, ...suffixes] = parts.map((part) => part.trim());
+  if (!namespace || !name || `${namespace}${name}`.includes('/'))
+    return { policy: null, field: null, fault: 'it does not name a policy as namespace:name' };
+
+  const policy = { namespace, name };
+  const field = suffixes.length === 0 ? 'image' : FIELDS.find((it) => it === suffixes.join(':'));
+  if (!field)
+    return { policy, field: null, fault: 'only :tag, :name or :digest may follow the policy' };
+  return { policy, field, fault: /\s/.test(reference) ? 'the name has a space in it' : null };
+}
+
+/** The controller looks a name up as part of a URL. */
+function unescaped(reference: string): string {
+  return reference.replace(/%([2-7][\da-f])/gi, (_, hex: string) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  );
+}
+
+/** What a comment asks for, as far as that can be made out, and why the controller cannot. */
+export function readComment(comment: string): Reading {
+  const exact = exactReference(comment);
+  if (exact !== null) return readReference(unescaped(exact));
+  const nearby = comment.slice(Math.max(0, comment.search(ATTEMPT))).slice(0, LONGEST_REFERENCE);
+  return {
+    ...readReference(LOOSE_REFERENCE.exec(nearby)?.[1] ?? ''),
+    fault: 'the comment is not exactly of the form {"$imagepolicy": "namespace:name"}',
+  };
+}

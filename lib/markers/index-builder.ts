@@ -1,0 +1,86 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { count } from '@/lib/text/words';
+import { baseName, isReadByController, mayHoldMarkers } from './file-names';
+import { LARGEST_FILE, LONGEST_PATH, MOST_ENTRIES, MOST_IMAGE_LINES, MOST_MARKERS } from './limits';
+import type { ImageLine, Marker, MarkerIndex } from './marker';
+import { scanFile } from './scan-file';
+
+function byPlace(a: Marker | ImageLine, b: Marker | ImageLine): number {
+  return Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line;
+}
+
+/** Gathers an index one file at a time, within the limits. */
+export class IndexBuilder {
+  private readonly markers: Marker[] = [];
+  private readonly images: ImageLine[] = [];
+  private readonly folders = new Set<string>();
+  private entries = 0;
+  private files = 0;
+  private incomplete: string | null = null;
+  private hasIgnoreFile = false;
+
+  /** Counts a file, folder or link; false once there are too many. */
+  admitEntry(): boolean {
+    if (++this.entries <= MOST_ENTRIES) return true;
+    this.noteGap(`there are more than ${count(MOST_ENTRIES, 'file')} and folders`);
+    return false;
+  }
+
+  noteGap(why: string): void {
+    this.incomplete ??= why;
+  }
+
+  /** Lists a file, and says whether its content is wanted. */
+  listFile(file: string, size: number): boolean {
+    if (file.length > LONGEST_PATH) {
+      this.noteGap('a path is too long to keep');
+      return false;
+    }
+    this.files++;
+    this.hasIgnoreFile ||= baseName(file) === '.sourceignore';
+    this.addFoldersOf(file);
+
+    if (size <= LARGEST_FILE) return mayHoldMarkers(file);
+    if (isReadByController(file)) this.noteGap(`${file} is too large to read`);
+    return false;
+  }
+
+  async addContent(file: string, bytes: Uint8Array): Promise<void> {
+    const scan = scanFile(file, bytes);
+    if (scan) {
+      this.keep(this.markers, scan.markers, MOST_MARKERS, 'marker');
+      this.keep(this.images, scan.images, MOST_IMAGE_LINES, 'image line');
+    } else {
+      this.noteGap(`${file} is too large or too intricate to read`);
+    }
+    await nextTurn();
+  }
+
+  finish(): MarkerIndex {
+    return {
+      markers: this.markers.toSorted(byPlace),
+      images: this.images.toSorted(byPlace),
+      files: this.files,
+      folders: [...this.folders].sort(),
+      incomplete: this.incomplete,
+      hasIgnoreFile: this.hasIgnoreFile,
+    };
+  }
+
+  private addFoldersOf(file: string): void {
+    let folder = file;
+    do {
+      folder = folder.slice(0, Math.max(0, folder.lastIndexOf('/')));
+      if (this.folders.has(folder)) return;
+      if (this.folders.size >= MOST_ENTRIES) return this.noteGap('there are too many folders');
+      this.folders.add(folder);
+    } while (folder);
+  }
+
+  private keep<T>(kept: T[], found: T[], limit: number, noun: string): void {
+    const room = limit - kept.length;
+    if (found.length > room) this.noteGap(`there are more than ${count(limit, noun)}`);
+    // Copied, because a slice of a string keeps the whole file in memory.
+    for (const item of structuredClone(found.slice(0, room))) kept.push(item);
+  }
+}

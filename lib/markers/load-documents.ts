@@ -1,0 +1,91 @@
+import { isMap, isScalar, isSeq, parseDocument, type YAMLMap } from 'yaml';
+import { firstRefusedByGo, isToleratedByGo } from './go-dialect';
+import { reindent } from './reindent';
+import { countBreaks, type Token } from './tokens';
+
+export type Loaded = { root: unknown; tokens: Token[]; firstLine: number };
+/** Why the controller passes over a file. */
+export type Refusal = { why: string };
+
+const SEPARATOR = /\n---([^\n]*)\n/g;
+const UNPRINTABLE = /[^\t\n\x20-\x7e\x85\xa0-\ufffd]/;
+const OPTIONS = {
+  schema: 'failsafe',
+  resolveKnownTags: false,
+  uniqueKeys: false,
+  prettyErrors: false,
+} as const;
+
+/** Thrown where this parser cannot tell what the controller's would do. */
+export class UnreadableFile extends Error {}
+
+function invalidAt(line: number): Refusal {
+  return { why: `the file is not valid YAML at line ${line}` };
+}
+
+function isNull(node: unknown): boolean {
+  if (!isScalar(node)) return node == null;
+  return node.type === 'PLAIN' && /^(|~|null|Null|NULL)$/.test(node.source ?? '');
+}
+
+function isList(root: YAMLMap): boolean {
+  const kind = root.get('kind');
+  return (kind === 'List' || kind === 'ResourceList') && root.has('items');
+}
+
+/** The controller annotates every document, so each needs to have room for annotations. */
+function whyNoObject(root: unknown): string | null {
+  if (isNull(root)) return null;
+  if (!isMap(root)) return `is ${isSeq(root) ? 'a list' : 'plain text'}, not an object`;
+  const metadata = root.get('metadata', true);
+  if (isNull(metadata)) return null;
+  if (!isMap(metadata)) return 'has metadata that is not a plain mapping';
+  const annotations = metadata.get('annotations', true);
+  return isSeq(annotations) && annotations.items.length > 0 ? 'has a list as annotations' : null;
+}
+
+function load(source: string, firstLine: number): Loaded | Refusal {
+  const lineAt = (text: string, offset: number): number =>
+    firstLine + countBreaks(text.slice(0, offset));
+  const unprintable = source.search(UNPRINTABLE);
+  if (unprintable >= 0) return invalidAt(lineAt(source, unprintable));
+
+  const { text, tokens, isComplete } = reindent(source);
+  if (!isComplete) throw new UnreadableFile();
+  const { contents: root, errors, range } = parseDocument(text, OPTIONS);
+  if (errors.some(({ code }) => code === 'RESOURCE_EXHAUSTION')) throw new UnreadableFile();
+  // A document that starts indented ends at the first line that is not, and the rest goes unread.
+  const startsIndented = isMap(root) && !root.flow && text[root.range[0] - 1] === ' ';
+  const end = startsIndented ? root.range[2] : Infinity;
+  const error = errors.find((found) => found.pos[0] < end && !isToleratedByGo(found));
+  if (error) return invalidAt(lineAt(text, error.pos[0]));
+  const refused = firstRefusedByGo(tokens.filter(({ offset }) => offset < range[2]));
+  if (refused) return invalidAt(firstLine + refused.line);
+
+  const why = whyNoObject(root);
+  return why ? { why: `the document at line ${firstLine} ${why}` } : { root, tokens, firstLine };
+}
+
+/** A file's documents as the controller loads them. One bad document costs the whole file. */
+export function loadDocuments(text: string): Loaded[] | Refusal {
+  const documents: Loaded[] = [];
+  let [start, firstLine] = [0, 1];
+  // It cuts the text at every line that starts with three dashes, before any parsing.
+  for (const separator of [...text.matchAll(SEPARATOR), null]) {
+    const source = text.slice(start, separator ? separator.index + 1 : undefined);
+    const loaded = load(source, firstLine);
+    if ('why' in loaded) return loaded;
+    documents.push(loaded);
+    if (!separator) break;
+
+    const separatorLine = firstLine + countBreaks(source);
+    if (!/^\s*(#|$)/.test(separator[1] ?? ''))
+      return { why: `the --- at line ${separatorLine} has more than a comment after it` };
+    [start, firstLine] = [separator.index + separator[0].length, separatorLine + 1];
+  }
+
+  const only = documents.length === 1 ? documents[0]?.root : null;
+  return isMap(only) && isList(only)
+    ? { why: 'the file is a List, which the controller does not update in place' }
+    : documents;
+}

@@ -1,0 +1,34 @@
+export type Marker = {
+  /** Relative to the repository root, with forward slashes and no `./`. */
+  file: string;
+  /** Counted from 1. */
+  line: number;
+  /** The trimmed line, redacted, and at most 300 characters. */
+  text: string;
+  /** As written, even if it holds a `${variable}`; null if it cannot be read. */
+  policy: { namespace: string; name: string } | null;
+  field: 'image' | 'tag' | 'name' | 'digest' | null;
+  /** The scalar that it marks, redacted. */
+  value: string | null;
+  /** Null when the controller would act on it if the policy exists. */
+  problem: {
+    kind: 'malformed' | 'file-skipped';
+    /** A short clause for a person. */
+    why: string;
+  } | null;
+};
+
+/** An unmarked `image:`, `repository:` or `newName:`, for telling where a missing marker belongs. */
+export type ImageLine = { file: string; line: number; image: string };
+
+export type MarkerIndex = {
+  markers: Marker[];
+  images: ImageLine[];
+  files: number;
+  /** Every folder that holds a file at any depth, relative to the root, which is ''. */
+  folders: string[];
+  /** Why the index may be incomplete: a limit was hit, a file was too large to read. */
+  incomplete: string | null;
+  /** The repository has a .sourceignore. */
+  hasIgnoreFile: boolean;
+};

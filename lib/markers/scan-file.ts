@@ -1,0 +1,71 @@
+import { isUtf8 } from 'node:buffer';
+import { decodeText } from '@/lib/text/decode';
+import { redact } from '@/lib/text/redact';
+import { attachComments, type Attached } from './attach-comments';
+import { ATTEMPT, readComment } from './comment';
+import { isReadByController } from './file-names';
+import { imageLinesIn } from './image-lines';
+import { LARGEST_MARKED_FILE, LONGEST_TEXT } from './limits';
+import { loadDocuments, UnreadableFile, type Loaded, type Refusal } from './load-documents';
+import { linesOutsideStrings, looseMarkerIn } from './loose-lines';
+import type { ImageLine, Marker } from './marker';
+
+export type FileScan = { markers: Marker[]; images: ImageLine[] };
+
+/** Redacts before cutting, as half of a credential is no longer recognised. */
+function shown(text: string): string {
+  return redact(text.trim()).slice(0, LONGEST_TEXT);
+}
+
+function loadAsController(file: string, bytes: Uint8Array, content: string): Loaded[] | Refusal {
+  if (!isReadByController(file))
+    return { why: 'the controller reads only files named *.yaml, *.yml or Kustomization' };
+  if (!isUtf8(bytes)) return { why: 'the file is not encoded as UTF-8' };
+  if (bytes.length > LARGEST_MARKED_FILE) throw new UnreadableFile();
+  return loadDocuments(content);
+}
+
+function looseComments(content: string): Attached[] {
+  return [...linesOutsideStrings(content)].flatMap(({ line, text }) => {
+    const found = looseMarkerIn(text);
+    return found ? [{ ...found, line, fault: null }] : [];
+  });
+}
+
+function markersIn(file: string, bytes: Uint8Array, content: string): Marker[] {
+  if (!ATTEMPT.test(content)) return [];
+  const documents = loadAsController(file, bytes, content);
+  const skipped: Marker['problem'] =
+    'why' in documents ? { kind: 'file-skipped', why: documents.why } : null;
+  const comments = 'why' in documents ? looseComments(content) : documents.flatMap(attachComments);
+
+  const lines = content.split('\n');
+  return comments.map(({ line, comment, value, fault: misplaced }) => {
+    const { policy, field, fault } = readComment(comment);
+    const why = fault ?? misplaced;
+    return {
+      file,
+      line,
+      text: shown(lines[line - 1] ?? ''),
+      policy,
+      field,
+      value: value === null ? null : shown(value),
+      problem: skipped ?? (why ? { kind: 'malformed', why } : null),
+    };
+  });
+}
+
+/** The markers and unmarked images of one file; null when it is too large or intricate to judge. */
+export function scanFile(file: string, bytes: Uint8Array): FileScan | null {
+  const content = decodeText(bytes).replace(/\r\n?/g, '\n');
+  try {
+    const markers = markersIn(file, bytes, content);
+    const marked = new Set(markers.map(({ line }) => line));
+    const images = isReadByController(file) ? imageLinesIn(file, content) : [];
+    return { markers, images: images.filter(({ line }) => !marked.has(line)) };
+  } catch (error) {
+    // A RangeError is the stack running out on deep nesting.
+    if (error instanceof UnreadableFile || error instanceof RangeError) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,48 @@
+import { CST, Lexer } from 'yaml';
+
+export type Token = {
+  type: CST.TokenType | null;
+  source: string;
+  offset: number;
+  /** Lines and columns are counted from 0. */
+  line: number;
+  lastLine: number;
+  column: number;
+  /** Where the outermost bracket around it opens; null outside brackets. */
+  flowStart: number | null;
+};
+
+const WIDTHLESS: string[] = [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR];
+
+export function countBreaks(text: string): number {
+  return text.split('\n').length - 1;
+}
+
+/** The tokens of a YAML text, without its line breaks. */
+export function tokensOf(text: string): Token[] {
+  const tokens: Token[] = [];
+  const brackets: number[] = [];
+  let [offset, line, lineStart] = [0, 0, 0];
+  let isScalar = false;
+  for (const source of new Lexer().lex(text)) {
+    const type: Token['type'] = isScalar ? 'scalar' : CST.tokenType(source);
+    const width = !isScalar && WIDTHLESS.includes(source) ? 0 : source.length;
+    isScalar = !isScalar && source === CST.SCALAR;
+
+    if (type === 'flow-map-start' || type === 'flow-seq-start') brackets.push(offset);
+    if (type === 'flow-error-end' || (width > 0 && type !== 'newline')) {
+      const lastLine = line + countBreaks(source.slice(0, -1));
+      const column = offset - lineStart;
+      tokens.push({ type, source, offset, line, lastLine, column, flowStart: brackets[0] ?? null });
+    }
+    if (type === 'flow-map-end' || type === 'flow-seq-end') brackets.pop();
+    if (type === 'flow-error-end') brackets.length = 0;
+
+    if (source.includes('\n')) {
+      line += countBreaks(source);
+      lineStart = offset + source.lastIndexOf('\n') + 1;
+    }
+    offset += width;
+  }
+  return tokens;
+}
