@@ -31,6 +31,9 @@ const OUTER = [
   'metrics',
   'logs',
   'net',
+  'incidents',
+  'alerts',
+  'share',
 ];
 
 function boundary(files, ...patterns) {
@@ -76,13 +79,15 @@ export default typescript.config(
   },
   boundary(['lib/**'], WEB),
   boundary(['lib/text/**'], WEB, IO, above('flux', 'rules', ...OUTER)),
-  boundary(['lib/{flux,series,goroutines}/**'], WEB, IO, above('rules', ...OUTER)),
+  boundary(['lib/{flux,series,goroutines,tags}/**'], WEB, IO, above('rules', ...OUTER)),
   boundary(['lib/rules/**'], WEB, IO, above(...OUTER)),
   boundary(
-    ['lib/{kube,store,history,dump,actions,metrics,logs,net}/**'],
+    ['lib/{kube,store,history,dump,metrics,logs,net,incidents,alerts,share}/**'],
     WEB,
     above('views', 'cli', 'demo'),
   ),
+  // Sharing freezes what a view gives.
+  boundary(['lib/actions/**'], WEB, above('cli', 'demo')),
   // The one file that starts Next.
   boundary(['lib/cli/web-server.ts'], above('views')),
   boundary(['app/**', 'components/**'], {

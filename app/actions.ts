@@ -1,12 +1,15 @@
 'use server';
 
 // Each is a public endpoint, so its arguments are unknown until `lib/actions` has parsed them.
+import { acknowledge, addNote, closeIncident } from '@/lib/actions/amend-incident';
 import type { ActionResult } from '@/lib/actions/audited';
 import { capture } from '@/lib/actions/capture';
+import { mute, unmute } from '@/lib/actions/mute';
 import { reconcile } from '@/lib/actions/reconcile';
 import { rescan } from '@/lib/actions/rescan';
 import { restart } from '@/lib/actions/restart';
 import { resume } from '@/lib/actions/resume';
+import { revoke, share, type ShareResult } from '@/lib/actions/share';
 import { suspend } from '@/lib/actions/suspend';
 import { currentViewer } from './request';
 
@@ -38,4 +41,39 @@ export async function restartAction(target: unknown): Promise<ActionResult> {
 export async function captureAction(target: unknown): Promise<ActionResult> {
   const { runtime, caller } = await currentViewer();
   return capture(runtime, caller, target);
+}
+
+export async function acknowledgeAction(id: unknown): Promise<ActionResult> {
+  const { runtime, caller } = await currentViewer();
+  return acknowledge(runtime, caller, id);
+}
+
+export async function noteAction(id: unknown, text: unknown): Promise<ActionResult> {
+  const { runtime, caller } = await currentViewer();
+  return addNote(runtime, caller, id, text);
+}
+
+export async function closeAction(id: unknown): Promise<ActionResult> {
+  const { runtime, caller } = await currentViewer();
+  return closeIncident(runtime, caller, id);
+}
+
+export async function muteAction(id: unknown, options: unknown): Promise<ActionResult> {
+  const { runtime, caller } = await currentViewer();
+  return mute(runtime, caller, id, options);
+}
+
+export async function unmuteAction(id: unknown): Promise<ActionResult> {
+  const { runtime, caller } = await currentViewer();
+  return unmute(runtime, caller, id);
+}
+
+export async function shareAction(request: unknown): Promise<ShareResult> {
+  const { runtime, caller } = await currentViewer();
+  return share(runtime, caller, request);
+}
+
+export async function revokeAction(id: unknown): Promise<ActionResult> {
+  const { runtime, caller } = await currentViewer();
+  return revoke(runtime, caller, id);
 }

@@ -1,6 +1,7 @@
 import { TriangleAlert } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { buttonStyle } from '@/components/ui/button-style';
+import { DialogButtons } from '@/components/ui/dialog-buttons';
+import { INPUT_STYLE } from '@/components/ui/field-style';
 import { Command } from '@/components/ui/command';
 import { Modal } from '@/components/ui/modal';
 import { LONGEST_REASON } from '@/lib/actions/limits';
@@ -65,7 +66,7 @@ function PauseEffects({ verb, controls, reason, onReason }: PauseProps): ReactNo
             maxLength={LONGEST_REASON}
             onChange={(event) => onReason(event.target.value)}
             placeholder="Shown to whoever finds it suspended"
-            className="mt-1.5 h-9 w-full rounded-lg border border-line-strong px-3 font-normal placeholder:text-faint"
+            className={`${INPUT_STYLE} mt-1.5 h-9`}
           />
         </label>
       )}
@@ -97,14 +98,7 @@ export function ConfirmDialog({
         {(verb === 'suspend' || verb === 'resume') && (
           <PauseEffects verb={verb} controls={controls} reason={reason} onReason={setReason} />
         )}
-        <div className="flex justify-end gap-2">
-          <button type="button" className={buttonStyle()} onClick={onClose}>
-            Cancel
-          </button>
-          <button type="submit" className={buttonStyle('primary')}>
-            {VERBS[verb].label}
-          </button>
-        </div>
+        <DialogButtons confirm={VERBS[verb].label} onCancel={onClose} />
       </form>
     </Modal>
   );

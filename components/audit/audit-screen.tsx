@@ -13,16 +13,11 @@ import { HealthLabel } from '@/components/ui/health';
 import { ObjectName } from '@/components/ui/object-name';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { PageTitle } from '@/components/ui/section';
-import { capitalise } from '@/lib/text/words';
+import { describeAction } from '@/lib/views/action-words';
 import type { AuditItem } from '@/lib/views/audit';
 import type { ListPage } from '@/lib/views/viewer';
 
 const PARAMETERS = { q: parseAsString.withDefault(''), page: pageParameter };
-
-const ACTIONS: Partial<Record<AuditItem['action'], string>> = {
-  capture: 'Capture a dump of',
-  'give-up': 'Stop restarting',
-};
 
 function AuditRow({
   at,
@@ -43,7 +38,7 @@ function AuditRow({
       <td className="wrap-anywhere max-md:hidden">{actor}</td>
       <td>
         <Link href={href} prefetch={false} className="font-medium hover:text-accent">
-          {ACTIONS[action] ?? capitalise(action)} <ObjectName {...object} />
+          {describeAction(action)} <ObjectName {...object} />
         </Link>
         <p className="text-xs wrap-anywhere text-faint">
           {object.kind} on {object.cluster}

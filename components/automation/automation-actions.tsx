@@ -4,8 +4,10 @@ import type { AutomationDetail } from '@/lib/views/automation';
 
 export function AutomationActions({
   detail: { controls, rescan, findingCodes },
+  children,
 }: {
   detail: AutomationDetail;
+  children: ReactNode;
 }): ReactNode {
   if (!controls) return null;
   const { suspended, actions } = controls;
@@ -29,6 +31,7 @@ export function AutomationActions({
           {...actions[toggle]}
           variant={suspended ? 'primary' : 'secondary'}
         />
+        {children}
       </div>
       <p className="text-xs text-faint md:text-right">
         {refusal ?? 'Reconciling does not look for new tags. Rescanning does.'}

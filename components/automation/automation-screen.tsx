@@ -1,13 +1,13 @@
 'use client';
 
-import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { ProblemList } from '@/components/findings/problem-list';
 import { usePageView } from '@/components/live/use-view';
+import { ShareButton } from '@/components/share/share-button';
 import { EntryList } from '@/components/timeline/entry-list';
 import { TimelineSection } from '@/components/timeline/timeline-section';
-import { HealthLabel } from '@/components/ui/health';
 import { ObjectName } from '@/components/ui/object-name';
+import { PageHeader } from '@/components/ui/page-header';
 import type { AutomationPage } from '@/lib/views/automation';
 import type { Health } from '@/lib/views/levels';
 import { AutomationActions } from './automation-actions';
@@ -32,27 +32,21 @@ export function AutomationScreen({ initial }: { initial: AutomationPage }): Reac
     namespace,
     name,
   });
+  const share = (
+    <ShareButton subject="automation" cluster={cluster} namespace={namespace} name={name} />
+  );
   const isPresent = typeof detail === 'object';
   return (
     <>
       <div className="space-y-4">
-        <header className="flex justify-between gap-4 max-md:flex-col md:items-end">
-          <div className="min-w-0 md:pb-1">
-            <p className="text-sm wrap-anywhere text-faint">
-              <Link href="/" className="hover:text-ink">
-                Automations
-              </Link>{' '}
-              on {cluster}
-            </p>
-            <div className="mt-0.5 flex flex-wrap items-center gap-x-3 gap-y-1">
-              <h1 className="text-2xl font-semibold tracking-tight">
-                <ObjectName namespace={namespace} name={name} />
-              </h1>
-              <HealthLabel {...(isPresent ? detail : ABSENCES[detail]).health} isPill />
-            </div>
-          </div>
-          {isPresent && <AutomationActions detail={detail} />}
-        </header>
+        <PageHeader
+          parent={{ href: '/', label: 'Automations' }}
+          cluster={cluster}
+          title={<ObjectName namespace={namespace} name={name} />}
+          health={(isPresent ? detail : ABSENCES[detail]).health}
+        >
+          {isPresent ? <AutomationActions detail={detail}>{share}</AutomationActions> : share}
+        </PageHeader>
         {isPresent && detail.problems.length > 0 && (
           <section>
             <h2 className="sr-only">Problems</h2>

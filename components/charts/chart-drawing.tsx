@@ -12,7 +12,7 @@ import {
 import type { Chart, Line as ChartLine } from '@/lib/views/charts';
 import { AXIS, AXIS_HEIGHT, LABEL_WIDTH, MARGIN } from './plot';
 import { formatTick, ticksAcross } from './time-ticks';
-import { axisTop, FORMATS } from './value-scale';
+import { axisTop, FORMATS } from '@/lib/text/value-scale';
 
 const STROKES: Record<
   ChartLine['role'],

@@ -5,7 +5,7 @@ import { ChartLoading, NotLoaded } from '@/components/ui/not-loaded';
 import type { Chart, Line } from '@/lib/views/charts';
 import { useCursor } from './cursor';
 import { Plot } from './plot';
-import { FORMATS } from './value-scale';
+import { FORMATS } from '@/lib/text/value-scale';
 
 const ChartDrawing = dynamic(
   () =>

@@ -7,7 +7,7 @@ import { Choices } from '@/components/ui/choices';
 import { RANGES } from '@/lib/views/levels';
 
 const PARAMETERS = {
-  range: parseAsStringLiteral(RANGES).withDefault('24h'),
+  range: parseAsStringLiteral(RANGES),
   from: parseAsIsoDateTime,
   to: parseAsIsoDateTime,
 };
@@ -18,14 +18,22 @@ export function useZoom(): (from: number, to: number) => void {
   return (from, to) => void setQuery({ from: new Date(from), to: new Date(to) });
 }
 
-export function RangeControls({ shown }: { shown: { from: number; to: number } }): ReactNode {
+/** `isFitted`: until one is chosen, the range is the page's own and not the last 24 hours. */
+export function RangeControls({
+  shown,
+  isFitted = false,
+}: {
+  shown: { from: number; to: number };
+  isFitted?: boolean;
+}): ReactNode {
   const now = useNow();
   const zoom = useZoom();
   const [{ range, from }, setQuery] = useQueryStates(PARAMETERS, { history: 'push' });
   const scaleBy = (factor: number): void => {
     const length = (shown.to - shown.from) * factor;
     // A range that ends now keeps ending now.
-    const end = from ? Math.min((shown.from + shown.to + length) / 2, now) : now;
+    const end =
+      from || (isFitted && !range) ? Math.min((shown.from + shown.to + length) / 2, now) : now;
     zoom(end - length, end);
   };
   return (
@@ -48,7 +56,7 @@ export function RangeControls({ shown }: { shown: { from: number; to: number } }
       </button>
       <Choices
         label="Time range"
-        value={from ? null : range}
+        value={from ? null : (range ?? (isFitted ? null : '24h'))}
         options={RANGE_OPTIONS}
         onChange={(chosen) => void setQuery({ range: chosen, from: null, to: null })}
       />

@@ -28,7 +28,9 @@ export function CaptureList({ captures }: { captures: CaptureRow[] }): ReactNode
             <span className="min-w-0 flex-1 wrap-anywhere">
               <span className="block font-medium">{summary}</span>
               <span className="text-xs text-faint">
-                {occasion === 'restart' ? 'Before a restart by' : 'Captured by'} {actor}
+                {occasion === 'incident'
+                  ? 'Saved when its incident opened'
+                  : `${occasion === 'restart' ? 'Before a restart' : 'Captured'} by ${actor}`}
               </span>
             </span>
             <span className="text-faint">

@@ -6,7 +6,7 @@ import { CursorTime } from '@/components/charts/cursor-time';
 import { MetricChart } from '@/components/charts/metric-chart';
 import { RangeControls } from '@/components/charts/range-controls';
 import { Section } from '@/components/ui/section';
-import { SELECT_STYLE } from '@/components/ui/select-style';
+import { SELECT_STYLE } from '@/components/ui/field-style';
 import type { ControllerDetail } from '@/lib/views/controllers';
 
 export function ControllerCharts({

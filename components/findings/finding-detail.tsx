@@ -1,4 +1,4 @@
-import { BookOpen } from 'lucide-react';
+import { BookOpen, Siren } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { ExactTime } from '@/components/live/clock';
@@ -6,6 +6,7 @@ import { Command } from '@/components/ui/command';
 import { Snippet } from '@/components/ui/snippet';
 import type { Finding } from '@/lib/rules/finding';
 import type { ProblemMember } from '@/lib/views/problems';
+import { MuteButton } from './mute-button';
 
 /** Evidence gives a time as `3m ago (2026-01-02T03:04:05Z)`. */
 const EXACT_TIME = /^(.* ago) \((\d{4}-[\d\-T:]+Z)\)$/;
@@ -26,9 +27,12 @@ function EvidenceValue({ label, value }: Finding['evidence'][number]): ReactNode
 }
 
 export function FindingDetail({
-  finding: { code, cause, evidence, fix },
+  finding,
   yaml,
-}: Pick<ProblemMember, 'finding' | 'yaml'>): ReactNode {
+  isCurrent,
+  incidentHref,
+}: ProblemMember): ReactNode {
+  const { code, cause, evidence, fix, severity, muted } = finding;
   return (
     <div className="grid gap-x-10 gap-y-5 text-sm md:grid-cols-2">
       <div className="min-w-0">
@@ -49,15 +53,28 @@ export function FindingDetail({
         <p className="wrap-anywhere text-soft">{fix.text}</p>
         {yaml && <Snippet>{yaml}</Snippet>}
         {fix.command && <Command>{fix.command}</Command>}
-        <Link
-          href={`/docs/findings#${code}`}
-          prefetch={false}
-          className="inline-flex items-center gap-1.5 py-1 text-xs link"
-        >
-          <BookOpen aria-hidden className="size-3.5" />
-          About {code}
-          {cause && ` / ${cause}`}
-        </Link>
+        <div className="flex flex-wrap gap-x-5">
+          <Link
+            href={`/docs/findings#${code}`}
+            prefetch={false}
+            className="inline-flex items-center gap-1.5 py-1 text-xs link"
+          >
+            <BookOpen aria-hidden className="size-3.5" />
+            About {code}
+            {cause && ` / ${cause}`}
+          </Link>
+          {incidentHref && (
+            <Link
+              href={incidentHref}
+              prefetch={false}
+              className="inline-flex items-center gap-1.5 py-1 text-xs link"
+            >
+              <Siren aria-hidden className="size-3.5" />
+              Its incident
+            </Link>
+          )}
+          {isCurrent && (severity !== 'info' || muted) && <MuteButton finding={finding} />}
+        </div>
       </div>
     </div>
   );

@@ -3,7 +3,7 @@ import { ArrowRight } from 'lucide-react';
 import Link from 'next/link';
 import { useId, useState, type ReactNode } from 'react';
 import { ActionButton, ControllerButton } from '@/components/actions/action-button';
-import { Age } from '@/components/live/clock';
+import { Age, Remaining } from '@/components/live/clock';
 import { buttonStyle } from '@/components/ui/button-style';
 import { Disclosure } from '@/components/ui/disclosure';
 import { HealthLabel } from '@/components/ui/health';
@@ -87,14 +87,18 @@ function ProblemItem({
   const detailId = useId();
   const shown = problem.members.find(({ finding }) => finding.id === shownId) ?? lead;
   const { severity, title, object } = lead.finding;
-  const { since, summary } = shown.finding;
-  const isOpen = chosenOpen ?? (isFirst && severity !== 'info');
+  const { since, summary, muted } = shown.finding;
+  const isOpen = chosenOpen ?? (isFirst && severity !== 'info' && !lead.finding.muted);
   return (
     <li>
       <div className="flex items-start gap-x-6 gap-y-3 p-4 max-sm:flex-col">
         <div className="min-w-0 flex-1">
           <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
-            <HealthLabel level={severity} label={capitalise(severity)} isPill />
+            <HealthLabel
+              level={lead.isCurrent ? severity : 'info'}
+              label={lead.isCurrent ? capitalise(severity) : `Was ${severity}`}
+              isPill
+            />
             <Disclosure isOpen={isOpen} controls={detailId} onToggle={setOpen}>
               {title}
             </Disclosure>
@@ -109,6 +113,11 @@ function ProblemItem({
             </p>
           </div>
           <p className="mt-1.5 wrap-anywhere text-soft">{summary}</p>
+          {muted && (
+            <p className="mt-1 text-sm wrap-anywhere text-faint">
+              Muted by {muted.by} for another <Remaining until={muted.until} />: “{muted.reason}”
+            </p>
+          )}
           {problem.total > 1 && <Members problem={problem} shown={shown} onShow={setShownId} />}
         </div>
         <MemberActions member={shown} currentHref={currentHref} />

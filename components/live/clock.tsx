@@ -76,3 +76,7 @@ export function OptionalAge({
 }): ReactNode {
   return at ? <Age at={at} /> : <span className="text-faint">{otherwise}</span>;
 }
+
+export function Remaining({ until }: { until: string }): ReactNode {
+  return <ExactTime at={until}>{formatAge(Date.parse(until) - useNow())}</ExactTime>;
+}

@@ -5,7 +5,7 @@ import { Empty } from '@/components/ui/empty';
 import { FilterBox } from '@/components/ui/filter-box';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { Section } from '@/components/ui/section';
-import { SELECT_STYLE } from '@/components/ui/select-style';
+import { SELECT_STYLE } from '@/components/ui/field-style';
 import { capitalise } from '@/lib/text/words';
 import { LEVELS, SORTS } from '@/lib/views/levels';
 import type { Overview } from '@/lib/views/overview';

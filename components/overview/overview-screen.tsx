@@ -65,7 +65,7 @@ function Tips({ advised, polling }: Overview['tips']): ReactNode {
 
 export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
   const overview = usePageView('overview', initial);
-  const { problems, notes, blindSpots, totals, isReading } = overview;
+  const { problems, notes, muted, blindSpots, totals, isReading } = overview;
   const showCluster = totals.clusters.length > 1;
   return (
     <>
@@ -84,6 +84,11 @@ export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
       {notes.total > 0 && (
         <Section title="Worth knowing" total={notes.total}>
           <ProblemList problems={notes.items} total={notes.total} showCluster={showCluster} />
+        </Section>
+      )}
+      {muted.total > 0 && (
+        <Section title="Muted" total={muted.total}>
+          <ProblemList problems={muted.items} total={muted.total} showCluster={showCluster} />
         </Section>
       )}
       <Tips {...overview.tips} />

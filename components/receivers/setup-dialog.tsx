@@ -3,7 +3,7 @@ import { useView } from '@/components/live/use-view';
 import { buttonStyle } from '@/components/ui/button-style';
 import { Command } from '@/components/ui/command';
 import { Modal } from '@/components/ui/modal';
-import { SELECT_STYLE } from '@/components/ui/select-style';
+import { SELECT_STYLE } from '@/components/ui/field-style';
 import { Snippet } from '@/components/ui/snippet';
 import type { ReceiverSetup, SourceAddress } from '@/lib/views/coverage';
 

@@ -10,6 +10,7 @@ import { ThemeToggle } from './theme-toggle';
 
 const PAGES = [
   { href: '/', label: 'Overview' },
+  { href: '/incidents', label: 'Incidents' },
   { href: '/controllers', label: 'Controllers' },
   { href: '/advice', label: 'Advice' },
   { href: '/receivers', label: 'Receivers' },
@@ -26,6 +27,19 @@ function Badge({ title, children }: { title: string; children: string }): ReactN
     >
       {children}
     </span>
+  );
+}
+
+function Tally({ amount, of }: { amount: number; of: string }): ReactNode {
+  return (
+    amount > 0 && (
+      <span
+        title={count(amount, of)}
+        className="rounded-full bg-sunken px-1.5 text-xs text-soft tabular-nums"
+      >
+        {amount}
+      </span>
+    )
   );
 }
 
@@ -60,14 +74,8 @@ export function Header({ shell }: { shell: Shell }): ReactNode {
               )}
             >
               {label}
-              {href === '/status' && shell.blindSpots > 0 && (
-                <span
-                  title={count(shell.blindSpots, 'blind spot')}
-                  className="rounded-full bg-sunken px-1.5 text-xs text-soft tabular-nums"
-                >
-                  {shell.blindSpots}
-                </span>
-              )}
+              {href === '/incidents' && <Tally amount={shell.openIncidents} of="open incident" />}
+              {href === '/status' && <Tally amount={shell.blindSpots} of="blind spot" />}
             </Link>
           ))}
         </nav>

@@ -7,6 +7,7 @@ import { Age, OptionalAge } from '@/components/live/clock';
 import { usePageView } from '@/components/live/use-view';
 import { HealthLabel } from '@/components/ui/health';
 import { Facts, PageTitle, Section } from '@/components/ui/section';
+import type { Health } from '@/lib/views/levels';
 import type { ClusterStatus, StatusPage } from '@/lib/views/status';
 import { SourceTable } from './source-table';
 
@@ -51,8 +52,38 @@ function ClusterSection({
   );
 }
 
+function ChatSection({
+  host,
+  waiting,
+  dropped,
+  sentAt,
+  error,
+}: NonNullable<StatusPage['chat']>): ReactNode {
+  const health: Health = error
+    ? { level: 'critical', label: 'Failing' }
+    : sentAt
+      ? { level: 'healthy', label: 'Delivering' }
+      : { level: 'pending', label: 'Nothing sent yet' };
+  return (
+    <Section title="Chat webhook">
+      <div className="card">
+        <Facts
+          facts={[
+            ['State', <HealthLabel key="state" {...health} />],
+            ['Host', host],
+            ['Last delivered', <OptionalAge key="sent" at={sentAt} otherwise="Not this week" />],
+            ['Waiting', waiting],
+            ['Given up this week', dropped],
+          ]}
+        />
+        {error && <p className="border-t px-4 py-3 text-sm wrap-anywhere text-soft">{error}.</p>}
+      </div>
+    </Section>
+  );
+}
+
 export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
-  const { clusters, server, history } = usePageView('status', initial);
+  const { clusters, server, history, chat } = usePageView('status', initial);
   const saving = history.error ? (
     <HealthLabel level="critical" label="Not saving" />
   ) : (
@@ -70,6 +101,7 @@ export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
       {clusters.map((cluster) => (
         <ClusterSection key={cluster.name} {...cluster} />
       ))}
+      {chat && <ChatSection {...chat} />}
       <Section title="Tagtrail">
         <div className="card">
           <Facts

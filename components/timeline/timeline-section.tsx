@@ -24,11 +24,12 @@ const LABEL =
 export function TimelineSection({
   timeline,
   charts,
-}: Pick<AutomationPage, 'timeline' | 'charts'>): ReactNode {
+  isFitted,
+}: Pick<AutomationPage, 'timeline' | 'charts'> & { isFitted?: boolean }): ReactNode {
   const { items, total, recordedFrom } = timeline;
   const hasGaps = recordedFrom > timeline.from || items.some(({ type }) => type === 'gap');
   return (
-    <Section title="Timeline" aside={<RangeControls shown={timeline} />}>
+    <Section title="Timeline" aside={<RangeControls shown={timeline} isFitted={isFitted} />}>
       <div className="space-y-2 card py-3">
         <SharedCursor>
           <Plot {...timeline} label={LABEL} className="h-62">

@@ -18,6 +18,10 @@ export function refused(outcome: 'denied' | 'error', detail: string): Progress {
   return { outcome, detail, following: null };
 }
 
+export function done(detail: string): Progress {
+  return { outcome: 'succeeded', detail, following: null };
+}
+
 export function missing(target: ObjectKey): Progress {
   return refused('denied', `There is no ${target.kind} ${keyOf(target)} on ${target.cluster}.`);
 }

@@ -1,7 +1,7 @@
 // With no sign-in, the browser's own user is the only one. These checks keep other sites from
 // reading pages through DNS rebinding, or clicking buttons through a cross-site request.
 
-const UNGUARDED_PATHS = ['/healthz', '/readyz'];
+const UNGUARDED_PATHS = ['/healthz', '/readyz', '/metrics'];
 
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
@@ -40,7 +40,7 @@ export function securityHeaders(nonce: string, isDevelopment: boolean): Record<s
     `script-src 'self' 'nonce-${nonce}' 'strict-dynamic'${isDevelopment ? " 'unsafe-eval'" : ''}`,
     // Recharts and Radix position things with style attributes.
     "style-src 'self' 'unsafe-inline'",
-    "img-src 'self'",
+    "img-src 'self' data:",
     "font-src 'self'",
     "connect-src 'self'",
     "form-action 'self'",

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isLoopback } from '@/lib/auth/request-guard';
+import { isWebAddress } from '@/lib/runtime/config-file';
 import { DAY, HOUR, parseDuration } from '@/lib/text/time';
 import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
 import { oneOf, parsedBy, toggle } from './options';
@@ -36,6 +37,12 @@ export const SERVE = {
     { flags: '--auto-restart', help: 'restart an image controller that is confirmed to hang' },
     { flags: '--base-url <origin>', help: 'the address that a proxy serves Tagtrail at' },
     {
+      flags: '--slack-webhook-url <url>',
+      help: 'send incidents to this Slack-compatible webhook',
+      isSecret: true,
+    },
+    { flags: '--public-links', help: 'let people share links that open without signing in' },
+    {
       flags: '--auth <mode>',
       help: "local: loopback only, acting as the kubeconfig's user (default)",
     },
@@ -58,6 +65,8 @@ export const SERVE = {
     ).default(30 * DAY),
     readOnly: toggle,
     autoRestart: toggle,
+    publicLinks: toggle,
+    slackWebhookUrl: z.string().refine(isWebAddress, 'expected an http or https URL').optional(),
     baseUrl: parsedBy(
       parseOrigin,
       'an origin with no path, such as https://tagtrail.example.com',

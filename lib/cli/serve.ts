@@ -46,6 +46,10 @@ export async function serve(
   const log = createLog(process.stdout);
   const real = realConnections(options);
   const isDemo = real.length === 0;
+  if (isDemo && !options.demo && options.slackWebhookUrl)
+    throw new InputError(
+      'There is no cluster to send incidents about. Pass --demo to send those of the demo.',
+    );
   const store = new Store(isDemo ? IN_MEMORY : databaseFile(options.dataDir));
   if (isDemo) {
     log.info(
@@ -54,9 +58,17 @@ export async function serve(
   }
   for (const connection of real) log.info(describe(connection));
 
-  const { readOnly, autoRestart, retention, host, port, baseUrl = null } = options;
+  const { readOnly, autoRestart, retention, publicLinks, host, port, baseUrl = null } = options;
   const runtime = new Runtime(
-    { ...install, isDemo, readOnly, autoRestart, retention },
+    {
+      ...install,
+      isDemo,
+      readOnly,
+      autoRestart,
+      retention,
+      publicLinks,
+      chatUrl: options.slackWebhookUrl,
+    },
     store,
     isDemo ? [await startDemo(store)] : real,
     log,
@@ -64,8 +76,9 @@ export async function serve(
   setRuntime(runtime);
   const isDevelopment = process.env.NODE_ENV === 'development';
   const server = await startWebServer({ root: install.root, host, port, baseUrl, isDevelopment });
-  runtime.start();
   const address = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  runtime.origin = baseUrl ?? address;
+  runtime.start();
   log.info(`Tagtrail is at ${address}${readOnly ? ' (read-only)' : ''}`);
 
   await new Promise((stop) => process.once('SIGTERM', stop).once('SIGINT', stop));

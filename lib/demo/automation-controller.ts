@@ -33,10 +33,6 @@ export class AutomationController {
     private readonly onPush: (commit: string) => void,
   ) {}
 
-  get hasHungRun(): boolean {
-    return [...this.items.values()].some(({ release }) => release !== null);
-  }
-
   add(ref: Ref): void {
     this.items.set(ref.namespace, {
       ref,

@@ -7,7 +7,10 @@ import { identity } from '@/lib/flux/parse/common';
 import { parseDump } from '@/lib/goroutines/parse-dump';
 import type { Action } from '@/lib/history/entry';
 import { parseLogLine } from '@/lib/logs/log-line';
+import { automationFailing } from '@/lib/rules/automation-failing';
 import { automationStalled } from '@/lib/rules/automation-stalled';
+import { policyFailing } from '@/lib/rules/policy-failing';
+import { scanFailing } from '@/lib/rules/scan-failing';
 import { Judge } from '@/lib/runtime/judge';
 import type { Connection } from '@/lib/runtime/monitor';
 import type { Store } from '@/lib/store/store';
@@ -15,7 +18,7 @@ import { DAY, HOUR, MINUTE } from '@/lib/text/time';
 import { DemoApi } from './demo-api';
 import { DemoMetrics } from './demo-metrics';
 import { FluxInstall } from './flux-install';
-import { planPastActions, type PastAction } from './past-actions';
+import { addPastNote, PAST_NOTES, planPastActions, type PastAction } from './past-actions';
 import { beginStory } from './story';
 import { World } from './world';
 
@@ -73,7 +76,12 @@ async function playThePast(
     judgedAt = world.now;
     flux.pods.renewLeases();
     for (const sink of sinks.values()) sink.alive(world.now);
-    judge.judge(world.now, undefined, [automationStalled]);
+    judge.judge(world.now, undefined, [
+      automationStalled,
+      automationFailing,
+      scanFailing,
+      policyFailing,
+    ]);
   };
   planPastActions(world, flux, present, ({ outcome, detail, evidence, ...action }) => {
     catchUp();
@@ -83,10 +91,19 @@ async function playThePast(
     judge.recorder.noteControllerAction({ ...action, id });
     saving.push(keepEvidence(store, { ...action, id }, evidence));
   });
+  for (const { age, code, text } of PAST_NOTES) {
+    world.at(present - age, () => {
+      catchUp();
+      addPastNote(store, judge.incidents.recent, code, text, world.now);
+    });
+  }
   while (world.now < present) {
     world.advanceTo(Math.min(world.now + STEP, present));
-    // Judging is needed only to find stalls, so quiet hours are recorded in bulk.
-    if (flux.automations.hasHungRun || world.now - judgedAt >= 6 * HOUR) catchUp();
+    // Judging is needed only around faults, so quiet hours are recorded in bulk.
+    const isTroubled =
+      flux.automations.faults.size > 0 ||
+      judge.incidents.recent.some(({ resolvedAt }) => resolvedAt === null);
+    if (isTroubled || world.now - judgedAt >= 6 * HOUR) catchUp();
   }
   // The live watch takes over once the server is up, and the simulation misses nothing meanwhile.
   judge.recorder.markWatched(null, present + MINUTE);

@@ -8,7 +8,9 @@ import {
   type ControllerName,
 } from '@/lib/flux/kinds';
 import type { Fields } from '@/lib/flux/parse/fields';
+import type { Incident } from '@/lib/incidents/incident';
 import type { AuditRecord } from '@/lib/store/audit-store';
+import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
 import { automationOf, type FluxInstall } from './flux-install';
 import { dumpOf, logOf } from './pod-output';
@@ -118,4 +120,37 @@ export function planPastActions(
       flux.reconcile(KIND, ref);
     });
   }
+}
+
+export const PAST_NOTES = [
+  {
+    age: 2 * DAY + 10 * MINUTE,
+    code: 'automation-stalled',
+    text: 'Reconcile gets no answer, and the Git host reports no trouble. Restarting the controller.',
+  },
+  {
+    age: HOUR,
+    code: 'automation-failing',
+    text: 'The deploy key was replaced this morning, without write access. Asked for a new one.',
+  },
+];
+
+/** Acknowledges the open incident that has a finding of this code, and leaves a note on it. */
+export function addPastNote(
+  store: Store,
+  incidents: readonly Incident[],
+  code: string,
+  text: string,
+  at: number,
+): void {
+  const incident = incidents.find(
+    ({ resolvedAt, members }) => resolvedAt === null && members[0]?.finding.code === code,
+  );
+  if (!incident) return;
+  incident.acknowledged = { by: ACTOR, at };
+  incident.log.push(
+    { at, actor: ACTOR, type: 'acknowledged', text: '' },
+    { at, actor: ACTOR, type: 'note', text },
+  );
+  store.incidents.put(incident);
 }

@@ -62,7 +62,7 @@ export function evaluate(context: Context, rules: readonly Rule[] = RULES): Eval
 
 const RULE_ORDER = new Map(RULES.map(({ code }, index) => [code, index]));
 
-function worstFirst(a: Finding, b: Finding): number {
+export function worstFirst(a: Finding, b: Finding): number {
   const place = ({ object }: Finding): string => `${object.cluster}/${idOf(object)}`;
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||

@@ -28,7 +28,7 @@ function faultVerdict(receiver: Receiver, { id, problem, evidence, fix }: Fault)
 
 function uncoveredVerdict(context: Context, source: Source): Verdict {
   const { snapshot } = context;
-  const { receiver } = coverageOf(context, source);
+  const { receiver, isWayBlocked } = coverageOf(context, source);
   const [, sender] = senderOf(source);
   const { manifest, makeToken } = setupFor(snapshot, source, sender);
   const wait =
@@ -52,11 +52,13 @@ function uncoveredVerdict(context: Context, source: Source): Verdict {
     summary: `${capitalise(FLUX_KINDS[source.kind].noun)} ${keyOf(source)} has no working Receiver, so a push waits ${wait} to be noticed.`,
     since: null,
     evidence,
-    fix: {
-      text: `${receiver ? 'Repair that Receiver, or add this one' : 'Add this Receiver'} and make its token. Its sender (${sender.label}) is a guess from the host; the Receivers page has others, and the steps at each.`,
-      command: makeToken,
-      manifests: [manifest],
-    },
+    fix: isWayBlocked
+      ? { text: 'Repair the way to that Receiver. A new one would get no webhooks either.' }
+      : {
+          text: `${receiver ? 'Repair that Receiver, or add this one' : 'Add this Receiver'} and make its token. Its sender (${sender.label}) is a guess from the host; the Receivers page has others, and the steps at each.`,
+          command: makeToken,
+          manifests: [manifest],
+        },
   };
 }
 

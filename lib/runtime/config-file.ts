@@ -8,7 +8,7 @@ import { InputError } from '@/lib/text/input-error';
 import { messageOf } from '@/lib/text/words';
 import { parseYaml } from '@/lib/text/yaml';
 
-function isWebAddress(text: string): boolean {
+export function isWebAddress(text: string): boolean {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return false;
   const { username, password } = new URL(text);
   return !/%(?![0-9a-f]{2})/i.test(username + password);

@@ -2,6 +2,7 @@
 import type { Logger } from 'pino';
 import { followActions } from '@/lib/actions/follow';
 import type { Recorder } from '@/lib/history/recorder';
+import type { IncidentTracker } from '@/lib/incidents/tracker';
 import type { KubeApi } from '@/lib/kube/api';
 import { Reader } from '@/lib/kube/reader';
 import { Collector } from '@/lib/metrics/collector';
@@ -35,6 +36,7 @@ export class Monitor {
   readonly name: string;
   readonly slug: string;
   readonly recorder: Recorder;
+  readonly incidents: IncidentTracker;
   readonly collector: Collector | null;
   /** The cluster as last judged. Pages read this and nothing else of it. */
   current: Judgement;
@@ -58,6 +60,7 @@ export class Monitor {
       this.batch ??= setTimeout(() => this.refresh(), BATCH_DELAY);
     });
     this.recorder = this.judge.recorder;
+    this.incidents = this.judge.incidents;
     this.collector =
       metrics &&
       new Collector(metrics, services.store, () => {
@@ -123,7 +126,8 @@ export class Monitor {
       this.current.blindSpots,
       this.recorder.error,
     ]);
-    if (hasNews || hasProgress || shown !== this.shown) this.services.announce();
+    if (hasNews || this.judge.hasIncidentNews || hasProgress || shown !== this.shown)
+      this.services.announce();
     this.shown = shown;
   }
 

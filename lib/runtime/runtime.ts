@@ -1,7 +1,9 @@
 import type { Logger } from 'pino';
 import { AutoRestarter } from '@/lib/actions/auto-restart';
+import { EvidenceKeeper } from '@/lib/actions/keep-evidence';
 import type { Store } from '@/lib/store/store';
 import { HOUR } from '@/lib/text/time';
+import { Chat } from './chat';
 import { Monitor, type Connection } from './monitor';
 
 export type Settings = {
@@ -11,6 +13,8 @@ export type Settings = {
   retention: number;
   version: string;
   root: string;
+  publicLinks?: boolean;
+  chatUrl?: string;
 };
 
 /** Everything that lives as long as the server does. */
@@ -18,6 +22,9 @@ export class Runtime {
   readonly clusters: readonly Monitor[];
   /** Empty without `--auto-restart`. */
   readonly restarters = new Map<Monitor, AutoRestarter>();
+  readonly chat: Chat | null;
+  /** Where people reach this server, for links that leave it. */
+  origin = '';
   readonly startedAt = Date.now();
   private readonly listeners = new Set<() => void>();
   private pruner: NodeJS.Timeout | undefined;
@@ -28,11 +35,16 @@ export class Runtime {
     connections: readonly Connection[],
     readonly log: Logger,
   ) {
+    const keeper = new EvidenceKeeper(this);
+    this.chat = settings.chatUrl ? new Chat(this, settings.chatUrl) : null;
     const services = {
       store,
       log,
       announce: () => this.announce(),
-      onTick: (monitor: Monitor) => void this.restarters.get(monitor)?.tick(),
+      onTick: (monitor: Monitor) => {
+        void keeper.tick(monitor);
+        void this.restarters.get(monitor)?.tick();
+      },
     };
     this.clusters = connections.map((connection) => new Monitor(connection, services));
     for (const monitor of settings.autoRestart ? this.clusters : [])
@@ -48,10 +60,12 @@ export class Runtime {
     this.prune();
     this.pruner = setInterval(() => this.prune(), HOUR);
     for (const cluster of this.clusters) cluster.start();
+    this.chat?.start();
   }
 
   stop(): void {
     clearInterval(this.pruner);
+    this.chat?.stop();
     for (const cluster of this.clusters) cluster.stop();
     this.store.close();
   }

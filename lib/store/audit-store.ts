@@ -5,6 +5,10 @@ export type ActionName = 'reconcile' | 'suspend' | 'resume';
 /** `give-up` records that `--auto-restart` has stopped trying. */
 export type ControllerActionName = 'restart' | 'capture' | 'give-up';
 
+/** These change only what Tagtrail itself keeps. */
+export type OwnActionName =
+  'acknowledge' | 'note' | 'close' | 'mute' | 'unmute' | 'share' | 'revoke';
+
 /**
  * `pending`: not yet sent. `denied`: Tagtrail or the cluster refused. `error`: the request did not
  * get through. `failed`: Flux ran, and failed.
@@ -36,7 +40,7 @@ export type AuditRecord = ObjectKey & {
   id: number;
   at: number;
   actor: string;
-  action: ActionName | ControllerActionName;
+  action: ActionName | ControllerActionName | OwnActionName;
   reason: string | null;
   outcome: Outcome;
   detail: string;
@@ -111,6 +115,12 @@ export class AuditStore {
   following(cluster: string): AuditRecord[] {
     return this.sql<Row>(`${SELECT} WHERE cluster = ? AND following IS NOT NULL`)
       .all(cluster)
+      .map(toRecord);
+  }
+
+  between(cluster: string, from: number, to: number): AuditRecord[] {
+    return this.sql<Row>(`${SELECT} WHERE cluster = ? AND at BETWEEN ? AND ? ORDER BY id`)
+      .all(cluster, from, to)
       .map(toRecord);
   }
 

@@ -12,7 +12,7 @@ export type Capture = ControllerKey & {
   at: number;
   pod: string;
   actor: string;
-  occasion: 'capture' | 'restart';
+  occasion: 'capture' | 'restart' | 'incident';
   summary: string;
 };
 
@@ -52,6 +52,12 @@ export class CaptureStore {
     return this.sql<Capture>(
       `SELECT ${COLUMNS} FROM captures WHERE cluster = ? AND namespace = ? AND name = ? ORDER BY id DESC LIMIT ?`,
     ).all(cluster, namespace, name, limit);
+  }
+
+  between({ cluster, namespace, name }: ControllerKey, from: number, to: number): Capture[] {
+    return this.sql<Capture>(
+      `SELECT ${COLUMNS} FROM captures WHERE cluster = ? AND namespace = ? AND name = ? AND at BETWEEN ? AND ? ORDER BY id DESC`,
+    ).all(cluster, namespace, name, from, to);
   }
 
   prune(before: number): void {

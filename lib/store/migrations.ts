@@ -99,4 +99,50 @@ export const MIGRATIONS: readonly string[] = [
 
   UPDATE objects SET track = json_set(track, '$.scanBeganAt', NULL, '$.scanTimes', json('[]')) WHERE track IS NOT NULL;
   `,
+  `
+  CREATE TABLE incidents (
+    id TEXT PRIMARY KEY,
+    cluster TEXT NOT NULL,
+    opened_at INTEGER NOT NULL,
+    resolved_at INTEGER,
+    namespaces TEXT NOT NULL,
+    document TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE mutes (
+    cluster TEXT NOT NULL,
+    finding TEXT NOT NULL,
+    until INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    PRIMARY KEY (cluster, finding)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE shares (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash TEXT NOT NULL UNIQUE,
+    at INTEGER NOT NULL,
+    expires_at INTEGER NOT NULL,
+    actor TEXT NOT NULL,
+    cluster TEXT NOT NULL,
+    namespaces TEXT NOT NULL,
+    is_public INTEGER NOT NULL,
+    about TEXT NOT NULL,
+    title TEXT NOT NULL,
+    live_path TEXT NOT NULL,
+    document TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    at INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    attempts INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    error TEXT
+  ) STRICT;
+
+  CREATE INDEX audit_by_time ON audit (cluster, at);
+  `,
 ];

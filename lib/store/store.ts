@@ -1,9 +1,13 @@
 import type { Database } from 'better-sqlite3';
+import { DAY } from '@/lib/text/time';
 import { AuditStore } from './audit-store';
 import { CaptureStore } from './capture-store';
 import { openDatabase } from './database';
 import { HistoryStore } from './history-store';
+import { IncidentStore } from './incident-store';
+import { OutboxStore } from './outbox-store';
 import { SeriesStore } from './series-store';
+import { ShareStore } from './share-store';
 import { statementsOf } from './statements';
 
 export class Store {
@@ -11,6 +15,9 @@ export class Store {
   readonly audit: AuditStore;
   readonly series: SeriesStore;
   readonly captures: CaptureStore;
+  readonly incidents: IncidentStore;
+  readonly shares: ShareStore;
+  readonly outbox: OutboxStore;
   private readonly database: Database;
 
   constructor(readonly file: string) {
@@ -20,6 +27,9 @@ export class Store {
     this.audit = new AuditStore(sql, (write) => this.durably(write));
     this.series = new SeriesStore(sql);
     this.captures = new CaptureStore(sql);
+    this.incidents = new IncidentStore(sql);
+    this.shares = new ShareStore(sql, (write) => this.durably(write));
+    this.outbox = new OutboxStore(sql);
     this.audit.markInterrupted();
   }
 
@@ -32,12 +42,15 @@ export class Store {
     this.database.transaction(write)();
   }
 
-  /** Drops what is older than the retention. The audit log is kept whole. */
+  /** Drops what is older than the retention. Incidents and the audit log are kept whole. */
   prune(now: number, retention: number): void {
     this.transaction(() => {
       this.history.prune(Math.round(now - retention));
       this.captures.prune(now - retention);
       this.series.prune(now, retention);
+      this.incidents.prune(now);
+      this.shares.prune(now);
+      this.outbox.prune(now - 7 * DAY);
     });
     this.database.pragma('incremental_vacuum');
   }
@@ -47,7 +60,7 @@ export class Store {
   }
 
   /** History may lose its last moments to a power cut, but the record of a write may not. */
-  private durably<T>(write: () => T): T {
+  durably<T>(write: () => T): T {
     this.database.pragma('synchronous = FULL');
     try {
       return write();

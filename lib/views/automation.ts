@@ -25,9 +25,9 @@ import { rangeOf } from './time-range';
 import {
   entriesOf,
   locateAutomation,
-  toTimelineItem,
+  timelineOf,
   type AutomationAddress,
-  type TimelineItem,
+  type Timeline,
 } from './timeline';
 import {
   listPageOf,
@@ -66,14 +66,7 @@ export type AutomationDetail = AutomationItem & {
 export type AutomationPage = AutomationAddress & {
   /** `unseen`: the cluster cannot be read, so it may well exist. */
   detail: AutomationDetail | 'deleted' | 'unseen';
-  /** Before `recordedFrom` Tagtrail had not begun to watch, or has pruned what it saw. */
-  timeline: {
-    from: number;
-    to: number;
-    recordedFrom: number;
-    items: TimelineItem[];
-    total: number;
-  };
+  timeline: Timeline;
   charts: Chart[];
 };
 
@@ -203,16 +196,12 @@ export function automationView(
   const { page } = parseQuery(pageQuery, query);
   const now = monitor.connection.api.now();
   const { from, to } = rangeOf(query, now);
-  const { items, total } = entriesOf(viewer, monitor, address, {
+  const entries = entriesOf(viewer, monitor, address, {
     from,
     to,
     limit: MOST_ENTRIES,
     offset: 0,
   });
-
-  const { store, settings } = viewer.runtime;
-  const firstWatched = store.history.watched(monitor.name, address.namespace)?.from ?? now;
-  const recordedFrom = Math.max(firstWatched, now - settings.retention);
 
   const automation = find(snapshot, 'ImageUpdateAutomation', address);
   const absence = isLive(snapshot, { kind: 'ImageUpdateAutomation', namespace: address.namespace })
@@ -223,7 +212,7 @@ export function automationView(
     namespace: address.namespace,
     name: address.name,
     detail: automation ? detailOf(viewer, monitor, automation, page) : absence,
-    timeline: { from, to, recordedFrom, items: items.map(toTimelineItem), total },
+    timeline: timelineOf(viewer, { ...address, cluster: monitor.name }, { from, to }, entries),
     charts: automation ? automationCharts(viewer, monitor, automation, { from, to }) : [],
   };
 }

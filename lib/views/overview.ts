@@ -32,6 +32,7 @@ export type Overview = {
   /** Warnings and worse, then what is only worth knowing. */
   problems: { items: Problem[]; total: number };
   notes: { items: Problem[]; total: number };
+  muted: { items: Problem[]; total: number };
   /** How many settings could be better, and how many sources have no webhook. */
   tips: { advised: number; polling: number };
   blindSpots: BlindSpot[];
@@ -54,7 +55,9 @@ export function overviewView(viewer: Viewer, query: Query): Overview {
   const { q, health, sort, page } = parseQuery(overviewQuery, query);
   const text = q.trim().toLowerCase();
   const clusters = visibleClusters(viewer);
-  const report = reportView(viewer);
+  const whole = reportView(viewer);
+  const muted = whole.findings.filter((finding) => finding.muted);
+  const report = { ...whole, findings: whole.findings.filter((finding) => !finding.muted) };
   const tips = report.findings.filter(isTip);
   const automations = visibleObjects(viewer, 'ImageUpdateAutomation').map(rate);
   const apps = visibleObjects(viewer, 'ImagePolicy').length;
@@ -79,7 +82,7 @@ export function overviewView(viewer: Viewer, query: Query): Overview {
   return {
     verdict: verdictOf(
       viewer,
-      report,
+      whole,
       automations.map((rated) => rated.health),
       apps,
     ),
@@ -89,6 +92,7 @@ export function overviewView(viewer: Viewer, query: Query): Overview {
     notes: grouped(
       report.findings.filter((finding) => finding.severity === 'info' && !isTip(finding)),
     ),
+    muted: grouped(muted),
     tips: {
       advised: tips.filter(({ code }) => code !== 'receiver-setup').length,
       polling: tips.filter(({ cause }) => cause === 'source-uncovered').length,

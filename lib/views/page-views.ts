@@ -6,11 +6,14 @@ import { automationView } from './automation';
 import { automationLogView } from './automation-log';
 import { controllersView } from './controllers';
 import { receiverSetupView } from './coverage';
+import { incidentView } from './incident';
+import { incidentsPageView } from './incidents';
 import { objectsView } from './objects';
 import { overviewView } from './overview';
 import { receiversView } from './receivers';
 import { searchView } from './search';
 import { shellView } from './shell';
+import { sharePreviewView, snapshotFileView } from './snapshot-files';
 import { statusView } from './status';
 import { parseQuery, ViewError, type Query, type Viewer } from './viewer';
 
@@ -22,6 +25,11 @@ const PAGE_VIEWS = {
   automation: (viewer: Viewer, query: Query) =>
     automationView(viewer, parseQuery(addressQuery, query), query),
   log: (viewer: Viewer, query: Query) => automationLogView(viewer, parseQuery(addressQuery, query)),
+  incidents: incidentsPageView,
+  incident: (viewer: Viewer, query: Query) =>
+    incidentView(viewer, parseQuery(z.object({ id: z.string() }), query).id, query),
+  share: sharePreviewView,
+  snapshot: snapshotFileView,
   controllers: controllersView,
   advice: adviceView,
   patches: advicePatchesView,

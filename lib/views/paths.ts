@@ -21,3 +21,7 @@ export function capturePath(id: number): string {
 export function receiversPath({ namespace, name }: Pick<Subject, 'namespace' | 'name'>): string {
   return `/receivers?${new URLSearchParams({ q: `${namespace}/${name}` }).toString()}`;
 }
+
+export function incidentPath(id: string): string {
+  return `/incidents/${id}`;
+}

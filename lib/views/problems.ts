@@ -1,24 +1,25 @@
 // One cause, one problem: findings that share a cause are shown together.
-import { appsBehind, automationsNear } from '@/lib/flux/chain';
+import { automationsNear } from '@/lib/flux/chain';
 import { controllerOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
 import { registryOf } from '@/lib/flux/hosts';
-import { isFluxKind } from '@/lib/flux/kinds';
+
 import { idOf, type Controller, type FluxObject } from '@/lib/flux/model';
 import { find } from '@/lib/flux/snapshot';
-import { affectedBy } from '@/lib/rules/controller-down';
+
 import type { Finding, Fix } from '@/lib/rules/finding';
-import { outagesOf } from '@/lib/rules/outages';
+import { appsHeldUpBy, objectOf } from '@/lib/rules/impact';
 
 import { isAdvisory } from '@/lib/rules/registry';
 import type { Monitor } from '@/lib/runtime/monitor';
+import { slugOf } from '@/lib/runtime/slug';
 import { formatYaml } from '@/lib/text/yaml';
 import { controllerControlsOf, type ControllerControls } from './controller-controls';
 import { controlsOf, type Controls } from './controls';
-import { pathOf, receiversPath } from './paths';
+import { incidentPath, pathOf, receiversPath } from './paths';
 import { clusterNamed, type Viewer } from './viewer';
 
-const MEMBERS_SHOWN = 8;
+export const MEMBERS_SHOWN = 8;
 
 export type ProblemMember = {
   finding: Finding;
@@ -30,6 +31,9 @@ export type ProblemMember = {
   action: 'reconcile' | 'resume' | null;
   /** Set when what helps is a restart of its controller. */
   restart: ControllerControls | null;
+  /** False for a finding of the past. */
+  isCurrent: boolean;
+  incidentHref: string | null;
 };
 
 export type Problem = {
@@ -39,38 +43,17 @@ export type Problem = {
   apps: number;
 };
 
-function objectOf(
-  monitor: Monitor,
-  { object: { kind, namespace, name } }: Finding,
-): FluxObject | null {
-  return isFluxKind(kind)
-    ? find(monitor.current.snapshot, kind, { namespace: namespace ?? '', name })
-    : null;
-}
-
 /** What has a page of its own, and would crowd out the faults on any other. */
 export function isTip(finding: Finding): boolean {
   return finding.severity === 'info' && (isAdvisory(finding) || finding.code === 'receiver-setup');
 }
 
-/** Polling goes on behind a broken Receiver, and which apps a HelmRelease deploys is not known. */
-function holdsUpApps(finding: Finding): boolean {
-  return !isAdvisory(finding) && !['receiver-setup', 'helm-release-stuck'].includes(finding.code);
-}
-
 /** The ids of the apps that findings hold up. */
 export function appsHeldUp(viewer: Viewer, findings: readonly Finding[]): Set<string> {
   const apps = new Set<string>();
-  for (const finding of findings.filter(holdsUpApps)) {
+  for (const finding of findings) {
     const monitor = clusterNamed(viewer, finding.object.cluster);
-    const { snapshot } = monitor.current;
-    const outage = outagesOf(monitor.current).find(
-      ({ subject }) => idOf(subject) === idOf(finding.object),
-    );
-    const objects = outage
-      ? affectedBy(snapshot, outage)
-      : [objectOf(monitor, finding) ?? []].flat();
-    for (const app of objects.flatMap((object) => appsBehind(snapshot, object))) {
+    for (const app of appsHeldUpBy(monitor.current, finding)) {
       if (viewer.caller.sees(monitor.name, app.namespace)) apps.add(`${monitor.name}/${idOf(app)}`);
     }
   }
@@ -110,12 +93,16 @@ function yamlOf({ patch, manifests }: Fix): string | null {
   return (manifests ?? (patch && [patch]))?.map(formatYaml).join('---\n') ?? null;
 }
 
-function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
+export function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
   const monitor = clusterNamed(viewer, finding.object.cluster);
-  const object = objectOf(monitor, finding);
+  const object = objectOf(monitor.current.snapshot, finding);
   const controls = object && controlsOf(viewer, { monitor, object });
   const near = object ? automationsNear(monitor.current.snapshot, object) : [];
   const automation = near.find(({ namespace }) => viewer.caller.sees(monitor.name, namespace));
+  const incident = monitor.incidents.recent.findLast(
+    ({ resolvedAt, members }) =>
+      resolvedAt === null && members.some((member) => member.finding.id === finding.id),
+  );
   const hung = hungController(monitor, finding, object);
   const isRestartable = hung && viewer.caller.sees(monitor.name, hung.namespace);
   return {
@@ -125,12 +112,28 @@ function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
     restart: isRestartable ? controllerControlsOf(viewer, monitor, hung) : null,
     controls,
     action: helpfulAction(finding),
+    isCurrent: true,
+    incidentHref: incident ? incidentPath(incident.id) : null,
+  };
+}
+
+/** A finding as it was last seen, with nothing to act on. */
+export function pastMember(finding: Finding): ProblemMember {
+  return {
+    finding: { ...finding, since: null },
+    href: pathOf(slugOf(finding.object.cluster), finding.object),
+    yaml: null,
+    controls: null,
+    action: null,
+    restart: null,
+    isCurrent: false,
+    incidentHref: null,
   };
 }
 
 function causeKey(viewer: Viewer, finding: Finding): string {
   const { id, object, code, cause, severity, title } = finding;
-  const found = objectOf(clusterNamed(viewer, object.cluster), finding);
+  const found = objectOf(clusterNamed(viewer, object.cluster).current.snapshot, finding);
   // A sick controller's symptoms are one problem, unless a finding has others to explain.
   const explainsOthers = code === 'controller-down' || code === 'worker-stuck';
   if (object.kind === 'Deployment' && !explainsOthers) return `${object.cluster}|${idOf(object)}`;

@@ -4,7 +4,8 @@ import { unreachableBecause } from '@/lib/rules/blind-spots';
 import type { Monitor } from '@/lib/runtime/monitor';
 import { earliest, formatOptionalTime } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
-import { historyError } from './status';
+import { openIncidents } from './incidents';
+import { chatStatusOf, historyError } from './status';
 import { visibleClusters, type Viewer } from './viewer';
 
 /** `asOf` is the age of the data on show, when there is any. */
@@ -15,6 +16,7 @@ export type Shell = {
   isDemo: boolean;
   readOnly: boolean;
   blindSpots: number;
+  openIncidents: number;
   notices: Notice[];
 };
 
@@ -38,6 +40,7 @@ export function shellView(viewer: Viewer): Shell {
   const { runtime } = viewer;
   const clusters = visibleClusters(viewer);
   const error = historyError(viewer);
+  const chatError = chatStatusOf(viewer)?.error;
   return {
     now: runtime.now(),
     isDemo: runtime.settings.isDemo,
@@ -46,6 +49,7 @@ export function shellView(viewer: Viewer): Shell {
       (sum, { current, isReady }) => sum + (isReady ? current.blindSpots.length : 0),
       0,
     ),
+    openIncidents: openIncidents(viewer).length,
     notices: [
       ...clusters.flatMap((monitor) => staleNotice(monitor) ?? []),
       ...clusters.flatMap((monitor) =>
@@ -53,6 +57,9 @@ export function shellView(viewer: Viewer): Shell {
           .filter(({ namespace }) => viewer.caller.sees(monitor.name, namespace))
           .map(({ text }) => ({ text, asOf: null })),
       ),
+      ...(chatError
+        ? [{ text: `Chat messages are not getting through. ${chatError}.`, asOf: null }]
+        : []),
       ...(error ? [{ text: `History is not being saved: ${error}.`, asOf: null }] : []),
     ],
   };

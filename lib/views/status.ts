@@ -27,6 +27,13 @@ export type ClusterStatus = {
 export type StatusPage = {
   clusters: ClusterStatus[];
   server: { version: string; startedAt: string; readOnly: boolean; autoRestart: boolean };
+  chat: {
+    host: string;
+    waiting: number;
+    dropped: number;
+    sentAt: string | null;
+    error: string | null;
+  } | null;
   history: { file: string | null; bytes: number; retention: string; error: string | null };
 };
 
@@ -83,7 +90,17 @@ function clusterStatus({ caller }: Viewer, monitor: Monitor): ClusterStatus {
 }
 
 export function historyError(viewer: Viewer): string | null {
-  return visibleClusters(viewer).find(({ recorder }) => recorder.error)?.recorder.error ?? null;
+  return (
+    visibleClusters(viewer)
+      .map(({ recorder, incidents }) => recorder.error ?? incidents.error)
+      .find(Boolean) ?? null
+  );
+}
+
+export function chatStatusOf({ runtime: { chat, store } }: Viewer): StatusPage['chat'] {
+  if (!chat) return null;
+  const { sentAt, ...state } = store.outbox.state();
+  return { ...state, host: chat.courier.host, sentAt: formatOptionalTime(sentAt) };
 }
 
 export function statusView(viewer: Viewer): StatusPage {
@@ -96,6 +113,7 @@ export function statusView(viewer: Viewer): StatusPage {
       readOnly: settings.readOnly,
       autoRestart: settings.autoRestart,
     },
+    chat: chatStatusOf(viewer),
     history: {
       file: settings.isDemo ? null : store.file,
       bytes: store.size,

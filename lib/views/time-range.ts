@@ -6,15 +6,18 @@ import { timeQuery } from './timeline';
 import { parseQuery, type Query } from './viewer';
 
 const rangeQuery = z.object({
-  range: z.enum(RANGES).catch('24h'),
+  range: z.enum(RANGES).nullable().catch(null),
   from: timeQuery.nullable().catch(null),
   to: timeQuery.nullable().catch(null),
 });
 
 /** What a page's URL asks for: a zoom, or a length that ends now. */
-export function rangeOf(query: Query, now: number): TimeRange {
+export function rangeOf(
+  query: Query,
+  now: number,
+  otherwise: TimeRange = { from: now - DAY, to: now },
+): TimeRange {
   const { range, from, to } = parseQuery(rangeQuery, query);
-  return from !== null && to !== null
-    ? { from, to: Math.max(to, from + MINUTE) }
-    : { from: now - (parseDuration(range) ?? DAY), to: now };
+  if (from !== null && to !== null) return { from, to: Math.max(to, from + MINUTE) };
+  return range ? { from: now - (parseDuration(range) ?? DAY), to: now } : otherwise;
 }

@@ -50,6 +50,25 @@ export function toTimelineItem({
   };
 }
 
+/** Before `recordedFrom` Tagtrail had not begun to watch, or has pruned what it saw. */
+export type Timeline = TimeRange & Paged<TimelineItem> & { recordedFrom: number };
+
+export function timelineOf(
+  { runtime }: Viewer,
+  { cluster, namespace }: { cluster: string; namespace: string },
+  range: TimeRange,
+  { items, total }: Paged<Entry>,
+): Timeline {
+  const now = runtime.now();
+  const firstWatched = runtime.store.history.watched(cluster, namespace)?.from ?? now;
+  return {
+    ...range,
+    recordedFrom: Math.max(firstWatched, now - runtime.settings.retention),
+    items: items.map(toTimelineItem),
+    total,
+  };
+}
+
 export function entriesOf(
   { runtime, caller }: Viewer,
   monitor: Monitor,

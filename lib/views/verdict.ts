@@ -7,7 +7,8 @@ import { visibleClusters, type Viewer } from './viewer';
 
 export type Verdict = { level: Level; sentence: string };
 
-function troubleVerdict(viewer: Viewer, { findings }: Report, allApps: number): Verdict | null {
+function troubleVerdict(viewer: Viewer, report: Report, allApps: number): Verdict | null {
+  const findings = report.findings.filter(({ muted }) => !muted);
   const [worst] = findings;
   if (!worst || worst.severity === 'info') return null;
   const level = worst.severity;
@@ -74,5 +75,10 @@ export function verdictOf(
     return { level: 'pending', sentence: 'Reading the cluster…' };
   if (report.blindSpots.length > 0)
     return { level: 'unknown', sentence: 'No problems in what Tagtrail can see.' };
-  return calmVerdict(healths);
+  const muted = report.findings.filter(
+    (finding) => finding.muted && finding.severity !== 'info',
+  ).length;
+  return muted > 0
+    ? { level: 'suspended', sentence: `No problems but ${count(muted, 'muted finding')}.` }
+    : calmVerdict(healths);
 }

@@ -1,18 +1,14 @@
 // The views, and the demo that they are shown on.
-import { pino } from 'pino';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { reconcile } from '@/lib/actions/reconcile';
-import { localCaller } from '@/lib/auth/caller';
-import { startDemo } from '@/lib/demo/demo';
-import { Runtime } from '@/lib/runtime/runtime';
-import { IN_MEMORY } from '@/lib/store/database';
-import { Store } from '@/lib/store/store';
 import { DAY, formatTime, HOUR } from '@/lib/text/time';
 import { briefly, topicOf } from '@/tests/support/cases';
+import { demoViewer, seeingOnly } from '@/tests/support/demo';
 import { adviceView } from './advice';
 import { auditView } from './audit';
 import { automationView } from './automation';
 import { automationsView } from './automation-list';
+import { incidentsPageView, incidentsView } from './incidents';
 import { objectsView } from './objects';
 import { overviewView } from './overview';
 import { reportView } from './report';
@@ -24,21 +20,7 @@ const PAYMENTS = { cluster: 'demo', namespace: 'payments', name: 'images' };
 let viewer: Viewer;
 
 beforeAll(async () => {
-  const store = new Store(IN_MEMORY);
-  const connection = await startDemo(store);
-  const settings = {
-    isDemo: true,
-    readOnly: false,
-    autoRestart: false,
-    retention: 30 * DAY,
-    version: '0',
-    root: '.',
-  };
-  const runtime = new Runtime(settings, store, [connection], pino({ enabled: false }));
-  runtime.start();
-  viewer = { runtime, caller: localCaller([connection]) };
-  while (runtime.clusters[0]!.collector!.isStarting)
-    await new Promise((resolve) => setTimeout(resolve, 20));
+  viewer = await demoViewer();
 });
 afterAll(() => viewer.runtime.stop());
 
@@ -151,10 +133,7 @@ it('finds by image and by commit', () => {
 });
 
 it('shows a caller nothing of, and lets them do nothing in, a namespace they may not see', async () => {
-  const tenant: Viewer = {
-    ...viewer,
-    caller: { nameOn: () => 'tenant', sees: (_, namespace) => namespace !== 'payments' },
-  };
+  const tenant = seeingOnly(viewer, (namespace) => namespace !== 'payments');
   const target = { ...PAYMENTS, kind: 'ImageUpdateAutomation' };
   expect((await reconcile(tenant.runtime, tenant.caller, target)).error).toContain('There is no');
   const views = [
@@ -165,6 +144,8 @@ it('shows a caller nothing of, and lets them do nothing in, a namespace they may
     auditView,
     searchView,
     adviceView,
+    incidentsView,
+    incidentsPageView,
   ];
   for (const view of views) expect(JSON.stringify(view(viewer, {}))).toContain('payments');
   for (const view of views) expect(JSON.stringify(view(tenant, {}))).not.toContain('payments');

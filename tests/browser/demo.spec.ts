@@ -13,6 +13,7 @@ const PAGES = [
   `${PAYMENTS}?tab=log`,
   '/controllers',
   '/controllers/captures/2',
+  '/incidents',
   '/advice',
   '/receivers',
   '/objects',
@@ -37,7 +38,13 @@ for (const [colorScheme, width] of [
   }) => {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
-    for (const path of PAGES) {
+    const { items } = await served.json<{ items: { id: string }[] }>('/api/v1/incidents');
+    const { id } = items.at(-2)!;
+    for (const path of [
+      ...PAGES,
+      `/incidents/${id}`,
+      `/api/ui/snapshot?subject=incident&id=${id}`,
+    ]) {
       await page.goto(served.url + path);
       await expect(page.getByText('Demo', { exact: true })).toBeVisible();
       if (path.startsWith(PAYMENTS)) await expect(page.locator('[data-entry=stall]')).toBeVisible();

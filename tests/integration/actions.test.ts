@@ -15,6 +15,7 @@ import { auditView } from '@/lib/views/audit';
 import { TOKENS } from '../lab/api-server';
 import { Cluster } from '../lab/cluster';
 import { launch } from '../lab/processes';
+import { topicOf } from '../support/cases';
 import type { FluxVersion, Manifest } from '../support/manifests';
 
 const REQUEST = 'reconcile.fluxcd.io/requestedAt';
@@ -60,7 +61,10 @@ async function start({ readOnly = false, token = TOKENS.admin } = {}) {
   await expect.poll(() => runtime.clusters[0]!.isReady).toBe(true);
   const caller = localCaller(connections);
   const audit = () => auditView({ runtime, caller }, {}).items;
-  const codes = () => runtime.clusters[0]!.current.findings.map(({ code }) => code);
+  const codes = () =>
+    runtime.clusters[0]!.current.findings.filter((each) => topicOf(each) === 'faults').map(
+      ({ code }) => code,
+    );
   return { as: [runtime, caller] as const, runtime, audit, codes };
 }
 

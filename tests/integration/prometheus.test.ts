@@ -321,9 +321,10 @@ describe('reaching it', () => {
         .writeHead(status, status === 101 ? { connection: 'upgrade', upgrade: 'other' } : {})
         .end(body),
     );
-    expect(await check('pair', { prometheusUrl: url })).toMatchObject({
-      findings: [],
-      blindSpots: [{ source: 'metrics', message: expect.stringContaining(words) }],
-    });
+    const { findings, blindSpots } = await check('pair', { prometheusUrl: url });
+    expect(briefly(findings)).toEqual([]);
+    expect(blindSpots).toMatchObject([
+      { source: 'metrics', message: expect.stringContaining(words) },
+    ]);
   });
 });

@@ -94,10 +94,9 @@ describe('starting', () => {
       '--context',
       'lab',
     );
-    expect(await served.report()).toMatchObject({
-      findings: [{ object: { cluster: 'lab' } }],
-      blindSpots: [{ cluster: 'dead', source: 'cluster' }],
-    });
+    const { findings, blindSpots } = await served.report();
+    expect(findings[0]).toMatchObject({ code: 'automation-stalled', object: { cluster: 'lab' } });
+    expect(blindSpots).toMatchObject([{ cluster: 'dead', source: 'cluster' }]);
   });
 
   it('stops on SIGTERM with a stream open', async () => {

@@ -44,9 +44,9 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
   afterEach(() => cluster.reset());
   afterAll(() => cluster?.server.stop());
 
-  describe.each(Object.entries(CASES))('%s', (_, cases) => {
+  for (const [code, cases] of Object.entries(CASES)) {
     for (const each of cases.filter(({ versions = ALL_VERSIONS }) => versions.includes(version))) {
-      it(each.name, async () => {
+      it(`${code}: ${each.name}`, async () => {
         // The server stamps creation itself, so objects are aged by judging them later.
         const now = Math.floor(Date.now() / 1000) * 1000 + parseDuration(each.age ?? '0')!;
         await cluster.create(...each.objects(builderFor(version, () => now)));
@@ -67,5 +67,5 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
         expect(left.filter(({ id }) => fixable.some((fixed) => fixed.id === id))).toEqual([]);
       });
     }
-  });
+  }
 });

@@ -38,6 +38,12 @@ export class Watched {
     return briefly(this.current.findings);
   }
 
+  /** Each incident in brief, as its phase and its number of findings, oldest first. */
+  get incidents() {
+    const { incidents } = this.judge;
+    return incidents.recent.map((each) => `${incidents.phaseOf(each)} ${each.members.length}`);
+  }
+
   /** Starts Tagtrail, or starts it again on the same store. */
   start() {
     this.judge = new Judge({ cluster: 'lab', context: null }, this.store);

@@ -67,6 +67,8 @@ const MISSES: Partial<Record<FluxObject['kind'], CheckId>> = {
 export type Coverage = {
   state: 'firing' | 'configured' | 'broken' | 'none';
   receiver: Receiver | null;
+  /** What stops that Receiver would stop any other too. */
+  isWayBlocked: boolean;
   lastDeliveryAt: number | null;
 };
 
@@ -98,5 +100,19 @@ export function coverageOf(context: Context, source: FluxObject): Coverage {
     : naming.length > 0
       ? 'broken'
       : 'none';
-  return { state, receiver: (working ?? naming[0])?.receiver ?? null, lastDeliveryAt };
+  const isWayBlocked =
+    !working &&
+    naming.some(({ faults }) =>
+      faults.some(
+        ({ id }) =>
+          CHECKS[id].blocks &&
+          (id === 'receiver-unwatched' || ['route', 'service', 'port'].includes(CHECKS[id].step)),
+      ),
+    );
+  return {
+    state,
+    isWayBlocked,
+    receiver: (working ?? naming[0])?.receiver ?? null,
+    lastDeliveryAt,
+  };
 }

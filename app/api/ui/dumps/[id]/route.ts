@@ -8,10 +8,14 @@ export async function GET(
   const { id } = await params;
   return asJson(request, (viewer) => {
     const { name, gzipped } = dumpFileView(viewer, id);
-    return new Response(new Uint8Array(gzipped), {
+    // Next would compress it a second time.
+    const text = new Blob([new Uint8Array(gzipped)])
+      .stream()
+      .pipeThrough(new DecompressionStream('gzip'));
+    return new Response(text, {
       headers: {
         'content-type': 'text/plain; charset=utf-8',
-        'content-encoding': 'gzip',
+
         'content-disposition': `attachment; filename="${name}"`,
         'cache-control': 'no-store',
       },

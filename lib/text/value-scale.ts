@@ -1,8 +1,9 @@
-import { formatBytes, formatNumber, formatShare } from '@/lib/text/quantity';
-import { formatDuration, SECOND } from '@/lib/text/time';
-import type { Chart } from '@/lib/views/charts';
+import { formatBytes, formatNumber, formatShare } from './quantity';
+import { formatDuration, SECOND } from './time';
 
-export const FORMATS: Record<Chart['unit'], (value: number) => string> = {
+export type Unit = 'count' | 'bytes' | 'cores' | 'share' | 'seconds';
+
+export const FORMATS: Record<Unit, (value: number) => string> = {
   count: formatNumber,
   bytes: formatBytes,
   // Millicores would read as minutes on an axis.
@@ -17,7 +18,7 @@ const ROUND_SECONDS = [
 ];
 
 /** The top of an axis: round, and so is its half. */
-export function axisTop(highest: number, unit: Chart['unit']): number {
+export function axisTop(highest: number, unit: Unit): number {
   if (unit === 'share') return 1;
   if (unit === 'seconds')
     return ROUND_SECONDS.find((each) => each >= highest) ?? Math.ceil(highest / 172_800) * 172_800;

@@ -1,0 +1,15 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { forPage } from '@/app/request';
+import { IncidentScreen } from '@/components/incidents/incident-screen';
+import { incidentView } from '@/lib/views/incident';
+import type { Query } from '@/lib/views/viewer';
+
+export const metadata: Metadata = { title: 'Incident' };
+
+type Props = { params: Promise<{ id: string }>; searchParams: Promise<Query> };
+
+export default async function Page({ params, searchParams }: Props): Promise<ReactNode> {
+  const [{ id }, query] = await Promise.all([params, searchParams]);
+  return <IncidentScreen initial={await forPage((viewer) => incidentView(viewer, id, query))} />;
+}

@@ -1,0 +1,17 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { forPage } from '@/app/request';
+import { IncidentsScreen } from '@/components/incidents/incidents-screen';
+import { incidentsPageView } from '@/lib/views/incidents';
+import type { Query } from '@/lib/views/viewer';
+
+export const metadata: Metadata = { title: 'Incidents' };
+
+export default async function Page({
+  searchParams,
+}: {
+  searchParams: Promise<Query>;
+}): Promise<ReactNode> {
+  const query = await searchParams;
+  return <IncidentsScreen initial={await forPage((viewer) => incidentsPageView(viewer, query))} />;
+}

@@ -1,0 +1,40 @@
+import { useState, type ReactNode } from 'react';
+import type { ActionResult } from '@/lib/actions/audited';
+
+const NO_ANSWER = 'Tagtrail did not answer. The audit log shows whether it went through.';
+
+type Submitter = {
+  isBusy: boolean;
+  /** Says why the last attempt failed. */
+  failure: ReactNode;
+  submit<Result extends ActionResult>(
+    action: Promise<Result>,
+    onDone?: (result: Result) => void,
+  ): void;
+};
+
+/** For actions that end at once, and so need no progress card. */
+export function useSubmit(): Submitter {
+  const [isBusy, setBusy] = useState(false);
+  const [error, setError] = useState<string | null>(null);
+  return {
+    isBusy,
+    failure: error && (
+      <p role="alert" className="text-sm wrap-anywhere text-critical">
+        {error}
+      </p>
+    ),
+    submit(action, onDone) {
+      setBusy(true);
+      void action
+        .then(
+          (result) => {
+            setError(result.error);
+            if (!result.error) onDone?.(result);
+          },
+          () => setError(NO_ANSWER),
+        )
+        .finally(() => setBusy(false));
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { Bell, BellOff } from 'lucide-react';
+import dynamic from 'next/dynamic';
+import { useState, type ReactNode } from 'react';
+import { unmuteAction } from '@/app/actions';
+import { useSubmit } from '@/components/actions/use-submit';
+import { DialogNotLoaded } from '@/components/ui/not-loaded';
+import type { Finding } from '@/lib/rules/finding';
+
+const MuteDialog = dynamic(
+  () =>
+    import('./mute-dialog').then(
+      (module) => module.MuteDialog,
+      () => DialogNotLoaded,
+    ),
+  { ssr: false },
+);
+
+export function MuteButton({ finding }: { finding: Finding }): ReactNode {
+  const [isAsking, setAsking] = useState(false);
+  const { submit, isBusy, failure } = useSubmit();
+  const Icon = finding.muted ? Bell : BellOff;
+  return (
+    <>
+      <button
+        type="button"
+        disabled={isBusy}
+        className="inline-flex items-center gap-1.5 py-1 text-xs link"
+        onClick={() => (finding.muted ? submit(unmuteAction(finding.id)) : setAsking(true))}
+      >
+        <Icon aria-hidden className="size-3.5" />
+        {finding.muted ? 'Unmute' : 'Mute'}
+      </button>
+      {failure}
+      {isAsking && <MuteDialog finding={finding} onClose={() => setAsking(false)} />}
+    </>
+  );
+}

@@ -1,0 +1,67 @@
+import clsx from 'clsx';
+import { useState, type ReactNode } from 'react';
+import { noteAction } from '@/app/actions';
+import { useSubmit } from '@/components/actions/use-submit';
+import { Age } from '@/components/live/clock';
+import { buttonStyle } from '@/components/ui/button-style';
+import { INPUT_STYLE } from '@/components/ui/field-style';
+import { LONGEST_NOTE } from '@/lib/actions/limits';
+import type { IncidentPage } from '@/lib/views/incident';
+
+export function Activity({ id, activity }: IncidentPage): ReactNode {
+  const [note, setNote] = useState('');
+  const { submit, isBusy, failure } = useSubmit();
+  return (
+    <div className="card text-sm">
+      <ol aria-label="Who did what" className="divide-y">
+        {activity.map(({ at, actor, text, detail, isNote }, index) => (
+          <li key={index} className="flex gap-4 px-4 py-2.5">
+            <div className="min-w-0 flex-1 wrap-anywhere text-soft">
+              <p>
+                <span className={clsx(actor && 'font-medium text-ink')}>{actor ?? 'Tagtrail'}</span>{' '}
+                {text}
+              </p>
+              <p
+                className={clsx(
+                  'whitespace-pre-wrap empty:hidden',
+                  isNote
+                    ? 'mt-1.5 border-l-2 border-line-strong pl-3 text-ink'
+                    : 'text-xs text-faint',
+                )}
+              >
+                {detail}
+              </p>
+            </div>
+            <span className="text-faint">
+              <Age at={at} />
+            </span>
+          </li>
+        ))}
+      </ol>
+      <form
+        className="space-y-2 border-t p-4"
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit(noteAction(id, note), () => setNote(''));
+        }}
+      >
+        <div className="flex items-end gap-2">
+          <textarea
+            aria-label="Note"
+            required
+            rows={1}
+            value={note}
+            maxLength={LONGEST_NOTE}
+            placeholder="What you found, or tried"
+            onChange={(event) => setNote(event.target.value)}
+            className={`${INPUT_STYLE} field-sizing-content min-h-8 min-w-0 resize-none py-1.25`}
+          />
+          <button type="submit" disabled={isBusy} className={buttonStyle()}>
+            Add a note
+          </button>
+        </div>
+        {failure}
+      </form>
+    </div>
+  );
+}

@@ -1,0 +1,118 @@
+'use client';
+
+import { Check, Hand } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { acknowledgeAction, closeAction } from '@/app/actions';
+import { useSubmit } from '@/components/actions/use-submit';
+import { CaptureList } from '@/components/controllers/capture-list';
+import { ProblemList } from '@/components/findings/problem-list';
+import { Age, OptionalAge } from '@/components/live/clock';
+import { usePageView } from '@/components/live/use-view';
+import { ShareButton } from '@/components/share/share-button';
+import { EntryList } from '@/components/timeline/entry-list';
+import { TimelineSection } from '@/components/timeline/timeline-section';
+import { buttonStyle } from '@/components/ui/button-style';
+import { PageHeader } from '@/components/ui/page-header';
+import { Facts, Section } from '@/components/ui/section';
+import type { IncidentPage } from '@/lib/views/incident';
+import { Activity } from './activity';
+import { Duration } from './incident-table';
+
+const PHASES: Partial<Record<IncidentPage['phase'], string>> = {
+  clearing:
+    'The fault is no longer seen. The incident resolves once it has stayed away for five minutes.',
+  blind:
+    'Tagtrail cannot see whether this is over, so it stays open. The Status page says what is out of sight.',
+};
+
+function IncidentActions({ id, phase, acknowledged }: IncidentPage): ReactNode {
+  const { submit, isBusy, failure } = useSubmit();
+  return (
+    <div className="shrink-0 space-y-1.5">
+      <div className="flex flex-wrap gap-2 md:justify-end">
+        {phase !== 'resolved' && !acknowledged && (
+          <button
+            type="button"
+            disabled={isBusy}
+            className={buttonStyle()}
+            onClick={() => submit(acknowledgeAction(id))}
+          >
+            <Hand aria-hidden />
+            Acknowledge
+          </button>
+        )}
+        {phase === 'blind' && (
+          <button
+            type="button"
+            disabled={isBusy}
+            className={buttonStyle()}
+            onClick={() => submit(closeAction(id))}
+          >
+            <Check aria-hidden />
+            Close it anyway
+          </button>
+        )}
+        <ShareButton subject="incident" id={id} />
+      </div>
+      {failure}
+    </div>
+  );
+}
+
+export function IncidentScreen({ initial }: { initial: IncidentPage }): ReactNode {
+  const incident = usePageView('incident', initial, { id: initial.id });
+  const { cluster, title, health, phase, problems, apps, timeline, charts, captures } = incident;
+  const more = apps.total - Math.min(apps.names.length, 6);
+  return (
+    <>
+      <div className="space-y-4">
+        <PageHeader
+          parent={{ href: '/incidents', label: 'Incidents' }}
+          cluster={cluster}
+          title={title}
+          health={health}
+        >
+          <IncidentActions {...incident} />
+        </PageHeader>
+        {PHASES[phase] && <p className="card p-4 text-sm text-soft">{PHASES[phase]}</p>}
+        <section>
+          <h2 className="sr-only">Findings</h2>
+          <ProblemList problems={problems} />
+        </section>
+        <div className="card">
+          <Facts
+            facts={[
+              ['Began', <Age key="began" at={incident.startedAt} />],
+              ['Duration', <Duration key="duration" {...incident} />],
+              [
+                'Resolved',
+                <OptionalAge key="resolved" at={incident.resolvedAt} otherwise="Not yet" />,
+              ],
+              ['Acknowledged by', incident.acknowledged?.by ?? 'Nobody'],
+              [
+                'Apps held up',
+                apps.total > 0
+                  ? apps.names.slice(0, 6).join(', ') + (more > 0 ? ` and ${more} more` : '')
+                  : 'None',
+              ],
+            ]}
+          />
+        </div>
+      </div>
+      <TimelineSection timeline={timeline} charts={charts} isFitted />
+      <Section title="Who did what">
+        <Activity {...incident} />
+      </Section>
+      {captures.length > 0 && (
+        <Section title="Saved dumps and logs" total={captures.length}>
+          <CaptureList captures={captures} />
+        </Section>
+      )}
+      <Section title="History">
+        <div className="overflow-hidden card">
+          <EntryList items={timeline.items} />
+        </div>
+      </Section>
+    </>
+  );
+}

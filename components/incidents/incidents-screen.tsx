@@ -1,0 +1,46 @@
+'use client';
+
+import { CircleCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { usePageView } from '@/components/live/use-view';
+import { ShareList } from '@/components/share/share-list';
+import { Empty } from '@/components/ui/empty';
+import { Pager } from '@/components/ui/pager';
+import { PageTitle, Section } from '@/components/ui/section';
+import type { IncidentsPage } from '@/lib/views/incidents';
+import { IncidentTable } from './incident-table';
+
+export function IncidentsScreen({ initial }: { initial: IncidentsPage }): ReactNode {
+  const { open, resolved, shares, showCluster } = usePageView('incidents', initial);
+  return (
+    <>
+      <PageTitle title="Incidents">
+        Faults at run time, one for each root cause. They open and resolve by themselves.
+      </PageTitle>
+      <Section title="Open" total={open.length || undefined}>
+        <div className="overflow-hidden card">
+          {open.length > 0 ? (
+            <IncidentTable rows={open} showCluster={showCluster} />
+          ) : (
+            <Empty icon={CircleCheck} title="No incident is open">
+              One opens when Tagtrail sees a stall, a failure or a sick controller.
+            </Empty>
+          )}
+        </div>
+      </Section>
+      {resolved.total > 0 && (
+        <Section title="Resolved" total={resolved.total}>
+          <div className="overflow-hidden card">
+            <IncidentTable rows={resolved.items} showCluster={showCluster} />
+            <Pager list={resolved} />
+          </div>
+        </Section>
+      )}
+      {shares.length > 0 && (
+        <Section title="Shared links" total={shares.length}>
+          <ShareList shares={shares} />
+        </Section>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,165 @@
+import { Download, ExternalLink } from 'lucide-react';
+import { useSearchParams } from 'next/navigation';
+import { useState, type ReactNode } from 'react';
+import { shareAction } from '@/app/actions';
+import { useSubmit } from '@/components/actions/use-submit';
+import { useViewOnDemand } from '@/components/live/use-view';
+import { buttonStyle } from '@/components/ui/button-style';
+import { Choices } from '@/components/ui/choices';
+import { CopyButton } from '@/components/ui/command';
+import { DialogButtons } from '@/components/ui/dialog-buttons';
+import { Modal } from '@/components/ui/modal';
+import { LINK_LIFETIMES } from '@/lib/actions/limits';
+import { listOf } from '@/lib/text/words';
+import type { ShareSubject } from '@/lib/views/freeze';
+
+const LIFETIMES = LINK_LIFETIMES.map((lifetime) => ({
+  value: lifetime as string,
+  label: lifetime,
+}));
+const LINK = 'inline-flex items-center gap-1 text-sm font-medium link [&_svg]:size-3.5';
+
+/** `base` ends where a parameter can follow. */
+function Downloads({ base }: { base: string }): ReactNode {
+  return (
+    <p className="flex gap-4">
+      <a href={`${base}format=html`} download className={LINK}>
+        <Download aria-hidden />
+        HTML file
+      </a>
+      <a href={`${base}format=markdown`} download className={LINK}>
+        <Download aria-hidden />
+        Markdown
+      </a>
+    </p>
+  );
+}
+
+function Shared({ path, onClose }: { path: string; onClose(): void }): ReactNode {
+  const link = location.origin + path;
+  const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+  return (
+    <div className="space-y-4 p-5 pt-2">
+      <p className="text-soft">
+        Copy the link now: Tagtrail keeps only its hash. You can revoke it on the Incidents page.
+      </p>
+      <div className="flex items-start gap-1 rounded-lg border bg-sunken pl-3">
+        <a
+          href={path}
+          target="_blank"
+          className="min-w-0 flex-1 py-2 font-mono text-xs wrap-anywhere link"
+        >
+          {link}
+        </a>
+        <CopyButton text={link} label="Copy the link" />
+      </div>
+      {isLocal && (
+        <p className="text-sm text-faint">
+          This address works only on this machine. For a colleague, send a file.
+        </p>
+      )}
+      <div className="flex items-center justify-between gap-2">
+        <Downloads base={`${path}?`} />
+        <button type="button" autoFocus className={buttonStyle()} onClick={onClose}>
+          Close
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function Tick({
+  isOn,
+  onChange,
+  children,
+}: {
+  isOn: boolean;
+  onChange(isOn: boolean): void;
+  children: string;
+}): ReactNode {
+  return (
+    <label className="flex items-center gap-2 text-sm">
+      <input
+        type="checkbox"
+        checked={isOn}
+        onChange={(event) => onChange(event.target.checked)}
+        className="size-4 shrink-0 accent-accent-fill"
+      />
+      {children}
+    </label>
+  );
+}
+
+export function ShareDialog({
+  subject,
+  onClose,
+}: {
+  subject: ShareSubject;
+  onClose(): void;
+}): ReactNode {
+  const [lifetime, setLifetime] = useState('30d');
+  const [isPublic, setPublic] = useState(false);
+  const [hasLogs, setLogs] = useState(true);
+  const [path, setPath] = useState<string>();
+  const query = { ...Object.fromEntries(useSearchParams()), ...subject, logs: String(hasLogs) };
+  const { data: preview, error } = useViewOnDemand('share', query);
+  const { submit, isBusy, failure } = useSubmit();
+  const file = `/api/ui/snapshot?${new URLSearchParams(query).toString()}`;
+
+  if (path)
+    return (
+      <Modal title="The link is ready" onClose={onClose}>
+        <Shared path={path} onClose={onClose} />
+      </Modal>
+    );
+  return (
+    <Modal title={`Share this ${subject.subject}`} onClose={onClose}>
+      <form
+        className="space-y-4 p-5 pt-2"
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit(shareAction({ query, lifetime, isPublic }), (result) => setPath(result.path));
+        }}
+      >
+        <p className="text-soft">
+          This freezes what is on screen, with credentials removed. It opens the same after the
+          cluster has moved on.
+        </p>
+        <div className="min-h-24 space-y-1.5 rounded-lg border bg-sunken p-3 text-sm wrap-anywhere text-soft">
+          <p>
+            {preview
+              ? `It holds ${listOf(preview.contents, Infinity) || 'only its title'}, from ${listOf(preview.namespaces, 8)}.`
+              : (error?.message ?? 'Gathering…')}
+          </p>
+          <a href={file} target="_blank" className={LINK}>
+            See exactly what is in it
+            <ExternalLink aria-hidden />
+          </a>
+        </div>
+        {(preview?.hasLogs || !hasLogs) && (
+          <Tick isOn={hasLogs} onChange={setLogs}>
+            Include the saved dumps and logs
+          </Tick>
+        )}
+        {preview?.mayBePublic && (
+          <Tick isOn={isPublic} onChange={setPublic}>
+            Public: anyone with the link may open it
+          </Tick>
+        )}
+        <div className="flex flex-wrap items-center gap-x-3 gap-y-1 text-sm font-medium">
+          Expires after
+          <Choices
+            label="Expires after"
+            value={lifetime}
+            options={LIFETIMES}
+            onChange={(chosen) => setLifetime(chosen)}
+          />
+        </div>
+        {failure}
+        <DialogButtons confirm="Share" isBusy={isBusy} onCancel={onClose}>
+          <Downloads base={`${file}&`} />
+        </DialogButtons>
+      </form>
+    </Modal>
+  );
+}

@@ -1,0 +1,19 @@
+import type { ReactNode } from 'react';
+import { buttonStyle } from './button-style';
+
+type Props = { confirm: string; isBusy?: boolean; onCancel(): void; children?: ReactNode };
+
+/** The end of a dialog's form. `children` stand to the left. */
+export function DialogButtons({ confirm, isBusy, onCancel, children }: Props): ReactNode {
+  return (
+    <div className="flex flex-wrap items-center gap-2">
+      {children}
+      <button type="button" className={buttonStyle('secondary', 'ml-auto')} onClick={onCancel}>
+        Cancel
+      </button>
+      <button type="submit" disabled={isBusy} className={buttonStyle('primary')}>
+        {confirm}
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+import Link from 'next/link';
+import type { ReactNode } from 'react';
+import type { Health } from '@/lib/views/levels';
+import { HealthLabel } from './health';
+
+type Props = {
+  parent: { href: string; label: string };
+  cluster: string;
+  title: ReactNode;
+  health: Health;
+  children: ReactNode;
+};
+
+/** The top of a page about one thing: its name, its verdict, and its actions. */
+export function PageHeader({ parent, cluster, title, health, children }: Props): ReactNode {
+  return (
+    <header className="flex justify-between gap-4 max-md:flex-col md:items-end">
+      <div className="min-w-0 md:pb-1">
+        <p className="text-sm wrap-anywhere text-faint">
+          <Link href={parent.href} className="hover:text-ink">
+            {parent.label}
+          </Link>{' '}
+          on {cluster}
+        </p>
+        <div className="mt-0.5 flex flex-wrap items-center gap-x-3 gap-y-1">
+          <h1 className="text-xl font-semibold tracking-tight wrap-anywhere sm:text-2xl">
+            {title}
+          </h1>
+          <HealthLabel {...health} isPill />
+        </div>
+      </div>
+      {children}
+    </header>
+  );
+}

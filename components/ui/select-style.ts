@@ -1,2 +1,0 @@
-export const SELECT_STYLE =
-  'h-8 max-w-full rounded-lg border border-line-strong bg-card px-2 text-sm';

@@ -1,0 +1,91 @@
+// Links, notes and mutes, on the demo.
+import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
+import { DAY } from '@/lib/text/time';
+import { incidentView } from '@/lib/views/incident';
+import { incidentsView } from '@/lib/views/incidents';
+import { overviewView } from '@/lib/views/overview';
+import { ownMetricsView } from '@/lib/views/own-metrics';
+import { sharedFileView } from '@/lib/views/snapshot-files';
+import type { Viewer } from '@/lib/views/viewer';
+import { demoViewer, seeingOnly } from '@/tests/support/demo';
+import { acknowledge, addNote, closeIncident } from './amend-incident';
+import { mute, unmute } from './mute';
+import { share } from './share';
+
+let admin: Viewer;
+let tenant: Viewer;
+beforeAll(async () => {
+  admin = await demoViewer();
+  tenant = seeingOnly(admin, (namespace) => namespace === 'payments');
+});
+afterAll(() => admin.runtime.stop());
+
+const as = ({ runtime, caller }: Viewer) => [runtime, caller] as const;
+const incidentOf = (state: string, findings: number) =>
+  incidentsView(admin, { state }).items.find(
+    (each) => each.findings.length === findings && each.title.startsWith('Stalled'),
+  )!;
+const everyWorkerHung = () => ({ subject: 'incident', id: incidentOf('resolved', 12).id });
+const open = (viewer: Viewer, path?: string) => sharedFileView(viewer, path!.split('/')[2]!, {});
+
+it('freezes only what the sharer sees, for those who see all of it', async () => {
+  const [whole, part] = [
+    await share(...as(admin), { query: everyWorkerHung() }),
+    await share(...as(tenant), { query: everyWorkerHung() }),
+  ];
+  expect(await open(admin, whole.path).text()).toMatch(/storefront[^]*blocked Git operation/);
+  expect(open(tenant, whole.path).status).toBe(404);
+  const text = await open(tenant, part.path).text();
+  expect(text).toContain('payments/images');
+  expect(text).not.toMatch(/storefront|billing|blocked Git operation/);
+});
+
+it('opens a public link for anyone, only while the operator allows them', async () => {
+  const request = { query: everyWorkerHung(), isPublic: true };
+  expect((await share(...as(admin), request)).error).toContain('--public-links');
+  admin.runtime.settings.publicLinks = true;
+  const { path } = await share(...as(admin), request);
+  expect(open(tenant, path).status).toBe(200);
+  admin.runtime.settings.publicLinks = false;
+  expect(open(tenant, path).status).toBe(404);
+});
+
+it('lets a link live for 30 days, whatever the retention', async () => {
+  const { path } = await share(...as(admin), { query: everyWorkerHung() });
+  const before = await open(admin, path).text();
+  const now = vi.spyOn(admin.runtime, 'now');
+  onTestFinished(() => now.mockRestore());
+  now.mockReturnValue(Date.now() + 29 * DAY);
+  admin.runtime.store.history.prune(Date.now() + 28 * DAY);
+  expect(await open(admin, path).text()).toBe(before);
+  now.mockReturnValue(Date.now() + 30 * DAY);
+  expect(open(admin, path).status).toBe(404);
+});
+
+it('takes an acknowledgement once, and keeps a note from those who saw less than its writer', async () => {
+  const { id } = incidentOf('open', 2);
+  expect((await acknowledge(...as(tenant), id)).error).toBeNull();
+  expect((await acknowledge(...as(admin), id)).error).toBe('tenant has already acknowledged it.');
+  expect((await closeIncident(...as(admin), id)).error).toContain('resolves by itself');
+  expect((await addNote(...as(admin), id, ' ')).error).toContain('A note is');
+  await addNote(...as(admin), id, 'Also seen in billing');
+  expect(admin.runtime.store.incidents.get(id)!.log.at(-1)!.text).toBe('Also seen in billing');
+  expect(JSON.stringify(incidentView(admin, id, {}).activity)).toContain('billing');
+  expect(JSON.stringify(incidentView(tenant, id, {}))).not.toContain('billing');
+});
+
+it('moves a muted finding aside without calling anything healthy', async () => {
+  const { id } = incidentOf('open', 2).findings[0]!;
+  expect((await mute(...as(tenant), id, { length: '1h', reason: '' })).error).toContain('reason');
+  await mute(...as(tenant), id, { length: '1h', reason: 'Restart at noon' });
+  expect(overviewView(tenant, {})).toMatchObject({
+    verdict: { sentence: 'No problems but 1 muted finding.' },
+    problems: { total: 0 },
+    muted: { total: 1 },
+  });
+  expect((await ownMetricsView(admin)).text).toMatch(
+    /^tagtrail_finding_muted\{.*automation-stalled.*\} 1$/m,
+  );
+  await unmute(...as(tenant), id);
+  expect(overviewView(tenant, {}).verdict.level).toBe('critical');
+});

@@ -1,0 +1,48 @@
+// A finding that is no longer reported has either gone, or gone out of sight.
+import { isImageObject } from '@/lib/flux/model';
+import { find } from '@/lib/flux/snapshot';
+import { whyUnjudged } from '@/lib/rules/blind-spots';
+import type { Finding } from '@/lib/rules/finding';
+import { vitalsOf } from '@/lib/rules/health/vitals';
+import { objectOf } from '@/lib/rules/impact';
+import { RULES } from '@/lib/rules/registry';
+import { memoryOf, type Context } from '@/lib/rules/rule';
+import type { Member } from './incident';
+
+function metricsInSight(context: Context, { object: { namespace, name } }: Finding): string[] {
+  const { metrics, snapshot } = context;
+  const controller = find(snapshot, 'Deployment', { namespace: namespace ?? '', name });
+  if (!metrics || (controller && !vitalsOf(context, controller))) return [];
+  return metrics.problems.length === 0 ? ['metrics', 'all metrics'] : ['metrics'];
+}
+
+/** Those of a finding's inputs that can be read now. */
+export function sightOf(context: Context, finding: Finding): string[] {
+  const needs = RULES.find(({ code }) => code === finding.code)?.needs ?? [];
+  const places = [null, finding.object.namespace];
+  const kinds = context.snapshot.sources
+    .filter(
+      ({ kind, state, namespace }) =>
+        state === 'live' && needs.includes(kind) && places.includes(namespace),
+    )
+    .map(({ kind }) => kind);
+  return [
+    ...new Set(kinds),
+    ...(needs.includes('metrics') ? metricsInSight(context, finding) : []),
+  ];
+}
+
+export function isOutOfSight(context: Context, { finding, sight }: Member): boolean {
+  const now = sightOf(context, finding);
+  const object = objectOf(context.snapshot, finding);
+  const isUnjudged =
+    object !== null && isImageObject(object) && whyUnjudged(context, object) !== null;
+  return isUnjudged || !sight.every((input) => now.includes(input));
+}
+
+/** A restart of its controller clears a stall at once, but only a run shows that it is cured. */
+export function owesRun(context: Context, { finding }: Member): boolean {
+  return (
+    finding.code.endsWith('-stalled') && memoryOf(context, finding.object)?.stalledSince != null
+  );
+}

@@ -1,0 +1,55 @@
+// Keeps the chat webhook up to date with every cluster's incidents.
+import { announce } from '@/lib/alerts/announcer';
+import { Courier } from '@/lib/alerts/courier';
+import { MINUTE, SECOND } from '@/lib/text/time';
+import type { Runtime } from './runtime';
+
+/** How long the opening summary waits for a slow cluster or its metrics. */
+const LONGEST_START = MINUTE;
+
+export class Chat {
+  readonly courier: Courier;
+  private hasStarted = false;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    url: string,
+  ) {
+    this.courier = new Courier(runtime.store.outbox, url);
+  }
+
+  start(): void {
+    const { log } = this.runtime;
+    // Slack takes one message a second.
+    this.timer = setInterval(
+      () =>
+        void this.tick().catch((err: unknown) =>
+          log.error({ err }, 'Could not send to the chat webhook'),
+        ),
+      SECOND,
+    );
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.courier.stop();
+  }
+
+  private async tick(): Promise<void> {
+    const { runtime } = this;
+    const { clusters, store, origin, startedAt } = runtime;
+    const isStarting = clusters.some(({ isReady, collector }) => !isReady || collector?.isStarting);
+    if (this.hasStarted || !isStarting || Date.now() - startedAt > LONGEST_START) {
+      announce(
+        store,
+        clusters.flatMap(({ incidents }) => incidents.recent),
+        origin,
+        runtime.now(),
+        !this.hasStarted,
+      );
+      this.hasStarted = true;
+    }
+    if (await this.courier.tick()) runtime.announce();
+  }
+}

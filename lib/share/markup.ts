@@ -1,0 +1,15 @@
+// HTML in which every value is text, unless it is markup made here.
+
+export type Markup = { readonly markup: string };
+type Value = Markup | string | number | null | false | readonly Value[];
+
+function render(value: Value): string {
+  if (value === null || value === false) return '';
+  if (typeof value !== 'object')
+    return String(value).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return 'markup' in value ? value.markup : value.map(render).join('');
+}
+
+export function markup(parts: TemplateStringsArray, ...values: Value[]): Markup {
+  return { markup: parts.map((part, index) => part + render(values[index] ?? null)).join('') };
+}

@@ -1,0 +1,19 @@
+import type { AuditRecord } from '@/lib/store/audit-store';
+import { capitalise } from '@/lib/text/words';
+
+const PHRASES: Partial<Record<AuditRecord['action'], string>> = {
+  capture: 'Capture a dump of',
+  'give-up': 'Stop restarting',
+  acknowledge: 'Acknowledge the incident of',
+  note: 'Add a note to the incident of',
+  close: 'Close the incident of',
+  mute: 'Mute a finding on',
+  unmute: 'Unmute a finding on',
+  share: 'Share a snapshot of',
+  revoke: 'Revoke a link to',
+};
+
+/** The words that come before the object's name. */
+export function describeAction(action: AuditRecord['action']): string {
+  return PHRASES[action] ?? capitalise(action);
+}

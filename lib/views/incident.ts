@@ -1,0 +1,221 @@
+// One incident, with all that was recorded around it.
+import { automationsNear } from '@/lib/flux/chain';
+import { controllerOf } from '@/lib/flux/controllers';
+import { groupBy } from '@/lib/flux/group-by';
+import { idOf, keyOf, type Controller } from '@/lib/flux/model';
+import { find } from '@/lib/flux/snapshot';
+import type { Entry } from '@/lib/history/entry';
+import type { Incident, LogEntry, Member } from '@/lib/incidents/incident';
+import { objectOf } from '@/lib/rules/impact';
+import type { Monitor } from '@/lib/runtime/monitor';
+import type { ObjectKey, TimeRange } from '@/lib/store/history-store';
+import { formatTime, HOUR, MINUTE } from '@/lib/text/time';
+import { describeAction } from './action-words';
+import { toCaptureRow, type CaptureRow } from './captures';
+import { automationCharts, controllerCharts, type Chart } from './charts';
+import { locateIncident, toIncidentRow, visibleMembers, type IncidentRow } from './incidents';
+import { memberOf, MEMBERS_SHOWN, pastMember, type Problem } from './problems';
+import { rangeOf } from './time-range';
+import { timelineOf, type Timeline } from './timeline';
+import type { Query, Viewer } from './viewer';
+
+const TIMELINES_MERGED = 3;
+const ENTRIES_EACH = 400;
+const CAPTURES_SHOWN = 10;
+
+export type Activity = {
+  at: string;
+  actor: string | null;
+  text: string;
+  detail: string;
+  isNote: boolean;
+};
+
+export type IncidentPage = IncidentRow & {
+  problems: Problem[];
+  timeline: Timeline;
+  charts: Chart[];
+  captures: CaptureRow[];
+  /** Oldest first. */
+  activity: Activity[];
+};
+
+const DEEDS: Record<LogEntry['type'], string> = {
+  opened: 'opened the incident',
+  resolved: 'resolved it',
+  reopened: 'reopened it, as the fault came back',
+  acknowledged: 'acknowledged it',
+  note: 'wrote a note',
+};
+
+function problemsIn(viewer: Viewer, monitor: Monitor | undefined, members: Member[]): Problem[] {
+  const current = new Map(monitor?.current.findings.map((finding) => [finding.id, finding]));
+  const alike = groupBy(
+    members,
+    ({ isPresent, finding: { id, code, cause } }) =>
+      `${isPresent && current.has(id)} ${code} ${cause}`,
+  );
+  return [...alike].flatMap(([key, group]): Problem[] => {
+    const [lead, ...others] = group.slice(0, MEMBERS_SHOWN).map(({ finding, isPresent }) => {
+      const live = isPresent && current.get(finding.id);
+      return live ? { ...memberOf(viewer, live), incidentHref: null } : pastMember(finding);
+    });
+    return lead ? [{ key, members: [lead, ...others], total: group.length, apps: 0 }] : [];
+  });
+}
+
+function controllerFor({ current: { snapshot } }: Monitor, { finding }: Member): Controller | null {
+  const { kind, namespace, name } = finding.object;
+  const object = objectOf(snapshot, finding);
+  return kind === 'Deployment'
+    ? find(snapshot, kind, { namespace: namespace ?? '', name })
+    : object && controllerOf(snapshot, object);
+}
+
+function entriesAround(
+  { runtime }: Viewer,
+  subjects: ObjectKey[],
+  controller: ObjectKey | null,
+  range: TimeRange,
+): Entry[] {
+  const own = subjects.filter(({ kind }) => kind !== 'Deployment').slice(0, TIMELINES_MERGED);
+  const read = (key: ObjectKey, sharedFrom: number): Entry[] =>
+    runtime.store.history.timeline(key, { ...range, sharedFrom, limit: ENTRIES_EACH, offset: 0 })
+      .items;
+  const entries = own.flatMap((key, index) =>
+    // The gaps come with the first.
+    read(key, index === 0 ? 0 : Infinity).map((entry) => ({
+      ...entry,
+      key: `${keyOf(key)} ${entry.key}`,
+      summary:
+        own.length > 1 && entry.type !== 'gap' ? `${keyOf(key)}: ${entry.summary}` : entry.summary,
+    })),
+  );
+  return [
+    ...entries,
+    ...(controller ? read(controller, own.length === 0 ? 0 : Infinity) : []),
+  ].sort((a, b) => b.at - a.at);
+}
+
+function chartsFor(
+  viewer: Viewer,
+  monitor: Monitor,
+  [lead]: Member[],
+  controller: Controller | null,
+  range: TimeRange,
+): Chart[] {
+  const { snapshot } = monitor.current;
+  const object = lead && objectOf(snapshot, lead.finding);
+  if (object?.kind === 'ImageUpdateAutomation')
+    return automationCharts(viewer, monitor, object, range);
+  const charts =
+    controller && lead?.finding.object.kind === 'Deployment'
+      ? controllerCharts(viewer, monitor, controller, range)
+      : [];
+  // They share the timeline's axis, which leaves no room for a forecast.
+  return charts
+    .map((chart) => ({
+      ...chart,
+      ...range,
+      lines: chart.lines.filter(({ role }) => role !== 'forecast'),
+    }))
+    .filter(({ lines }) => lines.length > 0);
+}
+
+function activityOf(
+  { runtime, caller }: Viewer,
+  { cluster, log }: Incident,
+  about: Set<string>,
+  { from, to }: TimeRange,
+): Activity[] {
+  const own = log
+    .filter(({ namespaces = [] }) =>
+      namespaces.every((namespace) => caller.sees(cluster, namespace)),
+    )
+    .map(({ at, actor, type, text }) => ({
+      at,
+      actor,
+      text: DEEDS[type],
+      detail: text,
+      isNote: type === 'note',
+    }));
+  const audited = runtime.store.audit
+    .between(cluster, from, to)
+    .filter(
+      (record) =>
+        about.has(idOf(record)) &&
+        caller.sees(cluster, record.namespace) &&
+        !['note', 'acknowledge', 'close'].includes(record.action),
+    )
+    .map(({ at, actor, action, reason, detail, ...object }) => ({
+      at,
+      actor,
+      text: `asked to ${describeAction(action).toLowerCase()} ${keyOf(object)}`,
+      detail: [reason && `“${reason}”`, detail].filter(Boolean).join(' '),
+      isNote: false,
+    }));
+  return [...own, ...audited]
+    .sort((a, b) => a.at - b.at)
+    .map((each) => ({ ...each, at: formatTime(each.at) }));
+}
+
+export function incidentView(viewer: Viewer, id: string, query: Query): IncidentPage {
+  const { runtime, caller } = viewer;
+  const incident = locateIncident(viewer, id);
+  const { cluster, startedAt, resolvedAt } = incident;
+  const members = visibleMembers(viewer, incident);
+  const monitor = runtime.clusters.find(({ name }) => name === cluster);
+  const now = monitor?.connection.api.now() ?? runtime.now();
+  const margin = Math.max(((resolvedAt ?? now) - startedAt) / 4, 30 * MINUTE);
+  const fitted = { from: startedAt - margin, to: Math.min((resolvedAt ?? now) + margin, now) };
+  const range = rangeOf(query, now, fitted);
+
+  const toKey = ({
+    kind,
+    namespace,
+    name,
+  }: {
+    kind: string;
+    namespace: string | null;
+    name: string;
+  }): ObjectKey => ({ cluster, kind, namespace: namespace ?? '', name });
+  const subjects = [
+    ...new Map(
+      members.map(({ finding }) => [idOf(finding.object), toKey(finding.object)]),
+    ).values(),
+  ];
+  const found = monitor && members[0] ? controllerFor(monitor, members[0]) : null;
+  const controller = found && caller.sees(cluster, found.namespace) ? found : null;
+  const controllerKey =
+    subjects.find(({ kind }) => kind === 'Deployment') ?? (controller && toKey(controller));
+  const during = { from: startedAt, to: (resolvedAt ?? now) + HOUR };
+  const near = members.slice(0, MEMBERS_SHOWN).flatMap(({ finding }) => {
+    const object = monitor && objectOf(monitor.current.snapshot, finding);
+    return object ? automationsNear(monitor.current.snapshot, object) : [];
+  });
+  // A controller's dumps and restarts say nothing about a wrong password.
+  const concerned =
+    controllerKey && /^(stopped|ailing) /.test(incident.cause) ? controllerKey : null;
+  const entries = entriesAround(viewer, subjects, controllerKey, range);
+  return {
+    ...toIncidentRow(viewer, incident),
+    problems: problemsIn(viewer, monitor, members),
+    timeline: timelineOf(viewer, { cluster, namespace: subjects[0]?.namespace ?? '' }, range, {
+      items: entries,
+      total: entries.length,
+    }),
+    charts: monitor ? chartsFor(viewer, monitor, members, controller, range) : [],
+    captures: concerned
+      ? runtime.store.captures
+          .between(concerned, during.from, during.to)
+          .slice(0, CAPTURES_SHOWN)
+          .map(toCaptureRow)
+      : [],
+    activity: activityOf(
+      viewer,
+      incident,
+      new Set([...subjects, ...near, concerned ?? []].flat().map(idOf)),
+      during,
+    ),
+  };
+}

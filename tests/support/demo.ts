@@ -1,0 +1,47 @@
+import { pino } from 'pino';
+import { localCaller } from '@/lib/auth/caller';
+import { startDemo } from '@/lib/demo/demo';
+import { Runtime, type Settings } from '@/lib/runtime/runtime';
+import { IN_MEMORY } from '@/lib/store/database';
+import { Store } from '@/lib/store/store';
+import { DAY } from '@/lib/text/time';
+import type { Viewer } from '@/lib/views/viewer';
+
+export function settingsWith(more: Partial<Settings> = {}): Settings {
+  return {
+    isDemo: false,
+    readOnly: false,
+    autoRestart: false,
+    retention: 30 * DAY,
+    version: '0',
+    root: '.',
+    ...more,
+  };
+}
+
+/** The running demo, as its local user sees it. */
+export async function demoViewer(): Promise<Viewer> {
+  const store = new Store(IN_MEMORY);
+  const connection = await startDemo(store);
+  const runtime = new Runtime(
+    settingsWith({ isDemo: true }),
+    store,
+    [connection],
+    pino({ enabled: false }),
+  );
+  runtime.start();
+  while (runtime.clusters[0]!.collector!.isStarting)
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  return { runtime, caller: localCaller([connection]) };
+}
+
+export function seeingOnly(viewer: Viewer, admits: (namespace: string) => boolean): Viewer {
+  return {
+    ...viewer,
+    caller: {
+      ...viewer.caller,
+      nameOn: () => 'tenant',
+      sees: (_, namespace) => namespace === null || admits(namespace),
+    },
+  };
+}
