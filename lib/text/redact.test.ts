@@ -20,6 +20,14 @@ it.each([
     'reference: ***@registry.example.com:5000/app',
   ],
   [`header Bearer ${'x'.repeat(30)} refused`, 'header Bearer *** refused'],
+  [
+    'post https://hooks.slack.com/services/T0/B0/s3cret failed',
+    'post https://hooks.slack.com/services/*** failed',
+  ],
+  ['Authorization: token s3cret', 'Authorization: token ***'],
+  ['{"authorization":["bearer s3cret"]}', '{"authorization":["bearer ***"]}'],
+  ['https://r.example.com/?n=5\\u0026token=s3cret', 'https://r.example.com/?n=5\\u0026token=***'],
+  [`?to=%2Fhook%2F${'ab'.repeat(32)}`, '?to=%2Fhook%2F***'],
 ])('hides the credential in %s', (text, expected) => {
   expect(redact(text)).toBe(expected);
 });
@@ -31,6 +39,7 @@ it.each([
   'redis:7@sha256:abc',
   'git@git.example.com:team/a.git',
   'Basic authentication failed',
+  'authorization failed: token expired',
 ])('leaves %s alone', (text) => {
   expect(redact(text)).toBe(text);
 });

@@ -6,11 +6,14 @@ const URL_CREDENTIALS =
 // An image's name takes no scheme. A digest after the @ has no slash to follow it.
 const IMAGE_CREDENTIALS = /(?<=^|[\s'"])[^\s/'":@]{1,256}:[^\s/'"]{1,2048}@(?=[\w.:-]{1,256}\/)/g;
 const SECRET_PARAMETER =
-  /([?&][\w.-]{0,40}(?:token|secret|password|signature|credential|key|sig)=)[^\s&'"]+/gi;
-const WEBHOOK_PATH = /\/hook\/[0-9a-f]{16,}/gi;
+  /((?:[?&]|\\u0026)[\w.-]{0,40}(?:token|secret|password|signature|credential|key|sig)=)[^\s&'"]+/gi;
+const WEBHOOK_PATH = /((?:\/|%2F)hook(?:\/|%2F))[0-9a-f]{16,}/gi;
+const CHAT_WEBHOOK =
+  /(hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/|\.office\.com\/webhook\w*\/)[^\s'"]+/gi;
 // notification-controller logs the path without its /hook/.
 const WEBHOOK_REQUEST = /(handling request: )[^\s'"]+/g;
-const AUTHORIZATION = /\b(Bearer|Basic) [\w.~+/=-]{20,}/g;
+const AUTHORIZATION = /\b([Bb]earer|Basic) [\w.~+/=-]{20,}/g;
+const AUTHORIZATION_HEADER = /(authorization["':=[ ]{1,6}(?:bearer|basic|token) )[\w.~+/=-]+/gi;
 
 /** Removes credentials from text that came from a cluster. */
 export function redact(text: string): string {
@@ -22,7 +25,9 @@ export function redact(text: string): string {
     })
     .replace(IMAGE_CREDENTIALS, `${HIDDEN}@`)
     .replace(SECRET_PARAMETER, `$1${HIDDEN}`)
-    .replace(WEBHOOK_PATH, `/hook/${HIDDEN}`)
+    .replace(WEBHOOK_PATH, `$1${HIDDEN}`)
+    .replace(CHAT_WEBHOOK, `$1${HIDDEN}`)
+    .replace(AUTHORIZATION_HEADER, `$1${HIDDEN}`)
     .replace(WEBHOOK_REQUEST, `$1${HIDDEN}`)
     .replace(AUTHORIZATION, `$1 ${HIDDEN}`);
 }
