@@ -41,7 +41,7 @@ function forSource(context: Context, source: Timed<Source>): Advice[] {
   const cover = {
     none: 'None',
     broken: 'does not work for it',
-    configured: 'has not been seen firing',
+    configured: 'has not been seen firing lately',
   }[state];
   return [
     {

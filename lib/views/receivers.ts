@@ -47,7 +47,7 @@ export type ReceiversPage = {
   showCluster: boolean;
 };
 
-function healthOf({ current }: Monitor, { receiver, faults, lastDeliveryAt }: Inspection): Health {
+function healthOf({ current }: Monitor, { receiver, faults, isFiring }: Inspection): Health {
   const worst = SEVERITIES.find((severity) =>
     faults.some(({ id }) => CHECKS[id].severity === severity),
   );
@@ -56,9 +56,9 @@ function healthOf({ current }: Monitor, { receiver, faults, lastDeliveryAt }: In
   if (worst === 'warning')
     return { level: 'warning', label: receiver.suspended ? 'Suspended' : 'Needs a look' };
   if (!isLive(current.snapshot, receiver)) return { level: 'unknown', label: 'Unknown' };
-  return lastDeliveryAt === null
-    ? { level: 'pending', label: 'Configured' }
-    : { level: 'healthy', label: 'Seen firing' };
+  return isFiring
+    ? { level: 'healthy', label: 'Seen firing' }
+    : { level: 'pending', label: 'Configured' };
 }
 
 function cardOf(

@@ -60,6 +60,16 @@ export const adviceCases = advice([
     says: ['"interval":"1h","timeout":"1m"'],
   },
   {
+    name: 'quiet for a short scan interval behind a Receiver that last fired months ago',
+    versions: CURRENT,
+    objects: (b) => [
+      ...routed(b),
+      b.receiver(),
+      delivered(b, b.repository('web', every('1m')), '2400h'),
+    ],
+    expected: [],
+  },
+  {
     name: 'quiet for a short scan interval behind a Receiver that fired once and is now broken',
     versions: CURRENT,
     objects: (b) => [...routed(b), b.receiver('registry', { spec: { suspend: true } })],

@@ -11,6 +11,7 @@ import {
 } from '../support/webhooks';
 
 const PATH = `/hook/${createHash('sha256').update('a token').digest('hex')}`;
+const OTHER_PATH = PATH.replace(/.{4}$/, '0000');
 const UNCOVERED = 'info receiver-setup/source-uncovered web';
 const SAME_NAMESPACE = networkPolicy('allow-egress', { from: [{ podSelector: {} }] });
 const fromAnywhere = (port: number) => ({
@@ -73,10 +74,18 @@ export const receiverRouteCases: Case[] = [
   ),
   route(
     'a route for the path of an earlier token',
-    () => [ingress({ path: PATH.replace(/.{4}$/, '0000'), pathType: 'Exact' })],
+    () => [ingress({ path: OTHER_PATH, pathType: 'Exact' })],
     'critical route-path-mismatch',
     UNCOVERED,
   ),
+  route('quiet when the one route belongs to another Receiver', (b) => [
+    b.receiver('github', {
+      spec: { resources: [{ kind: 'GitRepository', name: 'config' }] },
+      status: { webhookPath: OTHER_PATH },
+    }),
+    delivered(b, b.git()),
+    ingress({ path: OTHER_PATH, pathType: 'Exact' }),
+  ]),
   route('quiet when the path is rewritten', () => {
     const rewritten = ingress({ path: '/webhook' });
     rewritten.metadata.annotations = { 'nginx.ingress.kubernetes.io/rewrite-target': '/hook/' };

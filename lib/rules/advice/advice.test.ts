@@ -62,6 +62,13 @@ it('advises merging automations only when they push to one branch from one names
   expect(advise(inFolder('a'), inFolder('b'))).toEqual([
     'Keep apps/a for ./apps, and remove the rest.',
   ]);
+  const selecting = (name: string, team: string) =>
+    b.automation(name, { spec: { policySelector: { matchLabels: { team } } } });
+  expect(advise(selecting('a', 'one'), selecting('b', 'two'))).toEqual([]);
+  const [shared] = sharedBranchAdvice(
+    contextOf([...b.flux(), selecting('a', 'one'), selecting('b', 'one')]),
+  );
+  expect(Object.keys(shared!.edits[0]!.patch!.spec as object)).toEqual(['update']);
   expect(advise(b.automation('a', pushing('one')), b.automation('b', pushing('two')))).toEqual([]);
 });
 

@@ -34,7 +34,7 @@ function forRacers(
   const before = sum(costs, ({ total }) => total);
   const races = sum(racers, (each) => paceOf(context, each)?.races ?? 0);
   const path = commonFolder(racers.map((each) => each.path));
-  const hasSelector = keeper.policySelector?.length !== 0;
+
   return {
     object: keeper,
     title: 'Merge automations that share a branch',
@@ -49,10 +49,7 @@ function forRacers(
     harm: races > 0 ? `They lose ${formatNumber(races)} push races a day` : null,
     evidence: [],
     measured: paceOf(context, keeper) ? ['new tags and pushes'] : [],
-    edits: [
-      editOf(keeper, { spec: { update: { path }, ...(hasSelector && { policySelector: null }) } }),
-      ...others.map((each) => editOf(each)),
-    ],
+    edits: [editOf(keeper, { spec: { update: { path } } }), ...others.map((each) => editOf(each))],
   };
 }
 
@@ -63,7 +60,12 @@ export function sharedBranchAdvice(context: Context): Advice[] {
       branchKeyOf(snapshot, each, 'push'),
       branchKeyOf(snapshot, each, 'checkout'),
     ];
-    return push && [each.namespace, push, checkout, controllerOf(snapshot, each)?.name].join(' ');
+    // Under another selector, the one that is kept would update policies that were left out on purpose.
+    const selector = JSON.stringify(each.policySelector);
+    return (
+      push &&
+      [each.namespace, push, checkout, selector, controllerOf(snapshot, each)?.name].join(' ')
+    );
   });
   racing.delete(null);
   return [...racing.values()].flatMap((racers) => {

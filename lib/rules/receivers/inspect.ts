@@ -4,7 +4,7 @@ import { groupBy } from '@/lib/flux/group-by';
 import { targetsOf } from '@/lib/flux/links';
 import type { FluxObject, Receiver } from '@/lib/flux/model';
 import { all, cached } from '@/lib/flux/snapshot';
-import { HOUR, latest } from '@/lib/text/time';
+import { DAY, HOUR, latest } from '@/lib/text/time';
 import { outageBehind } from '../outages';
 import type { Context } from '../rule';
 import { CHECKS, type CheckId, type Fault } from './check';
@@ -16,6 +16,9 @@ import { passageTo, type Passage } from './route-checks';
 import { stateFaults } from './state-checks';
 import { targetFaults } from './target-checks';
 
+/** A mark stays on its target for ever, long after the sender's webhook was deleted. */
+const PROOF_LASTS = 30 * DAY;
+
 export type Inspection = {
   receiver: Receiver;
   passage: Passage;
@@ -23,6 +26,7 @@ export type Inspection = {
   /** What its sound entries name. */
   reached: FluxObject[];
   lastDeliveryAt: number | null;
+  isFiring: boolean;
   faults: Fault[];
 };
 
@@ -42,7 +46,8 @@ function inspect(context: Context, receiver: Receiver): Inspection {
     ...entryFaults(entries),
     ...targetFaults(snapshot, receiver, reached),
   ];
-  return { receiver, passage, entries, reached, lastDeliveryAt, faults };
+  const isFiring = lastDeliveryAt !== null && snapshot.now - lastDeliveryAt < PROOF_LASTS;
+  return { receiver, passage, entries, reached, lastDeliveryAt, isFiring, faults };
 }
 
 export const inspectionsOf = cached((context: Context): Inspection[] => {
@@ -94,7 +99,7 @@ export function coverageOf(context: Context, source: FluxObject): Coverage {
   );
   const lastDeliveryAt = lastDeliveryTo(context, source);
   const state = working
-    ? lastDeliveryAt === null
+    ? lastDeliveryAt === null || !working.isFiring
       ? 'configured'
       : 'firing'
     : naming.length > 0

@@ -234,7 +234,13 @@ export function passageTo(snapshot: Snapshot, receiver: Receiver): Passage {
     knows('Service') &&
     (snapshot.isDump ? knows('Ingress') || knows('HTTPRoute') : knows('Ingress'));
 
-  const relevant = ways.filter((way) => covers(way, receiver) || way.reaches === 'receiver');
+  // A route made for another Receiver says nothing of one whose sender is inside the cluster.
+  const isForAnother = ({ rule }: Way): boolean =>
+    rule?.fingerprint != null &&
+    all(snapshot, 'Receiver').some(({ pathFingerprint }) => pathFingerprint === rule.fingerprint);
+  const relevant = ways.filter(
+    (way) => covers(way, receiver) || (way.reaches === 'receiver' && !isForAnother(way)),
+  );
   const judged = relevant.map((way) => ({ way, fault: faultOn(way, receiver, server) }));
   const best =
     judged.find(({ fault }) => !fault) ??
