@@ -35,7 +35,10 @@ groups:
           summary: Tagtrail is blind
           description: 'It is not being scraped, or cannot read cluster {{ $labels.cluster }}. A stall would go unnoticed.'
       - alert: TagtrailNotDelivering
-        expr: tagtrail_chat_messages_waiting > 0 or tagtrail_history_failing > 0
+        expr: >-
+          tagtrail_chat_messages_waiting > 0
+          or delta(tagtrail_chat_messages_dropped[1h]) > 0
+          or tagtrail_history_failing > 0
         for: 15m
         labels:
           severity: warning

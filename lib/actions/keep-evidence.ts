@@ -1,49 +1,65 @@
 // Whoever is paged may delete the pod at once, so a hang's evidence is saved as soon as it is found.
+import { idOf, type Controller } from '@/lib/flux/model';
 import { leaderOf } from '@/lib/flux/pods';
-import { queuesOf } from '@/lib/rules/stalls/queues';
+import { stopOf } from '@/lib/incidents/root-cause';
+import { queuesOf, type Stall } from '@/lib/rules/stalls/queues';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
+import { MINUTE } from '@/lib/text/time';
 import { gatherEvidence, summaryOf } from './evidence';
-import { idOf } from '@/lib/flux/model';
+
+const BETWEEN_TRIES = 5 * MINUTE;
 
 export class EvidenceKeeper {
-  private readonly tried = new WeakSet<object>();
+  private readonly triedAt = new Map<string, number>();
 
   constructor(private readonly runtime: Runtime) {}
 
   /** Never rejects. Under `--no-metrics` pods are left alone. */
   async tick(monitor: Monitor): Promise<void> {
-    const { store, log } = this.runtime;
     const { current, connection, incidents, name: cluster } = monitor;
     try {
       for (const { controller, stalled } of connection.metrics ? queuesOf(current) : []) {
-        const incident =
-          controller &&
-          stalled.length > 0 &&
-          incidents.recent.findLast(({ cause }) => cause === `stopped ${idOf(controller)}`);
-        const pod = controller && leaderOf(current.snapshot, controller)?.pod;
-        if (!incident || !pod?.running || this.tried.has(incident)) continue;
-        this.tried.add(incident);
-        const key = { cluster, namespace: controller.namespace, name: controller.name };
-        if (store.captures.between(key, incident.openedAt, Infinity).length > 0) continue;
-        const { dump, ...content } = await gatherEvidence(connection.api, pod);
-        if (!dump && content.log.length === 0) continue;
-        store.captures.add(
-          {
-            ...key,
-            at: connection.api.now(),
-            pod: pod.name,
-            actor: 'Tagtrail',
-            occasion: 'incident',
-            summary: summaryOf(content),
-          },
-          content,
-          dump,
-        );
-        this.runtime.announce();
+        if (!controller || stalled.length === 0) continue;
+        const cause = stopOf(controller);
+        if (incidents.recent.some((each) => each.resolvedAt === null && each.cause === cause))
+          await this.keep(monitor, controller, stalled);
       }
     } catch (error) {
-      log.error({ err: error, cluster }, 'Could not save the evidence of a hang');
+      this.runtime.log.error({ err: error, cluster }, 'Could not save the evidence of a hang');
     }
+  }
+
+  /** Once for each hang of each process. */
+  private async keep(monitor: Monitor, controller: Controller, stalled: Stall[]): Promise<void> {
+    const { captures } = this.runtime.store;
+    const { api } = monitor.connection;
+    const pod = leaderOf(monitor.current.snapshot, controller)?.pod;
+    const id = `${monitor.name} ${idOf(controller)}`;
+    if (!pod?.running || api.now() - (this.triedAt.get(id) ?? 0) < BETWEEN_TRIES) return;
+    this.triedAt.set(id, api.now());
+
+    const key = { cluster: monitor.name, namespace: controller.namespace, name: controller.name };
+    const hungSince = stalled.reduce(
+      (first, { schedule }) => Math.min(first, schedule.deadline),
+      Infinity,
+    );
+    const saved = captures.between(key, Math.max(hungSince, pod.running.since ?? 0), Infinity);
+    if (saved.some((each) => each.pod === pod.name)) return;
+    const { dump, ...content } = await gatherEvidence(api, pod);
+    if (!dump && content.log.length === 0) return;
+    captures.add(
+      {
+        ...key,
+        at: api.now(),
+        pod: pod.name,
+        actor: 'Tagtrail',
+        occasion: 'incident',
+        summary: summaryOf(content),
+      },
+      content,
+      dump,
+    );
+    this.runtime.announce();
   }
 }

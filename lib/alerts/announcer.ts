@@ -1,15 +1,33 @@
 // Compares each incident with what the webhook was last told, and queues the difference.
 import { ranked, type Incident } from '@/lib/incidents/incident';
-import type { Severity } from '@/lib/rules/finding';
+import type { Finding, Severity } from '@/lib/rules/finding';
 import type { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
 import { messageFor, summaryOf, type Occasion } from './messages';
 
 /** A fault that worsens as it unfolds is one piece of news. */
-const QUIET_AFTER_TELLING = 30 * MINUTE;
+const QUIET_WHILE_UNFOLDING = 2 * MINUTE;
+/** Someone has already been called to it. */
+const QUIET_WHILE_KNOWN = 30 * MINUTE;
 
 function severityOf({ members }: Incident): Severity {
   return ranked(members.filter(({ finding }) => !finding.muted))[0]?.finding.severity ?? 'info';
+}
+
+function criticalIn({ members }: Incident): Finding[] {
+  return members
+    .filter(
+      ({ isPresent, finding }) => isPresent && finding.severity === 'critical' && !finding.muted,
+    )
+    .map(({ finding }) => finding);
+}
+
+/** What was told, and the stalls that have since piled up behind it. */
+function coveredIn(incident: Incident): Set<string> {
+  const covered = new Set(incident.told?.isOpen ? incident.told.covered : []);
+  for (const { id, causedBy } of criticalIn(incident))
+    if (causedBy && covered.has(causedBy)) covered.add(id);
+  return covered;
 }
 
 function occasionOf(incident: Incident, now: number): Occasion | null {
@@ -18,8 +36,32 @@ function occasionOf(incident: Incident, now: number): Occasion | null {
   const severity = severityOf(incident);
   if (severity === 'info') return null;
   if (!told?.isOpen) return told ? 'Reopened' : 'Opened';
-  const isWorse = severity === 'critical' && told.severity !== 'critical';
-  return isWorse && now - told.at >= QUIET_AFTER_TELLING ? 'Now critical' : null;
+
+  const [critical, covered] = [criticalIn(incident), coveredIn(incident)];
+  const isKnown = critical.some(({ id }) => covered.has(id));
+  if (now - told.at < (isKnown ? QUIET_WHILE_KNOWN : QUIET_WHILE_UNFOLDING)) return null;
+  if (critical.length > 0 && told.severity !== 'critical') return 'Now critical';
+  return critical.some(({ id }) => !covered.has(id)) ? 'Spread' : null;
+}
+
+function toldAt(incident: Incident, now: number): Incident['told'] {
+  return {
+    isOpen: incident.resolvedAt === null,
+    severity: severityOf(incident),
+    at: now,
+    covered: [...new Set([...coveredIn(incident), ...criticalIn(incident).map(({ id }) => id)])],
+  };
+}
+
+/** What changes with no message; null when nothing does. */
+function quietlyAmended(incident: Incident): Incident['told'] {
+  const { told } = incident;
+  if (!told?.isOpen) return null;
+  const covered = [...coveredIn(incident)];
+  // Once it has eased, turning critical again is news again.
+  const severity = severityOf(incident) === 'warning' ? 'warning' : told.severity;
+  const isSame = severity === told.severity && covered.length === told.covered.length;
+  return isSame ? null : { ...told, severity, covered };
 }
 
 /** With `isFirst`, the faults that were there already become one summary. */
@@ -31,12 +73,11 @@ export function announce(
   isFirst: boolean,
 ): void {
   // The message and the note that it was sent are one write, so a crash neither loses nor repeats it.
-  const tell = (text: string | null, about: readonly Incident[]): void => {
-    const toldOf = (incident: Incident): Incident['told'] => ({
-      isOpen: incident.resolvedAt === null,
-      severity: severityOf(incident),
-      at: now,
-    });
+  const tell = (
+    text: string | null,
+    about: readonly Incident[],
+    toldOf = (incident: Incident): Incident['told'] => toldAt(incident, now),
+  ): void => {
     store.transaction(() => {
       if (text) store.outbox.add(text, Date.now());
       for (const incident of about) store.incidents.put({ ...incident, told: toldOf(incident) });
@@ -49,12 +90,6 @@ export function announce(
   for (const incident of incidents) {
     const occasion = occasionOf(incident, now);
     if (occasion) tell(messageFor(occasion, incident, origin), [incident]);
-    // Once it has eased, turning critical again is news again.
-    else if (
-      incident.told?.isOpen &&
-      incident.told.severity === 'critical' &&
-      severityOf(incident) === 'warning'
-    )
-      tell(null, [incident]);
+    else if (quietlyAmended(incident)) tell(null, [incident], quietlyAmended);
   }
 }

@@ -1,12 +1,12 @@
 // What the chat webhook is told, in Slack's markup.
-import { appsOf, ranked, titleOf, type Incident } from '@/lib/incidents/incident';
+import { appsOf, ranked, titleOf, type Incident, type Member } from '@/lib/incidents/incident';
 import { formatAge } from '@/lib/text/time';
 import { count, listOf } from '@/lib/text/words';
 
 const LISTED = 20;
 const LONGEST_TEXT = 600;
 
-export type Occasion = 'Opened' | 'Reopened' | 'Now critical' | 'Resolved';
+export type Occasion = 'Opened' | 'Reopened' | 'Now critical' | 'Spread' | 'Resolved';
 
 /** Slack needs the entities. Servers that copy its API also act on a bare @name and on Markdown links. */
 function plain(text: string): string {
@@ -19,14 +19,26 @@ function plain(text: string): string {
     .replace(/[@\]*`]/g, '$&\u200b');
 }
 
-function headingOf({ id, cluster, members }: Incident, origin: string): string {
-  return `<${origin}/incidents/${id}|${plain(titleOf(ranked(members)))}> on ${plain(cluster)}`;
+/** A message leads with what is not muted, and of that with what is new. */
+function newsIn({ members, told, resolvedAt }: Incident): Member[] {
+  const unmuted = members.filter(({ finding }) => !finding.muted);
+  const covered = new Set(resolvedAt === null && told?.isOpen ? told.covered : []);
+  const fresh = unmuted.filter(
+    ({ isPresent, finding }) =>
+      isPresent && finding.severity === 'critical' && !covered.has(finding.id),
+  );
+  return ranked([fresh, unmuted].find(({ length }) => length > 0) ?? members);
+}
+
+function headingOf(incident: Incident, origin: string): string {
+  const { id, cluster } = incident;
+  return `<${origin}/incidents/${id}|${plain(titleOf(newsIn(incident)))}> on ${plain(cluster)}`;
 }
 
 export function messageFor(occasion: Occasion, incident: Incident, origin: string): string {
   const { startedAt, resolvedAt, members } = incident;
   const heading = `*${occasion}:* ${headingOf(incident, origin)}`;
-  const lead = ranked(members)[0]?.finding;
+  const lead = newsIn(incident)[0]?.finding;
   const cause = `Cause: ${[lead?.code, lead?.cause].filter(Boolean).join(' / ')}`;
   if (resolvedAt !== null)
     return `${heading}\nIt lasted ${formatAge(resolvedAt - startedAt)}. ${cause}.`;

@@ -32,8 +32,8 @@ export type Incident = {
   openedAt: number;
   resolvedAt: number | null;
   acknowledged: { by: string; at: number } | null;
-  /** What the chat webhook was last told. */
-  told: { isOpen: boolean; severity: Severity; at: number } | null;
+  /** What the chat webhook was last told. `covered` are the critical findings that need no further word. */
+  told: { isOpen: boolean; severity: Severity; at: number; covered: string[] } | null;
   members: Member[];
   log: LogEntry[];
 };

@@ -3,23 +3,37 @@ import { controllerOf } from '@/lib/flux/controllers';
 import { gitHostOf, registryOf } from '@/lib/flux/hosts';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
 import { gitSourceOf } from '@/lib/flux/links';
-import { idOf } from '@/lib/flux/model';
+import { idOf, keyOf, type Ref } from '@/lib/flux/model';
 import { find, type Snapshot } from '@/lib/flux/snapshot';
-import type { Finding } from '@/lib/rules/finding';
+import type { Finding, Subject } from '@/lib/rules/finding';
 import { objectOf } from '@/lib/rules/impact';
 import { expectedDeployment } from '@/lib/rules/outages';
 
 type Grouping = (snapshot: Snapshot, finding: Finding) => string;
 
+/** The root cause of all that a controller has stopped doing. */
+export function stopOf(controller: Subject): string {
+  return `stopped ${idOf(controller)}`;
+}
+
+/** The controller that a root cause names, which may be gone by now. */
+export function controllerNamedBy(cause: string): Ref | null {
+  const [, namespace, name] = /^(?:stopped|ailing) Deployment\/(.*)\/(.+)$/.exec(cause) ?? [];
+  return namespace === undefined || name === undefined ? null : { namespace, name };
+}
+
 const alone: Grouping = (_, { code, object }) => `${code} ${idOf(object)}`;
-const stopped: Grouping = (_, { object }) => `stopped ${idOf(object)}`;
+const stopped: Grouping = (_, { object }) => stopOf(object);
 // Apart from a stop, or a leak that has been open for days would swallow tonight's hang.
 const ailing: Grouping = (_, { object }) => `ailing ${idOf(object)}`;
 
 const stalled: Grouping = (snapshot, finding) => {
   const object = objectOf(snapshot, finding);
   if (!object) return alone(snapshot, finding);
-  return `stopped ${idOf(controllerOf(snapshot, object) ?? expectedDeployment(snapshot, FLUX_KINDS[object.kind].controller))}`;
+  return stopOf(
+    controllerOf(snapshot, object) ??
+      expectedDeployment(snapshot, FLUX_KINDS[object.kind].controller),
+  );
 };
 
 const restarting: Grouping = (snapshot, finding) => {
@@ -36,11 +50,16 @@ const byRegistry: Grouping = (snapshot, finding) => {
     : alone(snapshot, finding);
 };
 
-const byGitHost: Grouping = (snapshot, finding) => {
+const byWhatAutomationsShare: Grouping = (snapshot, finding) => {
+  const { code, cause } = finding;
   const object = objectOf(snapshot, finding);
-  const source = object?.kind === 'ImageUpdateAutomation' ? gitSourceOf(snapshot, object) : null;
-  return source && finding.cause?.startsWith('git-')
-    ? `git ${gitHostOf(source.url)} ${finding.cause}`
+  if (object?.kind !== 'ImageUpdateAutomation') return alone(snapshot, finding);
+  if (cause === 'source-missing') return `source ${keyOf(object.source)}`;
+  // One upgrade or one flag of the controller brings these to every automation at once.
+  if (cause === 'template' || cause === 'access-denied') return `${code} ${cause}`;
+  const source = gitSourceOf(snapshot, object);
+  return source && (cause === null || cause.startsWith('git-'))
+    ? `git ${gitHostOf(source.url)} ${cause}`
     : alone(snapshot, finding);
 };
 
@@ -53,7 +72,7 @@ const GROUPINGS: Record<string, Grouping> = {
   'worker-stuck': stopped,
   'automation-stalled': stalled,
   'scan-stalled': stalled,
-  'automation-failing': byGitHost,
+  'automation-failing': byWhatAutomationsShare,
   'scan-failing': byRegistry,
   'policy-failing': (snapshot, finding) =>
     finding.cause === 'no-tags' ? 'no-tags' : alone(snapshot, finding),
@@ -76,4 +95,14 @@ export function rootCauseOf(
 ): string | null {
   const root = explainedBy ?? finding;
   return root.severity === 'info' ? null : (GROUPINGS[root.code]?.(snapshot, root) ?? null);
+}
+
+/** Whether a finding stays in its open incident, whatever its root cause is now. */
+export function staysIn(held: string, before: Finding, cause: string, finding: Finding): boolean {
+  if (held === cause || finding.code === 'controller-restarting') return true;
+  // One outage shows as a timeout, then a refusal, then an error page. A critical cause is its own.
+  return (
+    !cause.startsWith('stopped') &&
+    ![before, finding].some(({ severity }) => severity === 'critical')
+  );
 }

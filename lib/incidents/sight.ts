@@ -1,6 +1,7 @@
 // A finding that is no longer reported has either gone, or gone out of sight.
+import { ALL_KINDS } from '@/lib/flux/kinds';
 import { isImageObject } from '@/lib/flux/model';
-import { find } from '@/lib/flux/snapshot';
+import { find, sourceOf } from '@/lib/flux/snapshot';
 import { whyUnjudged } from '@/lib/rules/blind-spots';
 import type { Finding } from '@/lib/rules/finding';
 import { vitalsOf } from '@/lib/rules/health/vitals';
@@ -32,12 +33,18 @@ export function sightOf(context: Context, finding: Finding): string[] {
   ];
 }
 
+/** While a cluster does not answer, its last findings are still shown, and prove nothing. */
+export function isStale({ snapshot }: Context, { object }: Finding): boolean {
+  const kind = ALL_KINDS.find((each) => each === object.kind);
+  return kind !== undefined && sourceOf(snapshot, kind, object.namespace)?.state === 'failing';
+}
+
 export function isOutOfSight(context: Context, { finding, sight }: Member): boolean {
   const now = sightOf(context, finding);
   const object = objectOf(context.snapshot, finding);
   const isUnjudged =
     object !== null && isImageObject(object) && whyUnjudged(context, object) !== null;
-  return isUnjudged || !sight.every((input) => now.includes(input));
+  return isUnjudged || isStale(context, finding) || !sight.every((input) => now.includes(input));
 }
 
 /** A restart of its controller clears a stall at once, but only a run shows that it is cured. */

@@ -11,6 +11,7 @@ const scanError = (text: string) => ({
   message: `scan failed: ${text}`,
 });
 const UNAUTHORIZED = scanError('UNAUTHORIZED: authentication required');
+const REFUSED = scanError('dial tcp 192.0.2.1:443: connect: connection refused');
 const scan = (
   b: Build,
   name = 'web',
@@ -45,9 +46,48 @@ describe('grouping', () => {
     expect(messages(lab)).toEqual(['Opened']);
     lab.pass('10m');
     expect(lab.incidents).toEqual(['active 62']);
-    expect(messages(lab)).toEqual([]);
-    lab.pass('21m');
     expect(messages(lab)).toEqual(['Now critical']);
+  });
+
+  it('counts the backlog after a stop as part of it', () => {
+    const lab = new Watched('2.8', (b) => [
+      ...b.flux(),
+      ...b.automations(60, { interval: '1h', ran: '5h' }),
+    ]);
+    for (const automation of lab.build.automations(10, { interval: '1h' })) {
+      lab.pass('5s');
+      lab.put(automation);
+    }
+    expect([...lab.everShown].join()).toContain('queue-saturated');
+    expect(lab.incidents).toEqual(['active 61']);
+  });
+
+  it.each([
+    ['SourceManagerFailed', 'referenced git repository does not exist: "config" not found'],
+    ['GitOperationFailed', 'unpack error: unable to create temporary object directory'],
+    ['RemovedTemplateField', "template uses removed '.Updated' field"],
+  ])('is one for sixty automations that fail with %s', (reason, message) => {
+    const failure = { reason, message };
+    const lab = new Watched('2.8', (b) => [...b.flux(), ...b.automations(60, { failure })]);
+    expect(lab.incidents).toEqual(['active 60']);
+  });
+
+  it('moves a failure whose cause turns critical, and not one that wavers in an outage', () => {
+    const lab = new Watched('2.8', (b) => [...b.flux(), scan(b, 'web', REFUSED)]);
+    lab.put(scan(lab.build, 'web', scanError('429 Too Many Requests')));
+    expect(lab.incidents).toEqual(['active 1']);
+    lab.put(scan(lab.build, 'web', UNAUTHORIZED));
+    lab.pass('6m');
+    expect(lab.incidents).toEqual(['resolved 1', 'active 1']);
+  });
+
+  it('reopens none for another cause', () => {
+    const lab = new Watched('2.8', (b) => [...b.flux(), scan(b, 'web', REFUSED)]);
+    lab.put(scan(lab.build));
+    lab.pass('6m');
+    lab.put(scan(lab.build, 'web', UNAUTHORIZED));
+    lab.pass('6m');
+    expect(lab.incidents).toEqual(['resolved 1', 'active 1']);
   });
 
   it('is one for each registry and cause, with one summary at the start', () => {
@@ -107,6 +147,47 @@ describe('grouping', () => {
   });
 });
 
+describe('further messages', () => {
+  const over = (lab: Watched, minutes: number) =>
+    Array.from({ length: minutes }).flatMap(() => {
+      lab.pass('1m');
+      return messages(lab);
+    });
+
+  it('are none for the stalls that pile up behind a dead controller, nor as it comes back', () => {
+    const lab = new Watched('2.8', (b) => [...b.flux(), ...b.automations(3, { interval: '10m' })]);
+    lab.put(...lab.build.controller(NAME, { replicas: 0 }));
+    expect(over(lab, 45)).toEqual(['Opened']);
+    expect(lab.incidents).toEqual(['active 4']);
+    lab.put(...lab.build.controller(NAME));
+    expect(over(lab, 3)).toEqual([]);
+  });
+
+  it('tell of a spread after half an hour, once', () => {
+    const lab = failingScan();
+    messages(lab);
+    lab.put(scan(lab.build, 'api', UNAUTHORIZED));
+    expect([over(lab, 29), over(lab, 40)]).toEqual([[], ['Spread']]);
+  });
+
+  it('tell of a spread soon when all that was told is muted, and name what is new', () => {
+    const lab = failingScan();
+    messages(lab);
+    const finding = lab.judge.incidents.recent[0]!.members[0]!.finding.id;
+    lab.store.incidents.mute({
+      cluster: 'lab',
+      finding,
+      until: lab.now + HOUR,
+      reason: 'Known',
+      actor: 'a',
+    });
+    lab.put(scan(lab.build, 'worker', UNAUTHORIZED));
+    lab.pass('6m');
+    announce(lab.store, lab.judge.incidents.recent, 'http://tagtrail', lab.now, false);
+    expect(lab.store.outbox.next()?.text).toMatch(/^\*Spread:.*apps\/worker> on lab/);
+  });
+});
+
 describe('resolving', () => {
   it('takes five clear minutes, reopens within thirty, and is a new incident after that', () => {
     const lab = failingScan();
@@ -151,6 +232,24 @@ describe('resolving', () => {
     lab.relist();
     lab.pass('4m');
     expect(lab.incidents).toEqual(['clearing 1']);
+  });
+
+  it('is not put off by passing failures of another cause', () => {
+    const lab = failingScan();
+    for (const failure of [undefined, REFUSED, undefined, REFUSED]) {
+      lab.put(scan(lab.build, 'web', failure));
+      lab.pass('90s');
+    }
+    expect(lab.incidents).toEqual(['resolved 1']);
+  });
+
+  it('is left to a person once the cluster is gone, and then stays resolved', () => {
+    const lab = failingScan();
+    lab.disconnect();
+    expect(lab.incidents).toEqual(['blind 1']);
+    lab.judge.incidents.recent[0]!.resolvedAt = lab.now;
+    lab.pass('40m');
+    expect([lab.findings.length, lab.incidents]).toEqual([1, []]);
   });
 
   it('waits for a run after the restart that cleared a stall', () => {

@@ -8,8 +8,8 @@ import type { IncidentStore } from '@/lib/store/incident-store';
 import { MINUTE } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import type { Incident, LogEntry, Member } from './incident';
-import { rootCauseOf } from './root-cause';
-import { isOutOfSight, owesRun, sightOf } from './sight';
+import { rootCauseOf, staysIn, stopOf } from './root-cause';
+import { isOutOfSight, isStale, owesRun, sightOf } from './sight';
 
 export const CLEAR_FOR = 5 * MINUTE;
 const REOPENS_WITHIN = 30 * MINUTE;
@@ -90,27 +90,31 @@ export class IncidentTracker {
   private admit(context: Judged): Set<Member> {
     const byId = new Map(context.findings.map((finding) => [finding.id, finding]));
     const known = new Map(
-      this.recent.flatMap((incident) =>
-        incident.members.map((member) => [member.finding.id, { incident, member }] as const),
-      ),
+      this.recent
+        .filter(({ resolvedAt }) => resolvedAt === null)
+        .flatMap((incident) => incident.members.map((member) => ({ incident, member })))
+        // Of the incidents that a finding has moved through, the one that holds it now counts.
+        .sort((a, b) => Number(a.member.isPresent) - Number(b.member.isPresent))
+        .map((each) => [each.member.finding.id, each]),
     );
     const present = new Set<Member>();
-    for (const finding of context.findings) {
+    for (const finding of context.findings.filter((each) => !isStale(context, each))) {
       const earlier = known.get(finding.id);
       const cause = rootCauseOf(context.snapshot, finding, byId.get(finding.causedBy ?? ''));
-      const isOpen = earlier?.incident.resolvedAt === null;
-      // A failure that is back is info at first, and must not pass for a recovery.
-      if (!cause && earlier && isOpen && finding.code.endsWith('-failing'))
-        present.add(earlier.member);
-      if (!cause || (finding.muted && !isOpen)) continue;
 
-      // A finding stays where it is when its cause changes, unless a stopped controller now explains it.
-      const stays =
-        earlier &&
-        (!cause.startsWith('stopped') ||
-          earlier.incident.cause === cause ||
-          finding.code === 'controller-restarting');
-      const incident = stays ? earlier.incident : this.incidentFor(cause, context.snapshot.now);
+      // A failure that is back is info at first, and must not pass for a recovery.
+      if (
+        !cause &&
+        finding.code.endsWith('-failing') &&
+        earlier?.member.finding.cause === finding.cause
+      )
+        present.add(earlier.member);
+      if (!cause || (finding.muted && !earlier)) continue;
+
+      const incident =
+        earlier && staysIn(earlier.incident.cause, earlier.member.finding, cause, finding)
+          ? earlier.incident
+          : (this.stopBehind(finding) ?? this.incidentFor(cause, context.snapshot.now));
       if (incident.resolvedAt !== null) this.reopen(incident, context.snapshot.now);
       const member =
         incident === earlier?.incident ? earlier.member : this.join(context, incident, finding);
@@ -121,6 +125,12 @@ export class IncidentTracker {
       present.add(member);
     }
     return present;
+  }
+
+  /** The backlog after a stop is part of that stop. */
+  private stopBehind({ code, object }: Finding): Incident | undefined {
+    if (code !== 'queue-saturated') return undefined;
+    return this.recent.find((each) => each.resolvedAt === null && each.cause === stopOf(object));
   }
 
   private incidentFor(cause: string, now: number): Incident {

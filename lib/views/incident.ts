@@ -6,6 +6,7 @@ import { idOf, keyOf, type Controller } from '@/lib/flux/model';
 import { find } from '@/lib/flux/snapshot';
 import type { Entry } from '@/lib/history/entry';
 import type { Incident, LogEntry, Member } from '@/lib/incidents/incident';
+import { controllerNamedBy } from '@/lib/incidents/root-cause';
 import { objectOf } from '@/lib/rules/impact';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { ObjectKey, TimeRange } from '@/lib/store/history-store';
@@ -186,16 +187,17 @@ export function incidentView(viewer: Viewer, id: string, query: Query): Incident
   ];
   const found = monitor && members[0] ? controllerFor(monitor, members[0]) : null;
   const controller = found && caller.sees(cluster, found.namespace) ? found : null;
-  const controllerKey =
-    subjects.find(({ kind }) => kind === 'Deployment') ?? (controller && toKey(controller));
+  // A controller's dumps and restarts say nothing about a wrong password.
+  const named = controllerNamedBy(incident.cause);
+  const concerned =
+    named && caller.sees(cluster, named.namespace) ? toKey({ kind: 'Deployment', ...named }) : null;
+  const controllerKey = concerned ?? (controller && toKey(controller));
   const during = { from: startedAt, to: (resolvedAt ?? now) + HOUR };
   const near = members.slice(0, MEMBERS_SHOWN).flatMap(({ finding }) => {
     const object = monitor && objectOf(monitor.current.snapshot, finding);
     return object ? automationsNear(monitor.current.snapshot, object) : [];
   });
-  // A controller's dumps and restarts say nothing about a wrong password.
-  const concerned =
-    controllerKey && /^(stopped|ailing) /.test(incident.cause) ? controllerKey : null;
+
   const entries = entriesAround(viewer, subjects, controllerKey, range);
   return {
     ...toIncidentRow(viewer, incident),

@@ -73,12 +73,13 @@ export async function ownMetricsView(
   );
   add(
     'cluster_up',
-    'Whether the image objects of a cluster can be read.',
+    'Whether the image objects of a cluster can be read and judged.',
     clusters.map(({ name, isReady, current }) => {
       const sources = current.snapshot.sources.filter(({ kind }) => isImageKind(kind));
+      const isJudged = isReady && current.blindSpots.every(({ source }) => source !== 'cluster');
       return [
         { cluster: name },
-        Number(isReady && sources.every(({ state }) => state === 'live' || state === 'absent')),
+        Number(isJudged && sources.every(({ state }) => state === 'live' || state === 'absent')),
       ];
     }),
   );
@@ -99,6 +100,11 @@ export async function ownMetricsView(
     'chat_messages_waiting',
     'Messages that the chat webhook has not taken yet.',
     chat ? [[{}, chat.waiting]] : [],
+  );
+  add(
+    'chat_messages_dropped',
+    'Messages that were given up on in the last week.',
+    chat ? [[{}, chat.dropped]] : [],
   );
   add('resident_memory_bytes', 'Resident memory of this process.', [
     [{}, process.memoryUsage.rss()],
