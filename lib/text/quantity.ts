@@ -11,6 +11,9 @@ const DECIMAL: Record<string, number> = {
   P: 15,
   E: 18,
 };
+// Made once: building a format costs far more than using it.
+const TWO_DIGITS = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 });
+const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 const BINARY = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
 
 /** Reads a Kubernetes quantity such as `500m`, `1Gi` or `1e9`. */
@@ -24,9 +27,7 @@ export function parseQuantity(text: string): number | null {
 
 /** Whole from 10 up, and two digits below. */
 export function formatNumber(amount: number): string {
-  const digits =
-    Math.abs(amount) < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 };
-  return amount.toLocaleString('en-US', digits);
+  return (Math.abs(amount) < 10 ? TWO_DIGITS : WHOLE).format(amount);
 }
 
 export function formatBytes(bytes: number): string {

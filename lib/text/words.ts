@@ -1,3 +1,5 @@
+const LIST = new Intl.ListFormat('en-GB');
+
 export function count(amount: number, singular: string, plural = `${singular}s`): string {
   return `${amount.toLocaleString('en-US')} ${amount === 1 ? singular : plural}`;
 }
@@ -6,7 +8,7 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
 export function listOf(items: readonly string[], limit = 3): string {
   const shown = items.slice(0, limit);
   if (items.length > limit) shown.push(`${items.length - limit} more`);
-  return new Intl.ListFormat('en-GB').format(shown);
+  return LIST.format(shown);
 }
 
 export function capitalise(text: string): string {
