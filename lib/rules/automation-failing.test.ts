@@ -48,5 +48,7 @@ it('keeps the start of a failure across its own restart', () => {
   lab.pass('10m');
   lab.put(lab.build.automation('web', pathMissing(2)));
   lab.start();
-  expect(lab.current.findings).toMatchObject([{ since, severity: 'critical' }]);
+  expect(lab.current.findings.filter(({ code }) => code === 'automation-failing')).toMatchObject([
+    { since, severity: 'critical' },
+  ]);
 });

@@ -36,7 +36,9 @@ it('gives a restart its grace when the Deployment still says Available with no p
 });
 
 it('calls nothing missing in a dump that has no Flux Deployment', () => {
-  const { findings, blindSpots } = reportOn([builderFor('2.8', () => NOW).automation()]);
+  const { findings, blindSpots } = reportOn([
+    builderFor('2.8', () => NOW).automation('web', { interval: '1h' }),
+  ]);
   expect(findings).toEqual([]);
   expect(blindSpots.map(({ source }) => source)).toContain('Deployment');
 });

@@ -1,5 +1,5 @@
 // The views, and the demo that they are shown on.
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { reconcile } from '@/lib/actions/reconcile';
 import { DAY, formatTime, HOUR } from '@/lib/text/time';
 import { briefly, topicOf } from '@/tests/support/cases';
@@ -11,6 +11,7 @@ import { automationsView } from './automation-list';
 import { incidentsPageView, incidentsView } from './incidents';
 import { objectsView } from './objects';
 import { overviewView } from './overview';
+import { ownMetricsView } from './own-metrics';
 import { reportView } from './report';
 import { searchView } from './search';
 import { timelineView } from './timeline';
@@ -150,4 +151,16 @@ it('shows a caller nothing of, and lets them do nothing in, a namespace they may
   for (const view of views) expect(JSON.stringify(view(viewer, {}))).toContain('payments');
   for (const view of views) expect(JSON.stringify(view(tenant, {}))).not.toContain('payments');
   expect(() => automationView(tenant, PAYMENTS, {})).toThrow('There is no automation');
+});
+
+it('reports a cluster as down while it cannot be judged', async () => {
+  const isUp = async () =>
+    /^tagtrail_cluster_up\S* (\d)/m.exec((await ownMetricsView(viewer)).text)![1];
+  const monitor = viewer.runtime.clusters[0]!;
+  expect(await isUp()).toBe('1');
+  vi.spyOn(monitor.connection.api, 'now').mockImplementationOnce(() => {
+    throw new Error('broken');
+  });
+  monitor.refresh();
+  expect(await isUp()).toBe('0');
 });
