@@ -24,7 +24,7 @@ export default defineConfig({
         },
       },
     ],
-    // Integration tests mostly wait, but each has an API server of its own.
+
     maxWorkers: 2,
   },
 });

@@ -12,7 +12,8 @@ const STAGES = {
   unit: { run: () => tool('vitest/vitest.mjs', 'run', '--project', 'unit') },
   integration: {
     needs: [prepareLab],
-    run: () => tool('vitest/vitest.mjs', 'run', '--project', 'integration'),
+    // They mostly wait, so more of them run at once than there are cores.
+    run: () => tool('vitest/vitest.mjs', 'run', '--project', 'integration', '--maxWorkers', '4'),
   },
   browser: {
     needs: [prepareLab, prepareChromium],

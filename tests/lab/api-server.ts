@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { request } from 'node:https';
+import { Agent, request } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { dump } from 'js-yaml';
@@ -17,6 +17,7 @@ export class ApiServer {
   readonly caFile = join(this.dir, 'certs', 'apiserver.crt');
   port = 0;
   etcdUrl = '';
+  private readonly agent = new Agent({ keepAlive: true });
   private etcd?: Program;
   private server?: Program;
   private kubeconfigs = 0;
@@ -60,6 +61,7 @@ export class ApiServer {
       `--listen-peer-urls=${peer}`,
       `--initial-advertise-peer-urls=${peer}`,
       `--initial-cluster=default=${peer}`,
+      '--unsafe-no-fsync',
     ]);
   }
 
@@ -89,6 +91,7 @@ export class ApiServer {
 
   async killServer() {
     await this.server?.stop();
+    this.agent.destroy();
   }
 
   /** A frozen server keeps its connections open and answers nothing. */
@@ -98,13 +101,14 @@ export class ApiServer {
 
   async stop() {
     await Promise.all([this.server?.stop(), this.etcd?.stop()]);
+    this.agent.destroy();
     rmSync(this.dir, { recursive: true, force: true });
   }
 
   request<T = unknown>(method: string, path: string, body?: unknown, type = 'application/json') {
     return new Promise<T>((resolve, reject) => {
       const headers = { authorization: `Bearer ${TOKENS.admin}`, 'content-type': type };
-      const options = { method, headers, ca: readFileSync(this.caFile), agent: false };
+      const options = { method, headers, ca: readFileSync(this.caFile), agent: this.agent };
       const call = request(this.url + path, options, async (response) => {
         const text = (await response.setEncoding('utf8').toArray()).join('');
         if (response.statusCode! >= 300) reject(new Error(`${method} ${path}: ${text}`));
