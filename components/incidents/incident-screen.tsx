@@ -108,11 +108,13 @@ export function IncidentScreen({ initial }: { initial: IncidentPage }): ReactNod
           <CaptureList captures={captures} />
         </Section>
       )}
-      <Section title="History">
-        <div className="overflow-hidden card">
-          <EntryList items={timeline.items} />
-        </div>
-      </Section>
+      {timeline.items.length > 0 && (
+        <Section title="History">
+          <div className="overflow-hidden card">
+            <EntryList items={timeline.items} />
+          </div>
+        </Section>
+      )}
     </>
   );
 }

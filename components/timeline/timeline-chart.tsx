@@ -15,7 +15,6 @@ import { exactTime, useNow } from '@/components/live/clock';
 import type { AutomationPage } from '@/lib/views/automation';
 import type { TimelineItem } from '@/lib/views/timeline';
 import { ENTRY_KINDS, extentOf, LANES } from './entry-kinds';
-
 import { TimelineMark, type Mark } from './timeline-mark';
 
 const UNWATCHED = { fill: 'url(#gap)', fillOpacity: 0.6 };
@@ -53,6 +52,8 @@ export function TimelineChart({
     .sort((a, b) => Number(b.item.type === 'run') - Number(a.item.type === 'run'));
   const bands = (type: TimelineItem['type']): Mark[] =>
     marks.filter(({ item }) => item.type === type);
+  // Without data Recharts draws no axes unless overflow is allowed; with data, that clips the marks.
+  const axis = { ...AXIS, allowDataOverflow: drawn.length === 0 };
 
   return (
     <ResponsiveContainer onResize={setWidth}>
@@ -70,18 +71,17 @@ export function TimelineChart({
         </defs>
         <CartesianGrid stroke="var(--color-line)" syncWithTicks />
         <XAxis
-          {...AXIS}
+          {...axis}
           type="number"
           dataKey="start"
           domain={[from, to]}
-          allowDataOverflow={false}
           interval={0}
           height={AXIS_HEIGHT}
           ticks={ticksAcross(from, to, width)}
           tickFormatter={formatTick}
         />
         <YAxis
-          {...AXIS}
+          {...axis}
           type="number"
           dataKey="lane"
           reversed

@@ -28,20 +28,31 @@ export function TimelineSection({
 }: Pick<AutomationPage, 'timeline' | 'charts'> & { isFitted?: boolean }): ReactNode {
   const { items, total, recordedFrom } = timeline;
   const hasGaps = recordedFrom > timeline.from || items.some(({ type }) => type === 'gap');
+  const hasLanes = items.length > 0 || charts.length === 0;
   return (
     <Section title="Timeline" aside={<RangeControls shown={timeline} isFitted={isFitted} />}>
       <div className="space-y-2 card py-3">
         <SharedCursor>
-          <Plot {...timeline} label={LABEL} className="h-62">
-            <TimelineChart timeline={timeline} />
-          </Plot>
-          {charts.map((chart) => (
-            <MetricChart key={chart.title} chart={chart} height="h-14" hasAxis={false} />
-          ))}
+          {hasLanes ? (
+            <>
+              <Plot {...timeline} label={LABEL} className="h-62">
+                <TimelineChart timeline={timeline} />
+              </Plot>
+              {charts.map((chart) => (
+                <MetricChart key={chart.title} chart={chart} height="h-14" hasAxis={false} />
+              ))}
+            </>
+          ) : (
+            <div className="grid gap-y-4 md:grid-cols-2">
+              {charts.map((chart) => (
+                <MetricChart key={chart.title} chart={chart} height="h-32" />
+              ))}
+            </div>
+          )}
           <p className="px-4 text-xs text-faint">
             <CursorTime>
               Drag across a chart to zoom.
-              {hasGaps && ' Hatching marks when Tagtrail was not watching.'}
+              {hasLanes && hasGaps && ' Hatching marks when Tagtrail was not watching.'}
               {total > items.length &&
                 ` Showing the newest ${items.length} of ${total} entries; zoom in for the rest.`}
             </CursorTime>

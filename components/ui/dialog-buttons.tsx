@@ -6,14 +6,16 @@ type Props = { confirm: string; isBusy?: boolean; onCancel(): void; children?: R
 /** The end of a dialog's form. `children` stand to the left. */
 export function DialogButtons({ confirm, isBusy, onCancel, children }: Props): ReactNode {
   return (
-    <div className="flex flex-wrap items-center gap-2">
+    <div className="flex flex-wrap items-center gap-x-2 gap-y-4">
       {children}
-      <button type="button" className={buttonStyle('secondary', 'ml-auto')} onClick={onCancel}>
-        Cancel
-      </button>
-      <button type="submit" disabled={isBusy} className={buttonStyle('primary')}>
-        {confirm}
-      </button>
+      <div className="ml-auto flex gap-2">
+        <button type="button" className={buttonStyle()} onClick={onCancel}>
+          Cancel
+        </button>
+        <button type="submit" disabled={isBusy} className={buttonStyle('primary')}>
+          {confirm}
+        </button>
+      </div>
     </div>
   );
 }

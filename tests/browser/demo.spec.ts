@@ -112,6 +112,19 @@ test('the timeline zooms by dragging, and Back undoes it', async ({ page }) => {
   await expect(stalls).toHaveCount(3);
 });
 
+test('a timeline without entries still has a time axis', async ({ page }) => {
+  const times = page.locator('.recharts-xAxis-tick-labels text');
+  await page.goto(`${served.url}${PAYMENTS}?from=2020-01-01T00:00:00Z&to=2020-01-02T00:00:00Z`);
+  await expect(page.getByText('Nothing in this range')).toBeVisible();
+  await expect(times.first()).toBeVisible();
+
+  await page.goto(`${served.url}/incidents`);
+  await page.getByRole('link', { name: 'Goroutines are leaking: source-controller' }).click();
+  await expect(page.getByRole('img', { name: 'Chart: Goroutines' })).toBeVisible();
+  await expect(times.first()).toBeVisible();
+  await expect(page.getByRole('img', { name: /^Timeline of runs/ })).toHaveCount(0);
+});
+
 test('search works from the keyboard', async ({ page }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url)]);
   await page.keyboard.press('/');
