@@ -1,4 +1,15 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
+
+const SLOWEST = /integration\/(watching|verdicts|connection|prometheus)\.test/;
+
+// A fresh clone has no timings to sort by, and a slow file that starts last runs on alone.
+class SlowestFirst extends BaseSequencer {
+  async sort(files) {
+    const isSlow = ({ moduleId }) => Number(SLOWEST.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
 
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
@@ -26,5 +37,6 @@ export default defineConfig({
     ],
 
     maxWorkers: 2,
+    sequence: { sequencer: SlowestFirst },
   },
 });
