@@ -78,6 +78,8 @@ function fit(points: readonly Point[], isWhole: boolean): Growth | null {
   const barelyRisen = firstMark.value + (lastMark.value - firstMark.value) / 100;
   const onset = floor.findLast(({ value }) => value <= barelyRisen) ?? firstMark;
   const start = onset.at - firstMark.at > (end.at - firstMark.at) / 12 ? onset : firstMark;
+  // The flat stretch does not count, or the latest tooth of a sawtooth would pass.
+  if (end.at - start.at < SHORTEST_SPAN) return null;
   const vouched = floor.filter(({ at }) => at >= start.at && at <= lastMark.at);
   const rate = robustSlope(marksOf(vouched, FITTED_POINTS));
   const last = Math.min(lastMark.value + rate * (end.at - lastMark.at), end.value);

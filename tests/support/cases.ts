@@ -72,9 +72,9 @@ export function reportOn(manifests: Manifest[], at: number | null = NOW) {
   return judgeDump(dated(parseAll(distinct(manifests)), at, []));
 }
 
-export async function reportWith(manifests: Manifest[], signals: Signal[]) {
-  const dump = dated(parseAll(distinct(manifests)), NOW, []);
-  const source = sourceOf(signals.flatMap((signal) => samplesOf(signal, NOW)));
+export async function reportWith(manifests: Manifest[], signals: Signal[], now = NOW) {
+  const dump = dated(parseAll(distinct(manifests)), now, []);
+  const source = sourceOf(signals.flatMap((signal) => samplesOf(signal, now)));
   return judgeDump(dump, await readOnce(source, dump.snapshot));
 }
 
@@ -87,16 +87,22 @@ export function expectVerdict(
   expect(blindSpots.some(({ source }) => source === 'metrics')).toBe(isBlind);
 }
 
+/** Metrics are read in steps of up to ten minutes, and no verdict may depend on where in one it falls. */
+const INTO_THE_STEP = ['0', '1s', '2m42s', '5m', '9m59s'];
+
 export function runInMemory(cases: Case[]) {
   for (const each of cases) {
     it.each(each.versions ?? ALL_VERSIONS)(`${each.name}, on Flux %s`, async (version) => {
-      const manifests = each.objects(builderFor(version, () => NOW));
-      for (const { metadata } of manifests)
-        metadata.creationTimestamp = formatTime(NOW - parseDuration(each.age ?? '0')!);
-      expectVerdict(
-        each,
-        each.signals ? await reportWith(manifests, each.signals) : reportOn(manifests),
-      );
+      for (const offset of each.signals ? INTO_THE_STEP : ['0']) {
+        const now = NOW + parseDuration(offset)!;
+        const manifests = each.objects(builderFor(version, () => now));
+        for (const { metadata } of manifests)
+          metadata.creationTimestamp = formatTime(now - parseDuration(each.age ?? '0')!);
+        expectVerdict(
+          each,
+          each.signals ? await reportWith(manifests, each.signals, now) : reportOn(manifests),
+        );
+      }
     });
   }
 }
