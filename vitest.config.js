@@ -19,6 +19,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'unit',
+          maxWorkers: 2,
           include: ['{lib,components}/**/*.test.ts'],
           testTimeout: 60_000,
           hookTimeout: 60_000,
@@ -28,6 +29,9 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'integration',
+          // They mostly wait, so more of them run at once than there are cores.
+          maxWorkers: 4,
+          sequence: { groupOrder: 1 },
           include: ['tests/integration/*.test.ts'],
           testTimeout: 180_000,
           hookTimeout: 180_000,
@@ -35,8 +39,6 @@ export default defineConfig({
         },
       },
     ],
-
-    maxWorkers: 2,
     sequence: { sequencer: SlowestFirst },
   },
 });

@@ -12,8 +12,7 @@ const STAGES = {
   unit: { run: () => tool('vitest/vitest.mjs', 'run', '--project', 'unit') },
   integration: {
     needs: [prepareLab],
-    // They mostly wait, so more of them run at once than there are cores.
-    run: () => tool('vitest/vitest.mjs', 'run', '--project', 'integration', '--maxWorkers', '4'),
+    run: () => tool('vitest/vitest.mjs', 'run', '--project', 'integration'),
   },
   browser: {
     needs: [prepareLab, prepareChromium],
