@@ -1,13 +1,13 @@
-export const MEBIBYTE = 1024 * 1024;
+import { MIB } from '@/lib/text/quantity';
 
 // Past either of these an archive is refused.
-export const LARGEST_ARCHIVE = 100 * MEBIBYTE;
-export const LARGEST_UNPACKED = 500 * MEBIBYTE;
+export const LARGEST_ARCHIVE = 100 * MIB;
+export const LARGEST_UNPACKED = 500 * MIB;
 
 // Past any of these the index is incomplete.
-export const LARGEST_FILE = 8 * MEBIBYTE;
+export const LARGEST_FILE = 8 * MIB;
 /** Lower, because a file with a marker is parsed, and nothing else runs meanwhile. */
-export const LARGEST_MARKED_FILE = MEBIBYTE;
+export const LARGEST_MARKED_FILE = MIB;
 export const LONGEST_PATH = 1024;
 export const MOST_ENTRIES = 100_000;
 export const MOST_MARKERS = 20_000;

@@ -6,6 +6,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { pack, type Header } from 'tar-stream';
 import { describe, expect, it } from 'vitest';
+import { MIB } from '@/lib/text/quantity';
 import * as limits from './limits';
 import { readArchive } from './read-archive';
 
@@ -116,7 +117,7 @@ describe('broken archives', () => {
   });
 
   it('lets go of a body that is no archive', async () => {
-    const body = Readable.from(inPieces(Buffer.alloc(10 * limits.MEBIBYTE, '<html>')));
+    const body = Readable.from(inPieces(Buffer.alloc(10 * MIB, '<html>')));
     await expect(readArchive(body, digestOf(SMALL))).rejects.toThrow('not a complete .tar.gz');
     await expect.poll(() => body.destroyed).toBe(true);
   });
@@ -140,7 +141,7 @@ describe('limits', () => {
   async function* endless(piece: Uint8Array) {
     for (;;) yield piece;
   }
-  const zeros = Buffer.alloc(limits.MEBIBYTE);
+  const zeros = Buffer.alloc(MIB);
 
   it('stops a download that is too large', async () => {
     const body = endless(gzipSync(zeros, { level: 0 }));

@@ -4,12 +4,11 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { extract, type Extract } from 'tar-stream';
+import { MIB } from '@/lib/text/quantity';
 import { messageOf } from '@/lib/text/words';
 import { IndexBuilder } from './index-builder';
-import { LARGEST_ARCHIVE, LARGEST_UNPACKED, MEBIBYTE } from './limits';
+import { LARGEST_ARCHIVE, LARGEST_UNPACKED } from './limits';
 import type { MarkerIndex } from './marker';
-
-export * from './limits';
 
 type Bytes = AsyncIterable<Uint8Array>;
 
@@ -37,7 +36,7 @@ async function* atMost(limit: number, chunks: Bytes, subject: string): Bytes {
   let size = 0;
   for await (const chunk of chunks) {
     if ((size += chunk.length) > limit)
-      throw new ArchiveError(`${subject} is larger than ${limit / MEBIBYTE} MiB.`);
+      throw new ArchiveError(`${subject} is larger than ${limit / MIB} MiB.`);
     yield chunk;
   }
 }

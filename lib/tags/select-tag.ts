@@ -4,9 +4,7 @@ import { compareRanks, rankOf, type Order, type Rank } from './order';
 import { admits, admitsButForPrerelease, parseRange, type Range } from './range';
 
 export type TagPolicy = {
-  order:
-    | { by: 'semver'; range: string }
-    | { by: 'alphabetical' | 'numerical'; direction: 'asc' | 'desc' };
+  order: Order;
   filter: { pattern: string; extract: string } | null;
 };
 
