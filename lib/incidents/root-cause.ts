@@ -4,9 +4,9 @@ import { gitHostOf, registryOf } from '@/lib/flux/hosts';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
 import { gitSourceOf } from '@/lib/flux/links';
 import { idOf, keyOf, type Ref } from '@/lib/flux/model';
-import { find, type Snapshot } from '@/lib/flux/snapshot';
+import type { Snapshot } from '@/lib/flux/snapshot';
 import type { Finding, Subject } from '@/lib/rules/finding';
-import { objectOf } from '@/lib/rules/impact';
+import { deploymentOf, objectOf } from '@/lib/rules/impact';
 import { expectedDeployment } from '@/lib/rules/outages';
 
 type Grouping = (snapshot: Snapshot, finding: Finding) => string;
@@ -37,9 +37,7 @@ const stalled: Grouping = (snapshot, finding) => {
 };
 
 const restarting: Grouping = (snapshot, finding) => {
-  const { namespace, name } = finding.object;
-  const isDead =
-    find(snapshot, 'Deployment', { namespace: namespace ?? '', name })?.availableReplicas === 0;
+  const isDead = deploymentOf(snapshot, finding.object)?.availableReplicas === 0;
   return (isDead ? stopped : ailing)(snapshot, finding);
 };
 

@@ -1,18 +1,18 @@
 // A finding that is no longer reported has either gone, or gone out of sight.
 import { ALL_KINDS } from '@/lib/flux/kinds';
 import { isImageObject } from '@/lib/flux/model';
-import { find, sourceOf } from '@/lib/flux/snapshot';
+import { sourceOf } from '@/lib/flux/snapshot';
 import { whyUnjudged } from '@/lib/rules/blind-spots';
 import type { Finding } from '@/lib/rules/finding';
 import { vitalsOf } from '@/lib/rules/health/vitals';
-import { objectOf } from '@/lib/rules/impact';
+import { deploymentOf, objectOf } from '@/lib/rules/impact';
 import { RULES } from '@/lib/rules/registry';
 import { memoryOf, type Context } from '@/lib/rules/rule';
 import type { Member } from './incident';
 
-function metricsInSight(context: Context, { object: { namespace, name } }: Finding): string[] {
+function metricsInSight(context: Context, { object }: Finding): string[] {
   const { metrics, snapshot } = context;
-  const controller = find(snapshot, 'Deployment', { namespace: namespace ?? '', name });
+  const controller = deploymentOf(snapshot, object);
   if (!metrics || (controller && !vitalsOf(context, controller))) return [];
   return metrics.problems.length === 0 ? ['metrics', 'all metrics'] : ['metrics'];
 }

@@ -1,7 +1,7 @@
 // What a finding is about, and which apps it holds up.
 import { appsBehind } from '@/lib/flux/chain';
 import { isFluxKind } from '@/lib/flux/kinds';
-import { idOf, type FluxObject, type ImagePolicy } from '@/lib/flux/model';
+import { idOf, type Controller, type FluxObject, type ImagePolicy } from '@/lib/flux/model';
 import { find, type Snapshot } from '@/lib/flux/snapshot';
 import { affectedBy } from './controller-down';
 import type { Finding, Subject } from './finding';
@@ -14,6 +14,10 @@ export function objectOf(
   { object: { kind, namespace, name } }: { object: Subject },
 ): FluxObject | null {
   return isFluxKind(kind) ? find(snapshot, kind, { namespace: namespace ?? '', name }) : null;
+}
+
+export function deploymentOf(snapshot: Snapshot, { namespace, name }: Subject): Controller | null {
+  return find(snapshot, 'Deployment', { namespace: namespace ?? '', name });
 }
 
 export function appsHeldUpBy(context: Context, finding: Finding): ImagePolicy[] {

@@ -3,16 +3,15 @@ import { z } from 'zod';
 import { controllerOf } from '@/lib/flux/controllers';
 import { gitSourceOf } from '@/lib/flux/links';
 import type { ClusterObject } from '@/lib/flux/model';
-import { find } from '@/lib/flux/snapshot';
 import { shortName } from '@/lib/goroutines/groups';
 import type { Finding, Subject } from '@/lib/rules/finding';
-import { objectOf } from '@/lib/rules/impact';
+import { deploymentOf, objectOf } from '@/lib/rules/impact';
 import { utc, type Frozen, type FrozenCapture } from '@/lib/share/frozen';
 import { redactDeep } from '@/lib/text/redact';
 import { formatAge, formatDuration, formatTime, SECOND } from '@/lib/text/time';
 import { count, listOf } from '@/lib/text/words';
 import { automationView } from './automation';
-import { captureView, type CaptureRow } from './captures';
+import { captureView, type CapturePage, type CaptureRow } from './captures';
 import type { Chart } from './charts';
 import { incidentView } from './incident';
 import { locateIncident, visibleMembers } from './incidents';
@@ -138,10 +137,7 @@ function objectsIn(
   if (!snapshot) return [];
   const subjects = [about, ...findings.slice(0, MOST_SPECS).map(({ object }) => object)];
   const objects = subjects.flatMap((subject) => {
-    if (subject.kind === 'Deployment')
-      return [
-        find(snapshot, 'Deployment', { namespace: subject.namespace ?? '', name: subject.name }),
-      ];
+    if (subject.kind === 'Deployment') return [deploymentOf(snapshot, subject)];
     const object = objectOf(snapshot, { object: subject });
     return object
       ? [
@@ -156,8 +152,7 @@ function objectsIn(
     .filter(({ namespace }) => caller.sees(cluster, namespace));
 }
 
-function freezeCapture(viewer: Viewer, { id }: CaptureRow): FrozenCapture {
-  const { at, pod, summary, groups, log } = captureView(viewer, String(id));
+function freezeCapture({ at, pod, summary, groups, log }: CapturePage): FrozenCapture {
   const telling = groups.toSorted(
     (a, b) => Number(b.signature !== null) - Number(a.signature !== null),
   );
@@ -195,10 +190,9 @@ export function freeze(viewer: Viewer, query: Query): { frozen: Frozen; about: S
   const { title, summary, health, cluster, livePath, facts, timeline, charts, about } = draft;
   const objects = objectsIn(viewer, draft);
   const findings: Finding[] = draft.findings.slice(0, MOST_FINDINGS);
-  const captures = query.logs === 'false' ? [] : (draft.captures ?? []).slice(0, MOST_CAPTURES);
-  const logged = captures.flatMap(({ id }) =>
-    captureView(viewer, String(id)).log.map(({ object }) => object?.namespace ?? null),
-  );
+  const saved = query.logs === 'false' ? [] : (draft.captures ?? []).slice(0, MOST_CAPTURES);
+  const captures = saved.map(({ id }) => captureView(viewer, String(id)));
+  const logged = captures.flatMap(({ log }) => log.map(({ object }) => object?.namespace ?? null));
   const namespaces = [
     ...draft.namespaces,
     ...logged,
@@ -244,7 +238,7 @@ export function freeze(viewer: Viewer, query: Query): { frozen: Frozen; about: S
       })),
     })),
     activity: draft.activity ?? [],
-    captures: captures.map((capture) => freezeCapture(viewer, capture)),
+    captures: captures.map(freezeCapture),
     specs: objects.slice(0, MOST_SPECS).flatMap(specOf),
   };
   // All of it was redacted as it came in, but this copy leaves the building.

@@ -3,11 +3,11 @@ import { automationsNear } from '@/lib/flux/chain';
 import { controllerOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
 import { idOf, keyOf, type Controller } from '@/lib/flux/model';
-import { find } from '@/lib/flux/snapshot';
 import type { Entry } from '@/lib/history/entry';
 import type { Incident, LogEntry, Member } from '@/lib/incidents/incident';
 import { controllerNamedBy } from '@/lib/incidents/root-cause';
-import { objectOf } from '@/lib/rules/impact';
+import type { Subject } from '@/lib/rules/finding';
+import { deploymentOf, objectOf } from '@/lib/rules/impact';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { ObjectKey, TimeRange } from '@/lib/store/history-store';
 import { formatTime, HOUR, MINUTE } from '@/lib/text/time';
@@ -66,10 +66,9 @@ function problemsIn(viewer: Viewer, monitor: Monitor | undefined, members: Membe
 }
 
 function controllerFor({ current: { snapshot } }: Monitor, { finding }: Member): Controller | null {
-  const { kind, namespace, name } = finding.object;
   const object = objectOf(snapshot, finding);
-  return kind === 'Deployment'
-    ? find(snapshot, kind, { namespace: namespace ?? '', name })
+  return finding.object.kind === 'Deployment'
+    ? deploymentOf(snapshot, finding.object)
     : object && controllerOf(snapshot, object);
 }
 
@@ -171,15 +170,12 @@ export function incidentView(viewer: Viewer, id: string, query: Query): Incident
   const fitted = { from: startedAt - margin, to: Math.min((resolvedAt ?? now) + margin, now) };
   const range = rangeOf(query, now, fitted);
 
-  const toKey = ({
+  const toKey = ({ kind, namespace, name }: Subject): ObjectKey => ({
+    cluster,
     kind,
-    namespace,
+    namespace: namespace ?? '',
     name,
-  }: {
-    kind: string;
-    namespace: string | null;
-    name: string;
-  }): ObjectKey => ({ cluster, kind, namespace: namespace ?? '', name });
+  });
   const subjects = [
     ...new Map(
       members.map(({ finding }) => [idOf(finding.object), toKey(finding.object)]),

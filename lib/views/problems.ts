@@ -5,10 +5,9 @@ import { groupBy } from '@/lib/flux/group-by';
 import { registryOf } from '@/lib/flux/hosts';
 
 import { idOf, type Controller, type FluxObject } from '@/lib/flux/model';
-import { find } from '@/lib/flux/snapshot';
 
 import type { Finding, Fix } from '@/lib/rules/finding';
-import { appsHeldUpBy, objectOf } from '@/lib/rules/impact';
+import { appsHeldUpBy, deploymentOf, objectOf } from '@/lib/rules/impact';
 
 import { isAdvisory } from '@/lib/rules/registry';
 import type { Monitor } from '@/lib/runtime/monitor';
@@ -73,13 +72,9 @@ function hungController(
   finding: Finding,
   object: FluxObject | null,
 ): Controller | null {
-  const {
-    code,
-    cause,
-    object: { namespace, name },
-  } = finding;
+  const { code, cause } = finding;
   if (code === 'worker-stuck' || cause === 'no-leader')
-    return find(snapshot, 'Deployment', { namespace: namespace ?? '', name });
+    return deploymentOf(snapshot, finding.object);
   const isHung = code.endsWith('-stalled') && cause !== 'controller-down';
   return object && isHung ? controllerOf(snapshot, object) : null;
 }
