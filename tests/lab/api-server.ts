@@ -17,7 +17,8 @@ export class ApiServer {
   readonly caFile = join(this.dir, 'certs', 'apiserver.crt');
   port = 0;
   etcdUrl = '';
-  private readonly agent = new Agent({ keepAlive: true });
+  // The server drops a connection after 90 idle seconds, and a request sent just then is lost.
+  private readonly agent = new Agent({ keepAlive: true, timeout: 5000 });
   private etcd?: Program;
   private server?: Program;
   private kubeconfigs = 0;
