@@ -4,6 +4,7 @@
 import { acknowledge, addNote, closeIncident } from '@/lib/actions/amend-incident';
 import type { ActionResult } from '@/lib/actions/audited';
 import { capture } from '@/lib/actions/capture';
+import { hurry } from '@/lib/actions/hurry';
 import { mute, unmute } from '@/lib/actions/mute';
 import { reconcile } from '@/lib/actions/reconcile';
 import { rescan } from '@/lib/actions/rescan';
@@ -21,6 +22,11 @@ export async function reconcileAction(target: unknown): Promise<ActionResult> {
 export async function rescanAction(target: unknown): Promise<ActionResult> {
   const { runtime, caller } = await currentViewer();
   return rescan(runtime, caller, target);
+}
+
+export async function hurryAction(target: unknown): Promise<ActionResult> {
+  const { runtime, caller } = await currentViewer();
+  return hurry(runtime, caller, target);
 }
 
 export async function suspendAction(target: unknown, reason: unknown): Promise<ActionResult> {

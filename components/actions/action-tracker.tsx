@@ -4,6 +4,7 @@ import dynamic from 'next/dynamic';
 import { createContext, useCallback, useContext, useRef, useState, type ReactNode } from 'react';
 import {
   captureAction,
+  hurryAction,
   reconcileAction,
   rescanAction,
   restartAction,
@@ -30,6 +31,7 @@ const ConfirmDialog = dynamic(
 const ACTIONS = {
   reconcile: reconcileAction,
   rescan: rescanAction,
+  hurry: hurryAction,
   suspend: suspendAction,
   resume: resumeAction,
   restart: restartAction,
@@ -37,13 +39,14 @@ const ACTIONS = {
 };
 const TITLES: Partial<Record<Verb, string>> = {
   rescan: 'Rescan the images of',
+  hurry: 'Reconcile',
   capture: 'Capture a dump of',
 };
 const CARDS_SHOWN = 3;
 
 export type Verb = keyof typeof ACTIONS;
 export type Intent =
-  | { verb: 'reconcile' | 'rescan' | 'suspend' | 'resume'; controls: Controls }
+  | { verb: 'reconcile' | 'rescan' | 'hurry' | 'suspend' | 'resume'; controls: Controls }
   | { verb: 'restart' | 'capture'; controls: ControllerControls };
 
 const ActContext = createContext<(intent: Intent) => void>(() => undefined);

@@ -1,19 +1,21 @@
 import { Activity, Boxes } from 'lucide-react';
 import { parseAsStringLiteral, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
+import { AppTable } from '@/components/apps/app-table';
 import { Age } from '@/components/live/clock';
 import { ObjectTable } from '@/components/objects/object-table';
 import { EntryList } from '@/components/timeline/entry-list';
+import { LeadTimeChart } from '@/components/trace/lead-time-chart';
 import { Choices } from '@/components/ui/choices';
 import { CopyButton } from '@/components/ui/command';
 import { Empty } from '@/components/ui/empty';
 import { HealthLabel } from '@/components/ui/health';
-import { pageParameter } from '@/components/ui/pager';
+import { pageParameter, Pager } from '@/components/ui/pager';
 import type { AutomationDetail, EventRow } from '@/lib/views/automation';
 import type { TimelineItem } from '@/lib/views/timeline';
 import { AutomationLog } from './automation-log';
 
-const TABS = ['history', 'apps', 'sources', 'events', 'log', 'yaml'] as const;
+const TABS = ['history', 'apps', 'lead-time', 'sources', 'events', 'log', 'yaml'] as const;
 const PARAMETERS = { tab: parseAsStringLiteral(TABS).withDefault('history'), page: pageParameter };
 
 type Tab = (typeof TABS)[number];
@@ -50,13 +52,21 @@ function Panel({ tab, detail, entries }: Props & { tab: Tab }): ReactNode {
     case 'history':
       return <EntryList items={entries} />;
     case 'apps':
-      if (detail.policies.total > 0) return <ObjectTable list={detail.policies} />;
+      if (detail.policies.total > 0)
+        return (
+          <>
+            <AppTable apps={detail.policies.items} />
+            <Pager list={detail.policies} />
+          </>
+        );
       return (
         <Empty icon={Boxes} title="It serves no apps">
           An automation applies only the image policies of its own namespace that match its
           selector.
         </Empty>
       );
+    case 'lead-time':
+      return <LeadTimeChart {...detail.leadTimes} />;
     case 'sources':
       if (detail.sources.total > 0)
         return <ObjectTable list={detail.sources} caption={({ noun }) => noun} />;
@@ -94,6 +104,7 @@ export function AutomationTabs(props: Props): ReactNode {
   const options: { value: Tab; label: string; total?: number }[] = [
     { value: 'history', label: 'History' },
     { value: 'apps', label: 'Apps', total: policies.total },
+    { value: 'lead-time', label: 'Lead time' },
     { value: 'sources', label: 'Sources', total: sources.total },
     { value: 'events', label: 'Events', total: events.length },
     { value: 'log', label: 'Log' },

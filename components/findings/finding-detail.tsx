@@ -22,6 +22,13 @@ function EvidenceValue({ label, value }: Finding['evidence'][number]): ReactNode
       </pre>
     );
   }
+  if (label === 'Compare') {
+    return (
+      <a href={value} target="_blank" rel="noreferrer" className="link">
+        {value}
+      </a>
+    );
+  }
   const [, age, at] = EXACT_TIME.exec(value) ?? [];
   return at ? <ExactTime at={at}>{age}</ExactTime> : value;
 }

@@ -45,12 +45,7 @@ export function ObjectTable({ list, caption, isLinked = false }: Props): ReactNo
               <td>
                 <span className="font-medium">
                   {isLinked && row.href ? (
-                    <Link
-                      href={row.href}
-                      prefetch={false}
-                      title="Open its automation"
-                      className="hover:text-accent"
-                    >
+                    <Link href={row.href} prefetch={false} className="hover:text-accent">
                       <ObjectName {...row} />
                     </Link>
                   ) : (

@@ -4,6 +4,7 @@ import { clsx } from 'clsx';
 import { Lightbulb } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
+import { AppTable } from '@/components/apps/app-table';
 import { BlindSpots } from '@/components/findings/blind-spots';
 import { ProblemList } from '@/components/findings/problem-list';
 import { usePageView } from '@/components/live/use-view';
@@ -65,7 +66,7 @@ function Tips({ advised, polling }: Overview['tips']): ReactNode {
 
 export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
   const overview = usePageView('overview', initial);
-  const { problems, notes, muted, blindSpots, totals, isReading } = overview;
+  const { problems, behind, notes, muted, blindSpots, totals, isReading } = overview;
   const showCluster = totals.clusters.length > 1;
   return (
     <>
@@ -76,6 +77,25 @@ export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
         </Section>
       )}
       <AutomationSection overview={overview} />
+      {behind.total > 0 && (
+        <Section
+          title="Apps that are behind"
+          total={behind.total}
+          aside={
+            <Link
+              href={behind.total > behind.items.length ? '/apps?show=behind' : '/apps'}
+              prefetch={false}
+              className="text-sm link"
+            >
+              {behind.total > behind.items.length ? `Show all ${behind.total}` : 'All apps'}
+            </Link>
+          }
+        >
+          <div className="card">
+            <AppTable apps={behind.items} showCluster={showCluster} />
+          </div>
+        </Section>
+      )}
       {blindSpots.length > 0 && !isReading && (
         <Section title="Blind spots" total={blindSpots.length}>
           <BlindSpots spots={blindSpots} showCluster={showCluster} />

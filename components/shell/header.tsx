@@ -10,6 +10,7 @@ import { ThemeToggle } from './theme-toggle';
 
 const PAGES = [
   { href: '/', label: 'Overview' },
+  { href: '/apps', label: 'Apps' },
   { href: '/incidents', label: 'Incidents' },
   { href: '/controllers', label: 'Controllers' },
   { href: '/advice', label: 'Advice' },
@@ -45,7 +46,8 @@ function Tally({ amount, of }: { amount: number; of: string }): ReactNode {
 
 export function Header({ shell }: { shell: Shell }): ReactNode {
   const pathname = usePathname();
-  const current = pathname.startsWith('/clusters/') ? '/' : `/${pathname.split('/')[1]}`;
+  const [, first, , section] = pathname.split('/');
+  const current = first === 'clusters' ? (section === 'apps' ? '/apps' : '/') : `/${first}`;
   return (
     <header className="border-b bg-card">
       <div className="mx-auto flex max-w-6xl flex-wrap items-center gap-x-3 px-4 sm:px-6">
@@ -59,7 +61,7 @@ export function Header({ shell }: { shell: Shell }): ReactNode {
         )}
         <nav
           aria-label="Main"
-          className="flex gap-x-4 max-lg:order-last max-lg:w-full max-lg:flex-wrap sm:gap-x-5 lg:ml-4"
+          className="flex gap-x-4 max-lg:order-last max-lg:w-full max-lg:flex-wrap lg:ml-3"
         >
           {PAGES.map(({ href, label }) => (
             <Link

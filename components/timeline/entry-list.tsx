@@ -2,6 +2,7 @@ import { clsx } from 'clsx';
 import { Clock } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Age, useNow } from '@/components/live/clock';
+import { Commit } from '@/components/ui/commit';
 import { Empty } from '@/components/ui/empty';
 import { ShowMore } from '@/components/ui/show-more';
 import type { TimelineItem } from '@/lib/views/timeline';
@@ -24,6 +25,7 @@ function EntryRow({ item }: { item: TimelineItem }): ReactNode {
             {by}
           </span>
           <span className="inline-block text-faint">{extentOf(item, useNow())}</span>
+          {item.commitUrl && item.commit && <Commit commit={item.commit} url={item.commitUrl} />}
         </p>
         {lines.map((line) => (
           <p

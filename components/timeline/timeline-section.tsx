@@ -19,7 +19,7 @@ const TimelineChart = dynamic(
 );
 
 const LABEL =
-  "Timeline of runs, pushes, new tags, failures, stalls, restarts and people's actions. The history below lists the same entries.";
+  "Timeline of runs, pushes, new tags, deploys, failures, stalls, restarts and people's actions. The history below lists the same entries.";
 
 export function TimelineSection({
   timeline,
@@ -35,7 +35,7 @@ export function TimelineSection({
         <SharedCursor>
           {hasLanes ? (
             <>
-              <Plot {...timeline} label={LABEL} className="h-62">
+              <Plot {...timeline} label={LABEL} className="h-69">
                 <TimelineChart timeline={timeline} />
               </Plot>
               {charts.map((chart) => (

@@ -10,6 +10,9 @@ export const ACTIONABLE_KINDS = [
   'Receiver',
 ] as const;
 
+/** These are only ever reconciled, to hurry a tag along. */
+export const APPLIER_KINDS = ['Kustomization', 'HelmRelease'] as const;
+
 export const READ_ONLY = 'Tagtrail was started with --read-only.';
 
 /** Why an action cannot be taken on an object; null when it can. Buttons show the same words. */
@@ -19,7 +22,7 @@ export function refusalOf(
   action: ActionName,
 ): string | null {
   if (readOnly) return READ_ONLY;
-  if (!ACTIONABLE_KINDS.some((kind) => kind === object.kind))
+  if (action !== 'reconcile' && APPLIER_KINDS.some((kind) => kind === object.kind))
     return `Use the flux CLI for a ${object.kind}.`;
   if (object.kind === 'ImagePolicy' && !acceptsActions(object))
     return 'Policies take no actions before Flux 2.7.';

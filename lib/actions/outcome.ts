@@ -37,6 +37,8 @@ export function describeSuccess(object: FluxObject, { earlierResult }: Following
       return object.artifact
         ? `Fetched ${object.artifact.revision.replace(/(:[0-9a-f]{7})[0-9a-f]+$/, '$1')}.`
         : 'Ready.';
+    case 'Kustomization':
+      return object.appliedCommit ? `Applied ${object.appliedCommit.slice(0, 7)}.` : 'Ready.';
     default:
       return 'Ready.';
   }

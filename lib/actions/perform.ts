@@ -11,12 +11,12 @@ import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
 import type { ActionName, Progress } from '@/lib/store/audit-store';
 import { audited, missing, refused, rejected, type ActionResult } from './audited';
-import { ACTIONABLE_KINDS, refusalOf } from './eligibility';
+import { ACTIONABLE_KINDS, APPLIER_KINDS, refusalOf } from './eligibility';
 
 const name = z.string().min(1).max(253);
 export const targetSchema = z.object({
   cluster: z.string().min(1).max(1000),
-  kind: z.enum(ACTIONABLE_KINDS),
+  kind: z.enum([...ACTIONABLE_KINDS, ...APPLIER_KINDS]),
   namespace: name,
   name,
 });

@@ -9,10 +9,12 @@ export function reconcile(
   runtime: Runtime,
   caller: Caller,
   target: unknown,
+  reason?: string,
 ): Promise<ActionResult> {
   const tokenAt = (now: number): string => new Date(now).toISOString();
   return perform(runtime, caller, target, {
     action: 'reconcile',
+    reason,
     patch: (_actor, now) => ({ metadata: { annotations: { [REQUEST_ANNOTATION]: tokenAt(now) } } }),
     accepted: (before, generation, now) => ({
       outcome: 'requested',

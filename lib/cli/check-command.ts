@@ -2,37 +2,46 @@ import { z } from 'zod';
 import { SEVERITIES } from '@/lib/rules/finding';
 import { parseTime } from '@/lib/text/time';
 import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
-import { oneOf, parsedBy, toggle } from './options';
+import { oneOf, parsedBy, toggle, type Flag } from './options';
+
+/** For the commands that look once, at a cluster or at a dump. */
+export const SOURCE_FLAGS: Flag[] = [
+  ...CLUSTER_FLAGS,
+  {
+    flags: '-f, --filename <path>',
+    help: 'a dump in place of a cluster: a file, a folder, or - for standard input',
+    repeatable: true,
+  },
+  {
+    flags: '--at <time>',
+    help: "RFC 3339 time to judge at, or now (default: a dump's newest observation)",
+  },
+  { flags: '-o, --output <format>', help: 'text or json (default: text)' },
+];
+
+export const sourceOptions = clusterOptions.extend({
+  filename: z.array(z.string().min(1, 'expected a path')).default([]),
+  at: parsedBy(
+    (text) => (text === 'now' ? Date.now() : parseTime(text)),
+    'a time with a zone, such as 2026-01-02T03:04:05Z',
+  ).optional(),
+  output: oneOf(['text', 'json']).default('text'),
+});
 
 export const CHECK = {
   name: 'check',
   summary:
     'Judge a cluster or a dump once. Exits 0 if clean, 1 on a finding, 2 if it could not check.',
   flags: [
-    ...CLUSTER_FLAGS,
-    {
-      flags: '-f, --filename <path>',
-      help: 'a dump in place of a cluster: a file, a folder, or - for standard input',
-      repeatable: true,
-    },
-    {
-      flags: '--at <time>',
-      help: "RFC 3339 time to judge at, or now (default: a dump's newest observation)",
-    },
-    { flags: '-o, --output <format>', help: 'text or json (default: text)' },
+    ...SOURCE_FLAGS,
     { flags: '--fail-on <severity>', help: 'critical, warning or info (default: warning)' },
     { flags: '--fail-on-blind-spot', help: 'exit 2 if anything could not be seen' },
   ],
-  schema: clusterOptions.extend({
-    filename: z.array(z.string().min(1, 'expected a path')).default([]),
-    at: parsedBy(
-      (text) => (text === 'now' ? Date.now() : parseTime(text)),
-      'a time with a zone, such as 2026-01-02T03:04:05Z',
-    ).optional(),
-    output: oneOf(['text', 'json']).default('text'),
+  schema: sourceOptions.extend({
     failOn: oneOf(SEVERITIES).default('warning'),
     failOnBlindSpot: toggle,
   }),
 };
 
+export type SourceOptions = z.infer<typeof sourceOptions>;
 export type CheckOptions = z.infer<typeof CHECK.schema>;

@@ -2,14 +2,17 @@ import { dated, judgeDump } from '@/lib/dump/judge-dump';
 import { nameOf, readDump } from '@/lib/dump/read-dump';
 import { IMAGE_KINDS } from '@/lib/flux/kinds';
 import type { Snapshot } from '@/lib/flux/snapshot';
+import { MarkerLibrary } from '@/lib/markers/library';
+import type { Markers } from '@/lib/markers/marker';
 import { PrometheusSource } from '@/lib/metrics/prometheus-source';
 import { readOnce } from '@/lib/metrics/read-once';
 import { isAtLeast, type Report } from '@/lib/rules/finding';
+import { checkoutsFor } from '@/lib/runtime/checkouts';
 import { prometheusSettingsOf, refuseWithoutUrl } from '@/lib/runtime/prometheus-settings';
 import type { Metrics } from '@/lib/series/series';
 import { InputError } from '@/lib/text/input-error';
 import { count, listOf } from '@/lib/text/words';
-import type { CheckOptions } from './check-command';
+import type { CheckOptions, SourceOptions } from './check-command';
 import { toClusterOptions } from './cluster-options';
 import { formatReport, printable } from './format-report';
 
@@ -27,10 +30,22 @@ async function metricsFor(options: CheckOptions, snapshot: Snapshot): Promise<Me
   return { recent: [], week: [], problems: [NO_METRICS] };
 }
 
+export async function markersFor(
+  options: SourceOptions,
+  snapshot: Snapshot,
+): Promise<Markers | undefined> {
+  const checkouts = checkoutsFor(toClusterOptions(options));
+  return checkouts ? new MarkerLibrary(null, checkouts).readOnce(snapshot) : undefined;
+}
+
 async function checkDump(options: CheckOptions): Promise<Checked> {
   const { filename, at, namespace } = options;
   const dump = dated(await readDump(filename, process.stdin), at ?? null, namespace);
-  const report = judgeDump(dump, await metricsFor(options, dump.snapshot));
+  const report = judgeDump(
+    dump,
+    await metricsFor(options, dump.snapshot),
+    await markersFor(options, dump.snapshot),
+  );
   const hasImageObjects = IMAGE_KINDS.some((kind) => dump.snapshot.objects[kind].size > 0);
   if (!hasImageObjects && report.findings.length === 0) {
     const where = namespace.length > 0 ? ` in namespace ${listOf(namespace)}` : '';

@@ -1,6 +1,12 @@
 // The flags of every command that reads a cluster.
+import { homedir } from 'node:os';
 import { z } from 'zod';
-import { namespaceSchema, prometheusSchema, readConfig } from '@/lib/runtime/config-file';
+import {
+  namespaceSchema,
+  OBJECT_KEY,
+  prometheusSchema,
+  readConfig,
+} from '@/lib/runtime/config-file';
 import type { ClusterOptions } from '@/lib/runtime/connect';
 import { parsedBy, toggle, type Flag } from './options';
 
@@ -40,11 +46,23 @@ export const CLUSTER_FLAGS: Flag[] = [
   { flags: '--prometheus-ca-file <file>', help: 'private authority to trust' },
   { flags: '--prometheus-selector <matchers>', help: 'label matchers, as in cluster="prod"' },
   { flags: '--no-metrics', help: 'read no metrics, and do not report them as a blind spot' },
+  {
+    flags: '--checkout <mapping>',
+    help: 'NAMESPACE/GITREPOSITORY=DIR: read its markers from a local folder (default: from its artifact)',
+    repeatable: true,
+  },
+  { flags: '--no-markers', help: 'read no markers, and do not report them as a blind spot' },
 ];
 
 function parseHeader(text: string): [string, string] | null {
   const [, name, value] = /^([\w-]+) *[:=] *([ -~]*)$/.exec(text) ?? [];
   return name && value ? [name, value] : null;
+}
+
+function parseCheckout(text: string): [string, string] | null {
+  const [, source = '', folder] = /^([^=]*)=(.+)$/s.exec(text) ?? [];
+  // A shell expands ~ only at the start of a word.
+  return OBJECT_KEY.test(source) && folder ? [source, folder.replace(/^~(?=\/|$)/, homedir)] : null;
 }
 
 const { url, token, tokenFile, caFile, selector } = prometheusSchema.shape;
@@ -65,6 +83,8 @@ export const clusterOptions = z.object({
   prometheusCaFile: caFile,
   prometheusSelector: selector,
   noMetrics: toggle,
+  checkout: z.array(parsedBy(parseCheckout, 'NAMESPACE/GITREPOSITORY=DIR')).default([]),
+  noMarkers: toggle,
 });
 
 export function toClusterOptions(options: z.infer<typeof clusterOptions>): ClusterOptions {
@@ -74,6 +94,8 @@ export function toClusterOptions(options: z.infer<typeof clusterOptions>): Clust
     namespaces: options.namespace,
     config: options.config ? readConfig(options.config) : undefined,
     noMetrics: options.noMetrics,
+    checkouts: Object.fromEntries(options.checkout),
+    noMarkers: options.noMarkers,
     prometheus: {
       url: options.prometheusUrl,
       token: options.prometheusToken,

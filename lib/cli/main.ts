@@ -7,6 +7,7 @@ import { printable } from './format-report';
 import { GOROUTINES } from './goroutines-command';
 import { defineCommand } from './options';
 import { SERVE } from './serve-command';
+import { TRACE } from './trace-command';
 
 const COULD_NOT_RUN = 2;
 
@@ -23,6 +24,9 @@ export async function main(argv: string[], root: string): Promise<number> {
     ),
     defineCommand(CHECK, process.env, async (options) => {
       exitCode = await (await import('./check')).check(options);
+    }),
+    defineCommand(TRACE, process.env, async (options) => {
+      exitCode = await (await import('./trace')).trace(options);
     }),
     defineCommand(GOROUTINES, process.env, async (options) =>
       (await import('./goroutines')).goroutines(options),

@@ -56,7 +56,7 @@ function fromEnvironment(
 type Definition<Options> = {
   name: string;
   summary: string;
-  argument?: { name: string; help: string };
+  argument?: { name: string; help: string; isOptional?: boolean };
   flags: Flag[];
   schema: z.ZodType<Options>;
 };
@@ -67,7 +67,11 @@ export function defineCommand<Options>(
   run: (options: Options) => Promise<void>,
 ): Command {
   const command = new Command(name).description(summary);
-  if (argument) command.argument(`<${argument.name}>`, argument.help);
+  if (argument)
+    command.argument(
+      argument.isOptional ? `[${argument.name}]` : `<${argument.name}>`,
+      argument.help,
+    );
   const options = flags.map(({ flags: names, help, repeatable = false, isSecret = false }) => {
     const option = new Option(names, repeatable ? `${help}; repeatable` : help);
     // `--no-metrics` is a switch of its own, not the negation of another.

@@ -1,7 +1,8 @@
 // A simulated image-automation-controller: a queue, four workers, and runs that can fail or hang.
-import type { Ref } from '@/lib/flux/model';
+import { keyOf, type Ref } from '@/lib/flux/model';
 import { duration, fields, text, type Fields } from '@/lib/flux/parse/fields';
 import { HOUR, MINUTE, SECOND } from '@/lib/text/time';
+import { MAIN, type GitServer, type Manifest } from './git-server';
 import { RunBook, WORKERS } from './run-book';
 import { Reconcile, retryDelay, succeeded, type Result } from './status-writer';
 import type { World } from './world';
@@ -30,7 +31,7 @@ export class AutomationController {
 
   constructor(
     private readonly world: World,
-    private readonly onPush: (commit: string) => void,
+    private readonly git: GitServer,
   ) {}
 
   add(ref: Ref): void {
@@ -88,9 +89,10 @@ export class AutomationController {
     Object.assign(item, { isRunning: true, isDirty: false });
 
     const from = world.now;
+    const branch = text(fields(fields(fields(reconcile.object.spec).git).push).branch) || MAIN;
     const end = (result: Result): void => {
       const commit = text(result.status?.lastPushCommit).slice(0, 7);
-      const message = commit ? `pushed commit '${commit}' to branch 'main'` : result.message;
+      const message = commit ? `pushed commit '${commit}' to branch '${branch}'` : result.message;
       this.runs.finish({ ref: item.ref, from, to: world.now, message, isError: !result.ok });
       reconcile.finish({ ...result, status: { ...result.status, ...started } });
       Object.assign(item, {
@@ -120,12 +122,12 @@ export class AutomationController {
     }
     world.after(SECOND + world.random() * 2 * SECOND, () => {
       if (item.turn !== turn) return;
-      const changes = this.changesIn(reconcile.status, selected);
+      const changes = this.changesIn(item.ref.namespace, branch, selected);
       if (fault && (!fault.onPushOnly || changes.length > 0)) return end(failed(fault.message));
       end(
         succeeded('repository up-to-date', {
           observedPolicies: selected,
-          ...this.push(item.ref, changes),
+          ...this.push(item.ref, branch, changes),
         }),
       );
     });
@@ -141,31 +143,32 @@ export class AutomationController {
     return Object.fromEntries(entries.filter(([, ref]) => ref));
   }
 
-  private changesIn(status: Fields, selected: Fields): string[] {
+  private changesIn(namespace: string, branch: string, selected: Fields): Manifest[] {
     return Object.entries(selected).flatMap(([name, ref]) => {
-      const [before, after] = [fields(fields(status.observedPolicies)[name]).tag, fields(ref).tag];
-      return before && before !== after ? [`${name} to ${text(after)}`] : [];
+      const manifest = this.git.headOf(branch).manifests.get(keyOf({ namespace, name }));
+      const tag = text(fields(ref).tag);
+      return manifest?.isMarked && manifest.tag !== tag ? [{ ...manifest, tag }] : [];
     });
   }
 
-  private push(ref: Ref, changes: string[]): Fields {
+  private push(ref: Ref, branch: string, changes: Manifest[]): Fields {
     if (changes.length === 0) return {};
     const { world } = this;
-    const commit = world.hex(40);
+    const commit = this.git.commit(branch, changes);
     const event = { namespace: ref.namespace, name: `${ref.name}.${commit.slice(0, 12)}` };
+    const updates = changes.map(({ name, tag }) => `${name} to ${tag}`).join(', ');
     world.put('Event', event, {
       type: 'Normal',
       reason: 'Succeeded',
-      message: `pushed commit '${commit.slice(0, 7)}' to branch 'main'\nUpdate ${changes.join(', ')}`,
+      message: `pushed commit '${commit.slice(0, 7)}' to branch '${branch}'\nUpdate ${updates}`,
       involvedObject: { kind: KIND, ...ref },
       lastTimestamp: world.stamp(),
     });
     world.after(HOUR, () => world.delete('Event', event));
-    this.onPush(commit);
     return {
       lastPushCommit: commit,
       lastPushTime: world.stamp(),
-      observedSourceRevision: `main@sha1:${commit}`,
+      observedSourceRevision: `main@sha1:${this.git.headOf(MAIN).commit}`,
     };
   }
 }

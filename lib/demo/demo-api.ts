@@ -7,6 +7,7 @@ import {
   type KubeApi,
   type LogQuery,
   type Page,
+  type PodRequest,
   type Query,
   type Resource,
   type WatchEvent,
@@ -105,6 +106,12 @@ export class DemoApi implements KubeApi {
   /** Only dumps are asked for, since the demo has a Prometheus. */
   async *podGet(pod: Pod): AsyncGenerator<string> {
     yield dumpOf(this.flux, this.lifeOf(pod), this.now());
+  }
+
+  async *podArtifact(_pod: Pod, { path }: PodRequest): AsyncGenerator<Uint8Array> {
+    const artifact = this.flux.delivery.artifactAt(path);
+    if (!artifact) throw new KubeError(404, `There is no artifact at ${path}.`);
+    yield artifact;
   }
 
   private lifeOf({ controller, name }: Pod): Life {

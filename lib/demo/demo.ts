@@ -83,6 +83,7 @@ async function playThePast(
       policyFailing,
     ]);
   };
+  flux.delivery.onArrival = catchUp;
   planPastActions(world, flux, present, ({ outcome, detail, evidence, ...action }) => {
     catchUp();
     const id = store.audit.begin({ ...action, cluster: NAME });
@@ -109,6 +110,7 @@ async function playThePast(
   judge.recorder.markWatched(null, present + MINUTE);
   catchUp();
   unsubscribe();
+  flux.delivery.onArrival = () => undefined;
   await Promise.all(saving);
 }
 
@@ -126,5 +128,6 @@ export async function startDemo(store: Store, present = Date.now()): Promise<Con
     namespaces: [],
     api: new DemoApi(world, flux),
     metrics: new DemoMetrics(world, flux),
+    checkouts: {},
   };
 }

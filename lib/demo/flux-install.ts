@@ -1,18 +1,22 @@
 // The simulated cluster's Flux installation, and the teams that use it.
-import { DEFAULT_FLUX_NAMESPACE, type Kind } from '@/lib/flux/kinds';
+import type { Kind } from '@/lib/flux/kinds';
 import type { Ref } from '@/lib/flux/model';
-import type { Fields } from '@/lib/flux/parse/fields';
 import { SECOND } from '@/lib/text/time';
 import { AutomationController } from './automation-controller';
 import { ControllerPods, type Life } from './controller-pods';
+import { appliedBy, DeliveryControllers, ROOT, SOURCE } from './delivery-controllers';
+import { GitServer, MAIN, type Manifest } from './git-server';
 import { ReflectorController } from './reflector-controller';
 import { Reconcile, succeeded } from './status-writer';
 import { HELM_LIFETIME } from './vital-signs';
 import { Webhooks } from './webhooks';
 import type { World } from './world';
 
-export const GIT_URL = 'ssh://git@git.example.com/platform/fleet.git';
-const SOURCE = { namespace: DEFAULT_FLUX_NAMESPACE, name: 'fleet' };
+const WORKLOAD_KINDS: Record<string, Manifest['kind']> = {
+  redis: 'StatefulSet',
+  ledger: 'StatefulSet',
+  backup: 'CronJob',
+};
 
 export type Team = { name: string; interval: string; apps: string[]; scanInterval?: string };
 
@@ -20,53 +24,40 @@ export function automationOf(team: string): Ref {
   return { namespace: team, name: 'images' };
 }
 
-function appliedBy(team: string): Fields {
-  const prefix = 'kustomize.toolkit.fluxcd.io';
-  return { labels: { [`${prefix}/name`]: team, [`${prefix}/namespace`]: DEFAULT_FLUX_NAMESPACE } };
-}
-
 export class FluxInstall {
   readonly automations: AutomationController;
   readonly reflector: ReflectorController;
   readonly pods: ControllerPods;
   readonly webhooks: Webhooks;
-  private head: string;
+  readonly git: GitServer;
+  readonly delivery: DeliveryControllers;
 
   constructor(private readonly world: World) {
-    this.head = world.hex(40);
     this.reflector = new ReflectorController(world, (namespace) =>
       this.automations.wake(namespace),
     );
-    this.automations = new AutomationController(world, (commit) => {
-      this.head = commit;
-      world.after(SECOND, () => {
+    this.git = new GitServer(world, () =>
+      world.after((1 + 3 * world.random()) * SECOND, () => {
         this.webhooks.announce('GitRepository', SOURCE);
-        this.reconcile('GitRepository', SOURCE);
-      });
-    });
+        this.delivery.fetch();
+      }),
+    );
+    this.automations = new AutomationController(world, this.git);
+    this.delivery = new DeliveryControllers(world, this.git);
     this.pods = new ControllerPods(world, (life) => this.onLead(life));
     this.pods.deploy();
     this.webhooks = new Webhooks(world);
-    world.put('GitRepository', SOURCE, {
-      spec: { url: GIT_URL, ref: { branch: 'main' }, interval: '1m', timeout: '60s' },
-    });
-    this.reconcile('GitRepository', SOURCE);
   }
 
   addTeam({ name: team, interval, apps, scanInterval = '2m' }: Team): void {
     const { world } = this;
-    const owner = { namespace: DEFAULT_FLUX_NAMESPACE, name: team };
-    world.put('Kustomization', owner, {
-      spec: {
-        interval: '10m',
-        path: `./apps/${team}`,
-        sourceRef: { kind: 'GitRepository', name: SOURCE.name },
-      },
-    });
-    this.reconcile('Kustomization', owner);
-    for (const app of apps) this.addApp(team, app, scanInterval);
+    this.delivery.addKustomization(team, `./apps/${team}`);
+    this.git.commit(
+      MAIN,
+      apps.map((app) => this.addApp(team, app, scanInterval)),
+    );
     world.put('ImageUpdateAutomation', automationOf(team), {
-      metadata: appliedBy(team),
+      metadata: appliedBy(ROOT),
       spec: {
         interval,
         sourceRef: { kind: 'GitRepository', ...SOURCE },
@@ -112,30 +103,32 @@ export class FluxInstall {
     if (kind === 'ImageUpdateAutomation') return this.automations.wake(ref.namespace);
     if (kind === 'ImageRepository') return this.reflector.scan(ref);
     if (kind === 'ImagePolicy') return this.reflector.select(ref);
+    if (kind === 'GitRepository') return this.delivery.fetch();
+    if (kind === 'Kustomization') return this.delivery.apply(ref);
     const reconcile = new Reconcile(this.world, kind, ref);
     if (reconcile.isSuspended) return reconcile.skip();
-    const artifact = { revision: `main@sha1:${this.head}`, lastUpdateTime: this.world.stamp() };
-    reconcile.finish(
-      kind === 'GitRepository'
-        ? succeeded('stored artifact', { artifact })
-        : succeeded(
-            kind === 'Receiver' ? 'Receiver initialized' : `Applied revision: ${artifact.revision}`,
-          ),
-    );
+    reconcile.finish(succeeded('Receiver initialized'));
   }
 
-  private addApp(team: string, app: string, interval: string): void {
+  private addApp(team: string, app: string, interval: string): Manifest {
     const { world } = this;
     const image = app.includes('/') ? app : `registry.example.com/${team}/${app}`;
     const ref = { namespace: team, name: app.split('/').at(-1) ?? app };
     const [major, minor] = [1 + Math.floor(world.random() * 4), Math.floor(world.random() * 20)];
-    world.put('ImageRepository', ref, { metadata: appliedBy(team), spec: { image, interval } });
+    world.put('ImageRepository', ref, { metadata: appliedBy(ROOT), spec: { image, interval } });
     world.put('ImagePolicy', ref, {
-      metadata: appliedBy(team),
+      metadata: appliedBy(ROOT),
       spec: { imageRepositoryRef: { name: ref.name }, policy: { semver: { range: '>=1.0.0' } } },
     });
     const tags = [0, 1, 2].map((patch) => `${major}.${minor}.${patch}`);
     this.reflector.add({ ...ref, image, tags, admits: /^[\d.]+$/, scanError: null });
+    return {
+      ...ref,
+      kind: WORKLOAD_KINDS[ref.name] ?? 'Deployment',
+      image,
+      tag: `${major}.${minor}.2`,
+      isMarked: true,
+    };
   }
 
   private onLead(life: Life): void {

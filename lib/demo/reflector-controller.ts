@@ -14,6 +14,8 @@ export type App = Ref & {
   scanError: string | null;
   /** For a registry that is slower than most. */
   scanTime?: number;
+  /** The story needs its tags to stay as they are. */
+  isStill?: boolean;
 };
 
 type Scans = { failures: number; turn: number; known: string[] };

@@ -1,6 +1,7 @@
 // What happens in the demo: who runs what, and what goes wrong when.
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
-import { automationOf, GIT_URL, type FluxInstall, type Team } from './flux-install';
+import { automationOf, type FluxInstall, type Team } from './flux-install';
+import { GIT_URL, MAIN } from './git-server';
 import type { App } from './reflector-controller';
 import type { World } from './world';
 
@@ -51,7 +52,7 @@ function keepPushingTags(world: World, flux: FluxInstall): void {
     const apps = flux.reflector.all;
     // The first teams ship the most.
     const app = apps[Math.floor(world.random() ** 1.5 * apps.length)];
-    if (app) {
+    if (app && !app.isStill) {
       pushTag(world, app);
       flux.webhooks.announce('ImageRepository', app);
       if (!app.scanError) flux.reflector.scan(app);
@@ -121,6 +122,33 @@ function planPresentTrouble(world: World, flux: FluxInstall, present: number): v
         'GET https://index.docker.io/v2/library/redis/tags/list?n=1000: TOOMANYREQUESTS: You have reached your pull rate limit.';
     }),
   );
+  const release = (name: string): void =>
+    withApp(name, (app) => {
+      app.isStill = true;
+      pushTag(world, app);
+    });
+  // A tidy-up in Git drops a marker.
+  ago(5 * HOUR, () => {
+    const manifest = flux.git.headOf(MAIN).manifests.get('storefront/media');
+    if (manifest) flux.git.commit(MAIN, [{ ...manifest, isMarked: false }]);
+  });
+  ago(3 * HOUR + 10 * MINUTE, () => release('media'));
+  ago(70 * MINUTE, () => {
+    const message =
+      "kustomize build failed: accumulating resources from 'ingress.yaml': open apps/mobile/ingress.yaml: no such file or directory";
+    flux.delivery.buildErrors.set('mobile', message);
+    release('gateway');
+  });
+  ago(38 * MINUTE, () => {
+    flux.delivery.crashing.add('search/indexer');
+    release('indexer');
+  });
+  ago(26 * HOUR, () => {
+    world.put('ImageUpdateAutomation', automationOf('internal-tools'), {
+      spec: { git: { push: { branch: 'image-updates' } } },
+    });
+    release('wiki');
+  });
   ago(90 * MINUTE, () =>
     withApp('embeddings', (app) => {
       app.admits = /^9\.[\d.]+$/;
@@ -142,6 +170,7 @@ export function beginStory(world: World, flux: FluxInstall, present: number): vo
   const lead = 2 * MINUTE;
   world.at(present - lead, () => {
     world.isLive = true;
+    flux.delivery.applyAll();
     keepPushingTags(world, flux);
     for (const app of flux.reflector.all)
       world.after(world.random() * lead, () => flux.reflector.scan(app));

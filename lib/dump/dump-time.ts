@@ -16,6 +16,11 @@ function observedAt(object: ClusterObject): number | null {
       return latest([object.running?.since, object.lastTermination?.at]);
     case 'Deployment':
       return object.available?.changedAt ?? null;
+    case 'AppDeployment':
+    case 'StatefulSet':
+    case 'DaemonSet':
+    case 'CronJob':
+    case 'CustomResourceDefinition':
     case 'Service':
     case 'Ingress':
     case 'HTTPRoute':

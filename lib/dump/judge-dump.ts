@@ -1,6 +1,7 @@
-import { ALL_KINDS, CONTROLLER_PARTS } from '@/lib/flux/kinds';
+import { ALL_KINDS, CONTROLLER_PARTS, tablesOf } from '@/lib/flux/kinds';
 import { keyOf, type ClusterObject } from '@/lib/flux/model';
 import { emptyObjects, tableOf, type Snapshot, type Source } from '@/lib/flux/snapshot';
+import type { Markers } from '@/lib/markers/marker';
 import { evaluate, reportOf } from '@/lib/rules/evaluate';
 import type { Report } from '@/lib/rules/finding';
 import type { Metrics } from '@/lib/series/series';
@@ -16,14 +17,18 @@ export function snapshotOfDump(
   const objects = emptyObjects();
   for (const object of dumped) {
     // Controllers and sources serve objects of other namespaces.
-    const isShared = ['Deployment', 'GitRepository', 'HTTPRoute', ...CONTROLLER_PARTS].includes(
-      object.kind,
-    );
+    const isShared = [
+      'Deployment',
+      'GitRepository',
+      'HTTPRoute',
+      'CustomResourceDefinition',
+      ...CONTROLLER_PARTS,
+    ].includes(object.kind);
     const isWanted = isShared || namespaces.length === 0 || namespaces.includes(object.namespace);
     if (isWanted) tableOf(objects, object.kind).set(keyOf(object), object);
   }
   const sources = ALL_KINDS.map((kind): Source => {
-    const isPresent = dumped.some((object) => object.kind === kind);
+    const isPresent = dumped.some((object) => tablesOf(kind).includes(object.kind));
     const known = { kind, namespace: null, apiVersion: null, served: null, error: null };
     return isPresent
       ? { ...known, state: 'live', asOf: at }
@@ -51,8 +56,12 @@ export function dated(
   return { snapshot, atSource: 'newest-observation', doubt };
 }
 
-export function judgeDump({ snapshot, atSource, doubt }: DatedDump, metrics?: Metrics): Report {
-  const evaluation = evaluate({ snapshot, memory: null, metrics });
+export function judgeDump(
+  { snapshot, atSource, doubt }: DatedDump,
+  metrics?: Metrics,
+  markers?: Markers,
+): Report {
+  const evaluation = evaluate({ snapshot, memory: null, metrics, markers });
   if (doubt) {
     const message = `${doubt} Pass --at, or add leases or imagerepositories to the dump.`;
     evaluation.blindSpots.unshift({ cluster: CLUSTER, source: 'dump-time', message });

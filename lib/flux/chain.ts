@@ -1,28 +1,21 @@
 // Which Flux objects lie between a new tag and its deployment, and which apps depend on each.
+import { pathsOverlap } from './folders';
 import { groupBy } from './group-by';
-import { canonicalGitUrl } from './hosts';
-import { automationsIn, gitSourceOf, policiesFedBy, policiesOf, selects, targetsOf } from './links';
+import { candidatesOf, gitSourceOf, policiesFedBy, policiesOf, targetsOf } from './links';
 import { keyOf, type Automation, type FluxObject, type ImagePolicy } from './model';
 import { all, cached, find, type Snapshot } from './snapshot';
 
-function pathsOverlap(first: string, second: string): boolean {
-  const segments = (path: string): string[] =>
-    path.split('/').filter((part) => part && part !== '.');
-  const other = segments(second);
-  return segments(first).every((part, index) => index >= other.length || part === other[index]);
-}
-
 const writersByUrl = cached((snapshot: Snapshot) =>
-  groupBy(all(snapshot, 'ImageUpdateAutomation'), (automation) => {
-    const source = gitSourceOf(snapshot, automation);
-    return source ? canonicalGitUrl(source.url) : null;
-  }),
+  groupBy(
+    all(snapshot, 'ImageUpdateAutomation'),
+    (automation) => gitSourceOf(snapshot, automation)?.location,
+  ),
 );
 
 /** The automations whose commits pass through a delivery object. */
 export function writersTo(snapshot: Snapshot, object: FluxObject): Automation[] {
   if (object.kind === 'GitRepository') {
-    const writers = writersByUrl(snapshot).get(canonicalGitUrl(object.url)) ?? [];
+    const writers = writersByUrl(snapshot).get(object.location) ?? [];
     return writers.filter((automation) => {
       if (keyOf(automation.source) === keyOf(object)) return true;
       const checkout = automation.checkoutBranch ?? gitSourceOf(snapshot, automation)?.branch;
@@ -32,7 +25,7 @@ export function writersTo(snapshot: Snapshot, object: FluxObject): Automation[] 
   if (object.kind === 'Kustomization') {
     const source = object.gitSource && find(snapshot, 'GitRepository', object.gitSource);
     const writers = source ? writersTo(snapshot, source) : [];
-    return writers.filter((automation) => pathsOverlap(automation.path, object.path));
+    return writers.filter((automation) => pathsOverlap(automation.folder, object.folder));
   }
   const owner = object.owner && find(snapshot, 'Kustomization', object.owner);
   return owner ? writersTo(snapshot, owner) : [];
@@ -79,9 +72,7 @@ export function automationsNear(snapshot: Snapshot, object: FluxObject): Automat
     case 'ImageUpdateAutomation':
       return [object];
     case 'ImagePolicy':
-      return automationsIn(snapshot, object.namespace).filter((automation) =>
-        selects(automation, object),
-      );
+      return candidatesOf(snapshot, object);
     case 'ImageRepository':
       return through(policiesFedBy(snapshot, object));
     case 'Receiver':

@@ -18,14 +18,27 @@ export function registryOf(image: string): string {
   return canonicalImage(image).split('/')[0] ?? '';
 }
 
+/** Hosts that give ssh a name or a path of its own, and what it is over https. */
+const SSH_SPELLINGS: [RegExp, string][] = [
+  [/^(?:alt)?ssh\.(github\.com|gitlab\.com|bitbucket\.org)\//, '$1/'],
+  [
+    /^(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)\/v3\/([^/]+\/[^/]+)/,
+    'dev.azure.com/$1/_git',
+  ],
+  [/^([^./]+)\.visualstudio\.com\/(?:defaultcollection\/)?/, 'dev.azure.com/$1/'],
+  // Bitbucket Data Center
+  [/^([^/]+)\/scm\/(?=[^/]+\/[^/]+$)/, '$1/'],
+];
+
 /** The same for the ssh, scp-like and https spellings of one repository. */
 export function canonicalGitUrl(url: string): string {
-  return url
+  const plain = url
     .toLowerCase()
     .replace(/^[a-z+]+:\/\//, '')
     .replace(/^[^/@]*@/, '')
     .replace(/^([^/:]+)(:\d+\/|:|\/)/, '$1/')
     .replace(/(\.git)?\/?$/, '');
+  return SSH_SPELLINGS.reduce((text, [spelling, usual]) => text.replace(spelling, usual), plain);
 }
 
 export function gitHostOf(url: string): string {

@@ -15,6 +15,8 @@ type KindInfo = {
   versions: readonly string[];
   /** Events are read by the kind they are about, since a field selector takes only one. */
   about?: string;
+  /** A cluster-wide kind of which only these are read. */
+  names?: readonly string[];
 };
 
 type FluxKindInfo = KindInfo & {
@@ -90,9 +92,20 @@ export const FLUX_KINDS = {
   },
 } as const satisfies Record<string, FluxKindInfo>;
 
+export const IMAGE_KINDS = ['ImageUpdateAutomation', 'ImageRepository', 'ImagePolicy'] as const;
+
 export const KINDS = {
   ...FLUX_KINDS,
   Deployment: { group: 'apps', versions: ['v1'], plural: 'deployments' },
+  StatefulSet: { group: 'apps', versions: ['v1'], plural: 'statefulsets' },
+  DaemonSet: { group: 'apps', versions: ['v1'], plural: 'daemonsets' },
+  CronJob: { group: 'batch', versions: ['v1'], plural: 'cronjobs' },
+  CustomResourceDefinition: {
+    group: 'apiextensions.k8s.io',
+    versions: ['v1'],
+    plural: 'customresourcedefinitions',
+    names: IMAGE_KINDS.map((kind) => `${FLUX_KINDS[kind].plural}.${IMAGE_API.group}`),
+  },
   Lease: { group: 'coordination.k8s.io', versions: ['v1'], plural: 'leases' },
   Service: { group: '', versions: ['v1'], plural: 'services' },
   Ingress: { group: 'networking.k8s.io', versions: ['v1'], plural: 'ingresses' },
@@ -109,10 +122,12 @@ export const KINDS = {
 
 export type FluxKind = keyof typeof FLUX_KINDS;
 export type Kind = keyof typeof KINDS;
+/** One list of Deployments fills two tables: Flux's controllers, and the apps. */
+export type Table = Kind | 'AppDeployment';
 
 export const ALL_KINDS = Object.keys(KINDS) as Kind[];
 export const ALL_FLUX_KINDS = Object.keys(FLUX_KINDS) as FluxKind[];
-export const IMAGE_KINDS = ['ImageUpdateAutomation', 'ImageRepository', 'ImagePolicy'] as const;
+export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob'] as const;
 /** What a webhook passes through on its way to a Receiver. */
 export const NETWORK_KINDS: readonly Kind[] = ['Service', 'Ingress', 'HTTPRoute', 'NetworkPolicy'];
 /** Kinds that matter only in a controller's own namespace. */
@@ -124,6 +139,10 @@ export const CONTROLLER_PARTS: readonly Kind[] = [
   'Ingress',
   'NetworkPolicy',
 ];
+
+export function tablesOf(kind: Kind): Table[] {
+  return kind === 'Deployment' ? [kind, 'AppDeployment'] : [kind];
+}
 
 export function isFluxKind(kind: string): kind is FluxKind {
   return Object.hasOwn(FLUX_KINDS, kind);

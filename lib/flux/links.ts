@@ -44,6 +44,13 @@ export function automationsIn(snapshot: Snapshot, namespace: string): Automation
   return automationsByNamespace(snapshot).get(namespace) ?? [];
 }
 
+/** The automations that may apply a policy. */
+export function candidatesOf(snapshot: Snapshot, policy: ImagePolicy): Automation[] {
+  return automationsIn(snapshot, policy.namespace).filter((automation) =>
+    selects(automation, policy),
+  );
+}
+
 export function policiesFedBy(snapshot: Snapshot, repository: ImageRepository): ImagePolicy[] {
   return policiesByRepository(snapshot).get(keyOf(repository)) ?? [];
 }

@@ -1,7 +1,9 @@
 // One model for Flux 2.0 to 2.9. Times are epoch milliseconds; durations are milliseconds.
+import type { Order } from '@/lib/tags/order';
 import { isImageKind, type ControllerName, type FluxKind } from './kinds';
 import type { HttpRoute, Ingress, NetworkPolicy, Service } from './network-model';
 import type { Selector } from './selector';
+import type { Workload } from './workload-model';
 
 export type Ref = { namespace: string; name: string };
 
@@ -48,13 +50,18 @@ export type Automation = FluxFields & {
   checkoutBranch: string | null;
   pushBranch: string | null;
   hasRefspec: boolean;
+  /** As written, and as a normal path. */
   path: string;
+  folder: string;
   /** Null when the selector is invalid. */
   policySelector: Selector | null;
   /** The start of the last run that the controller wrote down. */
   lastRunAt: number | null;
   lastPush: { commit: string; at: number | null } | null;
   observedPolicies: Record<string, ImageRef> | null;
+  /** The commit that the last run left the checkout branch at. */
+  observedCommit: string | null;
+  messageTemplate: string;
   /** Redacted, for display and for telling what a spec change changed. */
   spec: unknown;
   status: unknown;
@@ -69,7 +76,9 @@ export type ImageRepository = FluxFields & {
   scanSettings: string;
   /** The `accessFrom` that lets other namespaces use it, as written. */
   sharedWith: unknown[];
-  lastScan: { at: number; tagCount: number; latestTags: string[] } | null;
+  exclusions: string[];
+  /** `revision` is a checksum of every tag, from Flux 2.7. */
+  lastScan: { at: number; tagCount: number; latestTags: string[]; revision: string } | null;
 };
 
 export type ImagePolicy = FluxFields & {
@@ -77,19 +86,36 @@ export type ImagePolicy = FluxFields & {
   repository: Ref;
   /** The ordering in words, such as `semver >=1.0.0`. */
   ordering: string;
+  order: Order | null;
   filter: { pattern: string; extract: string } | null;
   selected: ImageRef | null;
+  previous: ImageRef | null;
   /** It follows a tag's digest, so it has to run even when no tag is new. */
   followsDigest: boolean;
+};
+
+export type Artifact = {
+  revision: string;
+  commit: string;
+  at: number | null;
+  /** Where source-controller serves it. The host in its URL is never used. */
+  path: string;
+  digest: string;
 };
 
 export type GitRepository = FluxFields & {
   kind: 'GitRepository';
   url: string;
+  /** The same for every spelling of its URL. */
+  location: string;
   branch: string | null;
+  /** What it follows in place of a branch's head, in words. */
+  pin: string | null;
+  /** Its settings leave files out of the artifact. */
+  isFiltered: boolean;
   interval: number | null;
   timeout: number;
-  artifact: { revision: string; at: number | null } | null;
+  artifact: Artifact | null;
 };
 
 export type ReceiverTarget = Ref & {
@@ -117,7 +143,11 @@ export type Kustomization = FluxFields & {
   kind: 'Kustomization';
   gitSource: Ref | null;
   path: string;
+  folder: string;
   timeout: number;
+  appliedCommit: string | null;
+  /** It applies to another cluster. */
+  isRemote: boolean;
 };
 
 export type HelmRelease = FluxFields & {
@@ -129,6 +159,11 @@ export type HelmRelease = FluxFields & {
   release: { status: string; version: number | null; at: number | null } | null;
   /** Failed installs and upgrades of the present chart and values. */
   failedAttempts: number;
+  isRemote: boolean;
+  /** How long a change to a ConfigMap or Secret of its values may go unnoticed. */
+  valuesDelay: number;
+  /** Its chart lies in Git, and is packaged again only when its version changes. */
+  needsVersionBump: boolean;
 };
 
 export type ControllerFlags = {
@@ -153,7 +188,7 @@ export type Manager = {
   metricsPort: number | null;
 };
 
-/** The Deployment of a Flux controller. Other Deployments are not kept. */
+/** The Deployment of a Flux controller. Any other is a `Workload`. */
 export type Controller = Identity &
   Manager & {
     kind: 'Deployment';
@@ -191,6 +226,8 @@ export type Pod = Identity &
     kind: 'Pod';
     labels: Record<string, string>;
     address: string | null;
+    /** Where a source-controller serves artifacts. */
+    artifactPort: number | null;
     deleting: boolean;
     ready: boolean;
     /** Null while the container is not running. */
@@ -223,6 +260,12 @@ export type ClusterEvent = Identity & {
 
 export type PodEvent = Omit<ClusterEvent, 'kind'> & { kind: 'PodEvent' };
 
+export type Definition = Identity & {
+  kind: 'CustomResourceDefinition';
+  storageVersion: string;
+  storedVersions: string[];
+};
+
 export type ClusterObject =
   | Automation
   | ImageRepository
@@ -232,6 +275,8 @@ export type ClusterObject =
   | Kustomization
   | HelmRelease
   | Controller
+  | Workload
+  | Definition
   | Service
   | Ingress
   | HttpRoute

@@ -1,4 +1,4 @@
-import { ALL_KINDS, type Kind } from './kinds';
+import { ALL_KINDS, tablesOf, type Kind, type Table } from './kinds';
 import { keyOf, type ClusterObject, type ObjectOf, type Ref } from './model';
 
 /**
@@ -20,7 +20,7 @@ export type Source = {
   error: string | null;
 };
 
-export type Objects = { [K in Kind]: Map<string, ObjectOf<K>> };
+export type Objects = { [K in Table]: Map<string, ObjectOf<K>> };
 
 /** One cluster at one moment. Derived data is cached per snapshot, so take a new one after a change. */
 export type Snapshot = {
@@ -34,18 +34,20 @@ export type Snapshot = {
 };
 
 export function emptyObjects(): Objects {
-  return Object.fromEntries(ALL_KINDS.map((kind) => [kind, new Map()])) as Objects;
+  return Object.fromEntries(
+    ALL_KINDS.flatMap(tablesOf).map((kind) => [kind, new Map()]),
+  ) as Objects;
 }
 
-export function tableOf(objects: Objects, kind: Kind): Map<string, ClusterObject> {
+export function tableOf(objects: Objects, kind: Table): Map<string, ClusterObject> {
   return objects[kind];
 }
 
-export function all<K extends Kind>(snapshot: Snapshot, kind: K): ObjectOf<K>[] {
+export function all<K extends Table>(snapshot: Snapshot, kind: K): ObjectOf<K>[] {
   return [...snapshot.objects[kind].values()];
 }
 
-export function find<K extends Kind>(snapshot: Snapshot, kind: K, ref: Ref): ObjectOf<K> | null {
+export function find<K extends Table>(snapshot: Snapshot, kind: K, ref: Ref): ObjectOf<K> | null {
   return snapshot.objects[kind].get(keyOf(ref)) ?? null;
 }
 

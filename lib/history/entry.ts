@@ -1,5 +1,6 @@
 import { FLUX_KINDS, isFluxKind } from '@/lib/flux/kinds';
 import { keyOf } from '@/lib/flux/model';
+import type { StageName } from '@/lib/rules/trace/stage';
 import type { AuditRecord } from '@/lib/store/audit-store';
 
 export type EntryType =
@@ -9,6 +10,7 @@ export type EntryType =
   | 'stall'
   | 'recovery'
   | 'tag'
+  | 'deploy'
   | 'action'
   | 'spec-change'
   | 'restart'
@@ -22,6 +24,9 @@ export type EntryDetail = {
   branch?: string;
   policy?: string;
   tag?: string;
+  /** On a deploy: the last stage that the tag was seen to reach, and the milliseconds that each took. */
+  reached?: StageName;
+  took?: Partial<Record<StageName, number>>;
   actor?: string;
   /** Images that a push wrote, or fields that a spec change changed. */
   changes?: string[];

@@ -55,6 +55,23 @@ function tagsOf({ observedPolicies }: Automation): Track['writtenTags'] {
   );
 }
 
+function digestsOf({ observedPolicies }: Automation): string {
+  return Object.values(observedPolicies ?? {})
+    .map(({ digest }) => digest ?? '')
+    .join('');
+}
+
+/** A push with nothing new in it puts back what someone has changed, unless it renews a branch of its own. */
+function noteRepeat(track: Track, snapshot: Snapshot, automation: Automation, at: number): void {
+  const { checkout, push } = branchesOf(snapshot, automation);
+  const isRepeat =
+    checkout === push &&
+    track.writtenTags !== null &&
+    JSON.stringify(track.writtenTags) === JSON.stringify(tagsOf(automation)) &&
+    track.writtenDigests === digestsOf(automation);
+  if (isRepeat) track.repeatedPushes = [...(track.repeatedPushes ?? []).slice(-9), at];
+}
+
 function recordPush(
   journal: Journal,
   snapshot: Snapshot,
@@ -67,6 +84,7 @@ function recordPush(
   track.pushCommit = lastPush.commit;
 
   const pushedAt = lastPush.at ?? lastRunAt ?? seen.at;
+  if (seen.isLive) noteRepeat(track, snapshot, automation, pushedAt);
   const before = track.writtenTags;
   const changes = Object.entries(tagsOf(automation) ?? {})
     .filter(([name, tag]) => seen.isLive && before?.[name] && before[name] !== tag)
@@ -145,6 +163,7 @@ export function recordRuns(
       journal.fold(instant('run', `${runAt}:${at}`, at, 'Ran with nothing to change'), runAt);
     }
     track.writtenTags = tagsOf(object);
+    track.writtenDigests = digestsOf(object);
     const isSplit = failure ? isNewFailure && !isNewRun : wasInProgress;
     if (hasEnded) track.awaitsStatus = isSplit && !isLegacyAutomation(snapshot, object);
   }

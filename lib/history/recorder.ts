@@ -1,32 +1,27 @@
 // Turns one cluster's changes into its history, and into the memory that rules read.
 import { FLUX_KINDS, isImageKind } from '@/lib/flux/kinds';
-import { automationsIn, isAbout, selects } from '@/lib/flux/links';
-import {
-  idOf,
-  isImageObject,
-  type ClusterEvent,
-  type ClusterObject,
-  type ImagePolicy,
-} from '@/lib/flux/model';
+import { isAbout } from '@/lib/flux/links';
+import { idOf, isImageObject, type ClusterEvent, type ClusterObject } from '@/lib/flux/model';
 import { all, find, type Snapshot } from '@/lib/flux/snapshot';
-import { isPaused } from '@/lib/flux/status';
 import type { Change } from '@/lib/kube/cluster-state';
 import type { Finding, Subject } from '@/lib/rules/finding';
 import type { Memory } from '@/lib/rules/memory';
+import type { Context } from '@/lib/rules/rule';
 import type { Store } from '@/lib/store/store';
 import { SECOND } from '@/lib/text/time';
 import { ControllerSightings } from './controller-sightings';
 import { Coverage } from './coverage';
-import { actionEntry, instant, type Action, type Entry } from './entry';
-import type { Journal } from './journal';
+import { actionEntry, instant, type Action } from './entry';
 import { Ledger } from './ledger';
 import { Observations } from './observations';
 import { recordMissedFailure, recordPushEvent, recordRepeatedFailure } from './record-events';
+import { recordPassages, recordTags } from './record-passages';
 import { restartEntryOf } from './record-restarts';
 import { recordRuns } from './record-runs';
 import { recordScanTime } from './record-scan-time';
+import { recordSelection } from './record-selection';
 import { recordSpec } from './record-spec';
-import { addTrigger, dropAnsweredTriggers, noteTriggers } from './record-triggers';
+import { dropAnsweredTriggers, noteTriggers } from './record-triggers';
 import { newTrack, type Sighting } from './track';
 
 /** How far one watch may run behind another. */
@@ -109,8 +104,12 @@ export class Recorder {
     }
   }
 
+  recordPassages(context: Context): void {
+    recordPassages(context, this.ledger);
+  }
+
   noteAction(subjects: readonly Subject[], action: Action): void {
-    this.note(subjects, actionEntry(action));
+    for (const subject of subjects) this.ledger.journalOf(subject)?.add(actionEntry(action));
   }
 
   noteControllerAction(action: Action): void {
@@ -123,11 +122,6 @@ export class Recorder {
 
   flush(): void {
     this.ledger.flush();
-  }
-
-  /** Puts an entry on the timeline of each subject that has one. */
-  private note(subjects: readonly Subject[], entry: Entry): void {
-    for (const subject of subjects) this.ledger.journalOf(subject)?.add(entry);
   }
 
   private observeList(snapshot: Snapshot, change: Extract<Change, { type: 'listed' }>): void {
@@ -174,60 +168,20 @@ export class Recorder {
 
     if (object.kind === 'ImageUpdateAutomation')
       noteTriggers(journal.track, snapshot, object, seen);
-    if (object.kind === 'ImageRepository' && recordScanTime(journal.track, object, seen))
-      this.ledger.save(object);
+    if (object.kind === 'ImageRepository') {
+      const news = [recordScanTime(journal.track, object, seen), recordTags(journal.track, object)];
+      if (news.includes(true)) this.ledger.save(object);
+    }
     recordSpec(journal, object, seen);
     if (recordRuns(journal, snapshot, object, seen) && journal.track.runEndedAt !== null) {
       this.sightings.sawWork(FLUX_KINDS[object.kind].controller, seen.at);
     }
     if (seen.followsGap) journal.track.failingAfterGap = journal.track.failing?.since ?? null;
-    if (object.kind === 'ImagePolicy') this.observeSelection(snapshot, journal, object, seen);
+    if (object.kind === 'ImagePolicy')
+      recordSelection(this.ledger, snapshot, journal, object, seen);
     if (object.kind === 'ImageUpdateAutomation') {
       dropAnsweredTriggers(journal.track, snapshot, object);
       this.ledger.save(object);
-    }
-  }
-
-  private observeSelection(
-    snapshot: Snapshot,
-    journal: Journal,
-    policy: ImagePolicy,
-    seen: Sighting,
-  ): void {
-    const { selected: image } = policy;
-    const earlier = journal.track.selected;
-    if (!image || JSON.stringify(image) === JSON.stringify(earlier)) return;
-    journal.track.selected = image;
-    this.ledger.save(policy);
-    // Gaining a digest or a structured form, as in an upgrade, is no new image.
-    const isSame =
-      earlier?.name === image.name &&
-      earlier.tag === image.tag &&
-      !(earlier.digest && image.digest);
-    if (seen.isFirst || isSame) return;
-
-    const at = seen.isLive
-      ? seen.at
-      : Math.min(Math.max(policy.ready?.changedAt ?? seen.at, seen.notBefore), seen.at);
-    const change = earlier?.tag === image.tag ? `a new digest of ${image.tag}` : image.tag;
-    const summary = `${policy.name} selected ${change}${earlier && earlier.tag !== image.tag ? ` (was ${earlier.tag})` : ''}`;
-    const automations = automationsIn(snapshot, policy.namespace);
-    this.note(
-      [policy, ...automations.filter((automation) => selects(automation, policy))],
-      instant('tag', `${policy.name}:${at}`, at, summary, { policy: policy.name, tag: image.tag }),
-    );
-    // Flux wakes every automation in the namespace, whatever its selector.
-    for (const automation of automations) {
-      const track = this.ledger.tracks.get(idOf(automation));
-      if (!track || isPaused(automation)) continue;
-      dropAnsweredTriggers(track, snapshot, automation);
-      addTrigger(track, {
-        kind: 'image',
-        at: seen.at,
-        notBefore: seen.notBefore,
-        policy: { name: policy.name, image },
-      });
-      this.ledger.save(automation);
     }
   }
 

@@ -18,6 +18,7 @@ export type Track = ObjectMemory & {
   pushCommit: string | null;
   /** Each policy's tag as of the last successful run. */
   writtenTags: Record<string, string> | null;
+  writtenDigests?: string;
   selected: ImageRef | null;
   failureMessage: string | null;
   /** The start of the failure that its status showed when the last gap closed. */

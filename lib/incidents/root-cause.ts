@@ -64,6 +64,12 @@ const byWhatAutomationsShare: Grouping = (snapshot, finding) => {
 const byNamespace: Grouping = (_, { code, cause, object }) =>
   `${code} ${object.namespace} ${cause}`;
 
+/** One broken source or Kustomization holds up every app behind it. */
+const byWhatHoldsItUp: Grouping = (snapshot, finding) => {
+  const { cause, holder } = finding;
+  return holder ? `${cause} ${idOf(holder)}` : alone(snapshot, finding);
+};
+
 /** The run-time faults. */
 const GROUPINGS: Record<string, Grouping> = {
   'controller-down': stopped,
@@ -81,6 +87,7 @@ const GROUPINGS: Record<string, Grouping> = {
   'memory-growth': ailing,
   'cpu-throttled': ailing,
   'helm-release-stuck': byNamespace,
+  'update-not-deployed': byWhatHoldsItUp,
 };
 
 export const FAULT_CODES = Object.keys(GROUPINGS);

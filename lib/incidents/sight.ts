@@ -8,6 +8,7 @@ import { vitalsOf } from '@/lib/rules/health/vitals';
 import { deploymentOf, objectOf } from '@/lib/rules/impact';
 import { RULES } from '@/lib/rules/registry';
 import { memoryOf, type Context } from '@/lib/rules/rule';
+import { traceOf } from '@/lib/rules/trace/trace';
 import type { Member } from './incident';
 
 function metricsInSight(context: Context, { object }: Finding): string[] {
@@ -47,8 +48,13 @@ export function isOutOfSight(context: Context, { finding, sight }: Member): bool
   return isUnjudged || isStale(context, finding) || !sight.every((input) => now.includes(input));
 }
 
-/** A restart of its controller clears a stall at once, but only a run shows that it is cured. */
+/** A restart clears a stall at once, and a newer tag a delay, but only a run or an arrival shows the cure. */
 export function owesRun(context: Context, { finding }: Member): boolean {
+  const policy = finding.code === 'update-not-deployed' && objectOf(context.snapshot, finding);
+  if (policy && policy.kind === 'ImagePolicy') {
+    const { stop, obstacle } = traceOf(context, policy);
+    return stop?.wait !== undefined && stop.wait.cause !== 'awaiting-merge' && obstacle === null;
+  }
   return (
     finding.code.endsWith('-stalled') && memoryOf(context, finding.object)?.stalledSince != null
   );

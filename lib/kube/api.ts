@@ -36,6 +36,8 @@ export interface KubeApi {
   podLog(pod: Pod, query: LogQuery): AsyncIterable<string>;
   /** A GET to the port that a controller serves metrics and pprof on. */
   podGet(pod: Pod, request: PodRequest): AsyncIterable<string>;
+  /** A GET to the port that a source-controller serves artifacts on. */
+  podArtifact(pod: Pod, request: PodRequest): AsyncIterable<Uint8Array>;
 }
 
 /** `status` is the HTTP status, or says why there is none. */

@@ -1,6 +1,6 @@
 // The objects of one cluster as its feeds report them, and how far each feed can be trusted.
-import type { Kind } from '@/lib/flux/kinds';
-import { keyOf, type ClusterObject } from '@/lib/flux/model';
+import { tablesOf, type Kind, type Table } from '@/lib/flux/kinds';
+import { idOf, keyOf, type ClusterObject, type Ref } from '@/lib/flux/model';
 import {
   emptyObjects,
   tableOf,
@@ -31,17 +31,24 @@ export type Change = { at: number } & (
   | { type: 'lost'; scope: Scope; liveAt: number | null }
 );
 
-type FeedState = Omit<Source, 'asOf'> & {
-  liveAt: number | null;
-  /** Until `until`, objects are still judged as of `asOf`, from before an interruption. */
-  settling: { asOf: number; until: number; firstUntil: number } | null;
-};
+type FeedState = Omit<Source, 'asOf'> &
+  Scope & {
+    liveAt: number | null;
+    /** Until `until`, objects are still judged as of `asOf`, from before an interruption. */
+    settling: { asOf: number; until: number; firstUntil: number } | null;
+  };
+
+function covers({ namespace, name }: Scope, object: Ref): boolean {
+  return (
+    (namespace ?? object.namespace) === object.namespace && (name ?? object.name) === object.name
+  );
+}
 
 export class ClusterState {
   private readonly objects = emptyObjects();
   private readonly feeds: FeedState[] = [];
   private published = emptyObjects();
-  private readonly unpublished = new Set<Kind>();
+  private readonly unpublished = new Set<Table>();
 
   constructor(
     private readonly identity: Pick<Snapshot, 'cluster' | 'context'>,
@@ -101,8 +108,12 @@ export class ClusterState {
     return {
       listed: (served, objects, at) => this.replace(feed, served, objects, at, now()),
       absent: (at) => this.replace(feed, [], [], at, now()),
-      changed: (ref, object, at) =>
-        object ? this.put(object, at) : this.remove(scope.kind, keyOf(ref), at),
+      changed: (ref, object, at) => {
+        for (const table of tablesOf(scope.kind)) {
+          if (object?.kind === table) this.put(object, at);
+          else this.remove(table, keyOf(ref), at);
+        }
+      },
       alive: (at) => {
         feed.liveAt = at;
       },
@@ -119,7 +130,7 @@ export class ClusterState {
     this.onChange({ type: 'changed', object, at });
   }
 
-  private remove(kind: Kind, key: string, at: number): void {
+  private remove(kind: Table, key: string, at: number): void {
     const table = tableOf(this.objects, kind);
     const object = table.get(key);
     if (!object) return;
@@ -136,14 +147,14 @@ export class ClusterState {
     now: number,
   ): void {
     const { kind, namespace, liveAt, state } = feed;
-    const table = tableOf(this.objects, kind);
-    const listed = new Set(objects.map(keyOf));
-    for (const [key, object] of table) {
-      if ((namespace ?? object.namespace) === object.namespace && !listed.has(key))
-        this.remove(kind, key, now);
+    const listed = new Set(objects.map(idOf));
+    for (const table of tablesOf(kind)) {
+      for (const [key, object] of tableOf(this.objects, table)) {
+        if (covers(feed, object) && !listed.has(idOf(object))) this.remove(table, key, now);
+      }
+      this.unpublished.add(table);
     }
-    for (const object of objects) table.set(keyOf(object), object);
-    this.unpublished.add(kind);
+    for (const object of objects) tableOf(this.objects, object.kind).set(keyOf(object), object);
 
     const hasFailed = state === 'failing' || state === 'forbidden';
     const wasInterrupted = liveAt === null || hasFailed || at - liveAt > SILENCE_LIMIT;

@@ -24,7 +24,8 @@ const POLL_INTERVAL = 10 * SECOND;
 /** A starting API server serves no CRDs for a moment. */
 const ABSENCE_CONFIRMATION = 3 * SECOND;
 
-export type Scope = { kind: Kind; namespace: string | null };
+/** With a name, it is that one object. */
+export type Scope = { kind: Kind; namespace: string | null; name?: string };
 
 type Located = Query & { served: string[] };
 
@@ -104,11 +105,12 @@ export class Feed {
   }
 
   private async locate(): Promise<Located | null> {
-    const { kind, namespace } = this.scope;
+    const { kind, namespace, name } = this.scope;
     const resources = await this.discovery.resourcesOf(kind);
     const [resource] = resources;
     const info = KINDS[kind];
-    const fieldSelector = 'about' in info ? `involvedObject.kind=${info.about}` : undefined;
+    const fieldSelector =
+      'about' in info ? `involvedObject.kind=${info.about}` : name && `metadata.name=${name}`;
     return resource
       ? {
           resource,

@@ -17,7 +17,7 @@ import {
 } from './api';
 import { Credentials } from './credentials';
 import type { Target } from './kubeconfig';
-import { podPath, readFromPod } from './reach-pod';
+import { ARTIFACT_SERVER, METRICS_SERVER, podPath, readFromPod } from './reach-pod';
 import { Transport, type Call } from './transport';
 
 const PAGE_SIZE = 500;
@@ -153,7 +153,11 @@ export class HttpApi implements KubeApi {
   }
 
   podGet(pod: Pod, request: PodRequest): AsyncIterable<string> {
-    return readFromPod(this.isInCluster ? null : this.transport, pod, request);
+    return readFromPod(this.isInCluster ? null : this.transport, pod, METRICS_SERVER, request);
+  }
+
+  podArtifact(pod: Pod, request: PodRequest): AsyncIterable<Uint8Array> {
+    return readFromPod(this.isInCluster ? null : this.transport, pod, ARTIFACT_SERVER, request);
   }
 
   private async read<T>(

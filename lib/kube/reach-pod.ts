@@ -1,8 +1,8 @@
 // The one way to a controller's pod: its address from inside the cluster, a port-forward from outside.
-import type { RequestOptions } from 'node:http';
+import type { IncomingMessage, RequestOptions } from 'node:http';
 import { isIP, isIPv6 } from 'node:net';
 import type { Pod } from '@/lib/flux/model';
-import { deadlineOf, httpGet } from '@/lib/net/http-get';
+import { bodyOf, deadlineOf, httpRespond } from '@/lib/net/http-get';
 import { redact } from '@/lib/text/redact';
 import { KubeError, statusOf, type PodRequest } from './api';
 import type { Transport } from './transport';
@@ -11,17 +11,39 @@ export function podPath({ namespace, name }: Pick<Pod, 'namespace' | 'name'>): s
   return `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(name)}`;
 }
 
+type Server<Piece> = {
+  flag: string;
+  portOf(pod: Pod): number | null;
+  headers: RequestOptions['headers'];
+  read(response: IncomingMessage): AsyncIterable<Piece>;
+};
+
+export const METRICS_SERVER: Server<string> = {
+  flag: '--metrics-addr',
+  portOf: (pod) => pod.metricsPort,
+  headers: { 'accept-encoding': 'gzip' },
+  read: bodyOf,
+};
+
+export const ARTIFACT_SERVER: Server<Uint8Array> = {
+  flag: '--storage-addr',
+  portOf: (pod) => pod.artifactPort,
+  headers: {},
+  read: (response) => response,
+};
+
 /** `tunnel` is null inside the cluster. */
-export async function* readFromPod(
+export async function* readFromPod<Piece>(
   tunnel: Transport | null,
   pod: Pod,
+  server: Server<Piece>,
   { path, timeout, signal }: PodRequest,
-): AsyncGenerator<string> {
-  const { metricsPort: port, address } = pod;
+): AsyncGenerator<Piece> {
+  const [port, { address }] = [server.portOf(pod), pod];
   const deadline = deadlineOf(timeout, signal);
   try {
-    if (port === null) throw new Error('its --metrics-addr serves nothing');
-    const options: RequestOptions = { signal: deadline.signal };
+    if (port === null) throw new Error(`its ${server.flag} serves nothing`);
+    const options: RequestOptions = { signal: deadline.signal, headers: server.headers };
     let host = 'localhost';
     if (tunnel) {
       const stream = await tunnel.forward(
@@ -34,9 +56,10 @@ export async function* readFromPod(
     } else {
       throw new Error('it has no address');
     }
-    const { status, body } = await httpGet(`http://${host}:${port}${path}`, options);
-    if (status !== 200) throw new Error(`it answers ${status} at ${path}`);
-    yield* body;
+    const response = await httpRespond(`http://${host}:${port}${path}`, options);
+    if (response.statusCode !== 200)
+      throw new Error(`it answers ${response.statusCode} at ${path}`);
+    yield* server.read(response);
   } catch (error) {
     const reason = redact(deadline.explain(error)).replace(/\.$/, '');
     throw new KubeError(

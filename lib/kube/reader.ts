@@ -1,10 +1,16 @@
 // Decides which feeds a cluster needs, and runs them.
 import { setMaxListeners } from 'node:events';
-import { ALL_KINDS, CONTROLLER_PARTS, DEFAULT_FLUX_NAMESPACE, type Kind } from '@/lib/flux/kinds';
+import {
+  ALL_KINDS,
+  CONTROLLER_PARTS,
+  DEFAULT_FLUX_NAMESPACE,
+  KINDS,
+  type Kind,
+} from '@/lib/flux/kinds';
 import type { KubeApi } from './api';
 import type { ClusterState } from './cluster-state';
 import { Discovery } from './discovery';
-import { Feed } from './feed';
+import { Feed, type Scope } from './feed';
 
 /** Where to read a kind. Null is the whole cluster, and `namespaces` is empty to ask for that. */
 function namespacesFor(
@@ -53,11 +59,17 @@ export class Reader {
     if (this.stopping.signal.aborted) return [];
     const feeds: Feed[] = [];
     const { referenced } = this.state;
-    const scopes = ALL_KINDS.flatMap((kind) =>
-      namespacesFor(kind, this.namespaces, referenced).map((namespace) => ({ kind, namespace })),
-    );
+    const scopes = ALL_KINDS.flatMap((kind): Scope[] => {
+      const info = KINDS[kind];
+      return 'names' in info
+        ? info.names.map((name) => ({ kind, namespace: null, name }))
+        : namespacesFor(kind, this.namespaces, referenced).map((namespace) => ({
+            kind,
+            namespace,
+          }));
+    });
     for (const scope of scopes) {
-      const key = `${scope.kind}/${scope.namespace ?? ''}`;
+      const key = `${scope.kind}/${scope.namespace ?? scope.name ?? ''}`;
       if (this.started.has(key)) continue;
       this.started.add(key);
       const sink = this.state.sinkFor(scope, () => this.api.now());

@@ -32,3 +32,15 @@ export type MarkerIndex = {
   /** The repository has a .sourceignore. */
   hasIgnoreFile: boolean;
 };
+
+/** What was last read of one GitRepository. An index outlives a failure to read its successor. */
+export type SourceReading = {
+  from: 'artifact' | 'checkout';
+  index: MarkerIndex | null;
+  /** Of the artifact that `index` is from. */
+  digest: string | null;
+  error: string | null;
+};
+
+/** By the GitRepository's `namespace/name`. */
+export type Markers = ReadonlyMap<string, SourceReading>;

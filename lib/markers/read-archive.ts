@@ -43,13 +43,18 @@ async function* atMost(limit: number, chunks: Bytes, subject: string): Bytes {
 
 async function* verified(body: Bytes, algorithm: string, hex: string): Bytes {
   const hash = createHash(algorithm);
+  let size = 0;
   try {
     for await (const chunk of body) {
       hash.update(chunk);
+      size += chunk.length;
       yield chunk;
     }
   } catch (cause) {
-    throw new ArchiveError(`The download broke off: ${messageOf(cause)}`, { cause });
+    throw new ArchiveError(
+      size > 0 ? `The download broke off: ${messageOf(cause)}` : messageOf(cause),
+      { cause },
+    );
   }
   if (hash.digest('hex') !== hex)
     throw new ArchiveError('The artifact does not match its digest: it is cut short or altered.');

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { InputError } from '@/lib/text/input-error';
@@ -8,13 +9,18 @@ import type { MarkerIndex } from './marker';
 /** `target` is where the content lies, which for a link is another file. */
 type Listed = { file: string; target: string };
 
-async function rootOf(folder: string): Promise<string> {
-  const found = await stat(folder).catch((cause: NodeJS.ErrnoException) => {
-    const why = cause.code === 'EACCES' ? 'cannot be read' : 'does not exist';
-    throw new InputError(`The folder ${folder} ${why}.`, { cause });
-  });
-  if (!found.isDirectory()) throw new InputError(`${folder} is not a folder.`);
-  return realpath(folder);
+export function requireFolder(folder: string): void {
+  let isFolder: boolean;
+  try {
+    isFolder = statSync(folder).isDirectory();
+  } catch (cause) {
+    const isDenied = cause instanceof Error && 'code' in cause && cause.code === 'EACCES';
+    throw new InputError(
+      `The folder ${folder} ${isDenied ? 'cannot be read' : 'does not exist'}.`,
+      { cause },
+    );
+  }
+  if (!isFolder) throw new InputError(`${folder} is not a folder.`);
 }
 
 async function targetInside(root: string, link: string): Promise<string | null> {
@@ -49,7 +55,8 @@ async function listFiles(root: string, index: IndexBuilder): Promise<Listed[]> {
 
 /** Indexes the files of a local Git checkout as they are on disk. */
 export async function readCheckout(folder: string): Promise<MarkerIndex> {
-  const root = await rootOf(folder);
+  requireFolder(folder);
+  const root = await realpath(folder);
   const index = new IndexBuilder();
   const listed = await listFiles(root, index);
   const updatable = new Set(

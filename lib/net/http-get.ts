@@ -21,18 +21,22 @@ export function reasonOf(error: unknown): string {
   return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }
 
-export function httpGet(url: string, options: RequestOptions): Promise<Answer> {
+export function httpRespond(url: string, options: RequestOptions): Promise<IncomingMessage> {
   const request = url.startsWith('https:') ? httpsRequest : httpRequest;
-  const headers = { 'user-agent': 'tagtrail', 'accept-encoding': 'gzip', ...options.headers };
+  const headers = { 'user-agent': 'tagtrail', ...options.headers };
   return new Promise((resolve, reject) => {
-    request(url, { ...options, headers }, (response) =>
-      resolve({ status: response.statusCode ?? 0, body: bodyOf(response) }),
-    )
+    request(url, { ...options, headers }, resolve)
       .on('error', reject)
       // An answer that switches protocols ends a request with neither a response nor an error.
       .on('close', () => reject(new Error('the connection closed without an answer')))
       .end();
   });
+}
+
+export async function httpGet(url: string, options: RequestOptions): Promise<Answer> {
+  const headers = { 'accept-encoding': 'gzip', ...options.headers };
+  const response = await httpRespond(url, { ...options, headers });
+  return { status: response.statusCode ?? 0, body: bodyOf(response) };
 }
 
 export type Deadline = { signal: AbortSignal; explain(error: unknown): string; end(): void };

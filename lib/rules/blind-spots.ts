@@ -1,6 +1,6 @@
 // What could not be seen. A blind spot is neither a pass nor a finding.
 import { groupBy } from '@/lib/flux/group-by';
-import { IMAGE_KINDS, KINDS, NETWORK_KINDS } from '@/lib/flux/kinds';
+import { IMAGE_KINDS, isImageKind, KINDS, NETWORK_KINDS, type Kind } from '@/lib/flux/kinds';
 import { keyOf, type ImageObject } from '@/lib/flux/model';
 import { all, type Snapshot, type Source } from '@/lib/flux/snapshot';
 import { failureOf, hasUnseenSpec, isPaused, wasEverReconciled } from '@/lib/flux/status';
@@ -8,10 +8,12 @@ import { listOf } from '@/lib/text/words';
 import type { BlindSpot } from './finding';
 import { metricsProblemsOf } from './health/metrics-spots';
 import { isFresh } from './health/vitals';
+import { markerSpots } from './marker-sources';
 import { outagesOf, unseenControllers } from './outages';
 import { RULES } from './registry';
 import type { Context, Rule } from './rule';
 import { scheduleOf } from './stalls/queues';
+import { consumersOf } from './trace/consumers';
 
 type Spot = Omit<BlindSpot, 'cluster'>;
 
@@ -38,7 +40,9 @@ function describeSources(sources: Source[]): Spot[] {
       ? ''
       : ` in ${listOf(sources.map(({ namespace }) => namespace ?? ''))}`;
   const effect = effectOfLacking(kind);
-  const narrow = first.namespace === null ? ', or name the namespaces you may read with -n' : '';
+  const isNamespaced = kind !== 'CustomResourceDefinition';
+  const narrow =
+    first.namespace === null && isNamespaced ? ', or name the namespaces you may read with -n' : '';
   const messages: Partial<Record<Source['state'], string>> = {
     syncing: `${resource}${where} have not been read yet.`,
     omitted: `The dump holds no ${kind}. ${effect} If the cluster has any, add ${resource} to the dump.`,
@@ -87,12 +91,31 @@ function objectSpots(context: Context): Spot[] {
   });
 }
 
-export function sourceSpots(snapshot: Snapshot): Spot[] {
+/** An API that is served in one version cannot be stored in another. */
+function mayStoreOldVersions(snapshot: Snapshot): boolean {
+  return snapshot.isDump
+    ? all(snapshot, 'ImageUpdateAutomation').some(({ apiVersion }) => apiVersion.includes('beta'))
+    : snapshot.sources.some(({ kind, served }) => isImageKind(kind) && (served?.length ?? 0) > 1);
+}
+
+/** Some kinds are missed only on some clusters. */
+function isMissed(context: Context, kind: Kind): boolean {
+  const { snapshot } = context;
+  if (NETWORK_KINDS.includes(kind)) return snapshot.objects.Receiver.size > 0;
+  if (kind === 'CustomResourceDefinition') return mayStoreOldVersions(snapshot);
+  if (!['StatefulSet', 'DaemonSet', 'CronJob'].includes(kind)) return true;
+  // A dump leaves out a kind that the cluster has none of.
+  return all(snapshot, 'ImagePolicy').some(
+    (policy) => !snapshot.isDump || consumersOf(context, policy).length === 0,
+  );
+}
+
+export function sourceSpots(context: Context): Spot[] {
+  const { snapshot } = context;
   const reason = unreachableBecause(snapshot);
   if (reason) return [{ source: 'cluster', message: `Cannot read the cluster: ${reason}` }];
-  // With no Receiver, nothing depends on the way to one.
   const needed = snapshot.sources.filter(
-    ({ kind }) => snapshot.objects.Receiver.size > 0 || !NETWORK_KINDS.includes(kind),
+    ({ kind, state }) => state !== 'live' && isMissed(context, kind),
   );
   const alike = groupBy(needed, ({ kind, state }) => `${kind} ${state}`);
   return [...alike.values()].flatMap(describeSources);
@@ -109,9 +132,10 @@ function metricsSpots(context: Context): Spot[] {
 
 export function blindSpotsOf(context: Context): Spot[] {
   return [
-    ...sourceSpots(context.snapshot),
+    ...sourceSpots(context),
     ...unseenControllerSpots(context),
     ...objectSpots(context),
     ...metricsSpots(context),
+    ...(unreachableBecause(context.snapshot) ? [] : markerSpots(context)),
   ];
 }

@@ -21,7 +21,7 @@ function findingId(cluster: string, code: string, subject: Subject & { facet?: s
 }
 
 function toFinding(cluster: string, code: string, subject: Subject, verdict: Verdict): Finding {
-  const { cause, severity, title, summary, since, evidence, fix, causedBy } = verdict;
+  const { cause, severity, title, summary, since, evidence, fix, causedBy, holder } = verdict;
   const { kind, namespace, name } = subject;
   return {
     id: findingId(cluster, code, subject),
@@ -35,6 +35,7 @@ function toFinding(cluster: string, code: string, subject: Subject, verdict: Ver
     evidence,
     fix,
     causedBy: causedBy ? findingId(cluster, causedBy.code, causedBy.subject) : null,
+    ...(holder && { holder }),
   };
 }
 

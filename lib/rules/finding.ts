@@ -35,6 +35,8 @@ export type Finding = {
   fix: Fix;
   /** The id of the finding that explains this one. */
   causedBy: string | null;
+  /** On `update-not-deployed`: the object at which the tag is stuck. */
+  holder?: Subject;
   /** Only from a server, while someone has muted it. */
   muted?: { until: string; reason: string; by: string };
 };

@@ -9,6 +9,16 @@ import { outagesOf } from './outages';
 import { isAdvisory } from './registry';
 import type { Context } from './rule';
 
+/** Polling goes on behind a broken Receiver, a release may deploy no app of ours, and the rest still deliver. */
+const HOLDING_NOTHING_UP = [
+  'receiver-setup',
+  'helm-release-stuck',
+  'competing-writers',
+  'owner-failing',
+  'upgrade-risk',
+  'tag-unstable',
+];
+
 export function objectOf(
   snapshot: Snapshot,
   { object: { kind, namespace, name } }: { object: Subject },
@@ -21,9 +31,9 @@ export function deploymentOf(snapshot: Snapshot, { namespace, name }: Subject): 
 }
 
 export function appsHeldUpBy(context: Context, finding: Finding): ImagePolicy[] {
-  // Polling goes on behind a broken Receiver, and a release may deploy no app of ours.
-  if (isAdvisory(finding) || ['receiver-setup', 'helm-release-stuck'].includes(finding.code))
-    return [];
+  if (isAdvisory(finding) || HOLDING_NOTHING_UP.includes(finding.code)) return [];
+  // The other markers of its repository work.
+  if (finding.code === 'marker-problem' && finding.object.kind === 'GitRepository') return [];
   const { snapshot } = context;
   const outage = outagesOf(context).find(({ subject }) => idOf(subject) === idOf(finding.object));
   const objects = outage

@@ -1,6 +1,7 @@
 // What Tagtrail has seen for itself. `lib/history` keeps it; rules only read it.
 import type { ControllerName } from '@/lib/flux/kinds';
 import type { ImageRef } from '@/lib/flux/model';
+import type { DelayCause, StageName } from './trace/stage';
 
 /** Something that must make an automation run at once, whatever its interval. */
 export type Trigger = {
@@ -10,6 +11,21 @@ export type Trigger = {
   /** It had not happened before then; a run that started since may have answered it. */
   notBefore: number;
   policy?: { name: string; image: ImageRef };
+};
+
+/** One selected image on its way to the workloads. */
+export type Passage = Pick<ImageRef, 'tag' | 'digest'> & {
+  /** Of the policy that selected it. */
+  generation: number;
+  /** Tagtrail watched from its selection on, so that its times can be trusted. */
+  witnessed: boolean;
+  times: Partial<Record<StageName, number>>;
+  commit: string | null;
+  /** Handed on by a tag that never arrived, so that each new one does not restart the clock. */
+  waits: Partial<Record<DelayCause, { mark: string; since: number }>>;
+  /** The last minute in which something suspended, stalled or failing was in its way. */
+  heldAt?: number;
+  isOver: boolean;
 };
 
 export type ObjectMemory = {
@@ -26,6 +42,12 @@ export type ObjectMemory = {
   stalledSince: number | null;
   /** How long the last good scans took that were seen from start to end. */
   scanTimes: number[];
+  /** A policy's last few, oldest first. */
+  passages?: Passage[];
+  /** The scan that first showed an image repository's present tags, and whether it changed them. */
+  tags?: { mark: string; at: number; wereChanged: boolean };
+  /** When an automation last pushed with no new tag to write. */
+  repeatedPushes?: number[];
 };
 
 /** By the day, over the time that was watched in the last week. */

@@ -1,5 +1,6 @@
 import { automationFailing } from './automation-failing';
 import { automationStalled } from './automation-stalled';
+import { competingWriters } from './competing-writers';
 import { controllerDown } from './controller-down';
 import { controllerRestarting } from './controller-restarting';
 import { cpuThrottled } from './cpu-throttled';
@@ -10,20 +11,41 @@ import { goroutineLeak } from './goroutine-leak';
 import { helmReleaseStuck } from './helm-release-stuck';
 import { intervalTooLong } from './interval-too-long';
 import { intervalTooShort } from './interval-too-short';
+import { markerProblem } from './marker-problem';
 import { memoryGrowth } from './memory-growth';
 import { neverReconciled } from './never-reconciled';
 import { notInstalled } from './not-installed';
+import { ownerFailing } from './owner-failing';
 import { policyFailing } from './policy-failing';
+import { policyOrphaned } from './policy-orphaned';
+import { policySuspect } from './policy-suspect';
 import { queueSaturated } from './queue-saturated';
 import { receiverSetup } from './receiver-setup';
 import type { Rule } from './rule';
 import { scanFailing } from './scan-failing';
 import { scanStalled } from './scan-stalled';
+import { scanTruncated } from './scan-truncated';
 import { suspended } from './suspended';
+import { tagUnstable } from './tag-unstable';
 import { timeoutTooTight } from './timeout-too-tight';
+import { updateNotDeployed } from './update-not-deployed';
+import { upgradeRisk } from './upgrade-risk';
 import { workerStuck } from './worker-stuck';
 
 export const ADVICE_RULES = [timeoutTooTight, intervalTooShort, intervalTooLong, duplicateScan];
+
+/** For what goes wrong while every image object says that it is ready. */
+export const CHAIN_RULES: readonly Rule[] = [
+  updateNotDeployed,
+  markerProblem,
+  policyOrphaned,
+  policySuspect,
+  tagUnstable,
+  ownerFailing,
+  competingWriters,
+  scanTruncated,
+  upgradeRisk,
+];
 
 /** Among findings of one severity, this is the order they are listed in, and a group is named after its first. */
 export const RULES: readonly Rule[] = [
@@ -44,6 +66,7 @@ export const RULES: readonly Rule[] = [
   helmReleaseStuck,
   neverReconciled,
   suspended,
+  ...CHAIN_RULES,
   receiverSetup,
   ...ADVICE_RULES,
 ];

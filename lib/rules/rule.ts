@@ -1,13 +1,22 @@
 import type { Kind } from '@/lib/flux/kinds';
 import { idOf } from '@/lib/flux/model';
 import type { Snapshot } from '@/lib/flux/snapshot';
+import type { Markers } from '@/lib/markers/marker';
 import type { Metrics } from '@/lib/series/series';
 import { formatDuration, formatTime } from '@/lib/text/time';
 import type { Evidence, Fix, Severity, Subject } from './finding';
 import type { Memory, ObjectMemory } from './memory';
 
-/** `memory` is null for a single snapshot, as in `tagtrail check`. `metrics` is absent under `--no-metrics`. */
-export type Context = { snapshot: Snapshot; memory: Memory | null; metrics?: Metrics };
+export type Context = {
+  snapshot: Snapshot;
+  /** Null for a single snapshot, as in `tagtrail check`. */
+  memory: Memory | null;
+  /** Absent under `--no-metrics`, as `markers` is under `--no-markers`. */
+  metrics?: Metrics;
+  markers?: Markers;
+  /** The other clusters, which may write to the same repository. */
+  peers?: readonly Snapshot[];
+};
 
 export type Verdict = {
   cause: string | null;
@@ -17,17 +26,34 @@ export type Verdict = {
   since: number | null;
   evidence: Evidence[];
   fix: Fix;
+  holder?: Subject;
   causedBy?: { code: string; subject: Subject & { facet?: string } };
 };
 
 export type Rule<S extends Subject = Subject> = {
   code: string;
   /** A kind that cannot be read is reported as a blind spot for the codes that need it. */
-  needs: readonly (Kind | 'metrics')[];
+  needs: readonly (Kind | 'metrics' | 'markers')[];
   /** An object that can have several findings of this code comes once for each, with its own `facet`. */
   subjects(context: Context): S[];
   check(context: Context, subject: S): Verdict | null;
 };
+
+export type Check<S> = (context: Context, subject: S) => Verdict | null;
+export type Facet = Subject & { facet: string; check(context: Context): Verdict | null };
+
+/** For a rule that can find several things on one object: each is a finding of its own. */
+export function facetsOf<S extends Subject>(
+  subjects: S[],
+  checks: Record<string, Check<S>>,
+): Facet[] {
+  return Object.entries(checks).flatMap(([facet, check]) =>
+    subjects.map((subject) => {
+      const { kind, namespace, name } = subject;
+      return { kind, namespace, name, facet, check: (context: Context) => check(context, subject) };
+    }),
+  );
+}
 
 export function memoryOf({ memory }: Context, subject: Subject): ObjectMemory | null {
   return memory?.objects.get(idOf(subject)) ?? null;

@@ -39,6 +39,8 @@ export const namespaceSchema = z
   .string()
   .regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, 'expected a namespace name');
 
+export const OBJECT_KEY = /^[a-z0-9][a-z0-9-]*\/[a-z0-9][a-z0-9.-]*$/;
+
 export const prometheusSchema = settings({
   url: word.refine(isWebAddress, 'expected an http or https URL').optional(),
   token: headerValue.optional(),
@@ -61,6 +63,13 @@ const clusterSchema = settings({
   kubeconfig: word.optional(),
   context: word.optional(),
   namespaces: z.array(word.pipe(namespaceSchema), 'expected a list').optional(),
+  checkouts: z
+    .record(
+      z.string().regex(OBJECT_KEY),
+      word,
+      'expected a map of NAMESPACE/GITREPOSITORY to folders',
+    )
+    .nullish(),
   prometheus: prometheusSchema.nullish(),
 });
 
@@ -87,6 +96,11 @@ function anchored({ prometheus, clusters }: Config, folder: string): Config {
     clusters: clusters?.map((cluster) => ({
       ...cluster,
       kubeconfig: path(cluster.kubeconfig),
+      checkouts:
+        cluster.checkouts &&
+        Object.fromEntries(
+          Object.entries(cluster.checkouts).map(([key, dir]) => [key, resolve(folder, dir)]),
+        ),
       prometheus: anchor(cluster.prometheus),
     })),
   };

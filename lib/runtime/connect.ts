@@ -1,9 +1,11 @@
 import { HttpApi } from '@/lib/kube/http-api';
 import { findTargets, type KubeconfigOptions, type Target } from '@/lib/kube/kubeconfig';
+import type { Checkouts } from '@/lib/markers/library';
 import { PrometheusSource } from '@/lib/metrics/prometheus-source';
 import { ScrapeSource } from '@/lib/metrics/scrape-source';
 import { InputError } from '@/lib/text/input-error';
 import { redact } from '@/lib/text/redact';
+import { checkoutsFor } from './checkouts';
 import type { ClusterConfig, Config, PrometheusOptions } from './config-file';
 import type { Connection } from './monitor';
 import { prometheusSettingsOf, refuseWithoutUrl } from './prometheus-settings';
@@ -13,6 +15,8 @@ export type ClusterOptions = KubeconfigOptions & {
   namespaces: string[];
   prometheus?: PrometheusOptions;
   noMetrics?: boolean;
+  checkouts?: Checkouts;
+  noMarkers?: boolean;
   config?: Config;
 };
 
@@ -41,6 +45,7 @@ function connect(
     namespaces: options.namespaces.length > 0 ? options.namespaces : (cluster.namespaces ?? []),
     api,
     metrics: options.noMetrics ? null : source,
+    checkouts: checkoutsFor(options, cluster),
   };
 }
 

@@ -5,11 +5,12 @@ import { IncidentTracker } from '@/lib/incidents/tracker';
 import { ClusterState, type Change } from '@/lib/kube/cluster-state';
 import { evaluate, type Evaluation } from '@/lib/rules/evaluate';
 import type { Context, Rule } from '@/lib/rules/rule';
-import type { Metrics } from '@/lib/series/series';
 import type { Store } from '@/lib/store/store';
 import { formatTime } from '@/lib/text/time';
 
 export type Judgement = Context & Evaluation;
+
+type Inputs = Pick<Context, 'metrics' | 'markers' | 'peers'>;
 
 export class Judge {
   readonly state: ClusterState;
@@ -38,7 +39,7 @@ export class Judge {
     return this.changes.length > 0;
   }
 
-  judge(now: number, metrics?: Metrics, rules?: readonly Rule[]): Judgement {
+  judge(now: number, inputs: Inputs = {}, rules?: readonly Rule[]): Judgement {
     const { state, recorder } = this;
     const snapshot = state.snapshot(now);
     recorder.record(snapshot, this.changes.splice(0));
@@ -47,9 +48,10 @@ export class Judge {
       recorder.markWatched(namespace, liveAt);
 
     // The context itself becomes the judgement, so that what the rules derived from it is reused.
-    const context = { snapshot, memory: recorder.memory, metrics };
+    const context = { snapshot, memory: recorder.memory, ...inputs };
     const judgement = Object.assign(context, evaluate(context, rules));
     recorder.recordStalls(judgement.findings);
+    recorder.recordPassages(judgement);
     recorder.flush();
     this.markMuted(judgement);
     this.hasIncidentNews = this.incidents.track(judgement);

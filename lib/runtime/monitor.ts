@@ -1,10 +1,12 @@
 // Keeps one cluster's judgement current.
 import type { Logger } from 'pino';
 import { followActions } from '@/lib/actions/follow';
+import type { Snapshot } from '@/lib/flux/snapshot';
 import type { Recorder } from '@/lib/history/recorder';
 import type { IncidentTracker } from '@/lib/incidents/tracker';
 import type { KubeApi } from '@/lib/kube/api';
 import { Reader } from '@/lib/kube/reader';
+import { MarkerLibrary, type Checkouts } from '@/lib/markers/library';
 import { Collector } from '@/lib/metrics/collector';
 import type { MetricsSource } from '@/lib/metrics/source';
 import { unreachableBecause } from '@/lib/rules/blind-spots';
@@ -28,9 +30,17 @@ export type Connection = {
   api: KubeApi;
   /** Null under `--no-metrics`. */
   metrics: MetricsSource | null;
+  /** Null under `--no-markers`. */
+  checkouts: Checkouts | null;
 };
 
-type Services = { store: Store; log: Logger; announce(): void; onTick(monitor: Monitor): void };
+type Services = {
+  store: Store;
+  log: Logger;
+  announce(): void;
+  peersOf(monitor: Monitor): Snapshot[];
+  onTick(monitor: Monitor): void;
+};
 
 export class Monitor {
   readonly name: string;
@@ -38,6 +48,7 @@ export class Monitor {
   readonly recorder: Recorder;
   readonly incidents: IncidentTracker;
   readonly collector: Collector | null;
+  readonly library: MarkerLibrary | null;
   /** The cluster as last judged. Pages read this and nothing else of it. */
   current: Judgement;
   /** Every feed has synced or failed once. */
@@ -45,6 +56,7 @@ export class Monitor {
   private readonly judge: Judge;
   private readonly reader: Reader;
   private shown = '';
+  private hasNewMarkers = false;
   private logged = new Set<string>();
   private batch: NodeJS.Timeout | undefined;
   private ticker: NodeJS.Timeout | undefined;
@@ -53,12 +65,16 @@ export class Monitor {
     readonly connection: Connection,
     private readonly services: Services,
   ) {
-    const { name, context, api, namespaces, metrics } = connection;
+    const { name, context, api, namespaces, metrics, checkouts } = connection;
     this.name = name;
     this.slug = slugOf(name);
-    this.judge = new Judge({ cluster: name, context }, services.store, () => {
-      this.batch ??= setTimeout(() => this.refresh(), BATCH_DELAY);
-    });
+    this.judge = new Judge({ cluster: name, context }, services.store, () => this.refreshSoon());
+    this.library =
+      checkouts &&
+      new MarkerLibrary(api, checkouts, () => {
+        this.hasNewMarkers = true;
+        this.refreshSoon();
+      });
     this.recorder = this.judge.recorder;
     this.incidents = this.judge.incidents;
     this.collector =
@@ -90,6 +106,7 @@ export class Monitor {
   stop(): void {
     this.reader.stop();
     this.collector?.stop();
+    this.library?.stop();
     clearInterval(this.ticker);
     this.refresh();
   }
@@ -110,14 +127,24 @@ export class Monitor {
     }
   }
 
+  private refreshSoon(): void {
+    this.batch ??= setTimeout(() => this.refresh(), BATCH_DELAY);
+  }
+
   private update(): void {
     this.reader.follow();
     // Half a cluster gives wrong verdicts: an automation looks stalled until its Lease has been read.
     if (this.judge.state.isSyncing) return;
-    const { hasNews } = this.judge;
-    this.current = this.judge.judge(this.connection.api.now(), this.collector?.current);
+    const hasNews = this.judge.hasNews || this.hasNewMarkers;
+    this.hasNewMarkers = false;
+    this.current = this.judge.judge(this.connection.api.now(), {
+      metrics: this.collector?.current,
+      markers: this.library?.current,
+      peers: this.services.peersOf(this),
+    });
     this.isReady = true;
     this.collector?.tick(this.current.snapshot);
+    this.library?.follow(this.current.snapshot);
     this.recorder.observations.refreshPaces(this.current.snapshot);
 
     const hasProgress = followActions(this.services.store, this.current);
@@ -135,7 +162,9 @@ export class Monitor {
     const { log } = this.services;
     const known = this.logged;
     const spots = this.current.blindSpots.filter(
-      ({ source }) => source !== 'metrics' || !this.collector?.isStarting,
+      ({ source }) =>
+        !(source === 'metrics' && this.collector?.isStarting) &&
+        !(source === 'markers' && this.library?.isReading),
     );
     this.logged = new Set(spots.map(({ source }) => source));
     for (const { source, message } of spots) {

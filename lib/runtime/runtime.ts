@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { AutoRestarter } from '@/lib/actions/auto-restart';
+import { Hurrier } from '@/lib/actions/hurry';
 import { EvidenceKeeper } from '@/lib/actions/keep-evidence';
 import type { Store } from '@/lib/store/store';
 import { HOUR } from '@/lib/text/time';
@@ -22,6 +23,7 @@ export class Runtime {
   readonly clusters: readonly Monitor[];
   /** Empty without `--auto-restart`. */
   readonly restarters = new Map<Monitor, AutoRestarter>();
+  readonly hurriers = new Map<Monitor, Hurrier>();
   readonly chat: Chat | null;
   /** Where people reach this server, for links that leave it. */
   origin = '';
@@ -41,12 +43,19 @@ export class Runtime {
       store,
       log,
       announce: () => this.announce(),
+      peersOf: (monitor: Monitor) =>
+        this.clusters.filter((each) => each !== monitor).map(({ current }) => current.snapshot),
       onTick: (monitor: Monitor) => {
         void keeper.tick(monitor);
+        this.hurriers
+          .get(monitor)
+          ?.tick()
+          .catch((error: unknown) => log.error({ err: error }, 'Could not hurry a tag along'));
         void this.restarters.get(monitor)?.tick();
       },
     };
     this.clusters = connections.map((connection) => new Monitor(connection, services));
+    for (const monitor of this.clusters) this.hurriers.set(monitor, new Hurrier(this, monitor));
     for (const monitor of settings.autoRestart ? this.clusters : [])
       this.restarters.set(monitor, new AutoRestarter(this, monitor));
   }

@@ -38,6 +38,8 @@ export type Frozen = {
   namespaces: string[];
   livePath: string;
   facts: [label: string, value: string][];
+  /** Of an app. */
+  trace?: { name: string; state: string; at: string | null; detail: string }[];
   findings: Finding[];
   omittedFindings: number;
   /** The charts share its range. Newest first. */
@@ -51,6 +53,10 @@ export type Frozen = {
 /** The reader's zone is not known when this is written. */
 export function utc(at: string | number): string {
   return `${new Date(at).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+}
+
+export function stageTime({ state, at }: NonNullable<Frozen['trace']>[number]): string {
+  return at ? `${state === 'done' ? '' : 'since '}${utc(at)}` : '';
 }
 
 export function extentOf({ at, until, count }: FrozenEntry): string {

@@ -2,7 +2,7 @@
 import type { Finding } from '@/lib/rules/finding';
 import { capitalise, count } from '@/lib/text/words';
 import { drawChart, drawTimeline } from './drawings';
-import { alikeIn, extentOf, formatStacks, utc, type Frozen } from './frozen';
+import { alikeIn, extentOf, formatStacks, stageTime, utc, type Frozen } from './frozen';
 import { markup, type Markup } from './markup';
 import { STYLE } from './style';
 
@@ -29,6 +29,13 @@ function finding([{ severity, title, code, cause, summary, evidence, fix }, ...o
 ${others.length > 0 && markup`<details><summary>${others.length} more like it</summary><ul>${others.map((other) => finding([other]))}</ul></details>`}</li>`;
 }
 
+const STAGE_LEVELS: Record<string, string> = { done: 'healthy', blocked: 'warning' };
+
+function stage(each: NonNullable<Frozen['trace']>[number]): Markup {
+  const { name, state, detail } = each;
+  return markup`<li><div class="heading"><h3>${capitalise(name)}</h3><span class="pill ${STAGE_LEVELS[state] ?? ''}">${capitalise(state)}</span><small>${stageTime(each)}</small></div><p>${detail}</p></li>`;
+}
+
 function history({ entries }: Frozen['timeline']): Markup {
   const rows = entries.map((entry) => row(entry.at, entry.summary, extentOf(entry), entry.lines));
   const older = rows.slice(ENTRIES_UNFOLDED);
@@ -44,6 +51,7 @@ function body(frozen: Frozen): Markup {
     summary,
     health,
     facts,
+    trace = [],
     findings,
     omittedFindings,
     timeline,
@@ -56,6 +64,7 @@ function body(frozen: Frozen): Markup {
     markup`<details><summary>${heading}</summary>${texts.filter(Boolean).map((text) => markup`<pre>${text}</pre>`)}</details>`;
   return markup`<header><div class="heading"><h1>${title}</h1><span class="pill ${health.level}">${health.label}</span></div>${summary !== findings[0]?.summary && markup`<p>${summary}</p>`}</header>
 <div class="card"><dl class="facts">${facts.map(([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl></div>
+${section('Trace', trace.length > 0, markup`<ul class="card">${trace.map(stage)}</ul>`)}
 ${section('Findings', findings.length > 0, markup`<ul class="card">${alikeIn(frozen).map(finding)}${omittedFindings > 0 && markup`<li><p>And ${omittedFindings} more.</p></li>`}</ul>`)}
 ${section('Timeline', timeline.entries.length + charts.length > 0, markup`<div class="card"><div>${drawTimeline(timeline)}${charts.map((chart) => drawChart(timeline, chart))}</div></div>`)}
 ${section('Who did what', activity.length > 0, markup`<ol class="card rows">${activity.map(({ at, text, detail }) => row(at, text, '', [detail]))}</ol>`)}

@@ -1,7 +1,7 @@
 // A snapshot for a postmortem or a bug report.
 import type { Finding } from '@/lib/rules/finding';
 import { describeChart } from './drawings';
-import { alikeIn, extentOf, formatStacks, utc, type Frozen } from './frozen';
+import { alikeIn, extentOf, formatStacks, stageTime, utc, type Frozen } from './frozen';
 
 /** On one line, with nothing that could start markup, a link or a mention. */
 function plain(text: string): string {
@@ -55,6 +55,7 @@ export function markdownOf(frozen: Frozen): string {
     takenAt,
     takenBy,
     facts,
+    trace = [],
     findings,
     omittedFindings,
     timeline,
@@ -83,6 +84,14 @@ export function markdownOf(frozen: Frozen): string {
         `${utc(takenAt)}, by ${takenBy}, with Tagtrail${frozen.isDemo ? '’s demo' : ''}`,
       ],
     ]),
+    ...section(
+      'Trace',
+      trace,
+      table(
+        ['Stage', 'State', 'Time', 'Detail'],
+        trace.map((stage) => [stage.name, stage.state, stageTime(stage), stage.detail]),
+      ),
+    ),
     ...section(
       'Findings',
       findings,

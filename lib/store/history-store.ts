@@ -107,6 +107,15 @@ export class HistoryStore {
     return { items: rows.map(toEntry), total: counted?.total ?? 0 };
   }
 
+  newest(key: ObjectKey, type: Entry['type'], limit: number): Entry[] {
+    return this.sql<EntryRow>(
+      `SELECT key, type, at, until, count, summary, detail FROM entries
+        WHERE object = ? AND type = ? ORDER BY until DESC LIMIT ?`,
+    )
+      .all(this.idOf(key), type, limit)
+      .map(toEntry);
+  }
+
   /** The objects that have had a tag, a push or a lost race since a time. */
   tallies(
     cluster: string,

@@ -4,28 +4,28 @@ import { automationsNear } from '@/lib/flux/chain';
 import { fluxCommand } from '@/lib/flux/commands';
 import { controllerOf } from '@/lib/flux/controllers';
 import { branchesOf, eventsOf, gitSourceOf, policiesOf, repositoriesOf } from '@/lib/flux/links';
-import { idOf, keyOf, type Automation, type FluxObject } from '@/lib/flux/model';
+import { keyOf, type Automation, type FluxObject } from '@/lib/flux/model';
 import { all, find, isLive } from '@/lib/flux/snapshot';
 import { isPaused } from '@/lib/flux/status';
-import { outageBehind } from '@/lib/rules/outages';
 import { scheduleOf } from '@/lib/rules/stalls/queues';
 import type { Monitor } from '@/lib/runtime/monitor';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { formatYaml } from '@/lib/text/yaml';
+import { appRowOf, rateApp, type AppRow } from './app-list';
 import { byHealth, rate, toAutomationItem, type AutomationItem } from './automation-list';
 import { automationCharts, type Chart } from './charts';
 import { controlsOf, type Controls } from './controls';
-
-import { healthOf } from './health';
+import { leadTimesOf, type LeadTimes } from './lead-times';
 import { objectRowOf, type ObjectRow } from './objects';
 import { pathOf } from './paths';
-import { groupFindings, isTip, problemsOf, type Problem } from './problems';
-import { reportView } from './report';
+import type { Problem } from './problems';
+import { problemsAround } from './problems-around';
 import { rangeOf } from './time-range';
 import {
   entriesOf,
   locateAutomation,
   timelineOf,
+  withCommitLinks,
   type AutomationAddress,
   type Timeline,
 } from './timeline';
@@ -57,7 +57,8 @@ export type AutomationDetail = AutomationItem & {
   nextRunAt: string | null;
   git: { source: string; url: string | null; branch: string | null; path: string };
   controller: { name: string; version: string | null; href: string } | null;
-  policies: ListPage<ObjectRow>;
+  policies: ListPage<AppRow>;
+  leadTimes: LeadTimes;
   sources: ListPage<ObjectRow>;
   events: EventRow[];
   yaml: string;
@@ -78,32 +79,6 @@ function sourcesOf({ current: { snapshot } }: Monitor, automation: Automation): 
     automationsNear(snapshot, receiver).includes(automation),
   );
   return [...(git ? [git] : []), ...repositoriesOf(snapshot, automation), ...receivers];
-}
-
-/** Its own findings first, then those of what it depends on. */
-function problemsAround(
-  viewer: Viewer,
-  monitor: Monitor,
-  automation: Automation,
-  around: FluxObject[],
-): Problem[] {
-  const { current } = monitor;
-  const controllers = [automation, ...around].flatMap(
-    (object) => outageBehind(current, object)?.subject ?? [],
-  );
-  // A healthy automation's page is no place for the ills of its controller.
-  const isWell = healthOf(current, automation).level === 'healthy';
-  const ownController = isWell ? null : controllerOf(current.snapshot, automation);
-  const related = new Set([...around, ...controllers, ownController ?? []].flat().map(idOf));
-  const findings = reportView(viewer).findings.filter(
-    (finding) => finding.object.cluster === monitor.name && !isTip(finding),
-  );
-  const own = findings.filter(({ object }) => idOf(object) === idOf(automation));
-  const others = findings.filter(
-    ({ object, severity }) =>
-      related.has(idOf(object)) && (object.kind !== 'Deployment' || severity !== 'info'),
-  );
-  return problemsOf(viewer, groupFindings(viewer, [...own, ...others]));
 }
 
 function rescanOf(
@@ -164,7 +139,12 @@ function detailOf(
       version: controller.version,
       href: pathOf(monitor.slug, controller),
     },
-    policies: rowsOf(policies),
+    policies: listPageOf(
+      policies.map((object) => rateApp({ monitor, object })).sort(byHealth),
+      page,
+      (rated) => appRowOf(viewer, rated),
+    ),
+    leadTimes: leadTimesOf(viewer, monitor, automation),
     sources: rowsOf(sources),
     events: events
       .slice(0, MOST_EVENTS)
@@ -203,6 +183,7 @@ export function automationView(
     offset: 0,
   });
 
+  const timeline = timelineOf(viewer, { ...address, cluster: monitor.name }, { from, to }, entries);
   const automation = find(snapshot, 'ImageUpdateAutomation', address);
   const absence = isLive(snapshot, { kind: 'ImageUpdateAutomation', namespace: address.namespace })
     ? 'deleted'
@@ -212,7 +193,7 @@ export function automationView(
     namespace: address.namespace,
     name: address.name,
     detail: automation ? detailOf(viewer, monitor, automation, page) : absence,
-    timeline: timelineOf(viewer, { ...address, cluster: monitor.name }, { from, to }, entries),
+    timeline: { ...timeline, items: withCommitLinks(monitor, address, timeline.items) },
     charts: automation ? automationCharts(viewer, monitor, automation, { from, to }) : [],
   };
 }

@@ -7,7 +7,8 @@ import { isAtLeast, type Finding, type Subject } from '@/lib/rules/finding';
 import { isUnwatched, outageBehind } from '@/lib/rules/outages';
 import { isAdvisory } from '@/lib/rules/registry';
 import { memoryOf } from '@/lib/rules/rule';
-import { queuesOf, scheduleOf } from '@/lib/rules/stalls/queues';
+import { scheduleOf } from '@/lib/rules/stalls/queues';
+import { queuedIn } from '@/lib/rules/trace/obstacles';
 import type { Judgement } from '@/lib/runtime/judge';
 import type { Health } from './levels';
 
@@ -17,23 +18,27 @@ const findingsByObject = cached(({ findings }: Judgement) =>
     ({ object }) => idOf(object),
   ),
 );
-const queued = cached(
-  (judgement: Judgement) =>
-    new Set<FluxObject>(
-      queuesOf(judgement).flatMap(({ waiting }) => waiting.map(({ object }) => object)),
-    ),
-);
 
 /** Without the advice, which says nothing of its health. */
 export function findingsOn(judgement: Judgement, subject: Subject): Finding[] {
   return findingsByObject(judgement).get(idOf(subject)) ?? [];
 }
 
+const LABELS: Record<string, string> = {
+  'receiver-setup': 'Miswired',
+  'never-reconciled': 'Never ran',
+  'policy-orphaned': 'Orphaned',
+  'policy-suspect': 'Suspect',
+  'marker-problem': 'Miswired',
+  'update-not-deployed': 'Stuck',
+  'tag-unstable': 'Unstable',
+  'competing-writers': 'Competing',
+  'upgrade-risk': 'At risk',
+};
+
 function labelOf({ code, cause }: Finding): string {
   if (cause === 'receiver-suspended') return 'Suspended';
-  if (code === 'receiver-setup') return 'Miswired';
-  if (code === 'never-reconciled') return 'Never ran';
-  return code.endsWith('-stalled') ? 'Stalled' : 'Failing';
+  return LABELS[code] ?? (code.endsWith('-stalled') ? 'Stalled' : 'Failing');
 }
 
 /** No finding is not yet health: these are the states between the two. */
@@ -42,7 +47,7 @@ function doubtAbout(judgement: Judgement, object: FluxObject): Health | null {
   if (outageBehind(judgement, object)) return { level: 'critical', label: 'No controller' };
   if (isImageObject(object) && isUnwatched(snapshot, object))
     return { level: 'warning', label: 'Unwatched' };
-  if (queued(judgement).has(object)) return { level: 'warning', label: 'Queued' };
+  if (queuedIn(judgement).has(object)) return { level: 'warning', label: 'Queued' };
   if (isImageObject(object) && whyUnjudged(judgement, object))
     return { level: 'unknown', label: 'Unknown' };
   if (!wasEverReconciled(object)) return { level: 'pending', label: 'New' };

@@ -36,7 +36,7 @@ export type ObjectRow = {
   subject: string;
   result: string;
   at: string | null;
-  /** The first automation on its path. */
+  /** Its own page, or that of the first automation on its path. */
   href: string | null;
   controls: Controls | null;
 };
@@ -102,7 +102,12 @@ export function objectRowOf(viewer: Viewer, placed: Placed): ObjectRow {
       : (finding?.title ?? failureOf(object)?.message ?? null),
     ...description,
     at: formatOptionalTime(at),
-    href: automation ? pathOf(monitor.slug, automation) : null,
+    href:
+      kind === 'ImagePolicy'
+        ? pathOf(monitor.slug, object)
+        : automation
+          ? pathOf(monitor.slug, automation)
+          : null,
     controls: controlsOf(viewer, placed),
   };
 }

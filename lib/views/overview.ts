@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { policiesOf } from '@/lib/flux/links';
 import { keyOf } from '@/lib/flux/model';
 import type { BlindSpot, Finding } from '@/lib/rules/finding';
+import { appRowOf, appsBehindIn, type AppRow } from './app-list';
 import { ORDERS, rate, toAutomationItem, type AutomationItem, type Rated } from './automation-list';
 import { LEVELS, SORTS } from './levels';
 import { groupFindings, isTip, problemsOf, type Problem } from './problems';
@@ -21,6 +22,7 @@ import {
 } from './viewer';
 
 const PROBLEMS_SHOWN = 20;
+const APPS_SHOWN = 8;
 const STRIP_ENTRIES = 2000;
 
 export type AutomationRow = AutomationItem & { strip: Strip };
@@ -37,6 +39,7 @@ export type Overview = {
   tips: { advised: number; polling: number };
   blindSpots: BlindSpot[];
   automations: ListPage<AutomationRow>;
+  behind: { items: AppRow[]; total: number };
 };
 
 const overviewQuery = z.object({
@@ -67,6 +70,7 @@ export function overviewView(viewer: Viewer, query: Query): Overview {
     )
     .sort(ORDERS[sort]);
 
+  const behind = appsBehindIn(viewer);
   const grouped = (findings: Finding[]): Overview['problems'] => {
     const groups = groupFindings(viewer, findings);
     return { items: problemsOf(viewer, [...groups].slice(0, PROBLEMS_SHOWN)), total: groups.size };
@@ -99,5 +103,9 @@ export function overviewView(viewer: Viewer, query: Query): Overview {
     },
     blindSpots: report.blindSpots,
     automations: listPageOf(listed, page, toRow),
+    behind: {
+      items: behind.slice(0, APPS_SHOWN).map((rated) => appRowOf(viewer, rated)),
+      total: behind.length,
+    },
   };
 }

@@ -1,6 +1,8 @@
 // What the pages fetch to stay live. Unlike /api/v1, these may change in any release.
 import { z } from 'zod';
 import { advicePatchesView, adviceView } from './advice';
+import { appView } from './app';
+import { appsPageView } from './app-list';
 import { auditPageView, progressView } from './audit';
 import { automationView } from './automation';
 import { automationLogView } from './automation-log';
@@ -24,6 +26,8 @@ const PAGE_VIEWS = {
   overview: overviewView,
   automation: (viewer: Viewer, query: Query) =>
     automationView(viewer, parseQuery(addressQuery, query), query),
+  apps: appsPageView,
+  app: (viewer: Viewer, query: Query) => appView(viewer, parseQuery(addressQuery, query), query),
   log: (viewer: Viewer, query: Query) => automationLogView(viewer, parseQuery(addressQuery, query)),
   incidents: incidentsPageView,
   incident: (viewer: Viewer, query: Query) =>

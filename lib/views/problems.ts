@@ -102,7 +102,9 @@ export function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
   const isRestartable = hung && viewer.caller.sees(monitor.name, hung.namespace);
   return {
     finding,
-    href: pageFor(finding) ?? pathOf(monitor.slug, automation ?? finding.object),
+    href:
+      pageFor(finding) ??
+      pathOf(monitor.slug, (object?.kind !== 'ImagePolicy' && automation) || finding.object),
     yaml: yamlOf(finding.fix),
     restart: isRestartable ? controllerControlsOf(viewer, monitor, hung) : null,
     controls,

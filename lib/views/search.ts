@@ -5,7 +5,8 @@ import { byHealth, rate } from './automation-list';
 import type { Health } from './levels';
 import { objectsOnChain } from './objects';
 import { pathOf } from './paths';
-import { parseQuery, visibleClusters, type Query, type Viewer } from './viewer';
+import { searchApps } from './search-apps';
+import { parseQuery, visibleClusters, type Placed, type Query, type Viewer } from './viewer';
 
 const RESULTS_PER_KIND = 6;
 
@@ -23,13 +24,8 @@ function aliasesOf(object: FluxObject): string[] {
   switch (object.kind) {
     case 'ImageUpdateAutomation':
       return object.lastPush ? [object.lastPush.commit] : [];
-    case 'ImagePolicy':
-      return object.selected ? [`${object.selected.name}:${object.selected.tag}`] : [];
     case 'ImageRepository':
-      return [
-        object.image,
-        ...(object.lastScan?.latestTags ?? []).map((tag) => `${object.image}:${tag}`),
-      ];
+      return [object.image];
     case 'GitRepository':
       return [object.url, object.artifact?.revision ?? ''];
     default:
@@ -38,12 +34,19 @@ function aliasesOf(object: FluxObject): string[] {
 }
 
 export function searchView(viewer: Viewer, query: Query): SearchResult[] {
-  const text = parseQuery(z.object({ q: z.string().catch('') }), query)
-    .q.trim()
-    .toLowerCase();
+  const typed = parseQuery(z.object({ q: z.string().catch('') }), query).q.trim();
+  const text = typed.toLowerCase();
   const contains = (word: string): boolean => word.toLowerCase().includes(text);
   const showCluster = visibleClusters(viewer).length > 1;
-  return (text ? ALL_FLUX_KINDS : (['ImageUpdateAutomation'] as const)).flatMap((kind) =>
+  const labelOf = ({ monitor, object }: Placed): string =>
+    showCluster ? `${keyOf(object)} on ${monitor.name}` : keyOf(object);
+  const apps = (text ? searchApps(viewer, typed, RESULTS_PER_KIND) : []).map(
+    ({ monitor, object, ...result }) => ({ ...result, label: labelOf({ monitor, object }) }),
+  );
+  const kinds = text
+    ? ALL_FLUX_KINDS.filter((kind) => kind !== 'ImagePolicy')
+    : (['ImageUpdateAutomation'] as const);
+  const others = kinds.flatMap((kind) =>
     objectsOnChain(viewer, kind)
       .filter(({ object }) => contains(keyOf(object)) || aliasesOf(object).some(contains))
       .map(rate)
@@ -52,10 +55,13 @@ export function searchView(viewer: Viewer, query: Query): SearchResult[] {
       .map(({ monitor, object, health, sortKey }) => ({
         id: `${kind} ${sortKey}`,
         group: FLUX_KINDS[kind].nouns,
-        label: showCluster ? `${keyOf(object)} on ${monitor.name}` : keyOf(object),
+        label: labelOf({ monitor, object }),
         match: (text && aliasesOf(object).find(contains)) || '',
         health,
         href: pathOf(monitor.slug, object),
       })),
   );
+  // A team's name matches all of its apps, and means its automation.
+  const named = others.filter(({ group, match }) => group === 'automations' && !match);
+  return [...named, ...apps, ...others.filter((each) => !named.includes(each))];
 }

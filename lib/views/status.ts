@@ -1,3 +1,4 @@
+import { tablesOf } from '@/lib/flux/kinds';
 import { all, type Source } from '@/lib/flux/snapshot';
 import { unreachableBecause } from '@/lib/rules/blind-spots';
 import type { BlindSpot } from '@/lib/rules/finding';
@@ -71,15 +72,22 @@ function clusterStatus({ caller }: Viewer, monitor: Monitor): ClusterStatus {
     blindSpots: current.blindSpots,
     sources: snapshot.sources
       .filter(({ namespace }) => sees(namespace))
+      // A kind that is read by name has a feed for each.
+      .filter(
+        ({ kind, namespace }, index, every) =>
+          namespace !== null || kind !== every[index - 1]?.kind,
+      )
       .map(({ kind, namespace, apiVersion, state, asOf }) => ({
         kind,
         namespace,
         apiVersion,
         health: SOURCE_HEALTH[state],
-        objects: all(snapshot, kind).filter(
-          (object) =>
-            (namespace ?? object.namespace) === object.namespace && sees(object.namespace),
-        ).length,
+        objects: tablesOf(kind)
+          .flatMap((table) => all(snapshot, table))
+          .filter(
+            (object) =>
+              (namespace ?? object.namespace) === object.namespace && sees(object.namespace),
+          ).length,
         asOf: formatOptionalTime(asOf),
       })),
     metrics: collector && {

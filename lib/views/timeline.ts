@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { controllerOf, controllersNamed } from '@/lib/flux/controllers';
+import { commitUrl } from '@/lib/flux/git-links';
+import { gitSourceOf } from '@/lib/flux/links';
 import type { Ref } from '@/lib/flux/model';
 import { find, isLive, sourceOf } from '@/lib/flux/snapshot';
 import type { Entry, EntryDetail, EntryType } from '@/lib/history/entry';
@@ -28,6 +30,7 @@ export type TimelineItem = EntryDetail & {
   summary: string;
   count: number;
   until: string | null;
+  commitUrl?: string;
 };
 
 export function toTimelineItem({
@@ -67,6 +70,19 @@ export function timelineOf(
     items: items.map(toTimelineItem),
     total,
   };
+}
+
+export function withCommitLinks(
+  { current: { snapshot } }: Monitor,
+  ref: Ref,
+  items: TimelineItem[],
+): TimelineItem[] {
+  const automation = find(snapshot, KIND, ref);
+  const source = automation && gitSourceOf(snapshot, automation);
+  return items.map((item) => {
+    const url = source && item.commit && commitUrl(source, item.commit);
+    return url ? { ...item, commitUrl: url } : item;
+  });
 }
 
 export function entriesOf(
@@ -130,11 +146,7 @@ export function timelineView(
   address: AutomationAddress,
   query: Query,
 ): Paged<TimelineItem> {
-  const { items, total } = entriesOf(
-    viewer,
-    locateAutomation(viewer, address),
-    address,
-    parseQuery(timelineQuery, query),
-  );
-  return { items: items.map(toTimelineItem), total };
+  const monitor = locateAutomation(viewer, address);
+  const { items, total } = entriesOf(viewer, monitor, address, parseQuery(timelineQuery, query));
+  return { items: withCommitLinks(monitor, address, items.map(toTimelineItem)), total };
 }

@@ -1,13 +1,18 @@
 // The views, and the demo that they are shown on.
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { reconcile } from '@/lib/actions/reconcile';
+import { htmlOf } from '@/lib/share/html';
+import { markdownOf } from '@/lib/share/markdown';
 import { DAY, formatTime, HOUR } from '@/lib/text/time';
 import { briefly, topicOf } from '@/tests/support/cases';
 import { demoViewer, seeingOnly } from '@/tests/support/demo';
 import { adviceView } from './advice';
+import { appView, traceView } from './app';
+import { appsPageView, appsView } from './app-list';
 import { auditView } from './audit';
 import { automationView } from './automation';
 import { automationsView } from './automation-list';
+import { freeze } from './freeze';
 import { incidentsPageView, incidentsView } from './incidents';
 import { objectsView } from './objects';
 import { overviewView } from './overview';
@@ -18,6 +23,7 @@ import { timelineView } from './timeline';
 import type { Viewer } from './viewer';
 
 const PAYMENTS = { cluster: 'demo', namespace: 'payments', name: 'images' };
+const WEB = { cluster: 'demo', namespace: 'storefront', name: 'web' };
 let viewer: Viewer;
 
 beforeAll(async () => {
@@ -79,6 +85,38 @@ describe('the demo', () => {
     expect(Date.now() - Date.parse(items.at(-1)!.at)).toBeGreaterThan(6.9 * DAY);
   });
 
+  it('has tags stuck at different stages, and a week of them that arrived', () => {
+    const stops = appsView(viewer, { behind: 'true' }).items.map(
+      ({ name, stoppedAt }) => `${name} ${stoppedAt}`,
+    );
+    expect(stops).toEqual(
+      expect.arrayContaining([
+        'checkout committed',
+        'media committed',
+        'wiki fetched',
+        'gateway applied',
+        'indexer running',
+      ]),
+    );
+    expect(
+      briefly(reportView(viewer).findings, 'chain').filter((line) => line.startsWith('warning')),
+    ).toEqual([
+      'warning marker-problem/missing media',
+      'warning update-not-deployed/apply-failing gateway',
+      'warning update-not-deployed/rollout-stuck indexer',
+    ]);
+    const { stages } = appView(viewer, WEB, {}).detail!.leadTimes;
+    expect(stages.map(({ stage }) => stage)).toEqual([
+      'selected',
+      'committed',
+      'fetched',
+      'applied',
+      'running',
+      'total',
+    ]);
+    for (const { median, p95 } of stages.slice(1)) expect(p95 >= median && median > 0).toBe(true);
+  });
+
   it('answers a reconcile', async () => {
     const { ids } = await reconcile(viewer.runtime, viewer.caller, {
       ...PAYMENTS,
@@ -126,11 +164,37 @@ it('draws the last 11 hours of a strip as stalled', () => {
 
 it('finds by image and by commit', () => {
   expect(searchView(viewer, { q: 'library/redis' }).map(({ group }) => group)).toEqual([
+    'apps',
     'image repositories',
-    'policies',
   ]);
   const commit = automationsView(viewer, { namespace: 'payments' }).items[0]!.lastPushCommit!;
-  expect(searchView(viewer, { q: commit.slice(0, 7) })[0]!.label).toBe('payments/images');
+  expect(searchView(viewer, { q: commit.slice(0, 7) }).map(({ label }) => label)).toContain(
+    'payments/images',
+  );
+});
+
+it('leads from an app, a tag or a commit to the trace of that tag', () => {
+  const { passages, href } = appView(viewer, WEB, {}).detail!;
+  const { tag, commit } = passages[2]!;
+  const hrefs = (q: string) => searchView(viewer, { q }).map((result) => result.href);
+  expect(hrefs('storefront/web')[0]).toBe(href);
+  for (const q of [`registry.example.com/storefront/web:${tag}`, `web ${tag}`, commit!.slice(0, 8)])
+    expect(hrefs(q)[0]).toBe(`${href}?tag=${tag}`);
+  expect(hrefs(tag)).toContain(`${href}?tag=${tag}`);
+  expect(hrefs('web:99.0.0')).toEqual([`${href}?tag=99.0.0`]);
+});
+
+it('freezes a trace, of the tag that is on screen', () => {
+  const query = { subject: 'app', cluster: 'demo', namespace: 'mobile', name: 'gateway' };
+  const { frozen } = freeze(viewer, query);
+  expect(frozen.trace?.map(({ state }) => state).join()).toBe(
+    'done,done,done,done,blocked,blocked',
+  );
+  for (const text of [markdownOf(frozen), htmlOf(frozen, { origin: '', hasDownloads: false })])
+    expect(text).toContain('Not reached');
+  expect(freeze(viewer, { ...query, tag: '99.0.0' }).frozen.summary).toBe(
+    '99.0.0 has not been seen in a scan.',
+  );
 });
 
 it('shows a caller nothing of, and lets them do nothing in, a namespace they may not see', async () => {
@@ -141,6 +205,8 @@ it('shows a caller nothing of, and lets them do nothing in, a namespace they may
     reportView,
     overviewView,
     automationsView,
+    appsView,
+    appsPageView,
     objectsView,
     auditView,
     searchView,
@@ -151,6 +217,8 @@ it('shows a caller nothing of, and lets them do nothing in, a namespace they may
   for (const view of views) expect(JSON.stringify(view(viewer, {}))).toContain('payments');
   for (const view of views) expect(JSON.stringify(view(tenant, {}))).not.toContain('payments');
   expect(() => automationView(tenant, PAYMENTS, {})).toThrow('There is no automation');
+  for (const view of [appView, traceView])
+    expect(() => view(tenant, { ...PAYMENTS, name: 'ledger' }, {})).toThrow('There is no policy');
 });
 
 it('reports a cluster as down while it cannot be judged', async () => {

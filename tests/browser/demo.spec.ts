@@ -11,6 +11,8 @@ const PAGES = [
   `${PAYMENTS}?tab=sources`,
   `${PAYMENTS}?tab=yaml`,
   `${PAYMENTS}?tab=log`,
+  '/apps',
+  '/clusters/demo/apps/mobile/gateway',
   '/controllers',
   '/controllers/captures/2',
   '/incidents',

@@ -6,20 +6,35 @@ import { formatTime, parseDuration } from '@/lib/text/time';
 import { adviceCases } from '../cases/advice';
 import { automationFailingCases } from '../cases/automation-failing';
 import { automationStalledCases } from '../cases/automation-stalled';
+import {
+  competingWritersCases,
+  ownerFailingCases,
+  upgradeRiskCases,
+} from '../cases/automation-wiring';
 import { controllerDownCases } from '../cases/controller-down';
 import { controllerRestartingCases } from '../cases/controller-restarting';
 import { helmReleaseStuckCases } from '../cases/helm-release-stuck';
+import { markerProblemCases } from '../cases/marker-problem';
 import { neverReconciledCases } from '../cases/never-reconciled';
 import { policyFailingCases } from '../cases/policy-failing';
+import {
+  policyOrphanedCases,
+  policySuspectCases,
+  scanTruncatedCases,
+  tagUnstableCases,
+} from '../cases/policy-wiring';
 import { receiverRouteCases } from '../cases/receiver-routes';
 import { receiverSetupCases } from '../cases/receiver-setup';
 import { scanFailingCases } from '../cases/scan-failing';
 import { scanStalledCases } from '../cases/scan-stalled';
 import { suspendedCases } from '../cases/suspended';
+import { updateNotDeployedCases } from '../cases/update-not-deployed';
 import { Cluster } from '../lab/cluster';
 import { applyFix, hasChanges } from '../lab/fixes';
 import { expectVerdict, topicOf } from '../support/cases';
+import { writeFiles } from '../support/files';
 import { ALL_VERSIONS, builderFor } from '../support/manifests';
+import { scratch } from '../support/scratch';
 
 const CASES = {
   'automation-stalled': automationStalledCases,
@@ -36,6 +51,19 @@ const CASES = {
   advice: adviceCases,
 };
 
+// Only the current version has Flux's real schemas. The older ones run these in memory.
+const CHAIN_CASES = {
+  'update-not-deployed': updateNotDeployedCases,
+  'marker-problem': markerProblemCases,
+  'policy-orphaned': policyOrphanedCases,
+  'policy-suspect': policySuspectCases,
+  'tag-unstable': tagUnstableCases,
+  'scan-truncated': scanTruncatedCases,
+  'competing-writers': competingWritersCases,
+  'owner-failing': ownerFailingCases,
+  'upgrade-risk': upgradeRiskCases,
+};
+
 describe.each(ALL_VERSIONS)('Flux %s', (version) => {
   let cluster: Cluster;
   beforeAll(async () => {
@@ -44,7 +72,7 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
   afterEach(() => cluster.reset());
   afterAll(() => cluster?.server.stop());
 
-  for (const [code, cases] of Object.entries(CASES)) {
+  for (const [code, cases] of Object.entries({ ...CASES, ...(version === '2.8' && CHAIN_CASES) })) {
     for (const each of cases.filter(({ versions = ALL_VERSIONS }) => versions.includes(version))) {
       it(`${code}: ${each.name}`, async () => {
         // The server stamps creation itself, so objects are aged by judging them later.
@@ -54,6 +82,9 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
           kubeconfig: cluster.server.kubeconfig(),
           at: formatTime(now),
           noMetrics: true,
+          ...(each.files
+            ? { checkout: [`apps/config=${writeFiles(scratch(), each.files)}`] }
+            : { noMarkers: true }),
         });
         const { report } = await checkClusters(options);
         expectVerdict(each, report);

@@ -9,8 +9,8 @@ import { NODE } from '../support/pods';
 import type { ApiServer } from './api-server';
 
 export class Kubelet {
-  /** For each pod, the loopback port that stands in for its port 8080, and its log. */
-  readonly pods = new Map<string, { port?: number; log?: () => string }>();
+  /** For each pod, the loopback ports that stand in for its ports 8080 and 9090, and its log. */
+  readonly pods = new Map<string, { port?: number; artifacts?: number; log?: () => string }>();
   readonly requests: string[] = [];
   private readonly server: Server;
 
@@ -24,7 +24,8 @@ export class Kubelet {
     });
     new WebSocketServer({ server: this.server }).on('connection', (socket, request) => {
       const { pod, query } = this.parse(request.url!);
-      this.forward(socket, Number(query.get('port')), pod?.port);
+      const asked = Number(query.get('port'));
+      this.forward(socket, asked, { 8080: pod?.port, 9090: pod?.artifacts }[asked]);
     });
   }
 
@@ -60,7 +61,7 @@ export class Kubelet {
       send(1, Buffer.from(`error forwarding port ${asked} to pod: connection refused`));
       socket.close();
     };
-    if (!port || asked !== 8080) return refuse();
+    if (!port) return refuse();
     const pod = connect(port, '127.0.0.1');
     pod
       .on('data', (data) => send(0, data))

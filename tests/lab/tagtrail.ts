@@ -39,12 +39,16 @@ export class Served {
 
   private constructor(private readonly args: string[]) {}
 
-  /** Most labs run no pod to scrape. */
+  /** Most labs run no pod to scrape, or to fetch an artifact from. */
   static start(...args: string[]) {
     return Served.withMetrics('--no-metrics', ...args);
   }
 
-  static async withMetrics(...args: string[]) {
+  static withMetrics(...args: string[]) {
+    return Served.exactly('--no-markers', ...args);
+  }
+
+  static async exactly(...args: string[]) {
     const served = new Served(args);
     served.port = await freePort();
     await served.launch();

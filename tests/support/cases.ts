@@ -4,10 +4,12 @@ import { expect, it } from 'vitest';
 import { kindOf } from '@/lib/flux/kinds';
 import { parseObject } from '@/lib/flux/parse';
 import { dated, judgeDump } from '@/lib/dump/judge-dump';
+import type { Markers } from '@/lib/markers/marker';
 import { readOnce } from '@/lib/metrics/read-once';
 import type { Finding, Report } from '@/lib/rules/finding';
-import { isAdvisory } from '@/lib/rules/registry';
+import { CHAIN_RULES, isAdvisory } from '@/lib/rules/registry';
 import { formatTime, parseDuration } from '@/lib/text/time';
+import { markersOf, type Files } from './files';
 import {
   ALL_VERSIONS,
   builderFor,
@@ -35,6 +37,8 @@ export type Case = {
   expected: string[];
   /** What the controllers' metrics have been. */
   signals?: Signal[];
+  /** A checkout of GitRepository apps/config. */
+  files?: Files;
   /** Whether the metrics must be reported as a blind spot. */
   isBlind?: boolean;
   /** Words that the findings have to contain. */
@@ -45,6 +49,7 @@ export type Topic = 'faults' | 'advice' | 'receivers' | 'chain';
 
 export function topicOf(finding: Finding): Topic {
   if (finding.code === 'receiver-setup') return 'receivers';
+  if (CHAIN_RULES.some(({ code }) => code === finding.code)) return 'chain';
   return isAdvisory(finding) ? 'advice' : 'faults';
 }
 
@@ -58,6 +63,10 @@ export function briefly(findings: Finding[], topic: Topic = 'faults') {
     .sort();
 }
 
+export function about(topic: Topic, cases: Case[]) {
+  return cases.map((each) => ({ ...each, topic }));
+}
+
 export function times(amount: number, line: string) {
   return Array.from({ length: amount }, (_, index) => `${line}-${index}`);
 }
@@ -68,8 +77,8 @@ export function parseAll(manifests: Manifest[]) {
   );
 }
 
-export function reportOn(manifests: Manifest[], at: number | null = NOW) {
-  return judgeDump(dated(parseAll(distinct(manifests)), at, []));
+export function reportOn(manifests: Manifest[], at: number | null = NOW, markers?: Markers) {
+  return judgeDump(dated(parseAll(distinct(manifests)), at, []), undefined, markers);
 }
 
 export async function reportWith(manifests: Manifest[], signals: Signal[], now = NOW) {
@@ -100,7 +109,9 @@ export function runInMemory(cases: Case[]) {
           metadata.creationTimestamp = formatTime(now - parseDuration(each.age ?? '0')!);
         expectVerdict(
           each,
-          each.signals ? await reportWith(manifests, each.signals, now) : reportOn(manifests),
+          each.signals
+            ? await reportWith(manifests, each.signals, now)
+            : reportOn(manifests, NOW, each.files && (await markersOf(each.files))),
         );
       }
     });

@@ -30,7 +30,8 @@ export async function demoViewer(): Promise<Viewer> {
     pino({ enabled: false }),
   );
   runtime.start();
-  while (runtime.clusters[0]!.collector!.isStarting)
+  const [monitor] = runtime.clusters;
+  while (monitor!.collector!.isStarting || !monitor!.current.markers?.size)
     await new Promise((resolve) => setTimeout(resolve, 20));
   return { runtime, caller: localCaller([connection]) };
 }

@@ -1,5 +1,6 @@
 import { ALL_KINDS, kindOf, KINDS, type Kind } from '@/lib/flux/kinds';
 import type { FeedSink } from '@/lib/kube/feed';
+import type { Markers } from '@/lib/markers/marker';
 import { Judge, type Judgement } from '@/lib/runtime/judge';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
@@ -15,9 +16,11 @@ export class Watched {
   readonly build: Build;
   /** Every finding that was ever shown, in brief. */
   readonly everShown = new Set<string>();
+  readonly everShownOnChain = new Set<string>();
   current!: Judgement;
   judge!: Judge;
   renewsLeases = true;
+  markers?: Markers;
   private readonly manifests = new Map<string, Manifest>();
   private sinks = new Map<Kind, FeedSink>();
   private isWatching = false;
@@ -36,6 +39,10 @@ export class Watched {
 
   get findings() {
     return briefly(this.current.findings);
+  }
+
+  get chainFindings() {
+    return briefly(this.current.findings, 'chain');
   }
 
   /** Each incident in brief, as its phase and its number of findings, oldest first. */
@@ -142,7 +149,8 @@ export class Watched {
   private refresh() {
     if (this.sinks.size === 0) return;
     if (this.isWatching) for (const sink of this.sinks.values()) sink.alive(this.now);
-    this.current = this.judge.judge(this.now);
+    this.current = this.judge.judge(this.now, { markers: this.markers });
     for (const line of this.findings) this.everShown.add(line);
+    for (const line of this.chainFindings) this.everShownOnChain.add(line);
   }
 }

@@ -119,9 +119,12 @@ function suspendDeclaredBy(marks: Fields, owners: Manager[]): FluxFields['suspen
   return null;
 }
 
-export function ownerOf({ metadata }: Manifest): Ref | null {
+export function ownerOf(
+  { metadata }: Manifest,
+  applier: 'kustomize' | 'helm' = 'kustomize',
+): Ref | null {
   const label = (key: string): string =>
-    text(fields(metadata.labels)[`kustomize.toolkit.fluxcd.io/${key}`]);
+    text(fields(metadata.labels)[`${applier}.toolkit.fluxcd.io/${key}`]);
   return label('name') && label('namespace')
     ? { namespace: label('namespace'), name: label('name') }
     : null;

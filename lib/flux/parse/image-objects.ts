@@ -1,8 +1,10 @@
+import type { Order } from '@/lib/tags/order';
 import { redactDeep } from '@/lib/text/redact';
 import { SECOND } from '@/lib/text/time';
+import { normalPath } from '../folders';
 import type { Automation, FluxFields, ImagePolicy, ImageRef, ImageRepository } from '../model';
-
 import { fluxFields, reference, selectorOf, type Manifest } from './common';
+import { commitOf } from './delivery-objects';
 import {
   duration,
   fields,
@@ -53,12 +55,15 @@ export function parseAutomation(manifest: Manifest): Automation {
     pushBranch: text(fields(git.push).branch) || null,
     hasRefspec: Boolean(fields(git.push).refspec),
     path: text(fields(spec.update).path),
+    folder: normalPath(text(fields(spec.update).path)),
     policySelector: selectorOf(spec.policySelector),
     lastRunAt: time(status.lastAutomationRunTime),
     lastPush: commit ? { commit, at: time(status.lastPushTime) } : null,
     observedPolicies: observed
       ? Object.fromEntries(observed.map(([name, ref]) => [name, structuredRef(ref)]))
       : null,
+    observedCommit: commitOf(status.observedSourceRevision),
+    messageTemplate: redacted(fields(git.commit).messageTemplate),
     spec: redactDeep(spec),
     status: redactDeep(status),
   };
@@ -85,6 +90,7 @@ export function parseImageRepository(manifest: Manifest): ImageRepository {
       spec.serviceAccountName,
     ]),
     sharedWith: list(fields(spec.accessFrom).namespaceSelectors),
+    exclusions: list(spec.exclusionList ?? DEFAULT_EXCLUSIONS).map(text),
     lastScan:
       scannedAt === null
         ? null
@@ -92,32 +98,38 @@ export function parseImageRepository(manifest: Manifest): ImageRepository {
             at: scannedAt,
             tagCount: integer(scan.tagCount) ?? 0,
             latestTags: list(scan.latestTags).map(text),
+            revision: text(scan.revision),
           },
   };
 }
 
-function orderingOf(policy: Fields): string {
-  if (policy.semver) return `semver ${text(fields(policy.semver).range)}`;
-  const name = ['numerical', 'alphabetical'].find((key) => policy[key]);
-  return name ? `${name} ${text(fields(policy[name]).order) || 'asc'}` : 'none';
+function orderOf(policy: Fields): Order | null {
+  if (policy.semver) return { by: 'semver', range: text(fields(policy.semver).range) };
+  const by = (['alphabetical', 'numerical'] as const).find((key) => policy[key]);
+  return by ? { by, direction: fields(policy[by]).order === 'desc' ? 'desc' : 'asc' } : null;
 }
 
-function selectedImage(status: Fields): ImageRef | null {
-  if (fields(status.latestRef).name) return structuredRef(status.latestRef);
-  return status.latestImage ? parseImageRef(text(status.latestImage)) : null;
+function imageIn(structured: unknown, whole: unknown): ImageRef | null {
+  if (fields(structured).name) return structuredRef(structured);
+  return whole ? parseImageRef(text(whole)) : null;
 }
 
 export function parseImagePolicy(manifest: Manifest): ImagePolicy {
   const { spec, status } = manifest;
   const common = fluxFields(manifest);
   const { pattern, extract } = fields(spec.filterTags);
+  const order = orderOf(fields(spec.policy));
   return {
     ...common,
     kind: 'ImagePolicy',
     repository: reference(spec.imageRepositoryRef, common.namespace),
-    ordering: orderingOf(fields(spec.policy)),
+    ordering: order
+      ? `${order.by} ${order.by === 'semver' ? order.range : order.direction}`
+      : 'none',
+    order,
     filter: pattern ? { pattern: text(pattern), extract: text(extract) } : null,
-    selected: selectedImage(status),
+    selected: imageIn(status.latestRef, status.latestImage),
+    previous: imageIn(status.observedPreviousRef, status.observedPreviousImage),
     followsDigest: spec.digestReflectionPolicy === 'Always',
   };
 }

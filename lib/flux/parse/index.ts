@@ -1,14 +1,15 @@
 import { SECOND } from '@/lib/text/time';
-import type { Kind } from '../kinds';
-import type { ClusterEvent, ClusterObject, Lease, PodEvent } from '../model';
+import { KINDS, type Kind } from '../kinds';
+import type { ClusterEvent, ClusterObject, Definition, Lease, PodEvent } from '../model';
 import { identity, reference, type Manifest } from './common';
 import { parseController } from './controller';
 import { parseGitRepository, parseHelmRelease, parseKustomization } from './delivery-objects';
-import { fields, integer, redacted, text, time } from './fields';
+import { fields, integer, list, redacted, text, time } from './fields';
 import { parseAutomation, parseImagePolicy, parseImageRepository } from './image-objects';
 import { parseHttpRoute, parseIngress, parseNetworkPolicy, parseService } from './network';
 import { parsePod } from './pod';
 import { parseReceiver } from './receiver';
+import { parseWorkload } from './workload';
 
 function parseLease(manifest: Manifest): Lease {
   const { holderIdentity, acquireTime, renewTime, leaseDurationSeconds } = manifest.spec;
@@ -19,6 +20,18 @@ function parseLease(manifest: Manifest): Lease {
     acquiredAt: time(acquireTime),
     renewedAt: time(renewTime),
     duration: (integer(leaseDurationSeconds) ?? 35) * SECOND,
+  };
+}
+
+function parseDefinition(manifest: Manifest): Definition | null {
+  const own = identity(manifest);
+  if (!KINDS.CustomResourceDefinition.names.includes(own.name)) return null;
+  const storage = list(manifest.spec.versions).find((version) => fields(version).storage === true);
+  return {
+    ...own,
+    kind: 'CustomResourceDefinition',
+    storageVersion: text(fields(storage).name),
+    storedVersions: list(manifest.status.storedVersions).map(text),
   };
 }
 
@@ -59,7 +72,11 @@ const PARSERS: Record<Kind, (manifest: Manifest) => ClusterObject | null> = {
   Receiver: parseReceiver,
   Kustomization: parseKustomization,
   HelmRelease: parseHelmRelease,
-  Deployment: parseController,
+  Deployment: (manifest) => parseController(manifest) ?? parseWorkload('Deployment', manifest),
+  StatefulSet: (manifest) => parseWorkload('StatefulSet', manifest),
+  DaemonSet: (manifest) => parseWorkload('DaemonSet', manifest),
+  CronJob: (manifest) => parseWorkload('CronJob', manifest),
+  CustomResourceDefinition: parseDefinition,
   Lease: parseLease,
   Service: parseService,
   Ingress: parseIngress,

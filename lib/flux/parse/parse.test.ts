@@ -68,8 +68,8 @@ describe('controllers', () => {
         name: 'helm-controller',
         image: 'rancher/helm-controller:v0.15.0',
       }),
-    ).toBeNull();
-    expect(deployment('web', { image: 'nginx' })).toBeNull();
+    ).toMatchObject({ kind: 'AppDeployment' });
+    expect(deployment('web', { image: 'nginx' })).toMatchObject({ kind: 'AppDeployment' });
   });
 
   it.each([

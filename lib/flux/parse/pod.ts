@@ -2,7 +2,7 @@ import { latest } from '@/lib/text/time';
 import type { Pod, Termination } from '../model';
 import { condition, identity, type Manifest } from './common';
 import { fields, integer, isFields, list, redacted, text, textMap, time } from './fields';
-import { identify, managerOf } from './manager';
+import { identify, managerOf, portInFlag } from './manager';
 
 function terminationOf(state: unknown): Termination | null {
   const { terminated } = fields(state);
@@ -46,6 +46,7 @@ export function parsePod(manifest: Manifest): Pod | null {
     kind: 'Pod',
     labels: textMap(metadata.labels),
     address: text(status.podIP) || null,
+    artifactPort: portInFlag(found.container, 'storage-addr', 9090),
     deleting: Boolean(metadata.deletionTimestamp),
     ready: container.ready === true || condition(status, 'Ready')?.status === 'True',
     running: isRunning ? { since: time(fields(running).startedAt) } : null,

@@ -1,7 +1,6 @@
 // What is known of how much each automation and scan has to do.
 import { isLegacyAutomation } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
-import { canonicalGitUrl } from '@/lib/flux/hosts';
 import { branchesOf, gitSourceOf, gitTimeoutOf, policiesOf } from '@/lib/flux/links';
 import {
   idOf,
@@ -61,7 +60,7 @@ export function branchKeyOf(
     gitSourceOf(snapshot, automation),
     branchesOf(snapshot, automation)[use],
   ];
-  return source && branch && `${canonicalGitUrl(source.url)} ${branch}`;
+  return source && branch && `${source.location} ${branch}`;
 }
 
 function totalsBy<Object extends FluxObject>(

@@ -1,0 +1,17 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { forPage } from '@/app/request';
+import { AppsScreen } from '@/components/apps/apps-screen';
+import { appsPageView } from '@/lib/views/app-list';
+import type { Query } from '@/lib/views/viewer';
+
+export const metadata: Metadata = { title: 'Apps' };
+
+export default async function Page({
+  searchParams,
+}: {
+  searchParams: Promise<Query>;
+}): Promise<ReactNode> {
+  const query = await searchParams;
+  return <AppsScreen initial={await forPage((viewer) => appsPageView(viewer, query))} />;
+}

@@ -1,0 +1,89 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { ActionButton } from '@/components/actions/action-button';
+import { ProblemList } from '@/components/findings/problem-list';
+import { usePageView } from '@/components/live/use-view';
+import { ShareButton } from '@/components/share/share-button';
+import { TagExplainer } from '@/components/tags/tag-explainer';
+import { LeadTimeChart } from '@/components/trace/lead-time-chart';
+import { TraceCard } from '@/components/trace/trace-card';
+import { ObjectName } from '@/components/ui/object-name';
+import { PageHeader } from '@/components/ui/page-header';
+import { Section } from '@/components/ui/section';
+import type { AppDetail, AppPage } from '@/lib/views/app';
+import { MarkerList } from './marker-list';
+import { PassageTable } from './passage-table';
+
+function AppActions({ cluster, namespace, name, controls, hurry }: AppDetail): ReactNode {
+  const toggle = controls?.suspended ? 'resume' : 'suspend';
+  return (
+    <div className="shrink-0 space-y-1.5">
+      <div className="flex flex-wrap gap-2 md:justify-end">
+        {controls && (
+          <>
+            <ActionButton verb="hurry" controls={controls} {...hurry} variant="primary" />
+            <ActionButton verb={toggle} controls={controls} {...controls.actions[toggle]} />
+          </>
+        )}
+        <ShareButton subject="app" cluster={cluster} namespace={namespace} name={name} />
+      </div>
+      <p className="text-xs text-faint md:text-right">
+        {hurry.refusal ?? 'Reconciling rescans, then hurries a new tag down the chain.'}
+      </p>
+    </div>
+  );
+}
+
+export function AppScreen({ initial }: { initial: AppPage }): ReactNode {
+  const { cluster, namespace, name } = initial;
+  const { detail } = usePageView('app', initial, { cluster, namespace, name });
+  return (
+    <>
+      <div className="space-y-4">
+        <PageHeader
+          parent={{ href: '/apps', label: 'Apps' }}
+          cluster={cluster}
+          title={<ObjectName namespace={namespace} name={name} />}
+          health={detail?.health ?? { level: 'unknown', label: 'Unknown' }}
+        >
+          {detail && <AppActions {...detail} />}
+        </PageHeader>
+        {detail ? (
+          <TraceCard detail={detail} />
+        ) : (
+          <p className="card p-4 text-soft">
+            This policy has been deleted, or Tagtrail cannot see it at the moment.
+          </p>
+        )}
+      </div>
+      {detail && (
+        <>
+          {detail.problems.length > 0 && (
+            <Section title="Problems">
+              <ProblemList problems={detail.problems} currentHref={detail.href} />
+            </Section>
+          )}
+          <TagExplainer choice={detail.choice} policyName={`${namespace}/${name}`} />
+          <Section title="Markers" total={detail.markers.total || undefined}>
+            <div className="card">
+              <MarkerList {...detail.markers} />
+            </div>
+          </Section>
+          <div className="grid gap-x-6 gap-y-8 *:min-w-0 lg:grid-cols-2">
+            <Section title="Lead time">
+              <div className="card">
+                <LeadTimeChart {...detail.leadTimes} />
+              </div>
+            </Section>
+            <Section title="Recent tags">
+              <div className="card">
+                <PassageTable passages={detail.passages} />
+              </div>
+            </Section>
+          </div>
+        </>
+      )}
+    </>
+  );
+}

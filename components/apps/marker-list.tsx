@@ -1,0 +1,40 @@
+import { FileSearch } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Command } from '@/components/ui/command';
+import { Empty } from '@/components/ui/empty';
+import { HealthLabel } from '@/components/ui/health';
+import { capitalise } from '@/lib/text/words';
+import type { AppMarkers } from '@/lib/views/app-markers';
+
+export function MarkerList({ items, total, doubt, toPaste }: AppMarkers): ReactNode {
+  if (total === 0) {
+    return (
+      <Empty icon={FileSearch} title={doubt ? 'No marker in sight' : 'No marker names this policy'}>
+        <p className="wrap-anywhere">
+          {doubt ?? 'Put this at the end of the line that holds the image.'}
+        </p>
+        {!doubt && <Command>{toPaste}</Command>}
+      </Empty>
+    );
+  }
+  return (
+    <ul className="divide-y text-sm">
+      {items.map(({ place, text, health, why }, index) => (
+        <li key={index} className="px-4 py-2.5 wrap-anywhere">
+          <p className="flex justify-between gap-4">
+            <span className="font-medium">{place}</span>
+            <HealthLabel {...health} />
+          </p>
+          <p className="mt-0.5 font-mono text-xs text-soft">{text}</p>
+          {why && <p className="mt-0.5 text-xs text-faint">{capitalise(why)}.</p>}
+        </li>
+      ))}
+      {(doubt ?? total > items.length) && (
+        <li className="px-4 py-2 text-xs wrap-anywhere text-faint">
+          {total > items.length && `And ${total - items.length} more. `}
+          {doubt}
+        </li>
+      )}
+    </ul>
+  );
+}

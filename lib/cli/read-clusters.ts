@@ -1,0 +1,62 @@
+// One look at each cluster, for the commands that do not stay.
+import { isImageKind } from '@/lib/flux/kinds';
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { ClusterState } from '@/lib/kube/cluster-state';
+import { Reader } from '@/lib/kube/reader';
+import { MarkerLibrary } from '@/lib/markers/library';
+import { readOnce } from '@/lib/metrics/read-once';
+import { sourceSpots } from '@/lib/rules/blind-spots';
+import type { Context } from '@/lib/rules/rule';
+import { connectionsFor, type ClusterOptions } from '@/lib/runtime/connect';
+import type { Connection } from '@/lib/runtime/monitor';
+import { InputError } from '@/lib/text/input-error';
+
+async function read(
+  { name, context, api, namespaces }: Connection,
+  at: number | undefined,
+): Promise<Snapshot> {
+  const state = new ClusterState({ cluster: name, context });
+  await new Reader(api, state, namespaces).readOnce();
+  // Each list is judged as of its own time, however long the slowest one took.
+  const snapshot = { ...state.snapshot(0), now: at ?? api.now() };
+  return {
+    ...snapshot,
+    sources: snapshot.sources.map((source) => ({
+      ...source,
+      asOf: source.asOf && (at ?? source.asOf),
+    })),
+  };
+}
+
+async function contextOf(connection: Connection, at: number | undefined): Promise<Context> {
+  const { api, checkouts, metrics: source } = connection;
+  const snapshot = await read(connection, at);
+  const [metrics, markers] = await Promise.all([
+    source ? readOnce(source, snapshot) : undefined,
+    checkouts ? new MarkerLibrary(api, checkouts).readOnce(snapshot) : undefined,
+  ]);
+  return { snapshot, memory: null, metrics, markers };
+}
+
+/** `obstacles` says which clusters' image objects could not be read. */
+export async function readClusters(
+  options: ClusterOptions,
+  at?: number,
+): Promise<{ contexts: Context[]; obstacles: string[] }> {
+  const connections = connectionsFor(options);
+  if (connections.length === 0)
+    throw new InputError(
+      'There is no kubeconfig and no in-cluster account. Pass --kubeconfig, or a dump with -f.',
+    );
+  const alone = await Promise.all(connections.map((connection) => contextOf(connection, at)));
+  const contexts = alone.map((context) => ({
+    ...context,
+    peers: alone.filter((each) => each !== context).map(({ snapshot }) => snapshot),
+  }));
+  const obstacles = contexts.flatMap((context) =>
+    sourceSpots(context)
+      .filter(({ source }) => source === 'cluster' || isImageKind(source))
+      .map(({ message }) => `${context.snapshot.cluster}: ${message}`),
+  );
+  return { contexts, obstacles };
+}

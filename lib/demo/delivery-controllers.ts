@@ -1,0 +1,157 @@
+// A simulated source-controller and kustomize-controller, and the rollouts that follow.
+import { DEFAULT_FLUX_NAMESPACE } from '@/lib/flux/kinds';
+import { keyOf, type Ref } from '@/lib/flux/model';
+import type { Fields } from '@/lib/flux/parse/fields';
+import { MINUTE, SECOND } from '@/lib/text/time';
+import {
+  archiveOf,
+  GIT_URL,
+  MAIN,
+  type GitServer,
+  type Manifest,
+  type Revision,
+} from './git-server';
+import { Reconcile, succeeded } from './status-writer';
+import type { World } from './world';
+
+export const SOURCE = { namespace: DEFAULT_FLUX_NAMESPACE, name: 'fleet' };
+/** The Kustomization that applies the image objects. Each team's applies its workloads. */
+export const ROOT = 'flux-system';
+
+const REPLICAS = 3;
+const PROGRESS_DEADLINE = 10 * MINUTE;
+
+export function appliedBy(name: string): Fields {
+  const prefix = 'kustomize.toolkit.fluxcd.io';
+  return { labels: { [`${prefix}/name`]: name, [`${prefix}/namespace`]: DEFAULT_FLUX_NAMESPACE } };
+}
+
+export class DeliveryControllers {
+  /** By team. */
+  readonly buildErrors = new Map<string, string>();
+  /** The apps whose new pods never become ready. */
+  readonly crashing = new Set<string>();
+  onArrival: () => void = () => undefined;
+  private readonly kustomizations: string[] = [];
+  private readonly applied = new Map<string, string>();
+  private fetched: Revision | null = null;
+
+  constructor(
+    private readonly world: World,
+    private readonly git: GitServer,
+  ) {
+    world.put('GitRepository', SOURCE, {
+      spec: { url: GIT_URL, ref: { branch: MAIN }, interval: '1m', timeout: '60s' },
+    });
+    this.addKustomization(ROOT, './clusters/demo');
+  }
+
+  addKustomization(name: string, path: string): void {
+    const sourceRef = { kind: 'GitRepository', name: SOURCE.name };
+    this.world.put(
+      'Kustomization',
+      { ...SOURCE, name },
+      { spec: { interval: '10m', path, sourceRef } },
+    );
+    this.kustomizations.push(name);
+  }
+
+  artifactAt(path: string): Buffer | null {
+    return this.fetched && path.includes(this.fetched.commit)
+      ? archiveOf(this.fetched).bytes
+      : null;
+  }
+
+  fetch(): void {
+    const { world } = this;
+    const reconcile = new Reconcile(world, 'GitRepository', SOURCE);
+    if (reconcile.isSuspended) return reconcile.skip();
+    const [before, head] = [this.fetched, this.git.headOf(MAIN)];
+    if (before === head) return reconcile.finish(succeeded('stored artifact'));
+    this.fetched = head;
+    const artifact = {
+      revision: `main@sha1:${head.commit}`,
+      lastUpdateTime: world.stamp(),
+      path: `gitrepository/${keyOf(SOURCE)}/${head.commit}.tar.gz`,
+      digest: archiveOf(head).digest,
+    };
+    reconcile.finish(succeeded('stored artifact', { artifact }));
+    for (const name of this.kustomizations) {
+      // An apply that changes nothing leaves no history, so the past week does without most of them.
+      const isSkipped = !world.isLive && before && this.changesFor(name).length === 0;
+      if (!isSkipped)
+        world.after((2 + 10 * world.random()) * SECOND, () => this.apply({ ...SOURCE, name }));
+    }
+  }
+
+  applyAll(): void {
+    for (const name of this.kustomizations) this.apply({ ...SOURCE, name });
+  }
+
+  apply(ref: Ref): void {
+    const reconcile = new Reconcile(this.world, 'Kustomization', ref);
+    const message = this.buildErrors.get(ref.name);
+    if (message) return reconcile.finish({ ok: false, reason: 'BuildFailed', message });
+    for (const manifest of this.changesFor(ref.name)) this.rollOut(manifest);
+    const lastAppliedRevision = `main@sha1:${this.fetched?.commit}`;
+    reconcile.finish(
+      succeeded(`Applied revision: ${lastAppliedRevision}`, { lastAppliedRevision }),
+    );
+  }
+
+  private changesFor(team: string): Manifest[] {
+    return [...(this.fetched?.manifests.values() ?? [])].filter(
+      (each) => each.namespace === team && this.applied.get(keyOf(each)) !== each.tag,
+    );
+  }
+
+  private rollOut(manifest: Manifest): void {
+    const { world } = this;
+    const { kind, name, namespace, image, tag } = manifest;
+    this.applied.set(keyOf(manifest), tag);
+    const template = { spec: { containers: [{ name, image: `${image}:${tag}` }] } };
+    const managedFields = [
+      { manager: 'kustomize-controller', time: world.stamp(), fieldsV1: { 'f:spec': {} } },
+    ];
+    world.put(kind, manifest, {
+      metadata: { ...appliedBy(namespace), managedFields },
+      spec:
+        kind === 'CronJob'
+          ? { jobTemplate: { spec: { template } } }
+          : { replicas: REPLICAS, template },
+      ...(kind !== 'CronJob' && { status: this.statusOf(1, 'ReplicaSetUpdated') }),
+    });
+    if (kind === 'CronJob') return world.after(0, this.onArrival);
+    const isCrashing = this.crashing.has(keyOf(manifest));
+    world.after(isCrashing ? PROGRESS_DEADLINE : (15 + 70 * world.random() ** 3) * SECOND, () => {
+      if (this.applied.get(keyOf(manifest)) !== tag) return;
+      const status = isCrashing
+        ? this.statusOf(
+            1,
+            'ProgressDeadlineExceeded',
+            `ReplicaSet "${name}-7c9d5f6b8" has timed out progressing.`,
+          )
+        : this.statusOf(REPLICAS, 'NewReplicaSetAvailable');
+      world.put(kind, manifest, { status });
+      this.onArrival();
+    });
+  }
+
+  private statusOf(updatedReplicas: number, reason: string, message = ''): Fields {
+    return {
+      replicas: REPLICAS,
+      updatedReplicas,
+      readyReplicas: REPLICAS,
+      availableReplicas: REPLICAS,
+      conditions: [
+        {
+          type: 'Progressing',
+          status: message ? 'False' : 'True',
+          reason,
+          message,
+          lastUpdateTime: this.world.stamp(),
+        },
+      ],
+    };
+  }
+}

@@ -1,0 +1,71 @@
+// The simulated Git repository: one manifest for each app, and the archives that are made of it.
+import { createHash } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
+import { keyOf, type Ref } from '@/lib/flux/model';
+import type { World } from './world';
+
+export const GIT_URL = 'ssh://git@gitlab.example.com/platform/fleet.git';
+export const MAIN = 'main';
+
+export type Manifest = Ref & {
+  kind: 'Deployment' | 'StatefulSet' | 'CronJob';
+  image: string;
+  tag: string;
+  isMarked: boolean;
+};
+export type Revision = { commit: string; manifests: ReadonlyMap<string, Manifest> };
+
+const BLOCK = 512;
+
+function textOf({ kind, namespace, name, image, tag, isMarked }: Manifest): string {
+  const marker = isMarked ? ` # {"$imagepolicy": "${namespace}:${name}"}` : '';
+  const pod = `template:\n  spec:\n    containers:\n      - name: ${name}\n        image: ${image}:${tag}${marker}`;
+  const spec = kind === 'CronJob' ? `jobTemplate:\n  spec:\n${pod.replace(/^/gm, '    ')}` : pod;
+  const apiVersion = kind === 'CronJob' ? 'batch/v1' : 'apps/v1';
+  return `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata:\n  name: ${name}\n  namespace: ${namespace}\nspec:\n${spec.replace(/^/gm, '  ')}\n`;
+}
+
+/** The simulation cannot wait for a stream, so it writes ustar entries itself. */
+function tarEntry(path: string, text: string): Buffer {
+  const entry = Buffer.alloc(BLOCK * (1 + Math.ceil(text.length / BLOCK)));
+  entry.write(path);
+  entry.write(text.length.toString(8).padStart(11, '0'), 124);
+  entry.write('        0', 148);
+  entry.write('ustar\x0000', 257);
+  const checksum = entry.subarray(0, BLOCK).reduce((sum, byte) => sum + byte, 0);
+  entry.write(`${checksum.toString(8).padStart(6, '0')}\0`, 148);
+  entry.write(text, BLOCK);
+  return entry;
+}
+
+export function archiveOf({ manifests }: Revision): { bytes: Buffer; digest: string } {
+  const entries = [...manifests.values()].map((each) =>
+    tarEntry(`apps/${keyOf(each)}.yaml`, textOf(each)),
+  );
+  const bytes = gzipSync(Buffer.concat([...entries, Buffer.alloc(2 * BLOCK)]));
+  return { bytes, digest: `sha256:${createHash('sha256').update(bytes).digest('hex')}` };
+}
+
+export class GitServer {
+  private readonly branches = new Map<string, Revision>();
+
+  constructor(
+    private readonly world: World,
+    private readonly onPushToMain: () => void,
+  ) {}
+
+  headOf(branch: string): Revision {
+    return (
+      this.branches.get(branch) ?? this.branches.get(MAIN) ?? { commit: '', manifests: new Map() }
+    );
+  }
+
+  commit(branch: string, changed: Manifest[]): string {
+    const manifests = new Map(this.headOf(branch).manifests);
+    for (const manifest of changed) manifests.set(keyOf(manifest), manifest);
+    const commit = this.world.hex(40);
+    this.branches.set(branch, { commit, manifests });
+    if (branch === MAIN) this.onPushToMain();
+    return commit;
+  }
+}

@@ -1,0 +1,29 @@
+// Paths inside a Git repository. The root is the empty string.
+
+export function normalPath(path: string): string {
+  const parts: string[] = [];
+  for (const part of path.split('/')) {
+    if (part === '..') parts.pop();
+    else if (part && part !== '.') parts.push(part);
+  }
+  return parts.join('/');
+}
+
+/** Both are normal paths. */
+export function isWithin(path: string, folder: string): boolean {
+  return folder === '' || path === folder || path.startsWith(`${folder}/`);
+}
+
+export function pathsOverlap(first: string, second: string): boolean {
+  return isWithin(first, second) || isWithin(second, first);
+}
+
+/** The path itself, then each folder above it. */
+export function ancestorsOf(path: string): string[] {
+  const parts = path ? path.split('/') : [];
+  return [...parts.map((_, up) => parts.slice(0, parts.length - up).join('/')), ''];
+}
+
+export function showFolder(folder: string): string {
+  return `./${folder}`;
+}

@@ -1,0 +1,79 @@
+import { describe, expect, it } from 'vitest';
+import { snapshotOfDump } from '@/lib/dump/judge-dump';
+import { briefly, NOW, parseAll, runInMemory } from '@/tests/support/cases';
+import { chain, type Parts } from '@/tests/support/chain';
+import { builderFor, distinct } from '@/tests/support/manifests';
+import { Watched } from '@/tests/support/watched';
+import { evaluate } from './evaluate';
+import { competingWritersCases } from '@/tests/cases/automation-wiring';
+
+runInMemory(competingWritersCases);
+
+describe('across clusters', () => {
+  const clusterOf = (cluster: string, parts: Parts) => ({
+    ...snapshotOfDump(
+      parseAll(
+        distinct(
+          chain(
+            builderFor('2.8', () => NOW),
+            parts,
+          ),
+        ),
+      ),
+      NOW,
+    ),
+    cluster,
+  });
+  const beside = (parts: Parts) =>
+    evaluate({ snapshot: clusterOf('eu', {}), memory: null, peers: [clusterOf('us', parts)] })
+      .findings;
+  const OVER_HTTPS = { spec: { url: 'https://git.example.com/config' } };
+
+  it('sees two clusters write one file', () => {
+    const findings = beside({ git: OVER_HTTPS });
+    expect(briefly(findings, 'chain')).toEqual(['warning competing-writers/same-files web']);
+    expect(findings[0]?.summary).toContain('apps/web on us');
+  });
+
+  it('is quiet when each has a tree of its own', () => {
+    expect(
+      briefly(
+        beside({ git: OVER_HTTPS, automation: { spec: { update: { path: './us' } } } }),
+        'chain',
+      ),
+    ).toEqual([]);
+  });
+});
+
+describe('from one cluster', () => {
+  const pushing = (partsOf: (round: number) => Parts) => {
+    const lab = new Watched('2.8', (b) => chain(b));
+    for (const round of [1, 2, 3]) {
+      lab.pass('1m');
+      const parts = partsOf(round);
+      lab.put(
+        ...chain(lab.build, {
+          ...parts,
+          selected: '0',
+          automation: { ...parts.automation, status: { lastPushCommit: String(round).repeat(40) } },
+        }),
+      );
+    }
+    return lab.chainFindings;
+  };
+
+  it('sees Git go new, old, new', () => {
+    expect(pushing(() => ({}))).toEqual(['warning competing-writers/same-files web']);
+  });
+
+  it.each<[string, (round: number) => Parts]>([
+    ['has a new tag', (round) => ({ tag: `1.1.${round}` })],
+    ['has a new digest', (round) => ({ policy: { digest: `sha256:${round}` } })],
+    [
+      'renews a branch of its own',
+      () => ({ automation: { spec: { git: { push: { branch: 'updates' } } } } }),
+    ],
+  ])('is quiet when each push %s', (_, partsOf) => {
+    expect(pushing(partsOf)).toEqual([]);
+  });
+});

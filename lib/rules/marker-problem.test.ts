@@ -1,0 +1,44 @@
+import { describe, expect, it } from 'vitest';
+import { chain, manifestText, PUSH, type Parts } from '@/tests/support/chain';
+import { markersOf, type Files } from '@/tests/support/files';
+import { Watched } from '@/tests/support/watched';
+import { markerProblemCases } from '@/tests/cases/marker-problem';
+import { runInMemory } from '@/tests/support/cases';
+
+runInMemory(markerProblemCases);
+
+describe('an artifact that cannot show the truth is a blind spot, not a missing marker', () => {
+  const UNMARKED = { 'apps/web.yaml': manifestText('1.1.0', '') };
+  const judge = async (parts: Parts, files: Files = UNMARKED) => {
+    const lab = new Watched('2.8', (b) => chain(b, parts));
+    lab.markers = await markersOf(files, PUSH);
+    lab.pass('1s');
+    return [
+      ...lab.chainFindings,
+      ...lab.current.blindSpots
+        .filter(({ source }) => source === 'markers')
+        .map(({ message }) => message),
+    ];
+  };
+  const ON_STAGING = { spec: { git: { checkout: { ref: { branch: 'staging' } } } } };
+
+  it('is missing where nothing hides it', async () => {
+    expect(await judge({})).toEqual(['warning marker-problem/missing web']);
+  });
+
+  it.each<[string, Parts, Files?]>([
+    ['Ignore rules', { git: { spec: { ignore: '/apps/web' } } }],
+    ['Ignore rules', { git: { spec: { sparseCheckout: ['apps'] } } }],
+    ['Ignore rules', {}, { ...UNMARKED, '.sourceignore': 'web' }],
+    ['the automation works on branch staging', { automation: ON_STAGING }],
+    ['out of date', { git: { spec: { suspend: true } } }],
+  ])('%s', async (words, parts, files) => {
+    expect(await judge(parts, files)).toEqual([expect.stringContaining(words)]);
+  });
+
+  it('is no blind spot once every marker has been found', async () => {
+    expect(
+      await judge({ git: { spec: { ignore: '/docs' } } }, { 'apps/web.yaml': manifestText() }),
+    ).toEqual([]);
+  });
+});

@@ -1,0 +1,131 @@
+import { appliersOf } from '@/lib/flux/delivery';
+import { isWithin, showFolder } from '@/lib/flux/folders';
+import { groupBy } from '@/lib/flux/group-by';
+import { canonicalImage } from '@/lib/flux/hosts';
+import { candidatesOf, gitSourceOf } from '@/lib/flux/links';
+import { keyOf, type Automation, type ImagePolicy } from '@/lib/flux/model';
+import { parseImageRef } from '@/lib/flux/parse/image-objects';
+import { all, cached } from '@/lib/flux/snapshot';
+import type { Marker, MarkerIndex } from '@/lib/markers/marker';
+import { count, listOf } from '@/lib/text/words';
+import { evidenceAt, sourceFacets } from './marker-sources';
+import { facetsOf, type Check, type Context, type Facet, type Rule } from './rule';
+import { canonicalImageOf } from './trace/choice';
+import { markersNaming, placeOf, sightOf } from './trace/marker-sight';
+
+type Found = { marker: Marker; isCovered: boolean; isApplied: boolean };
+
+/** Other clusters' trees name the same policies, so a marker counts only where this one writes or applies. */
+export function markersFor(context: Context, policy: ImagePolicy): Found[] {
+  const { snapshot } = context;
+  const candidates = candidatesOf(snapshot, policy);
+  const locationOf = (automation: Automation): string =>
+    gitSourceOf(snapshot, automation)?.location ?? keyOf(automation.source);
+  const found = candidates.flatMap((automation) => {
+    const location = locationOf(automation);
+    return markersNaming(sightOf(context, automation).index, policy).map((marker) => ({
+      marker,
+      place: `${location} ${placeOf(marker)}`,
+      isCovered: candidates.some(
+        (each) => locationOf(each) === location && isWithin(marker.file, each.folder),
+      ),
+      isApplied: appliersOf(snapshot, location, marker.file).length > 0,
+    }));
+  });
+  return [...new Map(found.map((each) => [each.place, each])).values()];
+}
+
+const linesByImage = cached(({ images }: MarkerIndex) =>
+  groupBy(images, ({ image }) => canonicalImage(parseImageRef(image).name)),
+);
+
+export function markerText({ namespace, name }: ImagePolicy, field = ''): string {
+  return `# {"$imagepolicy": "${namespace}:${name}${field}"}`;
+}
+
+const missing: Check<ImagePolicy> = (context, policy) => {
+  const { snapshot } = context;
+  const candidates = candidatesOf(snapshot, policy);
+  const sights = candidates.map((automation) => ({ ...sightOf(context, automation), automation }));
+  if (
+    sights.length === 0 ||
+    sights.some(({ doubt, index }) => doubt || markersNaming(index, policy).length > 0)
+  )
+    return null;
+  const image = canonicalImageOf(snapshot, policy);
+  const lines = sights.flatMap(({ index, automation }) =>
+    ((index && linesByImage(index).get(image)) ?? []).filter(({ file }) =>
+      isWithin(file, automation.folder),
+    ),
+  );
+  const places = [...new Set(lines.map(placeOf))];
+  return {
+    cause: 'missing',
+    severity: 'warning',
+    title: 'No marker names the policy',
+    summary: `No marker in Git names policy ${keyOf(policy)}, so its tags are never written.`,
+    since: null,
+    evidence: [
+      {
+        label: 'Searched',
+        value: listOf([...new Set(sights.map(({ source }) => `GitRepository ${keyOf(source)}`))]),
+      },
+      ...(places.length > 0 ? [{ label: 'Unmarked image at', value: listOf(places) }] : []),
+    ],
+    fix: {
+      text: `End the line that holds the image with ${markerText(policy)}. On a line that holds the tag alone, use ${markerText(policy, ':tag')}.`,
+    },
+  };
+};
+
+const outsidePath: Check<ImagePolicy> = (context, policy) => {
+  const markers = markersFor(context, policy).flatMap(({ marker, isCovered, isApplied }) =>
+    !marker.problem && !isCovered && isApplied ? [marker] : [],
+  );
+  const [first] = markers;
+  if (!first) return null;
+  const paths = candidatesOf(context.snapshot, policy).map(
+    (each) => `${showFolder(each.folder)} (${keyOf(each)})`,
+  );
+  return {
+    cause: 'outside-path',
+    severity: 'warning',
+    title: 'Marker lies outside the update path',
+    summary: `Policy ${keyOf(policy)} has ${count(markers.length, 'marker')} that this cluster applies and no automation updates, as at ${placeOf(first)}.`,
+    since: null,
+    evidence: [...evidenceAt(markers), { label: 'Update path', value: listOf(paths) }],
+    fix: {
+      text: "Widen the automation's spec.update.path to take the file in, or move the file. If it is updated by hand, remove the marker.",
+    },
+  };
+};
+
+const fileSkipped: Check<ImagePolicy> = (context, policy) => {
+  const markers = markersFor(context, policy).flatMap(({ marker, isCovered }) =>
+    marker.problem?.kind === 'file-skipped' && isCovered ? [marker] : [],
+  );
+  const [first] = markers;
+  if (!first) return null;
+  return {
+    cause: 'file-skipped',
+    severity: 'warning',
+    title: 'Marker is in a file that Flux skips',
+    summary: `The marker of policy ${keyOf(policy)} at ${placeOf(first)} does nothing: ${first.problem?.why}.`,
+    since: null,
+    evidence: evidenceAt(markers),
+    fix: {
+      text: 'Move the image into a .yaml or .yml file that is valid YAML, with no template syntax in it.',
+    },
+  };
+};
+
+export const markerProblem: Rule<Facet> = {
+  code: 'marker-problem',
+  needs: ['ImagePolicy', 'ImageUpdateAutomation', 'GitRepository', 'markers'],
+  subjects(context) {
+    if (!context.markers?.size) return [];
+    const policies = all(context.snapshot, 'ImagePolicy').filter(({ deleting }) => !deleting);
+    return [...facetsOf(policies, { missing, outsidePath, fileSkipped }), ...sourceFacets(context)];
+  },
+  check: (context, { check }) => check(context),
+};

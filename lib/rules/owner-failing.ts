@@ -1,0 +1,66 @@
+import { fluxCommand } from '@/lib/flux/commands';
+import { sourceAppliedBy } from '@/lib/flux/delivery';
+import { groupBy } from '@/lib/flux/group-by';
+import { IMAGE_KINDS } from '@/lib/flux/kinds';
+import { keyOf, type ImageObject, type Kustomization } from '@/lib/flux/model';
+import { all, cached, judgedAt, type Snapshot } from '@/lib/flux/snapshot';
+import { failureOf, isPaused } from '@/lib/flux/status';
+import { count, listOf } from '@/lib/text/words';
+import { outageBehind } from './outages';
+import type { Rule } from './rule';
+import { ALLOWANCE, isSameCommit } from './trace/stage';
+
+const ownedBy = cached((snapshot: Snapshot) =>
+  groupBy(
+    IMAGE_KINDS.flatMap((kind): ImageObject[] => all(snapshot, kind)),
+    ({ owner }) => owner && keyOf(owner),
+  ),
+);
+
+/** Every new revision begins with a wait for the dependencies. */
+function hasWaitedLong(snapshot: Snapshot, kustomization: Kustomization): boolean {
+  const artifact = sourceAppliedBy(snapshot, kustomization)?.artifact;
+  const now = judgedAt(snapshot, kustomization) ?? 0;
+  return (
+    !!artifact?.at &&
+    !isSameCommit(kustomization.appliedCommit, artifact.commit) &&
+    now - artifact.at > ALLOWANCE
+  );
+}
+
+export const ownerFailing: Rule<Kustomization> = {
+  code: 'owner-failing',
+  needs: ['Kustomization'],
+  subjects: ({ snapshot }) => all(snapshot, 'Kustomization').filter((each) => failureOf(each)),
+  check(context, kustomization) {
+    const { snapshot } = context;
+    const owned = ownedBy(snapshot).get(keyOf(kustomization)) ?? [];
+    const failure = failureOf(kustomization);
+    if (
+      !failure ||
+      owned.length === 0 ||
+      isPaused(kustomization) ||
+      outageBehind(context, kustomization)
+    )
+      return null;
+    // Health is checked after everything has been applied.
+    if (failure.reason === 'HealthCheckFailed') return null;
+    if (failure.reason === 'DependencyNotReady' && !hasWaitedLong(snapshot, kustomization))
+      return null;
+    return {
+      cause: null,
+      severity: 'warning',
+      title: 'Image objects are not being updated from Git',
+      summary: `Kustomization ${keyOf(kustomization)} is failing, so changes in Git to its ${count(owned.length, 'image object')} do not reach the cluster.`,
+      since: null,
+      evidence: [
+        { label: `Flux says (${failure.reason || 'no reason'})`, value: failure.message },
+        { label: 'Delivers', value: listOf(owned.map((each) => `${each.kind} ${keyOf(each)}`)) },
+      ],
+      fix: {
+        text: "Fix what Flux's message names, then reconcile.",
+        command: fluxCommand(snapshot, 'reconcile', kustomization),
+      },
+    };
+  },
+};

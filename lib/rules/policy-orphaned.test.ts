@@ -1,0 +1,17 @@
+import { expect, it } from 'vitest';
+import { briefly, NOW, reportOn, runInMemory } from '@/tests/support/cases';
+import { chain } from '@/tests/support/chain';
+import { builderFor } from '@/tests/support/manifests';
+import { policyOrphanedCases } from '@/tests/cases/policy-wiring';
+
+runInMemory(policyOrphanedCases);
+
+it('is quiet when the dump holds no automations to look among', () => {
+  const { findings } = reportOn(
+    chain(
+      builderFor('2.8', () => NOW),
+      { automation: false },
+    ),
+  );
+  expect(briefly(findings, 'chain')).toEqual([]);
+});

@@ -1,0 +1,175 @@
+import { fluxCommand } from '@/lib/flux/commands';
+import { acceptsActions } from '@/lib/flux/controllers';
+import { keyOf, type ImagePolicy } from '@/lib/flux/model';
+import { all } from '@/lib/flux/snapshot';
+import { failureOf, isPaused } from '@/lib/flux/status';
+import { policyPatch } from '@/lib/tags/patches';
+import { selectTag, type TagVerdict } from '@/lib/tags/select-tag';
+import type { Evidence } from './finding';
+import { facetsOf, moment, type Check, type Context, type Facet, type Rule } from './rule';
+import { choiceOf, outranks, tagPolicyOf, verdictOnTag } from './trace/choice';
+import { obstacleAt } from './trace/obstacles';
+import { overdueSince } from './trace/registry-stages';
+
+type Chosen = ImagePolicy & { selected: NonNullable<ImagePolicy['selected']> };
+
+function factsOf({ ordering, filter, selected }: Chosen, passedOver?: string): Evidence[] {
+  return [
+    { label: 'Selected', value: selected.tag },
+    ...(passedOver ? [{ label: 'Passed over', value: passedOver }] : []),
+    { label: 'Ordering', value: ordering },
+    ...(filter ? [{ label: 'Filter', value: filter.pattern }] : []),
+  ];
+}
+
+function verdictsOf(
+  { snapshot }: Context,
+  policy: Chosen,
+  outcome: TagVerdict['outcome'],
+): TagVerdict[] {
+  return choiceOf(snapshot, policy).verdicts.filter(
+    (each) => each.outcome === outcome && each.tag !== policy.selected.tag,
+  );
+}
+
+const prereleaseExcluded: Check<Chosen> = (context, policy) => {
+  const [first, ...others] = verdictsOf(context, policy, 'prerelease-excluded')
+    .map(({ tag }) => tag)
+    .filter((tag) => outranks(policy, tag, policy.selected.tag));
+  const rules = tagPolicyOf(policy);
+  if (!first || rules?.order.by !== 'semver') return null;
+  const newest = others.reduce((best, tag) => (outranks(policy, tag, best) ? tag : best), first);
+  const range = rules.order.range.replace(/(?<![\w.-])v?\d+\.\d+\.\d+(?![\w.+-])/g, '$&-0');
+  const widened = { ...rules, order: { ...rules.order, range } };
+  const patch = selectTag(widened, [newest]).selected ? policyPatch(rules, widened) : null;
+  return {
+    cause: 'prerelease-excluded',
+    severity: 'info',
+    title: 'Newer tags count as prereleases',
+    summary: `Policy ${keyOf(policy)} stays on ${policy.selected.tag}, because semver reads ${newest} as a prerelease and the range admits none.`,
+    since: null,
+    evidence: factsOf(policy, newest),
+    fix: {
+      text: 'Leave it if that is meant. Otherwise end the versions in the range with -0, which admits prereleases.',
+      ...(patch && { patch }),
+    },
+  };
+};
+
+const NATURALLY = new Intl.Collator('en', { numeric: true });
+const shapeOf = (value: string): string => value.replace(/\d+/g, '0');
+
+const textOrder: Check<Chosen> = (context, policy) => {
+  const { order, selected } = policy;
+  if (
+    !order ||
+    order.by === 'numerical' ||
+    (order.by === 'alphabetical' && order.direction === 'desc')
+  )
+    return null;
+  const beaten = verdictsOf(context, policy, 'outranked');
+  const own = beaten.length > 0 ? verdictOnTag(policy, selected.tag)?.value : null;
+  // Commit ids have no order, and what follows a + has none in semver.
+  const later =
+    own &&
+    !/^[\da-f]{7,40}$/.test(own.replace(/^\d+$/, '')) &&
+    beaten.find(
+      ({ tag, value }) =>
+        value !== null &&
+        shapeOf(value) === shapeOf(own) &&
+        NATURALLY.compare(value, own) > 0 &&
+        outranks(policy, selected.tag, tag),
+    );
+  if (!later) return null;
+  return {
+    cause: 'text-order',
+    severity: 'warning',
+    title: 'Numbers in tags are ordered as text',
+    summary: `Policy ${keyOf(policy)} stays on ${selected.tag} although ${later.tag} exists, because it compares that part as text.`,
+    since: null,
+    evidence: factsOf(policy, later.tag),
+    fix: {
+      text:
+        order.by === 'semver'
+          ? 'Semver compares a number only when it stands between dots. Tag as rc.10, or extract it in that form with spec.filterTags.'
+          : 'Order by semver, or extract the number with spec.filterTags and order numerically.',
+    },
+  };
+};
+
+const descending: Check<Chosen> = (context, policy) => {
+  const rules = tagPolicyOf(policy);
+  if (!rules || rules.order.by === 'semver' || rules.order.direction !== 'desc') return null;
+  const highest = verdictsOf(context, policy, 'outranked').at(-1)?.tag;
+  return {
+    cause: 'descending',
+    severity: highest ? 'warning' : 'info',
+    title: 'Policy selects the lowest tag',
+    summary: `Policy ${keyOf(policy)} orders by desc, which selects the lowest value: ${policy.selected.tag}${highest ? `, not ${highest}` : ''}.`,
+    since: null,
+    evidence: factsOf(policy, highest),
+    fix: {
+      text: 'Flux selects the last tag in the order, so asc gives the newest.',
+      patch:
+        policyPatch(rules, { ...rules, order: { ...rules.order, direction: 'asc' } }) ?? undefined,
+    },
+  };
+};
+
+const floatingTag: Check<Chosen> = (_, policy) => {
+  const { tag } = policy.selected;
+  if (policy.followsDigest || /\d|^[a-f]{7,}$/.test(tag)) return null;
+  return {
+    cause: 'floating-tag',
+    severity: 'info',
+    title: 'Policy selects a tag that never changes',
+    summary: `Policy ${keyOf(policy)} selects ${tag} and does not follow its digest, so a new image under that tag changes nothing in Git.`,
+    since: null,
+    evidence: factsOf(policy),
+    fix: {
+      text: 'Give each build a tag of its own. From Flux 2.6 the policy can follow the digest instead.',
+      ...(acceptsActions(policy) && {
+        patch: { spec: { digestReflectionPolicy: 'Always', interval: '10m' } },
+      }),
+    },
+  };
+};
+
+const notReevaluated: Check<Chosen> = (context, policy) => {
+  const { snapshot } = context;
+  const { preferred } = choiceOf(snapshot, policy);
+  const since = preferred && !obstacleAt(context, policy) ? overdueSince(context, policy) : null;
+  if (!preferred || since === null) return null;
+  const target = acceptsActions(policy)
+    ? policy
+    : ({ ...policy.repository, kind: 'ImageRepository' } as const);
+  return {
+    cause: 'not-reevaluated',
+    severity: 'warning',
+    title: 'Policy has missed a tag',
+    summary: `Policy ${keyOf(policy)} stays on ${policy.selected.tag}, although the last scan holds ${preferred}, which it should prefer.`,
+    since: context.memory ? since : null,
+    evidence: [
+      ...factsOf(policy, preferred),
+      { label: 'Scanned', value: moment(since, snapshot.now) },
+    ],
+    fix: {
+      text: 'Reconcile it. If it stays, restart image-reflector-controller, which reads every tag again.',
+      command: fluxCommand(snapshot, 'reconcile', target),
+    },
+  };
+};
+
+export const policySuspect: Rule<Facet> = {
+  code: 'policy-suspect',
+  needs: ['ImagePolicy', 'ImageRepository'],
+  subjects: ({ snapshot }) =>
+    facetsOf(
+      all(snapshot, 'ImagePolicy').filter(
+        (policy): policy is Chosen =>
+          policy.selected !== null && !isPaused(policy) && !failureOf(policy),
+      ),
+      { notReevaluated, textOrder, descending, prereleaseExcluded, floatingTag },
+    ),
+  check: (context, { check }) => check(context),
+};

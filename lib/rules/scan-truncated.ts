@@ -1,0 +1,44 @@
+import { policiesFedBy } from '@/lib/flux/links';
+import { keyOf, type ImageRepository } from '@/lib/flux/model';
+import { all } from '@/lib/flux/snapshot';
+import { DAY, latest } from '@/lib/text/time';
+import { memoryOf, moment, type Rule } from './rule';
+import { obstacleAt } from './trace/obstacles';
+
+/** The page size at which registries and proxies that do not paginate stop. */
+const PAGE = 1000;
+
+export const scanTruncated: Rule<ImageRepository> = {
+  code: 'scan-truncated',
+  needs: ['ImageRepository'],
+  subjects: ({ snapshot }) =>
+    all(snapshot, 'ImageRepository').filter(({ lastScan }) => lastScan?.tagCount === PAGE),
+  check(context, repository) {
+    const { snapshot } = context;
+    const tags = memoryOf(context, repository)?.tags;
+    const moves = policiesFedBy(snapshot, repository).map(
+      ({ previous, ready }) => previous && ready?.changedAt,
+    );
+    const changedAt = latest([tags?.wereChanged ? tags.at : null, ...moves]);
+    if (obstacleAt(context, repository) || (changedAt !== null && snapshot.now - changedAt < DAY))
+      return null;
+    return {
+      cause: null,
+      severity: 'info',
+      title: 'Scan may be cut off at 1,000 tags',
+      summary: `Image repository ${keyOf(repository)} finds exactly 1,000 tags, so the registry may be giving only the first page.`,
+      since: null,
+      evidence: [
+        {
+          label: 'Tags unchanged since',
+          value: tags
+            ? `${tags.wereChanged ? '' : 'At least '}${moment(tags.at, snapshot.now)}`
+            : 'Not known from one snapshot',
+        },
+      ],
+      fix: {
+        text: 'See whether the newest tag in the registry is selected. If not, delete old tags, or scan a registry or proxy that paginates its tag list.',
+      },
+    };
+  },
+};

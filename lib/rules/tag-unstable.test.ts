@@ -1,0 +1,88 @@
+import { describe, expect, it } from 'vitest';
+import { chain, policyOf } from '@/tests/support/chain';
+import { Watched } from '@/tests/support/watched';
+import { tagUnstableCases } from '@/tests/cases/policy-wiring';
+import { runInMemory } from '@/tests/support/cases';
+
+runInMemory(tagUnstableCases);
+
+/** Selects and pushes each tag in turn, the given time after the last. */
+function after(steps: [wait: string, tag: string][]) {
+  const lab = new Watched('2.8', (b) => chain(b, { tag: '1.0.0' }));
+  for (const [index, [wait, tag]] of steps.entries()) {
+    lab.pass(wait);
+    lab.put(
+      ...chain(lab.build, {
+        tag,
+        tags: [],
+        selected: '0',
+        automation: { status: { lastPushCommit: String(index).repeat(40) } },
+      }),
+    );
+  }
+  return lab;
+}
+const every = (waits: string[]) =>
+  waits.map((wait, index): [string, string] => [wait, `1.${index + 1}.0`]);
+
+describe('over time', () => {
+  it('sees a tag flap', () => {
+    const lab = after([
+      ['1m', '1.1.0'],
+      ['1m', '1.0.0'],
+      ['1m', '1.1.0'],
+    ]);
+    expect(lab.chainFindings).toEqual(['warning tag-unstable/flapping web']);
+  });
+
+  it('puts a downgrade on the timeline next to the restart', () => {
+    const lab = after([['1m', '1.1.0']]);
+    lab.pass('1m');
+    lab.put(...lab.build.controller('image-reflector-controller', { elected: '0' }));
+    lab.pass('10s');
+    lab.put(policyOf(lab.build, { tag: '1.0.0', selected: '0' }));
+    expect(lab.chainFindings).toEqual(['warning tag-unstable/downgrade web']);
+    const controllers = [
+      {
+        cluster: 'lab',
+        kind: 'Deployment',
+        namespace: 'flux-system',
+        name: 'image-reflector-controller',
+      },
+    ];
+    const key = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' };
+    const { items } = lab.store.history.timeline(key, {
+      from: 0,
+      to: Infinity,
+      sharedFrom: 0,
+      limit: 2,
+      offset: 0,
+      controllers,
+    });
+    expect(items.map(({ summary }) => summary)).toEqual([
+      'web selected 1.0.0 (was 1.1.0)',
+      'image-reflector-controller restarted',
+    ]);
+  });
+
+  it('sees each push followed by a build', () => {
+    expect(after(every(['9m', '3m', '3m', '4m', '3m', '3m', '3m'])).chainFindings).toEqual([
+      'warning tag-unstable/build-loop web',
+    ]);
+  });
+
+  it('sees a tag built from the commit that wrote the last one', () => {
+    expect(
+      after([
+        ['1m', '1.1.0'],
+        ['3m', '1.2.0+0000000'],
+      ]).chainFindings,
+    ).toEqual(['warning tag-unstable/build-loop web']);
+  });
+
+  it('is quiet for a busy team', () => {
+    expect([
+      ...after(every(['9m', '3m', '12m', '4m', '1m', '20m', '3m'])).everShownOnChain,
+    ]).toEqual([]);
+  });
+});

@@ -1,0 +1,147 @@
+import { controllerStartedAt } from '@/lib/flux/controllers';
+import { candidatesOf, repositoryOf } from '@/lib/flux/links';
+import { keyOf, type ImagePolicy } from '@/lib/flux/model';
+import { all } from '@/lib/flux/snapshot';
+import { isPaused } from '@/lib/flux/status';
+import { compileFilter } from '@/lib/tags/filter';
+import { pinned, policyPatch } from '@/lib/tags/patches';
+import { DAY, formatAge, formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
+import type { Passage } from './memory';
+import { memoryOf, moment, type Check, type Context, type Rule } from './rule';
+import { admitsTag, outranks, tagPolicyOf } from './trace/choice';
+import { ALLOWANCE, shortCommit } from './trace/stage';
+
+const FLAPPING = { returns: 2, within: 6 * HOUR };
+const LOOPING = { rounds: 6, longestBuild: 30 * MINUTE, jitter: 10 * SECOND };
+
+function recentPassages(context: Context, policy: ImagePolicy, within: number): Passage[] {
+  const passages = memoryOf(context, policy)?.passages ?? [];
+  const since = context.snapshot.now - within;
+  // The one before the window says what the first change was a change from.
+  return passages.filter(
+    (each, index) =>
+      each.generation === policy.generation &&
+      ((passages[index + 1] ?? each).times.selected ?? 0) >= since,
+  );
+}
+
+const flapping: Check<ImagePolicy> = (context, policy) => {
+  const passages = recentPassages(context, policy, FLAPPING.within);
+  const tags = passages
+    .map(({ tag }) => tag)
+    .filter((tag, index, every) => tag !== every[index - 1]);
+  if (tags.length - new Set(tags).size < FLAPPING.returns) return null;
+  return {
+    cause: 'flapping',
+    severity: 'warning',
+    title: 'Selected tag keeps changing back',
+    summary: `Policy ${keyOf(policy)} keeps returning to tags that it had left, and each change is a commit and a rollout.`,
+    since: passages[1]?.times.selected ?? null,
+    evidence: [{ label: 'Selected in turn', value: tags.join(' → ') }],
+    fix: {
+      text: 'Either two tags tie, as when the filter extracts one value from both, or the registry gives differing lists. Narrow the filter, or scan the registry itself and not a mirror.',
+    },
+  };
+};
+
+function isExcluded({ snapshot }: Context, policy: ImagePolicy, tag: string): boolean {
+  return (repositoryOf(snapshot, policy)?.exclusions ?? []).some((pattern) => {
+    const filter = compileFilter({ pattern, extract: '' });
+    return 'extract' in filter && filter.extract(tag) !== null;
+  });
+}
+
+const downgrade: Check<ImagePolicy> = (context, policy) => {
+  const { snapshot } = context;
+  const { selected, previous, ready } = policy;
+  const passages = memoryOf(context, policy)?.passages ?? [];
+  const before = passages.at(-2)?.tag ?? previous?.tag;
+  if (!selected || !before || !outranks(policy, before, selected.tag)) return null;
+  // A pin, an exclusion or another image is somebody's choice.
+  const isMeant =
+    !admitsTag(policy, before) ||
+    isExcluded(context, policy, before) ||
+    (previous !== null && previous.name !== selected.name);
+  const at = passages.at(-1)?.times.selected ?? ready?.changedAt ?? null;
+  if (isMeant || (at !== null && snapshot.now - at > DAY)) return null;
+  const startedAt = controllerStartedAt(snapshot, policy);
+  const followsRestart =
+    at !== null && startedAt !== null && at >= startedAt && at - startedAt < ALLOWANCE;
+  const rules = tagPolicyOf(policy);
+  return {
+    cause: 'downgrade',
+    severity: 'warning',
+    title: 'Policy has selected an older tag',
+    summary: `Policy ${keyOf(policy)} went back from ${before} to ${selected.tag}, although it still admits ${before}.`,
+    since: at,
+    evidence: [
+      { label: 'Ordering', value: policy.ordering },
+      ...(followsRestart
+        ? [
+            {
+              label: 'Reflector restarted',
+              value: `${formatAge(at - startedAt)} before, ${moment(startedAt, snapshot.now)}`,
+            },
+          ]
+        : []),
+    ],
+    fix: {
+      text: `If ${before} was not deleted on purpose, the scan has lost it: rescan. Pinning the policy fails it until the tag is back, which stops further downgrades.`,
+      patch: policyPatch(rules, pinned(rules, before, [selected.tag])) ?? undefined,
+    },
+  };
+};
+
+function isBuiltFrom(tag: string, commit: string | null | undefined): commit is string {
+  return !!commit && commit.length >= 7 && tag.includes(shortCommit(commit));
+}
+
+/** The times from each push to the next tag, if they are as even as a build's. */
+function evenBuilds(passages: Passage[]): number[] {
+  const rounds = passages.slice(-LOOPING.rounds - 1);
+  const builds = rounds
+    .slice(1)
+    .map(({ times }, index) => (times.selected ?? NaN) - (rounds[index]?.times.committed ?? NaN));
+  const [quickest, slowest] = [Math.min(...builds), Math.max(...builds)];
+  const isEven =
+    quickest >= 0 && slowest <= Math.min(1.5 * quickest + LOOPING.jitter, LOOPING.longestBuild);
+  return builds.length === LOOPING.rounds && isEven ? builds : [];
+}
+
+const buildLoop: Check<ImagePolicy> = (context, policy) => {
+  const { snapshot, memory } = context;
+  const tag = policy.selected?.tag ?? '';
+  const passages = recentPassages(context, policy, DAY);
+  const ownCommits = memory
+    ? [passages.at(-2)?.commit]
+    : candidatesOf(snapshot, policy).map(({ lastPush }) => lastPush?.commit);
+  const commit = ownCommits.find((each) => isBuiltFrom(tag, each));
+  const builds = commit ? [] : evenBuilds(passages);
+  const quietFor = snapshot.now - (passages.at(-1)?.times.selected ?? snapshot.now);
+  if ((!commit && builds.length === 0) || quietFor > 2 * LOOPING.longestBuild) return null;
+  return {
+    cause: 'build-loop',
+    severity: 'warning',
+    title: 'Each push builds a new tag',
+    summary: commit
+      ? `Tag ${tag} of ${keyOf(policy)} was built from the automation's own commit, so every push causes another.`
+      : `Each of the last ${builds.length} pushes for ${keyOf(policy)} was followed by a new tag after much the same time, so the pushes probably start the builds.`,
+    since: null,
+    evidence: [
+      commit
+        ? { label: "The automation's commit", value: shortCommit(commit) }
+        : { label: 'From push to tag', value: builds.map(formatDuration).join(', ') },
+    ],
+    fix: {
+      text: "Have the build skip the automation's commits: put [skip ci] in its messageTemplate, or leave its path out of the build's triggers.",
+    },
+  };
+};
+
+export const tagUnstable: Rule<ImagePolicy> = {
+  code: 'tag-unstable',
+  needs: ['ImagePolicy'],
+  subjects: ({ snapshot }) => all(snapshot, 'ImagePolicy').filter((policy) => !isPaused(policy)),
+  check: (context, policy) =>
+    flapping(context, policy) ?? buildLoop(context, policy) ?? downgrade(context, policy),
+};

@@ -1,0 +1,57 @@
+// What a policy makes of the tags that are visible, worked out as its controller does.
+import { canonicalImage } from '@/lib/flux/hosts';
+import { repositoryOf } from '@/lib/flux/links';
+import type { ImagePolicy } from '@/lib/flux/model';
+import type { Snapshot } from '@/lib/flux/snapshot';
+import { ranksAbove, selectTag, type TagPolicy, type TagVerdict } from '@/lib/tags/select-tag';
+
+export function tagPolicyOf({ order, filter }: ImagePolicy): TagPolicy | null {
+  return order && { order, filter };
+}
+
+/** Null when the policy is invalid. */
+export function verdictOnTag(policy: ImagePolicy, tag: string): TagVerdict | null {
+  const rules = tagPolicyOf(policy);
+  return (rules && selectTag(rules, [tag]).verdicts[0]) ?? null;
+}
+
+export function admitsTag(policy: ImagePolicy, tag: string): boolean {
+  return verdictOnTag(policy, tag)?.outcome === 'selected';
+}
+
+export function outranks(policy: ImagePolicy, tag: string, other: string): boolean {
+  const rules = tagPolicyOf(policy);
+  return rules !== null && ranksAbove(rules, tag, other) === true;
+}
+
+export type Choice = {
+  verdicts: TagVerdict[];
+  /** A visible tag that the policy should have taken in place of its present one. */
+  preferred: string | null;
+};
+
+const NO_TAGS: string[] = [];
+/** Kept across snapshots, since few policies change from one to the next. */
+const choices = new WeakMap<ImagePolicy, Choice & { tags: string[] }>();
+
+export function choiceOf(snapshot: Snapshot, policy: ImagePolicy): Choice {
+  const tags = repositoryOf(snapshot, policy)?.lastScan?.latestTags ?? NO_TAGS;
+  const known = choices.get(policy);
+  if (known?.tags === tags) return known;
+  const rules = tagPolicyOf(policy);
+  const { selected: best = null, verdicts = [] } = rules ? selectTag(rules, tags) : {};
+  const isBetter =
+    best !== null && (!policy.selected || outranks(policy, best, policy.selected.tag));
+  const choice = { tags, verdicts, preferred: isBetter ? best : null };
+  choices.set(policy, choice);
+  return choice;
+}
+
+/** As written in its ImageRepository. Empty when neither that nor a selection is in sight. */
+export function imageOf(snapshot: Snapshot, policy: ImagePolicy): string {
+  return repositoryOf(snapshot, policy)?.image || (policy.selected?.name ?? '');
+}
+
+export function canonicalImageOf(snapshot: Snapshot, policy: ImagePolicy): string {
+  return canonicalImage(imageOf(snapshot, policy));
+}

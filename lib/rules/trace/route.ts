@@ -1,0 +1,111 @@
+// The way of a tag through one automation, from its commit to the pods.
+import { appliersOf, appliersUnder, sourceAppliedBy, sourcesOn } from '@/lib/flux/delivery';
+import { branchesOf, gitSourceOf } from '@/lib/flux/links';
+import type { Automation } from '@/lib/flux/model';
+import { applied, appliedTo, running, withoutWorkload } from './cluster-stages';
+import { committed, withoutAutomation } from './committed';
+import type { Consumer, Delivery } from './consumers';
+import { fetched } from './fetched';
+import { markersWritten } from './marker-sight';
+import { isGiven, tagIn, type Quest } from './quest';
+import { isMissing, slowestOf, step, type Step } from './stage';
+
+export type Route = {
+  automation: Automation | null;
+  steps: [committed: Step, fetched: Step, applied: Step, running: Step];
+};
+
+/** With no workload to name its Kustomization, the files have to. */
+function deliveriesByPath(
+  { context, policy }: Quest,
+  automation: Automation,
+): { deliveries: Delivery[]; isGuess: boolean } {
+  const { snapshot } = context;
+  const own = gitSourceOf(snapshot, automation);
+  if (!own) return { deliveries: [], isGuess: false };
+  const marked = markersWritten(context, automation, policy).flatMap(({ file }) =>
+    appliersOf(snapshot, own.location, file),
+  );
+  const near = (): typeof marked => [
+    ...appliersOf(snapshot, own.location, automation.folder).filter(
+      ({ folder }) => folder === automation.folder,
+    ),
+    ...appliersUnder(snapshot, own.location, automation.folder),
+  ];
+  const found =
+    [() => marked, near, () => appliersOf(snapshot, own.location, automation.folder)]
+      .map((search) => search())
+      .find(({ length }) => length > 0) ?? [];
+  const deliveries = [...new Set(found)].map((kustomization) => ({
+    kustomization,
+    source: sourceAppliedBy(snapshot, kustomization),
+    release: null,
+  }));
+  return { deliveries, isGuess: marked.length === 0 && deliveries.length > 1 };
+}
+
+function sourceFor({ context: { snapshot } }: Quest, automation: Automation): Delivery['source'] {
+  const own = gitSourceOf(snapshot, automation);
+  const { push } = branchesOf(snapshot, automation);
+  if (!own || (own.pin === null && own.branch === push)) return own;
+  return sourcesOn(snapshot, own.location, push)[0] ?? own;
+}
+
+function follow(
+  quest: Quest,
+  automation: Automation | null,
+  commit: Step,
+  delivery: Delivery | Consumer,
+): [Step, Step, Step | null] {
+  const source =
+    delivery.source ??
+    (automation && !delivery.kustomization ? sourceFor(quest, automation) : null);
+  const fetch =
+    automation && source
+      ? fetched(quest, automation, source, commit)
+      : step('unknown', null, 'No GitRepository in sight delivers it.');
+  const consumer = 'workload' in delivery ? delivery : null;
+  const since = (fetch.state === 'done' ? fetch.at : null) ?? commit.at ?? quest.selectedAt;
+  if (consumer && isGiven(consumer, quest.wanted)) {
+    const isLate = isMissing(fetch) && commit.state === 'done';
+    const proven = isLate
+      ? step('done', null, 'It has been applied, so it was fetched.', {
+          objects: fetch.objects,
+          tag: quest.wanted.tag,
+        })
+      : fetch;
+    return [proven, appliedTo(quest, consumer), running(quest, consumer, since)];
+  }
+  const apply = applied(quest, { ...delivery, source }, fetch, since);
+  const present = consumer && apply.state !== 'done' ? { tag: tagIn(consumer, quest.wanted) } : {};
+  return [fetch, { ...apply, ...present }, consumer && running(quest, consumer, since)];
+}
+
+const NOWHERE: Delivery = { source: null, kustomization: null, release: null };
+
+export function routeThrough(quest: Quest, automation: Automation | null): Route {
+  const commit = automation ? committed(quest, automation) : withoutAutomation(quest);
+  const { deliveries, isGuess } =
+    quest.consumers.length > 0 || !automation
+      ? { deliveries: quest.consumers, isGuess: false }
+      : deliveriesByPath(quest, automation);
+  const ways = (deliveries.length > 0 ? deliveries : [NOWHERE]).map((delivery) =>
+    follow(quest, automation, commit, delivery),
+  );
+  const stage = (index: 0 | 1 | 2): Step | null => {
+    const steps = ways.flatMap((way) => way[index] ?? []);
+    const isSplit = new Set(steps.map(({ state }) => state)).size > 1;
+    return isGuess && isSplit
+      ? step(
+          'unknown',
+          null,
+          'Several Kustomizations could apply it, and only some are up to date.',
+        )
+      : slowestOf(steps);
+  };
+  const unplaced = withoutWorkload(quest.context.snapshot, deliveries);
+  return {
+    automation,
+    steps: [commit, stage(0) ?? unplaced, stage(1) ?? unplaced, stage(2) ?? unplaced],
+  };
+}

@@ -1,0 +1,92 @@
+import { describe, expect, it } from 'vitest';
+import { chain, IMAGE, OLD, policyOf, stoppedAt } from '@/tests/support/chain';
+import type { Build } from '@/tests/support/manifests';
+import { Watched } from '@/tests/support/watched';
+import { updateNotDeployedCases } from '@/tests/cases/update-not-deployed';
+import { runInMemory } from '@/tests/support/cases';
+
+runInMemory(updateNotDeployedCases);
+
+describe('over time', () => {
+  const failing = {
+    kustomization: { failure: { reason: 'BuildFailed', message: 'no such file' } },
+  };
+
+  it('is not put off by new tags that keep arriving, and is one incident until one gets through', () => {
+    const lab = new Watched('2.8', (b) => chain(b, { tag: '1.0.0', git: { at: OLD } }));
+    for (let minor = 1; minor <= 8; minor++) {
+      lab.put(
+        ...chain(
+          lab.build,
+          stoppedAt('applied', {
+            ...failing,
+            tag: `1.${minor}.0`,
+            selected: '0',
+            automation: { interval: '1h' },
+          }),
+        ),
+      );
+      lab.pass(minor % 2 ? '3m' : '6m');
+      expect(lab.chainFindings).toEqual(
+        minor < 3 ? [] : ['warning update-not-deployed/apply-failing web'],
+      );
+    }
+    expect(lab.incidents).toEqual(['active 1']);
+    lab.put(
+      ...chain(lab.build, {
+        tag: '1.8.0',
+        automation: { interval: '1h' },
+        repository: { spec: { interval: '1h' } },
+      }),
+    );
+    lab.pass('6m');
+    expect(lab.incidents).toEqual(['resolved 1']);
+  });
+
+  it('gives a tag that was held up for hours the time to catch up', () => {
+    const held = (kustomization: object) => (b: Build) =>
+      chain(
+        b,
+        stoppedAt('applied', {
+          selected: '9h',
+          kustomization,
+          automation: { interval: '1h' },
+          repository: { spec: { interval: '1h' } },
+        }),
+      );
+    const lab = new Watched('2.8', held({ spec: { suspend: true } }));
+    lab.put(...held({})(lab.build));
+    lab.pass('3m');
+    expect([...lab.everShownOnChain]).toEqual([]);
+    lab.pass('3m');
+    expect(lab.chainFindings).toEqual(['warning update-not-deployed/apply-failing web']);
+  });
+
+  it('makes one incident of the apps behind one Kustomization', () => {
+    const lab = new Watched('2.8', (b) => [
+      ...chain(
+        b,
+        stoppedAt('applied', {
+          ...failing,
+          automation: {
+            status: {
+              observedPolicies: {
+                web: { name: IMAGE, tag: '1.1.0' },
+                api: { name: IMAGE, tag: '1.1.0' },
+              },
+            },
+          },
+        }),
+      ),
+      policyOf(b, { policy: { spec: { imageRepositoryRef: { name: 'web' } } } }, 'api'),
+    ]);
+    expect(lab.incidents).toEqual(['active 2']);
+  });
+
+  it('raises nothing while the cluster is out of sight', () => {
+    const lab = new Watched('2.8', (b) => chain(b, stoppedAt('running', { selected: '1m' })));
+    lab.disconnect();
+    lab.pass('30m');
+    expect([...lab.everShownOnChain]).toEqual([]);
+  });
+});

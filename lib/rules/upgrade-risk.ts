@@ -1,0 +1,88 @@
+import { command } from '@/lib/flux/commands';
+import { isLegacyAutomation } from '@/lib/flux/controllers';
+import { keyOf, type Automation, type Definition } from '@/lib/flux/model';
+import { all } from '@/lib/flux/snapshot';
+import { failureOf } from '@/lib/flux/status';
+import { listOf } from '@/lib/text/words';
+import { automationCause } from './failures/causes';
+import { facetsOf, type Check, type Facet, type Rule } from './rule';
+
+const REPLACEMENTS: Record<string, string> = {
+  '.Updated': '.Changed',
+  '.Changed.ImageResult': '.Changed.FileChanges or .Changed.Objects',
+};
+
+/** Only in actions, and there not in comments or strings. */
+function removedFieldIn(template: string): string | null {
+  const actions = template
+    .split('{{')
+    .slice(1)
+    .map((part) => part.split('}}')[0] ?? '');
+  const code = actions
+    .filter((action) => !/^-?\s*\/\*/.test(action))
+    .join(' ')
+    .replace(/"[^"]*"|`[^`]*`/g, '');
+  return /(?<![\w)])(\.Updated|\.Changed\.ImageResult)\b/.exec(code)?.[1] ?? null;
+}
+
+const templateField: Check<Automation> = ({ snapshot }, automation) => {
+  const field = removedFieldIn(automation.messageTemplate);
+  const failure = failureOf(automation);
+  if (!field || (failure && automationCause(failure, false) === 'template')) return null;
+  const isDue = automation.apiVersion.endsWith('/v1');
+  const when = isLegacyAutomation(snapshot, automation)
+    ? 'Once on Flux 2.3 or later, replace'
+    : 'Replace';
+  return {
+    cause: 'template-field',
+    severity: 'warning',
+    title: 'Commit template uses a removed field',
+    summary: `The messageTemplate of ${keyOf(automation)} uses ${field}, which Flux 2.7 removed. It will stall at its next commit${isDue ? '' : ' after that upgrade'}.`,
+    since: null,
+    evidence: [{ label: 'Template', value: automation.messageTemplate.slice(0, 500) }],
+    fix: {
+      text: `${when} ${field} with ${REPLACEMENTS[field]}. For example: {{ range .Changed.Changes }}{{ .OldValue }} -> {{ .NewValue }}{{ end }}`,
+    },
+  };
+};
+
+const storedVersion: Check<Omit<Definition, 'namespace'> & { namespace: null }> = (
+  { snapshot },
+  { name, storedVersions, storageVersion },
+) => {
+  const stale = storedVersions.filter(
+    (version) => version !== storageVersion && /alpha|beta/.test(version),
+  );
+  if (stale.length === 0 || !storageVersion) return null;
+  return {
+    cause: 'stored-version',
+    severity: 'warning',
+    title: 'Old API version is still stored',
+    summary: `${name} may still hold objects as ${listOf(stale)}, so the API server will refuse the Flux upgrade that drops that version.`,
+    since: null,
+    evidence: [
+      { label: 'Stored versions', value: storedVersions.join(', ') },
+      { label: 'Written now as', value: storageVersion },
+    ],
+    fix: {
+      text: 'Before upgrading, move the manifests in Git to the new version, and migrate what is stored.',
+      command: command(snapshot, 'flux', 'migrate'),
+    },
+  };
+};
+
+export const upgradeRisk: Rule<Facet> = {
+  code: 'upgrade-risk',
+  needs: ['ImageUpdateAutomation', 'CustomResourceDefinition'],
+  subjects: ({ snapshot }) => [
+    ...facetsOf(
+      all(snapshot, 'ImageUpdateAutomation').filter(({ messageTemplate }) => messageTemplate),
+      { templateField },
+    ),
+    ...facetsOf(
+      all(snapshot, 'CustomResourceDefinition').map((each) => ({ ...each, namespace: null })),
+      { storedVersion },
+    ),
+  ],
+  check: (context, { check }) => check(context),
+};

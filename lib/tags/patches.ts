@@ -1,0 +1,47 @@
+// JSON merge patches that change which tag a policy selects.
+import { selectTag, type TagPolicy } from './select-tag';
+
+export function exactPattern(tag: string): string {
+  return `^${tag.replace(/[^\w-]/g, '\\$&')}$`;
+}
+
+/** Only what differs, with nulls for what has to go. Null when nothing does. */
+export function policyPatch(from: TagPolicy | null, { order, filter }: TagPolicy): object | null {
+  const isSame = (before: unknown, after: unknown): boolean =>
+    JSON.stringify(before) === JSON.stringify(after);
+  const setting = order.by === 'semver' ? { range: order.range } : { order: order.direction };
+  const replaced = from && from.order.by !== order.by && { [from.order.by]: null };
+  const extract = filter?.extract || (from?.filter?.extract ? null : undefined);
+  const spec = {
+    ...(!isSame(from?.order, order) && { policy: { ...replaced, [order.by]: setting } }),
+    ...(!isSame(from?.filter ?? null, filter) && {
+      filterTags: filter && { pattern: filter.pattern, ...(extract !== undefined && { extract }) },
+    }),
+  };
+  return Object.keys(spec).length > 0 ? { spec } : null;
+}
+
+/** The smallest change after which a policy can select nothing but one tag. */
+export function pinned(
+  policy: TagPolicy | null,
+  tag: string,
+  others: readonly string[],
+): TagPolicy {
+  const filter = { pattern: exactPattern(tag), extract: '' };
+  const surest: TagPolicy = { order: { by: 'alphabetical', direction: 'asc' }, filter };
+  if (!policy) return surest;
+  const { order } = policy;
+  const range = selectTag(policy, [tag]).verdicts[0]?.value;
+  const byRange: TagPolicy[] =
+    order.by === 'semver' && range ? [{ ...policy, order: { ...order, range } }] : [];
+  const takesOnlyIt = (each: TagPolicy): boolean => {
+    const { selected, verdicts } = selectTag(each, [tag, ...others]);
+    return selected === tag && !verdicts.some(({ outcome }) => outcome === 'outranked');
+  };
+  return [...byRange, { order, filter }].find(takesOnlyIt) ?? surest;
+}
+
+/** For an ImageRepository. A patch replaces the whole list, so it repeats what is there. */
+export function exclusionPatch(exclusions: readonly string[], tag: string): object {
+  return { spec: { exclusionList: [...exclusions, exactPattern(tag)] } };
+}

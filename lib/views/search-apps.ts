@@ -1,0 +1,79 @@
+// People arrive with an app, an image, a tag or a commit, and want its trace.
+import { repositoryOf } from '@/lib/flux/links';
+import { keyOf, type ImagePolicy } from '@/lib/flux/model';
+import { parseImageRef } from '@/lib/flux/parse/image-objects';
+import { memoryOf } from '@/lib/rules/rule';
+import { canonicalImageOf, imageOf } from '@/lib/rules/trace/choice';
+import { canonicalImage } from '@/lib/flux/hosts';
+import { isSameCommit, shortCommit } from '@/lib/rules/trace/stage';
+import { traceOf } from '@/lib/rules/trace/trace';
+import { appRowOf, rateApp } from './app-list';
+import { byHealth } from './automation-list';
+import { appPath } from './paths';
+import type { SearchResult } from './search';
+import { visibleObjects, type Placed, type Viewer } from './viewer';
+
+type Match = { tag?: string; commit?: string };
+
+function matchOf(
+  { monitor: { current }, object: policy }: Placed<ImagePolicy>,
+  typed: string,
+): Match | null {
+  const { snapshot } = current;
+  const text = typed.toLowerCase();
+  const image = imageOf(snapshot, policy).toLowerCase();
+  if (keyOf(policy).includes(text) || image.includes(text)) return {};
+
+  const passages = memoryOf(current, policy)?.passages?.toReversed() ?? [];
+  const tags = [
+    policy.selected?.tag ?? [],
+    passages.map(({ tag }) => tag),
+    repositoryOf(snapshot, policy)?.lastScan?.latestTags ?? [],
+  ].flat();
+  const seen = (part: string): string | undefined =>
+    tags.find((tag) => tag === part) ??
+    tags.find((tag) => tag.toLowerCase().includes(part.toLowerCase()));
+  const { name, tag } = parseImageRef(typed.replace(/\s+/, ':'));
+  const isNamed =
+    [keyOf(policy), image].some((each) => `/${each}`.endsWith(`/${name.toLowerCase()}`)) ||
+    canonicalImage(name) === canonicalImageOf(snapshot, policy);
+  // A tag that was pushed a moment ago is in no list yet, and is traced all the same.
+  if (isNamed) return tag ? { tag: seen(tag) ?? tag } : {};
+  if (seen(typed)) return { tag: seen(typed) };
+
+  if (!/^[\da-f]{5,}$/.test(text)) return null;
+  const { stages, tag: present } = traceOf(current, policy);
+  const pushes = [{ tag: present ?? undefined, commit: stages[2]?.commit }, ...passages];
+  const push = pushes.find(({ commit }) => isSameCommit(commit, text));
+  return push?.commit ? { tag: push.tag, commit: push.commit } : null;
+}
+
+export function searchApps(
+  viewer: Viewer,
+  typed: string,
+  limit: number,
+): (Omit<SearchResult, 'label'> & Placed)[] {
+  return visibleObjects(viewer, 'ImagePolicy')
+    .flatMap((placed) => {
+      const match = matchOf(placed, typed);
+      return match ? [{ ...rateApp(placed), match }] : [];
+    })
+    .sort(byHealth)
+    .slice(0, limit)
+    .map(({ match: { tag, commit }, ...own }) => {
+      const { monitor, object, health } = own;
+      const rated = rateApp(own, tag);
+      const { id, front } = appRowOf(viewer, rated);
+      const where = front && (front.state === 'done' ? front.name : `not ${front.name}`);
+      const what = `${rated.trace.tag ?? rated.trace.image}${commit ? ` (${shortCommit(commit)})` : ''}`;
+      return {
+        monitor,
+        object,
+        id,
+        group: 'apps',
+        match: `${what}: ${where ?? 'not seen'}`,
+        health,
+        href: appPath(monitor.slug, object, tag === own.trace.tag ? undefined : tag),
+      };
+    });
+}

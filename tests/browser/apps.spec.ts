@@ -1,0 +1,110 @@
+// The app page against a real API server.
+import { parseYaml } from '@/lib/text/yaml';
+import { Cluster } from '../lab/cluster';
+import { Served } from '../lab/tagtrail';
+import { chain, IMAGE, OLD, ownedBy, stoppedAt, type Parts } from '../support/chain';
+import { distinct } from '../support/manifests';
+import { expect, test } from './fixtures';
+
+const WEB = '/clusters/lab/apps/apps/web';
+const BY_HELM = { labels: ownedBy('web', 'helm') };
+
+let cluster: Cluster;
+let served: Served;
+test.beforeAll(async () => {
+  cluster = await Cluster.start('2.8');
+  served = await Served.start('--kubeconfig', cluster.server.kubeconfig());
+});
+test.afterEach(() => cluster.reset());
+test.afterAll(() => Promise.all([served?.stop(), cluster?.server.stop()]));
+
+const objectsOf = (parts: Parts) =>
+  distinct(chain(cluster.build, parts)).filter(({ kind }) => kind !== 'Lease');
+
+test('Reconcile rescans, and hurries the new tag down the chain', async ({ page }) => {
+  const release = cluster.build.helmRelease('web', { labels: ownedBy('apps') });
+  const before = {
+    tag: '1.0.0',
+    git: { at: OLD },
+    automation: { interval: '1h', status: { lastPushCommit: OLD } },
+    workload: BY_HELM,
+  };
+  await cluster.create(...objectsOf(before), release);
+  const next = (kind: string, stage: Parameters<typeof stoppedAt>[0]) =>
+    objectsOf(stoppedAt(stage, { selected: '0' })).find((each) => each.kind === kind)!;
+  const asked = async () =>
+    (await served.json<{ items: { object: { kind: string } }[] }>('/api/v1/audit')).items
+      .map(({ object }) => object.kind)
+      .reverse();
+  const headline = (name: string) => expect(page.getByRole('heading', { name })).toBeVisible();
+
+  await expect.poll(async () => (await fetch(served.url + WEB)).status).toBe(200);
+  await page.goto(served.url + WEB);
+  await headline('1.0.0 is running.');
+  await page.getByRole('button', { name: 'Reconcile', exact: true }).click();
+  await expect.poll(asked).toEqual(['ImageRepository']);
+
+  await cluster.writeStatus(next('ImagePolicy', 'fetched'));
+  await cluster.writeStatus(next('ImageUpdateAutomation', 'fetched'));
+  await cluster.answer(next('ImageRepository', 'fetched'));
+  await headline('1.1.0 is on its way: it is not fetched yet.');
+  await expect.poll(asked).toEqual(['ImageRepository', 'GitRepository']);
+  await cluster.answer(next('GitRepository', 'applied'));
+  await expect.poll(asked).toEqual(['ImageRepository', 'GitRepository', 'Kustomization']);
+  await cluster.answer(next('Kustomization', 'running'));
+  await expect
+    .poll(asked)
+    .toEqual(['ImageRepository', 'GitRepository', 'Kustomization', 'HelmRelease']);
+  expect((await cluster.get(release)).metadata.annotations).toHaveProperty([
+    'reconcile.fluxcd.io/requestedAt',
+  ]);
+
+  const deployment = objectsOf({ workload: BY_HELM }).at(-1)!;
+  await cluster.patch(deployment, { spec: deployment.spec });
+  await cluster.answer(deployment, { lastHandledReconcileAt: undefined });
+  await headline('1.1.0 is running.');
+  await expect(page.getByRole('cell', { name: /^Running after/ })).toBeVisible();
+});
+
+test('"Why this tag?" tries another range, takes more tags, and gives patches that the cluster accepts', async ({
+  page,
+}) => {
+  await cluster.create(...objectsOf({ tags: ['1.2.0-rc.1', '1.1.0', '1.0.0'] }));
+  const policy = cluster.manifestOf({ kind: 'ImagePolicy', namespace: 'apps', name: 'web' });
+  const row = (tag: string) =>
+    page.getByRole('row').filter({ has: page.getByRole('button', { name: tag, exact: true }) });
+  await expect.poll(() => served.html(WEB)).toContain('1.2.0-rc.1');
+  await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url + WEB)]);
+  await expect(row('1.2.0-rc.1')).toContainText('counts as a prerelease');
+
+  await page.getByLabel('Range').fill('>=1.0.0-0');
+  await expect(row('1.2.0-rc.1')).toContainText('Would win');
+  await page.getByLabel('More tags').fill(`${IMAGE}:1.10.0`);
+  await expect(row('1.10.0')).toContainText('Would win');
+  await page.getByLabel('Filter pattern').fill('(?=1)');
+  await expect(page.getByText('not a valid regular expression')).toBeVisible();
+  await page.getByRole('button', { name: 'Reset' }).click();
+
+  await page.getByRole('button', { name: 'Pin to 1.0.0' }).click();
+  const [pin, exclusion] = (await page.getByRole('dialog').locator('pre').allInnerTexts()).flatMap(
+    parseYaml,
+  ) as [object, object];
+  expect(await cluster.patch(policy, pin)).toMatchObject({
+    spec: { policy: { semver: { range: '1.0.0' } } },
+  });
+  const repository = cluster.manifestOf({
+    kind: 'ImageRepository',
+    namespace: 'apps',
+    name: 'web',
+  });
+  expect(await cluster.patch(repository, exclusion)).toMatchObject({
+    spec: { exclusionList: ['^.*\\.sig$', '^1\\.1\\.0$'] },
+  });
+  await page.keyboard.press('Escape');
+
+  await page.getByLabel('Tag to trace').fill(`${IMAGE}:3.0.0`);
+  await page.keyboard.press('Enter');
+  await expect(
+    page.getByRole('heading', { name: '3.0.0 has not been seen in a scan.' }),
+  ).toBeVisible();
+});

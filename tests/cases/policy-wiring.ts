@@ -1,0 +1,210 @@
+import { about, CURRENT, MODERN, type Case } from '../support/cases';
+import { chain, manifestText, PUSH, stoppedAt, type Parts } from '../support/chain';
+
+const when = (
+  name: string,
+  parts: Parts,
+  expected: string[] = [],
+  more: Partial<Case> = {},
+): Case => ({
+  name,
+  objects: (b) => chain(b, parts),
+  expected: expected.map((each) => `${each} web`),
+  ...more,
+});
+const choosing = (
+  tag: string,
+  tags: string[],
+  spec: object,
+  more: Parts['policy'] = {},
+): Parts => ({ tag, tags, policy: { spec, ...more } });
+const semver = (range: string) => ({ policy: { semver: { range } } });
+const alphabetical = (order = 'asc') => ({ policy: { alphabetical: { order } } });
+
+const ELSEWHERE = { namespace: 'flux-system' };
+const FOR_TEAM = { spec: { policySelector: { matchLabels: { team: 'a' } } } };
+
+export const policyOrphanedCases = about('chain', [
+  when('the only automation is in another namespace', { automation: ELSEWHERE }, [
+    'info policy-orphaned/namespace',
+  ]),
+  when(
+    'and a workload runs an older tag',
+    stoppedAt('committed', { automation: ELSEWHERE }),
+    ['warning policy-orphaned/namespace'],
+    { says: ['Deployment apps/web has 1.0.0'] },
+  ),
+  when(
+    'and a marker names the policy',
+    { automation: ELSEWHERE },
+    ['warning policy-orphaned/namespace'],
+    { files: { 'apps/web.yaml': manifestText() }, says: ['apps/web.yaml:6'] },
+  ),
+  when('no selector matches it', { automation: FOR_TEAM }, ['info policy-orphaned/selector'], {
+    versions: MODERN,
+  }),
+  when('quiet when one does', { automation: FOR_TEAM, policy: { labels: { team: 'a' } } }, [], {
+    versions: MODERN,
+  }),
+  when('quiet when its automation is only suspended', { automation: { spec: { suspend: true } } }),
+]);
+
+const ONLY_LATEST = { ...alphabetical(), filterTags: { pattern: '^latest$' } };
+
+export const policySuspectCases = about('chain', [
+  when(
+    'the range leaves out tags that read as prereleases',
+    choosing('2.0.300', ['2.0.330-63-gabcdef', '2.0.300'], semver('>=2.0.300')),
+    ['info policy-suspect/prerelease-excluded'],
+    { says: ['>=2.0.300-0'] },
+  ),
+  when(
+    'quiet when the range admits them',
+    choosing('2.0.330-63-gabcdef', ['2.0.330-63-gabcdef', '2.0.300'], semver('>=2.0.300-0')),
+  ),
+  when('quiet when the prerelease has been released', { tags: ['1.1.0-rc.1', '1.1.0'] }),
+  when(
+    'rc9 beats rc10',
+    choosing('v1.0.1-rc9', ['v1.0.1-rc9', 'v1.0.1-rc10'], semver('>=1.0.0-0')),
+    ['warning policy-suspect/text-order'],
+    { says: ['v1.0.1-rc10'] },
+  ),
+  when(
+    'quiet when rc.10 beats rc.9',
+    choosing('v1.0.1-rc.10', ['v1.0.1-rc.9', 'v1.0.1-rc.10'], semver('>=1.0.0-0')),
+  ),
+  when(
+    'build 99 beats build 100',
+    choosing('build-99', ['build-99', 'build-100'], alphabetical()),
+    ['warning policy-suspect/text-order'],
+  ),
+  when(
+    'quiet for timestamps in text order',
+    choosing('20260102-1', ['20260102-1', '20251231-12'], alphabetical()),
+  ),
+  when('quiet for commit ids', choosing('a9b1234', ['a9b1234', 'a12b345'], alphabetical())),
+  when(
+    'the order is descending',
+    choosing('1', ['3', '2', '1'], { policy: { numerical: { order: 'desc' } } }),
+    ['warning policy-suspect/descending'],
+    { says: ['1, not 3'] },
+  ),
+  when(
+    'quiet when it is ascending',
+    choosing('3', ['3', '2', '1'], { policy: { numerical: { order: 'asc' } } }),
+  ),
+  when('the filter admits only latest', choosing('latest', ['latest'], ONLY_LATEST), [
+    'info policy-suspect/floating-tag',
+  ]),
+  when(
+    'quiet when its digest is followed',
+    choosing('latest', ['latest'], {
+      ...ONLY_LATEST,
+      digestReflectionPolicy: 'Always',
+      interval: '10m',
+    }),
+    [],
+    { versions: CURRENT },
+  ),
+  when(
+    'quiet when it is pinned to one version',
+    choosing('1.0.0', ['1.1.0', '1.0.0'], {
+      ...alphabetical(),
+      filterTags: { pattern: '^1\\.0\\.0$' },
+    }),
+  ),
+  when(
+    'a scan holds a tag that it should prefer',
+    { tags: ['1.2.0', '1.1.0'] },
+    ['warning policy-suspect/not-reevaluated'],
+    { says: ['holds 1.2.0'] },
+  ),
+  {
+    ...when('quiet just after that scan', {}),
+    objects: (b) =>
+      chain(b, {
+        repository: {
+          status: {
+            lastScanResult: { scanTime: b.ago('2s'), tagCount: 2, latestTags: ['1.2.0', '1.1.0'] },
+          },
+        },
+      }),
+  },
+  when(
+    'quiet when the newer tag is out of range',
+    choosing('1.1.0', ['2.0.0', '1.1.0'], semver('1.x')),
+  ),
+  when('quiet when the selected tag is not among the ten', {
+    tag: '1.10.0',
+    tags: ['1.9.0', '1.8.0'],
+  }),
+  when(
+    'quiet while it is suspended',
+    { tags: ['1.2.0', '1.1.0'], policy: { spec: { suspend: true } } },
+    [],
+    { versions: CURRENT },
+  ),
+]);
+
+const BUILT = {
+  filterTags: { pattern: '^main-[a-f0-9]+-(?P<n>\\d+)$', extract: '$n' },
+  policy: { numerical: { order: 'asc' } },
+};
+
+export const tagUnstableCases = about('chain', [
+  {
+    name: 'an older tag is selected after the reflector restarts',
+    objects: (b) => [
+      ...chain(b, { policy: { previous: '1.2.0' } }),
+      ...b.controller('image-reflector-controller', { elected: '61m' }),
+    ],
+    expected: ['warning tag-unstable/downgrade web'],
+    says: ['went back from 1.2.0 to 1.1.0', 'Reflector restarted'],
+  },
+  when('quiet for an upgrade', { policy: { previous: '1.0.0' } }),
+  when(
+    'quiet when the policy was pinned',
+    choosing('1.1.0', ['1.2.0', '1.1.0'], semver('1.1.0'), { previous: '1.2.0' }),
+  ),
+  when('quiet when the tag was excluded', {
+    policy: { previous: '1.2.0' },
+    repository: { spec: { exclusionList: ['^1\\.2\\.0$'] } },
+  }),
+  when('quiet once it is a day old', { selected: '2d', policy: { previous: '1.2.0' } }),
+  when(
+    'the tag was built from the automation’s own commit',
+    choosing(`main-${PUSH.slice(0, 8)}-7`, [], BUILT),
+    ['warning tag-unstable/build-loop'],
+  ),
+  when('quiet when it was built from another', choosing('main-0123abcd-7', [], BUILT)),
+]);
+
+const counting =
+  (tagCount: number, parts: Parts = {}): Case['objects'] =>
+  (b) =>
+    chain(b, {
+      ...parts,
+      repository: {
+        ...parts.repository,
+        status: { lastScanResult: { scanTime: b.ago('2m'), tagCount, latestTags: ['1.1.0'] } },
+      },
+    });
+
+export const scanTruncatedCases = about('chain', [
+  {
+    name: 'it finds exactly 1,000 tags',
+    objects: counting(1000, { selected: '30d', policy: { previous: '1.0.0' } }),
+    expected: ['info scan-truncated web'],
+  },
+  { name: 'quiet at 1,001', objects: counting(1001), expected: [] },
+  {
+    name: 'quiet when the registry keeps its last 1,000, so that the policy moves',
+    objects: counting(1000, { policy: { previous: '1.0.0' } }),
+    expected: [],
+  },
+  {
+    name: 'quiet while it is not scanning',
+    objects: counting(1000, { repository: { spec: { suspend: true } } }),
+    expected: [],
+  },
+]);

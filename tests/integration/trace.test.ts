@@ -1,0 +1,159 @@
+// A tag's way down the chain, on a real API server and with the artifact behind a stand-in kubelet.
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import type { Report } from '@/lib/rules/finding';
+import type { TraceDocument } from '@/lib/rules/trace/document';
+import { formatYaml } from '@/lib/text/yaml';
+import { Cluster } from '../lab/cluster';
+import { stub } from '../lab/http-stub';
+import { Kubelet } from '../lab/kubelet';
+import { Served, tagtrail } from '../lab/tagtrail';
+import { briefly } from '../support/cases';
+import { chain, IMAGE, manifestText, PUSH, stoppedAt, type Parts } from '../support/chain';
+import { artifactOf, writeFiles, type Files } from '../support/files';
+import { distinct } from '../support/manifests';
+import { running } from '../support/pods';
+import { scratch } from '../support/scratch';
+
+let cluster: Cluster;
+let kubelet: Kubelet;
+let access: string[];
+beforeAll(async () => {
+  cluster = await Cluster.start('2.8');
+  kubelet = await Kubelet.start(cluster.server);
+  access = ['--kubeconfig', cluster.server.kubeconfig(), '--no-metrics'];
+});
+afterEach(() => cluster.reset());
+afterAll(() => Promise.all([kubelet?.stop(), cluster?.server.stop()]));
+
+const create = (parts: Parts) =>
+  cluster.create(...chain(cluster.build, parts).filter(({ kind }) => kind !== 'Lease'));
+const statesOf = ({ stages }: TraceDocument) => stages.map(({ state }) => state).join(' ');
+
+describe('tagtrail trace', () => {
+  it('follows a policy or an image, as text or JSON', async () => {
+    await create(stoppedAt('running'));
+    const json = async (...args: string[]) =>
+      JSON.parse((await tagtrail(['trace', ...args, ...access, '-o', 'json'])).stdout);
+    const byName = await json('apps/web');
+    expect(byName).toMatchObject({
+      total: 1,
+      items: [{ cluster: 'lab', namespace: 'apps', policy: 'web', image: IMAGE, tag: '1.1.0' }],
+    });
+    expect(statesOf(byName.items[0])).toBe('done done done done done blocked');
+    expect((await json('--image', `${IMAGE}:2.0.0`)).items[0].stages[0]).toMatchObject({
+      name: 'scanned',
+      state: 'unknown',
+    });
+    expect(await tagtrail(['trace', '--image', IMAGE, ...access])).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(
+        /running +blocked +for 1h +Deployment apps\/web still has 1\.0\.0/,
+      ),
+    });
+  });
+
+  it('reads a dump', async () => {
+    const input = distinct(chain(cluster.build, stoppedAt('fetched')))
+      .map(formatYaml)
+      .join('---\n');
+    expect((await tagtrail(['trace', 'apps/web', '-f', '-'], { input })).stdout).toMatch(
+      /fetched +blocked/,
+    );
+  });
+
+  it.each([
+    [[], 'Name a policy'],
+    [['apps/nothing'], 'There is no policy apps/nothing'],
+    [['--image', 'nothing:1'], 'No policy follows nothing'],
+    [['apps/web', '--checkout', 'config'], 'expected NAMESPACE/GITREPOSITORY=DIR'],
+    [['apps/web', '--checkout', 'apps/config=nowhere'], 'The folder nowhere does not exist'],
+  ])('exits 2 for %j', async (args, message) => {
+    expect(await tagtrail(['trace', ...args, ...access])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(message),
+    });
+  });
+});
+
+describe('markers', () => {
+  /** The artifact's URL names a second server, which must never be asked. */
+  async function publish(files: Files) {
+    const { bytes, digest } = await artifactOf(files);
+    const [pod, named] = await Promise.all([
+      stub((_, response) => response.end(bytes)),
+      stub((_, response) => response.end(bytes)),
+    ]);
+    for (const server of [pod, named]) onTestFinished(server.stop);
+    kubelet.pods.set('source-controller-0', { artifacts: pod.port });
+    const git = cluster.manifestOf({ kind: 'GitRepository', namespace: 'apps', name: 'config' });
+    await cluster.writeStatus(git, { artifact: { digest, url: `${named.url}/a.tar.gz` } });
+    return { pod, named };
+  }
+  const UNMARKED = { 'apps/web.yaml': manifestText('1.1.0', '') };
+  const check = async (...args: string[]) =>
+    JSON.parse((await tagtrail(['check', '-o', 'json', ...access, ...args])).stdout) as Report;
+
+  it('are read from the pod once for each digest, and never from the host in the URL', async () => {
+    await create({ automation: { interval: '1h' } });
+    await cluster.create(
+      ...running(cluster.build, 'source-controller').filter(({ kind }) => kind !== 'Lease'),
+    );
+    const first = await publish(UNMARKED);
+    const served = await Served.exactly(...access);
+    onTestFinished(() => served.stop());
+    const found = async () => briefly((await served.report()).findings, 'chain');
+    await expect.poll(found).toEqual(['warning marker-problem/missing web']);
+
+    const second = await publish({ 'apps/web.yaml': manifestText() });
+    await expect.poll(found).toEqual([]);
+    expect(await served.html('/clusters/lab/apps/apps/web')).toContain('apps/web.yaml:6');
+    expect(statesOf(await served.json('/api/v1/clusters/lab/apps/apps/web'))).toBe(
+      'done done done done done done',
+    );
+    expect(await served.json('/api/v1/apps?behind=true')).toEqual({ items: [], total: 0 });
+    expect([first, second].map(({ pod, named }) => [pod.requests, named.requests])).toEqual(
+      Array(2).fill([[`/gitrepository/apps/config/${PUSH}.tar.gz`], []]),
+    );
+    expect((await check()).blindSpots).toEqual([]);
+  });
+
+  it('are a blind spot with no pod to read from, until a checkout is given or they are turned off', async () => {
+    await create({});
+    const sources = ({ blindSpots }: Report) => blindSpots.map(({ source }) => source);
+    const [blind, off, local] = await Promise.all([
+      check(),
+      check('--no-markers'),
+      check('--checkout', `apps/config=${writeFiles(scratch(), UNMARKED)}`),
+    ]);
+    expect([blind, off, local].map(sources)).toEqual([['markers'], [], []]);
+    expect([blind, off, local].map(({ findings }) => briefly(findings, 'chain'))).toEqual([
+      [],
+      [],
+      ['warning marker-problem/missing web'],
+    ]);
+  });
+});
+
+it('sees a stored version that an upgrade has left behind', async () => {
+  const path =
+    '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/imagepolicies.image.toolkit.fluxcd.io';
+  const patch = (suffix: string, operation: object) =>
+    cluster.server.request('PATCH', path + suffix, [operation], 'application/json-patch+json');
+  const found = async () =>
+    briefly(
+      JSON.parse((await tagtrail(['check', '-o', 'json', ...access])).stdout).findings,
+      'chain',
+    );
+  expect(await found()).toEqual([]);
+  const old = {
+    name: 'v1beta1',
+    served: false,
+    storage: false,
+    schema: { openAPIV3Schema: { type: 'object' } },
+  };
+  await patch('', { op: 'add', path: '/spec/versions/-', value: old });
+  await patch('/status', { op: 'add', path: '/status/storedVersions/0', value: 'v1beta1' });
+  expect(await found()).toEqual([
+    'warning upgrade-risk/stored-version imagepolicies.image.toolkit.fluxcd.io',
+  ]);
+});

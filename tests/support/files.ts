@@ -1,0 +1,38 @@
+// A Git repository's files, as an index, a folder or an artifact.
+import { createHash } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import { pack } from 'tar-stream';
+import type { Markers } from '@/lib/markers/marker';
+import { readArchive } from '@/lib/markers/read-archive';
+
+export type Files = Record<string, string>;
+
+export async function artifactOf(files: Files) {
+  const archive = pack();
+  for (const [name, text] of Object.entries(files)) archive.entry({ name }, text);
+  archive.finalize();
+  const bytes = gzipSync(await buffer(archive));
+  return { bytes, digest: `sha256:${createHash('sha256').update(bytes).digest('hex')}` };
+}
+
+/** Of GitRepository apps/config: from a checkout, or from its artifact at a commit. */
+export async function markersOf(files: Files, commit?: string): Promise<Markers> {
+  const { bytes, digest } = await artifactOf(files);
+  const index = await readArchive(new Blob([bytes]).stream(), digest);
+  const origin = commit
+    ? ({ from: 'artifact', digest: `sha256:${commit.padEnd(64, '0')}` } as const)
+    : ({ from: 'checkout', digest: null } as const);
+  return new Map([['apps/config', { ...origin, index, error: null }]]);
+}
+
+export function writeFiles(folder: string, files: Files) {
+  mkdirSync(folder, { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
