@@ -58,7 +58,8 @@ export function beginPassage(
   const { track } = journal;
   const earlier = track.passages?.at(-1);
   const isOvertaken = earlier !== undefined && !earlier.isOver;
-  if (isOvertaken) journal.add(entryOf(policy, earlier, `was overtaken by ${tag}`, at ?? seen.at));
+  if (isOvertaken && !earlier.isRepeat)
+    journal.add(entryOf(policy, earlier, `was overtaken by ${tag}`, at ?? seen.at));
   const passage: Passage = {
     tag,
     digest,
@@ -73,12 +74,14 @@ export function beginPassage(
   track.passages = [...(track.passages ?? []).slice(1 - KEPT), passage];
 }
 
-function noteScan(context: Context, policy: ImagePolicy, { times }: Passage): void {
+function noteScan(context: Context, policy: ImagePolicy, { times, generation }: Passage): void {
   if (times.selected === undefined) return;
   const repository = repositoryOf(context.snapshot, policy);
   const scannedAt = (repository && memoryOf(context, repository)?.tags?.at) ?? 0;
   // Otherwise it was an edit of the policy that chose the tag.
-  const isItsScan = scannedAt <= times.selected && times.selected - scannedAt < ALLOWANCE;
+  const isUnedited = memoryOf(context, policy)?.passages?.at(-2)?.generation === generation;
+  const isItsScan =
+    isUnedited && scannedAt <= times.selected && times.selected - scannedAt < ALLOWANCE;
   times.scanned ??= isItsScan ? scannedAt : times.selected;
 }
 
@@ -96,19 +99,38 @@ function advance(passage: Passage, { stages, stop }: Trace, now: number): void {
   }
   if (stop?.state === 'blocked' && !stop.cause) passage.heldAt = now - (now % MINUTE);
   if (stop?.wait && stop.at !== null)
-    passage.waits[stop.wait.cause] = { mark: stop.wait.mark, since: stop.at };
+    passage.waits[stop.wait.cause] = {
+      mark: stop.wait.mark,
+      since: stop.at,
+      isOverdue: stop.cause !== undefined,
+    };
+}
+
+/** A revert in Git, or an edit in the cluster, sends a tag on its way again. */
+function reopen(passage: Passage, { stop }: Trace, now: number): void {
+  const { scanned, selected } = passage.times;
+  const times =
+    stop?.name === 'running' ? { scanned, selected, applied: now } : { scanned, selected };
+  Object.assign(passage, {
+    times,
+    commit: null,
+    waits: {},
+    witnessed: false,
+    isRepeat: true,
+    heldAt: now,
+  });
 }
 
 export function recordPassages(context: Context, ledger: Ledger): void {
   const { snapshot } = context;
   for (const policy of all(snapshot, 'ImagePolicy')) {
     const passage = memoryOf(context, policy)?.passages?.at(-1);
-    if (!passage || passage.isOver || !isLive(snapshot, policy)) continue;
+    if (!passage || !isLive(snapshot, policy)) continue;
     const trace = traceOf(context, policy);
-    if (trace.tag !== passage.tag) continue;
+    if (trace.tag !== passage.tag || (passage.isOver && !trace.stop)) continue;
     const before = JSON.stringify(passage);
     noteScan(context, policy, passage);
-    advance(passage, trace, snapshot.now);
+    (passage.isOver ? reopen : advance)(passage, trace, snapshot.now);
 
     const last = trace.stages.findLast(({ state }) => state === 'done');
     // Where the commit is not known, what follows may yet come into sight.
@@ -119,7 +141,7 @@ export function recordPassages(context: Context, ledger: Ledger): void {
       passage.witnessed ||
       (memoryOf(context, policy)?.passages?.length ?? 0) > 1 ||
       Object.keys(passage.waits).length > 0;
-    if (!passage.isOver || !last || !isNews) continue;
+    if (!passage.isOver || !last || !isNews || passage.isRepeat) continue;
     const after =
       passage.witnessed && at ? ` after ${formatDuration(at - (passage.times.scanned ?? at))}` : '';
     const entry = entryOf(

@@ -22,10 +22,12 @@ export type Passage = Pick<ImageRef, 'tag' | 'digest'> & {
   times: Partial<Record<StageName, number>>;
   commit: string | null;
   /** Handed on by a tag that never arrived, so that each new one does not restart the clock. */
-  waits: Partial<Record<DelayCause, { mark: string; since: number }>>;
+  waits: Partial<Record<DelayCause, { mark: string; since: number; isOverdue: boolean }>>;
   /** The last minute in which something suspended, stalled or failing was in its way. */
   heldAt?: number;
   isOver: boolean;
+  /** It arrived once, and was then taken back. */
+  isRepeat?: boolean;
 };
 
 export type ObjectMemory = {

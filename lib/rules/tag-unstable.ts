@@ -1,14 +1,14 @@
+import { fluxCommand } from '@/lib/flux/commands';
 import { controllerStartedAt } from '@/lib/flux/controllers';
 import { candidatesOf, repositoryOf } from '@/lib/flux/links';
 import { keyOf, type ImagePolicy } from '@/lib/flux/model';
 import { all } from '@/lib/flux/snapshot';
 import { isPaused } from '@/lib/flux/status';
 import { compileFilter } from '@/lib/tags/filter';
-import { pinned, policyPatch } from '@/lib/tags/patches';
 import { DAY, formatAge, formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import type { Passage } from './memory';
 import { memoryOf, moment, type Check, type Context, type Rule } from './rule';
-import { admitsTag, outranks, tagPolicyOf } from './trace/choice';
+import { admitsTag, outranks } from './trace/choice';
 import { ALLOWANCE, shortCommit } from './trace/stage';
 
 const FLAPPING = { returns: 2, within: 6 * HOUR };
@@ -67,7 +67,6 @@ const downgrade: Check<ImagePolicy> = (context, policy) => {
   const startedAt = controllerStartedAt(snapshot, policy);
   const followsRestart =
     at !== null && startedAt !== null && at >= startedAt && at - startedAt < ALLOWANCE;
-  const rules = tagPolicyOf(policy);
   return {
     cause: 'downgrade',
     severity: 'warning',
@@ -86,8 +85,11 @@ const downgrade: Check<ImagePolicy> = (context, policy) => {
         : []),
     ],
     fix: {
-      text: `If ${before} was not deleted on purpose, the scan has lost it: rescan. Pinning the policy fails it until the tag is back, which stops further downgrades.`,
-      patch: policyPatch(rules, pinned(rules, before, [selected.tag])) ?? undefined,
+      text: `If ${before} was not deleted on purpose, the scan has lost it. Rescan, and meanwhile suspend the automation if it has not pushed yet.`,
+      command: fluxCommand(snapshot, 'reconcile', {
+        ...policy.repository,
+        kind: 'ImageRepository',
+      }),
     },
   };
 };

@@ -62,6 +62,14 @@ describe('over time', () => {
     expect(lab.chainFindings).toEqual(['warning update-not-deployed/apply-failing web']);
   });
 
+  it('stays while the Kustomization tries again', () => {
+    const stuck = (kustomization: object) => (b: Build) =>
+      chain(b, stoppedAt('applied', { selected: '15m', kustomization }));
+    const lab = new Watched('2.8', stuck(failing.kustomization));
+    lab.put(...stuck({ progressing: '0' })(lab.build));
+    expect(lab.chainFindings).toEqual(['warning update-not-deployed/apply-failing web']);
+  });
+
   it('makes one incident of the apps behind one Kustomization', () => {
     const lab = new Watched('2.8', (b) => [
       ...chain(

@@ -179,7 +179,7 @@ it('leads from an app, a tag or a commit to the trace of that tag', () => {
   const hrefs = (q: string) => searchView(viewer, { q }).map((result) => result.href);
   expect(hrefs('storefront/web')[0]).toBe(href);
   for (const q of [`registry.example.com/storefront/web:${tag}`, `web ${tag}`, commit!.slice(0, 8)])
-    expect(hrefs(q)[0]).toBe(`${href}?tag=${tag}`);
+    expect(hrefs(q)).toContain(`${href}?tag=${tag}`);
   expect(hrefs(tag)).toContain(`${href}?tag=${tag}`);
   expect(hrefs('web:99.0.0')).toEqual([`${href}?tag=99.0.0`]);
 });

@@ -159,7 +159,13 @@ it('works with rights in one namespace, and goes blind, not green, when they are
   await cluster.grantTenant('apps', ['list', 'watch']);
   await serveTenant();
   expect(await findings()).toEqual([HUNG]);
-  expect(await blindSpots()).toEqual(['Deployment', 'Lease', 'Pod', 'Event']);
+  expect(await blindSpots()).toEqual([
+    'Deployment',
+    'CustomResourceDefinition',
+    'Lease',
+    'Pod',
+    'Event',
+  ]);
   const health = async () =>
     (
       await served!.json<{ items: { health: { level: string } }[] }>('/api/v1/automations')

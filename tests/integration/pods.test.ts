@@ -167,7 +167,9 @@ it('shows an automation its own log lines, from before its last run', async () =
   expect(log).toMatchObject({ problem: null, isStalled: true });
   expect(new Set(log.lines.map(({ object }) => object!.name))).toEqual(new Set(['a']));
   expect(log.lines.at(-1)!.message).toBe('attempting to clone git repository');
-  expect(kubelet.requests.at(-1)).toMatch(/containerLogs\/flux-system\/.*\/manager\?sinceTime=/);
+  expect(kubelet.requests.findLast((url) => url.includes('Logs'))).toMatch(
+    /containerLogs\/flux-system\/.*\/manager\?sinceTime=/,
+  );
 });
 
 describe('restarting', () => {

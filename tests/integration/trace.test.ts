@@ -9,7 +9,7 @@ import { Kubelet } from '../lab/kubelet';
 import { Served, tagtrail } from '../lab/tagtrail';
 import { briefly } from '../support/cases';
 import { chain, IMAGE, manifestText, PUSH, stoppedAt, type Parts } from '../support/chain';
-import { artifactOf, writeFiles, type Files } from '../support/files';
+import { artifactOf, type Files } from '../support/files';
 import { distinct } from '../support/manifests';
 import { running } from '../support/pods';
 import { scratch } from '../support/scratch';
@@ -123,7 +123,7 @@ describe('markers', () => {
     const [blind, off, local] = await Promise.all([
       check(),
       check('--no-markers'),
-      check('--checkout', `apps/config=${writeFiles(scratch(), UNMARKED)}`),
+      check('--checkout', `apps/config=${scratch(UNMARKED)}`),
     ]);
     expect([blind, off, local].map(sources)).toEqual([['markers'], [], []]);
     expect([blind, off, local].map(({ findings }) => briefly(findings, 'chain'))).toEqual([

@@ -31,9 +31,8 @@ import { suspendedCases } from '../cases/suspended';
 import { updateNotDeployedCases } from '../cases/update-not-deployed';
 import { Cluster } from '../lab/cluster';
 import { applyFix, hasChanges } from '../lab/fixes';
-import { expectVerdict, topicOf } from '../support/cases';
-import { writeFiles } from '../support/files';
-import { ALL_VERSIONS, builderFor } from '../support/manifests';
+import { CURRENT, expectVerdict, topicOf, type Case } from '../support/cases';
+import { ALL_VERSIONS, builderFor, type FluxVersion } from '../support/manifests';
 import { scratch } from '../support/scratch';
 
 const CASES = {
@@ -49,10 +48,6 @@ const CASES = {
   'helm-release-stuck': helmReleaseStuckCases,
   'receiver-setup': [...receiverSetupCases, ...receiverRouteCases],
   advice: adviceCases,
-};
-
-// Only the current version has Flux's real schemas. The older ones run these in memory.
-const CHAIN_CASES = {
   'update-not-deployed': updateNotDeployedCases,
   'marker-problem': markerProblemCases,
   'policy-orphaned': policyOrphanedCases,
@@ -64,6 +59,16 @@ const CHAIN_CASES = {
   'upgrade-risk': upgradeRiskCases,
 };
 
+/** Only the current version has Flux's real schemas, so an older one runs what is its own and a sample. */
+function casesFor(version: FluxVersion, cases: Case[]) {
+  return cases
+    .filter(({ versions = ALL_VERSIONS }) => versions.includes(version))
+    .filter(
+      ({ versions = CURRENT }, index) =>
+        version === '2.8' || !versions.includes('2.8') || index % 8 === 0,
+    );
+}
+
 describe.each(ALL_VERSIONS)('Flux %s', (version) => {
   let cluster: Cluster;
   beforeAll(async () => {
@@ -72,8 +77,8 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
   afterEach(() => cluster.reset());
   afterAll(() => cluster?.server.stop());
 
-  for (const [code, cases] of Object.entries({ ...CASES, ...(version === '2.8' && CHAIN_CASES) })) {
-    for (const each of cases.filter(({ versions = ALL_VERSIONS }) => versions.includes(version))) {
+  for (const [code, cases] of Object.entries(CASES)) {
+    for (const each of casesFor(version, cases)) {
       it(`${code}: ${each.name}`, async () => {
         // The server stamps creation itself, so objects are aged by judging them later.
         const now = Math.floor(Date.now() / 1000) * 1000 + parseDuration(each.age ?? '0')!;
@@ -83,7 +88,7 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
           at: formatTime(now),
           noMetrics: true,
           ...(each.files
-            ? { checkout: [`apps/config=${writeFiles(scratch(), each.files)}`] }
+            ? { checkout: [`apps/config=${scratch(each.files)}`] }
             : { noMarkers: true }),
         });
         const { report } = await checkClusters(options);

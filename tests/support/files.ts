@@ -1,7 +1,5 @@
-// A Git repository's files, as an index, a folder or an artifact.
+// A Git repository's files, as an artifact or an index.
 import { createHash } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
@@ -26,13 +24,4 @@ export async function markersOf(files: Files, commit?: string): Promise<Markers>
     ? ({ from: 'artifact', digest: `sha256:${commit.padEnd(64, '0')}` } as const)
     : ({ from: 'checkout', digest: null } as const);
   return new Map([['apps/config', { ...origin, index, error: null }]]);
-}
-
-export function writeFiles(folder: string, files: Files) {
-  mkdirSync(folder, { recursive: true });
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text);
-  }
-  return folder;
 }

@@ -81,7 +81,7 @@ export function applied(
     return pending(
       quest,
       release,
-      latest([since, release.specChangedAt]),
+      failureOf(release) ? since : latest([since, release.specChangedAt]),
       'has not finished its upgrade.',
     );
   if (!kustomization)

@@ -37,9 +37,11 @@ export function withoutAutomation({
 function pushOf(
   { passage, selectedAt, isDated }: Quest,
   { lastPush }: Automation,
-  isStrict: boolean,
+  { isStrict, isStale }: { isStrict: boolean; isStale: boolean },
 ): Automation['lastPush'] {
-  if (passage?.commit) return { commit: passage.commit, at: passage.times.committed ?? null };
+  // After a revert it takes another push.
+  if (passage?.commit && !isStale)
+    return { commit: passage.commit, at: passage.times.committed ?? null };
   const isTooEarly =
     (isDated || isStrict) && (lastPush?.at ?? Infinity) < (selectedAt ?? 0) - TOLERANCE;
   return isTooEarly ? null : lastPush;
@@ -57,11 +59,13 @@ export function committed(quest: Quest, automation: Automation): Step {
     !observedPolicies &&
     (isLegacyAutomation(snapshot, automation) || automation.observedCommit === null);
   const hasSeen = observed ? isSameImage(observed, wanted) === true : isSilent && quest.isSelected;
-  const push = hasSeen ? pushOf(quest, automation, isSilent) : null;
 
   const { doubt, mirror } = sightOf(context, automation);
   const markers = markersWritten(context, automation, policy);
   const stale = markers.find((marker) => holds(marker, wanted) === false);
+  const push = hasSeen
+    ? pushOf(quest, automation, { isStrict: isSilent, isStale: !!stale && !!mirror })
+    : null;
   const objects = [automation];
   const there = { objects, tag: (stale && mirror && imageAt(stale)?.tag) || observed?.tag };
   if (markers.length === 0 && doubt === null)

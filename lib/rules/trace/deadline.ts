@@ -36,6 +36,8 @@ function isCatchingUp(
 ): boolean {
   const isRecent = (at: number | null | undefined): boolean => at != null && now - at < CATCHING_UP;
   return (
+    // It had arrived, so it has only just gone missing.
+    passage?.isOver ||
     isRecent(passage?.heldAt) ||
     objects.some(
       (object) =>
@@ -51,10 +53,13 @@ function isCatchingUp(
 export function waitingUntil(quest: Quest, waiting: Step, deadline: Deadline): Step {
   const { now, allowance, cause, mark, detail = waiting.detail } = deadline;
   const timed = backdated(quest, waiting, cause, mark);
+  const earlier = quest.passage?.waits[cause];
+  // A failing object looks merely busy during each retry.
+  const wasOverdue = earlier?.isOverdue === true && earlier.mark === timed.wait?.mark;
   const isOverdue =
     timed.at !== null &&
     now !== null &&
-    now > timed.at + allowance &&
+    (wasOverdue || now > timed.at + allowance) &&
     !isCatchingUp(quest, waiting, now);
   return isOverdue ? { ...timed, state: 'blocked', cause, detail } : timed;
 }

@@ -7,6 +7,7 @@ import {
   OLD,
   PUSH,
   stoppedAt,
+  workload,
   type Parts,
 } from '@/tests/support/chain';
 import { markersOf, type Files } from '@/tests/support/files';
@@ -116,6 +117,28 @@ describe('with the markers of the artifact', () => {
     ]);
   });
 
+  it('follows the push that puts a reverted tag back', async () => {
+    const lab = watching({});
+    lab.markers = await markersOf({ 'apps/web/a.yaml': manifestText('1.0.0') }, LATER);
+    lab.put(
+      ...chain(
+        lab.build,
+        stoppedAt('running', { git: { at: LATER, fetched: '0' }, automation: { ran: '40s' } }),
+      ),
+    );
+    lab.pass('20s');
+    lab.put(
+      ...chain(
+        lab.build,
+        stoppedAt('running', {
+          git: { at: LATER, fetched: '20s' },
+          automation: { pushed: '0', status: { lastPushCommit: OLD } },
+        }),
+      ),
+    );
+    expect([brief(traceIn(lab)), [...lab.everShownOnChain]]).toEqual(['✓✓✓………', []]);
+  });
+
   it('does not take an artifact from before the push for a revert', async () => {
     expect(
       brief(
@@ -215,6 +238,16 @@ describe('passages', () => {
     expect(deploys(lab).map(({ summary, detail }) => [summary, detail.took])).toEqual([
       ['web 1.1.0 is running', undefined],
     ]);
+  });
+
+  it('times the wait afresh when a tag that ran is taken out of the workload', () => {
+    const slow = { automation: { interval: '1h' }, repository: { spec: { interval: '1h' } } };
+    const lab = watching({ ...slow, selected: '9d' });
+    lab.put(workload({ image: `${IMAGE}:1.0.0` }));
+    lab.pass('9m');
+    expect([...lab.everShownOnChain]).toEqual([]);
+    lab.pass('2m');
+    expect(lab.chainFindings).toEqual(['warning update-not-deployed/workload-behind web']);
   });
 
   it('records a tag that was overtaken', () => {

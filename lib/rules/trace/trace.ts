@@ -88,7 +88,15 @@ function reconciled(stages: Stage[], tag: string): Stage[] {
         .some(
           ({ state, at }) => state === 'done' && at !== null && (stage.at ?? 0) > at + TOLERANCE,
         );
-    return isTooLate ? { ...stage, at: null } : stage;
+    if (!isTooLate) return stage;
+    return stage.name === 'committed'
+      ? {
+          ...stage,
+          at: null,
+          commit: undefined,
+          detail: "It was in Git before the automation's last push.",
+        }
+      : { ...stage, at: null };
   });
 }
 
