@@ -89,7 +89,7 @@ export default typescript.config(
   // Sharing freezes what a view gives.
   boundary(['lib/actions/**'], WEB, above('cli', 'demo')),
   // The one file that starts Next.
-  boundary(['lib/cli/web-server.ts'], above('views')),
+  boundary(['lib/cli/pages.ts'], above('views')),
   boundary(['app/**', 'components/**'], {
     ...above('kube', 'store', 'history', 'rules', 'cli', 'demo', 'dump', 'metrics', 'logs'),
     allowTypeImports: true,

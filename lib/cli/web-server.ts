@@ -2,10 +2,10 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import next from 'next';
 import { refusalOf, securityHeaders } from '@/lib/auth/request-guard';
 import { InputError } from '@/lib/text/input-error';
 import { messageOf } from '@/lib/text/words';
+import { startPages } from './pages';
 
 export type WebOptions = {
   root: string;
@@ -56,26 +56,10 @@ function isDecodable(path: string): boolean {
   }
 }
 
-/** Next reports on loading its config even when told to be quiet, which would break a JSON log. */
-async function withoutChatter(work: () => Promise<void>): Promise<void> {
-  const { log } = console;
-  console.log = () => undefined;
-  await work().finally(() => (console.log = log));
-}
-
 export async function startWebServer(options: WebOptions): Promise<Server> {
-  const { root, host, port, isDevelopment } = options;
+  const { host, port } = options;
   const server = createServer();
-  const app = next({
-    dir: root,
-    dev: isDevelopment,
-    hostname: host,
-    port,
-    httpServer: server,
-    quiet: !isDevelopment,
-  });
-  await withoutChatter(() => app.prepare());
-  const handle = app.getRequestHandler();
+  const handle = await startPages(options, server);
   server.on('request', (request, response) => {
     if (!guard(request, response, options))
       handle(request, response).catch(() => response.destroy());
