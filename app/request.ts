@@ -1,23 +1,35 @@
 // What every route and page does around its view.
+import { headers as requestHeaders } from 'next/headers';
 import { notFound } from 'next/navigation';
-import { connection } from 'next/server';
-import { localCaller } from '@/lib/auth/caller';
+import type { Credentials } from '@/lib/auth/access';
+import type { Caller } from '@/lib/auth/caller';
+import { credentialsIn } from '@/lib/auth/cookies';
 import { getRuntime } from '@/lib/runtime/instance';
+import { answerOf } from '@/lib/views/answer';
 import { ViewError, type Query, type Viewer } from '@/lib/views/viewer';
 
-export async function currentViewer(): Promise<Viewer> {
-  // Nothing is rendered at build time, when there is no runtime.
-  await connection();
+export async function currentCredentials(): Promise<Credentials> {
+  // This also keeps pages from being rendered at build time, when there is no runtime.
+  const headers = await requestHeaders();
+  return credentialsIn(
+    { authorization: headers.get('authorization'), cookie: headers.get('cookie') },
+    getRuntime().origin,
+  );
+}
+
+/** The gate has turned nobody away already. Were one to get past it, they would see nothing. */
+export async function currentViewer(caller?: Caller): Promise<Viewer> {
+  const credentials = await currentCredentials();
   const runtime = getRuntime();
-  return { runtime, caller: localCaller(runtime.clusters.map((cluster) => cluster.connection)) };
+  return { runtime, caller: caller ?? (await runtime.access.callerFor(credentials)) };
 }
 
 export async function forPage<View>(view: (viewer: Viewer) => View): Promise<View> {
   const viewer = await currentViewer();
   try {
-    return view(viewer);
+    return await answerOf(viewer, view);
   } catch (error) {
-    if (error instanceof ViewError && error.status === 404) notFound();
+    if (error instanceof ViewError && [403, 404].includes(error.status)) notFound();
     throw error;
   }
 }
@@ -35,11 +47,13 @@ function queryOf(request: Request): Query {
 export async function asJson(
   request: Request,
   view: (viewer: Viewer, query: Query) => unknown,
+  /** For a route that is the same for everyone, and so must not cost a review. */
+  caller?: Caller,
 ): Promise<Response> {
-  const viewer = await currentViewer();
+  const viewer = await currentViewer(caller);
   const headers = { 'cache-control': 'no-store' };
   try {
-    const answer = await view(viewer, queryOf(request));
+    const answer = await answerOf(viewer, () => view(viewer, queryOf(request)));
     return answer instanceof Response ? answer : Response.json(answer, { headers });
   } catch (error) {
     if (error instanceof ViewError) {

@@ -53,12 +53,12 @@ export function AutomationFacts({ detail }: { detail: AutomationDetail }): React
           ['Path', git.path],
           [
             'Controller',
-            controller ? (
+            controller?.href ? (
               <Link key="controller" href={controller.href} prefetch={false} className="link">
                 {controller.version ?? controller.name}
               </Link>
             ) : (
-              'Not known'
+              (controller?.version ?? 'Not known')
             ),
           ],
         ]}

@@ -38,6 +38,7 @@ export function FindingDetail({
   yaml,
   isCurrent,
   incidentHref,
+  muteRefusal,
 }: ProblemMember): ReactNode {
   const { code, cause, evidence, fix, severity, muted } = finding;
   return (
@@ -80,7 +81,9 @@ export function FindingDetail({
               Its incident
             </Link>
           )}
-          {isCurrent && (severity !== 'info' || muted) && <MuteButton finding={finding} />}
+          {isCurrent && (severity !== 'info' || muted) && (
+            <MuteButton finding={finding} refusal={muteRefusal} />
+          )}
         </div>
       </div>
     </div>

@@ -15,7 +15,13 @@ const MuteDialog = dynamic(
   { ssr: false },
 );
 
-export function MuteButton({ finding }: { finding: Finding }): ReactNode {
+export function MuteButton({
+  finding,
+  refusal,
+}: {
+  finding: Finding;
+  refusal: string | null;
+}): ReactNode {
   const [isAsking, setAsking] = useState(false);
   const { submit, isBusy, failure } = useSubmit();
   const Icon = finding.muted ? Bell : BellOff;
@@ -23,8 +29,9 @@ export function MuteButton({ finding }: { finding: Finding }): ReactNode {
     <>
       <button
         type="button"
-        disabled={isBusy}
-        className="inline-flex items-center gap-1.5 py-1 text-xs link"
+        disabled={isBusy || refusal !== null}
+        title={refusal ?? undefined}
+        className="inline-flex items-center gap-1.5 py-1 text-xs link disabled:cursor-not-allowed disabled:text-faint disabled:no-underline"
         onClick={() => (finding.muted ? submit(unmuteAction(finding.id)) : setAsking(true))}
       >
         <Icon aria-hidden className="size-3.5" />

@@ -8,7 +8,7 @@ import { INPUT_STYLE } from '@/components/ui/field-style';
 import { LONGEST_NOTE } from '@/lib/actions/limits';
 import type { IncidentPage } from '@/lib/views/incident';
 
-export function Activity({ id, activity }: IncidentPage): ReactNode {
+export function Activity({ id, activity, refusals }: IncidentPage): ReactNode {
   const [note, setNote] = useState('');
   const { submit, isBusy, failure } = useSubmit();
   return (
@@ -52,11 +52,17 @@ export function Activity({ id, activity }: IncidentPage): ReactNode {
             rows={1}
             value={note}
             maxLength={LONGEST_NOTE}
-            placeholder="What you found, or tried"
+            disabled={refusals.note !== null}
+            placeholder={refusals.note ?? 'What you found, or tried'}
             onChange={(event) => setNote(event.target.value)}
             className={`${INPUT_STYLE} field-sizing-content min-h-8 min-w-0 resize-none py-1.25`}
           />
-          <button type="submit" disabled={isBusy} className={buttonStyle()}>
+          <button
+            type="submit"
+            disabled={isBusy || refusals.note !== null}
+            title={refusals.note ?? undefined}
+            className={buttonStyle()}
+          >
             Add a note
           </button>
         </div>

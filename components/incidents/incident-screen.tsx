@@ -25,7 +25,7 @@ const PHASES: Partial<Record<IncidentPage['phase'], string>> = {
     'Tagtrail cannot see whether this is over, so it stays open. The Status page says what is out of sight.',
 };
 
-function IncidentActions({ id, phase, acknowledged }: IncidentPage): ReactNode {
+function IncidentActions({ id, phase, acknowledged, refusals }: IncidentPage): ReactNode {
   const { submit, isBusy, failure } = useSubmit();
   return (
     <div className="shrink-0 space-y-1.5">
@@ -33,7 +33,8 @@ function IncidentActions({ id, phase, acknowledged }: IncidentPage): ReactNode {
         {phase !== 'resolved' && !acknowledged && (
           <button
             type="button"
-            disabled={isBusy}
+            disabled={isBusy || refusals.whole !== null}
+            title={refusals.whole ?? undefined}
             className={buttonStyle()}
             onClick={() => submit(acknowledgeAction(id))}
           >
@@ -44,7 +45,8 @@ function IncidentActions({ id, phase, acknowledged }: IncidentPage): ReactNode {
         {phase === 'blind' && (
           <button
             type="button"
-            disabled={isBusy}
+            disabled={isBusy || refusals.whole !== null}
+            title={refusals.whole ?? undefined}
             className={buttonStyle()}
             onClick={() => submit(closeAction(id))}
           >

@@ -34,6 +34,8 @@ export function useStream(): boolean {
     const lose = (): void => {
       close();
       setConnected(false);
+      // A stream cannot say why it was refused, and a view can.
+      void refetch();
       watchdog = setTimeout(open, RECONNECT_DELAY);
     };
     const open = (): void => {

@@ -19,6 +19,8 @@ function pathOf(name: Name, query: Record<string, string>): string {
 
 async function fetchView<View>(path: string, signal: AbortSignal): Promise<View> {
   const response = await fetch(path, { signal });
+  // The server answers a page with the way to sign in again, and brings the person back to it.
+  if (response.status === 401) location.reload();
   const body: unknown = await response.json().catch(() => null);
   if (response.ok && body !== null) return body as View;
   throw new Error(

@@ -13,6 +13,7 @@ import { Section } from '@/components/ui/section';
 import { count, listOf } from '@/lib/text/words';
 import type { Overview } from '@/lib/views/overview';
 import { AutomationSection } from './automation-section';
+import { ClusterFilter } from './cluster-filter';
 
 function VerdictHeading({ verdict, totals }: Overview): ReactNode {
   const { icon: Icon, text, wash } = TONES[verdict.level];
@@ -29,7 +30,9 @@ function VerdictHeading({ verdict, totals }: Overview): ReactNode {
         <h1 className="text-xl font-semibold tracking-tight sm:text-2xl">{verdict.sentence}</h1>
         <p className="text-faint">
           {inventory}
-          {`${inventory ? 'c' : 'C'}luster${totals.clusters.length > 1 ? 's' : ''} ${listOf(totals.clusters)}`}
+          {totals.clusters.length === 0
+            ? 'Seeing one takes the right to list its automations or policies.'
+            : `${inventory ? 'c' : 'C'}luster${totals.clusters.length > 1 ? 's' : ''} ${listOf(totals.clusters)}`}
         </p>
       </div>
     </header>
@@ -70,7 +73,10 @@ export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
   const showCluster = totals.clusters.length > 1;
   return (
     <>
-      <VerdictHeading {...overview} />
+      <div className="space-y-5">
+        <VerdictHeading {...overview} />
+        {overview.clusters.length > 0 && <ClusterFilter clusters={overview.clusters} />}
+      </div>
       {problems.total > 0 && (
         <Section title="Problems" total={problems.total}>
           <ProblemList problems={problems.items} total={problems.total} showCluster={showCluster} />

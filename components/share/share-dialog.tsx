@@ -155,8 +155,17 @@ export function ShareDialog({
             onChange={(chosen) => setLifetime(chosen)}
           />
         </div>
+        {preview?.refusal && (
+          <p className="text-sm text-soft">
+            {preview.refusal} It makes no links, but you can send a file.
+          </p>
+        )}
         {failure}
-        <DialogButtons confirm="Share" isBusy={isBusy} onCancel={onClose}>
+        <DialogButtons
+          confirm="Share"
+          isBusy={isBusy || Boolean(preview?.refusal)}
+          onCancel={onClose}
+        >
           <Downloads base={`${file}&`} />
         </DialogButtons>
       </form>

@@ -6,7 +6,16 @@ import { Age, Remaining } from '@/components/live/clock';
 import { buttonStyle } from '@/components/ui/button-style';
 import type { ShareRow } from '@/lib/views/shares';
 
-function Row({ id, title, livePath, actor, at, expiresAt, isPublic }: ShareRow): ReactNode {
+function Row({
+  id,
+  title,
+  livePath,
+  actor,
+  at,
+  expiresAt,
+  isPublic,
+  revokeRefusal,
+}: ShareRow): ReactNode {
   const { submit, isBusy, failure } = useSubmit();
   return (
     <li className="flex items-center gap-4 px-4 py-2.5 text-sm">
@@ -22,7 +31,8 @@ function Row({ id, title, livePath, actor, at, expiresAt, isPublic }: ShareRow):
       </div>
       <button
         type="button"
-        disabled={isBusy}
+        disabled={isBusy || revokeRefusal !== null}
+        title={revokeRefusal ?? undefined}
         className={buttonStyle()}
         onClick={() => submit(revokeAction(id))}
       >

@@ -5,6 +5,7 @@ import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { count } from '@/lib/text/words';
 import type { Shell } from '@/lib/views/shell';
+import { AccountMenu } from './account-menu';
 import { SearchButton } from './search-button';
 import { ThemeToggle } from './theme-toggle';
 
@@ -56,9 +57,7 @@ export function Header({ shell }: { shell: Shell }): ReactNode {
           Tagtrail
         </Link>
         {shell.isDemo && <Badge title="A simulated cluster. Nothing here is real.">Demo</Badge>}
-        {shell.readOnly && (
-          <Badge title="Started with --read-only, so it refuses every action.">Read-only</Badge>
-        )}
+        {shell.readOnly && <Badge title="It refuses every change to the cluster.">Read-only</Badge>}
         <nav
           aria-label="Main"
           className="flex gap-x-4 max-lg:order-last max-lg:w-full max-lg:flex-wrap lg:ml-3"
@@ -84,6 +83,7 @@ export function Header({ shell }: { shell: Shell }): ReactNode {
         <div className="ml-auto flex items-center gap-1">
           <SearchButton />
           <ThemeToggle />
+          {shell.signedInAs !== null && <AccountMenu name={shell.signedInAs} />}
         </div>
       </div>
     </header>

@@ -33,8 +33,8 @@ function ClusterSection({
         <Facts
           facts={[
             ['State', <HealthLabel key="state" {...health} />],
-            ['API server', server],
-            ['Reading as', userName],
+            ['API server', server ?? 'Not shown'],
+            ['Reading as', userName ?? 'Not shown'],
             ['Its clock', clockSkew ?? 'Agrees with this machine'],
             ['Metrics', metrics?.source ?? 'Turned off'],
             [
@@ -93,7 +93,11 @@ export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
     <>
       <PageTitle title="Status">
         What Tagtrail can and cannot see. The manual lists{' '}
-        <Link href="/docs/running#permissions" prefetch={false} className="link underline">
+        <Link
+          href="/docs/security#tagtrails-own-account"
+          prefetch={false}
+          className="link underline"
+        >
           the permissions it needs
         </Link>
         .
@@ -111,6 +115,7 @@ export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
               ['Kept for', history.retention],
               ['Size', MEGABYTES.format(history.bytes / 1e6)],
               ['Actions', server.readOnly ? 'Refused' : 'Allowed'],
+              ['Sign-in', `--auth ${server.auth}`],
               ['Auto-restart', server.autoRestart ? 'On' : 'Off'],
               ['Version', server.version],
               ['Started', <Age key="started" at={server.startedAt} />],

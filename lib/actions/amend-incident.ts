@@ -1,11 +1,12 @@
 // What people add to an incident. None of it touches the cluster, so `--read-only` allows it.
 import { z } from 'zod';
 import type { Caller } from '@/lib/auth/caller';
+import { toPatch } from '@/lib/auth/permissions';
 import type { Incident, LogEntry } from '@/lib/incidents/incident';
 import type { Runtime } from '@/lib/runtime/runtime';
 import type { OwnActionName } from '@/lib/store/audit-store';
 import { redact } from '@/lib/text/redact';
-import { incidentById, phaseOf, visibleMembers } from '@/lib/views/incidents';
+import { incidentById, PARTLY_HIDDEN, phaseOf, visibleMembers } from '@/lib/views/incidents';
 import { audited, done, refused, rejected, type ActionResult } from './audited';
 import { LONGEST_NOTE } from './limits';
 
@@ -32,7 +33,10 @@ async function amend(
     reason: null,
   };
   return audited(runtime, intent, async ({ actor, at }) => {
-    const fields = change(incident, actor, at);
+    // Acknowledging and closing speak for everyone in it.
+    const isPartial = entry.type !== 'note' && members.length < incident.members.length;
+    const refusal = isPartial ? PARTLY_HIDDEN : await caller.lacksNow(lead.cluster, toPatch(lead));
+    const fields = refusal ?? change(incident, actor, at);
     if (typeof fields === 'string') return refused('denied', fields);
     const namespaces =
       entry.type === 'note'
@@ -87,8 +91,6 @@ export function closeIncident(
     'close',
     { type: 'resolved', text: 'It was out of sight, so nothing confirms the recovery.' },
     (incident, _actor, at) => {
-      if (visibleMembers({ runtime, caller }, incident).length < incident.members.length)
-        return 'It concerns namespaces that you cannot see.';
       return phaseOf(runtime, incident) === 'blind'
         ? { resolvedAt: at }
         : 'It is in sight, so it resolves by itself.';

@@ -1,5 +1,5 @@
 // Restarts an image controller unattended, when a stall is backed by its metrics or by a dump.
-import type { Caller } from '@/lib/auth/caller';
+import { trustedCaller } from '@/lib/auth/caller';
 import { keyOf, type Controller, type Pod } from '@/lib/flux/model';
 import { leaderOf } from '@/lib/flux/pods';
 import { isLive, judgedAt } from '@/lib/flux/snapshot';
@@ -17,7 +17,7 @@ import { readGoroutines } from './evidence';
 import { restart } from './restart';
 import { AUTO_RESTART_ACTOR, budgetOf } from './restart-budget';
 
-const CALLER: Caller = { nameOn: () => AUTO_RESTART_ACTOR, sees: () => true };
+const CALLER = trustedCaller(() => AUTO_RESTART_ACTOR);
 const LIVE_METRICS = 2 * MINUTE;
 /** A dump stops the controller for a moment. */
 const DUMP_SPACING = 5 * MINUTE;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import type { Caller } from '@/lib/auth/caller';
-import type { Controller, Pod } from '@/lib/flux/model';
+import { lacksAnyNow, type Caller } from '@/lib/auth/caller';
+import { toDump, toRestart, type Permission } from '@/lib/auth/permissions';
+import type { Controller, Pod, Ref } from '@/lib/flux/model';
 import { leaderOf } from '@/lib/flux/pods';
 import { find, isLive, type Snapshot } from '@/lib/flux/snapshot';
 import type { Action } from '@/lib/history/entry';
@@ -36,6 +37,10 @@ export function controllerRefusalOf(
   return action === 'capture' && !pod.running ? 'Its leader is not running.' : null;
 }
 
+export function permissionsFor(action: ControllerActionName, pod: Ref): Permission[] {
+  return action === 'capture' ? toDump(pod) : [toRestart(pod)];
+}
+
 export async function actOnLeader(
   runtime: Runtime,
   caller: Caller,
@@ -68,7 +73,8 @@ export async function actOnLeader(
           'denied',
           refusal ?? `Pod ${seen} is no longer the leader. Look again first.`,
         );
-      return act({ monitor, controller, pod, action });
+      const lack = await lacksAnyNow(caller, monitor.name, permissionsFor(intent.action, pod));
+      return lack ? refused('denied', lack) : act({ monitor, controller, pod, action });
     },
   );
 }

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { Caller } from '@/lib/auth/caller';
+import { toPatch } from '@/lib/auth/permissions';
 import type { Finding } from '@/lib/rules/finding';
 import type { Runtime } from '@/lib/runtime/runtime';
 import type { Progress } from '@/lib/store/audit-store';
 import { redact } from '@/lib/text/redact';
 import { parseDuration } from '@/lib/text/time';
 import { reportView } from '@/lib/views/report';
-import { audited, done, rejected, type ActionResult } from './audited';
+import { audited, done, refused, rejected, type ActionResult } from './audited';
 import { LONGEST_REASON, MUTE_LENGTHS } from './limits';
 
 const muteSchema = z.object({
@@ -30,9 +31,12 @@ async function onFinding(
     namespace: object.namespace ?? '',
     actor: caller.nameOn(object.cluster),
   };
-  return audited(runtime, record, async ({ actor, at }) =>
-    runtime.store.durably(() => act(finding, actor, at)),
-  );
+  return audited(runtime, record, async ({ actor, at }) => {
+    const refusal = await caller.lacksNow(object.cluster, toPatch(object));
+    return refusal
+      ? refused('denied', refusal)
+      : runtime.store.durably(() => act(finding, actor, at));
+  });
 }
 
 /** A muted finding is still reported, but opens no incident and sends no message. */

@@ -1,6 +1,7 @@
 // Patches a Flux object, then hands over to `follow`.
 import { z } from 'zod';
 import type { Caller } from '@/lib/auth/caller';
+import { toPatch } from '@/lib/auth/permissions';
 import { automationsNear } from '@/lib/flux/chain';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
 import type { FluxObject } from '@/lib/flux/model';
@@ -11,6 +12,7 @@ import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
 import type { ActionName, Progress } from '@/lib/store/audit-store';
 import { audited, missing, refused, rejected, type ActionResult } from './audited';
+import { announceInCluster } from './cluster-event';
 import { ACTIONABLE_KINDS, APPLIER_KINDS, refusalOf } from './eligibility';
 
 const name = z.string().min(1).max(253);
@@ -76,9 +78,12 @@ export async function perform(
   };
   return audited(runtime, intent, async (action) => {
     if (!monitor || !object) return missing(target);
-    const refusal = refusalOf(runtime.settings.readOnly, object, plan.action);
+    const refusal =
+      refusalOf(runtime.settings.readOnly, object, plan.action) ??
+      (await caller.lacksNow(monitor.name, toPatch(object)));
     if (refusal) return refused('denied', refusal);
     const progress = await send(monitor, object, plan, action.actor, action.at);
+    await announceInCluster(runtime, monitor, object, action);
     const timelines = new Set([object, ...automationsNear(monitor.current.snapshot, object)]);
     monitor.recorder.noteAction([...timelines], action);
     return progress;

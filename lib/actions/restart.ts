@@ -4,6 +4,7 @@ import { queuesOf } from '@/lib/rules/stalls/queues';
 import type { Runtime } from '@/lib/runtime/runtime';
 import { MINUTE } from '@/lib/text/time';
 import { refused, type ActionResult } from './audited';
+import { announceInCluster } from './cluster-event';
 import { actOnLeader } from './controller-target';
 import { gatherEvidence, saveEvidence } from './evidence';
 
@@ -45,6 +46,7 @@ export function restart(
         };
       }
       await api.deletePod(pod);
+      await announceInCluster(runtime, monitor, controller, action);
       monitor.recorder.noteControllerAction(action);
       return {
         outcome: 'requested',

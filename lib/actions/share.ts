@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { Caller } from '@/lib/auth/caller';
+import { toPatch } from '@/lib/auth/permissions';
 import type { Runtime } from '@/lib/runtime/runtime';
 import { parseDuration } from '@/lib/text/time';
+import { answerOf } from '@/lib/views/answer';
 import { freeze } from '@/lib/views/freeze';
 import { seesAllOf } from '@/lib/views/shares';
 import { ViewError } from '@/lib/views/viewer';
@@ -25,7 +27,9 @@ export async function share(
   if (!request) return rejected('That is not something that Tagtrail can share.');
   const { query, lifetime, isPublic } = request;
   try {
-    const { frozen, about } = freeze({ runtime, caller }, query);
+    const { frozen, about } = await answerOf({ runtime, caller }, (viewer) =>
+      freeze(viewer, query),
+    );
     const object = { kind: about.kind, namespace: about.namespace ?? '', name: about.name };
     const intent = {
       ...object,
@@ -36,6 +40,7 @@ export async function share(
     } as const;
     let path: string | undefined;
     const result = await audited(runtime, intent, async ({ at }) => {
+      if (caller.cannotShare) return refused('denied', caller.cannotShare);
       if (isPublic && !runtime.settings.publicLinks)
         return refused('denied', 'Tagtrail was not started with --public-links.');
       path = `/share/${runtime.store.shares.add(frozen, object, at + (parseDuration(lifetime) ?? 0), isPublic)}`;
@@ -58,6 +63,9 @@ export async function revoke(runtime: Runtime, caller: Caller, id: unknown): Pro
     runtime,
     { ...about, cluster, actor: caller.nameOn(cluster), action: 'revoke', reason: null },
     async () => {
+      const refusal =
+        found.actor === caller.signedInAs ? null : await caller.lacksNow(cluster, toPatch(about));
+      if (refusal) return refused('denied', refusal);
       runtime.store.shares.revoke(found.id);
       return done('Revoked, and its snapshot deleted.');
     },

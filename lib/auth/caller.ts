@@ -1,15 +1,80 @@
+import type { Permission } from './permissions';
+
 /** Whoever a page, an API answer or an action is for. Every read and every write takes one. */
 export type Caller = {
+  /** Null where nobody signs in. */
+  signedInAs: string | null;
   /** The name that goes into the audit log. */
   nameOn(cluster: string): string;
   /** A null namespace is the cluster itself. */
   sees(cluster: string, namespace: string | null): boolean;
+  seesAllOf(cluster: string): boolean;
+  /** Why their rights on a cluster are not known, so that they see none of it. */
+  doubtAbout(cluster: string): string | null;
+  /**
+   * Why they may not, or null if they may. It is for views, and may be a minute old. What has not been
+   * asked yet counts as refused until `settle`.
+   */
+  lacks(cluster: string, permission: Permission): string | null;
+  /** Asks what `lacks` could not answer. True if there was anything, so that the view has to run again. */
+  settle(): Promise<boolean>;
+  /** Like `lacks`, for a write: it asks the cluster every time. */
+  lacksNow(cluster: string, permission: Permission): Promise<string | null>;
+  /** Why they cannot make links, if they cannot. */
+  cannotShare: string | null;
 };
+
+/** Someone who sees everything or nothing, and is refused everything or nothing. */
+function fixedCaller(nameOn: Caller['nameOn'], isSeeing: boolean, refusal: string | null): Caller {
+  return {
+    signedInAs: null,
+    nameOn,
+    sees: () => isSeeing,
+    seesAllOf: () => isSeeing,
+    doubtAbout: () => null,
+    lacks: () => refusal,
+    settle: async () => false,
+    lacksNow: async () => refusal,
+    cannotShare: refusal,
+  };
+}
+
+/** Tagtrail itself, under a name. */
+export function trustedCaller(nameOn: Caller['nameOn']): Caller {
+  return fixedCaller(nameOn, true, null);
+}
 
 /** The person at this machine, who has the rights of the kubeconfig's user. */
 export function localCaller(clusters: readonly { name: string; userName: string }[]): Caller {
-  return {
-    nameOn: (cluster) => clusters.find(({ name }) => name === cluster)?.userName ?? 'unknown',
-    sees: () => true,
-  };
+  return trustedCaller(
+    (cluster) => clusters.find(({ name }) => name === cluster)?.userName ?? 'unknown',
+  );
+}
+
+/** Everyone, under `--auth none`. */
+export const ANYONE = fixedCaller(
+  () => 'anonymous',
+  true,
+  'Nobody signs in under --auth none, so Tagtrail only shows.',
+);
+
+export const NOBODY = fixedCaller(() => 'anonymous', false, 'Sign in first.');
+
+export function lacksAny(
+  caller: Caller,
+  cluster: string,
+  permissions: Permission[],
+): string | null {
+  return permissions.map((permission) => caller.lacks(cluster, permission)).find(Boolean) ?? null;
+}
+
+export async function lacksAnyNow(
+  caller: Caller,
+  cluster: string,
+  permissions: Permission[],
+): Promise<string | null> {
+  const refusals = await Promise.all(
+    permissions.map((permission) => caller.lacksNow(cluster, permission)),
+  );
+  return refusals.find(Boolean) ?? null;
 }

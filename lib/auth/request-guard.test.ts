@@ -18,9 +18,26 @@ it.each([
   ['localhost:3000', 'null', 'foreign-origin'],
   ['tagtrail.example.com', 'http://tagtrail.example.com', 'foreign-origin'],
 ])('Host %s with Origin %s', (host, origin, expected) => {
-  expect(refusalOf({ path: '/', host, origin }, BASE)?.code ?? null).toBe(expected);
+  expect(
+    refusalOf({ path: '/', host, origin }, { baseUrl: BASE, isAnyHost: false })?.code ?? null,
+  ).toBe(expected);
+});
+
+it.each([
+  [undefined, null],
+  ['https://tagtrail.flux-system', null],
+  ['https://example.com', 'foreign-origin'],
+  ['null', 'foreign-origin'],
+])('under sign-in takes any Host, with Origin %s', (origin, expected) => {
+  const request = { path: '/', host: 'tagtrail.flux-system', origin };
+  expect(refusalOf(request, { baseUrl: null, isAnyHost: true })?.code ?? null).toBe(expected);
 });
 
 it('lets probes through under any Host', () => {
-  expect(refusalOf({ path: '/readyz', host: 'example.com', origin: undefined }, null)).toBeNull();
+  expect(
+    refusalOf(
+      { path: '/readyz', host: 'example.com', origin: undefined },
+      { baseUrl: null, isAnyHost: false },
+    ),
+  ).toBeNull();
 });

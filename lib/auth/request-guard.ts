@@ -1,5 +1,5 @@
-// With no sign-in, the browser's own user is the only one. These checks keep other sites from
-// reading pages through DNS rebinding, or clicking buttons through a cross-site request.
+// These checks keep other sites from reading pages through DNS rebinding, or clicking buttons
+// through a cross-site request.
 
 const UNGUARDED_PATHS = ['/healthz', '/readyz', '/metrics'];
 
@@ -7,31 +7,40 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }
 
-export type Refusal = { code: 'foreign-host' | 'foreign-origin'; message: string };
+/** Becomes `{error: {code, message}}`, before a request reaches the pages. */
+export class Refused extends Error {
+  constructor(
+    readonly status: number,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 type Request = { path: string; host: string | undefined; origin: string | undefined };
+
+/** `isAnyHost` is for a server that does not trust whoever can reach it. */
+export type Site = { baseUrl: string | null; isAnyHost: boolean };
 
 /** Any loopback port is accepted as Host, since a tunnel or a port-forward changes it. */
 export function refusalOf(
   { path, host = '', origin }: Request,
-  baseUrl: string | null,
-): Refusal | null {
+  { baseUrl, isAnyHost }: Site,
+): Refused | null {
   if (UNGUARDED_PATHS.includes(path)) return null;
-  const isLocal = isLoopback(host.replace(/:\d+$/, ''));
-  const isOwnHost = isLocal || (baseUrl !== null && new URL(baseUrl).host === host.toLowerCase());
-  if (!isOwnHost) {
-    return {
-      code: 'foreign-host',
-      message: 'Tagtrail does not answer to this host name. Use localhost, or set --base-url.',
-    };
-  }
-  if (
-    origin === undefined ||
-    origin === baseUrl ||
-    (isLocal && origin === `http://${host.toLowerCase()}`)
-  )
-    return null;
-  return { code: 'foreign-origin', message: 'Tagtrail takes no requests from other sites.' };
+  const named = host.toLowerCase();
+  const isLocal = isLoopback(named.replace(/:\d+$/, ''));
+  const isBase = baseUrl !== null && new URL(baseUrl).host === named;
+  if (!isLocal && !isBase && !isAnyHost)
+    return new Refused(
+      403,
+      'foreign-host',
+      'Tagtrail does not answer to this host name. Use localhost, or set --base-url.',
+    );
+  const own = isLocal ? [`http://${named}`] : isBase ? [] : [`http://${named}`, `https://${named}`];
+  if (origin === undefined || origin === baseUrl || own.includes(origin)) return null;
+  return new Refused(403, 'foreign-origin', 'Tagtrail takes no requests from other sites.');
 }
 
 export function securityHeaders(nonce: string, isDevelopment: boolean): Record<string, string> {

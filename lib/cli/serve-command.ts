@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { isLoopback } from '@/lib/auth/request-guard';
 import { isWebAddress } from '@/lib/runtime/config-file';
 import { DAY, HOUR, parseDuration } from '@/lib/text/time';
+import { AUTH_FLAGS, authOptions } from './auth-options';
 import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
-import { oneOf, parsedBy, toggle } from './options';
+import { parsedBy, toggle } from './options';
 
 function parsePort(text: string): number | null {
   return /^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : null;
@@ -26,7 +26,7 @@ export const SERVE = {
   flags: [
     ...CLUSTER_FLAGS,
     { flags: '--demo', help: 'show a simulated cluster' },
-    { flags: '--host <address>', help: 'loopback address to listen on (default: 127.0.0.1)' },
+    { flags: '--host <address>', help: 'address to listen on (default: 127.0.0.1)' },
     { flags: '--port <number>', help: 'port to listen on (default: 3000)' },
     {
       flags: '--data-dir <folder>',
@@ -42,19 +42,13 @@ export const SERVE = {
       isSecret: true,
     },
     { flags: '--public-links', help: 'let people share links that open without signing in' },
-    {
-      flags: '--auth <mode>',
-      help: "local: loopback only, acting as the kubeconfig's user (default)",
-    },
+    ...AUTH_FLAGS,
   ],
   schema: clusterOptions.extend({
     demo: toggle,
     host: z
       .string()
-      .refine(
-        isLoopback,
-        '--auth local has no sign-in, so it listens on loopback only (127.0.0.1, ::1 or localhost)',
-      )
+      .min(1, 'expected an address')
       .transform((host) => host.replace(/^\[|\]$/g, ''))
       .default('127.0.0.1'),
     port: parsedBy(parsePort, 'a port number').default(3000),
@@ -71,7 +65,7 @@ export const SERVE = {
       parseOrigin,
       'an origin with no path, such as https://tagtrail.example.com',
     ).optional(),
-    auth: oneOf(['local']).default('local'),
+    ...authOptions.shape,
   }),
 };
 

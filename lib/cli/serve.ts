@@ -1,6 +1,9 @@
 import type { AddressInfo } from 'node:net';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { NOBODY } from '@/lib/auth/caller';
+import { Gate } from '@/lib/auth/gate';
+import { isLoopback } from '@/lib/auth/request-guard';
 import { startDemo } from '@/lib/demo/demo';
 import { connectionsFor } from '@/lib/runtime/connect';
 import { setRuntime } from '@/lib/runtime/instance';
@@ -11,6 +14,8 @@ import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { InputError } from '@/lib/text/input-error';
 import { listOf } from '@/lib/text/words';
+import { openShare } from '@/lib/views/shares';
+import { oidcSettingsOf, refuseUnsafe } from './auth-options';
 import { toClusterOptions } from './cluster-options';
 import type { ServeOptions } from './serve-command';
 import { startWebServer } from './web-server';
@@ -43,12 +48,18 @@ export async function serve(
 ): Promise<void> {
   if (options.autoRestart && options.readOnly)
     throw new InputError('--auto-restart cannot work with --read-only.');
+  refuseUnsafe(options);
+  const oidc = oidcSettingsOf(options);
   const log = createLog(process.stdout);
   const real = realConnections(options);
   const isDemo = real.length === 0;
   if (isDemo && !options.demo && options.slackWebhookUrl)
     throw new InputError(
       'There is no cluster to send incidents about. Pass --demo to send those of the demo.',
+    );
+  if (isDemo && (options.auth === 'token' || options.auth === 'oidc'))
+    throw new InputError(
+      `--auth ${options.auth} asks a cluster for each person's rights, and the demo has none to ask.`,
     );
   const store = new Store(isDemo ? IN_MEMORY : databaseFile(options.dataDir));
   if (isDemo) {
@@ -58,11 +69,22 @@ export async function serve(
   }
   for (const connection of real) log.info(describe(connection));
 
-  const { readOnly, autoRestart, retention, publicLinks, host, port, baseUrl = null } = options;
+  const readOnly = options.readOnly || options.auth === 'none';
+  const {
+    auth,
+    sessionLifetime,
+    autoRestart,
+    retention,
+    publicLinks,
+    host,
+    port,
+    baseUrl = null,
+  } = options;
   const runtime = new Runtime(
     {
       ...install,
       isDemo,
+      auth,
       readOnly,
       autoRestart,
       retention,
@@ -75,9 +97,18 @@ export async function serve(
   );
   setRuntime(runtime);
   const isDevelopment = process.env.NODE_ENV === 'development';
-  const server = await startWebServer({ root: install.root, host, port, baseUrl, isDevelopment });
+  const isPublicLink = (token: string): boolean =>
+    openShare({ runtime, caller: NOBODY }, token) !== null;
+  const gate = new Gate(runtime.access, { baseUrl, sessionLifetime, oidc, isPublicLink }, log);
+  const isAnyHost = runtime.access.hasSignIn || !isLoopback(host);
+  const server = await startWebServer(
+    { root: install.root, host, port, baseUrl, isAnyHost, isDevelopment },
+    gate,
+  );
   const address = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   runtime.origin = baseUrl ?? address;
+  if (!baseUrl && !isLoopback(host))
+    log.warn('Links in chat messages and files will not work from elsewhere. Set --base-url.');
   runtime.start();
   log.info(`Tagtrail is at ${address}${readOnly ? ' (read-only)' : ''}`);
 

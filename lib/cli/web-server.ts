@@ -2,49 +2,49 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { refusalOf, securityHeaders } from '@/lib/auth/request-guard';
+import { isRead, type Gate } from '@/lib/auth/gate';
+import { refusalOf, Refused, securityHeaders, type Site } from '@/lib/auth/request-guard';
 import { InputError } from '@/lib/text/input-error';
 import { messageOf } from '@/lib/text/words';
 import { startPages } from './pages';
 
-export type WebOptions = {
+export type WebOptions = Site & {
   root: string;
   host: string;
   port: number;
-  baseUrl: string | null;
   isDevelopment: boolean;
 };
 
-function refuse(
+/** Throws `Refused` for a request that must not reach Next. */
+function guard(
+  request: IncomingMessage,
   response: ServerResponse,
-  status: number,
-  error: { code: string; message: string },
+  path: string,
+  options: WebOptions,
 ): void {
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
-}
-
-/** Answers a request that must not reach Next, and returns whether it did. */
-function guard(request: IncomingMessage, response: ServerResponse, options: WebOptions): boolean {
   const headers = securityHeaders(randomBytes(16).toString('base64'), options.isDevelopment);
   response.setHeaders(new Map(Object.entries(headers)));
   const { host, origin } = request.headers;
-  const [path = ''] = (request.url ?? '').split('?');
-  const refusal = refusalOf({ path, host, origin }, options.baseUrl);
-  if (refusal) {
-    refuse(response, 403, refusal);
-  } else if (path.startsWith('/api/') && request.method !== 'GET' && request.method !== 'HEAD') {
-    refuse(response.setHeader('allow', 'GET, HEAD'), 405, {
-      code: 'method-not-allowed',
-      message: 'The API only reads.',
-    });
-  } else if (!isDecodable(path)) {
-    refuse(response, 400, { code: 'bad-request', message: 'The path has a malformed % escape.' });
+  const refusal = refusalOf({ path, host, origin }, options);
+  if (refusal) throw refusal;
+  if (path.startsWith('/api/') && !isRead(request)) {
+    response.setHeader('allow', 'GET, HEAD');
+    throw new Refused(405, 'method-not-allowed', 'The API only reads.');
   }
+  if (!isDecodable(path))
+    throw new Refused(400, 'bad-request', 'The path has a malformed % escape.');
   // Next takes its scripts' nonce from here, and compares an action's Origin with the forwarded host.
   request.headers['content-security-policy'] = headers['content-security-policy'];
   request.headers['x-forwarded-host'] =
     origin && origin === options.baseUrl ? new URL(origin).host : host;
-  return response.writableEnded;
+}
+
+function refuse(response: ServerResponse, error: unknown): void {
+  if (!(error instanceof Refused) || response.headersSent) return void response.destroy();
+  const { status, code, message } = error;
+  response
+    .writeHead(status, { 'content-type': 'application/json' })
+    .end(JSON.stringify({ error: { code, message } }));
 }
 
 function isDecodable(path: string): boolean {
@@ -56,13 +56,17 @@ function isDecodable(path: string): boolean {
   }
 }
 
-export async function startWebServer(options: WebOptions): Promise<Server> {
+export async function startWebServer(options: WebOptions, gate: Gate): Promise<Server> {
   const { host, port } = options;
   const server = createServer();
   const handle = await startPages(options, server);
+  const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const [path = ''] = (request.url ?? '').split('?');
+    guard(request, response, path, options);
+    if (await gate.admits(request, response, path)) await handle(request, response);
+  };
   server.on('request', (request, response) => {
-    if (!guard(request, response, options))
-      handle(request, response).catch(() => response.destroy());
+    answer(request, response).catch((error: unknown) => refuse(response, error));
   });
   try {
     await once(server.listen(port, host), 'listening');

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ALL_KINDS, KINDS, type Kind } from '@/lib/flux/kinds';
 import type { Pod, Ref } from '@/lib/flux/model';
-import { fields } from '@/lib/flux/parse/fields';
+import { fields, text } from '@/lib/flux/parse/fields';
 import {
   KubeError,
   type KubeApi,
@@ -93,6 +93,12 @@ export class DemoApi implements KubeApi {
     const patched = this.world.put(kind, ref, fields(patch));
     this.world.after(CONTROLLER_LAG, () => this.flux.reconcile(kind, ref));
     return patched;
+  }
+
+  async create(resource: Resource, namespace: string | null, body: object): Promise<unknown> {
+    this.world.advanceTo(this.now());
+    const name = text(fields(fields(body).metadata).generateName) + this.world.hex(5);
+    return this.world.put(kindOf(resource), { namespace: namespace ?? '', name }, fields(body));
   }
 
   async deletePod(pod: Pod): Promise<void> {

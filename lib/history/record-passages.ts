@@ -64,7 +64,8 @@ export function beginPassage(
     tag,
     digest,
     generation: policy.generation,
-    witnessed: seen.isLive && !seen.isFirst,
+    // A policy's first tag is usually running already.
+    witnessed: seen.isLive && earlier !== undefined,
     times: at === null ? {} : { selected: at },
     commit: null,
     waits: isOvertaken ? earlier.waits : {},

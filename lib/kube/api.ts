@@ -31,6 +31,8 @@ export interface KubeApi {
   ): AsyncIterable<WatchEvent>;
   /** Applies a JSON merge patch and returns the object. */
   patch(resource: Resource, ref: Ref, patch: object): Promise<unknown>;
+  /** Creates an object, or a review, and returns the answer. */
+  create(resource: Resource, namespace: string | null, body: object): Promise<unknown>;
   /** Deletes this very pod, and not a later one of its name. */
   deletePod(pod: Pod): Promise<void>;
   podLog(pod: Pod, query: LogQuery): AsyncIterable<string>;

@@ -135,6 +135,15 @@ export class HttpApi implements KubeApi {
     return this.read(z.unknown(), { path, write: { method: 'PATCH', body: patch } });
   }
 
+  create(resource: Resource, namespace: string | null, body: object): Promise<unknown> {
+    const path = `${pathOf(resource, namespace)}?fieldManager=${FIELD_MANAGER}`;
+    return this.read(z.unknown(), {
+      path,
+      write: { method: 'POST', body },
+      isPooled: namespace === null,
+    });
+  }
+
   async deletePod(pod: Pod): Promise<void> {
     const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid: pod.uid } };
     await this.read(z.unknown(), { path: podPath(pod), write: { method: 'DELETE', body } });

@@ -1,10 +1,11 @@
 // One HTTP exchange with the API server. The Kubernetes client has no timeouts, so this owns them.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { Agent, request as httpsRequest, type RequestOptions } from 'node:https';
 import type { Duplex } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { WebSocket, type ClientOptions } from 'ws';
 import { fields, text } from '@/lib/flux/parse/fields';
+import { cached } from '@/lib/flux/snapshot';
 import { bodyOf, reasonOf } from '@/lib/net/http-get';
 import { redact } from '@/lib/text/redact';
 import { formatDuration, SECOND } from '@/lib/text/time';
@@ -21,11 +22,24 @@ export type Call = {
   signal?: AbortSignal;
   /** For the whole exchange. */
   timeout: number;
-  write?: { method: 'PATCH' | 'DELETE'; body: object };
+  write?: { method: keyof typeof CONTENT_TYPES; body: object };
   compressed?: boolean;
+  /** For small requests that come in hundreds, where a handshake each would be most of the cost. */
+  isPooled?: boolean;
 };
 
-const CONTENT_TYPES = { PATCH: 'application/merge-patch+json', DELETE: 'application/json' };
+const CONTENT_TYPES = {
+  PATCH: 'application/merge-patch+json',
+  DELETE: 'application/json',
+  POST: 'application/json',
+};
+
+/** Idle connections are closed well before a server or a load balancer would drop them. */
+const pooledAgentFor = cached(({ agent }: RequestOptions) =>
+  agent instanceof Agent && agent.constructor === Agent
+    ? new Agent({ ...agent.options, keepAlive: true, timeout: 5 * SECOND })
+    : agent,
+);
 
 async function refusalOf(response: IncomingMessage): Promise<KubeError> {
   const status = response.statusCode ?? 0;
@@ -143,10 +157,20 @@ export class Transport {
         const method = call.write?.method ?? 'GET';
         const sentAt = Date.now();
         isSent = true;
-        request(this.server + call.path, { ...options, method, headers, signal }, (response) => {
-          this.learnClock(response, sentAt);
-          resolve(response);
-        })
+        request(
+          this.server + call.path,
+          {
+            ...options,
+            ...(call.isPooled && { agent: pooledAgentFor(options) }),
+            method,
+            headers,
+            signal,
+          },
+          (response) => {
+            this.learnClock(response, sentAt);
+            resolve(response);
+          },
+        )
           .on('error', reject)
           .end(body);
       };

@@ -50,7 +50,8 @@ function describeSources(sources: Source[]): Spot[] {
     failing: `Cannot read ${resource}${where}: ${error} ${effect}`,
   };
   const message = messages[state];
-  return message ? [{ source: kind, message }] : [];
+  const namespaces = sources.flatMap(({ namespace }) => namespace ?? []);
+  return message ? [{ source: kind, message, ...(namespaces.length > 0 && { namespaces }) }] : [];
 }
 
 function unseenControllerSpots(context: Context): Spot[] {
@@ -87,6 +88,7 @@ function objectSpots(context: Context): Spot[] {
     return [...byReason].map(([reason, objects]) => ({
       source: kind,
       message: `No verdict on ${listOf(objects.map(keyOf))}: ${reason}.`,
+      namespaces: [...new Set(objects.map(({ namespace }) => namespace))],
     }));
   });
 }

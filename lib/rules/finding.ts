@@ -41,7 +41,13 @@ export type Finding = {
   muted?: { until: string; reason: string; by: string };
 };
 
-export type BlindSpot = { cluster: string; source: string; message: string };
+export type BlindSpot = {
+  cluster: string;
+  source: string;
+  message: string;
+  /** When it is confined to some. */
+  namespaces?: string[];
+};
 
 export type Report = {
   at: string;

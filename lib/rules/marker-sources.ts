@@ -6,7 +6,7 @@ import { policiesOf } from '@/lib/flux/links';
 import { keyOf, type Automation, type Ref } from '@/lib/flux/model';
 import { all, cached, find, isKnown } from '@/lib/flux/snapshot';
 import type { Marker, MarkerIndex } from '@/lib/markers/marker';
-import { count, listOf } from '@/lib/text/words';
+import { listOf } from '@/lib/text/words';
 import type { BlindSpot, Evidence } from './finding';
 import { facetsOf, type Check, type Context, type Facet } from './rule';
 import { markersNaming, placeOf, sightOf } from './trace/marker-sight';
@@ -126,11 +126,14 @@ export function markerSpots(context: Context): Omit<BlindSpot, 'cluster'>[] {
     const matters =
       doubt &&
       policiesOf(snapshot, automation).some((policy) => markersNaming(index, policy).length === 0);
-    return matters ? [{ doubt, name: keyOf(source) }] : [];
+    return matters ? [{ doubt, name: keyOf(source), namespace: automation.namespace }] : [];
   });
-  const unread = [...groupBy(doubtful, ({ doubt }) => doubt)].map(([doubt, alike]) => {
+  return [...groupBy(doubtful, ({ doubt }) => doubt)].map(([doubt, alike]) => {
     const names = [...new Set(alike.map(({ name }) => name))];
-    return `Cannot see every marker of ${names.length > 1 ? count(names.length, 'GitRepository', 'GitRepositories') + ',' : 'GitRepository'} ${listOf(names)}. ${doubt} This limits marker-problem. Pass --checkout NAMESPACE/NAME=DIR, or --no-markers to do without.`;
+    return {
+      source: 'markers',
+      message: `Cannot see every marker of ${names.length > 1 ? 'GitRepositories' : 'GitRepository'} ${listOf(names)}. ${doubt} This limits marker-problem. Pass --checkout NAMESPACE/NAME=DIR, or --no-markers to do without.`,
+      namespaces: [...new Set(alike.map(({ namespace }) => namespace))],
+    };
   });
-  return unread.map((message) => ({ source: 'markers', message }));
 }

@@ -13,6 +13,7 @@ import { unreachableBecause } from '@/lib/rules/blind-spots';
 import type { Store } from '@/lib/store/store';
 import { SECOND } from '@/lib/text/time';
 import { Judge, type Judgement } from './judge';
+import { Namespaces } from './namespaces';
 import { slugOf } from './slug';
 
 /** Changes that come together, such as the two halves of a status, are judged together. */
@@ -48,6 +49,7 @@ export class Monitor {
   readonly recorder: Recorder;
   readonly incidents: IncidentTracker;
   readonly collector: Collector | null;
+  readonly namespaces: Namespaces;
   readonly library: MarkerLibrary | null;
   /** The cluster as last judged. Pages read this and nothing else of it. */
   current: Judgement;
@@ -83,6 +85,7 @@ export class Monitor {
         this.refresh();
         services.announce();
       });
+    this.namespaces = new Namespaces(services.store, this);
     this.reader = new Reader(api, this.judge.state, namespaces);
     this.current = {
       snapshot: this.judge.state.snapshot(api.now()),

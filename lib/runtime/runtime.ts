@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { AutoRestarter } from '@/lib/actions/auto-restart';
 import { Hurrier } from '@/lib/actions/hurry';
 import { EvidenceKeeper } from '@/lib/actions/keep-evidence';
+import { Access, type AuthMode } from '@/lib/auth/access';
 import type { Store } from '@/lib/store/store';
 import { HOUR } from '@/lib/text/time';
 import { Chat } from './chat';
@@ -9,6 +10,7 @@ import { Monitor, type Connection } from './monitor';
 
 export type Settings = {
   isDemo: boolean;
+  auth?: AuthMode;
   readOnly: boolean;
   autoRestart: boolean;
   retention: number;
@@ -24,6 +26,7 @@ export class Runtime {
   /** Empty without `--auto-restart`. */
   readonly restarters = new Map<Monitor, AutoRestarter>();
   readonly hurriers = new Map<Monitor, Hurrier>();
+  readonly access: Access;
   readonly chat: Chat | null;
   /** Where people reach this server, for links that leave it. */
   origin = '';
@@ -55,6 +58,14 @@ export class Runtime {
       },
     };
     this.clusters = connections.map((connection) => new Monitor(connection, services));
+    this.access = new Access(
+      settings.auth ?? 'local',
+      this.clusters.map(({ connection, namespaces }) => ({
+        ...connection,
+        namespaces: () => namespaces.all(),
+      })),
+      (cluster, error) => log.warn({ cluster }, `Cannot review a token or a right: ${error}`),
+    );
     for (const monitor of this.clusters) this.hurriers.set(monitor, new Hurrier(this, monitor));
     for (const monitor of settings.autoRestart ? this.clusters : [])
       this.restarters.set(monitor, new AutoRestarter(this, monitor));

@@ -22,6 +22,8 @@ export type FrozenChart = {
 export type FrozenCapture = {
   at: string;
   title: string;
+  /** Whose rights it takes to see it. */
+  pod?: { namespace: string; name: string };
   stacks: { count: number; state: string; functions: string[] }[];
   log: string[];
 };

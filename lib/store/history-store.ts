@@ -64,6 +64,12 @@ export class HistoryStore {
     return this.idOf(key) !== null;
   }
 
+  objectsOf(cluster: string): { namespace: string; name: string }[] {
+    return this.sql<{ namespace: string; name: string }>(
+      'SELECT namespace, name FROM objects WHERE cluster = ?',
+    ).all(cluster);
+  }
+
   /** Adds an entry, or brings the one with its key up to date. */
   put(key: ObjectKey, entry: Entry): void {
     this.sql(

@@ -93,7 +93,14 @@ export function appItemOf(
     const objects = stage.objects.filter(({ namespace }) => caller.sees(monitor.name, namespace));
     return objects.length === stage.objects.length
       ? stage
-      : { ...stage, objects, detail: 'This happens in a namespace that you may not see.' };
+      : {
+          ...stage,
+          objects,
+          tag: null,
+          commit: null,
+          commitUrl: null,
+          detail: 'This happens in a namespace that you may not see.',
+        };
   });
   return {
     ...document,
@@ -147,7 +154,7 @@ export function appsBehindIn(viewer: Viewer): RatedApp[] {
     .sort(byHealth);
 }
 
-const appsQuery = pagingQuery.extend({
+export const appsQuery = pagingQuery.extend({
   cluster: listQuery,
   namespace: listQuery,
   image: z.string().optional(),

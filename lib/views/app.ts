@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { refusalOf } from '@/lib/actions/eligibility';
+import { toPatch } from '@/lib/auth/permissions';
 import { fluxCommand } from '@/lib/flux/commands';
 import { commitUrl } from '@/lib/flux/git-links';
 import { gitSourceOf, repositoryOf } from '@/lib/flux/links';
-import { keyOf, type FluxObject, type Ref } from '@/lib/flux/model';
+import { keyOf, type FluxObject, type ImageRepository, type Ref } from '@/lib/flux/model';
 import { find, isLive, sourceOf } from '@/lib/flux/snapshot';
 import type { Entry } from '@/lib/history/entry';
 import { tagPolicyOf } from '@/lib/rules/trace/choice';
@@ -59,7 +60,7 @@ export type AppDetail = AppItem & {
 /** `detail` is null for an app that has gone, or cannot be seen now. */
 export type AppPage = AppAddress & { detail: AppDetail | null };
 
-const tagQuery = z.object({ tag: z.string().trim().max(128).optional() });
+export const tagQuery = z.object({ tag: z.string().trim().max(128).optional() });
 
 function locateApp(
   viewer: Viewer,
@@ -118,6 +119,18 @@ function passageRowOf(
   };
 }
 
+function hurryRefusalOf(
+  { runtime, caller }: Viewer,
+  cluster: string,
+  repository: ImageRepository | null,
+): string | null {
+  if (!repository) return 'Its image repository is not in sight.';
+  const refusal = refusalOf(runtime.settings.readOnly, repository, 'reconcile');
+  return (
+    refusal?.replace(/^It /, 'Its image repository ') ?? caller.lacks(cluster, toPatch(repository))
+  );
+}
+
 function detailOf(viewer: Viewer, rated: RatedApp): AppDetail {
   const { monitor, object: policy, trace } = rated;
   const { snapshot } = monitor.current;
@@ -140,12 +153,7 @@ function detailOf(viewer: Viewer, rated: RatedApp): AppDetail {
     controls: controlsOf(viewer, rated),
     hurry: {
       command: repository && fluxCommand(snapshot, 'reconcile', repository),
-      refusal: repository
-        ? (refusalOf(viewer.runtime.settings.readOnly, repository, 'reconcile')?.replace(
-            /^It /,
-            'Its image repository ',
-          ) ?? null)
-        : 'Its image repository is not in sight.',
+      refusal: hurryRefusalOf(viewer, monitor.name, repository),
     },
     problems: problemsAround(viewer, monitor, policy, around),
     choice: {

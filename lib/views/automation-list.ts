@@ -90,7 +90,7 @@ export const ORDERS: Record<(typeof SORTS)[number], (a: Rated, b: Rated) => numb
   push: newestFirst(({ lastPush }) => lastPush?.at),
 };
 
-const automationsQuery = pagingQuery.extend({ cluster: listQuery, namespace: listQuery });
+export const automationsQuery = pagingQuery.extend({ cluster: listQuery, namespace: listQuery });
 
 export function automationsView(viewer: Viewer, query: Query): Paged<AutomationItem> {
   const { cluster, namespace, ...paging } = parseQuery(automationsQuery, query);

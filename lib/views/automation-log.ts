@@ -1,4 +1,5 @@
 // Unlike every other view this calls the cluster, so pages ask for it only when a person does.
+import { toReadLog } from '@/lib/auth/permissions';
 import { kubectl } from '@/lib/flux/commands';
 import { controllerOf, isLegacyAutomation } from '@/lib/flux/controllers';
 import { leaderOf } from '@/lib/flux/pods';
@@ -7,7 +8,7 @@ import { readLog, type Log } from '@/lib/logs/read-log';
 import { stallsOf } from '@/lib/rules/stalls/queues';
 import { HOUR } from '@/lib/text/time';
 import { locateAutomation, type AutomationAddress } from './timeline';
-import type { Viewer } from './viewer';
+import { ViewError, type Viewer } from './viewer';
 
 export type AutomationLog = Log & {
   pod: string | null;
@@ -25,10 +26,9 @@ export async function automationLogView(
   const { snapshot } = current;
   const automation = find(snapshot, 'ImageUpdateAutomation', address);
   const controller = automation && controllerOf(snapshot, automation);
-  const pod =
-    controller && viewer.caller.sees(name, controller.namespace)
-      ? leaderOf(snapshot, controller)?.pod
-      : null;
+  const pod = controller && leaderOf(snapshot, controller)?.pod;
+  const refusal = pod && viewer.caller.lacks(name, toReadLog(pod));
+  if (refusal) throw new ViewError(403, 'forbidden', refusal);
   if (!automation || !pod) {
     return {
       lines: [],

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { READ_ONLY } from '@/lib/actions/eligibility';
+import { toPatch } from '@/lib/auth/permissions';
 import { automationsNear } from '@/lib/flux/chain';
 import { fluxCommand } from '@/lib/flux/commands';
 import { controllerOf } from '@/lib/flux/controllers';
@@ -56,7 +57,7 @@ export type AutomationDetail = AutomationItem & {
   problems: Problem[];
   nextRunAt: string | null;
   git: { source: string; url: string | null; branch: string | null; path: string };
-  controller: { name: string; version: string | null; href: string } | null;
+  controller: { name: string; version: string | null; href: string | null } | null;
   policies: ListPage<AppRow>;
   leadTimes: LeadTimes;
   sources: ListPage<ObjectRow>;
@@ -82,8 +83,8 @@ function sourcesOf({ current: { snapshot } }: Monitor, automation: Automation): 
 }
 
 function rescanOf(
-  { runtime }: Viewer,
-  { current: { snapshot } }: Monitor,
+  { runtime, caller }: Viewer,
+  { name, current: { snapshot } }: Monitor,
   around: FluxObject[],
 ): AutomationDetail['rescan'] {
   const repositories = around.filter(
@@ -93,7 +94,7 @@ function rescanOf(
   const refusal = runtime.settings.readOnly
     ? READ_ONLY
     : first
-      ? null
+      ? caller.lacks(name, toPatch(first))
       : 'It has no image repository that can be scanned.';
   return {
     repositories: repositories.length,
@@ -137,7 +138,9 @@ function detailOf(
     controller: controller && {
       name: controller.name,
       version: controller.version,
-      href: pathOf(monitor.slug, controller),
+      href: viewer.caller.sees(monitor.name, controller.namespace)
+        ? pathOf(monitor.slug, controller)
+        : null,
     },
     policies: listPageOf(
       policies.map((object) => rateApp({ monitor, object })).sort(byHealth),

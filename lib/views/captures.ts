@@ -1,3 +1,5 @@
+import { lacksAny, type Caller } from '@/lib/auth/caller';
+import { toDump } from '@/lib/auth/permissions';
 import { signaturesIn, type Group, type Sighted } from '@/lib/goroutines/groups';
 import { SIGNATURES } from '@/lib/goroutines/signatures';
 import type { LogLine } from '@/lib/logs/log-line';
@@ -13,7 +15,7 @@ export type CaptureRow = Pick<Capture, 'id' | 'pod' | 'actor' | 'occasion' | 'su
 };
 
 export type CapturePage = CaptureRow & {
-  controller: { name: string; href: string };
+  controller: { namespace: string; name: string; href: string };
   total: number | null;
   signatures: (Sighted & { title: string; explanation: string })[];
   groups: Group[];
@@ -21,14 +23,28 @@ export type CapturePage = CaptureRow & {
   problems: string[];
 };
 
-export function toCaptureRow({ id, at, pod, actor, occasion, summary }: Capture): CaptureRow {
+function toCaptureRow({ id, at, pod, actor, occasion, summary }: Capture): CaptureRow {
   return { id, at: formatTime(at), pod, actor, occasion, summary, href: capturePath(id) };
+}
+
+export function refusalToOpen(
+  caller: Caller,
+  { cluster, namespace, pod }: Pick<Capture, 'cluster' | 'namespace' | 'pod'>,
+): string | null {
+  return lacksAny(caller, cluster, toDump({ namespace, name: pod }));
+}
+
+export function captureRowsOf({ caller }: Viewer, captures: Capture[]): CaptureRow[] {
+  return captures.filter((capture) => !refusalToOpen(caller, capture)).map(toCaptureRow);
 }
 
 function locateCapture({ runtime, caller }: Viewer, id: string): Capture & CaptureContent {
   const capture = /^\d{1,15}$/.test(id) ? runtime.store.captures.get(Number(id)) : null;
-  if (capture && caller.sees(capture.cluster, capture.namespace)) return capture;
-  throw new ViewError(404, 'not-found', 'There is no such capture. It may have been pruned.');
+  if (!capture || !caller.sees(capture.cluster, capture.namespace))
+    throw new ViewError(404, 'not-found', 'There is no such capture. It may have been pruned.');
+  const refusal = refusalToOpen(caller, capture);
+  if (refusal) throw new ViewError(403, 'forbidden', refusal);
+  return capture;
 }
 
 export function captureView(viewer: Viewer, id: string): CapturePage {
@@ -36,7 +52,11 @@ export function captureView(viewer: Viewer, id: string): CapturePage {
   const { cluster, namespace, name, goroutines, log, problems } = capture;
   return {
     ...toCaptureRow(capture),
-    controller: { name, href: pathOf(slugOf(cluster), { kind: 'Deployment', namespace, name }) },
+    controller: {
+      namespace,
+      name,
+      href: pathOf(slugOf(cluster), { kind: 'Deployment', namespace, name }),
+    },
     total: goroutines?.total ?? null,
     signatures: (goroutines ? signaturesIn(goroutines) : []).map((each) => ({
       ...each,

@@ -1,4 +1,9 @@
-import { controllerRefusalOf, type ControllerTarget } from '@/lib/actions/controller-target';
+import {
+  controllerRefusalOf,
+  permissionsFor,
+  type ControllerTarget,
+} from '@/lib/actions/controller-target';
+import { lacksAny } from '@/lib/auth/caller';
 import { kubectl } from '@/lib/flux/commands';
 import type { ControllerName } from '@/lib/flux/kinds';
 import type { Controller } from '@/lib/flux/model';
@@ -31,7 +36,7 @@ export type ControllerControls = {
 };
 
 export function controllerControlsOf(
-  { runtime }: Viewer,
+  { runtime, caller }: Viewer,
   monitor: Monitor,
   controller: Controller,
 ): ControllerControls {
@@ -39,7 +44,8 @@ export function controllerControlsOf(
   const { kind, namespace, name, metricsPort } = controller;
   const pod = leaderOf(snapshot, controller)?.name ?? '';
   const refusal = (action: 'restart' | 'capture'): string | null =>
-    controllerRefusalOf(runtime.settings.readOnly, snapshot, controller, action);
+    controllerRefusalOf(runtime.settings.readOnly, snapshot, controller, action) ??
+    lacksAny(caller, monitor.name, permissionsFor(action, { namespace, name: pod }));
   const profile = `/api/v1/namespaces/${namespace}/pods/${pod}:${metricsPort}/proxy/debug/pprof/goroutine?debug=2`;
   return {
     target: { cluster: monitor.name, kind, namespace, name, pod },

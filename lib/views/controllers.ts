@@ -10,8 +10,9 @@ import type { Monitor } from '@/lib/runtime/monitor';
 import { TREND_NEEDS } from '@/lib/series/trend';
 import type { TimeRange } from '@/lib/store/history-store';
 import { formatAge, formatDuration, formatOptionalTime } from '@/lib/text/time';
-import { toCaptureRow, type CaptureRow } from './captures';
+import { captureRowsOf, type CaptureRow } from './captures';
 import { controllerCharts, type Chart } from './charts';
+import { blindSpotsFor } from './conceal';
 import { controllerControlsOf, type ControllerControls } from './controller-controls';
 import { podRowsOf, type PodRow } from './controller-pods';
 import { findingsOn } from './health';
@@ -151,7 +152,8 @@ function detailOf(
     workers: flags.concurrent,
     maxRetryDelay: formatDuration(flags.maxRetryDelay),
     leaderSince: formatOptionalTime(leaderOf(snapshot, controller)?.since),
-    metricsSource: monitor.collector?.source.description ?? null,
+    metricsSource:
+      (viewer.caller.seesAllOf(monitor.name) && monitor.collector?.source.description) || null,
     pods,
     range,
     charts: controllerCharts(
@@ -162,7 +164,7 @@ function detailOf(
       pods.find((each) => each.name === pod)?.name,
     ),
     restarts: entries.items.filter(({ type }) => type === 'restart').map(({ at }) => at),
-    captures: store.captures.newestOf(key, CAPTURES_SHOWN).map(toCaptureRow),
+    captures: captureRowsOf(viewer, store.captures.newestOf(key, CAPTURES_SHOWN)),
   };
 }
 
@@ -196,10 +198,9 @@ export function controllersView(viewer: Viewer, query: Query): ControllersPage {
     controllers: listed.map(({ card }) => card),
     selected: selected ? detailOf(viewer, selected, query, wanted.pod) : null,
     showCluster: clusters.length > 1,
-    blindSpots: clusters
-      .flatMap(({ current }) => current.blindSpots)
-      .filter(({ source }) =>
-        ['cluster', 'metrics', 'Deployment', 'Pod', 'Lease'].includes(source),
-      ),
+    blindSpots: blindSpotsFor(
+      viewer,
+      clusters.flatMap(({ current }) => current.blindSpots),
+    ).filter(({ source }) => ['cluster', 'metrics', 'Deployment', 'Pod', 'Lease'].includes(source)),
   };
 }

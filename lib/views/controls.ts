@@ -1,5 +1,6 @@
 import { ACTIONABLE_KINDS, refusalOf } from '@/lib/actions/eligibility';
 import type { Target } from '@/lib/actions/perform';
+import { toPatch } from '@/lib/auth/permissions';
 import { appsBehind } from '@/lib/flux/chain';
 import { fluxCommand } from '@/lib/flux/commands';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
@@ -29,19 +30,26 @@ function undoWarningOf({ suspendDeclaredBy, owner, suspended }: FluxObject): str
   return `Git declares spec.suspend: ${suspended} for this object, so Git will undo this when ${when}. To make it last, change it in Git.`;
 }
 
-export function controlsOf({ runtime }: Viewer, { monitor, object }: Placed): Controls | null {
+export function controlsOf(
+  { runtime, caller }: Viewer,
+  { monitor, object }: Placed,
+): Controls | null {
   const kind = ACTIONABLE_KINDS.find((name) => name === object.kind);
   if (!kind) return null;
   const { snapshot } = monitor.current;
   const describe = (action: ActionName): Controls['actions'][ActionName] => ({
     command: fluxCommand(snapshot, action, object),
-    refusal: refusalOf(runtime.settings.readOnly, object, action),
+    refusal:
+      refusalOf(runtime.settings.readOnly, object, action) ??
+      caller.lacks(monitor.name, toPatch(object)),
   });
   return {
     target: { cluster: monitor.name, kind, namespace: object.namespace, name: object.name },
     noun: FLUX_KINDS[kind].noun,
     suspended: object.suspended,
-    apps: appsBehind(snapshot, object).length,
+    apps: appsBehind(snapshot, object).filter(({ namespace }) =>
+      caller.sees(monitor.name, namespace),
+    ).length,
     whileSuspended: WHILE_SUSPENDED[kind],
     undoWarning: undoWarningOf(object),
     actions: {

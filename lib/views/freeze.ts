@@ -10,6 +10,7 @@ import { type Frozen, type FrozenCapture } from '@/lib/share/frozen';
 import { redactDeep } from '@/lib/text/redact';
 import { formatTime } from '@/lib/text/time';
 import { captureView, type CapturePage } from './captures';
+import { concealed } from './conceal';
 import { draftApp, draftAutomation, draftIncident, type Draft } from './drafts';
 import { specOf } from './specs';
 import { parseQuery, type Query, type Viewer } from './viewer';
@@ -51,13 +52,14 @@ function objectsIn(
     .filter(({ namespace }) => caller.sees(cluster, namespace));
 }
 
-function freezeCapture({ at, pod, summary, groups, log }: CapturePage): FrozenCapture {
+function freezeCapture({ at, pod, controller, summary, groups, log }: CapturePage): FrozenCapture {
   const telling = groups.toSorted(
     (a, b) => Number(b.signature !== null) - Number(a.signature !== null),
   );
   return {
     at,
     title: `${pod}: ${summary}`,
+    pod: { namespace: controller.namespace, name: pod },
     stacks: telling.slice(0, MOST_STACKS).map((group) => ({
       count: group.count,
       state: group.waitMinutes ? `${group.state}, ${group.waitMinutes} minutes` : group.state,
@@ -94,7 +96,8 @@ export function freeze(viewer: Viewer, query: Query): { frozen: Frozen; about: S
   const logged = captures.flatMap(({ log }) => log.map(({ object }) => object?.namespace ?? null));
   const namespaces = [
     ...draft.namespaces,
-    ...logged,
+    ...logged.filter((namespace) => caller.sees(cluster, namespace)),
+    ...findings.map(({ holder }) => holder?.namespace ?? null),
     ...[...draft.findings.map(({ object }) => object), ...objects].map(
       ({ namespace }) => namespace,
     ),
@@ -142,5 +145,5 @@ export function freeze(viewer: Viewer, query: Query): { frozen: Frozen; about: S
     specs: objects.slice(0, MOST_SPECS).flatMap(specOf),
   };
   // All of it was redacted as it came in, but this copy leaves the building.
-  return { frozen: redactDeep(frozen) as Frozen, about };
+  return { frozen: concealed(viewer, redactDeep(frozen) as Frozen), about };
 }

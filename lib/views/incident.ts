@@ -1,4 +1,5 @@
 // One incident, with all that was recorded around it.
+import { toPatch } from '@/lib/auth/permissions';
 import { automationsNear } from '@/lib/flux/chain';
 import { controllerOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
@@ -12,9 +13,15 @@ import type { Monitor } from '@/lib/runtime/monitor';
 import type { ObjectKey, TimeRange } from '@/lib/store/history-store';
 import { formatTime, HOUR, MINUTE } from '@/lib/text/time';
 import { describeAction } from './action-words';
-import { toCaptureRow, type CaptureRow } from './captures';
+import { captureRowsOf, type CaptureRow } from './captures';
 import { automationCharts, controllerCharts, type Chart } from './charts';
-import { locateIncident, toIncidentRow, visibleMembers, type IncidentRow } from './incidents';
+import {
+  locateIncident,
+  PARTLY_HIDDEN,
+  toIncidentRow,
+  visibleMembers,
+  type IncidentRow,
+} from './incidents';
 import { memberOf, MEMBERS_SHOWN, pastMember, type Problem } from './problems';
 import { rangeOf } from './time-range';
 import { timelineOf, type Timeline } from './timeline';
@@ -33,6 +40,8 @@ export type Activity = {
 };
 
 export type IncidentPage = IncidentRow & {
+  /** Why the caller may not add to it, and why they may not speak for all of it. */
+  refusals: { note: string | null; whole: string | null };
   problems: Problem[];
   timeline: Timeline;
   charts: Chart[];
@@ -194,9 +203,14 @@ export function incidentView(viewer: Viewer, id: string, query: Query): Incident
     return object ? automationsNear(monitor.current.snapshot, object) : [];
   });
 
+  const noteRefusal = members[0] ? caller.lacks(cluster, toPatch(members[0].finding.object)) : null;
   const entries = entriesAround(viewer, subjects, controllerKey, range);
   return {
     ...toIncidentRow(viewer, incident),
+    refusals: {
+      note: noteRefusal,
+      whole: noteRefusal ?? (members.length < incident.members.length ? PARTLY_HIDDEN : null),
+    },
     problems: problemsIn(viewer, monitor, members),
     timeline: timelineOf(viewer, { cluster, namespace: subjects[0]?.namespace ?? '' }, range, {
       items: entries,
@@ -204,10 +218,12 @@ export function incidentView(viewer: Viewer, id: string, query: Query): Incident
     }),
     charts: monitor ? chartsFor(viewer, monitor, members, controller, range) : [],
     captures: concerned
-      ? runtime.store.captures
-          .between(concerned, during.from, during.to)
-          .slice(0, CAPTURES_SHOWN)
-          .map(toCaptureRow)
+      ? captureRowsOf(
+          viewer,
+          runtime.store.captures
+            .between(concerned, during.from, during.to)
+            .slice(0, CAPTURES_SHOWN),
+        )
       : [],
     activity: activityOf(
       viewer,

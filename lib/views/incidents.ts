@@ -7,6 +7,7 @@ import type { IncidentHead } from '@/lib/store/incident-store';
 import type { Paged } from '@/lib/store/statements';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { capitalise } from '@/lib/text/words';
+import { findingFor } from './conceal';
 import type { Health } from './levels';
 import { incidentPath } from './paths';
 import { sharesOf, type ShareRow } from './shares';
@@ -56,6 +57,7 @@ export type IncidentsPage = {
   showCluster: boolean;
 };
 
+export const PARTLY_HIDDEN = 'It concerns namespaces that you cannot see.';
 const OPEN_SHOWN = 100;
 
 /** The copy that is being tracked, if there is one, since the stored one lags behind it. */
@@ -66,11 +68,12 @@ export function incidentById({ clusters, store }: Runtime, id: string): Incident
   );
 }
 
-export function visibleMembers({ caller }: Viewer, { cluster, members }: Incident): Member[] {
+export function visibleMembers(viewer: Viewer, { cluster, members }: Incident): Member[] {
   const sees = (namespace: string | null | undefined): boolean =>
-    caller.sees(cluster, namespace ?? null);
+    viewer.caller.sees(cluster, namespace ?? null);
   return ranked(members.filter(({ finding }) => sees(finding.object.namespace))).map((member) => ({
     ...member,
+    finding: findingFor(viewer, member.finding),
     apps: member.apps.filter((app) => sees(app.split('/')[0])),
   }));
 }
@@ -146,7 +149,7 @@ function visibleHeads({ runtime, caller }: Viewer): IncidentHead[] {
     );
 }
 
-const incidentsQuery = pagingQuery.extend({
+export const incidentsQuery = pagingQuery.extend({
   cluster: listQuery,
   state: listQuery.pipe(z.array(z.enum(['open', 'resolved']))),
 });

@@ -1,17 +1,21 @@
 import { z } from 'zod';
 import { policiesOf } from '@/lib/flux/links';
 import { keyOf } from '@/lib/flux/model';
-import type { BlindSpot, Finding } from '@/lib/rules/finding';
+import type { BlindSpot, Finding, Report } from '@/lib/rules/finding';
+import type { Monitor } from '@/lib/runtime/monitor';
+import { count } from '@/lib/text/words';
 import { appRowOf, appsBehindIn, type AppRow } from './app-list';
 import { ORDERS, rate, toAutomationItem, type AutomationItem, type Rated } from './automation-list';
-import { LEVELS, SORTS } from './levels';
+import { LEVELS, SORTS, type Health } from './levels';
 import { groupFindings, isTip, problemsOf, type Problem } from './problems';
 import { reportView } from './report';
+import { clusterHealth } from './status';
 import { stripOf, stripStart, type Strip } from './strip';
 import { entriesOf } from './timeline';
 import { verdictOf, type Verdict } from './verdict';
 import {
   listPageOf,
+  narrowed,
   pageNumberQuery,
   parseQuery,
   visibleClusters,
@@ -27,7 +31,11 @@ const STRIP_ENTRIES = 2000;
 
 export type AutomationRow = AutomationItem & { strip: Strip };
 
+export type ClusterCard = { name: string; slug: string; health: Health };
+
 export type Overview = {
+  /** To filter by. Empty with only one. */
+  clusters: ClusterCard[];
   verdict: Verdict;
   isReading: boolean;
   totals: { clusters: string[]; automations: number; apps: number };
@@ -54,11 +62,35 @@ function matchesText({ monitor, object }: Rated, text: string): boolean {
   return [keyOf(object), monitor.name, ...apps].some((word) => word.toLowerCase().includes(text));
 }
 
-export function overviewView(viewer: Viewer, query: Query): Overview {
+function clusterCardOf(viewer: Viewer, monitor: Monitor, { findings }: Report): ClusterCard {
+  const { name, slug } = monitor;
+  const faults = findings.filter(
+    ({ object, severity, muted }) => object.cluster === name && severity !== 'info' && !muted,
+  );
+  const reach = clusterHealth(viewer, monitor);
+  const [worst] = faults;
+  if (!worst || reach.level === 'critical')
+    return {
+      name,
+      slug,
+      health: reach.level === 'healthy' ? { ...reach, label: 'No problems' } : reach,
+    };
+  const level = worst.severity === 'critical' ? 'critical' : 'warning';
+  return {
+    name,
+    slug,
+    health: { level, label: count(groupFindings(viewer, faults).size, 'problem') },
+  };
+}
+
+export function overviewView(asker: Viewer, query: Query): Overview {
+  const viewer = narrowed(asker, query.cluster);
+  const choices = visibleClusters(asker);
   const { q, health, sort, page } = parseQuery(overviewQuery, query);
   const text = q.trim().toLowerCase();
   const clusters = visibleClusters(viewer);
   const whole = reportView(viewer);
+  const everywhere = viewer === asker ? whole : reportView(asker);
   const muted = whole.findings.filter((finding) => finding.muted);
   const report = { ...whole, findings: whole.findings.filter((finding) => !finding.muted) };
   const tips = report.findings.filter(isTip);
@@ -90,7 +122,9 @@ export function overviewView(viewer: Viewer, query: Query): Overview {
       automations.map((rated) => rated.health),
       apps,
     ),
-    isReading: clusters.some(({ isReady }) => !isReady),
+    clusters:
+      choices.length > 1 ? choices.map((monitor) => clusterCardOf(asker, monitor, everywhere)) : [],
+    isReading: clusters.every(({ isReady }) => !isReady) && clusters.length > 0,
     totals: { clusters: clusters.map(({ name }) => name), automations: automations.length, apps },
     problems: grouped(report.findings.filter(({ severity }) => severity !== 'info')),
     notes: grouped(

@@ -1,5 +1,7 @@
 // What `/metrics` serves. Names and labels are public: they may be added, never renamed or removed.
 import { Gauge, Registry } from 'prom-client';
+import { trustedCaller } from '@/lib/auth/caller';
+import { TO_SCRAPE } from '@/lib/auth/permissions';
 import { groupBy } from '@/lib/flux/group-by';
 import { isImageKind } from '@/lib/flux/kinds';
 import type { Finding } from '@/lib/rules/finding';
@@ -7,7 +9,7 @@ import { SECOND } from '@/lib/text/time';
 import { openIncidents } from './incidents';
 import { reportView } from './report';
 import { chatStatusOf, historyError } from './status';
-import { visibleClusters, visibleObjects, type Viewer } from './viewer';
+import { ViewError, visibleClusters, visibleObjects, type Viewer } from './viewer';
 
 /** The worst findings are named. The rest are counted with an empty namespace and name. */
 const NAMED_FINDINGS = 1000;
@@ -34,9 +36,18 @@ function findingSamples(
   });
 }
 
+/** Alerts need every finding, and Prometheus has no right to list. So one right gives them all. */
+function scraperFor({ runtime, caller }: Viewer): Viewer {
+  const refusal =
+    runtime.access.hasSignIn && caller.lacks(runtime.clusters[0]?.name ?? '', TO_SCRAPE);
+  if (refusal) throw new ViewError(403, 'forbidden', refusal);
+  return { runtime, caller: trustedCaller(caller.nameOn) };
+}
+
 export async function ownMetricsView(
-  viewer: Viewer,
+  asker: Viewer,
 ): Promise<{ text: string; contentType: string }> {
+  const viewer = scraperFor(asker);
   const registry = new Registry();
   const add = (name: string, help: string, samples: Sample[]): void => {
     const [first] = samples;

@@ -46,6 +46,8 @@ const PAGE_VIEWS = {
   search: searchView,
 };
 
+export const PAGE_VIEW_NAMES = Object.keys(PAGE_VIEWS);
+
 export type PageViews = {
   [Name in keyof typeof PAGE_VIEWS]: Awaited<ReturnType<(typeof PAGE_VIEWS)[Name]>>;
 };

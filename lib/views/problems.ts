@@ -1,4 +1,5 @@
 // One cause, one problem: findings that share a cause are shown together.
+import { toPatch } from '@/lib/auth/permissions';
 import { automationsNear } from '@/lib/flux/chain';
 import { controllerOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
@@ -13,6 +14,7 @@ import { isAdvisory } from '@/lib/rules/registry';
 import type { Monitor } from '@/lib/runtime/monitor';
 import { slugOf } from '@/lib/runtime/slug';
 import { formatYaml } from '@/lib/text/yaml';
+import { findingFor } from './conceal';
 import { controllerControlsOf, type ControllerControls } from './controller-controls';
 import { controlsOf, type Controls } from './controls';
 import { incidentPath, pathOf, receiversPath } from './paths';
@@ -33,6 +35,7 @@ export type ProblemMember = {
   /** False for a finding of the past. */
   isCurrent: boolean;
   incidentHref: string | null;
+  muteRefusal: string | null;
 };
 
 export type Problem = {
@@ -100,16 +103,18 @@ export function memberOf(viewer: Viewer, finding: Finding): ProblemMember {
   );
   const hung = hungController(monitor, finding, object);
   const isRestartable = hung && viewer.caller.sees(monitor.name, hung.namespace);
+  const shown = findingFor(viewer, finding);
   return {
-    finding,
+    finding: shown,
     href:
       pageFor(finding) ??
       pathOf(monitor.slug, (object?.kind !== 'ImagePolicy' && automation) || finding.object),
-    yaml: yamlOf(finding.fix),
+    yaml: yamlOf(shown.fix),
     restart: isRestartable ? controllerControlsOf(viewer, monitor, hung) : null,
     controls,
     action: helpfulAction(finding),
     isCurrent: true,
+    muteRefusal: viewer.caller.lacks(monitor.name, toPatch(finding.object)),
     incidentHref: incident ? incidentPath(incident.id) : null,
   };
 }
@@ -125,6 +130,7 @@ export function pastMember(finding: Finding): ProblemMember {
     restart: null,
     isCurrent: false,
     incidentHref: null,
+    muteRefusal: null,
   };
 }
 

@@ -14,6 +14,7 @@ import type { Monitor } from '@/lib/runtime/monitor';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { hasUnhandledRequest } from '@/lib/flux/status';
 import { byHealth } from './automation-list';
+import { blindSpotsFor } from './conceal';
 import { coverageListOf, type CoverageList } from './coverage';
 import { findingsOn } from './health';
 import type { Health } from './levels';
@@ -138,9 +139,10 @@ export function receiversView(viewer: Viewer, query: Query): ReceiversPage {
       total: listed.length,
     },
     coverage: coverageListOf(viewer, text, query),
-    blindSpots: clusters
-      .flatMap(({ current }) => current.blindSpots)
-      .filter(({ source }) => ['cluster', 'Receiver', ...NETWORK_KINDS].includes(source)),
+    blindSpots: blindSpotsFor(
+      viewer,
+      clusters.flatMap(({ current }) => current.blindSpots),
+    ).filter(({ source }) => ['cluster', 'Receiver', ...NETWORK_KINDS].includes(source)),
     showCluster: clusters.length > 1,
   };
 }

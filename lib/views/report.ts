@@ -1,17 +1,10 @@
 import { z } from 'zod';
 import { reportOf } from '@/lib/rules/evaluate';
 import { SEVERITIES, type Report } from '@/lib/rules/finding';
-import {
-  admits,
-  clustersAdmitted,
-  listQuery,
-  parseQuery,
-  visibleClusters,
-  type Query,
-  type Viewer,
-} from './viewer';
+import { blindSpotsFor, findingFor, uncheckedSpots } from './conceal';
+import { admits, clustersAdmitted, listQuery, parseQuery, type Query, type Viewer } from './viewer';
 
-const reportQuery = z.object({
+export const reportQuery = z.object({
   cluster: listQuery,
   namespace: listQuery,
   code: listQuery,
@@ -19,23 +12,28 @@ const reportQuery = z.object({
 });
 
 export function reportView(viewer: Viewer, query: Query = {}): Report {
+  const { runtime, caller } = viewer;
   const filter = parseQuery(reportQuery, query);
   const clusters = clustersAdmitted(viewer, filter.cluster).map(({ name }) => name);
   const report = reportOf(
-    viewer.runtime.now(),
+    runtime.now(),
     'clock',
-    visibleClusters(viewer).map(({ current }) => current),
+    runtime.clusters.map(({ current }) => current),
   );
+  const findings = report.findings.filter(
+    ({ object, code, cause, severity }) =>
+      clusters.includes(object.cluster) &&
+      caller.sees(object.cluster, object.namespace) &&
+      // It is no more than a count of other people's automations.
+      (cause !== 'same-branch' || severity !== 'info' || caller.seesAllOf(object.cluster)) &&
+      admits(filter.namespace, object.namespace) &&
+      admits(filter.code, code) &&
+      admits(filter.severity, severity),
+  );
+  const spots = [...uncheckedSpots(viewer), ...blindSpotsFor(viewer, report.blindSpots)];
   return {
     ...report,
-    findings: report.findings.filter(
-      ({ object, code, severity }) =>
-        clusters.includes(object.cluster) &&
-        viewer.caller.sees(object.cluster, object.namespace) &&
-        admits(filter.namespace, object.namespace) &&
-        admits(filter.code, code) &&
-        admits(filter.severity, severity),
-    ),
-    blindSpots: report.blindSpots.filter(({ cluster }) => clusters.includes(cluster)),
+    findings: findings.map((finding) => findingFor(viewer, finding)),
+    blindSpots: spots.filter(({ cluster }) => clusters.includes(cluster)),
   };
 }

@@ -1,7 +1,10 @@
 // Who may open a link, and the list of them.
+import { toPatch } from '@/lib/auth/permissions';
 import type { Frozen } from '@/lib/share/frozen';
 import type { Share } from '@/lib/store/share-store';
 import { formatTime } from '@/lib/text/time';
+import { refusalToOpen } from './captures';
+import { concealed, findingFor } from './conceal';
 import type { Viewer } from './viewer';
 
 const SHARES_SHOWN = 100;
@@ -9,6 +12,7 @@ const SHARES_SHOWN = 100;
 export type ShareRow = Pick<Share, 'id' | 'title' | 'actor' | 'livePath' | 'isPublic'> & {
   at: string;
   expiresAt: string;
+  revokeRefusal: string | null;
 };
 
 export function seesAllOf({ caller }: Viewer, { cluster, namespaces }: Share): boolean {
@@ -21,7 +25,7 @@ export function sharesOf(viewer: Viewer): ShareRow[] {
     .newestFirst(viewer.runtime.now())
     .filter((share) => seesAllOf(viewer, share))
     .slice(0, SHARES_SHOWN)
-    .map(({ id, title, actor, livePath, isPublic, at, expiresAt }) => ({
+    .map(({ id, title, actor, livePath, isPublic, at, expiresAt, cluster, about }) => ({
       id,
       title,
       actor,
@@ -29,6 +33,8 @@ export function sharesOf(viewer: Viewer): ShareRow[] {
       isPublic,
       at: formatTime(at),
       expiresAt: formatTime(expiresAt),
+      revokeRefusal:
+        actor === viewer.caller.signedInAs ? null : viewer.caller.lacks(cluster, toPatch(about)),
     }));
 }
 
@@ -36,7 +42,21 @@ export function sharesOf(viewer: Viewer): ShareRow[] {
 export function openShare(viewer: Viewer, token: string): { share: Share; frozen: Frozen } | null {
   const { store, settings } = viewer.runtime;
   const found = store.shares.open(token, viewer.runtime.now());
-  return found && ((settings.publicLinks && found.share.isPublic) || seesAllOf(viewer, found.share))
-    ? found
-    : null;
+  if (!found || (settings.publicLinks && found.share.isPublic)) return found;
+  if (!seesAllOf(viewer, found.share)) return null;
+  // Whoever made it may have had more rights than whoever opens it.
+  const { cluster, captures, findings } = found.frozen;
+  const frozen = {
+    ...found.frozen,
+    findings: findings.map((finding) => findingFor(viewer, finding)),
+    captures: captures.filter(
+      ({ pod }) =>
+        !refusalToOpen(viewer.caller, {
+          cluster,
+          namespace: pod?.namespace ?? '',
+          pod: pod?.name ?? '',
+        }),
+    ),
+  };
+  return { ...found, frozen: concealed(viewer, frozen) };
 }

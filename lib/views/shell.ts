@@ -4,6 +4,7 @@ import { unreachableBecause } from '@/lib/rules/blind-spots';
 import type { Monitor } from '@/lib/runtime/monitor';
 import { earliest, formatOptionalTime } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
+import { blindSpotsFor } from './conceal';
 import { openIncidents } from './incidents';
 import { chatStatusOf, historyError } from './status';
 import { visibleClusters, type Viewer } from './viewer';
@@ -15,20 +16,30 @@ export type Shell = {
   now: number;
   isDemo: boolean;
   readOnly: boolean;
+  signedInAs: string | null;
   blindSpots: number;
   openIncidents: number;
   notices: Notice[];
 };
 
-function staleNotice({ name, current: { snapshot } }: Monitor): Notice | null {
+function staleNotice({ caller }: Viewer, { name, current: { snapshot } }: Monitor): Notice | null {
+  const doubt = caller.doubtAbout(name);
+  if (doubt)
+    return {
+      text: `Cluster ${name} is left out: your rights there cannot be checked, because ${doubt}.`,
+      asOf: null,
+    };
   const reason = unreachableBecause(snapshot);
   const lost = snapshot.sources.filter(
-    ({ kind, state }) => isImageKind(kind) && (state === 'failing' || state === 'forbidden'),
+    ({ kind, state, namespace }) =>
+      isImageKind(kind) &&
+      caller.sees(name, namespace) &&
+      (state === 'failing' || state === 'forbidden'),
   );
   if (lost.length === 0) return null;
   const kinds = listOf([...new Set(lost.map(({ kind }) => kind))]);
   const text = reason
-    ? `Cluster ${name} is unreachable. ${reason}`
+    ? `Cluster ${name} is unreachable.${caller.seesAllOf(name) ? ` ${reason}` : ''}`
     : `Cannot read ${kinds} on ${name}.`;
   return {
     text: `${text} Retrying.`,
@@ -45,13 +56,14 @@ export function shellView(viewer: Viewer): Shell {
     now: runtime.now(),
     isDemo: runtime.settings.isDemo,
     readOnly: runtime.settings.readOnly,
-    blindSpots: clusters.reduce(
-      (sum, { current, isReady }) => sum + (isReady ? current.blindSpots.length : 0),
-      0,
-    ),
+    signedInAs: viewer.caller.signedInAs,
+    blindSpots: blindSpotsFor(
+      viewer,
+      clusters.flatMap(({ current, isReady }) => (isReady ? current.blindSpots : [])),
+    ).length,
     openIncidents: openIncidents(viewer).length,
     notices: [
-      ...clusters.flatMap((monitor) => staleNotice(monitor) ?? []),
+      ...clusters.flatMap((monitor) => staleNotice(viewer, monitor) ?? []),
       ...clusters.flatMap((monitor) =>
         [...(runtime.restarters.get(monitor)?.givenUp.values() ?? [])]
           .filter(({ namespace }) => viewer.caller.sees(monitor.name, namespace))

@@ -14,6 +14,8 @@ export type SharePreview = {
   namespaces: string[];
   hasLogs: boolean;
   mayBePublic: boolean;
+  /** Why no link can be made. The files still can. */
+  refusal: string | null;
 };
 
 const HEADERS = {
@@ -82,5 +84,6 @@ export function sharePreviewView(viewer: Viewer, query: Query): SharePreview {
     namespaces,
     hasLogs: captures.length > 0,
     mayBePublic: viewer.runtime.settings.publicLinks === true,
+    refusal: viewer.caller.cannotShare,
   };
 }

@@ -5,6 +5,7 @@ import type { BlindSpot } from '@/lib/rules/finding';
 
 import type { Monitor } from '@/lib/runtime/monitor';
 import { formatDuration, formatOptionalTime, formatTime } from '@/lib/text/time';
+import { blindSpotsFor, uncheckedSpots } from './conceal';
 import type { Health } from './levels';
 import { visibleClusters, type Viewer } from './viewer';
 
@@ -16,8 +17,9 @@ export type SourceRow = Pick<Source, 'kind' | 'namespace' | 'apiVersion'> & {
 
 export type ClusterStatus = {
   name: string;
-  server: string;
-  userName: string;
+  /** Only for someone who sees the whole cluster. */
+  server: string | null;
+  userName: string | null;
   health: Health;
   clockSkew: string | null;
   blindSpots: BlindSpot[];
@@ -27,7 +29,13 @@ export type ClusterStatus = {
 
 export type StatusPage = {
   clusters: ClusterStatus[];
-  server: { version: string; startedAt: string; readOnly: boolean; autoRestart: boolean };
+  server: {
+    version: string;
+    startedAt: string;
+    readOnly: boolean;
+    autoRestart: boolean;
+    auth: string;
+  };
   chat: {
     host: string;
     waiting: number;
@@ -47,29 +55,35 @@ const SOURCE_HEALTH: Record<Source['state'], Health> = {
   failing: { level: 'warning', label: 'Retrying' },
 };
 
-export function clusterHealth({ isReady, current }: Monitor): Health {
+export function clusterHealth(viewer: Viewer, { name, isReady, current }: Monitor): Health {
   if (!isReady) return { level: 'pending', label: 'Connecting' };
   if (unreachableBecause(current.snapshot)) return { level: 'critical', label: 'Unreachable' };
-  return current.blindSpots.length > 0
+  if (viewer.caller.doubtAbout(name)) return { level: 'unknown', label: 'Not checked' };
+  return blindSpotsFor(viewer, current.blindSpots).length > 0
     ? { level: 'unknown', label: 'Partly visible' }
     : { level: 'healthy', label: 'Connected' };
 }
 
-function clusterStatus({ caller }: Viewer, monitor: Monitor): ClusterStatus {
+function clusterStatus(viewer: Viewer, monitor: Monitor): ClusterStatus {
+  const { caller } = viewer;
   const { name, connection, current, collector } = monitor;
   const { snapshot } = current;
+  const isWhole = caller.seesAllOf(name);
   const skew = connection.api.now() - Date.now();
   const sees = (namespace: string | null): boolean => caller.sees(name, namespace);
   return {
     name,
-    server: connection.server,
-    userName: connection.userName,
-    health: clusterHealth(monitor),
+    server: isWhole ? connection.server : null,
+    userName: isWhole ? connection.userName : null,
+    health: clusterHealth(viewer, monitor),
     clockSkew:
       Math.abs(skew) < 1000
         ? null
         : `${formatDuration(Math.abs(skew))} ${skew > 0 ? 'ahead of' : 'behind'} this machine`,
-    blindSpots: current.blindSpots,
+    blindSpots: [
+      ...uncheckedSpots(viewer).filter(({ cluster }) => cluster === name),
+      ...blindSpotsFor(viewer, current.blindSpots),
+    ],
     sources: snapshot.sources
       .filter(({ namespace }) => sees(namespace))
       // A kind that is read by name has a feed for each.
@@ -91,10 +105,15 @@ function clusterStatus({ caller }: Viewer, monitor: Monitor): ClusterStatus {
         asOf: formatOptionalTime(asOf),
       })),
     metrics: collector && {
-      source: collector.source.description,
+      source: isWhole ? collector.source.description : 'Turned on',
       polledAt: formatOptionalTime(collector.polledAt),
     },
   };
+}
+
+/** Someone who sees a whole cluster is told how Tagtrail itself is set up. */
+function isOperator({ runtime, caller }: Viewer): boolean {
+  return runtime.clusters.some(({ name }) => caller.seesAllOf(name));
 }
 
 export function historyError(viewer: Viewer): string | null {
@@ -105,8 +124,9 @@ export function historyError(viewer: Viewer): string | null {
   );
 }
 
-export function chatStatusOf({ runtime: { chat, store } }: Viewer): StatusPage['chat'] {
-  if (!chat) return null;
+export function chatStatusOf(viewer: Viewer): StatusPage['chat'] {
+  const { chat, store } = viewer.runtime;
+  if (!chat || !isOperator(viewer)) return null;
   const { sentAt, ...state } = store.outbox.state();
   return { ...state, host: chat.courier.host, sentAt: formatOptionalTime(sentAt) };
 }
@@ -120,10 +140,11 @@ export function statusView(viewer: Viewer): StatusPage {
       startedAt: formatTime(startedAt),
       readOnly: settings.readOnly,
       autoRestart: settings.autoRestart,
+      auth: viewer.runtime.access.mode,
     },
     chat: chatStatusOf(viewer),
     history: {
-      file: settings.isDemo ? null : store.file,
+      file: settings.isDemo ? null : isOperator(viewer) ? store.file : 'On the server',
       bytes: store.size,
       retention: formatDuration(settings.retention),
       error: historyError(viewer),

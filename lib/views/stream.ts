@@ -1,3 +1,4 @@
+import type { Credentials } from '@/lib/auth/access';
 import { SECOND } from '@/lib/text/time';
 import type { Viewer } from './viewer';
 
@@ -6,12 +7,19 @@ const SHORTEST_PAUSE = 250;
 const HEARTBEAT = 10 * SECOND;
 
 /** Server-sent events that say only "look again"; the page then fetches what its caller may see. */
-export function changeStream({ runtime }: Viewer, signal: AbortSignal): ReadableStream<Uint8Array> {
+export function changeStream(
+  { runtime }: Viewer,
+  credentials: Credentials,
+  signal: AbortSignal,
+): ReadableStream<Uint8Array> {
   const encoder = new TextEncoder();
   let timer: NodeJS.Timeout | undefined;
+  let guard: NodeJS.Timeout | undefined;
   let unsubscribe = (): void => undefined;
   const stop = (): void => {
     clearTimeout(timer);
+    clearInterval(guard);
+    guard = undefined;
     unsubscribe();
   };
   return new ReadableStream({
@@ -33,6 +41,12 @@ export function changeStream({ runtime }: Viewer, signal: AbortSignal): Readable
       );
       signal.addEventListener('abort', stop);
       sendIn(0);
+      const endIfSignedOut = async (): Promise<void> => {
+        if ((await runtime.access.identify(credentials).catch(() => null)) || !guard) return;
+        stop();
+        controller.close();
+      };
+      if (runtime.access.hasSignIn) guard = setInterval(() => void endIfSignedOut(), HEARTBEAT / 2);
     },
     cancel: stop,
   });

@@ -137,7 +137,7 @@ export const timeQuery = z.string().transform((text, context) => {
   return time ?? z.NEVER;
 });
 
-const timelineQuery = pagingQuery
+export const timelineQuery = pagingQuery
   .extend({ from: timeQuery.default(0), to: timeQuery.default(Number.MAX_SAFE_INTEGER) })
   .refine(({ from, to }) => from <= to, { path: ['from'], message: 'it is later than "to"' });
 

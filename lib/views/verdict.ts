@@ -60,6 +60,8 @@ export function verdictOf(
   allApps: number,
 ): Verdict {
   const clusters = visibleClusters(viewer);
+  if (clusters.length === 0)
+    return { level: 'unknown', sentence: 'You may not see any namespace with image automation.' };
   const dead = clusters
     .filter(({ current }) => unreachableBecause(current.snapshot))
     .map(({ name }) => name);

@@ -13,16 +13,17 @@ export type Viewer = { runtime: Runtime; caller: Caller };
 /** Becomes `{error: {code, message}}`. */
 export class ViewError extends Error {
   constructor(
-    readonly status: 400 | 404 | 503,
-    readonly code: 'bad-request' | 'not-found' | 'not-ready',
+    readonly status: 400 | 403 | 404 | 503,
+    readonly code: 'bad-request' | 'forbidden' | 'not-found' | 'not-ready',
     message: string,
   ) {
     super(message);
   }
 }
 
+/** One that will not say what the caller may see is listed, with nothing in it. */
 export function visibleClusters({ runtime, caller }: Viewer): Monitor[] {
-  return runtime.clusters.filter(({ name }) => caller.sees(name, null));
+  return runtime.clusters.filter(({ name }) => caller.sees(name, null) || caller.doubtAbout(name));
 }
 
 export function clusterNamed(viewer: Viewer, slugOrName: string): Monitor {
@@ -92,6 +93,23 @@ export function clustersAdmitted(viewer: Viewer, filter: readonly string[]): Mon
   return filter.length === 0
     ? visibleClusters(viewer)
     : [...new Set(filter.map((name) => clusterNamed(viewer, name)))];
+}
+
+/** The same viewer, with every cluster but one out of sight. An unknown name hides none. */
+export function narrowed(viewer: Viewer, slug: unknown): Viewer {
+  const { caller } = viewer;
+  const only = visibleClusters(viewer).find(
+    (each) => each.slug === slug || each.name === slug,
+  )?.name;
+  if (only === undefined) return viewer;
+  return {
+    ...viewer,
+    caller: {
+      ...caller,
+      sees: (cluster, namespace) => cluster === only && caller.sees(cluster, namespace),
+      doubtAbout: (cluster) => (cluster === only ? caller.doubtAbout(cluster) : null),
+    },
+  };
 }
 
 export function pageOf<Item>(items: Item[], { limit, offset }: Paging): Paged<Item> {

@@ -1,4 +1,5 @@
 // The views, and the demo that they are shown on.
+import { format } from 'prettier';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { reconcile } from '@/lib/actions/reconcile';
 import { htmlOf } from '@/lib/share/html';
@@ -6,6 +7,7 @@ import { markdownOf } from '@/lib/share/markdown';
 import { DAY, formatTime, HOUR } from '@/lib/text/time';
 import { briefly, topicOf } from '@/tests/support/cases';
 import { demoViewer, seeingOnly } from '@/tests/support/demo';
+import { ROUTES } from '@/tests/support/routes';
 import { adviceView } from './advice';
 import { appView, traceView } from './app';
 import { appsPageView, appsView } from './app-list';
@@ -15,6 +17,7 @@ import { automationsView } from './automation-list';
 import { freeze } from './freeze';
 import { incidentsPageView, incidentsView } from './incidents';
 import { objectsView } from './objects';
+import { API_ROUTES, openApiDocument } from './openapi';
 import { overviewView } from './overview';
 import { ownMetricsView } from './own-metrics';
 import { reportView } from './report';
@@ -141,6 +144,41 @@ it('filters findings', () => {
   ]);
   expect(codes({ code: 'suspended' })).toEqual(['suspended']);
   expect(() => codes({ severity: 'dire' })).toThrow('Parameter "severity"');
+});
+
+describe('the OpenAPI file', () => {
+  it('is what the schemas give (npm test -- unit views -u rewrites it)', async () => {
+    const text = await format(JSON.stringify(openApiDocument()), {
+      parser: 'json',
+      printWidth: 100,
+    });
+    await expect(text).toMatchFileSnapshot('../../docs/openapi.json');
+  });
+
+  it('has every route', () => {
+    const shapeOf = (path: string) => path.replace(/[[{]\w+[\]}]/g, '*');
+    const routes = ROUTES.filter(
+      (route) => route.startsWith('/api/v1/') && !route.endsWith('.json'),
+    );
+    expect(Object.keys(API_ROUTES).map(shapeOf).sort()).toEqual(routes.map(shapeOf).sort());
+  });
+
+  it('has every field of every answer', () => {
+    const all = { limit: '1000' };
+    const answers = [
+      [reportView(viewer)],
+      ...[automationsView, appsView, incidentsView, auditView].map(
+        (view) => view(viewer, all).items,
+      ),
+      timelineView(viewer, PAYMENTS, all).items,
+      [traceView(viewer, WEB, {})],
+    ];
+    Object.values(API_ROUTES).forEach(({ answer }, index) => {
+      const items: unknown[] = JSON.parse(JSON.stringify(answers[index]));
+      expect(items).not.toEqual([]);
+      expect(items.map((item) => answer.parse(item))).toEqual(items);
+    });
+  });
 });
 
 it('pages lists', () => {

@@ -24,6 +24,12 @@ function pathOf(manifest: Manifest) {
   return `${collectionOf(manifest)}/${manifest.metadata.name}`;
 }
 
+export function onFlux(verbs: string[]) {
+  const groups = Object.values(KINDS).map(({ group }) => group);
+  const apiGroups = [...new Set(groups)].filter((group) => group.endsWith('fluxcd.io'));
+  return verbs.length > 0 ? [{ apiGroups, resources: ['*'], verbs }] : [];
+}
+
 /** A real API server with Flux's CRDs. The test plays the controllers, by writing status. */
 export class Cluster {
   readonly build: Build;
@@ -152,25 +158,30 @@ export class Cluster {
     await Promise.all([...this.created.values()].map((manifest) => this.delete(manifest)));
   }
 
-  /** Gives the tenant verbs on everything of Flux's in one namespace, or with no verbs takes them away. */
-  async grantTenant(namespace: string, verbs: string[]) {
+  /** Binds a subject to rules in one namespace, or with null in all. A later call replaces them. */
+  async grant(
+    subject: { kind: 'User' | 'Group'; name: string },
+    namespace: string | null,
+    rules: object[],
+  ) {
     const rbac = 'rbac.authorization.k8s.io';
+    const [name, role] = [subject.name.replace(/\W/g, '-'), namespace ? 'Role' : 'ClusterRole'];
     const apply = (kind: string, body: object) =>
       this.server.request(
         'PATCH',
-        `/apis/${rbac}/v1/namespaces/${namespace}/${kind.toLowerCase()}s/tenant?fieldManager=lab`,
-        { apiVersion: `${rbac}/v1`, kind, metadata: { name: 'tenant' }, ...body },
+        `/apis/${rbac}/v1${namespace ? `/namespaces/${namespace}` : ''}/${kind.toLowerCase()}s/${name}?fieldManager=lab`,
+        { apiVersion: `${rbac}/v1`, kind, metadata: { name }, ...body },
         'application/apply-patch+yaml',
       );
-    const apiGroups = [...new Set(Object.values(KINDS).map(({ group }) => group))].filter((group) =>
-      group.endsWith('fluxcd.io'),
-    );
-    await apply('Role', {
-      rules: verbs.length > 0 ? [{ apiGroups, resources: ['*'], verbs }] : [],
+    await apply(role, { rules });
+    await apply(`${role}Binding`, {
+      roleRef: { apiGroup: rbac, kind: role, name },
+      subjects: [subject],
     });
-    await apply('RoleBinding', {
-      roleRef: { apiGroup: rbac, kind: 'Role', name: 'tenant' },
-      subjects: [{ kind: 'User', name: 'tenant' }],
-    });
+  }
+
+  /** Gives the tenant verbs on everything of Flux's in one namespace, or with no verbs takes them away. */
+  grantTenant(namespace: string, verbs: string[]) {
+    return this.grant({ kind: 'User', name: 'tenant' }, namespace, onFlux(verbs));
   }
 }

@@ -50,7 +50,9 @@ export class Served {
 
   static async exactly(...args: string[]) {
     const served = new Served(args);
-    served.port = await freePort();
+    served.port = args.includes('--port')
+      ? Number(args[args.indexOf('--port') + 1])
+      : await freePort();
     await served.launch();
     return served;
   }

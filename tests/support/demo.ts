@@ -42,6 +42,7 @@ export function seeingOnly(viewer: Viewer, admits: (namespace: string) => boolea
     caller: {
       ...viewer.caller,
       nameOn: () => 'tenant',
+      seesAllOf: () => false,
       sees: (_, namespace) => namespace === null || admits(namespace),
     },
   };

@@ -1,8 +1,9 @@
-import { currentViewer } from '@/app/request';
+import { currentCredentials, currentViewer } from '@/app/request';
 import { changeStream } from '@/lib/views/stream';
 
 export async function GET(request: Request): Promise<Response> {
-  return new Response(changeStream(await currentViewer(), request.signal), {
+  const stream = changeStream(await currentViewer(), await currentCredentials(), request.signal);
+  return new Response(stream, {
     headers: {
       'content-type': 'text/event-stream',
       'cache-control': 'no-store, no-transform',

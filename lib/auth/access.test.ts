@@ -1,0 +1,215 @@
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { HOUR, SECOND } from '@/lib/text/time';
+import { Access } from './access';
+import { NOBODY } from './caller';
+import { cookieIn, cookieOf } from './cookies';
+import { userOf, type OidcSettings } from './oidc';
+import { toPatch } from './permissions';
+import { safeNext } from './sign-in-routes';
+
+type Review = {
+  kind: string;
+  spec: {
+    token?: string;
+    resourceAttributes?: { verb: string; resource: string; namespace?: string };
+  };
+};
+
+/** Notes each review. `allowed` holds `verb resource namespace`, with * for every namespace. */
+function clusterWith(name: string, ...granted: string[]) {
+  const cluster = {
+    name,
+    userName: 'tagtrail',
+    namespaces: () => ['a', 'b'],
+    allowed: new Set(granted),
+    asked: [] as string[],
+    tokens: new Set(['good']),
+    fault: null as 'error' | 'silence' | null,
+    api: {
+      async create(_resource: unknown, _namespace: unknown, body: object) {
+        const { token, resourceAttributes: wanted } = (body as Review).spec;
+        const question = wanted
+          ? `${wanted.verb} ${wanted.resource.slice(5, 8)} ${wanted.namespace ?? '*'}`
+          : 'token';
+        cluster.asked.push(question);
+        if (cluster.fault)
+          await new Promise((_, reject) => cluster.fault === 'error' && reject(new Error('down')));
+        return {
+          status: {
+            allowed: cluster.allowed.has(question),
+            authenticated: cluster.tokens.has(token!),
+            user: { username: 'ada' },
+          },
+        };
+      },
+    },
+  };
+  return cluster;
+}
+
+const WITH_TOKEN = { token: 'good', session: null };
+const IN_A = toPatch({ kind: 'ImagePolicy', namespace: 'a', name: 'web' });
+const signedIn = (access: Access) => ({
+  token: null,
+  session: access.startSession({ user: { name: 'ada', groups: [] } }, HOUR),
+});
+
+beforeEach(() => vi.useFakeTimers({ toFake: ['Date'] }));
+afterEach(() => vi.useRealTimers());
+
+describe('what a caller sees', () => {
+  it('is asked cluster-wide first, and no further if that is enough', async () => {
+    const cluster = clusterWith('one', 'list upd *');
+    const caller = await new Access('token', [cluster]).callerFor(WITH_TOKEN);
+    expect([caller.sees('one', 'anywhere'), cluster.asked]).toEqual([
+      true,
+      ['token', 'list upd *'],
+    ]);
+  });
+
+  it('is each namespace in which they may list automations or policies, for a minute', async () => {
+    const cluster = clusterWith('one', 'list pol a');
+    const access = new Access('token', [cluster]);
+    const seen = async () => {
+      const caller = await access.callerFor(WITH_TOKEN);
+      return ['a', 'b', null].filter((namespace) => caller.sees('one', namespace));
+    };
+    expect(await Promise.all([seen(), seen()])).toEqual(Array(2).fill(['a', null]));
+    expect(cluster.asked).toEqual([
+      'token',
+      'list upd *',
+      'list pol *',
+      'list upd a',
+      'list upd b',
+      'list pol a',
+      'list pol b',
+    ]);
+    cluster.allowed.clear();
+    vi.advanceTimersByTime(40 * SECOND);
+    expect([await seen(), cluster.asked.length]).toEqual([['a', null], 7]);
+    vi.advanceTimersByTime(20 * SECOND);
+    expect(await seen()).toEqual([]);
+  });
+
+  it('is nothing of a cluster whose reviews fail, and all the same of the others', async () => {
+    const [broken, well] = [clusterWith('broken', 'list upd *'), clusterWith('well', 'list upd *')];
+    broken.fault = 'error';
+    const access = new Access('oidc', [broken, well]);
+    const session = signedIn(access);
+    const caller = await access.callerFor(session);
+    expect([
+      caller.sees('broken', 'a'),
+      caller.doubtAbout('broken'),
+      caller.sees('well', 'a'),
+    ]).toEqual([false, 'the access review failed', true]);
+    expect(await caller.lacksNow('broken', IN_A)).toContain('could not be checked');
+    broken.fault = null;
+    vi.advanceTimersByTime(5 * SECOND);
+    expect((await access.callerFor(session)).sees('broken', 'a')).toBe(true);
+  });
+
+  it('does not wait for a cluster that is silent', async () => {
+    vi.useRealTimers();
+    const [silent, well] = [clusterWith('silent', 'list upd *'), clusterWith('well', 'list upd *')];
+    silent.fault = 'silence';
+    const access = new Access('oidc', [silent, well]);
+    const caller = await access.callerFor(signedIn(access));
+    expect([caller.doubtAbout('silent'), caller.sees('well', 'a')]).toEqual([
+      'it does not answer',
+      true,
+    ]);
+  });
+
+  it('is the first cluster alone with a token', async () => {
+    const clusters = ['one', 'two'].map((name) => clusterWith(name, 'list upd *', 'patch pol a'));
+    const caller = await new Access('oidc', clusters).callerFor(WITH_TOKEN);
+    expect([
+      caller.sees('two', null),
+      await caller.lacksNow('two', IN_A),
+      clusters[1]!.asked,
+    ]).toEqual([false, expect.any(String), []]);
+  });
+});
+
+it('asks about a write every time, whatever a button was told', async () => {
+  const cluster = clusterWith('one', 'list upd *', 'patch pol a');
+  const caller = await new Access('token', [cluster]).callerFor(WITH_TOKEN);
+  do caller.lacks('one', IN_A);
+  while (await caller.settle());
+  expect([caller.lacks('one', IN_A), await caller.lacksNow('one', IN_A)]).toEqual([null, null]);
+  cluster.allowed.delete('patch pol a');
+  expect(await caller.lacksNow('one', IN_A)).toBe(
+    'You may not patch imagepolicies in namespace a.',
+  );
+});
+
+it('ends a session when it expires, at sign-out, and within a minute of its token being revoked', async () => {
+  const cluster = clusterWith('one');
+  const access = new Access('oidc', [cluster]);
+  const [kept, ended, pasted] = [
+    signedIn(access),
+    signedIn(access),
+    { token: null, session: access.startSession({ token: 'good' }, HOUR) },
+  ];
+  const names = () =>
+    Promise.all(
+      [kept, ended, pasted].map(async (each) => (await access.callerFor(each)).signedInAs),
+    );
+  expect(await names()).toEqual(['ada', 'ada', 'ada']);
+  access.endSession(ended.session);
+  cluster.tokens.clear();
+  vi.advanceTimersByTime(60 * SECOND);
+  expect(await names()).toEqual(['ada', null, null]);
+  vi.advanceTimersByTime(HOUR);
+  expect(await access.callerFor(kept)).toBe(NOBODY);
+});
+
+describe('the user of an OIDC sign-in', () => {
+  const settings = {
+    usernameClaim: 'email',
+    usernamePrefix: '',
+    groupsClaim: 'roles',
+    groupsPrefix: '',
+  } as OidcSettings;
+
+  it('has the configured claims and prefixes, and no system: group', () => {
+    const claims = { email: 'ada@example.com', roles: ['ops', 'system:masters', 7] };
+    expect(userOf(claims, settings)).toEqual({ name: 'ada@example.com', groups: ['ops'] });
+    expect(
+      userOf(
+        { ...claims, roles: 'ops' },
+        { ...settings, usernamePrefix: 'u:', groupsPrefix: 'g:' },
+      ),
+    ).toEqual({ name: 'u:ada@example.com', groups: ['g:ops'] });
+  });
+
+  it.each([
+    [{ email: 'system:admin' }, {}, 'reserved'],
+    [{ email: 'tem:admin' }, { usernamePrefix: 'sys' }, 'reserved'],
+    [{ email: 'ada@example.com', email_verified: false }, {}, 'not verified'],
+    [{ sub: 'ada' }, {}, 'no "email" claim'],
+  ])('is refused for %j', (claims, more, message) => {
+    expect(() => userOf(claims, { ...settings, ...more })).toThrow(message);
+  });
+});
+
+it.each([
+  '//example.com',
+  '/\\example.com',
+  'https://example.com',
+  '/\t/example.com',
+  '/auth/sign-out',
+  '',
+])('does not go on to %j after sign-in', (next) => {
+  expect([safeNext(next), safeNext('/apps?q=a%20b')]).toEqual(['/', '/apps?q=a%20b']);
+});
+
+it('keeps its cookie from scripts, other sites and, over https, other hosts', () => {
+  expect(cookieOf('name', 'value', HOUR, true)).toBe(
+    '__Host-name=value; Max-Age=3600; Path=/; HttpOnly; Secure; SameSite=Lax',
+  );
+  expect([
+    cookieIn('name=planted', 'name', true),
+    cookieIn('name=planted; __Host-name=own', 'name', false),
+  ]).toEqual([null, 'own']);
+});

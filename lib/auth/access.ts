@@ -1,0 +1,112 @@
+// Tells who is behind a request. Kubernetes RBAC decides the rest.
+import { createHash, randomBytes } from 'node:crypto';
+import { MINUTE } from '@/lib/text/time';
+import { messageOf } from '@/lib/text/words';
+import { ANYONE, localCaller, NOBODY, type Caller } from './caller';
+import { ExpiringMap } from './expiring-map';
+import { reviewToken, type Reviewer, type User } from './reviews';
+import { ANSWER_LIFETIME, Rights } from './rights';
+import { signedInCaller } from './signed-in-caller';
+
+export const AUTH_MODES = ['local', 'none', 'token', 'oidc'] as const;
+export type AuthMode = (typeof AUTH_MODES)[number];
+
+const MOST_SESSIONS = 10_000;
+const MOST_USERS = 2000;
+const IDLE_RIGHTS = 2 * MINUTE;
+const TOKEN = /^[!-~]{1,16384}$/;
+
+export type Guarded = {
+  name: string;
+  userName: string;
+  api: Reviewer;
+  namespaces(): Iterable<string>;
+};
+
+/** What a request carries. A bearer token beats a session. */
+export type Credentials = { token: string | null; session: string | null };
+
+/** A token is good for the cluster that issued it alone, since another may give its name to someone else. */
+export type Identity = { user: User; isFromToken: boolean };
+
+type Session = { token: string } | { user: User };
+
+const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('base64');
+
+export class Access {
+  private readonly sessions = new ExpiringMap<Session>(MOST_SESSIONS);
+  private readonly tokens = new ExpiringMap<Promise<User | null>>(MOST_SESSIONS);
+  private readonly rights = new ExpiringMap<Rights>(MOST_USERS);
+
+  constructor(
+    readonly mode: AuthMode,
+    private readonly clusters: readonly Guarded[],
+    private readonly onReviewError: (cluster: string, error: string) => void = () => undefined,
+  ) {}
+
+  get hasSignIn(): boolean {
+    return this.mode === 'token' || this.mode === 'oidc';
+  }
+
+  /** Returns the secret for its cookie. */
+  startSession(session: Session, lifetime: number): string {
+    const secret = randomBytes(32).toString('base64url');
+    this.sessions.set(hashOf(secret), session, lifetime);
+    return secret;
+  }
+
+  endSession(secret: string): void {
+    this.sessions.delete(hashOf(secret));
+  }
+
+  /** Whether a token would cost the cluster a review. */
+  isNew(token: string): boolean {
+    return this.tokens.get(hashOf(token)) === undefined;
+  }
+
+  /** Rejects when the cluster cannot be asked. A pasted token is reviewed again every minute. */
+  async identify({ token, session }: Credentials): Promise<Identity | null> {
+    const proof = token === null ? session && this.sessions.get(hashOf(session)) : { token };
+    if (!proof) return null;
+    if ('user' in proof) return { user: proof.user, isFromToken: false };
+    const user = await this.ownerOf(proof.token);
+    return user && { user, isFromToken: true };
+  }
+
+  async callerFor(credentials: Credentials): Promise<Caller> {
+    if (this.mode === 'local') return localCaller(this.clusters);
+    if (this.mode === 'none') return ANYONE;
+    const identity = await this.identify(credentials).catch(() => null);
+    if (!identity) return NOBODY;
+    const { user, isFromToken } = identity;
+    const standings = this.clusters
+      .slice(0, isFromToken ? 1 : undefined)
+      .map(({ name, api, namespaces }) => {
+        const key = JSON.stringify([name, user]);
+        const rights =
+          this.rights.get(key) ?? new Rights(api, user, (error) => this.onReviewError(name, error));
+        this.rights.set(key, rights, IDLE_RIGHTS);
+        return { cluster: name, rights, namespaces };
+      });
+    return signedInCaller(user.name, standings);
+  }
+
+  private ownerOf(token: string): Promise<User | null> {
+    const [first] = this.clusters;
+    if (!first || !TOKEN.test(token)) return Promise.resolve(null);
+    const key = hashOf(token);
+    const known = this.tokens.get(key);
+    if (known) return known;
+    const review = reviewToken(first.api, token);
+    this.tokens.set(key, review, ANSWER_LIFETIME);
+    // Only a yes is kept, so that guesses cannot push out the tokens that work.
+    review.then(
+      (user) => user ?? this.tokens.delete(key),
+      (error: unknown) => {
+        this.tokens.delete(key);
+        this.onReviewError(first.name, messageOf(error));
+      },
+    );
+    return review;
+  }
+}

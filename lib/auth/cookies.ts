@@ -1,0 +1,39 @@
+import { parse, serialize } from 'cookie';
+import { SECOND } from '@/lib/text/time';
+import type { Credentials } from './access';
+
+export const SESSION_COOKIE = 'tagtrail-session';
+export const ATTEMPT_COOKIE = 'tagtrail-sign-in';
+/** Browsers take such a cookie only over https, and not from a sibling host. */
+const HOST_ONLY = '__Host-';
+
+/** Under an https `--base-url` only the secure form counts. */
+export function cookieIn(
+  header: string | null | undefined,
+  name: string,
+  isSecureOnly: boolean,
+): string | null {
+  const cookies = parse(header ?? '');
+  return cookies[HOST_ONLY + name] ?? (isSecureOnly ? null : cookies[name]) ?? null;
+}
+
+/** A lifetime of 0 removes it. */
+export function cookieOf(name: string, value: string, lifetime: number, isSecure: boolean): string {
+  return serialize(isSecure ? HOST_ONLY + name : name, value, {
+    path: '/',
+    httpOnly: true,
+    secure: isSecure,
+    sameSite: 'lax',
+    maxAge: Math.floor(lifetime / SECOND),
+  });
+}
+
+type Headers = { authorization?: string | null; cookie?: string | null };
+
+export function credentialsIn({ authorization, cookie }: Headers, origin: string): Credentials {
+  return {
+    // A proxy in front may use the header for a Basic sign-in of its own.
+    token: /^bearer\b *(.*)$/i.exec(authorization ?? '')?.[1] ?? null,
+    session: cookieIn(cookie, SESSION_COOKIE, origin.startsWith('https:')),
+  };
+}

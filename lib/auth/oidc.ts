@@ -1,0 +1,143 @@
+// The authorization code flow with PKCE, and the Kubernetes user that its claims make.
+import * as client from 'openid-client';
+import { z } from 'zod';
+import type { User } from './reviews';
+
+export type OidcSettings = {
+  issuer: string;
+  clientId: string;
+  clientSecret?: string;
+  scopes: string[];
+  usernameClaim: string;
+  usernamePrefix: string;
+  groupsClaim: string;
+  groupsPrefix: string;
+};
+
+/** What the browser keeps while it is away at the provider. */
+const attemptSchema = z.object({
+  state: z.string(),
+  nonce: z.string(),
+  verifier: z.string(),
+  next: z.string(),
+});
+export type Attempt = z.infer<typeof attemptSchema>;
+
+export function parseAttempt(text: string | null): Attempt | null {
+  try {
+    return attemptSchema.parse(JSON.parse(text ?? ''));
+  } catch {
+    return null;
+  }
+}
+
+/** Its message is safe to show to the person. */
+export class SignInError extends Error {}
+
+const TIMEOUT_SECONDS = 10;
+const isReserved = (name: string): boolean => /^\s*system:/i.test(name);
+
+export function userOf(claims: Record<string, unknown>, settings: OidcSettings): User {
+  const { usernameClaim, usernamePrefix, groupsClaim, groupsPrefix } = settings;
+  const claimed = claims[usernameClaim];
+  if (typeof claimed !== 'string' || !claimed)
+    throw new SignInError(`The provider gave no "${usernameClaim}" claim.`);
+  if (
+    usernameClaim === 'email' &&
+    ![undefined, true, 'true'].some((each) => each === claims.email_verified)
+  )
+    throw new SignInError('The provider has not verified your email address.');
+  const name = usernamePrefix + claimed;
+  if (isReserved(name))
+    throw new SignInError('Names that start with "system:" are reserved for Kubernetes.');
+  const groups = [claims[groupsClaim]]
+    .flat()
+    .filter((group) => typeof group === 'string' && group !== '');
+  return {
+    name,
+    groups: groups
+      .map((group) => groupsPrefix + String(group))
+      .filter((group) => !isReserved(group)),
+  };
+}
+
+export class Oidc {
+  private discovered: Promise<client.Configuration> | null = null;
+
+  constructor(
+    private readonly settings: OidcSettings,
+    private readonly redirectUri: string,
+  ) {}
+
+  async begin(next: string): Promise<{ url: string; attempt: Attempt }> {
+    const attempt = {
+      state: client.randomState(),
+      nonce: client.randomNonce(),
+      verifier: client.randomPKCECodeVerifier(),
+      next,
+    };
+    const url = client.buildAuthorizationUrl(await this.configuration(), {
+      redirect_uri: this.redirectUri,
+      scope: [...new Set(['openid', ...this.settings.scopes])].join(' '),
+      state: attempt.state,
+      nonce: attempt.nonce,
+      code_challenge: await client.calculatePKCECodeChallenge(attempt.verifier),
+      code_challenge_method: 'S256',
+    });
+    return { url: url.href, attempt };
+  }
+
+  /** `search` is the query that the provider sent the browser back with. */
+  async finish(search: string, { state, nonce, verifier }: Attempt): Promise<User> {
+    const configuration = await this.configuration();
+    const checks = {
+      expectedState: state,
+      expectedNonce: nonce,
+      pkceCodeVerifier: verifier,
+      idTokenExpected: true,
+    };
+    const tokens = await client
+      .authorizationCodeGrant(configuration, new URL(this.redirectUri + search), checks)
+      .catch((error: unknown) => {
+        throw error instanceof client.AuthorizationResponseError
+          ? new SignInError('The provider did not let you in.')
+          : error;
+      });
+    const claims = tokens.claims();
+    if (!claims) throw new SignInError('The provider gave no ID token.');
+    // Many providers keep all but `sub` out of the ID token.
+    const isComplete = [this.settings.usernameClaim, this.settings.groupsClaim].every(
+      (name) => name in claims,
+    );
+    const more =
+      isComplete || !configuration.serverMetadata().userinfo_endpoint
+        ? {}
+        : await client.fetchUserInfo(configuration, tokens.access_token, claims.sub);
+    return userOf({ ...more, ...claims }, this.settings);
+  }
+
+  /** Discovered at the first sign-in, so that a provider that is down does not keep Tagtrail from starting. */
+  private configuration(): Promise<client.Configuration> {
+    const { issuer, clientId, clientSecret } = this.settings;
+    const execute = [
+      client.enableNonRepudiationChecks,
+      ...(issuer.startsWith('http:') ? [client.allowInsecureRequests] : []),
+    ];
+    const authenticate: client.ClientAuth = (server, ...rest) => {
+      const isBasic =
+        server.token_endpoint_auth_methods_supported?.includes('client_secret_basic') ?? true;
+      const method = !clientSecret
+        ? client.None()
+        : isBasic
+          ? client.ClientSecretBasic(clientSecret)
+          : client.ClientSecretPost(clientSecret);
+      return method(server, ...rest);
+    };
+    this.discovered ??= client.discovery(new URL(issuer), clientId, undefined, authenticate, {
+      execute,
+      timeout: TIMEOUT_SECONDS,
+    });
+    this.discovered.catch(() => (this.discovered = null));
+    return this.discovered;
+  }
+}

@@ -1,0 +1,64 @@
+// What each thing that Tagtrail shows or does needs, in the terms of Kubernetes RBAC.
+import { ALL_KINDS, KINDS } from '@/lib/flux/kinds';
+
+export type Permission =
+  | { verb: string; path: string }
+  | {
+      verb: string;
+      group: string;
+      resource: string;
+      subresource?: string;
+      namespace?: string;
+      name?: string;
+    };
+
+type Named = { namespace: string | null; name: string };
+
+/** Either one shows a namespace, or with null the whole cluster. */
+export function toSee(namespace: string | null): Permission[] {
+  return [KINDS.ImageUpdateAutomation, KINDS.ImagePolicy].map(({ group, plural }) => ({
+    verb: 'list',
+    group,
+    resource: plural,
+    namespace: namespace ?? undefined,
+  }));
+}
+
+/** What is about the cluster as a whole takes the right to patch any automation. */
+export function toPatch({ kind, namespace, name }: Named & { kind: string }): Permission {
+  const known = ALL_KINDS.find((each) => each === kind);
+  const { group, plural: resource } = KINDS[known && namespace ? known : 'ImageUpdateAutomation'];
+  return { verb: 'patch', group, resource, ...(known && namespace && { namespace, name }) };
+}
+
+function onPod({ namespace, name }: Named, verb: string, subresource?: string): Permission {
+  return {
+    verb,
+    group: '',
+    resource: 'pods',
+    subresource,
+    namespace: namespace ?? undefined,
+    name,
+  };
+}
+
+export function toReadLog(pod: Named): Permission {
+  return onPod(pod, 'get', 'log');
+}
+
+/** A capture holds the log as well. */
+export function toDump(pod: Named): Permission[] {
+  return [toReadLog(pod), onPod(pod, 'create', 'portforward')];
+}
+
+export function toRestart(pod: Named): Permission {
+  return onPod(pod, 'delete');
+}
+
+export const TO_SCRAPE: Permission = { verb: 'get', path: '/metrics' };
+
+export function describePermission(permission: Permission): string {
+  if ('path' in permission) return `${permission.verb} ${permission.path}`;
+  const { verb, resource, subresource, namespace } = permission;
+  return `${verb} ${resource}${subresource ? `/${subresource}` : ''} in ${namespace ? `namespace ${namespace}` : 'every namespace'}`;
+}

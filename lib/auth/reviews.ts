@@ -1,0 +1,67 @@
+// Asks a cluster who a token belongs to, and what someone may do.
+import { z } from 'zod';
+import type { KubeApi } from '@/lib/kube/api';
+import type { Permission } from './permissions';
+
+export type Reviewer = Pick<KubeApi, 'create'>;
+
+export type User = {
+  name: string;
+  groups: string[];
+  uid?: string;
+  extra?: Record<string, string[]>;
+};
+
+const tokenReviewSchema = z.object({
+  status: z.object({
+    authenticated: z.boolean().optional(),
+    user: z
+      .object({
+        username: z.string().optional(),
+        uid: z.string().optional(),
+        groups: z.array(z.string()).nullish(),
+        extra: z.record(z.string(), z.array(z.string())).nullish(),
+      })
+      .optional(),
+  }),
+});
+const accessReviewSchema = z.object({
+  status: z.object({ allowed: z.boolean(), denied: z.boolean().optional() }),
+});
+
+/** Null for a token that the cluster does not accept. */
+export async function reviewToken(api: Reviewer, token: string): Promise<User | null> {
+  const resource = { apiVersion: 'authentication.k8s.io/v1', plural: 'tokenreviews' };
+  const answer = await api.create(resource, null, {
+    apiVersion: resource.apiVersion,
+    kind: 'TokenReview',
+    spec: { token },
+  });
+  const { authenticated, user } = tokenReviewSchema.parse(answer).status;
+  if (!authenticated || !user?.username || user.username === 'system:anonymous') return null;
+  return {
+    name: user.username,
+    groups: user.groups ?? [],
+    uid: user.uid,
+    extra: user.extra ?? undefined,
+  };
+}
+
+export async function reviewAccess(
+  api: Reviewer,
+  { name, ...user }: User,
+  permission: Permission,
+): Promise<boolean> {
+  const resource = { apiVersion: 'authorization.k8s.io/v1', plural: 'subjectaccessreviews' };
+  const attributes = {
+    ['path' in permission ? 'nonResourceAttributes' : 'resourceAttributes']: permission,
+  };
+  const spec = { user: name, ...user, ...attributes };
+  const answer = await api.create(resource, null, {
+    apiVersion: resource.apiVersion,
+    kind: 'SubjectAccessReview',
+    spec,
+  });
+  const { allowed, denied } = accessReviewSchema.parse(answer).status;
+  return allowed && !denied;
+}

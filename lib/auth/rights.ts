@@ -1,0 +1,116 @@
+// What one user may do on one cluster, as far as the cluster has said in the last minute.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '@/lib/text/time';
+import { messageOf } from '@/lib/text/words';
+import { ExpiringMap } from './expiring-map';
+import { toSee, type Permission } from './permissions';
+import { reviewAccess, type Reviewer, type User } from './reviews';
+
+export const ANSWER_LIFETIME = 60 * SECOND;
+/** An answer that is still in use is renewed from this age on, so that no page waits for it. */
+const RENEWAL_AGE = 45 * SECOND;
+const RETRY_DELAY = 3 * SECOND;
+/** How long a request waits for a cluster that gives no answer at all. */
+const PATIENCE = 2 * SECOND;
+const AT_ONCE = 16;
+const MOST_ANSWERS = 50_000;
+
+/** Never a namespace's name. */
+const EVERYWHERE = '*';
+
+type Question = { key: string; anyOf: Permission[] };
+type Answer = { isAllowed: boolean; askedAt: number };
+
+export class Rights {
+  /** Why the last review failed, until one succeeds. */
+  error: string | null = null;
+  private readonly answers = new ExpiringMap<Answer>(MOST_ANSWERS);
+  private readonly asking = new Map<string, Promise<void>>();
+  private readonly queue: (() => void)[] = [];
+  private open = 0;
+  private progressAt = 0;
+  private failedAt = 0;
+
+  constructor(
+    private readonly api: Reviewer,
+    private readonly user: User,
+    private readonly onError: (error: string) => void = () => undefined,
+  ) {}
+
+  get seesAll(): boolean {
+    return this.answers.get(EVERYWHERE)?.isAllowed === true;
+  }
+
+  sees(namespace: string): boolean {
+    return this.seesAll || this.answers.get(namespace)?.isAllowed === true;
+  }
+
+  /** Undefined until it has been asked. */
+  has(permission: Permission): boolean | undefined {
+    return this.answers.get(JSON.stringify(permission))?.isAllowed;
+  }
+
+  /** Asks cluster-wide first, and only then about each namespace. Returns whether all is known. */
+  async learnNamespaces(namespaces: () => Iterable<string>): Promise<boolean> {
+    if (!(await this.learn([{ key: EVERYWHERE, anyOf: toSee(null) }]))) return false;
+    return this.seesAll || this.learn([...namespaces()].map((key) => ({ key, anyOf: toSee(key) })));
+  }
+
+  learnPermissions(permissions: Permission[]): Promise<boolean> {
+    return this.learn(permissions.map((each) => ({ key: JSON.stringify(each), anyOf: [each] })));
+  }
+
+  askNow(permission: Permission): Promise<boolean> {
+    return reviewAccess(this.api, this.user, permission);
+  }
+
+  private async learn(questions: Question[]): Promise<boolean> {
+    const now = Date.now();
+    const awaited: Promise<void>[] = [];
+    let isComplete = true;
+    for (const question of questions) {
+      const answer = this.answers.get(question.key);
+      if (answer && now - answer.askedAt < RENEWAL_AGE) continue;
+      const asked = this.ask(question);
+      if (!answer) awaited.push(asked);
+      isComplete &&= answer !== undefined;
+    }
+    if (isComplete) return true;
+
+    let isOver = false;
+    const all = Promise.all(awaited).then(() => (isOver = true));
+    // A thousand namespaces take a while, and a dead cluster must hold up no other.
+    while (!isOver && Date.now() - this.progressAt < PATIENCE)
+      await Promise.race([all, sleep(PATIENCE / 8, null, { ref: false })]);
+    return questions.every(({ key }) => this.answers.get(key));
+  }
+
+  private ask(question: Question): Promise<void> {
+    if (this.asking.size === 0 && this.error === null) this.progressAt = Date.now();
+    const asked =
+      this.asking.get(question.key) ??
+      this.review(question).finally(() => this.asking.delete(question.key));
+    this.asking.set(question.key, asked);
+    return asked;
+  }
+
+  private async review({ key, anyOf }: Question): Promise<void> {
+    if (this.open >= AT_ONCE) await new Promise<void>((resume) => this.queue.push(resume));
+    else this.open += 1;
+    try {
+      if (Date.now() - this.failedAt < RETRY_DELAY) return;
+      const askedAt = Date.now();
+      let isAllowed = false;
+      for (const permission of anyOf) isAllowed ||= await this.askNow(permission);
+      this.answers.set(key, { isAllowed, askedAt }, ANSWER_LIFETIME - (Date.now() - askedAt));
+      [this.error, this.progressAt] = [null, Date.now()];
+    } catch (error) {
+      if (this.error === null) this.onError(messageOf(error));
+      [this.error, this.failedAt] = [messageOf(error), Date.now()];
+    } finally {
+      const next = this.queue.shift();
+      if (next) next();
+      else this.open -= 1;
+    }
+  }
+}

@@ -1,0 +1,103 @@
+// The flags for signing in, and the combinations of them that are refused.
+import { z } from 'zod';
+import { AUTH_MODES } from '@/lib/auth/access';
+import type { OidcSettings } from '@/lib/auth/oidc';
+import { isLoopback } from '@/lib/auth/request-guard';
+import { InputError } from '@/lib/text/input-error';
+import { DAY, HOUR, parseDuration, SECOND } from '@/lib/text/time';
+import { oneOf, parsedBy, type Flag } from './options';
+
+export const AUTH_FLAGS: Flag[] = [
+  {
+    flags: '--auth <mode>',
+    help: "local (default): loopback only, as the kubeconfig's user; none: read-only for anyone; token or oidc: sign in",
+  },
+  { flags: '--session-lifetime <duration>', help: 'how long a sign-in lasts (default: 8h)' },
+  { flags: '--oidc-issuer-url <url>', help: "the provider's issuer" },
+  { flags: '--oidc-client-id <id>', help: "Tagtrail's client at the provider" },
+  {
+    flags: '--oidc-client-secret <secret>',
+    help: 'unless the client is public; prefer its variable',
+    isSecret: true,
+  },
+  {
+    flags: '--oidc-scope <scope>',
+    help: 'scope to ask for beside openid (default: profile and email)',
+    repeatable: true,
+  },
+  { flags: '--oidc-username-claim <claim>', help: 'claim that names the user (default: sub)' },
+  {
+    flags: '--oidc-username-prefix <prefix>',
+    help: 'put before the name; - for none (default: oidc:)',
+  },
+  { flags: '--oidc-groups-claim <claim>', help: 'claim that lists the groups (default: groups)' },
+  {
+    flags: '--oidc-groups-prefix <prefix>',
+    help: 'put before each group; - for none (default: oidc:)',
+  },
+];
+
+function isProtected(url: string): boolean {
+  const { protocol, hostname } = URL.canParse(url) ? new URL(url) : { protocol: '', hostname: '' };
+  return protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname));
+}
+
+function parseLifetime(text: string): number | null {
+  const duration = parseDuration(text);
+  return duration !== null && duration >= SECOND && duration <= 30 * DAY ? duration : null;
+}
+
+const word = z.string().min(1, 'expected text');
+const prefix = z
+  .string()
+  .refine((text) => !/^system:/i.test(text), 'names that start with system: are reserved')
+  .transform((text) => (text === '-' ? '' : text))
+  .default('oidc:');
+
+export const authOptions = z.object({
+  auth: oneOf(AUTH_MODES).default('local'),
+  sessionLifetime: parsedBy(parseLifetime, 'a duration of up to 30d, such as 8h').default(8 * HOUR),
+  oidcIssuerUrl: z.string().refine(isProtected, 'expected an https URL').optional(),
+  oidcClientId: word.optional(),
+  oidcClientSecret: word.optional(),
+  oidcScope: z.array(word).default(['profile', 'email']),
+  oidcUsernameClaim: word.default('sub'),
+  oidcUsernamePrefix: prefix,
+  oidcGroupsClaim: word.default('groups'),
+  oidcGroupsPrefix: prefix,
+});
+
+type Given = z.infer<typeof authOptions> & { host: string; baseUrl?: string; autoRestart: boolean };
+
+export function refuseUnsafe({ auth, host, autoRestart, oidcIssuerUrl }: Given): void {
+  if (auth === 'local' && !isLoopback(host)) {
+    throw new InputError(
+      `--auth local has no sign-in, so it listens on loopback only. To listen on ${host}, choose --auth token or --auth oidc to sign in, or --auth none to let anyone read.`,
+    );
+  }
+  if (auth === 'none' && autoRestart)
+    throw new InputError('--auto-restart cannot work with --auth none, which is read-only.');
+  if (auth !== 'oidc' && oidcIssuerUrl)
+    throw new InputError('--oidc-issuer-url has no effect without --auth oidc.');
+}
+
+export function oidcSettingsOf(options: Given): OidcSettings | null {
+  const { auth, oidcIssuerUrl: issuer, oidcClientId: clientId, baseUrl } = options;
+  if (auth !== 'oidc') return null;
+  if (!issuer || !clientId || !baseUrl)
+    throw new InputError('--auth oidc needs --oidc-issuer-url, --oidc-client-id and --base-url.');
+  if (!isProtected(baseUrl))
+    throw new InputError(
+      '--auth oidc needs an https --base-url, or its cookies could be read on the way.',
+    );
+  return {
+    issuer,
+    clientId,
+    clientSecret: options.oidcClientSecret,
+    scopes: options.oidcScope,
+    usernameClaim: options.oidcUsernameClaim,
+    usernamePrefix: options.oidcUsernamePrefix,
+    groupsClaim: options.oidcGroupsClaim,
+    groupsPrefix: options.oidcGroupsPrefix,
+  };
+}

@@ -1,0 +1,384 @@
+// Walks every route and server action as nobody and as a tenant. One that is not listed here fails the test.
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { PAGE_VIEW_NAMES } from '@/lib/views/page-views';
+import { TOKENS } from '../lab/api-server';
+import { Cluster } from '../lab/cluster';
+import { hungController, recording } from '../lab/http-stub';
+import { Kubelet } from '../lab/kubelet';
+import { actionIds, callAction } from '../lab/server-actions';
+import { Served } from '../lab/tagtrail';
+import { chain, ownedBy, stoppedAt, workload } from '../support/chain';
+import { running } from '../support/pods';
+import { ROUTES } from '../support/routes';
+
+/** In the name of everything outside the tenant's namespace, `apps`. */
+const SECRET = 'zebra';
+const CONTROLLER = 'image-automation-controller';
+const POD = {
+  cluster: 'lab',
+  kind: 'Deployment',
+  namespace: 'flux-system',
+  name: CONTROLLER,
+  pod: `${CONTROLLER}-0`,
+};
+const OWN = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' };
+const FOREIGN = { ...OWN, namespace: 'other', name: SECRET };
+
+type User = keyof typeof TOKENS;
+const as = (user: User) => ({ authorization: `Bearer ${TOKENS[user]}` });
+
+let cluster: Cluster;
+let served: Served;
+let stops: (() => unknown)[];
+const made = { incident: '', shared: '', finding: '', link: '', linkId: 0, advice: '' };
+
+const get = (path: string, headers: Record<string, string> = {}) =>
+  fetch(served.url + path, { headers, redirect: 'manual' });
+const json = async (path: string, user: User = 'admin') => (await get(path, as(user))).json();
+const act = (user: User, name: string, ...args: unknown[]) =>
+  callAction(served.url, name, args, as(user));
+
+beforeAll(async () => {
+  cluster = await Cluster.start('2.8');
+  const [kubelet, port] = await Promise.all([Kubelet.start(cluster.server), hungController()]);
+  stops = [() => kubelet.stop(), port.stop];
+  kubelet.pods.set(POD.pod, { port: port.port, log: () => recording('recordings/flux-2.2-log') });
+  const b = cluster.build;
+  const other = { namespace: 'other' };
+  const failure = { reason: 'ReadOperationFailed', message: `401 Unauthorized at ${SECRET}` };
+  const applier = { ...ownedBy(SECRET), 'kustomize.toolkit.fluxcd.io/namespace': 'other' };
+  const sourceRef = { kind: 'GitRepository', name: 'config', namespace: 'apps' };
+  await cluster.create(
+    ...[
+      ...chain(
+        b,
+        stoppedAt('applied', {
+          kustomization: false,
+          workload: { labels: applier },
+          automation: { interval: '1h' },
+          repository: { spec: { interval: '1h' } },
+        }),
+      ),
+      ...running(b, CONTROLLER),
+      b.kustomization(SECRET, { ...other, failure, spec: { sourceRef } }),
+      b.automation('hung', { ran: '11h', spec: { update: { path: './hung' } } }),
+      b.automation(SECRET, { ...other, ran: '11h', spec: { sourceRef } }),
+      b.repository(SECRET, { ...other, failure, spec: { image: 'registry.example.com/web' } }),
+      b.policy(SECRET, other),
+      b.receiver(SECRET, {
+        ...other,
+        spec: { resources: [{ kind: 'ImageRepository', name: 'web', namespace: 'apps' }] },
+      }),
+      workload({
+        ...other,
+        name: SECRET,
+        labels: applier,
+        image: 'registry.example.com/web:1.0.0',
+      }),
+    ].filter(({ kind }) => kind !== 'Lease'),
+  );
+  await cluster.grantTenant('apps', ['list']);
+  served = await Served.start(
+    '--kubeconfig',
+    cluster.server.kubeconfig(),
+    '--auth',
+    'token',
+    '--public-links',
+  );
+
+  const incidents: { id: string; findings: { id: string; code: string }[] }[] = (
+    await json('/api/v1/incidents')
+  ).items;
+  const withCode = (code: string) => incidents.find(({ findings }) => findings[0]!.code === code)!;
+  [made.incident, made.shared] = [withCode('scan-failing').id, withCode('automation-stalled').id];
+  made.finding = withCode('scan-failing').findings[0]!.id;
+  await act('admin', 'captureAction', POD);
+  await act('admin', 'reconcileAction', FOREIGN);
+  await act('admin', 'reconcileAction', { ...FOREIGN, kind: 'Kustomization' });
+  await act('admin', 'noteAction', made.shared, `It is ${SECRET} again.`);
+  made.link = (
+    await act('admin', 'shareAction', { query: { subject: 'incident', id: made.shared } })
+  ).path!;
+  made.linkId = (await json('/api/ui/incidents')).shares[0].id;
+  made.advice = (await json('/api/ui/advice')).groups[0].key;
+});
+afterAll(() =>
+  Promise.all([served?.stop(), ...stops.map((stop) => stop()), cluster?.server.stop()]),
+);
+
+const at = ({ namespace, name }: typeof OWN) => `cluster=lab&namespace=${namespace}&name=${name}`;
+
+/** What a tenant may open, and what they may not. */
+type Visits = { open?: string[]; closed?: string[] };
+
+const views = (): Record<string, Visits> => ({
+  ...Object.fromEntries(
+    [
+      'shell',
+      'overview',
+      'apps',
+      'incidents',
+      'controllers',
+      'advice',
+      'receivers',
+      'audit',
+      'status',
+    ].map((name) => [name, { open: [''] }]),
+  ),
+  automation: { open: [at(OWN), at({ ...OWN, name: 'hung' })], closed: [at(FOREIGN)] },
+  app: { open: [at(OWN)], closed: [at(FOREIGN)] },
+  log: { closed: [at(OWN), at(FOREIGN)] },
+  incident: { open: [`id=${made.shared}`], closed: [`id=${made.incident}`] },
+  ...Object.fromEntries(
+    ['share', 'snapshot'].map((name) => [
+      name,
+      {
+        open: [
+          `subject=incident&id=${made.shared}`,
+          `subject=app&${at(OWN)}`,
+          `subject=automation&${at(OWN)}`,
+        ],
+        closed: [
+          `subject=incident&id=${made.incident}`,
+          `subject=app&${at(FOREIGN)}`,
+          `subject=automation&${at(FOREIGN)}`,
+        ],
+      },
+    ]),
+  ),
+  patches: { open: [`key=${made.advice}`] },
+  setup: {
+    open: [`kind=ImageRepository&${at(OWN)}`],
+    closed: [`kind=ImageRepository&${at(FOREIGN)}`],
+  },
+  objects: {
+    open: ['ImageRepository', 'ImagePolicy', 'GitRepository', 'Kustomization', 'Receiver'].map(
+      (kind) => `kind=${kind}`,
+    ),
+  },
+  progress: { open: ['ids=1,2,3,4,5'] },
+  search: { open: ['', 'q=e', 'q=1.1.0', 'q=registry'] },
+});
+
+function routes(): Record<string, Visits> {
+  const plain = [
+    '/',
+    '/advice',
+    '/apps',
+    '/audit',
+    '/controllers',
+    '/incidents',
+    '/objects',
+    '/receivers',
+    '/status',
+    '/healthz',
+    '/readyz',
+    '/api/ui/stream',
+  ];
+  const lists = ['apps', 'audit', 'automations', 'findings', 'incidents', 'openapi.json'].map(
+    (name) => `/api/v1/${name}`,
+  );
+  const each = (route: string): [string, Visits] => {
+    const fill = ({ namespace, name }: typeof OWN) =>
+      route.replace('[cluster]', 'lab').replace('[namespace]', namespace).replace('[name]', name);
+    return [route, { open: [fill(OWN)], closed: [fill(FOREIGN)] }];
+  };
+  const ofViews = (side: keyof Visits) =>
+    Object.entries(views()).flatMap(([name, visits]) =>
+      (visits[side] ?? []).map((query) => `/api/ui/${name}?${query}`),
+    );
+  return {
+    ...Object.fromEntries([...plain, ...lists].map((route) => [route, { open: [route] }])),
+    ...Object.fromEntries(
+      [
+        '/clusters/[cluster]/apps/[namespace]/[name]',
+        '/clusters/[cluster]/automations/[namespace]/[name]',
+        '/api/v1/clusters/[cluster]/apps/[namespace]/[name]',
+        '/api/v1/clusters/[cluster]/automations/[namespace]/[name]/timeline',
+      ].map(each),
+    ),
+    '/api/ui/[view]': { open: ofViews('open'), closed: ofViews('closed') },
+    '/incidents/[id]': {
+      open: [`/incidents/${made.shared}`],
+      closed: [`/incidents/${made.incident}`],
+    },
+    '/controllers/captures/[id]': { closed: ['/controllers/captures/1'] },
+    '/api/ui/dumps/[id]': { closed: ['/api/ui/dumps/1'] },
+    '/share/[token]': { closed: [made.link, `${made.link}?format=markdown`] },
+    '/metrics': { closed: ['/metrics'] },
+    '/docs/[page]': { open: ['/docs/findings'] },
+    '/api/[...unknown]': {},
+  };
+}
+
+const visits = (side: keyof Visits) => Object.values(routes()).flatMap((each) => each[side] ?? []);
+
+async function read(path: string, user: User) {
+  const response = await get(path, as(user));
+  const text = path.endsWith('/stream')
+    ? (await response.body?.cancel(), '')
+    : await response.text();
+  return { status: response.status, text };
+}
+
+describe('routes', () => {
+  it('are all walked', () => {
+    expect(Object.keys(routes()).sort()).toEqual(ROUTES);
+    expect(Object.keys(views()).sort()).toEqual(PAGE_VIEW_NAMES.toSorted());
+  });
+
+  it('all open for an admin, who is shown what the tenant must not be', async () => {
+    let telling = 0;
+    for (const path of [...visits('open'), ...visits('closed')]) {
+      const { status, text } = await read(path, 'admin');
+      expect([path, status]).toEqual([path, 200]);
+      telling += Number(text.includes(SECRET));
+    }
+    expect(telling).toBeGreaterThan(40);
+  });
+
+  it('turn nobody away, but for the probes', async () => {
+    for (const path of [
+      ...visits('open'),
+      ...visits('closed'),
+      '/api/nothing',
+      '/nothing',
+      '/_next/static/../../api/v1/findings',
+    ]) {
+      const response = await get(path);
+      const expected = ['/healthz', '/readyz'].includes(path)
+        ? 200
+        : /api\/|^\/metrics/.test(path)
+          ? 401
+          : 303;
+      expect([path, response.status]).toEqual([path, expected]);
+      if (expected === 303) expect(response.headers.get('location')).toMatch(/^\/auth\/sign-in/);
+    }
+    expect((await get('/', { authorization: 'Bearer wrong' })).status).toBe(401);
+  });
+
+  it('show a tenant their own namespace and nothing of any other', async () => {
+    for (const path of visits('open')) {
+      const { status, text } = await read(path, 'tenant');
+      expect([
+        path,
+        status,
+        text.match(new RegExp(`.{0,80}(${SECRET}|${cluster.server.port}\\b).{0,40}`))?.[0],
+      ]).toEqual([path, 200, undefined]);
+    }
+    for (const path of visits('closed'))
+      expect([path, (await read(path, 'tenant')).status]).toEqual([
+        path,
+        expect.toBeOneOf([403, 404]),
+      ]);
+    const { findings } = await json('/api/v1/findings', 'tenant');
+    expect(new Set(findings.map(({ object }: { object: typeof OWN }) => object.namespace))).toEqual(
+      new Set(['apps']),
+    );
+    expect(findings).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ code: 'automation-stalled' }),
+        expect.objectContaining({ cause: 'apply-failing' }),
+      ]),
+    );
+    expect((await json('/api/ui/overview', 'tenant')).totals).toEqual({
+      clusters: ['lab'],
+      automations: 2,
+      apps: 1,
+    });
+  });
+
+  it('show nothing to someone who signed in and has no rights', async () => {
+    for (const path of visits('open').filter(
+      (each) => !each.includes('web') && !each.includes('hung') && !each.startsWith('/docs'),
+    ))
+      expect([path, (await read(path, 'nobody')).text.match(/zebra|apps\/web/)]).toEqual([
+        path,
+        null,
+      ]);
+  });
+});
+
+describe('server actions', () => {
+  const actions = (
+    target: typeof OWN,
+    incident: string,
+    finding: string,
+  ): Record<string, unknown[]> => ({
+    reconcileAction: [target],
+    rescanAction: [target],
+    hurryAction: [{ ...target, kind: 'ImagePolicy' }],
+    suspendAction: [target, 'why'],
+    resumeAction: [target],
+    restartAction: [POD],
+    captureAction: [POD],
+    acknowledgeAction: [incident],
+    noteAction: [incident, 'a note'],
+    closeAction: [incident],
+    muteAction: [finding, { length: '1h', reason: 'why' }],
+    unmuteAction: [finding],
+    shareAction: [{ query: { subject: 'automation', ...FOREIGN } }],
+    revokeAction: [made.linkId],
+  });
+  const ownFinding = async () => (await json('/api/v1/findings', 'tenant')).findings[0].id;
+  const outcomesOf = async (actor: string) =>
+    new Set(
+      (await json('/api/v1/audit')).items
+        .filter((item: { actor: string }) => item.actor === actor)
+        .map(({ outcome }: { outcome: string }) => outcome),
+    );
+
+  it('are all walked', () => {
+    expect(Object.keys(actions(OWN, '', '')).sort()).toEqual([...actionIds().keys()].sort());
+  });
+
+  it('turn nobody away, at any path', async () => {
+    for (const [name, args] of Object.entries(actions(OWN, made.shared, made.finding))) {
+      for (const path of ['/', '/healthz', made.link, '/_next/static/a.js'])
+        expect([name, path, await callAction(served.url + path, name, args)]).toEqual([
+          name,
+          path,
+          { status: 401 },
+        ]);
+    }
+  });
+
+  it('refuse a tenant elsewhere, and at home while they may only list', async () => {
+    for (const each of [
+      actions(FOREIGN, made.incident, made.finding),
+      actions(OWN, made.shared, await ownFinding()),
+    ]) {
+      for (const [name, args] of Object.entries(each))
+        expect([name, (await act('tenant', name, ...args)).error]).toEqual([
+          name,
+          expect.any(String),
+        ]);
+    }
+    expect(await outcomesOf('tenant')).toEqual(new Set(['denied']));
+    expect(
+      (await json(`/api/ui/automation?${at(OWN)}`, 'tenant')).detail.controls.actions.suspend
+        .refusal,
+    ).toBe('You may not patch imageupdateautomations in namespace apps.');
+  });
+
+  it('follow a right to patch from one click to the next, and name the person in an Event', async () => {
+    const reconcile = async () => (await act('tenant', 'reconcileAction', OWN)).error;
+    await cluster.grantTenant('apps', ['list', 'patch']);
+    await expect.poll(reconcile).toBeNull();
+    expect(
+      JSON.stringify(await cluster.server.request('GET', '/api/v1/namespaces/apps/events')),
+    ).toContain('tenant asked to reconcile it');
+    expect((await act('tenant', 'acknowledgeAction', made.shared)).error).toContain('cannot see');
+    await cluster.grantTenant('apps', ['list']);
+    await expect.poll(reconcile, { timeout: 20_000 }).toContain('You may not patch');
+  });
+});
+
+it('opens a public link for nobody', async () => {
+  const { path } = await act('tenant', 'shareAction', {
+    query: { subject: 'app', ...OWN },
+    isPublic: true,
+  });
+  const response = await get(path!);
+  expect([response.status, (await response.text()).includes(SECRET)]).toEqual([200, false]);
+});

@@ -1,0 +1,35 @@
+// A real OpenID provider on loopback. Its development pages take any password.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import Provider from 'oidc-provider';
+
+export const CLIENT = { id: 'tagtrail', secret: 'client-secret' };
+
+export async function startProvider(baseUrl: string, groupsOf: Record<string, string[]>) {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const issuer = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const provider = new Provider(issuer, {
+    clients: [
+      {
+        client_id: CLIENT.id,
+        client_secret: CLIENT.secret,
+        redirect_uris: [`${baseUrl}/auth/callback`],
+      },
+    ],
+    pkce: { required: () => true },
+    claims: { openid: ['sub'], groups: ['groups'] },
+    findAccount: (_: unknown, sub: string) => ({
+      accountId: sub,
+      claims: () => ({ sub, groups: groupsOf[sub] ?? [] }),
+    }),
+  });
+  // Its pages would fetch a web font.
+  provider.use(async (context: { body: unknown }, next: () => Promise<void>) => {
+    await next();
+    if (typeof context.body === 'string') context.body = context.body.replace(/@import url.*/, '');
+  });
+  server.on('request', provider.callback());
+  return { issuer, stop: () => server.close().closeAllConnections() };
+}
