@@ -55,11 +55,15 @@ const appliers = cached((snapshot: Snapshot) => {
   return new Map(groups.map(([key, group]) => [key, group.map((each) => each.kustomization)]));
 });
 
+export function appliersAt(snapshot: Snapshot, location: string, folder: string): Kustomization[] {
+  return appliers(snapshot).get(`at ${location} ${folder}`) ?? [];
+}
+
 /** The Kustomizations of the nearest folder that holds a path. */
 export function appliersOf(snapshot: Snapshot, location: string, path: string): Kustomization[] {
   for (const folder of ancestorsOf(path)) {
-    const found = appliers(snapshot).get(`at ${location} ${folder}`);
-    if (found) return found;
+    const found = appliersAt(snapshot, location, folder);
+    if (found.length > 0) return found;
   }
   return [];
 }

@@ -30,6 +30,10 @@ const eventsBySubject = cached((snapshot: Snapshot) =>
   groupBy(all(snapshot, 'Event'), ({ about }) => idOf(about)),
 );
 
+const haveNoSelector = cached((automations: Automation[]) =>
+  automations.every(({ policySelector }) => policySelector?.length === 0),
+);
+
 export function selects(automation: Automation, policy: ImagePolicy): boolean {
   return automation.policySelector !== null && matches(automation.policySelector, policy.labels);
 }
@@ -46,9 +50,10 @@ export function automationsIn(snapshot: Snapshot, namespace: string): Automation
 
 /** The automations that may apply a policy. */
 export function candidatesOf(snapshot: Snapshot, policy: ImagePolicy): Automation[] {
-  return automationsIn(snapshot, policy.namespace).filter((automation) =>
-    selects(automation, policy),
-  );
+  const neighbours = automationsIn(snapshot, policy.namespace);
+  return haveNoSelector(neighbours)
+    ? neighbours
+    : neighbours.filter((automation) => selects(automation, policy));
 }
 
 export function policiesFedBy(snapshot: Snapshot, repository: ImageRepository): ImagePolicy[] {

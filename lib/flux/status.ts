@@ -40,3 +40,11 @@ export function hasUnseenSpec(object: FluxObject): boolean {
 export function hasUnhandledRequest(object: FluxObject): boolean {
   return object.request !== null && object.request.token !== object.lastHandledRequest;
 }
+
+/** Every new revision begins with a wait for dependencies, and a restarted source-controller has no artifacts at first. */
+export function isWaitingForInput({ reason, message }: Condition): boolean {
+  return (
+    reason === 'DependencyNotReady' ||
+    (reason === 'ArtifactFailed' && message.includes('retrying in'))
+  );
+}

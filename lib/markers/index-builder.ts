@@ -1,7 +1,17 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { groupBy } from '@/lib/flux/group-by';
+import { decodeText } from '@/lib/text/decode';
 import { count } from '@/lib/text/words';
 import { baseName, isReadByController, mayHoldMarkers } from './file-names';
-import { LARGEST_FILE, LONGEST_PATH, MOST_ENTRIES, MOST_IMAGE_LINES, MOST_MARKERS } from './limits';
+import { folderOf, isKustomizeFile, pathsNamedIn } from './inclusions';
+import {
+  LARGEST_FILE,
+  LONGEST_PATH,
+  MOST_ENTRIES,
+  MOST_IMAGE_LINES,
+  MOST_MARKERS,
+  MOST_NAMED_PATHS,
+} from './limits';
 import type { ImageLine, Marker, MarkerIndex } from './marker';
 import { scanFile } from './scan-file';
 
@@ -14,6 +24,7 @@ export class IndexBuilder {
   private readonly markers: Marker[] = [];
   private readonly images: ImageLine[] = [];
   private readonly folders = new Set<string>();
+  private readonly named: { folder: string; path: string }[] = [];
   private entries = 0;
   private files = 0;
   private incomplete: string | null = null;
@@ -53,15 +64,30 @@ export class IndexBuilder {
     } else {
       this.noteGap(`${file} is too large or too intricate to read`);
     }
+    if (isKustomizeFile(file)) {
+      const named = pathsNamedIn(file, decodeText(bytes)).map((path) => ({
+        folder: folderOf(file),
+        path,
+      }));
+      this.keep(this.named, named, MOST_NAMED_PATHS, 'kustomize path');
+    }
     await nextTurn();
   }
 
   finish(): MarkerIndex {
+    const marked = new Set(this.markers.map(({ file }) => file));
+    const inclusions = [...groupBy(this.named, ({ folder }) => folder)].map(
+      ([folder, named]): [string, string[]] => [
+        folder,
+        named.map(({ path }) => path).filter((path) => marked.has(path) || this.folders.has(path)),
+      ],
+    );
     return {
       markers: this.markers.toSorted(byPlace),
       images: this.images.toSorted(byPlace),
       files: this.files,
       folders: [...this.folders].sort(),
+      inclusions: new Map(inclusions),
       incomplete: this.incomplete,
       hasIgnoreFile: this.hasIgnoreFile,
     };
@@ -70,7 +96,7 @@ export class IndexBuilder {
   private addFoldersOf(file: string): void {
     let folder = file;
     do {
-      folder = folder.slice(0, Math.max(0, folder.lastIndexOf('/')));
+      folder = folderOf(folder);
       if (this.folders.has(folder)) return;
       if (this.folders.size >= MOST_ENTRIES) return this.noteGap('there are too many folders');
       this.folders.add(folder);

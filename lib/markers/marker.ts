@@ -27,6 +27,8 @@ export type MarkerIndex = {
   files: number;
   /** Every folder that holds a file at any depth, relative to the root, which is ''. */
   folders: string[];
+  /** For each folder with a kustomization file, the folders and marked files that it names. */
+  inclusions: ReadonlyMap<string, string[]>;
   /** Why the index may be incomplete: a limit was hit, a file was too large to read. */
   incomplete: string | null;
   /** The repository has a .sourceignore. */

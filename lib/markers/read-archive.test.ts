@@ -50,6 +50,7 @@ it('indexes the regular files that lie inside the root', async () => {
     files: 3,
     folders: ['', 'apps', 'apps/web'],
     incomplete: null,
+    inclusions: expect.any(Map),
     hasIgnoreFile: true,
   });
 });

@@ -25,6 +25,7 @@ it.each(['repo', 'shortcut'])('reads %s, but not .git nor what lies outside', as
     files: 1,
     folders: ['', 'apps', 'apps/web'],
     incomplete: null,
+    inclusions: expect.any(Map),
     hasIgnoreFile: false,
   });
 });

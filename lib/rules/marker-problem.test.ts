@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { chain, manifestText, PUSH, type Parts } from '@/tests/support/chain';
+import { chain, LATER, manifestText, PUSH, type Parts } from '@/tests/support/chain';
 import { markersOf, type Files } from '@/tests/support/files';
 import { Watched } from '@/tests/support/watched';
 import { markerProblemCases } from '@/tests/cases/marker-problem';
@@ -34,6 +34,10 @@ describe('an artifact that cannot show the truth is a blind spot, not a missing 
     ['out of date', { git: { spec: { suspend: true } } }],
   ])('%s', async (words, parts, files) => {
     expect(await judge(parts, files)).toEqual([expect.stringContaining(words)]);
+  });
+
+  it('is not missing for a new policy, while the artifact that came with it is being read', async () => {
+    expect(await judge({ git: { at: LATER } })).toEqual([]);
   });
 
   it('is no blind spot once every marker has been found', async () => {

@@ -1,4 +1,3 @@
-import { appliersOf } from '@/lib/flux/delivery';
 import { isWithin, showFolder } from '@/lib/flux/folders';
 import { groupBy } from '@/lib/flux/group-by';
 import { canonicalImage } from '@/lib/flux/hosts';
@@ -11,7 +10,13 @@ import { count, listOf } from '@/lib/text/words';
 import { evidenceAt, sourceFacets } from './marker-sources';
 import { facetsOf, type Check, type Context, type Facet, type Rule } from './rule';
 import { canonicalImageOf } from './trace/choice';
-import { markersNaming, placeOf, sightOf } from './trace/marker-sight';
+import {
+  appliersOfMarker,
+  isConclusive,
+  markersNaming,
+  placeOf,
+  sightOf,
+} from './trace/marker-sight';
 
 type Found = { marker: Marker; isCovered: boolean; isApplied: boolean };
 
@@ -29,7 +34,7 @@ export function markersFor(context: Context, policy: ImagePolicy): Found[] {
       isCovered: candidates.some(
         (each) => locationOf(each) === location && isWithin(marker.file, each.folder),
       ),
-      isApplied: appliersOf(snapshot, location, marker.file).length > 0,
+      isApplied: appliersOfMarker(context, automation, marker).length > 0,
     }));
   });
   return [...new Map(found.map((each) => [each.place, each])).values()];
@@ -49,7 +54,10 @@ const missing: Check<ImagePolicy> = (context, policy) => {
   const sights = candidates.map((automation) => ({ ...sightOf(context, automation), automation }));
   if (
     sights.length === 0 ||
-    sights.some(({ doubt, index }) => doubt || markersNaming(index, policy).length > 0)
+    sights.some(
+      ({ automation, index }) =>
+        !isConclusive(context, automation, policy) || markersNaming(index, policy).length > 0,
+    )
   )
     return null;
   const image = canonicalImageOf(snapshot, policy);

@@ -4,7 +4,7 @@ import { groupBy } from '@/lib/flux/group-by';
 import { IMAGE_KINDS } from '@/lib/flux/kinds';
 import { keyOf, type ImageObject, type Kustomization } from '@/lib/flux/model';
 import { all, cached, judgedAt, type Snapshot } from '@/lib/flux/snapshot';
-import { failureOf, isPaused } from '@/lib/flux/status';
+import { failureOf, isPaused, isWaitingForInput } from '@/lib/flux/status';
 import { count, listOf } from '@/lib/text/words';
 import { outageBehind } from './outages';
 import type { Rule } from './rule';
@@ -17,7 +17,6 @@ const ownedBy = cached((snapshot: Snapshot) =>
   ),
 );
 
-/** Every new revision begins with a wait for the dependencies. */
 function hasWaitedLong(snapshot: Snapshot, kustomization: Kustomization): boolean {
   const artifact = sourceAppliedBy(snapshot, kustomization)?.artifact;
   const now = judgedAt(snapshot, kustomization) ?? 0;
@@ -45,8 +44,7 @@ export const ownerFailing: Rule<Kustomization> = {
       return null;
     // Health is checked after everything has been applied.
     if (failure.reason === 'HealthCheckFailed') return null;
-    if (failure.reason === 'DependencyNotReady' && !hasWaitedLong(snapshot, kustomization))
-      return null;
+    if (isWaitingForInput(failure) && !hasWaitedLong(snapshot, kustomization)) return null;
     return {
       cause: null,
       severity: 'warning',

@@ -1,4 +1,5 @@
 import { fluxCommand, kubectl } from '@/lib/flux/commands';
+import { isWithin } from '@/lib/flux/folders';
 import { compareUrl } from '@/lib/flux/git-links';
 import { WORKLOAD_KINDS } from '@/lib/flux/kinds';
 import { branchesOf } from '@/lib/flux/links';
@@ -9,7 +10,8 @@ import type { Evidence, Fix } from './finding';
 import { markerText } from './marker-problem';
 import { moment, type Context, type Rule } from './rule';
 import { consumersOf } from './trace/consumers';
-import { markersNaming, sightOf } from './trace/marker-sight';
+import { markersNaming, markersWritten, sightOf } from './trace/marker-sight';
+import { isGiven } from './trace/quest';
 import { shortCommit, subjectOf, type DelayCause } from './trace/stage';
 import { traceOf, type Stage, type Trace } from './trace/trace';
 
@@ -77,9 +79,23 @@ export function compareLinkOf({ snapshot }: Context, { automation, stop }: Trace
 }
 
 function hasFaultyMarker(context: Context, { automation, policy }: Trace): boolean {
+  const markers = automation ? markersNaming(sightOf(context, automation).index, policy) : [];
+  return markers.some(
+    ({ file, problem }) => problem && automation && isWithin(file, automation.folder),
+  );
+}
+
+/** Staging follows the policy, and production has no marker of its own and is promoted by hand. */
+function mayBePinned(context: Context, { policy, automation, stop, tag }: Trace): boolean {
+  const consumers = consumersOf(context, policy);
+  const own = consumers.find(({ workload }) => workload === stop?.objects[0])?.kustomization;
+  if (!own || !automation || !tag) return false;
+  const isMarked = markersWritten(context, automation, policy).some(({ file }) =>
+    isWithin(file, own.folder),
+  );
   return (
-    automation !== null &&
-    markersNaming(sightOf(context, automation).index, policy).some(({ problem }) => problem)
+    !isMarked &&
+    consumers.some((each) => each.kustomization !== own && isGiven(each, { tag, digest: null }))
   );
 }
 
@@ -122,7 +138,10 @@ export const updateNotDeployed: Rule<ImagePolicy> = {
     ];
     return {
       cause,
-      severity: cause === 'awaiting-merge' ? 'info' : 'warning',
+      severity:
+        cause === 'awaiting-merge' || (cause === 'workload-behind' && mayBePinned(context, trace))
+          ? 'info'
+          : 'warning',
       title: TITLES[cause],
       summary: `Tag ${tag} of ${keyOf(policy)} is not ${stop.name}. ${detail}`,
       since: at,

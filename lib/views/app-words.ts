@@ -9,6 +9,9 @@ export function headlineOf({
   if (tag === null) return 'The policy has selected no tag.';
   const stop = stages.find(({ name }) => name === stoppedAt);
   const last = stages.findLast(({ state }) => state === 'done');
+  const selected = stages[1];
+  if (last?.name === 'running' && selected?.tag !== tag && last.tag !== tag)
+    return `${tag} ran, and has been replaced.`;
   if (last?.name === 'running')
     return stop ? `${tag} is running, but was not ${stop.name} by Flux.` : `${tag} is running.`;
   if (!last) return `${tag} has not been seen in a scan.`;

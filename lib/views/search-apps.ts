@@ -38,7 +38,7 @@ function matchOf(
     [keyOf(policy), image].some((each) => `/${each}`.endsWith(`/${name.toLowerCase()}`)) ||
     canonicalImage(name) === canonicalImageOf(snapshot, policy);
   // A tag that was pushed a moment ago is in no list yet, and is traced all the same.
-  if (isNamed) return tag ? { tag: seen(tag) ?? tag } : {};
+  if (isNamed) return tag ? { tag } : {};
   if (seen(typed)) return { tag: seen(typed) };
 
   if (!/^[\da-f]{5,}$/.test(text)) return null;
@@ -64,7 +64,14 @@ export function searchApps(
       const { monitor, object, health } = own;
       const rated = rateApp(own, tag);
       const { id, front } = appRowOf(viewer, rated);
-      const where = front && (front.state === 'done' ? front.name : `not ${front.name}`);
+      const isPast =
+        tag !== undefined &&
+        tag !== own.trace.tag &&
+        !rated.trace.stop &&
+        !rated.trace.stages[5]?.tag;
+      const where = isPast
+        ? 'replaced'
+        : front && (front.state === 'done' ? front.name : `not ${front.name}`);
       const what = `${rated.trace.tag ?? rated.trace.image}${commit ? ` (${shortCommit(commit)})` : ''}`;
       return {
         monitor,

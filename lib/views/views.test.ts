@@ -219,6 +219,7 @@ it('leads from an app, a tag or a commit to the trace of that tag', () => {
   for (const q of [`registry.example.com/storefront/web:${tag}`, `web ${tag}`, commit!.slice(0, 8)])
     expect(hrefs(q)).toContain(`${href}?tag=${tag}`);
   expect(hrefs(tag)).toContain(`${href}?tag=${tag}`);
+  expect(hrefs(`web:${tag.slice(0, -2)}`)).toEqual([`${href}?tag=${tag.slice(0, -2)}`]);
   expect(hrefs('web:99.0.0')).toEqual([`${href}?tag=99.0.0`]);
 });
 

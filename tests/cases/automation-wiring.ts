@@ -76,6 +76,15 @@ const owning =
 
 export const ownerFailingCases = about('chain', [
   {
+    name: 'quiet while source-controller fetches again after a restart',
+    objects: owning('', {
+      kustomization: {
+        failure: { reason: 'ArtifactFailed', message: 'artifact not found, retrying in 30s' },
+      },
+    }),
+    expected: [],
+  },
+  {
     name: 'the Kustomization that delivers a policy is failing',
     objects: owning('ReconciliationFailed'),
     expected: ['warning owner-failing apps'],

@@ -45,6 +45,28 @@ export const markerProblemCases = about('chain', [
     [],
     { kustomization: { spec: { path: '' } } },
   ),
+  given(
+    'the only marker is in a base outside the path',
+    {
+      'apps/web/kustomization.yaml': 'resources: [../../base/web]',
+      'base/web/kustomization.yaml': 'resources:\n- web.yaml',
+      'base/web/web.yaml': manifestText('1.0.0'),
+    },
+    ['outside-path web'],
+    ['base/web/web.yaml:6'],
+    stoppedAt('running'),
+  ),
+  given(
+    'quiet when the root Kustomization leaves the other tree out',
+    {
+      ...MARKED,
+      'kustomization.yaml': 'resources:\n- apps # not prod',
+      'prod/web.yaml': manifestText('1.0.0'),
+    },
+    [],
+    [],
+    { kustomization: { spec: { path: './' } } },
+  ),
   given('quiet when the other marker is in another cluster’s tree', {
     ...MARKED,
     'clusters/staging/web.yaml': manifestText('1.0.0'),

@@ -28,6 +28,7 @@ import { receiverSetupCases } from '../cases/receiver-setup';
 import { scanFailingCases } from '../cases/scan-failing';
 import { scanStalledCases } from '../cases/scan-stalled';
 import { suspendedCases } from '../cases/suspended';
+import { updateLayoutCases } from '../cases/update-layouts';
 import { updateNotDeployedCases } from '../cases/update-not-deployed';
 import { Cluster } from '../lab/cluster';
 import { applyFix, hasChanges } from '../lab/fixes';
@@ -48,7 +49,7 @@ const CASES = {
   'helm-release-stuck': helmReleaseStuckCases,
   'receiver-setup': [...receiverSetupCases, ...receiverRouteCases],
   advice: adviceCases,
-  'update-not-deployed': updateNotDeployedCases,
+  'update-not-deployed': [...updateNotDeployedCases, ...updateLayoutCases],
   'marker-problem': markerProblemCases,
   'policy-orphaned': policyOrphanedCases,
   'policy-suspect': policySuspectCases,

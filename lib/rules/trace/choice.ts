@@ -2,7 +2,7 @@
 import { canonicalImage } from '@/lib/flux/hosts';
 import { repositoryOf } from '@/lib/flux/links';
 import type { ImagePolicy } from '@/lib/flux/model';
-import type { Snapshot } from '@/lib/flux/snapshot';
+import { cached, type Snapshot } from '@/lib/flux/snapshot';
 import { ranksAbove, selectTag, type TagPolicy, type TagVerdict } from '@/lib/tags/select-tag';
 
 export function tagPolicyOf({ order, filter }: ImagePolicy): TagPolicy | null {
@@ -15,8 +15,14 @@ export function verdictOnTag(policy: ImagePolicy, tag: string): TagVerdict | nul
   return (rules && selectTag(rules, [tag]).verdicts[0]) ?? null;
 }
 
+const admittedBy = cached<ImagePolicy, Map<string, boolean>>(() => new Map());
+
+/** Asked of each workload's tag at every judgement. */
 export function admitsTag(policy: ImagePolicy, tag: string): boolean {
-  return verdictOnTag(policy, tag)?.outcome === 'selected';
+  const known = admittedBy(policy);
+  const isAdmitted = known.get(tag) ?? verdictOnTag(policy, tag)?.outcome === 'selected';
+  known.set(tag, isAdmitted);
+  return isAdmitted;
 }
 
 export function outranks(policy: ImagePolicy, tag: string, other: string): boolean {

@@ -2,7 +2,7 @@
 import { KINDS, WORKLOAD_KINDS } from '@/lib/flux/kinds';
 import type { HelmRelease, Kustomization } from '@/lib/flux/model';
 import { isKnown, judgedAt, type Snapshot } from '@/lib/flux/snapshot';
-import { failureOf, hasUnseenSpec, isInProgress } from '@/lib/flux/status';
+import { failureOf, hasUnseenSpec, isInProgress, isWaitingForInput } from '@/lib/flux/status';
 import { latest, MINUTE } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
 import type { Consumer, Delivery } from './consumers';
@@ -39,8 +39,8 @@ function pending(
     `${nameOf(applier)} ${failure ? isFailingWith(failure) : detail}`,
     { objects },
   );
-  // A busy branch keeps moving `since`. Waiting for a dependency is how every revision begins.
-  const isBroken = failure !== null && failure.reason !== 'DependencyNotReady';
+  // A busy branch keeps moving `since`.
+  const isBroken = failure !== null && !isWaitingForInput(failure);
   const spent = Math.max(0, (since ?? 0) - (selectedAt ?? Infinity));
   const mark =
     applier.kind === 'Kustomization' ? (applier.appliedCommit ?? 'nothing') : failure?.reason;
@@ -56,19 +56,41 @@ function pending(
 /** `since` is when the commit was fetched, at the latest. */
 export function applied(
   quest: Quest,
-  { source, kustomization, release }: Delivery,
+  delivery: Delivery,
   fetch: Step,
   since: number | null,
+  pushed: string | undefined,
 ): Step {
+  const { source, kustomization, release } = delivery;
+  const { passage } = quest;
   if (!kustomization && !release)
     return step('unknown', null, 'No Kustomization in sight applies it.');
   const objects = [kustomization, release].filter((each) => each !== null);
   const head = source?.artifact?.commit;
-  if (fetch.state !== 'done' || !head)
-    return step('unknown', null, 'It is not known which revision holds the tag.', { objects });
+  const isLacking = 'workload' in delivery;
+  if (fetch.state !== 'done' || !head) {
+    const halted = isLacking && objects.find((each) => each.suspended || failureOf(each));
+    return halted
+      ? pending(quest, halted, since, '')
+      : step('unknown', null, 'It is not known which revision holds the tag.', { objects });
+  }
 
   const commit = kustomization?.appliedCommit ?? undefined;
-  const holdsTag = [head, quest.passage?.commit].some((each) => isSameCommit(commit, each));
+  const holdsTag =
+    [head, pushed].some((each) => isSameCommit(commit, each)) ||
+    (!isLacking && passage?.times.applied !== undefined);
+  // With no workload to say so, only a revision that was applied before the push is known to lack the tag.
+  const isOlder =
+    isSameCommit(head, pushed) ||
+    passage?.witnessed ||
+    passage?.waits['apply-failing']?.mark === (commit ?? 'nothing');
+  if (kustomization && !holdsTag && !isLacking && !isOlder)
+    return step(
+      'unknown',
+      null,
+      `${nameOf(kustomization)} is at neither the push nor the newest revision, and may have it.`,
+      { objects, commit },
+    );
   if (kustomization && !holdsTag)
     return {
       ...pending(quest, kustomization, since, `has not applied ${shortCommit(head)} yet.`),

@@ -5,7 +5,7 @@ import { automationsIn, branchesOf, gitTimeoutOf } from '@/lib/flux/links';
 import type { Automation } from '@/lib/flux/model';
 import { isKnown, judgedAt } from '@/lib/flux/snapshot';
 import { backdated, waitingUntil } from './deadline';
-import { holds, imageAt, markersWritten, placeOf, sightOf } from './marker-sight';
+import { holds, imageAt, isConclusive, markersWritten, placeOf, sightOf } from './marker-sight';
 import { obstacleAt } from './obstacles';
 import { laggardOf, tagIn, type Quest } from './quest';
 import {
@@ -60,7 +60,7 @@ export function committed(quest: Quest, automation: Automation): Step {
     (isLegacyAutomation(snapshot, automation) || automation.observedCommit === null);
   const hasSeen = observed ? isSameImage(observed, wanted) === true : isSilent && quest.isSelected;
 
-  const { doubt, mirror } = sightOf(context, automation);
+  const { mirror } = sightOf(context, automation);
   const markers = markersWritten(context, automation, policy);
   const stale = markers.find((marker) => holds(marker, wanted) === false);
   const push = hasSeen
@@ -68,7 +68,7 @@ export function committed(quest: Quest, automation: Automation): Step {
     : null;
   const objects = [automation];
   const there = { objects, tag: (stale && mirror && imageAt(stale)?.tag) || observed?.tag };
-  if (markers.length === 0 && doubt === null)
+  if (markers.length === 0 && isConclusive(context, automation, policy))
     return step(
       'blocked',
       selectedAt,

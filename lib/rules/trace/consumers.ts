@@ -1,10 +1,9 @@
 // Which workloads are a policy's. Several policies may follow one image, as staging and production do.
 import { sourceAppliedBy } from '@/lib/flux/delivery';
-import { isWithin, pathsOverlap } from '@/lib/flux/folders';
+import { pathsOverlap } from '@/lib/flux/folders';
 import { groupBy } from '@/lib/flux/group-by';
 import { candidatesOf, gitSourceOf } from '@/lib/flux/links';
 import type {
-  Automation,
   GitRepository,
   HelmRelease,
   ImagePolicy,
@@ -15,7 +14,7 @@ import { all, cached, find, type Snapshot } from '@/lib/flux/snapshot';
 import type { Workload } from '@/lib/flux/workload-model';
 import type { Context } from '../rule';
 import { admitsTag, canonicalImageOf } from './choice';
-import { markersWritten } from './marker-sight';
+import { appliersOfMarker, markersWritten } from './marker-sight';
 
 /** One way from Git into the cluster. */
 export type Delivery = {
@@ -53,65 +52,102 @@ const policiesByImage = cached((snapshot: Snapshot) =>
 const TIES = ['none', 'image', 'namespace', 'repository', 'folder', 'marker'] as const;
 type Tie = (typeof TIES)[number];
 
-function tieThrough(
+/** Beyond this many pairs of policy and workload, only those of one namespace are compared. */
+const MOST_PAIRS = 400;
+
+const markedAppliers = cached((context: Context) =>
+  cached((policy: ImagePolicy) => {
+    const appliers = candidatesOf(context.snapshot, policy).flatMap((automation) =>
+      markersWritten(context, automation, policy).flatMap((marker) =>
+        appliersOfMarker(context, automation, marker),
+      ),
+    );
+    return new Set(appliers);
+  }),
+);
+
+function tieOf(
   context: Context,
   policy: ImagePolicy,
-  automation: Automation,
-  { source, kustomization }: Consumer,
-): Tie | null {
-  const written = gitSourceOf(context.snapshot, automation);
-  if (!source || !kustomization || !written) return null;
-  if (source.location !== written.location) return 'none';
-  const { folder } = kustomization;
-  if (markersWritten(context, automation, policy).some(({ file }) => isWithin(file, folder)))
-    return 'marker';
-  return pathsOverlap(automation.folder, folder) ? 'folder' : 'repository';
-}
-
-function strengthOf(context: Context, policy: ImagePolicy, consumer: Consumer): number {
-  const loose = consumer.workload.namespace === policy.namespace ? 'namespace' : 'image';
-  const ties = candidatesOf(context.snapshot, policy).map(
-    (automation) => tieThrough(context, policy, automation, consumer) ?? loose,
+  { source, kustomization, workload }: Consumer,
+): Tie {
+  const { snapshot } = context;
+  if (kustomization && markedAppliers(context)(policy).has(kustomization)) return 'marker';
+  const loose = workload.namespace === policy.namespace ? 'namespace' : 'image';
+  const candidates = candidatesOf(snapshot, policy);
+  if (!source || !kustomization || candidates.length === 0) return loose;
+  const writers = candidates.filter(
+    (each) => gitSourceOf(snapshot, each)?.location === source.location,
   );
-  return Math.max(...(ties.length > 0 ? ties : [loose as Tie]).map((tie) => TIES.indexOf(tie)));
+  if (writers.some(({ folder }) => pathsOverlap(folder, kustomization.folder))) return 'folder';
+  if (writers.length > 0) return 'repository';
+  return candidates.every((each) => gitSourceOf(snapshot, each)) ? 'none' : loose;
 }
 
-/** Between equal ties, a policy that has selected the very tag comes first, then a neighbour. */
+const wordsOf = (...names: (string | undefined)[]): string[] => names.join(' ').split(/\W+/);
+
+/** What speaks for a container being a policy's, weightiest first. */
 function claimOn(
   context: Context,
   policy: ImagePolicy,
   consumer: Consumer,
   { tag }: ImageRef,
+  others: Consumer[],
 ): number {
-  const strength = strengthOf(context, policy, consumer);
-  const isSelected = policy.selected?.tag === tag;
-  const isNeighbour = consumer.workload.namespace === policy.namespace;
-  return (
-    strength &&
-    8 * strength + 4 * Number(admitsTag(policy, tag)) + 2 * Number(isNeighbour) + Number(isSelected)
-  );
+  const { workload, kustomization } = consumer;
+  const strength = TIES.indexOf(tieOf(context, policy, consumer));
+  const itsWords = wordsOf(workload.namespace, workload.name, kustomization?.name);
+  const signs = [
+    admitsTag(policy, tag),
+    workload.namespace === policy.namespace,
+    policy.selected?.tag === tag,
+    !others.some(({ images }) => images.some((image) => image.tag === policy.selected?.tag)),
+    policy.previous?.tag === tag,
+    wordsOf(policy.name).every((word) => itsWords.includes(word)),
+  ];
+  return strength && signs.reduce((score, sign) => 2 * score + Number(sign), strength);
 }
 
-const strongestClaims = cached((context: Context) =>
-  cached((consumer: Consumer) => {
-    const rivals = policiesByImage(context.snapshot).get(consumer.images[0]?.name ?? '') ?? [];
-    return consumer.images.map((image) =>
-      rivals.reduce((most, rival) => Math.max(most, claimOn(context, rival, consumer, image)), 0),
-    );
-  }),
+const byNamespace = {
+  policies: cached((policies: ImagePolicy[]) => groupBy(policies, ({ namespace }) => namespace)),
+  consumers: cached((consumers: Consumer[]) =>
+    groupBy(consumers, ({ workload }) => workload.namespace),
+  ),
+};
+
+function contestFor(snapshot: Snapshot, policy: ImagePolicy): [ImagePolicy[], Consumer[]] {
+  const image = canonicalImageOf(snapshot, policy);
+  const [rivals, consumers] = [
+    policiesByImage(snapshot).get(image) ?? [],
+    consumersByImage(snapshot).get(image) ?? [],
+  ];
+  if (rivals.length === 1 || rivals.length * consumers.length <= MOST_PAIRS)
+    return [rivals, consumers];
+  const neighbours = byNamespace.policies(rivals).get(policy.namespace) ?? [];
+  const near = byNamespace.consumers(consumers).get(policy.namespace) ?? [];
+  return [neighbours, neighbours.length * near.length <= MOST_PAIRS ? near : []];
+}
+
+const claims = cached((context: Context) =>
+  cached((consumers: Consumer[]) =>
+    cached((policy: ImagePolicy) =>
+      consumers.map((consumer) =>
+        consumer.images.map((image) => claimOn(context, policy, consumer, image, consumers)),
+      ),
+    ),
+  ),
 );
 
 function attribute(context: Context, policy: ImagePolicy): Consumer[] {
-  const { snapshot } = context;
-  const image = canonicalImageOf(snapshot, policy);
-  const isShared = (policiesByImage(snapshot).get(image)?.length ?? 0) > 1;
-  const claimed = (consumersByImage(snapshot).get(image) ?? []).flatMap((consumer) => {
-    const strongest = isShared ? strongestClaims(context)(consumer) : [];
-    const images = consumer.images.filter(
-      (each, index) =>
-        !isShared || claimOn(context, policy, consumer, each) >= (strongest[index] ?? 0),
-    );
-    const strength = images.length > 0 ? strengthOf(context, policy, consumer) : 0;
+  const [rivals, consumers] = contestFor(context.snapshot, policy);
+  const isWon = (index: number, container: number): boolean => {
+    const claimOf = (rival: ImagePolicy): number =>
+      claims(context)(consumers)(rival)[index]?.[container] ?? 0;
+    return rivals.every((rival) => rival === policy || claimOf(rival) <= claimOf(policy));
+  };
+  const claimed = consumers.flatMap((consumer, index) => {
+    const images = consumer.images.filter((_, container) => isWon(index, container));
+    const strength = images.length > 0 ? TIES.indexOf(tieOf(context, policy, consumer)) : 0;
     return strength > 0 ? [{ consumer: { ...consumer, images }, strength }] : [];
   });
   const best = claimed.reduce((most, { strength }) => Math.max(most, strength), 0);

@@ -1,15 +1,23 @@
 // What is known of the files that an automation works on, and of each policy's markers in them.
-import { mirrorOf } from '@/lib/flux/delivery';
+import { appliersAt, mirrorOf } from '@/lib/flux/delivery';
 import { isWithin, showFolder } from '@/lib/flux/folders';
 import { groupBy } from '@/lib/flux/group-by';
 import { branchesOf, gitSourceOf } from '@/lib/flux/links';
-import { keyOf, type Automation, type GitRepository, type Ref } from '@/lib/flux/model';
+import {
+  keyOf,
+  type Automation,
+  type GitRepository,
+  type ImagePolicy,
+  type Kustomization,
+  type Ref,
+} from '@/lib/flux/model';
 import { parseImageRef } from '@/lib/flux/parse/image-objects';
 import { cached } from '@/lib/flux/snapshot';
 import { failureOf } from '@/lib/flux/status';
+import { foldersIncluding } from '@/lib/markers/inclusions';
 import type { Marker, MarkerIndex, SourceReading } from '@/lib/markers/marker';
 import type { Context } from '../rule';
-import { isSameImage, type Wanted } from './stage';
+import { ALLOWANCE, isSameImage, type Wanted } from './stage';
 
 export type Sight = {
   source: Ref;
@@ -93,6 +101,36 @@ export function markersNaming(index: MarkerIndex | null, policy: Ref): Marker[] 
 export function markersWritten(context: Context, automation: Automation, policy: Ref): Marker[] {
   return markersNaming(sightOf(context, automation).index, policy).filter(
     ({ file, problem }) => !problem && isWithin(file, automation.folder),
+  );
+}
+
+const foldersWith = cached((index: MarkerIndex) =>
+  cached(({ file }: Marker) => [...foldersIncluding(index, file)]),
+);
+
+/** The Kustomizations of this cluster that apply a marker of an automation's repository. */
+export function appliersOfMarker(
+  context: Context,
+  automation: Automation,
+  marker: Marker,
+): Kustomization[] {
+  const { snapshot } = context;
+  const [{ index }, source] = [sightOf(context, automation), gitSourceOf(snapshot, automation)];
+  return index && source
+    ? foldersWith(index)(marker).flatMap((folder) => appliersAt(snapshot, source.location, folder))
+    : [];
+}
+
+/** Whether a marker of a policy that was not found is not there. It may have come with the policy, in the artifact that is being read. */
+export function isConclusive(
+  context: Context,
+  automation: Automation,
+  { createdAt }: ImagePolicy,
+): boolean {
+  const { doubt, mirror, source } = sightOf(context, automation);
+  const isBehind = !mirror && context.markers?.get(keyOf(source))?.from === 'artifact';
+  return (
+    doubt === null && !(isBehind && context.snapshot.now - (createdAt ?? Infinity) < ALLOWANCE)
   );
 }
 

@@ -1,12 +1,12 @@
 // The way of a tag through one automation, from its commit to the pods.
-import { appliersOf, appliersUnder, sourceAppliedBy, sourcesOn } from '@/lib/flux/delivery';
+import { sourcesOn } from '@/lib/flux/delivery';
 import { branchesOf, gitSourceOf } from '@/lib/flux/links';
 import type { Automation } from '@/lib/flux/model';
 import { applied, appliedTo, running, withoutWorkload } from './cluster-stages';
 import { committed, withoutAutomation } from './committed';
 import type { Consumer, Delivery } from './consumers';
+import { waysOf } from './deliveries';
 import { fetched } from './fetched';
-import { markersWritten } from './marker-sight';
 import { isGiven, tagIn, type Quest } from './quest';
 import { isMissing, slowestOf, step, type Step } from './stage';
 
@@ -14,35 +14,6 @@ export type Route = {
   automation: Automation | null;
   steps: [committed: Step, fetched: Step, applied: Step, running: Step];
 };
-
-/** With no workload to name its Kustomization, the files have to. */
-function deliveriesByPath(
-  { context, policy }: Quest,
-  automation: Automation,
-): { deliveries: Delivery[]; isGuess: boolean } {
-  const { snapshot } = context;
-  const own = gitSourceOf(snapshot, automation);
-  if (!own) return { deliveries: [], isGuess: false };
-  const marked = markersWritten(context, automation, policy).flatMap(({ file }) =>
-    appliersOf(snapshot, own.location, file),
-  );
-  const near = (): typeof marked => [
-    ...appliersOf(snapshot, own.location, automation.folder).filter(
-      ({ folder }) => folder === automation.folder,
-    ),
-    ...appliersUnder(snapshot, own.location, automation.folder),
-  ];
-  const found =
-    [() => marked, near, () => appliersOf(snapshot, own.location, automation.folder)]
-      .map((search) => search())
-      .find(({ length }) => length > 0) ?? [];
-  const deliveries = [...new Set(found)].map((kustomization) => ({
-    kustomization,
-    source: sourceAppliedBy(snapshot, kustomization),
-    release: null,
-  }));
-  return { deliveries, isGuess: marked.length === 0 && deliveries.length > 1 };
-}
 
 function sourceFor({ context: { snapshot } }: Quest, automation: Automation): Delivery['source'] {
   const own = gitSourceOf(snapshot, automation);
@@ -76,22 +47,32 @@ function follow(
       : fetch;
     return [proven, appliedTo(quest, consumer), running(quest, consumer, since)];
   }
-  const apply = applied(quest, { ...delivery, source }, fetch, since);
+  const apply = applied(quest, { ...delivery, source }, fetch, since, commit.commit);
   const present = consumer && apply.state !== 'done' ? { tag: tagIn(consumer, quest.wanted) } : {};
-  return [fetch, { ...apply, ...present }, consumer && running(quest, consumer, since)];
+  const run = consumer && running(quest, consumer, since);
+  // Its applier may be suspended or failing for all that can be seen.
+  const isUnexplained =
+    apply.state === 'unknown' && (consumer?.workload.owner ?? consumer?.workload.release);
+  return [
+    fetch,
+    { ...apply, ...present },
+    run && isUnexplained ? { ...run, cause: undefined } : run,
+  ];
 }
 
 const NOWHERE: Delivery = { source: null, kustomization: null, release: null };
 
 export function routeThrough(quest: Quest, automation: Automation | null): Route {
   const commit = automation ? committed(quest, automation) : withoutAutomation(quest);
-  const { deliveries, isGuess } =
-    quest.consumers.length > 0 || !automation
-      ? { deliveries: quest.consumers, isGuess: false }
-      : deliveriesByPath(quest, automation);
-  const ways = (deliveries.length > 0 ? deliveries : [NOWHERE]).map((delivery) =>
+  const { deliveries, isGuess } = waysOf(quest, automation);
+  const every = (deliveries.length > 0 ? deliveries : [NOWHERE]).map((delivery) =>
     follow(quest, automation, commit, delivery),
   );
+  // One environment that waits for a merge must not hide another's fault further on.
+  const faulty = every.filter(
+    (way) => way.find((each) => each && isMissing(each))?.state === 'blocked',
+  );
+  const ways = faulty.length > 0 && !isGuess ? faulty : every;
   const stage = (index: 0 | 1 | 2): Step | null => {
     const steps = ways.flatMap((way) => way[index] ?? []);
     const isSplit = new Set(steps.map(({ state }) => state)).size > 1;

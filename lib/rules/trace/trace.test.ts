@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { headlineOf } from '@/lib/views/app-words';
 import {
   chain,
   IMAGE,
@@ -248,6 +249,18 @@ describe('passages', () => {
     expect([...lab.everShownOnChain]).toEqual([]);
     lab.pass('2m');
     expect(lab.chainFindings).toEqual(['warning update-not-deployed/workload-behind web']);
+  });
+
+  it('tells of a tag that ran and has been replaced, and of one that was overtaken', () => {
+    const lab = begun();
+    for (const parts of [{}, stoppedAt('fetched', { tag: '1.2.0' }), { tag: '1.3.0' }]) {
+      lab.pass('1m');
+      lab.put(...chain(lab.build, { ...parts, selected: '0' }));
+    }
+    expect(['1.1.0', '1.2.0'].map((tag) => brief(traceIn(lab, tag)))).toEqual(['✓✓✓✓✓✓', '✓✓✓!!!']);
+    expect(headlineOf(documentOf(lab.current.snapshot, traceIn(lab, '1.1.0')))).toBe(
+      '1.1.0 ran, and has been replaced.',
+    );
   });
 
   it('records a tag that was overtaken', () => {

@@ -1,5 +1,5 @@
 // Follows one tag of one policy from the registry to the pods.
-import { writersTo } from '@/lib/flux/chain';
+import { pathsOverlap } from '@/lib/flux/folders';
 import { candidatesOf, repositoryOf } from '@/lib/flux/links';
 import type { Automation, ImagePolicy } from '@/lib/flux/model';
 import { cached } from '@/lib/flux/snapshot';
@@ -9,8 +9,11 @@ import { markersWritten, sightOf } from './marker-sight';
 import { obstacleAt } from './obstacles';
 import { questFor, type Quest } from './quest';
 import { scanned, selected } from './registry-stages';
+import { replacedSteps } from './replaced';
 import { routeThrough, type Route } from './route';
 import { isMissing, STAGES, TOLERANCE, type StageName, type Step } from './stage';
+
+const MOST_ROUTES = 8;
 
 export type Stage = Step & { name: StageName };
 
@@ -38,14 +41,16 @@ function routeOf(quest: Quest): Route {
   if (candidates.length <= 1) return routeThrough(quest, candidates[0] ?? null);
 
   const marked = candidates.filter((each) => markersWritten(context, each, policy).length > 0);
-  const unseen = candidates.filter((each) => sightOf(context, each).doubt !== null);
-  const possible = [marked, unseen].find(({ length }) => length > 0) ?? candidates;
-  const writers = consumers.flatMap(({ kustomization }) =>
-    kustomization ? writersTo(context.snapshot, kustomization) : [],
+  const possible =
+    marked.length > 0 ? marked : candidates.filter((each) => sightOf(context, each).doubt !== null);
+  const delivering = possible.filter(({ folder }) =>
+    consumers.some(
+      ({ kustomization }) => kustomization && pathsOverlap(folder, kustomization.folder),
+    ),
   );
-  const delivering = possible.filter((each) => writers.includes(each));
   const direction = marked.length > 0 ? 1 : -1;
-  return (delivering.length > 0 ? delivering : possible)
+  return ([delivering, possible].find(({ length }) => length > 0) ?? candidates)
+    .slice(0, MOST_ROUTES)
     .map((automation) => routeThrough(quest, automation))
     .reduce((best, route) =>
       direction * (progressOf(route) - progressOf(best)) < 0 ? route : best,
@@ -107,10 +112,12 @@ export function traceTag(context: Context, policy: ImagePolicy, asked?: string):
   const quest = questFor(context, policy, tag);
   const scan = scanned(quest);
   const { automation, steps } = routeOf(quest);
-  const found = [scan, selected(quest, scan), ...steps].map((each, index): Stage => ({
-    ...each,
-    name: STAGES[index] ?? 'running',
-  }));
+  const found = [scan, selected(quest, scan), ...(replacedSteps(quest) ?? steps)].map(
+    (each, index): Stage => ({
+      ...each,
+      name: STAGES[index] ?? 'running',
+    }),
+  );
   const stages = reconciled(found, tag);
   const upstream = [repositoryOf(snapshot, policy), policy, automation];
   return {
