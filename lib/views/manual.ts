@@ -5,7 +5,10 @@ import { ViewError, type Viewer } from './viewer';
 
 const markdown = new Marked({
   walkTokens(token) {
-    if (token.type === 'link') token.href = String(token.href).replace(/^([\w-]+)\.md/, '/docs/$1');
+    if (token.type === 'link')
+      token.href = String(token.href)
+        .replace(/^([\w-]+)\.md/, '/docs/$1')
+        .replace(/^openapi\.json$/, '/api/v1/$&');
   },
   renderer: {
     heading({ tokens, depth, text }) {
