@@ -1,26 +1,43 @@
 // Which Flux objects lie between a new tag and its deployment, and which apps depend on each.
 import { pathsOverlap } from './folders';
 import { groupBy } from './group-by';
-import { candidatesOf, gitSourceOf, policiesFedBy, policiesOf, targetsOf } from './links';
+import {
+  branchesOf,
+  candidatesOf,
+  gitSourceOf,
+  policiesFedBy,
+  policiesOf,
+  targetsOf,
+} from './links';
 import { keyOf, type Automation, type FluxObject, type ImagePolicy } from './model';
 import { all, cached, find, type Snapshot } from './snapshot';
 
-const writersByUrl = cached((snapshot: Snapshot) =>
-  groupBy(
-    all(snapshot, 'ImageUpdateAutomation'),
-    (automation) => gitSourceOf(snapshot, automation)?.location,
-  ),
+/** By the branches that they check out or push to. A thousand GitRepositories may follow one branch. */
+const writersByBranch = cached((snapshot: Snapshot) => {
+  const uses = all(snapshot, 'ImageUpdateAutomation').flatMap((automation) => {
+    const location = gitSourceOf(snapshot, automation)?.location;
+    const branches = location ? new Set(Object.values(branchesOf(snapshot, automation))) : [];
+    return [...branches].flatMap((branch) =>
+      branch ? [{ automation, key: `${location} ${branch}` }] : [],
+    );
+  });
+  const groups = [...groupBy(uses, ({ key }) => key)];
+  return new Map(groups.map(([key, group]) => [key, new Set(group.map((use) => use.automation))]));
+});
+const writersBySource = cached((snapshot: Snapshot) =>
+  groupBy(all(snapshot, 'ImageUpdateAutomation'), ({ source }) => keyOf(source)),
 );
+const listOfWriters = cached((writers: Set<Automation>) => [...writers]);
 
 /** The automations whose commits pass through a delivery object. */
 export function writersTo(snapshot: Snapshot, object: FluxObject): Automation[] {
   if (object.kind === 'GitRepository') {
-    const writers = writersByUrl(snapshot).get(object.location) ?? [];
-    return writers.filter((automation) => {
-      if (keyOf(automation.source) === keyOf(object)) return true;
-      const checkout = automation.checkoutBranch ?? gitSourceOf(snapshot, automation)?.branch;
-      return object.branch !== null && [checkout, automation.pushBranch].includes(object.branch);
-    });
+    const onBranch = writersByBranch(snapshot).get(`${object.location} ${object.branch}`);
+    const own = (writersBySource(snapshot).get(keyOf(object)) ?? []).filter(
+      (each) => !onBranch?.has(each),
+    );
+    const others = onBranch ? listOfWriters(onBranch) : [];
+    return own.length > 0 ? [...own, ...others] : others;
   }
   if (object.kind === 'Kustomization') {
     const source = object.gitSource && find(snapshot, 'GitRepository', object.gitSource);

@@ -18,6 +18,8 @@ import { slugOf } from './slug';
 
 /** Changes that come together, such as the two halves of a status, are judged together. */
 const BATCH_DELAY = 100;
+/** On a large cluster, judging rests for this many times as long as it took, so that pages are still served. */
+const REST = 2;
 /** Deadlines pass without any object changing. */
 const TICK = 2 * SECOND;
 
@@ -59,6 +61,7 @@ export class Monitor {
   private readonly reader: Reader;
   private shown = '';
   private hasNewMarkers = false;
+  private restsUntil = 0;
   private logged = new Set<string>();
   private batch: NodeJS.Timeout | undefined;
   private ticker: NodeJS.Timeout | undefined;
@@ -99,7 +102,8 @@ export class Monitor {
   start(): void {
     this.reader.follow();
     this.ticker = setInterval(() => {
-      this.refresh();
+      if (performance.now() >= this.restsUntil) this.refresh();
+      else this.refreshSoon();
       // On the tick, so that feeds which fail together are logged as one dead cluster.
       if (this.isReady) this.logBlindSpots();
       this.services.onTick(this);
@@ -117,8 +121,10 @@ export class Monitor {
   refresh(): void {
     clearTimeout(this.batch);
     this.batch = undefined;
+    const startedAt = performance.now();
     try {
       this.update();
+      this.restsUntil = performance.now() + Math.min(REST * (performance.now() - startedAt), TICK);
     } catch (error) {
       this.services.log.error({ err: error, cluster: this.name }, 'Could not judge the cluster');
       const message =
@@ -131,7 +137,10 @@ export class Monitor {
   }
 
   private refreshSoon(): void {
-    this.batch ??= setTimeout(() => this.refresh(), BATCH_DELAY);
+    this.batch ??= setTimeout(
+      () => this.refresh(),
+      Math.max(BATCH_DELAY, this.restsUntil - performance.now()),
+    );
   }
 
   private update(): void {

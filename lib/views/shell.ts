@@ -24,6 +24,11 @@ export type Shell = {
 
 function staleNotice({ caller }: Viewer, { name, current: { snapshot } }: Monitor): Notice | null {
   const doubt = caller.doubtAbout(name);
+  if (doubt && unreachableBecause(snapshot))
+    return {
+      text: `Cluster ${name} is unreachable, and is left out until it can check your rights.`,
+      asOf: null,
+    };
   if (doubt)
     return {
       text: `Cluster ${name} is left out: your rights there cannot be checked, because ${doubt}.`,

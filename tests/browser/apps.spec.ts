@@ -77,7 +77,7 @@ test('"Why this tag?" tries another range, takes more tags, and gives patches th
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url + WEB)]);
   await expect(row('1.2.0-rc.1')).toContainText('counts as a prerelease');
 
-  await page.getByLabel('Range').fill('>=1.0.0-0');
+  await page.getByRole('textbox', { name: 'Range' }).fill('>=1.0.0-0');
   await expect(row('1.2.0-rc.1')).toContainText('Would win');
   await page.getByLabel('More tags').fill(`${IMAGE}:1.10.0`);
   await expect(row('1.10.0')).toContainText('Would win');

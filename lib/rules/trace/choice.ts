@@ -1,7 +1,7 @@
 // What a policy makes of the tags that are visible, worked out as its controller does.
 import { canonicalImage } from '@/lib/flux/hosts';
 import { repositoryOf } from '@/lib/flux/links';
-import type { ImagePolicy } from '@/lib/flux/model';
+import type { ImagePolicy, ImageRepository } from '@/lib/flux/model';
 import { cached, type Snapshot } from '@/lib/flux/snapshot';
 import { ranksAbove, selectTag, type TagPolicy, type TagVerdict } from '@/lib/tags/select-tag';
 
@@ -58,6 +58,11 @@ export function imageOf(snapshot: Snapshot, policy: ImagePolicy): string {
   return repositoryOf(snapshot, policy)?.image || (policy.selected?.name ?? '');
 }
 
+const canonicalImageIn = cached(({ image }: ImageRepository) => canonicalImage(image));
+
 export function canonicalImageOf(snapshot: Snapshot, policy: ImagePolicy): string {
-  return canonicalImage(imageOf(snapshot, policy));
+  const repository = repositoryOf(snapshot, policy);
+  return repository?.image
+    ? canonicalImageIn(repository)
+    : canonicalImage(imageOf(snapshot, policy));
 }
