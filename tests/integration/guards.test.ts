@@ -1,6 +1,17 @@
-// Walks every route and server action as nobody and as a tenant. One that is not listed here fails the test.
+// Walks every route and server action as nobody and as a tenant. One that is not listed fails the test.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { PAGE_VIEW_NAMES } from '@/lib/views/page-views';
+import {
+  at,
+  CONTROLLER,
+  FOREIGN,
+  OWN,
+  POD,
+  routes,
+  SECRET,
+  views,
+  type Visits,
+} from '../cases/guarded-routes';
 import { TOKENS } from '../lab/api-server';
 import { Cluster } from '../lab/cluster';
 import { hungController, recording } from '../lab/http-stub';
@@ -10,19 +21,6 @@ import { Served } from '../lab/tagtrail';
 import { chain, ownedBy, stoppedAt, workload } from '../support/chain';
 import { running } from '../support/pods';
 import { ROUTES } from '../support/routes';
-
-/** In the name of everything outside the tenant's namespace, `apps`. */
-const SECRET = 'zebra';
-const CONTROLLER = 'image-automation-controller';
-const POD = {
-  cluster: 'lab',
-  kind: 'Deployment',
-  namespace: 'flux-system',
-  name: CONTROLLER,
-  pod: `${CONTROLLER}-0`,
-};
-const OWN = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' };
-const FOREIGN = { ...OWN, namespace: 'other', name: SECRET };
 
 type User = keyof typeof TOKENS;
 const as = (user: User) => ({ authorization: `Bearer ${TOKENS[user]}` });
@@ -106,112 +104,8 @@ afterAll(() =>
   Promise.all([served?.stop(), ...stops.map((stop) => stop()), cluster?.server.stop()]),
 );
 
-const at = ({ namespace, name }: typeof OWN) => `cluster=lab&namespace=${namespace}&name=${name}`;
-
-/** What a tenant may open, and what they may not. */
-type Visits = { open?: string[]; closed?: string[] };
-
-const views = (): Record<string, Visits> => ({
-  ...Object.fromEntries(
-    [
-      'shell',
-      'overview',
-      'apps',
-      'incidents',
-      'controllers',
-      'advice',
-      'receivers',
-      'audit',
-      'status',
-    ].map((name) => [name, { open: [''] }]),
-  ),
-  automation: { open: [at(OWN), at({ ...OWN, name: 'hung' })], closed: [at(FOREIGN)] },
-  app: { open: [at(OWN)], closed: [at(FOREIGN)] },
-  log: { closed: [at(OWN), at(FOREIGN)] },
-  incident: { open: [`id=${made.shared}`], closed: [`id=${made.incident}`] },
-  ...Object.fromEntries(
-    ['share', 'snapshot'].map((name) => [
-      name,
-      {
-        open: [
-          `subject=incident&id=${made.shared}`,
-          `subject=app&${at(OWN)}`,
-          `subject=automation&${at(OWN)}`,
-        ],
-        closed: [
-          `subject=incident&id=${made.incident}`,
-          `subject=app&${at(FOREIGN)}`,
-          `subject=automation&${at(FOREIGN)}`,
-        ],
-      },
-    ]),
-  ),
-  patches: { open: [`key=${made.advice}`] },
-  setup: {
-    open: [`kind=ImageRepository&${at(OWN)}`],
-    closed: [`kind=ImageRepository&${at(FOREIGN)}`],
-  },
-  objects: {
-    open: ['ImageRepository', 'ImagePolicy', 'GitRepository', 'Kustomization', 'Receiver'].map(
-      (kind) => `kind=${kind}`,
-    ),
-  },
-  progress: { open: ['ids=1,2,3,4,5'] },
-  search: { open: ['', 'q=e', 'q=1.1.0', 'q=registry'] },
-});
-
-function routes(): Record<string, Visits> {
-  const plain = [
-    '/',
-    '/advice',
-    '/apps',
-    '/audit',
-    '/controllers',
-    '/incidents',
-    '/objects',
-    '/receivers',
-    '/status',
-    '/healthz',
-    '/readyz',
-    '/api/ui/stream',
-  ];
-  const lists = ['apps', 'audit', 'automations', 'findings', 'incidents', 'openapi.json'].map(
-    (name) => `/api/v1/${name}`,
-  );
-  const each = (route: string): [string, Visits] => {
-    const fill = ({ namespace, name }: typeof OWN) =>
-      route.replace('[cluster]', 'lab').replace('[namespace]', namespace).replace('[name]', name);
-    return [route, { open: [fill(OWN)], closed: [fill(FOREIGN)] }];
-  };
-  const ofViews = (side: keyof Visits) =>
-    Object.entries(views()).flatMap(([name, visits]) =>
-      (visits[side] ?? []).map((query) => `/api/ui/${name}?${query}`),
-    );
-  return {
-    ...Object.fromEntries([...plain, ...lists].map((route) => [route, { open: [route] }])),
-    ...Object.fromEntries(
-      [
-        '/clusters/[cluster]/apps/[namespace]/[name]',
-        '/clusters/[cluster]/automations/[namespace]/[name]',
-        '/api/v1/clusters/[cluster]/apps/[namespace]/[name]',
-        '/api/v1/clusters/[cluster]/automations/[namespace]/[name]/timeline',
-      ].map(each),
-    ),
-    '/api/ui/[view]': { open: ofViews('open'), closed: ofViews('closed') },
-    '/incidents/[id]': {
-      open: [`/incidents/${made.shared}`],
-      closed: [`/incidents/${made.incident}`],
-    },
-    '/controllers/captures/[id]': { closed: ['/controllers/captures/1'] },
-    '/api/ui/dumps/[id]': { closed: ['/api/ui/dumps/1'] },
-    '/share/[token]': { closed: [made.link, `${made.link}?format=markdown`] },
-    '/metrics': { closed: ['/metrics'] },
-    '/docs/[page]': { open: ['/docs/findings'] },
-    '/api/[...unknown]': {},
-  };
-}
-
-const visits = (side: keyof Visits) => Object.values(routes()).flatMap((each) => each[side] ?? []);
+const visits = (side: keyof Visits) =>
+  Object.values(routes(made)).flatMap((each) => each[side] ?? []);
 
 async function read(path: string, user: User) {
   const response = await get(path, as(user));
@@ -223,8 +117,8 @@ async function read(path: string, user: User) {
 
 describe('routes', () => {
   it('are all walked', () => {
-    expect(Object.keys(routes()).sort()).toEqual(ROUTES);
-    expect(Object.keys(views()).sort()).toEqual(PAGE_VIEW_NAMES.toSorted());
+    expect(Object.keys(routes(made)).sort()).toEqual(ROUTES);
+    expect(Object.keys(views(made)).sort()).toEqual(PAGE_VIEW_NAMES.toSorted());
   });
 
   it('all open for an admin, who is shown what the tenant must not be', async () => {

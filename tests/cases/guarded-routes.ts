@@ -1,0 +1,128 @@
+// Every route and view, with the addresses that a tenant may open and those that they may not.
+
+/** In the name of everything outside the tenant's namespace, `apps`. */
+export const SECRET = 'zebra';
+export const CONTROLLER = 'image-automation-controller';
+export const POD = {
+  cluster: 'lab',
+  kind: 'Deployment',
+  namespace: 'flux-system',
+  name: CONTROLLER,
+  pod: `${CONTROLLER}-0`,
+};
+export const OWN = {
+  cluster: 'lab',
+  kind: 'ImageUpdateAutomation',
+  namespace: 'apps',
+  name: 'web',
+};
+export const FOREIGN = { ...OWN, namespace: 'other', name: SECRET };
+
+/** What an admin has left behind. */
+export type Made = { incident: string; shared: string; link: string; advice: string };
+
+export const at = ({ namespace, name }: typeof OWN) =>
+  `cluster=lab&namespace=${namespace}&name=${name}`;
+
+/** What a tenant may open, and what they may not. */
+export type Visits = { open?: string[]; closed?: string[] };
+
+export const views = (made: Made): Record<string, Visits> => ({
+  ...Object.fromEntries(
+    [
+      'shell',
+      'overview',
+      'apps',
+      'incidents',
+      'controllers',
+      'advice',
+      'receivers',
+      'audit',
+      'status',
+    ].map((name) => [name, { open: [''] }]),
+  ),
+  automation: { open: [at(OWN), at({ ...OWN, name: 'hung' })], closed: [at(FOREIGN)] },
+  app: { open: [at(OWN)], closed: [at(FOREIGN)] },
+  log: { closed: [at(OWN), at(FOREIGN)] },
+  incident: { open: [`id=${made.shared}`], closed: [`id=${made.incident}`] },
+  ...Object.fromEntries(
+    ['share', 'snapshot'].map((name) => [
+      name,
+      {
+        open: [
+          `subject=incident&id=${made.shared}`,
+          `subject=app&${at(OWN)}`,
+          `subject=automation&${at(OWN)}`,
+        ],
+        closed: [
+          `subject=incident&id=${made.incident}`,
+          `subject=app&${at(FOREIGN)}`,
+          `subject=automation&${at(FOREIGN)}`,
+        ],
+      },
+    ]),
+  ),
+  patches: { open: [`key=${made.advice}`] },
+  setup: {
+    open: [`kind=ImageRepository&${at(OWN)}`],
+    closed: [`kind=ImageRepository&${at(FOREIGN)}`],
+  },
+  objects: {
+    open: ['ImageRepository', 'ImagePolicy', 'GitRepository', 'Kustomization', 'Receiver'].map(
+      (kind) => `kind=${kind}`,
+    ),
+  },
+  progress: { open: ['ids=1,2,3,4,5'] },
+  search: { open: ['', 'q=e', 'q=1.1.0', 'q=registry'] },
+});
+
+export function routes(made: Made): Record<string, Visits> {
+  const plain = [
+    '/',
+    '/advice',
+    '/apps',
+    '/audit',
+    '/controllers',
+    '/incidents',
+    '/objects',
+    '/receivers',
+    '/status',
+    '/healthz',
+    '/readyz',
+    '/api/ui/stream',
+  ];
+  const lists = ['apps', 'audit', 'automations', 'findings', 'incidents', 'openapi.json'].map(
+    (name) => `/api/v1/${name}`,
+  );
+  const each = (route: string): [string, Visits] => {
+    const fill = ({ namespace, name }: typeof OWN) =>
+      route.replace('[cluster]', 'lab').replace('[namespace]', namespace).replace('[name]', name);
+    return [route, { open: [fill(OWN)], closed: [fill(FOREIGN)] }];
+  };
+  const ofViews = (side: keyof Visits) =>
+    Object.entries(views(made)).flatMap(([name, visits]) =>
+      (visits[side] ?? []).map((query) => `/api/ui/${name}?${query}`),
+    );
+  return {
+    ...Object.fromEntries([...plain, ...lists].map((route) => [route, { open: [route] }])),
+    ...Object.fromEntries(
+      [
+        '/clusters/[cluster]/apps/[namespace]/[name]',
+        '/clusters/[cluster]/automations/[namespace]/[name]',
+        '/api/v1/clusters/[cluster]/apps/[namespace]/[name]',
+        '/api/v1/clusters/[cluster]/automations/[namespace]/[name]/timeline',
+      ].map(each),
+    ),
+    '/api/ui/[view]': { open: ofViews('open'), closed: ofViews('closed') },
+    '/incidents/[id]': {
+      open: [`/incidents/${made.shared}`],
+      closed: [`/incidents/${made.incident}`],
+    },
+    '/controllers/captures/[id]': { closed: ['/controllers/captures/1'] },
+    '/api/ui/dumps/[id]': { closed: ['/api/ui/dumps/1'] },
+    '/share/[token]': { closed: [made.link, `${made.link}?format=markdown`] },
+    '/metrics': { closed: ['/metrics'] },
+    '/docs/[page]': { open: ['/docs/findings'] },
+    '/api/[...unknown]': {},
+  };
+}
