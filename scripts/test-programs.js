@@ -10,6 +10,7 @@ const LAB_PACKAGES = {
   'kube-apiserver': 'kubernetes-server=1.34',
   kubectl: 'kubernetes-client=1.34',
   flux: 'flux=2.8',
+  helm: 'kubernetes-helm',
   prometheus: 'prometheus',
   openssl: 'openssl',
 };

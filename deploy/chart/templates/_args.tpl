@@ -1,0 +1,89 @@
+{{/* The container's arguments, as a YAML list. */}}
+{{- define "tagtrail.args" -}}
+{{- $auth := .Values.auth -}}
+{{- $writes := or .Values.rbac.actions .Values.rbac.restart -}}
+{{- if and $writes (eq $auth.mode "none") -}}
+  {{- fail "auth.mode none is read-only, so turn off rbac.actions and rbac.restart." -}}
+{{- end -}}
+{{- if and .Values.autoRestart (not .Values.rbac.restart) -}}
+  {{- fail "autoRestart needs rbac.restart." -}}
+{{- end -}}
+
+{{- $flags := dict "auth" $auth.mode "retention" .Values.retention "base-url" .Values.baseUrl -}}
+{{- if .Values.config -}}
+  {{- $_ := set $flags "config" "/etc/tagtrail/config.yaml" -}}
+{{- end -}}
+{{- if ne $auth.mode "none" -}}
+  {{- $_ := set $flags "session-lifetime" $auth.sessionLifetime -}}
+{{- end -}}
+{{- $scopes := list -}}
+{{- if eq $auth.mode "oidc" -}}
+  {{- $_ := required "auth.mode oidc needs baseUrl." .Values.baseUrl -}}
+  {{- $flags = merge $flags (dict
+    "oidc-issuer-url" (required "auth.mode oidc needs auth.oidc.issuerUrl." $auth.oidc.issuerUrl)
+    "oidc-client-id" (required "auth.mode oidc needs auth.oidc.clientId." $auth.oidc.clientId)
+    "oidc-username-claim" $auth.oidc.usernameClaim
+    "oidc-username-prefix" $auth.oidc.usernamePrefix
+    "oidc-groups-claim" $auth.oidc.groupsClaim
+    "oidc-groups-prefix" $auth.oidc.groupsPrefix) -}}
+  {{- $scopes = $auth.oidc.scopes -}}
+{{- end -}}
+
+{{- /* Among named namespaces, Tagtrail looks for the controllers only there and in flux-system. */ -}}
+{{- $namespaces := .Values.namespaces -}}
+{{- if and $namespaces (ne .Values.fluxNamespace "flux-system") -}}
+  {{- $namespaces = append $namespaces .Values.fluxNamespace | uniq -}}
+{{- end -}}
+
+- serve
+- --host=0.0.0.0
+- --port=3000
+- --data-dir=/data
+{{- range $flag, $value := $flags }}
+{{- if $value }}
+- {{ printf "--%s=%s" $flag $value | quote }}
+{{- end }}
+{{- end }}
+{{- range $scopes }}
+- {{ printf "--oidc-scope=%s" . | quote }}
+{{- end }}
+{{- range $namespaces }}
+- --namespace={{ . }}
+{{- end }}
+{{- if not $writes }}
+- --read-only
+{{- end }}
+{{- if .Values.autoRestart }}
+- --auto-restart
+{{- end }}
+{{- if .Values.publicLinks }}
+- --public-links
+{{- end }}
+{{- range .Values.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end -}}
+
+{{/* The container's variables, as a YAML list. */}}
+{{- define "tagtrail.env" -}}
+{{- $secrets := dict "TAGTRAIL_SLACK_WEBHOOK_URL" .Values.slackWebhookSecretRef -}}
+{{- if eq .Values.auth.mode "oidc" -}}
+  {{- $_ := set $secrets "TAGTRAIL_OIDC_CLIENT_SECRET" .Values.auth.oidc.clientSecretRef -}}
+{{- end -}}
+{{- range $variable, $secret := $secrets }}
+{{- if $secret.name }}
+- name: {{ $variable }}
+  valueFrom:
+    secretKeyRef:
+      name: {{ quote $secret.name }}
+      key: {{ quote $secret.key }}
+{{- end }}
+{{- end }}
+{{- if .Values.caConfigMapRef.name }}
+- name: NODE_EXTRA_CA_CERTS
+  value: /etc/tagtrail-ca/ca.crt
+{{- end }}
+{{- with .Values.extraEnv }}
+{{ toYaml . }}
+{{- end }}
+{{- end -}}

@@ -1,0 +1,67 @@
+{{- if and .Values.rbac.actions .Values.admissionPolicy.enabled }}
+# RBAC cannot limit a patch to some fields, and a free patch of a Kustomization can deploy anything.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ include "tagtrail.globalName" . }}
+  labels:
+    {{- include "tagtrail.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - operations: [UPDATE]
+        apiGroups:
+          - image.toolkit.fluxcd.io
+          - source.toolkit.fluxcd.io
+          - notification.toolkit.fluxcd.io
+          - kustomize.toolkit.fluxcd.io
+          - helm.toolkit.fluxcd.io
+        apiVersions: ['*']
+        resources: ['*']
+  matchConditions:
+    - name: by-tagtrail
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "tagtrail.name" . }}'
+  variables:
+    - name: suspendable
+      expression: "!(request.kind.kind in ['Kustomization', 'HelmRelease'])"
+    - name: openSpec
+      expression: "variables.suspendable ? ['suspend'] : []"
+    - name: openAnnotations
+      expression: >-
+        ['reconcile.fluxcd.io/requestedAt'] +
+        (variables.suspendable ? ['tagtrail.dev/suspended-by', 'tagtrail.dev/suspend-reason'] : [])
+    # The API server itself rewrites the last two on a patch.
+    - name: openMetadata
+      expression: "['annotations', 'generation', 'managedFields']"
+    {{- $parts := dict "Spec" "?spec" "Metadata" "?metadata" "Annotations" "metadata.?annotations" }}
+    {{- range $part, $path := $parts }}
+    - name: old{{ $part }}
+      expression: dyn(oldObject.{{ $path }}.orValue({}))
+    - name: new{{ $part }}
+      expression: dyn(object.{{ $path }}.orValue({}))
+    {{- end }}
+  validations:
+    {{- $messages := dict
+      "Spec" "In a spec, Tagtrail may change only suspend, and not that of a Kustomization or HelmRelease."
+      "Metadata" "In metadata, Tagtrail may change only annotations."
+      "Annotations" "Tagtrail may change only the reconcile annotation, and its own two on what it can suspend." }}
+    {{- range $part, $message := $messages }}
+    - expression: >-
+        variables.old{{ $part }}.all(key, key in variables.open{{ $part }} || key in variables.new{{ $part }}) &&
+        variables.new{{ $part }}.all(key, key in variables.open{{ $part }} ||
+        (key in variables.old{{ $part }} && variables.old{{ $part }}[key] == variables.new{{ $part }}[key]))
+      reason: Forbidden
+      message: {{ $message }}
+    {{- end }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: {{ include "tagtrail.globalName" . }}
+  labels:
+    {{- include "tagtrail.labels" . | nindent 4 }}
+spec:
+  policyName: {{ include "tagtrail.globalName" . }}
+  validationActions: [Deny]
+{{- end }}

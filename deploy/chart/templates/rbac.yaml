@@ -1,0 +1,114 @@
+{{- define "tagtrail.rules.read" }}
+- apiGroups: [image.toolkit.fluxcd.io]
+  resources: [imageupdateautomations, imagerepositories, imagepolicies]
+  verbs: [list, watch]
+- apiGroups: [source.toolkit.fluxcd.io]
+  resources: [gitrepositories]
+  verbs: [list, watch]
+- apiGroups: [notification.toolkit.fluxcd.io]
+  resources: [receivers]
+  verbs: [list, watch]
+- apiGroups: [kustomize.toolkit.fluxcd.io]
+  resources: [kustomizations]
+  verbs: [list, watch]
+- apiGroups: [helm.toolkit.fluxcd.io]
+  resources: [helmreleases]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [deployments, statefulsets, daemonsets]
+  verbs: [list, watch]
+- apiGroups: [batch]
+  resources: [cronjobs]
+  verbs: [list, watch]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [httproutes]
+  verbs: [list, watch]
+- apiGroups: ['']
+  resources: [events]
+  verbs: [list, watch]
+{{- end }}
+
+{{- define "tagtrail.rules.cluster" }}
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames:
+    - imageupdateautomations.image.toolkit.fluxcd.io
+    - imagerepositories.image.toolkit.fluxcd.io
+    - imagepolicies.image.toolkit.fluxcd.io
+  verbs: [list, watch]
+{{- if ne .Values.auth.mode "none" }}
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+{{- end }}
+{{- end }}
+
+{{- define "tagtrail.rules.controllers" }}
+- apiGroups: ['']
+  resources: [pods, services]
+  verbs: [list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses, networkpolicies]
+  verbs: [list, watch]
+{{- if and .Values.rbac.logs (ne .Values.auth.mode "none") }}
+- apiGroups: ['']
+  resources: [pods/log]
+  verbs: [get]
+{{- end }}
+{{- if .Values.rbac.portForward }}
+- apiGroups: ['']
+  resources: [pods/portforward]
+  verbs: [get, create]
+{{- end }}
+{{- end }}
+
+{{- define "tagtrail.rules.actions" }}
+- apiGroups: [image.toolkit.fluxcd.io]
+  resources: [imageupdateautomations, imagerepositories, imagepolicies]
+  verbs: [patch]
+- apiGroups: [source.toolkit.fluxcd.io]
+  resources: [gitrepositories]
+  verbs: [patch]
+- apiGroups: [notification.toolkit.fluxcd.io]
+  resources: [receivers]
+  verbs: [patch]
+- apiGroups: [kustomize.toolkit.fluxcd.io]
+  resources: [kustomizations]
+  verbs: [patch]
+- apiGroups: [helm.toolkit.fluxcd.io]
+  resources: [helmreleases]
+  verbs: [patch]
+- apiGroups: ['']
+  resources: [events]
+  verbs: [create]
+{{- end }}
+
+{{- define "tagtrail.rules.restart" }}
+- apiGroups: ['']
+  resources: [pods]
+  verbs: [delete]
+- apiGroups: ['']
+  resources: [events]
+  verbs: [create]
+{{- end }}
+
+{{- /* Where each set of rules holds. An empty list is the whole cluster. */}}
+{{- $flux := list .Values.fluxNamespace }}
+{{- $watched := and .Values.namespaces (concat .Values.namespaces $flux | uniq) }}
+{{- $grants := dict "read" $watched "cluster" list "controllers" $flux }}
+{{- if .Values.rbac.actions }}
+{{- $_ := set $grants "actions" $watched }}
+{{- end }}
+{{- if .Values.rbac.restart }}
+{{- $_ := set $grants "restart" $flux }}
+{{- end }}
+{{- range $suffix, $namespaces := $grants }}
+{{- $rules := include (printf "tagtrail.rules.%s" $suffix) $ }}
+{{- include "tagtrail.grant" (dict "root" $ "suffix" $suffix "namespaces" $namespaces "rules" $rules) }}
+{{- end }}

@@ -1,0 +1,135 @@
+// The chart's admission policy, on a real API server with Flux's real CRDs.
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import {
+  FLUX_KINDS,
+  REQUEST_ANNOTATION,
+  SUSPEND_REASON_ANNOTATION,
+  SUSPENDED_BY_ANNOTATION,
+  type FluxKind,
+} from '@/lib/flux/kinds';
+import { HttpApi } from '@/lib/kube/http-api';
+import { findTargets } from '@/lib/kube/kubeconfig';
+import { TOKENS } from '../lab/api-server';
+import { Cluster } from '../lab/cluster';
+import { install, tokenOf } from '../lab/helm';
+import type { Manifest } from '../support/manifests';
+
+const DENIED = /Tagtrail may change only/;
+const annotate = (annotations: object | null) => ({ metadata: { annotations } });
+const RECONCILE = annotate({ [REQUEST_ANNOTATION]: 'now' });
+const SUSPEND = {
+  ...annotate({ [SUSPENDED_BY_ANNOTATION]: 'ada', [SUSPEND_REASON_ANNOTATION]: 'Freeze' }),
+  spec: { suspend: true },
+};
+const RESUME = {
+  ...annotate({ [SUSPENDED_BY_ANNOTATION]: null, [SUSPEND_REASON_ANNOTATION]: null }),
+  spec: { suspend: null },
+};
+const OWNER = { apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid: '1' };
+const OTHER_CHANGES = {
+  'a changed label': { metadata: { labels: { team: 'other' } } },
+  'a new label': { metadata: { labels: { shard: 'one' } } },
+  'no labels': { metadata: { labels: null } },
+  'a changed annotation': annotate({ note: 'other' }),
+  'a new annotation': annotate({ 'reconcile.fluxcd.io/forceAt': 'now' }),
+  "another annotation of Tagtrail's": annotate({ 'tagtrail.dev/other': 'yes' }),
+  'no annotations': annotate(null),
+  'a new finalizer': { metadata: { finalizers: ['example.com/keep', 'example.com/more'] } },
+  'no finalizers': { metadata: { finalizers: null } },
+  'an owner': { metadata: { ownerReferences: [OWNER] } },
+  'a spec field': { spec: { interval: '7h' } },
+  'a spec field beside a reconcile': { ...RECONCILE, spec: { interval: '7h' } },
+  'a spec field beside a suspend': { spec: { suspend: true, interval: '7h' } },
+};
+
+let cluster: Cluster;
+let asTagtrail: ReturnType<typeof patcher>;
+
+function patcher(token: string) {
+  const kubeconfig = cluster.server.kubeconfig({ user: { token } });
+  const [target] = findTargets({ kubeconfig, contexts: [] });
+  const api = new HttpApi(target!, () => target!);
+  return ({ apiVersion, kind, metadata }: Manifest, patch: object) =>
+    api.patch({ apiVersion, plural: FLUX_KINDS[kind as FluxKind].plural }, metadata, patch);
+}
+
+beforeAll(async () => {
+  cluster = await Cluster.start('2.8');
+  await install(cluster.server, { rbac: { actions: true } });
+  asTagtrail = patcher(await tokenOf(cluster.server, 'tagtrail'));
+  // The API server loads a new policy in the background.
+  const probe = cluster.build.git('probe');
+  await cluster.create(probe);
+  const relabel = () => asTagtrail(probe, { metadata: { labels: { at: String(Date.now()) } } });
+  await vi.waitFor(() => expect(relabel()).rejects.toThrow(DENIED), { timeout: 30_000 });
+});
+afterAll(() => cluster?.server.stop());
+
+describe.each([
+  ['automation', true],
+  ['repository', true],
+  ['policy', true],
+  ['git', true],
+  ['receiver', true],
+  ['kustomization', false],
+  ['helmRelease', false],
+] as const)('on a %s', (builder, isSuspendable) => {
+  async function create(name: string, more: object = {}) {
+    // A policy takes an interval only when it reflects digests.
+    const spec = builder === 'policy' ? { digestReflectionPolicy: 'Always', interval: '1h' } : {};
+    const manifest = cluster.build[builder](name, { spec });
+    Object.assign(manifest.metadata, more);
+    await cluster.applyFromGit(manifest);
+    return manifest;
+  }
+  const METADATA = {
+    labels: { team: 'web' },
+    annotations: { note: 'mine' },
+    finalizers: ['example.com/keep'],
+  };
+
+  it("lets Tagtrail's patches through", async () => {
+    for (const manifest of [await create('bare'), await create('full', METADATA)]) {
+      await asTagtrail(manifest, RECONCILE);
+      if (isSuspendable) {
+        await asTagtrail(manifest, SUSPEND);
+        expect(await cluster.get(manifest)).toMatchObject(SUSPEND);
+        await asTagtrail(manifest, RESUME);
+      }
+      const after = await cluster.get(manifest);
+      expect(after).toMatchObject(RECONCILE);
+      expect(after.spec!.suspend).toBeUndefined();
+    }
+  });
+
+  it('rejects every other change by Tagtrail', async () => {
+    const manifest = await create('guarded', METADATA);
+    const before = await cluster.get(manifest);
+    const changes = {
+      ...OTHER_CHANGES,
+      ...(!isSuspendable && {
+        suspend: { spec: SUSPEND.spec },
+        note: annotate(SUSPEND.metadata.annotations),
+      }),
+    };
+    for (const [name, patch] of Object.entries(changes))
+      await expect(asTagtrail(manifest, patch), name).rejects.toThrow(DENIED);
+    expect(await cluster.get(manifest)).toEqual(before);
+  });
+
+  it('leaves other users alone', async () => {
+    await cluster.grantTenant('apps', ['patch']);
+    const manifest = await create('theirs', METADATA);
+    const patch = { metadata: { labels: { team: 'other' } }, spec: { interval: '7h' } };
+    await vi.waitFor(() => patcher(TOKENS.tenant)(manifest, patch), { timeout: 5000 });
+    expect(await cluster.get(manifest)).toMatchObject(patch);
+  });
+});
+
+it.each([
+  ['added', { secretRef: { name: 'other' } }],
+  ['changed deep down', { ref: { branch: 'other' } }],
+  ['removed', { ref: null }],
+])('rejects a spec field that is %s', async (_, spec) => {
+  await expect(asTagtrail(cluster.build.git('probe'), { spec })).rejects.toThrow(DENIED);
+});

@@ -1,0 +1,97 @@
+// What the chart renders and refuses, with no cluster.
+import { readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { parseYaml } from '@/lib/text/yaml';
+import { render } from '../lab/helm';
+import type { PodSpec } from '../lab/pod';
+
+const read = (file: string) => readFileSync(file, 'utf8');
+const BASE_URL = 'https://tagtrail.example.com';
+
+async function one(kind: string, values: object = {}) {
+  return (await render(values)).find((manifest) => manifest.kind === kind)!;
+}
+
+it('runs one locked-down, read-only replica with token sign-in, at the version of the package', async () => {
+  const { spec } = await one('Deployment');
+  const { version } = JSON.parse(read('package.json'));
+  const container = {
+    image: `registry.example.com/tagtrail:${version}`,
+    args: expect.arrayContaining(['--auth=token', '--read-only', '--host=0.0.0.0']),
+    securityContext: { readOnlyRootFilesystem: true },
+  };
+  expect(spec).toMatchObject({
+    replicas: 1,
+    strategy: { type: 'Recreate' },
+    template: { spec: { enableServiceLinks: false, containers: [container] } },
+  });
+});
+
+it('by default may write nothing but reviews, and has no wildcard, Secret or impersonation', async () => {
+  const rules = (await render({})).flatMap(
+    ({ rules }) => (rules ?? []) as { resources: string[]; verbs: string[] }[],
+  );
+  const beyondListing = rules.flatMap(({ resources, verbs }) =>
+    verbs.filter((verb) => !/^(list|watch)$/.test(verb)).map((verb) => `${verb} ${resources}`),
+  );
+  expect(beyondListing.sort()).toEqual([
+    'create subjectaccessreviews',
+    'create tokenreviews',
+    'get pods/log',
+  ]);
+  expect(JSON.stringify(rules)).not.toMatch(/\*|secrets|configmaps/);
+});
+
+it('carries the same alert rules as deploy/alerts.yaml', async () => {
+  const { spec } = await one('PrometheusRule', { prometheusRule: { enabled: true } });
+  expect([spec]).toEqual(parseYaml(read('deploy/alerts.yaml')));
+});
+
+it('opens source-controller to Tagtrail only from another namespace', async () => {
+  const policies = async (namespace: string) =>
+    (await render({}, namespace))
+      .filter(({ kind }) => kind === 'NetworkPolicy')
+      .filter(({ spec }) => JSON.stringify(spec!.podSelector).includes('source-controller'));
+  expect(await policies('flux-system')).toEqual([]);
+  const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': 'other' } };
+  const rule = {
+    ports: [{ port: 8080 }, { port: 9090 }],
+    from: [{ namespaceSelector }, { podSelector: {} }],
+  };
+  expect(await policies('other')).toMatchObject([
+    { metadata: { namespace: 'flux-system' }, spec: { ingress: [rule] } },
+  ]);
+});
+
+it('replaces the pod when the config changes, and lets a digest beat the tag', async () => {
+  const digest = `sha256:${'a'.repeat(64)}`;
+  const template = async (values: object) =>
+    (await one('Deployment', values)).spec!.template as { metadata: object; spec: PodSpec };
+  const changed = await template({
+    image: { repository: 'tagtrail', tag: 'old', digest },
+    config: { clusters: [{ name: 'production' }] },
+  });
+  expect(changed.metadata).not.toEqual((await template({})).metadata);
+  expect(changed.spec.containers[0].image).toBe(`tagtrail@${digest}`);
+});
+
+it.each([
+  [{ image: { repository: '' } }, 'No image is published'],
+  [{ rbac: { action: true } }, /action/],
+  [{ rbac: { actions: 'yes' } }, /boolean/],
+  [{ ingres: { enabled: true } }, /ingres/],
+  [{ auth: { mode: 'local' } }, /mode/],
+  [{ auth: { oidc: { clientSecret: 'inline' } } }, /clientSecret/],
+  [{ config: { prometheus: { token: 'inline' } } }, /token/],
+  [{ config: { prometheus: { url: 'https://a:b@prometheus.example.com' } } }, /url/],
+  [{ config: { clusters: [{ kubeConfig: 'staging' }] } }, /kubeConfig/],
+  [{ baseUrl: `${BASE_URL}/path` }, /baseUrl/],
+  [{ auth: { mode: 'oidc' } }, 'oidc needs baseUrl'],
+  [{ auth: { mode: 'oidc' }, baseUrl: BASE_URL }, 'needs auth.oidc.issuerUrl'],
+  [{ auth: { mode: 'none' }, rbac: { actions: true } }, 'none is read-only'],
+  [{ autoRestart: true }, 'needs rbac.restart'],
+  [{ ingress: { enabled: true } }, 'Set baseUrl'],
+  [{ httpRoute: { enabled: true }, baseUrl: BASE_URL }, 'needs parentRefs'],
+])('refuses %j', async (values, message) => {
+  await expect(render(values)).rejects.toThrow(message);
+});
