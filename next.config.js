@@ -1,5 +1,7 @@
 /** @type {import('next').NextConfig} */
 const config = {
+  output: 'standalone',
+  outputFileTracingRoot: import.meta.dirname,
   poweredByHeader: false,
   agentRules: false,
   images: { unoptimized: true },

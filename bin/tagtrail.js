@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
-const program = new URL('../dist/main.js', import.meta.url);
+const program = new URL('../dist/cli/main.js', import.meta.url);
 if (!existsSync(program)) {
   console.error('tagtrail: not built yet. Run `npm ci && npm run build` first.');
   process.exit(2);

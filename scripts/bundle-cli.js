@@ -1,20 +1,20 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { root } from './prepare.js';
+import { dependencies, root } from './prepare.js';
 
 export async function bundleCli() {
-  rmSync(join(root, 'dist'), { recursive: true, force: true });
+  rmSync(join(root, 'dist', 'cli'), { recursive: true, force: true });
   await build({
     absWorkingDir: root,
     entryPoints: ['lib/cli/main.ts'],
-    outdir: 'dist',
+    outdir: 'dist/cli',
     bundle: true,
     splitting: true,
     format: 'esm',
     platform: 'node',
     target: 'node20',
-    external: ['next', 'better-sqlite3', 'pino'],
+    external: Object.keys(dependencies),
     // Some of the bundled packages are CommonJS.
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",

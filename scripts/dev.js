@@ -5,5 +5,5 @@ ensureInstalled();
 const { bundleCli } = await import('./bundle-cli.js');
 await bundleCli();
 Object.assign(process.env, { NODE_ENV: 'development', NEXT_TELEMETRY_DISABLED: '1' });
-const { main } = await import('../dist/main.js');
+const { main } = await import('../dist/cli/main.js');
 process.exit(await main(['serve', ...process.argv.slice(2)], root));

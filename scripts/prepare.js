@@ -6,6 +6,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
+/** What an installed package needs beside it. Everything else is built into dist/. */
+export const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 const OLDEST_NODE = [20, 19];
 const BUILD_INPUTS = [
@@ -13,6 +15,8 @@ const BUILD_INPUTS = [
   'components',
   'lib',
   'scripts/build.js',
+  'scripts/bundle-cli.js',
+  'scripts/collect-pages.js',
   'next.config.js',
   'postcss.config.js',
   'package-lock.json',
@@ -77,7 +81,7 @@ export function ensureInstalled() {
   writeFileSync(stampFile, stamp);
 }
 
-const buildStampFile = join(root, '.next', 'tagtrail-built');
+const buildStampFile = join(root, 'dist', 'built-from');
 
 export function stampBuild() {
   writeFileSync(buildStampFile, fingerprint(BUILD_INPUTS));
@@ -86,7 +90,7 @@ export function stampBuild() {
 export function ensureBuilt() {
   if (
     isStamped(buildStampFile, fingerprint(BUILD_INPUTS)) &&
-    existsSync(join(root, 'dist', 'main.js'))
+    existsSync(join(root, 'dist', 'cli', 'main.js'))
   )
     return;
   console.error('Building Tagtrail.');

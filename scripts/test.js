@@ -18,6 +18,11 @@ const STAGES = {
     needs: [prepareLab, prepareChromium],
     run: () => tool('@playwright/test/cli.js', 'test'),
   },
+  install: {
+    // It takes minutes, and downloads every dependency again.
+    isOnRequest: true,
+    run: () => tool('vitest/vitest.mjs', 'run', '--config', 'tests/install/vitest.config.js'),
+  },
 };
 
 if (only && !Object.hasOwn(STAGES, only))
@@ -26,7 +31,8 @@ ensureInstalled();
 
 const isCi = process.env.CI === 'true' || process.env.CI === '1';
 const outcomes = [];
-for (const [name, stage] of Object.entries(STAGES).filter(([each]) => !only || each === only)) {
+const isWanted = ([name, stage]) => (only ? name === only : !stage.isOnRequest);
+for (const [name, stage] of Object.entries(STAGES).filter(isWanted)) {
   console.log(`\n== ${name}`);
   const obstacles = (await Promise.all((stage.needs ?? []).map((prepare) => prepare()))).filter(
     Boolean,

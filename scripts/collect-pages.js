@@ -1,0 +1,49 @@
+// Copies the built pages, and the files of Next that they use, to dist/web.
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { dependencies, root } from './prepare.js';
+
+const standalone = join(root, '.next', 'standalone');
+const web = join(root, 'dist', 'web');
+/** Binaries are for one platform. sharp is for image optimisation, which is off. */
+const LEFT_OUT = [...Object.keys(dependencies), 'sharp', '@img'].map((name) =>
+  join(standalone, 'node_modules', name),
+);
+
+/** Turbopack links each unbundled package as NAME-HASH, and `npm pack` drops links. */
+function replaceLinks(folder, top = folder) {
+  for (const entry of readdirSync(folder)) {
+    const path = join(folder, entry);
+    if (!lstatSync(path).isSymbolicLink()) {
+      if (entry.startsWith('@')) replaceLinks(path, top);
+      continue;
+    }
+    const name = relative(top, path)
+      .replaceAll(sep, '/')
+      .replace(/-[0-9a-f]{16}$/, '');
+    rmSync(path);
+    mkdirSync(path);
+    writeFileSync(join(path, 'index.js'), `module.exports = require('${name}');\n`);
+  }
+}
+
+export function collectPages() {
+  const options = {
+    recursive: true,
+    verbatimSymlinks: true,
+    filter: (path) => !LEFT_OUT.includes(path) && !path.endsWith('.nft.json'),
+  };
+  for (const folder of ['.next', 'node_modules'])
+    cpSync(join(standalone, folder), join(web, folder), options);
+  cpSync(join(root, '.next', 'static'), join(web, '.next', 'static'), options);
+  const links = join(web, '.next', 'node_modules');
+  if (existsSync(links)) replaceLinks(links);
+}
