@@ -75,6 +75,14 @@ it('replaces the pod when the config changes, and lets a digest beat the tag', a
   expect(changed.spec.containers[0].image).toBe(`tagtrail@${digest}`);
 });
 
+it('renders the values that the manual shows, which has deploy/flux.yaml as it is', async () => {
+  const examples = [...read('docs/install.md').matchAll(/```yaml\n(.*?)```/gs)];
+  const [flux, ...values] = examples.map(([, text]) => parseYaml(text!));
+  expect(flux).toEqual(parseYaml(read('deploy/flux.yaml')));
+  expect(values).not.toEqual([]);
+  for (const [each] of values) expect(await one('Deployment', each as object)).toBeDefined();
+});
+
 it.each([
   [{ image: { repository: '' } }, 'No image is published'],
   [{ rbac: { action: true } }, /action/],
