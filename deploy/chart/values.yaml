@@ -26,7 +26,7 @@ auth:
   # token, oidc or none.
   mode: token
   sessionLifetime: 8h
-  # What is empty keeps Tagtrail's default. Match the claims and prefixes to the API server's.
+  # What is empty keeps Tagtrail's default. The prefixes default to oidc:, and '-' is none.
   oidc:
     issuerUrl: ''
     clientId: ''

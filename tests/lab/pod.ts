@@ -7,6 +7,7 @@ import { scratch } from '../support/scratch';
 import { TOKENS, type ApiServer } from './api-server';
 import { tokenOf } from './helm';
 import { freePort, launch, until } from './processes';
+import { callAction } from './server-actions';
 
 const ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -49,14 +50,6 @@ async function mountFiles(server: ApiServer, namespace: string, spec: PodSpec, r
       for (const [key, content] of data) write(join(mountPath, key), content);
     }
   }
-}
-
-function actionId(name: string) {
-  const file = 'dist/web/.next/server/server-reference-manifest.json';
-  const { node } = JSON.parse(readFileSync(file, 'utf8')) as {
-    node: Record<string, { exportedName: string }>;
-  };
-  return Object.keys(node).find((id) => node[id]!.exportedName === `${name}Action`)!;
 }
 
 export async function runPod(server: ApiServer, namespace = 'flux-system') {
@@ -104,15 +97,7 @@ export async function runPod(server: ApiServer, namespace = 'flux-system') {
     json: async <Body>(path: string) => (await (await get(path)).json()) as Body,
     /** Presses a button as the admin. Gives the refusal, or null. */
     async act(name: string, ...input: unknown[]) {
-      const response = await fetch(`${url}/${name === 'restart' ? 'controllers' : ''}`, {
-        method: 'POST',
-        headers: { ...bearer(), origin: url, 'next-action': actionId(name) },
-        body: JSON.stringify(input),
-      });
-      const answer = await response.text();
-      const [, result] = /^1:(\{.*\})$/m.exec(answer) ?? [];
-      if (!result) throw new Error(`${name} answered ${response.status}: ${answer}`);
-      return (JSON.parse(result) as { error: string | null }).error;
+      return (await callAction(url, `${name}Action`, input, bearer())).error;
     },
   };
 }

@@ -18,7 +18,9 @@
 {{- end -}}
 {{- $scopes := list -}}
 {{- if eq $auth.mode "oidc" -}}
-  {{- $_ := required "auth.mode oidc needs baseUrl." .Values.baseUrl -}}
+  {{- if not (regexMatch `^(https://|http://(localhost|127\.0\.0\.1)(:|/|$))` .Values.baseUrl) -}}
+    {{- fail "auth.mode oidc needs an https baseUrl." -}}
+  {{- end -}}
   {{- $flags = merge $flags (dict
     "oidc-issuer-url" (required "auth.mode oidc needs auth.oidc.issuerUrl." $auth.oidc.issuerUrl)
     "oidc-client-id" (required "auth.mode oidc needs auth.oidc.clientId." $auth.oidc.clientId)
