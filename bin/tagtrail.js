@@ -11,6 +11,8 @@ if (!existsSync(program)) {
 // React and Next choose their build by this when they load.
 process.env.NODE_ENV = 'production';
 process.env.NEXT_TELEMETRY_DISABLED = '1';
+// From Node 21, a dependency's use of punycode would put a plain line into the JSON log.
+process.noDeprecation = true;
 // A reader that has seen enough, such as `head`, is no error.
 process.stdout.on('error', (error) => {
   if (error.code !== 'EPIPE') throw error;
