@@ -70,7 +70,9 @@ export function ensureInstalled() {
   const isFresh =
     changedAt(npmRecord) >=
       Math.max(changedAt(join(root, 'package-lock.json')), changedAt(stampFile) + 1) &&
-    existsSync(join(root, 'node_modules', 'esbuild'));
+    existsSync(join(root, 'node_modules', 'esbuild')) &&
+    // `npm pack` in a fresh checkout installs without SQLite's binary.
+    existsSync(join(root, 'node_modules', 'better-sqlite3', 'build'));
   if (!isFresh) {
     console.error(
       'Installing dependencies. Where SQLite has to be compiled, this takes a few minutes.',
