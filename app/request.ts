@@ -29,7 +29,7 @@ export async function forPage<View>(view: (viewer: Viewer) => View): Promise<Vie
   try {
     return await answerOf(viewer, view);
   } catch (error) {
-    if (error instanceof ViewError && [403, 404].includes(error.status)) notFound();
+    if (error instanceof ViewError && [400, 403, 404].includes(error.status)) notFound();
     throw error;
   }
 }

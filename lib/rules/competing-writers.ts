@@ -9,6 +9,7 @@ import { formatAge, HOUR, MINUTE } from '@/lib/text/time';
 import { count, listOf } from '@/lib/text/words';
 import { branchKeyOf, paceOf } from './advice/workloads';
 import { automationCause } from './failures/causes';
+import type { ClusterSubject, Subject } from './finding';
 import { memoryOf, type Check, type Context, type Rule } from './rule';
 import { markersWritten, placeOf, sightOf } from './trace/marker-sight';
 
@@ -33,8 +34,25 @@ const writersIn = cached((snapshot: Snapshot) => {
   };
 });
 
-function describe({ snapshot }: Context, writer: Writer): string {
-  return `${keyOf(writer.automation)}${writer.snapshot === snapshot ? '' : ` on ${writer.snapshot.cluster}`}`;
+function subjectOf({ snapshot, automation: { kind, namespace, name } }: Writer): ClusterSubject {
+  return { cluster: snapshot.cluster, kind, namespace, name };
+}
+
+export function sameFilesSummary(
+  own: ClusterSubject,
+  rivals: ClusterSubject[],
+  hasUnseen = false,
+): string {
+  const names = rivals.map(
+    ({ cluster, namespace, name }) =>
+      `${namespace}/${name}${cluster === own.cluster ? '' : ` on ${cluster}`}`,
+  );
+  const others = listOf(hasUnseen ? [...names, 'an automation that you may not see'] : names);
+  return `Automation ${own.namespace}/${own.name} writes the same lines as ${others}. When their policies differ even for a moment, Git goes new, old, new.`;
+}
+
+export function sameBranchSummary({ namespace, name }: Subject, others: string): string {
+  return `Automation ${namespace}/${name} pushes to the same branch as ${others}. When two push at once, one has to try again.`;
 }
 
 /** A marker names its policy's namespace, so only automations of one namespace can write one line. */
@@ -69,7 +87,7 @@ const sameFiles: Check<Automation> = (context, automation) => {
     cause: 'same-files',
     severity: 'warning',
     title: 'Two automations write the same files',
-    summary: `Automation ${keyOf(automation)} writes the same lines as ${listOf(rivals.map((rival) => describe(context, rival)))}. When their policies differ even for a moment, Git goes new, old, new.`,
+    summary: sameFilesSummary(subjectOf({ snapshot, automation }), rivals.map(subjectOf)),
     since: null,
     evidence: [
       {
@@ -81,6 +99,7 @@ const sameFiles: Check<Automation> = (context, automation) => {
             ),
           ),
         ]),
+        from: rivals.map(subjectOf),
       },
       { label: 'Policies', value: listOf(policies.map(keyOf)) },
       ...(places.length > 0 ? [{ label: 'Markers', value: listOf(places) }] : []),
@@ -149,7 +168,7 @@ const sameBranch: Check<Automation> = (context, automation) => {
     cause: 'same-branch',
     severity: races ? 'warning' : 'info',
     title: races ? 'Automations race for one branch' : 'Automations share a branch',
-    summary: `Automation ${keyOf(automation)} pushes to the same branch as ${count(others, 'other')}. When two push at once, one has to try again.`,
+    summary: sameBranchSummary(automation, count(others, 'other')),
     since: null,
     evidence: [
       { label: 'Branch', value: branchesOf(snapshot, automation).push ?? '' },

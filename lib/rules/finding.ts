@@ -3,7 +3,12 @@
 export const SEVERITIES = ['critical', 'warning', 'info'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export type Evidence = { label: string; value: string };
+export type Evidence = {
+  label: string;
+  value: string;
+  /** Other objects that it is read from. It is shown only to those who see them all. */
+  from?: ClusterSubject[];
+};
 /** A change to make in Git. `patch` is a JSON merge patch, `operations` a JSON patch; neither is a removal. */
 export type Edit = {
   object: { apiVersion: string; kind: string; namespace: string; name: string };
@@ -20,13 +25,14 @@ export type Fix = {
   manifests?: object[];
 };
 export type Subject = { kind: string; namespace: string | null; name: string };
+export type ClusterSubject = Subject & { cluster: string };
 
 export type Finding = {
   id: string;
   code: string;
   cause: string | null;
   severity: Severity;
-  object: Subject & { cluster: string };
+  object: ClusterSubject;
   /** The same for every finding with this code and cause. */
   title: string;
   summary: string;

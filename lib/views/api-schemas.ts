@@ -42,7 +42,16 @@ const finding = named<Finding>('Finding')(
     title: text,
     summary: text,
     since: time.nullable(),
-    evidence: z.array(z.object({ label: text, value: text })),
+    evidence: z.array(
+      z.object({
+        label: text,
+        value: text,
+        from: z
+          .array(subject.extend({ cluster: text }))
+          .optional()
+          .describe('Other objects that it is read from'),
+      }),
+    ),
     fix: z.object({
       text,
       command: text.optional(),

@@ -60,7 +60,12 @@ export type AppDetail = AppItem & {
 /** `detail` is null for an app that has gone, or cannot be seen now. */
 export type AppPage = AppAddress & { detail: AppDetail | null };
 
-export const tagQuery = z.object({ tag: z.string().trim().max(128).optional() });
+/** What a registry accepts. Anything else would be echoed, and could ask which objects exist. */
+export const TAG = /^\w[\w.-]*$/;
+
+export const tagQuery = z.object({
+  tag: z.string().trim().max(128).regex(TAG, 'expected an image tag').optional(),
+});
 
 function locateApp(
   viewer: Viewer,
@@ -104,6 +109,7 @@ export function traceView(viewer: Viewer, address: AppAddress, query: Query): Ap
 }
 
 function passageRowOf(
+  { caller }: Viewer,
   { monitor, trace }: RatedApp,
   { key, at, summary, detail }: Entry,
 ): PassageRow {
@@ -115,7 +121,10 @@ function passageRowOf(
     tag,
     outcome: summary.slice(`${policy} ${tag} `.length).replace(/^(is|was) /, ''),
     commit,
-    commitUrl: source && commit ? commitUrl(source, commit) : null,
+    commitUrl:
+      source && commit && caller.sees(monitor.name, source.namespace)
+        ? commitUrl(source, commit)
+        : null,
   };
 }
 
@@ -140,12 +149,15 @@ function detailOf(viewer: Viewer, rated: RatedApp): AppDetail {
   const around = own.stages
     .flatMap(({ objects }) => objects)
     .filter((each): each is FluxObject => !('rollout' in each));
+  const seesStop = trace.stop?.objects.every(({ namespace }) =>
+    viewer.caller.sees(monitor.name, namespace),
+  );
   const deploys = deploysOf(viewer, monitor, policy);
   return {
     ...appItemOf(viewer, rated),
     ownTag: own.tag,
     obstacle: obstacleOf(viewer, rated),
-    compareUrl: compareLinkOf(monitor.current, trace),
+    compareUrl: seesStop ? compareLinkOf(monitor.current, trace) : null,
     automation: trace.automation && {
       name: keyOf(trace.automation),
       href: pathOf(monitor.slug, trace.automation),
@@ -164,7 +176,7 @@ function detailOf(viewer: Viewer, rated: RatedApp): AppDetail {
       repository: repository && { name: keyOf(repository), exclusions: repository.exclusions },
     },
     markers: appMarkersOf(monitor, policy),
-    passages: deploys.slice(0, PASSAGES_SHOWN).map((entry) => passageRowOf(rated, entry)),
+    passages: deploys.slice(0, PASSAGES_SHOWN).map((entry) => passageRowOf(viewer, rated, entry)),
     leadTimes: leadTimesIn(deploys),
   };
 }

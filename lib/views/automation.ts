@@ -196,7 +196,7 @@ export function automationView(
     namespace: address.namespace,
     name: address.name,
     detail: automation ? detailOf(viewer, monitor, automation, page) : absence,
-    timeline: { ...timeline, items: withCommitLinks(monitor, address, timeline.items) },
+    timeline: { ...timeline, items: withCommitLinks(viewer, monitor, address, timeline.items) },
     charts: automation ? automationCharts(viewer, monitor, automation, { from, to }) : [],
   };
 }

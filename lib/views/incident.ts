@@ -15,6 +15,7 @@ import { formatTime, HOUR, MINUTE } from '@/lib/text/time';
 import { describeAction } from './action-words';
 import { captureRowsOf, type CaptureRow } from './captures';
 import { automationCharts, controllerCharts, type Chart } from './charts';
+import { NOTE_DEED } from './conceal-text';
 import {
   locateIncident,
   PARTLY_HIDDEN,
@@ -55,7 +56,7 @@ const DEEDS: Record<LogEntry['type'], string> = {
   resolved: 'resolved it',
   reopened: 'reopened it, as the fault came back',
   acknowledged: 'acknowledged it',
-  note: 'wrote a note',
+  note: NOTE_DEED,
 };
 
 function problemsIn(viewer: Viewer, monitor: Monitor | undefined, members: Member[]): Problem[] {

@@ -7,6 +7,7 @@ import { canonicalImageOf, imageOf } from '@/lib/rules/trace/choice';
 import { canonicalImage } from '@/lib/flux/hosts';
 import { isSameCommit, shortCommit } from '@/lib/rules/trace/stage';
 import { traceOf } from '@/lib/rules/trace/trace';
+import { TAG } from './app';
 import { appRowOf, rateApp } from './app-list';
 import { byHealth } from './automation-list';
 import { appPath } from './paths';
@@ -16,19 +17,24 @@ import { visibleObjects, type Placed, type Viewer } from './viewer';
 type Match = { tag?: string; commit?: string };
 
 function matchOf(
-  { monitor: { current }, object: policy }: Placed<ImagePolicy>,
+  { caller }: Viewer,
+  { monitor, object: policy }: Placed<ImagePolicy>,
   typed: string,
 ): Match | null {
+  const { current } = monitor;
   const { snapshot } = current;
   const text = typed.toLowerCase();
   const image = imageOf(snapshot, policy).toLowerCase();
   if (keyOf(policy).includes(text) || image.includes(text)) return {};
 
   const passages = memoryOf(current, policy)?.passages?.toReversed() ?? [];
+  const repository = caller.sees(monitor.name, policy.repository.namespace)
+    ? repositoryOf(snapshot, policy)
+    : null;
   const tags = [
     policy.selected?.tag ?? [],
     passages.map(({ tag }) => tag),
-    repositoryOf(snapshot, policy)?.lastScan?.latestTags ?? [],
+    repository?.lastScan?.latestTags ?? [],
   ].flat();
   const seen = (part: string): string | undefined =>
     tags.find((tag) => tag === part) ??
@@ -38,7 +44,7 @@ function matchOf(
     [keyOf(policy), image].some((each) => `/${each}`.endsWith(`/${name.toLowerCase()}`)) ||
     canonicalImage(name) === canonicalImageOf(snapshot, policy);
   // A tag that was pushed a moment ago is in no list yet, and is traced all the same.
-  if (isNamed) return tag ? { tag } : {};
+  if (isNamed) return TAG.test(tag) ? { tag } : {};
   if (seen(typed)) return { tag: seen(typed) };
 
   if (!/^[\da-f]{5,}$/.test(text)) return null;
@@ -55,7 +61,7 @@ export function searchApps(
 ): (Omit<SearchResult, 'label'> & Placed)[] {
   return visibleObjects(viewer, 'ImagePolicy')
     .flatMap((placed) => {
-      const match = matchOf(placed, typed);
+      const match = matchOf(viewer, placed, typed);
       return match ? [{ ...rateApp(placed), match }] : [];
     })
     .sort(byHealth)

@@ -9,6 +9,7 @@ import type { Monitor } from '@/lib/runtime/monitor';
 import type { TimeRange } from '@/lib/store/history-store';
 import type { Paged, Paging } from '@/lib/store/statements';
 import { formatOptionalTime, formatTime, latest, parseTime } from '@/lib/text/time';
+import { concealed } from './conceal';
 import {
   clusterNamed,
   pagingQuery,
@@ -73,14 +74,16 @@ export function timelineOf(
 }
 
 export function withCommitLinks(
-  { current: { snapshot } }: Monitor,
+  { caller }: Viewer,
+  { name, current: { snapshot } }: Monitor,
   ref: Ref,
   items: TimelineItem[],
 ): TimelineItem[] {
   const automation = find(snapshot, KIND, ref);
   const source = automation && gitSourceOf(snapshot, automation);
+  if (!source || !caller.sees(name, source.namespace)) return items;
   return items.map((item) => {
-    const url = source && item.commit && commitUrl(source, item.commit);
+    const url = item.commit && commitUrl(source, item.commit);
     return url ? { ...item, commitUrl: url } : item;
   });
 }
@@ -148,5 +151,6 @@ export function timelineView(
 ): Paged<TimelineItem> {
   const monitor = locateAutomation(viewer, address);
   const { items, total } = entriesOf(viewer, monitor, address, parseQuery(timelineQuery, query));
-  return { items: withCommitLinks(monitor, address, items.map(toTimelineItem)), total };
+  const linked = withCommitLinks(viewer, monitor, address, items.map(toTimelineItem));
+  return { items: concealed(viewer, linked, monitor.name), total };
 }

@@ -3,8 +3,8 @@ import { controllerStartedAt } from '@/lib/flux/controllers';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
 import { keyOf } from '@/lib/flux/model';
 import { sourceOf } from '@/lib/flux/snapshot';
-import { capitalise, count } from '@/lib/text/words';
-import type { Evidence, Fix } from '../finding';
+import { capitalise } from '@/lib/text/words';
+import type { ClusterSubject, Evidence, Fix } from '../finding';
 import { restartCommand } from '../health/restart-command';
 import { describeLoad } from '../health/workers';
 import { expectedDeployment, outageBehind } from '../outages';
@@ -37,6 +37,12 @@ function restartFix({ snapshot }: Context, { queue, cause, isMeasured }: Stall):
   };
 }
 
+function controllerSubject({ snapshot }: Context, { queue }: Stall): ClusterSubject {
+  const { kind, namespace, name } =
+    queue.controller ?? expectedDeployment(snapshot, FLUX_KINDS[queue.kind].controller);
+  return { cluster: snapshot.cluster, kind, namespace, name };
+}
+
 function explain(
   context: Context,
   stall: Stall,
@@ -52,7 +58,7 @@ function explain(
     };
   }
   const fix = restartFix(context, stall);
-  const { controller, load, workers } = stall.queue;
+  const { controller, load } = stall.queue;
   const causedBy =
     controller && load?.isStuck ? { code: 'worker-stuck', subject: controller } : undefined;
   switch (stall.cause) {
@@ -79,8 +85,8 @@ function explain(
       return {
         title: `Stalled with every worker stuck in a ${run}`,
         because: stall.isMeasured
-          ? `Hung ${run}s hold the controller's ${count(workers, 'worker')}.`
-          : `It looks as if hung ${run}s hold the controller's ${count(workers, 'worker')}.`,
+          ? `Hung ${run}s hold every worker of its controller.`
+          : `It looks as if hung ${run}s hold every worker of its controller.`,
         fix,
         causedBy,
       };
@@ -111,12 +117,14 @@ export function stallVerdict(
   const stillReady = object.ready?.status === 'True' ? ', though Flux still says Ready' : '';
 
   const evidence: Evidence[] = schedule.evidence(now);
+  const from = [controllerSubject(context, stall)];
   const startedAt = controllerStartedAt(context.snapshot, object);
   if (startedAt !== null && cause !== 'controller-down') {
-    evidence.push({ label: 'Controller started', value: moment(startedAt, now) });
+    evidence.push({ label: 'Controller started', value: moment(startedAt, now), from });
   }
-  if (stall.queue.load) evidence.push({ label: 'Workers', value: describeLoad(stall.queue.load) });
-  evidence.push({ label: 'Basis', value: stall.basis });
+  if (stall.queue.load)
+    evidence.push({ label: 'Workers', value: describeLoad(stall.queue.load), from });
+  evidence.push({ label: 'Basis', value: stall.basis, from });
   if (
     !schedule.started &&
     !stall.isMeasured &&
