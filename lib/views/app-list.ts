@@ -89,10 +89,13 @@ export function appItemOf(
   { monitor, object, trace, health }: RatedApp,
 ): AppItem {
   const document = documentOf(monitor.current.snapshot, trace);
+  const seesGit = trace.automation && caller.sees(monitor.name, trace.automation.source.namespace);
   const stages = document.stages.map((stage) => {
     const objects = stage.objects.filter(({ namespace }) => caller.sees(monitor.name, namespace));
     return objects.length === stage.objects.length
-      ? stage
+      ? seesGit
+        ? stage
+        : { ...stage, commitUrl: null }
       : {
           ...stage,
           objects,
