@@ -1,16 +1,21 @@
 // Links, notes and mutes, on the demo.
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
+import type { Frozen } from '@/lib/share/frozen';
 import { DAY } from '@/lib/text/time';
+import { freeze } from '@/lib/views/freeze';
 import { incidentView } from '@/lib/views/incident';
 import { incidentsView } from '@/lib/views/incidents';
 import { overviewView } from '@/lib/views/overview';
 import { ownMetricsView } from '@/lib/views/own-metrics';
+import { openShare } from '@/lib/views/shares';
 import { sharedFileView } from '@/lib/views/snapshot-files';
 import type { Viewer } from '@/lib/views/viewer';
 import { demoViewer, seeingOnly } from '@/tests/support/demo';
 import { acknowledge, addNote, closeIncident } from './amend-incident';
 import { mute, unmute } from './mute';
 import { share } from './share';
+
+const PAYMENTS = { cluster: 'demo', namespace: 'payments', name: 'images' };
 
 let admin: Viewer;
 let tenant: Viewer;
@@ -40,6 +45,26 @@ it('freezes only what the sharer sees, for those who see all of it', async () =>
   expect(text).not.toMatch(/storefront|billing|blocked Git operation/);
 });
 
+it.each([
+  ['automation', () => ({ subject: 'automation', ...PAYMENTS })],
+  ['app', () => ({ subject: 'app', ...PAYMENTS, name: 'ledger' })],
+  ['incident', () => ({ subject: 'incident', id: incidentOf('open', 2).id })],
+])("opens an admin's link to a tenant's %s for them, as they see it", async (_, queryOf) => {
+  const query = queryOf();
+  const { path } = await share(...as(admin), { query });
+  const opened = (viewer: Viewer) => openShare(viewer, path!.split('/')[2]!)?.frozen;
+  const partsOf = ({ namespaces, specs, charts, findings, captures, trace }: Frozen) => ({
+    namespaces,
+    titles: [...specs, ...charts, ...captures].map(({ title }) => title),
+    evidence: findings.map(({ evidence }) => evidence.map(({ label }) => label)),
+    trace: trace?.map(({ name, state }) => `${name} ${state}`),
+  });
+  expect(opened(admin)!.namespaces).toContain('flux-system');
+  expect(partsOf(opened(tenant)!)).toEqual(partsOf(freeze(tenant, query).frozen));
+  expect(JSON.stringify(opened(tenant))).not.toMatch(/Controller’s|Deployment flux-system|Workers/);
+  expect(opened(seeingOnly(admin, (namespace) => namespace === 'billing'))).toBeUndefined();
+});
+
 it('opens a public link for anyone, only while the operator allows them', async () => {
   const request = { query: everyWorkerHung(), isPublic: true };
   expect((await share(...as(admin), request)).error).toContain('--public-links');
@@ -64,7 +89,9 @@ it('lets a link live for 30 days, whatever the retention', async () => {
 
 it('takes an acknowledgement once, and keeps a note from those who saw less than its writer', async () => {
   const { id } = incidentOf('open', 2);
-  expect((await acknowledge(...as(tenant), id)).error).toBeNull();
+  expect((await acknowledge(...as(tenant), id)).error).toContain('cannot see');
+  const onCall = seeingOnly(admin, () => true);
+  expect((await acknowledge(...as(onCall), id)).error).toBeNull();
   expect((await acknowledge(...as(admin), id)).error).toBe('tenant has already acknowledged it.');
   expect((await closeIncident(...as(admin), id)).error).toContain('resolves by itself');
   expect((await addNote(...as(admin), id, ' ')).error).toContain('A note is');

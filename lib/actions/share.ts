@@ -5,6 +5,7 @@ import type { Runtime } from '@/lib/runtime/runtime';
 import { parseDuration } from '@/lib/text/time';
 import { answerOf } from '@/lib/views/answer';
 import { freeze } from '@/lib/views/freeze';
+import { withNarrowCopy } from '@/lib/views/narrow-copy';
 import { seesAllOf } from '@/lib/views/shares';
 import { ViewError } from '@/lib/views/viewer';
 import { audited, done, refused, rejected, type ActionResult } from './audited';
@@ -27,9 +28,10 @@ export async function share(
   if (!request) return rejected('That is not something that Tagtrail can share.');
   const { query, lifetime, isPublic } = request;
   try {
-    const { frozen, about } = await answerOf({ runtime, caller }, (viewer) =>
-      freeze(viewer, query),
-    );
+    const { frozen, about } = await answerOf({ runtime, caller }, (viewer) => {
+      const freezing = freeze(viewer, query);
+      return { ...freezing, frozen: withNarrowCopy(viewer, query, freezing) };
+    });
     const object = { kind: about.kind, namespace: about.namespace ?? '', name: about.name };
     const intent = {
       ...object,

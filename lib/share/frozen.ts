@@ -50,6 +50,8 @@ export type Frozen = {
   activity: { at: string; text: string; detail: string }[];
   captures: FrozenCapture[];
   specs: { title: string; yaml: string }[];
+  /** For those who see only its subject's namespaces, when it holds more than those. */
+  narrow?: Frozen;
 };
 
 /** The reader's zone is not known when this is written. */

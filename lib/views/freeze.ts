@@ -80,8 +80,23 @@ function freezeCapture({ at, pod, controller, summary, groups, log }: CapturePag
   };
 }
 
+export type Freezing = {
+  frozen: Frozen;
+  about: Subject;
+  /** The namespaces that it is about. The rest of it only lies around them. */
+  home: string[];
+};
+
+/** An incident belongs to the objects that it holds up, unless it has none but a controller. */
+function homeOf({ subject }: ShareSubject, { about, findings }: Draft): string[] {
+  const objects = subject === 'incident' ? findings.map(({ object }) => object) : [about];
+  const heldUp = objects.filter(({ kind }) => kind !== 'Deployment');
+  const namespaces = (heldUp.length > 0 ? heldUp : objects).map(({ namespace }) => namespace);
+  return [...new Set(namespaces)].filter((namespace) => namespace !== null).sort();
+}
+
 /** `query` names the subject and the range on screen. `logs=false` leaves dumps and logs out. */
-export function freeze(viewer: Viewer, query: Query): { frozen: Frozen; about: Subject } {
+export function freeze(viewer: Viewer, query: Query): Freezing {
   const { runtime, caller } = viewer;
   const subject = parseQuery(subjectQuery, query);
   const draft =
@@ -145,5 +160,9 @@ export function freeze(viewer: Viewer, query: Query): { frozen: Frozen; about: S
     specs: objects.slice(0, MOST_SPECS).flatMap(specOf),
   };
   // All of it was redacted as it came in, but this copy leaves the building.
-  return { frozen: concealed(viewer, redactDeep(frozen) as Frozen), about };
+  return {
+    frozen: concealed(viewer, redactDeep(frozen) as Frozen),
+    about,
+    home: homeOf(subject, draft),
+  };
 }

@@ -15,7 +15,10 @@ export type ShareRow = Pick<Share, 'id' | 'title' | 'actor' | 'livePath' | 'isPu
   revokeRefusal: string | null;
 };
 
-export function seesAllOf({ caller }: Viewer, { cluster, namespaces }: Share): boolean {
+export function seesAllOf(
+  { caller }: Viewer,
+  { cluster, namespaces }: Pick<Share, 'cluster' | 'namespaces'>,
+): boolean {
   return [null, ...namespaces].every((namespace) => caller.sees(cluster, namespace));
 }
 
@@ -38,17 +41,16 @@ export function sharesOf(viewer: Viewer): ShareRow[] {
     }));
 }
 
-/** Null for every kind of refusal, so that an answer does not tell which tokens exist. */
-export function openShare(viewer: Viewer, token: string): { share: Share; frozen: Frozen } | null {
-  const { store, settings } = viewer.runtime;
-  const found = store.shares.open(token, viewer.runtime.now());
-  if (!found || (settings.publicLinks && found.share.isPublic)) return found;
-  if (!seesAllOf(viewer, found.share)) return null;
-  // Whoever made it may have had more rights than whoever opens it.
-  const { cluster, captures, findings } = found.frozen;
-  const frozen = {
-    ...found.frozen,
-    findings: findings.map((finding) => findingFor(viewer, finding)),
+/** Whoever made it may have had more rights than whoever opens it. */
+function frozenFor(viewer: Viewer, frozen: Frozen): Frozen {
+  const { cluster, summary, captures } = frozen;
+  const findings = frozen.findings.map((finding) => findingFor(viewer, finding));
+  const headline = findings[frozen.findings.findIndex((each) => each.summary === summary)];
+  return concealed(viewer, {
+    ...frozen,
+    narrow: undefined,
+    summary: headline?.summary ?? summary,
+    findings,
     captures: captures.filter(
       ({ pod }) =>
         !refusalToOpen(viewer.caller, {
@@ -57,6 +59,16 @@ export function openShare(viewer: Viewer, token: string): { share: Share; frozen
           pod: pod?.name ?? '',
         }),
     ),
-  };
-  return { ...found, frozen: concealed(viewer, frozen) };
+  });
+}
+
+/** Null for every kind of refusal, so that an answer does not tell which tokens exist. */
+export function openShare(viewer: Viewer, token: string): { share: Share; frozen: Frozen } | null {
+  const { store, settings } = viewer.runtime;
+  const found = store.shares.open(token, viewer.runtime.now());
+  if (!found || (settings.publicLinks && found.share.isPublic)) return found;
+  const frozen = [found.frozen, found.frozen.narrow].find(
+    (copy) => copy && seesAllOf(viewer, copy),
+  );
+  return frozen ? { share: found.share, frozen: frozenFor(viewer, frozen) } : null;
 }
