@@ -1,6 +1,7 @@
 // Replaces the names of other namespaces' objects wherever an answer's text has them.
 import type { Monitor } from '@/lib/runtime/monitor';
 import { isNamedByOwn } from './own-references';
+import { isVerbatim, quotationIn } from './verbatim';
 import type { Viewer } from './viewer';
 
 const START = String.raw`(?<![\w./:@-])`;
@@ -12,13 +13,6 @@ const ID = String.raw`([A-Z][A-Za-z0-9]*)/(${NAMESPACE}/\w(?:[\w.:-]*\w)?)(?![\w
 const MENTION = new RegExp(`${START}(?:${KEY}|${ID})`, 'g');
 const FILE = /\.(ya?ml|json)(:\d+)?$/;
 const HIDDEN = '(hidden)';
-
-/** Data of the caller's own objects, and what people typed. */
-const VERBATIM_FIELDS = new Set(['image', 'tag', 'branch', 'path', 'changes', 'yaml', 'reason']);
-/** How an incident's activity, live or frozen, introduces a note. */
-export const NOTE_DEED = 'wrote a note';
-/** A reason at the head of an action's outcome. */
-const QUOTATION = /^“[^]*”/;
 
 type Fields = Record<string, unknown>;
 type Change = (text: string, cluster: string | null) => string;
@@ -33,18 +27,10 @@ function isPlain(value: unknown): value is Fields {
   );
 }
 
-/** Concealing what a person typed would tell them which of their guesses exist. */
-function isVerbatim({ text, type, label }: Fields, field: string): boolean {
-  if (field === 'detail') return typeof text === 'string' && text.endsWith(NOTE_DEED);
-  if (field === 'message' || field === 'lines') return type === 'action' || type === 'push';
-  if (field === 'value') return label === 'Reason';
-  return VERBATIM_FIELDS.has(field);
-}
-
-/** A record that names its cluster, or whose object or finding does, speaks for all that it holds. */
-function clusterOf({ cluster, object, finding }: Fields): string | null {
+/** A record that names its cluster, or whose subject does, speaks for all that it holds. */
+function clusterOf({ cluster, object, finding, address }: Fields): string | null {
   if (typeof cluster === 'string') return cluster;
-  const inner = object ?? finding;
+  const inner = object ?? finding ?? address;
   return isPlain(inner) ? clusterOf(inner) : null;
 }
 
@@ -53,16 +39,25 @@ function mapText(value: unknown, cluster: string | null, change: Change): unknow
   if (Array.isArray(value)) return value.map((item) => mapText(item, cluster, change));
   if (!isPlain(value)) return value;
   const own = clusterOf(value) ?? cluster;
+  const mapField = (field: string, item: unknown): unknown => {
+    if (isVerbatim(value, field)) return item;
+    const quotation = quotationIn(value, field);
+    return quotation
+      ? quotation + change(String(item).slice(quotation.length), own)
+      : mapText(item, own, change);
+  };
   return Object.fromEntries(
-    Object.entries(value).map(([field, item]) => [
-      field,
-      isVerbatim(value, field) ? item : mapText(item, own, change),
-    ]),
+    Object.entries(value).map(([field, item]) => [field, mapField(field, item)]),
   );
 }
 
 /** `homes` are the clusters that the text may mean. One in sight is enough to know the name. */
-function isHidden(viewer: Viewer, homes: Monitor[], namespace: string, key: string): boolean {
+function isHidden(
+  viewer: Viewer,
+  homes: readonly Monitor[],
+  namespace: string,
+  key: string,
+): boolean {
   return (
     homes.length > 0 &&
     !homes.some((home) => viewer.caller.sees(home.name, namespace)) &&
@@ -74,7 +69,6 @@ function concealText(viewer: Viewer, text: string, cluster: string | null): stri
   const { clusters } = viewer.runtime;
   const named = clusters.filter(({ name, slug }) => name === cluster || slug === cluster);
   const meant = named.length > 0 ? named : clusters;
-  const [quotation = ''] = QUOTATION.exec(text) ?? [];
   const conceal = (mention: string, ...groups: (string | undefined)[]): string => {
     const [namespace, kind, key = '', namespaceOfKind = ''] = groups;
     // Tagtrail reads few kinds, so with a kind it cannot ask whether the object exists.
@@ -85,7 +79,7 @@ function concealText(viewer: Viewer, text: string, cluster: string | null): stri
     const homes = meant.filter(({ namespaces }) => namespaces.hasObject(mention));
     return isHidden(viewer, homes, namespace, mention) ? HIDDEN : mention;
   };
-  return quotation + text.slice(quotation.length).replace(MENTION, conceal);
+  return text.replace(MENTION, conceal);
 }
 
 /**

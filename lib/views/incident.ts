@@ -15,7 +15,6 @@ import { formatTime, HOUR, MINUTE } from '@/lib/text/time';
 import { describeAction } from './action-words';
 import { captureRowsOf, type CaptureRow } from './captures';
 import { automationCharts, controllerCharts, type Chart } from './charts';
-import { NOTE_DEED } from './conceal-text';
 import {
   locateIncident,
   PARTLY_HIDDEN,
@@ -26,6 +25,7 @@ import {
 import { memberOf, MEMBERS_SHOWN, pastMember, type Problem } from './problems';
 import { rangeOf } from './time-range';
 import { timelineOf, type Timeline } from './timeline';
+import { NOTE_DEED } from './verbatim';
 import type { Query, Viewer } from './viewer';
 
 const TIMELINES_MERGED = 3;
