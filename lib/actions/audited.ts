@@ -22,8 +22,26 @@ export function done(detail: string): Progress {
   return { outcome: 'succeeded', detail, following: null };
 }
 
+function absenceOf(target: ObjectKey): string {
+  return `There is no ${target.kind} ${keyOf(target)} on ${target.cluster}.`;
+}
+
 export function missing(target: ObjectKey): Progress {
-  return refused('denied', `There is no ${target.kind} ${keyOf(target)} on ${target.cluster}.`);
+  return refused('denied', absenceOf(target));
+}
+
+/** A namespace's audit log is read by its tenants, so an outsider's attempt goes to Tagtrail's log instead. */
+export function outOfSight(
+  runtime: Runtime,
+  target: ObjectKey,
+  actor: string,
+  action: Action['action'],
+): ActionResult {
+  runtime.log.warn(
+    { user: actor, action, target },
+    `Refused ${actor} an action in a namespace that they cannot see.`,
+  );
+  return rejected(absenceOf(target));
 }
 
 function failedWith(error: unknown): Progress {

@@ -8,7 +8,7 @@ import type { Action } from '@/lib/history/entry';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
 import type { ControllerActionName, Progress } from '@/lib/store/audit-store';
-import { audited, missing, refused, rejected, type ActionResult } from './audited';
+import { audited, missing, outOfSight, refused, rejected, type ActionResult } from './audited';
 import { READ_ONLY } from './eligibility';
 import { targetSchema } from './perform';
 
@@ -51,30 +51,24 @@ export async function actOnLeader(
   const parsed = controllerTargetSchema.safeParse(input).data;
   if (!parsed) return rejected('That is not a controller that Tagtrail can act on.');
   const { pod: seen, ...target } = parsed;
-  const monitor = runtime.clusters.find(
-    ({ name }) => name === target.cluster && caller.sees(name, target.namespace),
-  );
-  return audited(
-    runtime,
-    { ...target, ...intent, actor: caller.nameOn(target.cluster) },
-    async (action) => {
-      const controller = monitor && find(monitor.current.snapshot, 'Deployment', target);
-      if (!monitor || !controller) return missing(target);
-      const { snapshot } = monitor.current;
-      const refusal = controllerRefusalOf(
-        runtime.settings.readOnly,
-        snapshot,
-        controller,
-        intent.action,
-      );
-      const pod = leaderOf(snapshot, controller)?.pod;
-      if (refusal || pod?.name !== seen)
-        return refused(
-          'denied',
-          refusal ?? `Pod ${seen} is no longer the leader. Look again first.`,
-        );
-      const lack = await lacksAnyNow(caller, monitor.name, permissionsFor(intent.action, pod));
-      return lack ? refused('denied', lack) : act({ monitor, controller, pod, action });
-    },
-  );
+  const actor = caller.nameOn(target.cluster);
+  if (!caller.sees(target.cluster, target.namespace))
+    return outOfSight(runtime, target, actor, intent.action);
+  const monitor = runtime.clusters.find(({ name }) => name === target.cluster);
+  return audited(runtime, { ...target, ...intent, actor }, async (action) => {
+    const controller = monitor && find(monitor.current.snapshot, 'Deployment', target);
+    if (!monitor || !controller) return missing(target);
+    const { snapshot } = monitor.current;
+    const refusal = controllerRefusalOf(
+      runtime.settings.readOnly,
+      snapshot,
+      controller,
+      intent.action,
+    );
+    const pod = leaderOf(snapshot, controller)?.pod;
+    if (refusal || pod?.name !== seen)
+      return refused('denied', refusal ?? `Pod ${seen} is no longer the leader. Look again first.`);
+    const lack = await lacksAnyNow(caller, monitor.name, permissionsFor(intent.action, pod));
+    return lack ? refused('denied', lack) : act({ monitor, controller, pod, action });
+  });
 }

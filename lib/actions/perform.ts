@@ -11,7 +11,7 @@ import { find } from '@/lib/flux/snapshot';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
 import type { ActionName, Progress } from '@/lib/store/audit-store';
-import { audited, missing, refused, rejected, type ActionResult } from './audited';
+import { audited, missing, outOfSight, refused, rejected, type ActionResult } from './audited';
 import { announceInCluster } from './cluster-event';
 import { ACTIONABLE_KINDS, APPLIER_KINDS, refusalOf } from './eligibility';
 
@@ -69,10 +69,13 @@ export async function perform(
 ): Promise<ActionResult> {
   const target = targetSchema.safeParse(input).data;
   if (!target) return rejected('That is not an object that Tagtrail can act on.');
+  const actor = caller.nameOn(target.cluster);
+  if (!caller.sees(target.cluster, target.namespace))
+    return outOfSight(runtime, target, actor, plan.action);
   const { monitor, object } = locate(runtime, caller, target);
   const intent = {
     ...target,
-    actor: caller.nameOn(target.cluster),
+    actor,
     action: plan.action,
     reason: plan.reason ?? null,
   };
