@@ -172,15 +172,18 @@ describe('the user of an OIDC sign-in', () => {
     groupsPrefix: '',
   } as OidcSettings;
 
-  it('has the configured claims and prefixes, and no system: group', () => {
+  it('has the configured claims and prefixes, and of the system: groups only everyone’s', () => {
     const claims = { email: 'ada@example.com', roles: ['ops', 'system:masters', 7] };
-    expect(userOf(claims, settings)).toEqual({ name: 'ada@example.com', groups: ['ops'] });
+    expect(userOf(claims, settings)).toEqual({
+      name: 'ada@example.com',
+      groups: ['ops', 'system:authenticated'],
+    });
     expect(
       userOf(
         { ...claims, roles: 'ops' },
         { ...settings, usernamePrefix: 'u:', groupsPrefix: 'g:' },
       ),
-    ).toEqual({ name: 'u:ada@example.com', groups: ['g:ops'] });
+    ).toEqual({ name: 'u:ada@example.com', groups: ['g:ops', 'system:authenticated'] });
   });
 
   it.each([

@@ -35,6 +35,8 @@ export function parseAttempt(text: string | null): Attempt | null {
 export class SignInError extends Error {}
 
 const TIMEOUT_SECONDS = 10;
+/** The API server adds it to whoever it authenticates, but not to the subject of a review. */
+const EVERY_USER = 'system:authenticated';
 const isReserved = (name: string): boolean => /^\s*system:/i.test(name);
 
 export function userOf(claims: Record<string, unknown>, settings: OidcSettings): User {
@@ -55,9 +57,10 @@ export function userOf(claims: Record<string, unknown>, settings: OidcSettings):
     .filter((group) => typeof group === 'string' && group !== '');
   return {
     name,
-    groups: groups
-      .map((group) => groupsPrefix + String(group))
-      .filter((group) => !isReserved(group)),
+    groups: [
+      ...groups.map((group) => groupsPrefix + String(group)).filter((group) => !isReserved(group)),
+      EVERY_USER,
+    ],
   };
 }
 
