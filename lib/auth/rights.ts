@@ -1,17 +1,19 @@
 // What one user may do on one cluster, as far as the cluster has said in the last minute.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import { ExpiringMap } from './expiring-map';
 import { toSee, type Permission } from './permissions';
 import { reviewAccess, type Reviewer, type User } from './reviews';
+import { within } from './within';
 
 export const ANSWER_LIFETIME = 60 * SECOND;
 /** An answer that is still in use is renewed from this age on, so that no page waits for it. */
 const RENEWAL_AGE = 45 * SECOND;
 const RETRY_DELAY = 3 * SECOND;
-/** How long a request waits for a cluster that gives no answer at all. */
-const PATIENCE = 2 * SECOND;
+/** How long a request waits for a cluster that gives no answer at all, or is behind another. */
+export const PATIENCE = 2 * SECOND;
+/** Enough for a cluster that is well again, and little to lose on one that is not. */
+const RETRY_PATIENCE = SECOND;
 const AT_ONCE = 16;
 const MOST_ANSWERS = 50_000;
 
@@ -23,12 +25,14 @@ type Answer = { isAllowed: boolean; askedAt: number };
 
 export class Rights {
   /** Why the last review failed, until one succeeds. */
-  error: string | null = null;
+  private error: string | null = null;
   private readonly answers = new ExpiringMap<Answer>(MOST_ANSWERS);
   private readonly asking = new Map<string, Promise<void>>();
   private readonly queue: (() => void)[] = [];
   private open = 0;
-  private progressAt = 0;
+  private waitUntil = 0;
+  private busySince = 0;
+  private answeredAt = 0;
   private failedAt = 0;
 
   constructor(
@@ -39,6 +43,17 @@ export class Rights {
 
   get seesAll(): boolean {
     return this.answers.get(EVERYWHERE)?.isAllowed === true;
+  }
+
+  /** How much longer the reviews under way may hold up another cluster's answer. */
+  get patienceLeft(): number {
+    return this.busySince + PATIENCE - Date.now();
+  }
+
+  /** Why not all is known. */
+  get doubt(): string {
+    if (this.error !== null) return 'the access review failed';
+    return Date.now() - this.answeredAt < PATIENCE ? 'it is slow to answer' : 'it does not answer';
   }
 
   sees(namespace: string): boolean {
@@ -80,13 +95,15 @@ export class Rights {
     let isOver = false;
     const all = Promise.all(awaited).then(() => (isOver = true));
     // A thousand namespaces take a while, and a dead cluster must hold up no other.
-    while (!isOver && Date.now() - this.progressAt < PATIENCE)
-      await Promise.race([all, sleep(PATIENCE / 8, null, { ref: false })]);
+    while (!isOver && Date.now() < this.waitUntil) await within(this.waitUntil - Date.now(), all);
     return questions.every(({ key }) => this.answers.get(key));
   }
 
   private ask(question: Question): Promise<void> {
-    if (this.asking.size === 0 && this.error === null) this.progressAt = Date.now();
+    if (this.asking.size === 0) {
+      this.busySince = Date.now();
+      this.waitUntil = Date.now() + (this.error === null ? PATIENCE : RETRY_PATIENCE);
+    }
     const asked =
       this.asking.get(question.key) ??
       this.review(question).finally(() => this.asking.delete(question.key));
@@ -101,9 +118,12 @@ export class Rights {
       if (Date.now() - this.failedAt < RETRY_DELAY) return;
       const askedAt = Date.now();
       let isAllowed = false;
-      for (const permission of anyOf) isAllowed ||= await this.askNow(permission);
+      for (const permission of anyOf) {
+        isAllowed ||= await this.askNow(permission);
+        [this.answeredAt, this.waitUntil] = [Date.now(), Date.now() + PATIENCE];
+      }
       this.answers.set(key, { isAllowed, askedAt }, ANSWER_LIFETIME - (Date.now() - askedAt));
-      [this.error, this.progressAt] = [null, Date.now()];
+      this.error = null;
     } catch (error) {
       if (this.error === null) this.onError(messageOf(error));
       [this.error, this.failedAt] = [messageOf(error), Date.now()];

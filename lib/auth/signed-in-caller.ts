@@ -1,7 +1,8 @@
 import { messageOf } from '@/lib/text/words';
 import type { Caller } from './caller';
 import { describePermission, type Permission } from './permissions';
-import type { Rights } from './rights';
+import { PATIENCE, type Rights } from './rights';
+import { within } from './within';
 
 /** One cluster on which the user's name counts. */
 export type Standing = { cluster: string; rights: Rights; namespaces(): Iterable<string> };
@@ -17,31 +18,46 @@ function refusalOf(permission: Permission): string {
   return `You may not ${describePermission(permission)}.`;
 }
 
-export async function signedInCaller(name: string, standings: Standing[]): Promise<Caller> {
-  const learnt = await Promise.all(
-    standings.map(async ({ cluster, rights, namespaces }) => {
-      const isKnown = await rights.learnNamespaces(namespaces);
-      // Fixed for the request, so that no answer expires halfway through a page.
-      const { seesAll } = rights;
-      const seen = new Set(
-        seesAll ? [] : [...namespaces()].filter((namespace) => rights.sees(namespace)),
+/** Once one cluster has answered, a slow one is left to finish in the background. */
+function learnEach(standings: Standing[]): Promise<boolean[]> {
+  const lessons = standings.map(({ rights, namespaces }) => ({
+    rights,
+    isKnown: rights.learnNamespaces(namespaces),
+  }));
+  const oneAnswered = new Promise<void>((resolve) => {
+    for (const { isKnown } of lessons)
+      isKnown.then(
+        (is) => is && resolve(),
+        () => undefined,
       );
-      const doubt = isKnown
-        ? null
-        : rights.error
-          ? 'the access review failed'
-          : 'it does not answer';
-      return {
-        cluster,
-        rights,
-        seesAll,
-        seen,
-        doubt,
-        unasked: new Map<string, Permission>(),
-        asked: new Set<string>(),
-      };
+  });
+  return Promise.all(
+    lessons.map(async ({ rights, isKnown }) => {
+      const cutShort = oneAnswered.then(() => within(rights.patienceLeft, isKnown));
+      return (await Promise.race([isKnown, cutShort])) ?? false;
     }),
   );
+}
+
+export async function signedInCaller(name: string, standings: Standing[]): Promise<Caller> {
+  const known = await learnEach(standings);
+  const learnt = standings.map(({ cluster, rights, namespaces }, index) => {
+    // Fixed for the request, so that no answer expires halfway through a page.
+    const { seesAll } = rights;
+    const seen = new Set(
+      seesAll ? [] : [...namespaces()].filter((namespace) => rights.sees(namespace)),
+    );
+    const doubt = known[index] ? null : rights.doubt;
+    return {
+      cluster,
+      rights,
+      seesAll,
+      seen,
+      doubt,
+      unasked: new Map<string, Permission>(),
+      asked: new Set<string>(),
+    };
+  });
   const on = (cluster: string): (typeof learnt)[number] | undefined =>
     learnt.find((each) => each.cluster === cluster);
   return {
@@ -71,7 +87,7 @@ export async function signedInCaller(name: string, standings: Standing[]): Promi
     },
     async settle() {
       const open = learnt.filter(({ unasked }) => unasked.size > 0);
-      await Promise.all(
+      const answered = Promise.all(
         open.map(({ rights, unasked, asked }) => {
           const permissions = [...unasked.values()];
           for (const key of unasked.keys()) asked.add(key);
@@ -79,6 +95,7 @@ export async function signedInCaller(name: string, standings: Standing[]): Promi
           return rights.learnPermissions(permissions);
         }),
       );
+      await (learnt.length > 1 && open.length > 0 ? within(PATIENCE, answered) : answered);
       return open.length > 0;
     },
     async lacksNow(cluster, permission) {
