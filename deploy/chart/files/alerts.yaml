@@ -26,8 +26,15 @@ groups:
         annotations:
           summary: 'Flux image automation is degraded on {{ $labels.cluster }}'
           description: '{{ $value }} × {{ $labels.code }} {{ $labels.cause }}. Tagtrail has the evidence.'
+      # A scrape fails while the first cluster is down, since that reviews its token. `absent` alone
+      # would miss this where another Tagtrail is still scraped.
       - alert: TagtrailBlind
-        expr: tagtrail_cluster_up == 0 or absent(tagtrail_cluster_up)
+        expr: >-
+          (
+            tagtrail_cluster_up == 0
+            or (up == 0 and on (job) last_over_time(tagtrail_cluster_up[1d]))
+          )
+          or on () absent(tagtrail_cluster_up)
         for: 5m
         labels:
           severity: critical
