@@ -1,5 +1,6 @@
 import { asJson } from '@/app/request';
+import { NOBODY } from '@/lib/auth/caller';
 
 export function GET(request: Request): Promise<Response> {
-  return asJson(request, () => ({ status: 'ok' }));
+  return asJson(request, () => ({ status: 'ok' }), NOBODY);
 }

@@ -1,10 +1,17 @@
 import type { Caller } from '@/lib/auth/caller';
 import type { Runtime } from '@/lib/runtime/runtime';
-import { refused, type ActionResult } from './audited';
+import { refused, rejected, type ActionResult } from './audited';
 import { actOnLeader } from './controller-target';
 import { gatherEvidence, saveEvidence, summaryOf } from './evidence';
+import { refusalToKeep } from './keeping-limit';
 
-export function capture(runtime: Runtime, caller: Caller, target: unknown): Promise<ActionResult> {
+export async function capture(
+  runtime: Runtime,
+  caller: Caller,
+  target: unknown,
+): Promise<ActionResult> {
+  const excess = refusalToKeep(runtime, caller);
+  if (excess) return rejected(excess);
   return actOnLeader(
     runtime,
     caller,

@@ -1,19 +1,30 @@
-// Links, notes and mutes, on the demo.
-import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
+// Links, notes and mutes on the demo, and what a tenant gets of them and of its pages.
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { find } from '@/lib/flux/snapshot';
 import type { Frozen } from '@/lib/share/frozen';
 import { DAY } from '@/lib/text/time';
+import { answerOf } from '@/lib/views/answer';
+import { traceView } from '@/lib/views/app';
+import { appsView } from '@/lib/views/app-list';
+import { auditView } from '@/lib/views/audit';
 import { freeze } from '@/lib/views/freeze';
 import { incidentView } from '@/lib/views/incident';
 import { incidentsView } from '@/lib/views/incidents';
 import { overviewView } from '@/lib/views/overview';
 import { ownMetricsView } from '@/lib/views/own-metrics';
+import { pageView } from '@/lib/views/page-views';
+import { reportView } from '@/lib/views/report';
+import { searchView } from '@/lib/views/search';
 import { openShare } from '@/lib/views/shares';
 import { sharedFileView } from '@/lib/views/snapshot-files';
 import type { Viewer } from '@/lib/views/viewer';
 import { demoViewer, seeingOnly } from '@/tests/support/demo';
 import { acknowledge, addNote, closeIncident } from './amend-incident';
+import { capture } from './capture';
 import { mute, unmute } from './mute';
+import { restart } from './restart';
 import { share } from './share';
+import { suspend } from './suspend';
 
 const PAYMENTS = { cluster: 'demo', namespace: 'payments', name: 'images' };
 
@@ -115,4 +126,95 @@ it('moves a muted finding aside without calling anything healthy', async () => {
   );
   await unmute(...as(tenant), id);
   expect(overviewView(tenant, {}).verdict.level).toBe('critical');
+});
+
+it('makes a person wait after 60 links and captures', async () => {
+  const eager = { ...admin, caller: { ...admin.caller, signedInAs: 'eager' } };
+  const query = { subject: 'automation', ...PAYMENTS, name: 'missing' };
+  for (let made = 0; made < 60; made += 1)
+    expect((await share(...as(eager), { query })).error).toContain('There is no automation');
+  expect((await capture(...as(eager), {})).error).toMatch(/too many links .* Try again in \d+ s/);
+  expect((await share(...as(admin), { query })).error).toContain('There is no automation');
+});
+
+describe('a tenant', () => {
+  const LEDGER = { ...PAYMENTS, name: 'ledger' };
+  const textOf = async (viewer: Viewer, name: string, query: Record<string, string>) =>
+    JSON.stringify(await answerOf(viewer, () => pageView(name, viewer, query)));
+
+  it("writes nothing into another namespace's audit log", async () => {
+    const target = { ...PAYMENTS, kind: 'ImageUpdateAutomation', namespace: 'billing' };
+    const controller = { ...target, kind: 'Deployment', pod: 'any' };
+    const before = auditView(admin, {}).total;
+    expect([
+      await suspend(...as(tenant), target, 'any text'),
+      await restart(...as(tenant), controller),
+    ]).toEqual(Array(2).fill({ ids: [], error: expect.stringContaining('There is no') }));
+    expect(auditView(admin, {}).total).toBe(before);
+  });
+
+  it("gets a stall's cause, and not the controller's state", () => {
+    const stallFor = (viewer: Viewer) =>
+      reportView(viewer, { code: 'automation-stalled', namespace: 'payments' }).findings[0]!;
+    const labelsFor = (viewer: Viewer) => stallFor(viewer).evidence.map(({ label }) => label);
+    expect(labelsFor(admin)).toContain('Workers');
+    expect([stallFor(tenant).cause, labelsFor(tenant)]).toEqual([
+      'hung-run',
+      ['Last run ended', 'Expected within'],
+    ]);
+  });
+
+  it('gets no link to a Git repository that they cannot see', async () => {
+    const LINK = /gitlab\.example\.com[^"]*\/(commit|compare)\/|"Git repository"/;
+    const others = seeingOnly(admin, (namespace) => namespace !== 'flux-system');
+    const { namespace, name } = reportView(admin).findings.find(
+      ({ cause }) => cause === 'awaiting-merge',
+    )!.object;
+    const pagesFor = async (viewer: Viewer) =>
+      [
+        await textOf(viewer, 'automation', { ...PAYMENTS, namespace: 'billing' }),
+        await textOf(viewer, 'app', { ...PAYMENTS, namespace: namespace!, name }),
+        JSON.stringify(appsView(viewer, {})),
+        JSON.stringify(reportView(viewer, { code: 'update-not-deployed' })),
+        JSON.stringify(reportView(viewer, { code: 'automation-failing' })),
+      ].map((text) => LINK.test(text));
+    expect(await pagesFor(admin)).toEqual(Array(5).fill(true));
+    expect(await pagesFor(others)).toEqual(Array(5).fill(false));
+  });
+
+  it('cannot ask which objects exist by having a name echoed', async () => {
+    for (const tag of ['billing/images', 'billing/nope'])
+      expect(() => traceView(tenant, LEDGER, { tag })).toThrow('expected an image tag');
+    for (const name of ['overview', 'apps', 'objects', 'audit', 'receivers', 'search'])
+      for (const q of ['billing/images', 'ledger billing/images'])
+        expect([name, await textOf(tenant, name, { q })]).toEqual([
+          name,
+          expect.not.stringContaining('(hidden)'),
+        ]);
+    const { id } = incidentOf('open', 2);
+    await addNote(...as(tenant), id, 'Is it billing/images?');
+    await mute(...as(tenant), incidentOf('open', 2).findings[0]!.id, {
+      length: '1h',
+      reason: 'Or is it search/images?',
+    });
+    expect(await textOf(tenant, 'incident', { id })).toMatch(/“Or is it search\/images\?”/);
+    expect(await textOf(tenant, 'audit', {})).toContain('Or is it search/images?');
+    const { activity } = freeze(tenant, { subject: 'incident', id }).frozen;
+    expect(activity.map(({ detail }) => detail)).toContain('Is it billing/images?');
+  });
+
+  it('finds no app by the tags of an image repository that they cannot see', () => {
+    const { snapshot } = admin.runtime.clusters[0]!.current;
+    const policy = find(snapshot, 'ImagePolicy', LEDGER)!;
+    const { repository } = policy;
+    const foreign = find(snapshot, 'ImageRepository', {
+      namespace: 'ranking',
+      name: 'embeddings',
+    })!;
+    policy.repository = foreign;
+    onTestFinished(() => void (policy.repository = repository));
+    const findsLedger = (viewer: Viewer) =>
+      searchView(viewer, { q: '9.0.0-rc' }).some(({ label }) => label === 'payments/ledger');
+    expect([findsLedger(admin), findsLedger(tenant)]).toEqual([true, false]);
+  });
 });

@@ -9,6 +9,7 @@ import { withNarrowCopy } from '@/lib/views/narrow-copy';
 import { seesAllOf } from '@/lib/views/shares';
 import { ViewError } from '@/lib/views/viewer';
 import { audited, done, refused, rejected, type ActionResult } from './audited';
+import { refusalToKeep } from './keeping-limit';
 import { LINK_LIFETIMES } from './limits';
 
 const requestSchema = z.object({
@@ -26,6 +27,8 @@ export async function share(
 ): Promise<ShareResult> {
   const request = requestSchema.safeParse(input).data;
   if (!request) return rejected('That is not something that Tagtrail can share.');
+  const excess = refusalToKeep(runtime, caller);
+  if (excess) return rejected(excess);
   const { query, lifetime, isPublic } = request;
   try {
     const { frozen, about } = await answerOf({ runtime, caller }, (viewer) => {

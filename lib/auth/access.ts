@@ -1,6 +1,6 @@
 // Tells who is behind a request. Kubernetes RBAC decides the rest.
 import { createHash, randomBytes } from 'node:crypto';
-import { MINUTE } from '@/lib/text/time';
+import { DAY, MINUTE } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import { ANYONE, localCaller, NOBODY, type Caller } from './caller';
 import { ExpiringMap } from './expiring-map';
@@ -36,6 +36,7 @@ const hashOf = (secret: string): string => createHash('sha256').update(secret).d
 export class Access {
   private readonly sessions = new ExpiringMap<Session>(MOST_SESSIONS);
   private readonly tokens = new ExpiringMap<Promise<User | null>>(MOST_SESSIONS);
+  private readonly accepted = new ExpiringMap<true>(MOST_SESSIONS);
   private readonly rights = new ExpiringMap<Rights>(MOST_USERS);
 
   constructor(
@@ -59,9 +60,10 @@ export class Access {
     this.sessions.delete(hashOf(secret));
   }
 
-  /** Whether a token would cost the cluster a review. */
+  /** Whether a token would cost the cluster a review, and has not worked before. */
   isNew(token: string): boolean {
-    return this.tokens.get(hashOf(token)) === undefined;
+    const key = hashOf(token);
+    return !this.tokens.get(key) && !this.accepted.get(key);
   }
 
   /** Rejects when the cluster cannot be asked. A pasted token is reviewed again every minute. */
@@ -70,6 +72,8 @@ export class Access {
     if (!proof) return null;
     if ('user' in proof) return { user: proof.user, isFromToken: false };
     const user = await this.ownerOf(proof.token);
+    // Or else each request of that session would cost a review.
+    if (!user && token === null && session) this.endSession(session);
     return user && { user, isFromToken: true };
   }
 
@@ -101,7 +105,11 @@ export class Access {
     this.tokens.set(key, review, ANSWER_LIFETIME);
     // Only a yes is kept, so that guesses cannot push out the tokens that work.
     review.then(
-      (user) => user ?? this.tokens.delete(key),
+      (user) => {
+        if (user) return this.accepted.set(key, true, DAY);
+        this.tokens.delete(key);
+        this.accepted.delete(key);
+      },
       (error: unknown) => {
         this.tokens.delete(key);
         this.onReviewError(first.name, messageOf(error));

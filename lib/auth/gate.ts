@@ -1,20 +1,21 @@
 // With sign-in on, no request reaches the pages without a name, unless it is listed here.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
-import { MINUTE } from '@/lib/text/time';
 import type { Access, Credentials, Identity } from './access';
 import { credentialsIn } from './cookies';
-import { ExpiringMap } from './expiring-map';
-import { Refused } from './request-guard';
+import { Guesses } from './guesses';
+import { Quotas } from './quotas';
+import { isRead, Refused } from './request-guard';
 import { SignInRoutes, signInPath, type SignInSettings } from './sign-in-routes';
 
 const OPEN_PATHS = /^\/(healthz|readyz|icon\.svg|_next\/static\/(\w[\w.~-]*\/)*[\w~-][\w.~-]*)$/;
 const LINK_PATH = /^\/share\/([\w-]+)$/;
-const MOST_WRONG_TOKENS = 30;
-const MOST_ADDRESSES = 10_000;
 
-export function isRead({ method }: IncomingMessage): boolean {
-  return method === 'GET' || method === 'HEAD';
+/** What is the same for everyone must not cost a review, whatever the request carries. */
+function admitAsNobody({ headers }: IncomingMessage): true {
+  delete headers.authorization;
+  delete headers.cookie;
+  return true;
 }
 
 function isNavigation(request: IncomingMessage, path: string): boolean {
@@ -28,8 +29,8 @@ function isNavigation(request: IncomingMessage, path: string): boolean {
 
 export class Gate {
   private readonly routes: SignInRoutes;
-  /** In the last minute, by address. */
-  private readonly wrongTokens = new ExpiringMap<{ count: number }>(MOST_ADDRESSES);
+  private readonly guesses = new Guesses();
+  private readonly quotas = new Quotas();
 
   constructor(
     private readonly access: Access,
@@ -49,18 +50,25 @@ export class Gate {
         'forbidden',
         'Nobody signs in under --auth none, so Tagtrail only shows.',
       );
-    if (!this.access.hasSignIn || (isRead(request) && OPEN_PATHS.test(path))) return true;
+    if (!this.access.hasSignIn) {
+      this.quotas.charge(null, request, response);
+      return true;
+    }
+    if (isRead(request) && OPEN_PATHS.test(path)) return admitAsNobody(request);
     if (path.startsWith('/auth/')) {
       await this.routes.answer(request, response, path);
       return false;
     }
     const [, link] = LINK_PATH.exec(path) ?? [];
-    if (link && isRead(request) && this.settings.isPublicLink(link)) return true;
+    if (link && isRead(request) && this.settings.isPublicLink(link)) return admitAsNobody(request);
     const identity = await this.identify(
       request,
       credentialsIn(request.headers, this.settings.baseUrl ?? ''),
     );
-    if (identity) return true;
+    if (identity) {
+      this.quotas.charge(identity.user.name, request, response);
+      return true;
+    }
     if (isNavigation(request, path)) {
       response
         .writeHead(303, { location: signInPath(request.url), 'cache-control': 'no-store' })
@@ -75,31 +83,17 @@ export class Gate {
     );
   }
 
-  private async identify(
-    request: IncomingMessage,
-    credentials: Credentials,
-  ): Promise<Identity | null> {
-    const address = request.socket.remoteAddress ?? '';
-    const isGuess = credentials.token !== null && this.access.isNew(credentials.token);
-    const wrong = this.wrongTokens.get(address) ?? { count: 0 };
-    if (isGuess && wrong.count >= MOST_WRONG_TOKENS)
-      throw new Refused(
-        429,
-        'too-many-requests',
-        'Too many tokens were refused. Try again in a minute.',
-      );
-    const identity = await this.access.identify(credentials).catch(() => {
-      throw new Refused(
-        503,
-        'not-ready',
-        "The cluster cannot be asked about the token now. Tagtrail's log has the reason.",
-      );
-    });
-    if (isGuess && !identity) {
-      const tally = this.wrongTokens.get(address);
-      if (tally) tally.count += 1;
-      else this.wrongTokens.set(address, { count: 1 }, MINUTE);
-    }
-    return identity;
+  private identify(request: IncomingMessage, credentials: Credentials): Promise<Identity | null> {
+    const review = (): Promise<Identity | null> =>
+      this.access.identify(credentials).catch(() => {
+        throw new Refused(
+          503,
+          'not-ready',
+          "The cluster cannot be asked about the token now. Tagtrail's log has the reason.",
+        );
+      });
+    return credentials.token !== null && this.access.isNew(credentials.token)
+      ? this.guesses.attempt(request.socket.remoteAddress ?? '', review)
+      : review();
   }
 }

@@ -1,5 +1,8 @@
 // These checks keep other sites from reading pages through DNS rebinding, or clicking buttons
 // through a cross-site request.
+import type { IncomingMessage } from 'node:http';
+import { SECOND } from '@/lib/text/time';
+import { count } from '@/lib/text/words';
 
 const UNGUARDED_PATHS = ['/healthz', '/readyz', '/metrics'];
 
@@ -13,9 +16,20 @@ export class Refused extends Error {
     readonly status: number,
     readonly code: string,
     message: string,
+    readonly headers: Record<string, string> = {},
   ) {
     super(message);
   }
+}
+
+export function tooMany(complaint: string, wait: number): Refused {
+  const seconds = Math.max(Math.ceil(wait / SECOND), 1);
+  const message = `${complaint} Try again in ${count(seconds, 'second')}.`;
+  return new Refused(429, 'too-many-requests', message, { 'retry-after': String(seconds) });
+}
+
+export function isRead({ method }: IncomingMessage): boolean {
+  return method === 'GET' || method === 'HEAD';
 }
 
 type Request = { path: string; host: string | undefined; origin: string | undefined };

@@ -1,5 +1,6 @@
 // The routes under /auth.
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { text } from 'node:stream/consumers';
 import type { Logger } from 'pino';
 import { MINUTE } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
@@ -10,7 +11,6 @@ import { isLoopback, Refused } from './request-guard';
 import { signInHtml } from './sign-in-page';
 
 const ATTEMPT_LIFETIME = 10 * MINUTE;
-const LARGEST_FORM = 32 * 1024;
 
 export type SignInSettings = {
   baseUrl: string | null;
@@ -32,14 +32,9 @@ export function signInPath(next: string | undefined): string {
     : `/auth/sign-in?${new URLSearchParams({ next: safeNext(next) }).toString()}`;
 }
 
+/** The server has already refused a body that is too large. */
 async function formOf(request: IncomingMessage): Promise<URLSearchParams> {
-  let body = '';
-  for await (const piece of request.setEncoding('utf8')) {
-    body += String(piece);
-    if (body.length > LARGEST_FORM)
-      throw new Refused(413, 'too-large', 'That is too long for a token.');
-  }
-  return new URLSearchParams(body);
+  return new URLSearchParams(await text(request));
 }
 
 export class SignInRoutes {
@@ -146,6 +141,7 @@ export class SignInRoutes {
         );
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
+      exchange.response.setHeaders(new Map(Object.entries(error.headers)));
       this.showPage(exchange, error.status, next, error.message);
     }
   }

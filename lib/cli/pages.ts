@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import type Next from 'next';
 
 type PagesOptions = { root: string; host: string; port: number; isDevelopment: boolean };
-type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 /** Next reports on loading its config even when told to be quiet, which would break a JSON log. */
 async function withoutChatter(work: () => Promise<void>): Promise<void> {

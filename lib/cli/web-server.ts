@@ -2,11 +2,14 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { isRead, type Gate } from '@/lib/auth/gate';
-import { refusalOf, Refused, securityHeaders, type Site } from '@/lib/auth/request-guard';
+import type { Duplex } from 'node:stream';
+import type { Gate } from '@/lib/auth/gate';
+import { isRead, refusalOf, Refused, securityHeaders, type Site } from '@/lib/auth/request-guard';
 import { InputError } from '@/lib/text/input-error';
 import { messageOf } from '@/lib/text/words';
-import { startPages } from './pages';
+import { startPages, type Handler } from './pages';
+import { refuse, refuseConnection } from './refusals';
+import { refusalOfClientError, refuseOversized, SERVER_LIMITS } from './request-size';
 
 export type WebOptions = Site & {
   root: string;
@@ -24,7 +27,12 @@ function guard(
 ): void {
   const headers = securityHeaders(randomBytes(16).toString('base64'), options.isDevelopment);
   response.setHeaders(new Map(Object.entries(headers)));
-  const { host, origin } = request.headers;
+  const { host, origin, upgrade } = request.headers;
+  // Some clients offer HTTP/2 with every request, and go on without it.
+  if (upgrade && upgrade !== 'h2c')
+    throw new Refused(400, 'bad-request', 'Tagtrail upgrades no connections.', {
+      connection: 'close',
+    });
   const refusal = refusalOf({ path, host, origin }, options);
   if (refusal) throw refusal;
   if (path.startsWith('/api/') && !isRead(request)) {
@@ -39,14 +47,6 @@ function guard(
     origin && origin === options.baseUrl ? new URL(origin).host : host;
 }
 
-function refuse(response: ServerResponse, error: unknown): void {
-  if (!(error instanceof Refused) || response.headersSent) return void response.destroy();
-  const { status, code, message } = error;
-  response
-    .writeHead(status, { 'content-type': 'application/json' })
-    .end(JSON.stringify({ error: { code, message } }));
-}
-
 function isDecodable(path: string): boolean {
   try {
     decodeURIComponent(path);
@@ -56,18 +56,38 @@ function isDecodable(path: string): boolean {
   }
 }
 
-export async function startWebServer(options: WebOptions, gate: Gate): Promise<Server> {
-  const { host, port } = options;
-  const server = createServer();
-  const handle = await startPages(options, server);
+/** Guards and admits each request before `handle` gets it. */
+export function guardServer(
+  server: Server,
+  options: WebOptions,
+  gate: Gate,
+  handle: Handler,
+): void {
+  const answers = new WeakMap<Duplex, ServerResponse>();
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const [path = ''] = (request.url ?? '').split('?');
     guard(request, response, path, options);
+    await refuseOversized(request);
     if (await gate.admits(request, response, path)) await handle(request, response);
   };
   server.on('request', (request, response) => {
-    answer(request, response).catch((error: unknown) => refuse(response, error));
+    answers.set(request.socket, response);
+    answer(request, response).catch((error: unknown) => refuse(request, response, error));
   });
+  server.on('clientError', (error, socket) => {
+    const last = answers.get(socket);
+    const isMidAnswer = last?.headersSent && !last.writableEnded;
+    if (socket.writable && !isMidAnswer) refuseConnection(socket, refusalOfClientError(error));
+    else socket.destroy();
+  });
+}
+
+export async function startWebServer(options: WebOptions, gate: Gate): Promise<Server> {
+  const { host, port, isDevelopment } = options;
+  const server = createServer(SERVER_LIMITS);
+  // Next takes the upgrades of the server that it is given, past every guard. Only reloading needs them.
+  const handle = await startPages(options, isDevelopment ? server : createServer());
+  guardServer(server, options, gate, handle);
   try {
     await once(server.listen(port, host), 'listening');
   } catch (error) {

@@ -92,13 +92,19 @@ export function htmlOf(frozen: Frozen, { origin, hasDownloads, expiresAt }: Sett
   return page(title, summary, bar, body(frozen));
 }
 
-export function notFoundHtml(): string {
-  const text =
-    'It may have expired or been revoked, be mistyped, or show something that you may not see.';
+/** A page that says one thing. */
+export function noticeHtml(title: string, text: string): string {
   return page(
-    'This link does not open',
+    title,
     text,
     markup``,
-    markup`<div class="heading"><h1>This link does not open</h1></div><p>${text}</p>`,
+    markup`<div class="heading"><h1>${title}</h1></div><p>${text}</p>`,
+  );
+}
+
+export function notFoundHtml(): string {
+  return noticeHtml(
+    'This link does not open',
+    'It may have expired or been revoked, be mistyped, or show something that you may not see.',
   );
 }

@@ -1,13 +1,15 @@
 // Starting, stopping, and what the HTTP server answers.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { get, type IncomingMessage } from 'node:http';
+import { get, request, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { openDatabase } from '@/lib/store/database';
 import { MIGRATIONS } from '@/lib/store/migrations';
 import { formatYaml, parseYaml } from '@/lib/text/yaml';
 import { Cluster } from '../lab/cluster';
 import { freePort } from '../lab/processes';
+import { actionIds } from '../lab/server-actions';
 import { Served, tagtrail } from '../lab/tagtrail';
 import { scratch } from '../support/scratch';
 
@@ -175,6 +177,33 @@ describe('answering', () => {
       await statusOf('/healthz', { host: 'example.com' }),
       await statusOf('/readyz', { host: 'example.com' }),
     ]).toEqual([200, 200]);
+  });
+
+  it('keeps upgrades from Next, which listens for them once it has answered a request', async () => {
+    expect(await statusOf('/')).toBe(200);
+    expect(
+      await statusOf('/api/v1/findings', { connection: 'upgrade', upgrade: 'websocket' }),
+    ).toBe(400);
+  });
+
+  it('refuses a URL or headers that are too large', async () => {
+    const padding = (length: number) => ({ 'x-padding': 'a'.repeat(length) });
+    expect([
+      await statusOf('/', padding(40_000)),
+      await statusOf('/', padding(66_000)),
+      await statusOf(`/?${'a'.repeat(17_000)}`),
+    ]).toEqual([200, 431, 414]);
+  });
+
+  it('takes an action whose body comes in chunks', async () => {
+    const headers = {
+      'next-action': actionIds().get('revokeAction')!,
+      'transfer-encoding': 'chunked',
+    };
+    const response = await new Promise<IncomingMessage>((resolve) =>
+      request(served.url, { method: 'POST', headers }, resolve).end('[1]'),
+    );
+    expect(await text(response)).toContain('There is no such link.');
   });
 
   it('sends a strict CSP with a fresh nonce on every script', async () => {

@@ -1,0 +1,52 @@
+// Bounds how many tokens one address can have the cluster refuse.
+import { MINUTE } from '@/lib/text/time';
+import { ExpiringMap } from './expiring-map';
+import { tooMany } from './request-guard';
+
+const MOST_WRONG_TOKENS = 30;
+const MOST_ADDRESSES = 10_000;
+
+export class Guesses {
+  private readonly wrong = new ExpiringMap<{ count: number; until: number }>(MOST_ADDRESSES);
+  private readonly open = new Map<string, Set<Promise<unknown>>>();
+
+  /** `review` gives null for a wrong token. Throws `Refused` once the address has had too many. */
+  async attempt<Owner>(
+    address: string,
+    review: () => Promise<Owner | null>,
+  ): Promise<Owner | null> {
+    // A review under way may yet be a wrong one. Waiting for it lets a crowd of good tokens through.
+    for (;;) {
+      const { count = 0, until = 0 } = this.wrong.get(address) ?? {};
+      if (count >= MOST_WRONG_TOKENS)
+        throw tooMany('Too many tokens were refused.', until - Date.now());
+      const open = this.open.get(address) ?? new Set();
+      if (count + open.size < MOST_WRONG_TOKENS) return this.track(address, open, review());
+      await Promise.race(open);
+    }
+  }
+
+  private track<Owner>(
+    address: string,
+    open: Set<Promise<unknown>>,
+    review: Promise<Owner | null>,
+  ): Promise<Owner | null> {
+    const counted: Promise<unknown> = review
+      .then(
+        (owner) => owner ?? this.countWrong(address),
+        () => undefined,
+      )
+      .finally(() => {
+        open.delete(counted);
+        if (open.size === 0) this.open.delete(address);
+      });
+    this.open.set(address, open.add(counted));
+    return counted.then(() => review);
+  }
+
+  private countWrong(address: string): void {
+    const tally = this.wrong.get(address);
+    if (tally) tally.count += 1;
+    else this.wrong.set(address, { count: 1, until: Date.now() + MINUTE }, MINUTE);
+  }
+}

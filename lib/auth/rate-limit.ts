@@ -1,0 +1,24 @@
+import { ExpiringMap } from './expiring-map';
+
+const MOST_KEYS = 10_000;
+
+/** Allows each key `burst` at once, and one more for every `interval` that passes. */
+export class RateLimit {
+  /** When each key's allowance is whole again. */
+  private readonly wholeAt = new ExpiringMap<number>(MOST_KEYS);
+
+  constructor(
+    private readonly burst: number,
+    private readonly interval: number,
+  ) {}
+
+  /** Takes one and returns 0, or returns how long to wait for one. */
+  take(key: string): number {
+    const now = Date.now();
+    const owed = Math.max((this.wholeAt.get(key) ?? 0) - now, 0) + this.interval;
+    const wait = owed - this.burst * this.interval;
+    if (wait > 0) return wait;
+    this.wholeAt.set(key, now + owed, owed);
+    return 0;
+  }
+}

@@ -1,0 +1,204 @@
+// The guards and limits in front of the pages, with a stand-in for Next.
+import { once } from 'node:events';
+import { createServer, request as send, type IncomingMessage } from 'node:http';
+import { connect, type AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { pino } from 'pino';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Access, type AuthMode } from '@/lib/auth/access';
+import { Gate } from '@/lib/auth/gate';
+import { HOUR, SECOND } from '@/lib/text/time';
+import { SERVER_LIMITS } from './request-size';
+import { guardServer } from './web-server';
+
+type Sent = { method?: string; headers?: Record<string, string>; body?: string };
+
+const as = (token: string) => ({ headers: { authorization: `Bearer ${token}` } });
+const times = <Result>(length: number, make: (index: number) => Promise<Result>) =>
+  Promise.all(Array.from({ length }, (_, index) => make(index)));
+const countOf = (answers: { status?: number }[], wanted: number) =>
+  answers.filter(({ status }) => status === wanted).length;
+const errorOf = (body: string) => JSON.parse(body).error;
+
+/** Its cluster accepts every token that starts with `good`, as a user of that name. */
+async function serve(mode: AuthMode, limits = SERVER_LIMITS) {
+  const cluster = { reviews: 0, isDown: false, revoked: '' };
+  const api = {
+    async create(_resource: unknown, _namespace: unknown, body: object) {
+      const { token } = (body as { spec: { token: string } }).spec;
+      cluster.reviews += 1;
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      if (cluster.isDown) throw new Error('down');
+      const authenticated = token.startsWith('good') && token !== cluster.revoked;
+      return { status: { authenticated, user: { username: token } } };
+    },
+  };
+  const access = new Access(mode, [{ name: 'one', userName: '', api, namespaces: () => [] }]);
+  const isPublicLink = (token: string) => token === 'public';
+  const settings = { baseUrl: null, sessionLifetime: HOUR, oidc: null, isPublicLink };
+  const server = createServer(limits);
+  guardServer(
+    server,
+    { root: '', host: '', port: 0, baseUrl: null, isAnyHost: false, isDevelopment: false },
+    new Gate(access, settings, pino({ enabled: false })),
+    async (request, response) => {
+      if (request.url === '/api/ui/stream') return response.flushHeaders();
+      response.end(`${request.headers.authorization ?? ''}${await text(request)}`);
+    },
+  );
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const { port } = server.address() as AddressInfo;
+  const open = (path: string, { body, ...options }: Sent = {}) =>
+    new Promise<IncomingMessage>((resolve, reject) =>
+      send({ host: '127.0.0.1', port, path, ...options }, resolve)
+        .on('error', reject)
+        .end(body),
+    );
+  const ask = async (path: string, sent?: Sent) => {
+    const response = await open(path, sent);
+    return { status: response.statusCode, headers: response.headers, body: await text(response) };
+  };
+  /** Resolves only once the server has closed the connection. */
+  const say = (words: string) => {
+    const socket = connect(port, '127.0.0.1');
+    socket.write(words);
+    return text(socket);
+  };
+  return { cluster, open, ask, say };
+}
+
+beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }));
+afterEach(() => void vi.useRealTimers());
+
+describe('tokens', () => {
+  it('are reviewed 30 times for an address, however many wrong ones come at once', async () => {
+    const { cluster, ask } = await serve('token');
+    const answers = await times(100, (index) => ask('/metrics', as(`bad${index}`)));
+    expect([cluster.reviews, countOf(answers, 401), countOf(answers, 429)]).toEqual([30, 30, 70]);
+    const pasted = await ask('/auth/sign-in', { method: 'POST', body: 'token=bad' });
+    expect([pasted.status, pasted.headers['retry-after']]).toEqual([429, '60']);
+  });
+
+  it('all pass when a crowd behind one address brings good ones', async () => {
+    const { ask } = await serve('token');
+    expect(countOf(await times(100, (index) => ask('/', as(`good${index}`))), 200)).toBe(100);
+  });
+
+  it("go on working through someone else's failures, until they are revoked", async () => {
+    const { cluster, ask } = await serve('token');
+    await times(2, (index) => ask('/', as(`good${index}`)));
+    vi.advanceTimersByTime(30 * SECOND);
+    await times(30, (index) => ask('/', as(`bad${index}`)));
+    vi.advanceTimersByTime(31 * SECOND);
+    cluster.revoked = 'good1';
+    const statuses = [];
+    for (const token of ['good0', 'good1', 'good1'])
+      statuses.push((await ask('/', as(token))).status);
+    expect(statuses).toEqual([200, 401, 429]);
+  });
+
+  it('are neither reviewed nor passed on where no sign-in is needed', async () => {
+    const { cluster, ask } = await serve('token');
+    for (const path of ['/healthz', '/share/public', '/_next/static/missing.js'])
+      expect(await ask(path, as('any'))).toMatchObject({ status: 200, body: '' });
+    expect(cluster.reviews).toBe(0);
+  });
+
+  it('are refused while the cluster is down, with a page for a browser', async () => {
+    const { cluster, ask } = await serve('token');
+    cluster.isDown = true;
+    const [scrape, page] = [
+      await ask('/metrics', as('good')),
+      await ask('/', { headers: { ...as('good').headers, accept: 'text/html' } }),
+    ];
+    expect([scrape.status, errorOf(scrape.body).code, page.status]).toEqual([
+      503,
+      'not-ready',
+      503,
+    ]);
+    expect(page.body).toMatch(/^<!doctype html>[^]*cannot be asked/);
+  });
+});
+
+describe('a request', () => {
+  const CHUNKED = { 'transfer-encoding': 'chunked' };
+  const post = (size: number, headers = {}) => ({
+    method: 'POST',
+    headers,
+    body: 'a'.repeat(size),
+  });
+
+  it.each([
+    ['URL', `/?${'a'.repeat(17_000)}`, {}, 414],
+    ['header', '/', { headers: { cookie: 'a'.repeat(66_000) } }, 431],
+    ['action', '/', post(66_000), 413],
+    ['sign-in', '/auth/sign-in', post(66_000), 413],
+    ['chunked body', '/', post(500_000, CHUNKED), 413],
+  ])('is refused for too large a %s', async (_, path, sent, expected) => {
+    const { status, body } = await (await serve('token')).ask(path, sent);
+    expect([status, errorOf(body).code]).toEqual([expected, 'too-large']);
+  });
+
+  it.each([0, 10, 65_536])('arrives whole with %d bytes, chunked or not', async (size) => {
+    const { ask } = await serve('local');
+    for (const headers of [{}, CHUNKED])
+      expect((await ask('/', post(size, headers))).body.length).toBe(size);
+  });
+
+  it('is cut off when it never ends', async () => {
+    const hasty = { headersTimeout: 20, requestTimeout: 40, connectionsCheckingInterval: 10 };
+    const { say } = await serve('local', { ...SERVER_LIMITS, ...hasty });
+    const start = 'POST / HTTP/1.1\r\nhost: localhost\r\n';
+    for (const words of [start, `${start}content-length: 9\r\n\r\na`])
+      expect(await say(words)).toMatch(/^HTTP\/1.1 408 [^]*"code":"timeout"/);
+  });
+
+  it('cannot upgrade its connection, but may offer to', async () => {
+    const { ask, say } = await serve('local');
+    const words = 'GET / HTTP/1.1\r\nhost: localhost\r\nconnection: upgrade\r\nupgrade: websocket';
+    expect(await say(`${words}\r\n\r\n`)).toMatch(/^HTTP\/1.1 400 [^]*upgrades no connections/);
+    const offer = { headers: { connection: 'upgrade', upgrade: 'h2c' } };
+    expect((await ask('/', offer)).status).toBe(200);
+  });
+});
+
+describe('a person', () => {
+  it.each([
+    ['POST', ['/'], 300],
+    ['GET', ['/api/ui/log?a=b', '/api/ui/%6cog', '/api/ui/dumps/1', '/api/ui/snapshot'], 120],
+  ])('has to wait after a burst of %s %j, and nobody else does', async (method, paths, burst) => {
+    const { ask } = await serve('token');
+    const next = (token: string, index = 0) =>
+      ask(paths[index % paths.length]!, { method, ...as(token) });
+    expect(countOf(await times(burst, (index) => next('good', index)), 200)).toBe(burst);
+    const { status, headers, body } = await next('good');
+    expect([status, headers['retry-after'], errorOf(body)]).toEqual([
+      429,
+      '1',
+      { code: 'too-many-requests', message: expect.stringContaining('Try again in 1 second.') },
+    ]);
+    expect((await next('good-too')).status).toBe(200);
+    expect((await ask('/api/v1/findings', as('good'))).status).toBe(200);
+    vi.advanceTimersByTime(SECOND);
+    expect((await next('good')).status).toBe(200);
+  });
+
+  it('may read as often as they like', async () => {
+    const { ask } = await serve('local');
+    const paths = ['/api/v1/findings', '/api/ui/overview'];
+    expect(countOf(await times(400, (index) => ask(paths[index % 2]!)), 200)).toBe(400);
+  });
+
+  it('may hold 500 streams, and another when one has closed', async () => {
+    const { open } = await serve('token');
+    const stream = (token: string) => open('/api/ui/stream', as(token));
+    const held = await times(500, () => stream('good'));
+    expect(new Set(held.map(({ statusCode }) => statusCode))).toEqual(new Set([200]));
+    const { statusCode, headers } = await stream('good');
+    expect([statusCode, headers['retry-after']]).toEqual([429, '10']);
+    expect((await stream('good-too')).statusCode).toBe(200);
+    held[0]!.destroy();
+    await expect.poll(async () => (await stream('good')).statusCode).toBe(200);
+  });
+});
