@@ -1,8 +1,16 @@
 // What could not be seen. A blind spot is neither a pass nor a finding.
 import { groupBy } from '@/lib/flux/group-by';
-import { IMAGE_KINDS, isImageKind, KINDS, NETWORK_KINDS, type Kind } from '@/lib/flux/kinds';
+import {
+  CONTROLLER_PARTS,
+  DEFAULT_FLUX_NAMESPACE,
+  IMAGE_KINDS,
+  isImageKind,
+  KINDS,
+  NETWORK_KINDS,
+  type Kind,
+} from '@/lib/flux/kinds';
 import { keyOf, type ImageObject } from '@/lib/flux/model';
-import { all, type Snapshot, type Source } from '@/lib/flux/snapshot';
+import { all, sourceOf, type Snapshot, type Source } from '@/lib/flux/snapshot';
 import { failureOf, hasUnseenSpec, isPaused, wasEverReconciled } from '@/lib/flux/status';
 import { listOf } from '@/lib/text/words';
 import type { BlindSpot } from './finding';
@@ -112,12 +120,27 @@ function isMissed(context: Context, kind: Kind): boolean {
   );
 }
 
+/** Flux's usual namespace is read before it is known that Flux lives in another. */
+function isInVain(snapshot: Snapshot, { kind, namespace }: Source): boolean {
+  const homes = all(snapshot, 'Deployment').map((controller) => controller.namespace);
+  const isOfControllers =
+    CONTROLLER_PARTS.includes(kind) || kind === 'Deployment' || kind === 'HTTPRoute';
+  return (
+    isOfControllers &&
+    namespace === DEFAULT_FLUX_NAMESPACE &&
+    homes.length > 0 &&
+    !homes.includes(namespace) &&
+    !sourceOf(snapshot, 'ImagePolicy', namespace)?.namespace
+  );
+}
+
 export function sourceSpots(context: Context): Spot[] {
   const { snapshot } = context;
   const reason = unreachableBecause(snapshot);
   if (reason) return [{ source: 'cluster', message: `Cannot read the cluster: ${reason}` }];
   const needed = snapshot.sources.filter(
-    ({ kind, state }) => state !== 'live' && isMissed(context, kind),
+    (source) =>
+      source.state !== 'live' && !isInVain(snapshot, source) && isMissed(context, source.kind),
   );
   const alike = groupBy(needed, ({ kind, state }) => `${kind} ${state}`);
   return [...alike.values()].flatMap(describeSources);
