@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
-const SLOWEST = /integration\/(watching|verdicts|connection|prometheus)\.test/;
+const SLOWEST = /integration\/(watching|verdicts|connection|prometheus|chart|package)\.test/;
 
 // A fresh clone has no timings to sort by, and a slow file that starts last runs on alone.
 class SlowestFirst extends BaseSequencer {

@@ -7,7 +7,7 @@ import { all, find, isLive } from '@/lib/flux/snapshot';
 import { failureOf, isInProgress, isNeverRequeued, isPaused } from '@/lib/flux/status';
 import { loadsOf } from '@/lib/rules/health/workers';
 import { memoryOf, type Context } from '@/lib/rules/rule';
-import { stallsOf, type Periodic } from '@/lib/rules/stalls/queues';
+import { stallOf, type Periodic } from '@/lib/rules/stalls/queues';
 import type { AuditRecord, FollowingRestart, Progress } from '@/lib/store/audit-store';
 import { formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { count, listOf } from '@/lib/text/words';
@@ -50,7 +50,7 @@ function workOf(
   const { noun, nouns } = FLUX_KINDS[kind];
 
   const again = silent.filter(
-    (object) => (stallsOf(context).get(object)?.schedule.dueAt ?? 0) >= since - SECOND,
+    (object) => (stallOf(context, object)?.schedule.dueAt ?? 0) >= since - SECOND,
   );
   if (again.length > 0)
     return ended('failed', `It did not help: ${listOf(again.map(keyOf))} stalled again.`);

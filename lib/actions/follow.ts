@@ -5,7 +5,7 @@ import { find, isLive } from '@/lib/flux/snapshot';
 import { failureOf } from '@/lib/flux/status';
 import { outageBehind } from '@/lib/rules/outages';
 import type { Context } from '@/lib/rules/rule';
-import { stallsOf } from '@/lib/rules/stalls/queues';
+import { stallOf } from '@/lib/rules/stalls/queues';
 import type { AuditRecord, Following, Progress } from '@/lib/store/audit-store';
 import type { Store } from '@/lib/store/store';
 import { formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
@@ -20,7 +20,7 @@ function knownObstacle(context: Context, object: FluxObject): string | null {
   const outage = outageBehind(context, object);
   if (outage) return `${outage.subject.name} is down.`;
   const isPeriodic = object.kind === 'ImageUpdateAutomation' || object.kind === 'ImageRepository';
-  return isPeriodic && stallsOf(context).has(object)
+  return isPeriodic && stallOf(context, object) !== null
     ? 'It is stalled, and only a restart of its controller frees a hung run.'
     : null;
 }

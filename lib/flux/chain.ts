@@ -10,21 +10,26 @@ import {
   targetsOf,
 } from './links';
 import { keyOf, type Automation, type FluxObject, type ImagePolicy } from './model';
-import { all, cached, find, type Snapshot } from './snapshot';
+import { all, cached, find, indexed, type Snapshot } from './snapshot';
 
 /** By the branches that they check out or push to. A thousand GitRepositories may follow one branch. */
-const writersByBranch = cached((snapshot: Snapshot) => {
-  const uses = all(snapshot, 'ImageUpdateAutomation').flatMap((automation) => {
-    const location = gitSourceOf(snapshot, automation)?.location;
-    const branches = location ? new Set(Object.values(branchesOf(snapshot, automation))) : [];
-    return [...branches].flatMap((branch) =>
-      branch ? [{ automation, key: `${location} ${branch}` }] : [],
+const writersByBranch = indexed(
+  ['ImageUpdateAutomation', 'GitRepository'],
+  (snapshot: Snapshot) => {
+    const uses = all(snapshot, 'ImageUpdateAutomation').flatMap((automation) => {
+      const location = gitSourceOf(snapshot, automation)?.location;
+      const branches = location ? new Set(Object.values(branchesOf(snapshot, automation))) : [];
+      return [...branches].flatMap((branch) =>
+        branch ? [{ automation, key: `${location} ${branch}` }] : [],
+      );
+    });
+    const groups = [...groupBy(uses, ({ key }) => key)];
+    return new Map(
+      groups.map(([key, group]) => [key, new Set(group.map((use) => use.automation))]),
     );
-  });
-  const groups = [...groupBy(uses, ({ key }) => key)];
-  return new Map(groups.map(([key, group]) => [key, new Set(group.map((use) => use.automation))]));
-});
-const writersBySource = cached((snapshot: Snapshot) =>
+  },
+);
+const writersBySource = indexed(['ImageUpdateAutomation'], (snapshot: Snapshot) =>
   groupBy(all(snapshot, 'ImageUpdateAutomation'), ({ source }) => keyOf(source)),
 );
 const listOfWriters = cached((writers: Set<Automation>) => [...writers]);

@@ -3,9 +3,9 @@ import { groupBy } from './group-by';
 import { FLUX_KINDS, type ControllerName } from './kinds';
 import type { Automation, Controller, FluxObject, ImagePolicy, Lease } from './model';
 import { matches } from './selector';
-import { all, cached, find, type Snapshot } from './snapshot';
+import { all, find, indexed, type Snapshot } from './snapshot';
 
-const byName = cached((snapshot: Snapshot) =>
+const byName = indexed(['Deployment'], (snapshot: Snapshot) =>
   groupBy(all(snapshot, 'Deployment'), ({ controller }) => controller),
 );
 
@@ -43,7 +43,7 @@ export function strayLeaseOf(snapshot: Snapshot, name: ControllerName): Lease | 
   return all(snapshot, 'Lease').find((lease) => lease.name === `${name}-leader-election`) ?? null;
 }
 
-const strayLeases = cached((snapshot: Snapshot) => {
+const strayLeases = indexed(['Lease'], (snapshot: Snapshot) => {
   const names = ['image-automation-controller', 'image-reflector-controller'] as const;
   return new Map<string, Lease | null>(names.map((name) => [name, strayLeaseOf(snapshot, name)]));
 });

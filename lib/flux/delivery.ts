@@ -3,9 +3,9 @@ import { ancestorsOf } from './folders';
 import { groupBy } from './group-by';
 import { branchesOf, gitSourceOf } from './links';
 import type { Automation, GitRepository, Kustomization } from './model';
-import { all, cached, find, type Snapshot } from './snapshot';
+import { all, find, indexed, type Snapshot } from './snapshot';
 
-const sourcesByBranch = cached((snapshot: Snapshot) =>
+const sourcesByBranch = indexed(['GitRepository'], (snapshot: Snapshot) =>
   groupBy(
     all(snapshot, 'GitRepository').filter(({ pin }) => pin === null),
     ({ location, branch }) => `${location} ${branch}`,
@@ -43,7 +43,7 @@ export function sourceAppliedBy(
   return gitSource && find(snapshot, 'GitRepository', gitSource);
 }
 
-const appliers = cached((snapshot: Snapshot) => {
+const appliers = indexed(['Kustomization', 'GitRepository'], (snapshot: Snapshot) => {
   const placed = all(snapshot, 'Kustomization').flatMap((kustomization) => {
     const location = sourceAppliedBy(snapshot, kustomization)?.location;
     return ancestorsOf(kustomization.folder).map((folder, depth) => ({

@@ -1,6 +1,6 @@
 // How objects refer to each other: registry → policy → automation → Git → Kustomization.
 import { groupBy } from './group-by';
-import { ALL_FLUX_KINDS, isFluxKind, isImageKind } from './kinds';
+import { isFluxKind, isImageKind } from './kinds';
 import {
   idOf,
   keyOf,
@@ -15,18 +15,18 @@ import {
 } from './model';
 import { DEFAULT_GIT_TIMEOUT } from './parse/delivery-objects';
 import { labelSelector, matches } from './selector';
-import { all, cached, find, type Snapshot } from './snapshot';
+import { all, cached, find, indexed, type Snapshot } from './snapshot';
 
-const policiesByNamespace = cached((snapshot: Snapshot) =>
+const policiesByNamespace = indexed(['ImagePolicy'], (snapshot: Snapshot) =>
   groupBy(all(snapshot, 'ImagePolicy'), ({ namespace }) => namespace),
 );
-const automationsByNamespace = cached((snapshot: Snapshot) =>
+const automationsByNamespace = indexed(['ImageUpdateAutomation'], (snapshot: Snapshot) =>
   groupBy(all(snapshot, 'ImageUpdateAutomation'), ({ namespace }) => namespace),
 );
-const policiesByRepository = cached((snapshot: Snapshot) =>
+const policiesByRepository = indexed(['ImagePolicy'], (snapshot: Snapshot) =>
   groupBy(all(snapshot, 'ImagePolicy'), ({ repository }) => keyOf(repository)),
 );
-const eventsBySubject = cached((snapshot: Snapshot) =>
+const eventsBySubject = indexed(['Event'], (snapshot: Snapshot) =>
   groupBy(all(snapshot, 'Event'), ({ about }) => idOf(about)),
 );
 
@@ -97,11 +97,8 @@ export function eventsOf(snapshot: Snapshot, object: FluxObject): ClusterEvent[]
   return events.filter((event) => isAbout(event, object));
 }
 
-const byKindAndNamespace = cached((snapshot: Snapshot) =>
-  groupBy(
-    ALL_FLUX_KINDS.flatMap((kind) => all(snapshot, kind)),
-    ({ kind, namespace }) => `${kind}/${namespace}`,
-  ),
+const byNamespace = cached((table: ReadonlyMap<string, FluxObject>) =>
+  groupBy(table.values(), ({ namespace }) => namespace),
 );
 
 /** What one entry of a Receiver names, among the kinds that Tagtrail reads. */
@@ -110,7 +107,7 @@ export function objectsNamedBy(snapshot: Snapshot, target: ReceiverTarget): Flux
   if (!isFluxKind(kind)) return [];
   if (name !== '*') return [find(snapshot, kind, target) ?? []].flat();
   const selector = matchLabels && labelSelector(matchLabels);
-  const neighbours = byKindAndNamespace(snapshot).get(`${kind}/${namespace}`) ?? [];
+  const neighbours = byNamespace(snapshot.objects[kind]).get(namespace) ?? [];
   return neighbours.filter(({ labels }) => selector && matches(selector, labels));
 }
 

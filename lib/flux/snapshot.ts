@@ -31,6 +31,8 @@ export type Snapshot = {
   now: number;
   sources: readonly Source[];
   objects: Objects;
+  /** For each table, a count that moves when an object comes, goes or gets a new spec. */
+  specChanges?: Partial<Record<Table, number>>;
 };
 
 export function emptyObjects(): Objects {
@@ -77,10 +79,34 @@ export function isLive(snapshot: Snapshot, { kind, namespace }: Located): boolea
 export function cached<Key extends object, Value>(
   compute: (key: Key) => Value,
 ): (key: Key) => Value {
-  const results = new WeakMap<Key, { value: Value }>();
+  const results = new WeakMap<Key, Value>();
   return (key) => {
-    const result = results.get(key) ?? { value: compute(key) };
-    results.set(key, result);
-    return result.value;
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Value;
   };
+}
+
+/**
+ * Computes once for as long as some tables stay the same, and the specs in some others.
+ * It is shown no other table, and must keep no object of the latter.
+ */
+export function indexed<Value>(
+  tables: readonly [Table, ...Table[]],
+  compute: (snapshot: Snapshot) => Value,
+  specTables: readonly Table[] = [],
+): (snapshot: Snapshot) => Value {
+  const results = new WeakMap<object, { inputs: unknown[]; value: Value }>();
+  return cached((snapshot) => {
+    const { objects, specChanges } = snapshot;
+    const inputs = [
+      ...tables.map((table) => objects[table]),
+      ...specTables.map((table) => specChanges?.[table] ?? objects[table]),
+    ];
+    const known = results.get(objects[tables[0]]);
+    if (known?.inputs.every((input, index) => input === inputs[index])) return known.value;
+    const shown = [...tables, ...specTables].map((table) => [table, objects[table]]);
+    const value = compute({ ...snapshot, objects: Object.fromEntries(shown) as Objects });
+    results.set(objects[tables[0]], { inputs, value });
+    return value;
+  });
 }

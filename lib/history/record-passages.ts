@@ -1,9 +1,9 @@
 // Each selected tag's way to the workloads, and how long every stage took.
 import { repositoryOf } from '@/lib/flux/links';
 import type { ImagePolicy, ImageRef, ImageRepository } from '@/lib/flux/model';
-import { all, isLive } from '@/lib/flux/snapshot';
+import { isLive } from '@/lib/flux/snapshot';
 import type { Passage } from '@/lib/rules/memory';
-import { memoryOf, type Context } from '@/lib/rules/rule';
+import { memoryOf, policiesInFocus, type Context } from '@/lib/rules/rule';
 import { ALLOWANCE, STAGES } from '@/lib/rules/trace/stage';
 import { traceOf, type Trace } from '@/lib/rules/trace/trace';
 import { formatDuration, latest, MINUTE } from '@/lib/text/time';
@@ -124,7 +124,7 @@ function reopen(passage: Passage, { stop }: Trace, now: number): void {
 
 export function recordPassages(context: Context, ledger: Ledger): void {
   const { snapshot } = context;
-  for (const policy of all(snapshot, 'ImagePolicy')) {
+  for (const policy of policiesInFocus(context)) {
     const passage = memoryOf(context, policy)?.passages?.at(-1);
     if (!passage || !isLive(snapshot, policy)) continue;
     const trace = traceOf(context, policy);

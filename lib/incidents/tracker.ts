@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { keyOf } from '@/lib/flux/model';
 import type { Finding } from '@/lib/rules/finding';
 import { appsHeldUpBy } from '@/lib/rules/impact';
+import { isAdvisory } from '@/lib/rules/registry';
 import type { Context } from '@/lib/rules/rule';
 import type { IncidentStore } from '@/lib/store/incident-store';
 import { MINUTE } from '@/lib/text/time';
@@ -88,7 +89,9 @@ export class IncidentTracker {
 
   /** Puts each fault in its incident, and returns the members that hold now. */
   private admit(context: Judged): Set<Member> {
-    const byId = new Map(context.findings.map((finding) => [finding.id, finding]));
+    // A large cluster has thousands of tips, and none of them is a fault or explains one.
+    const findings = context.findings.filter((each) => each.causedBy || !isAdvisory(each));
+    const byId = new Map(findings.map((finding) => [finding.id, finding]));
     const known = new Map(
       this.recent
         .filter(({ resolvedAt }) => resolvedAt === null)
@@ -98,7 +101,7 @@ export class IncidentTracker {
         .map((each) => [each.member.finding.id, each]),
     );
     const present = new Set<Member>();
-    for (const finding of context.findings.filter((each) => !isStale(context, each))) {
+    for (const finding of findings.filter((each) => !isStale(context, each))) {
       const earlier = known.get(finding.id);
       const cause = rootCauseOf(context.snapshot, finding, byId.get(finding.causedBy ?? ''));
 

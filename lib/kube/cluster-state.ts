@@ -44,11 +44,16 @@ function covers({ namespace, name }: Scope, object: Ref): boolean {
   );
 }
 
+function hasSameSpec(a: ClusterObject, b: ClusterObject): boolean {
+  return 'generation' in a && 'generation' in b && a.uid === b.uid && a.generation === b.generation;
+}
+
 export class ClusterState {
   private readonly objects = emptyObjects();
   private readonly feeds: FeedState[] = [];
   private published = emptyObjects();
   private readonly unpublished = new Set<Table>();
+  private readonly specChanges: Snapshot['specChanges'] & object = {};
 
   constructor(
     private readonly identity: Pick<Snapshot, 'cluster' | 'context'>,
@@ -91,7 +96,8 @@ export class ClusterState {
         ? { ...source, asOf, state: 'failing', error: 'The connection has gone silent.' }
         : { ...source, asOf };
     });
-    return { ...this.identity, isDump: false, now, sources, objects: this.published };
+    const [objects, specChanges] = [this.published, { ...this.specChanges }];
+    return Object.assign({ isDump: false, now, sources, objects, specChanges }, this.identity);
   }
 
   sinkFor(scope: Scope, now: () => number): FeedSink {
@@ -124,9 +130,16 @@ export class ClusterState {
     };
   }
 
+  private touch(table: Table, hasNewSpec: boolean): void {
+    this.unpublished.add(table);
+    if (hasNewSpec) this.specChanges[table] = (this.specChanges[table] ?? 0) + 1;
+  }
+
   private put(object: ClusterObject, at: number): void {
-    tableOf(this.objects, object.kind).set(keyOf(object), object);
-    this.unpublished.add(object.kind);
+    const [table, key] = [tableOf(this.objects, object.kind), keyOf(object)];
+    const earlier = table.get(key);
+    table.set(key, object);
+    this.touch(object.kind, !earlier || !hasSameSpec(earlier, object));
     this.onChange({ type: 'changed', object, at });
   }
 
@@ -135,7 +148,7 @@ export class ClusterState {
     const object = table.get(key);
     if (!object) return;
     table.delete(key);
-    this.unpublished.add(kind);
+    this.touch(kind, true);
     this.onChange({ type: 'removed', object, at });
   }
 
@@ -152,7 +165,7 @@ export class ClusterState {
       for (const [key, object] of tableOf(this.objects, table)) {
         if (covers(feed, object) && !listed.has(idOf(object))) this.remove(table, key, now);
       }
-      this.unpublished.add(table);
+      if (objects.length > 0) this.touch(table, true);
     }
     for (const object of objects) tableOf(this.objects, object.kind).set(keyOf(object), object);
 

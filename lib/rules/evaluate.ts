@@ -39,36 +39,69 @@ function toFinding(cluster: string, code: string, subject: Subject, verdict: Ver
   };
 }
 
-/** Runs every rule on one cluster. A rule that throws on one object blinds only that. */
-export function evaluate(context: Context, rules: readonly Rule[] = RULES): Evaluation {
+/** What a rule made of a subject that is not well. */
+export type Outcome = { subject: Subject } & ({ finding: Finding } | { spot: BlindSpot });
+
+/** A rule that throws on one object blinds only that. */
+export function outcomesOf(context: Context, rule: Rule): Outcome[] {
   const { cluster } = context.snapshot;
-  const findings: Finding[] = [];
-  const blindSpots = blindSpotsOf(context).map((spot) => ({ cluster, ...spot }));
-  for (const rule of rules) {
-    for (const subject of rule.subjects(context)) {
-      try {
-        const verdict = rule.check(context, subject);
-        if (verdict) findings.push(toFinding(cluster, rule.code, subject, verdict));
-      } catch (error) {
-        const message = `The ${rule.code} check broke on ${idOf(subject)}: ${messageOf(error)}. This is a bug in Tagtrail.`;
-        blindSpots.push({ cluster, source: subject.kind, message });
-      }
+  const outcomes: Outcome[] = [];
+  for (const subject of rule.subjects(context)) {
+    try {
+      const verdict = rule.check(context, subject);
+      const finding = verdict && toFinding(cluster, rule.code, subject, verdict);
+      if (finding) outcomes.push({ subject: finding.object, finding });
+    } catch (error) {
+      const { kind, namespace, name } = subject;
+      const message = `The ${rule.code} check broke on ${idOf(subject)}: ${messageOf(error)}. This is a bug in Tagtrail.`;
+      outcomes.push({
+        subject: { kind, namespace, name },
+        spot: { cluster, source: kind, message },
+      });
     }
   }
-  const hasImageAutomation = context.snapshot.sources.some(
+  return outcomes;
+}
+
+export function evaluationOf(
+  { snapshot }: Context,
+  spots: readonly Omit<BlindSpot, 'cluster'>[],
+  outcomesByRule: readonly (readonly Outcome[])[],
+): Evaluation {
+  const findings: Finding[] = [];
+  const blindSpots = spots.map((spot) => ({ cluster: snapshot.cluster, ...spot }));
+  for (const outcomes of outcomesByRule) {
+    for (const outcome of outcomes) {
+      if ('finding' in outcome) findings.push(outcome.finding);
+      else blindSpots.push(outcome.spot);
+    }
+  }
+  const hasImageAutomation = snapshot.sources.some(
     ({ kind, apiVersion }) => kind === 'ImageUpdateAutomation' && apiVersion !== null,
   );
   return { findings, blindSpots, hasImageAutomation };
 }
 
+/** Runs every rule on one cluster. */
+export function evaluate(context: Context, rules: readonly Rule[] = RULES): Evaluation {
+  const outcomes = rules.map((rule) => outcomesOf(context, rule));
+  return evaluationOf(context, blindSpotsOf(context), outcomes);
+}
+
 const RULE_ORDER = new Map(RULES.map(({ code }, index) => [code, index]));
 
+function compare(a: string | null, b: string | null): number {
+  return a === b ? 0 : (a ?? '') < (b ?? '') ? -1 : 1;
+}
+
 export function worstFirst(a: Finding, b: Finding): number {
-  const place = ({ object }: Finding): string => `${object.cluster}/${idOf(object)}`;
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
     (RULE_ORDER.get(a.code) ?? 0) - (RULE_ORDER.get(b.code) ?? 0) ||
-    (place(a) === place(b) ? 0 : place(a) < place(b) ? -1 : 1)
+    compare(a.object.cluster, b.object.cluster) ||
+    compare(a.object.kind, b.object.kind) ||
+    compare(a.object.namespace, b.object.namespace) ||
+    compare(a.object.name, b.object.name)
   );
 }
 

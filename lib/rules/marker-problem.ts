@@ -4,11 +4,11 @@ import { canonicalImage } from '@/lib/flux/hosts';
 import { candidatesOf, gitSourceOf } from '@/lib/flux/links';
 import { keyOf, type Automation, type ImagePolicy } from '@/lib/flux/model';
 import { parseImageRef } from '@/lib/flux/parse/image-objects';
-import { all, cached } from '@/lib/flux/snapshot';
+import { cached } from '@/lib/flux/snapshot';
 import type { Marker, MarkerIndex } from '@/lib/markers/marker';
 import { count, listOf } from '@/lib/text/words';
 import { evidenceAt, sourceFacets } from './marker-sources';
-import { facetsOf, type Check, type Context, type Facet, type Rule } from './rule';
+import { facetsOf, policiesInFocus, type Check, type Context, type Facet, type Rule } from './rule';
 import { canonicalImageOf } from './trace/choice';
 import {
   appliersOfMarker,
@@ -132,8 +132,9 @@ export const markerProblem: Rule<Facet> = {
   needs: ['ImagePolicy', 'ImageUpdateAutomation', 'GitRepository', 'markers'],
   subjects(context) {
     if (!context.markers?.size) return [];
-    const policies = all(context.snapshot, 'ImagePolicy').filter(({ deleting }) => !deleting);
-    return [...facetsOf(policies, { missing, outsidePath, fileSkipped }), ...sourceFacets(context)];
+    const policies = policiesInFocus(context).filter(({ deleting }) => !deleting);
+    const ofSources = context.isGlance ? [] : sourceFacets(context);
+    return [...facetsOf(policies, { missing, outsidePath, fileSkipped }), ...ofSources];
   },
   check: (context, { check }) => check(context),
 };

@@ -60,7 +60,7 @@ function leaderlessSince(snapshot: Snapshot, controller: Controller): number | n
   const lease = controller.flags.leaderElection ? leaseOf(snapshot, controller) : null;
   const expiry = lease && expiryOf(lease);
   const now = lease && judgedAt(snapshot, lease);
-  if (expiry === null || now === null) return null;
+  if (expiry === null || now === null || now <= expiry) return null;
   const podReadyAt =
     controller.available?.status === 'True' ? controller.available.changedAt : null;
   // Work done since then shows a Lease that is merely older than the rest of a dump.

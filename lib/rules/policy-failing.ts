@@ -13,7 +13,7 @@ import {
 } from './failures/failure-verdict';
 import type { Evidence } from './finding';
 import type { Context, Rule } from './rule';
-import { stallsOf } from './stalls/queues';
+import { stallOf } from './stalls/queues';
 
 type Facts = { repository: string; rescan: string };
 
@@ -87,7 +87,7 @@ function isExplainedUpstream(context: Context, policy: ImagePolicy, failure: Con
   const startedAt = controllerStartedAt(snapshot, policy) ?? 0;
   if ((judgedAt(snapshot, policy) ?? 0) - startedAt < RETRY_GRACE) return true;
   if (!repository) return false;
-  const isBroken = failureOf(repository) !== null || stallsOf(context).has(repository);
+  const isBroken = failureOf(repository) !== null || stallOf(context, repository) !== null;
   return isBroken || repository.suspended || !wasEverReconciled(repository);
 }
 

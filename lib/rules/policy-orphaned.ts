@@ -1,9 +1,9 @@
 import { automationsIn, candidatesOf } from '@/lib/flux/links';
 import { keyOf, type Automation, type ImagePolicy } from '@/lib/flux/model';
-import { all, cached, isKnown, sourceOf } from '@/lib/flux/snapshot';
+import { cached, isKnown, sourceOf } from '@/lib/flux/snapshot';
 import { listOf } from '@/lib/text/words';
 import type { Evidence, Fix } from './finding';
-import type { Context, Rule } from './rule';
+import { policiesInFocus, type Context, type Rule } from './rule';
 import { outranks } from './trace/choice';
 import { consumersOf } from './trace/consumers';
 import { markersNaming, placeOf } from './trace/marker-sight';
@@ -41,7 +41,7 @@ function labelFix(automation: Automation): Fix {
 export const policyOrphaned: Rule<ImagePolicy> = {
   code: 'policy-orphaned',
   needs: ['ImagePolicy', 'ImageUpdateAutomation'],
-  subjects: ({ snapshot }) => all(snapshot, 'ImagePolicy'),
+  subjects: policiesInFocus,
   check(context, policy) {
     const { snapshot } = context;
     const { namespace } = policy;

@@ -1,12 +1,19 @@
 import { fluxCommand } from '@/lib/flux/commands';
 import { acceptsActions } from '@/lib/flux/controllers';
 import { keyOf, type ImagePolicy } from '@/lib/flux/model';
-import { all } from '@/lib/flux/snapshot';
 import { failureOf, isPaused } from '@/lib/flux/status';
 import { policyPatch } from '@/lib/tags/patches';
 import { selectTag, type TagVerdict } from '@/lib/tags/select-tag';
 import type { Evidence } from './finding';
-import { facetsOf, moment, type Check, type Context, type Facet, type Rule } from './rule';
+import {
+  facetsOf,
+  moment,
+  policiesInFocus,
+  type Check,
+  type Context,
+  type Facet,
+  type Rule,
+} from './rule';
 import { choiceOf, outranks, tagPolicyOf, verdictOnTag } from './trace/choice';
 import { obstacleAt } from './trace/obstacles';
 import { overdueSince } from './trace/registry-stages';
@@ -163,9 +170,9 @@ const notReevaluated: Check<Chosen> = (context, policy) => {
 export const policySuspect: Rule<Facet> = {
   code: 'policy-suspect',
   needs: ['ImagePolicy', 'ImageRepository'],
-  subjects: ({ snapshot }) =>
+  subjects: (context) =>
     facetsOf(
-      all(snapshot, 'ImagePolicy').filter(
+      policiesInFocus(context).filter(
         (policy): policy is Chosen =>
           policy.selected !== null && !isPaused(policy) && !failureOf(policy),
       ),

@@ -71,7 +71,21 @@ export const RULES: readonly Rule[] = [
   ...ADVICE_RULES,
 ];
 
+/** Those that judge only the policies in focus. */
+export const FOCUSED_RULES: readonly Rule[] = [
+  updateNotDeployed,
+  markerProblem,
+  policyOrphaned,
+  policySuspect,
+  tagUnstable,
+];
+
+/** Costly, and about settings, which seldom change. */
+export const SETUP_RULES: readonly Rule[] = [receiverSetup, ...ADVICE_RULES];
+
+const ADVICE_CODES = new Set(ADVICE_RULES.map(({ code }) => code));
+
 /** About how a thing is set up, rather than whether it is working. */
 export function isAdvisory({ code, cause }: Pick<Finding, 'code' | 'cause'>): boolean {
-  return cause === 'source-uncovered' || ADVICE_RULES.some((rule) => rule.code === code);
+  return cause === 'source-uncovered' || ADVICE_CODES.has(code);
 }

@@ -1,6 +1,6 @@
 import type { Kind } from '@/lib/flux/kinds';
-import { idOf } from '@/lib/flux/model';
-import type { Snapshot } from '@/lib/flux/snapshot';
+import { idOf, type ImagePolicy } from '@/lib/flux/model';
+import { all, type Snapshot } from '@/lib/flux/snapshot';
 import type { Markers } from '@/lib/markers/marker';
 import type { Metrics } from '@/lib/series/series';
 import { formatDuration, formatTime } from '@/lib/text/time';
@@ -16,6 +16,10 @@ export type Context = {
   markers?: Markers;
   /** The other clusters, which may write to the same repository. */
   peers?: readonly Snapshot[];
+  /** On a large cluster, the policies whose turn it is. */
+  focus?: readonly ImagePolicy[];
+  /** Only those are judged. All other findings are from the judgement before. */
+  isGlance?: boolean;
 };
 
 export type Verdict = {
@@ -35,7 +39,7 @@ export type Rule<S extends Subject = Subject> = {
   /** A kind that cannot be read is reported as a blind spot for the codes that need it. */
   needs: readonly (Kind | 'metrics' | 'markers')[];
   /** An object that can have several findings of this code comes once for each, with its own `facet`. */
-  subjects(context: Context): S[];
+  subjects(context: Context): readonly S[];
   check(context: Context, subject: S): Verdict | null;
 };
 
@@ -44,7 +48,7 @@ export type Facet = Subject & { facet: string; check(context: Context): Verdict 
 
 /** For a rule that can find several things on one object: each is a finding of its own. */
 export function facetsOf<S extends Subject>(
-  subjects: S[],
+  subjects: readonly S[],
   checks: Record<string, Check<S>>,
 ): Facet[] {
   return Object.entries(checks).flatMap(([facet, check]) =>
@@ -53,6 +57,11 @@ export function facetsOf<S extends Subject>(
       return { kind, namespace, name, facet, check: (context: Context) => check(context, subject) };
     }),
   );
+}
+
+/** For the rules that are too costly to run on every policy at every change. */
+export function policiesInFocus({ snapshot, focus }: Context): readonly ImagePolicy[] {
+  return focus ?? all(snapshot, 'ImagePolicy');
 }
 
 export function memoryOf({ memory }: Context, subject: Subject): ObjectMemory | null {

@@ -2,12 +2,11 @@ import { fluxCommand } from '@/lib/flux/commands';
 import { controllerStartedAt } from '@/lib/flux/controllers';
 import { candidatesOf, repositoryOf } from '@/lib/flux/links';
 import { keyOf, type ImagePolicy } from '@/lib/flux/model';
-import { all } from '@/lib/flux/snapshot';
 import { isPaused } from '@/lib/flux/status';
 import { compileFilter } from '@/lib/tags/filter';
 import { DAY, formatAge, formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import type { Passage } from './memory';
-import { memoryOf, moment, type Check, type Context, type Rule } from './rule';
+import { memoryOf, moment, policiesInFocus, type Check, type Context, type Rule } from './rule';
 import { admitsTag, outranks } from './trace/choice';
 import { ALLOWANCE, shortCommit } from './trace/stage';
 
@@ -143,7 +142,7 @@ const buildLoop: Check<ImagePolicy> = (context, policy) => {
 export const tagUnstable: Rule<ImagePolicy> = {
   code: 'tag-unstable',
   needs: ['ImagePolicy'],
-  subjects: ({ snapshot }) => all(snapshot, 'ImagePolicy').filter((policy) => !isPaused(policy)),
+  subjects: (context) => policiesInFocus(context).filter((policy) => !isPaused(policy)),
   check: (context, policy) =>
     flapping(context, policy) ?? buildLoop(context, policy) ?? downgrade(context, policy),
 };

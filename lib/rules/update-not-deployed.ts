@@ -4,11 +4,10 @@ import { compareUrl } from '@/lib/flux/git-links';
 import { WORKLOAD_KINDS } from '@/lib/flux/kinds';
 import { branchesOf } from '@/lib/flux/links';
 import { keyOf, type ImagePolicy } from '@/lib/flux/model';
-import { all } from '@/lib/flux/snapshot';
 import { capitalise } from '@/lib/text/words';
 import type { Evidence, Fix } from './finding';
 import { markerText } from './marker-problem';
-import { moment, type Context, type Rule } from './rule';
+import { moment, policiesInFocus, type Context, type Rule } from './rule';
 import { consumersOf } from './trace/consumers';
 import { markersNaming, markersWritten, sightOf } from './trace/marker-sight';
 import { isGiven } from './trace/quest';
@@ -109,7 +108,7 @@ export const updateNotDeployed: Rule<ImagePolicy> = {
     'HelmRelease',
     ...WORKLOAD_KINDS,
   ],
-  subjects: ({ snapshot }) => all(snapshot, 'ImagePolicy').filter(({ selected }) => selected),
+  subjects: (context) => policiesInFocus(context).filter(({ selected }) => selected),
   check(context, policy) {
     const trace = traceOf(context, policy);
     const { stop, stages, tag, obstacle } = trace;

@@ -3,12 +3,17 @@ import type { Snapshot } from '@/lib/flux/snapshot';
 import { Recorder } from '@/lib/history/recorder';
 import { IncidentTracker } from '@/lib/incidents/tracker';
 import { ClusterState, type Change } from '@/lib/kube/cluster-state';
-import { evaluate, type Evaluation } from '@/lib/rules/evaluate';
+import type { Evaluation } from '@/lib/rules/evaluate';
+import type { Finding } from '@/lib/rules/finding';
 import type { Context, Rule } from '@/lib/rules/rule';
+import type { Standing } from '@/lib/rules/trace/standing';
 import type { Store } from '@/lib/store/store';
 import { formatTime } from '@/lib/text/time';
+import { Agenda } from './agenda';
+import { Outcomes } from './outcomes';
 
-export type Judgement = Context & Evaluation;
+/** `standings` is by the policy's key. */
+export type Judgement = Context & Evaluation & { standings: ReadonlyMap<string, Standing> };
 
 type Inputs = Pick<Context, 'metrics' | 'markers' | 'peers'>;
 
@@ -19,11 +24,13 @@ export class Judge {
   /** Whether the last judgement changed an incident. */
   hasIncidentNews = false;
   private readonly changes: Change[] = [];
+  private readonly outcomes = new Outcomes();
 
   constructor(
     identity: Pick<Snapshot, 'cluster' | 'context'>,
     private readonly store: Store,
     onChange: () => void = () => undefined,
+    private readonly agenda = new Agenda(),
   ) {
     this.recorder = new Recorder(store, identity.cluster);
     this.incidents = new IncidentTracker(store.incidents, identity.cluster);
@@ -40,34 +47,39 @@ export class Judge {
   }
 
   judge(now: number, inputs: Inputs = {}, rules?: readonly Rule[]): Judgement {
-    const { state, recorder } = this;
+    const { state, recorder, agenda, outcomes } = this;
     const snapshot = state.snapshot(now);
     recorder.record(snapshot, this.changes.splice(0));
     recorder.recordRestarts(snapshot);
     for (const { namespace, liveAt } of state.liveTimes('ImageUpdateAutomation'))
       recorder.markWatched(namespace, liveAt);
 
+    const plan = agenda.plan({ snapshot, markers: inputs.markers });
+    const { focus, isGlance } = plan;
     // The context itself becomes the judgement, so that what the rules derived from it is reused.
-    const context = { snapshot, memory: recorder.memory, ...inputs };
-    const judgement = Object.assign(context, evaluate(context, rules));
-    recorder.recordStalls(judgement.findings);
+    const context = { snapshot, memory: recorder.memory, focus, isGlance, ...inputs };
+    const evaluation = outcomes.evaluate(context, rules ?? plan.rules);
+    const judgement = Object.assign(context, evaluation, {
+      findings: this.withMutes(snapshot, evaluation.findings),
+      standings: agenda.standings,
+    });
+    agenda.note(judgement, plan);
+    if (!isGlance) recorder.recordStalls(judgement.findings);
     recorder.recordPassages(judgement);
     recorder.flush();
-    this.markMuted(judgement);
-    this.hasIncidentNews = this.incidents.track(judgement);
+    this.hasIncidentNews = !isGlance && this.incidents.track(judgement);
     return judgement;
   }
 
-  private markMuted({ snapshot, findings }: Judgement): void {
+  private withMutes({ cluster, now }: Snapshot, findings: Finding[]): Finding[] {
     const mutes = new Map(
-      this.store.incidents
-        .mutes(snapshot.cluster, snapshot.now)
-        .map((mute) => [mute.finding, mute]),
+      this.store.incidents.mutes(cluster, now).map((mute) => [mute.finding, mute]),
     );
-    for (const finding of findings) {
+    if (mutes.size === 0) return findings;
+    return findings.map((finding) => {
       const mute = mutes.get(finding.id);
-      if (mute)
-        finding.muted = { until: formatTime(mute.until), reason: mute.reason, by: mute.actor };
-    }
+      const muted = mute && { until: formatTime(mute.until), reason: mute.reason, by: mute.actor };
+      return muted ? { ...finding, muted } : finding;
+    });
   }
 }

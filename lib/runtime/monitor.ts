@@ -1,4 +1,5 @@
 // Keeps one cluster's judgement current.
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { followActions } from '@/lib/actions/follow';
 import type { Snapshot } from '@/lib/flux/snapshot';
@@ -18,8 +19,8 @@ import { slugOf } from './slug';
 
 /** Changes that come together, such as the two halves of a status, are judged together. */
 const BATCH_DELAY = 100;
-/** On a large cluster, judging rests for this many times as long as it took, so that pages are still served. */
-const REST = 2;
+/** Judging rests for this many times as long as it took: to let pages be served, or to spare the CPU. */
+const REST = { watched: 2, unwatched: 20 };
 /** Deadlines pass without any object changing. */
 const TICK = 2 * SECOND;
 
@@ -41,6 +42,7 @@ type Services = {
   store: Store;
   log: Logger;
   announce(): void;
+  isWatched(): boolean;
   peersOf(monitor: Monitor): Snapshot[];
   onTick(monitor: Monitor): void;
 };
@@ -59,7 +61,7 @@ export class Monitor {
   isReady = false;
   private readonly judge: Judge;
   private readonly reader: Reader;
-  private shown = '';
+  private shownError: string | null = null;
   private hasNewMarkers = false;
   private restsUntil = 0;
   private logged = new Set<string>();
@@ -96,6 +98,7 @@ export class Monitor {
       findings: [],
       blindSpots: [{ cluster: name, source: 'cluster', message: 'Still reading the cluster.' }],
       hasImageAutomation: false,
+      standings: new Map(),
     };
   }
 
@@ -124,7 +127,8 @@ export class Monitor {
     const startedAt = performance.now();
     try {
       this.update();
-      this.restsUntil = performance.now() + Math.min(REST * (performance.now() - startedAt), TICK);
+      const rest = this.services.isWatched() ? REST.watched : REST.unwatched;
+      this.restsUntil = performance.now() + Math.min(rest * (performance.now() - startedAt), TICK);
     } catch (error) {
       this.services.log.error({ err: error, cluster: this.name }, 'Could not judge the cluster');
       const message =
@@ -149,6 +153,7 @@ export class Monitor {
     if (this.judge.state.isSyncing) return;
     const hasNews = this.judge.hasNews || this.hasNewMarkers;
     this.hasNewMarkers = false;
+    const earlier = this.current;
     this.current = this.judge.judge(this.connection.api.now(), {
       metrics: this.collector?.current,
       markers: this.library?.current,
@@ -156,18 +161,17 @@ export class Monitor {
     });
     this.isReady = true;
     this.collector?.tick(this.current.snapshot);
-    this.library?.follow(this.current.snapshot);
+    if (!this.current.isGlance) this.library?.follow(this.current.snapshot);
     this.recorder.observations.refreshPaces(this.current.snapshot);
 
     const hasProgress = followActions(this.services.store, this.current);
-    const shown = JSON.stringify([
-      this.current.findings,
-      this.current.blindSpots,
-      this.recorder.error,
-    ]);
-    if (hasNews || this.judge.hasIncidentNews || hasProgress || shown !== this.shown)
+    const looksNew = (): boolean =>
+      this.recorder.error !== this.shownError ||
+      !isDeepStrictEqual(earlier.blindSpots, this.current.blindSpots) ||
+      !isDeepStrictEqual(earlier.findings, this.current.findings);
+    if (hasNews || this.judge.hasIncidentNews || hasProgress || looksNew())
       this.services.announce();
-    this.shown = shown;
+    this.shownError = this.recorder.error;
   }
 
   private logBlindSpots(): void {

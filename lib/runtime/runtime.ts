@@ -46,6 +46,7 @@ export class Runtime {
       store,
       log,
       announce: () => this.announce(),
+      isWatched: () => this.viewers > 0,
       peersOf: (monitor: Monitor) =>
         this.clusters.filter((each) => each !== monitor).map(({ current }) => current.snapshot),
       onTick: (monitor: Monitor) => {
@@ -88,6 +89,11 @@ export class Runtime {
     this.chat?.stop();
     for (const cluster of this.clusters) cluster.stop();
     this.store.close();
+  }
+
+  /** How many pages are open. */
+  get viewers(): number {
+    return this.listeners.size;
   }
 
   /** Calls back whenever a page might look different. Returns the way to stop. */

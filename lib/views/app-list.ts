@@ -1,8 +1,8 @@
 // Apps, which is to say policies, each with the trace of its newest tag.
 import { z } from 'zod';
 import { idOf, keyOf, type ImagePolicy } from '@/lib/flux/model';
-import { isLive } from '@/lib/flux/snapshot';
 import { documentOf, policiesFollowing, type TraceDocument } from '@/lib/rules/trace/document';
+import { standingOf, type Progress, type Standing } from '@/lib/rules/trace/standing';
 import { isBehind, traceOf, traceTag, type Trace } from '@/lib/rules/trace/trace';
 import { parseImageRef } from '@/lib/flux/parse/image-objects';
 import type { Monitor } from '@/lib/runtime/monitor';
@@ -46,31 +46,36 @@ export type AppRow = Pick<AppItem, 'cluster' | 'namespace' | 'name' | 'href' | '
   front: Pick<AppItem['stages'][number], 'name' | 'state' | 'at' | 'detail'> | null;
 };
 
-function healthOfTrace({ current }: Monitor, trace: Trace): Health {
-  const { policy, stop, stages, obstacle } = trace;
-  const own = healthOf(current, policy);
-  if (own.level !== 'healthy' || !isLive(current.snapshot, policy)) return own;
-  const isHeld = [stop?.objects ?? [], stages[0]?.objects ?? []]
-    .flat()
-    .some((each) => 'suspended' in each && each.suspended);
-  if (isHeld) return { level: 'suspended', label: 'Held' };
-  if (isBehind(trace) && stop?.state === 'waiting')
-    return {
-      level: 'pending',
-      label: stop.wait?.cause === 'awaiting-merge' ? 'Awaiting merge' : 'On its way',
-    };
-  if (stop && !trace.automation && stop.name === 'committed')
-    return { level: 'unknown', label: 'No automation' };
-  if (stop?.state === 'blocked')
-    return { level: 'warning', label: isBehind(trace) ? 'Stuck' : 'Blocked' };
-  if (obstacle)
-    return trace.automation?.suspended
-      ? { level: 'suspended', label: 'Held' }
-      : { level: 'warning', label: 'Blocked' };
-  const last = stages.findLast(({ state }) => state === 'done');
-  return last?.name === 'running'
-    ? { level: 'healthy', label: 'Running' }
-    : { level: 'unknown', label: capitalise(last?.name ?? 'unknown') };
+const HEALTHS: Partial<Record<Progress, Health>> = {
+  held: { level: 'suspended', label: 'Held' },
+  'awaiting-merge': { level: 'pending', label: 'Awaiting merge' },
+  'on-its-way': { level: 'pending', label: 'On its way' },
+  'no-automation': { level: 'unknown', label: 'No automation' },
+  stuck: { level: 'warning', label: 'Stuck' },
+  blocked: { level: 'warning', label: 'Blocked' },
+  running: { level: 'healthy', label: 'Running' },
+};
+
+function healthOfApp({ monitor, object }: Placed<ImagePolicy>, { progress }: Standing): Health {
+  const own = healthOf(monitor.current, object);
+  if (own.level !== 'healthy') return own;
+  return HEALTHS[progress] ?? { level: 'unknown', label: capitalise(progress) };
+}
+
+/** As last judged, which on a large cluster saves tracing thousands of apps to list fifty. */
+function standingAt({ monitor: { current }, object }: Placed<ImagePolicy>): Standing {
+  return current.standings.get(keyOf(object)) ?? standingOf(traceOf(current, object));
+}
+
+function sortKeyOf({ monitor, object }: Placed<ImagePolicy>): string {
+  return `${keyOf(object)} ${monitor.name}`;
+}
+
+function worstAppFirst(apps: Placed<ImagePolicy>[]): Placed<ImagePolicy>[] {
+  return apps
+    .map((app) => ({ app, health: healthOfApp(app, standingAt(app)), sortKey: sortKeyOf(app) }))
+    .sort(byHealth)
+    .map(({ app }) => app);
 }
 
 export function rateApp({ monitor, object }: Placed<ImagePolicy>, tag?: string): RatedApp {
@@ -79,8 +84,8 @@ export function rateApp({ monitor, object }: Placed<ImagePolicy>, tag?: string):
     monitor,
     object,
     trace: tag && tag !== own.tag ? traceTag(monitor.current, object, tag) : own,
-    health: healthOfTrace(monitor, own),
-    sortKey: `${keyOf(object)} ${monitor.name}`,
+    health: healthOfApp({ monitor, object }, standingOf(own)),
+    sortKey: sortKeyOf({ monitor, object }),
   };
 }
 
@@ -150,11 +155,18 @@ export function appRowOf(viewer: Viewer, rated: RatedApp): AppRow {
   };
 }
 
-export function appsBehindIn(viewer: Viewer): RatedApp[] {
-  return visibleObjects(viewer, 'ImagePolicy')
-    .filter(({ monitor, object }) => isBehind(traceOf(monitor.current, object)))
-    .map((placed) => rateApp(placed))
-    .sort(byHealth);
+export function appsBehindIn(viewer: Viewer): Placed<ImagePolicy>[] {
+  const behind = visibleClusters(viewer).flatMap((monitor) => {
+    const { standings, snapshot } = monitor.current;
+    const apps: Placed<ImagePolicy>[] = [];
+    standings.forEach((standing, key) => {
+      const object = standing.isBehind && snapshot.objects.ImagePolicy.get(key);
+      if (object && viewer.caller.sees(monitor.name, object.namespace))
+        apps.push({ monitor, object });
+    });
+    return apps;
+  });
+  return worstAppFirst(behind);
 }
 
 export const appsQuery = pagingQuery.extend({
@@ -169,14 +181,17 @@ export function appsView(viewer: Viewer, query: Query): Paged<AppItem> {
   const clusters = clustersAdmitted(viewer, cluster);
   const following =
     image && new Set(clusters.flatMap(({ current }) => policiesFollowing(current.snapshot, image)));
+  const tag = image && parseImageRef(image).tag;
+  const isAppBehind = (app: Placed<ImagePolicy>): boolean =>
+    tag ? isBehind(rateApp(app, tag).trace) : standingAt(app).isBehind;
   const apps = visibleObjects(viewer, 'ImagePolicy', clusters)
     .filter(
       ({ object }) => admits(namespace, object.namespace) && (!following || following.has(object)),
     )
-    .map((placed) => rateApp(placed, image && parseImageRef(image).tag))
-    .filter(({ trace }) => behind === undefined || isBehind(trace) === behind);
+    .filter((app) => behind === undefined || isAppBehind(app) === behind)
+    .map((app) => ({ app, sortKey: sortKeyOf(app) }));
   const { items, total } = pageOf(apps.sort(byName), paging);
-  return { items: items.map((rated) => appItemOf(viewer, rated)), total };
+  return { items: items.map(({ app }) => appItemOf(viewer, rateApp(app, tag))), total };
 }
 
 export type AppsPage = {
@@ -195,15 +210,17 @@ const pageQuery = z.object({
 export function appsPageView(viewer: Viewer, query: Query): AppsPage {
   const { q, show, page } = parseQuery(pageQuery, query);
   const text = q.trim().toLowerCase();
-  const apps = visibleObjects(viewer, 'ImagePolicy').map((placed) => rateApp(placed));
-  const behind = apps.filter(({ trace }) => isBehind(trace));
-  const listed = (show === 'behind' ? behind : apps).filter(({ monitor, object, trace }) =>
-    `${keyOf(object)} ${trace.image}:${trace.tag} ${monitor.name}`.toLowerCase().includes(text),
-  );
+  const apps = visibleObjects(viewer, 'ImagePolicy');
+  const behind = appsBehindIn(viewer);
+  const isWanted = (app: Placed<ImagePolicy>): boolean => {
+    const { image, tag } = standingAt(app);
+    return `${keyOf(app.object)} ${image}:${tag} ${app.monitor.name}`.toLowerCase().includes(text);
+  };
+  const listed = (show === 'behind' ? behind : apps).filter((app) => !text || isWanted(app));
   return {
     total: apps.length,
     behind: behind.length,
     showCluster: visibleClusters(viewer).length > 1,
-    apps: listPageOf(listed.sort(byHealth), page, (rated) => appRowOf(viewer, rated)),
+    apps: listPageOf(worstAppFirst(listed), page, (app) => appRowOf(viewer, rateApp(app))),
   };
 }

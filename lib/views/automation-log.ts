@@ -5,7 +5,7 @@ import { controllerOf, isLegacyAutomation } from '@/lib/flux/controllers';
 import { leaderOf } from '@/lib/flux/pods';
 import { find } from '@/lib/flux/snapshot';
 import { readLog, type Log } from '@/lib/logs/read-log';
-import { stallsOf } from '@/lib/rules/stalls/queues';
+import { stallOf } from '@/lib/rules/stalls/queues';
 import { HOUR } from '@/lib/text/time';
 import { locateAutomation, type AutomationAddress } from './timeline';
 import { ViewError, type Viewer } from './viewer';
@@ -50,6 +50,6 @@ export async function automationLogView(
       isLegacyAutomation(snapshot, automation) && log.lines.some(({ level }) => level === 'debug'),
     pod: pod.name,
     command: kubectl(snapshot, pod.namespace, 'logs', pod.name, '-c', pod.container),
-    isStalled: stallsOf(current).has(automation),
+    isStalled: stallOf(current, automation) !== null,
   };
 }

@@ -7,12 +7,11 @@ import { isAtLeast, type Finding, type Subject } from '@/lib/rules/finding';
 import { isUnwatched, outageBehind } from '@/lib/rules/outages';
 import { isAdvisory } from '@/lib/rules/registry';
 import { memoryOf } from '@/lib/rules/rule';
-import { scheduleOf } from '@/lib/rules/stalls/queues';
-import { queuedIn } from '@/lib/rules/trace/obstacles';
+import { isQueued, scheduleOf } from '@/lib/rules/stalls/queues';
 import type { Judgement } from '@/lib/runtime/judge';
 import type { Health } from './levels';
 
-const findingsByObject = cached(({ findings }: Judgement) =>
+const findingsByObject = cached((findings: Finding[]) =>
   groupBy(
     findings.filter((finding) => !isAdvisory(finding)),
     ({ object }) => idOf(object),
@@ -21,7 +20,8 @@ const findingsByObject = cached(({ findings }: Judgement) =>
 
 /** Without the advice, which says nothing of its health. */
 export function findingsOn(judgement: Judgement, subject: Subject): Finding[] {
-  return findingsByObject(judgement).get(idOf(subject)) ?? [];
+  const byObject = findingsByObject(judgement.findings);
+  return (byObject.size > 0 && byObject.get(idOf(subject))) || [];
 }
 
 const LABELS: Record<string, string> = {
@@ -47,7 +47,7 @@ function doubtAbout(judgement: Judgement, object: FluxObject): Health | null {
   if (outageBehind(judgement, object)) return { level: 'critical', label: 'No controller' };
   if (isImageObject(object) && isUnwatched(snapshot, object))
     return { level: 'warning', label: 'Unwatched' };
-  if (queuedIn(judgement).has(object)) return { level: 'warning', label: 'Queued' };
+  if (isQueued(judgement, object)) return { level: 'warning', label: 'Queued' };
   if (isImageObject(object) && whyUnjudged(judgement, object))
     return { level: 'unknown', label: 'Unknown' };
   if (!wasEverReconciled(object)) return { level: 'pending', label: 'New' };
@@ -66,7 +66,7 @@ function doubtAbout(judgement: Judgement, object: FluxObject): Health | null {
   return object.ready?.status === 'Unknown' ? { level: 'pending', label: 'Running' } : null;
 }
 
-export function healthOf(judgement: Judgement, object: FluxObject): Health {
+function judgeHealth(judgement: Judgement, object: FluxObject): Health {
   const findings = findingsOn(judgement, object);
   const fault =
     findings.find(({ severity }) => severity === 'critical') ??
@@ -77,4 +77,14 @@ export function healthOf(judgement: Judgement, object: FluxObject): Health {
   if (object.deleting) return { level: 'pending', label: 'Deleting' };
   if (object.suspended) return { level: 'suspended', label: 'Suspended' };
   return doubtAbout(judgement, object) ?? { level: 'healthy', label: 'Healthy' };
+}
+
+const healths = cached<Judgement, Map<FluxObject, Health>>(() => new Map());
+
+/** Worked out once for all who are looking. */
+export function healthOf(judgement: Judgement, object: FluxObject): Health {
+  const known = healths(judgement);
+  const health = known.get(object) ?? judgeHealth(judgement, object);
+  known.set(object, health);
+  return health;
 }

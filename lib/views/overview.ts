@@ -4,7 +4,7 @@ import { keyOf } from '@/lib/flux/model';
 import type { BlindSpot, Finding, Report } from '@/lib/rules/finding';
 import type { Monitor } from '@/lib/runtime/monitor';
 import { count } from '@/lib/text/words';
-import { appRowOf, appsBehindIn, type AppRow } from './app-list';
+import { appRowOf, appsBehindIn, rateApp, type AppRow } from './app-list';
 import { ORDERS, rate, toAutomationItem, type AutomationItem, type Rated } from './automation-list';
 import { LEVELS, SORTS, type Health } from './levels';
 import { groupFindings, isTip, problemsOf, type Problem } from './problems';
@@ -138,7 +138,7 @@ export function overviewView(asker: Viewer, query: Query): Overview {
     blindSpots: report.blindSpots,
     automations: listPageOf(listed, page, toRow),
     behind: {
-      items: behind.slice(0, APPS_SHOWN).map((rated) => appRowOf(viewer, rated)),
+      items: behind.slice(0, APPS_SHOWN).map((app) => appRowOf(viewer, rateApp(app))),
       total: behind.length,
     },
   };

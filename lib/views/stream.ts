@@ -2,9 +2,16 @@ import type { Credentials } from '@/lib/auth/access';
 import { SECOND } from '@/lib/text/time';
 import type { Viewer } from './viewer';
 
-const SHORTEST_PAUSE = 250;
+const SHORTEST_PAUSE = 100;
+/** Every open page fetches after each event, so with many of them each is told less often. */
+const PAUSE_PER_VIEWER = 60;
+const LONGEST_PAUSE = 5 * SECOND;
 /** Lets the page notice a dead connection, and moves its time ranges on. */
 const HEARTBEAT = 10 * SECOND;
+
+function clamp(value: number, least: number, most: number): number {
+  return Math.min(Math.max(value, least), most);
+}
 
 /** Server-sent events that say only "look again"; the page then fetches what its caller may see. */
 export function changeStream(
@@ -36,9 +43,10 @@ export function changeStream(
         }, delay);
       };
       if (signal.aborted) return controller.close();
-      unsubscribe = runtime.subscribe(() =>
-        sendIn(Math.min(Math.max(sentAt + SHORTEST_PAUSE - Date.now(), 0), SHORTEST_PAUSE)),
-      );
+      unsubscribe = runtime.subscribe(() => {
+        const pause = clamp(runtime.viewers * PAUSE_PER_VIEWER, SHORTEST_PAUSE, LONGEST_PAUSE);
+        sendIn(clamp(sentAt + pause - Date.now(), 0, pause));
+      });
       signal.addEventListener('abort', stop);
       sendIn(0);
       const endIfSignedOut = async (): Promise<void> => {

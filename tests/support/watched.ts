@@ -1,6 +1,7 @@
 import { ALL_KINDS, kindOf, KINDS, type Kind } from '@/lib/flux/kinds';
 import type { FeedSink } from '@/lib/kube/feed';
 import type { Markers } from '@/lib/markers/marker';
+import { Agenda } from '@/lib/runtime/agenda';
 import { Judge, type Judgement } from '@/lib/runtime/judge';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
@@ -20,6 +21,8 @@ export class Watched {
   current!: Judgement;
   judge!: Judge;
   renewsLeases = true;
+  /** Judges as on a large cluster, from the next start. */
+  isLarge = false;
   markers?: Markers;
   private readonly manifests = new Map<string, Manifest>();
   private sinks = new Map<Kind, FeedSink>();
@@ -53,7 +56,8 @@ export class Watched {
 
   /** Starts Tagtrail, or starts it again on the same store. */
   start() {
-    this.judge = new Judge({ cluster: 'lab', context: null }, this.store);
+    const agenda = this.isLarge ? new Agenda(0) : undefined;
+    this.judge = new Judge({ cluster: 'lab', context: null }, this.store, undefined, agenda);
     this.sinks = new Map(
       ALL_KINDS.map((kind) => [
         kind,

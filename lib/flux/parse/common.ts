@@ -140,8 +140,8 @@ export function fluxFields(manifest: Manifest): FluxFields {
 
   const observedGeneration = integer(status.observedGeneration);
   return {
-    ...identity(manifest),
     apiVersion: text(root.apiVersion),
+    ...identity(manifest),
     labels,
     deleting: Boolean(metadata.deletionTimestamp),
     generation: integer(metadata.generation) ?? 0,

@@ -41,8 +41,8 @@ function refOf(ref: Fields): Pick<GitRepository, 'branch' | 'pin'> {
 export function parseGitRepository(manifest: Manifest): GitRepository {
   const { spec, status } = manifest;
   return {
-    ...fluxFields(manifest),
     kind: 'GitRepository',
+    ...fluxFields(manifest),
     url: redacted(spec.url),
     location: canonicalGitUrl(redacted(spec.url)),
     ...refOf(fields(spec.ref)),
@@ -58,8 +58,8 @@ export function parseKustomization(manifest: Manifest): Kustomization {
   const common = fluxFields(manifest);
   const isGit = fields(sourceRef).kind === 'GitRepository';
   return {
-    ...common,
     kind: 'Kustomization',
+    ...common,
     gitSource: isGit ? reference(sourceRef, common.namespace) : null,
     path: text(path),
     folder: normalPath(text(path)),
@@ -75,8 +75,8 @@ export function parseHelmRelease(manifest: Manifest): HelmRelease {
   const chart = fields(fields(spec.chart).spec);
   const [newest] = list(status.history).map(fields);
   return {
-    ...fluxFields(manifest),
     kind: 'HelmRelease',
+    ...fluxFields(manifest),
     timeout: Math.max(
       ...HELM_ACTIONS.map((action) => duration(fields(spec[action]).timeout) ?? timeout),
     ),

@@ -29,7 +29,8 @@ export function parseImageRef(image: string): ImageRef {
 function structuredRef(value: unknown): ImageRef {
   const { name, tag, digest } = fields(value);
   // Flux 2.3 to 2.5 split at the first colon, which leaves a registry's port in the tag.
-  return { ...parseImageRef(`${text(name)}:${text(tag)}`), digest: text(digest) || null };
+  const ref = parseImageRef(`${text(name)}:${text(tag)}`);
+  return { name: ref.name, tag: ref.tag, digest: text(digest) || null };
 }
 
 /** A stall is judged from the interval and one time; without them the object is a blind spot. */
@@ -37,7 +38,7 @@ function withUnreadable(common: FluxFields, spec: Fields, path: string, at: unkn
   const unreadable = [...common.unreadable];
   if (duration(spec.interval) === null) unreadable.push('spec.interval');
   if (at != null && time(at) === null) unreadable.push(path);
-  return { ...common, unreadable };
+  return unreadable.length > 0 ? { ...common, unreadable } : common;
 }
 
 export function parseAutomation(manifest: Manifest): Automation {
@@ -47,8 +48,8 @@ export function parseAutomation(manifest: Manifest): Automation {
   const commit = text(status.lastPushCommit);
   const observed = isFields(status.observedPolicies) && Object.entries(status.observedPolicies);
   return {
-    ...withUnreadable(common, spec, 'status.lastAutomationRunTime', status.lastAutomationRunTime),
     kind: 'ImageUpdateAutomation',
+    ...withUnreadable(common, spec, 'status.lastAutomationRunTime', status.lastAutomationRunTime),
     interval: duration(spec.interval),
     source: reference(spec.sourceRef, common.namespace),
     checkoutBranch: text(fields(fields(git.checkout).ref).branch) || null,
@@ -78,8 +79,8 @@ export function parseImageRepository(manifest: Manifest): ImageRepository {
   const interval = duration(spec.interval);
   const timeout = duration(spec.timeout) ?? interval;
   return {
-    ...withUnreadable(fluxFields(manifest), spec, 'status.lastScanResult.scanTime', scan.scanTime),
     kind: 'ImageRepository',
+    ...withUnreadable(fluxFields(manifest), spec, 'status.lastScanResult.scanTime', scan.scanTime),
     image: redacted(spec.image),
     interval,
     timeout: timeout === null ? null : Math.max(timeout, SECOND),
@@ -120,8 +121,8 @@ export function parseImagePolicy(manifest: Manifest): ImagePolicy {
   const { pattern, extract } = fields(spec.filterTags);
   const order = orderOf(fields(spec.policy));
   return {
-    ...common,
     kind: 'ImagePolicy',
+    ...common,
     repository: reference(spec.imageRepositoryRef, common.namespace),
     ordering: order
       ? `${order.by} ${order.by === 'semver' ? order.range : order.direction}`

@@ -14,8 +14,8 @@ import { parseWorkload } from './workload';
 function parseLease(manifest: Manifest): Lease {
   const { holderIdentity, acquireTime, renewTime, leaseDurationSeconds } = manifest.spec;
   return {
-    ...identity(manifest),
     kind: 'Lease',
+    ...identity(manifest),
     holder: text(holderIdentity) || null,
     acquiredAt: time(acquireTime),
     renewedAt: time(renewTime),
@@ -28,8 +28,8 @@ function parseDefinition(manifest: Manifest): Definition | null {
   if (!KINDS.CustomResourceDefinition.names.includes(own.name)) return null;
   const storage = list(manifest.spec.versions).find((version) => fields(version).storage === true);
   return {
-    ...own,
     kind: 'CustomResourceDefinition',
+    ...own,
     storageVersion: text(fields(storage).name),
     storedVersions: list(manifest.status.storedVersions).map(text),
   };
@@ -52,8 +52,8 @@ function parseEvent(manifest: Manifest): ClusterEvent | PodEvent | null {
   // A pod's status says all else about why it restarted.
   if (lastAt === null || (isOfPod && !/liveness probe/i.test(message))) return null;
   return {
-    ...own,
     kind: isOfPod ? 'PodEvent' : 'Event',
+    ...own,
     about: { ...reference(about, own.namespace), kind: text(about.kind), uid: text(about.uid) },
     warning: root.type === 'Warning',
     reason: text(root.reason),
@@ -64,6 +64,8 @@ function parseEvent(manifest: Manifest): ClusterEvent | PodEvent | null {
   };
 }
 
+// Each puts `kind` before its spreads. V8 gives every `{ ...fields, more }` a hidden class of its own,
+// and thousands of those make each read of a field many times slower.
 const PARSERS: Record<Kind, (manifest: Manifest) => ClusterObject | null> = {
   ImageUpdateAutomation: parseAutomation,
   ImageRepository: parseImageRepository,

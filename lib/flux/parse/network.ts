@@ -29,8 +29,8 @@ function pathOf(type: string, path: string): Pick<RouteRule, 'match' | 'path' | 
 export function parseService(manifest: Manifest): Service {
   const { type, selector, ports } = manifest.spec;
   return {
-    ...identity(manifest),
     kind: 'Service',
+    ...identity(manifest),
     type: text(type) || 'ClusterIP',
     selector: textMap(selector),
     ports: list(ports)
@@ -127,8 +127,8 @@ export function parseNetworkPolicy(manifest: Manifest): NetworkPolicy {
         })),
     }));
   return {
-    ...identity(manifest),
     kind: 'NetworkPolicy',
+    ...identity(manifest),
     podSelector: selectorOf(podSelector) ?? [],
     ingress: isRestrictive ? rules : null,
   };

@@ -17,8 +17,8 @@ export function parseReceiver(manifest: Manifest): Receiver {
   const common = fluxFields(manifest);
   const path = text(status.webhookPath);
   return {
-    ...common,
     kind: 'Receiver',
+    ...common,
     type: text(spec.type),
     events: list(spec.events).map(text),
     filter: text(spec.resourceFilter),

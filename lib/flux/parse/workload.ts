@@ -106,16 +106,18 @@ export function parseWorkload(type: Workload['type'], manifest: Manifest): Workl
   const progressing = list(status.conditions)
     .map(fields)
     .find((each) => text(each.type) === 'Progressing');
-  const common = {
+  const workload = {
+    kind: type === 'Deployment' ? 'AppDeployment' : type,
+    type,
     ...identity(manifest),
     images: imagesOf(fields(template)),
     owner: ownerOf(manifest),
     release: ownerOf(manifest, 'helm'),
     specChangedAt: lastWrite(manifest, 'spec'),
     rollout: {
-      ...progressOf(type, manifest),
       at: time(progressing?.lastUpdateTime) ?? lastWrite(manifest, 'status'),
+      ...progressOf(type, manifest),
     },
   };
-  return { ...common, type, kind: type === 'Deployment' ? 'AppDeployment' : type } as Workload;
+  return workload as Workload;
 }

@@ -2,7 +2,13 @@
 import { controllerOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
-import { keyOf, type Automation, type Controller, type ImageRepository } from '@/lib/flux/model';
+import {
+  keyOf,
+  type Automation,
+  type Controller,
+  type FluxObject,
+  type ImageRepository,
+} from '@/lib/flux/model';
 import { DEFAULT_FLAGS } from '@/lib/flux/parse/controller';
 import { all, cached, judgedAt, sourceOf } from '@/lib/flux/snapshot';
 import { formatAge, latest } from '@/lib/text/time';
@@ -40,10 +46,18 @@ export type Queue = {
   waiting: Late[];
 };
 
+const schedules = cached<Context, Map<Periodic, Schedule | null>>(() => new Map());
+
 export function scheduleOf(context: Context, object: Periodic): Schedule | null {
-  return object.kind === 'ImageRepository'
-    ? scanSchedule(context, object)
-    : automationSchedule(context, object);
+  const known = schedules(context);
+  let schedule = known.get(object);
+  if (schedule !== undefined) return schedule;
+  schedule =
+    object.kind === 'ImageRepository'
+      ? scanSchedule(context, object)
+      : automationSchedule(context, object);
+  known.set(object, schedule);
+  return schedule;
 }
 
 function lastFinishOf(
@@ -173,18 +187,46 @@ function judge(
   return queue;
 }
 
-export const queuesOf = cached((context: Context): Queue[] =>
-  (['ImageUpdateAutomation', 'ImageRepository'] as const).flatMap((kind) => {
-    const shards = groupBy(all(context.snapshot, kind), (object) =>
-      controllerOf(context.snapshot, object),
-    );
+const queuesOfKind = (kind: Queue['kind']): ((context: Context) => Queue[]) =>
+  cached((context) => {
+    const { snapshot } = context;
+    const shards = groupBy(all(snapshot, kind), (object) => controllerOf(snapshot, object));
     return [...shards].map(([controller, objects]) => judge(context, kind, controller, objects));
-  }),
-);
+  });
 
-export const stallsOf = cached(
-  (context: Context): Map<Periodic, Stall> =>
+const QUEUES = {
+  ImageUpdateAutomation: queuesOfKind('ImageUpdateAutomation'),
+  ImageRepository: queuesOfKind('ImageRepository'),
+};
+
+export function queuesOf(context: Context): Queue[] {
+  return Object.values(QUEUES).flatMap((queues) => queues(context));
+}
+
+const lateIn = cached(
+  (queues: Queue[]) =>
     new Map(
-      queuesOf(context).flatMap(({ stalled }) => stalled.map((stall) => [stall.object, stall])),
+      queues.flatMap(({ stalled, waiting }) =>
+        [...stalled, ...waiting].map((late): [Periodic, Stall | Late] => [late.object, late]),
+      ),
     ),
 );
+
+/** The whole queue is looked at only for an object that is late. */
+function latenessOf(context: Context, object: Periodic): Stall | Late | null {
+  const deadline = scheduleOf(context, object)?.deadline ?? Infinity;
+  if (deadline >= (judgedAt(context.snapshot, object) ?? 0)) return null;
+  return lateIn(QUEUES[object.kind](context)).get(object) ?? null;
+}
+
+export function stallOf(context: Context, object: Periodic): Stall | null {
+  const late = latenessOf(context, object);
+  return late && 'cause' in late ? late : null;
+}
+
+/** It is late, but only waits its turn. */
+export function isQueued(context: Context, object: FluxObject): boolean {
+  if (object.kind !== 'ImageUpdateAutomation' && object.kind !== 'ImageRepository') return false;
+  const late = latenessOf(context, object);
+  return late !== null && !('cause' in late);
+}

@@ -2,12 +2,17 @@ import { controllerStartedAt } from '@/lib/flux/controllers';
 import type { ImageRepository } from '@/lib/flux/model';
 import { hasUnseenSpec, isInProgress, isNeverRequeued, isPaused } from '@/lib/flux/status';
 import { formatAge, formatDuration, latest } from '@/lib/text/time';
+import type { Evidence } from '../finding';
 import { memoryOf, moment, type Context } from '../rule';
 import { SLACK, type Schedule } from './schedule';
 
+function expectation([wait, what]: [number, string], slack: number): Evidence {
+  const terms = `${formatDuration(wait)} ${what} + ${formatDuration(slack)} slack`;
+  return { label: 'Expected within', value: `${formatDuration(wait + slack)} (${terms})` };
+}
+
 function underWay(startedAt: number, timeout: number, floor: number): Schedule {
   const dueAt = Math.max(startedAt, floor);
-  const allowance = `${formatDuration(timeout)} timeout + ${formatDuration(SLACK)} slack`;
   return {
     dueAt,
     deadline: dueAt + timeout + SLACK,
@@ -16,7 +21,7 @@ function underWay(startedAt: number, timeout: number, floor: number): Schedule {
     complaint: (now) => `has been in one scan for ${formatAge(now - startedAt)}`,
     evidence: (now) => [
       { label: 'Scan began', value: moment(startedAt, now) },
-      { label: 'Expected within', value: `${formatDuration(timeout + SLACK)} (${allowance})` },
+      expectation([timeout, 'timeout'], SLACK),
     ],
   };
 }
@@ -40,7 +45,6 @@ export function scanSchedule(context: Context, repository: ImageRepository): Sch
   if (changedAt === null) return null;
   const wait = Math.max(interval, memory?.scheduledInterval ?? 0);
   const dueAt = Math.max(lastScan.at, memory?.runEndedAt ?? 0, changedAt, floor) + wait;
-  const allowance = `${formatDuration(wait)} interval + ${formatDuration(2 * SLACK)} slack`;
   return {
     dueAt,
     deadline: dueAt + 2 * SLACK,
@@ -49,7 +53,7 @@ export function scanSchedule(context: Context, repository: ImageRepository): Sch
     complaint: (now) => `has not been scanned for ${formatAge(now - lastScan.at)}`,
     evidence: (now) => [
       { label: 'Last scan', value: moment(lastScan.at, now) },
-      { label: 'Expected within', value: `${formatDuration(wait + 2 * SLACK)} (${allowance})` },
+      expectation([wait, 'interval'], 2 * SLACK),
     ],
   };
 }

@@ -9,7 +9,7 @@ import { restartCommand } from '../health/restart-command';
 import { describeLoad } from '../health/workers';
 import { expectedDeployment, outageBehind } from '../outages';
 import { memoryOf, moment, type Context, type Verdict } from '../rule';
-import { stallsOf, type Periodic, type Stall } from './queues';
+import { stallOf, type Periodic, type Stall } from './queues';
 
 function restartFix({ snapshot }: Context, { queue, cause, isMeasured }: Stall): Fix {
   const { controller: name, noun } = FLUX_KINDS[queue.kind];
@@ -110,7 +110,7 @@ export function stallVerdict(
   object: Periodic,
   run: 'run' | 'scan',
 ): Verdict | null {
-  const stall = stallsOf(context).get(object);
+  const stall = stallOf(context, object);
   if (!stall) return null;
   const { schedule, now, cause } = stall;
   const { because, ...explanation } = explain(context, stall, run);

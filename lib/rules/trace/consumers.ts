@@ -10,7 +10,7 @@ import type {
   ImageRef,
   Kustomization,
 } from '@/lib/flux/model';
-import { all, cached, find, type Snapshot } from '@/lib/flux/snapshot';
+import { all, cached, find, indexed, type Snapshot } from '@/lib/flux/snapshot';
 import type { Workload } from '@/lib/flux/workload-model';
 import type { Context } from '../rule';
 import { admitsTag, canonicalImageOf } from './choice';
@@ -24,28 +24,45 @@ export type Delivery = {
 };
 export type Consumer = Delivery & { workload: Workload; images: ImageRef[] };
 
-const consumersByImage = cached((snapshot: Snapshot) => {
-  const workloads = (['AppDeployment', 'StatefulSet', 'DaemonSet', 'CronJob'] as const).flatMap(
-    (kind): Workload[] => all(snapshot, kind),
-  );
-  const consumers = workloads.flatMap((workload) => {
-    const release = workload.release && find(snapshot, 'HelmRelease', workload.release);
-    const owner = release?.owner ?? workload.owner;
-    const kustomization = owner && find(snapshot, 'Kustomization', owner);
-    const source = kustomization && sourceAppliedBy(snapshot, kustomization);
-    return [...groupBy(workload.images, ({ name }) => name).values()].map((images): Consumer => ({
-      workload,
-      images,
-      release,
-      kustomization,
-      source,
-    }));
-  });
-  return groupBy(consumers, ({ images }) => images[0]?.name);
+const WORKLOAD_TABLES = ['AppDeployment', 'StatefulSet', 'DaemonSet', 'CronJob'] as const;
+
+const workloadsByImage = indexed(WORKLOAD_TABLES, (snapshot) => {
+  const byImage = new Map<string, Workload[]>();
+  for (const workload of WORKLOAD_TABLES.flatMap((kind): Workload[] => all(snapshot, kind))) {
+    for (const { name } of workload.images) {
+      const users = byImage.get(name);
+      if (!users) byImage.set(name, [workload]);
+      else if (users.at(-1) !== workload) users.push(workload);
+    }
+  }
+  return byImage;
 });
 
-const policiesByImage = cached((snapshot: Snapshot) =>
-  groupBy(all(snapshot, 'ImagePolicy'), (policy) => canonicalImageOf(snapshot, policy)),
+function consumerOf(snapshot: Snapshot, workload: Workload, image: string): Consumer {
+  const release = workload.release && find(snapshot, 'HelmRelease', workload.release);
+  const owner = release?.owner ?? workload.owner;
+  const kustomization = owner && find(snapshot, 'Kustomization', owner);
+  const source = kustomization && sourceAppliedBy(snapshot, kustomization);
+  const images = workload.images.filter(({ name }) => name === image);
+  return { workload, images, release, kustomization, source };
+}
+
+const linkedConsumers = cached<Snapshot, Map<string, Consumer[]>>(() => new Map());
+
+function consumersOfImage(snapshot: Snapshot, image: string): Consumer[] {
+  const known = linkedConsumers(snapshot);
+  const consumers =
+    known.get(image) ??
+    (workloadsByImage(snapshot).get(image) ?? []).map((each) => consumerOf(snapshot, each, image));
+  known.set(image, consumers);
+  return consumers;
+}
+
+const policiesByImage = indexed(
+  ['ImagePolicy'],
+  (snapshot) =>
+    groupBy(all(snapshot, 'ImagePolicy'), (policy) => canonicalImageOf(snapshot, policy)),
+  ['ImageRepository'],
 );
 
 /** How surely a policy's tags reach a workload, weakest first. */
@@ -119,7 +136,7 @@ function contestFor(snapshot: Snapshot, policy: ImagePolicy): [ImagePolicy[], Co
   const image = canonicalImageOf(snapshot, policy);
   const [rivals, consumers] = [
     policiesByImage(snapshot).get(image) ?? [],
-    consumersByImage(snapshot).get(image) ?? [],
+    consumersOfImage(snapshot, image),
   ];
   if (rivals.length === 1 || rivals.length * consumers.length <= MOST_PAIRS)
     return [rivals, consumers];

@@ -1,19 +1,11 @@
 import { isImageObject, type FluxObject } from '@/lib/flux/model';
-import { cached } from '@/lib/flux/snapshot';
 import { failureOf, wasEverReconciled } from '@/lib/flux/status';
 import { diagnose } from '../failures/diagnose';
 import { RETRY_GRACE } from '../failures/failure-verdict';
 import { outageBehind } from '../outages';
 import type { Context } from '../rule';
-import { queuesOf, stallsOf } from '../stalls/queues';
+import { isQueued, stallOf } from '../stalls/queues';
 import { nameOf } from './stage';
-
-export const queuedIn = cached(
-  (context: Context) =>
-    new Set<FluxObject>(
-      queuesOf(context).flatMap(({ waiting }) => waiting.map(({ object }) => object)),
-    ),
-);
 
 /** Why nothing passes through an object, when a finding of its own says so. */
 export function obstacleAt(context: Context, object: FluxObject): string | null {
@@ -23,11 +15,11 @@ export function obstacleAt(context: Context, object: FluxObject): string | null 
   const outage = outageBehind(context, object);
   if (outage) return `${outage.subject.name} is down.`;
   if (!isImageObject(object)) return null;
-  if (object.kind !== 'ImagePolicy' && stallsOf(context).has(object))
+  if (object.kind !== 'ImagePolicy' && stallOf(context, object) !== null)
     return `${nameOf(object)} has stalled.`;
   const failure = failureOf(object);
   if (failure) return `${nameOf(object)} ${diagnose(snapshot, object, failure).diagnosis.problem}.`;
-  if (queuedIn(context).has(object)) return `${nameOf(object)} waits in its controller's queue.`;
+  if (isQueued(context, object)) return `${nameOf(object)} waits in its controller's queue.`;
   const isNew = snapshot.now - (object.createdAt ?? snapshot.now) <= RETRY_GRACE;
   return wasEverReconciled(object) || isNew ? null : `${nameOf(object)} has never run.`;
 }

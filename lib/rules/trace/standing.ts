@@ -1,0 +1,35 @@
+// A trace in a word, for lists that are too long to trace whole.
+import type { StageName } from './stage';
+import { isBehind, type Trace } from './trace';
+
+/** A stage's name is the last that the tag is known to have reached, with nothing in its way. */
+export type Progress =
+  | StageName
+  | 'held'
+  | 'awaiting-merge'
+  | 'on-its-way'
+  | 'no-automation'
+  | 'stuck'
+  | 'blocked'
+  | 'unknown';
+
+export type Standing = Pick<Trace, 'image' | 'tag'> & { isBehind: boolean; progress: Progress };
+
+function progressOf(trace: Trace): Progress {
+  const { stop, stages, obstacle, automation } = trace;
+  const isHeld = [...(stop?.objects ?? []), ...(stages[0]?.objects ?? [])].some(
+    (each) => 'suspended' in each && each.suspended,
+  );
+  if (isHeld) return 'held';
+  if (isBehind(trace) && stop?.state === 'waiting')
+    return stop.wait?.cause === 'awaiting-merge' ? 'awaiting-merge' : 'on-its-way';
+  if (stop && !automation && stop.name === 'committed') return 'no-automation';
+  if (stop?.state === 'blocked') return isBehind(trace) ? 'stuck' : 'blocked';
+  if (obstacle) return automation?.suspended ? 'held' : 'blocked';
+  return stages.findLast(({ state }) => state === 'done')?.name ?? 'unknown';
+}
+
+export function standingOf(trace: Trace): Standing {
+  const { image, tag } = trace;
+  return { image, tag, isBehind: isBehind(trace), progress: progressOf(trace) };
+}

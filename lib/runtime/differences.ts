@@ -1,0 +1,71 @@
+// What differs between two looks at a cluster.
+import { isDeepStrictEqual } from 'node:util';
+import { ALL_FLUX_KINDS, NETWORK_KINDS, tablesOf, WORKLOAD_KINDS } from '@/lib/flux/kinds';
+import type { ClusterObject } from '@/lib/flux/model';
+import { tableOf } from '@/lib/flux/snapshot';
+import { failureOf, isPaused, wasEverReconciled } from '@/lib/flux/status';
+import type { Context } from '@/lib/rules/rule';
+
+const TABLES = [...ALL_FLUX_KINDS, ...WORKLOAD_KINDS, ...NETWORK_KINDS].flatMap(tablesOf);
+
+export type Look = Pick<Context, 'snapshot' | 'markers'>;
+
+export type Differences = {
+  /** The earlier versions of what has changed or gone. */
+  outdated: ClusterObject[];
+  outdatedMarkers: object[];
+  /** The namespaces where something came, went or was set up anew, so that links may have moved. */
+  reshaped: Set<string>;
+  /** No object has begun or ceased to fail, or done anything else but run. */
+  isRoutine: boolean;
+  /** Some kind has come into sight, or gone out of it. */
+  hasSightChanged: boolean;
+};
+
+function isSetUpAlike(before: ClusterObject, after: ClusterObject): boolean {
+  if ('rollout' in after) return true;
+  if (!('request' in before && 'request' in after)) return isDeepStrictEqual(before, after);
+  return before.generation === after.generation && isDeepStrictEqual(before.labels, after.labels);
+}
+
+function conditionOf(object: ClusterObject): string {
+  return 'request' in object
+    ? [failureOf(object)?.message, isPaused(object), wasEverReconciled(object)].join()
+    : '';
+}
+
+function sightIn({ snapshot }: Look): string {
+  return snapshot.sources.map(({ state }) => state).join();
+}
+
+export function differencesBetween(earlier: Look, later: Look): Differences {
+  const outdated: ClusterObject[] = [];
+  const reshaped = new Set<string>();
+  let isRoutine = true;
+  for (const table of TABLES) {
+    const before = tableOf(earlier.snapshot.objects, table);
+    const after = tableOf(later.snapshot.objects, table);
+    if (before === after) continue;
+    let kept = 0;
+    before.forEach((object, key) => {
+      const successor = after.get(key);
+      if (successor) kept += 1;
+      if (successor === object) return;
+      outdated.push(object);
+      if (!successor || !isSetUpAlike(object, successor)) reshaped.add(object.namespace);
+      else isRoutine &&= conditionOf(object) === conditionOf(successor);
+    });
+    if (kept === after.size) continue;
+    for (const [key, { namespace }] of after) if (!before.has(key)) reshaped.add(namespace);
+  }
+  const readings = earlier.markers === later.markers ? [] : [...(earlier.markers ?? [])];
+  return {
+    outdated,
+    outdatedMarkers: readings.flatMap(([source, { index }]) =>
+      index && later.markers?.get(source)?.index !== index ? [index] : [],
+    ),
+    reshaped,
+    isRoutine: isRoutine && reshaped.size === 0,
+    hasSightChanged: sightIn(earlier) !== sightIn(later),
+  };
+}
