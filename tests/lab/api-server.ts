@@ -23,8 +23,10 @@ export class ApiServer {
   private server?: Program;
   private kubeconfigs = 0;
 
-  static async start() {
-    const lab = new ApiServer();
+  private constructor(private readonly moreFlags: string[]) {}
+
+  static async start(...moreFlags: string[]) {
+    const lab = new ApiServer(moreFlags);
     lab.writeSecrets();
     lab.port = await freePort();
     await lab.startEtcd();
@@ -83,6 +85,7 @@ export class ApiServer {
       '--authorization-mode=RBAC',
       // Nothing here makes the service accounts that it would want for each pod.
       '--disable-admission-plugins=ServiceAccount',
+      ...this.moreFlags,
     ]);
     this.server = server;
     await until('the API server', () => this.request('GET', '/readyz'), 120_000).catch((cause) => {

@@ -42,8 +42,12 @@ export class Cluster {
     this.build = builderFor(version, Date.now);
   }
 
-  static async start(version: FluxVersion, wanted: (crd: Crd) => boolean = () => true) {
-    const cluster = new Cluster(await ApiServer.start(), version);
+  static async start(
+    version: FluxVersion,
+    wanted: (crd: Crd) => boolean = () => true,
+    serverFlags: string[] = [],
+  ) {
+    const cluster = new Cluster(await ApiServer.start(...serverFlags), version);
     for (const name of ['flux-system', 'apps', 'other', 'gitops']) {
       await cluster.server.request('POST', '/api/v1/namespaces', { metadata: { name } });
     }
