@@ -36,6 +36,8 @@ const OUTER = [
   'share',
 ];
 
+const INNER = ['kube', 'store', 'history', 'rules', 'cli', 'demo', 'dump', 'metrics', 'logs'];
+
 function boundary(files, ...patterns) {
   return {
     files,
@@ -45,7 +47,7 @@ function boundary(files, ...patterns) {
 }
 
 export default typescript.config(
-  { ignores: ['.next/', 'dist/', 'test-results/', 'next-env.d.ts'] },
+  { ignores: ['.next/', 'dist/', '.lab/', 'test-results/', 'next-env.d.ts'] },
   next,
   typescript.configs.strict,
   {
@@ -71,7 +73,7 @@ export default typescript.config(
     },
   },
   {
-    files: [...TESTS, 'tests/**'],
+    files: [...TESTS, 'tests/**', 'bench/**'],
     rules: {
       '@typescript-eslint/no-non-null-assertion': 'off',
       'react-hooks/rules-of-hooks': 'off',
@@ -90,8 +92,7 @@ export default typescript.config(
   boundary(['lib/actions/**'], WEB, above('cli', 'demo')),
   // The one file that starts Next.
   boundary(['lib/cli/pages.ts'], above('views')),
-  boundary(['app/**', 'components/**'], {
-    ...above('kube', 'store', 'history', 'rules', 'cli', 'demo', 'dump', 'metrics', 'logs'),
-    allowTypeImports: true,
-  }),
+  boundary(['components/**'], { ...above(...INNER), allowTypeImports: true }),
+  // Routes reach views and actions through app/backend.ts.
+  boundary(['app/**'], { ...above(...INNER, 'views', 'actions'), allowTypeImports: true }),
 );

@@ -6,7 +6,7 @@ import { cookies } from 'next/headers';
 import type { ReactNode } from 'react';
 import { AppShell } from '@/components/shell/app-shell';
 import { THEME_COOKIE } from '@/components/shell/theme';
-import { shellView } from '@/lib/views/shell';
+import { backend } from './backend';
 import { forPage } from './request';
 
 export const metadata: Metadata = {
@@ -19,7 +19,7 @@ export default async function Layout({ children }: { children: ReactNode }): Pro
   return (
     <html lang="en" data-theme={theme === 'light' || theme === 'dark' ? theme : undefined}>
       <body>
-        <AppShell initial={await forPage(shellView)}>{children}</AppShell>
+        <AppShell initial={await forPage(backend.shellView)}>{children}</AppShell>
       </body>
     </html>
   );

@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { OverviewScreen } from '@/components/overview/overview-screen';
-import { overviewView } from '@/lib/views/overview';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Overview · Tagtrail' };
@@ -13,5 +13,7 @@ export default async function Page({
   searchParams: Promise<Query>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  return <OverviewScreen initial={await forPage((viewer) => overviewView(viewer, query))} />;
+  return (
+    <OverviewScreen initial={await forPage((viewer) => backend.overviewView(viewer, query))} />
+  );
 }

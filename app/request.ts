@@ -5,8 +5,8 @@ import type { Credentials } from '@/lib/auth/access';
 import type { Caller } from '@/lib/auth/caller';
 import { credentialsIn } from '@/lib/auth/cookies';
 import { getRuntime } from '@/lib/runtime/instance';
-import { answerOf } from '@/lib/views/answer';
-import { ViewError, type Query, type Viewer } from '@/lib/views/viewer';
+import type { Query, Viewer } from '@/lib/views/viewer';
+import { backend } from './backend';
 
 export async function currentCredentials(): Promise<Credentials> {
   // This also keeps pages from being rendered at build time, when there is no runtime.
@@ -27,9 +27,9 @@ export async function currentViewer(caller?: Caller): Promise<Viewer> {
 export async function forPage<View>(view: (viewer: Viewer) => View): Promise<View> {
   const viewer = await currentViewer();
   try {
-    return await answerOf(viewer, view);
+    return await backend.answerOf(viewer, view);
   } catch (error) {
-    if (error instanceof ViewError && [400, 403, 404].includes(error.status)) notFound();
+    if (backend.isViewError(error) && [400, 403, 404].includes(error.status)) notFound();
     throw error;
   }
 }
@@ -53,10 +53,10 @@ export async function asJson(
   const viewer = await currentViewer(caller);
   const headers = { 'cache-control': 'no-store' };
   try {
-    const answer = await answerOf(viewer, () => view(viewer, queryOf(request)));
+    const answer = await backend.answerOf(viewer, () => view(viewer, queryOf(request)));
     return answer instanceof Response ? answer : Response.json(answer, { headers });
   } catch (error) {
-    if (error instanceof ViewError) {
+    if (backend.isViewError(error)) {
       return Response.json(
         { error: { code: error.code, message: error.message } },
         { status: error.status, headers },

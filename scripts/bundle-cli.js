@@ -14,6 +14,10 @@ export async function bundleCli() {
     format: 'esm',
     platform: 'node',
     target: 'node20',
+    // V8 keeps the source in memory. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     external: Object.keys(dependencies),
     // Some of the bundled packages are CommonJS.
     banner: {

@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { AdviceScreen } from '@/components/advice/advice-screen';
-import { adviceView } from '@/lib/views/advice';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Advice' };
@@ -13,5 +13,5 @@ export default async function Page({
   searchParams: Promise<Query>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  return <AdviceScreen initial={await forPage((viewer) => adviceView(viewer, query))} />;
+  return <AdviceScreen initial={await forPage((viewer) => backend.adviceView(viewer, query))} />;
 }

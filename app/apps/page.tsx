@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { AppsScreen } from '@/components/apps/apps-screen';
-import { appsPageView } from '@/lib/views/app-list';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Apps' };
@@ -13,5 +13,5 @@ export default async function Page({
   searchParams: Promise<Query>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  return <AppsScreen initial={await forPage((viewer) => appsPageView(viewer, query))} />;
+  return <AppsScreen initial={await forPage((viewer) => backend.appsPageView(viewer, query))} />;
 }

@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { AuditScreen } from '@/components/audit/audit-screen';
-import { auditPageView } from '@/lib/views/audit';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Audit' };
@@ -13,5 +13,5 @@ export default async function Page({
   searchParams: Promise<Query>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  return <AuditScreen initial={await forPage((viewer) => auditPageView(viewer, query))} />;
+  return <AuditScreen initial={await forPage((viewer) => backend.auditPageView(viewer, query))} />;
 }

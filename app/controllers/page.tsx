@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { ControllersScreen } from '@/components/controllers/controllers-screen';
-import { controllersView } from '@/lib/views/controllers';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Controllers' };
@@ -13,5 +13,9 @@ export default async function Page({
   searchParams: Promise<Query>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  return <ControllersScreen initial={await forPage((viewer) => controllersView(viewer, query))} />;
+  return (
+    <ControllersScreen
+      initial={await forPage((viewer) => backend.controllersView(viewer, query))}
+    />
+  );
 }

@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { IncidentsScreen } from '@/components/incidents/incidents-screen';
-import { incidentsPageView } from '@/lib/views/incidents';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Incidents' };
@@ -13,5 +13,9 @@ export default async function Page({
   searchParams: Promise<Query>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  return <IncidentsScreen initial={await forPage((viewer) => incidentsPageView(viewer, query))} />;
+  return (
+    <IncidentsScreen
+      initial={await forPage((viewer) => backend.incidentsPageView(viewer, query))}
+    />
+  );
 }

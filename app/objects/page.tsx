@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { ObjectsScreen } from '@/components/objects/objects-screen';
-import { objectsView } from '@/lib/views/objects';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Objects' };
@@ -13,5 +13,5 @@ export default async function Page({
   searchParams: Promise<Query>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  return <ObjectsScreen initial={await forPage((viewer) => objectsView(viewer, query))} />;
+  return <ObjectsScreen initial={await forPage((viewer) => backend.objectsView(viewer, query))} />;
 }

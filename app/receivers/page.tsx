@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { ReceiversScreen } from '@/components/receivers/receivers-screen';
-import { receiversView } from '@/lib/views/receivers';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Receivers' };
@@ -13,5 +13,7 @@ export default async function Page({
   searchParams: Promise<Query>;
 }): Promise<ReactNode> {
   const query = await searchParams;
-  return <ReceiversScreen initial={await forPage((viewer) => receiversView(viewer, query))} />;
+  return (
+    <ReceiversScreen initial={await forPage((viewer) => backend.receiversView(viewer, query))} />
+  );
 }

@@ -58,11 +58,11 @@ it('shows what a change brings at once, and what time brings within a round', ()
       return [...a.filter((line) => !b.includes(line)), ...b.filter((line) => !a.includes(line))];
     };
     let since = new Map<string, number>();
-    const wait = (steps: number, quiet: Team) => {
+    const wait = (steps: number, quiet?: Team) => {
       for (let step = 0; step < steps; step += 1) {
-        both((each) => each.passUntil(each.now + STEP));
         for (const team of step % 4 === 0 ? teams.filter((each) => each !== quiet) : [])
           put(team.automation(), ...[0, 1, 2, 3, 4].map((app) => team.repository(app)));
+        both((each) => each.passUntil(each.now + STEP));
         const lines = disputed('faults', 'chain', 'advice', 'receivers');
         since = new Map(lines.map((line) => [line, since.get(line) ?? whole.now]));
         expect([...since].filter(([, at]) => whole.now - at > ROUND + STEP)).toEqual([]);
@@ -73,7 +73,7 @@ it('shows what a change brings at once, and what time brings within a round', ()
       const team = teams[index]!;
       const manifest = team.manifests[pick % team.manifests.length]!;
       const before = disputed('faults', 'chain');
-      if (act === 'wait') wait(pick % 32, team);
+      if (act === 'wait') wait(pick % 32, teams[pick % (2 * TEAMS)]);
       if (act === 'release')
         for (const each of team.release(pick % 5).slice(0, 1 + (pick % 6))) put(each);
       if (act === 'fail') put(withFailure(manifest, 'unauthorized: authentication required'));
@@ -89,7 +89,11 @@ it('shows what a change brings at once, and what time brings within a round', ()
       for (const { code } of piecemeal.current.findings) codes.add(code);
     }
   });
-  fc.assert(property, { seed: 8, numRuns: 6, endOnFailure: true });
+  const stuckRelease = [
+    { act: 'release', team: 0, pick: 3 },
+    { act: 'wait', team: 0, pick: 31 },
+  ] as const;
+  fc.assert(property, { seed: 8, numRuns: 4, endOnFailure: true, examples: [[[...stuckRelease]]] });
   expect([...codes]).toEqual(
     expect.arrayContaining(['automation-stalled', 'update-not-deployed', 'suspended']),
   );

@@ -71,7 +71,7 @@ function sortKeyOf({ monitor, object }: Placed<ImagePolicy>): string {
   return `${keyOf(object)} ${monitor.name}`;
 }
 
-function worstAppFirst(apps: Placed<ImagePolicy>[]): Placed<ImagePolicy>[] {
+export function worstAppFirst<App extends Placed<ImagePolicy>>(apps: App[]): App[] {
   return apps
     .map((app) => ({ app, health: healthOfApp(app, standingAt(app)), sortKey: sortKeyOf(app) }))
     .sort(byHealth)

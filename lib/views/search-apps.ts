@@ -1,5 +1,5 @@
 // People arrive with an app, an image, a tag or a commit, and want its trace.
-import { repositoryOf } from '@/lib/flux/links';
+import { candidatesOf, repositoryOf } from '@/lib/flux/links';
 import { keyOf, type ImagePolicy } from '@/lib/flux/model';
 import { parseImageRef } from '@/lib/flux/parse/image-objects';
 import { memoryOf } from '@/lib/rules/rule';
@@ -8,8 +8,7 @@ import { canonicalImage } from '@/lib/flux/hosts';
 import { isSameCommit, shortCommit } from '@/lib/rules/trace/stage';
 import { traceOf } from '@/lib/rules/trace/trace';
 import { TAG } from './app';
-import { appRowOf, rateApp } from './app-list';
-import { byHealth } from './automation-list';
+import { appRowOf, rateApp, worstAppFirst } from './app-list';
 import { appPath } from './paths';
 import type { SearchResult } from './search';
 import { visibleObjects, type Placed, type Viewer } from './viewer';
@@ -48,8 +47,11 @@ function matchOf(
   if (seen(typed)) return { tag: seen(typed) };
 
   if (!/^[\da-f]{5,}$/.test(text)) return null;
-  const { stages, tag: present } = traceOf(current, policy);
-  const pushes = [{ tag: present ?? undefined, commit: stages[2]?.commit }, ...passages];
+  const isLastPush = candidatesOf(snapshot, policy).some(({ lastPush }) =>
+    isSameCommit(lastPush?.commit, text),
+  );
+  const trace = isLastPush ? traceOf(current, policy) : null;
+  const pushes = [{ tag: trace?.tag ?? undefined, commit: trace?.stages[2]?.commit }, ...passages];
   const push = pushes.find(({ commit }) => isSameCommit(commit, text));
   return push?.commit ? { tag: push.tag, commit: push.commit } : null;
 }
@@ -59,14 +61,14 @@ export function searchApps(
   typed: string,
   limit: number,
 ): (Omit<SearchResult, 'label'> & Placed)[] {
-  return visibleObjects(viewer, 'ImagePolicy')
-    .flatMap((placed) => {
-      const match = matchOf(viewer, placed, typed);
-      return match ? [{ ...rateApp(placed), match }] : [];
-    })
-    .sort(byHealth)
+  const found = visibleObjects(viewer, 'ImagePolicy').flatMap((placed) => {
+    const match = matchOf(viewer, placed, typed);
+    return match ? [{ match, ...placed }] : [];
+  });
+  return worstAppFirst(found)
     .slice(0, limit)
-    .map(({ match: { tag, commit }, ...own }) => {
+    .map(({ match: { tag, commit }, ...placed }) => {
+      const own = rateApp(placed);
       const { monitor, object, health } = own;
       const rated = rateApp(own, tag);
       const { id, front } = appRowOf(viewer, rated);

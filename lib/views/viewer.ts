@@ -21,6 +21,10 @@ export class ViewError extends Error {
   }
 }
 
+export function isViewError(error: unknown): error is ViewError {
+  return error instanceof ViewError;
+}
+
 /** One that will not say what the caller may see is listed, with nothing in it. */
 export function visibleClusters({ runtime, caller }: Viewer): Monitor[] {
   return runtime.clusters.filter(({ name }) => caller.sees(name, null) || caller.doubtAbout(name));

@@ -1,7 +1,7 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
-import { manualView } from '@/lib/views/manual';
 
 export const metadata: Metadata = { title: 'Manual' };
 
@@ -11,6 +11,6 @@ export default async function Page({
   params: Promise<{ page: string }>;
 }): Promise<ReactNode> {
   const { page } = await params;
-  const html = await forPage((viewer) => manualView(viewer, page));
+  const html = await forPage((viewer) => backend.manualView(viewer, page));
   return <article className="manual" dangerouslySetInnerHTML={{ __html: html }} />;
 }

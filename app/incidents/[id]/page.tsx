@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { IncidentScreen } from '@/components/incidents/incident-screen';
-import { incidentView } from '@/lib/views/incident';
 import type { Query } from '@/lib/views/viewer';
 
 export const metadata: Metadata = { title: 'Incident' };
@@ -11,5 +11,7 @@ type Props = { params: Promise<{ id: string }>; searchParams: Promise<Query> };
 
 export default async function Page({ params, searchParams }: Props): Promise<ReactNode> {
   const [{ id }, query] = await Promise.all([params, searchParams]);
-  return <IncidentScreen initial={await forPage((viewer) => incidentView(viewer, id, query))} />;
+  return (
+    <IncidentScreen initial={await forPage((viewer) => backend.incidentView(viewer, id, query))} />
+  );
 }

@@ -1,10 +1,10 @@
+import { backend } from '@/app/backend';
 import { asJson } from '@/app/request';
-import { sharedFileView } from '@/lib/views/snapshot-files';
 
 export async function GET(
   request: Request,
   { params }: { params: Promise<{ token: string }> },
 ): Promise<Response> {
   const { token } = await params;
-  return asJson(request, (viewer, query) => sharedFileView(viewer, token, query));
+  return asJson(request, (viewer, query) => backend.sharedFileView(viewer, token, query));
 }

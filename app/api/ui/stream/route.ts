@@ -1,8 +1,12 @@
+import { backend } from '@/app/backend';
 import { currentCredentials, currentViewer } from '@/app/request';
-import { changeStream } from '@/lib/views/stream';
 
 export async function GET(request: Request): Promise<Response> {
-  const stream = changeStream(await currentViewer(), await currentCredentials(), request.signal);
+  const stream = backend.changeStream(
+    await currentViewer(),
+    await currentCredentials(),
+    request.signal,
+  );
   return new Response(stream, {
     headers: {
       'content-type': 'text/event-stream',

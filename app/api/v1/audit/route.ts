@@ -1,6 +1,6 @@
+import { backend } from '@/app/backend';
 import { asJson } from '@/app/request';
-import { auditView } from '@/lib/views/audit';
 
 export function GET(request: Request): Promise<Response> {
-  return asJson(request, auditView);
+  return asJson(request, backend.auditView);
 }

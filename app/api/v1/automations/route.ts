@@ -1,6 +1,6 @@
+import { backend } from '@/app/backend';
 import { asJson } from '@/app/request';
-import { automationsView } from '@/lib/views/automation-list';
 
 export function GET(request: Request): Promise<Response> {
-  return asJson(request, automationsView);
+  return asJson(request, backend.automationsView);
 }

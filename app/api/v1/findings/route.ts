@@ -1,6 +1,6 @@
+import { backend } from '@/app/backend';
 import { asJson } from '@/app/request';
-import { reportView } from '@/lib/views/report';
 
 export function GET(request: Request): Promise<Response> {
-  return asJson(request, reportView);
+  return asJson(request, backend.reportView);
 }

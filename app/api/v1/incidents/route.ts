@@ -1,6 +1,6 @@
+import { backend } from '@/app/backend';
 import { asJson } from '@/app/request';
-import { incidentsView } from '@/lib/views/incidents';
 
 export function GET(request: Request): Promise<Response> {
-  return asJson(request, incidentsView);
+  return asJson(request, backend.incidentsView);
 }

@@ -1,6 +1,6 @@
+import { backend } from '@/app/backend';
 import { asJson } from '@/app/request';
-import { openApiDocument } from '@/lib/views/openapi';
 
 export function GET(request: Request): Promise<Response> {
-  return asJson(request, openApiDocument);
+  return asJson(request, backend.openApiDocument);
 }

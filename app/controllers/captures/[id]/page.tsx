@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { CaptureScreen } from '@/components/captures/capture-screen';
-import { captureView } from '@/lib/views/captures';
 
 export const metadata: Metadata = { title: 'Goroutine dump' };
 
@@ -12,5 +12,5 @@ export default async function Page({
   params: Promise<{ id: string }>;
 }): Promise<ReactNode> {
   const { id } = await params;
-  return <CaptureScreen capture={await forPage((viewer) => captureView(viewer, id))} />;
+  return <CaptureScreen capture={await forPage((viewer) => backend.captureView(viewer, id))} />;
 }

@@ -1,5 +1,5 @@
+import { backend } from '@/app/backend';
 import { asJson } from '@/app/request';
-import { dumpFileView } from '@/lib/views/captures';
 
 export async function GET(
   request: Request,
@@ -7,7 +7,7 @@ export async function GET(
 ): Promise<Response> {
   const { id } = await params;
   return asJson(request, (viewer) => {
-    const { name, gzipped } = dumpFileView(viewer, id);
+    const { name, gzipped } = backend.dumpFileView(viewer, id);
     // Next would compress it a second time.
     const text = new Blob([new Uint8Array(gzipped)])
       .stream()

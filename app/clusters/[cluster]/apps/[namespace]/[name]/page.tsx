@@ -1,8 +1,9 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { AppScreen } from '@/components/apps/app-screen';
-import { appView, type AppAddress } from '@/lib/views/app';
+import type { AppAddress } from '@/lib/views/app';
 import type { Query } from '@/lib/views/viewer';
 
 type Props = { params: Promise<AppAddress>; searchParams: Promise<Query> };
@@ -14,5 +15,5 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
 
 export default async function Page({ params, searchParams }: Props): Promise<ReactNode> {
   const [address, query] = await Promise.all([params, searchParams]);
-  return <AppScreen initial={await forPage((viewer) => appView(viewer, address, query))} />;
+  return <AppScreen initial={await forPage((viewer) => backend.appView(viewer, address, query))} />;
 }

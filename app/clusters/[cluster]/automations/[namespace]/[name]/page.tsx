@@ -1,8 +1,8 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { backend } from '@/app/backend';
 import { forPage } from '@/app/request';
 import { AutomationScreen } from '@/components/automation/automation-screen';
-import { automationView } from '@/lib/views/automation';
 import type { AutomationAddress } from '@/lib/views/timeline';
 import type { Query } from '@/lib/views/viewer';
 
@@ -16,6 +16,8 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
 export default async function Page({ params, searchParams }: Props): Promise<ReactNode> {
   const [address, query] = await Promise.all([params, searchParams]);
   return (
-    <AutomationScreen initial={await forPage((viewer) => automationView(viewer, address, query))} />
+    <AutomationScreen
+      initial={await forPage((viewer) => backend.automationView(viewer, address, query))}
+    />
   );
 }
