@@ -44,17 +44,23 @@ function queryOf(request: Request): Query {
   );
 }
 
-export async function asJson(
-  request: Request,
-  view: (viewer: Viewer, query: Query) => unknown,
+type Options<Answer> = {
   /** For a route that is the same for everyone, and so must not cost a review. */
-  caller?: Caller,
+  caller?: Caller;
+  respond?(answer: Answer): Response;
+};
+
+export async function asJson<Answer>(
+  request: Request,
+  view: (viewer: Viewer, query: Query) => Answer | Promise<Answer>,
+  { caller, respond }: Options<Answer> = {},
 ): Promise<Response> {
   const viewer = await currentViewer(caller);
   const headers = { 'cache-control': 'no-store' };
   try {
     const answer = await backend.answerOf(viewer, () => view(viewer, queryOf(request)));
-    return answer instanceof Response ? answer : Response.json(answer, { headers });
+    if (answer instanceof Response) return answer;
+    return respond?.(answer) ?? Response.json(answer, { headers });
   } catch (error) {
     if (backend.isViewError(error)) {
       return Response.json(

@@ -33,6 +33,7 @@ export class Fleet {
   /** Writes a second. Null is what the objects' intervals call for. */
   rate: number | null = null;
   writes = 0;
+  leftAlone: Team | null = null;
   private turn = 0;
   private isStopped = false;
   private loops: Promise<void>[] = [];
@@ -116,6 +117,7 @@ export class Fleet {
     const round = Math.floor(turn / 2);
     const team = this.teams[round % this.teams.length]!;
     const app = Math.floor(round / this.teams.length) % APPS_PER_TEAM;
+    if (team === this.leftAlone) return;
     if (turn % 2 === 0) return this.write(team.automation());
     const isRelease = (turn + Math.floor(round / this.teams.length) * 2) % RELEASE_EVERY === 1;
     for (const manifest of isRelease ? team.release(app) : [team.repository(app)])

@@ -2,5 +2,5 @@ import { asJson } from '@/app/request';
 import { NOBODY } from '@/lib/auth/caller';
 
 export function GET(request: Request): Promise<Response> {
-  return asJson(request, () => ({ status: 'ok' }), NOBODY);
+  return asJson(request, () => ({ status: 'ok' }), { caller: NOBODY });
 }

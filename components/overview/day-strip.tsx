@@ -1,6 +1,5 @@
 import { clsx } from 'clsx';
-import type { ReactNode } from 'react';
-import { useIsInBrowser } from '@/components/live/clock';
+import type { PointerEvent, ReactNode } from 'react';
 import { groupBy } from '@/lib/flux/group-by';
 import { formatDuration } from '@/lib/text/time';
 import type { Cell, Strip } from '@/lib/views/strip';
@@ -19,29 +18,39 @@ const CELLS: Record<Cell, { label: string; style: string }> = {
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 
+type Stretch = { cell: Cell; start: number; length: number };
+
+function stretchesOf(cells: Cell[]): Stretch[] {
+  const stretches: Stretch[] = [];
+  cells.forEach((cell, start) => {
+    const last = stretches.at(-1);
+    if (last?.cell === cell) last.length += 1;
+    else stretches.push({ cell, start, length: 1 });
+  });
+  return stretches;
+}
+
+/** Like cells are one element, and a mask cuts the gaps, since fifty strips would be thousands. */
 export function DayStrip({ strip: { from, cellLength, cells } }: { strip: Strip }): ReactNode {
-  const isInBrowser = useIsInBrowser();
   const totals = [...groupBy(cells, (cell) => cell)].map(
     ([cell, alike]) => `${CELLS[cell].label} in ${formatDuration(alike.length * cellLength)}`,
   );
+  const nameCell = ({ currentTarget: strip, clientX }: PointerEvent<HTMLElement>): void => {
+    const { left, width } = strip.getBoundingClientRect();
+    const index = Math.floor(((clientX - left) / width) * cells.length);
+    const cell = cells[index];
+    strip.title = cell ? `${CLOCK.format(from + index * cellLength)} ${CELLS[cell].label}` : '';
+  };
   return (
     <div
       role="img"
       aria-label={`Last 24 hours: ${totals.join(', ')}`}
-      className="flex h-5 gap-px md:gap-0.5"
+      onPointerMove={nameCell}
+      className="flex h-5 items-end mask-[linear-gradient(to_left,transparent_var(--gap),black_0)] [--gap:1px] md:[--gap:2px]"
+      style={{ maskSize: `${100 / cells.length}%` }}
     >
-      {cells.map((cell, index) => (
-        <span
-          key={index}
-          title={
-            isInBrowser
-              ? `${CLOCK.format(from + index * cellLength)} ${CELLS[cell].label}`
-              : undefined
-          }
-          className="flex flex-1 items-end"
-        >
-          <span className={clsx('w-full rounded-[1.5px]', CELLS[cell].style)} />
-        </span>
+      {stretchesOf(cells).map(({ cell, start, length }) => (
+        <span key={start} className={CELLS[cell].style} style={{ flex: length }} />
       ))}
     </div>
   );

@@ -7,6 +7,7 @@ import { printable } from './format-report';
 import { GOROUTINES } from './goroutines-command';
 import { defineCommand } from './options';
 import { SERVE } from './serve-command';
+import { keepHeapSmall } from './thrift';
 import { TRACE } from './trace-command';
 
 const COULD_NOT_RUN = 2;
@@ -19,9 +20,10 @@ export async function main(argv: string[], root: string): Promise<number> {
   let exitCode = 0;
   // Each command loads only what it uses: `check` never loads Next or SQLite.
   const commands = [
-    defineCommand(SERVE, process.env, async (options) =>
-      (await import('./serve')).serve(options, { root, version }),
-    ),
+    defineCommand(SERVE, process.env, async (options) => {
+      keepHeapSmall();
+      await (await import('./serve')).serve(options, { root, version });
+    }),
     defineCommand(CHECK, process.env, async (options) => {
       exitCode = await (await import('./check')).check(options);
     }),

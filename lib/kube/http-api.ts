@@ -91,7 +91,12 @@ export class HttpApi implements KubeApi {
       limit: String(PAGE_SIZE),
       ...(next && { continue: next }),
     });
-    const { metadata, items } = await this.read(pageSchema, { path, signal, compressed: true });
+    const { metadata, items } = await this.read(pageSchema, {
+      path,
+      signal,
+      compressed: true,
+      isPooled: true,
+    });
     return {
       items: items ?? [],
       resourceVersion: metadata.resourceVersion,

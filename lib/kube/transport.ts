@@ -24,7 +24,7 @@ export type Call = {
   timeout: number;
   write?: { method: keyof typeof CONTENT_TYPES; body: object };
   compressed?: boolean;
-  /** For small requests that come in hundreds, where a handshake each would be most of the cost. */
+  /** For requests that come in dozens, where a handshake each would be much of the cost. */
   isPooled?: boolean;
 };
 

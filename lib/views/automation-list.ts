@@ -60,9 +60,9 @@ export function toAutomationItem({
 export function rate<P extends Placed>(placed: P): P & { health: Health; sortKey: string } {
   const { monitor, object } = placed;
   return {
-    ...placed,
     health: healthOf(monitor.current, object),
     sortKey: `${keyOf(object)} ${monitor.name}`,
+    ...placed,
   };
 }
 

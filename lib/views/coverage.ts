@@ -9,6 +9,7 @@ import { coverageOf, type Coverage } from '@/lib/rules/receivers/inspect';
 import { hostOf, senderOf, sendersFor } from '@/lib/rules/receivers/senders';
 import { formatDuration, formatOptionalTime } from '@/lib/text/time';
 import { formatYaml } from '@/lib/text/yaml';
+import { byName } from './automation-list';
 import type { Health } from './levels';
 import {
   clusterNamed,
@@ -68,28 +69,19 @@ export function coverageListOf(viewer: Viewer, text: string, query: Query): Cove
         const isUnsure =
           coverage.state === 'none' &&
           !isKnown(current.snapshot, { kind: 'Receiver', namespace: source.namespace });
-        return {
-          ...coverage,
-          cluster,
-          source,
-          state: isUnsure ? ('unknown' as const) : coverage.state,
-        };
+        const state = isUnsure ? ('unknown' as const) : coverage.state;
+        return { cluster, source, state, coverage, sortKey: keyOf(source) };
       }),
   );
   const order = Object.keys(STATES);
   const listed = sources
-    .filter(({ source }) => `${keyOf(source)} ${hostOf(source)}`.includes(text))
-    .sort(
-      (a, b) =>
-        order.indexOf(a.state) - order.indexOf(b.state) ||
-        keyOf(a.source).localeCompare(keyOf(b.source)),
-    );
+    .filter(({ source }) => !text || `${keyOf(source)} ${hostOf(source)}`.includes(text))
+    .sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state) || byName(a, b));
   const toRow = ({
     cluster,
     source,
     state,
-    receiver,
-    lastDeliveryAt,
+    coverage: { receiver, lastDeliveryAt },
   }: (typeof sources)[number]): CoverageRow => ({
     address: { cluster, kind: source.kind, namespace: source.namespace, name: source.name },
     noun: FLUX_KINDS[source.kind].noun,

@@ -139,6 +139,7 @@ export function objectsView(viewer: Viewer, query: Query): ObjectsPage {
   const text = q.trim().toLowerCase();
   const byKind = new Map(LISTED_KINDS.map((each) => [each, objectsOnChain(viewer, each)]));
   const matching = (byKind.get(kind) ?? []).filter(({ object }) => {
+    if (!text) return true;
     const { subject, result } = describe(object);
     return `${keyOf(object)} ${subject} ${result}`.toLowerCase().includes(text);
   });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { reportOf } from '@/lib/rules/evaluate';
-import { SEVERITIES, type Report } from '@/lib/rules/finding';
-import { blindSpotsFor, findingFor, uncheckedSpots } from './conceal';
+import { SEVERITIES, type Finding, type Report } from '@/lib/rules/finding';
+import { blindSpotsFor, findingFor, seesEverything, uncheckedSpots } from './conceal';
 import { admits, clustersAdmitted, listQuery, parseQuery, type Query, type Viewer } from './viewer';
 
 export const reportQuery = z.object({
@@ -20,20 +20,19 @@ export function reportView(viewer: Viewer, query: Query = {}): Report {
     'clock',
     runtime.clusters.map(({ current }) => current),
   );
-  const findings = report.findings.filter(
-    ({ object, code, cause, severity }) =>
-      clusters.includes(object.cluster) &&
-      caller.sees(object.cluster, object.namespace) &&
-      // It is no more than a count of other people's automations.
-      (cause !== 'same-branch' || severity !== 'info' || caller.seesAllOf(object.cluster)) &&
-      admits(filter.namespace, object.namespace) &&
-      admits(filter.code, code) &&
-      admits(filter.severity, severity),
-  );
+  const isListed = ({ object, code, cause, severity }: Finding): boolean =>
+    clusters.includes(object.cluster) &&
+    caller.sees(object.cluster, object.namespace) &&
+    // It is no more than a count of other people's automations.
+    (cause !== 'same-branch' || severity !== 'info' || caller.seesAllOf(object.cluster)) &&
+    admits(filter.namespace, object.namespace) &&
+    admits(filter.code, code) &&
+    admits(filter.severity, severity);
+  const findings = report.findings.filter(isListed);
   const spots = [...uncheckedSpots(viewer), ...blindSpotsFor(viewer, report.blindSpots)];
   return {
     ...report,
-    findings: findings.map((finding) => findingFor(viewer, finding)),
+    findings: seesEverything(viewer) ? findings : findings.map((each) => findingFor(viewer, each)),
     blindSpots: spots.filter(({ cluster }) => clusters.includes(cluster)),
   };
 }

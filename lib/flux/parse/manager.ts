@@ -30,6 +30,14 @@ type Identified = { controller: ControllerName; container: Fields };
 /** Installers label their controllers differently, and mirrors rename images, so try both. */
 export function identify({ metadata }: Manifest, containers: Fields[]): Identified | null {
   const labels = fields(metadata.labels);
+  const names = [metadata.name, labels.app, labels['app.kubernetes.io/component']];
+  // Every Deployment of the cluster comes through here.
+  if (
+    ![...names, ...containers.map(({ image }) => image)].some((each) =>
+      text(each).includes('controller'),
+    )
+  )
+    return null;
   const manager = containers.find(({ name }) => name === 'manager');
   const saysFlux = labels['app.kubernetes.io/part-of'] === 'flux';
   for (const controller of CONTROLLER_NAMES) {
@@ -41,9 +49,7 @@ export function identify({ metadata }: Manifest, containers: Fields[]): Identifi
       if (isDistinctive || image.includes('flux')) return name.includes(`-${controller}-`);
       return container === manager && name.startsWith(`-${controller}-`);
     });
-    const isNamed = [metadata.name, labels.app, labels['app.kubernetes.io/component']].includes(
-      controller,
-    );
+    const isNamed = names.includes(controller);
     const container =
       byImage ?? (isNamed && isDistinctive ? (manager ?? containers[0] ?? {}) : null);
     if (container) return { controller, container };

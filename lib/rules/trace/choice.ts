@@ -36,21 +36,20 @@ export type Choice = {
   preferred: string | null;
 };
 
-const NO_TAGS: string[] = [];
-/** Kept across snapshots, since few policies change from one to the next. */
-const choices = new WeakMap<ImagePolicy, Choice & { tags: string[] }>();
+const choices = cached((snapshot: Snapshot) =>
+  cached((policy: ImagePolicy): Choice => {
+    const tags = repositoryOf(snapshot, policy)?.lastScan?.latestTags ?? [];
+    const rules = tagPolicyOf(policy);
+    const { selected: best = null, verdicts = [] } = rules ? selectTag(rules, tags) : {};
+    const present = policy.selected?.tag;
+    const isBetter =
+      best !== null && best !== present && (!present || outranks(policy, best, present));
+    return { verdicts, preferred: isBetter ? best : null };
+  }),
+);
 
 export function choiceOf(snapshot: Snapshot, policy: ImagePolicy): Choice {
-  const tags = repositoryOf(snapshot, policy)?.lastScan?.latestTags ?? NO_TAGS;
-  const known = choices.get(policy);
-  if (known?.tags === tags) return known;
-  const rules = tagPolicyOf(policy);
-  const { selected: best = null, verdicts = [] } = rules ? selectTag(rules, tags) : {};
-  const isBetter =
-    best !== null && (!policy.selected || outranks(policy, best, policy.selected.tag));
-  const choice = { tags, verdicts, preferred: isBetter ? best : null };
-  choices.set(policy, choice);
-  return choice;
+  return choices(snapshot)(policy);
 }
 
 /** As written in its ImageRepository. Empty when neither that nor a selection is in sight. */

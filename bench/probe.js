@@ -1,0 +1,12 @@
+// Loaded into the server under test. On SIGUSR2 it collects garbage, and prints what is left.
+import { readdirSync } from 'node:fs';
+
+process.on('SIGUSR2', () => {
+  globalThis.gc();
+  const vitals = {
+    heap: process.memoryUsage().heapUsed,
+    descriptors: readdirSync('/dev/fd').length,
+    timers: process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length,
+  };
+  console.log(`vitals ${JSON.stringify(vitals)}`);
+});

@@ -1,0 +1,40 @@
+// Half an hour of churn, with viewers coming and going.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE, SECOND } from '@/lib/text/time';
+import { MB, print } from './figures';
+import type { Fleet } from './fleet';
+import type { Server } from './server';
+import { view } from './viewers';
+
+const MINUTES = 30;
+const SAMPLE_EVERY = 3;
+const SEATS = 10;
+
+export async function benchSoak(fleet: Fleet, server: Server) {
+  fleet.rate = 100;
+  let visits = 0;
+  for (let minute = SAMPLE_EVERY; minute <= MINUTES; minute += SAMPLE_EVERY) {
+    const endsAt = Date.now() + SAMPLE_EVERY * MINUTE;
+    const seat = async () => {
+      while (Date.now() < endsAt)
+        await view(
+          fleet,
+          server,
+          visits++,
+          Math.min(Math.random() * 20 * SECOND, Math.max(endsAt - Date.now(), 0)) + SECOND,
+        );
+    };
+    await Promise.all(Array.from({ length: SEATS }, seat));
+    // Until the viewers' idle connections have closed.
+    await sleep(7 * SECOND);
+    const resident = Math.round(server.resident / MB);
+    const { heap, descriptors, timers } = await server.vitals();
+    print(
+      `Heap after collection, minute ${minute}`,
+      heap / MB,
+      `MB, ${descriptors} descriptors, ${timers} timers, ${resident} MB resident`,
+    );
+  }
+  print('Visits', visits);
+  fleet.rate = null;
+}
