@@ -4,7 +4,7 @@ import type { ImageLine } from './marker';
 const IMAGE_FIELD =
   /^ *(?:- +)*["']?(?:image|repository|newName)["']?:\s+(?:&\S+ +)?(["']?)([^\s"']{1,300})\1(?:\s+#.*|\s*)$/;
 const REFERENCE =
-  /^(?:[a-z\d][a-z\d.-]*(?::\d+)?\/)?[a-z\d][a-z\d._/-]*(?::\w[\w.-]*)?(?:@\w+:[a-f\d]+)?$/;
+  /^(?:(?:[a-z\d][a-z\d-]*|[A-Za-z\d-]+\.[A-Za-z\d.-]+|\[[a-f\d:]+\])(?::\d+)?\/)?[a-z\d][a-z\d._/-]*(?::\w[\w.-]*)?(?:@\w+:[a-f\d]+)?$/;
 const NO_IMAGE = /^(?:true|false|null|[\d.]+)$|\.(?:png|jpe?g|gif|svg|webp|git)$/;
 const SCAN_TARGET = /^kind: +["']?ImageRepository\b/;
 

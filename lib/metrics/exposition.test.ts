@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
+import { Gauge, Registry } from 'prom-client';
 import { expect, it } from 'vitest';
 import { METRICS } from '@/lib/series/catalogue';
 import { readExposition } from './exposition';
@@ -49,3 +50,36 @@ it.each(['2.2', '2.9'])(
     expect(new Set((await readExposition([page], own)).map(({ name }) => name))).toEqual(own);
   },
 );
+
+it('reads what prom-client wrote, however it is cut into pieces', () => {
+  const text = fc.string({ unit: fc.constantFrom(...'a"\\\n{},= n#é\u2028') });
+  const value = fc.oneof(fc.double(), fc.constantFrom(Infinity, -Infinity, NaN));
+  const samples = fc.uniqueArray(fc.record({ text, value }), { selector: (each) => each.text });
+  return fc.assert(
+    fc.asyncProperty(samples, fc.integer({ min: 1, max: 40 }), async (written, size) => {
+      const labelNames = ['a', 'b'];
+      const registers = [new Registry()];
+      const gauge = new Gauge({ name: 'up', help: 'up 1\nup 2', labelNames, registers });
+      // The text format has no negative zero.
+      const expected = written.map((each, index) => ({
+        name: 'up',
+        labels: { a: each.text, b: String(index) },
+        value: each.value + 0,
+      }));
+      for (const each of expected) gauge.set(each.labels, each.value);
+      const pieces = (await registers[0]!.metrics()).match(new RegExp(`[^]{1,${size}}`, 'g'))!;
+      expect(await readExposition(pieces, new Set(['up']))).toEqual(expected);
+    }),
+    { seed: 1 },
+  );
+});
+
+it('takes no sample from a page that is cut off before its value', () =>
+  fc.assert(
+    fc.asyncProperty(fc.string({ unit: fc.constantFrom(...'1 },=') }), async (label) => {
+      const line = `up{a="${label}",b="2"} `;
+      for (let end = 0; end <= line.length; end += 1)
+        expect(await readExposition([line.slice(0, end)], new Set(['up']))).toEqual([]);
+    }),
+    { seed: 1, numRuns: 50 },
+  ));

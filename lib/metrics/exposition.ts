@@ -23,7 +23,13 @@ function parseSample(name: string, rest: string): Sample | null {
     if (rest.charAt(position++) !== '}') return null;
   }
   const [value] = rest.slice(position).trim().split(/\s/);
-  return value ? { name, labels: Object.fromEntries(labels), value: Number(value) } : null;
+  return value
+    ? {
+        name,
+        labels: Object.fromEntries(labels),
+        value: Number(value.replace(/^([+-]?)Inf$/, '$1Infinity')),
+      }
+    : null;
 }
 
 export async function readExposition(

@@ -19,10 +19,12 @@ const BINARY = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
 /** Reads a Kubernetes quantity such as `500m`, `1Gi` or `1e9`. */
 export function parseQuantity(text: string): number | null {
   const [, amount, binary, decimal = '', exponent] =
-    /^\+?(\d+\.?\d*|\.\d+)(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/.exec(text) ?? [];
+    /^\+?(\d+(?:\.\d*)?|\.\d+)(?:([KMGTPE]i)|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/.exec(text) ?? [];
   if (!amount) return null;
-  if (binary) return Number(amount) * 1024 ** BINARY.indexOf(`${binary}B`);
-  return Number(`${amount}e${exponent ?? DECIMAL[decimal] ?? 0}`);
+  const value = binary
+    ? Number(amount) * 1024 ** BINARY.indexOf(`${binary}B`)
+    : Number(`${amount}e${exponent ?? DECIMAL[decimal] ?? 0}`);
+  return Number.isFinite(value) ? value : null;
 }
 
 /** Whole from 10 up, and two digits below. */

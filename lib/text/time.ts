@@ -7,13 +7,14 @@ const UNITS: Record<string, number> = {
   ns: 1e-6,
   us: 1e-3,
   µs: 1e-3,
+  μs: 1e-3, // The Greek letter, where the one above is the micro sign.
   ms: 1,
   s: SECOND,
   m: MINUTE,
   h: HOUR,
   d: DAY,
 };
-const DURATION_PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h|d)/gy;
+const DURATION_PART = /(?:^\+)?(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h|d)/gy;
 const LONGEST_DURATION = 290 * 365 * DAY; // Go's limit
 
 /** Reads a Go duration such as `1m30s`, with `d` for days as well, into milliseconds. */
