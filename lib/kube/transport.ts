@@ -57,6 +57,7 @@ async function refusalOf(response: IncomingMessage): Promise<KubeError> {
 
 export class Transport {
   private skew = 0;
+  private wallLead = Date.now() - performance.now();
 
   constructor(
     private readonly server: string,
@@ -64,6 +65,7 @@ export class Transport {
   ) {}
 
   now(): number {
+    this.followSetBack();
     return Date.now() + this.skew;
   }
 
@@ -178,7 +180,15 @@ export class Transport {
     });
   }
 
+  /** The cluster's time does not go back with this machine's. A leap forward may be a sleep, so it stands. */
+  private followSetBack(): void {
+    const lead = Date.now() - performance.now();
+    if (this.wallLead - lead > SKEW_TOLERANCE) this.skew += Math.round(this.wallLead - lead);
+    this.wallLead = lead;
+  }
+
   private learnClock({ headers }: IncomingMessage, sentAt: number): void {
+    this.followSetBack();
     const stamped = Date.parse(headers.date ?? '');
     if (Number.isNaN(stamped)) return;
     // The header was stamped between sending and now, and rounded down.
