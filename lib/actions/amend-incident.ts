@@ -36,15 +36,17 @@ async function amend(
     // Acknowledging and closing speak for everyone in it.
     const isPartial = entry.type !== 'note' && members.length < incident.members.length;
     const refusal = isPartial ? PARTLY_HIDDEN : await caller.lacksNow(lead.cluster, toPatch(lead));
-    const fields = refusal ?? change(incident, actor, at);
+    // Someone else may have added to it while the cluster was asked.
+    const latest = incidentById(runtime, incident.id) ?? incident;
+    const fields = refusal ?? change(latest, actor, at);
     if (typeof fields === 'string') return refused('denied', fields);
     const namespaces =
       entry.type === 'note'
         ? [...new Set(members.map(({ finding }) => finding.object.namespace))]
         : undefined;
-    const amended = { ...fields, log: [...incident.log, { ...entry, at, actor, namespaces }] };
-    runtime.store.durably(() => runtime.store.incidents.put({ ...incident, ...amended }));
-    Object.assign(incident, amended);
+    const amended = { ...fields, log: [...latest.log, { ...entry, at, actor, namespaces }] };
+    runtime.store.durably(() => runtime.store.incidents.put({ ...latest, ...amended }));
+    Object.assign(latest, amended);
     return done('');
   });
 }

@@ -128,6 +128,13 @@ it('moves a muted finding aside without calling anything healthy', async () => {
   expect(overviewView(tenant, {}).verdict.level).toBe('critical');
 });
 
+it('keeps both of two notes that are added to an old incident at once', async () => {
+  const { id } = everyWorkerHung();
+  await Promise.all(['first', 'second'].map((text) => addNote(...as(admin), id, text)));
+  const { log } = admin.runtime.store.incidents.get(id)!;
+  expect(log.slice(-2).map(({ text }) => text)).toEqual(['first', 'second']);
+});
+
 it('makes a person wait after 60 links and captures', async () => {
   const eager = { ...admin, caller: { ...admin.caller, signedInAs: 'eager' } };
   const query = { subject: 'automation', ...PAYMENTS, name: 'missing' };
