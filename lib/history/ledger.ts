@@ -9,6 +9,8 @@ import type { Track } from './track';
 
 /** While the disk refuses writes, this many wait for it; older ones are lost. */
 const LONGEST_BACKLOG = 50_000;
+/** A long backlog is slow even to fail, so it rests for a millisecond for each write in it. */
+const LONG_BACKLOG = 1000;
 
 /** One cluster's tracks, and the writes that are on their way to the store. */
 export class Ledger {
@@ -17,6 +19,7 @@ export class Ledger {
   error: string | null = null;
   private readonly keys = new Map<string, ObjectKey>();
   private readonly unsaved = new Map<string, ObjectKey>();
+  private restsUntil = 0;
   private backlog: (() => void)[] = [];
 
   constructor(
@@ -70,6 +73,7 @@ export class Ledger {
   /** Entries and tracks go in one transaction, so a crash cannot leave one ahead of the other. */
   flush(): void {
     if (this.backlog.length === 0 && this.unsaved.size === 0) return;
+    if (performance.now() < this.restsUntil) return;
     try {
       this.store.transaction(() => {
         for (const write of this.backlog) write();
@@ -81,6 +85,8 @@ export class Ledger {
       this.error = null;
     } catch (error) {
       this.backlog = this.backlog.slice(-LONGEST_BACKLOG);
+      if (this.backlog.length > LONG_BACKLOG)
+        this.restsUntil = performance.now() + this.backlog.length;
       this.error = messageOf(error);
     }
   }
