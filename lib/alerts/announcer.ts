@@ -1,6 +1,6 @@
 // Compares each incident with what the webhook was last told, and queues the difference.
-import { ranked, type Incident } from '@/lib/incidents/incident';
-import type { Finding, Severity } from '@/lib/rules/finding';
+import type { Incident } from '@/lib/incidents/incident';
+import { SEVERITIES, type Finding, type Severity } from '@/lib/rules/finding';
 import type { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
 import { messageFor, summaryOf, type Occasion } from './messages';
@@ -11,7 +11,12 @@ const QUIET_WHILE_UNFOLDING = 2 * MINUTE;
 const QUIET_WHILE_KNOWN = 30 * MINUTE;
 
 function severityOf({ members }: Incident): Severity {
-  return ranked(members.filter(({ finding }) => !finding.muted))[0]?.finding.severity ?? 'info';
+  const heard = members.filter(({ finding }) => !finding.muted);
+  const present = heard.filter(({ isPresent }) => isPresent);
+  const counted = present.length > 0 ? present : heard;
+  return (
+    SEVERITIES.find((each) => counted.some(({ finding }) => finding.severity === each)) ?? 'info'
+  );
 }
 
 function criticalIn({ members }: Incident): Finding[] {
@@ -78,11 +83,12 @@ export function announce(
     about: readonly Incident[],
     toldOf = (incident: Incident): Incident['told'] => toldAt(incident, now),
   ): void => {
-    store.transaction(() => {
-      if (text) store.outbox.add(text, Date.now());
-      for (const incident of about) store.incidents.put({ ...incident, told: toldOf(incident) });
-    });
-    for (const incident of about) incident.told = toldOf(incident);
+    for (const incident of about) {
+      incident.told = toldOf(incident);
+      store.deferred.add(`told ${incident.id}`, () => store.incidents.putTold(incident));
+    }
+    if (text) store.outbox.add(text, Date.now());
+    else store.deferred.flush();
   };
 
   const untold = isFirst ? incidents.filter((each) => occasionOf(each, now) === 'Opened') : [];

@@ -6,10 +6,14 @@ import type { Runtime } from './runtime';
 
 /** How long the opening summary waits for a slow cluster or its metrics. */
 const LONGEST_START = MINUTE;
+/** A quiet period ends with nothing changing. */
+const LONGEST_UNEXAMINED = 15 * SECOND;
 
 export class Chat {
   readonly courier: Courier;
   private hasStarted = false;
+  private examineAt = 0;
+  private unsubscribe = (): void => undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -21,6 +25,7 @@ export class Chat {
 
   start(): void {
     const { log } = this.runtime;
+    this.unsubscribe = this.runtime.subscribe(() => (this.examineAt = 0));
     // Slack takes one message a second.
     this.timer = setInterval(
       () =>
@@ -33,6 +38,7 @@ export class Chat {
 
   stop(): void {
     clearInterval(this.timer);
+    this.unsubscribe();
     this.courier.stop();
   }
 
@@ -40,7 +46,9 @@ export class Chat {
     const { runtime } = this;
     const { clusters, store, origin, startedAt } = runtime;
     const isStarting = clusters.some(({ isReady, collector }) => !isReady || collector?.isStarting);
-    if (this.hasStarted || !isStarting || Date.now() - startedAt > LONGEST_START) {
+    const mayStart = this.hasStarted || !isStarting || Date.now() - startedAt > LONGEST_START;
+    if (mayStart && performance.now() >= this.examineAt) {
+      this.examineAt = performance.now() + LONGEST_UNEXAMINED;
       announce(
         store,
         clusters.flatMap(({ incidents }) => incidents.recent),

@@ -1,9 +1,8 @@
 // The namespaces that Tagtrail has anything to show of, which are those that a tenant is asked about.
 import { ALL_FLUX_KINDS, tablesOf, WORKLOAD_KINDS } from '@/lib/flux/kinds';
-import { keyOf } from '@/lib/flux/model';
 import { cached, tableOf, type Objects } from '@/lib/flux/snapshot';
+import type { IncidentHead } from '@/lib/store/incident-store';
 import type { Store } from '@/lib/store/store';
-import { MINUTE } from '@/lib/text/time';
 import type { Monitor } from './monitor';
 
 const TABLES = [...ALL_FLUX_KINDS, ...WORKLOAD_KINDS].flatMap(tablesOf);
@@ -17,7 +16,7 @@ const namespacesIn = cached((table: ReturnType<typeof tableOf>) => {
 });
 
 export class Namespaces {
-  private stored = { at: 0, namespaces: [] as string[], keys: new Set<string>() };
+  private stored = { version: -1, heads: [] as readonly IncidentHead[], names: [] as string[] };
 
   constructor(
     private readonly store: Store,
@@ -26,12 +25,18 @@ export class Namespaces {
 
   all(): Set<string> {
     const tables = TABLES.map((table) => tableOf(this.objects, table));
-    return new Set([...this.past.namespaces, ...tables.flatMap(namespacesIn)]);
+    return new Set([...this.past, ...tables.flatMap(namespacesIn)]);
   }
 
   /** Whether `namespace/name` is, or was, one of the cluster's objects. */
   hasObject(key: string): boolean {
-    return this.past.keys.has(key) || TABLES.some((table) => this.objects[table].has(key));
+    const [namespace = '', name = ''] = key.split('/');
+    return (
+      TABLES.some((table) => this.objects[table].has(key)) ||
+      this.store.history.knowsName(this.monitor.name, namespace, name) ||
+      // What a damaged file has forgotten must stay hidden from tenants.
+      this.store.guard.damage !== null
+    );
   }
 
   private get objects(): Objects {
@@ -39,19 +44,17 @@ export class Namespaces {
   }
 
   /** History and incidents outlive their objects. */
-  private get past(): typeof this.stored {
-    if (Date.now() - this.stored.at < MINUTE) return this.stored;
-    const { name } = this.monitor;
-    const objects = this.store.history.objectsOf(name);
-    const ofIncidents = this.store.incidents
-      .heads()
-      .flatMap(({ cluster, namespaces }) => (cluster === name ? namespaces : []));
-    const namespaces = new Set([...objects.map(({ namespace }) => namespace), ...ofIncidents]);
-    this.stored = {
-      at: Date.now(),
-      namespaces: [...namespaces].filter((each): each is string => !!each),
-      keys: new Set(objects.map(keyOf)),
-    };
-    return this.stored;
+  private get past(): string[] {
+    const { history, incidents } = this.store;
+    const [version, heads] = [history.objectsVersion, incidents.heads()];
+    if (version !== this.stored.version || heads !== this.stored.heads) {
+      const { name } = this.monitor;
+      const names = new Set([
+        ...history.namespacesOf(name),
+        ...heads.flatMap(({ cluster, namespaces }) => (cluster === name ? namespaces : [])),
+      ]);
+      this.stored = { version, heads, names: [...names].filter((each): each is string => !!each) };
+    }
+    return this.stored.names;
   }
 }

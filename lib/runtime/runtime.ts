@@ -4,9 +4,11 @@ import { Hurrier } from '@/lib/actions/hurry';
 import { EvidenceKeeper } from '@/lib/actions/keep-evidence';
 import { Access, type AuthMode } from '@/lib/auth/access';
 import type { Store } from '@/lib/store/store';
-import { HOUR } from '@/lib/text/time';
+import { HOUR, SECOND } from '@/lib/text/time';
 import { Chat } from './chat';
 import { Monitor, type Connection } from './monitor';
+
+const SAVE_RETRY = 5 * SECOND;
 
 export type Settings = {
   isDemo: boolean;
@@ -32,7 +34,7 @@ export class Runtime {
   origin = '';
   readonly startedAt = Date.now();
   private readonly listeners = new Set<() => void>();
-  private pruner: NodeJS.Timeout | undefined;
+  private timers: NodeJS.Timeout[] = [];
 
   constructor(
     readonly settings: Settings,
@@ -40,6 +42,11 @@ export class Runtime {
     connections: readonly Connection[],
     readonly log: Logger,
   ) {
+    store.guard.onDamage = (err) =>
+      log.error(
+        { err },
+        `${store.file} is damaged, so nothing more is saved. Stop Tagtrail, and restore a backup or move it aside.`,
+      );
     const keeper = new EvidenceKeeper(this);
     this.chat = settings.chatUrl ? new Chat(this, settings.chatUrl) : null;
     const services = {
@@ -79,13 +86,16 @@ export class Runtime {
 
   start(): void {
     this.prune();
-    this.pruner = setInterval(() => this.prune(), HOUR);
+    this.timers = [
+      setInterval(() => this.prune(), HOUR),
+      setInterval(() => this.store.deferred.flush(), SAVE_RETRY),
+    ];
     for (const cluster of this.clusters) cluster.start();
     this.chat?.start();
   }
 
   stop(): void {
-    clearInterval(this.pruner);
+    this.timers.forEach(clearInterval);
     this.chat?.stop();
     for (const cluster of this.clusters) cluster.stop();
     this.store.close();
@@ -107,10 +117,8 @@ export class Runtime {
   }
 
   private prune(): void {
-    try {
-      this.store.prune(this.now(), this.settings.retention);
-    } catch (error) {
-      this.log.error({ err: error }, 'Could not prune the history');
-    }
+    this.store
+      .prune(this.now(), this.settings.retention)
+      .catch((error: unknown) => this.log.error({ err: error }, 'Could not prune the history'));
   }
 }

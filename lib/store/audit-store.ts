@@ -1,3 +1,4 @@
+import type { Deferred } from './deferred';
 import type { ObjectKey } from './history-store';
 import type { Prepare } from './statements';
 
@@ -57,17 +58,14 @@ type Row = Omit<AuditRecord, 'following'> & { following: string | null };
 const SELECT = `SELECT id, at, actor, action, cluster, kind, namespace, name, reason, outcome, detail,
   updated_at AS updatedAt, following, capture FROM audit`;
 
-function toRecord({ following, ...row }: Row): AuditRecord {
-  return {
-    ...row,
-    following: following === null ? null : (JSON.parse(following) as AuditRecord['following']),
-  };
-}
-
 export class AuditStore {
+  /** Outcomes that the disk has not taken yet. */
+  private readonly unsaved = new Map<number, Progress & { updatedAt: number }>();
+
   constructor(
     private readonly sql: Prepare,
     private readonly durably: <T>(write: () => T) => T,
+    private readonly deferred: Deferred,
   ) {}
 
   begin(record: ObjectKey & Pick<AuditRecord, 'at' | 'actor' | 'action' | 'reason'>): number {
@@ -80,10 +78,16 @@ export class AuditStore {
     );
   }
 
+  /** Never throws: the action has been taken, whether or not the disk has room to say so. */
   update(id: number, { outcome, detail, following }: Progress, at: number): void {
-    this.sql(
-      'UPDATE audit SET outcome = ?, detail = ?, following = ?, updated_at = ? WHERE id = ?',
-    ).run(outcome, detail, following && JSON.stringify(following), Math.round(at), id);
+    const updatedAt = Math.round(at);
+    this.unsaved.set(id, { outcome, detail, following, updatedAt });
+    this.deferred.add(`audit ${id}`, () =>
+      this.sql(
+        'UPDATE audit SET outcome = ?, detail = ?, following = ?, updated_at = ? WHERE id = ?',
+      ).run(outcome, detail, following && JSON.stringify(following), updatedAt, id),
+    );
+    if (this.deferred.flush()) this.unsaved.clear();
   }
 
   attach(id: number, capture: number): void {
@@ -97,34 +101,47 @@ export class AuditStore {
       `${SELECT} WHERE cluster = ? AND action = ? AND at >= ? AND kind = ? AND namespace = ? AND name = ? ORDER BY id`,
     )
       .all(cluster, action, at, kind, namespace, name)
-      .map(toRecord);
+      .map((row) => this.toRecord(row));
   }
 
   /** Writes that a crash interrupted may or may not have reached the cluster. */
   markInterrupted(): void {
-    this.sql(`UPDATE audit SET outcome = 'error', detail = ? WHERE outcome = 'pending'`).run(
-      'Tagtrail stopped before it learnt whether the cluster took the change.',
-    );
+    const detail = 'Tagtrail stopped before it learnt whether the cluster took the change.';
+    for (const { id, at } of this.sql<Row>(`${SELECT} WHERE outcome = 'pending'`).all())
+      this.update(id, { outcome: 'error', detail, following: null }, at);
   }
 
   get(id: number): AuditRecord | null {
     const row = this.sql<Row>(`${SELECT} WHERE id = ?`).get(id);
-    return row ? toRecord(row) : null;
+    return row ? this.toRecord(row) : null;
   }
 
   following(cluster: string): AuditRecord[] {
-    return this.sql<Row>(`${SELECT} WHERE cluster = ? AND following IS NOT NULL`)
-      .all(cluster)
-      .map(toRecord);
+    const stored = this.sql<{ id: number }>(
+      'SELECT id FROM audit WHERE cluster = ? AND following IS NOT NULL',
+    ).all(cluster);
+    return [...new Set([...stored.map(({ id }) => id), ...this.unsaved.keys()])]
+      .flatMap((id) => this.get(id) ?? [])
+      .filter((record) => record.cluster === cluster && record.following !== null);
   }
 
   between(cluster: string, from: number, to: number): AuditRecord[] {
     return this.sql<Row>(`${SELECT} WHERE cluster = ? AND at BETWEEN ? AND ? ORDER BY id`)
       .all(cluster, from, to)
-      .map(toRecord);
+      .map((row) => this.toRecord(row));
   }
 
   newestFirst(): AuditRecord[] {
-    return this.sql<Row>(`${SELECT} ORDER BY id DESC`).all().map(toRecord);
+    return this.sql<Row>(`${SELECT} ORDER BY id DESC`)
+      .all()
+      .map((row) => this.toRecord(row));
+  }
+
+  private toRecord({ following, ...row }: Row): AuditRecord {
+    return {
+      ...row,
+      following: following === null ? null : (JSON.parse(following) as AuditRecord['following']),
+      ...this.unsaved.get(row.id),
+    };
   }
 }

@@ -1,6 +1,6 @@
 import type { Goroutines } from '@/lib/goroutines/groups';
 import type { LogLine } from '@/lib/logs/log-line';
-import type { Prepare } from './statements';
+import type { Prepare, Steps } from './statements';
 
 export type ControllerKey = { cluster: string; namespace: string; name: string };
 
@@ -60,10 +60,12 @@ export class CaptureStore {
     ).all(cluster, namespace, name, from, to);
   }
 
-  prune(before: number): void {
-    this.sql('DELETE FROM captures WHERE at < ?').run(before);
-    this.sql(
-      'UPDATE audit SET capture = NULL WHERE capture NOT IN (SELECT id FROM captures) AND capture IS NOT NULL',
-    ).run();
+  *prune(before: number): Steps {
+    const old = this.sql<{ id: number }>('SELECT id FROM captures WHERE at < ?').all(before);
+    for (const { id } of old) {
+      this.sql('DELETE FROM captures WHERE id = ?').run(id);
+      this.sql('UPDATE audit SET capture = NULL WHERE capture = ?').run(id);
+      yield;
+    }
   }
 }

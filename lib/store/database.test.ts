@@ -1,7 +1,8 @@
-import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, it } from 'vitest';
+import { damageTable, fillDisk } from '@/tests/support/disk';
 import { scratch } from '@/tests/support/scratch';
 import { openDatabase } from './database';
 import { MIGRATIONS } from './migrations';
@@ -19,7 +20,9 @@ const RECORD = {
   reason: null,
 } as const;
 const contentsOf = (folder: string) =>
-  readdirSync(folder).map((name) => [name, readFileSync(join(folder, name)).toString('base64')]);
+  readdirSync(folder)
+    .filter((name) => name !== 'tagtrail.lock')
+    .map((name) => [name, readFileSync(join(folder, name)).toString('base64')]);
 
 it('migrates an older file and keeps its rows', () => {
   const file = join(scratch(), 'new', 'tagtrail.db');
@@ -79,4 +82,65 @@ it('says of a write that a crash interrupted that its fate is unknown', () => {
     detail: expect.stringContaining('stopped before'),
   });
   second.close();
+});
+
+it.each<[string, (file: string) => void]>([
+  ['a page of garbage', (file) => damageTable(file, 'audit')],
+  ['its end cut off', (file) => truncateSync(file, 10_000)],
+  ['its header wiped', (file) => writeFileSync(file, Buffer.alloc(512), { flag: 'r+' })],
+  [
+    'a broken document',
+    (file) =>
+      new Sqlite(file).exec(`INSERT INTO objects VALUES (1, 'c', 'k', 'n', 'x', 0, '{"u')`).close(),
+  ],
+])('refuses a file with %s, says what to do, and leaves it as it is', (_, damage) => {
+  const file = join(scratch(), 'tagtrail.db');
+  new Store(file).close();
+  damage(file);
+  const before = readFileSync(file);
+  expect(() => new Store(file)).toThrow(/tagtrail\.db is damaged: .*restore a backup/);
+  expect(readFileSync(file).equals(before)).toBe(true);
+});
+
+it('reads on around damage that it finds later, and writes no more', () => {
+  const file = join(scratch(), 'tagtrail.db');
+  const first = new Store(file);
+  const id = first.audit.begin(RECORD);
+  first.close();
+  damageTable(file, 'captures');
+  const store = new Store(file);
+  expect(store.guard.damage).toBeNull();
+  expect(store.captures.get(1)).toBeNull();
+  expect(store.guard.damage).toContain('damaged');
+  expect(store.audit.get(id)?.actor).toBe('a');
+  expect(() => store.audit.begin(RECORD)).toThrow('restore a backup');
+  store.close();
+});
+
+it('tells the outcome of an action while the disk is full, and saves it later', () => {
+  const file = join(scratch(), 'tagtrail.db');
+  const store = new Store(file);
+  const id = store.audit.begin(RECORD);
+  const makeRoom = fillDisk(store);
+  const following = { podUid: 'a', awaited: [] };
+  const progress = { outcome: 'requested', detail: 'x'.repeat(9000), following } as const;
+  store.audit.update(id, progress, 2);
+  expect(store.deferred.error).toBe('database or disk is full');
+  expect(store.audit.following('c')).toMatchObject([progress]);
+  makeRoom();
+  store.close();
+  const reopened = new Store(file);
+  expect(reopened.audit.get(id)).toMatchObject(progress);
+  reopened.close();
+});
+
+it('restores a backup that was made while it was open', () => {
+  const [file, backup] = [join(scratch(), 'tagtrail.db'), join(scratch(), 'tagtrail.db')];
+  const store = new Store(file);
+  const id = store.audit.begin(RECORD);
+  new Sqlite(file, { readonly: true }).exec(`VACUUM INTO '${backup}'`).close();
+  store.close();
+  const restored = new Store(backup);
+  expect(restored.audit.get(id)?.actor).toBe('a');
+  restored.close();
 });

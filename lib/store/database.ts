@@ -1,12 +1,17 @@
-import { closeSync, existsSync, mkdirSync, openSync, readSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { InputError } from '@/lib/text/input-error';
-import { messageOf } from '@/lib/text/words';
+import { MIB } from '@/lib/text/quantity';
+import { cannotOpen, damaged } from './failure';
 import { MIGRATIONS } from './migrations';
 
 export const IN_MEMORY = ':memory:';
 const APPLICATION_ID = 0x54677472; // "Tgtr"
+
+/** Reading these would hold up the start, so damage to them is found when they are used. */
+const BULKY = ['entries', 'points', 'captures'];
+/** What a start cannot do without, and SQLite's own check takes for any text. */
+const DOCUMENTS = { objects: 'track', incidents: 'document', audit: 'following' };
 
 type Stamp = { version: number; application: number };
 
@@ -24,7 +29,7 @@ function stampInHeader(file: string): Stamp {
   try {
     const length = readSync(descriptor, header);
     if (length > 0 && !header.toString('latin1').startsWith('SQLite format 3')) {
-      throw new Error('it is not an SQLite database');
+      throw damaged(file, 'it is not an SQLite database');
     }
   } finally {
     closeSync(descriptor);
@@ -53,6 +58,24 @@ function refuseUnlessOurs(file: string, { version, application }: Stamp, newest:
     throw new Error('it belongs to another program');
 }
 
+function refuseDamagedPages(file: string, database: Database): void {
+  const tables = database
+    .prepare<[], string>(`SELECT name FROM sqlite_schema WHERE type = 'table'`)
+    .pluck()
+    .all();
+  for (const table of tables.filter((name) => !BULKY.includes(name))) {
+    if (database.pragma(`quick_check("${table}")`, { simple: true }) !== 'ok')
+      throw damaged(file, `its table ${table} cannot be read`);
+  }
+}
+
+function refuseDamagedDocuments(file: string, database: Database): void {
+  for (const [table, column] of Object.entries(DOCUMENTS)) {
+    if (database.prepare(`SELECT 1 FROM ${table} WHERE NOT json_valid(${column})`).get())
+      throw damaged(file, `its table ${table} cannot be read`);
+  }
+}
+
 function migrate(database: Database, migrations: readonly string[]): void {
   for (let { version } = stampOf(database); version < migrations.length; version += 1) {
     database.transaction(() => {
@@ -66,21 +89,21 @@ function migrate(database: Database, migrations: readonly string[]): void {
 export function openDatabase(file: string, migrations: readonly string[] = MIGRATIONS): Database {
   let database: Database | undefined;
   try {
-    if (file !== IN_MEMORY) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     if (existsSync(file)) refuseUnlessOurs(file, stampInHeader(file), migrations.length);
     if (existsSync(`${file}-wal`) && existsSync(file))
       refuseUnlessOurs(file, stampInLog(file), migrations.length);
     database = new Sqlite(file);
-    database.pragma('auto_vacuum = INCREMENTAL');
+    refuseDamagedPages(file, database);
+    // Setting this is a write, which a full disk would refuse.
+    if (stampOf(database).version === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = NORMAL');
+    database.pragma(`journal_size_limit = ${16 * MIB}`);
     migrate(database, migrations);
+    refuseDamagedDocuments(file, database);
     return database;
   } catch (error) {
     database?.close();
-    if (error instanceof InputError) throw error;
-    throw new InputError(
-      `Cannot open ${file}: ${messageOf(error)}. Move it aside, or pass another --data-dir.`,
-    );
+    throw cannotOpen(file, error);
   }
 }

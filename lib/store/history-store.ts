@@ -1,20 +1,27 @@
 import type { Entry, EntryDetail } from '@/lib/history/entry';
-import type { Paged, Paging, Prepare } from './statements';
+import { NEWEST, PAGE_FLOOR, TALLIES, TIMELINE, TIMELINE_TOTAL } from './entry-queries';
+import type { Paged, Paging, Prepare, Steps } from './statements';
 
 export type ObjectKey = { cluster: string; kind: string; namespace: string; name: string };
 export type TimeRange = { from: number; to: number };
 /** Gaps, and the entries of `controllers`, count from `sharedFrom`: before it the object did not exist. */
 export type TimelineQuery = TimeRange & Paging & { sharedFrom: number; controllers?: ObjectKey[] };
 
-/** Stored as `until` while an entry lasts, so that one index finds all that overlap a range. */
+export type Tally = ObjectKey & { tags: number; pushes: number; races: number };
+
+/** Stored as `until` while an entry lasts, so that it overlaps every later range. */
 const ONGOING = Number.MAX_SAFE_INTEGER;
 
-type EntryRow = Omit<Entry, 'until' | 'detail'> & { until: number; detail: string };
+type EntryRow = [string, Entry['type'], number, number, number, string, string];
 
-function toEntry({ until, detail, ...row }: EntryRow): Entry {
+function toEntry([key, type, at, until, count, summary, detail]: EntryRow): Entry {
   return {
-    ...row,
+    key,
+    type,
+    at,
     until: until === ONGOING ? null : until,
+    count,
+    summary,
     detail: JSON.parse(detail) as EntryDetail,
   };
 }
@@ -24,37 +31,43 @@ export function gapOwner(cluster: string, namespace: string | null): ObjectKey {
   return { cluster, kind: 'Cluster', namespace: namespace ?? '', name: '' };
 }
 
-const INSERT_ENTRY = `INSERT INTO entries (object, key, type, at, until, count, summary, detail)
-  VALUES (:object, :key, :type, :at, :until, :count, :summary, :detail) ON CONFLICT (object, key) DO UPDATE`;
-
-const IN_TIMELINE = `FROM entries WHERE object IN (SELECT value FROM json_each(:owners)) AND until >= :from AND at <= :to
-  AND (object = :object OR until >= :sharedFrom)`;
+const INSERT_ENTRY = `INSERT INTO entries
+  VALUES (:object, :at, :serial, :key, :type, :until, :count, :summary, :detail) ON CONFLICT (object, key) DO UPDATE`;
 
 export class HistoryStore {
   /** Counts are incomplete before this. */
   prunedBefore = 0;
+  /** Moves whenever an object may have been added or dropped. */
+  objectsVersion = 0;
+  /** Orders the entries of one instant as they were written. It follows the clock, to hold across restarts. */
+  private serial = 0;
 
   constructor(private readonly sql: Prepare) {}
 
-  private idOf(key: ObjectKey): number | null {
+  private idOf({ cluster, namespace, name, kind }: ObjectKey): number | null {
     const found = this.sql<{ id: number }>(
-      'SELECT id FROM objects WHERE cluster = :cluster AND kind = :kind AND namespace = :namespace AND name = :name',
-    ).get(key);
+      'SELECT id FROM objects WHERE cluster = ? AND namespace = ? AND name = ? AND kind = ?',
+    ).get(cluster, namespace, name, kind);
     return found?.id ?? null;
   }
 
   private ensure(key: ObjectKey): number {
+    const id = this.idOf(key);
+    if (id !== null) return id;
+    this.objectsVersion += 1;
     const insert =
       'INSERT INTO objects (cluster, kind, namespace, name) VALUES (:cluster, :kind, :namespace, :name)';
-    return this.idOf(key) ?? Number(this.sql(insert).run(key).lastInsertRowid);
+    return Number(this.sql(insert).run(key).lastInsertRowid);
   }
 
   private row(key: ObjectKey, entry: Entry): object {
     const { at, until, detail } = entry;
+    this.serial = Math.max(this.serial + 1, Date.now());
     return {
       ...entry,
       object: this.ensure(key),
       at: Math.round(at),
+      serial: this.serial,
       until: Math.round(until ?? ONGOING),
       detail: JSON.stringify(detail),
     };
@@ -64,10 +77,18 @@ export class HistoryStore {
     return this.idOf(key) !== null;
   }
 
-  objectsOf(cluster: string): { namespace: string; name: string }[] {
-    return this.sql<{ namespace: string; name: string }>(
-      'SELECT namespace, name FROM objects WHERE cluster = ?',
-    ).all(cluster);
+  /** Of whatever kind. */
+  knowsName(cluster: string, namespace: string, name: string): boolean {
+    const select = 'SELECT 1 FROM objects WHERE cluster = ? AND namespace = ? AND name = ?';
+    return this.sql(select).get(cluster, namespace, name) !== undefined;
+  }
+
+  namespacesOf(cluster: string): string[] {
+    return this.sql<{ namespace: string }>(
+      'SELECT DISTINCT namespace FROM objects WHERE cluster = ?',
+    )
+      .all(cluster)
+      .map(({ namespace }) => namespace);
   }
 
   /** Adds an entry, or brings the one with its key up to date. */
@@ -91,48 +112,43 @@ export class HistoryStore {
 
   /** An object's entries with the gaps and restarts that concern it, newest first. */
   timeline(key: ObjectKey, query: TimelineQuery): Paged<Entry> {
-    const { controllers = [], ...range } = query;
-    const owners = [
-      key,
+    const { controllers = [], from, to, limit, offset } = query;
+    const object = this.idOf(key);
+    const others = [
       gapOwner(key.cluster, null),
       gapOwner(key.cluster, key.namespace),
       ...controllers,
-    ];
+    ]
+      .map((owner) => this.idOf(owner))
+      .filter((id) => id !== null && id !== object);
+    const sharedFrom = Math.max(from, query.sharedFrom);
     const parameters = {
-      ...range,
-      object: this.idOf(key),
-      owners: JSON.stringify(owners.map((owner) => this.idOf(owner))),
+      object,
+      others: `[${others.join()}]`,
+      from,
+      sharedFrom,
+      to,
+      limit,
+      offset,
     };
-    const rows = this.sql<EntryRow>(
-      `SELECT key, type, at, until, count, summary, detail ${IN_TIMELINE}
-        ORDER BY at DESC, id DESC LIMIT :limit OFFSET :offset`,
-    ).all(parameters);
-    const counted = this.sql<{ total: number }>(`SELECT count(*) AS total ${IN_TIMELINE}`).get(
-      parameters,
-    );
-    return { items: rows.map(toEntry), total: counted?.total ?? 0 };
+    const floor = this.sql<{ at: number }>(PAGE_FLOOR).get(parameters)?.at ?? from;
+    const items = this.sql<EntryRow>(TIMELINE, 'arrays')
+      .all({ ...parameters, from: floor, sharedFrom: Math.max(floor, sharedFrom) })
+      .map(toEntry);
+    if (offset === 0 && items.length < limit) return { items, total: items.length };
+    return {
+      items,
+      total: this.sql<{ total: number }>(TIMELINE_TOTAL).get(parameters)?.total ?? 0,
+    };
   }
 
   newest(key: ObjectKey, type: Entry['type'], limit: number): Entry[] {
-    return this.sql<EntryRow>(
-      `SELECT key, type, at, until, count, summary, detail FROM entries
-        WHERE object = ? AND type = ? ORDER BY until DESC LIMIT ?`,
-    )
-      .all(this.idOf(key), type, limit)
-      .map(toEntry);
+    return this.sql<EntryRow>(NEWEST, 'arrays').all(this.idOf(key), type, limit).map(toEntry);
   }
 
-  /** The objects that have had a tag, a push or a lost race since a time. */
-  tallies(
-    cluster: string,
-    since: number,
-  ): (ObjectKey & { tags: number; pushes: number; races: number })[] {
-    return this.sql<ObjectKey & { tags: number; pushes: number; races: number }>(
-      `SELECT cluster, kind, namespace, name, sum(type = 'tag') AS tags, sum(type = 'push') AS pushes,
-          sum(iif(type = 'failure' AND detail ->> 'cause' = 'git-push-race', count, 0)) AS races
-        FROM objects JOIN entries ON object = objects.id
-        WHERE cluster = ? AND until >= ? AND type IN ('tag', 'push', 'failure') GROUP BY objects.id`,
-    ).all(cluster, since);
+  /** The tags, pushes and lost races of each policy and automation since a time. */
+  tallies(cluster: string, since: number): Tally[] {
+    return this.sql<Tally>(TALLIES).all({ cluster, from: since, to: ONGOING });
   }
 
   /** By `idOf`. Only the last delivery to each object is kept. */
@@ -190,15 +206,15 @@ export class HistoryStore {
     ).run({ cluster, namespace, until: Math.round(until) });
   }
 
-  prune(before: number): void {
+  *prune(before: number): Steps {
     this.prunedBefore = before;
     this.sql('DELETE FROM deliveries WHERE at < ?').run(before);
-    // Naming every object lets this use the index instead of reading every entry.
-    this.sql('DELETE FROM entries WHERE object IN (SELECT id FROM objects) AND until < ?').run(
-      before,
-    );
-    this.sql(
-      'DELETE FROM objects WHERE track IS NULL AND NOT EXISTS (SELECT 1 FROM entries WHERE object = objects.id)',
-    ).run();
+    for (const { id } of this.sql<{ id: number }>('SELECT id FROM objects').all()) {
+      const old = 'DELETE FROM entries WHERE object = ? AND at < ? AND until < ?';
+      this.sql(old).run(id, before, before);
+      const unused = 'DELETE FROM objects WHERE id = ? AND entry_count = 0 AND track IS NULL';
+      this.objectsVersion += this.sql(unused).run(id).changes;
+      yield;
+    }
   }
 }

@@ -7,23 +7,32 @@ export const MIGRATIONS: readonly string[] = [
     kind TEXT NOT NULL,
     namespace TEXT NOT NULL,
     name TEXT NOT NULL,
+    entry_count INTEGER NOT NULL DEFAULT 0,
     track TEXT,
-    UNIQUE (cluster, kind, namespace, name)
+    UNIQUE (cluster, namespace, name, kind)
   ) STRICT;
 
+  -- An object's entries lie together in order, so a timeline costs the same however long the history.
   CREATE TABLE entries (
-    id INTEGER PRIMARY KEY,
     object INTEGER NOT NULL REFERENCES objects (id),
+    at INTEGER NOT NULL,
+    serial INTEGER NOT NULL,
     key TEXT NOT NULL,
     type TEXT NOT NULL,
-    at INTEGER NOT NULL,
     until INTEGER NOT NULL,
     count INTEGER NOT NULL,
     summary TEXT NOT NULL,
     detail TEXT NOT NULL,
+    PRIMARY KEY (object, at, serial),
     UNIQUE (object, key)
-  ) STRICT;
-  CREATE INDEX entries_by_time ON entries (object, until);
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX entries_that_last ON entries (object, until) WHERE until > at;
+  CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN
+    UPDATE objects SET entry_count = entry_count + 1 WHERE id = new.object;
+  END;
+  CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
+    UPDATE objects SET entry_count = entry_count - 1 WHERE id = old.object;
+  END;
 
   CREATE TABLE coverage (
     cluster TEXT NOT NULL,
@@ -46,11 +55,14 @@ export const MIGRATIONS: readonly string[] = [
     outcome TEXT NOT NULL,
     detail TEXT NOT NULL,
     updated_at INTEGER NOT NULL,
-    following TEXT
+    following TEXT,
+    capture INTEGER
   ) STRICT;
   CREATE INDEX audit_following ON audit (cluster) WHERE following IS NOT NULL;
-  `,
-  `
+  CREATE INDEX audit_by_action ON audit (cluster, action, at);
+  CREATE INDEX audit_by_time ON audit (cluster, at);
+  CREATE INDEX audit_by_capture ON audit (capture) WHERE capture IS NOT NULL;
+
   CREATE TABLE series (
     id INTEGER PRIMARY KEY,
     cluster TEXT NOT NULL,
@@ -86,10 +98,6 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX captures_by_controller ON captures (cluster, namespace, name);
 
-  ALTER TABLE audit ADD COLUMN capture INTEGER;
-  CREATE INDEX audit_by_action ON audit (cluster, action, at);
-  `,
-  `
   CREATE TABLE deliveries (
     cluster TEXT NOT NULL,
     object TEXT NOT NULL,
@@ -97,14 +105,12 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (cluster, object)
   ) STRICT, WITHOUT ROWID;
 
-  UPDATE objects SET track = json_set(track, '$.scanBeganAt', NULL, '$.scanTimes', json('[]')) WHERE track IS NOT NULL;
-  `,
-  `
   CREATE TABLE incidents (
     id TEXT PRIMARY KEY,
     cluster TEXT NOT NULL,
     opened_at INTEGER NOT NULL,
     resolved_at INTEGER,
+    has_notes INTEGER NOT NULL,
     namespaces TEXT NOT NULL,
     document TEXT NOT NULL
   ) STRICT;
@@ -134,7 +140,7 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
 
   CREATE TABLE outbox (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id INTEGER PRIMARY KEY,
     at INTEGER NOT NULL,
     text TEXT NOT NULL,
     attempts INTEGER NOT NULL,
@@ -142,7 +148,5 @@ export const MIGRATIONS: readonly string[] = [
     state TEXT NOT NULL,
     error TEXT
   ) STRICT;
-
-  CREATE INDEX audit_by_time ON audit (cluster, at);
   `,
 ];

@@ -1,4 +1,5 @@
-import type { Prepare } from './statements';
+import type { Deferred } from './deferred';
+import type { Prepare, Steps } from './statements';
 
 /** Times are on this machine's clock. */
 export type Letter = {
@@ -7,6 +8,7 @@ export type Letter = {
   text: string;
   attempts: number;
   dueAt: number;
+  state: 'waiting' | 'sent' | 'dropped';
   error: string | null;
 };
 
@@ -17,47 +19,68 @@ export type OutboxState = {
   error: string | null;
 };
 
-/** Chat messages, from when they are written until they are delivered or given up on. */
+/**
+ * Chat messages, from when they are written until they are delivered or given up on. The queue is
+ * in memory and the table follows it, so that people are still called while the disk is full.
+ */
 export class OutboxStore {
-  constructor(private readonly sql: Prepare) {}
+  private letters: Letter[];
+  private lastId: number;
+
+  constructor(
+    private readonly sql: Prepare,
+    private readonly deferred: Deferred,
+  ) {
+    this.letters = sql<Letter>(
+      'SELECT id, at, text, attempts, due_at AS dueAt, state, error FROM outbox ORDER BY id',
+    ).all();
+    this.lastId = this.letters.at(-1)?.id ?? 0;
+  }
 
   add(text: string, at: number): void {
-    this.sql(
-      `INSERT INTO outbox (at, text, attempts, due_at, state) VALUES (?, ?, 0, ?, 'waiting')`,
-    ).run(at, text, at);
+    const id = (this.lastId += 1);
+    const letter: Letter = { id, at, text, attempts: 0, dueAt: at, state: 'waiting', error: null };
+    this.letters.push(letter);
+    this.save(letter);
   }
 
   /** The oldest, so that a resolution never overtakes its opening. */
   next(): Letter | null {
-    return (
-      this.sql<Letter>(
-        `SELECT id, at, text, attempts, due_at AS dueAt, error FROM outbox WHERE state = 'waiting' ORDER BY id LIMIT 1`,
-      ).get() ?? null
-    );
+    return this.letters.find(({ state }) => state === 'waiting') ?? null;
   }
 
   /** `at` is when to try again, or else when it ended. */
-  update(
-    id: number,
-    state: 'waiting' | 'sent' | 'dropped',
-    at: number,
-    error: string | null,
-  ): void {
-    this.sql(
-      'UPDATE outbox SET state = ?, attempts = attempts + 1, due_at = ?, error = ? WHERE id = ?',
-    ).run(state, Math.round(at), error, id);
+  update(id: number, state: Letter['state'], at: number, error: string | null): void {
+    const letter = this.letters.findLast((each) => each.id === id);
+    if (!letter) return;
+    const text = state === 'waiting' ? letter.text : '';
+    const attempts = letter.attempts + 1;
+    this.save(Object.assign(letter, { text, attempts, dueAt: Math.round(at), state, error }));
   }
 
   state(): OutboxState {
-    const state = this.sql<OutboxState>(
-      `SELECT count(*) FILTER (WHERE state = 'waiting') AS waiting, count(*) FILTER (WHERE state = 'dropped') AS dropped,
-       max(due_at) FILTER (WHERE state = 'sent') AS sentAt,
-       (SELECT error FROM outbox WHERE attempts > 0 ORDER BY id DESC LIMIT 1) AS error FROM outbox`,
-    ).get();
-    return state ?? { waiting: 0, dropped: 0, sentAt: null, error: null };
+    const { letters } = this;
+    const amount = (wanted: Letter['state']): number =>
+      letters.filter(({ state }) => state === wanted).length;
+    return {
+      waiting: amount('waiting'),
+      dropped: amount('dropped'),
+      sentAt: letters.findLast(({ state }) => state === 'sent')?.dueAt ?? null,
+      error: letters.findLast(({ attempts }) => attempts > 0)?.error ?? null,
+    };
   }
 
-  prune(before: number): void {
+  *prune(before: number): Steps {
+    this.letters = this.letters.filter(({ at }) => at >= before);
     this.sql('DELETE FROM outbox WHERE at < ?').run(before);
+    yield;
+  }
+
+  private save(letter: Letter): void {
+    const write = this.sql(
+      'INSERT OR REPLACE INTO outbox VALUES (:id, :at, :text, :attempts, :dueAt, :state, :error)',
+    );
+    this.deferred.add(`letter ${letter.id}`, () => write.run(letter));
+    this.deferred.flush();
   }
 }

@@ -37,13 +37,14 @@ it('keeps the trough and the peak at every step, however often a poll repeats th
   expect(read(FINE.step, 'other')).toEqual([]);
 });
 
-it('prunes each step in its own time', () => {
+it('prunes each step in its own time', async () => {
   const { store, read } = filled();
-  const left = (age: number) => {
-    store.prune(NOW + age, 30 * DAY);
-    return [FINE, MEDIUM, COARSE].map(({ step }) => read(step).length);
-  };
-  expect([MINUTE, DAY, 8 * DAY, 31 * DAY].map(left)).toEqual([
+  const left = [];
+  for (const age of [MINUTE, DAY, 8 * DAY, 31 * DAY]) {
+    await store.prune(NOW + age, 30 * DAY);
+    left.push([FINE, MEDIUM, COARSE].map(({ step }) => read(step).length));
+  }
+  expect(left).toEqual([
     [3, 1, 1],
     [0, 1, 1],
     [0, 0, 1],

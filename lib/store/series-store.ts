@@ -8,7 +8,7 @@ import {
   type SeriesKey,
   type Window,
 } from '@/lib/series/series';
-import type { Prepare } from './statements';
+import type { Prepare, Steps } from './statements';
 
 /** Each point is kept at its own step and at every coarser one, and each step is pruned by itself. */
 export class SeriesStore {
@@ -48,15 +48,16 @@ export class SeriesStore {
   }
 
   /** The finer steps outlast a short retention, since trends are fitted on them. */
-  prune(now: number, retention: number): void {
-    for (const { step, keptFor } of TIERS) {
+  *prune(now: number, retention: number): Steps {
+    const old = this.sql('DELETE FROM points WHERE series = ? AND step = ? AND at < ?');
+    for (const { id } of this.sql<{ id: number }>('SELECT id FROM series').all()) {
+      for (const { step, keptFor } of TIERS)
+        old.run(id, step, now - (Number.isFinite(keptFor) ? keptFor : retention));
       this.sql(
-        'DELETE FROM points WHERE series IN (SELECT id FROM series) AND step = ? AND at < ?',
-      ).run(step, now - (Number.isFinite(keptFor) ? keptFor : retention));
+        'DELETE FROM series WHERE id = ? AND NOT EXISTS (SELECT 1 FROM points WHERE series = series.id)',
+      ).run(id);
+      yield;
     }
-    this.sql(
-      'DELETE FROM series WHERE NOT EXISTS (SELECT 1 FROM points WHERE series = series.id)',
-    ).run();
   }
 
   private ensure(key: SeriesKey & { cluster: string }): number {

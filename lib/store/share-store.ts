@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { Ref } from '@/lib/flux/model';
 import type { Frozen } from '@/lib/share/frozen';
-import type { Prepare } from './statements';
+import type { Prepare, Steps } from './statements';
 
 export type Share = {
   id: number;
@@ -88,7 +88,8 @@ export class ShareStore {
     this.durably(() => this.sql('DELETE FROM shares WHERE id = ?').run(id));
   }
 
-  prune(now: number): void {
+  *prune(now: number): Steps {
     this.sql('DELETE FROM shares WHERE expires_at <= ?').run(now);
+    yield;
   }
 }

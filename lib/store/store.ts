@@ -1,14 +1,40 @@
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Database } from 'better-sqlite3';
 import { DAY } from '@/lib/text/time';
 import { AuditStore } from './audit-store';
 import { CaptureStore } from './capture-store';
-import { openDatabase } from './database';
+import { IN_MEMORY, openDatabase } from './database';
+import { Deferred } from './deferred';
+import { cannotOpen } from './failure';
+import { Guard } from './guard';
 import { HistoryStore } from './history-store';
 import { IncidentStore } from './incident-store';
+import { lock } from './lock';
 import { OutboxStore } from './outbox-store';
 import { SeriesStore } from './series-store';
 import { ShareStore } from './share-store';
-import { statementsOf } from './statements';
+import { statementsOf, type Steps } from './statements';
+
+/** Pruning lets pages be served after this many milliseconds of work. */
+const PRUNE_SLICE = 4;
+/** New rows fill this share of free pages soon enough; any more are given back to the disk. */
+const SPARE_SHARE = 0.1;
+
+function openAlone(file: string): { database: Database; unlock(): void } {
+  let unlock = (): void => undefined;
+  try {
+    if (file !== IN_MEMORY) {
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      unlock = lock(file);
+    }
+    return { database: openDatabase(file), unlock };
+  } catch (error) {
+    unlock();
+    throw cannotOpen(file, error);
+  }
+}
 
 export class Store {
   readonly history: HistoryStore;
@@ -18,45 +44,50 @@ export class Store {
   readonly incidents: IncidentStore;
   readonly shares: ShareStore;
   readonly outbox: OutboxStore;
+  readonly guard = new Guard();
+  readonly deferred = new Deferred((write) => this.durably(() => this.transaction(write)));
   private readonly database: Database;
+  private readonly unlock: () => void;
 
   constructor(readonly file: string) {
-    this.database = openDatabase(file);
-    const sql = statementsOf(this.database);
+    ({ database: this.database, unlock: this.unlock } = openAlone(file));
+    const sql = statementsOf(this.database, this.guard);
     this.history = new HistoryStore(sql);
-    this.audit = new AuditStore(sql, (write) => this.durably(write));
+    this.audit = new AuditStore(sql, (write) => this.durably(write), this.deferred);
     this.series = new SeriesStore(sql);
     this.captures = new CaptureStore(sql);
     this.incidents = new IncidentStore(sql);
     this.shares = new ShareStore(sql, (write) => this.durably(write));
-    this.outbox = new OutboxStore(sql);
+    this.outbox = new OutboxStore(sql, this.deferred);
     this.audit.markInterrupted();
   }
 
   get size(): number {
-    const read = (name: string): number => Number(this.database.pragma(name, { simple: true }));
-    return read('page_count') * read('page_size');
+    return this.setting('page_count') * this.setting('page_size');
   }
 
   transaction(write: () => void): void {
-    this.database.transaction(write)();
+    this.guard.write(this.database.transaction(write));
   }
 
-  /** Drops what is older than the retention. Incidents and the audit log are kept whole. */
-  prune(now: number, retention: number): void {
-    this.transaction(() => {
-      this.history.prune(Math.round(now - retention));
-      this.captures.prune(now - retention);
-      this.series.prune(now, retention);
-      this.incidents.prune(now);
-      this.shares.prune(now);
-      this.outbox.prune(now - 7 * DAY);
-    });
-    this.database.pragma('incremental_vacuum');
+  /** Drops what is older than the retention, a little at a time. Closing the store ends it. */
+  async prune(now: number, retention: number): Promise<void> {
+    const steps = this.pruneSteps(Math.round(now), retention);
+    let isDone = false;
+    while (!isDone && this.database.open) {
+      const endsAt = performance.now() + PRUNE_SLICE;
+      this.transaction(() => {
+        do isDone = steps.next().done === true;
+        while (!isDone && performance.now() < endsAt);
+      });
+      await yieldToOthers();
+    }
   }
 
   close(): void {
+    this.deferred.flush();
     this.database.close();
+    this.unlock();
   }
 
   /** History may lose its last moments to a power cut, but the record of a write may not. */
@@ -67,5 +98,24 @@ export class Store {
     } finally {
       this.database.pragma('synchronous = NORMAL');
     }
+  }
+
+  private *pruneSteps(now: number, retention: number): Steps {
+    const before = now - retention;
+    yield* this.history.prune(before);
+    yield* this.captures.prune(before);
+    yield* this.series.prune(now, retention);
+    yield* this.incidents.prune(now, before);
+    yield* this.shares.prune(now);
+    yield* this.outbox.prune(now - 7 * DAY);
+    const spare = this.setting('freelist_count') - SPARE_SHARE * this.setting('page_count');
+    for (let freed = 0; freed < spare; freed += 64) {
+      this.database.pragma('incremental_vacuum(64)');
+      yield;
+    }
+  }
+
+  private setting(name: string): number {
+    return Number(this.guard.read(() => this.database.pragma(name, { simple: true })) ?? 0);
   }
 }

@@ -3,7 +3,7 @@ import { appsOf, ranked, titleOf, type Incident, type Member } from '@/lib/incid
 import type { Phase } from '@/lib/incidents/tracker';
 import { SEVERITIES, type Finding, type Severity } from '@/lib/rules/finding';
 import type { Runtime } from '@/lib/runtime/runtime';
-import type { IncidentHead } from '@/lib/store/incident-store';
+import { headOf, inListOrder, type IncidentHead } from '@/lib/store/incident-store';
 import type { Paged } from '@/lib/store/statements';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { capitalise } from '@/lib/text/words';
@@ -141,12 +141,15 @@ export function toIncidentRow(viewer: Viewer, incident: Incident): IncidentRow {
   };
 }
 
+/** Those that are being tracked are listed whether or not the disk has taken them. */
 function visibleHeads({ runtime, caller }: Viewer): IncidentHead[] {
-  return runtime.store.incidents
-    .heads()
+  const tracked = runtime.clusters.flatMap(({ incidents }) => incidents.recent.map(headOf));
+  const ids = new Set(tracked.map(({ id }) => id));
+  return [...runtime.store.incidents.heads().filter(({ id }) => !ids.has(id)), ...tracked]
     .filter(({ cluster, namespaces }) =>
       namespaces.some((namespace) => caller.sees(cluster, namespace)),
-    );
+    )
+    .sort(inListOrder);
 }
 
 export const incidentsQuery = pagingQuery.extend({

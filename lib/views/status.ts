@@ -117,10 +117,13 @@ function isOperator({ runtime, caller }: Viewer): boolean {
 }
 
 export function historyError(viewer: Viewer): string | null {
+  const { guard, deferred } = viewer.runtime.store;
   return (
+    guard.damage ??
     visibleClusters(viewer)
       .map(({ recorder, incidents }) => recorder.error ?? incidents.error)
-      .find(Boolean) ?? null
+      .find(Boolean) ??
+    deferred.error
   );
 }
 

@@ -1,0 +1,49 @@
+// Reads of the entries. Each costs what it returns, however long the history is.
+// A limit is written as a sum, since SQLite compiles a statement again whenever a bare one is bound.
+
+const COLUMNS = 'key, type, at, until, count, summary, detail';
+
+function lastingInto(owned: string, from: string): string {
+  return `FROM entries INDEXED BY entries_that_last
+    WHERE ${owned} AND until > at AND until >= ${from} AND at < ${from} AND at <= :to`;
+}
+
+function beginningIn(owned: string, from: string): string {
+  return `FROM entries WHERE ${owned} AND at BETWEEN ${from} AND :to`;
+}
+
+const OWN = 'object = :object';
+const SHARED = 'object IN (SELECT value FROM json_each(:others))';
+const EACH = 'object = objects.id';
+const EACH_FROM = 'iif(objects.id = :object, :from, :sharedFrom)';
+
+/** Where the object's own entries alone fill the page, so that nothing older has to be read. */
+export const PAGE_FLOOR = `SELECT at ${beginningIn(OWN, ':from')}
+  ORDER BY at DESC LIMIT 1 OFFSET :offset + :limit - 1`;
+
+export const TIMELINE = `${[
+  beginningIn(OWN, ':from'),
+  lastingInto(OWN, ':from'),
+  beginningIn(SHARED, ':sharedFrom'),
+  lastingInto(SHARED, ':sharedFrom'),
+]
+  .map((part) => `SELECT ${COLUMNS}, serial ${part}`)
+  .join(' UNION ALL ')} ORDER BY at DESC, serial DESC LIMIT :limit + 0 OFFSET :offset + 0`;
+
+/** An object whose entries all lie in the range needs no counting. */
+export const TIMELINE_TOTAL = `SELECT total(iif(
+    (SELECT min(at) FROM entries WHERE ${EACH}) >= ${EACH_FROM} AND (SELECT max(at) FROM entries WHERE ${EACH}) <= :to,
+    entry_count,
+    (SELECT count(*) ${beginningIn(EACH, EACH_FROM)}) + (SELECT count(*) ${lastingInto(EACH, EACH_FROM)})
+  )) AS total FROM objects WHERE id IN (SELECT value FROM json_each(:others) UNION ALL SELECT :object)`;
+
+export const NEWEST = `SELECT ${COLUMNS} FROM entries WHERE object = ? AND type = ?
+  ORDER BY at DESC, serial DESC LIMIT ? + 0`;
+
+const IS_RACE = `type = 'failure' AND detail ->> 'cause' = 'git-push-race'`;
+
+export const TALLIES = `SELECT cluster, kind, namespace, name, total(type = 'tag') AS tags, total(type = 'push') AS pushes,
+    total(iif(${IS_RACE}, count, 0))
+      + (SELECT total(count) ${lastingInto(EACH, ':from')} AND ${IS_RACE}) AS races
+  FROM objects LEFT JOIN entries ON ${EACH} AND at >= :from
+  WHERE cluster = :cluster AND kind IN ('ImagePolicy', 'ImageUpdateAutomation') GROUP BY namespace, name, kind`;

@@ -1,0 +1,32 @@
+// Tells SQLite's failures apart, since each has its own remedy.
+import { InputError } from '@/lib/text/input-error';
+import { messageOf } from '@/lib/text/words';
+
+export function codeOf(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : '';
+}
+
+export function isDamage(error: unknown): boolean {
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error));
+}
+
+export function damaged(file: string, reason: string): InputError {
+  return new InputError(
+    `${file} is damaged: ${reason}. Move it aside with its -wal and -shm files, ` +
+      'then restore a backup or start with an empty history.',
+  );
+}
+
+export function cannotOpen(file: string, error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  if (isDamage(error)) return damaged(file, messageOf(error));
+  const code = codeOf(error);
+  const remedy = /^(SQLITE_(FULL|IOERR)|ENOSPC|EDQUOT)/.test(code)
+    ? 'Free some space on its disk'
+    : /^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS)/.test(code)
+      ? 'Check that this user may write to it and its folder'
+      : 'Move it aside';
+  return new InputError(
+    `Cannot open ${file}: ${messageOf(error)}. ${remedy}, or pass another --data-dir.`,
+  );
+}

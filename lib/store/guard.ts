@@ -1,0 +1,38 @@
+import { isDamage } from './failure';
+
+const DAMAGED = 'the database is damaged; stop Tagtrail, and restore a backup or move it aside';
+
+/**
+ * Lets verdicts outlive a damaged file. What cannot be read counts as missing, and nothing more is
+ * written, since it could spread the damage and would be lost with the file.
+ */
+export class Guard {
+  /** Set for good at the first sign of damage. */
+  damage: string | null = null;
+  onDamage: (error: unknown) => void = () => undefined;
+
+  read<T>(read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      this.noteOrThrow(error);
+      return undefined;
+    }
+  }
+
+  write<T>(write: () => T): T {
+    try {
+      if (this.damage === null) return write();
+    } catch (error) {
+      this.noteOrThrow(error);
+    }
+    throw new Error(DAMAGED);
+  }
+
+  private noteOrThrow(error: unknown): void {
+    if (!isDamage(error)) throw error;
+    if (this.damage !== null) return;
+    this.damage = DAMAGED;
+    this.onDamage(error);
+  }
+}

@@ -1,0 +1,51 @@
+// A program that writes to a store as people and the recorder do, until it is killed or refused.
+// It prints the number of each round that it would have told its user was saved.
+import { writeSync } from 'node:fs';
+import { instant } from '@/lib/history/entry';
+import type { Incident } from '@/lib/incidents/incident';
+import type { Frozen } from '@/lib/share/frozen';
+import { Store } from '@/lib/store/store';
+
+const KEY = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' };
+const store = new Store(process.argv[2]!);
+
+function round() {
+  const at = Date.now();
+  const id = store.audit.begin({ ...KEY, at, actor: 'ann', action: 'note', reason: null });
+  const text = `note ${id} `.repeat(400);
+  const incident: Incident = {
+    id: String(id),
+    cluster: 'lab',
+    cause: '',
+    startedAt: at,
+    openedAt: at,
+    resolvedAt: null,
+    acknowledged: { by: 'ann', at },
+    told: null,
+    members: [],
+    log: [{ at, type: 'note', actor: 'ann', text }],
+  };
+  store.durably(() => store.incidents.put(incident));
+  const mute = { cluster: 'lab', finding: String(id), until: at, reason: '', actor: 'ann' };
+  store.durably(() => store.incidents.mute(mute));
+  const frozen: Partial<Frozen> = {
+    title: String(id),
+    summary: text,
+    takenAt: new Date(at).toISOString(),
+    takenBy: 'ann',
+    cluster: 'lab',
+    namespaces: [],
+    livePath: '/',
+  };
+  const token = store.shares.add(frozen as Frozen, KEY, at, false);
+  store.transaction(() => {
+    for (let run = 0; run < 20; run += 1)
+      store.history.put(KEY, instant('run', `${id}:${run}`, at, 'Ran'));
+    store.history.saveTrack(KEY, { last: store.history.newest(KEY, 'run', 1)[0]!.key });
+  });
+  store.audit.update(id, { outcome: 'succeeded', detail: '', following: null }, at);
+  if (store.deferred.error) throw new Error(store.deferred.error);
+  writeSync(1, `saved ${id} ${token}\n`);
+}
+
+for (;;) round();
