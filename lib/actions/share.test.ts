@@ -92,7 +92,7 @@ it('lets a link live for 30 days, whatever the retention', async () => {
   const now = vi.spyOn(admin.runtime, 'now');
   onTestFinished(() => now.mockRestore());
   now.mockReturnValue(Date.now() + 29 * DAY);
-  admin.runtime.store.history.prune(Date.now() + 28 * DAY);
+  Array.from(admin.runtime.store.history.prune(Date.now() + 28 * DAY));
   expect(await open(admin, path).text()).toBe(before);
   now.mockReturnValue(Date.now() + 30 * DAY);
   expect(open(admin, path).status).toBe(404);

@@ -196,9 +196,9 @@ it('keeps judging while the disk refuses writes, and saves them later', () => {
   expect(lab.judge.recorder.error).toBeNull();
 });
 
-it('prunes what ended before the cut-off, and keeps what lasts', () => {
+it('prunes what ended before the cut-off, and keeps what lasts', async () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation('web', { ran: '40d' })]);
-  lab.store.prune(NOW, 0);
+  await lab.store.prune(NOW, 0);
   expect(lab.story()).toEqual(['stall']);
 });
 
