@@ -1,0 +1,62 @@
+// Rows as the real recorder writes them, taken from the week that the demo plays through it.
+import type { Entry, EntryType } from '@/lib/history/entry';
+import type { Incident } from '@/lib/incidents/incident';
+import type { Store } from '@/lib/store/store';
+
+export const CLUSTER = 'demo';
+const EVERYTHING = { from: 0, to: Infinity, sharedFrom: Infinity, limit: 10_000, offset: 0 };
+/** A tag and a deploy for the policy; those two, a push and the runs that follow for its automation. */
+const ROWS_PER_TAG = 6;
+
+export type Samples = {
+  /** Each gives another of its kind on every call. */
+  entry(type: EntryType): Entry;
+  track(kind: string): object;
+  incident(): Incident;
+};
+
+function inTurn<Item>(what: string, items: Item[]): () => Item {
+  let turn = 0;
+  return () => {
+    const item = items[turn++ % items.length];
+    if (item === undefined) throw new Error(`The demo recorded no ${what}.`);
+    return item;
+  };
+}
+
+function inTurnBy<Item>(items: [group: string, item: Item][]): (group: string) => Item {
+  const turns = new Map<string, () => Item>();
+  const itemsOf = (group: string): Item[] =>
+    items.flatMap(([each, item]) => (each === group ? [item] : []));
+  return (group) => {
+    const next = turns.get(group) ?? inTurn(group, itemsOf(group));
+    turns.set(group, next);
+    return next();
+  };
+}
+
+/** The demo's clock has fractions of a millisecond, which a real one lacks. */
+function wholeNumbers<Value>(json: string): Value {
+  return JSON.parse(json, (_, value: unknown) =>
+    typeof value === 'number' ? Math.round(value) : value,
+  ) as Value;
+}
+
+export function samplesFrom({ history, incidents }: Store): Samples {
+  const tracks = history.tracks(CLUSTER);
+  const entries = tracks.flatMap(
+    ({ cluster, kind, namespace, name }) =>
+      history.timeline({ cluster, kind, namespace, name }, EVERYTHING).items,
+  );
+  const tags = entries.filter(({ type }) => type === 'tag').length / 2;
+  if (entries.length > tags * ROWS_PER_TAG)
+    throw new Error('The recorder writes more for each tag than this benchmark does.');
+  return {
+    entry: inTurnBy(entries.map((each) => [each.type, wholeNumbers<Entry>(JSON.stringify(each))])),
+    track: inTurnBy(tracks.map(({ kind, track }) => [kind, wholeNumbers<object>(track)])),
+    incident: inTurn(
+      'incident',
+      incidents.heads().flatMap(({ id }) => incidents.get(id) ?? []),
+    ),
+  };
+}

@@ -1,0 +1,132 @@
+// The size of 30 days of history for 1,000 automations, and what it costs to read, write and prune.
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Monitor } from '@/lib/runtime/monitor';
+import { Runtime } from '@/lib/runtime/runtime';
+import { quantile } from '@/lib/series/quantile';
+import { Store } from '@/lib/store/store';
+import { DAY, HOUR } from '@/lib/text/time';
+import { incidentsPageView } from '@/lib/views/incidents';
+import { stripOf, stripStart } from '@/lib/views/strip';
+import { entriesOf } from '@/lib/views/timeline';
+import type { Viewer } from '@/lib/views/viewer';
+import { demoViewer } from '@/tests/support/demo';
+import { automationKey, AUTOMATIONS, fillHistory } from './history-fill';
+import { CLUSTER, samplesFrom } from './history-samples';
+
+const RETENTION = 30 * DAY;
+const ROUNDS = 15;
+const STRIPS_SHOWN = 50;
+/** Few enough that a day's history fills the page too. */
+const PAGE = 10;
+
+/** The same work on a day's history and on a month's. */
+export type Pair = { day: number; month: number };
+
+/** Times are medians in milliseconds, unless the name says otherwise. */
+export type HistoryFigures = {
+  megabytes: Pair;
+  /** One automation's last 24 hours. */
+  timelineMs: Pair;
+  /** Its newest entries with no range given, and the count of them all. */
+  timelinePageMs: Pair;
+  /** All the strips of one overview. */
+  stripsMs: Pair;
+  incidentsPageMs: Pair;
+  /** The count of a week's tags and pushes, which advice renews every ten minutes. */
+  talliesMs: Pair;
+  /** Opening the file, with its check. Measured once, like the prune. */
+  openMs: number;
+  pruneMs: number;
+  pruneLongestPauseMs: number;
+};
+
+function timeOf(work: () => unknown): number {
+  const startedAt = performance.now();
+  work();
+  return performance.now() - startedAt;
+}
+
+/** The two take turns, so that a busy machine slows both alike. */
+function compare(day: Viewer, month: Viewer, work: (viewer: Viewer) => unknown, share = 1): Pair {
+  const times: Record<keyof Pair, number[]> = { day: [], month: [] };
+  for (let round = 0; round < ROUNDS; round += 1) {
+    times.day.push(timeOf(() => work(day)) / share);
+    times.month.push(timeOf(() => work(month)) / share);
+  }
+  return { day: quantile(times.day, 0.5), month: quantile(times.month, 0.5) };
+}
+
+function timeReads(day: Viewer, month: Viewer, monitor: Monitor, now: number) {
+  const keys = Array.from({ length: AUTOMATIONS }, (_, index) => automationKey(index));
+  const timelines = (from: number, limit: number) => (viewer: Viewer) => {
+    for (const key of keys) entriesOf(viewer, monitor, key, { from, to: now, limit, offset: 0 });
+  };
+  const strip = { from: stripStart(now), to: now, limit: 2000, offset: 0 };
+  return {
+    timelineMs: compare(day, month, timelines(now - DAY, 1000), AUTOMATIONS),
+    timelinePageMs: compare(day, month, timelines(0, PAGE), AUTOMATIONS),
+    stripsMs: compare(day, month, (viewer) =>
+      keys
+        .slice(0, STRIPS_SHOWN)
+        .map((key) => stripOf(entriesOf(viewer, monitor, key, strip).items, now)),
+    ),
+    incidentsPageMs: compare(day, month, (viewer) => incidentsPageView(viewer, {})),
+    talliesMs: compare(day, month, ({ runtime }) =>
+      runtime.store.history.tallies(CLUSTER, now - 7 * DAY),
+    ),
+  };
+}
+
+async function timePrune(store: Store, now: number) {
+  const delays = monitorEventLoopDelay({ resolution: 1 });
+  delays.enable();
+  await sleep(5);
+  const startedAt = performance.now();
+  await store.prune(now, RETENTION);
+  const pruneMs = performance.now() - startedAt;
+  await sleep(5);
+  delays.disable();
+  return { pruneMs, pruneLongestPauseMs: delays.max / 1e6 };
+}
+
+export async function benchHistory(): Promise<HistoryFigures> {
+  const now = Math.floor(Date.now() / HOUR) * HOUR;
+  // The demo lends its rows as samples, and its controllers to the timelines.
+  const demo = await demoViewer();
+  const { settings, log, clusters } = demo.runtime;
+  const [monitor] = clusters;
+  const samples = samplesFrom(demo.runtime.store);
+  demo.runtime.stop();
+  if (!monitor) throw new Error('The demo has no cluster.');
+
+  const folder = mkdtempSync(join(tmpdir(), 'tagtrail-bench-'));
+  const stores: Store[] = [];
+  const filled = (length: number) => {
+    const file = join(folder, String(length), 'tagtrail.db');
+    const written = new Store(file);
+    fillHistory(written, samples, now, length);
+    written.close();
+    const openedAt = performance.now();
+    const store = new Store(file);
+    const openMs = performance.now() - openedAt;
+    stores.push(store);
+    const viewer = { ...demo, runtime: new Runtime(settings, store, [], log) };
+    return { store, viewer, openMs, megabytes: statSync(file).size / 1e6 };
+  };
+  try {
+    const [day, month] = [filled(DAY), filled(RETENTION)];
+    return {
+      megabytes: { day: day.megabytes, month: month.megabytes },
+      ...timeReads(day.viewer, month.viewer, monitor, now),
+      openMs: month.openMs,
+      ...(await timePrune(month.store, now)),
+    };
+  } finally {
+    for (const store of stores) store.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
