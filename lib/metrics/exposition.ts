@@ -1,5 +1,6 @@
 // Prometheus's text format, read as a stream. Nearly every line is passed over after its name.
 import { forEachLine, type Pieces } from '@/lib/text/lines';
+import { parseSampleValue } from './sample-value';
 import type { Labels } from './series-builder';
 
 export type Sample = { name: string; labels: Labels; value: number };
@@ -24,11 +25,7 @@ function parseSample(name: string, rest: string): Sample | null {
   }
   const [value] = rest.slice(position).trim().split(/\s/);
   return value
-    ? {
-        name,
-        labels: Object.fromEntries(labels),
-        value: Number(value.replace(/^([+-]?)Inf$/, '$1Infinity')),
-      }
+    ? { name, labels: Object.fromEntries(labels), value: parseSampleValue(value) }
     : null;
 }
 

@@ -8,6 +8,7 @@ import { atMost } from '@/lib/text/lines';
 import { MIB } from '@/lib/text/quantity';
 import { redact } from '@/lib/text/redact';
 import { SECOND } from '@/lib/text/time';
+import { parseSampleValue } from './sample-value';
 import type { Labels } from './series-builder';
 
 const TIMEOUT = 15 * SECOND;
@@ -131,7 +132,7 @@ export class PrometheusClient {
         samples: values
           .map(([seconds, value]): [number, number] => [
             Math.round((seconds * SECOND) / step) * step,
-            Number(value),
+            parseSampleValue(value),
           ])
           .filter(([at]) => at >= from && at <= to),
       }));

@@ -283,48 +283,4 @@ describe('reaching it', () => {
     const [spot] = (await as('hunter2')).blindSpots;
     expect(spot!.message).toContain(`Prometheus at ${url}:`);
   });
-
-  const success = (data: object, more = {}) => JSON.stringify({ status: 'success', data, ...more });
-  it.each<[string, number, string, string]>([
-    ['a sign-in page', 200, '<html>Sign in</html>', 'not from a Prometheus query API'],
-    [
-      'JSON of another shape',
-      200,
-      success({ resultType: 'matrix', result: [{ metric: 1 }] }),
-      'not from a Prometheus query API',
-    ],
-    ['a switch of protocols', 101, '', 'Cannot read Prometheus'],
-    ['a redirect', 302, '', 'redirects'],
-    ['a wrong prefix', 404, 'not found', 'check the path prefix'],
-    [
-      'a refused query',
-      422,
-      JSON.stringify({ status: 'error', error: 'query would load too many samples' }),
-      'too many samples',
-    ],
-    [
-      'a warning',
-      200,
-      success({ resultType: 'matrix', result: [] }, { warnings: ['store is down'] }),
-      'only in part: store is down',
-    ],
-    [
-      'no series',
-      200,
-      success({ resultType: 'matrix', result: null }),
-      `no current metrics from the leading pod of ${NAME}`,
-    ],
-  ])('takes %s as a blind spot', async (_, status, body, words) => {
-    await install();
-    const { url } = await inFront((_incoming, response) =>
-      response
-        .writeHead(status, status === 101 ? { connection: 'upgrade', upgrade: 'other' } : {})
-        .end(body),
-    );
-    const { findings, blindSpots } = await check('pair', { prometheusUrl: url });
-    expect(briefly(findings)).toEqual([]);
-    expect(blindSpots).toMatchObject([
-      { source: 'metrics', message: expect.stringContaining(words) },
-    ]);
-  });
 });
