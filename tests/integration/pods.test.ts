@@ -1,119 +1,42 @@
 // Scrapes, logs, dumps and restarts, through the real API server and a stand-in kubelet.
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { pino } from 'pino';
-import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { capture } from '@/lib/actions/capture';
 import { restart } from '@/lib/actions/restart';
 import { AUTO_RESTART_ACTOR } from '@/lib/actions/restart-budget';
-import { localCaller } from '@/lib/auth/caller';
 import type { Pod } from '@/lib/flux/model';
 import { HttpApi } from '@/lib/kube/http-api';
 import { findTargets } from '@/lib/kube/kubeconfig';
-import { connectionsFor } from '@/lib/runtime/connect';
-import { Runtime } from '@/lib/runtime/runtime';
-import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
-import { DAY, MINUTE } from '@/lib/text/time';
-import { auditView } from '@/lib/views/audit';
+import { MINUTE } from '@/lib/text/time';
 import { automationLogView } from '@/lib/views/automation-log';
 import { captureView, dumpFileView } from '@/lib/views/captures';
 import { shellView } from '@/lib/views/shell';
 import { timelineView } from '@/lib/views/timeline';
 import { TOKENS } from '../lab/api-server';
-import { Cluster } from '../lab/cluster';
-import { hungController, recording } from '../lab/http-stub';
-import { Kubelet } from '../lab/kubelet';
+import { recording } from '../lab/http-stub';
+import {
+  cluster,
+  controller,
+  hang,
+  KEY,
+  kubelet,
+  letTenantRead,
+  NAME,
+  start,
+  startLabForFile,
+  TARGET,
+} from '../lab/hung-pod';
 import { tagtrail } from '../lab/tagtrail';
 import { briefly, parseAll } from '../support/cases';
 import { running } from '../support/pods';
 import { scratch } from '../support/scratch';
 
-const NAME = 'image-automation-controller';
-const KEY = { cluster: 'lab', kind: 'Deployment', namespace: 'flux-system', name: NAME };
-const TARGET = { ...KEY, pod: `${NAME}-0` };
 const A = { cluster: 'lab', namespace: 'apps', name: 'a' };
 const HUNG = ['critical automation-stalled/hung-run a', `critical worker-stuck ${NAME}`];
 
-let cluster: Cluster;
-let kubelet: Kubelet;
-beforeAll(async () => {
-  cluster = await Cluster.start('2.8');
-  kubelet = await Kubelet.start(cluster.server);
-});
-afterEach(() => cluster.reset());
-afterAll(() => Promise.all([kubelet?.stop(), cluster?.server.stop()]));
-
-/** Nothing here renews a Lease, so this one is good for an hour. */
-function controller(options = {}) {
-  const manifests = running(cluster.build, NAME, options);
-  manifests[1].spec!.leaseDurationSeconds = 3600;
-  return manifests;
-}
-
-async function hang(edit?: (page: string) => string) {
-  const b = cluster.build;
-  const manifests = controller();
-  await cluster.create(...manifests, b.git(), b.automation('a', { ran: '11m' }));
-  const port = await hungController(edit);
-  onTestFinished(port.stop);
-  kubelet.pods.set(TARGET.pod, {
-    port: port.port,
-    log: () => recording('recordings/flux-2.2-log'),
-  });
-  const isDeleted = async () => 'deletionTimestamp' in (await cluster.get(manifests[2])).metadata;
-  return { port, pod: manifests[2], isDeleted };
-}
-
-async function start({
-  store = new Store(IN_MEMORY),
-  token = TOKENS.admin,
-  noMetrics = false,
-  readOnly = false,
-  autoRestart = false,
-} = {}) {
-  const connections = connectionsFor({
-    kubeconfig: cluster.server.kubeconfig({ user: { token } }),
-    contexts: [],
-    namespaces: [],
-    noMetrics,
-  });
-  const settings = {
-    isDemo: false,
-    readOnly,
-    autoRestart,
-    retention: DAY,
-    version: '0',
-    root: '.',
-  };
-  const runtime = new Runtime(settings, store, connections, pino({ enabled: false }));
-  const monitor = runtime.clusters[0]!;
-  runtime.start();
-  onTestFinished(() => runtime.stop());
-  await expect.poll(() => monitor.isReady && !monitor.collector?.isStarting).toBe(true);
-  const viewer = { runtime, caller: localCaller(connections) };
-  const tick = () => runtime.restarters.get(monitor)!.tick();
-  return {
-    viewer,
-    monitor,
-    tick,
-    as: [runtime, viewer.caller] as const,
-    audit: () => auditView(viewer, {}).items,
-  };
-}
-
-async function letTenantRead() {
-  const rbac = 'rbac.authorization.k8s.io';
-  const metadata = { name: 'reader' };
-  const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['list', 'watch'] }];
-  const binding = {
-    metadata,
-    roleRef: { apiGroup: rbac, kind: 'ClusterRole', ...metadata },
-    subjects: [{ kind: 'User', name: 'tenant' }],
-  };
-  await cluster.server.request('POST', `/apis/${rbac}/v1/clusterroles`, { metadata, rules });
-  await cluster.server.request('POST', `/apis/${rbac}/v1/clusterrolebindings`, binding);
-}
+startLabForFile();
 
 describe('with no Prometheus', () => {
   it('scrapes through a port-forward, in check too', async () => {
