@@ -139,7 +139,7 @@ export function fillHistory(store: Store, samples: Samples, now: number, length:
   });
   for (let from = start; from < now;) {
     const tier = [FINE, MEDIUM].find(({ keptFor }) => from >= now - keptFor - HOUR) ?? COARSE;
-    const to = Math.min(from + 6 * HOUR, now);
+    const to = Math.min(from + (from < now - 2 * DAY ? DAY : 6 * HOUR), now);
     store.transaction(() => {
       for (let index = 0; index < AUTOMATIONS; index += 1)
         fillAutomation(store, samples, index, from, to);

@@ -98,6 +98,8 @@ export function openDatabase(file: string, migrations: readonly string[] = MIGRA
     if (stampOf(database).version === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = NORMAL');
+    // Otherwise each entry of a long transaction is also written to a temporary file.
+    database.pragma('temp_store = MEMORY');
     database.pragma(`journal_size_limit = ${16 * MIB}`);
     migrate(database, migrations);
     refuseDamagedDocuments(file, database);
