@@ -13,7 +13,6 @@ export class Chat {
   readonly courier: Courier;
   private hasStarted = false;
   private examineAt = 0;
-  private unsubscribe = (): void => undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -25,7 +24,6 @@ export class Chat {
 
   start(): void {
     const { log } = this.runtime;
-    this.unsubscribe = this.runtime.subscribe(() => (this.examineAt = 0));
     // Slack takes one message a second.
     this.timer = setInterval(
       () =>
@@ -36,9 +34,13 @@ export class Chat {
     );
   }
 
+  /** Incidents are examined only when something may have changed. */
+  noteChange(): void {
+    this.examineAt = 0;
+  }
+
   stop(): void {
     clearInterval(this.timer);
-    this.unsubscribe();
     this.courier.stop();
   }
 

@@ -113,6 +113,7 @@ export class Runtime {
   }
 
   announce(): void {
+    this.chat?.noteChange();
     for (const listener of this.listeners) listener();
   }
 
