@@ -10,7 +10,7 @@ import { quantile } from '@/lib/series/quantile';
 import { Store } from '@/lib/store/store';
 import { DAY, HOUR } from '@/lib/text/time';
 import { incidentsPageView } from '@/lib/views/incidents';
-import { stripOf, stripStart } from '@/lib/views/strip';
+import { stripOf } from '@/lib/views/strip';
 import { entriesOf } from '@/lib/views/timeline';
 import type { Viewer } from '@/lib/views/viewer';
 import { demoViewer } from '@/tests/support/demo';
@@ -44,6 +44,8 @@ export type HistoryFigures = {
   pruneLongestPauseMs: number;
 };
 
+type Read = 'timelineMs' | 'timelinePageMs' | 'stripsMs' | 'incidentsPageMs' | 'talliesMs';
+
 function timeOf(work: () => unknown): number {
   const startedAt = performance.now();
   work();
@@ -60,19 +62,19 @@ function compare(day: Viewer, month: Viewer, work: (viewer: Viewer) => unknown, 
   return { day: quantile(times.day, 0.5), month: quantile(times.month, 0.5) };
 }
 
-function timeReads(day: Viewer, month: Viewer, monitor: Monitor, now: number) {
+function timeReads(day: Viewer, month: Viewer, monitor: Monitor, now: number): Record<Read, Pair> {
   const keys = Array.from({ length: AUTOMATIONS }, (_, index) => automationKey(index));
   const timelines = (from: number, limit: number) => (viewer: Viewer) => {
     for (const key of keys) entriesOf(viewer, monitor, key, { from, to: now, limit, offset: 0 });
   };
-  const strip = { from: stripStart(now), to: now, limit: 2000, offset: 0 };
+  const shown = keys
+    .slice(0, STRIPS_SHOWN)
+    .map((key) => ({ ...key, kind: 'ImageUpdateAutomation', createdAt: 0 }) as const);
   return {
     timelineMs: compare(day, month, timelines(now - DAY, 1000), AUTOMATIONS),
     timelinePageMs: compare(day, month, timelines(0, PAGE), AUTOMATIONS),
-    stripsMs: compare(day, month, (viewer) =>
-      keys
-        .slice(0, STRIPS_SHOWN)
-        .map((key) => stripOf(entriesOf(viewer, monitor, key, strip).items, now)),
+    stripsMs: compare(day, month, ({ runtime }) =>
+      shown.map((each) => stripOf(runtime.store.history, CLUSTER, each, now)),
     ),
     incidentsPageMs: compare(day, month, (viewer) => incidentsPageView(viewer, {})),
     talliesMs: compare(day, month, ({ runtime }) =>
@@ -81,7 +83,10 @@ function timeReads(day: Viewer, month: Viewer, monitor: Monitor, now: number) {
   };
 }
 
-async function timePrune(store: Store, now: number) {
+async function timePrune(
+  store: Store,
+  now: number,
+): Promise<Pick<HistoryFigures, 'pruneMs' | 'pruneLongestPauseMs'>> {
   const delays = monitorEventLoopDelay({ resolution: 1 });
   delays.enable();
   await sleep(5);
@@ -105,7 +110,9 @@ export async function benchHistory(): Promise<HistoryFigures> {
 
   const folder = mkdtempSync(join(tmpdir(), 'tagtrail-bench-'));
   const stores: Store[] = [];
-  const filled = (length: number) => {
+  const filled = (
+    length: number,
+  ): { store: Store; viewer: Viewer; openMs: number; megabytes: number } => {
     const file = join(folder, String(length), 'tagtrail.db');
     const written = new Store(file);
     fillHistory(written, samples, now, length);

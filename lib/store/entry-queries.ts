@@ -37,6 +37,13 @@ export const TIMELINE_TOTAL = `SELECT total(iif(
     (SELECT count(*) ${beginningIn(EACH, EACH_FROM)}) + (SELECT count(*) ${lastingInto(EACH, EACH_FROM)})
   )) AS total FROM objects WHERE id IN (SELECT value FROM json_each(:others) UNION ALL SELECT :object)`;
 
+const TELLS_HEALTH = `type IN ('run', 'push', 'failure', 'stall', 'gap')
+  OR type = 'spec-change' AND detail ->> 'suspended'`;
+
+export const SPANS = [beginningIn, lastingInto]
+  .map((part) => `SELECT type, at, until ${part(OWN, ':from')} AND (${TELLS_HEALTH})`)
+  .join(' UNION ALL ');
+
 export const NEWEST = `SELECT ${COLUMNS} FROM entries WHERE object = ? AND type = ?
   ORDER BY at DESC, serial DESC LIMIT ? + 0`;
 

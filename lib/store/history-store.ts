@@ -1,5 +1,5 @@
 import type { Entry, EntryDetail } from '@/lib/history/entry';
-import { NEWEST, PAGE_FLOOR, TALLIES, TIMELINE, TIMELINE_TOTAL } from './entry-queries';
+import { NEWEST, PAGE_FLOOR, SPANS, TALLIES, TIMELINE, TIMELINE_TOTAL } from './entry-queries';
 import type { Paged, Paging, Prepare, Steps } from './statements';
 
 export type ObjectKey = { cluster: string; kind: string; namespace: string; name: string };
@@ -7,6 +7,7 @@ export type TimeRange = { from: number; to: number };
 /** Gaps, and the entries of `controllers`, count from `sharedFrom`: before it the object did not exist. */
 export type TimelineQuery = TimeRange & Paging & { sharedFrom: number; controllers?: ObjectKey[] };
 
+export type Span = Pick<Entry, 'type' | 'at' | 'until'>;
 export type Tally = ObjectKey & { tags: number; pushes: number; races: number };
 
 /** Stored as `until` while an entry lasts, so that it overlaps every later range. */
@@ -140,6 +141,15 @@ export class HistoryStore {
       items,
       total: this.sql<{ total: number }>(TIMELINE_TOTAL).get(parameters)?.total ?? 0,
     };
+  }
+
+  /** The times alone of runs, pushes, failures, stalls, gaps and suspensions, in no order. */
+  spans(key: ObjectKey, { from, to }: TimeRange): Span[] {
+    const object = this.idOf(key);
+    if (object === null) return [];
+    return this.sql<[Entry['type'], number, number]>(SPANS, 'arrays')
+      .all({ object, from, to })
+      .map(([type, at, until]) => ({ type, at, until: until === ONGOING ? null : until }));
   }
 
   newest(key: ObjectKey, type: Entry['type'], limit: number): Entry[] {

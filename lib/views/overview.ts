@@ -10,8 +10,7 @@ import { LEVELS, SORTS, type Health } from './levels';
 import { groupFindings, isTip, problemsOf, type Problem } from './problems';
 import { reportView } from './report';
 import { clusterHealth } from './status';
-import { stripOf, stripStart, type Strip } from './strip';
-import { entriesOf } from './timeline';
+import { stripOf, type Strip } from './strip';
 import { verdictOf, type Verdict } from './verdict';
 import {
   listPageOf,
@@ -27,7 +26,6 @@ import {
 
 const PROBLEMS_SHOWN = 20;
 const APPS_SHOWN = 8;
-const STRIP_ENTRIES = 2000;
 
 export type AutomationRow = AutomationItem & { strip: Strip };
 
@@ -109,10 +107,9 @@ export function overviewView(asker: Viewer, query: Query): Overview {
   };
   const toRow = (rated: Rated): AutomationRow => {
     const now = rated.monitor.connection.api.now();
-    const range = { from: stripStart(now), to: now, limit: STRIP_ENTRIES, offset: 0 };
     return {
       ...toAutomationItem(rated),
-      strip: stripOf(entriesOf(viewer, rated.monitor, rated.object, range).items, now),
+      strip: stripOf(viewer.runtime.store.history, rated.monitor.name, rated.object, now),
     };
   };
   return {
