@@ -1,0 +1,44 @@
+// Every version has to open whole what any earlier one stored. A fixture is never edited or removed.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { makeStored } from '@/tests/support/make-stored';
+import {
+  CURRENT,
+  lettersOf,
+  openStored,
+  readingsOf,
+  rendered,
+  snapshotOf,
+  STORED,
+  tenantOf,
+  type Expected,
+} from '@/tests/support/stored';
+
+it('has a fixture of the current format', async () => {
+  const folder = join(STORED, CURRENT);
+  if (process.env.ADD_FIXTURE && !existsSync(folder)) await makeStored(folder);
+  expect(existsSync(folder), 'Add it with ADD_FIXTURE=1 npm test -- unit stored').toBe(true);
+}, 180_000);
+
+describe.each(readdirSync(STORED))('%s', (name) => {
+  const folder = join(STORED, name);
+  const read = (file: string) => JSON.parse(readFileSync(join(folder, file), 'utf8'));
+  const { now, links, readings }: Expected = read('expected.json');
+
+  it('gives its history, incidents, audit log, captures and metrics', () => {
+    expect(readingsOf(openStored(folder, now))).toMatchObject(readings);
+  });
+
+  it('opens each link, as a page, as Markdown and for a tenant', async () => {
+    const viewer = openStored(folder, now);
+    expect(snapshotOf(viewer, links[0]!.token)).toMatchObject(read('snapshot.json'));
+    for (const { token, html, markdown, tenant } of links) {
+      const lostFrom = (text: string, sentences: string[]) =>
+        sentences.filter((each) => !text.includes(lettersOf(each)));
+      expect(lostFrom(await rendered(viewer, token), html)).toEqual([]);
+      expect(lostFrom(await rendered(viewer, token, 'markdown'), markdown)).toEqual([]);
+      expect(lostFrom(await rendered(tenantOf(viewer), token), tenant)).toEqual([]);
+    }
+  });
+});

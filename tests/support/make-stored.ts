@@ -1,0 +1,97 @@
+// Makes the fixture of today's stored data from the demo, through the real actions.
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { acknowledge, addNote } from '@/lib/actions/amend-incident';
+import { mute } from '@/lib/actions/mute';
+import { share } from '@/lib/actions/share';
+import { incidentsView } from '@/lib/views/incidents';
+import type { Viewer } from '@/lib/views/viewer';
+import { demoViewer } from './demo';
+import { scratch } from './scratch';
+import {
+  AUTOMATION,
+  CLUSTER,
+  CONTROLLER,
+  lettersOf,
+  openStored,
+  readingsOf,
+  rendered,
+  snapshotOf,
+  tenantOf,
+  type Expected,
+  type Link,
+} from './stored';
+
+/** Returns the tokens of the links. */
+async function useIt(viewer: Viewer) {
+  const as = [viewer.runtime, viewer.caller] as const;
+  const open = incidentsView(viewer, { state: 'open' }).items;
+  const hang = open.find(({ title }) => title.startsWith('Stalled'))!;
+  const other = open.find((each) => each !== hang)!;
+  const results = [
+    await acknowledge(...as, hang.id),
+    await addNote(...as, hang.id, 'Restart planned for 09:00 — “after” the <deploy>.'),
+    await mute(...as, other.findings[0]!.id, { length: '7d', reason: 'Known, and ticketed' }),
+  ];
+  const tokens = [];
+  for (const query of [
+    { subject: 'incident', id: hang.id },
+    { subject: 'automation', ...AUTOMATION },
+    { subject: 'app', cluster: CLUSTER, namespace: 'search', name: 'indexer' },
+  ]) {
+    const result = await share(...as, { query });
+    results.push(result);
+    tokens.push(result.path?.split('/')[2] ?? '');
+  }
+  const failure = results.find(({ error }) => error);
+  if (failure) throw new Error(failure.error!);
+  viewer.runtime.store.outbox.add('A message that is still to be sent', viewer.runtime.now());
+  return tokens;
+}
+
+/** One namespace's history and one controller's metrics stand for the rest. */
+function smallCopyOf({ runtime }: Viewer) {
+  const file = join(scratch(), 'tagtrail.db');
+  runtime.store['database'].exec(`
+    DELETE FROM entries WHERE object IN (
+      SELECT id FROM objects WHERE namespace NOT IN ('', '${AUTOMATION.namespace}', '${CONTROLLER.namespace}'));
+    DELETE FROM points WHERE at < ${runtime.now()} - 12 * step OR series IN (
+      SELECT id FROM series WHERE owner != '${CONTROLLER.name}' AND namespace != '${AUTOMATION.namespace}');
+    VACUUM INTO '${file}'`);
+  return readFileSync(file);
+}
+
+function sentencesIn(value: unknown): string[] {
+  if (typeof value === 'string') return value.includes(' ') ? [value] : [];
+  return typeof value === 'object' && value ? Object.values(value).flatMap(sentencesIn) : [];
+}
+
+async function linkOf(viewer: Viewer, token: string): Promise<Link> {
+  const sentences = [...new Set(sentencesIn(snapshotOf(viewer, token)))];
+  const shownIn = (text: string) => sentences.filter((each) => text.includes(lettersOf(each)));
+  return {
+    token,
+    html: shownIn(await rendered(viewer, token)),
+    markdown: shownIn(await rendered(viewer, token, 'markdown')),
+    tenant: shownIn(await rendered(tenantOf(viewer), token)),
+  };
+}
+
+export async function makeStored(folder: string) {
+  const demo = await demoViewer();
+  const tokens = await useIt(demo);
+  const now = Math.ceil(demo.runtime.now());
+  const database = smallCopyOf(demo);
+  demo.runtime.stop();
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'tagtrail.db.gz'), gzipSync(database, { level: 9 }));
+
+  const viewer = openStored(folder, now);
+  const links = await Promise.all(tokens.map((token) => linkOf(viewer, token)));
+  const expected: Expected = { now, links, readings: readingsOf(viewer) };
+  const write = (name: string, value: unknown) =>
+    writeFileSync(join(folder, name), `${JSON.stringify(value)}\n`);
+  write('expected.json', expected);
+  write('snapshot.json', snapshotOf(viewer, tokens[0]!));
+}

@@ -1,0 +1,112 @@
+// What a fixture of stored data has to give, read as a person would read it.
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { pino } from 'pino';
+import { onTestFinished } from 'vitest';
+import { localCaller } from '@/lib/auth/caller';
+import type { KubeApi } from '@/lib/kube/api';
+import { Runtime } from '@/lib/runtime/runtime';
+import { ALL_METRICS } from '@/lib/series/catalogue';
+import { TIERS } from '@/lib/series/series';
+import { MIGRATIONS } from '@/lib/store/migrations';
+import { Store } from '@/lib/store/store';
+import { auditView } from '@/lib/views/audit';
+import { captureView, dumpFileView } from '@/lib/views/captures';
+import { incidentView } from '@/lib/views/incident';
+import { incidentsView } from '@/lib/views/incidents';
+import { sharesOf } from '@/lib/views/shares';
+import { sharedFileView } from '@/lib/views/snapshot-files';
+import { timelineView } from '@/lib/views/timeline';
+import type { Viewer } from '@/lib/views/viewer';
+import { seeingOnly, settingsWith } from './demo';
+import { scratch } from './scratch';
+
+export const STORED = 'tests/fixtures/stored';
+export const CURRENT = `format-${MIGRATIONS.length}`;
+export const CLUSTER = 'demo';
+export const AUTOMATION = { cluster: CLUSTER, namespace: 'payments', name: 'images' };
+export const CONTROLLER = { namespace: 'flux-system', name: 'image-automation-controller' };
+
+/** The sentences of a link's snapshot that its page, its Markdown and a tenant's page showed. */
+export type Link = { token: string; html: string[]; markdown: string[]; tenant: string[] };
+export type Expected = { now: number; links: Link[]; readings: object };
+
+/** A server on a copy of the fixture, at the time it was made. It reaches no cluster. */
+export function openStored(folder: string, now: number): Viewer {
+  const copy = scratch({ 'tagtrail.db': gunzipSync(readFileSync(join(folder, 'tagtrail.db.gz'))) });
+  const store = new Store(join(copy, 'tagtrail.db'));
+  onTestFinished(() => store.close());
+  const connection = {
+    name: CLUSTER,
+    context: null,
+    server: '',
+    userName: 'reader',
+    namespaces: [],
+    api: { now: () => now } as KubeApi,
+    metrics: null,
+    checkouts: null,
+  };
+  const runtime = new Runtime(settingsWith(), store, [connection], pino({ enabled: false }));
+  return { runtime, caller: localCaller([connection]) };
+}
+
+export const tenantOf = (viewer: Viewer) =>
+  seeingOnly(viewer, (namespace) => namespace === AUTOMATION.namespace);
+
+export const snapshotOf = ({ runtime }: Viewer, token: string) =>
+  runtime.store.shares.open(token, runtime.now())?.frozen;
+
+const digestOf = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
+
+/** Fixtures hold what this gave when they were made, so parts may be added but never changed. */
+export function readingsOf(viewer: Viewer) {
+  const { store } = viewer.runtime;
+  const incidents = incidentsView(viewer, {}).items;
+  const audit = auditView(viewer, {}).items;
+  const captureIds = store.captures
+    .between({ ...CONTROLLER, cluster: CLUSTER }, 0, Infinity)
+    .map(({ id }) => String(id));
+  return {
+    timeline: timelineView(viewer, AUTOMATION, { limit: '500' }),
+    incidents: incidents.map((incident) => ({
+      ...incident,
+      activity: incidentView(viewer, incident.id, {}).activity.map(({ at, detail }) => ({
+        at,
+        detail,
+      })),
+    })),
+    mutes: store.incidents.mutes(CLUSTER, viewer.runtime.now()),
+    audit,
+    links: sharesOf(viewer),
+    captures: captureIds.map((id) => {
+      const { at, pod, total, groups, log } = captureView(viewer, id);
+      const dump = digestOf(gunzipSync(dumpFileView(viewer, id).gzipped));
+      const counts = groups.map(({ count, top }) => `${count} ${top}`);
+      return { at, pod, total, counts, log: log.map(({ message }) => message), dump };
+    }),
+    series: [CONTROLLER, AUTOMATION]
+      .flatMap((owner) =>
+        TIERS.flatMap(({ step }) =>
+          store.series
+            .read(CLUSTER, owner, ALL_METRICS, { from: 0, to: Infinity, step })
+            .map(({ metric, pod, queue, points }) => {
+              const digest = digestOf(points.map(({ at, low, high }) => [at, low, high]).join());
+              return `${metric} ${pod} ${queue} ${step} ${points.length} ${digest.slice(0, 12)}`;
+            }),
+        ),
+      )
+      .sort(),
+    tracked: [...viewer.runtime.clusters[0]!.recorder.memory.objects.keys()].sort(),
+    waitingMessage: store.outbox.next()?.text,
+  };
+}
+
+/** A link's page or file, with only its letters and digits, so that markup and escapes may change. */
+export async function rendered(viewer: Viewer, token: string, format?: 'markdown') {
+  const text = await sharedFileView(viewer, token, format ? { format } : {}).text();
+  return lettersOf(format ? text : text.replace(/<[^>]*>|&#?\w+;/g, ''));
+}
+
+export const lettersOf = (text: string) => text.replace(/[^\p{L}\d]/gu, '');
