@@ -19,7 +19,8 @@ const OVERLAP = 5 * MINUTE;
 const LONGEST_BACKFILL = 30 * DAY;
 const FIRST_BACKFILL_RETRY = 5 * MINUTE;
 const RUN_TIMES_REFRESH = 5 * MINUTE;
-const POINTS_PER_WRITE = 5000;
+/** A poll's points are few to a series, so this is already hundreds of pages. */
+const POINTS_PER_WRITE = 1000;
 
 export class Collector {
   current: Metrics = { recent: [], week: [], problems: ['Metrics have not been read yet.'] };
