@@ -25,7 +25,7 @@ async function writerOnNewFile() {
   });
   const start = (limit = '') => {
     const child = spawn('sh', ['-c', `${limit} exec "$@"`, 'sh', process.execPath, program, file], {
-      env: { ...process.env, NODE_PATH: resolve('node_modules') },
+      env: { NODE_ENV: 'test', PATH: process.env.PATH, NODE_PATH: resolve('node_modules') },
     });
     onTestFinished(() => void child.kill('SIGKILL'));
     let output = '';
