@@ -7,15 +7,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Monitor } from '@/lib/runtime/monitor';
 import { Runtime } from '@/lib/runtime/runtime';
 import { quantile } from '@/lib/series/quantile';
+import { FINE } from '@/lib/series/series';
 import { Store } from '@/lib/store/store';
-import { DAY, HOUR } from '@/lib/text/time';
+import { DAY, HOUR, MINUTE } from '@/lib/text/time';
 import { incidentsPageView } from '@/lib/views/incidents';
 import { stripOf } from '@/lib/views/strip';
 import { entriesOf } from '@/lib/views/timeline';
 import type { Viewer } from '@/lib/views/viewer';
 import { demoViewer } from '@/tests/support/demo';
-import { automationKey, AUTOMATIONS, fillHistory } from './history-fill';
-import { CLUSTER, samplesFrom } from './history-samples';
+import { automationKey, AUTOMATIONS, fillHistory, fillMetrics } from './history-fill';
+import { CLUSTER, samplesFrom, type Samples } from './history-samples';
 
 const RETENTION = 30 * DAY;
 const ROUNDS = 15;
@@ -38,6 +39,10 @@ export type HistoryFigures = {
   incidentsPageMs: Pair;
   /** The count of a week's tags and pushes, which advice renews every ten minutes. */
   talliesMs: Pair;
+  /** Recording one no-op run of every automation, which is a minute's worth. */
+  minuteOfRunsMs: number;
+  /** Saving one poll of the metrics. */
+  metricsPollMs: number;
   /** Opening the file, with its check. Measured once, like the prune. */
   openMs: number;
   pruneMs: number;
@@ -80,6 +85,30 @@ function timeReads(day: Viewer, month: Viewer, monitor: Monitor, now: number): R
     talliesMs: compare(day, month, ({ runtime }) =>
       runtime.store.history.tallies(CLUSTER, now - 7 * DAY),
     ),
+  };
+}
+
+/** A run renews its automation's last entry and its track. A poll overlaps the last by five minutes. */
+function timeWrites(
+  store: Store,
+  samples: Samples,
+  now: number,
+): Pick<HistoryFigures, 'minuteOfRunsMs' | 'metricsPollMs'> {
+  const [run, track] = [samples.entry('run'), samples.track('ImageUpdateAutomation')];
+  const medianOf = (write: (at: number) => void): number => {
+    const times = Array.from({ length: ROUNDS }, (_, round) =>
+      timeOf(() => store.transaction(() => write(now + (round + 1) * MINUTE))),
+    );
+    return quantile(times, 0.5);
+  };
+  return {
+    minuteOfRunsMs: medianOf((at) => {
+      for (let index = 0; index < AUTOMATIONS; index += 1) {
+        store.history.put(automationKey(index), { ...run, at: now, until: at });
+        store.history.saveTrack(automationKey(index), { ...track, lastRunAt: at });
+      }
+    }),
+    metricsPollMs: medianOf((at) => fillMetrics(store, at - 6 * MINUTE, at, FINE.step)),
   };
 }
 
@@ -129,6 +158,7 @@ export async function benchHistory(): Promise<HistoryFigures> {
     return {
       megabytes: { day: day.megabytes, month: month.megabytes },
       ...timeReads(day.viewer, month.viewer, monitor, now),
+      ...timeWrites(month.store, samples, now),
       openMs: month.openMs,
       ...(await timePrune(month.store, now)),
     };
