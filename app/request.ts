@@ -47,20 +47,22 @@ function queryOf(request: Request): Query {
 type Options<Answer> = {
   /** For a route that is the same for everyone, and so must not cost a review. */
   caller?: Caller;
-  respond?(answer: Answer): Response;
+  encode?(answer: Answer): BodyInit;
 };
 
 export async function asJson<Answer>(
   request: Request,
   view: (viewer: Viewer, query: Query) => Answer | Promise<Answer>,
-  { caller, respond }: Options<Answer> = {},
+  { caller, encode = JSON.stringify }: Options<Answer> = {},
 ): Promise<Response> {
   const viewer = await currentViewer(caller);
   const headers = { 'cache-control': 'no-store' };
   try {
     const answer = await backend.answerOf(viewer, () => view(viewer, queryOf(request)));
     if (answer instanceof Response) return answer;
-    return respond?.(answer) ?? Response.json(answer, { headers });
+    return new Response(encode(answer), {
+      headers: { ...headers, 'content-type': 'application/json' },
+    });
   } catch (error) {
     if (backend.isViewError(error)) {
       return Response.json(

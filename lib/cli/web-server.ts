@@ -41,6 +41,9 @@ function guard(
   }
   if (!isDecodable(path))
     throw new Refused(400, 'bad-request', 'The path has a malformed % escape.');
+  // For a client on this machine, compressing a large answer takes longer than all the rest.
+  if (path.startsWith('/api/') && !options.isAnyHost && !options.baseUrl)
+    delete request.headers['accept-encoding'];
   // Next takes its scripts' nonce from here, and compares an action's Origin with the forwarded host.
   request.headers['content-security-policy'] = headers['content-security-policy'];
   request.headers['x-forwarded-host'] =

@@ -29,7 +29,7 @@ export { pageView } from '@/lib/views/page-views';
 export { readinessView } from '@/lib/views/readiness';
 export { receiversView } from '@/lib/views/receivers';
 export { reportView } from '@/lib/views/report';
-export { reportResponse } from '@/lib/views/report-body';
+export { reportBody } from '@/lib/views/report-body';
 export { shellView } from '@/lib/views/shell';
 export { sharedFileView } from '@/lib/views/snapshot-files';
 export { statusView } from '@/lib/views/status';

@@ -1,7 +1,6 @@
-import { gunzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import type { Finding, Report } from '@/lib/rules/finding';
-import { reportResponse } from './report-body';
+import { reportBody } from './report-body';
 
 const finding = (index: number, summary = 'Läuft “nicht”') =>
   ({ id: String(index), summary }) as Finding;
@@ -12,7 +11,7 @@ function reportOf(findings: Finding[]): Report {
   return { at: '2026-01-01T00:00:00Z', atSource: 'clock', findings, blindSpots };
 }
 
-it('is the report as JSON, plain or gzipped, as findings come, change and go', async () => {
+it('is the report as JSON as findings come, change and go', async () => {
   const states = [
     [],
     many.slice(0, 1),
@@ -21,18 +20,6 @@ it('is the report as JSON, plain or gzipped, as findings come, change and go', a
     many.slice(1, -1),
     many.with(150, finding(150, 'New')),
   ];
-  for (const report of states.map(reportOf)) {
-    expect(await reportResponse(report, null).text()).toBe(JSON.stringify(report));
-    const gzipped = await reportResponse(report, 'gzip').arrayBuffer();
-    expect(gunzipSync(gzipped).toString()).toBe(JSON.stringify(report));
-  }
-});
-
-it.each([
-  ['gzip, deflate, br', 'gzip'],
-  ['br;q=1.0, GZIP;q=0.5', 'gzip'],
-  ['gzip;q=0', null],
-  ['identity', null],
-])('answers Accept-Encoding: %s with %s', (accepted, encoding) => {
-  expect(reportResponse(reportOf([]), accepted).headers.get('content-encoding')).toBe(encoding);
+  for (const report of states.map(reportOf))
+    expect(await new Response(reportBody(report)).text()).toBe(JSON.stringify(report));
 });

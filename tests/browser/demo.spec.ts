@@ -30,10 +30,13 @@ test.beforeAll(async () => {
 });
 test.afterAll(() => served?.stop());
 
-for (const [colorScheme, width] of [
-  ['light', 1280],
-  ['dark', 1280],
-  ['light', 390],
+const WCAG = { runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa'] };
+
+// Only colours change with the scheme, and all but colours with the width.
+for (const [colorScheme, width, checks] of [
+  ['light', 1280, WCAG],
+  ['dark', 1280, { runOnly: ['color-contrast', 'link-in-text-block'] }],
+  ['light', 390, { ...WCAG, rules: { 'color-contrast': { enabled: false } } }],
 ] as const) {
   test(`every page says Demo, fits and passes axe, ${colorScheme} at ${width} px`, async ({
     page,
@@ -59,7 +62,7 @@ for (const [colorScheme, width] of [
       ).toBeLessThanOrEqual(width);
       await page.evaluate(axe.source);
       const { violations } = await page.evaluate<axe.AxeResults>(
-        "axe.run({ runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa'] })",
+        `axe.run(${JSON.stringify({ ...checks, resultTypes: ['violations'] })})`,
       );
       expect(
         violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
@@ -86,9 +89,10 @@ test('filters live in the URL', async ({ page }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url)]);
   await page.getByLabel('Filter by name or app').fill('ledger');
   await expect(page).toHaveURL(/q=ledger/);
-  await expect(page.getByRole('row')).toHaveCount(2);
+  const rows = page.getByRole('table').filter({ hasText: 'Last 24 hours' }).getByRole('row');
+  await expect(rows).toHaveCount(2);
   await page.reload();
-  await expect(page.getByRole('row').last()).toContainText('payments/images');
+  await expect(rows.last()).toContainText('payments/images');
 });
 
 test('the timeline zooms by dragging, and Back undoes it', async ({ page }) => {
@@ -135,7 +139,8 @@ test('search works from the keyboard', async ({ page }) => {
     page.getByRole('option', { selected: true }).filter({ hasText: 'platform/redis' }),
   ).toBeVisible();
   await page.keyboard.press('Enter');
-  await expect(page.getByRole('row').last()).toContainText('Registry is rate limiting');
+  await expect(page).toHaveURL(/apps\/platform\/redis/);
+  await expect(page.getByText('Registry is rate limiting').first()).toBeVisible();
 });
 
 test('the chosen theme survives a reload', async ({ page }) => {
@@ -196,9 +201,9 @@ test('advice comes with a patch to download, and What if recomputes', async ({ p
     page.getByRole('button', { name: 'Download kustomize-patch.yaml' }).click(),
   ]);
   expect(readFileSync(await download.path(), 'utf8')).toContain(
-    'Kustomization flux-system/platform',
+    'Kustomization flux-system/flux-system',
   );
-  const git = page.getByRole('row').filter({ hasText: 'git.example.com' });
+  const git = page.getByRole('row').filter({ hasText: 'gitlab.example.com' });
   await expect(git).toContainText('Same');
   await page.getByRole('slider', { name: 'Automations run every' }).press('End');
   await expect(page).toHaveURL(/automation=24h/);

@@ -2,7 +2,5 @@ import { backend } from '@/app/backend';
 import { asJson } from '@/app/request';
 
 export function GET(request: Request): Promise<Response> {
-  return asJson(request, backend.reportView, {
-    respond: (report) => backend.reportResponse(report, request.headers.get('accept-encoding')),
-  });
+  return asJson(request, backend.reportView, { encode: backend.reportBody });
 }
