@@ -82,4 +82,6 @@ export type Lease = Identity & {
   acquiredAt: number | null;
   renewedAt: number | null;
   duration: number;
+  /** How far its holder's clock is behind the API server's. Zero until renewals have shown it. */
+  clockLag: number;
 };

@@ -9,6 +9,10 @@ const byName = indexed(['Deployment'], (snapshot: Snapshot) =>
   groupBy(all(snapshot, 'Deployment'), ({ controller }) => controller),
 );
 
+const hasSlowClock = indexed(['Lease'], (snapshot) =>
+  all(snapshot, 'Lease').some(({ clockLag }) => clockLag > 0),
+);
+
 export function isBefore(version: string, other: string): boolean {
   return version.localeCompare(other, 'en', { numeric: true }) < 0;
 }
@@ -47,6 +51,13 @@ const strayLeases = indexed(['Lease'], (snapshot: Snapshot) => {
   const names = ['image-automation-controller', 'image-reflector-controller'] as const;
   return new Map<string, Lease | null>(names.map((name) => [name, strayLeaseOf(snapshot, name)]));
 });
+
+/** How far the times in an object's status are behind the API server's clock. */
+export function clockLagOf(snapshot: Snapshot, object: FluxObject): number {
+  if (!hasSlowClock(snapshot)) return 0;
+  const controller = controllerOf(snapshot, object);
+  return (controller && leaseOf(snapshot, controller)?.clockLag) ?? 0;
+}
 
 /** When the process that reconciles an object began to work. */
 export function controllerStartedAt(snapshot: Snapshot, object: FluxObject): number | null {

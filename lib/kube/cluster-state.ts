@@ -10,6 +10,7 @@ import {
 } from '@/lib/flux/snapshot';
 import { SECOND } from '@/lib/text/time';
 import { WATCH_GRACE, WATCH_SECONDS } from './api';
+import { withClockLag } from './clock-lag';
 import type { FeedSink, Scope } from './feed';
 
 /** A feed that has shown no sign of life for this long was not watching. */
@@ -138,7 +139,7 @@ export class ClusterState {
   private put(object: ClusterObject, at: number): void {
     const [table, key] = [tableOf(this.objects, object.kind), keyOf(object)];
     const earlier = table.get(key);
-    table.set(key, object);
+    table.set(key, withClockLag(earlier, object, at));
     this.touch(object.kind, !earlier || !hasSameSpec(earlier, object));
     this.onChange({ type: 'changed', object, at });
   }
@@ -167,7 +168,10 @@ export class ClusterState {
       }
       if (objects.length > 0) this.touch(table, true);
     }
-    for (const object of objects) tableOf(this.objects, object.kind).set(keyOf(object), object);
+    for (const object of objects) {
+      const [table, key] = [tableOf(this.objects, object.kind), keyOf(object)];
+      table.set(key, withClockLag(table.get(key), object, null));
+    }
 
     const hasFailed = state === 'failing' || state === 'forbidden';
     const wasInterrupted = liveAt === null || hasFailed || at - liveAt > SILENCE_LIMIT;

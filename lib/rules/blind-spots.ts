@@ -1,4 +1,5 @@
 // What could not be seen. A blind spot is neither a pass nor a finding.
+import { leaseOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
 import {
   CONTROLLER_PARTS,
@@ -12,6 +13,7 @@ import {
 import { keyOf, type ImageObject } from '@/lib/flux/model';
 import { all, sourceOf, type Snapshot, type Source } from '@/lib/flux/snapshot';
 import { failureOf, hasUnseenSpec, isPaused, wasEverReconciled } from '@/lib/flux/status';
+import { formatAge } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
 import type { BlindSpot } from './finding';
 import { metricsProblemsOf } from './health/metrics-spots';
@@ -71,6 +73,14 @@ function unseenControllerSpots(context: Context): Spot[] {
   if (unseen.length === 0) return [];
   const message = `No Deployment of ${listOf(unseen)} is in sight, so default flags are assumed and an outage would show only as stalls. If it runs in the cluster, include its namespace.`;
   return [{ source: 'Deployment', message }];
+}
+
+function slowClockSpots({ snapshot }: Context): Spot[] {
+  return all(snapshot, 'Deployment').flatMap((controller) => {
+    const lag = leaseOf(snapshot, controller)?.clockLag ?? 0;
+    const message = `The clock of ${keyOf(controller)} is ${formatAge(lag)} behind the API server's, so a stall shows that much later. Set its node's clock.`;
+    return lag > 0 ? [{ source: 'Deployment', message }] : [];
+  });
 }
 
 /** Why no verdict can be given on an object, if none can. */
@@ -159,6 +169,7 @@ export function blindSpotsOf(context: Context): Spot[] {
   return [
     ...sourceSpots(context),
     ...unseenControllerSpots(context),
+    ...slowClockSpots(context),
     ...objectSpots(context),
     ...metricsSpots(context),
     ...(unreachableBecause(context.snapshot) ? [] : markerSpots(context)),

@@ -44,7 +44,7 @@ export function expectedDeployment(snapshot: Snapshot, name: ControllerName): Ou
 
 function expiryOf(lease: Lease): number | null {
   if (lease.renewedAt === null) return null;
-  return lease.holder ? lease.renewedAt + lease.duration : lease.renewedAt;
+  return lease.renewedAt + lease.clockLag + (lease.holder ? lease.duration : 0);
 }
 
 function lastWorkOf(snapshot: Snapshot, controller: Controller): number | null {

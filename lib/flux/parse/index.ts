@@ -20,6 +20,7 @@ function parseLease(manifest: Manifest): Lease {
     acquiredAt: time(acquireTime),
     renewedAt: time(renewTime),
     duration: (integer(leaseDurationSeconds) ?? 35) * SECOND,
+    clockLag: 0,
   };
 }
 

@@ -1,5 +1,5 @@
 // Tells a late object that has stalled from one that waits in a slow but moving queue.
-import { controllerOf } from '@/lib/flux/controllers';
+import { clockLagOf, controllerOf } from '@/lib/flux/controllers';
 import { groupBy } from '@/lib/flux/group-by';
 import { FLUX_KINDS } from '@/lib/flux/kinds';
 import {
@@ -56,6 +56,7 @@ export function scheduleOf(context: Context, object: Periodic): Schedule | null 
     object.kind === 'ImageRepository'
       ? scanSchedule(context, object)
       : automationSchedule(context, object);
+  if (schedule) schedule.deadline += clockLagOf(context.snapshot, object);
   known.set(object, schedule);
   return schedule;
 }
