@@ -14,6 +14,8 @@ export async function timed(work: () => Promise<unknown>) {
 }
 
 export function print(label: string, value: number, unit = '') {
-  const shown = value.toLocaleString('en-US', { maximumFractionDigits: value < 100 ? 1 : 0 });
+  const shown = value.toLocaleString('en-US', {
+    maximumFractionDigits: value < 1 ? 3 : value < 100 ? 1 : 0,
+  });
   console.log(`${label.padEnd(58)}${shown.padStart(10)} ${unit}`);
 }

@@ -4,12 +4,13 @@ import { MINUTE, SECOND } from '@/lib/text/time';
 import { benchBrowser } from './browser';
 import { MB, print } from './figures';
 import { Fleet } from './fleet';
+import { benchHistory } from './history';
 import { benchCommands, benchRequests } from './reads';
 import { Server } from './server';
 import { benchSoak } from './soak';
 import { benchViewers } from './viewers';
 
-const PARTS = ['500', '5000', 'soak'];
+const PARTS = ['500', '5000', 'soak', 'history'];
 
 /** Returns the most that was resident. */
 async function withMemoryWatched(server: Server, work: () => Promise<unknown>) {
@@ -36,6 +37,14 @@ async function benchSize(fleet: Fleet, apps: number) {
   await server.stop();
 }
 
+async function printHistory() {
+  console.log('\nHistory of 1,000 automations');
+  for (const [name, figure] of Object.entries(await benchHistory())) {
+    if (typeof figure === 'number') print(name, figure);
+    else print(`${name}, 30 days`, figure.month, `(${figure.day.toPrecision(3)} with one day)`);
+  }
+}
+
 const asked = process.argv.slice(2);
 const unknown = asked.find((part) => !PARTS.includes(part));
 if (unknown) {
@@ -46,6 +55,9 @@ const isWanted = (part: string) => asked.length === 0 || asked.includes(part);
 console.log(
   `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 1e9)} GB, Node ${process.versions.node}`,
 );
+
+if (isWanted('history')) await printHistory();
+if (asked.join() === 'history') process.exit(0);
 
 const fleet = await Fleet.start();
 try {

@@ -92,6 +92,7 @@ it('shows what a change brings at once, and what time brings within a round', ()
   const stuckRelease = [
     { act: 'release', team: 0, pick: 3 },
     { act: 'wait', team: 0, pick: 31 },
+    { act: 'wait', team: 0, pick: 15 },
   ] as const;
   fc.assert(property, { seed: 8, numRuns: 4, endOnFailure: true, examples: [[[...stuckRelease]]] });
   expect([...codes]).toEqual(

@@ -74,8 +74,8 @@ export function parseTime(text: string): number | null {
   if (!date) return null;
   const time = Date.parse(`${date}T${clock}${zone.toUpperCase()}`);
   // Date.parse rolls 30 February over into March.
-  if (Number.isNaN(time) || !formatTime(Date.parse(date)).startsWith(date)) return null;
-  return time;
+  const isReal = date.slice(8) <= '28' || formatTime(Date.parse(date) || 0).startsWith(date);
+  return isReal && !Number.isNaN(time) ? time : null;
 }
 
 export function formatTime(time: number): string {
