@@ -17,6 +17,7 @@ import { idOf, keyOf } from '@/lib/flux/model';
 import { capitalise } from '@/lib/text/words';
 import type { ControllerControls } from '@/lib/views/controller-controls';
 import type { Controls } from '@/lib/views/controls';
+import { whyNoResult } from './no-result';
 import { ProgressCard, type Started } from './progress-card';
 
 const ConfirmDialog = dynamic(
@@ -84,9 +85,9 @@ export function ActionTracker({ children }: { children: ReactNode }): ReactNode 
         -CARDS_SHOWN,
       ),
     );
-    const result = await ACTIONS[verb](target, reason).catch((): ActionResult => ({
+    const result = await ACTIONS[verb](target, reason).catch((thrown: unknown): ActionResult => ({
       ids: [],
-      error: 'Tagtrail did not answer. The audit log shows whether it went through.',
+      error: whyNoResult(thrown),
     }));
     setStarted((cards) =>
       cards.map((each) => (each.key === card.key ? { ...each, result } : each)),

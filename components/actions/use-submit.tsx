@@ -1,7 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import type { ActionResult } from '@/lib/actions/audited';
-
-const NO_ANSWER = 'Tagtrail did not answer. The audit log shows whether it went through.';
+import { whyNoResult } from './no-result';
 
 type Submitter = {
   isBusy: boolean;
@@ -32,7 +31,7 @@ export function useSubmit(): Submitter {
             setError(result.error);
             if (!result.error) onDone?.(result);
           },
-          () => setError(NO_ANSWER),
+          (thrown: unknown) => setError(whyNoResult(thrown)),
         )
         .finally(() => setBusy(false));
     },

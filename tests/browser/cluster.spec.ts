@@ -170,6 +170,19 @@ test('--read-only disables the buttons with a reason, and the server refuses a p
   expect(await cluster.get(cluster.build.automation())).toEqual(before);
 });
 
+test('an action that is turned away says why, and one that is lost says so', async ({ page }) => {
+  await cluster.create(cluster.build.automation());
+  await open(page, WEB);
+  const actions = page.getByRole('region', { name: 'Your actions' });
+  await page.route(served.url + WEB, (route) => route.continue({ postData: 'x'.repeat(70_000) }));
+  await button(page, 'Reconcile').click();
+  await expect(actions).toContainText('body may take 64 KB at most');
+
+  await page.route(served.url + WEB, (route) => route.abort());
+  await button(page, 'Reconcile').click();
+  await expect(actions).toContainText('Tagtrail did not answer');
+});
+
 test('says when Tagtrail itself is gone, and carries on when it is back', async ({ page }) => {
   await cluster.create(cluster.build.automation());
   await open(page, WEB);
