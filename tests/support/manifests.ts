@@ -1,5 +1,6 @@
 // Objects as the controllers of each Flux version write them. Ages are durations before `now`.
 import { formatTime, parseDuration } from '@/lib/text/time';
+import { controllerManifests, type ControllerOptions } from './controller-manifests';
 
 export const FLUX_VERSIONS = {
   '2.2': { automation: 'v1beta1', image: 'v1beta2', helm: 'v2beta2', controller: 'v0.37.1' },
@@ -35,28 +36,12 @@ type Common = {
   acknowledged?: boolean;
 };
 
-type ControllerOptions = {
-  name?: string;
-  namespace?: string;
-  args?: string[];
-  replicas?: number;
-  /** How long it has had no available pod. */
-  unavailable?: string;
-  elected?: string;
-  renewed?: string;
-  leaseName?: string;
-  holder?: string;
-  tag?: string;
-  limits?: { cpu?: string; memory?: string };
-};
-
 export type Build = ReturnType<typeof builderFor>;
 
 export function builderFor(version: FluxVersion, now: () => number) {
   const api = FLUX_VERSIONS[version];
   const isLegacy = version === '2.2';
   const ago = (age: string) => formatTime(Math.floor((now() - parseDuration(age)!) / 1000) * 1000);
-  const micro = (age: string) => ago(age).replace('Z', '.000000Z');
   const condition = (
     type: string,
     status: string,
@@ -235,52 +220,8 @@ export function builderFor(version: FluxVersion, now: () => number) {
     },
 
     /** A controller's Deployment and its Lease. */
-    controller(controller: string, options: ControllerOptions = {}): [Manifest, Manifest] {
-      const { name = controller, namespace = 'flux-system', replicas = 1, unavailable } = options;
-      const container = {
-        name: 'manager',
-        image: `ghcr.io/fluxcd/${controller}:${options.tag ?? api.controller}`,
-        resources: { limits: options.limits ?? { cpu: '1', memory: '1Gi' } },
-        args: ['--enable-leader-election', ...(options.args ?? [])],
-      };
-      const ready = unavailable ? 0 : replicas;
-      const available = condition(
-        'Available',
-        unavailable ? 'False' : 'True',
-        'MinimumReplicas',
-        '',
-        unavailable ?? '30d',
-      );
-      const labels = { app: name };
-      return [
-        {
-          apiVersion: 'apps/v1',
-          kind: 'Deployment',
-          metadata: { name, namespace },
-          spec: {
-            replicas,
-            selector: { matchLabels: labels },
-            template: { metadata: { labels }, spec: { containers: [container] } },
-          },
-          status: {
-            replicas,
-            readyReplicas: ready,
-            availableReplicas: ready,
-            conditions: [available],
-          },
-        },
-        {
-          apiVersion: 'coordination.k8s.io/v1',
-          kind: 'Lease',
-          metadata: { name: options.leaseName ?? `${controller}-leader-election`, namespace },
-          spec: {
-            holderIdentity: `${options.holder ?? `${name}-0`}_0a1b2c`,
-            leaseDurationSeconds: 35,
-            acquireTime: micro(options.elected ?? '30d'),
-            renewTime: micro(options.renewed ?? '0'),
-          },
-        },
-      ];
+    controller(name: string, options: ControllerOptions = {}) {
+      return controllerManifests(name, { ...options, tag: options.tag ?? api.controller }, ago);
     },
 
     /** Both image controllers and a Git repository, all well. Options go to the automation controller. */
