@@ -1,9 +1,9 @@
 import { Readable } from 'node:stream';
 import { expect, it } from 'vitest';
+import { trustedCaller } from '@/lib/auth/caller';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
 import { incidentView } from '@/lib/views/incident';
-import type { Viewer } from '@/lib/views/viewer';
 import { podOf } from '@/tests/support/pods';
 import { Watched } from '@/tests/support/watched';
 import { EvidenceKeeper } from './keep-evidence';
@@ -38,7 +38,7 @@ function hung() {
     announce: () => undefined,
   } as unknown as Runtime;
   const keeper = new EvidenceKeeper(runtime);
-  const viewer = { runtime, caller: { sees: () => true } } as unknown as Viewer;
+  const viewer = { runtime, caller: trustedCaller(() => 'admin') };
   const savedAfter = async (duration: string) => {
     lab.pass(duration);
     await keeper.tick(monitor);

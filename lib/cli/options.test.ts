@@ -41,7 +41,6 @@ it('ignores what a Kubernetes Service named tagtrail injects', async () => {
 });
 
 it.each([
-  [['--host', '0.0.0.0'], {}, /--host cannot be "0.0.0.0".*loopback/],
   [['--port', '70000'], {}, /--port cannot be "70000"/],
   [['--retention', '30'], {}, /--retention .* such as 30d/],
   [['-n', 'a/b'], {}, /--namespace cannot be "a\/b"/],

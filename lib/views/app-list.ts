@@ -5,7 +5,6 @@ import { documentOf, policiesFollowing, type TraceDocument } from '@/lib/rules/t
 import { standingOf, type Progress, type Standing } from '@/lib/rules/trace/standing';
 import { isBehind, traceOf, traceTag, type Trace } from '@/lib/rules/trace/trace';
 import { parseImageRef } from '@/lib/flux/parse/image-objects';
-import type { Monitor } from '@/lib/runtime/monitor';
 import type { Paged } from '@/lib/store/statements';
 import { capitalise } from '@/lib/text/words';
 import { byHealth, byName } from './automation-list';

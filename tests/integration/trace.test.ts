@@ -105,8 +105,10 @@ describe('markers', () => {
     await expect.poll(found).toEqual(['warning marker-problem/missing web']);
 
     const second = await publish({ 'apps/web.yaml': manifestText() });
-    await expect.poll(found).toEqual([]);
-    expect(await served.html('/clusters/lab/apps/apps/web')).toContain('apps/web.yaml:6');
+    await expect
+      .poll(() => served.html('/clusters/lab/apps/apps/web'))
+      .toContain('apps/web.yaml:6');
+    expect(await found()).toEqual([]);
     expect(statesOf(await served.json('/api/v1/clusters/lab/apps/apps/web'))).toBe(
       'done done done done done done',
     );
