@@ -1,6 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
 
-/** By default V8 lets garbage grow to three times the live heap before it collects. */
 export function keepHeapSmall(): void {
+  // By default V8 lets garbage grow to three times the live heap before it collects.
   setFlagsFromString('--heap-growing-percent=30');
+  // The young generation would grow to 32 MB, and its limit cannot be set once Node has started.
+  setFlagsFromString('--semi-space-growth-factor=1');
 }
