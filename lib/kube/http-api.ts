@@ -20,6 +20,8 @@ import type { Target } from './kubeconfig';
 import { ARTIFACT_SERVER, METRICS_SERVER, podPath, readFromPod } from './reach-pod';
 import { Transport, type Call } from './transport';
 
+/** A first page may have to come from etcd, at several times the cost of the cached ones after it. */
+const FIRST_PAGE_SIZE = 50;
 const PAGE_SIZE = 500;
 const REQUEST_TIMEOUT = 20 * SECOND;
 const LOG_TIMEOUT = 10 * SECOND;
@@ -88,7 +90,7 @@ export class HttpApi implements KubeApi {
 
   async list(query: Query, next: string | null, signal: AbortSignal): Promise<Page> {
     const path = collectionPath(query, {
-      limit: String(PAGE_SIZE),
+      limit: String(next ? PAGE_SIZE : FIRST_PAGE_SIZE),
       ...(next && { continue: next }),
     });
     const { metadata, items } = await this.read(pageSchema, {

@@ -6,13 +6,18 @@ import { createGunzip } from 'node:zlib';
 import { formatDuration } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 
+/** Each chunk waits for a turn of the event loop, and a page of a list is megabytes. */
+const GUNZIP_CHUNK = 128 * 1024;
+
 export type Answer = { status: number; body: AsyncIterable<string> };
 
 export function bodyOf(response: IncomingMessage): Readable {
   const isCompressed = response.headers['content-encoding'] === 'gzip';
   // A failure reaches the reader through the stream that is returned.
   return (
-    isCompressed ? pipeline(response, createGunzip(), () => undefined) : response
+    isCompressed
+      ? pipeline(response, createGunzip({ chunkSize: GUNZIP_CHUNK }), () => undefined)
+      : response
   ).setEncoding('utf8');
 }
 

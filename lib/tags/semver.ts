@@ -8,6 +8,7 @@ export const IDENTIFIERS = String.raw`[\dA-Za-z-]+(?:\.[\dA-Za-z-]+)*`;
 const VERSION = new RegExp(
   String.raw`^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-(${IDENTIFIERS}))?(?:\+${IDENTIFIERS})?$`,
 );
+const PADDED_NUMBER = /(?:^|\.)0\d+(?:\.|$)/;
 
 function toUnsigned(text: string): bigint | null {
   return /^\d+$/.test(text) && BigInt(text) <= LARGEST_NUMBER ? BigInt(text) : null;
@@ -17,16 +18,18 @@ function toUnsigned(text: string): bigint | null {
 export function parseShortVersion(text: string): Version | null {
   const match = text.length > LONGEST_VERSION ? null : VERSION.exec(text);
   if (!match) return null;
-  const [major, minor, patch] = [1, 2, 3].map((group) => toUnsigned(match[group] ?? '0'));
+  const major = BigInt(match[1] ?? 0);
+  const minor = BigInt(match[2] ?? 0);
+  const patch = BigInt(match[3] ?? 0);
   const prerelease = match[4] ?? '';
-  if (major == null || minor == null || patch == null) return null;
-  if (prerelease.split('.').some((part) => /^0\d+$/.test(part))) return null;
+  if (major > LARGEST_NUMBER || minor > LARGEST_NUMBER || patch > LARGEST_NUMBER) return null;
+  if (PADDED_NUMBER.test(prerelease)) return null;
   return { major, minor, patch, prerelease };
 }
 
 /** The controller asks for two dots anywhere: `1.2` is no version, but `1.2-rc.1` is. */
 export function parseVersion(tag: string): Version | null {
-  return tag.split('.', 3).length === 3 ? parseShortVersion(tag) : null;
+  return tag.indexOf('.') !== tag.lastIndexOf('.') ? parseShortVersion(tag) : null;
 }
 
 function compareIdentifiers(a: string, b: string): number {

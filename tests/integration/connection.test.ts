@@ -49,7 +49,7 @@ function read(wrap: (api: KubeApi) => void) {
 }
 
 it('reads a long list in pages', async () => {
-  const policies = Array.from({ length: 520 }, (_, index) =>
+  const policies = Array.from({ length: 570 }, (_, index) =>
     cluster.build.policy(`app-${index}`, { status: false }),
   );
   await cluster.create(...policies);
@@ -62,8 +62,8 @@ it('reads a long list in pages', async () => {
       return page;
     };
   });
-  await expect.poll(() => snapshot().objects.ImagePolicy.size).toBe(520);
-  expect(sizes).toEqual([500, 20]);
+  await expect.poll(() => snapshot().objects.ImagePolicy.size).toBe(570);
+  expect(sizes).toEqual([50, 500, 20]);
 });
 
 it('lists again after a 410, and so learns of a deletion that it missed', async () => {
