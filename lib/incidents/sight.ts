@@ -8,6 +8,7 @@ import { vitalsOf } from '@/lib/rules/health/vitals';
 import { deploymentOf, objectOf } from '@/lib/rules/impact';
 import { RULES } from '@/lib/rules/registry';
 import { memoryOf, type Context } from '@/lib/rules/rule';
+import { isUnread } from '@/lib/rules/trace/marker-sight';
 import { traceOf } from '@/lib/rules/trace/trace';
 import type { Member } from './incident';
 
@@ -38,6 +39,14 @@ export function sightOf(context: Context, finding: Finding): string[] {
 export function isStale({ snapshot }: Context, { object }: Finding): boolean {
   const kind = ALL_KINDS.find((each) => each === object.kind);
   return kind !== undefined && sourceOf(snapshot, kind, object.namespace)?.state === 'failing';
+}
+
+/** A missing marker looks like these causes until the repository has been read. */
+export function awaitsMarkers(context: Context, finding: Finding): boolean {
+  if (finding.cause !== 'workload-behind' && finding.cause !== 'not-committed') return false;
+  const policy = objectOf(context.snapshot, finding);
+  const automation = policy?.kind === 'ImagePolicy' && traceOf(context, policy).automation;
+  return automation ? isUnread(context, automation) : false;
 }
 
 export function isOutOfSight(context: Context, { finding, sight }: Member): boolean {

@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { announce } from '@/lib/alerts/announcer';
 import { HOUR } from '@/lib/text/time';
+import { chain, manifestText, PUSH, stoppedAt } from '@/tests/support/chain';
+import { markersOf } from '@/tests/support/files';
 import type { Build } from '@/tests/support/manifests';
 import { podOf } from '@/tests/support/pods';
 import { Watched } from '@/tests/support/watched';
@@ -127,6 +129,24 @@ describe('grouping', () => {
     lab.pass('4m');
     expect(lab.current.findings.map(({ severity }) => severity)).toContain('critical');
     expect(lab.incidents).toEqual([]);
+  });
+
+  it.each([
+    ['opens none if the marker is missing', manifestText('1.0.0', ''), 0],
+    ['opens one if it is there', manifestText(), 1],
+  ])('waits for the markers of a stuck update, and %s', async (_, text, expected) => {
+    const lab = new Watched('2.8', () => []);
+    lab.stop();
+    lab.markers = new Map();
+    lab.put(...chain(lab.build, stoppedAt('running')));
+    lab.start();
+    lab.pass('10s');
+    expect(lab.chainFindings).toEqual(['warning update-not-deployed/workload-behind web']);
+    const opened = () => lab.judge.incidents.recent.filter(({ cause }) => /behind/.test(cause));
+    expect(opened()).toEqual([]);
+    lab.markers = await markersOf({ 'apps/web/a.yaml': text }, PUSH);
+    lab.pass('10s');
+    expect(opened()).toHaveLength(expected);
   });
 
   it('opens none for a muted finding until the mute ends', () => {

@@ -10,7 +10,7 @@ import { MINUTE } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import type { Incident, LogEntry, Member } from './incident';
 import { rootCauseOf, staysIn, stopOf } from './root-cause';
-import { isOutOfSight, isStale, owesRun, sightOf } from './sight';
+import { awaitsMarkers, isOutOfSight, isStale, owesRun, sightOf } from './sight';
 
 export const CLEAR_FOR = 5 * MINUTE;
 const REOPENS_WITHIN = 30 * MINUTE;
@@ -112,7 +112,7 @@ export class IncidentTracker {
         earlier?.member.finding.cause === finding.cause
       )
         present.add(earlier.member);
-      if (!cause || (finding.muted && !earlier)) continue;
+      if (!cause || (!earlier && (finding.muted || awaitsMarkers(context, finding)))) continue;
 
       const incident =
         earlier && staysIn(earlier.incident.cause, earlier.member.finding, cause, finding)

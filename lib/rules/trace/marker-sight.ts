@@ -28,6 +28,8 @@ export type Sight = {
   mirror: GitRepository | null;
 };
 
+const UNREAD = 'It has not been read yet.';
+
 const foldersOf = cached(({ folders }: MarkerIndex) => new Set(folders));
 const markersByPolicy = cached(({ markers }: MarkerIndex) =>
   groupBy(markers, ({ policy }) => policy && keyOf(policy)),
@@ -38,7 +40,7 @@ function doubtAbout(
   mirror: GitRepository | null,
   { folder }: Automation,
 ): string | null {
-  if (error ?? !index) return error ?? 'It has not been read yet.';
+  if (error ?? !index) return error ?? UNREAD;
   if (index.incomplete) return `Not all of it could be read: ${index.incomplete}.`;
   if (from === 'artifact' && mirror) {
     if (mirror.isFiltered || index.hasIgnoreFile)
@@ -90,6 +92,10 @@ const sights = cached((context: Context) =>
 
 export function sightOf(context: Context, automation: Automation): Sight {
   return sights(context)(automation);
+}
+
+export function isUnread(context: Context, automation: Automation): boolean {
+  return sightOf(context, automation).doubt === UNREAD;
 }
 
 /** Every marker that names a policy, anywhere in the repository and whether it works or not. */
