@@ -8,7 +8,7 @@ import { Disclosure } from '@/components/ui/disclosure';
 import { HealthLabel } from '@/components/ui/health';
 import { ObjectName } from '@/components/ui/object-name';
 import { Snippet } from '@/components/ui/snippet';
-import { listOf } from '@/lib/text/words';
+import { listOf, numeral } from '@/lib/text/words';
 import type { AdviceGroup } from '@/lib/views/advice';
 
 const FORMATS = [
@@ -74,6 +74,8 @@ function Details({
 }: {
   group: AdviceGroup;
 }): ReactNode {
+  const [commonAction, ...otherActions] = new Set(members.map(({ action }) => action));
+  const isAlike = otherActions.length === 0;
   return (
     <div className="mx-4 grid gap-x-10 gap-y-5 border-t border-dashed py-4 text-sm md:grid-cols-2">
       <div className="min-w-0 space-y-4">
@@ -83,20 +85,21 @@ function Details({
         </div>
         <div>
           <h4 className="mb-1.5 text-xs font-semibold">What to change</h4>
+          {isAlike && <p className="mb-1.5 text-soft">{commonAction}</p>}
           <ul className="space-y-1.5 wrap-anywhere">
             {members.map(({ href, action, owner, ...ref }) => (
               <li key={href}>
                 <Link href={href} prefetch={false} className="font-medium hover:text-accent">
                   <ObjectName {...ref} />
                 </Link>{' '}
-                <span className="text-faint">
-                  {owner ? `in Kustomization ${owner}` : 'in no Kustomization'}
-                </span>
-                <span className="block text-soft">{action}</span>
+                {owner && <span className="text-faint">in Kustomization {owner}</span>}
+                {!isAlike && <span className="block text-soft">{action}</span>}
               </li>
             ))}
             {total > members.length && (
-              <li className="text-faint">And {total - members.length} more, all in the patch.</li>
+              <li className="text-faint">
+                And {numeral(total - members.length)} more, all in the patch.
+              </li>
             )}
           </ul>
         </div>

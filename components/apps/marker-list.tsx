@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Command } from '@/components/ui/command';
 import { Empty } from '@/components/ui/empty';
 import { HealthLabel } from '@/components/ui/health';
-import { capitalise } from '@/lib/text/words';
+import { capitalise, numeral } from '@/lib/text/words';
 import type { AppMarkers } from '@/lib/views/app-markers';
 
 export function MarkerList({ items, total, doubt, toPaste }: AppMarkers): ReactNode {
@@ -31,7 +31,7 @@ export function MarkerList({ items, total, doubt, toPaste }: AppMarkers): ReactN
       ))}
       {(doubt ?? total > items.length) && (
         <li className="px-4 py-2 text-xs wrap-anywhere text-faint">
-          {total > items.length && `And ${total - items.length} more. `}
+          {total > items.length && `And ${numeral(total - items.length)} more. `}
           {doubt}
         </li>
       )}

@@ -11,6 +11,7 @@ import { CopyButton } from '@/components/ui/command';
 import { Empty } from '@/components/ui/empty';
 import { HealthLabel } from '@/components/ui/health';
 import { pageParameter, Pager } from '@/components/ui/pager';
+import { numeral } from '@/lib/text/words';
 import type { AutomationDetail, EventRow } from '@/lib/views/automation';
 import type { TimelineItem } from '@/lib/views/timeline';
 import { AutomationLog } from './automation-log';
@@ -35,7 +36,7 @@ function EventList({ events }: { events: EventRow[] }): ReactNode {
         <li key={id} className="px-4 py-2.5">
           <p className="flex gap-2 text-faint">
             <HealthLabel level={warning ? 'warning' : 'info'} label={reason} />
-            <span className="flex-1">{count > 1 && `${count} times`}</span>
+            <span className="flex-1">{count > 1 && `${numeral(count)} times`}</span>
             <Age at={at} />
           </p>
           <p className="mt-0.5 pl-5 font-mono text-xs wrap-anywhere whitespace-pre-line text-soft">

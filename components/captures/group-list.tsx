@@ -6,6 +6,7 @@ import { Section } from '@/components/ui/section';
 import { ShowMore } from '@/components/ui/show-more';
 import { shortName, type Group } from '@/lib/goroutines/groups';
 import { formatDuration, MINUTE } from '@/lib/text/time';
+import { numeral } from '@/lib/text/words';
 
 const BATCH = 15;
 const ORDERS = [
@@ -30,9 +31,7 @@ function GroupRow({
           aria-hidden
           className="size-3.5 shrink-0 translate-y-0.5 text-faint group-open:rotate-90"
         />
-        <span className="w-10 shrink-0 text-right font-medium tabular-nums">
-          {count.toLocaleString('en-US')}
-        </span>
+        <span className="w-10 shrink-0 text-right font-medium tabular-nums">{numeral(count)}</span>
         <span className="flex min-w-0 flex-1 flex-wrap items-baseline gap-x-3">
           <code className="text-xs wrap-anywhere">{shortName(where)}</code>
           {signature && (

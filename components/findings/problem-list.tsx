@@ -8,7 +8,7 @@ import { buttonStyle } from '@/components/ui/button-style';
 import { Disclosure } from '@/components/ui/disclosure';
 import { HealthLabel } from '@/components/ui/health';
 import { idOf } from '@/lib/flux/model';
-import { capitalise, count } from '@/lib/text/words';
+import { capitalise, count, numeral } from '@/lib/text/words';
 import type { Problem, ProblemMember } from '@/lib/views/problems';
 import { FindingDetail } from './finding-detail';
 
@@ -39,7 +39,7 @@ function Members({ problem: { members, total }, shown, onShow }: MembersProps): 
         </button>
       ))}
       {total > members.length && (
-        <span className="px-1 text-faint">and {total - members.length} more</span>
+        <span className="px-1 text-faint">and {numeral(total - members.length)} more</span>
       )}
     </div>
   );
@@ -142,7 +142,7 @@ export function ProblemList({
       ))}
       {total > problems.length && (
         <li className="px-4 py-3 text-sm text-faint">
-          And {total - problems.length} more. <code>tagtrail check</code> lists them all.
+          And {numeral(total - problems.length)} more. <code>tagtrail check</code> lists them all.
         </li>
       )}
     </ul>

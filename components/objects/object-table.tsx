@@ -29,7 +29,7 @@ export function ObjectTable({ list, caption, isLinked = false }: Props): ReactNo
               Follows
             </th>
             <th scope="col" className="max-md:hidden">
-              Latest
+              Result
             </th>
             <th scope="col" className="w-28 max-lg:hidden">
               Updated

@@ -10,7 +10,7 @@ import { ProblemList } from '@/components/findings/problem-list';
 import { usePageView } from '@/components/live/use-view';
 import { TONES } from '@/components/ui/health';
 import { Section } from '@/components/ui/section';
-import { count, listOf } from '@/lib/text/words';
+import { count, listOf, numeral } from '@/lib/text/words';
 import type { Overview } from '@/lib/views/overview';
 import { AutomationSection } from './automation-section';
 import { ClusterFilter } from './cluster-filter';
@@ -93,7 +93,9 @@ export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
               prefetch={false}
               className="text-sm link"
             >
-              {behind.total > behind.items.length ? `Show all ${behind.total}` : 'All apps'}
+              {behind.total > behind.items.length
+                ? `Show all ${numeral(behind.total)}`
+                : 'All apps'}
             </Link>
           }
         >

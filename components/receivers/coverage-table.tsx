@@ -64,7 +64,9 @@ export function CoverageTable({
                       onClick={() => setAdding(address)}
                     >
                       <Plus aria-hidden className="size-3.5" />
-                      Add<span className="max-sm:hidden">a Receiver</span>
+                      <span>
+                        Add<span className="max-sm:hidden"> a Receiver</span>
+                      </span>
                     </button>
                   )}
                 </td>

@@ -9,6 +9,7 @@ import { Empty } from '@/components/ui/empty';
 import { FilterBox } from '@/components/ui/filter-box';
 import { pageParameter } from '@/components/ui/pager';
 import { PageTitle, Section } from '@/components/ui/section';
+import { numeral } from '@/lib/text/words';
 import type { ReceiversPage } from '@/lib/views/receivers';
 import { CoverageTable } from './coverage-table';
 import { ReceiverItem } from './receiver-item';
@@ -21,7 +22,8 @@ export function ReceiversScreen({ initial }: { initial: ReceiversPage }): ReactN
   const { all, firing, configured } = coverage;
   const tally = (
     <p className="text-sm text-faint">
-      {firing} seen firing, {configured} configured, {all - firing - configured} only polling
+      {numeral(firing)} seen firing, {numeral(configured)} configured,{' '}
+      {numeral(all - firing - configured)} only polling
     </p>
   );
   return (
@@ -44,7 +46,8 @@ export function ReceiversScreen({ initial }: { initial: ReceiversPage }): ReactN
           ))}
           {receivers.total > receivers.items.length && (
             <p className="text-sm text-faint">
-              And {receivers.total - receivers.items.length} more. Filter by name to see them.
+              And {numeral(receivers.total - receivers.items.length)} more. Filter by name to see
+              them.
             </p>
           )}
           {receivers.total === 0 && (

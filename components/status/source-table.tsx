@@ -1,7 +1,14 @@
 import type { ReactNode } from 'react';
 import { OptionalAge } from '@/components/live/clock';
 import { HealthLabel } from '@/components/ui/health';
+import { numeral } from '@/lib/text/words';
 import type { SourceRow } from '@/lib/views/status';
+
+/** Short enough for a phone, and one is no kind of Kubernetes. */
+const KIND_NAMES: Record<string, string> = {
+  CustomResourceDefinition: 'CRD',
+  PodEvent: 'Events of pods',
+};
 
 export function SourceTable({ sources }: { sources: SourceRow[] }): ReactNode {
   return (
@@ -17,7 +24,7 @@ export function SourceTable({ sources }: { sources: SourceRow[] }): ReactNode {
           <th scope="col" className="max-md:hidden">
             API version
           </th>
-          <th scope="col" className="text-right">
+          <th scope="col" className="text-right max-sm:pr-4">
             Objects
           </th>
           <th scope="col" className="w-32 text-right max-sm:hidden">
@@ -28,15 +35,16 @@ export function SourceTable({ sources }: { sources: SourceRow[] }): ReactNode {
       <tbody>
         {sources.map(({ kind, namespace, health, apiVersion, objects, asOf }) => (
           <tr key={`${kind} ${namespace}`}>
-            <td className="font-medium">
-              {kind} {namespace && <span className="font-normal text-faint">in {namespace}</span>}
+            <td className="font-medium wrap-anywhere">
+              {KIND_NAMES[kind] ?? kind}{' '}
+              {namespace && <span className="font-normal text-faint">in {namespace}</span>}
             </td>
             <td>
               <HealthLabel {...health} />
             </td>
             <td className="font-mono text-xs text-soft max-md:hidden">{apiVersion}</td>
-            <td className="text-right text-soft tabular-nums">
-              {apiVersion ? objects.toLocaleString('en-US') : '–'}
+            <td className="text-right text-soft tabular-nums max-sm:pr-4">
+              {apiVersion ? numeral(objects) : '–'}
             </td>
             <td className="text-right text-soft max-sm:hidden">
               <OptionalAge at={asOf} otherwise="Never read" />

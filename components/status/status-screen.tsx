@@ -17,6 +17,13 @@ const MEGABYTES = new Intl.NumberFormat('en-US', {
   maximumFractionDigits: 1,
 });
 
+const SIGN_IN: Record<StatusPage['server']['auth'], string> = {
+  local: 'None, on loopback',
+  none: 'None, read-only',
+  token: 'Kubernetes token',
+  oidc: 'OIDC',
+};
+
 function ClusterSection({
   name,
   server,
@@ -115,7 +122,7 @@ export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
               ['Kept for', history.retention],
               ['Size', MEGABYTES.format(history.bytes / 1e6)],
               ['Actions', server.readOnly ? 'Refused' : 'Allowed'],
-              ['Sign-in', `--auth ${server.auth}`],
+              ['Sign-in', SIGN_IN[server.auth]],
               ['Auto-restart', server.autoRestart ? 'On' : 'Off'],
               ['Version', server.version],
               ['Started', <Age key="started" at={server.startedAt} />],

@@ -14,6 +14,7 @@ import {
 } from 'lucide-react';
 import type { EntryType } from '@/lib/history/entry';
 import { formatAge } from '@/lib/text/time';
+import { numeral } from '@/lib/text/words';
 import type { TimelineItem } from '@/lib/views/timeline';
 
 export const LANES = [
@@ -52,7 +53,7 @@ export const ENTRY_KINDS: Record<EntryType, EntryKind> = {
 export function extentOf({ at, until, count }: TimelineItem, now: number): string {
   const length = formatAge((until ? Date.parse(until) : now) - Date.parse(at));
   if (count > 1 && until)
-    return `${count.toLocaleString('en-US')} times, the last ${formatAge(now - Date.parse(until))} ago`;
+    return `${numeral(count)} times, the last ${formatAge(now - Date.parse(until))} ago`;
   if (until === null) return `${length} so far`;
   return until === at ? '' : `for ${length}`;
 }

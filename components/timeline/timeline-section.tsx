@@ -7,6 +7,7 @@ import { Plot } from '@/components/charts/plot';
 import { RangeControls } from '@/components/charts/range-controls';
 import { ChartLoading, NotLoaded } from '@/components/ui/not-loaded';
 import { Section } from '@/components/ui/section';
+import { numeral } from '@/lib/text/words';
 import type { AutomationPage } from '@/lib/views/automation';
 
 const TimelineChart = dynamic(
@@ -54,7 +55,7 @@ export function TimelineSection({
               Drag across a chart to zoom.
               {hasLanes && hasGaps && ' Hatching marks when Tagtrail was not watching.'}
               {total > items.length &&
-                ` Showing the newest ${items.length} of ${total} entries; zoom in for the rest.`}
+                ` Showing the newest ${numeral(items.length)} of ${numeral(total)} entries; zoom in for the rest.`}
             </CursorTime>
           </p>
         </SharedCursor>

@@ -1,5 +1,6 @@
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
+import { numeral } from '@/lib/text/words';
 
 type Props<Value> = {
   label: string;
@@ -37,7 +38,7 @@ export function Choices<Value extends string>({
           {option.label}
           {option.total !== undefined && (
             <span className="ml-1.5 font-normal text-faint tabular-nums max-sm:hidden">
-              {option.total.toLocaleString('en-US')}
+              {numeral(option.total)}
             </span>
           )}
         </button>

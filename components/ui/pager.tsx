@@ -3,6 +3,7 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { parseAsInteger, useQueryState } from 'nuqs';
 import type { ReactNode } from 'react';
+import { numeral } from '@/lib/text/words';
 import type { ListPage } from '@/lib/views/viewer';
 import { buttonStyle } from './button-style';
 
@@ -18,7 +19,7 @@ export function Pager({ list: { page, pageSize, total } }: { list: ListPage<unkn
       className="flex items-center justify-end gap-1 border-t px-3 py-1.5 text-sm text-faint"
     >
       <span className="mr-2 tabular-nums">
-        {(page - 1) * pageSize + 1}–{last} of {total.toLocaleString('en-US')}
+        {(page - 1) * pageSize + 1}–{last} of {numeral(total)}
       </span>
       <button
         type="button"

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { numeral } from '@/lib/text/words';
 
 export function PageTitle({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
@@ -18,9 +19,7 @@ export function Section({ title, total, aside, children }: Props): ReactNode {
         <h2 className="font-semibold wrap-anywhere">
           {title}{' '}
           {total !== undefined && (
-            <span className="ml-1 font-normal text-faint tabular-nums">
-              {total.toLocaleString('en-US')}
-            </span>
+            <span className="ml-1 font-normal text-faint tabular-nums">{numeral(total)}</span>
           )}
         </h2>
         {aside}

@@ -11,7 +11,7 @@ import { readLog } from '@/lib/logs/read-log';
 import type { CaptureContent } from '@/lib/store/capture-store';
 import type { Store } from '@/lib/store/store';
 import { SECOND } from '@/lib/text/time';
-import { count, listOf, messageOf } from '@/lib/text/words';
+import { count, listOf, messageOf, numeral } from '@/lib/text/words';
 
 /** Only debug=2 says how long each goroutine has waited. */
 const DUMP = { path: '/debug/pprof/goroutine?debug=2', timeout: 15 * SECOND };
@@ -60,7 +60,7 @@ export async function gatherEvidence(api: KubeApi, pod: Pod): Promise<Evidence> 
 export function summaryOf({ goroutines, log }: CaptureContent): string {
   if (!goroutines) return `No dump, and ${count(log.length, 'log line')}`;
   const known = signaturesIn(goroutines).map(
-    (each) => `${each.count.toLocaleString('en-US')} in ${SIGNATURES[each.signature].phrase}`,
+    (each) => `${numeral(each.count)} in ${SIGNATURES[each.signature].phrase}`,
   );
   return `${count(goroutines.total, 'goroutine')}${known.length > 0 ? `, ${listOf(known)}` : ''}`;
 }

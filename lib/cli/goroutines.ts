@@ -6,7 +6,7 @@ import { LARGEST_DUMP, parseDump, TOO_LARGE } from '@/lib/goroutines/parse-dump'
 import { SIGNATURES } from '@/lib/goroutines/signatures';
 import { decodeStream } from '@/lib/text/decode';
 import { formatDuration, MINUTE } from '@/lib/text/time';
-import { count } from '@/lib/text/words';
+import { count, numeral } from '@/lib/text/words';
 import { printable } from './format-report';
 import type { GoroutinesOptions } from './goroutines-command';
 
@@ -33,7 +33,7 @@ function table(title: string, groups: Group[]): string {
     `${amount.padStart(7)}  ${wait.padEnd(7)}  ${printable(state).padEnd(width)}  ${printable(where)}`;
   const rows = groups.map((group) =>
     row(
-      group.count.toLocaleString('en-US'),
+      numeral(group.count),
       waitOf(group),
       group.state,
       `${shortName(group.where)}${group.signature ? `  [${group.signature}]` : ''}`,

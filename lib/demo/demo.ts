@@ -123,7 +123,7 @@ export async function startDemo(store: Store, present = Date.now()): Promise<Con
   return {
     name: NAME,
     context: null,
-    server: 'a simulated cluster',
+    server: 'A simulated cluster',
     userName: 'demo',
     namespaces: [],
     api: new DemoApi(world, flux),

@@ -1,4 +1,5 @@
 // Reads the text of a dump into documents, within stated limits.
+import { numeral } from '@/lib/text/words';
 import { DEEPEST_NESTING, parseYaml } from '@/lib/text/yaml';
 
 /** Aliases may add this many values to a file, beyond one per character of its text. */
@@ -58,9 +59,7 @@ function refuseAliasBombs(documents: unknown[], textLength: number): void {
   let budget = textLength + MOST_ALIASED_VALUES;
   const visit = (value: unknown, depth: number): void => {
     if ((budget -= 1) < 0) {
-      throw new Error(
-        `its aliases expand to more than ${MOST_ALIASED_VALUES.toLocaleString('en-US')} values`,
-      );
+      throw new Error(`its aliases expand to more than ${numeral(MOST_ALIASED_VALUES)} values`);
     }
     if (depth > DEEPEST_NESTING)
       throw new Error(`its aliases nest more than ${DEEPEST_NESTING} levels deep`);

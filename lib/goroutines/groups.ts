@@ -1,3 +1,4 @@
+import { numeral } from '@/lib/text/words';
 import { signatureOf, type Signature } from './signatures';
 
 export type Frame = { function: string; file: string };
@@ -56,7 +57,7 @@ export class Grouper {
       if ((parsed.waitMinutes ?? -1) > (group.waitMinutes ?? -1))
         group.waitMinutes = parsed.waitMinutes;
     } else if (this.groups.set(key, parsed).size > MOST_GROUPS) {
-      throw new Error(`it has more than ${MOST_GROUPS.toLocaleString('en-US')} different stacks`);
+      throw new Error(`it has more than ${numeral(MOST_GROUPS)} different stacks`);
     }
   }
 

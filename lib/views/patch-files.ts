@@ -58,8 +58,10 @@ export function patchFilesOf(snapshot: Snapshot, given: readonly Edit[]): PatchF
   const edits = [...new Map(given.map((edit) => [idOf(edit.object), edit])).values()];
   const sections = [...groupBy(edits, ({ object }) => ownerOf(snapshot, object))].map(
     ([owner, owned]) => {
-      const place = owner ? `Kustomization ${owner}` : 'these, which no Flux Kustomization owns';
-      return `# For the kustomization.yaml of\n# ${place}\n${formatYaml({ patches: owned.map((edit) => kustomizeEntry(snapshot, edit)) })}`;
+      const heading = owner
+        ? `For the kustomization.yaml of\n# Kustomization ${owner}`
+        : 'No Flux Kustomization owns these';
+      return `# ${heading}\n${formatYaml({ patches: owned.map((edit) => kustomizeEntry(snapshot, edit)) })}`;
     },
   );
   return { kustomize: sections.join('---\n'), merge: edits.map(mergeDocument).join('---\n') };

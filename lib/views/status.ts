@@ -1,8 +1,8 @@
+import type { AuthMode } from '@/lib/auth/access';
 import { tablesOf } from '@/lib/flux/kinds';
 import { all, type Source } from '@/lib/flux/snapshot';
 import { unreachableBecause } from '@/lib/rules/blind-spots';
 import type { BlindSpot } from '@/lib/rules/finding';
-
 import type { Monitor } from '@/lib/runtime/monitor';
 import { formatDuration, formatOptionalTime, formatTime } from '@/lib/text/time';
 import { blindSpotsFor, uncheckedSpots } from './conceal';
@@ -34,7 +34,7 @@ export type StatusPage = {
     startedAt: string;
     readOnly: boolean;
     autoRestart: boolean;
-    auth: string;
+    auth: AuthMode;
   };
   chat: {
     host: string;

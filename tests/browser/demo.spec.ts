@@ -30,7 +30,7 @@ test.beforeAll(async () => {
 });
 test.afterAll(() => served?.stop());
 
-const WCAG = { runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa'] };
+const WCAG = { runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'] };
 
 // Only colours change with the scheme, and all but colours with the width.
 for (const [colorScheme, width, checks] of [

@@ -6,6 +6,7 @@ import type { Controller, FluxObject } from '@/lib/flux/model';
 import { all, cached, sourceOf, type Snapshot } from '@/lib/flux/snapshot';
 import { isInProgress, isPaused } from '@/lib/flux/status';
 import { latest, MINUTE, SECOND } from '@/lib/text/time';
+import { numeral } from '@/lib/text/words';
 import type { Context } from '../rule';
 import { SLACK } from '../stalls/schedule';
 import { FRESH, recentOf, vitalsOf } from './vitals';
@@ -113,6 +114,6 @@ export function loadsOf(context: Context, controller: Controller): Load[] {
 }
 
 export function describeLoad({ busy, workers, depth }: Load): string {
-  const queued = depth === null ? '' : `, ${depth.toLocaleString('en-US')} in the queue`;
+  const queued = depth === null ? '' : `, ${numeral(depth)} in the queue`;
   return `${busy ?? 'An unknown number'} of ${workers} busy${queued}`;
 }
