@@ -66,7 +66,7 @@ export function WhatIfPanel({ isChanged, sections }: WhatIf): ReactNode {
                 onChange={(event) =>
                   void choose({ [name]: INTERVALS[Number(event.target.value)] ?? null })
                 }
-                className="mt-2 w-full accent-accent-fill"
+                className="mt-2 w-full accent-accent"
               />
             </label>
           ))}
