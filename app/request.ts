@@ -57,11 +57,14 @@ export async function asJson<Answer>(
 ): Promise<Response> {
   const viewer = await currentViewer(caller);
   const headers = { 'cache-control': 'no-store' };
+  const startedAt = performance.now();
   try {
     const answer = await backend.answerOf(viewer, () => view(viewer, queryOf(request)));
     if (answer instanceof Response) return answer;
-    return new Response(encode(answer), {
-      headers: { ...headers, 'content-type': 'application/json' },
+    const body = encode(answer);
+    const timing = `view;dur=${Math.round(performance.now() - startedAt)}`;
+    return new Response(body, {
+      headers: { ...headers, 'content-type': 'application/json', 'server-timing': timing },
     });
   } catch (error) {
     if (backend.isViewError(error)) {

@@ -1,13 +1,11 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { SECOND } from '@/lib/text/time';
+import { restOwed } from './pacing';
 
 /** The server sends something at least every ten seconds. */
 const SILENCE_LIMIT = 25 * SECOND;
 const RECONNECT_DELAY = 2 * SECOND;
-/** After a slower one the page rests, so that a costly view cannot keep the server busy. */
-const QUICK_FETCH = 200;
-const LONGEST_REST = 3 * SECOND;
 
 /** Refetches every view when the server says that something changed. False while cut off from it. */
 export function useStream(): boolean {
@@ -26,11 +24,9 @@ export function useStream(): boolean {
       isFetching = true;
       while (isBehind) {
         isBehind = false;
-        const startedAt = performance.now();
         await queries.invalidateQueries();
-        const excess = performance.now() - startedAt - QUICK_FETCH;
-        if (excess > 0)
-          await new Promise((wake) => setTimeout(wake, Math.min(2 * excess, LONGEST_REST)));
+        const rest = restOwed();
+        if (rest > 0) await new Promise((wake) => setTimeout(wake, rest));
       }
       isFetching = false;
     };

@@ -10,6 +10,7 @@ import { useSearchParams } from 'next/navigation';
 import { useCallback, useState, useSyncExternalStore } from 'react';
 import { fields, text } from '@/lib/flux/parse/fields';
 import type { PageViews } from '@/lib/views/page-views';
+import { noteCost } from './pacing';
 
 type Name = keyof PageViews;
 
@@ -19,6 +20,7 @@ function pathOf(name: Name, query: Record<string, string>): string {
 
 async function fetchView<View>(path: string, signal: AbortSignal): Promise<View> {
   const response = await fetch(path, { signal });
+  noteCost(response);
   // The server answers a page with the way to sign in again, and brings the person back to it.
   if (response.status === 401) location.reload();
   const body: unknown = await response.json().catch(() => null);

@@ -1,7 +1,7 @@
 // Whoever is paged may delete the pod at once, so a hang's evidence is saved as soon as it is found.
 import { idOf, type Controller } from '@/lib/flux/model';
 import { leaderOf } from '@/lib/flux/pods';
-import { stopOf } from '@/lib/incidents/root-cause';
+import { isStop, stopOf } from '@/lib/incidents/root-cause';
 import { queuesOf, type Stall } from '@/lib/rules/stalls/queues';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { Runtime } from '@/lib/runtime/runtime';
@@ -18,11 +18,13 @@ export class EvidenceKeeper {
   /** Never rejects. Under `--no-metrics` pods are left alone. */
   async tick(monitor: Monitor): Promise<void> {
     const { current, connection, incidents, name: cluster } = monitor;
+    const open = incidents.recent.filter(({ resolvedAt }) => resolvedAt === null);
+    // Queues take long to work out on a large cluster.
+    if (!connection.metrics || !open.some(({ cause }) => isStop(cause))) return;
     try {
-      for (const { controller, stalled } of connection.metrics ? queuesOf(current) : []) {
+      for (const { controller, stalled } of queuesOf(current)) {
         if (!controller || stalled.length === 0) continue;
-        const cause = stopOf(controller);
-        if (incidents.recent.some((each) => each.resolvedAt === null && each.cause === cause))
+        if (open.some(({ cause }) => cause === stopOf(controller)))
           await this.keep(monitor, controller, stalled);
       }
     } catch (error) {

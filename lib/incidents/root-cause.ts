@@ -16,6 +16,10 @@ export function stopOf(controller: Subject): string {
   return `stopped ${idOf(controller)}`;
 }
 
+export function isStop(cause: string): boolean {
+  return cause.startsWith('stopped ');
+}
+
 /** The controller that a root cause names, which may be gone by now. */
 export function controllerNamedBy(cause: string): Ref | null {
   const [, namespace, name] = /^(?:stopped|ailing) Deployment\/(.*)\/(.+)$/.exec(cause) ?? [];
@@ -106,8 +110,5 @@ export function rootCauseOf(
 export function staysIn(held: string, before: Finding, cause: string, finding: Finding): boolean {
   if (held === cause || finding.code === 'controller-restarting') return true;
   // One outage shows as a timeout, then a refusal, then an error page. A critical cause is its own.
-  return (
-    !cause.startsWith('stopped') &&
-    ![before, finding].some(({ severity }) => severity === 'critical')
-  );
+  return !isStop(cause) && ![before, finding].some(({ severity }) => severity === 'critical');
 }

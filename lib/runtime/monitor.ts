@@ -19,10 +19,10 @@ import { slugOf } from './slug';
 
 /** Changes that come together, such as the two halves of a status, are judged together. */
 const BATCH_DELAY = 100;
-/** Judging rests for this many times as long as it took: to let pages be served, or to spare the CPU. */
-const REST = { watched: 2, unwatched: 20 };
 /** Deadlines pass without any object changing. */
 const TICK = 2 * SECOND;
+/** Judging rests for some times as long as it took: to let pages be served, or to spare the CPU. */
+const REST = { watched: { times: 2, most: 150 }, unwatched: { times: 20, most: TICK } };
 
 export type Connection = {
   name: string;
@@ -127,8 +127,8 @@ export class Monitor {
     const startedAt = performance.now();
     try {
       this.update();
-      const rest = this.services.isWatched() ? REST.watched : REST.unwatched;
-      this.restsUntil = performance.now() + Math.min(rest * (performance.now() - startedAt), TICK);
+      const { times, most } = this.services.isWatched() ? REST.watched : REST.unwatched;
+      this.restsUntil = performance.now() + Math.min(times * (performance.now() - startedAt), most);
     } catch (error) {
       this.services.log.error({ err: error, cluster: this.name }, 'Could not judge the cluster');
       const message =

@@ -9,7 +9,7 @@ import type { ControllerName } from '@/lib/flux/kinds';
 import type { Controller } from '@/lib/flux/model';
 import { leaderOf } from '@/lib/flux/pods';
 import { restartCommand } from '@/lib/rules/health/restart-command';
-import { loadsOf } from '@/lib/rules/health/workers';
+import { busyWorkersOf } from '@/lib/rules/health/workers';
 import type { Monitor } from '@/lib/runtime/monitor';
 import type { Viewer } from './viewer';
 
@@ -50,10 +50,7 @@ export function controllerControlsOf(
   return {
     target: { cluster: monitor.name, kind, namespace, name, pod },
     interrupted: INTERRUPTED[controller.controller],
-    busyWorkers: loadsOf(monitor.current, controller).reduce(
-      (sum, { busy }) => sum + (busy ?? 0),
-      0,
-    ),
+    busyWorkers: busyWorkersOf(monitor.current, controller),
     actions: {
       restart: { command: restartCommand(snapshot, controller), refusal: refusal('restart') },
       capture: {

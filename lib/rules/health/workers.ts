@@ -113,6 +113,14 @@ export function loadsOf(context: Context, controller: Controller): Load[] {
   return allLoads(context).get(controller) ?? [];
 }
 
+/** Cheaper than `loadsOf`, which looks at every object for its timeout. */
+export function busyWorkersOf(context: Context, controller: Controller): number {
+  const series = vitalsOf(context, controller)?.recent ?? [];
+  return series
+    .filter(({ metric }) => metric === 'busyWorkers')
+    .reduce((sum, { points }) => sum + (points.at(-1)?.high ?? 0), 0);
+}
+
 export function describeLoad({ busy, workers, depth }: Load): string {
   const queued = depth === null ? '' : `, ${numeral(depth)} in the queue`;
   return `${busy ?? 'An unknown number'} of ${workers} busy${queued}`;
