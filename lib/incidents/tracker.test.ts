@@ -131,24 +131,6 @@ describe('grouping', () => {
     expect(lab.incidents).toEqual([]);
   });
 
-  it.each([
-    ['opens none if the marker is missing', manifestText('1.0.0', ''), 0],
-    ['opens one if it is there', manifestText(), 1],
-  ])('waits for the markers of a stuck update, and %s', async (_, text, expected) => {
-    const lab = new Watched('2.8', () => []);
-    lab.stop();
-    lab.markers = new Map();
-    lab.put(...chain(lab.build, stoppedAt('running')));
-    lab.start();
-    lab.pass('10s');
-    expect(lab.chainFindings).toEqual(['warning update-not-deployed/workload-behind web']);
-    const opened = () => lab.judge.incidents.recent.filter(({ cause }) => /behind/.test(cause));
-    expect(opened()).toEqual([]);
-    lab.markers = await markersOf({ 'apps/web/a.yaml': text }, PUSH);
-    lab.pass('10s');
-    expect(opened()).toHaveLength(expected);
-  });
-
   it('opens none for a muted finding until the mute ends', () => {
     const lab = new Watched('2.8', (b) => [...b.flux(), scan(b)]);
     lab.put(scan(lab.build, 'web', UNAUTHORIZED));
@@ -164,6 +146,38 @@ describe('grouping', () => {
     expect(lab.incidents).toEqual([]);
     lab.pass('2m');
     expect(lab.incidents).toEqual(['active 1']);
+  });
+});
+
+describe.each([false, true])('a stuck update at the start, on a large cluster: %s', (isLarge) => {
+  const opened = (lab: Watched) =>
+    lab.judge.incidents.recent.filter(({ cause }) => cause.startsWith('workload-behind'));
+  function unread() {
+    const lab = new Watched('2.8', () => []);
+    lab.stop();
+    Object.assign(lab, { isLarge, markers: new Map() });
+    lab.put(...chain(lab.build, stoppedAt('running')));
+    lab.start();
+    lab.pass('10s');
+    expect(lab.chainFindings).toEqual(['warning update-not-deployed/workload-behind web']);
+    expect(opened(lab)).toEqual([]);
+    return lab;
+  }
+
+  it.each([
+    ['none if its marker is missing', manifestText('1.0.0', ''), 0],
+    ['one if its marker is there', manifestText(), 1],
+  ])('waits for the markers, and opens %s', async (_, text, expected) => {
+    const lab = unread();
+    lab.markers = await markersOf({ 'apps/web/a.yaml': text }, PUSH);
+    lab.pass('10s');
+    expect(opened(lab)).toHaveLength(expected);
+  });
+
+  it('opens one if they never come', () => {
+    const lab = unread();
+    lab.pass('3m');
+    expect(opened(lab)).toHaveLength(1);
   });
 });
 

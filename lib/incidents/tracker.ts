@@ -14,6 +14,8 @@ import { awaitsMarkers, isOutOfSight, isStale, owesRun, sightOf } from './sight'
 
 export const CLEAR_FOR = 5 * MINUTE;
 const REOPENS_WITHIN = 30 * MINUTE;
+/** After a start, how long a fault that markers could explain waits for them. */
+const MARKER_WAIT = 3 * MINUTE;
 const EVIDENCE_SAVED_EVERY = 5 * MINUTE;
 
 type Judged = Context & { findings: Finding[] };
@@ -35,6 +37,7 @@ export class IncidentTracker {
   private readonly blind = new Set<Incident>();
   private readonly unsaved = new Set<Incident>();
   private savedAt = 0;
+  private startedAt: number | null = null;
 
   constructor(
     private readonly store: IncidentStore,
@@ -57,6 +60,7 @@ export class IncidentTracker {
     const { now } = context.snapshot;
     const phases = (): string => this.recent.map((each) => this.phaseOf(each)).join();
     const before = phases();
+    this.startedAt ??= now;
     this.forgetOld(now);
     const present = this.admit(context);
     for (const incident of this.recent.filter(({ resolvedAt }) => resolvedAt === null)) {
@@ -100,6 +104,9 @@ export class IncidentTracker {
         .sort((a, b) => Number(a.member.isPresent) - Number(b.member.isPresent))
         .map((each) => [each.member.finding.id, each]),
     );
+    const isStarting = context.snapshot.now - (this.startedAt ?? 0) < MARKER_WAIT;
+    const isHeldBack = (finding: Finding): boolean =>
+      Boolean(finding.muted) || (isStarting && awaitsMarkers(context, finding));
     const present = new Set<Member>();
     for (const finding of findings.filter((each) => !isStale(context, each))) {
       const earlier = known.get(finding.id);
@@ -112,7 +119,7 @@ export class IncidentTracker {
         earlier?.member.finding.cause === finding.cause
       )
         present.add(earlier.member);
-      if (!cause || (!earlier && (finding.muted || awaitsMarkers(context, finding)))) continue;
+      if (!cause || (!earlier && isHeldBack(finding))) continue;
 
       const incident =
         earlier && staysIn(earlier.incident.cause, earlier.member.finding, cause, finding)

@@ -4,7 +4,7 @@ import { Courier } from '@/lib/alerts/courier';
 import { MINUTE, SECOND } from '@/lib/text/time';
 import type { Runtime } from './runtime';
 
-/** How long the opening summary waits for a slow cluster or its metrics. */
+/** How long the opening summary waits for a slow cluster, its metrics or its markers. */
 const LONGEST_START = MINUTE;
 /** A quiet period ends with nothing changing. */
 const LONGEST_UNEXAMINED = 15 * SECOND;
@@ -47,7 +47,9 @@ export class Chat {
   private async tick(): Promise<void> {
     const { runtime } = this;
     const { clusters, store, origin, startedAt } = runtime;
-    const isStarting = clusters.some(({ isReady, collector }) => !isReady || collector?.isStarting);
+    const isStarting = clusters.some(
+      ({ isReady, collector, library }) => !isReady || collector?.isStarting || library?.isReading,
+    );
     const mayStart = this.hasStarted || !isStarting || Date.now() - startedAt > LONGEST_START;
     if (mayStart && performance.now() >= this.examineAt) {
       this.examineAt = performance.now() + LONGEST_UNEXAMINED;

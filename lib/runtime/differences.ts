@@ -1,8 +1,9 @@
 // What differs between two looks at a cluster.
 import { isDeepStrictEqual } from 'node:util';
+import { mirrorOf } from '@/lib/flux/delivery';
 import { ALL_FLUX_KINDS, NETWORK_KINDS, tablesOf, WORKLOAD_KINDS } from '@/lib/flux/kinds';
-import type { ClusterObject } from '@/lib/flux/model';
-import { tableOf } from '@/lib/flux/snapshot';
+import { keyOf, type ClusterObject } from '@/lib/flux/model';
+import { all, tableOf } from '@/lib/flux/snapshot';
 import { failureOf, isPaused, wasEverReconciled } from '@/lib/flux/status';
 import type { Context } from '@/lib/rules/rule';
 
@@ -14,7 +15,7 @@ export type Differences = {
   /** The earlier versions of what has changed or gone. */
   outdated: ClusterObject[];
   outdatedMarkers: object[];
-  /** The namespaces where something came, went or was set up anew, so that links may have moved. */
+  /** The namespaces where something came, went, was set up anew or was first read, so that links may have moved. */
   reshaped: Set<string>;
   /** No object has begun or ceased to fail, or done anything else but run. */
   isRoutine: boolean;
@@ -38,9 +39,27 @@ function sightIn({ snapshot }: Look): string {
   return snapshot.sources.map(({ state }) => state).join();
 }
 
+/** The namespaces of the automations whose markers have just come into sight. */
+function newlyRead(earlier: Look, { snapshot, markers }: Look): string[] {
+  const readings = earlier.markers === markers ? [] : [...(markers ?? [])];
+  const sources = new Set(
+    readings
+      .filter(([source, { index }]) => index && !earlier.markers?.get(source)?.index)
+      .map(([source]) => source),
+  );
+  if (sources.size === 0) return [];
+  return all(snapshot, 'ImageUpdateAutomation')
+    .filter((automation) =>
+      [automation.source, mirrorOf(snapshot, automation)].some(
+        (source) => source && sources.has(keyOf(source)),
+      ),
+    )
+    .map(({ namespace }) => namespace);
+}
+
 export function differencesBetween(earlier: Look, later: Look): Differences {
   const outdated: ClusterObject[] = [];
-  const reshaped = new Set<string>();
+  const reshaped = new Set(newlyRead(earlier, later));
   let isRoutine = true;
   for (const table of TABLES) {
     const before = tableOf(earlier.snapshot.objects, table);

@@ -180,7 +180,7 @@ export class Monitor {
     const spots = this.current.blindSpots.filter(
       ({ source }) =>
         !(source === 'metrics' && this.collector?.isStarting) &&
-        !(source === 'markers' && this.library?.isReading),
+        !(source === 'markers' && (this.library?.isReading || this.hasNewMarkers)),
     );
     this.logged = new Set(spots.map(({ source }) => source));
     for (const { source, message } of spots) {
