@@ -131,6 +131,19 @@ export class ClusterState {
     };
   }
 
+  /** Forgets a feed that is refused and holds nothing. Returns whether it was such a one. */
+  dropIfRefused({ kind, namespace }: Scope): boolean {
+    const index = this.feeds.findIndex(
+      (feed) =>
+        feed.kind === kind &&
+        feed.namespace === namespace &&
+        feed.state === 'forbidden' &&
+        feed.liveAt === null,
+    );
+    if (index >= 0) this.feeds.splice(index, 1);
+    return index >= 0;
+  }
+
   private touch(table: Table, hasNewSpec: boolean): void {
     this.unpublished.add(table);
     if (hasNewSpec) this.specChanges[table] = (this.specChanges[table] ?? 0) + 1;

@@ -29,7 +29,7 @@ function namespacesFor(
 export class Reader {
   private readonly stopping = new AbortController();
   private readonly discovery: Discovery;
-  private readonly started = new Set<string>();
+  private readonly started = new Map<string, { scope: Scope; ending: AbortController }>();
 
   constructor(
     private readonly api: KubeApi,
@@ -53,6 +53,7 @@ export class Reader {
 
   stop(): void {
     this.stopping.abort();
+    for (const { ending } of this.started.values()) ending.abort();
   }
 
   private newFeeds(): Feed[] {
@@ -68,13 +69,26 @@ export class Reader {
             namespace,
           }));
     });
-    for (const scope of scopes) {
-      const key = `${scope.kind}/${scope.namespace ?? scope.name ?? ''}`;
+    const wanted = new Map(
+      scopes.map((scope) => [`${scope.kind}/${scope.namespace ?? scope.name ?? ''}`, scope]),
+    );
+    this.endUnwanted(wanted);
+    for (const [key, scope] of wanted) {
       if (this.started.has(key)) continue;
-      this.started.add(key);
+      const ending = new AbortController();
+      this.started.set(key, { scope, ending });
       const sink = this.state.sinkFor(scope, () => this.api.now());
-      feeds.push(new Feed(this.api, this.discovery, scope, sink, this.stopping.signal));
+      feeds.push(new Feed(this.api, this.discovery, scope, sink, ending.signal));
     }
     return feeds;
+  }
+
+  /** A mistyped namespace must not stay a blind spot once it has been corrected. */
+  private endUnwanted(wanted: ReadonlyMap<string, Scope>): void {
+    for (const [key, { scope, ending }] of this.started) {
+      if (wanted.has(key) || !this.state.dropIfRefused(scope)) continue;
+      ending.abort();
+      this.started.delete(key);
+    }
   }
 }

@@ -174,6 +174,19 @@ it('works with rights in one namespace, and goes blind, not green, when they are
 
   await cluster.grantTenant('apps', []);
   await expect.poll(health).toEqual(['unknown', 'critical']);
+  await cluster.grantTenant('apps', ['list', 'watch']);
+  await expect.poll(health).toEqual(['healthy', 'critical']);
+});
+
+it('stops asking for a namespace that is refused once nothing points into it', async () => {
+  await cluster.grantTenant('apps', ['list', 'watch']);
+  const sourceRef = { kind: 'GitRepository', name: 'config', namespace: 'typo' };
+  const automation = cluster.build.automation('web', { spec: { sourceRef } });
+  await cluster.create(automation);
+  await serveTenant();
+  await expect.poll(blindSpots).toContain('GitRepository');
+  await cluster.patch(automation, { spec: { sourceRef: { ...sourceRef, namespace: 'apps' } } });
+  await expect.poll(blindSpots).not.toContain('GitRepository');
 });
 
 it('polls what it may list but not watch', async () => {
