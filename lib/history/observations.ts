@@ -33,6 +33,8 @@ export class Observations {
   refreshPaces(snapshot: Snapshot): void {
     if (Math.abs(snapshot.now - this.pacedAt) < PACE_REFRESH) return;
     this.pacedAt = snapshot.now;
+    for (const [id, at] of this.deliveries)
+      if (at < this.history.prunedBefore) this.deliveries.delete(id);
     const paces = pacesOf(this.history, snapshot);
     this.paces.clear();
     for (const [id, pace] of paces) this.paces.set(id, pace);
