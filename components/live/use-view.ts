@@ -18,9 +18,13 @@ function pathOf(name: Name, query: Record<string, string>): string {
   return `/api/ui/${name}?${new URLSearchParams(query).toString()}`;
 }
 
-async function fetchView<View>(path: string, signal: AbortSignal): Promise<View> {
+async function fetchView<View>(
+  path: string,
+  signal: AbortSignal,
+  onAnswer?: (response: Response) => void,
+): Promise<View> {
   const response = await fetch(path, { signal });
-  noteCost(response);
+  onAnswer?.(response);
   // The server answers a page with the way to sign in again, and brings the person back to it.
   if (response.status === 401) location.reload();
   const body: unknown = await response.json().catch(() => null);
@@ -40,7 +44,7 @@ export function useView<N extends Name>(
   const [firstPath] = useState(path);
   const { data } = useQuery({
     queryKey: [path],
-    queryFn: ({ signal }) => fetchView<PageViews[N]>(path, signal),
+    queryFn: ({ signal }) => fetchView<PageViews[N]>(path, signal, noteCost),
     initialData: path === firstPath ? initial : undefined,
     placeholderData: keepPreviousData,
   });
