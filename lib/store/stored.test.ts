@@ -38,7 +38,10 @@ describe.each(readdirSync(STORED))('%s', (name) => {
         sentences.filter((each) => !text.includes(lettersOf(each)));
       expect(lostFrom(await rendered(viewer, token), html)).toEqual([]);
       expect(lostFrom(await rendered(viewer, token, 'markdown'), markdown)).toEqual([]);
-      expect(lostFrom(await rendered(tenantOf(viewer), token), tenant)).toEqual([]);
+      const forTenant = await rendered(tenantOf(viewer), token);
+      expect(lostFrom(forTenant, tenant)).toEqual([]);
+      // Each link holds something from outside the tenant's namespace.
+      expect(lostFrom(forTenant, html)).not.toEqual([]);
     }
   });
 });
