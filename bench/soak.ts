@@ -12,6 +12,7 @@ const SEATS = 10;
 
 export async function benchSoak(fleet: Fleet, server: Server) {
   fleet.rate = 100;
+  const [writes, startedAt] = [fleet.writes, Date.now()];
   let visits = 0;
   for (let minute = SAMPLE_EVERY; minute <= MINUTES; minute += SAMPLE_EVERY) {
     const endsAt = Date.now() + SAMPLE_EVERY * MINUTE;
@@ -36,5 +37,6 @@ export async function benchSoak(fleet: Fleet, server: Server) {
     );
   }
   print('Visits', visits);
+  print('Changes', ((fleet.writes - writes) * SECOND) / (Date.now() - startedAt), 'a second');
   fleet.rate = null;
 }
