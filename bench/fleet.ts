@@ -8,8 +8,8 @@ import { Cluster } from '@/tests/lab/cluster';
 import { Prometheus } from '@/tests/lab/prometheus';
 import type { Manifest } from '@/tests/support/manifests';
 import { running } from '@/tests/support/pods';
-import { CONTROLLERS, samplesBetween } from './samples';
 import { APPS_PER_TEAM, Team } from '@/tests/support/team';
+import { CONTROLLERS, samplesBetween } from './samples';
 
 /** The user of the lab's client certificate. Only Tagtrail is given it. */
 const TAGTRAIL_USER = 'certificate';
@@ -17,8 +17,8 @@ const WRITERS = 8;
 const SCRAPE_INTERVAL = 30 * SECOND;
 /** At 1m for automations and 5m for scans, a team's objects change twice a minute. */
 const NATURAL_RATE = 2 / 60;
-/** One write in this many starts a release, which is seven more. */
-const RELEASE_EVERY = 100;
+/** One change in this many is a release, of seven writes. No fleet is a multiple, so it moves around. */
+const RELEASE_EVERY = 102;
 
 async function inParallel<Item>(items: Item[], work: (item: Item) => Promise<unknown>) {
   const waiting = items.values();
@@ -33,7 +33,9 @@ export class Fleet {
   /** Writes a second. Null is what the objects' intervals call for. */
   rate: number | null = null;
   writes = 0;
+  /** Its automation is not written. */
   leftAlone: Team | null = null;
+  private readonly queue: { team: Team; scans: number }[] = [];
   private turn = 0;
   private isStopped = false;
   private loops: Promise<void>[] = [];
@@ -94,6 +96,7 @@ export class Fleet {
       });
       await cluster.create(...team.manifests);
       teams.push(team);
+      this.queue.push({ team, scans: 0 });
     });
     await inParallel(teams, (team) => cluster.writeStatus(team.automation()));
   }
@@ -111,15 +114,16 @@ export class Fleet {
     this.writes += manifest.kind === 'Deployment' ? 2 : 1;
   }
 
-  /** Runs and scans take turns. */
+  /** Runs and scans take turns. Teams queue, so that none is passed over while more are added. */
   private async nextChange() {
     const turn = this.turn++;
-    const round = Math.floor(turn / 2);
-    const team = this.teams[round % this.teams.length]!;
-    const app = Math.floor(round / this.teams.length) % APPS_PER_TEAM;
-    if (team === this.leftAlone) return;
-    if (turn % 2 === 0) return this.write(team.automation());
-    const isRelease = (turn + Math.floor(round / this.teams.length) * 2) % RELEASE_EVERY === 1;
+    const next = this.queue[0]!;
+    const { team } = next;
+    const isLeftAlone = team === this.leftAlone;
+    if (turn % 2 === 0) return isLeftAlone ? undefined : this.write(team.automation());
+    this.queue.push(this.queue.shift()!);
+    const app = next.scans++ % APPS_PER_TEAM;
+    const isRelease = !isLeftAlone && turn % RELEASE_EVERY === 1;
     for (const manifest of isRelease ? team.release(app) : [team.repository(app)])
       await this.write(manifest);
   }
