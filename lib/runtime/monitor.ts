@@ -21,8 +21,10 @@ import { slugOf } from './slug';
 const BATCH_DELAY = 100;
 /** Deadlines pass without any object changing. */
 const TICK = 2 * SECOND;
-/** Judging rests for some times as long as it took: to let pages be served, or to spare the CPU. */
-const REST = { watched: { times: 2, most: 150 }, unwatched: { times: 20, most: TICK } };
+/** Judging rests for this many times as long as it took: to let pages be served, or to spare the CPU. */
+const REST = { watched: 2, unwatched: 20 };
+/** A few viewers are soon served, and are waiting for the next judgement. */
+const MOST_REST_PER_VIEWER = 150;
 
 export type Connection = {
   name: string;
@@ -42,10 +44,16 @@ type Services = {
   store: Store;
   log: Logger;
   announce(): void;
-  isWatched(): boolean;
+  viewers(): number;
   peersOf(monitor: Monitor): Snapshot[];
   onTick(monitor: Monitor): void;
 };
+
+function restAfter(took: number, viewers: number): number {
+  return viewers === 0
+    ? Math.min(REST.unwatched * took, TICK)
+    : Math.min(REST.watched * took, MOST_REST_PER_VIEWER * viewers, TICK);
+}
 
 export class Monitor {
   readonly name: string;
@@ -127,8 +135,8 @@ export class Monitor {
     const startedAt = performance.now();
     try {
       this.update();
-      const { times, most } = this.services.isWatched() ? REST.watched : REST.unwatched;
-      this.restsUntil = performance.now() + Math.min(times * (performance.now() - startedAt), most);
+      const rest = restAfter(performance.now() - startedAt, this.services.viewers());
+      this.restsUntil = performance.now() + rest;
     } catch (error) {
       this.services.log.error({ err: error, cluster: this.name }, 'Could not judge the cluster');
       const message =

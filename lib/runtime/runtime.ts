@@ -53,7 +53,7 @@ export class Runtime {
       store,
       log,
       announce: () => this.announce(),
-      isWatched: () => this.viewers > 0,
+      viewers: () => this.viewers,
       peersOf: (monitor: Monitor) =>
         this.clusters.filter((each) => each !== monitor).map(({ current }) => current.snapshot),
       onTick: (monitor: Monitor) => {
