@@ -183,7 +183,8 @@ describe('--auto-restart', () => {
     ['a dump', true, 'A dump shows a Git operation blocked for 5m.'],
   ])('acts on a hang confirmed by %s', async (_, noMetrics, reason) => {
     const { isDeleted } = await hang();
-    const { audit } = await start({ autoRestart: true, noMetrics });
+    const { audit, letItTick } = await start({ autoRestart: true, noMetrics });
+    letItTick();
     await expect
       .poll(audit)
       .toMatchObject([
@@ -207,7 +208,8 @@ describe('--auto-restart', () => {
   it('goes by the hung controller’s own metrics when another cannot be scraped', async () => {
     await hang((page) => (page.startsWith('goroutine') ? '' : page));
     await cluster.create(...running(cluster.build, 'helm-controller'));
-    const { audit, monitor } = await start({ autoRestart: true });
+    const { audit, monitor, letItTick } = await start({ autoRestart: true });
+    letItTick();
     expect(monitor.current.blindSpots).toMatchObject([{ source: 'metrics' }]);
     await expect.poll(audit).toMatchObject([{ action: 'restart', outcome: 'requested' }]);
   });

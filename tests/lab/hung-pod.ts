@@ -1,6 +1,7 @@
 // A controller with a hung worker behind a stand-in kubelet, and a Tagtrail in this process that watches it.
 import { pino } from 'pino';
-import { afterAll, afterEach, beforeAll, expect, onTestFinished } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, vi } from 'vitest';
+import { AutoRestarter } from '@/lib/actions/auto-restart';
 import { localCaller } from '@/lib/auth/caller';
 import { connectionsFor } from '@/lib/runtime/connect';
 import { Runtime } from '@/lib/runtime/runtime';
@@ -74,15 +75,18 @@ export async function start({
   };
   const runtime = new Runtime(settings, store, connections, pino({ enabled: false }));
   const monitor = runtime.clusters[0]!;
+  // A tick of its own would race the test's, so it gets none until the test says so.
+  const restarter = runtime.restarters.get(monitor)!;
+  const held = autoRestart && vi.spyOn(restarter, 'tick').mockResolvedValue();
   runtime.start();
   onTestFinished(() => runtime.stop());
   await expect.poll(() => monitor.isReady && !monitor.collector?.isStarting).toBe(true);
   const viewer = { runtime, caller: localCaller(connections) };
-  const tick = () => runtime.restarters.get(monitor)!.tick();
   return {
     viewer,
     monitor,
-    tick,
+    tick: () => AutoRestarter.prototype.tick.call(restarter),
+    letItTick: () => held && held.mockRestore(),
     as: [runtime, viewer.caller] as const,
     audit: () => auditView(viewer, {}).items,
   };
