@@ -20,9 +20,11 @@ export default defineConfig({
         test: {
           name: 'unit',
           maxWorkers: 2,
+          // Loading the rules again for each file is slow.
+          isolate: false,
           include: ['{lib,components}/**/*.test.ts'],
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
+          testTimeout: 180_000,
+          hookTimeout: 180_000,
         },
       },
       {

@@ -3,8 +3,9 @@ import { ensureBuilt, ensureInstalled, fail, run } from './prepare.js';
 import { prepareChromium, prepareLab } from './test-programs.js';
 
 const [only, ...filters] = process.argv.slice(2);
+// The lab's Go programs live for a minute, and would spend much of it collecting garbage.
 const tool = (script, ...args) =>
-  run(process.execPath, [`node_modules/${script}`, ...args, ...filters]);
+  run(process.execPath, [`node_modules/${script}`, ...args, ...filters], { GOGC: '300' });
 
 const STAGES = {
   lint: { run: () => run('npm', ['run', '--silent', 'lint']) },

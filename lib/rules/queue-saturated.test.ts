@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { times } from '@/tests/support/cases';
-import { ALL_VERSIONS } from '@/tests/support/manifests';
+import { CURRENT, LEGACY, times } from '@/tests/support/cases';
 import { Watched } from '@/tests/support/watched';
 
 const SATURATED = 'warning queue-saturated image-automation-controller';
@@ -13,7 +12,7 @@ function drain(lab: Watched, names: string[], spacing: string) {
   }
 }
 
-describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
+describe.each([...LEGACY, ...CURRENT])('on Flux %s', (version) => {
   const team = times(30, 'team');
 
   it('calls a slow but moving queue saturated, and nothing in it stalled', () => {

@@ -31,46 +31,50 @@ test.beforeAll(async () => {
 test.afterAll(() => served?.stop());
 
 const WCAG = { runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'] };
+const COLOURS = { runOnly: ['color-contrast', 'link-in-text-block'] };
+const ALL_BUT_COLOURS = { ...WCAG, rules: { 'color-contrast': { enabled: false } } };
 
-// Only colours change with the scheme, and all but colours with the width.
-for (const [colorScheme, width, checks] of [
+// A page is loaded once. Only colours change with the scheme, and all but colours with the width.
+const LOOKS = [
   ['light', 1280, WCAG],
-  ['dark', 1280, { runOnly: ['color-contrast', 'link-in-text-block'] }],
-  ['light', 390, { ...WCAG, rules: { 'color-contrast': { enabled: false } } }],
-] as const) {
-  test(`every page says Demo, fits and passes axe, ${colorScheme} at ${width} px`, async ({
-    page,
-  }) => {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 900 });
-    const { items } = await served.json<{ items: { id: string }[] }>('/api/v1/incidents');
-    const { id } = items.at(-2)!;
-    for (const path of [
-      ...PAGES,
-      `/incidents/${id}`,
-      `/api/ui/snapshot?subject=incident&id=${id}`,
-    ]) {
-      await page.goto(served.url + path);
-      await expect(page.getByText('Demo', { exact: true })).toBeVisible();
-      if (path.startsWith(PAYMENTS)) await expect(page.locator('[data-entry=stall]')).toBeVisible();
-      if (path.endsWith('log'))
-        await expect(page.getByText('The last thing it did before going silent')).toBeVisible();
-      if (path === '/controllers') await expect(page.locator('.recharts-area')).toHaveCount(7);
-      expect(
-        await page.evaluate(() => document.documentElement.scrollWidth),
-        path,
-      ).toBeLessThanOrEqual(width);
-      await page.evaluate(axe.source);
+  ['dark', 1280, COLOURS],
+  ['light', 390, ALL_BUT_COLOURS],
+] as const;
+
+test('every page says Demo, fits and passes axe: light, dark and on a phone', async ({ page }) => {
+  test.slow();
+  const { items } = await served.json<{ items: { id: string }[] }>('/api/v1/incidents');
+  const { id } = items.at(-2)!;
+  await page.emulateMedia({ reducedMotion: 'reduce' });
+  for (const path of [...PAGES, `/incidents/${id}`, `/api/ui/snapshot?subject=incident&id=${id}`]) {
+    await page.goto(served.url + path);
+    await expect(page.getByText('Demo', { exact: true })).toBeVisible();
+    if (path.startsWith(PAYMENTS)) await expect(page.locator('[data-entry=stall]')).toBeVisible();
+    if (path.endsWith('log'))
+      await expect(page.getByText('The last thing it did before going silent')).toBeVisible();
+    if (path === '/controllers') await expect(page.locator('.recharts-area')).toHaveCount(7);
+    await page.evaluate(axe.source);
+    for (const [colorScheme, width, checks] of LOOKS) {
+      const where = `${path}, ${colorScheme} at ${width} px`;
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 900 });
+      await expect
+        .poll(() => page.evaluate(() => document.documentElement.scrollWidth), where)
+        .toBeLessThanOrEqual(width);
+      await page.evaluate(
+        'document.getAnimations().filter((each) => each instanceof CSSTransition).forEach((each) => each.finish())',
+      );
       const { violations } = await page.evaluate<axe.AxeResults>(
         `axe.run(${JSON.stringify({ ...checks, resultTypes: ['violations'] })})`,
       );
       expect(
         violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-        path,
+        where,
       ).toEqual([]);
     }
-  });
-}
+    await page.setViewportSize({ width: 1280, height: 900 });
+  }
+});
 
 test('pages are rendered on the server', async ({ browser }) => {
   const page = await (await browser.newContext({ javaScriptEnabled: false })).newPage();

@@ -1,4 +1,4 @@
-// Every case of every rule, read from a real API server as `tagtrail check` reads it.
+// The cases of every rule, read from a real API server as `tagtrail check` reads it.
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { CHECK } from '@/lib/cli/check-command';
 import { checkClusters } from '@/lib/cli/check-clusters';
@@ -60,14 +60,22 @@ const CASES = {
   'upgrade-risk': upgradeRiskCases,
 };
 
-/** Only the current version has Flux's real schemas, so an older one runs what is its own and a sample. */
+const verdictsOf = ({ expected }: Case) =>
+  [...new Set(expected.map((line) => line.split(' ', 2).join(' ')))].join();
+
+/**
+ * Every case also runs in memory, so without ALL_CASES this takes a sample. The current version,
+ * which has Flux's real schemas, runs one case of each verdict; an older one runs what is its own.
+ */
 function casesFor(version: FluxVersion, cases: Case[]) {
-  return cases
-    .filter(({ versions = ALL_VERSIONS }) => versions.includes(version))
-    .filter(
-      ({ versions = CURRENT }, index) =>
-        version === '2.8' || !versions.includes('2.8') || index % 8 === 0,
-    );
+  const possible = cases.filter(({ versions = ALL_VERSIONS }) => versions.includes(version));
+  if (process.env.ALL_CASES) return possible;
+  const isTelling = (each: Case) =>
+    version === '2.8'
+      ? possible.find((other) => verdictsOf(other) === verdictsOf(each)) === each
+      : !(each.versions ?? CURRENT).includes('2.8');
+  const every = version === '2.8' ? 8 : 24;
+  return possible.filter((each, index) => isTelling(each) || index % every === every / 2);
 }
 
 describe.each(ALL_VERSIONS)('Flux %s', (version) => {
