@@ -17,7 +17,7 @@ const CONTROLLERS = ['image-automation', 'image-reflector', 'source', 'kustomize
   (name) => `${name}-controller`,
 );
 
-export const isBusy = (index: number): boolean => index % 10 === 0;
+const isBusy = (index: number): boolean => index % 10 === 0;
 
 export function automationKey(index: number): ObjectKey {
   const namespace = `team-${index}`;

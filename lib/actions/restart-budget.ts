@@ -3,7 +3,7 @@ import type { AuditRecord } from '@/lib/store/audit-store';
 import { MINUTE } from '@/lib/text/time';
 
 export const AUTO_RESTART_ACTOR = 'tagtrail:auto-restart';
-export const RESTART_SPACING = 15 * MINUTE;
+const RESTART_SPACING = 15 * MINUTE;
 const MOST_A_DAY = 6;
 
 export type Budget = 'go' | 'wait' | { givenUp: string };

@@ -6,7 +6,7 @@ import type { Life } from './controller-pods';
 
 export const HELM_LIFETIME = 20 * HOUR;
 const SSH_LEAK_AGE = 6 * DAY;
-export const GOROUTINES_PER_CONNECTION = 5;
+const GOROUTINES_PER_CONNECTION = 5;
 
 export type Signs = {
   heap: number;

@@ -94,8 +94,6 @@ const GROUPINGS: Record<string, Grouping> = {
   'update-not-deployed': byWhatHoldsItUp,
 };
 
-export const FAULT_CODES = Object.keys(GROUPINGS);
-
 /** Null for a finding that is no run-time fault, and is not explained by one. */
 export function rootCauseOf(
   snapshot: Snapshot,

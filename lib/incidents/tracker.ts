@@ -12,7 +12,7 @@ import type { Incident, LogEntry, Member } from './incident';
 import { rootCauseOf, staysIn, stopOf } from './root-cause';
 import { awaitsMarkers, isOutOfSight, isStale, owesRun, sightOf } from './sight';
 
-export const CLEAR_FOR = 5 * MINUTE;
+const CLEAR_FOR = 5 * MINUTE;
 const REOPENS_WITHIN = 30 * MINUTE;
 /** After a start, how long a fault that markers could explain waits for them. */
 const MARKER_WAIT = 3 * MINUTE;

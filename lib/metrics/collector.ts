@@ -12,7 +12,7 @@ import { messageOf } from '@/lib/text/words';
 import { readRunTimes } from './run-times';
 import type { MetricsSource, Read } from './source';
 
-export const POLL_INTERVAL = 30 * SECOND;
+const POLL_INTERVAL = 30 * SECOND;
 /** Samples can reach a remote store this late. */
 const OVERLAP = 5 * MINUTE;
 /** Also keeps a query far below Prometheus's limit of 11,000 points. */

@@ -86,7 +86,7 @@ function outageOf({ snapshot, memory }: Context, controller: Controller): Outage
 }
 
 /** True when no Deployment of the cluster's can have been overlooked. */
-export function seesEveryController(snapshot: Snapshot): boolean {
+function seesEveryController(snapshot: Snapshot): boolean {
   const source = sourceOf(snapshot, 'Deployment', null);
   // A dump of some other namespace's Deployments proves nothing about Flux's.
   return source?.asOf != null && (!snapshot.isDump || snapshot.objects.Deployment.size > 0);

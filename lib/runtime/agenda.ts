@@ -15,7 +15,7 @@ import { differencesBetween, type Differences, type Look } from './differences';
 /** Up to this many policies, everything is judged every time. */
 const SMALL_CLUSTER = 100;
 /** How often stalls, failures, controllers and incidents are looked at while all is routine. */
-export const SURVEY_INTERVAL = 5 * SECOND;
+const SURVEY_INTERVAL = 5 * SECOND;
 /** How often each policy and each setting has its turn. The deadlines that this delays are ten minutes or more. */
 export const ROUND = 60 * SECOND;
 

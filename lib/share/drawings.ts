@@ -40,7 +40,7 @@ export function drawTimeline(timeline: Frozen['timeline']): Markup {
   return markup`${lanes}<div class="lane"><span></span><p class="axis"><span>${utc(timeline.from)}</span><span>${utc(timeline.to)}</span></p></div>`;
 }
 
-export function peakOf({ points }: FrozenChart['lines'][number]): number {
+function peakOf({ points }: FrozenChart['lines'][number]): number {
   return points.reduce((most, [, value]) => Math.max(most, value ?? 0), 0);
 }
 

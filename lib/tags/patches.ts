@@ -1,7 +1,7 @@
 // JSON merge patches that change which tag a policy selects.
 import { selectTag, type TagPolicy } from './select-tag';
 
-export function exactPattern(tag: string): string {
+function exactPattern(tag: string): string {
   return `^${tag.replace(/[^\w-]/g, '\\$&')}$`;
 }
 

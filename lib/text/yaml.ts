@@ -6,7 +6,7 @@ const { merge, binary } = (yaml as typeof yaml & { types: Record<'merge' | 'bina
 const schema = yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] });
 
 export const DEEPEST_NESTING = 100;
-export const MOST_MERGED_KEYS = 1_000_000;
+const MOST_MERGED_KEYS = 1_000_000;
 
 /** The parser's own words for these send people looking for the wrong thing. */
 function pasteMishapIn(text: string): string | null {

@@ -26,7 +26,7 @@ function healthOf({ eviction, deleting, waiting, running, ready }: Pod, isLeader
     : { level: 'pending', label: 'Leader, not ready' };
 }
 
-export function describeLimits({ cpu, memory }: Pod['limits']): string {
+function describeLimits({ cpu, memory }: Pod['limits']): string {
   return (
     [cpu && formatCores(cpu), memory && formatBytes(memory)].filter(Boolean).join(', ') || 'None'
   );

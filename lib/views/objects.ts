@@ -43,7 +43,7 @@ export type ObjectRow = {
 
 type Description = Pick<ObjectRow, 'subject' | 'result'> & { at: number | null | undefined };
 
-export function describe(object: FluxObject): Description {
+function describe(object: FluxObject): Description {
   switch (object.kind) {
     case 'ImageUpdateAutomation':
       return {

@@ -34,15 +34,7 @@ export type TimelineItem = EntryDetail & {
   commitUrl?: string;
 };
 
-export function toTimelineItem({
-  key,
-  at,
-  type,
-  summary,
-  count,
-  until,
-  detail,
-}: Entry): TimelineItem {
+function toTimelineItem({ key, at, type, summary, count, until, detail }: Entry): TimelineItem {
   return {
     id: key,
     at: formatTime(at),

@@ -6,11 +6,11 @@ import type { Manifest } from '../support/manifests';
 import type { ApiServer } from './api-server';
 import { until } from './processes';
 
-export const CHART = 'deploy/chart';
+const CHART = 'deploy/chart';
 const IMAGE = { repository: 'registry.example.com/tagtrail' };
 
 /** Runs helm or kubectl with only the kubeconfig given, and rejects with what it printed. */
-export async function cli(program: string, args: string[], input = '', kubeconfig = '/dev/null') {
+async function cli(program: string, args: string[], input = '', kubeconfig = '/dev/null') {
   const env = { ...process.env, KUBECONFIG: kubeconfig };
   const call = promisify(execFile)(program, args, { env });
   // A program that takes no input may be gone before it is written.

@@ -13,7 +13,7 @@ export const MEMORY_MEASURES = {
   heap: 'Heap',
 };
 export type MemoryMeasure = keyof typeof MEMORY_MEASURES;
-export const MEMORY_METRICS = Object.keys(MEMORY_MEASURES) as MemoryMeasure[];
+const MEMORY_METRICS = Object.keys(MEMORY_MEASURES) as MemoryMeasure[];
 
 /** Until a whole day's cycle has been seen, only a large rise stands out from it. */
 const PAST_DAILY_CYCLE = 36 * HOUR;

@@ -112,7 +112,7 @@ function covers({ rule }: Way, { pathFingerprint }: Receiver): boolean {
   return match === 'pattern' && ('/hook/'.startsWith(start) || start.startsWith('/hook/'));
 }
 
-export function describeRule({ host, path }: RouteRule): string {
+function describeRule({ host, path }: RouteRule): string {
   return `${host || 'any host'} ${path}`;
 }
 

@@ -20,12 +20,12 @@ import { SLACK, type Schedule } from './schedule';
 import { describeTrigger, isAnswered, triggersInStatus } from './triggers';
 
 /** A checkout and a push, each under the Git timeout. */
-export function runLimitOf({ snapshot }: Context, automation: Automation): number {
+function runLimitOf({ snapshot }: Context, automation: Automation): number {
   return 2 * gitTimeoutOf(snapshot, automation);
 }
 
 /** Time for the run that may be under way, then for the one that answers. */
-export function answerAllowanceOf(context: Context, automation: Automation): number {
+function answerAllowanceOf(context: Context, automation: Automation): number {
   return 2 * runLimitOf(context, automation) + SLACK;
 }
 
