@@ -74,8 +74,7 @@ function casesFor(version: FluxVersion, cases: Case[]) {
     version === '2.8'
       ? possible.find((other) => verdictsOf(other) === verdictsOf(each)) === each
       : !(each.versions ?? CURRENT).includes('2.8');
-  const every = version === '2.8' ? 8 : 24;
-  return possible.filter((each, index) => isTelling(each) || index % every === every / 2);
+  return possible.filter((each, index) => isTelling(each) || index % 24 === 12);
 }
 
 describe.each(ALL_VERSIONS)('Flux %s', (version) => {

@@ -12,6 +12,8 @@ const TIMED_OUT = {
 };
 
 describe.each(['2.2', '2.8'] as const)('Flux %s', (version) => {
+  // These wait in real time, and the unit tests cover every version.
+  const isThorough = version === '2.8' || Boolean(process.env.ALL_CASES);
   let cluster: Cluster;
   let served: Served;
   const serve = async () =>
@@ -70,35 +72,41 @@ describe.each(['2.2', '2.8'] as const)('Flux %s', (version) => {
     });
   });
 
-  it('tells a slow but moving queue from a stall, until it passes one of them twice', async () => {
-    const b = cluster.build;
-    const names = times(30, 'team');
-    await cluster.create(
-      ...names.map((name, index) => b.automation(name, { ran: `${(29 - index) * 25}s` })),
-    );
-    await serve();
-    await cluster.writeStatus(b.automation('team-1'));
-    await expect
-      .poll(() => served.json('/api/v1/automations?offset=1&limit=1'))
-      .toMatchObject({ items: [{ name: 'team-1', health: { level: 'healthy' } }] });
-    expect(await findings()).toEqual(['warning queue-saturated image-automation-controller']);
+  it.runIf(isThorough)(
+    'tells a slow but moving queue from a stall, until it passes one of them twice',
+    async () => {
+      const b = cluster.build;
+      const names = times(30, 'team');
+      await cluster.create(
+        ...names.map((name, index) => b.automation(name, { ran: `${(29 - index) * 25}s` })),
+      );
+      await serve();
+      await cluster.writeStatus(b.automation('team-1'));
+      await expect
+        .poll(() => served.json('/api/v1/automations?offset=1&limit=1'))
+        .toMatchObject({ items: [{ name: 'team-1', health: { level: 'healthy' } }] });
+      expect(await findings()).toEqual(['warning queue-saturated image-automation-controller']);
 
-    for (const name of names.slice(2)) await cluster.writeStatus(b.automation(name));
-    await expect.poll(findings).toEqual(['critical automation-stalled/hung-run team-0']);
-  });
+      for (const name of names.slice(2)) await cluster.writeStatus(b.automation(name));
+      await expect.poll(findings).toEqual(['critical automation-stalled/hung-run team-0']);
+    },
+  );
 
-  it('finds a hang behind a 12h interval about a minute after a new tag', async () => {
-    const b = cluster.build;
-    await cluster.patch(b.git(), { spec: { timeout: '1s' } });
-    await cluster.create(
-      b.repository(),
-      b.policy(),
-      b.automation('web', { interval: '12h', ran: '1h' }),
-    );
-    await serve();
-    await cluster.writeStatus(b.policy('web', { tag: '2.0.0' }));
-    await expect.poll(() => served.story()).toEqual(['run', 'tag']);
-    expect(await findings()).toEqual([]);
-    await expect.poll(findings, { timeout: 150_000 }).toEqual([HUNG]);
-  });
+  it.runIf(isThorough)(
+    'finds a hang behind a 12h interval about a minute after a new tag',
+    async () => {
+      const b = cluster.build;
+      await cluster.patch(b.git(), { spec: { timeout: '1s' } });
+      await cluster.create(
+        b.repository(),
+        b.policy(),
+        b.automation('web', { interval: '12h', ran: '1h' }),
+      );
+      await serve();
+      await cluster.writeStatus(b.policy('web', { tag: '2.0.0' }));
+      await expect.poll(() => served.story()).toEqual(['run', 'tag']);
+      expect(await findings()).toEqual([]);
+      await expect.poll(findings, { timeout: 150_000 }).toEqual([HUNG]);
+    },
+  );
 });
