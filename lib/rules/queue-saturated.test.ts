@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { CURRENT, LEGACY, times } from '@/tests/support/cases';
+import { times } from '@/tests/support/cases';
+import { ALL_VERSIONS } from '@/tests/support/manifests';
 import { Watched } from '@/tests/support/watched';
 
 const SATURATED = 'warning queue-saturated image-automation-controller';
@@ -12,7 +13,7 @@ function drain(lab: Watched, names: string[], spacing: string) {
   }
 }
 
-describe.each([...LEGACY, ...CURRENT])('on Flux %s', (version) => {
+describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
   const team = times(30, 'team');
 
   it('calls a slow but moving queue saturated, and nothing in it stalled', () => {
