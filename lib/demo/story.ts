@@ -116,6 +116,7 @@ function planPresentTrouble(world: World, flux: FluxInstall, present: number): v
     flux.automations.faults.set('logistics', { message, onPushOnly: true });
     withApp('tracking', (app) => pushTag(world, app));
   });
+  // Its last good scan, which the past would otherwise leave out.
   ago(49 * MINUTE, () => withApp('redis', () => undefined));
   ago(47 * MINUTE, () =>
     withApp('redis', (app) => {

@@ -5,6 +5,7 @@ import { ALL_FLUX_KINDS, NETWORK_KINDS, tablesOf, WORKLOAD_KINDS } from '@/lib/f
 import { keyOf, type ClusterObject } from '@/lib/flux/model';
 import { all, tableOf } from '@/lib/flux/snapshot';
 import { failureOf, isPaused, wasEverReconciled } from '@/lib/flux/status';
+import type { SourceReading } from '@/lib/markers/marker';
 import type { Context } from '@/lib/rules/rule';
 
 const TABLES = [...ALL_FLUX_KINDS, ...WORKLOAD_KINDS, ...NETWORK_KINDS].flatMap(tablesOf);
@@ -39,11 +40,16 @@ function sightIn({ snapshot }: Look): string {
   return snapshot.sources.map(({ state }) => state).join();
 }
 
+/** One look's readings, unless the other has the very same. */
+function readingsOf({ markers }: Look, other: Look): [string, SourceReading][] {
+  return markers === other.markers ? [] : [...(markers ?? [])];
+}
+
 /** The namespaces of the automations whose markers have just come into sight. */
-function newlyRead(earlier: Look, { snapshot, markers }: Look): string[] {
-  const readings = earlier.markers === markers ? [] : [...(markers ?? [])];
+function newlyRead(earlier: Look, later: Look): string[] {
+  const { snapshot } = later;
   const sources = new Set(
-    readings
+    readingsOf(later, earlier)
       .filter(([source, { index }]) => index && !earlier.markers?.get(source)?.index)
       .map(([source]) => source),
   );
@@ -77,10 +83,9 @@ export function differencesBetween(earlier: Look, later: Look): Differences {
     if (kept === after.size) continue;
     for (const [key, { namespace }] of after) if (!before.has(key)) reshaped.add(namespace);
   }
-  const readings = earlier.markers === later.markers ? [] : [...(earlier.markers ?? [])];
   return {
     outdated,
-    outdatedMarkers: readings.flatMap(([source, { index }]) =>
+    outdatedMarkers: readingsOf(earlier, later).flatMap(([source, { index }]) =>
       index && later.markers?.get(source)?.index !== index ? [index] : [],
     ),
     reshaped,
