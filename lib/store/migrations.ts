@@ -1,6 +1,10 @@
 import type { Database } from 'better-sqlite3';
 import { toFormat2 } from '@/lib/store/format-2/migrate';
 import { addRollups } from '@/lib/store/format-2/rollups';
+import { migrateClusters } from '@/lib/store/format-3/clusters';
+import { migrateFreezes } from '@/lib/store/format-3/freezes';
+import { migrateIncidents } from '@/lib/store/format-3/incidents';
+import { migrateReport } from '@/lib/store/format-3/report';
 
 /** SQL, or a function for what SQL cannot do. Either runs in a transaction. */
 export type Migration = string | ((database: Database) => void);
@@ -159,5 +163,11 @@ export const MIGRATIONS: readonly Migration[] = [
   (database) => {
     toFormat2(database);
     addRollups(database);
+  },
+  (database) => {
+    migrateIncidents(database);
+    migrateReport(database);
+    migrateFreezes(database);
+    migrateClusters(database);
   },
 ];
