@@ -1,4 +1,18 @@
-import { test as base, expect } from '@playwright/test';
+import { test as base, expect, type Page } from '@playwright/test';
+import { localTokens } from '../lab/local-tokens';
+
+/** Makes `goto` sign the browser in first, whenever it goes to a local server that a test started. */
+export function asOwner(page: Page) {
+  const goto = page.goto.bind(page);
+  page.goto = async (url, options) => {
+    const { origin } = new URL(url);
+    const token = localTokens.get(origin);
+    if (token)
+      await page.request.post(`${origin}/auth/sign-in`, { form: { token }, maxRedirects: 0 });
+    return goto(url, options);
+  };
+  return page;
+}
 
 /** Fails a test whose page throws, breaks the CSP or asks another host for anything. */
 export const test = base.extend({
@@ -14,7 +28,7 @@ export const test = base.extend({
       'request',
       (request) => new URL(request.url()).hostname !== '127.0.0.1' && faults.push(request.url()),
     );
-    await use(page);
+    await use(asOwner(page));
     expect(faults).toEqual([]);
   },
 });

@@ -1,11 +1,12 @@
 // The built program, run as a user runs it.
 import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { TimelineItem } from '@/lib/features/timeline/schema';
 import type { Report } from '@/lib/model/finding';
+import { localTokens } from './local-tokens';
 import { freePort, launch, until, type Program } from './processes';
 
 /** With a roomy young heap and no helper threads, a start takes a fifth less CPU. */
@@ -17,10 +18,16 @@ function environment(home: string, extra: object = {}): NodeJS.ProcessEnv {
   return { NODE_ENV: 'test', PATH: process.env.PATH, HOME: home, ...extra };
 }
 
+function valueOf(flag: string, args: string[]) {
+  return args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined;
+}
+
+/** With `--server` and the address of a local `Served`, it sets TAGTRAIL_TOKEN unless `env` does. */
 export async function tagtrail(args: string[], { input = '', env = {} } = {}) {
   const home = mkdtempSync(join(tmpdir(), 'tagtrail-home-'));
+  const TAGTRAIL_TOKEN = localTokens.get(valueOf('--server', args) ?? '');
   const child = spawn(process.execPath, [...PROGRAM, ...args], {
-    env: environment(home, env),
+    env: environment(home, { TAGTRAIL_TOKEN, ...env }),
     timeout: 90_000,
   });
   child.stdin.end(input);
@@ -34,6 +41,7 @@ export async function tagtrail(args: string[], { input = '', env = {} } = {}) {
   return { stdout, stderr, code };
 }
 
+/** Under `--auth local`, `fetch` and the browser tests' `page` reach it as its owner. */
 export class Served {
   readonly home = mkdtempSync(join(tmpdir(), 'tagtrail-home-'));
   program!: Program;
@@ -52,15 +60,30 @@ export class Served {
 
   static async exactly(...args: string[]) {
     const served = new Served(args);
-    served.port = args.includes('--port')
-      ? Number(args[args.indexOf('--port') + 1])
-      : await freePort();
+    served.port = Number(valueOf('--port', args) ?? (await freePort()));
     await served.launch();
     return served;
   }
 
   get url() {
     return `http://127.0.0.1:${this.port}`;
+  }
+
+  get dataDir() {
+    return valueOf('--data-dir', this.args) ?? join(this.home, '.local/share/tagtrail');
+  }
+
+  /** Undefined for the demo, and under another `--auth` mode. */
+  get localToken() {
+    if ((valueOf('--auth', this.args) ?? 'local') !== 'local') return undefined;
+    const file = join(this.dataDir, 'local-token');
+    const saved = existsSync(file) ? readFileSync(file, 'utf8') : undefined;
+    return (valueOf('--local-token', this.args) ?? saved)?.trim();
+  }
+
+  /** What a client other than `fetch` has to send to be the owner. */
+  get headers(): Record<string, string> {
+    return this.localToken ? { authorization: `Bearer ${this.localToken}` } : {};
   }
 
   /** Also starts it again, on the same port and data. */
@@ -75,9 +98,11 @@ export class Served {
         throw new Error(this.program.output(), { cause });
       },
     );
+    localTokens.set(this.url, this.localToken);
   }
 
   async stop() {
+    localTokens.delete(this.url);
     await this.program.stop();
     rmSync(this.home, { recursive: true, force: true });
   }
