@@ -69,6 +69,14 @@ export class ShareStore {
     return token;
   }
 
+  find(token: string, now: number): Share | null {
+    const row = this.sql<Row>(`SELECT ${COLUMNS} FROM shares WHERE hash = ? AND expires_at > ?`).get(
+      hashOf(token),
+      now,
+    );
+    return row ? toShare(row) : null;
+  }
+
   open(token: string, now: number): { share: Share; report: StoredReport } | null {
     const found = this.sql<Row & { document: string }>(
       `SELECT ${COLUMNS}, document FROM shares WHERE hash = ? AND expires_at > ?`,

@@ -1,6 +1,7 @@
 import type { Phase } from '@/lib/engine/incidents/tracker';
 import type { FindingHead } from '@/lib/model/finding';
 import { refOfKey } from '@/lib/model/objects';
+import type { Focus } from '@/lib/model/organisation';
 import { ranked, type Incident, type Member } from '@/lib/store/incident';
 import type { IncidentQuery } from '@/lib/store/incident-store';
 import type { Place } from '@/lib/store/places';
@@ -87,8 +88,9 @@ function visibleIncident(
 export function incidentViewOf(
   services: Services,
   scopeOf: ScopeOf,
-  idsInFocus: () => string[] | undefined,
+  filter: Focus | (() => string[] | undefined),
 ): IncidentView {
+  const idsInFocus = typeof filter === 'function' ? filter : () => undefined;
   const tracked = (): Incident[] => services.clusters.flatMap(({ incidents }) => incidents.recent);
   const open = (cluster?: string): Incident[] =>
     tracked().filter(

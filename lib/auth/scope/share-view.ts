@@ -13,6 +13,8 @@ export type ShareView = {
   list(): Share[];
   /** Null for every kind of refusal, so that an answer does not tell which tokens exist. */
   open(token: string): { report: SharedReport; expiresAt: number } | null;
+  /** False for a public link, and for one that is revoked, expired or unknown, which answers 404 to everyone. */
+  needsSignIn(token: string): boolean;
 };
 
 export function plainReport(report: SharedReport<Text | string, RichFinding>): SharedReport {
@@ -42,6 +44,10 @@ export function shareViewOf(services: Services, scopeOf: ScopeOf): ShareView {
     [null, ...namespaces].every((namespace) => scopeOf(cluster).sees({ namespace }));
   return {
     list: () => store.shares.newestFirst(services.now()).filter(seesAllOf),
+    needsSignIn(token) {
+      const share = store.shares.find(token, services.now());
+      return share !== null && !(settings.publicLinks && share.isPublic);
+    },
     open(token) {
       const found = store.shares.open(token, services.now());
       if (!found) return null;
