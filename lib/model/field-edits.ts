@@ -1,0 +1,129 @@
+// A change in Git as the fields to set and to delete. Pages, the CLI and MCP all show changes from this form, because a
+// patch that is pasted into a manifest or saved as a kustomization.yaml can stop Flux or make it prune a whole folder.
+import type { Edit, Finding, Subject } from './finding';
+import { fields, isFields, text } from './parse/fields';
+
+/** The keys that lead to a field. A number is a position in a list. */
+export type FieldPath = (string | number)[];
+export type FieldValue = { path: FieldPath; value: unknown };
+
+export type FieldEdit = {
+  object: Subject;
+  /** The whole object is to be deleted, and the lists below are empty. */
+  isRemoval: boolean;
+  set: FieldValue[];
+  /** Items to add at the end of a list. */
+  append: FieldValue[];
+  delete: FieldPath[];
+};
+
+/** A step in words. `field` and `value` are code, which pages set apart from the words. */
+export type EditStep = { verb: 'Set' | 'Append to' | 'Delete'; field: string; value?: string };
+
+export const WHERE_TO_EDIT =
+  'Edit the manifest in Git. If an overlay already sets one of these fields, change the field there.';
+export const HOW_TO_REMOVE =
+  'Delete this object from its file, and keep the other objects in that file. If you delete the file, also delete its entry from any kustomization.yaml that lists it.';
+export const HOW_TO_ADD =
+  'Add this to the end of the file in Git that defines the source, unless the file has it already.';
+
+function leavesOf(patch: unknown, path: FieldPath = []): FieldValue[] {
+  const entries = isFields(patch) ? Object.entries(patch) : [];
+  return entries.length > 0
+    ? entries.flatMap(([key, value]) => leavesOf(value, [...path, key]))
+    : [{ path, value: patch }];
+}
+
+/** Tagtrail uses JSON patch only to append to a list, which a merge patch cannot do. */
+function appendedBy(operation: object): FieldValue {
+  const { path, value } = fields(operation);
+  const keys = text(path).split('/').slice(1, -1);
+  return { path: keys.map((key) => (/^\d+$/.test(key) ? Number(key) : key)), value };
+}
+
+export function toFieldEdit({
+  object: { kind, namespace, name },
+  patch,
+  operations,
+}: Omit<Edit, 'object'> & { object: Subject }): FieldEdit {
+  const leaves = patch ? leavesOf(patch) : [];
+  return {
+    object: { kind, namespace, name },
+    isRemoval: !patch && !operations,
+    set: leaves.filter(({ value }) => value !== null && value !== undefined),
+    append: operations?.map(appendedBy) ?? [],
+    delete: leaves.filter(({ value }) => value === null).map(({ path }) => path),
+  };
+}
+
+/** The edits that a finding's fix asks for, in the order in which to make them. */
+export function listFieldEdits<Prose>({
+  object,
+  fix: { patch, edits = [] },
+}: Pick<Finding<Prose>, 'object' | 'fix'>): FieldEdit[] {
+  return (patch ? [{ object, patch }] : edits).map(toFieldEdit);
+}
+
+function formatPath(path: FieldPath): string {
+  return path
+    .map((key) => (/^[a-z]\w*$/i.test(`${key}`) ? `.${key}` : `[${JSON.stringify(key)}]`))
+    .join('')
+    .replace(/^\./, '');
+}
+
+/** YAML that fits on one line. Text is always quoted, so that a range such as `1.10` or `>=1.0.0` stays text. */
+function formatValue(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(', ')}]`;
+  if (isFields(value)) {
+    const pairs = Object.entries(value)
+      .filter(([, item]) => item !== undefined)
+      .map(([key, item]) => `${/^[a-z]\w{3,}$/i.test(key) ? key : formatValue(key)}: ${formatValue(item)}`);
+    return `{${pairs.join(', ')}}`;
+  }
+  // Single quotes need no escapes for the backslashes of a pattern, but cannot hold a line break.
+  return typeof value === 'string' && !/\p{Cc}| {2}/u.test(value)
+    ? `'${value.replaceAll("'", "''")}'`
+    : JSON.stringify(value);
+}
+
+export function listSteps(edit: FieldEdit): EditStep[] {
+  const withValue =
+    (verb: EditStep['verb']) =>
+    ({ path, value }: FieldValue): EditStep => ({
+      verb,
+      field: formatPath(path),
+      value: formatValue(value),
+    });
+  return [
+    ...edit.set.map(withValue('Set')),
+    ...edit.append.map(withValue('Append to')),
+    ...edit.delete.map((path): EditStep => ({ verb: 'Delete', field: formatPath(path) })),
+  ];
+}
+
+/** The words between a step's field and its value. */
+export const STEP_LINKS = { Set: 'to', 'Append to': 'the item', Delete: '' } as const;
+
+/** An edit as lines of plain text: the object, and then one line for each step. */
+export function describeEdit(edit: FieldEdit): string[] {
+  const { kind, namespace, name } = edit.object;
+  const object = `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
+  if (edit.isRemoval) return [`Remove ${object} from Git.`, HOW_TO_REMOVE];
+  return [
+    `Edit ${object} in Git:`,
+    ...listSteps(edit).map(({ verb, field, value }) =>
+      [verb, field, STEP_LINKS[verb], value].filter(Boolean).join(' '),
+    ),
+  ];
+}
+
+/** Everything that a finding's fix changes in Git, as lines of plain text. */
+export function describeChanges(finding: Pick<Finding, 'object' | 'fix'>): string[] {
+  return [
+    ...listFieldEdits(finding).flatMap(describeEdit),
+    ...(finding.fix.manifests ?? []).flatMap((manifest) => [
+      `${HOW_TO_ADD} Put a line with only --- before it.`,
+      formatValue(manifest),
+    ]),
+  ];
+}
