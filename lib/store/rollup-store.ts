@@ -1,5 +1,4 @@
 // The few figures of each release and incident that the report needs. They outlive the retention.
-import type { StageName } from '@/lib/analysis/trace/stage';
 import type { Ref } from '@/lib/model/identity';
 import type { Placement } from '@/lib/model/organisation';
 import { worstFirst } from '@/lib/rules/evaluate';
@@ -7,29 +6,56 @@ import { DAY } from '@/lib/text/time';
 import type { TimeRange } from './history-store';
 import type { Incident } from './incident';
 import type { Place } from './places';
-import type { Prepare, Steps } from './statements';
+import { dayNumberOf, ReleaseBlocks, type StageTimes } from './release-blocks';
+import type { Paging, Prepare, Steps } from './statements';
 
 /** Thirteen months, so that a month can be compared with the same one a year before. */
 export const ROLLUPS_KEPT_FOR = 397 * DAY;
 
-export type Release = Ref & {
-  cluster: string;
-  at: number;
-  tag: string;
-  placements: Placement[];
-  /** Milliseconds for each stage. Empty if Tagtrail did not watch all of it. */
-  took: Partial<Record<StageName, number>>;
-};
+/** An app with the owners and environments that it had at the time. All its releases with these share one row. */
+export type ReleaseSubject = Ref & { cluster: string; placements: Placement[] };
+export type Release = ReleaseSubject & { at: number; tag: string; took: StageTimes };
+export type ReleaseRecord = Omit<Release, keyof ReleaseSubject> & { subject: number };
 
-/** `causes` has one entry for each different finding and whom it concerns, worst first. */
-export type IncidentFacts = {
+export type IncidentCause = Placement & { code: string; cause: string | null; title: string };
+
+export type IncidentTimes = { startedAt: number; openedAt: number; resolvedAt: number | null };
+
+/**
+ * `causes` has one entry for each different finding and whom it concerns, worst first. A cause has `times` if they
+ * differ from the incident's, as when one team of several repairs its part first.
+ */
+export type IncidentFacts = IncidentTimes & {
   id: string;
   cluster: string;
-  startedAt: number;
-  openedAt: number;
-  resolvedAt: number | null;
-  causes: (Placement & { code: string; cause: string | null; title: string })[];
+  causes: (IncidentCause & { times?: IncidentTimes })[];
 };
+
+/** One cause of an incident, with the times that apply to it. */
+export type IncidentPart<Cause> = { cause: Cause; times: IncidentTimes };
+
+/** A row of `incident_causes` is stored as its id, which is followed by its own times if it has any. */
+type StoredPart =
+  number | [id: number, startedAt: number, openedAt: number, resolvedAt: number | null];
+
+/** The times of several parts together. They are resolved only when every one of them is. */
+export function combineTimes(a: IncidentTimes, b: IncidentTimes): IncidentTimes {
+  if (a === b) return a;
+  return {
+    startedAt: Math.min(a.startedAt, b.startedAt),
+    openedAt: Math.min(a.openedAt, b.openedAt),
+    resolvedAt:
+      a.resolvedAt === null || b.resolvedAt === null ? null : Math.max(a.resolvedAt, b.resolvedAt),
+  };
+}
+
+function toColumns({
+  startedAt,
+  openedAt,
+  resolvedAt,
+}: IncidentTimes): [number, number, number | null] {
+  return [Math.round(startedAt), Math.round(openedAt), resolvedAt && Math.round(resolvedAt)];
+}
 
 export function factsOfIncident({
   id,
@@ -63,55 +89,129 @@ export function factsOfIncident({
   };
 }
 
+const INCIDENTS_PER_BATCH = 100;
+const SAME_APP = 'cluster = :cluster AND namespace = :namespace AND name = :name';
+
 export class RollupStore {
-  constructor(private readonly sql: Prepare) {}
+  readonly blocks: ReleaseBlocks;
 
-  putRelease({ placements, took, at, ...release }: Release): void {
-    this.sql(
-      'INSERT OR REPLACE INTO releases VALUES (:at, :cluster, :namespace, :name, :tag, :placements, :took)',
-    ).run({
-      ...release,
-      at: Math.round(at),
-      placements: JSON.stringify(placements),
-      took: JSON.stringify(took),
-    });
+  constructor(private readonly sql: Prepare) {
+    this.blocks = new ReleaseBlocks(sql);
   }
 
-  putIncident(facts: IncidentFacts): void {
-    this.sql('INSERT OR REPLACE INTO incident_facts VALUES (?, ?, ?)').run(
-      facts.id,
-      Math.round(facts.openedAt),
-      JSON.stringify(facts),
+  /** Replaces a release of the same app and tag at the same time. */
+  putRelease({ cluster, namespace, name, placements, tag, took, ...release }: Release): void {
+    const at = Math.round(release.at);
+    const day = dayNumberOf(at);
+    const row = { cluster, namespace, name, at, day, tag, placements: JSON.stringify(placements) };
+    const replaced = this.sql(
+      `DELETE FROM releases WHERE at = :at AND tag = :tag
+        AND subject IN (SELECT id FROM release_subjects WHERE ${SAME_APP})`,
+    ).run(row);
+    const subject = this.findOrInsert(
+      `SELECT id FROM release_subjects WHERE ${SAME_APP} AND placements = :placements`,
+      `INSERT INTO release_subjects (cluster, namespace, name, placements, last_day)
+        VALUES (:cluster, :namespace, :name, :placements, :day)`,
+      row,
     );
+    this.sql(
+      'UPDATE release_subjects SET last_day = :day WHERE id = :subject AND last_day < :day',
+    ).run({ day, subject });
+    this.sql('INSERT INTO releases (at, subject, tag, took) VALUES (?, ?, ?, ?)').run(
+      at,
+      subject,
+      tag,
+      JSON.stringify(took),
+    );
+    if (replaced.changes > 0) this.blocks.repack(day);
+    else this.blocks.append({ subject, at, took });
   }
 
-  /** Oldest first. `to` is not included. */
-  releases({ from, to }: TimeRange): Release[] {
-    return this.sql<Omit<Release, 'placements' | 'took'> & Record<'placements' | 'took', string>>(
-      'SELECT * FROM releases WHERE at >= ? AND at < ? ORDER BY at',
+  putIncident({ id, cluster, causes, ...whole }: IncidentFacts): void {
+    const parts = causes.map(({ times, ...cause }): StoredPart => {
+      const causeId = this.findOrInsert(
+        'SELECT id FROM incident_causes WHERE cluster = :cluster AND document = :document',
+        'INSERT INTO incident_causes (cluster, document) VALUES (:cluster, :document)',
+        { cluster, document: JSON.stringify(cause) },
+      );
+      return times ? [causeId, ...toColumns(times)] : causeId;
+    });
+    const lastOpenedAt = causes.reduce(
+      (last, { times = whole }) => Math.max(last, times.openedAt),
+      0,
+    );
+    this.sql(
+      `INSERT OR REPLACE INTO incident_facts (id, started_at, opened_at, resolved_at, last_opened_at, parts)
+        VALUES (?, ?, ?, ?, ?, ?)`,
+    ).run(id, ...toColumns(whole), Math.round(lastOpenedAt), JSON.stringify(parts));
+  }
+
+  subjectIds(): number[] {
+    return this.sql<[number]>('SELECT id FROM release_subjects', 'arrays').all().flat();
+  }
+
+  subject(id: number): ReleaseSubject | null {
+    const row = this.sql<[string, string, string, string]>(
+      'SELECT cluster, namespace, name, placements FROM release_subjects WHERE id = ?',
+      'arrays',
+    ).get(id);
+    if (!row) return null;
+    const [cluster, namespace, name, placements] = row;
+    return { cluster, namespace, name, placements: JSON.parse(placements) as Placement[] };
+  }
+
+  /** One page of these subjects' releases, newest first. `to` is not included. */
+  releases(range: TimeRange, subjects: readonly number[], paging: Paging): ReleaseRecord[] {
+    return this.sql<Omit<ReleaseRecord, 'took'> & { took: string }>(
+      `SELECT at, subject, tag, took FROM releases
+        WHERE at >= :from AND at < :to AND +subject IN (SELECT value FROM json_each(:subjects))
+        ORDER BY at DESC, subject DESC, tag DESC LIMIT :limit + 0 OFFSET :offset + 0`,
     )
-      .all(from, to)
-      .map((row) => ({
-        ...row,
-        placements: JSON.parse(row.placements) as Placement[],
-        took: JSON.parse(row.took) as Release['took'],
-      }));
+      .all({ ...range, ...paging, subjects: JSON.stringify(subjects) })
+      .map((row) => ({ ...row, took: JSON.parse(row.took) as StageTimes }));
   }
 
   /** How many releases each namespace had. */
   releaseCounts({ from, to }: TimeRange): (Place & { total: number })[] {
     return this.sql<Place & { total: number }>(
-      'SELECT cluster, namespace, count(*) AS total FROM releases WHERE at >= ? AND at < ? GROUP BY cluster, namespace',
+      `SELECT cluster, namespace, count(*) AS total FROM releases CROSS JOIN release_subjects ON id = subject
+        WHERE at >= ? AND at < ? GROUP BY cluster, namespace`,
     ).all(from, to);
   }
 
-  /** Those that opened in a range, oldest first. */
-  incidents({ from, to }: TimeRange): IncidentFacts[] {
-    return this.sql<{ facts: string }>(
-      'SELECT facts FROM incident_facts WHERE opened_at >= ? AND opened_at < ? ORDER BY opened_at',
-    )
-      .all(from, to)
-      .map(({ facts }) => JSON.parse(facts) as IncidentFacts);
+  cause(id: number): { cluster: string; cause: IncidentCause } | null {
+    const row = this.sql<[string, string]>(
+      'SELECT cluster, document FROM incident_causes WHERE id = ?',
+      'arrays',
+    ).get(id);
+    return row ? { cluster: row[0], cause: JSON.parse(row[1]) as IncidentCause } : null;
+  }
+
+  /** The parts of each incident that has one which opened in a range. Incidents are read in batches, oldest first. */
+  *incidents({ from, to }: TimeRange): Generator<IncidentPart<number>[]> {
+    const batch = this.sql<[string, number, number, number | null, string]>(
+      `SELECT id, started_at, opened_at, resolved_at, parts FROM incident_facts
+        WHERE (opened_at, id) > (?, ?) AND opened_at < ? AND last_opened_at >= ?
+        ORDER BY opened_at, id LIMIT ${INCIDENTS_PER_BATCH}`,
+      'arrays',
+    );
+    let after: [openedAt: number, id: string] = [-Infinity, ''];
+    for (let isFull = true; isFull;) {
+      const rows = batch.all(...after, to, from);
+      isFull = rows.length === INCIDENTS_PER_BATCH;
+      for (const [id, startedAt, openedAt, resolvedAt, parts] of rows) {
+        after = [openedAt, id];
+        const times = { startedAt, openedAt, resolvedAt };
+        yield (JSON.parse(parts) as StoredPart[]).map((part) =>
+          typeof part === 'number'
+            ? { cause: part, times }
+            : {
+                cause: part[0],
+                times: { startedAt: part[1], openedAt: part[2], resolvedAt: part[3] },
+              },
+        );
+      }
+    }
   }
 
   /** When each cluster, or with an empty namespace all of it, was first watched. */
@@ -129,9 +229,31 @@ export class RollupStore {
     return (needsPlacements ? row?.placements : row?.figures) ?? 0;
   }
 
+  /** Releases are dropped by whole days. */
   *prune(now: number): Steps {
-    this.sql('DELETE FROM releases WHERE at < ?').run(now - ROLLUPS_KEPT_FOR);
-    this.sql('DELETE FROM incident_facts WHERE opened_at < ?').run(now - ROLLUPS_KEPT_FOR);
+    const firstDay = dayNumberOf(now - ROLLUPS_KEPT_FOR);
+    for (const { from, to } of this.blocks.daysIn({ from: -Infinity, to: firstDay * DAY })) {
+      this.sql('DELETE FROM releases WHERE at < ?').run(to);
+      this.blocks.repack(dayNumberOf(from));
+      yield;
+    }
+    this.sql('DELETE FROM release_subjects WHERE last_day < ?').run(firstDay);
     yield;
+    const dropped = this.sql(
+      'DELETE FROM incident_facts WHERE opened_at < :before AND last_opened_at < :before',
+    ).run({ before: firstDay * DAY });
+    if (dropped.changes > 0)
+      this.sql(
+        `DELETE FROM incident_causes WHERE id NOT IN
+          (SELECT iif(type = 'array', value ->> 0, value) FROM incident_facts, json_each(parts))`,
+      ).run();
+    yield;
+  }
+
+  private findOrInsert(find: string, insert: string, row: object): number {
+    return (
+      this.sql<{ id: number }>(find).get(row)?.id ??
+      Number(this.sql(insert).run(row).lastInsertRowid)
+    );
   }
 }

@@ -82,22 +82,17 @@ export function viewerOf(services: Services, caller: Caller, focus = NO_FOCUS): 
   const views = clusters
     .filter(({ name }) => caller.sees(name, null) || caller.doubtAbout(name))
     .map((monitor) => new ClusterView(monitor, scopeOf(monitor.name), clusters, focus));
-  const rollups = rollupViewOf(store, scopeOf, focus);
   const viewer: Viewer = {
     caller,
     clusters: views,
     focus,
-    rollups,
+    rollups: rollupViewOf(store, scopeOf, focus),
     organisation: clusters[0]?.connection.organisation ?? DEFAULT_ORGANISATION,
     focusedOn: (other) =>
       isNarrowed(focus) || isNarrowed(other) ? viewerOf(services, caller, other) : viewer,
     server: serverViewOf(services, caller),
     history: historyViewOf(store, scopeOf),
-    incidents: incidentViewOf(services, scopeOf, () =>
-      isNarrowed(focus)
-        ? rollups.incidents({ from: 0, to: Infinity }).map(({ id }) => id)
-        : undefined,
-    ),
+    incidents: incidentViewOf(services, scopeOf, focus),
     audit: auditViewOf(store, scopeOf, () =>
       isNarrowed(focus)
         ? views.flatMap((view) =>

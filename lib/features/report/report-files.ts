@@ -110,7 +110,7 @@ export function csvOf(report: FleetReport): string {
     ['Table', ...columns],
     ...own.map((row) => [title, ...row]),
   ]);
-  const width = Math.max(...rows.map(({ length }) => length));
+  const width = rows.reduce((most, { length }) => Math.max(most, length), 0);
   return rows
     .map(
       (row) =>

@@ -114,5 +114,10 @@ it('keeps its figures for 13 months, whatever the retention', async () => {
       took: {},
     });
   await store.prune(NOW, HOUR);
-  expect(store.rollups.releases({ from: 0, to: NOW }).map(({ tag }) => tag)).toEqual(['390']);
+  const kept = store.rollups.releases({ from: 0, to: NOW }, store.rollups.subjectIds(), {
+    limit: 10,
+    offset: 0,
+  });
+  expect(kept.map(({ tag }) => tag)).toEqual(['390']);
+  expect(store.rollups.blocks.daysIn({ from: 0, to: NOW })).toHaveLength(1);
 });

@@ -9,6 +9,7 @@ import { keyOf } from '@/lib/model/objects';
 import type { Focus } from '@/lib/model/organisation';
 import { slugOf } from '@/lib/model/slug';
 import type { TimeRange } from '@/lib/store/history-store';
+import { leadTimeOf } from '@/lib/store/release-blocks';
 import { ROLLUPS_KEPT_FOR, type Release } from '@/lib/store/rollup-store';
 import type { Paged, Paging } from '@/lib/store/statements';
 import { DAY, formatTime, parseDuration, parseTime, SECOND } from '@/lib/text/time';
@@ -82,6 +83,18 @@ export type ReleaseRow = {
   seconds: number | null;
 };
 
+function toReleaseRow({ cluster, tag, at, placements, took, ...app }: Release): ReleaseRow {
+  const leadTime = leadTimeOf(took);
+  return {
+    app: keyOf(app),
+    href: appPath(slugOf(cluster), app),
+    tag,
+    at: formatTime(at),
+    environments: [...new Set(placements.flatMap(({ environment }) => environment ?? []))],
+    seconds: leadTime === null ? null : leadTime / SECOND,
+  };
+}
+
 /** `problem` says why the period that was asked for is not the one shown. */
 export type ReportPage = {
   report: FleetReport;
@@ -104,25 +117,9 @@ export const reportPage = readFocused({
       asked !== undefined && (asked.from ?? 0) < Math.min(asked.to ?? Infinity, viewer.now());
     const range = rangeOf(viewer, isValid ? asked : periodQuery.parse({}));
     const report = await reportFor(viewer, range);
-    // The newest days are read until they fill the page.
-    const fetch = ({ limit, offset }: Paging): Paged<Release> => {
-      const items: Release[] = [];
-      for (let to = range.to; to > range.from && items.length < offset + limit; to -= DAY)
-        items.push(
-          ...viewer.rollups.releases({ from: Math.max(to - DAY, range.from), to }).reverse(),
-        );
-      return { items: items.slice(offset, offset + limit), total: report.releases };
-    };
-    const toRow = ({ cluster, tag, at, placements, took, ...app }: Release): ReleaseRow => ({
-      app: keyOf(app),
-      href: appPath(slugOf(cluster), app),
-      tag,
-      at: formatTime(at),
-      environments: [...new Set(placements.flatMap(({ environment }) => environment ?? []))],
-      seconds:
-        took.running === undefined
-          ? null
-          : Object.values(took).reduce((sum, each) => sum + each, 0) / SECOND,
+    const fetch = (paging: Paging): Paged<Release> => ({
+      items: paging.offset < report.releases ? viewer.rollups.releases(range, paging) : [],
+      total: report.releases,
     });
     return {
       report,
@@ -130,7 +127,7 @@ export const reportPage = readFocused({
         ? null
         : 'The first day has to be a real one, in the past and not after the last.',
       focus: viewer.focus,
-      releases: listPageFrom(fetch, page, toRow, RELEASES_SHOWN),
+      releases: listPageFrom(fetch, page, toReleaseRow, RELEASES_SHOWN),
     };
   },
 });

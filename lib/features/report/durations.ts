@@ -1,0 +1,149 @@
+// Exact medians and percentiles of millions of durations, in a few bytes each. Durations are in tenths of a second.
+import { rankOf } from '@/lib/analysis/series/quantile';
+import { NOT_TIMED } from '@/lib/store/release-blocks';
+import { MIB } from '@/lib/text/quantity';
+import type { Timing } from './schema';
+
+/** Address space is reserved up to this size, and memory is used only as the list grows. */
+const MOST_BYTES = 1024 * MIB;
+const GROWTH_BYTES = MIB / 4;
+
+/** A list of integers outside the JavaScript heap. It grows without copying, and `free` returns its memory at once. */
+class IntegerList {
+  private readonly buffer = new ArrayBuffer(0, { maxByteLength: MOST_BYTES });
+  readonly values = new Int32Array(this.buffer);
+  length = 0;
+  private capacity = 0;
+
+  /** Adds room for `count` values, and returns the index of the first. */
+  extend(count: number): number {
+    this.length += count;
+    if (this.length > this.capacity) {
+      this.buffer.resize(this.buffer.byteLength + GROWTH_BYTES);
+      this.capacity = this.values.length;
+    }
+    return this.length - count;
+  }
+
+  free(): void {
+    this.buffer.resize(0);
+    this.length = this.capacity = 0;
+  }
+
+  /** The value that would be at an index if the list were sorted (quickselect). It reorders the list. */
+  select(index: number): number {
+    const { values } = this;
+    let [low, high] = [0, this.length - 1];
+    while (low < high) {
+      const pivot = values[low + Math.floor(Math.random() * (high - low))] as number;
+      let left = low;
+      let right = high;
+      while (left <= right) {
+        while ((values[left] as number) < pivot) left += 1;
+        while ((values[right] as number) > pivot) right -= 1;
+        if (left > right) break;
+        const swapped = values[left] as number;
+        values[left++] = values[right] as number;
+        values[right--] = swapped;
+      }
+      if (index <= right) high = right;
+      else if (index >= left) low = left;
+      else break;
+    }
+    return values[index] as number;
+  }
+}
+
+const PAGE = 256;
+/** Durations below this, which is 109 minutes, are counted. The others are listed. */
+const COUNTED = PAGE * PAGE;
+
+/** Collects durations in order to find their median and p95. */
+export class Distribution {
+  size = 0;
+  private negatives = 0;
+  private readonly counts = new Int32Array(COUNTED);
+  /** The total of each page of `counts`, so that empty pages are neither searched nor cleared. */
+  private readonly pageCounts = new Int32Array(PAGE);
+  private readonly listed = new IntegerList();
+
+  add(duration: number): void {
+    if (duration === NOT_TIMED) return;
+    this.size += 1;
+    if (duration >= 0 && duration < COUNTED) {
+      (this.counts[duration] as number) += 1;
+      (this.pageCounts[duration >> 8] as number) += 1;
+    } else {
+      if (duration < 0) this.negatives += 1;
+      this.listed.values[this.listed.extend(1)] = duration;
+    }
+  }
+
+  /** Returns the figures in seconds, and empties the distribution for its next use. */
+  takeTiming(): Timing {
+    const at = (share: number): number | null =>
+      this.size > 0 ? this.valueAt(rankOf(this.size, share)) / 10 : null;
+    const timing = { median: at(0.5), p95: at(0.95) };
+    for (let page = 0; page < PAGE; page += 1)
+      if (this.pageCounts[page] !== 0) this.counts.fill(0, page * PAGE, (page + 1) * PAGE);
+    this.pageCounts.fill(0);
+    this.size = this.negatives = this.listed.length = 0;
+    return timing;
+  }
+
+  free(): void {
+    this.listed.free();
+  }
+
+  private valueAt(rank: number): number {
+    const counted = this.size - this.listed.length;
+    let rest = rank - this.negatives;
+    if (rest < 0) return this.listed.select(rank);
+    if (rest >= counted) return this.listed.select(rank - counted);
+    let page = 0;
+    while (rest >= (this.pageCounts[page] as number)) rest -= this.pageCounts[page++] as number;
+    let value = page * PAGE;
+    while (rest >= (this.counts[value] as number)) rest -= this.counts[value++] as number;
+    return value;
+  }
+}
+
+/** One list of a `DurationLists`. `end` is the index after its newest value. */
+export type DurationList = { size: number; end: number };
+
+export function emptyList(): DurationList {
+  return { size: 0, end: 0 };
+}
+
+/** A chunk holds the end of the list's previous chunk, and then this many values. */
+const CHUNK = 31;
+
+/** Thousands of lists that grow side by side, as linked chunks of one `IntegerList`. */
+export class DurationLists {
+  private readonly chunks = new IntegerList();
+
+  add(list: DurationList, duration: number): void {
+    if (duration === NOT_TIMED) return;
+    if (list.size % CHUNK === 0) {
+      const start = this.chunks.extend(CHUNK + 1);
+      this.chunks.values[start] = list.end;
+      list.end = start + 1;
+    }
+    this.chunks.values[list.end++] = duration;
+    list.size += 1;
+  }
+
+  copyInto(distribution: Distribution, list: DurationList): void {
+    const { values } = this.chunks;
+    for (let { end } = list; end > 0;) {
+      const start = end - 1 - ((end - 1) % (CHUNK + 1));
+      for (let index = start + 1; index < end; index += 1)
+        distribution.add(values[index] as number);
+      end = values[start] as number;
+    }
+  }
+
+  free(): void {
+    this.chunks.free();
+  }
+}

@@ -1,0 +1,160 @@
+// Adds up the releases and incidents of one period as they are read. It keeps only each one's duration.
+import { STAGES } from '@/lib/analysis/trace/stage';
+import type { RollupView } from '@/lib/auth/scope/rollup-view';
+import type { Ref } from '@/lib/model/identity';
+import type { Placement } from '@/lib/model/organisation';
+import type { TimeRange } from '@/lib/store/history-store';
+import { dayNumberOf, toTenths } from '@/lib/store/release-blocks';
+import {
+  combineTimes,
+  type IncidentCause,
+  type IncidentPart,
+  type IncidentTimes,
+  type ReleaseSubject,
+} from '@/lib/store/rollup-store';
+import { DAY, formatTime } from '@/lib/text/time';
+import { Distribution, DurationLists, emptyList, type DurationList } from './durations';
+import type { Figures, FleetReport, Timing } from './schema';
+
+/** The releases of one app while it had the same owners and environments. The list holds their lead times. */
+type Series = DurationList & { releases: number; firstAt: number };
+
+/** The whole fleet, an owner or an environment. */
+export type Group = { series: Series[]; timesToDetect: DurationList; timesToResolve: DurationList };
+
+type App = Ref & { cluster: string; series: Series[] };
+type Cause = FleetReport['causes'][number];
+type CauseGroups = { total: Cause; title: string; groups: Group[] };
+
+function emptyGroup(): Group {
+  return { series: [], timesToDetect: emptyList(), timesToResolve: emptyList() };
+}
+
+function getOrAdd<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
+  const value = map.get(key) ?? create();
+  map.set(key, value);
+  return value;
+}
+
+export class PeriodTotals {
+  readonly fleet = emptyGroup();
+  readonly owners = new Map<string, Group>();
+  readonly environments = new Map<string, Group>();
+  readonly apps = new Map<string, App>();
+  readonly causes = new Map<string, Cause>();
+  readonly days: FleetReport['days'] = [];
+  private readonly stages = STAGES.map(() => new Distribution());
+  private readonly lists = new DurationLists();
+  private readonly scratch = new Distribution();
+
+  /** Reads the period, and yields after each day's releases and after each incident. */
+  *read(rollups: RollupView, { from, to }: TimeRange): Generator<void> {
+    const { stages, lists, scratch } = this;
+    const scanReleases = rollups.releaseScanner((subject) => this.addSeries(subject));
+    for (let midnight = dayNumberOf(from) * DAY; midnight < to; midnight += DAY) {
+      const day = { from: Math.max(from, midnight), to: Math.min(to, midnight + DAY) };
+      let releases = 0;
+      scanReleases(day, (series, release) => {
+        releases += 1;
+        series.releases += 1;
+        series.firstAt = Math.min(series.firstAt, midnight + release.timeOfDay);
+        lists.add(series, release.leadTime);
+        scratch.add(release.leadTime);
+        for (let index = 1; index < stages.length; index += 1)
+          stages[index]?.add(release.stageTime(index));
+      });
+      this.days.push({
+        day: formatTime(midnight).slice(0, 10),
+        releases,
+        incidents: 0,
+        ...scratch.takeTiming(),
+      });
+      yield;
+    }
+    for (const parts of rollups.incidents({ from, to }, (cause) => this.addCause(cause))) {
+      const times = this.addIncident(parts);
+      const day = times && this.days[dayNumberOf(times.openedAt) - dayNumberOf(from)];
+      if (day) day.incidents += 1;
+      yield;
+    }
+  }
+
+  timingOf(lists: readonly DurationList[]): Timing {
+    for (const list of lists) this.lists.copyInto(this.scratch, list);
+    return this.scratch.takeTiming();
+  }
+
+  figuresOf({ series, timesToDetect, timesToResolve }: Group): Figures {
+    return {
+      releases: series.reduce((sum, { releases }) => sum + releases, 0),
+      timed: series.reduce((sum, { size }) => sum + size, 0),
+      leadTime: this.timingOf(series),
+      incidents: timesToDetect.size,
+      timeToDetect: this.timingOf([timesToDetect]),
+      timeToResolve: this.timingOf([timesToResolve]),
+    };
+  }
+
+  /** The first stage, the scan, is where the clock starts, so it has no time. Call this once. */
+  takeStages(): FleetReport['stages'] {
+    return STAGES.map((stage, index) => {
+      const distribution = this.stages[index] as Distribution;
+      const timing = distribution.takeTiming();
+      distribution.free();
+      return { stage, ...timing };
+    }).slice(1);
+  }
+
+  free(): void {
+    for (const each of [...this.stages, this.lists, this.scratch]) each.free();
+  }
+
+  private groupsOf(placements: readonly Placement[]): Group[] {
+    const groups = new Set([this.fleet]);
+    for (const { owner, environment } of placements) {
+      if (owner !== null) groups.add(getOrAdd(this.owners, owner, emptyGroup));
+      if (environment !== null) groups.add(getOrAdd(this.environments, environment, emptyGroup));
+    }
+    return [...groups];
+  }
+
+  private addSeries({ cluster, namespace, name, placements }: ReleaseSubject): Series {
+    const series = { size: 0, end: 0, releases: 0, firstAt: Infinity };
+    const key = `${cluster} ${namespace}/${name}`;
+    const app = getOrAdd(this.apps, key, () => ({ cluster, namespace, name, series: [] }));
+    for (const group of [app, ...this.groupsOf(placements)]) group.series.push(series);
+    return series;
+  }
+
+  private addCause(found: IncidentCause): CauseGroups {
+    const { code, cause, title } = found;
+    const total = getOrAdd(this.causes, `${code} ${cause}`, () => ({
+      code,
+      cause,
+      title,
+      incidents: 0,
+    }));
+    return { total, title, groups: this.groupsOf([found]) };
+  }
+
+  /**
+   * An incident counts towards its worst cause only, and once for each group that it concerns, with the times of
+   * that group's own parts. Returns the times of all the parts together.
+   */
+  private addIncident(parts: IncidentPart<CauseGroups>[]): IncidentTimes | undefined {
+    const worst = parts[0]?.cause;
+    if (!worst) return undefined;
+    if (worst.total.incidents === 0) worst.total.title = worst.title;
+    worst.total.incidents += 1;
+    const timesByGroup = new Map<Group, IncidentTimes>();
+    for (const { cause, times } of parts)
+      for (const group of cause.groups)
+        timesByGroup.set(group, combineTimes(timesByGroup.get(group) ?? times, times));
+    for (const [group, { startedAt, openedAt, resolvedAt }] of timesByGroup) {
+      this.lists.add(group.timesToDetect, toTenths(openedAt - startedAt));
+      if (resolvedAt !== null)
+        this.lists.add(group.timesToResolve, toTenths(resolvedAt - startedAt));
+    }
+    return timesByGroup.get(this.fleet);
+  }
+}

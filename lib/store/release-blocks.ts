@@ -1,0 +1,128 @@
+// A packed copy of each release's times, grouped by day. A report reads a year of these blocks in less time than
+// SQLite takes to return a week of rows. Changing the layout takes a migration that packs every day again.
+import { STAGES, type StageName } from '@/lib/analysis/trace/stage';
+import { DAY } from '@/lib/text/time';
+import type { TimeRange } from './history-store';
+import type { Prepare } from './statements';
+
+/** Milliseconds for each stage. Empty if Tagtrail did not watch the whole release. */
+export type StageTimes = Partial<Record<StageName, number>>;
+export type PackedRelease = { subject: number; at: number; took: StageTimes };
+
+// A record is nine 32-bit integers: the subject, the millisecond of the day, the lead time, and each stage's time.
+// Blocks are base64 text because V8 frees strings at once, but lets 32 MB of used buffers pile up.
+// A record's 36 bytes need no padding, so SQL can append one to a block.
+const [SUBJECT, TIME_OF_DAY, LEAD_TIME, FIRST_STAGE] = [0, 1, 2, 3];
+const FIELDS = FIRST_STAGE + STAGES.length;
+const RECORDS_PER_BLOCK = 256;
+const BLOCK_LENGTH = (RECORDS_PER_BLOCK * FIELDS * Int32Array.BYTES_PER_ELEMENT * 4) / 3;
+
+/** Stands for a time that was not measured. */
+export const NOT_TIMED = -(2 ** 31);
+
+/** The report gives times to a tenth of a second, so rounding them beforehand changes no median or percentile. */
+export function toTenths(milliseconds: number | null | undefined): number {
+  if (typeof milliseconds !== 'number' || Number.isNaN(milliseconds)) return NOT_TIMED;
+  return Math.min(Math.max(Math.round(milliseconds / 100), NOT_TIMED + 1), 2 ** 31 - 1) | 0;
+}
+
+/** The milliseconds from the scan until the tag ran, or null if the release was not watched that far. */
+export function leadTimeOf(took: StageTimes): number | null {
+  return took.running === undefined
+    ? null
+    : Object.values(took).reduce((sum, each) => sum + each, 0);
+}
+
+/** The number of whole UTC days since 1970. */
+export function dayNumberOf(at: number): number {
+  return Math.floor(at / DAY);
+}
+
+function pack(releases: readonly PackedRelease[]): string {
+  const fields = new Int32Array(releases.length * FIELDS);
+  releases.forEach(({ subject, at, took }, index) => {
+    const times = [leadTimeOf(took), ...STAGES.map((stage) => took[stage])].map(toTenths);
+    fields.set([subject, at - dayNumberOf(at) * DAY, ...times], index * FIELDS);
+  });
+  return Buffer.from(fields.buffer).toString('base64');
+}
+
+/** One release of a scan. The same object moves on to the next release, so a visitor must not keep it. */
+export class ReleaseCursor {
+  readonly fields = new Int32Array(RECORDS_PER_BLOCK * FIELDS);
+  start = 0;
+
+  get subject(): number {
+    return this.fields[this.start + SUBJECT] as number;
+  }
+
+  get timeOfDay(): number {
+    return this.fields[this.start + TIME_OF_DAY] as number;
+  }
+
+  /** In tenths of a second, or `NOT_TIMED`. */
+  get leadTime(): number {
+    return this.fields[this.start + LEAD_TIME] as number;
+  }
+
+  /** The time of the stage at this index of `STAGES`, in tenths of a second, or `NOT_TIMED`. */
+  stageTime(index: number): number {
+    return this.fields[this.start + FIRST_STAGE + index] as number;
+  }
+}
+
+export class ReleaseBlocks {
+  private readonly cursor = new ReleaseCursor();
+
+  constructor(private readonly sql: Prepare) {}
+
+  append(release: PackedRelease): void {
+    const day = dayNumberOf(release.at);
+    const { changes } = this.sql(
+      `UPDATE release_blocks SET records = records || ?
+        WHERE id = (SELECT max(id) FROM release_blocks WHERE day = ?) AND octet_length(records) < ${BLOCK_LENGTH}`,
+    ).run(pack([release]), day);
+    if (changes === 0) this.insert(day, [release]);
+  }
+
+  /** Replaces the blocks of a day with the releases that the day's rows hold now. */
+  repack(day: number): void {
+    const releases = this.sql<[number, number, string]>(
+      'SELECT subject, at, took FROM releases WHERE at >= ? AND at < ?',
+      'arrays',
+    )
+      .all(day * DAY, (day + 1) * DAY)
+      .map(([subject, at, took]) => ({ subject, at, took: JSON.parse(took) as StageTimes }));
+    this.sql('DELETE FROM release_blocks WHERE day = ?').run(day);
+    for (let start = 0; start < releases.length; start += RECORDS_PER_BLOCK)
+      this.insert(day, releases.slice(start, start + RECORDS_PER_BLOCK));
+  }
+
+  /** Splits a range at each midnight in UTC, and returns the parts of the days that have releases, oldest first. */
+  daysIn({ from, to }: TimeRange): TimeRange[] {
+    return this.sql<[number]>(
+      'SELECT DISTINCT day FROM release_blocks WHERE day >= ? AND day < ? ORDER BY day',
+      'arrays',
+    )
+      .all(dayNumberOf(from), Math.ceil(to / DAY))
+      .map(([day]) => ({ from: Math.max(from, day * DAY), to: Math.min(to, (day + 1) * DAY) }));
+  }
+
+  /** Visits the releases of a range that lies within one UTC day, in no particular order. */
+  scan({ from, to }: TimeRange, visit: (release: ReleaseCursor) => void): void {
+    const { cursor } = this;
+    const day = dayNumberOf(from);
+    const [earliest, latest] = [from - day * DAY, to - day * DAY];
+    const bytes = Buffer.from(cursor.fields.buffer);
+    const blocks = this.sql<[string]>('SELECT records FROM release_blocks WHERE day = ?', 'arrays');
+    for (const [records] of blocks.all(day)) {
+      const end = bytes.write(records, 'base64') / Int32Array.BYTES_PER_ELEMENT;
+      for (cursor.start = 0; cursor.start < end; cursor.start += FIELDS)
+        if (cursor.timeOfDay >= earliest && cursor.timeOfDay < latest) visit(cursor);
+    }
+  }
+
+  private insert(day: number, releases: readonly PackedRelease[]): void {
+    this.sql('INSERT INTO release_blocks (day, records) VALUES (?, ?)').run(day, pack(releases));
+  }
+}
