@@ -101,7 +101,7 @@ httpRoute:
   annotations: {}
 
 networkPolicy:
-  # Turn this off if Flux was installed without its network policies.
+  # Lets clients reach Tagtrail, and Tagtrail reach source-controller, despite Flux's own policies.
   enabled: true
   # The peers that may reach Tagtrail. Default: any.
   from: []

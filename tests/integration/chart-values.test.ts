@@ -48,7 +48,7 @@ it('carries the same alert rules as deploy/alerts.yaml', async () => {
   expect([spec]).toEqual(parseYaml(read('deploy/alerts.yaml')));
 });
 
-it('opens source-controller to Tagtrail only from another namespace', async () => {
+it('opens source-controller to Tagtrail only from another namespace, and keeps its metrics open', async () => {
   const policies = async (namespace: string) =>
     (await render({}, namespace))
       .filter(({ kind }) => kind === 'NetworkPolicy')
@@ -56,11 +56,12 @@ it('opens source-controller to Tagtrail only from another namespace', async () =
   expect(await policies('flux-system')).toEqual([]);
   const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': 'other' } };
   const rule = {
-    ports: [{ port: 8080 }, { port: 9090 }],
+    ports: [{ port: 9090 }],
     from: [{ namespaceSelector }, { podSelector: {} }],
   };
+  const scraping = { ports: [{ port: 8080 }], from: [{ namespaceSelector: {} }] };
   expect(await policies('other')).toMatchObject([
-    { metadata: { namespace: 'flux-system' }, spec: { ingress: [rule] } },
+    { metadata: { namespace: 'flux-system' }, spec: { ingress: [rule, scraping] } },
   ]);
 });
 

@@ -43,7 +43,6 @@ spec:
   policyTypes: [Ingress]
   ingress:
     - ports:
-        - port: 8080
         - port: 9090
       from:
         - namespaceSelector:
@@ -54,5 +53,10 @@ spec:
               {{- include "tagtrail.selector" . | nindent 14 }}
         # Where this is the only policy, it must not cut Flux off from its own artifacts.
         - podSelector: {}
+    # Nor Prometheus from the metrics. This is the same rule as Flux's own allow-scraping.
+    - ports:
+        - port: 8080
+      from:
+        - namespaceSelector: {}
 {{- end }}
 {{- end }}
