@@ -7,7 +7,7 @@ import {
   type Group,
 } from '@/lib/analysis/goroutines/groups';
 import { LARGEST_DUMP, parseDump, TOO_LARGE } from '@/lib/analysis/goroutines/parse-dump';
-import { SIGNATURES } from '@/lib/analysis/goroutines/signatures';
+import { SIGNATURES, UNKNOWN_STATE } from '@/lib/analysis/goroutines/signatures';
 import { explain, nameOf, STANDARD_INPUT } from '@/lib/sources/dump/read-dump';
 import { decodeStream } from '@/lib/text/decode';
 import { formatDuration, MINUTE } from '@/lib/text/time';
@@ -49,7 +49,10 @@ function table(title: string, groups: Group[]): string {
 
 function format(dump: Goroutines): string {
   const { total, groups } = dump;
+  const hasWaits = groups.some(({ state }) => state !== UNKNOWN_STATE);
   const known = signaturesIn(dump).map((each) => {
+    if (each.signature === 'git-clone-blocked' && !hasWaits)
+      return `${each.signature}: ${count(each.count, 'goroutine')}, not confirmed\n  A worker is in a clone, fetch or push, but a debug=1 dump does not say for how long. Take a dump with debug=2 to tell a hang from normal work.`;
     const wait = each.waitMinutes ? `, waiting up to ${waitOf(each)}` : '';
     return `${each.signature}: ${count(each.count, 'goroutine')}${wait}\n  ${SIGNATURES[each.signature].explanation}`;
   });

@@ -41,3 +41,9 @@ it.each([
     stderr: expect.stringMatching(`${name}: .*${words}`),
   });
 });
+
+it('does not report a hang from a debug=1 dump, which has no waits', async () => {
+  const input = recording('goroutines/hung-debug1');
+  const { stdout } = await tagtrail(['goroutines', '-'], { input });
+  expect(stdout).toMatch(/git-clone-blocked: 1 goroutine, not confirmed\n.*debug=2/);
+});
