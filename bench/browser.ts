@@ -5,6 +5,7 @@ import { chromium, type Page } from '@playwright/test';
 import { quantile } from '@/lib/analysis/series/quantile';
 import { formatTime, HOUR, SECOND } from '@/lib/text/time';
 import config from '@/playwright.config.js';
+import { asOwner } from '@/tests/browser/fixtures';
 import { launch, until } from '@/tests/lab/processes';
 import { median, print } from './figures';
 import type { Fleet } from './fleet';
@@ -20,7 +21,7 @@ async function openOverview(page: Page, server: Server) {
   page.on('response', (response) => {
     if (response.request().resourceType() === 'script') scripts.push(response.body());
   });
-  await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(server.url)]);
+  await Promise.all([page.waitForResponse('**/api/ui/stream'), asOwner(page).goto(server.url)]);
   const sizes = (await Promise.all(scripts)).map((script) => gzipSync(script).length);
   print('First-load JavaScript, gzipped', sizes.reduce((a, b) => a + b) / 1000, 'kB');
 }

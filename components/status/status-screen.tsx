@@ -18,7 +18,7 @@ const MEGABYTES = new Intl.NumberFormat('en-US', {
 });
 
 const SIGN_IN: Record<StatusPage['server']['auth'], string> = {
-  local: 'None, on loopback',
+  local: 'Local token, on loopback',
   none: 'None, read-only',
   token: 'Kubernetes token',
   oidc: 'OIDC',
@@ -122,7 +122,7 @@ export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
               ['Kept for', history.retention],
               ['Size', MEGABYTES.format(history.bytes / 1e6)],
               ['Actions', server.readOnly ? 'Refused' : 'Allowed'],
-              ['Sign-in', SIGN_IN[server.auth]],
+              ['Sign-in', history.file === null ? 'None, for the demo' : SIGN_IN[server.auth]],
               ['Auto-restart', server.autoRestart ? 'On' : 'Off'],
               ['Version', server.version],
               ['Started', <Age key="started" at={server.startedAt} />],

@@ -41,6 +41,7 @@ export class Access {
   private readonly tokens = expiringCache<Promise<User | null>>(MOST_SESSIONS, ANSWER_LIFETIME);
   private readonly accepted = expiringCache<true>(MOST_SESSIONS, DAY);
   private readonly rights = expiringCache<Rights>(MOST_USERS, IDLE_RIGHTS);
+  private ownerPass: string | null = null;
 
   constructor(
     readonly mode: AuthMode,
@@ -48,8 +49,15 @@ export class Access {
     private readonly onReviewError: (cluster: string, error: string) => void = () => undefined,
   ) {}
 
+  /** Whether people sign in as users of the cluster, each with their own rights. */
   get hasSignIn(): boolean {
     return this.mode === 'token' || this.mode === 'oidc';
+  }
+
+  /** From now on, `--auth local` trusts only a request whose bearer token is the returned secret. */
+  restrictToOwner(): string {
+    this.ownerPass = randomBytes(32).toString('base64url');
+    return this.ownerPass;
   }
 
   /** Returns the secret to put in the session cookie. */
@@ -81,7 +89,10 @@ export class Access {
   }
 
   async callerFor(credentials: Credentials): Promise<Caller> {
-    if (this.mode === 'local') return localCaller(this.clusters);
+    if (this.mode === 'local') {
+      const isOwner = this.ownerPass === null || credentials.token === this.ownerPass;
+      return isOwner ? localCaller(this.clusters) : NOBODY;
+    }
     if (this.mode === 'none') return ANYONE;
     const identity = await this.identify(credentials).catch(() => null);
     if (!identity) return NOBODY;

@@ -30,10 +30,14 @@ export function cookieOf(name: string, value: string, lifetime: number, isSecure
 
 type Headers = { authorization?: string | null; cookie?: string | null };
 
+/** Other schemes are ignored, since a reverse proxy may use this header for its own Basic auth. */
+export function bearerIn(authorization: Headers['authorization']): string | null {
+  return /^bearer\b *(.*)$/i.exec(authorization ?? '')?.[1] ?? null;
+}
+
 export function credentialsIn({ authorization, cookie }: Headers, origin: string): Credentials {
   return {
-    // Other schemes are ignored, since a reverse proxy may use this header for its own Basic auth.
-    token: /^bearer\b *(.*)$/i.exec(authorization ?? '')?.[1] ?? null,
+    token: bearerIn(authorization),
     session: cookieIn(cookie, SESSION_COOKIE, origin.startsWith('https:')),
   };
 }

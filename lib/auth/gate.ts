@@ -1,9 +1,11 @@
-// With sign-in on, every request needs a user, except for the public paths listed here.
+// Every request needs a user or the local token, except for the public paths listed here. The demo
+// and `--auth none` are open to anyone.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
 import type { Access, Credentials, Identity } from './access';
-import { credentialsIn } from './cookies';
+import { bearerIn, credentialsIn } from './cookies';
 import { Guesses } from './guesses';
+import { LocalSignIn } from './local-sign-in';
 import { MCP_PATH, Quotas } from './quotas';
 import { isRead, Refused } from './request-guard';
 import { signInPath, SignInRoutes, type SignInSettings } from './sign-in-routes';
@@ -30,12 +32,13 @@ function isNavigation(request: IncomingMessage, path: string): boolean {
     !path.startsWith('/api/') &&
     path !== '/metrics' &&
     path !== MCP_PATH &&
-    !request.headers.authorization
+    bearerIn(request.headers.authorization) === null
   );
 }
 
 export class Gate {
   private readonly routes: SignInRoutes;
+  private readonly local: LocalSignIn | null;
   private readonly guesses = new Guesses();
   private readonly quotas = new Quotas();
 
@@ -44,6 +47,7 @@ export class Gate {
     private readonly settings: SignInSettings,
     log: Logger,
   ) {
+    this.local = settings.localToken && new LocalSignIn(access, settings.localToken, settings);
     this.routes = new SignInRoutes(access, settings, log, (request, token) =>
       this.identify(request, { token, session: null }),
     );
@@ -59,28 +63,31 @@ export class Gate {
         'forbidden',
         'Nobody signs in under --auth none, so Tagtrail only shows.',
       );
-    if (!this.access.hasSignIn) {
+    const { local } = this;
+    if (!this.access.hasSignIn && !local) {
       this.quotas.charge(null, request, response);
       return true;
     }
     if (isRead(request) && OPEN_PATHS.some((open) => open.test(path)))
       return admitAsNobody(request);
+    if (isNavigation(request, path) && (await local?.followLink(request, response))) return false;
     if (path.startsWith('/auth/')) {
-      await this.routes.answer(request, response, path);
+      await (local ?? this.routes).answer(request, response, path);
       return false;
     }
     const [, link] = LINK_PATH.exec(path) ?? [];
-    if (link && isRead(request) && this.settings.isPublicLink(link)) return admitAsNobody(request);
+    if (link && isRead(request) && !this.settings.linkNeedsSignIn(link))
+      return admitAsNobody(request);
     const credentials = credentialsIn(request.headers, this.settings.baseUrl ?? '');
-    const identity = await this.identify(request, credentials);
-    if (identity) {
-      this.quotas.charge(identity.user.name, request, response);
+    const identity = local ? null : await this.identify(request, credentials);
+    if (identity || (await local?.admits(request))) {
+      this.quotas.charge(identity?.user.name ?? null, request, response);
       return true;
     }
     if (isNavigation(request, path)) {
       response
         .writeHead(303, {
-          location: signInPath(request.url, Boolean(credentials.session)),
+          location: signInPath(request.url, !local && credentials.session ? 'ended' : undefined),
           'cache-control': 'no-store',
         })
         .end();
@@ -90,8 +97,17 @@ export class Gate {
     throw new Refused(
       401,
       'unauthenticated',
-      'Sign in, or send a Kubernetes token that the cluster accepts as "Authorization: Bearer".',
+      local?.instructions ??
+        'Sign in, or send a Kubernetes token that the cluster accepts as "Authorization: Bearer".',
     );
+  }
+
+  /** For a connection upgrade, which does not pass through `admits`. */
+  async isSignedIn(request: IncomingMessage): Promise<boolean> {
+    if (this.local) return this.local.admits(request);
+    if (!this.access.hasSignIn) return true;
+    const credentials = credentialsIn(request.headers, this.settings.baseUrl ?? '');
+    return (await this.identify(request, credentials).catch(() => null)) !== null;
   }
 
   private identify(request: IncomingMessage, credentials: Credentials): Promise<Identity | null> {
@@ -104,7 +120,7 @@ export class Gate {
         );
       });
     return credentials.token !== null && this.access.isNew(credentials.token)
-      ? this.guesses.attempt(request.socket.remoteAddress ?? '', review)
+      ? this.guesses.attempt(request, review)
       : review();
   }
 }

@@ -1,53 +1,73 @@
-// Limits how many invalid tokens one client address can try.
-import { MINUTE } from '@/lib/text/time';
-import { expiringCache } from './expiring-cache';
-import { tooMany } from './request-guard';
+// Limits how fast invalid tokens can be tried. Behind a proxy, many clients can look like one, so
+// nobody is refused for earlier failures. Instead, reviews are paced and clients take turns.
+import type { IncomingMessage } from 'node:http';
+import { SECOND } from '@/lib/text/time';
+import { FairQueue } from './fair-queue';
+import { RateLimit } from './rate-limit';
+import { tooMany, type Refused } from './request-guard';
 
-const MOST_WRONG_TOKENS = 30;
-const MOST_ADDRESSES = 10_000;
+const BURST = 30;
+const INTERVAL = SECOND / 10;
+const MOST_WAITING = 200;
+/** All clients share one allowance, which is what bounds the load on the API server. */
+const EVERYONE = '';
+
+type Client = Pick<IncomingMessage, 'headers'> & {
+  socket: Pick<IncomingMessage['socket'], 'remoteAddress' | 'destroyed'>;
+};
+type Waiter = { client: Client; start(): void; refuse(refusal: Refused): void };
+
+/**
+ * What tells clients apart, from the most to the least reliable. A client that forges the later keys
+ * only divides up the turns of its own group.
+ */
+function keysOf({ socket, headers }: Client): string[] {
+  const hops = String(headers['x-forwarded-for'] ?? '').split(',');
+  // Some proxies add the client's port, which differs for each connection.
+  const [last, beforeLast] = hops
+    .reverse()
+    .map((hop) => hop.trim().replace(/^([\d.]+|\[.*\]):\d+$/, '$1'));
+  return [socket.remoteAddress, last, beforeLast, headers['user-agent']].map((key) => key ?? '');
+}
 
 export class Guesses {
-  private readonly wrong = expiringCache<{ count: number; until: number }>(MOST_ADDRESSES, MINUTE);
-  private readonly open = new Map<string, Set<Promise<unknown>>>();
+  private readonly allowance = new RateLimit(BURST, INTERVAL);
+  private readonly waiting = new FairQueue<Waiter>();
+  private timer: NodeJS.Timeout | undefined;
 
-  /** `review` gives null for an invalid token. Throws `Refused` once over the limit. */
-  async attempt<Owner>(
-    address: string,
-    review: () => Promise<Owner | null>,
-  ): Promise<Owner | null> {
-    // Pending reviews count towards the limit, since they may fail. Waiting for them, instead of
-    // refusing, lets many valid tokens through at once.
-    for (;;) {
-      const { count = 0, until = 0 } = this.wrong.get(address) ?? {};
-      if (count >= MOST_WRONG_TOKENS)
-        throw tooMany('Too many tokens were refused.', until - Date.now());
-      const open = this.open.get(address) ?? new Set();
-      if (count + open.size < MOST_WRONG_TOKENS) return this.track(address, open, review());
-      await Promise.race(open);
+  /** `review` gives null for an invalid token. Throws `Refused` if the request loses its place. */
+  async attempt<Owner>(client: Client, review: () => Promise<Owner | null>): Promise<Owner | null> {
+    await new Promise<void>((start, refuse) => {
+      this.waiting.add(keysOf(client), { client, start, refuse });
+      if (this.waiting.size > MOST_WAITING) this.turnAway(this.waiting.evict());
+      this.startReviews();
+    });
+    const owner = await review();
+    // A valid token does not count, so that many people can sign in at once.
+    if (owner !== null) {
+      this.allowance.giveBack(EVERYONE);
+      this.startReviews();
     }
+    return owner;
   }
 
-  private track<Owner>(
-    address: string,
-    open: Set<Promise<unknown>>,
-    review: Promise<Owner | null>,
-  ): Promise<Owner | null> {
-    const counted: Promise<unknown> = review
-      .then(
-        (owner) => owner ?? this.countWrong(address),
-        () => undefined,
-      )
-      .finally(() => {
-        open.delete(counted);
-        if (open.size === 0) this.open.delete(address);
-      });
-    this.open.set(address, open.add(counted));
-    return counted.then(() => review);
+  private turnAway(waiter: Waiter | undefined): void {
+    waiter?.refuse(tooMany('Too many tokens are waiting to be checked.', MOST_WAITING * INTERVAL));
   }
 
-  private countWrong(address: string): void {
-    const tally = this.wrong.get(address);
-    if (tally) tally.count += 1;
-    else this.wrong.set(address, { count: 1, until: Date.now() + MINUTE });
+  private startReviews(): void {
+    clearTimeout(this.timer);
+    while (this.waiting.size > 0) {
+      const wait = this.allowance.take(EVERYONE);
+      if (wait > 0) {
+        this.timer = setTimeout(() => this.startReviews(), wait).unref();
+        return;
+      }
+      const waiter = this.waiting.takeNext();
+      if (waiter?.client.socket.destroyed) {
+        this.allowance.giveBack(EVERYONE);
+        this.turnAway(waiter);
+      } else waiter?.start();
+    }
   }
 }

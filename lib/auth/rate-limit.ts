@@ -21,4 +21,12 @@ export class RateLimit {
     this.fullAt.set(key, now + refillTime, { ttl: refillTime });
     return 0;
   }
+
+  /** Undoes one `take`. */
+  giveBack(key: string): void {
+    const fullAt = (this.fullAt.get(key) ?? 0) - this.interval;
+    const refillTime = fullAt - Date.now();
+    if (refillTime > 0) this.fullAt.set(key, fullAt, { ttl: refillTime });
+    else this.fullAt.delete(key);
+  }
 }

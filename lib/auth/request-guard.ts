@@ -4,10 +4,15 @@ import type { IncomingMessage } from 'node:http';
 import { SECOND } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
 
-const UNGUARDED_PATHS = ['/healthz', '/readyz', '/metrics'];
+const UNGUARDED_PATHS = ['/healthz', '/readyz'];
 
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
+}
+
+/** For a Host header, which may have a port. */
+export function isLoopbackHost(host = ''): boolean {
+  return isLoopback(host.replace(/:\d+$/, ''));
 }
 
 /** Rejects a request before it reaches Next. It is sent as `{error: {code, message}}`. */
@@ -47,7 +52,7 @@ export function refusalOf(
 ): Refused | null {
   if (UNGUARDED_PATHS.includes(path)) return null;
   const named = host.toLowerCase();
-  const isLocal = isLoopback(named.replace(/:\d+$/, ''));
+  const isLocal = isLoopbackHost(named);
   const isBase = baseUrl !== null && new URL(baseUrl).host === named;
   if (!isLocal && !isBase && !isAnyHost)
     return new Refused(

@@ -6,20 +6,28 @@ import { MINUTE } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import type { Access, Identity } from './access';
 import { ATTEMPT_COOKIE, cookieIn, cookieOf, SESSION_COOKIE } from './cookies';
+import type { LocalToken } from './local-token';
 import { Oidc, parseAttempt, SignInError, type OidcSettings } from './oidc';
-import { isLoopback, Refused } from './request-guard';
-import { signInHtml } from './sign-in-page';
+import { isLoopbackHost, Refused } from './request-guard';
+import { sendSignInPage } from './sign-in-page';
 
 const ATTEMPT_LIFETIME = 10 * MINUTE;
 
-const SESSION_ENDED =
-  'Your session has ended. Sign in to go back to where you were, with any note that you had begun.';
+/** Why someone was sent to the sign-in page, by the query parameter that says so. */
+const PROBLEMS = {
+  ended:
+    'Your session has ended. Sign in to go back to where you were, with any note that you had begun.',
+  refused: 'The token in that link has expired, or belongs to another server.',
+};
 
 export type SignInSettings = {
   baseUrl: string | null;
   sessionLifetime: number;
   oidc: OidcSettings | null;
-  isPublicLink(token: string): boolean;
+  /** Set under `--auth local`, except for the demo. */
+  localToken: LocalToken | null;
+  /** False for a public link, and for one that has expired or never existed. */
+  linkNeedsSignIn(token: string): boolean;
 };
 
 type Exchange = { request: IncomingMessage; response: ServerResponse; search: string };
@@ -29,17 +37,38 @@ export function safeNext(next: string | null | undefined): string {
   return next && /^\/(?!\/|auth\/)[!-[\]-~]{0,2000}$/.test(next) ? next : '/';
 }
 
-export function signInPath(next: string | undefined, hasEnded = false): string {
+export function signInPath(next: string | undefined, problem?: keyof typeof PROBLEMS): string {
   const query = new URLSearchParams({
     ...(safeNext(next) !== '/' && { next: safeNext(next) }),
-    ...(hasEnded && { ended: '1' }),
+    ...(problem && { [problem]: '1' }),
   }).toString();
   return `/auth/sign-in${query && `?${query}`}`;
 }
 
+export function problemIn(query: URLSearchParams): string | null {
+  return Object.entries(PROBLEMS).find(([name]) => query.has(name))?.[1] ?? null;
+}
+
+export function routeOf({ method }: IncomingMessage, path: string): string {
+  return `${method === 'HEAD' ? 'GET' : method} ${path}`;
+}
+
+export function isOverHttps({ headers }: IncomingMessage, baseUrl: string | null): boolean {
+  return (
+    headers['x-forwarded-proto'] === 'https' ||
+    [baseUrl, headers.origin].some((origin) => origin?.startsWith('https:'))
+  );
+}
+
 /** The server has already refused a body that is too large. */
-async function formOf(request: IncomingMessage): Promise<URLSearchParams> {
-  return new URLSearchParams(await text(request));
+export async function readSignInForm(
+  request: IncomingMessage,
+): Promise<{ token: string; next: string }> {
+  const form = new URLSearchParams(await text(request));
+  return {
+    token: (form.get('token') ?? '').trim().replace(/^bearer +/i, ''),
+    next: safeNext(form.get('next')),
+  };
 }
 
 export class SignInRoutes {
@@ -61,16 +90,11 @@ export class SignInRoutes {
 
   async answer(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
     const exchange = { request, response, search: request.url?.slice(path.length) ?? '' };
-    const next = safeNext(new URLSearchParams(exchange.search).get('next'));
-    const route = `${request.method === 'HEAD' ? 'GET' : request.method} ${path}`;
+    const query = new URLSearchParams(exchange.search);
+    const next = safeNext(query.get('next'));
+    const route = routeOf(request, path);
     response.setHeader('cache-control', 'no-store');
-    if (route === 'GET /auth/sign-in')
-      return this.showPage(
-        exchange,
-        200,
-        next,
-        new URLSearchParams(exchange.search).has('ended') ? SESSION_ENDED : null,
-      );
+    if (route === 'GET /auth/sign-in') return this.showPage(exchange, 200, next, problemIn(query));
     if (route === 'POST /auth/sign-in') return this.takeToken(exchange);
     if (route === 'POST /auth/sign-out') return this.signOut(exchange);
     if (route === 'GET /auth/oidc' && this.oidc) return this.startOidc(exchange, this.oidc, next);
@@ -82,25 +106,17 @@ export class SignInRoutes {
     return this.settings.baseUrl?.startsWith('https:') ?? false;
   }
 
-  private isSecure({ request: { headers } }: Exchange): boolean {
-    return (
-      this.isSecureOnly ||
-      headers['x-forwarded-proto'] === 'https' ||
-      headers.origin?.startsWith('https:') === true
-    );
+  private isSecure({ request }: Exchange): boolean {
+    return isOverHttps(request, this.settings.baseUrl);
   }
 
   private showPage(exchange: Exchange, status: number, next: string, problem: string | null): void {
-    const isLocal = isLoopback(exchange.request.headers.host?.replace(/:\d+$/, '') ?? '');
-    const page = {
-      hasProvider: this.oidc !== null,
+    sendSignInPage(exchange.response, status, {
+      method: { type: this.oidc ? 'oidc' : 'token' },
       next,
       problem,
-      isUnencrypted: !isLocal && !this.isSecure(exchange),
-    };
-    exchange.response
-      .writeHead(status, { 'content-type': 'text/html; charset=utf-8' })
-      .end(signInHtml(page));
+      isUnencrypted: !isLoopbackHost(exchange.request.headers.host) && !this.isSecure(exchange),
+    });
   }
 
   private redirect(
@@ -137,11 +153,7 @@ export class SignInRoutes {
   }
 
   private async takeToken(exchange: Exchange): Promise<void> {
-    const form = await formOf(exchange.request);
-    const [token, next] = [
-      (form.get('token') ?? '').trim().replace(/^bearer +/i, ''),
-      safeNext(form.get('next')),
-    ];
+    const { token, next } = await readSignInForm(exchange.request);
     try {
       const identity = await this.checkToken(exchange.request, token);
       if (identity) this.signIn(exchange, { token }, identity.user.name, next);

@@ -34,15 +34,14 @@ export async function askServer<Output>(
       ? JSON.parse(body)
       : null;
     if (status === 200 && answer) return answer as Output;
+    const reason = text(fields(fields(answer).error).message);
     if (status === 401)
       throw new ViewError(
         400,
         'bad-request',
-        `${host} ${token ? 'does not accept the token' : 'needs a token. Set TAGTRAIL_TOKEN'}.`,
+        `${host} ${token ? 'does not accept the token' : 'needs a token. Set TAGTRAIL_TOKEN'}.${reason && ` The server says: ${reason}`}`,
       );
-    const message =
-      text(fields(fields(answer).error).message) ||
-      `${host} answered ${status}, and may not be a Tagtrail server.`;
+    const message = reason || `${host} answered ${status}, and may not be a Tagtrail server.`;
     throw new ViewError(status >= 500 || status === 429 ? 503 : 400, 'bad-request', message);
   } catch (error) {
     throw error instanceof ViewError

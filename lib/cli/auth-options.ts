@@ -1,6 +1,7 @@
 // The flags for signing in, and the combinations of them that are refused.
 import { z } from 'zod';
 import { AUTH_MODES } from '@/lib/auth/access';
+import { LOCAL_TOKEN_RULE, parseLocalToken } from '@/lib/auth/local-token';
 import type { OidcSettings } from '@/lib/auth/oidc';
 import { isLoopback } from '@/lib/auth/request-guard';
 import { InputError } from '@/lib/text/input-error';
@@ -10,9 +11,17 @@ import { oneOf, parsedBy, type Flag } from './options';
 export const AUTH_FLAGS: Flag[] = [
   {
     flags: '--auth <mode>',
-    help: "local (default): loopback only, as the kubeconfig's user; none: read-only for anyone; token or oidc: sign in",
+    help: "local (default): loopback only, as the kubeconfig's user, with the local token; none: read-only for anyone; token or oidc: sign in",
   },
-  { flags: '--session-lifetime <duration>', help: 'how long a sign-in lasts (default: 8h)' },
+  {
+    flags: '--local-token <token>',
+    help: 'the token for --auth local; prefer its variable (default: generated, and kept in the data folder as local-token)',
+    isSecret: true,
+  },
+  {
+    flags: '--session-lifetime <duration>',
+    help: 'how long a sign-in lasts (default: 8h, or 30d under --auth local)',
+  },
   { flags: '--oidc-issuer-url <url>', help: "the provider's issuer" },
   { flags: '--oidc-client-id <id>', help: "Tagtrail's client at the provider" },
   {
@@ -56,7 +65,8 @@ const prefix = z
 
 export const authOptions = z.object({
   auth: oneOf(AUTH_MODES).default('local'),
-  sessionLifetime: parsedBy(parseLifetime, 'a duration of up to 30d, such as 8h').default(8 * HOUR),
+  localToken: parsedBy(parseLocalToken, LOCAL_TOKEN_RULE).optional(),
+  sessionLifetime: parsedBy(parseLifetime, 'a duration of up to 30d, such as 8h').optional(),
   oidcIssuerUrl: z.string().refine(isProtected, 'expected an https URL').optional(),
   oidcClientId: word.optional(),
   oidcClientSecret: word.optional(),
@@ -69,14 +79,22 @@ export const authOptions = z.object({
 
 type Given = z.infer<typeof authOptions> & { host: string; baseUrl?: string; autoRestart: boolean };
 
-export function refuseUnsafe({ auth, host, autoRestart, oidcIssuerUrl }: Given): void {
+export function sessionLifetimeOf({ auth, sessionLifetime }: Given): number {
+  return sessionLifetime ?? (auth === 'local' ? 30 * DAY : 8 * HOUR);
+}
+
+export function refuseUnsafe({ auth, host, autoRestart, oidcIssuerUrl, localToken }: Given): void {
   if (auth === 'local' && !isLoopback(host)) {
     throw new InputError(
-      `--auth local has no sign-in, so it listens on loopback only. To listen on ${host}, choose --auth token or --auth oidc to sign in, or --auth none to let anyone read.`,
+      `--auth local acts with your kubeconfig's rights, so it listens on loopback only. To listen on ${host}, choose --auth token or --auth oidc to sign in, or --auth none to let anyone read.`,
     );
   }
   if (auth === 'none' && autoRestart)
     throw new InputError('--auto-restart cannot work with --auth none, which is read-only.');
+  if (auth !== 'local' && localToken)
+    throw new InputError(
+      `--local-token (TAGTRAIL_LOCAL_TOKEN) has no effect with --auth ${auth}. Remove it, or use --auth local.`,
+    );
   if (auth !== 'oidc' && oidcIssuerUrl)
     throw new InputError('--oidc-issuer-url has no effect without --auth oidc.');
 }

@@ -12,7 +12,7 @@ const SERVER_FLAGS: Flag[] = [
   { flags: '--server <url>', help: 'ask this Tagtrail in place of a cluster', isSecret: true },
   {
     flags: '--token <token>',
-    help: 'a Kubernetes token for --server; prefer TAGTRAIL_TOKEN',
+    help: 'a Kubernetes token for --server, or the local token of that server; prefer TAGTRAIL_TOKEN',
     isSecret: true,
   },
 ];

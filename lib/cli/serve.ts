@@ -1,8 +1,10 @@
 import type { AddressInfo } from 'node:net';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { Logger } from 'pino';
 import { NOBODY } from '@/lib/auth/caller';
 import { Gate } from '@/lib/auth/gate';
+import { LocalToken } from '@/lib/auth/local-token';
 import { isLoopback } from '@/lib/auth/request-guard';
 import type { Settings } from '@/lib/auth/scope/services';
 import { viewerOf } from '@/lib/auth/scope/viewer';
@@ -19,13 +21,21 @@ import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { InputError } from '@/lib/text/input-error';
 import { listOf } from '@/lib/text/words';
-import { oidcSettingsOf, refuseUnsafe } from './auth-options';
+import { oidcSettingsOf, refuseUnsafe, sessionLifetimeOf } from './auth-options';
 import { toClusterOptions } from './cluster-options';
+import { describeSignIn, loadLocalToken } from './local-token-file';
 import type { ServeOptions } from './serve-command';
 
-function databaseFile(dataDir: string | undefined): string {
+function dataFolderOf({ dataDir }: ServeOptions): string {
   const dataHome = process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share');
-  return resolve(dataDir ?? join(dataHome, 'tagtrail'), 'tagtrail.db');
+  return resolve(dataDir ?? join(dataHome, 'tagtrail'));
+}
+
+function findLocalToken(options: ServeOptions, log: Logger): LocalToken | null {
+  if (options.auth !== 'local') return null;
+  return options.localToken
+    ? new LocalToken(options.localToken, null)
+    : loadLocalToken(dataFolderOf(options), (message) => log.warn(message));
 }
 
 function realConnections(options: ServeOptions): Connection[] {
@@ -66,25 +76,19 @@ export async function serve(
     throw new InputError(
       `--auth ${options.auth} asks a cluster for each person's rights, and the demo has none to ask.`,
     );
-  const store = new Store(isDemo ? IN_MEMORY : databaseFile(options.dataDir));
+  const localToken = isDemo ? null : findLocalToken(options, log);
+  const store = new Store(isDemo ? IN_MEMORY : join(dataFolderOf(options), 'tagtrail.db'));
   if (isDemo) {
     log.info(
       `${options.demo ? 'Showing' : 'There is no kubeconfig and no in-cluster account, so this is'} the demo, a simulated cluster.`,
     );
   }
+  if (isDemo && options.localToken)
+    log.warn('The demo needs no token, so --local-token is ignored.');
   for (const connection of real) log.info(describe(connection));
 
   const readOnly = options.readOnly || options.auth === 'none';
-  const {
-    auth,
-    sessionLifetime,
-    autoRestart,
-    retention,
-    publicLinks,
-    host,
-    port,
-    baseUrl = null,
-  } = options;
+  const { auth, autoRestart, retention, publicLinks, host, port, baseUrl = null } = options;
   const runtime = new Runtime(
     {
       ...install,
@@ -104,9 +108,13 @@ export async function serve(
 
   setBackend(backendOf(runtime));
   const isDevelopment = process.env.NODE_ENV === 'development';
-  const isPublicLink = (token: string): boolean =>
-    viewerOf(runtime, NOBODY).shares.open(token) !== null;
-  const gate = new Gate(runtime.access, { baseUrl, sessionLifetime, oidc, isPublicLink }, log);
+  const linkNeedsSignIn = (token: string): boolean =>
+    viewerOf(runtime, NOBODY).shares.needsSignIn(token);
+  const gate = new Gate(
+    runtime.access,
+    { baseUrl, sessionLifetime: sessionLifetimeOf(options), oidc, localToken, linkNeedsSignIn },
+    log,
+  );
   const isAnyHost = runtime.access.hasSignIn || !isLoopback(host);
   const server = await startWebServer(
     { root: install.root, host, port, baseUrl, isAnyHost, isDevelopment },
@@ -118,6 +126,7 @@ export async function serve(
     log.warn('Links in chat messages and files will not work from elsewhere. Set --base-url.');
   runtime.start();
   log.info(`Tagtrail is at ${address}${readOnly ? ' (read-only)' : ''}`);
+  if (localToken) log.info(describeSignIn(localToken, address, process.stdout.isTTY));
 
   await new Promise((stop) => process.once('SIGTERM', stop).once('SIGINT', stop));
   server.close().closeAllConnections();

@@ -73,7 +73,8 @@ export function openApiDocument(): object {
         kubernetesToken: {
           type: 'http',
           scheme: 'bearer',
-          description: 'Needed under --auth token and --auth oidc',
+          description:
+            'A Kubernetes token under --auth token and --auth oidc, or the local token under --auth local',
         },
       },
       schemas: Object.fromEntries(

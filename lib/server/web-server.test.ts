@@ -1,101 +1,32 @@
-// The guards and limits in front of the pages, with a stand-in for Next.
-import { once } from 'node:events';
-import { createServer, request as send, type IncomingMessage } from 'node:http';
-import { connect, type AddressInfo } from 'node:net';
-import { text } from 'node:stream/consumers';
-import { pino } from 'pino';
-import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { Access, type AuthMode } from '@/lib/auth/access';
-import { Gate } from '@/lib/auth/gate';
-import { HOUR, SECOND } from '@/lib/text/time';
+// The guards and limits in front of the pages.
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { SECOND } from '@/lib/text/time';
+import { as, countOf, errorOf, serve, times } from '@/tests/support/guarded-server';
 import { SERVER_LIMITS } from './request-size';
-import { guardServer } from './web-server';
-
-type Sent = { method?: string; headers?: Record<string, string>; body?: string };
-
-const as = (token: string) => ({ headers: { authorization: `Bearer ${token}` } });
-const times = <Result>(length: number, make: (index: number) => Promise<Result>) =>
-  Promise.all(Array.from({ length }, (_, index) => make(index)));
-const countOf = (answers: { status?: number }[], wanted: number) =>
-  answers.filter(({ status }) => status === wanted).length;
-const errorOf = (body: string) => JSON.parse(body).error;
-
-/** Its cluster accepts every token that starts with `good`, as a user of that name. */
-async function serve(mode: AuthMode, limits = SERVER_LIMITS) {
-  const cluster = { reviews: 0, isDown: false, revoked: '' };
-  const api = {
-    async create(_resource: unknown, _namespace: unknown, body: object) {
-      const { token } = (body as { spec: { token: string } }).spec;
-      cluster.reviews += 1;
-      await new Promise((resolve) => setTimeout(resolve, 20));
-      if (cluster.isDown) throw new Error('down');
-      const authenticated = token.startsWith('good') && token !== cluster.revoked;
-      return { status: { authenticated, user: { username: token } } };
-    },
-  };
-  const access = new Access(mode, [{ name: 'one', userName: '', api, namespaces: () => [] }]);
-  const isPublicLink = (token: string) => token === 'public';
-  const settings = { baseUrl: null, sessionLifetime: HOUR, oidc: null, isPublicLink };
-  const server = createServer(limits);
-  guardServer(
-    server,
-    { root: '', host: '', port: 0, baseUrl: null, isAnyHost: false, isDevelopment: false },
-    new Gate(access, settings, pino({ enabled: false })),
-    async (request, response) => {
-      if (request.url === '/api/ui/stream') return response.flushHeaders();
-      response.end(`${request.headers.authorization ?? ''}${await text(request)}`);
-    },
-  );
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  const { port } = server.address() as AddressInfo;
-  const open = (path: string, { body, ...options }: Sent = {}) =>
-    new Promise<IncomingMessage>((resolve, reject) =>
-      send({ host: '127.0.0.1', port, path, ...options }, resolve)
-        .on('error', reject)
-        .end(body),
-    );
-  const ask = async (path: string, sent?: Sent) => {
-    const response = await open(path, sent);
-    return { status: response.statusCode, headers: response.headers, body: await text(response) };
-  };
-  /** Resolves only once the server has closed the connection. */
-  const say = (words: string) => {
-    const socket = connect(port, '127.0.0.1');
-    socket.write(words);
-    return text(socket);
-  };
-  return { cluster, open, ask, say };
-}
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }));
 afterEach(() => void vi.useRealTimers());
 
 describe('tokens', () => {
-  it('are reviewed 30 times for an address, however many wrong ones come at once', async () => {
-    const { cluster, ask } = await serve('token');
-    const answers = await times(100, (index) => ask('/metrics', as(`bad${index}`)));
-    expect([cluster.reviews, countOf(answers, 401), countOf(answers, 429)]).toEqual([30, 30, 70]);
-    const pasted = await ask('/auth/sign-in', { method: 'POST', body: 'token=bad' });
-    expect([pasted.status, pasted.headers['retry-after']]).toEqual([429, '60']);
-  });
-
   it('all pass when a crowd behind one address brings good ones', async () => {
     const { ask } = await serve('token');
     expect(countOf(await times(100, (index) => ask('/', as(`good${index}`))), 200)).toBe(100);
   });
 
-  it("go on working through someone else's failures, until they are revoked", async () => {
+  it("go on working while someone else's failures have used up the allowance, until they are revoked", async () => {
     const { cluster, ask } = await serve('token');
     await times(2, (index) => ask('/', as(`good${index}`)));
-    vi.advanceTimersByTime(30 * SECOND);
+    vi.advanceTimersByTime(61 * SECOND);
     await times(30, (index) => ask('/', as(`bad${index}`)));
-    vi.advanceTimersByTime(31 * SECOND);
     cluster.revoked = 'good1';
-    const statuses = [];
-    for (const token of ['good0', 'good1', 'good1'])
-      statuses.push((await ask('/', as(token))).status);
-    expect(statuses).toEqual([200, 401, 429]);
+    const answers = await times(2, (index) => ask('/', as(`good${index}`)));
+    expect(answers.map(({ status }) => status)).toEqual([200, 401]);
+  });
+
+  it('are asked for by a private link, but not by one that does not exist', async () => {
+    const { ask } = await serve('token');
+    expect((await ask('/share/private')).status).toBe(303);
+    expect((await ask('/share/revoked')).status).toBe(200);
   });
 
   it('are neither reviewed nor passed on where no sign-in is needed', async () => {
@@ -148,7 +79,7 @@ describe('a request', () => {
 
   it('is cut off when it never ends', async () => {
     const hasty = { headersTimeout: 20, requestTimeout: 40, connectionsCheckingInterval: 10 };
-    const { say } = await serve('local', { ...SERVER_LIMITS, ...hasty });
+    const { say } = await serve('local', { limits: { ...SERVER_LIMITS, ...hasty } });
     const start = 'POST / HTTP/1.1\r\nhost: localhost\r\n';
     for (const words of [start, `${start}content-length: 9\r\n\r\na`])
       expect(await say(words)).toMatch(/^HTTP\/1.1 408 [^]*"code":"timeout"/);

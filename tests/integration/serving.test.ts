@@ -109,7 +109,9 @@ describe('answering', () => {
 
   const statusOf = async (path: string, headers: Record<string, string> = {}) =>
     (
-      await new Promise<IncomingMessage>((resolve) => get(served.url + path, { headers }, resolve))
+      await new Promise<IncomingMessage>((resolve) =>
+        get(served.url + path, { headers: { ...served.headers, ...headers } }, resolve),
+      )
     ).destroy().statusCode;
 
   it('finds a cluster by its slug or by its encoded name', async () => {
@@ -150,7 +152,7 @@ describe('answering', () => {
   });
 
   it('refuses a foreign Host or Origin everywhere but on the probes', async () => {
-    for (const path of ['/', '/api/v1/findings', '/api/ui/stream', '/icon.svg']) {
+    for (const path of ['/', '/api/v1/findings', '/api/ui/stream', '/metrics', '/icon.svg']) {
       const statuses = [
         { host: 'example.com' },
         { origin: 'https://example.com' },
@@ -183,6 +185,7 @@ describe('answering', () => {
 
   it('takes an action whose body comes in chunks', async () => {
     const headers = {
+      ...served.headers,
       'next-action': actionIds().get('revokeAction')!,
       'transfer-encoding': 'chunked',
     };

@@ -167,7 +167,7 @@ describe('under --auth token', () => {
       (await fetch(`${served.url}/api/v1/audit`, { headers: { authorization: `Bearer ${token}` } }))
         .status;
     for (let guess = 0; guess < 30; guess++) await tryToken(`guess-${guess}`);
-    expect([await tryToken('another'), await tryToken(TOKENS.admin)]).toEqual([429, 200]);
+    expect([await tryToken('another'), await tryToken(TOKENS.admin)]).toEqual([401, 200]);
     const stored = readFileSync(
       join(served.home, '.local/share/tagtrail/tagtrail.db-wal'),
       'latin1',
