@@ -1,3 +1,4 @@
+import type { BrokenFile } from '@/lib/analysis/markers/file-facts';
 import { outageBehind } from '@/lib/analysis/outages';
 import { ALLOWANCE, isSameCommit } from '@/lib/analysis/trace/stage';
 import { blockerOf } from '@/lib/model/dependencies';
@@ -11,7 +12,7 @@ import { failureOf, isPaused, isWaitingForInput } from '@/lib/model/status';
 import { headOf, supplyOf } from '@/lib/model/supply';
 import { say, type Text } from '@/lib/text/spans';
 import { count } from '@/lib/text/words';
-import type { Rule } from './rule';
+import type { Rule, Verdict } from './rule';
 
 const ownedBy = indexBy(IMAGE_KINDS, ({ owner }) => (owner ? [keyOf(owner)] : []));
 
@@ -25,6 +26,49 @@ function hasWaitedLong(snapshot: Snapshot, kustomization: Kustomization): boolea
   );
 }
 
+function reportBrokenFile({
+  file,
+  line,
+  problem,
+  detail,
+  kustomization,
+}: BrokenFile): Verdict<never> {
+  const subject = kustomization ?? { kind: 'File', namespace: null, name: file };
+  const [name, why] = [dataOf(subject, file), dataOf(subject, detail)];
+  const consequence = kustomization
+    ? say`Kustomization ${named(kustomization)} cannot be built, so changes to its files would not reach the cluster.`
+    : say`Flux cannot apply ${name}, so changes to it would not reach the cluster.`;
+  const wording = {
+    unreadable: {
+      summary: say`${why}, so its objects and markers were not checked.`,
+      evidence: [],
+      fix: {
+        text: say`Give this user permission to read ${name}, or split it into smaller files if it is too large. If it is not part of the repository, add it to .gitignore.`,
+      },
+    },
+    invalid: {
+      summary: say`${name} is not valid YAML at line ${line}: ${why}. ${consequence}`,
+      evidence: [],
+      fix: { text: say`Correct the YAML at line ${line}, or just above it.` },
+    },
+    build: {
+      summary: consequence,
+      evidence: [{ label: 'Build error', value: why }],
+      fix: { text: say`Fix the error that the message names.` },
+    },
+  };
+  return {
+    subject,
+    facet: file,
+    cause: null,
+    severity: 'critical',
+    title: 'A file cannot be read or built',
+    since: null,
+    location: { file, line },
+    ...wording[problem],
+  };
+}
+
 export const ownerFailing: Rule<never> = {
   code: 'owner-failing',
   causes: [],
@@ -35,20 +79,7 @@ export const ownerFailing: Rule<never> = {
   problemKey: () => null,
   incident: null,
   manifestChecks: {
-    Kustomization(_, kustomization) {
-      const failure = failureOf(kustomization);
-      return (
-        failure && {
-          cause: null,
-          severity: 'warning',
-          title: 'Image objects are not being updated from Git',
-          summary: say`${nameOf(kustomization)} cannot be built, so changes to its files would not reach the cluster.`,
-          since: null,
-          evidence: [{ label: 'Kustomize says', value: dataOf(kustomization, failure.message) }],
-          fix: { text: say`Fix the error that the message names.` },
-        }
-      );
-    },
+    Cluster: ({ files }) => (files?.broken ?? []).map(reportBrokenFile),
   },
   checks: {
     Kustomization(context, kustomization) {

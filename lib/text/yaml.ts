@@ -16,6 +16,15 @@ function pasteMishapIn(text: string): string | null {
     : null;
 }
 
+export class YamlError extends Error {
+  constructor(
+    readonly line: number,
+    readonly reason: string,
+  ) {
+    super(`not valid YAML or JSON at line ${line}: ${reason}`);
+  }
+}
+
 /** Every document in a text. Errors name the line but never quote it: it may hold a secret. */
 export function parseYaml(text: string): unknown[] {
   const options = { schema, maxDepth: DEEPEST_NESTING, maxTotalMergeKeys: MOST_MERGED_KEYS };
@@ -23,9 +32,7 @@ export function parseYaml(text: string): unknown[] {
     return yaml.loadAll(text, null, options);
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
-    throw new Error(
-      `not valid YAML or JSON at line ${error.mark.line + 1}: ${pasteMishapIn(text) ?? error.reason}`,
-    );
+    throw new YamlError(error.mark.line + 1, pasteMishapIn(text) ?? error.reason);
   }
 }
 

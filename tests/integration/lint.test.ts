@@ -4,46 +4,10 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import type { Report } from '@/lib/model/finding';
-import { formatYaml } from '@/lib/text/yaml';
 import { tagtrail } from '@/tests/lab/tagtrail';
-import { workload } from '@/tests/support/chain';
 import { annotated } from '@/tests/support/fleet';
-import { builderFor } from '@/tests/support/manifests';
+import { app, b, FLUX, HEALTHY, kustomization, marked, yaml } from '@/tests/support/repository';
 import { scratch } from '@/tests/support/scratch';
-
-const b = builderFor('2.8', Date.now);
-const FLUX = { namespace: 'flux-system', status: false } as const;
-const yaml = (...manifests: object[]) => manifests.map(formatYaml).join('---\n');
-const kustomization = (fields: object) =>
-  yaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', ...fields });
-const marked = (name: string, comment = `# {"$imagepolicy": "flux-system:${name}"}`) =>
-  yaml(
-    workload({ name, status: false, labels: {}, image: `registry.example.com/${name}:1.0.0` }),
-  ).replace(/image: .*/, `$& ${comment}`);
-const app = (name: string, spec = {}) =>
-  yaml(b.repository(name, FLUX), b.policy(name, { ...FLUX, spec }));
-
-const HEALTHY = {
-  'clusters/prod/flux-system/sync.yaml': yaml(
-    b.git('config', FLUX),
-    b.kustomization('flux-system', { ...FLUX, spec: { path: './clusters/prod' } }),
-  ),
-  'clusters/prod/apps.yaml': yaml(
-    b.kustomization('apps', { ...FLUX, spec: { path: './apps/prod' } }),
-    b.automation('images', { ...FLUX, interval: '1h' }),
-  ),
-  'clusters/prod/web.yaml': app('web'),
-  'apps/base/kustomization.yaml': kustomization({ resources: ['web.yaml'] }),
-  'apps/base/web.yaml': marked('web'),
-  'apps/prod/kustomization.yaml': kustomization({
-    resources: ['../base'],
-    patches: [{ path: 'replicas.yaml', target: { kind: 'Deployment' } }],
-  }),
-  'apps/prod/replicas.yaml': '- op: replace\n  path: /spec/replicas\n  value: 5\n',
-  'charts/web/templates/service.yaml':
-    'kind: Service\n{{- if .Values.a }}\nmetadata: {{ include "x" . }}\n{{- end }}\n',
-  'secret.sops.yaml': 'data: ENC[AES256_GCM,data:abc]\nsops:\n  version: 3.9.0\n',
-};
 
 async function lint(changes: Record<string, string>, args: string[] = [], env = {}) {
   const { stdout, code, stderr } = await tagtrail(
@@ -127,6 +91,7 @@ it('checks what the files alone show when it has no program to build with, and s
   );
   expect(report.findings.map(({ code }) => code)).toEqual(['policy-failing']);
   expect(JSON.stringify(report.blindSpots)).toContain('kustomize');
+  expect(report.code).toBe(2);
 });
 
 it('reports with --base only what a change brings, and writes nothing into the checkout', async () => {

@@ -8,6 +8,13 @@ export type Line = { file: string; line: number };
 /** `isMeant`: a patch pins one environment, and the marker still works in another. */
 export type Override = { marker: Marker; by: Line; isMeant: boolean };
 
+/** A file that cannot be read, parsed or built. `kustomization` is the one that applies it, if that is known. */
+export type BrokenFile = Line & {
+  problem: 'unreadable' | 'invalid' | 'build';
+  detail: string;
+  kustomization: Subject | null;
+};
+
 export type FileFacts = {
   /** Where an object, or one of its fields, is written. */
   locate(object: Subject, ...field: string[]): Line | undefined;
@@ -16,4 +23,5 @@ export type FileFacts = {
   /** The markers on lines that are commented out. */
   commentedOut: (Line & { policy: Ref })[];
   overrides: Override[];
+  broken: BrokenFile[];
 };

@@ -2,6 +2,8 @@ const TEMPLATE = /\.(tpl|tmpl|gotmpl|template|tftpl|j2|jinja2?)$/i;
 const SETTINGS =
   /\.(ya?ml|json[c5]?|toml|env|properties|tfvars)$|^(kustomization|dockerfile|containerfile)$/i;
 
+export const SOURCE_IGNORE = '.sourceignore';
+
 export function baseName(file: string): string {
   return file.slice(file.lastIndexOf('/') + 1);
 }

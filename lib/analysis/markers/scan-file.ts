@@ -20,11 +20,16 @@ function shown(text: string): string {
   return redact(text.trim()).slice(0, LONGEST_TEXT);
 }
 
-function loadAsController(file: string, bytes: Uint8Array, content: string): Loaded[] | Refusal {
+function loadAsController(
+  file: string,
+  bytes: Uint8Array,
+  content: string,
+  largest: number,
+): Loaded[] | Refusal {
   if (!isReadByController(file))
     return { why: 'the controller reads only files named *.yaml, *.yml or Kustomization' };
   if (!isUtf8(bytes)) return { why: 'the file is not encoded as UTF-8' };
-  if (bytes.length > LARGEST_MARKED_FILE) throw new UnreadableFile();
+  if (bytes.length > largest) throw new UnreadableFile();
   return loadDocuments(content);
 }
 
@@ -43,9 +48,9 @@ function imageBeside({ parent }: Attached): string | null {
   return name?.includes('/') ? shown(name) : null;
 }
 
-function markersIn(file: string, bytes: Uint8Array, content: string): Marker[] {
+function markersIn(file: string, bytes: Uint8Array, content: string, largest: number): Marker[] {
   if (!ATTEMPT.test(content)) return [];
-  const documents = loadAsController(file, bytes, content);
+  const documents = loadAsController(file, bytes, content, largest);
   const skipped: Marker['problem'] =
     'why' in documents ? { kind: 'file-skipped', why: documents.why } : null;
   const comments = 'why' in documents ? looseComments(content) : documents.flatMap(attachComments);
@@ -85,10 +90,14 @@ function markersIn(file: string, bytes: Uint8Array, content: string): Marker[] {
 }
 
 /** The markers and unmarked images of one file. Null when it is too large or complex to parse. */
-export function scanFile(file: string, bytes: Uint8Array): FileScan | null {
+export function scanFile(
+  file: string,
+  bytes: Uint8Array,
+  largestMarked = LARGEST_MARKED_FILE,
+): FileScan | null {
   const content = decodeText(bytes).replace(/\r\n?/g, '\n');
   try {
-    const markers = markersIn(file, bytes, content);
+    const markers = markersIn(file, bytes, content, largestMarked);
     const marked = new Set(markers.map(({ line }) => line));
     const unmarked = <Line extends { line: number }>(
       find: (file: string, content: string) => Line[],

@@ -1,10 +1,17 @@
 import { createHash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { baseName, isReadByController, mayHoldMarkers } from '@/lib/analysis/markers/file-names';
+import {
+  baseName,
+  isReadByController,
+  mayHoldMarkers,
+  SOURCE_IGNORE,
+} from '@/lib/analysis/markers/file-names';
 import { folderOf, isKustomizeFile, pathsNamedIn } from '@/lib/analysis/markers/inclusions';
 import {
+  LARGEST_ARCHIVE,
   LARGEST_FILE,
+  LARGEST_MARKED_FILE,
   LONGEST_PATH,
   MOST_ENTRIES,
   MOST_IMAGE_LINES,
@@ -28,15 +35,18 @@ const scans = new LRUCache<string, { digest: string; scan: FileScan }>({
   sizeCalculation: ({ scan }) => scan.markers.length + scan.images.length + scan.tagLines.length,
 });
 
-function scanOf(file: string, bytes: Uint8Array): FileScan | null {
+function scanOf(file: string, bytes: Uint8Array, largestMarked: number): FileScan | null {
   const digest = createHash('sha256').update(bytes).digest('base64');
   const known = scans.get(file);
   if (known?.digest === digest) return known.scan;
   // Copied, because a slice of a string keeps the whole file in memory.
-  const scan = structuredClone(scanFile(file, bytes));
+  const scan = structuredClone(scanFile(file, bytes, largestMarked));
   if (scan?.markers.length) scans.set(file, { digest, scan });
   return scan;
 }
+
+/** `file` is set when the gap is one file or folder that cannot be read. */
+export type Gap = { why: string; file?: string };
 
 /** Builds a marker index one file at a time, enforcing the size limits. */
 export class IndexBuilder {
@@ -50,14 +60,21 @@ export class IndexBuilder {
   private incomplete: string | null = null;
   private hasIgnoreFile = false;
 
+  /**
+   * The limits keep a server responsive. A reader that has to check every file passes `onGap`,
+   * which lifts them and is told of whatever still cannot be read.
+   */
+  constructor(private readonly onGap?: (gap: Gap) => void) {}
+
   /** Counts a file, folder or link; false once there are too many. */
   admitEntry(): boolean {
-    if (++this.entries <= MOST_ENTRIES) return true;
+    if (++this.entries <= this.limit(MOST_ENTRIES)) return true;
     this.noteGap(`there are more than ${count(MOST_ENTRIES, 'file')} and folders`);
     return false;
   }
 
-  noteGap(why: string): void {
+  noteGap(why: string, file?: string): void {
+    this.onGap?.({ why, file });
     this.incomplete ??= why;
   }
 
@@ -68,22 +85,22 @@ export class IndexBuilder {
       return false;
     }
     this.files++;
-    this.hasIgnoreFile ||= baseName(file) === '.sourceignore';
+    this.hasIgnoreFile ||= baseName(file) === SOURCE_IGNORE;
     this.addFoldersOf(file);
 
-    if (size <= LARGEST_FILE) return mayHoldMarkers(file);
-    if (isReadByController(file)) this.noteGap(`${file} is too large to read`);
+    if (size <= this.limit(LARGEST_FILE, LARGEST_ARCHIVE)) return mayHoldMarkers(file);
+    if (isReadByController(file)) this.noteGap(`${file} is too large to read`, file);
     return false;
   }
 
   async addContent(file: string, bytes: Uint8Array): Promise<void> {
-    const scan = scanOf(file, bytes);
+    const scan = scanOf(file, bytes, this.limit(LARGEST_MARKED_FILE));
     if (scan) {
       this.keep(this.markers, scan.markers, MOST_MARKERS, 'marker');
       this.keep(this.images, scan.images, MOST_IMAGE_LINES, 'image line');
       this.keep(this.tagLines, scan.tagLines, MOST_TAG_LINES, 'tag line');
     } else {
-      this.noteGap(`${file} is too large or too intricate to read`);
+      this.noteGap(`${file} is too large or too intricate to read`, file);
     }
     if (isKustomizeFile(file)) {
       const named = pathsNamedIn(file, decodeText(bytes)).map((path) => ({
@@ -115,18 +132,23 @@ export class IndexBuilder {
     };
   }
 
+  private limit(usual: number, lifted = Infinity): number {
+    return this.onGap ? lifted : usual;
+  }
+
   private addFoldersOf(file: string): void {
     let folder = file;
     do {
       folder = folderOf(folder);
       if (this.folders.has(folder)) return;
-      if (this.folders.size >= MOST_ENTRIES) return this.noteGap('there are too many folders');
+      if (this.folders.size >= this.limit(MOST_ENTRIES))
+        return this.noteGap('there are too many folders');
       this.folders.add(folder);
     } while (folder);
   }
 
   private keep<T>(kept: T[], found: T[], limit: number, noun: string): void {
-    const room = limit - kept.length;
+    const room = this.limit(limit) - kept.length;
     if (found.length > room) this.noteGap(`there are more than ${count(limit, noun)}`);
     for (const item of found.slice(0, room)) kept.push(item);
   }

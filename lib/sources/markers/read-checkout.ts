@@ -4,7 +4,7 @@ import { isAbsolute, join, relative, sep } from 'node:path';
 import { isReadByController } from '@/lib/analysis/markers/file-names';
 import type { MarkerIndex } from '@/lib/analysis/markers/marker';
 import { InputError } from '@/lib/text/input-error';
-import { IndexBuilder } from './index-builder';
+import { IndexBuilder, type Gap } from './index-builder';
 
 /** `target` is the file that holds the content. It differs from `file` for a symlink. */
 type Listed = { file: string; target: string };
@@ -41,7 +41,7 @@ async function listFiles(
   const folders = [''];
   for (const folder of folders) {
     const entries = await readdir(join(root, folder), { withFileTypes: true }).catch(() => {
-      index.noteGap(`${folder || 'the folder'} cannot be read`);
+      index.noteGap(`${folder || 'the folder'} cannot be read`, folder || undefined);
       return [];
     });
     for (const entry of entries.filter(({ name }) => name !== '.git')) {
@@ -59,13 +59,17 @@ async function listFiles(
 }
 
 /** `onFile` gets every file, with its content if it may hold markers. */
-type Visitor = { skipped: ReadonlySet<string>; onFile(file: string, bytes?: Uint8Array): void };
+type Visitor = {
+  skipped: ReadonlySet<string>;
+  onFile(file: string, bytes?: Uint8Array): void;
+  onGap: (gap: Gap) => void;
+};
 
 /** Indexes the files of a local Git checkout as they are on disk. */
 export async function readCheckout(folder: string, visitor?: Visitor): Promise<MarkerIndex> {
   requireFolder(folder);
   const root = await realpath(folder);
-  const index = new IndexBuilder();
+  const index = new IndexBuilder(visitor?.onGap);
   const listed = await listFiles(root, index, visitor?.skipped);
   const updatable = new Set(
     listed.filter(({ file }) => isReadByController(file)).map(({ target }) => target),
@@ -73,7 +77,9 @@ export async function readCheckout(folder: string, visitor?: Visitor): Promise<M
 
   for (const { file, target } of listed) {
     const path = join(root, target);
-    const unreadable = (): void => index.noteGap(`${file} cannot be read`);
+    const unreadable = (): void => {
+      if (isReadByController(file)) index.noteGap(`${file} cannot be read`, file);
+    };
     const found = await stat(path).catch(unreadable);
     visitor?.onFile(file);
     if (!found?.isFile() || !index.listFile(file, found.size)) continue;

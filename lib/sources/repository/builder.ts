@@ -4,8 +4,10 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
+import { mayHoldMarkers } from '@/lib/analysis/markers/file-names';
+import { folderOf, isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import { LARGEST_ARCHIVE } from '@/lib/analysis/markers/limits';
+import { ancestorsOf } from '@/lib/model/folders';
 import { list, type Fields } from '@/lib/model/parse/fields';
 import { redact } from '@/lib/text/redact';
 import { MINUTE } from '@/lib/text/time';
@@ -48,7 +50,9 @@ export function programOnPath(): Program | null {
   );
 }
 
-export type Built = { output: string } | { error: string };
+/** `didNotFinish`: the program crashed, timed out or could not start, which says nothing about the files. */
+export type BuildFailure = { error: string; didNotFinish: boolean };
+export type Built = { output: string } | BuildFailure;
 
 export class Builder {
   private readonly copied = new Set<string>();
@@ -91,7 +95,10 @@ export class Builder {
     const [folder, queue] = [`build-${this.builds.size}`, this.builds.size % this.queues.length];
     this.write(`${folder}/kustomization.yaml`, wrapper);
     this.write(`${folder}/flux.yaml`, formatYaml(FOR_FLUX));
-    const built = Promise.resolve(this.queues[queue]).then(() => this.run(folder));
+    const built = Promise.resolve(this.queues[queue]).then(async () => {
+      const first = await this.run(folder);
+      return 'error' in first && this.copyNeighbours(files) ? this.run(folder) : first;
+    });
     this.queues[queue] = built;
     this.builds.set(wrapper, built);
     return built;
@@ -114,7 +121,8 @@ export class Builder {
       timeout: 2 * MINUTE,
     }).then(
       ({ stdout }) => ({ output: stdout }),
-      (error: { stderr?: string }) => ({
+      (error: { stderr?: string; code?: unknown }) => ({
+        didNotFinish: error.code !== 1 || !error.stderr,
         error: redact(error.stderr || messageOf(error))
           .replace(/^E\d{4} .*?"command failed" err="(.*)"\s*$/s, '$1')
           .replaceAll(`${this.scratch}/files/`, '')
@@ -125,10 +133,24 @@ export class Builder {
     );
   }
 
+  /**
+   * The walk can miss an input, such as a file that a transformer names. So before a build counts as
+   * failed, it gets every settings file, and all that lies beside its own files. False if it had them all.
+   */
+  private copyNeighbours(files: ReadonlySet<string>): boolean {
+    const folders = new Set([...files].map(folderOf));
+    const isNear = (file: string): boolean =>
+      ancestorsOf(file).some((each) => each && folders.has(each));
+    for (const file of this.tree.files.keys())
+      if (mayHoldMarkers(file) || isNear(file)) this.copy(file);
+    return this.copied.size > files.size;
+  }
+
   private copy(file: string): void {
     if (this.copied.has(file)) return;
     this.copied.add(file);
-    const content = this.tree.textOf(file);
+    const content = this.tree.readContent(file);
+    if (typeof content !== 'string') return this.write(`files/${file}`, content);
     const [spec = {}] = isKustomizeFile(file) ? this.tree.documentsIn(file) : [];
     if (Object.values(spec).flatMap(list).some(isRemote)) {
       const local = Object.entries(spec).map(([key, value]) => [
@@ -151,7 +173,7 @@ export class Builder {
     this.write(`files/${file}`, shortened);
   }
 
-  private write(path: string, content: string): void {
+  private write(path: string, content: string | Buffer): void {
     const file = join(this.scratch, path);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, content);

@@ -5,6 +5,7 @@ import { ancestorsOf, normalPath, pathsOverlap } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { DEFAULT_FLUX_NAMESPACE, kindOf } from '@/lib/model/kinds';
 import { fields, text } from '@/lib/model/parse/fields';
+import { isBrokenManifest } from './syntax';
 import { declaring, type Tree } from './tree';
 import { pathsOfFolder, walk } from './walk';
 
@@ -42,9 +43,14 @@ export function entryAt(tree: Tree, folder: string): Entry {
 
 /** What no kustomization includes, and no Flux Kustomization names. */
 function looseParts(tree: Tree, applied: string[]): string[][] {
-  const kustomized = [...tree.folders].filter((folder) =>
-    tree.documentsIn(tree.kustomizeFileIn(folder) ?? '').some(({ kind }) => kind !== 'Component'),
-  );
+  const kustomized = [...tree.folders].filter((folder) => {
+    const file = tree.kustomizeFileIn(folder);
+    return (
+      file &&
+      (tree.documentsIn(file).some(({ kind }) => kind !== 'Component') ||
+        isBrokenManifest(tree, file))
+    );
+  });
   const included = new Set([
     ...kustomized.flatMap((folder) =>
       [...walk(tree, [folder]).files].filter((file) => file !== tree.kustomizeFileIn(folder)),

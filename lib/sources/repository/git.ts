@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { mayHoldMarkers } from '@/lib/analysis/markers/file-names';
+import { baseName, mayHoldMarkers, SOURCE_IGNORE } from '@/lib/analysis/markers/file-names';
 import { LARGEST_UNPACKED } from '@/lib/analysis/markers/limits';
 import { normalPath } from '@/lib/model/folders';
 import { InputError } from '@/lib/text/input-error';
@@ -58,7 +58,9 @@ export function extractBase(folder: string, ref: string, target: string): void {
     const [, mode, id, path] = /^(\d+) blob (\w+)\t(.+)$/s.exec(entry) ?? [];
     return path && path === normalPath(path) ? [{ id, path, isLink: mode === '120000' }] : [];
   });
-  const wanted = entries.filter(({ path }) => mayHoldMarkers(path));
+  const isWanted = (path: string): boolean =>
+    mayHoldMarkers(path) || baseName(path) === SOURCE_IGNORE;
+  const wanted = entries.filter(({ path }) => isWanted(path));
   const blobs = git(folder, ['cat-file', '--batch'], wanted.map(({ id }) => `${id}\n`).join(''));
   if (!blobs) throw new InputError(`Git cannot read the files of "${ref}".`);
   const links: [string, string][] = [];
@@ -66,7 +68,7 @@ export function extractBase(folder: string, ref: string, target: string): void {
   for (const { path, isLink } of entries) {
     const file = join(target, path);
     mkdirSync(dirname(file), { recursive: true });
-    if (!mayHoldMarkers(path)) {
+    if (!isWanted(path)) {
       writeFileSync(file, '');
       continue;
     }

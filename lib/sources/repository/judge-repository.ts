@@ -1,63 +1,49 @@
 // Runs the rules on every cluster that a repository describes.
 import type { Context } from '@/lib/analysis/context';
-import type { FileFacts, Override } from '@/lib/analysis/markers/file-facts';
+import type { FileFacts } from '@/lib/analysis/markers/file-facts';
+import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import { placeOf } from '@/lib/analysis/trace/marker-lookup';
 import type { BlindSpot, Finding } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { APP_KINDS, IMAGE_KINDS, isFluxKind, isImageKind } from '@/lib/model/kinds';
 import { gitSourceOf } from '@/lib/model/links';
-import { idOf, keyOf, type ClusterObject } from '@/lib/model/objects';
+import { idOf, keyOf } from '@/lib/model/objects';
 import { plainBlindSpot, plainFinding } from '@/lib/model/rich-finding';
 import { all, isKnown, type Snapshot, type Source } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { evaluateManifests, worstFirst } from '@/lib/rules/evaluate';
 import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { findBuildProblems } from './broken-files';
 import { Builder, type Program } from './builder';
 import type { Entry } from './entries';
 import { findOverrides } from './overridden';
 import { PlannedCluster, type Application } from './planned-cluster';
-import type { Tree } from './tree';
+import { findSyntaxError } from './syntax';
+import { declaring, type Tree } from './tree';
+
+const IMAGE_OBJECT = declaring(...IMAGE_KINDS);
 
 const NO_PROGRAM =
-  'None of kustomize, kubectl and flux is on PATH, so no patch was applied. Objects that a patch may change, and overrides by a patch, were not checked.';
+  'None of kustomize, kubectl and flux is on PATH, so nothing could be built and no patch was applied. Install one of them.';
 
-/** A failed build is the repository's fault, unless part of its input is not here. */
-function isBroken(tree: Tree, { error, walked }: Application): boolean {
-  const mayBeElsewhere =
-    walked.remote.length > 0 || tree.files.has('.gitmodules') || /ENC\[|sops/.test(error ?? '');
+/** Whether a failed build may have hidden or renamed an image object. */
+function mayHideImageObjects(tree: Tree, { failure, walked }: Application): boolean {
   return (
-    error !== null &&
-    !mayBeElsewhere &&
-    walked.resources.some(({ file }) =>
-      /imagepolic|ImageRepository|ImageUpdateAutomation/i.test(tree.textOf(file)),
-    )
+    failure !== null &&
+    (walked.missing.length > 0 ||
+      [...walked.files].some((file) => isKustomizeFile(file) && findSyntaxError(tree, file)) ||
+      walked.resources.some(({ file }) => IMAGE_OBJECT.test(tree.textOf(file))))
   );
 }
 
 function snapshotOf(tree: Tree, cluster: PlannedCluster, now: number): Snapshot {
-  const errors = new Map(
-    cluster.applications
-      .filter((each) => isBroken(tree, each))
-      .map(({ by, error }) => [idOf(by.object), error ?? '']),
-  );
   const planned = [...cluster.objects.values()];
-  const objects = planned.map(({ object }): ClusterObject => {
-    const message = errors.get(idOf(object));
-    return message && object.kind === 'Kustomization'
-      ? {
-          ...object,
-          ready: {
-            status: 'False',
-            reason: 'BuildFailed',
-            message,
-            changedAt: null,
-            observedGeneration: null,
-          },
-        }
-      : object;
-  });
-  const snapshot = snapshotOfDump(objects, now);
-  const hasFailed = cluster.applications.some(({ error }) => error);
+  const snapshot = snapshotOfDump(
+    planned.map(({ object }) => object),
+    now,
+  );
+  const hasFailed =
+    tree.gaps.length > 0 || cluster.applications.some((each) => mayHideImageObjects(tree, each));
   // That an object is absent is known only if every one of its kind is here, under its final name.
   const sources = snapshot.sources.map((source): Source => {
     const own = planned.filter(({ object }) => object.kind === source.kind);
@@ -77,7 +63,7 @@ function contextOf(
   tree: Tree,
   cluster: PlannedCluster,
   snapshot: Snapshot,
-  overrides: Override[],
+  facts: Pick<FileFacts, 'overrides' | 'broken'>,
 ): Context {
   const own = all(snapshot, 'GitRepository').filter((source) => cluster.isOwn(source));
   const reading = { from: 'checkout', index: tree.index, digest: null, error: null } as const;
@@ -102,7 +88,7 @@ function contextOf(
     },
     isUnfinished: (object) => cluster.objects.get(idOf(object))?.isUnfinished ?? false,
     commentedOut: commentedOutIn(tree),
-    overrides,
+    ...facts,
   };
   return {
     snapshot,
@@ -146,8 +132,9 @@ export async function judgeRepository(
     tree,
     clusters.flatMap(({ applications }) => applications),
   );
-  const contexts = clusters.map((cluster) =>
-    contextOf(tree, cluster, snapshotOf(tree, cluster, now), overrides),
+  const builds = clusters.map((cluster) => ({ cluster, ...findBuildProblems(tree, cluster) }));
+  const contexts = builds.map(({ cluster, broken }) =>
+    contextOf(tree, cluster, snapshotOf(tree, cluster, now), { overrides, broken }),
   );
   const results = contexts.map((context) => {
     const peers = contexts.filter((each) => each !== context).map(({ snapshot }) => snapshot);
@@ -167,15 +154,25 @@ export async function judgeRepository(
   const hasImageObjects = contexts.some(({ snapshot }) =>
     [...IMAGE_KINDS, ...APP_KINDS].some((kind) => snapshot.objects[kind].size > 0),
   );
-  const general = [
+  const hasBrokenFile = builds.some(({ broken }) => broken.length > 0);
+  const failures = [
     !program && NO_PROGRAM,
-    tree.index.incomplete && `Not all of the repository could be read: ${tree.index.incomplete}.`,
+    ...tree.gaps.map(
+      ({ file, why }) => !file && `Not all of the repository could be read: ${why}.`,
+    ),
+    // A broken file explains why the objects are missing, and is reported as a finding.
     !hasImageObjects &&
-      tree.index.markers.length > 0 &&
-      'There are markers, but no cluster here has an image object to check them against.',
+      !hasBrokenFile &&
+      tree.index.markers.some(({ problem }) => problem?.kind !== 'file-skipped') &&
+      'There are markers, but no cluster here has an image object to check them against. Name the folder that holds the policies and automations with --path.',
   ];
-  const spots = [
-    ...general.flatMap((message) => (message ? [{ cluster: '.', source: 'files', message }] : [])),
+  const spots: BlindSpot[] = [
+    ...failures.flatMap((message) =>
+      message ? [{ cluster: '.', source: 'files', message, checkFailed: true as const }] : [],
+    ),
+    ...builds.flatMap(({ cluster, blindSpots }) =>
+      blindSpots.map((spot) => ({ cluster: cluster.name, ...spot })),
+    ),
     ...clusters.flatMap(({ name, gaps }) =>
       [...gaps].map((message) => ({ cluster: name, source: 'files', message })),
     ),

@@ -37,6 +37,7 @@ function implied(kind: Kind, { namespace, name }: Ref, spec: object, file: strin
     manifest: { apiVersion: `${group}/${versions[0]}`, kind, metadata: { namespace, name }, spec },
     file,
     isUnfinished: false,
+    isImplied: true,
   };
 }
 
@@ -46,10 +47,14 @@ export class PlannedCluster {
   readonly applications: Application[] = [];
   /** What could not be followed, as sentences. */
   readonly gaps = new Set<string>();
+  /** The Kustomizations whose path does not exist in this repository. */
+  readonly missingPaths: { by: Planned; folder: string }[] = [];
   /** More objects may come from somewhere else. */
   isOpen: boolean;
   /** This repository's address, as the cluster's sources spell it. */
   private url: string | null = null;
+  /** The source that the entry folder applies itself from, which is certainly this repository and branch. */
+  private ownSource: Planned | undefined;
   private readonly followed = new Set<string>();
 
   constructor(
@@ -107,6 +112,7 @@ export class PlannedCluster {
     this.take(rendered.map((each) => ({ ...each, by: root })));
     const source = this.objects.get(idOf(root.object.source))?.object;
     if (source?.kind === 'GitRepository') this.url = source.url;
+    if (own) this.ownSource = this.objects.get(idOf(root.object.source));
     for (let next = this.unfollowed(); next.length > 0; next = this.unfollowed())
       this.take((await Promise.all(next.map((each) => this.follow(each)))).flat());
     if (folder !== null || this.url === null) this.implySource(root.object.source, file);
@@ -161,6 +167,18 @@ export class PlannedCluster {
     return [folder];
   }
 
+  /** A source's `include` and a submodule add folders that the checkout may lack. */
+  private mustExistHere({ object, isUnfinished }: Planned, folder: string): boolean {
+    const { ownSource, tree } = this;
+    return (
+      ownSource !== undefined &&
+      object.kind === 'Kustomization' &&
+      idOf(object.source) === idOf(ownSource.object) &&
+      !(isUnfinished || object.suspended || folder.includes('$')) &&
+      !(fields(ownSource.manifest.spec).include ?? tree.files.has('.gitmodules'))
+    );
+  }
+
   private async follow(by: Planned): Promise<Application[]> {
     const { object, manifest } = by;
     this.followed.add(idOf(object));
@@ -168,9 +186,12 @@ export class PlannedCluster {
     const missing = folders.find((folder) => !this.tree.folders.has(folder));
     if (folders.length === 0 || missing !== undefined) {
       this.isOpen ||= missing === undefined || missing.includes('$') || by.isUnfinished;
-      this.gaps.add(
-        `Kustomization ${keyOf(object)} ${by.isUnfinished ? 'depends on a patch or a variable that could not be applied' : missing === undefined ? 'applies files from elsewhere' : `applies ${showFolder(missing)}, which is not a folder here`}, so it was not followed.`,
-      );
+      if (missing !== undefined && this.mustExistHere(by, missing))
+        this.missingPaths.push({ by, folder: missing });
+      else
+        this.gaps.add(
+          `Kustomization ${keyOf(object)} ${by.isUnfinished ? 'depends on a patch or a variable that could not be applied' : missing === undefined ? 'applies files from elsewhere' : `applies ${showFolder(missing)}, which is not a folder here`}, so it was not followed.`,
+        );
       return [];
     }
     return Promise.all(
@@ -195,16 +216,12 @@ export class PlannedCluster {
         this.configMaps.set(`${text(namespace)}/${text(name)}`, each.manifest);
     }
     for (const application of applications) {
-      const { by, objects, walked, error } = application;
+      const { by, objects, walked } = application;
       const spec = fields(by.manifest.spec);
       this.applications.push(application);
       for (const file of walked.remote)
         this.gaps.add(
           `${file} takes in something from outside the repository, which was not fetched.`,
-        );
-      if (error)
-        this.gaps.add(
-          `Kustomization ${keyOf(by.object)} could not be built, so its files were read without their patches: ${error}`,
         );
       const variables = variablesOf(spec, (name) =>
         this.configMaps.get(`${by.object.namespace}/${name}`),

@@ -1,9 +1,12 @@
 // The objects that one Kustomization would apply: from a real build if one is needed and can run, else from the files.
+import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import { normalPath } from '@/lib/model/folders';
 import { IMAGE_KINDS } from '@/lib/model/kinds';
 import { fields, isFields, list, text, type Fields } from '@/lib/model/parse/fields';
+import { cached } from '@/lib/model/tracking/cached';
 import { parseYaml } from '@/lib/text/yaml';
-import type { Builder, Built } from './builder';
+import type { Builder, BuildFailure, Built } from './builder';
+import { findSyntaxError } from './syntax';
 import { declaring, isManifest, type Tree } from './tree';
 import { patchedKinds, walk, type Walk } from './walk';
 
@@ -22,14 +25,20 @@ const WORTH_READING = declaring(...KINDS_READ, 'ConfigMap', 'HelmRelease');
 const ORIGIN = 'config.kubernetes.io/origin';
 
 /** `isUnfinished`: a patch or a variable that could not be applied may still change it. */
-export type Declared = { manifest: Fields; file: string; isUnfinished: boolean };
+export type Declared = {
+  manifest: Fields;
+  file: string;
+  isUnfinished: boolean;
+  /** No file declares this object. */
+  isImplied?: true;
+};
 
 export type Rendered = {
   objects: Declared[];
   walked: Walk;
   /** Null without a program. */
   build: (() => Promise<Built>) | null;
-  error: string | null;
+  failure: BuildFailure | null;
 };
 
 const outputs = new WeakMap<Built, Declared[]>();
@@ -84,6 +93,30 @@ function fromFiles(tree: Tree, { resources, patched }: Walk, spec: Fields): Decl
     );
 }
 
+function declaresFluxObject(tree: Tree, { resources }: Walk): boolean {
+  return resources.some(({ file }) => WORTH_BUILDING.test(tree.textOf(file)));
+}
+
+/** Whether a build takes in a Flux object or a marker. */
+export function concernsFlux(tree: Tree, walked: Walk): boolean {
+  return (
+    declaresFluxObject(tree, walked) ||
+    [...walked.files].some((file) => markedFilesIn(tree).has(file))
+  );
+}
+
+/** The YAML files of a build that do not parse. */
+export function findInvalidFiles(tree: Tree, { resources, files }: Walk): string[] {
+  const manifests = new Set(resources.map(({ file }) => file));
+  return [...files].filter(
+    (file) =>
+      (manifests.has(file) || isKustomizeFile(file) || /\.ya?ml$/.test(file)) &&
+      findSyntaxError(tree, file),
+  );
+}
+
+const markedFilesIn = cached(({ index }: Tree) => new Set(index.markers.map(({ file }) => file)));
+
 /** `spec` is that of the Flux Kustomization, and `folder` its path. */
 export async function render(
   tree: Tree,
@@ -97,11 +130,15 @@ export async function render(
     .filter((each) => tree.folders.has(each));
   const walked = walk(tree, [...paths, ...components]);
   const build = builder && (() => builder.build(paths, components, spec, walked));
-  const built =
-    build && walked.resources.some(({ file }) => WORTH_BUILDING.test(tree.textOf(file)))
-      ? await build()
-      : null;
+  const isWorthBuilding = (): boolean =>
+    // A single unpatched file can fail only by its syntax.
+    (walked.files.size > 1 || spec.patches
+      ? concernsFlux(tree, walked)
+      : declaresFluxObject(tree, walked)) ||
+    walked.missing.length > 0 ||
+    findInvalidFiles(tree, walked).length > 0;
+  const built = build && isWorthBuilding() ? await build() : null;
   return built && 'output' in built
-    ? { objects: declaredIn(built), walked, build, error: null }
-    : { objects: fromFiles(tree, walked, spec), walked, build, error: built?.error ?? null };
+    ? { objects: declaredIn(built), walked, build, failure: null }
+    : { objects: fromFiles(tree, walked, spec), walked, build, failure: built };
 }

@@ -1,8 +1,10 @@
 // A checkout in memory, in which each marked tag is replaced by a probe, as if the automation had just written it.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { isMap, isScalar, LineCounter, parseAllDocuments } from 'yaml';
 import { ATTEMPT, readComment } from '@/lib/analysis/markers/comment';
 import type { FileFacts, Line } from '@/lib/analysis/markers/file-facts';
-import { isReadByController } from '@/lib/analysis/markers/file-names';
+import { isReadByController, mayHoldMarkers } from '@/lib/analysis/markers/file-names';
 import type { Marker, MarkerIndex } from '@/lib/analysis/markers/marker';
 import { rightFieldFor } from '@/lib/analysis/trace/policy-markers';
 import type { Subject } from '@/lib/model/finding';
@@ -11,6 +13,7 @@ import { groupBy } from '@/lib/model/group-by';
 import { fields, isFields, list, text, type Fields } from '@/lib/model/parse/fields';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
 import { parseDocuments } from '@/lib/sources/dump/documents';
+import type { Gap } from '@/lib/sources/markers/index-builder';
 import { readCheckout, requireFolder } from '@/lib/sources/markers/read-checkout';
 import { decodeText } from '@/lib/text/decode';
 import { ignoredIn } from './git';
@@ -36,8 +39,11 @@ export class Tree {
   private readonly parsed = new Map<string, Fields[]>();
 
   private constructor(
+    private readonly root: string,
     readonly files: Map<string, string>,
     readonly index: MarkerIndex,
+    /** What could not be read. */
+    readonly gaps: Gap[],
   ) {
     this.folders = new Set(index.folders);
     for (const [file, markers] of groupBy(index.markers, (marker) => marker.file))
@@ -47,16 +53,27 @@ export class Tree {
   static async read(folder: string): Promise<Tree> {
     requireFolder(folder);
     const files = new Map<string, string>();
+    const gaps: Gap[] = [];
     const index = await readCheckout(folder, {
+      onGap: (gap) => gaps.push(gap),
       skipped: ignoredIn(folder),
       onFile: (file, bytes) =>
         files.set(file, bytes ? decodeText(bytes).replace(/\r\n?/g, '\n') : ''),
     });
-    return new Tree(files, index);
+    return new Tree(folder, files, index, gaps);
   }
 
   textOf(file: string): string {
     return this.files.get(file) ?? '';
+  }
+
+  /** The content of any file. `textOf` has only the files that may hold markers. Empty if the file cannot be read. */
+  readContent(file: string): string | Buffer {
+    try {
+      return mayHoldMarkers(file) ? this.textOf(file) : readFileSync(join(this.root, file));
+    } catch {
+      return '';
+    }
   }
 
   /** Empty for a file that is not YAML, such as a Helm template. */

@@ -5,6 +5,7 @@ import { normalPath } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { fields, isFields, list, text, type Fields } from '@/lib/model/parse/fields';
 import { cached } from '@/lib/model/tracking/cached';
+import { isBrokenManifest } from './syntax';
 import { isManifest, type Tree } from './tree';
 
 export type Walk = {
@@ -14,6 +15,8 @@ export type Walk = {
   files: Set<string>;
   /** The kustomization files that name something outside the repository. */
   remote: string[];
+  /** The resources that a kustomization names, and that do not exist. */
+  missing: string[];
   /** The kinds that a patch may change. `*` stands for any. */
   patched: Set<string>;
 };
@@ -57,21 +60,27 @@ export function generatedResources(tree: Tree, folder: string): string[] {
     if (tree.folders.has(path))
       return tree.kustomizeFileIn(path) ? [path] : generatedResources(tree, path);
     if (!/\.ya?ml$/.test(path) || isKustomizeFile(path)) return [];
-    const [content, documents] = [tree.textOf(path), tree.documentsIn(path)];
-    // A manifest with a syntax error stays in, so that the build fails as it would in the cluster.
-    const isBroken =
-      documents.length === 0 && /^apiVersion:/m.test(content) && !content.includes('{{');
+    const documents = tree.documentsIn(path);
+    // A file with a syntax error stays in, so that the build fails as it would in the cluster.
+    const isBroken = documents.length === 0 && isBrokenManifest(tree, path);
     return documents.some(isManifest) || isBroken ? [path] : [];
   });
 }
 
 /** `paths` are files of manifests, and folders with a kustomization file. */
 export function walk(tree: Tree, paths: string[]): Walk {
-  const found: Walk = { resources: [], files: new Set(), remote: [], patched: new Set() };
+  const found: Walk = {
+    resources: [],
+    files: new Set(),
+    remote: [],
+    missing: [],
+    patched: new Set(),
+  };
   const seen = new Set<string>();
   const visit = (path: string, namespace: string): void => {
     const own = tree.kustomizeFileIn(path);
-    if (seen.has(`${path} ${namespace}`) || (!own && !tree.files.has(path))) return;
+    if (!own && !tree.files.has(path)) return void found.missing.push(path);
+    if (seen.has(`${path} ${namespace}`)) return;
     seen.add(`${path} ${namespace}`);
     found.files.add(own ?? path);
     if (!own) return void found.resources.push({ file: path, namespace });

@@ -1,0 +1,97 @@
+// Decides whether a failed build is the repository's fault, and which file is to blame.
+import type { BrokenFile } from '@/lib/analysis/markers/file-facts';
+import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
+import type { BlindSpot } from '@/lib/model/finding';
+import { isWithin, showFolder } from '@/lib/model/folders';
+import { subjectOf } from '@/lib/model/mentions';
+import { keyOf } from '@/lib/model/objects';
+import type { Application, PlannedCluster } from './planned-cluster';
+import { concernsFlux, findInvalidFiles } from './render';
+import { findSyntaxError, isBrokenManifest, isSourceIgnored, isTemplate } from './syntax';
+import { isManifest, type Tree } from './tree';
+
+export type BuildProblems = { broken: BrokenFile[]; blindSpots: Omit<BlindSpot, 'cluster'>[] };
+
+/** With no entry folder every YAML file is tried, including values files, templates and others that Flux never applies. */
+function isUnrelated(tree: Tree, { walked }: Application): boolean {
+  const [first = ''] = walked.files;
+  const hasKustomization = isKustomizeFile(first);
+  if (hasKustomization && isBrokenManifest(tree, first)) return false;
+  if (!concernsFlux(tree, walked) || isSourceIgnored(tree, first)) return true;
+  if (hasKustomization)
+    return findInvalidFiles(tree, walked).some((file) => isTemplate(tree, file));
+  return findSyntaxError(tree, first)
+    ? !isBrokenManifest(tree, first)
+    : !tree.documentsIn(first).every(isManifest);
+}
+
+function mayLackInput(tree: Tree, { walked, failure, by }: Application): boolean {
+  return (
+    by.isUnfinished ||
+    tree.gaps.some(
+      ({ file }) =>
+        file && [...walked.missing, ...walked.files].some((path) => isWithin(path, file)),
+    ) ||
+    walked.remote.length > 0 ||
+    (walked.missing.length > 0 && tree.files.has('.gitmodules')) ||
+    [...walked.files].some(
+      (file) => tree.textOf(file).includes('ENC[') && /ENC\[|sops/.test(failure?.error ?? ''),
+    )
+  );
+}
+
+function diagnose(tree: Tree, cluster: PlannedCluster, application: Application): BuildProblems {
+  const { by, walked, failure } = application;
+  if (!failure) return { broken: [], blindSpots: [] };
+  const [firstFile = by.file] = walked.files;
+  const kustomization = by.isImplied ? null : subjectOf(by.object);
+  const what = kustomization
+    ? `Kustomization ${keyOf(by.object)}`
+    : cluster.entry.folder === null
+      ? firstFile
+      : showFolder(cluster.entry.folder);
+  const spot = {
+    source: 'files',
+    message: `${what} could not be built, so its files were read without their patches: ${failure.error}`,
+  };
+  if (failure.didNotFinish) return { broken: [], blindSpots: [{ ...spot, checkFailed: true }] };
+  if (!kustomization && cluster.entry.folder === null && isUnrelated(tree, application))
+    return { broken: [], blindSpots: concernsFlux(tree, walked) ? [spot] : [] };
+
+  // A generator may take in any text, so another file is to blame only if kustomize could not parse something.
+  const invalid = findInvalidFiles(tree, walked).filter(
+    (file) =>
+      walked.resources.some((each) => each.file === file) ||
+      failure.error.includes(file) ||
+      /yaml: |parse/.test(failure.error),
+  );
+  const broken = invalid.flatMap((file): BrokenFile[] => {
+    const error = findSyntaxError(tree, file);
+    return error
+      ? [{ file, line: error.line, problem: 'invalid', detail: error.reason, kustomization }]
+      : [];
+  });
+  if (broken.length > 0 || mayLackInput(tree, application)) return { broken, blindSpots: [spot] };
+  const place = kustomization ? tree.locate(by.file, by.object, []) : { file: firstFile, line: 1 };
+  return {
+    broken: [{ ...place, problem: 'build', detail: failure.error, kustomization }],
+    blindSpots: [spot],
+  };
+}
+
+export function findBuildProblems(tree: Tree, cluster: PlannedCluster): BuildProblems {
+  const diagnoses = cluster.applications.map((each) => diagnose(tree, cluster, each));
+  const missing = cluster.missingPaths.map(({ by, folder }): BrokenFile => ({
+    ...tree.locate(by.file, by.object, ['spec', 'path']),
+    problem: 'build',
+    detail: `Its path, ${showFolder(folder)}, is not a folder in this repository.`,
+    kustomization: subjectOf(by.object),
+  }));
+  const unreadable = tree.gaps.flatMap(({ file, why }): BrokenFile[] =>
+    file ? [{ file, line: 1, problem: 'unreadable', detail: why, kustomization: null }] : [],
+  );
+  return {
+    broken: [...unreadable, ...missing, ...diagnoses.flatMap(({ broken }) => broken)],
+    blindSpots: diagnoses.flatMap(({ blindSpots }) => blindSpots),
+  };
+}
