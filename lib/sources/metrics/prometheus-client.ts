@@ -40,6 +40,8 @@ const answerSchema = z.discriminatedUnion('status', [
   z.object({
     status: z.literal('success'),
     warnings: z.array(z.string()).nullish(),
+    /** VictoriaMetrics sets this in place of a warning. */
+    isPartial: z.boolean().nullish(),
     data: z.object({
       resultType: z.literal('matrix'),
       result: z
@@ -137,7 +139,7 @@ export class PrometheusClient {
       let text = '';
       const tooMuch = `the answer is larger than ${LARGEST_ANSWER_MIB} MiB; if it holds several clusters, pass --prometheus-selector`;
       for await (const piece of atMost(LARGEST_ANSWER_MIB * MIB, body, tooMuch)) text += piece;
-      const { data, warnings } = decode(status, text);
+      const { data, warnings, isPartial } = decode(status, text);
       await nextTurn();
       const matrix = (data.result ?? []).map(({ metric, values }) => ({
         labels: metric,
@@ -148,7 +150,8 @@ export class PrometheusClient {
           ])
           .filter(([at]) => at >= from && at <= to),
       }));
-      return { matrix, warnings: (warnings ?? []).map(shortened) };
+      const partial = isPartial ? ['some of its storage nodes did not answer'] : [];
+      return { matrix, warnings: [...(warnings ?? []).map(shortened), ...partial] };
     } catch (error) {
       throw new Error(shortened(deadline.explain(error)));
     } finally {

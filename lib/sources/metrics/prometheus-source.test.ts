@@ -51,6 +51,12 @@ it.each<[string, number, string, string]>([
     'only in part: store is down',
   ],
   [
+    'a partial answer from VictoriaMetrics',
+    200,
+    success({ resultType: 'matrix', result: [] }, { isPartial: true }),
+    'only in part: some of its storage nodes did not answer',
+  ],
+  [
     'no series',
     200,
     success({ resultType: 'matrix', result: null }),
