@@ -6,7 +6,7 @@ import type { ReactNode } from 'react';
 import { AppShell } from '@/components/shell/app-shell';
 import { THEME_COOKIE } from '@/components/shell/cookies';
 import './globals.css';
-import { rememberedFocus, run } from './request';
+import { readFilterInUrl, rememberedFocus, run } from './request';
 
 export const metadata: Metadata = {
   title: { template: '%s · Tagtrail', default: 'Tagtrail' },
@@ -24,7 +24,7 @@ export const metadata: Metadata = {
 export default async function Layout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const theme = (await cookies()).get(THEME_COOKIE)?.value;
   const [initial, choices, focus] = await Promise.all([
-    run('shell'),
+    run('shell', readFilterInUrl()),
     run('focusChoices'),
     rememberedFocus(),
   ]);

@@ -6,7 +6,7 @@ import type { Credentials } from '@/lib/auth/access';
 import { credentialsIn } from '@/lib/auth/cookies';
 import type { Query } from '@/lib/features/operation';
 import type { Outputs } from '@/lib/features/registry';
-import { getBackend } from '@/lib/server/instance';
+import { getBackend, QUERY_HEADER } from '@/lib/server/instance';
 // How pages, server actions and routes reach the operations.
 
 async function currentCredentials(): Promise<Credentials> {
@@ -21,6 +21,13 @@ async function currentCredentials(): Promise<Credentials> {
 export async function rememberedFocus(): Promise<ChosenFocus> {
   const saved = new URLSearchParams((await cookies()).get(FOCUS_COOKIE)?.value);
   return { owner: saved.get('owner') ?? '', environment: saved.get('environment') ?? '' };
+}
+
+/** The owner and environment in the page's URL, if it names either. */
+export async function readFilterInUrl(): Promise<Query> {
+  const query = new URLSearchParams((await requestHeaders()).get(QUERY_HEADER) ?? '');
+  const given = ['owner', 'environment'].filter((key) => query.has(key));
+  return Object.fromEntries(given.map((key) => [key, query.getAll(key)]));
 }
 
 /** Runs an operation as the current caller. Anything that they may not see is a 404. */

@@ -12,6 +12,7 @@ import { useFailure, useView } from '@/components/ui/live/use-view';
 import type { FocusChoices } from '@/lib/features/focus';
 import type { Notice, Shell } from '@/lib/features/shell/shell';
 import { formatTime } from '@/lib/text/time';
+import { FilterGuard } from './filter-guard';
 import { Header } from './header';
 import { SectionNavigation } from './navigation';
 import { useSingleClicks } from './use-single-clicks';
@@ -63,7 +64,7 @@ function Frame({ initial, choices, children }: Props): ReactNode {
       <ActionTracker>
         {' '}
         <main id="content" className="mx-auto max-w-6xl space-y-8 px-4 pt-6 pb-20 sm:px-6 sm:pt-8">
-          {children}
+          <FilterGuard problem={shell.filterProblem}>{children}</FilterGuard>
         </main>
       </ActionTracker>
     </Clock>

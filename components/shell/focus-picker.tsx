@@ -11,11 +11,11 @@ import { FOCUS_COOKIE, remember } from './cookies';
 
 const PARAMETERS = { owner: parseAsString, environment: parseAsString, page: pageParameter };
 
-export function FocusPicker({ initial }: { initial: FocusChoices }): ReactNode {
-  const { owners, environments } = useSlowView('focusChoices', initial);
-  const [focus, setRemembered] = useFocus();
+/** Returns a function that sets the filter in the URL and remembers it for later visits. */
+export function useChooseFilter(): (chosen: ChosenFocus) => void {
+  const [, setRemembered] = useFocus();
   const [, setQuery] = useQueryStates(PARAMETERS);
-  const choose = (chosen: ChosenFocus): void => {
+  return (chosen) => {
     setRemembered(chosen);
     remember(
       FOCUS_COOKIE,
@@ -27,6 +27,12 @@ export function FocusPicker({ initial }: { initial: FocusChoices }): ReactNode {
       page: 1,
     });
   };
+}
+
+export function FocusPicker({ initial }: { initial: FocusChoices }): ReactNode {
+  const { owners, environments } = useSlowView('focusChoices', initial);
+  const [focus] = useFocus();
+  const choose = useChooseFilter();
   const picker = (key: keyof ChosenFocus, names: string[], least: number): ReactNode =>
     (names.length >= least || focus[key] !== '') && (
       <select

@@ -2,17 +2,25 @@ import { Command } from 'cmdk';
 import { useRouter } from 'next/navigation';
 import { useEffect, useState, type ReactNode } from 'react';
 import { HealthLabel } from '@/components/ui/health';
+import { useFocus } from '@/components/ui/live/focus';
 import { useLatestView } from '@/components/ui/live/use-view';
 import { Modal } from '@/components/ui/modal';
 import { groupBy } from '@/lib/model/group-by';
-import { capitalise } from '@/lib/text/words';
+import { capitalise, listOf } from '@/lib/text/words';
+import { useChooseFilter } from './focus-picker';
 
 export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
   const router = useRouter();
   const [text, setText] = useState('');
   const [chosen, setChosen] = useState('');
   const [isEntered, setEntered] = useState(false);
-  const { data: results, isCurrent, failure } = useLatestView('search', { q: text });
+  const [focus] = useFocus();
+  const choose = useChooseFilter();
+  const filter = [
+    focus.owner && `owner ${focus.owner}`,
+    focus.environment && `environment ${focus.environment}`,
+  ].filter(Boolean);
+  const { data: results, isCurrent, failure } = useLatestView('search', { ...focus, q: text });
   // Results arrive after the typing, so Enter must mean the first of the new ones.
   const selected = results?.find(({ id }) => id === chosen) ?? results?.[0];
   const wanted = isEntered && isCurrent ? results?.[0]?.href : undefined;
@@ -76,6 +84,18 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
           ))}
         </Command.List>
       </Command>
+      {filter.length > 0 && (
+        <p className="border-t px-4 py-2.5 text-sm wrap-anywhere text-faint">
+          Searching only {listOf(filter)}.{' '}
+          <button
+            type="button"
+            className="font-medium link"
+            onClick={() => choose({ owner: '', environment: '' })}
+          >
+            Clear the filter
+          </button>
+        </p>
+      )}
     </Modal>
   );
 }

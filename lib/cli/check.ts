@@ -1,22 +1,25 @@
 import type { Markers } from '@/lib/analysis/markers/marker';
 import type { Metrics } from '@/lib/analysis/series/series';
+import type { Report } from '@/lib/model/finding';
 import { APP_KINDS, IMAGE_KINDS } from '@/lib/model/kinds';
 import type { Snapshot } from '@/lib/model/snapshot';
+import { evaluate, focused } from '@/lib/rules/evaluate';
+import { markRequiredInputs } from '@/lib/rules/common/required-inputs';
 import { checkoutsFor } from '@/lib/sources/config/checkouts';
 import { organisationIn } from '@/lib/sources/config/config-file';
 import { prometheusSettingsOf, refuseWithoutUrl } from '@/lib/sources/config/prometheus-settings';
-import { dated, judgeDump } from '@/lib/sources/dump/judge-dump';
+import { dated, reportOnDump } from '@/lib/sources/dump/judge-dump';
 import { nameOf, readDump } from '@/lib/sources/dump/read-dump';
 import { MarkerLibrary } from '@/lib/sources/markers/library';
 import { PrometheusSource } from '@/lib/sources/metrics/prometheus-source';
 import { readOnce } from '@/lib/sources/metrics/read-once';
 import { InputError } from '@/lib/text/input-error';
 import { listOf } from '@/lib/text/words';
-import type { Checked } from './check-clusters';
 import type { CheckOptions, SourceOptions } from './check-command';
 import { toClusterOptions } from './cluster-options';
-import { exitCodeFor } from './exit-code';
+import { exitCodeFor, hasFailingFinding } from './exit-code';
 import { formatReport } from './format-report';
+import { requireKnownNames } from './require-known';
 
 const NO_METRICS = 'A dump holds no metrics. Pass --prometheus-url, or --no-metrics to do without.';
 
@@ -37,32 +40,42 @@ export async function readMarkers(
   return checkouts ? new MarkerLibrary(null, checkouts).readOnce(snapshot) : undefined;
 }
 
-async function checkDump(options: CheckOptions): Promise<Checked> {
+async function checkDump(options: CheckOptions): Promise<Report> {
   const { filename, at, namespace } = options;
   const dump = dated(await readDump(filename, process.stdin), at ?? null, namespace);
-  const report = judgeDump(
-    dump,
-    await metricsFor(options, dump.snapshot),
-    await readMarkers(options, dump.snapshot),
-    organisationIn(toClusterOptions(options).config),
-    options,
-  );
+  const context = {
+    snapshot: dump.snapshot,
+    memory: null,
+    metrics: await metricsFor(options, dump.snapshot),
+    markers: await readMarkers(options, dump.snapshot),
+    organisation: organisationIn(toClusterOptions(options).config),
+  };
+  const evaluation = evaluate(context);
   const hasImageObjects = [...IMAGE_KINDS, ...APP_KINDS].some(
     (kind) => dump.snapshot.objects[kind].size > 0,
   );
-  if (!hasImageObjects && report.findings.length === 0) {
+  if (!hasImageObjects && evaluation.findings.length === 0) {
     const where = namespace.length > 0 ? ` in namespace ${listOf(namespace)}` : '';
     throw new InputError(
       `Nothing to check in ${listOf(filename.map(nameOf))}: no ImageUpdateAutomation, ImageRepository or ImagePolicy, and no ResourceSetInputProvider of image tags${where}.`,
     );
   }
-  return { report, obstacles: [] };
+  requireKnownNames([{ context, ...evaluation }], options, options);
+  const report = reportOnDump(dump, focused(context, evaluation, options));
+  // A partial dump is enough to prove a fault, but not to prove that there is none.
+  if (hasFailingFinding(report, options)) return report;
+  const blindSpots = markRequiredInputs(context, report.blindSpots, options).map((spot) =>
+    spot.source === 'dump-time' && dump.hidesStalls
+      ? { ...spot, checkFailed: true as const }
+      : spot,
+  );
+  return { ...report, blindSpots };
 }
 
 /** Returns the exit code. */
 export async function check(options: CheckOptions): Promise<number> {
   // The Kubernetes client is slow to load, and a dump has no need of it.
-  const { report, obstacles } =
+  const report =
     options.filename.length > 0
       ? await checkDump(options)
       : await (await import('./check-clusters')).checkClusters(options);
@@ -74,5 +87,5 @@ export async function check(options: CheckOptions): Promise<number> {
       : formatReport(report, useColour),
   );
 
-  return exitCodeFor(report, options, obstacles);
+  return exitCodeFor(report, options);
 }

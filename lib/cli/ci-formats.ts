@@ -45,8 +45,8 @@ export function sarifOf({ findings, blindSpots }: Report, version: string): obje
       }),
     };
   });
-  const toolExecutionNotifications = blindSpots.map(({ message }) => ({
-    level: 'note',
+  const toolExecutionNotifications = blindSpots.map(({ message, checkFailed }) => ({
+    level: checkFailed ? 'error' : 'note',
     message: asText(message),
   }));
   return {
@@ -55,7 +55,12 @@ export function sarifOf({ findings, blindSpots }: Report, version: string): obje
     runs: [
       {
         tool: { driver: { name: 'tagtrail', version, rules } },
-        invocations: [{ executionSuccessful: true, toolExecutionNotifications }],
+        invocations: [
+          {
+            executionSuccessful: !blindSpots.some(({ checkFailed }) => checkFailed),
+            toolExecutionNotifications,
+          },
+        ],
         results,
       },
     ],
@@ -74,7 +79,8 @@ export function githubAnnotations({ findings, blindSpots }: Report): string {
   return [
     ...lines,
     ...blindSpots.map(
-      ({ message }) => `Blind spot: ${data(printable(message)).replaceAll('##[', '## [')}\n`,
+      ({ message, checkFailed }) =>
+        `${checkFailed ? '::error title=The check could not be completed::' : 'Blind spot: '}${data(printable(message)).replaceAll('##[', '## [')}\n`,
     ),
   ].join('');
 }

@@ -2,22 +2,22 @@ import { isAtLeast, type Report, type Severity } from '@/lib/model/finding';
 import { count } from '@/lib/text/words';
 import { printable } from './format-report';
 
-/** The exit code of `check` and `lint`. It prints `obstacles`, which say why the report is incomplete. */
-export function exitCodeFor(
-  { findings, blindSpots }: Report,
-  { failOn, failOnBlindSpot }: { failOn: Severity; failOnBlindSpot: boolean },
-  obstacles: string[] = [],
-): number {
-  const reasons =
-    failOnBlindSpot && blindSpots.length > 0
-      ? [
-          ...obstacles,
-          `${count(blindSpots.length, 'blind spot')}, and --fail-on-blind-spot is set.`,
-        ]
-      : obstacles;
+type FailOptions = { failOn: Severity; failOnBlindSpot: boolean };
+
+export function hasFailingFinding({ findings }: Report, { failOn }: FailOptions): boolean {
+  return findings.some(({ severity, accepted }) => !accepted && isAtLeast(severity, failOn));
+}
+
+/** The exit code of `check` and `lint`. When the report is incomplete, it prints why and returns 2. */
+export function exitCodeFor(report: Report, options: FailOptions): number {
+  const { blindSpots } = report;
+  const hasManyClusters = new Set(blindSpots.map(({ cluster }) => cluster)).size > 1;
+  const reasons = blindSpots
+    .filter(({ checkFailed }) => checkFailed)
+    .map(({ cluster, message }) => (hasManyClusters ? `${cluster}: ${message}` : message));
+  if (options.failOnBlindSpot && blindSpots.length > 0)
+    reasons.push(`${count(blindSpots.length, 'blind spot')}, and --fail-on-blind-spot is set.`);
   for (const reason of reasons) process.stderr.write(`tagtrail: ${printable(reason)}\n`);
   if (reasons.length > 0) return 2;
-  return findings.some(({ severity, accepted }) => !accepted && isAtLeast(severity, failOn))
-    ? 1
-    : 0;
+  return hasFailingFinding(report, options) ? 1 : 0;
 }

@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { describeChanges } from '@/lib/model/field-edits';
 import { SEVERITIES, type Finding, type Report, type Severity } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { traitsOf } from '@/lib/rules/registry';
@@ -48,8 +49,7 @@ export function formatFinding(finding: Finding, showCluster: boolean, paint: Pai
     `  ${printable(summary)}`,
     ...rows.map(({ label, value }) => row(label, value)),
     ...(fix.command ? [row('', `$ ${fix.command}`)] : []),
-    ...(fix.patch ? [row('Patch', JSON.stringify(fix.patch))] : []),
-    ...(fix.manifests ?? []).map((manifest) => row('Manifest', JSON.stringify(manifest))),
+    ...describeChanges(finding).map((line) => `  ${' '.repeat(width)}  ${withoutEscapes(line)}`),
   ].join('\n');
 }
 
@@ -78,11 +78,12 @@ function formatTotals({ findings, blindSpots, at, atSource }: Report, isOfFiles:
     )
     .filter(([amount]) => amount > 0)
     .map(([amount, severity]) => `${amount} ${severity}`);
+  const isIncomplete = blindSpots.some(({ checkFailed }) => checkFailed);
   const found =
     totals.join(', ') ||
     (blindSpots.length > 0 ? 'No findings in what could be seen' : 'No findings');
   const unseen = blindSpots.length > 0 ? `; ${count(blindSpots.length, 'blind spot')}` : '';
-  return `${found}${unseen}.${isOfFiles ? '' : ` Judged at ${at}, ${TIME_SOURCES[atSource]}.`}`;
+  return `${isIncomplete ? 'The check could not be completed. ' : ''}${found}${unseen}.${isOfFiles ? '' : ` Judged at ${at}, ${TIME_SOURCES[atSource]}.`}`;
 }
 
 export function formatReport(

@@ -5,6 +5,7 @@ import { placeOf } from '@/lib/analysis/trace/marker-lookup';
 import type { Finding, Report } from '@/lib/model/finding';
 import { isWithin } from '@/lib/model/folders';
 import { idOf } from '@/lib/model/objects';
+import { ownerFailing } from '@/lib/rules/owner-failing';
 import { programOnPath } from '@/lib/sources/repository/builder';
 import { entryAt, findEntries, syncsIn } from '@/lib/sources/repository/entries';
 import { extractBase, topOf } from '@/lib/sources/repository/git';
@@ -12,6 +13,7 @@ import { judgeRepository, type Judged } from '@/lib/sources/repository/judge-rep
 import { Tree } from '@/lib/sources/repository/tree';
 import { InputError } from '@/lib/text/input-error';
 import { formatTime } from '@/lib/text/time';
+import { suggestName } from '@/lib/text/unknown-names';
 import { githubAnnotations, sarifOf } from './ci-formats';
 import { exitCodeFor } from './exit-code';
 import { formatReport } from './format-report';
@@ -41,7 +43,9 @@ async function openRepository({
       .map(inRoot)
       .find((each) => tree.folders.has(each));
     if (found === undefined)
-      throw new InputError(`--path ${given} is no folder with files in ${root}.`);
+      throw new InputError(
+        `--path ${given} is no folder with files in ${root}. ${suggestName(given, [...tree.folders].filter(Boolean)) ?? ''}`,
+      );
     return found;
   });
   const below = inRoot(realpathSync(dir));
@@ -71,6 +75,8 @@ function introduced(after: Finding[], tree: Tree, before: Finding[], baseTree: T
       idOf(object),
       marker?.policy,
       marker?.field,
+      // A file that was already broken does not excuse another one.
+      code === ownerFailing.code && location?.file,
     ]);
   };
   const unmatched = before.map((finding) => ({
@@ -108,7 +114,9 @@ export async function lintRepository(options: LintOptions): Promise<Report> {
     mkdirSync(baseFolder);
     if (options.base) extractBase(root, options.base, baseFolder);
     const { findings, blindSpots, hasImageObjects } = await judge(tree, 'head-builds');
-    if (!hasImageObjects && tree.index.markers.length === 0 && syncsIn(tree).length === 0)
+    const isEmpty =
+      !hasImageObjects && tree.index.markers.length === 0 && syncsIn(tree).length === 0;
+    if (isEmpty && findings.length === 0)
       throw new InputError(
         `Nothing to check in ${options.dir}: no Flux Kustomization, image object or marker.`,
       );

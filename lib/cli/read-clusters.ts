@@ -2,9 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '@/lib/analysis/context';
 import { leaseOf } from '@/lib/model/controllers';
-import { isImageKind } from '@/lib/model/kinds';
+import { fields, text } from '@/lib/model/parse/fields';
 import { all, hasPassedFor, type Snapshot } from '@/lib/model/snapshot';
-import { sourceSpots } from '@/lib/rules/blind-spots';
+import { findMissingNamespaces, namespaceSpots, sourceSpots } from '@/lib/rules/blind-spots';
+import { isUnreadInput } from '@/lib/rules/common/required-inputs';
 import { connectionsFor, type ClusterOptions } from '@/lib/sources/config/connect';
 import type { Connection } from '@/lib/sources/connection';
 import { ClusterState } from '@/lib/sources/kube/cluster-state';
@@ -15,6 +16,7 @@ import { readOnce } from '@/lib/sources/metrics/read-once';
 import { InputError } from '@/lib/text/input-error';
 import { plain } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
+import { describeUnknownNames } from '@/lib/text/unknown-names';
 
 /** Flux's controllers renew their Lease every five seconds. */
 const RENEWAL_WAIT = 6 * SECOND;
@@ -64,6 +66,20 @@ async function contextOf(connection: Connection, at: number | undefined): Promis
   return { snapshot, memory: null, metrics, markers, pods, organisation: connection.organisation };
 }
 
+/** Suggests the right spelling if the namespaces may be listed. Otherwise the missing ones are reported as blind spots. */
+async function requireNamespaces(connections: Connection[], missing: string[]): Promise<void> {
+  if (missing.length === 0) return;
+  const query = { resource: { apiVersion: 'v1', plural: 'namespaces' }, namespace: null };
+  const pages = await Promise.all(
+    connections.map(({ api }) => api.list(query, null, AbortSignal.timeout(10 * SECOND))),
+  ).catch(() => null);
+  const known = pages?.flatMap(({ items }) =>
+    items.map((item) => text(fields(fields(item).metadata).name)),
+  );
+  const message = known && describeUnknownNames('namespace', missing, known);
+  if (message) throw new InputError(message);
+}
+
 /** `obstacles` says which clusters' image objects could not be read. */
 export async function readClusters(
   options: ClusterOptions,
@@ -79,9 +95,10 @@ export async function readClusters(
     ...context,
     peers: alone.filter((each) => each !== context).map(({ snapshot }) => snapshot),
   }));
+  await requireNamespaces(connections, contexts.flatMap(findMissingNamespaces));
   const obstacles = contexts.flatMap((context) =>
-    sourceSpots(context)
-      .filter(({ source }) => source === 'cluster' || isImageKind(source))
+    [...sourceSpots(context), ...namespaceSpots(context)]
+      .filter((spot) => isUnreadInput(context, spot))
       .map(({ message }) => `${context.snapshot.cluster}: ${plain(message)}`),
   );
   return { contexts, obstacles };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SOURCE_FLAGS, sourceOptions } from './check-command';
+import { names, SOURCE_FLAGS, sourceOptions } from './check-command';
 
 export const TRACE = {
   name: 'trace',
@@ -10,10 +10,12 @@ export const TRACE = {
       flags: '--image <image>',
       help: 'IMAGE or IMAGE:TAG, to trace it through every policy that follows it',
     },
+    { flags: '--environment <name>', help: 'only the apps of this environment', repeatable: true },
     ...SOURCE_FLAGS,
   ],
   schema: sourceOptions.extend({
     app: z.string().optional(),
+    environment: names,
     image: z
       .string()
       .regex(/^[\w][\w./:@-]*$/, 'expected IMAGE or IMAGE:TAG')

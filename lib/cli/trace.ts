@@ -1,18 +1,24 @@
 import { styleText } from 'node:util';
 import type { Context } from '@/lib/analysis/context';
+import { placementsOfApp } from '@/lib/analysis/fleet/placements';
 import { documentOf, policiesFollowing, type TraceDocument } from '@/lib/analysis/trace/document';
 import type { StageState } from '@/lib/analysis/trace/stage';
 import { traceTag } from '@/lib/analysis/trace/trace';
 import { keyOf, type App } from '@/lib/model/objects';
+import { isInFocus } from '@/lib/model/organisation';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
-import { allApps, type Snapshot } from '@/lib/model/snapshot';
+import { all, allApps } from '@/lib/model/snapshot';
+import { organisationIn } from '@/lib/sources/config/config-file';
 import { dated } from '@/lib/sources/dump/judge-dump';
 import { readDump } from '@/lib/sources/dump/read-dump';
 import { InputError } from '@/lib/text/input-error';
 import { formatAge } from '@/lib/text/time';
+import { suggestName } from '@/lib/text/unknown-names';
+import { listOf } from '@/lib/text/words';
 import { readMarkers } from './check';
 import { toClusterOptions } from './cluster-options';
 import { printable } from './format-report';
+import { requireKnownNames } from './require-known';
 import type { TraceOptions } from './trace-command';
 
 const COLOURS = {
@@ -30,17 +36,40 @@ async function read(options: TraceOptions): Promise<{ contexts: Context[]; obsta
     return (await import('./read-clusters')).readClusters(clusters, at);
   }
   const { snapshot } = dated(await readDump(filename, process.stdin), at ?? null, namespace);
-  return {
-    contexts: [{ snapshot, memory: null, markers: await readMarkers(options, snapshot) }],
-    obstacles: [],
-  };
+  const markers = await readMarkers(options, snapshot);
+  const organisation = organisationIn(toClusterOptions(options).config);
+  return { contexts: [{ snapshot, memory: null, markers, organisation }], obstacles: [] };
 }
 
-function policiesAsked(snapshot: Snapshot, { app, image }: TraceOptions): App[] {
+function policiesAsked(context: Context, { app, image, environment }: TraceOptions): App[] {
+  const { snapshot } = context;
   const policies = image ? policiesFollowing(snapshot, image) : allApps(snapshot);
   return policies
     .filter((policy) => !app || app === keyOf(policy) || app === policy.name)
+    .filter(
+      (policy) =>
+        environment.length === 0 ||
+        isInFocus({ owner: [], environment }, placementsOfApp(context, policy)),
+    )
     .sort((a, b) => keyOf(a).localeCompare(keyOf(b)));
+}
+
+function describeNoMatch(
+  contexts: Context[],
+  { app = '', image, environment }: TraceOptions,
+): string {
+  const where = environment.length > 0 ? ` in ${listOf(environment)}` : '';
+  const name = image ? parseImageRef(image).name : app;
+  const known = contexts.flatMap(({ snapshot }) =>
+    image
+      ? all(snapshot, 'ImageRepository').map((repository) => repository.image)
+      : allApps(snapshot).flatMap((policy) => [keyOf(policy), policy.name]),
+  );
+  const problem = image
+    ? `No policy${app ? ` named ${app}` : ''} follows ${name}${where}.`
+    : `There is no policy ${app}${where}.`;
+  const suggestion = known.includes(name) ? null : suggestName(name, known);
+  return suggestion ? `${problem} ${suggestion}` : problem;
 }
 
 function formatTrace(
@@ -67,9 +96,15 @@ export async function trace(options: TraceOptions): Promise<number> {
   if (!app && !image)
     throw new InputError('Name a policy as NAMESPACE/POLICY, or pass --image IMAGE[:TAG].');
   const { contexts, obstacles } = await read(options);
+  if (obstacles.length === 0)
+    requireKnownNames(
+      contexts.map((context) => ({ context })),
+      options,
+      { owner: [], environment: options.environment },
+    );
   const tag = (image && parseImageRef(image).tag) || undefined;
   const traces = contexts.flatMap((context) =>
-    policiesAsked(context.snapshot, options).map((policy) => ({
+    policiesAsked(context, options).map((policy) => ({
       item: documentOf(context.snapshot, traceTag(context, policy, tag)),
       now: context.snapshot.now,
     })),
@@ -86,11 +121,7 @@ export async function trace(options: TraceOptions): Promise<number> {
     );
   }
   if (traces.length === 0 && obstacles.length === 0)
-    obstacles.push(
-      image
-        ? `No policy${app ? ` named ${app}` : ''} follows ${parseImageRef(image).name}.`
-        : `There is no policy ${app}.`,
-    );
+    obstacles.push(describeNoMatch(contexts, options));
   for (const obstacle of obstacles) stderr.write(`tagtrail: ${printable(obstacle)}\n`);
   return obstacles.length > 0 ? 2 : 0;
 }

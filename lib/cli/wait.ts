@@ -45,7 +45,15 @@ async function sourceFor(options: WaitOptions): Promise<Source> {
   const clusters = followClusters(
     requiredConnections({ ...toClusterOptions(options), noMetrics: true }),
   );
-  return { ...clusters, ask: async () => arrivalIn(clusters.views(), query), pause: SECOND / 5 };
+  const ask = async (): Promise<Arrival> => {
+    const views = clusters.views();
+    const misspelt = views
+      .flatMap(({ blindSpots }) => blindSpots)
+      .find(({ source }) => source === 'namespace');
+    if (misspelt && !clusters.isStarting()) throw new InputError(misspelt.message);
+    return arrivalIn(views, query);
+  };
+  return { ...clusters, ask, pause: SECOND / 5 };
 }
 
 /** Prints each stage as it passes, and what the tag is waiting for whenever that changes. */

@@ -173,6 +173,9 @@ export class Judge {
       get hasImageAutomation() {
         return verdicts().evaluation.hasImageAutomation;
       },
+      get unchecked() {
+        return verdicts().evaluation.unchecked;
+      },
       get healths() {
         return verdicts().healths;
       },

@@ -4,6 +4,7 @@ import type { Viewer } from '@/lib/auth/scope/viewer';
 import { APP_KINDS, type FluxKind } from '@/lib/model/kinds';
 import type { App, FluxObject, ObjectOf } from '@/lib/model/objects';
 import { all, sourceOf } from '@/lib/model/snapshot';
+import { describeUnknownNames } from '@/lib/text/unknown-names';
 
 // Finding clusters and objects among those that a viewer has.
 
@@ -27,7 +28,8 @@ export function clusterNamed(
       ({ name }) => encodeURIComponent(name) === slugOrName.replace(/[:@]/g, encodeURIComponent),
     );
   if (found) return found;
-  throw notFound(`There is no cluster "${slugOrName}".`);
+  const names = clusters.map(({ name }) => name);
+  throw notFound(describeUnknownNames('cluster', [slugOrName], names) ?? '');
 }
 
 /** An empty filter lets every cluster through. */

@@ -4,12 +4,17 @@ import { inPromotionOrder } from '@/lib/analysis/fleet/environments';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Focus } from '@/lib/model/organisation';
 import { appsIn } from './clusters';
+import { requireKnownFilter } from './filter-check';
 import { noInput, read, type Operation } from './operation';
 import { admits, listQuery } from './query';
 
-const focusQuery = z.object({ owner: listQuery, environment: listQuery });
+const namesQuery = listQuery.transform((names) => names.filter(Boolean));
+export const focusQuery = z.object({ owner: namesQuery, environment: namesQuery });
 
-/** Declares a read that takes `owner` and `environment`. Its viewer lists only what concerns them. */
+/**
+ * Declares a read that takes `owner` and `environment`. Its viewer lists only what concerns them.
+ * A public route refuses an unknown name. A page still loads, and the shell explains the problem.
+ */
 export function readFocused<
   const Name extends string,
   Shape extends z.ZodRawShape,
@@ -28,10 +33,9 @@ export function readFocused<
     input,
     run(viewer, given) {
       const { owner, environment, ...rest } = given as Focus;
-      return declared.run(
-        viewer.focusedOn({ owner, environment }),
-        rest as z.output<z.ZodObject<Shape>>,
-      );
+      const filtered = viewer.focusedOn({ owner, environment });
+      if (declared.path) requireKnownFilter(filtered);
+      return declared.run(filtered, rest as z.output<z.ZodObject<Shape>>);
     },
   });
 }

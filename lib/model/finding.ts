@@ -66,6 +66,8 @@ export type BlindSpot = {
   message: string;
   /** Set when the blind spot affects only these namespaces. */
   namespaces?: string[];
+  /** Set when a required check could not run, so the report is not a pass. `check` and `lint` then exit 2. */
+  checkFailed?: true;
 };
 
 export type Report = {

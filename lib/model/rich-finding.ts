@@ -68,7 +68,6 @@ export function visibleFinding(finding: RichFinding, sees: Sees): RichFinding | 
 function sourcesOf({ object }: RichFinding, value: Text): ClusterSubject[] {
   const refs = typeof value === 'object' && 'shown' in value ? value.from : [];
   return refs
-    .filter(({ lookUp }) => !lookUp)
     .map(({ cluster = object.cluster, kind, namespace, name }) => ({
       cluster,
       kind,

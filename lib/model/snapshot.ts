@@ -85,6 +85,15 @@ export function subjectIn(snapshot: Snapshot, subject: Subject): FluxObject | Co
     : objectOf(snapshot, { object: subject });
 }
 
+/** The namespaces in which at least one object was read. */
+export function listNamespaces({ objects }: Snapshot): Set<string> {
+  const names = new Set<string>();
+  for (const table of Object.keys(objects) as Table[])
+    for (const { namespace } of tableOf(objects, table).values())
+      if (namespace) names.add(namespace);
+  return names;
+}
+
 export function deploymentOf(snapshot: Snapshot, { namespace, name }: Subject): Controller | null {
   return find(snapshot, 'Deployment', { namespace: namespace ?? '', name });
 }

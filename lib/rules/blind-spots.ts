@@ -31,7 +31,15 @@ import {
   type ImageObject,
 } from '@/lib/model/objects';
 import type { RichBlindSpot } from '@/lib/model/rich-finding';
-import { all, allApps, sourceOf, type Snapshot, type Source } from '@/lib/model/snapshot';
+import {
+  all,
+  allApps,
+  find,
+  listNamespaces,
+  sourceOf,
+  type Snapshot,
+  type Source,
+} from '@/lib/model/snapshot';
 import { failureOf, hasUnseenSpec, isPaused, wasEverReconciled } from '@/lib/model/status';
 import { formatAge } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
@@ -198,6 +206,29 @@ export function sourceSpots(context: Context): Spot[] {
   return [...alike.values()].flatMap(describeSources);
 }
 
+/** The namespaces given with `-n` in which no cluster has anything. Listing a misspelt namespace is not an error in Kubernetes. */
+export function findMissingNamespaces({ snapshot, peers = [] }: Context): string[] {
+  const snapshots = [snapshot, ...peers];
+  const unlisted = snapshot.sources
+    .flatMap(({ kind, namespace, state }) =>
+      kind === 'ImagePolicy' && namespace && state === 'live' ? [namespace] : [],
+    )
+    .filter(
+      (name) => !snapshots.some((each) => find(each, 'Namespace', { namespace: name, name })),
+    );
+  if (unlisted.length === 0) return [];
+  const used = snapshots.map(listNamespaces);
+  return unlisted.filter((name) => !used.some((names) => names.has(name)));
+}
+
+export function namespaceSpots(context: Context): Spot[] {
+  return findMissingNamespaces(context).map((name) => ({
+    source: 'namespace',
+    message: `Namespace "${name}" does not exist or is empty, so nothing was checked in it. Check its spelling in -n or in the config file.`,
+    namespaces: [name],
+  }));
+}
+
 function metricsSpots(context: Context): Spot[] {
   const problems = unreachableBecause(context.snapshot) ? [] : metricsProblemsOf(context);
   const isWhollyBlind = !context.metrics?.recent.some((series) =>
@@ -210,6 +241,7 @@ function metricsSpots(context: Context): Spot[] {
 /** Each is run again by itself, so that a lost connection shows without waiting for the costlier ones. */
 export const SPOT_CHECKS: readonly ((context: Context) => Spot[])[] = [
   sourceSpots,
+  namespaceSpots,
   unseenControllerSpots,
   slowClockSpots,
   metricsSpots,

@@ -3,7 +3,7 @@ import { plainFinding, visibleFinding } from '@/lib/model/rich-finding';
 import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
 import { plain, type Sees } from '@/lib/text/spans';
 import { competingWritersCases } from '@/tests/cases/automation-wiring';
-import { briefly, NOW, parseAll, runInMemory } from '@/tests/support/cases';
+import { briefly, NOW, parseAll, runInMemory, expectEveryCheckRan } from '@/tests/support/cases';
 import { chain, type Parts } from '@/tests/support/chain';
 import { builderFor, distinct } from '@/tests/support/manifests';
 import { Watched } from '@/tests/support/watched';
@@ -27,8 +27,9 @@ describe('across clusters', () => {
     cluster,
   });
   const beside = (parts: Parts) =>
-    evaluate({ snapshot: clusterOf('eu', {}), memory: null, peers: [clusterOf('us', parts)] })
-      .findings;
+    expectEveryCheckRan(
+      evaluate({ snapshot: clusterOf('eu', {}), memory: null, peers: [clusterOf('us', parts)] }),
+    ).findings;
   const OVER_HTTPS = { spec: { url: 'https://git.example.com/config' } };
 
   it('names a rival and its path only to those who see its cluster', () => {

@@ -2,24 +2,25 @@ import { createHash } from 'node:crypto';
 import type { Advice } from '@/lib/analysis/advice/advice';
 import type { Context } from '@/lib/analysis/context';
 import { ownPlacementOf } from '@/lib/analysis/fleet/placements';
+import { appsBehind } from '@/lib/model/chain';
 import { SEVERITIES, type FindingHead, type Report, type Subject } from '@/lib/model/finding';
 import { ALL_KINDS, isImageKind, tablesOf, type Table } from '@/lib/model/kinds';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, type ClusterObject } from '@/lib/model/objects';
-import { isInFocus, isNarrowed, type Focus } from '@/lib/model/organisation';
+import { isInFocus, isNarrowed, type Focus, type Placement } from '@/lib/model/organisation';
 import {
   plainBlindSpot,
   plainFinding,
   type RichBlindSpot,
   type RichFinding,
 } from '@/lib/model/rich-finding';
-import { all, subjectIn } from '@/lib/model/snapshot';
+import { all, objectOf, subjectIn, type Snapshot } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { inRun } from '@/lib/model/tracking/reads';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import { gapsOn, gapSpots, SPOT_CHECKS, type Spot } from './blind-spots';
-import { placementsConcerned } from './impact';
+import { listPlacements, placementsConcerned } from './impact';
 import { ruleOf, RULES } from './registry';
 import type { Checks, Rule, Verdict, Verdicts } from './rule';
 
@@ -30,7 +31,28 @@ export type Evaluation = {
   advice: { code: string; advice: Advice }[];
   blindSpots: RichBlindSpot[];
   hasImageAutomation: boolean;
+  /** The ids of the subjects on which a check threw, and of the apps that depend on them. */
+  unchecked?: ReadonlySet<string>;
 };
+
+function clusterOf({ snapshot }: Context): Subject {
+  return { kind: 'Cluster', namespace: null, name: snapshot.cluster };
+}
+
+/** Whether a check threw on this subject or on the whole cluster, so that having no finding proves nothing. */
+export function isUnchecked(
+  context: Context & Pick<Evaluation, 'unchecked'>,
+  subject: Subject,
+): boolean {
+  const { unchecked } = context;
+  if (!unchecked?.size) return false;
+  return unchecked.has(idOf(subject)) || unchecked.has(idOf(clusterOf(context)));
+}
+
+function withDependentApps(snapshot: Snapshot, subject: Subject): Subject[] {
+  const object = objectOf(snapshot, { object: subject });
+  return [subject, ...(object ? appsBehind(snapshot, object) : [])];
+}
 
 function findingId(cluster: string, code: string, subject: Subject, facet = ''): string {
   return createHash('sha256')
@@ -89,14 +111,24 @@ function toFinding(
 
 /** `gap` says why one object cannot be judged. Objects with the same gap make one blind spot. */
 export type Outcome =
-  { finding: RichFinding; advice?: Advice } | { spot: Spot } | { gap: string; subject: Subject };
+  | { finding: RichFinding; advice?: Advice }
+  | { spot: Spot; threwOn?: Subject }
+  | { gap: string; subject: Subject };
 
-export function brokenOutcome(what: string, subject: Subject, error: unknown): { spot: Spot } {
+export function brokenOutcome(
+  what: string,
+  subject: Subject,
+  error: unknown,
+): { spot: Spot; threwOn: Subject } {
   const message = `${what} broke on ${idOf(subject)}: ${messageOf(error)}. This is a bug in Tagtrail.`;
-  return { spot: { source: subject.kind, message } };
+  const { kind, namespace, name } = subject;
+  return {
+    spot: { source: kind, message, checkFailed: true },
+    threwOn: { kind, namespace, name },
+  };
 }
 
-/** Code that throws on one object gives a blind spot for that object, and loses nothing else. */
+/** Code that throws on one object fails the check of that object, and loses nothing else. */
 function guarded(what: string, subject: Subject, work: () => Outcome[]): Outcome[] {
   try {
     return work();
@@ -156,11 +188,6 @@ export function outcomesOn(
 
 /** The checks that are about no one object. */
 export function clusterChecksOf(rules: readonly Rule[]): ((context: Context) => Outcome[])[] {
-  const clusterOf = ({ snapshot }: Context): Subject => ({
-    kind: 'Cluster',
-    namespace: null,
-    name: snapshot.cluster,
-  });
   return [
     ...SPOT_CHECKS.map(
       (check) => (context: Context) =>
@@ -182,12 +209,19 @@ export function evaluationOf({ snapshot }: Context, outcomes: readonly Outcome[]
   const found = outcomes
     .filter((each) => 'finding' in each)
     .sort((a, b) => worstFirst(a.finding, b.finding));
-  const spots = outcomes.filter((each) => 'spot' in each).map(({ spot }) => spot);
+  const spots = outcomes.filter((each) => 'spot' in each);
+  const unchecked = spots.flatMap(({ threwOn }) =>
+    threwOn ? withDependentApps(snapshot, threwOn) : [],
+  );
   const gaps = gapSpots(outcomes.filter((each) => 'gap' in each));
   return {
     findings: found.map(({ finding }) => finding),
     advice: found.flatMap(({ finding: { code }, advice }) => (advice ? [{ code, advice }] : [])),
-    blindSpots: [...spots, ...gaps].map((spot) => ({ cluster: snapshot.cluster, ...spot })),
+    blindSpots: [...spots.map(({ spot }) => spot), ...gaps].map((spot) => ({
+      cluster: snapshot.cluster,
+      ...spot,
+    })),
+    unchecked: new Set(unchecked.map(idOf)),
     hasImageAutomation:
       snapshot.objects.ResourceSetInputProvider.size > 0 ||
       snapshot.sources.some(
@@ -210,7 +244,7 @@ export function evaluate(context: Context, rules: readonly Rule[] = RULES): Eval
 /** Runs the rules that need no status, on the manifests of one cluster. */
 export function evaluateManifests(context: Context): Evaluation {
   const { snapshot } = context;
-  const cluster = { kind: 'Cluster', namespace: null, name: snapshot.cluster };
+  const cluster = clusterOf(context);
   const run = (rule: Rule, checks: Checks = {}): Outcome[] => [
     ...outcomesOf(context, rule, cluster, () => checks.Cluster?.(context)),
     ...ALL_KINDS.flatMap((kind) => {
@@ -278,7 +312,29 @@ export function reportOf(
   };
 }
 
-/** Keeps the findings that concern the owners and environments in focus. */
+/**
+ * Leaves out the blind spots that are confined to namespaces in which the filter matches nothing.
+ * A namespace that cannot be read may hold anything, so its blind spots stay.
+ */
+export function filterBlindSpots(
+  context: Context,
+  spots: RichBlindSpot[],
+  filter: Focus,
+  placements: Iterable<Placement> = listPlacements(context),
+): RichBlindSpot[] {
+  if (!isNarrowed(filter) || !spots.some(({ namespaces }) => namespaces)) return spots;
+  const matching = new Set<string>();
+  for (const placement of placements)
+    if (isInFocus(filter, [placement])) for (const name of placement.from) matching.add(name);
+  for (const { namespace, state } of context.snapshot.sources)
+    if (namespace && state !== 'live' && state !== 'absent') matching.add(namespace);
+  return spots.filter(
+    ({ source, namespaces }) =>
+      !namespaces || source === 'namespace' || namespaces.some((name) => matching.has(name)),
+  );
+}
+
+/** Keeps the findings and blind spots that concern the owners and environments in focus. */
 export function focused(context: Context, evaluation: Evaluation, focus: Focus): Evaluation {
   if (!isNarrowed(focus)) return evaluation;
   return {
@@ -286,5 +342,6 @@ export function focused(context: Context, evaluation: Evaluation, focus: Focus):
     findings: evaluation.findings.filter((finding) =>
       isInFocus(focus, placementsConcerned(context, finding)),
     ),
+    blindSpots: filterBlindSpots(context, evaluation.blindSpots, focus),
   };
 }

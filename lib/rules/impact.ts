@@ -1,12 +1,14 @@
 // Which apps a finding holds up.
 import type { Context } from '@/lib/analysis/context';
-import { placementsOf } from '@/lib/analysis/fleet/placements';
+import { placementsOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
 import { appsThrough } from '@/lib/analysis/fleet/writers';
 import { affectedBy, outagesOf } from '@/lib/analysis/outages';
+import { isOnChain } from '@/lib/model/chain';
 import type { FindingHead } from '@/lib/model/finding';
-import { idOf, type App } from '@/lib/model/objects';
+import { ALL_FLUX_KINDS } from '@/lib/model/kinds';
+import { idOf, isApp, type App } from '@/lib/model/objects';
 import type { Placement } from '@/lib/model/organisation';
-import { objectOf, subjectIn } from '@/lib/model/snapshot';
+import { all, allApps, objectOf, subjectIn } from '@/lib/model/snapshot';
 import { traitsOf } from './registry';
 
 export function appsHeldUpBy(context: Context, finding: FindingHead): App[] {
@@ -31,4 +33,18 @@ export function placementsConcerned(context: Context, finding: FindingHead): Pla
     subjectIn(context.snapshot, finding.object),
     appsConcerned(context, finding),
   );
+}
+
+/** Every placement that an owner or environment filter can match on a cluster, with repeats. */
+export function* listPlacements(
+  context: Context,
+  findings: readonly FindingHead[] = [],
+): Generator<Placement> {
+  const { snapshot } = context;
+  for (const app of allApps(snapshot)) yield* placementsOfApp(context, app);
+  for (const kind of ALL_FLUX_KINDS)
+    for (const object of all(snapshot, kind))
+      if (!isApp(object) && isOnChain(snapshot, object))
+        yield* placementsOf(context, object, appsThrough(context, object));
+  for (const finding of findings) yield* placementsConcerned(context, finding);
 }

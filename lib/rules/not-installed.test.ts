@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { ALL_KINDS, IMAGE_KINDS, type Kind } from '@/lib/model/kinds';
 import { ClusterState } from '@/lib/sources/kube/cluster-state';
 import { plain } from '@/lib/text/spans';
-import { briefly, NOW } from '@/tests/support/cases';
+import { briefly, NOW, expectEveryCheckRan } from '@/tests/support/cases';
 import { evaluate, reportOf } from './evaluate';
 
 function clusterWithout(
@@ -17,7 +17,7 @@ function clusterWithout(
     else if (how === 'absent') sink.absent(NOW);
     else sink.failed('forbidden', 'No.');
   }
-  return evaluate({ snapshot: state.snapshot(NOW), memory: null });
+  return expectEveryCheckRan(evaluate({ snapshot: state.snapshot(NOW), memory: null }));
 }
 
 it('is critical when the image CRDs are not served', () => {

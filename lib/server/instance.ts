@@ -4,6 +4,9 @@ import type { Backend } from './backend';
 
 const holder = globalThis as { tagtrailBackend?: Backend };
 
+/** Carries a page's query string, which Next does not give to a layout. */
+export const QUERY_HEADER = 'x-tagtrail-query';
+
 export function setBackend(backend: Backend): void {
   holder.tagtrailBackend = backend;
 }

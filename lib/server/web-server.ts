@@ -7,6 +7,8 @@ import type { Gate } from '@/lib/auth/gate';
 import { isRead, refusalOf, Refused, securityHeaders, type Site } from '@/lib/auth/request-guard';
 import { InputError } from '@/lib/text/input-error';
 import { messageOf } from '@/lib/text/words';
+import { guardHotReload } from './hot-reload';
+import { QUERY_HEADER } from './instance';
 import { startPages, type Handler } from './pages';
 import { refuse, refuseConnection } from './refusals';
 import { refusalOfClientError, refuseOversized, SERVER_LIMITS } from './request-size';
@@ -68,7 +70,8 @@ export function guardServer(
 ): void {
   const answers = new WeakMap<Duplex, ServerResponse>();
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const [path = ''] = (request.url ?? '').split('?');
+    const [path = '', ...query] = (request.url ?? '').split('?');
+    request.headers[QUERY_HEADER] = query.join('?');
     guard(request, response, path, options);
     await refuseOversized(request);
     if (await gate.admits(request, response, path)) await handle(request, response);
@@ -89,8 +92,11 @@ export async function startWebServer(options: WebOptions, gate: Gate): Promise<S
   const { host, port, isDevelopment } = options;
   const server = createServer(SERVER_LIMITS);
   // Next handles upgrade requests on the server that it is given, bypassing the guards. Only hot reloading needs them,
-  // so in production it gets an unused server.
-  const handle = await startPages(options, isDevelopment ? server : createServer());
+  // so in development it gets only those that pass the guards, and in production none.
+  const handle = await startPages(
+    options,
+    isDevelopment ? guardHotReload(server, options, gate) : createServer(),
+  );
   guardServer(server, options, gate, handle);
   try {
     // With no host, Node listens on both families, or on IPv4 where the kernel has no IPv6.

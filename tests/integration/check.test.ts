@@ -65,6 +65,19 @@ it.each([
   expect((await check(...args)).code).toBe(expected);
 });
 
+it.each([
+  [['check', '-n', 'other', '-n', 'aps'], 'There is no namespace "aps". Did you mean "apps"?'],
+  [['check', '--owner', 'nobody'], 'There is no owner "nobody".'],
+  [['check', '--environment', 'lab,lba'], 'There is no environment "lba". Did you mean "lab"?'],
+  [['trace', 'web', '-n', 'aps'], 'There is no namespace "aps".'],
+  [['wait', '--image', 'web:1.0.0', '-n', 'apps', '-n', 'aps'], 'Namespace "aps" does not exist'],
+])('exits 2 for the unknown name in %j', async (args, message) => {
+  expect(await tagtrail([...args, '--no-metrics', '--kubeconfig', kubeconfig])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(message),
+  });
+});
+
 it("gives the same findings for kubectl's dumps as for the cluster", async () => {
   const live: Report = JSON.parse((await check('-o', 'json')).stdout);
   const folder = scratch({ 'all.json': dump(KINDS, '-A', '-o', 'json', '--show-managed-fields') });
@@ -83,13 +96,12 @@ it("gives the same findings for kubectl's dumps as for the cluster", async () =>
   }
 });
 
-it('cannot see a hang in a dump of automations alone, says so, and sees it with --at', async () => {
+it('does not pass a dump of automations alone, which may hide a hang, and sees the hang with --at', async () => {
   const input = dump('imageupdateautomations', '-n', 'apps', '-o', 'yaml');
   expect(await tagtrail(['check', '-f', '-'], { input })).toMatchObject({
-    code: 0,
+    code: 2,
     stdout: expect.stringContaining('Only the automations say when'),
   });
-  expect((await tagtrail(['check', '-f', '-', '--fail-on-blind-spot'], { input })).code).toBe(2);
   expect(await tagtrail(['check', '-f', '-', '--at', 'now'], { input })).toMatchObject({
     code: 1,
     stdout: expect.stringContaining('as given by --at'),

@@ -5,9 +5,11 @@ import type { Markers } from '@/lib/analysis/markers/marker';
 import type { Finding, FindingHead, Report } from '@/lib/model/finding';
 import { kindOf } from '@/lib/model/kinds';
 import { parseObject } from '@/lib/model/parse';
+import type { RichBlindSpot } from '@/lib/model/rich-finding';
 import { traitsOf } from '@/lib/rules/registry';
 import { dated, judgeDump } from '@/lib/sources/dump/judge-dump';
 import { readOnce } from '@/lib/sources/metrics/read-once';
+import { plain } from '@/lib/text/spans';
 import { formatTime, parseDuration } from '@/lib/text/time';
 import { markersOf, type Files } from './files';
 import {
@@ -92,20 +94,32 @@ export function parseAll(manifests: Manifest[]) {
   );
 }
 
+/** A rule that throws reports no finding, which must not be mistaken for staying quiet. */
+export function expectEveryCheckRan<Checked extends { blindSpots: RichBlindSpot[] }>(
+  report: Checked,
+) {
+  const failed = report.blindSpots.find(({ checkFailed }) => checkFailed);
+  if (failed) expect.fail(plain(failed.message));
+  return report;
+}
+
 export function reportOn(manifests: Manifest[], at: number | null = NOW, markers?: Markers) {
-  return judgeDump(dated(parseAll(distinct(manifests)), at, []), undefined, markers);
+  return expectEveryCheckRan(
+    judgeDump(dated(parseAll(distinct(manifests)), at, []), undefined, markers),
+  );
 }
 
 export async function reportWith(manifests: Manifest[], signals: Signal[], now = NOW) {
   const dump = dated(parseAll(distinct(manifests)), now, []);
   const source = sourceOf(signals.flatMap((signal) => samplesOf(signal, now)));
-  return judgeDump(dump, await readOnce(source, dump.snapshot));
+  return expectEveryCheckRan(judgeDump(dump, await readOnce(source, dump.snapshot)));
 }
 
 export function expectVerdict(
   { expected, topic, says = [], isBlind = false, blindTo = '' }: Case,
   { findings, blindSpots }: Report,
 ) {
+  expectEveryCheckRan({ blindSpots });
   expect(briefly(findings, topic)).toEqual(expected.toSorted());
   expect(JSON.stringify(blindSpots)).toContain(blindTo);
   for (const words of says) expect(JSON.stringify(findings)).toContain(words);

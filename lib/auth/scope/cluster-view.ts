@@ -12,7 +12,7 @@ import { isInFocus, isNarrowed, NO_FOCUS, type Focus } from '@/lib/model/organis
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { objectOf, type Snapshot } from '@/lib/model/snapshot';
 import { unreachableBecause } from '@/lib/rules/blind-spots';
-import { findingsAmong } from '@/lib/rules/evaluate';
+import { filterBlindSpots, findingsAmong } from '@/lib/rules/evaluate';
 import { appsHeldUpBy } from '@/lib/rules/impact';
 import { adviceViewOf, type AdviceView } from './advice-view';
 import { appViewOf, type AppView } from './app-view';
@@ -125,7 +125,15 @@ export class ClusterView {
   }
 
   get blindSpots(): BlindSpot[] {
-    return visibleBlindSpots(this.#judgement.blindSpots, this.#scope);
+    const { blindSpots } = this.#judgement;
+    // What the filter matches in hidden namespaces must not decide what a tenant sees.
+    const wanted = filterBlindSpots(
+      this.#judgement,
+      blindSpots,
+      this.#focus,
+      this.fleet.listPlacements(),
+    );
+    return visibleBlindSpots(wanted, this.#scope);
   }
 
   /** Whether an object concerns the owners and environments that were asked for. */

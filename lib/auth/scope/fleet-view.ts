@@ -14,13 +14,17 @@ import {
 } from '@/lib/model/objects';
 import type { Placement } from '@/lib/model/organisation';
 import { inRun } from '@/lib/model/tracking/reads';
-import { placementsConcerned } from '@/lib/rules/impact';
+import { listPlacements, placementsConcerned } from '@/lib/rules/impact';
 import type { Scope } from './scope';
 
 export type FleetView = {
   /** Of an app, or of the apps that pass through another object. */
   placementsOf(object: FluxObject): Placement[];
   placementsConcerned(finding: FindingHead): Placement[];
+  /** Every placement that a filter can match, with repeats. */
+  listPlacements(): Iterable<Placement>;
+  /** The config file names every tenant's environments, so a tenant gets none of them. */
+  configuredEnvironments: string[];
   deployedBy(app: App): Deployed[];
   /** `image` is canonical. */
   deployedOf(image: string): Deployed[];
@@ -43,6 +47,13 @@ export function fleetViewOf(judgement: Judgement, scope: Scope): FleetView {
         ? ofApp(object)
         : visible(placementsOf(judgement, object, appsThrough(judgement, object))),
     placementsConcerned: (finding) => visible(placementsConcerned(judgement, finding)),
+    *listPlacements() {
+      for (const placement of listPlacements(judgement, judgement.findings))
+        yield* visible([placement]);
+    },
+    configuredEnvironments: scope.isWhole
+      ? (judgement.organisation?.environments ?? []).map(({ name }) => name)
+      : [],
     deployedBy: (app) => visible(deployedBy(judgement, app)),
     deployedOf: (image) => visible(deployedOf(judgement, image)),
     heldTagOf(app) {

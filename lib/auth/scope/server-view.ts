@@ -1,5 +1,6 @@
 import type { AuthMode } from '@/lib/auth/access';
 import type { Caller } from '@/lib/auth/caller';
+import { findNotifyProblems } from '@/lib/engine/alerts/notify-problems';
 import { latest } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
 import type { Services, Settings } from './services';
@@ -21,6 +22,8 @@ export type ServerView = Readonly<Omit<Settings, 'chatUrl' | 'webhooks'>> & {
   isReady: boolean;
   /** Of all webhooks together. */
   chat(): ChatStatus | null;
+  /** These list every owner and environment, so they are only for those who see all of every cluster. */
+  notifyProblems(): string[];
   database(): { file: string | null; bytes: number };
   /** Once the database is found damaged, nothing more is written to it. */
   damage: string | null;
@@ -57,6 +60,10 @@ export function serverViewOf(services: Services, caller: Caller): ServerView {
         error: states.find(({ error }) => error)?.error ?? null,
       };
     },
+    notifyProblems: () =>
+      clusters.every(({ name }) => caller.seesAllOf(name))
+        ? findNotifyProblems(settings.webhooks ?? [], clusters)
+        : [],
     database: () => ({ file: isOperator ? store.file : null, bytes: store.size }),
     damage: store.guard.damage,
     saveError: store.deferred.error,

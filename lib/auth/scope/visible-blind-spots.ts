@@ -12,7 +12,7 @@ const GENERAL_MESSAGES: Record<string, string> = {
 /** A message can name servers and any object, so a tenant gets it only if it is about their namespaces alone. */
 export function visibleBlindSpots(spots: readonly RichBlindSpot[], scope: Scope): BlindSpot[] {
   const shown = spots.flatMap((spot): BlindSpot[] => {
-    const { cluster, source, namespaces } = spot;
+    const { cluster, source, namespaces, checkFailed } = spot;
     const seen = namespaces?.filter((namespace) => scope.sees({ namespace }));
     if (scope.isWhole || (seen?.length && seen.length === namespaces?.length))
       return [{ ...spot, message: plain(scope.text(spot.message)) }];
@@ -22,6 +22,7 @@ export function visibleBlindSpots(spots: readonly RichBlindSpot[], scope: Scope)
         cluster,
         source,
         message: GENERAL_MESSAGES[source] ?? `Tagtrail cannot read or judge every ${source}.`,
+        ...(checkFailed && { checkFailed }),
       },
     ];
   });

@@ -7,9 +7,10 @@ import { controllerAt } from '@/lib/model/controllers';
 import type { Health } from '@/lib/model/health';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { isLive } from '@/lib/model/snapshot';
+import { isUnchecked } from '@/lib/rules/evaluate';
 import { traitsOf } from '@/lib/rules/registry';
 import { formatAge } from '@/lib/text/time';
-import { findingsOn } from './object-health';
+import { findingsOn, NOT_CHECKED } from './object-health';
 
 /** `note` says what is wrong with the controller, or why that is not known. */
 export type ControllerHealth = { health: Health; note: string };
@@ -47,6 +48,8 @@ export function healthOfController(judgement: Judgement, controller: Controller)
       health: { level: 'unknown', label: 'Unknown' },
       note: 'Its Deployment cannot be read',
     };
+  if (isUnchecked(judgement, controller))
+    return { health: NOT_CHECKED, note: 'A check failed to run. The Status page has the error' };
   if (controller.availableReplicas === 0)
     return { health: { level: 'pending', label: 'Starting' }, note: 'No pod is ready yet' };
 

@@ -12,6 +12,7 @@ import { hasPassed, isLive } from '@/lib/model/snapshot';
 import { failureOf, wasEverReconciled } from '@/lib/model/status';
 import { cached } from '@/lib/model/tracking/cached';
 import { whyUnjudged } from '@/lib/rules/blind-spots';
+import { isUnchecked } from '@/lib/rules/evaluate';
 import { traitsOf } from '@/lib/rules/registry';
 
 const findingsByObject = cached((findings: RichFinding[]) =>
@@ -53,6 +54,7 @@ function doubtAbout(judgement: Context, object: FluxObject, hasFindings: boolean
 }
 
 const HEALTHY: Health = { level: 'healthy', label: 'Healthy' };
+export const NOT_CHECKED: Health = { level: 'unknown', label: 'Not checked' };
 
 /** An object's health if no finding says worse. The engine keeps this, since lists sort thousands of objects by it. */
 export function ownHealthOf(context: Context, object: FluxObject, hasFindings: boolean): Health {
@@ -76,5 +78,7 @@ export function healthOf(judgement: Judgement, object: FluxObject): Health {
       level: fault.severity === 'critical' ? 'critical' : 'warning',
       label: traitsOf(fault).label,
     };
-  return judgement.healths.get(object) ?? ownHealthOf(judgement, object, findings.length > 0);
+  const own = judgement.healths.get(object) ?? ownHealthOf(judgement, object, findings.length > 0);
+  const looksFine = own.level === 'healthy' || own.level === 'pending';
+  return looksFine && isUnchecked(judgement, object) ? NOT_CHECKED : own;
 }

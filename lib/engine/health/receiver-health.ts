@@ -1,13 +1,15 @@
-import type { Context } from '@/lib/analysis/context';
 import { outageBehind } from '@/lib/analysis/outages';
 import { CHECKS } from '@/lib/analysis/receivers/check';
 import type { Inspection } from '@/lib/analysis/receivers/inspection';
+import type { Judgement } from '@/lib/engine/judgement';
 import { SEVERITIES } from '@/lib/model/finding';
 import type { Health } from '@/lib/model/health';
 import { isLive } from '@/lib/model/snapshot';
+import { isUnchecked } from '@/lib/rules/evaluate';
+import { NOT_CHECKED } from './object-health';
 
 export function healthOfReceiver(
-  context: Context,
+  context: Judgement,
   { receiver, faults, isFiring }: Inspection,
 ): Health {
   const worst = SEVERITIES.find((severity) =>
@@ -18,6 +20,7 @@ export function healthOfReceiver(
   if (worst === 'warning')
     return { level: 'warning', label: receiver.suspended ? 'Suspended' : 'Needs a look' };
   if (!isLive(context.snapshot, receiver)) return { level: 'unknown', label: 'Unknown' };
+  if (isUnchecked(context, receiver)) return NOT_CHECKED;
   return isFiring
     ? { level: 'healthy', label: 'Seen firing' }
     : { level: 'pending', label: 'Configured' };

@@ -11,21 +11,25 @@ import { APP_STATES } from '@/lib/features/apps/app-states';
 import { headlineOf } from '@/lib/features/apps/app-words';
 import { isRetried } from '@/lib/features/apps/state-of-app';
 import { appsIn, objectsIn, type Placed } from '@/lib/features/clusters';
+import { requireKnownFilter } from '@/lib/features/filter-check';
 import { groupFindings } from '@/lib/features/findings/problems';
 import { blindSpotsIn, findingsIn } from '@/lib/features/findings/report';
+import { focusQuery } from '@/lib/features/focus';
 import { listIncidents, locateIncident } from '@/lib/features/incidents/incidents';
 import { call, read, type Operation } from '@/lib/features/operation';
 import { overviewPage } from '@/lib/features/overview/overview';
 import { getTimeline } from '@/lib/features/timeline/timeline';
 import type { Cell } from '@/lib/features/versions/services';
 import { getVersions } from '@/lib/features/versions/versions';
+import { describeChanges } from '@/lib/model/field-edits';
 import type { Finding } from '@/lib/model/finding';
 import { keyOf, type App } from '@/lib/model/objects';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
 import { plainFinding } from '@/lib/model/rich-finding';
 import { titleOf } from '@/lib/store/incident';
 import { formatTime } from '@/lib/text/time';
-import { capitalise, listOf, numeral, withoutEscapes } from '@/lib/text/words';
+import { suggestName } from '@/lib/text/unknown-names';
+import { capitalise, count, listOf, numeral, withoutEscapes } from '@/lib/text/words';
 
 const MOST_SHOWN = 10;
 const LONGEST_LINE = 700;
@@ -37,12 +41,9 @@ const FOCUS = { owner: text('Only this team'), environment: text('Only this envi
 function lines(...parts: (string | string[] | false | null | undefined)[]): string {
   return parts
     .flat()
-    .flatMap((line) =>
-      line
-        ? withoutEscapes(line)
-            .replace(/\s*\n\s*/g, ' ')
-            .slice(0, LONGEST_LINE)
-        : [],
+    .flatMap((line) => (line ? withoutEscapes(line).replace(/\s*\n\s*/g, ' ') : []))
+    .map((line) =>
+      line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}… (cut short)` : line,
     )
     .join('\n');
 }
@@ -56,6 +57,7 @@ function describeFinding({
   code,
   cause,
   summary,
+  object,
   fix,
   location,
   accepted,
@@ -64,7 +66,8 @@ function describeFinding({
   const marks = [severity, accepted && 'accepted', muted && 'muted'].filter(Boolean).join(', ');
   return [
     `- [${marks}] ${code}${cause ? `/${cause}` : ''}: ${summary}${location ? ` (${placeOf(location)})` : ''}`,
-    `  Fix: ${fix.text}${fix.command ? ` Command: ${fix.command}` : ''}${fix.patch ? ` Patch: ${JSON.stringify(fix.patch)}` : ''}`,
+    `  Fix: ${fix.text}${fix.command ? ` Command: ${fix.command}` : ''}`,
+    ...describeChanges({ object, fix }).map((line) => `  ${line}`),
   ];
 }
 
@@ -106,10 +109,8 @@ const whatIsWrong = tool(
   "What is wrong with Flux's image automation now, with each cause and its fix.",
   FOCUS,
   (asker, { owner, environment }) => {
-    const viewer = asker.focusedOn({
-      owner: owner ? [owner] : [],
-      environment: environment ? [environment] : [],
-    });
+    const viewer = asker.focusedOn(focusQuery.parse({ owner, environment }));
+    requireKnownFilter(viewer);
     const faults = findingsIn(viewer.clusters).filter(
       (each) => !each.accepted && (each.severity !== 'info' || isRetried(each)),
     );
@@ -132,7 +133,8 @@ const whatIsWrong = tool(
             : [],
         ),
       more(groups.length),
-      spots.slice(0, 3).map(({ message }) => `Not checked: ${message}`),
+      spots.slice(0, MOST_SHOWN).map(({ message }) => `Not checked: ${message}`),
+      spots.length > MOST_SHOWN && `And ${count(spots.length - MOST_SHOWN, 'more blind spot')}.`,
     );
   },
 );
@@ -226,8 +228,8 @@ const whatRunsWhere = tool(
 const whatHappened = tool(
   'what_happened',
   'The recent history of an automation, or of an incident. With neither, the latest incidents.',
-  { automation: text('NAMESPACE/NAME'), incident: text("An incident's id") },
-  (viewer, { automation, incident }) => {
+  { automation: text('NAMESPACE/NAME'), incident: text("An incident's id"), ...FOCUS },
+  (viewer, { automation, incident, ...filter }) => {
     if (incident) {
       const { members, log, startedAt } = locateIncident(viewer, incident);
       return lines(
@@ -242,7 +244,11 @@ const whatHappened = tool(
       );
     }
     if (!automation) {
-      const { items, total } = call(listIncidents, viewer, { limit: MOST_SHOWN, findingsLimit: 0 });
+      const { items, total } = call(listIncidents, viewer, {
+        ...filter,
+        limit: MOST_SHOWN,
+        findingsLimit: 0,
+      });
       return lines(
         total === 0 && 'No incident is recorded.',
         items.map(
@@ -254,7 +260,14 @@ const whatHappened = tool(
     const found = objectsIn(viewer.clusters, 'ImageUpdateAutomation').filter(({ object }) =>
       [keyOf(object), object.name].includes(automation),
     );
-    if (found.length === 0) throw notFound(`There is no automation ${automation}.`);
+    if (found.length === 0) {
+      const known = objectsIn(viewer.clusters, 'ImageUpdateAutomation').map(({ object }) =>
+        keyOf(object),
+      );
+      throw notFound(
+        `There is no automation ${automation}. ${suggestName(automation, known) ?? ''}`.trim(),
+      );
+    }
     return lines(
       found.slice(0, 3).flatMap(({ cluster, object }) => [
         `${keyOf(object)} on ${cluster.name} is ${cluster.healthOf(object).label.toLowerCase()}. Newest first:`,

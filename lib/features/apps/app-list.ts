@@ -10,6 +10,7 @@ import { pagedSchema } from '@/lib/features/api-schemas';
 import { appsIn, clustersAdmitted, type Placed } from '@/lib/features/clusters';
 import { appsHeldUp, groupFindings, needsAttention } from '@/lib/features/findings/problems';
 import { findingsIn } from '@/lib/features/findings/report';
+import { requireKnownNamespaces } from '@/lib/features/filter-check';
 import { readFocused } from '@/lib/features/focus';
 import { locateIncident } from '@/lib/features/incidents/incidents';
 import { appPath } from '@/lib/features/paths';
@@ -193,6 +194,7 @@ export const listApps = readFocused({
   output: pagedSchema(traceSchema),
   run(viewer, { cluster, namespace, image, behind, ...paging }): Paged<AppItem> {
     const clusters = clustersAdmitted(viewer, cluster);
+    requireKnownNamespaces(clusters, namespace);
     const following = image && new Set(clusters.flatMap(({ apps }) => apps.following(image)));
     const tag = image && parseImageRef(image).tag;
     const isAppBehind = (app: Placed<App>): boolean =>

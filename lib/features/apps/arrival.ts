@@ -8,12 +8,12 @@ import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { notFound, ViewError } from '@/lib/auth/scope/view-error';
 import { publicSchema } from '@/lib/features/api-schemas';
 import type { Placed } from '@/lib/features/clusters';
+import { findFilterProblemIn, lacksImageObjects } from '@/lib/features/filter-check';
 import { findingSchema } from '@/lib/features/findings/schema';
 import { read } from '@/lib/features/operation';
 import { admits, listQuery } from '@/lib/features/query';
 import type { Finding } from '@/lib/model/finding';
 import { canonicalImage } from '@/lib/model/hosts';
-import { isImageKind } from '@/lib/model/kinds';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, keyOf, type App } from '@/lib/model/objects';
 import { isInFocus } from '@/lib/model/organisation';
@@ -107,19 +107,18 @@ function prospectIn(
 
 /** It needs only the clusters, so that the command can run it without a store. */
 export function arrivalIn(clusters: readonly ClusterView[], query: ArrivalQuery): Arrival {
-  const isLost = ({ isReady, unreachable, doubt, snapshot }: ClusterView): boolean =>
-    !isReady ||
-    Boolean(unreachable ?? doubt) ||
-    snapshot.sources.some(
-      ({ kind, state }) => isImageKind(kind) && state !== 'live' && state !== 'absent',
-    );
-  // A cluster that is down holds up only a wait that may be about it.
-  const isNamed = query.policy.length + query.environment.length > 0;
-  const hasAwaited = (cluster: ClusterView): boolean =>
-    cluster.apps.following(query.image).some((app) => isAsked({ cluster, object: app }, query));
+  const { image, policy, environment } = query;
+  const hasAwaited = (cluster: ClusterView, asked = query): boolean =>
+    cluster.apps.following(image).some((app) => isAsked({ cluster, object: app }, asked));
+  // A cluster that is down can be ignored only if each environment and policy was found on another one.
+  const parts = [
+    ...environment.map((name) => ({ ...query, environment: [name] })),
+    ...policy.map((name) => ({ ...query, policy: [name] })),
+  ];
+  const isFoundElsewhere = (): boolean =>
+    parts.length > 0 && parts.every((part) => clusters.some((each) => hasAwaited(each, part)));
   const lost = clusters.find(
-    (each) =>
-      isLost(each) && (!isNamed || !each.isReady || hasAwaited(each) || !clusters.some(hasAwaited)),
+    (each) => lacksImageObjects(each) && (!each.isReady || hasAwaited(each) || !isFoundElsewhere()),
   );
   if (lost)
     throw new ViewError(
@@ -127,7 +126,9 @@ export function arrivalIn(clusters: readonly ClusterView[], query: ArrivalQuery)
       'not-ready',
       `The image objects of ${lost.name} cannot be read now. ${lost.unreachable?.reason ?? lost.blindSpots[0]?.message ?? ''}`.trim(),
     );
-  const { tag } = parseImageRef(query.image);
+  const problem = findFilterProblemIn(clusters, { owner: [], environment });
+  if (problem?.hasUnknownName) throw notFound(problem.message);
+  const { tag } = parseImageRef(image);
   const apps = appsAwaited(clusters, query).map((app) => ({
     ...app,
     prospect: prospectIn(app, tag, query),

@@ -1,6 +1,7 @@
 import { pagedSchema } from '@/lib/features/api-schemas';
 import type { SORTS } from '@/lib/features/choices';
 import { clustersAdmitted, objectsIn, type Placed } from '@/lib/features/clusters';
+import { requireKnownNamespaces } from '@/lib/features/filter-check';
 import { readFocused } from '@/lib/features/focus';
 import { pathOf } from '@/lib/features/paths';
 import { admits, listQuery, pageOf, pagingQuery } from '@/lib/features/query';
@@ -55,7 +56,9 @@ export const listAutomations = readFocused({
   input: pagingQuery.extend({ cluster: listQuery, namespace: listQuery }),
   output: pagedSchema(automationSchema),
   run(viewer, { cluster, namespace, ...paging }): Paged<AutomationItem> {
-    const automations = objectsIn(clustersAdmitted(viewer, cluster), 'ImageUpdateAutomation')
+    const clusters = clustersAdmitted(viewer, cluster);
+    requireKnownNamespaces(clusters, namespace);
+    const automations = objectsIn(clusters, 'ImageUpdateAutomation')
       .filter(({ object }) => admits(namespace, object.namespace))
       .map(rate);
     const { items, total } = pageOf(automations.sort(byName), paging);

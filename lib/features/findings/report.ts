@@ -1,12 +1,16 @@
 import { z } from 'zod';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
+import { ViewError } from '@/lib/auth/scope/view-error';
 import { clustersAdmitted } from '@/lib/features/clusters';
+import { requireKnownNamespaces } from '@/lib/features/filter-check';
 import { readFocused } from '@/lib/features/focus';
 import { admits, listQuery, pageOf, pagingQuery } from '@/lib/features/query';
 import { SEVERITIES, type BlindSpot, type Report } from '@/lib/model/finding';
 import { plainFinding, type RichFinding } from '@/lib/model/rich-finding';
 import { worstFirst } from '@/lib/rules/evaluate';
+import { RULES } from '@/lib/rules/registry';
 import { formatTime } from '@/lib/text/time';
+import { describeUnknownNames } from '@/lib/text/unknown-names';
 import { reportSchema } from './schema';
 
 /** Worst first. */
@@ -45,6 +49,13 @@ export const getReport = readFocused({
   output: reportSchema,
   run(viewer, filter): Report {
     const clusters = clustersAdmitted(viewer, filter.cluster);
+    requireKnownNamespaces(clusters, filter.namespace);
+    const unknownCode = describeUnknownNames(
+      'finding code',
+      filter.code,
+      RULES.map(({ code }) => code),
+    );
+    if (unknownCode) throw new ViewError(400, 'bad-request', unknownCode);
     const findings = findingsIn(clusters).filter(
       ({ object, code, severity }) =>
         admits(filter.namespace, object.namespace) &&

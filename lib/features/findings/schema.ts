@@ -77,9 +77,15 @@ export const reportSchema = publicSchema<Report>('Report')(
     blindSpots: z.array(
       z.object({
         cluster: z.string(),
-        source: z.string().describe('A kind, cluster, metrics, markers or dump-time'),
+        source: z
+          .string()
+          .describe('A kind, cluster, namespace, metrics, markers, files or dump-time'),
         message: z.string(),
         namespaces: z.array(z.string()).optional().describe('When it is confined to some'),
+        checkFailed: z
+          .literal(true)
+          .optional()
+          .describe('A required check could not run, so the report is not a pass'),
       }),
     ),
   }),

@@ -7,7 +7,7 @@ import { ORDERS, toAutomationItem, type Rated } from '@/lib/features/automations
 import type { AutomationItem } from '@/lib/features/automations/schema';
 import { stripOf, type Strip } from '@/lib/features/automations/strip';
 import { SORTS } from '@/lib/features/choices';
-import { appsIn, objectsIn } from '@/lib/features/clusters';
+import { appsIn, clustersAdmitted, objectsIn } from '@/lib/features/clusters';
 import {
   groupFindings,
   isTip,
@@ -97,8 +97,10 @@ export const overviewPage = readFocused({
 function overviewOf(asker: Viewer, query: z.infer<typeof overviewQuery>): Overview {
   const { q: text, health, sort, page } = query;
   const choices = asker.clusters;
-  const only = choices.find(({ slug, name }) => slug === query.cluster || name === query.cluster);
-  const viewer = only ? { ...asker, clusters: [only] } : asker;
+  const viewer = {
+    ...asker,
+    clusters: clustersAdmitted(asker, query.cluster ? [query.cluster] : []),
+  };
   const { clusters } = viewer;
 
   const everyFinding = findingsIn(clusters);

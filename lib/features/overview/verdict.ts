@@ -1,8 +1,10 @@
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { AppState } from '@/lib/features/apps/app-states';
 import { isRetried } from '@/lib/features/apps/state-of-app';
+import { findViewerFilterProblem } from '@/lib/features/filter-check';
 import type { BlindSpot, FindingHead } from '@/lib/model/finding';
 import type { Health, Level } from '@/lib/model/health';
+import { isNarrowed } from '@/lib/model/organisation';
 import { formatAge } from '@/lib/text/time';
 import { count, listOf } from '@/lib/text/words';
 
@@ -55,9 +57,14 @@ function troubleVerdict(
   };
 }
 
-function calmVerdict(healths: readonly Health[]): Verdict {
+function calmVerdict({ focus }: Viewer, healths: readonly Health[]): Verdict {
   if (healths.length === 0)
-    return { level: 'unknown', sentence: 'There are no image automations yet.' };
+    return {
+      level: 'unknown',
+      sentence: isNarrowed(focus)
+        ? 'No image automation matches the filter.'
+        : 'There are no image automations yet.',
+    };
   const tally = (...levels: Level[]): number =>
     healths.filter(({ level }) => levels.includes(level)).length;
   const [working, suspended] = [tally('healthy'), tally('suspended')];
@@ -99,6 +106,10 @@ export function verdictOf(
   if (dead.length > 0) return unreachable;
   if (clusters.some(({ isReady }) => !isReady))
     return { level: 'pending', sentence: 'Reading the cluster…' };
+  if (findViewerFilterProblem(viewer)?.matchesNothing)
+    return { level: 'unknown', sentence: 'Nothing matches this filter.' };
+  if (report.blindSpots.some(({ checkFailed }) => checkFailed))
+    return { level: 'unknown', sentence: 'A check failed to run, so problems may be missing.' };
   if (report.blindSpots.length > 0)
     return { level: 'unknown', sentence: 'No problems in what Tagtrail can see.' };
   const muted = report.findings.filter(
@@ -111,5 +122,5 @@ export function verdictOf(
     };
   return muted > 0
     ? { level: 'suspended', sentence: `No problems but ${count(muted, 'muted finding')}.` }
-    : calmVerdict(healths);
+    : calmVerdict(viewer, healths);
 }

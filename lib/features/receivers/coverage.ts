@@ -48,14 +48,17 @@ export type CoverageList = ListPage<CoverageRow> & {
 };
 
 export function coverageListOf(viewer: Viewer, text: string, page: number): CoverageList {
-  const sources = viewer.clusters.flatMap(({ name: cluster, snapshot, receivers }) =>
-    receivers.coverage().map(({ source, coverage }) => {
-      const isUnsure =
-        coverage.state === 'none' &&
-        !isKnown(snapshot, { kind: 'Receiver', namespace: source.namespace });
-      const state = isUnsure ? ('unknown' as const) : coverage.state;
-      return { cluster, source, state, coverage, sortKey: keyOf(source) };
-    }),
+  const sources = viewer.clusters.flatMap((view) =>
+    view.receivers
+      .coverage()
+      .filter(({ source }) => view.isInFocus(source))
+      .map(({ source, coverage }) => {
+        const isUnsure =
+          coverage.state === 'none' &&
+          !isKnown(view.snapshot, { kind: 'Receiver', namespace: source.namespace });
+        const state = isUnsure ? ('unknown' as const) : coverage.state;
+        return { cluster: view.name, source, state, coverage, sortKey: keyOf(source) };
+      }),
   );
   const order = Object.keys(STATES);
   const listed = sources

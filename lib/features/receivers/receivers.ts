@@ -67,6 +67,7 @@ function cardOf(viewer: Viewer, cluster: ClusterView, state: ReceiverState): Rec
     ),
     pathCommand: pathCommand(snapshot, receiver),
     arrivals: arrivals
+      .filter(({ target }) => cluster.isInFocus(target))
       .sort((a, b) => b.at - a.at)
       .slice(0, ARRIVALS_SHOWN)
       .map(({ target, at }) => ({
@@ -86,7 +87,7 @@ export const receiversPage = readFocused({
     const listed = clusters.flatMap((cluster) =>
       cluster.receivers
         .all()
-        .filter(({ receiver }) => keyOf(receiver).includes(text))
+        .filter(({ receiver }) => cluster.isInFocus(receiver) && keyOf(receiver).includes(text))
         .map((state) => ({
           ...state,
           cluster,

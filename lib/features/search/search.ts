@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Placed } from '@/lib/features/clusters';
+import { readFocused } from '@/lib/features/focus';
 import { objectsOnChain } from '@/lib/features/objects/objects';
-import { read } from '@/lib/features/operation';
 import { pathOf } from '@/lib/features/paths';
 import { byHealth, rate } from '@/lib/features/sorting';
 import { ALL_FLUX_KINDS, FLUX_KINDS } from '@/lib/model/kinds';
@@ -26,7 +26,7 @@ function aliasesOf(object: FluxObject): string[] {
   }
 }
 
-export const search = read({
+export const search = readFocused({
   name: 'search',
   input: z.object({ q: z.string().trim().catch('') }),
   run: (viewer, { q }) => resultsFor(viewer, q),

@@ -1,8 +1,10 @@
 // What surrounds every page.
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
+import { findViewerFilterProblem, lacksImageObjects } from '@/lib/features/filter-check';
 import { readFocused } from '@/lib/features/focus';
 import { noInput } from '@/lib/features/operation';
 import { historyError } from '@/lib/features/status/status';
+import type { FilterProblem } from '@/lib/model/filter-problem';
 import { isImageKind } from '@/lib/model/kinds';
 import { earliest, formatOptionalTime } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
@@ -18,6 +20,8 @@ export type Shell = {
   blindSpots: number;
   openIncidents: number;
   notices: Notice[];
+  /** Null while a cluster cannot be read, since the filter may match something there. */
+  filterProblem: FilterProblem | null;
 };
 
 function staleNotice({ name, snapshot, doubt, unreachable }: ClusterView): Notice | null {
@@ -60,9 +64,11 @@ export const shellData = readFocused({
       signedInAs: viewer.caller.signedInAs,
       blindSpots: clusters.flatMap(({ blindSpots, isReady }) => (isReady ? blindSpots : [])).length,
       openIncidents: viewer.incidents.countOpen(),
+      filterProblem: clusters.some(lacksImageObjects) ? null : findViewerFilterProblem(viewer),
       notices: [
         ...clusters.flatMap((cluster) => staleNotice(cluster) ?? []),
         ...clusters.flatMap(({ notices }) => notices.map((text) => ({ text, asOf: null }))),
+        ...server.notifyProblems().map((text) => ({ text, asOf: null })),
         ...(chatError
           ? [{ text: `Chat messages are not getting through. ${chatError}.`, asOf: null }]
           : []),

@@ -61,7 +61,7 @@ it('filters by owner, environment and image, and pages', async () => {
   expect(
     [
       { owner: 'payments' },
-      { owner: 'nobody' },
+      { owner: 'discovery', environment: 'staging' },
       { environment: 'staging' },
       { image: 'search' },
       { offset: '1' },

@@ -114,7 +114,7 @@ it.each([
   ['notify: [{ webhookUrlFile: config.yaml }]', 'has to hold one http or https URL'],
   [
     '{ environments: [{ name: prod }], notify: [{ webhookUrlFile: hook, environments: [prd] }] }',
-    'there is no environment "prd"',
+    'There is no environment "prd". Did you mean "prod"?',
   ],
 ])('names the setting that is wrong in %s', (text, message) => {
   const folder = scratch({ 'config.yaml': text, hook: 'http://127.0.0.1:1/hook\n' });

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { groupBy } from '@/lib/model/group-by';
 import { decodeText } from '@/lib/text/decode';
 import { InputError } from '@/lib/text/input-error';
+import { describeUnknownNames } from '@/lib/text/unknown-names';
 import { messageOf } from '@/lib/text/words';
 import { isWebAddress, type Config, type NotifyConfig } from './config-file';
 
@@ -26,13 +27,10 @@ function urlIn(file: string, setting: string): string {
 /** Entries that share a URL become one webhook, so that it hears of an incident once. */
 export function webhooksIn({ notify, environments }: Config = {}): Webhook[] {
   const entries = (notify ?? []).map(({ webhookUrlFile, ...audience }, index) => {
-    const unknown = environments?.length
-      ? audience.environments?.find((name) => !environments.some((each) => each.name === name))
-      : undefined;
-    if (unknown)
-      throw new InputError(
-        `At notify[${index}].environments: there is no environment "${unknown}".`,
-      );
+    const known = (environments ?? []).map(({ name }) => name);
+    const unknown =
+      known.length > 0 && describeUnknownNames('environment', audience.environments ?? [], known);
+    if (unknown) throw new InputError(`At notify[${index}].environments: ${unknown}`);
     return { url: urlIn(webhookUrlFile, `notify[${index}].webhookUrlFile`), audience };
   });
   return [...groupBy(entries, ({ url }) => url)].map(([url, own]) => ({

@@ -3,9 +3,10 @@ import type { Metrics } from '@/lib/analysis/series/series';
 import type { Report } from '@/lib/model/finding';
 import { CONTROLLER_PARTS, tablesOf, WATCHED_KINDS } from '@/lib/model/kinds';
 import { idOf, keyOf, type ClusterObject } from '@/lib/model/objects';
-import { NO_FOCUS, type Organisation } from '@/lib/model/organisation';
 import { emptyObjects, tableOf, type Snapshot, type Source } from '@/lib/model/snapshot';
-import { evaluate, focused, reportOf } from '@/lib/rules/evaluate';
+import { evaluate, reportOf, type Evaluation } from '@/lib/rules/evaluate';
+import { InputError } from '@/lib/text/input-error';
+import { describeUnknownNames } from '@/lib/text/unknown-names';
 import { timeOfDump } from './dump-time';
 
 const CLUSTER = 'dump';
@@ -40,14 +41,23 @@ export function snapshotOfDump(
   return { cluster: CLUSTER, context: null, isDump: true, now: at, sources, objects };
 }
 
-/** `doubt` says why the dump's time may be wrong. */
-export type DatedDump = { snapshot: Snapshot; atSource: Report['atSource']; doubt: string | null };
+export type DatedDump = {
+  snapshot: Snapshot;
+  atSource: Report['atSource'];
+  /** Why the dump's time may be wrong. */
+  doubt: string | null;
+  /** Only the automations give the time, so a stall of all of them cannot be detected. */
+  hidesStalls?: boolean;
+};
 
 export function dated(
   objects: readonly ClusterObject[],
   givenTime: number | null,
   namespaces: readonly string[],
 ): DatedDump {
+  const known = objects.map(({ namespace }) => namespace).filter(Boolean);
+  const unknown = describeUnknownNames('namespace', namespaces, known);
+  if (unknown) throw new InputError(unknown);
   const own = timeOfDump(objects);
   const snapshot = snapshotOfDump(objects, givenTime ?? own?.at ?? Date.now(), namespaces);
   if (givenTime !== null) return { snapshot, atSource: 'flag', doubt: null };
@@ -60,21 +70,26 @@ export function dated(
       'Only the automations say when this dump was made, so if they had all hung together they would still look healthy.',
   ];
   const doubt = doubts.filter(Boolean).join(' ') || null;
-  return { snapshot, atSource: 'newest-observation', doubt };
+  return {
+    snapshot,
+    atSource: 'newest-observation',
+    doubt,
+    hidesStalls: own.isFromAutomationsAlone,
+  };
 }
 
-export function judgeDump(
+/** Adds a blind spot if the dump's time may be wrong. */
+export function reportOnDump(
   { snapshot, atSource, doubt }: DatedDump,
-  metrics?: Metrics,
-  markers?: Markers,
-  organisation?: Organisation,
-  focus = NO_FOCUS,
+  evaluation: Evaluation,
 ): Report {
-  const context = { snapshot, memory: null, metrics, markers, organisation };
-  const evaluation = focused(context, evaluate(context), focus);
-  if (doubt) {
-    const message = `${doubt} Pass --at, or add leases or imagerepositories to the dump.`;
-    evaluation.blindSpots.unshift({ cluster: CLUSTER, source: 'dump-time', message });
-  }
-  return reportOf(snapshot.now, atSource, [evaluation]);
+  const message = `${doubt} Pass --at, or add leases or imagerepositories to the dump.`;
+  const timeSpots = doubt ? [{ cluster: CLUSTER, source: 'dump-time', message }] : [];
+  return reportOf(snapshot.now, atSource, [
+    { ...evaluation, blindSpots: [...timeSpots, ...evaluation.blindSpots] },
+  ]);
+}
+
+export function judgeDump(dump: DatedDump, metrics?: Metrics, markers?: Markers): Report {
+  return reportOnDump(dump, evaluate({ snapshot: dump.snapshot, memory: null, metrics, markers }));
 }

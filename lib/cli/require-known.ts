@@ -1,0 +1,49 @@
+// Stops a command whose flags name something that does not exist, because it would check nothing and pass.
+import type { Context } from '@/lib/analysis/context';
+import { findFilterProblem } from '@/lib/model/filter-problem';
+import type { FindingHead } from '@/lib/model/finding';
+import { keyOf } from '@/lib/model/objects';
+import type { Focus } from '@/lib/model/organisation';
+import { all } from '@/lib/model/snapshot';
+import { listPlacements } from '@/lib/rules/impact';
+import { InputError } from '@/lib/text/input-error';
+import { describeUnknownNames } from '@/lib/text/unknown-names';
+import { toClusterOptions } from './cluster-options';
+import type { SourceOptions } from './check-command';
+
+type Cluster = { context: Context; findings?: readonly FindingHead[] };
+
+function describeUnknownCheckouts(clusters: Cluster[], options: SourceOptions): string | null {
+  const { checkouts = {}, noMarkers } = toClusterOptions(options);
+  const sources = clusters.flatMap(({ context: { snapshot } }) => [
+    ...all(snapshot, 'GitRepository'),
+    ...all(snapshot, 'ImageUpdateAutomation').map(({ source }) => source),
+  ]);
+  // With -n, the repositories of other namespaces are not read.
+  const given = Object.keys(noMarkers ? {} : checkouts).filter(
+    (key) => options.namespace.length === 0 || options.namespace.includes(key.split('/')[0] ?? ''),
+  );
+  const message = describeUnknownNames(
+    'GitRepository',
+    given,
+    sources.map(keyOf),
+    'GitRepositories',
+  );
+  return message && `--checkout: ${message}`;
+}
+
+export function requireKnownNames(
+  clusters: Cluster[],
+  options: SourceOptions,
+  filter: Focus,
+): void {
+  const environments = clusters[0]?.context.organisation?.environments ?? [];
+  const problem = findFilterProblem(filter, {
+    placements: (function* () {
+      for (const { context, findings } of clusters) yield* listPlacements(context, findings);
+    })(),
+    configuredEnvironments: environments.map(({ name }) => name),
+  });
+  const message = problem?.message ?? describeUnknownCheckouts(clusters, options);
+  if (message) throw new InputError(message);
+}

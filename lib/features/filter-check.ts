@@ -1,0 +1,87 @@
+// Checks a request's filters against what the caller may see, so that a misspelt name never looks like a clean result.
+import type { ClusterView } from '@/lib/auth/scope/cluster-view';
+import { ViewError } from '@/lib/auth/scope/view-error';
+import type { Viewer } from '@/lib/auth/scope/viewer';
+import { findFilterProblem, type FilterProblem } from '@/lib/model/filter-problem';
+import { canonicalImage } from '@/lib/model/hosts';
+import { isImageKind } from '@/lib/model/kinds';
+import type { Focus, Placement } from '@/lib/model/organisation';
+import { allApps, find, listNamespaces } from '@/lib/model/snapshot';
+import { describeUnknownNames } from '@/lib/text/unknown-names';
+
+/** Whether some of a cluster's image objects cannot be read now. */
+export function lacksImageObjects({ isReady, unreachable, doubt, snapshot }: ClusterView): boolean {
+  return (
+    !isReady ||
+    Boolean(unreachable ?? doubt) ||
+    snapshot.sources.some(
+      ({ kind, state }) => isImageKind(kind) && state !== 'live' && state !== 'absent',
+    )
+  );
+}
+
+function* listPlacementsIn(clusters: readonly ClusterView[]): Generator<Placement> {
+  for (const { fleet } of clusters) yield* fleet.listPlacements();
+  // The Versions page also lists workloads that no policy updates.
+  const images = new Set(
+    clusters.flatMap(({ snapshot, apps }) =>
+      allApps(snapshot).map((app) => canonicalImage(apps.statusOf(app).image)),
+    ),
+  );
+  for (const { fleet } of clusters)
+    for (const image of images)
+      for (const { owner, environment, from } of fleet.deployedOf(image))
+        yield { owner, environment: environment.name, from };
+}
+
+export function findFilterProblemIn(
+  clusters: readonly ClusterView[],
+  filter: Focus,
+  isInHistory?: (filter: Focus) => boolean,
+): FilterProblem | null {
+  return findFilterProblem(filter, {
+    placements: listPlacementsIn(clusters),
+    configuredEnvironments: clusters.flatMap(({ fleet }) => fleet.configuredEnvironments),
+    isInHistory,
+  });
+}
+
+/** What is wrong with the filter of a viewer, given the clusters and their history. */
+export function findViewerFilterProblem(viewer: Viewer): FilterProblem | null {
+  return findFilterProblemIn(viewer.clusters, viewer.focus, (filter) => {
+    const { rollups } = viewer.focusedOn(filter);
+    if (rollups.hasReleases()) return true;
+    for (const parts of rollups.incidents({ from: 0, to: Infinity }, () => null))
+      if (parts.length > 0) return true;
+    return false;
+  });
+}
+
+/** Throws a 400, or a 503 if the name may exist on a cluster that cannot be read now. */
+function refuseUnknownName(clusters: readonly ClusterView[], message: string): never {
+  const unread = clusters.find(lacksImageObjects);
+  throw unread
+    ? new ViewError(
+        503,
+        'not-ready',
+        `The image objects of cluster ${unread.name} cannot be read now, so the filter cannot be checked there. ${message}`,
+      )
+    : new ViewError(400, 'bad-request', message);
+}
+
+export function requireKnownFilter(viewer: Viewer): void {
+  const problem = findViewerFilterProblem(viewer);
+  if (problem?.hasUnknownName) refuseUnknownName(viewer.clusters, problem.message);
+}
+
+export function requireKnownNamespaces(
+  clusters: readonly ClusterView[],
+  names: readonly string[],
+): void {
+  const isListed = (name: string): boolean =>
+    clusters.some(({ snapshot }) => find(snapshot, 'Namespace', { namespace: name, name }));
+  if (names.every(isListed)) return;
+  const known = clusters.flatMap(({ snapshot }) => [...listNamespaces(snapshot)]);
+  const message = describeUnknownNames('namespace', names, known);
+  if (message) refuseUnknownName(clusters, message);
+}

@@ -1,0 +1,57 @@
+// Which blind spots mean that a one-time check did not run, as opposed to lacking an optional input.
+import type { Context } from '@/lib/analysis/context';
+import { placementsOf } from '@/lib/analysis/fleet/placements';
+import { appsThrough } from '@/lib/analysis/fleet/writers';
+import { isImageKind } from '@/lib/model/kinds';
+import type { Automation, InputProvider } from '@/lib/model/objects';
+import { isInFocus, isNarrowed, type Focus } from '@/lib/model/organisation';
+import type { RichBlindSpot } from '@/lib/model/rich-finding';
+import { all } from '@/lib/model/snapshot';
+import { whyUnjudged } from '@/lib/rules/blind-spots';
+
+const WRITER_KINDS = ['ImageUpdateAutomation', 'ResourceSetInputProvider'] as const;
+
+/** Whether a blind spot means that a live cluster, one of its namespaces or its image objects could not be read. */
+export function isUnreadInput(
+  { snapshot }: Context,
+  { source }: Pick<RichBlindSpot, 'source'>,
+): boolean {
+  return (
+    source === 'cluster' ||
+    source === 'namespace' ||
+    (isImageKind(source) &&
+      snapshot.sources.some(
+        ({ kind, state }) => kind === source && !['live', 'absent', 'omitted'].includes(state),
+      ))
+  );
+}
+
+/** The main check is whether the automations work. It did not run if none of those asked for could be evaluated. */
+function hasNoEvaluatedWriter(context: Context, filter: Focus): boolean {
+  const writers = WRITER_KINDS.flatMap((kind): (Automation | InputProvider)[] =>
+    all(context.snapshot, kind),
+  );
+  const asked = writers.filter(
+    (each) =>
+      !isNarrowed(filter) ||
+      isInFocus(filter, placementsOf(context, each, appsThrough(context, each))),
+  );
+  return (
+    writers.length === 0 || (asked.length > 0 && asked.every((each) => whyUnjudged(context, each)))
+  );
+}
+
+/** Sets `checkFailed` on the blind spots of inputs that the check cannot do without. */
+export function markRequiredInputs<Spot extends RichBlindSpot>(
+  context: Context,
+  blindSpots: Spot[],
+  filter: Focus,
+): Spot[] {
+  const isWriterKind = ({ source }: Spot): boolean => WRITER_KINDS.some((kind) => kind === source);
+  const lacksWriters = blindSpots.some(isWriterKind) && hasNoEvaluatedWriter(context, filter);
+  return blindSpots.map((spot) =>
+    isUnreadInput(context, spot) || (lacksWriters && isWriterKind(spot))
+      ? { ...spot, checkFailed: true }
+      : spot,
+  );
+}
