@@ -3,10 +3,10 @@ import { BookOpen } from 'lucide-react';
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
 import { Disclosure } from '@/components/ui/disclosure';
+import { EditList } from '@/components/ui/edit-list';
 import { HealthLabel } from '@/components/ui/health';
 import { useView } from '@/components/ui/live/use-view';
 import { ObjectName } from '@/components/ui/object-name';
-import { PatchViewer } from '@/components/ui/patch-files';
 import type { AdviceGroup } from '@/lib/features/advice/advice';
 import { listOf, numeral } from '@/lib/text/words';
 
@@ -40,8 +40,8 @@ function BeforeAndAfter({ label, before, after }: AdviceGroup['effect']): ReactN
   );
 }
 
-function Patches({ groupKey }: { groupKey: string }): ReactNode {
-  return <PatchViewer name="advice" files={useView('patches', { key: groupKey })} />;
+function Edits({ groupKey }: { groupKey: string }): ReactNode {
+  return <EditList edits={useView('patches', { key: groupKey })?.edits} />;
 }
 
 function Details({
@@ -62,18 +62,17 @@ function Details({
           <h4 className="mb-1.5 text-xs font-semibold">What to change</h4>
           {isAlike && <p className="mb-1.5 text-soft">{commonAction}</p>}
           <ul className="space-y-1.5 wrap-anywhere">
-            {members.map(({ href, action, owner, ...ref }) => (
+            {members.map(({ href, action, ...ref }) => (
               <li key={href}>
                 <Link href={href} prefetch={false} className="font-medium hover:text-accent">
                   <ObjectName {...ref} />
-                </Link>{' '}
-                {owner && <span className="text-faint">in Kustomization {owner}</span>}
+                </Link>
                 {!isAlike && <span className="block text-soft">{action}</span>}
               </li>
             ))}
             {total > members.length && (
               <li className="text-faint">
-                And {numeral(total - members.length)} more, all in the patch.
+                And {numeral(total - members.length)} more, all in the list of changes.
               </li>
             )}
           </ul>
@@ -92,7 +91,7 @@ function Details({
           </Link>
         </p>
       </div>
-      <Patches groupKey={key} />
+      <Edits groupKey={key} />
     </div>
   );
 }

@@ -2,16 +2,17 @@ import { BookOpen, Siren } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { Command } from '@/components/ui/command';
-import { PatchViewer } from '@/components/ui/patch-files';
+import { EditList } from '@/components/ui/edit-list';
 import { Snippet } from '@/components/ui/snippet';
 import type { ProblemMember } from '@/lib/features/findings/problems';
+import { HOW_TO_ADD } from '@/lib/model/field-edits';
 import { MuteButton } from './mute-button';
 import { Prose } from './prose';
 
 export function FindingDetail({
   finding,
   yaml,
-  patch,
+  edits,
   isCurrent,
   isOver,
   incidentHref,
@@ -40,7 +41,13 @@ export function FindingDetail({
         <p className="wrap-anywhere text-soft">
           {isOver ? 'Nothing: this is no longer seen.' : <Prose runs={fix.text} />}{' '}
         </p>{' '}
-        {yaml && <Snippet>{yaml}</Snippet>} {patch && <PatchViewer name="fix" files={patch} />}{' '}
+        {yaml && (
+          <>
+            <p className="text-soft">{HOW_TO_ADD}</p>
+            <Snippet>{yaml}</Snippet>
+          </>
+        )}
+        <EditList edits={edits} />
         {isCurrent && fix.command && <Command>{fix.command}</Command>}
         <div className="flex flex-wrap gap-x-5">
           <Link

@@ -6,6 +6,7 @@ import { useView } from '@/components/ui/live/use-view';
 import { Modal } from '@/components/ui/modal';
 import { Snippet } from '@/components/ui/snippet';
 import type { ReceiverSetup, SourceAddress } from '@/lib/features/receivers/coverage';
+import { HOW_TO_ADD } from '@/lib/model/field-edits';
 
 function SenderStep({ step }: { step: string }): ReactNode {
   const [words, command] = step.split(' run: ');
@@ -32,8 +33,8 @@ function Steps({
         <Command>{makeToken}</Command>
       </li>
       <li>
-        <p>Commit this beside the source.</p>
-        <Snippet file="receiver.yaml">{manifest}</Snippet>
+        <p>{HOW_TO_ADD}</p>
+        <Snippet>{`---\n${manifest}`}</Snippet>
       </li>
       <li>
         <p>

@@ -36,6 +36,9 @@ export type TagRollout = Pick<ImageRef, 'tag' | 'digest'> & {
   isRepeat?: boolean;
 };
 
+/** A tag whose rollout failed. `runningSince` is set while it is still selected and has come up after all. */
+export type FailedTag = { tag: string; runningSince?: number };
+
 export type ObjectMemory = {
   /** Null unless Tagtrail saw the last run end. */
   runEndedAt: number | null;
@@ -52,6 +55,8 @@ export type ObjectMemory = {
   scanTimes: number[];
   /** A policy's last few rollouts, oldest first. */
   passages?: TagRollout[];
+  /** Oldest first. */
+  failedTags?: FailedTag[];
   /** The scan that first showed an image repository's present tags, and whether it changed them. */
   tags?: { mark: string; at: number; wereChanged: boolean };
   /** An image repository's last few lists of tags, oldest first. */

@@ -191,7 +191,7 @@ const sameBranch: Check<Automation, Cause> = (context, automation) => {
     ],
     fix: {
       text: races
-        ? say`Merge the automations that share a namespace, or give this one a spec.git.push.branch of its own.`
+        ? say`See whether the Advice page offers to merge the automations that share this branch. Otherwise give this automation a spec.git.push.branch of its own, but only if you will merge that branch: its tags are not deployed until then.`
         : say`Nothing, while it loses no races.`,
     },
   };

@@ -27,7 +27,7 @@ const STATES = {
 } as const satisfies Record<Outage['cause'], string>;
 
 export const INSTALL_FIX: RichFix = {
-  text: say`Run flux bootstrap or flux install again with --components-extra=image-reflector-controller,image-automation-controller. A bootstrap without that flag removes both.`,
+  text: say`Repeat the flux bootstrap or flux install command that installed Flux, with the same version and flags, and add image-reflector-controller,image-automation-controller to its --components-extra. Keep the components that it already lists, because a bootstrap removes any that are left out.`,
 };
 
 function evidenceOf(snapshot: Snapshot, { cause, controller }: Outage): RichEvidence[] {

@@ -43,7 +43,7 @@ function fixOf(snapshot: Snapshot, pod: Pod, cause: EndCause): RichFix {
   switch (cause) {
     case 'oom-killed':
       return {
-        text: say`Raise its memory limit, in the patches of your flux-system kustomization. If it then fills that too, look for a leak.`,
+        text: say`Raise its memory limit, where you customise Flux: in the existing kustomization.yaml beside gotk-components.yaml, in your FluxInstance, or in your Helm values. If it then fills that too, look for a leak.`,
         command: describe,
       };
     case 'liveness':

@@ -85,7 +85,7 @@ export const cpuThrottled: Rule<never> = {
         fix: {
           text: isAutomation
             ? say`Lengthen the automations' intervals, which does not delay new tags, or raise the CPU limit. More CPU does not cure a hang.`
-            : say`Raise or remove its CPU limit, in the patches of your flux-system kustomization.`,
+            : say`Raise or remove its CPU limit, where you customise Flux: in the existing kustomization.yaml beside gotk-components.yaml, in your FluxInstance, or in your Helm values.`,
         },
       };
     },

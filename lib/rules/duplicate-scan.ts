@@ -3,17 +3,19 @@ import { runsPerDay } from '@/lib/analysis/advice/git-cost';
 import { isRunning, type Timed } from '@/lib/analysis/advice/workloads';
 import type { Context } from '@/lib/analysis/context';
 import { scanCause } from '@/lib/analysis/failures/causes';
+import { ownPlacementOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
 import { coverageOf } from '@/lib/analysis/receivers/inspect';
-import { mayBeAdmitted, NAMESPACE_LABEL } from '@/lib/model/access';
+import { receiversOf } from '@/lib/analysis/receivers/target-checks';
+import { NAMESPACE_LABEL } from '@/lib/model/access';
 import { controllerOf } from '@/lib/model/controllers';
 import type { Edit, Subject } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { canonicalImage, registryOf } from '@/lib/model/hosts';
 import { indexBy, type Group } from '@/lib/model/index-by';
-import { policiesFedBy, policiesNaming, repositoryOf } from '@/lib/model/links';
+import { policiesFedBy } from '@/lib/model/links';
 import { dataOf, listOfObjects, named, subjectOf } from '@/lib/model/mentions';
-import { keyOf, type ImagePolicy, type ImageRepository } from '@/lib/model/objects';
-import type { Snapshot } from '@/lib/model/snapshot';
+import { keyOf, type ImageRepository } from '@/lib/model/objects';
+import { isKnown, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
 import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
 import { ADVICE_TRAITS, adviceVerdict } from '@/lib/rules/common/advice-rule';
@@ -24,11 +26,53 @@ import type { Rule, Verdict } from './rule';
 
 type Repository = Timed<ImageRepository>;
 
-/** Equal for repositories that could be one, among those with the same image and settings. */
-function scanKeyOf(snapshot: Snapshot, repository: Repository): string {
-  const controller = controllerOf(snapshot, repository);
-  const tenant = controller?.flags.noCrossNamespaceRefs ? repository.namespace : '';
-  return `${controller?.name} ${tenant}`;
+/** The owners of a repository and of the apps that use it, and the environments of those apps. */
+function findUsers(
+  context: Context,
+  repository: Repository,
+): { owners: (string | null)[]; environments: (string | null)[] } {
+  const own = ownPlacementOf(context, repository);
+  const apps = policiesFedBy(context.snapshot, repository).flatMap((policy) =>
+    placementsOfApp(context, policy),
+  );
+  return {
+    owners: [...new Set([own, ...apps].map(({ owner }) => owner))].sort(),
+    environments: [
+      ...new Set((apps.length > 0 ? apps : [own]).map((each) => each.environment)),
+    ].sort(),
+  };
+}
+
+/**
+ * Equal for repositories that could be one, among those with the same image and settings. Two namespaces may be two
+ * tenants, so they share a scan only when one owner has both, in one environment. Credentials are never shared: the
+ * same Secret name in another namespace is another Secret.
+ */
+function scanKeyOf(context: Context, repository: Repository): string {
+  const controller = controllerOf(context.snapshot, repository);
+  const { owners, environments } = findUsers(context, repository);
+  const { secret, serviceAccount } = repository.auth;
+  const mayCrossNamespaces =
+    !controller?.flags.noCrossNamespaceRefs && !owners.includes(null) && !secret && !serviceAccount;
+  return JSON.stringify([
+    controller?.name,
+    owners,
+    mayCrossNamespaces ? environments : repository.namespace,
+  ]);
+}
+
+/** Whether removing a repository would affect nothing but its owner's policies, which the edits point elsewhere. */
+function isRemovable(context: Context, repository: Repository): boolean {
+  const { snapshot } = context;
+  return (
+    // Policies in other namespaces may use it, and Tagtrail may not see all of them.
+    repository.sharedWith.length === 0 &&
+    // A Receiver fails when a target is missing, and the kept repository might get no webhooks.
+    receiversOf(snapshot, repository).length === 0 &&
+    // An edit to a ResourceSet's template would change every object that it generates.
+    [repository, ...policiesFedBy(snapshot, repository)].every(({ resourceSet }) => !resourceSet) &&
+    findUsers(context, repository).owners.length === 1
+  );
 }
 
 /** The edit that lets the duplicates' policies use the kept repository, and the policies that need it. */
@@ -40,7 +84,13 @@ function sharingOf(snapshot: Snapshot, keeper: Repository, duplicates: Repositor
     .filter(({ namespace }) => namespace !== keeper.namespace);
   const byNamespace = new Map(outsiders.map((policy) => [policy.namespace, policy]));
   // One list for all the duplicates, since a patch replaces it whole.
+  const isAdmitted = (name: string): boolean =>
+    keeper.sharedWith.some(
+      ({ matchLabels }) =>
+        JSON.stringify(matchLabels) === JSON.stringify({ [NAMESPACE_LABEL]: name }),
+    );
   const selectors = [...byNamespace.keys()]
+    .filter((name) => !isAdmitted(name))
     .sort()
     .map((name) => ({ matchLabels: { [NAMESPACE_LABEL]: name } }));
   const accessFrom = { namespaceSelectors: [...keeper.sharedWith, ...selectors] };
@@ -68,6 +118,10 @@ function forDuplicate(
     }),
   );
   const needsSharing = policies.some(({ namespace }) => namespace !== keeper.namespace);
+  const seesReceivers = isKnown(context.snapshot, { kind: 'Receiver', namespace: null });
+  const removal = seesReceivers
+    ? say`remove ${named(duplicate)}`
+    : say`remove ${named(duplicate)} if no Receiver names it, which Tagtrail could not check`;
   const [own, kept] = [runsPerDay(duplicate.interval, 0), runsPerDay(keeper.interval, 0)];
   const isLimited = [duplicate, keeper]
     .map(failureOf)
@@ -89,9 +143,9 @@ function forDuplicate(
     title: 'Scan each image once',
     situation: say`repeating the scan of another`,
     upshot: say`the policies see the same tags`,
-    tradeOff: say`A Receiver that names it has to name the other. Across namespaces, one team then depends on another’s object.`,
+    tradeOff: say`The policies then depend on the repository that is kept, so every cluster that applies them needs that repository too.`,
     summary: say`Image repository ${named(duplicate)} scans the same image as ${named(keeper)}, at a cost of ${formatNumber(own)} scans a day.`,
-    action: say`${policies.length > 0 ? say`Point ${listOfObjects(policies)} at ${named(keeper)}, then remove` : 'Remove'} ${named(duplicate)}.`,
+    action: say`${policies.length > 0 ? say`Point ${listOfObjects(policies)} at ${named(keeper)}, then` : 'No policy uses it, so'} ${removal}.`,
     effect: { measure: 'scans', before: own, after: 0 },
     benefit: own,
     harm: isLimited
@@ -109,7 +163,11 @@ function forDuplicate(
       ...spelling,
     ],
     measured: [],
-    edits: [...(needsSharing ? [sharing.edit] : []), ...repointed, editOf(duplicate)],
+    edits: [
+      ...(needsSharing ? [sharing.edit] : []),
+      ...repointed,
+      ...(seesReceivers ? [editOf(duplicate)] : []),
+    ],
     alsoQuotes: [keeper, ...(needsSharing ? sharing.policies : [])],
   };
 }
@@ -122,17 +180,19 @@ const byImageAndSettings = indexBy(['ImageRepository'], ({ image, scanSettings }
 const plansFor = cachedPair((context: Context, group: Group) => {
   const { snapshot } = context;
   const alike = groupBy(byImageAndSettings.members(snapshot, group).filter(isRunning), (each) =>
-    scanKeyOf(snapshot, each),
+    scanKeyOf(context, each),
   );
   // Keep the one that works and notices a push soonest.
   const waitOf = (each: Repository): number =>
     coverageOf(context, each).state === 'firing' ? 0 : each.interval;
   const bestFirst = (a: Repository, b: Repository): number =>
     Number(failureOf(a) !== null) - Number(failureOf(b) !== null) ||
+    Number(a.lastScan === null) - Number(b.lastScan === null) ||
     waitOf(a) - waitOf(b) ||
     keyOf(a).localeCompare(keyOf(b));
   return [...alike.values()].flatMap((repositories) => {
-    const [keeper, ...duplicates] = repositories.sort(bestFirst);
+    const [keeper, ...others] = repositories.sort(bestFirst);
+    const duplicates = others.filter((each) => isRemovable(context, each));
     return keeper
       ? [
           {
@@ -153,10 +213,7 @@ function check(context: Context, repository: ImageRepository): Verdict<never> | 
   );
   if (!group || group.members.length < 2 || !isRunning(repository)) return null;
   const plan = plansFor(context, group).find(({ duplicates }) => duplicates.has(repository));
-  // Removing it would break a policy that may be using it, and that the edits leave out.
-  const isUnsureUser = (policy: ImagePolicy): boolean =>
-    !repositoryOf(snapshot, policy) && mayBeAdmitted(repository, policy);
-  if (!plan || policiesNaming(snapshot, repository).some(isUnsureUser)) return null;
+  if (!plan) return null;
   return adviceVerdict(forDuplicate(context, repository, plan.keeper, plan.sharing));
 }
 

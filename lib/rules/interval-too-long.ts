@@ -2,12 +2,13 @@ import {
   describeEffect,
   editOf,
   goDuration,
+  goTimeout,
   type Advice,
   type Effect,
 } from '@/lib/analysis/advice/advice';
 import { runsPerDay } from '@/lib/analysis/advice/git-cost';
 import { isPolling } from '@/lib/analysis/advice/sources';
-import { isRunning, type Timed } from '@/lib/analysis/advice/workloads';
+import { isRunning, runTimesOf, type Timed } from '@/lib/analysis/advice/workloads';
 import type { Context } from '@/lib/analysis/context';
 import { coverageOf } from '@/lib/analysis/receivers/inspect';
 import type { Source } from '@/lib/analysis/receivers/senders';
@@ -36,6 +37,11 @@ function forSource(context: Context, source: Timed<Source>): Advice[] {
     state === 'none' && !isKnown(snapshot, { kind: 'Receiver', namespace: source.namespace });
   if (state === 'firing' || failureOf(source) || isUnsure || apps === 0) return [];
   const interval = BETTER[source.kind];
+  // A scan's timeout defaults to its interval, so a shorter interval alone could cut a slow scan off.
+  const needed =
+    source.kind === 'ImageRepository' ? 2 * Math.max(0, ...runTimesOf(context, source)) : 0;
+  const timeout = source.timeout === source.interval &&
+    needed > interval && { timeout: goTimeout(needed) };
   const effect: Effect = { measure: 'wait', before: source.interval, after: interval };
   const [now, better] = [formatDuration(source.interval), formatDuration(interval)];
   const requests = say`${formatNumber(runsPerDay(interval, 0))} requests a day`;
@@ -68,7 +74,7 @@ function forSource(context: Context, source: Timed<Source>): Advice[] {
         { label: `Cost at ${better}`, value: requests },
       ],
       measured: [],
-      edits: [editOf(source, { spec: { interval: goDuration(interval) } })],
+      edits: [editOf(source, { spec: { interval: goDuration(interval), ...timeout } })],
     },
   ];
 }

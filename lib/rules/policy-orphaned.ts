@@ -1,7 +1,8 @@
 import type { Context } from '@/lib/analysis/context';
+import { ownPlacementOf } from '@/lib/analysis/fleet/placements';
 import { outranks } from '@/lib/analysis/trace/choice';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
-import { markersNaming, placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { markersNaming, markersWritten, placeOf } from '@/lib/analysis/trace/marker-lookup';
 import { groupBy } from '@/lib/model/group-by';
 import { automationsIn, candidatesOf, resourceSetsOf } from '@/lib/model/links';
 import {
@@ -14,6 +15,7 @@ import {
 } from '@/lib/model/mentions';
 import { keyOf, type Automation, type ImagePolicy } from '@/lib/model/objects';
 import { patchOf, type RichEvidence, type RichFix } from '@/lib/model/rich-finding';
+import { matches, type Selector } from '@/lib/model/selector';
 import { all, find, isKnown, sourceOf } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { say } from '@/lib/text/spans';
@@ -51,15 +53,37 @@ function harmTo(context: Context, policy: ImagePolicy): RichEvidence[] {
   ];
 }
 
-function labelFix(automation: Automation): RichFix {
-  const required = automation.policySelector ?? [];
-  const labels = required.map(({ key, operator, values }) => [
-    key,
-    operator === 'In' ? values[0] : operator === 'Exists' ? '' : null,
-  ]);
+/** The labels that a selector asks for and the policy lacks. Null if a label that it has would have to change. */
+function findMissingLabels(
+  { labels }: ImagePolicy,
+  selector: Selector,
+): Record<string, string> | null {
+  const missing = Object.fromEntries(
+    selector
+      .filter(
+        (requirement) => !matches([requirement], labels) && !Object.hasOwn(labels, requirement.key),
+      )
+      .map(({ key, values }) => [key, values[0] ?? '']),
+  );
+  return matches(selector, { ...labels, ...missing }) ? missing : null;
+}
+
+/** Other things may select by a policy's labels, so the fix only adds labels, for the one automation that fits. */
+function labelFix(context: Context, policy: ImagePolicy, automations: Automation[]): RichFix {
+  const { owner } = ownPlacementOf(context, policy);
+  const writers = automations.filter((each) => markersWritten(context, each, policy).length > 0);
+  const [automation, ...others] = (writers.length > 0 ? writers : automations).filter((each) =>
+    [null, owner].includes(ownPlacementOf(context, each).owner),
+  );
+  const labels =
+    automation && others.length === 0 && findMissingLabels(policy, automation.policySelector ?? []);
+  if (!labels)
+    return {
+      text: say`Decide which automation should write this policy's tags, and change its policySelector or the policy's labels so that they match. Ignore this if the policy is left out on purpose.`,
+    };
   return {
-    text: say`Give it the labels that the policySelector of ${named(automation)} asks for, or widen that selector.`,
-    change: patchOf(automation, { metadata: { labels: Object.fromEntries(labels) as object } }),
+    text: say`Give the policy the labels that the policySelector of ${named(automation)} asks for, unless the policy is left out on purpose.`,
+    change: patchOf(policy, { metadata: { labels } }, [automation]),
   };
 }
 
@@ -136,7 +160,7 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
             },
             ...harm,
           ],
-          fix: labelFix(neighbour),
+          fix: labelFix(context, policy, neighbours),
         };
       }
       return {

@@ -1,7 +1,6 @@
 import type { Context } from '@/lib/analysis/context';
 import { orderlessPart, strayAmong, type Candidate } from '@/lib/analysis/tags/oddities';
-import { policyPatch } from '@/lib/analysis/tags/patches';
-import { selectTag, type TagVerdict } from '@/lib/analysis/tags/select-tag';
+import { selectTag, type TagPolicy, type TagVerdict } from '@/lib/analysis/tags/select-tag';
 import {
   admitsTag,
   appPatch,
@@ -12,18 +11,20 @@ import {
   verdictOnTag,
 } from '@/lib/analysis/trace/choice';
 import { appsOnImage } from '@/lib/analysis/trace/consumers';
+import { findFailedSelection } from '@/lib/analysis/trace/failed-tags';
 import { obstacleAt } from '@/lib/analysis/trace/obstacles';
 import { overdueSince } from '@/lib/analysis/trace/registry-stages';
 import { acceptsActions } from '@/lib/model/controllers';
+import type { Subject } from '@/lib/model/finding';
 import type { ImageRef } from '@/lib/model/identity';
 import { APP_KINDS } from '@/lib/model/kinds';
 import { commandOn, dataOf, moment, named, nameOf } from '@/lib/model/mentions';
 import type { App } from '@/lib/model/objects';
-import { patchOf, type RichEvidence } from '@/lib/model/rich-finding';
+import { patchOf, type RichEvidence, type RichFix } from '@/lib/model/rich-finding';
 import { thisMinute } from '@/lib/model/snapshot';
 import { failureOf, isPaused } from '@/lib/model/status';
 import { perRun } from '@/lib/model/tracking/cached';
-import { say, type Sourced } from '@/lib/text/spans';
+import { say, type Sourced, type Text } from '@/lib/text/spans';
 import { facetsOf, forKinds, type Check, type Rule } from './rule';
 
 const CAUSES = [
@@ -72,6 +73,23 @@ function verdictsOf(
   );
 }
 
+/** A fix that gives the policy other rules, unless those would select a tag that is known to have failed. */
+function changeRules(
+  context: Context,
+  policy: Chosen,
+  rules: TagPolicy,
+  text: Text,
+  quoted: Subject[] = [],
+): RichFix {
+  const failed = findFailedSelection(context, policy, rules);
+  if (failed)
+    return {
+      text: say`Leave the policy as it is until a fixed release exists. Changing it now would select ${scannedTag(policy, failed)}, which failed when it was deployed.`,
+    };
+  const patch = appPatch(policy, rules);
+  return { text, ...(patch && { change: patchOf(policy, patch, quoted) }) };
+}
+
 const prereleaseExcluded: Check<Chosen, Cause> = (context, policy) => {
   const [first, ...others] = verdictsOf(context, policy, 'prerelease-excluded')
     .map(({ tag }) => tag)
@@ -84,7 +102,7 @@ const prereleaseExcluded: Check<Chosen, Cause> = (context, policy) => {
   if (siblings.some((each) => each !== policy && admitsTag(each, newest))) return null;
   const range = rules.order.range.replace(/(?<![\w.-])v?\d+\.\d+\.\d+(?![\w.+-])/g, '$&-0');
   const widened = { ...rules, order: { ...rules.order, range } };
-  const patch = selectTag(widened, [newest]).selected ? appPatch(policy, widened) : null;
+  const text = say`Leave it if that is meant. Otherwise end the versions in the range with -0, which admits prereleases.`;
   return {
     cause: 'prerelease-excluded',
     severity: 'info',
@@ -92,10 +110,9 @@ const prereleaseExcluded: Check<Chosen, Cause> = (context, policy) => {
     summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)}, because semver reads ${scannedTag(policy, newest)} as a prerelease and the range admits none.`,
     since: null,
     evidence: factsOf(policy, newest),
-    fix: {
-      text: say`Leave it if that is meant. Otherwise end the versions in the range with -0, which admits prereleases.`,
-      ...(patch && { change: patchOf(policy, patch) }),
-    },
+    fix: selectTag(widened, [newest]).selected
+      ? changeRules(context, policy, widened, text)
+      : { text },
   };
 };
 
@@ -131,10 +148,8 @@ const strayTag: Check<Chosen, Cause> = (context, policy) => {
     ...rules,
     order: { ...order, range: `${order.range.replace(/^[*x]$/, '>=0.0.0')} <${stray.cap}.0.0` },
   };
-  const patch =
-    capped &&
-    selectTag(capped, [own.tag, stray.series.tag]).selected === stray.series.tag &&
-    appPatch(policy, capped);
+  const canCap =
+    capped && selectTag(capped, [own.tag, stray.series.tag]).selected === stray.series.tag;
   return {
     cause: 'stray-tag',
     severity: 'warning',
@@ -142,14 +157,11 @@ const strayTag: Check<Chosen, Cause> = (context, policy) => {
     summary: say`${nameOf(policy)} stays on ${selectedTag(policy)}, which is not of the same series as ${scannedTag(policy, stray.series.tag)} but ranks above it. No new release of that series will be selected.`,
     since: null,
     evidence: factsOf(policy, stray.series.tag),
-    fix: {
-      text: patch
-        ? say`Cap the range below the stray tag.`
-        : say`Give it a filter that admits only the real series, or exclude the stray tag.`,
-      ...(patch && {
-        change: patchOf(policy, patch, [{ ...policy.repository, kind: 'ImageRepository' }]),
-      }),
-    },
+    fix: canCap
+      ? changeRules(context, policy, capped, say`Cap the range below the stray tag.`, [
+          { ...policy.repository, kind: 'ImageRepository' },
+        ])
+      : { text: say`Give it a filter that admits only the real series, or exclude the stray tag.` },
   };
 };
 
@@ -221,7 +233,7 @@ const descending: Check<Chosen, Cause> = (context, policy) => {
   const rules = tagPolicyOf(policy);
   if (!rules || rules.order.by === 'semver' || rules.order.direction !== 'desc') return null;
   const highest = verdictsOf(context, policy, 'outranked').at(-1)?.tag;
-  const patch = policyPatch(rules, { ...rules, order: { ...rules.order, direction: 'asc' } });
+  const ascending: TagPolicy = { ...rules, order: { ...rules.order, direction: 'asc' } };
   return {
     cause: 'descending',
     severity: highest ? 'warning' : 'info',
@@ -229,10 +241,12 @@ const descending: Check<Chosen, Cause> = (context, policy) => {
     summary: say`Policy ${named(policy)} orders by desc, which selects the lowest value: ${selectedTag(policy)}${highest ? say`, not ${scannedTag(policy, highest)}` : ''}.`,
     since: null,
     evidence: factsOf(policy, highest),
-    fix: {
-      text: say`Flux selects the last tag in the order, so asc gives the newest.`,
-      ...(patch && { change: patchOf(policy, patch) }),
-    },
+    fix: changeRules(
+      context,
+      policy,
+      ascending,
+      say`Flux selects the last tag in the order, so asc gives the newest.`,
+    ),
   };
 };
 

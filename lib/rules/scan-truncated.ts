@@ -43,7 +43,7 @@ export const scanTruncated: Rule<never> = {
           },
         ],
         fix: {
-          text: say`See whether the newest tag in the registry is selected. If not, delete old tags, or scan a registry or proxy that paginates its tag list.`,
+          text: say`See whether the newest tag in the registry is selected. If not, scan a registry or proxy that paginates its tag list, or delete old tags that no workload runs and that you will not roll back to.`,
         },
       };
     },

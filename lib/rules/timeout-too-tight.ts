@@ -1,4 +1,4 @@
-import { editOf, goDuration, type Advice } from '@/lib/analysis/advice/advice';
+import { editOf, goTimeout, type Advice } from '@/lib/analysis/advice/advice';
 import { runTimesOf } from '@/lib/analysis/advice/workloads';
 import type { Context } from '@/lib/analysis/context';
 import { automationCause, scanCause } from '@/lib/analysis/failures/causes';
@@ -58,7 +58,7 @@ function forSource(context: Context, source: Source, users: Periodic[]): Advice[
       upshot: say`it no longer fails when the host is a little slow`,
       tradeOff: say`A hang then takes that much longer to be reported.`,
       summary: say`${nameOf(source)} times out after ${now}, and ${finding}.`,
-      action: say`Set spec.timeout to ${goDuration(better)}.`,
+      action: say`Set spec.timeout to ${goTimeout(better)}.`,
       effect: { measure: 'timeout', before: needed / timeout, after: needed / better },
       benefit: BENEFIT * users.length,
       harm:
@@ -78,7 +78,7 @@ function forSource(context: Context, source: Source, users: Periodic[]): Advice[
           : []),
       ],
       measured: isTight ? ['run time'] : [],
-      edits: [editOf(source, { spec: { timeout: goDuration(better) } })],
+      edits: [editOf(source, { spec: { timeout: goTimeout(better) } })],
     },
   ];
 }

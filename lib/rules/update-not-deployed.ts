@@ -88,7 +88,7 @@ function fixFor(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCause
   const rollBack: Text =
     cause === 'reverted'
       ? say` To stay on ${target}, pin the policy to it in Git.`
-      : cause === 'rollout-stuck'
+      : cause === 'rollout-stuck' && (patch || !back)
         ? say` To roll back, pin the ${ownWords(FLUX_KINDS[policy.kind].noun)} to ${target}${policy.kind === 'ImagePolicy' ? ': a revert in Git would be undone' : ''}.`
         : say``;
   const command = commandFor(snapshot, stop);

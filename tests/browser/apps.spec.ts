@@ -1,5 +1,5 @@
 // The app page against a real API server.
-import { parseYaml } from '@/lib/text/yaml';
+import { followStep } from '@/tests/support/follow-edits';
 import { Cluster } from '../lab/cluster';
 import { Served } from '../lab/tagtrail';
 import { chain, IMAGE, OLD, ownedBy, stoppedAt, type Parts } from '../support/chain';
@@ -67,7 +67,7 @@ test('Reconcile rescans, and hurries the new tag down the chain', async ({ page 
   await expect(page.getByRole('cell', { name: /^Running after/ })).toBeVisible();
 });
 
-test('"Why this tag?" tries another range, takes more tags, and gives patches that the cluster accepts', async ({
+test('"Why this tag?" tries another range, takes more tags, and gives changes that the cluster accepts', async ({
   page,
 }) => {
   await cluster.create(...objectsOf({ tags: ['1.2.0-rc.1', '1.1.0', '1.0.0'] }));
@@ -83,18 +83,20 @@ test('"Why this tag?" tries another range, takes more tags, and gives patches th
   await page.getByLabel('More tags').fill(`${IMAGE}:1.10.0`);
   await expect(row('1.10.0')).toContainText('Would win');
   await page.getByLabel('Filter pattern').fill('(?=1)');
-  await expect(page.getByText(/no patch is offered.*not a valid regular expression/)).toBeVisible();
+  await expect(
+    page.getByText(/no change is offered.*not a valid regular expression/),
+  ).toBeVisible();
   await page.getByRole('button', { name: 'Reset' }).click();
 
   await page.getByRole('button', { name: 'Pin to 1.0.0' }).click();
   const dialog = page.getByRole('dialog');
-  await dialog.getByText('Skip 1.1.0 alone').click();
-  for (const format of await dialog.getByRole('button', { name: 'Merge patch' }).all())
-    await format.click();
-  const [pin, exclusion] = (await dialog.locator('pre').allInnerTexts()).flatMap(parseYaml) as [
-    object,
-    object,
-  ];
+  await dialog.getByText('Skip 1.1.0 instead').click();
+  const changes = dialog.getByRole('list', { name: 'Changes to make in Git' });
+  const [pin, exclusion] = (await changes.allInnerTexts()).map((text) => {
+    const fields = {};
+    for (const line of text.split('\n')) followStep(fields, line);
+    return fields;
+  }) as [object, object];
   expect(await cluster.patch(policy, pin)).toMatchObject({
     spec: { policy: { semver: { range: '1.0.0' } } },
   });
@@ -118,7 +120,7 @@ test('"Why this tag?" tries another range, takes more tags, and gives patches th
   ).toBeVisible();
 });
 
-test('a tag outside the range comes with a patch that takes it', async ({ page }) => {
+test('a tag outside the range comes with the change that selects it', async ({ page }) => {
   await cluster.create(
     ...objectsOf({
       tags: ['2.0.0', '1.1.0'],
@@ -127,6 +129,8 @@ test('a tag outside the range comes with a patch that takes it', async ({ page }
   );
   await expect.poll(() => served.html(WEB)).toContain('2.0.0');
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url + WEB)]);
-  await page.getByRole('button', { name: 'Get a patch that takes it' }).click();
-  await expect(page.locator('pre')).toContainText('>=2.0.0 <3.0.0');
+  await page.getByRole('button', { name: 'Show the change that selects it' }).click();
+  await expect(page.getByRole('list', { name: 'Changes to make in Git' })).toContainText(
+    '>=2.0.0 <3.0.0',
+  );
 });

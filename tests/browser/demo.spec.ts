@@ -302,15 +302,11 @@ test('the log is read once, not at every change', async ({ page }) => {
   await expect.poll(() => reads).toBe(2);
 });
 
-test('advice comes with a patch to download, and What if recomputes', async ({ page }) => {
+test('advice names the fields to set, and What if recomputes', async ({ page }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(`${served.url}/advice`)]);
-  const [download] = await Promise.all([
-    page.waitForEvent('download'),
-    page.getByRole('button', { name: 'Download advice-kustomize.yaml' }).click(),
-  ]);
-  expect(readFileSync(await download.path(), 'utf8')).toContain(
-    'Kustomization flux-system/flux-system',
-  );
+  const changes = page.getByRole('list', { name: 'Changes to make in Git' });
+  await expect(changes).toContainText('Applied by Kustomization flux-system/flux-system');
+  await expect(changes).toContainText('Set spec.interval to');
   const git = page.getByRole('row').filter({ hasText: 'gitlab.example.com' });
   await expect(git).toContainText('Same');
   await page.getByRole('slider', { name: 'Automations run every' }).press('End');

@@ -7,6 +7,7 @@ const every = (interval: string, more = {}) => ({ spec: { interval, ...more } })
 const named = (amount: number, prefix: string) =>
   Array.from({ length: amount }, (_, index) => `${prefix}-${index}`);
 const WEB_IMAGE = { spec: { image: 'REGISTRY.example.com:443/web' } };
+const SHOP = { 'tagtrail.dev/owner': 'shop' };
 const GIT_TIMEOUT = {
   reason: 'GitOperationFailed',
   message: "unable to clone 'ssh://git@git.example.com/config.git': context deadline exceeded",
@@ -146,12 +147,13 @@ export const adviceCases = advice([
     expected: [],
   },
   {
-    name: 'one image scanned from two namespaces, in two spellings',
+    name: "one image scanned from two of an owner's namespaces, in two spellings",
     objects: (b) => [
       ...b.flux(),
-      b.repository(),
-      b.repository('web', { ...WEB_IMAGE, namespace: 'other' }),
-      b.policy('web', { namespace: 'other' }),
+      b.repository('web', { labels: SHOP }),
+      b.repository('web', { ...WEB_IMAGE, namespace: 'other', labels: SHOP }),
+      b.policy('web', { namespace: 'other', labels: SHOP }),
+      b.receiver('git', { spec: { resources: [{ kind: 'GitRepository', name: 'config' }] } }),
     ],
     expected: ['info duplicate-scan web'],
     says: ['Point other/web at apps/web', 'accessFrom'],
@@ -160,8 +162,8 @@ export const adviceCases = advice([
     name: 'quiet when tenants may not share a scan',
     objects: (b) => [
       ...b.flux({}, { args: ['--no-cross-namespace-refs'] }),
-      b.repository(),
-      b.repository('web', { namespace: 'other' }),
+      b.repository('web', { labels: SHOP }),
+      b.repository('web', { namespace: 'other', labels: SHOP }),
     ],
     expected: [],
   },

@@ -1,15 +1,18 @@
-// The files that the Advice and Receivers pages hand out, through Kustomize and a real API server.
+// Follows what the pages say to change, literally, through the real Flux build and a real API server.
 import { execFileSync } from 'node:child_process';
-import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
-import { pinned, policyPatch } from '@/lib/analysis/tags/patches';
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { selectTag } from '@/lib/analysis/tags/select-tag';
 import type { AdvicePage } from '@/lib/features/advice/advice';
-import { patchFilesOf, type PatchFiles } from '@/lib/features/advice/patch-files';
+import type { GitEdit } from '@/lib/features/advice/git-edits';
 import type { AppPage } from '@/lib/features/apps/app';
+import { proposePin, proposeSkip } from '@/lib/features/apps/tag-edits';
 import type { ReceiverSetup } from '@/lib/features/receivers/coverage';
-import { formatYaml, parseYaml } from '@/lib/text/yaml';
+import { describeChanges, describeEdit } from '@/lib/model/field-edits';
+import { parseYaml } from '@/lib/text/yaml';
 import { chain } from '@/tests/support/chain';
 import { distinct } from '@/tests/support/manifests';
 import { Cluster } from '../lab/cluster';
+import { GitFolder } from '../lab/git-folder';
 import { Served } from '../lab/tagtrail';
 import { briefly } from '../support/cases';
 import { idOfManifest, type Manifest } from '../support/manifests';
@@ -24,55 +27,153 @@ beforeAll(async () => {
 afterEach(() => cluster.reset());
 afterAll(() => Promise.all([served?.stop(), cluster?.server.stop()]));
 
-const groups = async () => (await served.json<AdvicePage>('/api/ui/advice')).groups;
+const groups = async (query = '') =>
+  (await served.json<AdvicePage>(`/api/ui/advice?${query}`)).groups;
+const linesOf = async (key: string, query = '') =>
+  (await served.json<{ edits: GitEdit[] }>(`/api/ui/patches?key=${key}&${query}`)).edits.flatMap(
+    describeEdit,
+  );
+const page = async () =>
+  (await served.json<AppPage>('/api/ui/app?cluster=lab&namespace=apps&name=web')).detail;
+const ownedBy = (owner: string) => ({ labels: { 'tagtrail.dev/owner': owner } });
 
-function kustomize(manifests: Manifest[], patches: string) {
-  const folder = scratch({
-    'all.yaml': manifests
-      .map((manifest) => formatYaml({ ...manifest, status: undefined }))
-      .join('---\n'),
-    'kustomization.yaml': `resources: [all.yaml]\n${patches}`,
-  });
-  return parseYaml(
-    execFileSync('kubectl', ['kustomize', folder], { encoding: 'utf8' }),
-  ) as Manifest[];
-}
+describe.each([true, false])(
+  'in a folder where having a kustomization.yaml is %s',
+  (hasKustomization) => {
+    const commit = (manifests: Manifest[]) =>
+      GitFolder.create(cluster, manifests, hasKustomization);
 
-it('clears all advice once its Kustomize patches are built and applied', async () => {
+    it('clears all advice, and removes only the objects that it names', async () => {
+      const b = cluster.build;
+      await cluster.installFlux();
+      const inGit = [
+        ...b
+          .automations(2)
+          .map((each) => ({ ...each, spec: { ...each.spec, update: { path: './apps' } } })),
+        b.automation('team-0', { namespace: 'other', interval: '2h' }),
+        b.repository('web', { spec: { interval: '6h' }, ...ownedBy('shop') }),
+        b.repository('web', { namespace: 'other', spec: { interval: '12h' }, ...ownedBy('shop') }),
+        b.policy('web', ownedBy('shop')),
+        b.policy('web', { namespace: 'other', ...ownedBy('shop') }),
+      ];
+      const git = await commit(inGit);
+      await expect
+        .poll(async () => new Set((await groups()).map(({ title }) => title)).size)
+        .toBe(4);
+
+      for (let [group] = await groups(); group; [group] = await groups()) {
+        const { key } = group;
+        const lines = await linesOf(key);
+        await git.follow(lines, lines);
+        await expect.poll(async () => (await groups()).map((each) => each.key)).not.toContain(key);
+      }
+      expect(briefly((await served.report()).findings, 'advice')).toEqual([]);
+      expect(git.pruned.toSorted()).toEqual([inGit[4]!, inGit[1]!].map(idOfManifest).sort());
+      expect((await cluster.get(inGit[2]!)).spec!.interval).toBe('2h');
+    });
+
+    it.each([
+      ['semver', { policy: { semver: { range: '>=1.0.0' } } }, ['1.2.0', '1.1.0', '1.0.0']],
+      ['alphabetical', { policy: { alphabetical: { order: 'asc' } } }, ['r-03', 'r-02', 'r-01']],
+      [
+        'numerical',
+        {
+          policy: { numerical: { order: 'asc' } },
+          filterTags: { pattern: '^main-(?P<n>\\d+)$', extract: '$n' },
+        },
+        ['main-30', 'main-20', 'main-10'],
+      ],
+    ])('skips a tag and then pins twice, for a %s policy', async (_, spec, tags) => {
+      const [newest, middle, oldest] = tags as [string, string, string];
+      const git = await commit(
+        distinct(chain(cluster.build, { tag: newest, tags, policy: { spec } })).filter(
+          ({ kind }) => kind !== 'Lease',
+        ),
+      );
+      const choice = async () => (await page())!.choice;
+      await expect.poll(async () => (await page())?.choice.tags).toEqual(tags);
+      await git.follow(describeEdit(proposeSkip(await choice(), middle)!.edit));
+
+      for (const tag of [middle, oldest]) {
+        const lines = describeEdit(proposePin(await choice(), tag).edit!);
+        await git.follow(lines, lines);
+        await expect
+          .poll(async () => proposePin(await choice(), tag))
+          .toEqual({ edit: null, refusal: null });
+        const live = (await cluster.get(cluster.build.policy())).spec!;
+        expect(Object.keys(live.policy as object)).toHaveLength(1);
+        expect(
+          selectTag((await choice()).policy!, [...tags, '9.9.9', 'r-99', 'main-99']).selected,
+        ).toBe(tag);
+      }
+      const { exclusionList } = (await cluster.get(cluster.build.repository())).spec as {
+        exclusionList: string[];
+      };
+      const isExcluded = (tag: string) => exclusionList.some((each) => new RegExp(each).test(tag));
+      expect([...tags, 'sha256-0.sig'].filter(isExcluded)).toEqual([newest, 'sha256-0.sig']);
+      expect(git.pruned).toEqual([]);
+    });
+
+    it('adds a Receiver for each of two sources, and repairs another in any order', async () => {
+      const b = cluster.build;
+      await cluster.installFlux();
+      const resources = [
+        { kind: 'ImageRepository', name: '*' },
+        { kind: 'ImagePolicy', name: 'web' },
+        { kind: 'GitRepository', name: 'config' },
+      ];
+      const git = await commit([
+        b.repository('one', { namespace: 'other' }),
+        b.repository('two', { namespace: 'other' }),
+        b.repository(),
+        b.policy(),
+        b.receiver('hub', { spec: { type: 'github', events: ['pull_request'], resources } }),
+      ]);
+      const fixable = async () =>
+        (await served.report()).findings.filter(
+          ({ code, object, fix }) =>
+            code === 'receiver-setup' &&
+            (fix.patch ?? (fix.manifests && object.namespace === 'other')),
+        );
+      await expect.poll(async () => (await fixable()).length).toBeGreaterThanOrEqual(7);
+      const changes = (await fixable()).map(describeChanges);
+      for (const order of [changes, changes.toReversed()]) {
+        await git.follow(...order);
+        await expect.poll(fixable).toEqual([]);
+      }
+      expect(git.pruned).toEqual([]);
+    });
+  },
+);
+
+it("changes only the chosen owner's objects", async () => {
   const b = cluster.build;
-  let inGit = [
-    ...b.automations(2),
-    b.automation('team-0', { namespace: 'other', interval: '2h' }),
-    b.repository('web', { spec: { interval: '6h' } }),
-    b.repository('web', { namespace: 'other', spec: { interval: '12h' } }),
-    b.policy(),
-    b.policy('web', { namespace: 'other' }),
+  const image = 'registry.example.com/web';
+  const scanning = (name: string, owner: string) => [
+    b.repository(name, { spec: { image, interval: '6h' }, ...ownedBy(owner) }),
+    b.policy(name, ownedBy(owner)),
   ];
   await cluster.installFlux();
-  await cluster.create(...inGit);
-  await expect.poll(async () => new Set((await groups()).map(({ title }) => title)).size).toBe(4);
-
-  for (let [group] = await groups(); group; [group] = await groups()) {
-    const { key } = group;
-    const built = kustomize(
-      inGit,
-      (await served.json<PatchFiles>(`/api/ui/patches?key=${key}`)).kustomize,
-    );
-    for (const manifest of inGit) {
-      const patched = built.find((each) => idOfManifest(each) === idOfManifest(manifest));
-      await (patched ? cluster.patch(manifest, { spec: patched.spec }) : cluster.delete(manifest));
-    }
-    inGit = built;
-    await expect.poll(async () => (await groups()).map((each) => each.key)).not.toContain(key);
-  }
-  expect(briefly((await served.report()).findings, 'advice')).toEqual([]);
-  expect(
-    inGit.find(({ metadata }) => metadata.namespace === 'other' && metadata.name === 'team-0')!
-      .spec!.interval,
-  ).toBe('2h');
+  await cluster.create(
+    ...scanning('a-search', 'search'),
+    ...scanning('b-shop', 'shop'),
+    ...scanning('c-shop', 'shop'),
+    ...scanning('d-search', 'search'),
+    b.automation('all', ownedBy('platform')),
+  );
+  await expect
+    .poll(async () => (await groups()).map(({ title }) => title))
+    .toEqual(expect.arrayContaining(['Scan each image once', 'Run automations less often']));
+  const lines = await Promise.all(
+    (await groups('owner=shop')).map(({ key }) => linesOf(key, 'owner=shop')),
+  );
+  const objects = lines
+    .flat()
+    .flatMap((line) => /^(?:Edit|Remove) \w+ apps\/(\S+)/.exec(line)?.[1] ?? []);
+  expect(new Set(objects)).toEqual(new Set(['b-shop', 'c-shop']));
 });
 
-it('gives a rollback that works through Kustomize and through kubectl, with commands that the real programs take', async () => {
+it('gives a rollback that works, with commands that the real programs take', async () => {
   const b = cluster.build;
   const conditions = [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }];
   const inGit = distinct(
@@ -81,9 +182,7 @@ it('gives a rollback that works through Kustomize and through kubectl, with comm
       workload: { status: { updatedReplicas: 1, conditions } },
     }),
   ).filter(({ kind }) => kind !== 'Lease');
-  await cluster.create(...inGit);
-  const page = async () =>
-    (await served.json<AppPage>('/api/ui/app?cluster=lab&namespace=apps&name=web')).detail;
+  const git = await GitFolder.create(cluster, inGit, false);
   await expect
     .poll(async () => (await page())?.problems[0]?.members[0].finding.cause)
     .toBe('rollout-stuck');
@@ -92,24 +191,52 @@ it('gives a rollback that works through Kustomize and through kubectl, with comm
   const shell = (command: string, input?: string) =>
     execFileSync('sh', ['-c', command], { env, input, encoding: 'utf8', stdio: 'pipe' });
 
-  const files = patchFilesOf([
-    {
-      object: choice.target,
-      patch: policyPatch(choice.policy, pinned(choice.policy, '1.0.0', choice.tags))!,
-    },
-  ]);
   const pinnedSpec = {
     spec: { imageRepositoryRef: { name: 'web' }, policy: { semver: { range: '1.0.0' } } },
   };
-  expect(
-    kustomize(inGit, files.kustomize).find(({ kind }) => kind === 'ImagePolicy'),
-  ).toMatchObject(pinnedSpec);
-  shell('kubectl apply -f -', files.merge);
+  await git.follow(describeEdit(proposePin(choice, '1.0.0').edit!));
   expect(await cluster.get(b.policy())).toMatchObject(pinnedSpec);
 
   expect(shell(problems[0]!.members[0].finding.fix.command!)).toContain('ProgressDeadlineExceeded');
   shell(controls!.actions.suspend.command);
   expect((await cluster.get(b.policy())).spec!.suspend).toBe(true);
+});
+
+it('offers neither of two tags that failed in a row, also after a restart', async () => {
+  const b = cluster.build;
+  const conditions = [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }];
+  const tags = ['1.2.0', '1.1.0', '1.0.0'];
+  await cluster.create(
+    ...chain(b, { tag: '1.0.0', tags: ['1.0.0'] }).filter(({ kind }) => kind !== 'Lease'),
+  );
+  await expect.poll(async () => (await page())?.outcome).toBe('running');
+  for (const [tag, visible] of [
+    ['1.1.0', tags.slice(1)],
+    ['1.2.0', tags],
+  ] as const) {
+    const next = chain(b, { tag, tags: visible, selected: '0' });
+    const deployment = next.at(-1)!;
+    const { metadata } = (await cluster.patch(deployment, { spec: deployment.spec })) as Manifest;
+    await cluster.writeStatus(deployment, {
+      observedGeneration: metadata.generation,
+      updatedReplicas: 1,
+      conditions,
+    });
+    for (const each of next.filter(({ kind }) => kind.startsWith('Image')))
+      await cluster.writeStatus(each);
+    await expect.poll(async () => (await page())!.choice.failedTags).toContain(tag);
+  }
+  await served.program.stop();
+  await served.launch();
+
+  await expect.poll(async () => (await page())?.choice.lastGood).toBe('1.0.0');
+  const { choice } = (await page())!;
+  expect([proposePin(choice, '1.1.0').edit, proposeSkip(choice, '1.1.0')]).toEqual([null, null]);
+  expect(proposeSkip(choice, '1.0.0')!.skipped).toEqual(['1.2.0', '1.1.0']);
+
+  // An exclusion would roll this other policy back too.
+  await cluster.create(b.policy('prod', { spec: { imageRepositoryRef: { name: 'web' } } }));
+  await expect.poll(async () => proposeSkip((await page())!.choice, '1.0.0')).toBeNull();
 });
 
 it('generates a Receiver that is accepted and has no fault, for every sender', async () => {

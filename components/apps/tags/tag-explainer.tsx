@@ -3,18 +3,17 @@ import { usePathname } from 'next/navigation';
 import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
 import { buttonStyle } from '@/components/ui/button-style';
 import { Caution } from '@/components/ui/caution';
+import { EditList } from '@/components/ui/edit-list';
 import { Empty } from '@/components/ui/empty';
 import { FieldError } from '@/components/ui/field-error';
 import { INPUT_STYLE } from '@/components/ui/field-style';
 import { useDraft } from '@/components/ui/live/use-draft';
-import { PatchViewer } from '@/components/ui/patch-files';
 import { Section } from '@/components/ui/section';
 import { isNewerTag } from '@/lib/analysis/fleet/holds';
 import { parsePastedTags } from '@/lib/analysis/tags/pasted';
-import { policyPatch, providerPatch, widenedTo } from '@/lib/analysis/tags/patches';
+import { widenedTo } from '@/lib/analysis/tags/patches';
 import { selectTag, type TagPolicy } from '@/lib/analysis/tags/select-tag';
-import { patchFilesOf } from '@/lib/features/advice/patch-files';
-import type { TagChoice } from '@/lib/features/apps/app';
+import { proposePolicy, type TagChoice } from '@/lib/features/apps/tag-edits';
 import { count } from '@/lib/text/words';
 import { PolicyForm } from './policy-form';
 import { RollbackDialog, usePin } from './rollback-dialog';
@@ -42,20 +41,26 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
     () => selectTag(tried, [choice.selected ?? [], choice.tags, pasted.tags].flat()),
     [tried, choice.selected, choice.tags, pasted],
   );
-  const patch = draft && (choice.isProvider ? providerPatch : policyPatch)(choice.policy, draft);
+  const proposal = draft && proposePolicy(choice, draft, pasted.tags);
   const [newer] = verdicts
     .filter(
       ({ tag, outcome }) =>
         outcome === 'out-of-range' && (!choice.selected || isNewerTag(tag, choice.selected)),
     )
     .sort((a, b) => (isNewerTag(a.tag, b.tag) ? -1 : 1));
-  const widened = !draft && newer && widenedTo(policy, newer.tag);
+  const wider = !draft && newer && widenedTo(policy, newer.tag);
+  const widened = wider && proposePolicy(choice, wider, pasted.tags).edit ? wider : null;
   return (
     <Section title="Why this tag?">
       <div className="grid card max-lg:divide-y lg:grid-cols-[minmax(0,1fr)_22rem] lg:divide-x">
         <div className="flex min-w-0 flex-col justify-between">
           {verdicts.length > 0 ? (
-            <VerdictTable verdicts={verdicts} selected={choice.selected} onPin={setPinning} />
+            <VerdictTable
+              verdicts={verdicts}
+              selected={choice.selected}
+              failedTags={choice.failedTags}
+              onPin={setPinning}
+            />
           ) : (
             <Empty icon={Tags} title="Nothing is selected">
               {error}
@@ -71,7 +76,7 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
         <div className="min-w-0 space-y-3 p-4">
           <div className="flex h-6 items-center justify-between">
             <h3 className="text-sm font-semibold">Try another policy</h3>
-            {patch && (
+            {draft && (
               <button
                 type="button"
                 className={buttonStyle('quiet', 'px-2')}
@@ -81,11 +86,11 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
               </button>
             )}
           </div>
-          {widened && (
+          {newer && widened && (
             <p className="text-sm text-soft">
               {newer.tag} is outside the range.{' '}
               <button type="button" className="font-medium link" onClick={() => setDraft(widened)}>
-                Get a patch that takes it
+                Show the change that selects it
               </button>
             </p>
           )}
@@ -102,13 +107,9 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
               className={`${INPUT_STYLE} mt-1 block py-1.5 font-mono text-ink placeholder:font-sans`}
             />
           </label>
-          {patch &&
-            (error || !verdicts.some(({ outcome }) => outcome === 'selected') ? (
-              <FieldError>This would select no tag, so no patch is offered. {error}</FieldError>
-            ) : (
-              <PatchViewer name="policy" files={patchFilesOf([{ object: choice.target, patch }])} />
-            ))}
-          {patch && choice.isSuspended && (
+          {proposal?.refusal && <FieldError>{proposal.refusal}</FieldError>}
+          {proposal?.edit && <EditList edits={[proposal.edit]} />}
+          {proposal?.edit && choice.isSuspended && (
             <Caution>It is suspended, so it ignores a change until you resume it.</Caution>
           )}
         </div>{' '}

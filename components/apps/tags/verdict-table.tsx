@@ -19,9 +19,14 @@ const LABELS: Record<TagVerdict['outcome'], string> = {
   'not-a-number': 'No number',
 };
 
-type Props = { verdicts: TagVerdict[]; selected: string | null; onPin(tag: string): void };
+type Props = {
+  verdicts: TagVerdict[];
+  selected: string | null;
+  failedTags: string[];
+  onPin(tag: string): void;
+};
 
-export function VerdictTable({ verdicts, selected, onPin }: Props): ReactNode {
+export function VerdictTable({ verdicts, selected, failedTags, onPin }: Props): ReactNode {
   const [shown, setShown] = useState(BATCH);
   const [, setTag] = useQueryState('tag', tagParameter);
   return (
@@ -56,7 +61,12 @@ export function VerdictTable({ verdicts, selected, onPin }: Props): ReactNode {
                 </button>
               </td>
               <td className="text-soft sm:whitespace-nowrap">
-                {outcome === 'selected' ? (
+                {failedTags.includes(tag) ? (
+                  <HealthLabel
+                    level="warning"
+                    label={tag === selected ? 'Selected, failed' : 'Failed'}
+                  />
+                ) : outcome === 'selected' ? (
                   <HealthLabel
                     level={tag === selected ? 'healthy' : 'info'}
                     label={tag === selected ? 'Selected' : 'Would win'}
@@ -68,15 +78,17 @@ export function VerdictTable({ verdicts, selected, onPin }: Props): ReactNode {
               </td>
               <td className="wrap-anywhere text-faint max-sm:hidden">{reason}</td>
               <td className="px-2!">
-                <button
-                  type="button"
-                  aria-label={`Pin to ${tag}`}
-                  title="Pin to this tag"
-                  onClick={() => onPin(tag)}
-                  className={buttonStyle('quiet', 'align-top')}
-                >
-                  <Pin aria-hidden />
-                </button>
+                {!failedTags.includes(tag) && (
+                  <button
+                    type="button"
+                    aria-label={`Pin to ${tag}`}
+                    title="Pin to this tag"
+                    onClick={() => onPin(tag)}
+                    className={buttonStyle('quiet', 'align-top')}
+                  >
+                    <Pin aria-hidden />
+                  </button>
+                )}
               </td>
             </tr>
           ))}

@@ -60,9 +60,11 @@ it('advises merging automations only when they push to one branch from one names
     sharedBranchAdvice(contextOf([...b.flux(), ...automations])).map(({ action }) => plain(action));
   const inFolder = (name: string) =>
     b.automation(name, { spec: { update: { path: `./apps/${name}` } } });
-  expect(advise(inFolder('a'), inFolder('b'))).toEqual([
-    'Keep apps/a for ./apps, and remove the rest.',
+  expect(advise(b.automation('a'), b.automation('b'))).toEqual([
+    expect.stringMatching(/^Keep apps\/a for .*, and remove apps\/b\.$/),
   ]);
+  // With no markers read, nothing shows what else lies in the common folder.
+  expect(advise(inFolder('a'), inFolder('b'))).toEqual([]);
   const selecting = (name: string, team: string) =>
     b.automation(name, { spec: { policySelector: { matchLabels: { team } } } });
   expect(advise(selecting('a', 'one'), selecting('b', 'two'))).toEqual([]);

@@ -6,7 +6,7 @@ import type { FluxObject } from '@/lib/model/objects';
 import type { RichEvidence } from '@/lib/model/rich-finding';
 import { formatNumber, formatShare } from '@/lib/text/quantity';
 import type { ObjectRef, Text } from '@/lib/text/spans';
-import { formatDuration, SECOND } from '@/lib/text/time';
+import { formatDuration, HOUR, SECOND } from '@/lib/text/time';
 import { ownWords, type Words } from '@/lib/text/words';
 
 type Measure = {
@@ -77,11 +77,15 @@ export function editOf({ apiVersion, kind, namespace, name }: FluxObject, patch?
   return { object: { apiVersion, kind, namespace, name }, ...(patch && { patch }) };
 }
 
-/** A duration as Flux's CRDs accept it: no days, and no spaces. */
-export function goDuration(duration: number): Words {
+/** A timeout as Flux's CRDs accept it. They refuse hours in a timeout, although they take them in an interval. */
+export function goTimeout(duration: number): Words {
   const seconds = Math.round(duration / SECOND);
-  if (seconds % 3600 === 0) return ownWords(`${seconds / 3600}h`);
   return ownWords(seconds % 60 === 0 ? `${seconds / 60}m` : `${seconds}s`);
+}
+
+/** An interval as Flux's CRDs accept it: no days, and no spaces. */
+export function goDuration(duration: number): Words {
+  return duration % HOUR === 0 ? ownWords(`${duration / HOUR}h`) : goTimeout(duration);
 }
 
 export function describeEffect({ measure, before, after }: Effect): Words {

@@ -23,7 +23,7 @@ function forQueue(queue: Queue, controller: Controller, measured: number | null)
   const shards = Math.ceil(needed / workers);
   const sharding: Text =
     shards > 1
-      ? say` Split its objects over ${shards} shards as well, with --watch-label-selector.`
+      ? say` Split its objects over ${shards} shards as well, as Flux's sharding guide describes. Start each shard's controller before you label objects for it.`
       : say``;
   return {
     object: controller,

@@ -1,12 +1,19 @@
 // A new tag triggers all automations of a namespace at once, so those that push to one branch race. This advice has no
 // finding code.
 import type { Context } from '@/lib/analysis/context';
+import { environmentAt } from '@/lib/analysis/fleet/environments';
+import { ownPlacementOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
+import { receiversOf } from '@/lib/analysis/receivers/target-checks';
+import { markerLookupOf } from '@/lib/analysis/trace/marker-lookup';
 import { controllerOf } from '@/lib/model/controllers';
+import { isWithin, normalPath } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { branchesOf } from '@/lib/model/links';
 import { dataOf, listOfObjects, named } from '@/lib/model/mentions';
 import type { Automation } from '@/lib/model/objects';
-import { all } from '@/lib/model/snapshot';
+import { fields } from '@/lib/model/parse/fields';
+import { all, find } from '@/lib/model/snapshot';
+import { failureOf } from '@/lib/model/status';
 import { formatNumber } from '@/lib/text/quantity';
 import { say } from '@/lib/text/spans';
 import { editOf, type Advice } from './advice';
@@ -19,6 +26,49 @@ function commonFolder(paths: string[]): string {
   );
   const end = first.findIndex((part, index) => others.some((other) => other[index] !== part));
   return `./${first.slice(0, end < 0 ? undefined : end).join('/')}`;
+}
+
+/** Whether one automation for the common folder would write exactly the lines that these write, all for one owner. */
+function canMerge(context: Context, keeper: Automation, others: Automation[]): boolean {
+  const { snapshot } = context;
+  const racers = [keeper, ...others];
+  if (racers.some(({ resourceSet }) => resourceSet)) return false;
+  if (others.some((each) => receiversOf(snapshot, each).length > 0)) return false;
+  const folder = normalPath(commonFolder(racers.map(({ path }) => path)));
+  const { index, doubt } = markerLookupOf(context, keeper);
+  // Without the markers, a wider path could take in files that are updated by hand or belong to another cluster.
+  if (!index || doubt) return racers.some((each) => each.folder === folder);
+  const markers = index.markers.filter(
+    ({ file, policy }) =>
+      isWithin(file, folder) && (!policy || policy.namespace === keeper.namespace),
+  );
+  const owners = markers
+    .flatMap(({ policy }) => (policy && find(snapshot, 'ImagePolicy', policy)) ?? [])
+    .flatMap((policy) => placementsOfApp(context, policy).map(({ owner }) => owner));
+  return (
+    new Set(owners).size <= 1 &&
+    markers.every(({ file }) => racers.some((each) => isWithin(file, each.folder)))
+  );
+}
+
+/** Equal for automations that one could replace, without changing who writes what, or how. */
+function mergeKeyOf(context: Context, automation: Automation): string | null {
+  const { snapshot } = context;
+  const { namespace, labels, folder, source, policySelector, spec } = automation;
+  const branch = branchKeyOf(snapshot, automation, 'push');
+  const { commit, push } = fields(fields(spec).git);
+  const { refspec, options } = fields(push);
+  return (
+    branch &&
+    JSON.stringify([
+      [namespace, controllerOf(snapshot, automation)?.name, policySelector],
+      [source, branch, branchKeyOf(snapshot, automation, 'checkout')],
+      [refspec, options, fields(commit).signingKey],
+      ownPlacementOf(context, automation).owner,
+      // An environment can be frozen only while it has an automation of its own.
+      environmentAt(context, { namespace, labels, folders: [folder] }).name,
+    ])
+  );
 }
 
 function forRacers(
@@ -42,9 +92,9 @@ function forRacers(
     title: 'Merge automations that share a branch',
     situation: say`sharing a branch with others in the namespace`,
     upshot: say`their pushes stop colliding`,
-    tradeOff: say`The one that is kept then writes under their common folder, with its own author and message. Check that no other cluster’s manifests lie there.`,
+    tradeOff: say`The automation that is kept then writes every update in their common folder, with its own author and message.`,
     summary: say`${listOfObjects(racers)} wake together and push to branch ${dataOf(keeper, branchesOf(context.snapshot, keeper).push ?? '')}.`,
-    action: say`Keep ${named(keeper)} for ${dataOf(racers, path)}, and remove the rest.`,
+    action: say`Keep ${named(keeper)} for ${dataOf(racers, path)}, and remove ${listOfObjects(others)}.`,
     effect: { measure: 'git', before, after: merged.total },
     benefit: before - merged.total,
     harm: races > 0 ? say`They lose ${formatNumber(races)} push races a day` : null,
@@ -56,23 +106,19 @@ function forRacers(
 
 export function sharedBranchAdvice(context: Context): Advice[] {
   const { snapshot } = context;
-  const racing = groupBy(all(snapshot, 'ImageUpdateAutomation').filter(isRunning), (each) => {
-    const [push, checkout] = [
-      branchKeyOf(snapshot, each, 'push'),
-      branchKeyOf(snapshot, each, 'checkout'),
-    ];
-    // Merge only automations with equal selectors, or the remaining one would update policies left out on purpose.
-    const selector = JSON.stringify(each.policySelector);
-    return (
-      push &&
-      [each.namespace, push, checkout, selector, controllerOf(snapshot, each)?.name].join(' ')
-    );
-  });
+  const racing = groupBy(all(snapshot, 'ImageUpdateAutomation').filter(isRunning), (each) =>
+    mergeKeyOf(context, each),
+  );
   racing.delete(null);
   return [...racing.values()].flatMap((racers) => {
     const [keeper, ...others] = racers.sort(
-      (a, b) => b.interval - a.interval || a.name.localeCompare(b.name),
+      (a, b) =>
+        Number(failureOf(a) !== null) - Number(failureOf(b) !== null) ||
+        b.interval - a.interval ||
+        a.name.localeCompare(b.name),
     );
-    return keeper && others.length > 0 ? [forRacers(context, keeper, others)] : [];
+    return keeper && others.length > 0 && canMerge(context, keeper, others)
+      ? [forRacers(context, keeper, others)]
+      : [];
   });
 }

@@ -48,7 +48,7 @@ export const AUTOMATION_DIAGNOSES: Record<AutomationCause, (facts: Facts) => Dia
     title: 'Another push came first',
     problem: say`lost a race with another push to ${push}`,
     fix: {
-      text: say`A retry usually wins. If it keeps losing, merge the automations that share this branch.`,
+      text: say`A retry usually wins. If it keeps losing, see whether the Advice page offers to merge the automations that share this branch.`,
     },
     nature: 'routine',
   }),
@@ -125,7 +125,9 @@ export const AUTOMATION_DIAGNOSES: Record<AutomationCause, (facts: Facts) => Dia
   'push-branch-stale': ({ push, checkout }) => ({
     title: 'Push branch is stale',
     problem: say`cannot push, because ${push} has diverged from ${checkout}`,
-    fix: { text: say`Merge or delete ${push}; the automation creates it afresh on its next run.` },
+    fix: {
+      text: say`Merge ${push}, and then delete it. The automation creates it again on its next run. Delete it without merging only if all its commits are the automation's.`,
+    },
   }),
   'git-worktree': () => ({
     title: 'The checkout does not stay clean',

@@ -111,14 +111,14 @@ export function automationReason(
       return /could not checkout/.test(message)
         ? {
             problem: say`cannot switch to its push branch, whose files differ too much from the branch that it checks out`,
-            text: say`Merge or delete the push branch; the automation creates it afresh on its next run.`,
+            text: say`Merge the push branch, and then delete it. The automation creates it again on its next run. Delete it without merging only if all its commits are the automation's.`,
           }
         : null;
     case 'invalid-spec':
       if (/exists; cannot create|refname conflict|directory file conflict/.test(message))
         return {
           problem: say`cannot create its push branch, whose name clashes with another branch`,
-          text: say`Git cannot have both a branch called flux and one called flux/updates. Rename spec.git.push.branch, or delete the other branch.`,
+          text: say`Git cannot have both a branch called flux and one called flux/updates. Rename spec.git.push.branch.`,
         };
       return featureGateReason(message, 'image-automation-controller');
     default:

@@ -38,7 +38,7 @@ export const SCAN_DIAGNOSES: Record<ScanCause, (facts: Facts) => Diagnosis> = {
     title: 'Registry is timing out',
     problem: say`cannot list its tags from ${registry} within ${timeout}`,
     fix: {
-      text: say`Check the registry's status. For an image with very many tags, raise spec.timeout or prune old tags.`,
+      text: say`Check the registry's status. For an image with very many tags, raise spec.timeout.`,
     },
     nature: 'passing',
   }),
@@ -91,6 +91,7 @@ function reasonFor(
   message: string,
 ): Reason | null {
   const isRepository = scanner.kind === 'ImageRepository';
+  const { secret, serviceAccount, provider } = scanner.auth;
   switch (cause) {
     case 'registry-auth':
       return registryAuthReason(scanner, message);
@@ -98,8 +99,14 @@ function reasonFor(
       return /HTTP response to HTTPS|does not look like a TLS/.test(message)
         ? {
             problem: say`speaks TLS to a registry that serves plain HTTP`,
-            text: say`Set spec.insecure, if the registry is meant to have no TLS.`,
-            patch: { spec: { insecure: true } },
+            ...(isRepository && !secret && !serviceAccount && provider === 'generic'
+              ? {
+                  text: say`Set spec.insecure, if the registry is meant to have no TLS.`,
+                  patch: { spec: { insecure: true } },
+                }
+              : {
+                  text: say`Serve the registry over TLS, and check the port in its address. Over plain HTTP, any credentials would be sent unencrypted.`,
+                }),
           }
         : tlsReason(message, say`put that in a Secret, and name it in spec.certSecretRef.`);
     case 'invalid-spec':

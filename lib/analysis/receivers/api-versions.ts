@@ -4,20 +4,34 @@ import { FLUX_KINDS, isFluxKind, isImageKind, type FluxKind } from '@/lib/model/
 import type { FluxObject, Receiver } from '@/lib/model/objects';
 import { all, type Snapshot } from '@/lib/model/snapshot';
 
-const IMAGE = FLUX_KINDS.ImageRepository.group;
+const DEFAULTED = ['GitRepository', 'ImageRepository', 'OCIRepository', 'ArtifactGenerator'];
 
-/** What a target with no `apiVersion` gets. Null when that depends on a version that is not known. */
-export function defaultApiVersion(
-  snapshot: Snapshot,
-  receiver: Receiver | null,
-  kind: string,
-): string | null {
-  if (kind === 'GitRepository') return `${FLUX_KINDS.GitRepository.group}/v1`;
+function controllerVersion(snapshot: Snapshot, receiver: Receiver | null): string | null {
   const controller = receiver
     ? controllerOf(snapshot, receiver)
     : controllersNamed(snapshot, 'notification-controller')[0];
-  if (kind !== 'ImageRepository' || !controller?.version?.startsWith('1.')) return null;
-  return `${IMAGE}/${isBefore(controller.version, '1.7.2') ? 'v1beta2' : 'v1'}`;
+  return controller?.version?.startsWith('1.') ? controller.version : null;
+}
+
+/** Whether notification-controller certainly has no default `apiVersion` for a kind. */
+export function needsApiVersion(snapshot: Snapshot, receiver: Receiver, kind: FluxKind): boolean {
+  if (kind !== 'ArtifactGenerator') return !DEFAULTED.includes(kind);
+  const version = controllerVersion(snapshot, receiver);
+  return version !== null && isBefore(version, '1.8.0');
+}
+
+/** What a target with no `apiVersion` gets. Null when there is no default, or it depends on a version that is not known. */
+export function defaultApiVersion(
+  snapshot: Snapshot,
+  receiver: Receiver | null,
+  kind: FluxKind,
+): string | null {
+  const { group } = FLUX_KINDS[kind];
+  if (kind === 'GitRepository') return `${group}/v1`;
+  const version = controllerVersion(snapshot, receiver);
+  if (!version || !DEFAULTED.includes(kind)) return null;
+  if (kind === 'ArtifactGenerator') return isBefore(version, '1.8.0') ? null : `${group}/v1beta1`;
+  return `${group}/${isBefore(version, '1.7.2') ? 'v1beta2' : 'v1'}`;
 }
 
 /** A dump has no discovery, but a controller's version says what its CRDs serve. */

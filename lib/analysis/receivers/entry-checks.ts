@@ -4,13 +4,16 @@ import { isFluxKind } from '@/lib/model/kinds';
 import { isOutOfReach, objectsNamedBy } from '@/lib/model/links';
 import { dataOf } from '@/lib/model/mentions';
 import { keyOf, type FluxObject, type Receiver, type ReceiverTarget } from '@/lib/model/objects';
-import { patchOf } from '@/lib/model/rich-finding';
+import type { FixChange } from '@/lib/model/rich-finding';
 import { isKnown, type Snapshot } from '@/lib/model/snapshot';
 import { listOf, ownWords } from '@/lib/text/words';
-import { bestApiVersion, defaultApiVersion, servedApiVersions } from './api-versions';
+import {
+  bestApiVersion,
+  defaultApiVersion,
+  needsApiVersion,
+  servedApiVersions,
+} from './api-versions';
 import type { Fault } from './check';
-
-const HAVE_DEFAULTS = ['GitRepository', 'ImageRepository'];
 
 const WORDS = {
   'target-cross-namespace': [
@@ -67,7 +70,7 @@ function faultOf(snapshot: Snapshot, receiver: Receiver, entry: Entry): Entry['f
   if (isFluxKind(kind)) {
     const best = bestApiVersion(snapshot, kind);
     const repair = best ? { apiVersion: best } : undefined;
-    if (!apiVersion && !HAVE_DEFAULTS.includes(kind))
+    if (!apiVersion && needsApiVersion(snapshot, receiver, kind))
       return { id: 'target-api-version-missing', repair };
     const [asked, served] = [
       apiVersion ?? defaultApiVersion(snapshot, receiver, kind),
@@ -105,15 +108,16 @@ export function entriesOf(snapshot: Snapshot, receiver: Receiver): Entry[] {
   });
 }
 
-export function entryFaults(receiver: Receiver, entries: readonly Entry[]): Fault[] {
+/** `change` is the Receiver's whole list of resources, with every repair made. */
+export function entryFaults(
+  receiver: Receiver,
+  entries: readonly Entry[],
+  change: FixChange,
+): Fault[] {
   const nameOf = ({ target }: Entry): string => `${target.kind} ${keyOf(target)}`;
   return [...groupBy(entries, ({ fault }) => fault?.id)].flatMap(([id, alike]): Fault[] => {
     if (!id) return [];
     const [problem, text] = WORDS[id];
-    const resources = entries.map(({ target, fault }) => ({
-      ...target.written,
-      ...(fault?.id === id && fault.repair),
-    }));
     const isRepairable = alike.every(({ fault }) => fault?.repair);
     return [
       {
@@ -128,7 +132,7 @@ export function entryFaults(receiver: Receiver, entries: readonly Entry[]): Faul
         })),
         fix: {
           text: ownWords(text),
-          ...(isRepairable && { change: patchOf(receiver, { spec: { resources } }) }),
+          ...(isRepairable && { change }),
         },
       },
     ];

@@ -108,7 +108,20 @@ export function eventFaults(receiver: Receiver): Fault[] {
 
   const faults: Fault[] = [];
   const triggers = valid.filter((event) => !event.endsWith('ping'));
-  if (has('ImageRepository') && triggers.every((event) => aboutGit.test(event))) {
+  const takesPush = triggers.some(
+    (event) => fromCi.test(event) || gitPush.some((push) => push.toLowerCase() === event),
+  );
+  const missesImages = has('ImageRepository') && triggers.every((event) => aboutGit.test(event));
+  const missesGit = has('GitRepository') && !takesPush;
+  const missesPing = type === 'github' && !valid.includes('ping');
+  // Each fix replaces the whole list. They all give the same list, so that no fix undoes another.
+  const complete = [
+    ...events,
+    ...(missesImages ? imagePush : []),
+    ...(missesGit ? gitPush : []),
+    ...(missesPing ? ping : []),
+  ];
+  if (missesImages) {
     const problem =
       'does not listen for pushed images, so any scan that it starts comes before the image is built';
     faults.push(
@@ -117,7 +130,7 @@ export function eventFaults(receiver: Receiver): Fault[] {
             'events-miss-image-push',
             problem,
             'Add the package events, here and at the sender. For an image in another registry, call the Receiver from CI.',
-            [...events, ...imagePush],
+            complete,
           )
         : fault(
             'events-miss-image-push',
@@ -126,26 +139,23 @@ export function eventFaults(receiver: Receiver): Fault[] {
           ),
     );
   }
-  const takesPush = triggers.some(
-    (event) => fromCi.test(event) || gitPush.some((push) => push.toLowerCase() === event),
-  );
-  if (has('GitRepository') && !takesPush) {
+  if (missesGit) {
     faults.push(
       fault(
         'events-miss-git-push',
         'targets a GitRepository but answers 400 to a push',
         `Add ${listOf(gitPush)}.`,
-        [...events, ...gitPush],
+        complete,
       ),
     );
   }
-  if (type === 'github' && !valid.includes('ping')) {
+  if (missesPing) {
     faults.push(
       fault(
         'github-ping-missing',
         'answers 400 to the ping with which GitHub tests a new webhook',
         'Add ping.',
-        [...events, 'ping'],
+        complete,
       ),
     );
   }

@@ -9,7 +9,7 @@ import { DAY, HOUR, latest } from '@/lib/text/time';
 import { CHECKS, type CheckId, type Fault } from './check';
 import { lastDeliveryTo } from './deliveries';
 import { deliveryFaults } from './delivery-checks';
-import { entriesOf, entryFaults } from './entry-checks';
+import { entriesOf } from './entry-checks';
 import { eventFaults } from './event-checks';
 import type { Inspection } from './inspection';
 import { reachabilityOf } from './route-checks';
@@ -34,8 +34,7 @@ const inspect = cachedPair((context: Context, receiver: Receiver): Inspection =>
     ...reachability.faults.filter((fault) => !isDisproved(fault)),
     ...stateFaults(snapshot, receiver),
     ...eventFaults(receiver),
-    ...entryFaults(receiver, entries),
-    ...targetFaults(snapshot, receiver, reached),
+    ...targetFaults(snapshot, receiver, entries, reached),
   ];
   const isFiring = lastDeliveryAt !== null && !hasPassed(snapshot, lastDeliveryAt + PROOF_LASTS);
   return { receiver, reachability, entries, reached, lastDeliveryAt, isFiring, faults };

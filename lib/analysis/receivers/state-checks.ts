@@ -18,7 +18,9 @@ function availabilityFault(snapshot: Snapshot, receiver: Receiver): Fault | null
       id: 'receiver-unwatched',
       problem: say`is outside what notification-controller watches, so its path answers 404`,
       evidence: scopeEvidence(snapshot, receiver),
-      fix: { text: say`Move it, with its Secret, to a namespace that the controller watches.` },
+      fix: {
+        text: say`Create the Receiver and its Secret in a namespace that the controller watches. Its path changes with the namespace, so give the sender the new one.`,
+      },
     };
   }
   if (receiver.suspended) {

@@ -42,7 +42,7 @@ it('patches only what differs', () => {
 });
 
 it('excludes a tag and keeps the other exclusions', () => {
-  expect(exclusionPatch(['^.*\\.sig$'], '1.2.0')).toEqual({
+  expect(exclusionPatch(['^.*\\.sig$'], ['1.2.0'])).toEqual({
     spec: { exclusionList: ['^.*\\.sig$', '^1\\.2\\.0$'] },
   });
 });

@@ -1,4 +1,5 @@
 // JSON merge patches that change which tag a policy selects.
+import { DEFAULT_EXCLUSIONS } from '@/lib/model/parse/image-objects';
 import { selectTag, type TagPolicy } from './select-tag';
 
 function exactPattern(tag: string): string {
@@ -68,6 +69,16 @@ export function widenedTo(policy: TagPolicy, tag: string): TagPolicy | null {
 }
 
 /** For an ImageRepository. A merge patch replaces the whole list, so this repeats its entries. */
-export function exclusionPatch(exclusions: readonly string[], tag: string): object {
-  return { spec: { exclusionList: [...exclusions, exactPattern(tag)] } };
+export function exclusionPatch(
+  exclusions: readonly string[],
+  tags: readonly string[],
+): { spec: { exclusionList: string[] } } {
+  // Flux takes an empty list to mean its default, which a new entry would replace.
+  const kept = exclusions.length > 0 ? exclusions : DEFAULT_EXCLUSIONS;
+  return { spec: { exclusionList: [...new Set([...kept, ...tags.map(exactPattern)])] } };
+}
+
+/** What an input provider would stop exporting if it were pinned to `tag`, besides the best tag that the pin replaces. */
+export function findDroppedExports(exported: readonly string[], tag: string): string[] {
+  return exported.slice(1).filter((each) => each !== tag);
 }

@@ -46,7 +46,7 @@ const ERRORS: [RegExp, Text][] = [
   ],
   [
     /field is immutable/,
-    say`That field cannot be changed in place. Delete the object, or set spec.force so that Flux makes it again.`,
+    say`That field cannot be changed in place. Restore its previous value in Git. To keep the new value, the object has to be deleted and created again, which loses any data that it holds, so back that up first.`,
   ],
   [
     /decrypt|sops/i,

@@ -1,6 +1,11 @@
 // What a policy makes of the tags that are visible, worked out as its controller does.
 import { LRUCache } from 'lru-cache';
-import { pinned, policyPatch, providerPatch } from '@/lib/analysis/tags/patches';
+import {
+  findDroppedExports,
+  pinned,
+  policyPatch,
+  providerPatch,
+} from '@/lib/analysis/tags/patches';
 import {
   ranksAbove,
   selectTag,
@@ -87,8 +92,9 @@ export function canonicalImageOf(snapshot: Snapshot, policy: App): string {
   return canonicalImage(imageOf(snapshot, policy));
 }
 
-/** A merge patch that makes an app select this tag and no other. */
+/** A merge patch that makes an app select this tag and no other. Null if it does already, or if a pin would delete workloads. */
 export function pinPatch(snapshot: Snapshot, policy: App, tag: string): object | null {
+  if (policy.kind !== 'ImagePolicy' && findDroppedExports(policy.tags, tag).length > 0) return null;
   const rules = tagPolicyOf(policy);
   const pin = pinned(rules, tag, [...tagsSeenBy(snapshot, policy), policy.selected?.tag ?? tag]);
   return appPatch(policy, pin);

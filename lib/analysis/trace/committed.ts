@@ -10,6 +10,7 @@ import { isKnown } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration } from '@/lib/text/time';
 import { backdated, waitingUntil } from './deadline';
+import { findFailedTags } from './failed-tags';
 import {
   holds,
   imageAt,
@@ -82,7 +83,10 @@ function undone(
       ...here,
       isUndone: true,
       toReconcile: null,
-      rollBackTo: tag ? { tag, from: subjectOf(policy) } : undefined,
+      rollBackTo:
+        tag && !findFailedTags(input.context, policy).includes(tag)
+          ? { tag, from: subjectOf(policy) }
+          : undefined,
     },
   );
   return waitingUntil(input, waiting, {
@@ -178,7 +182,7 @@ export function committed(input: TraceInput, automation: Automation): Step {
     const laggard = laggardOf(input);
     // The automation edits an existing push branch, not the branch that it checks out.
     if (stale && checkout !== branch && automation.lastPush) {
-      const advice = say`Delete branch ${own(String(branch))}, or merge ${own(String(checkout))} into it. Then reconcile the automation.`;
+      const advice = say`Merge ${own(String(checkout))} into branch ${own(String(branch))}, then reconcile the automation.`;
       const why = say`It edits branch ${own(String(branch))}, which is most likely older than the marker at ${own(placeOf(stale))}.`;
       return overdue({ ...waiting, advice, location: stale }, say`${detail}. ${why}`);
     }

@@ -105,15 +105,17 @@ export function lastGoodTag(
   { context, policy, wanted }: { context: Context; policy: App | null; wanted: Wanted },
   server: Target,
   image: string,
+  failed: readonly string[] = [],
 ): Step['rollBackTo'] {
+  const isCandidate = (tag: string): boolean => tag !== wanted.tag && !failed.includes(tag);
   const serving = partsOf(context, server)
     .filter((each) => (each.kind === 'AppPod' ? each.isReady : each.isServing))
     .flatMap(({ images }) => images)
-    .find(({ name, tag }) => name === image && tag && tag !== wanted.tag);
+    .find(({ name, tag }) => name === image && tag && isCandidate(tag));
   if (serving) return { tag: serving.tag, from: subjectOf(server) };
   if (!policy) return undefined;
   const ran = memoryOf(context, policy)?.passages?.findLast(
-    ({ tag, isOver }) => tag !== wanted.tag && isOver,
+    ({ tag, isOver }) => isCandidate(tag) && isOver,
   );
   return ran && { tag: ran.tag, from: subjectOf(policy) };
 }

@@ -7,6 +7,7 @@ import { DAY, latest, MINUTE } from '@/lib/text/time';
 import { capitalise, listOf, ownWords } from '@/lib/text/words';
 import type { Consumer, Delivery } from './consumer';
 import { waitingUntil } from './deadline';
+import { findFailedTags } from './failed-tags';
 import { lastGoodTag, troubleOf } from './pod-trouble';
 import { servingOf } from './serving';
 import { quoteMessage, step, type Step } from './stage';
@@ -48,15 +49,19 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
   const startedAt = workload.specChangedAt ?? since;
   const trouble =
     isAtRest(progress) || state === 'held' ? null : troubleOf(context, server, image, wanted);
-  const failing = (): Partial<Step> => ({
-    objects: [server],
-    cause: 'rollout-stuck',
-    advice: trouble?.advice ?? (canary && FLAGGER_ADVICE),
-    pod: trouble?.pod,
-    rollBackTo: stable
-      ? { tag: stable, from: subjectOf(workload) }
-      : lastGoodTag(input, server, image),
-  });
+  const failing = (): Partial<Step> => {
+    const failed = findFailedTags(context, input.policy);
+    return {
+      objects: [server],
+      cause: 'rollout-stuck',
+      advice: trouble?.advice ?? (canary && FLAGGER_ADVICE),
+      pod: trouble?.pod,
+      rollBackTo:
+        stable && !failed.includes(stable)
+          ? { tag: stable, from: subjectOf(workload) }
+          : lastGoodTag(input, server, image, failed),
+    };
+  };
   const isSettled = trouble !== null && hasPassedFor(context.snapshot, clock, trouble.settlesAt);
 
   // Prefer the recorded arrival: a later rollout with the same image must not change this tag's state or time.

@@ -3,8 +3,10 @@ import { objectsQuotedBy, type Advice } from '@/lib/analysis/advice/advice';
 import { forecastOf, type Forecast, type Scenario } from '@/lib/analysis/advice/forecast';
 import { moreWorkersAdvice } from '@/lib/analysis/advice/more-workers';
 import { sharedBranchAdvice } from '@/lib/analysis/advice/shared-branch';
+import { ownPlacementOf } from '@/lib/analysis/fleet/placements';
 import type { Judgement } from '@/lib/engine/judgement';
-import type { Subject } from '@/lib/model/finding';
+import type { Edit, Subject } from '@/lib/model/finding';
+import { objectOf } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { plain, type Text } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
@@ -21,8 +23,8 @@ export type VisibleAdvice = Pick<
   };
 
 export type AdviceView = {
-  /** Only the advice whose edits name nothing that is hidden. */
-  all(): VisibleAdvice[];
+  /** Only the advice whose edits name nothing that is hidden, and change no object of an owner outside `owners`. */
+  all(owners?: readonly string[]): VisibleAdvice[];
   /** Counts only the objects that the caller may see. */
   forecast(scenario: Scenario): Forecast;
   /** Whether new tags and pushes have been counted for long enough to use. */
@@ -82,14 +84,25 @@ export function adviceViewOf(
       harm: harm && words(harm),
     };
   };
+  const isAnotherOwners = ({ object: subject }: Edit, owners: readonly string[]): boolean => {
+    const object = objectOf(judgement.snapshot, { object: subject });
+    if (!object) return false;
+    const { owner, from } = ownPlacementOf(judgement, object);
+    return (
+      owner !== null &&
+      !owners.includes(owner) &&
+      from.every((namespace) => scope.sees({ namespace }))
+    );
+  };
   return {
-    all: () =>
+    all: (owners = []) =>
       adviceIn(judgement)
         .filter(
           ({ advice }) =>
             scope.sees(advice.object) &&
             objectsQuotedBy(advice).every(scope.sees) &&
-            isWanted(advice.object),
+            isWanted(advice.object) &&
+            (owners.length === 0 || !advice.edits.some((edit) => isAnotherOwners(edit, owners))),
         )
         .map(({ code, advice }) => shown(advice, code)),
     forecast(scenario) {

@@ -3,6 +3,7 @@ import type { TagRollout } from '@/lib/analysis/memory';
 import { appStatusOf, type AppStatus } from '@/lib/analysis/trace/app-status';
 import { prospectOf, type Prospect } from '@/lib/analysis/trace/arrival';
 import { policiesFollowing } from '@/lib/analysis/trace/document';
+import { findFailedTags } from '@/lib/analysis/trace/failed-tags';
 import { markerLookupOf, nameOfSource } from '@/lib/analysis/trace/marker-lookup';
 import { markersFor, type PolicyMarker } from '@/lib/analysis/trace/policy-markers';
 import type { Stage, StageName } from '@/lib/analysis/trace/stage';
@@ -30,6 +31,8 @@ export type AppView = {
   prospectOf(policy: App, tag: string, stage: StageName): Prospect;
   /** The policy's last few tags, oldest first. */
   rolloutsOf(policy: App): (Pick<TagRollout, 'tag' | 'commit'> & { hasRun: boolean })[];
+  /** The tags that are known to have failed, for this app or for another that the caller may see. */
+  failedTagsOf(policy: App): string[];
   /** `doubt` says why there may be more markers than these. */
   markersOf(policy: App): { markers: PolicyMarker[]; doubt: string | null };
   following(image: string): App[];
@@ -97,6 +100,7 @@ export function appViewOf(judgement: Judgement, scope: Scope): AppView {
         commit,
         hasRun: times.running !== undefined,
       })),
+    failedTagsOf: (policy) => inRun(() => findFailedTags(judgement, policy, scope.sees)),
     markersOf(policy) {
       const doubt = doubtAboutMarkers(judgement, policy);
       return {

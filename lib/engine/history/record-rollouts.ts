@@ -14,6 +14,7 @@ import { instant, type Entry, type EntryDetail } from '@/lib/store/entry';
 import { formatDuration, latest, MINUTE } from '@/lib/text/time';
 import type { HistoryBuffer } from './history-buffer';
 import type { Journal } from './journal';
+import { recordFailedTags, settleFailedTags } from './record-failed-tags';
 import type { Sighting, Track } from './track';
 
 /** Enough rollouts for `tag-unstable` to detect a build loop. */
@@ -91,6 +92,7 @@ export function beginRollout(
     heldAt: earlier?.heldAt,
     isOver: false,
   };
+  settleFailedTags(track, at ?? seen.at);
   track.passages = [...(track.passages ?? []), rollout].slice(-KEPT);
 }
 
@@ -160,16 +162,18 @@ export function traceToRecord(context: Context, policy: App): Trace | undefined 
 export function recordRollout(context: Context, buffer: HistoryBuffer, trace: Trace): void {
   const { snapshot } = context;
   const { policy } = trace;
-  const rollout = memoryOf(context, policy)?.passages?.at(-1);
-  if (!rollout) return;
-  const before = JSON.stringify(rollout);
+  const memory = memoryOf(context, policy);
+  const rollout = memory?.passages?.at(-1);
+  if (!memory || !rollout) return;
+  const before = JSON.stringify([rollout, memory.failedTags]);
+  recordFailedTags(context, memory, trace);
   noteScan(context, policy, rollout);
   (rollout.isOver ? reopen : advance)(rollout, trace, snapshot.now);
 
   const last = trace.stages.findLast(({ state }) => state === 'done');
   // A trace that ends at `selected` is not over: the later stages may still become known.
   rollout.isOver = !trace.stop && last !== undefined && last.name !== 'selected';
-  if (JSON.stringify(rollout) !== before) buffer.save(policy);
+  if (JSON.stringify([rollout, memory.failedTags]) !== before) buffer.save(policy);
   const at = last && rollout.times[last.name];
   const isNews =
     rollout.witnessed ||

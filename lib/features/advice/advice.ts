@@ -8,11 +8,12 @@ import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { readFocused } from '@/lib/features/focus';
 import { pathOf } from '@/lib/features/paths';
+import { toFieldEdit } from '@/lib/model/field-edits';
 import { groupBy } from '@/lib/model/group-by';
 import { FLUX_KINDS } from '@/lib/model/kinds';
+import { idOf } from '@/lib/model/objects';
 import { count } from '@/lib/text/words';
-import type { PatchFiles } from './patch-files';
-import { ownerOf, patchFilesIn } from './patch-targets';
+import { locateEdits, type GitEdit } from './git-edits';
 import { scenarioQuery, whatIfOf, type WhatIf } from './what-if';
 
 const MEMBERS_SHOWN = 10;
@@ -36,7 +37,6 @@ export type AdviceGroup = {
     name: string;
     href: string;
     action: string;
-    owner: string | null;
   }[];
   total: number;
   manual: string;
@@ -55,10 +55,12 @@ function groupsOf(viewer: Viewer): Grouped[] {
   return viewer.clusters.flatMap((cluster) => {
     const likenessOf = ({ object, title, situation, upshot, tradeOff }: VisibleAdvice): string =>
       [cluster.name, object.kind, title, situation, upshot, tradeOff].join('\n');
-    return [...groupBy(cluster.advice.all(), likenessOf)].flatMap(([likeness, alike]) => {
-      const key = createHash('sha256').update(likeness).digest('hex').slice(0, 12);
-      return alike[0] ? [{ key, cluster, lead: alike[0], alike }] : [];
-    });
+    return [...groupBy(cluster.advice.all(viewer.focus.owner), likenessOf)].flatMap(
+      ([likeness, alike]) => {
+        const key = createHash('sha256').update(likeness).digest('hex').slice(0, 12);
+        return alike[0] ? [{ key, cluster, lead: alike[0], alike }] : [];
+      },
+    );
   });
 }
 
@@ -109,7 +111,6 @@ function toGroup(grouped: Grouped): AdviceGroup {
       name: object.name,
       href: pathOf(cluster.slug, object),
       action,
-      owner: ownerOf(cluster.snapshot, object),
     })),
     total: alike.length,
     manual: lead.code ? `/docs/findings#${lead.code}` : '/docs/advice#advice-without-a-finding',
@@ -139,12 +140,15 @@ export const advicePage = readFocused({
 export const advicePatches = readFocused({
   name: 'patches',
   input: z.object({ key: z.string() }),
-  run(viewer, { key }): PatchFiles {
+  run(viewer, { key }): { edits: GitEdit[] } {
     const group = groupsOf(viewer).find((each) => each.key === key);
     if (!group) throw notFound('This advice no longer applies.');
-    return patchFilesIn(
-      group.cluster.snapshot,
-      group.alike.flatMap(({ edits }) => edits),
+    // Advice for several objects can share an edit, which is listed where it is first needed.
+    const edits = new Map(
+      group.alike
+        .flatMap(({ edits }) => edits)
+        .map((edit) => [idOf(edit.object), toFieldEdit(edit)]),
     );
+    return { edits: locateEdits(group.cluster.snapshot, [...edits.values()]) };
   },
 });

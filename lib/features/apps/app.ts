@@ -1,15 +1,10 @@
 import { z } from 'zod';
-import { isNewerTag } from '@/lib/analysis/fleet/holds';
-import type { TagPolicy } from '@/lib/analysis/tags/select-tag';
-import { tagPolicyOf, tagsSeenBy } from '@/lib/analysis/trace/choice';
 import { toPatch } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { notFound, ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { controlsOf, type Controls } from '@/lib/features/actions/controls';
 import { refusalOf } from '@/lib/features/actions/eligibility';
-import type { PatchTarget } from '@/lib/features/advice/patch-files';
-import { patchTargetOf } from '@/lib/features/advice/patch-targets';
 import { clusterNamed, isUnread, type Placed } from '@/lib/features/clusters';
 import { findingsAround } from '@/lib/features/findings/findings-around';
 import { groupFindings, problemsOf, type Problem } from '@/lib/features/findings/problems';
@@ -37,6 +32,8 @@ import { appItemOf, obstacleOf, pinOf, rateApp, type RatedApp } from './app-list
 import { appMarkersOf, type AppMarkers } from './app-markers';
 import { deploysOf, leadTimesIn, type LeadTimes } from './lead-times';
 import { traceSchema, type AppItem } from './schema';
+import { buildTagChoice } from './tag-choice';
+import type { TagChoice } from './tag-edits';
 
 const ROLLOUTS_SHOWN = 10;
 
@@ -47,21 +44,6 @@ export type RolloutRow = {
   outcome: string;
   commit: string | null;
   commitUrl: string | null;
-};
-
-/** What "Why this tag?" works from. */
-export type TagChoice = {
-  policy: TagPolicy | null;
-  /** An input provider shows only the tags that it exports, and has other fields to patch. */
-  isProvider: boolean;
-  selected: string | null;
-  tags: string[];
-  tagCount: number;
-  target: PatchTarget;
-  isSuspended: boolean;
-  repository: { target: PatchTarget; exclusions: string[] } | null;
-  /** The last tag other than the selected one that ran well. */
-  lastGood: string | null;
 };
 
 export type AppDetail = AppItem & {
@@ -163,20 +145,6 @@ export function findingsAroundApp({ cluster, object }: Placed<App>): RichFinding
   return findingsAround(cluster, object, around);
 }
 
-/** A tag that still serves, or else the last that Tagtrail saw run. A newer one is no rollback. */
-function lastGoodTagOf({ cluster, object: app }: RatedApp): string | null {
-  const selected = app.selected?.tag ?? '';
-  const stop = cluster.apps.trace(app).stop;
-  const ran = cluster.apps
-    .rolloutsOf(app)
-    .filter(({ hasRun }) => hasRun)
-    .map(({ tag }) => tag);
-  return (
-    stop?.rollBackTo?.tag ??
-    (stop ? null : (ran.findLast((tag) => tag !== selected && !isNewerTag(tag, selected)) ?? null))
-  );
-}
-
 function detailOf(viewer: Viewer, rated: RatedApp): AppDetail {
   const { cluster, object: policy, trace } = rated;
   const { snapshot } = cluster;
@@ -199,20 +167,7 @@ function detailOf(viewer: Viewer, rated: RatedApp): AppDetail {
       refusal: chainRefusalOf(viewer, rated, scanner),
     },
     problems: problemsOf(viewer, groupFindings(viewer, findingsAroundApp(rated))),
-    choice: {
-      policy: tagPolicyOf(policy),
-      selected: policy.selected?.tag ?? null,
-      isProvider: policy.kind === 'ResourceSetInputProvider',
-      tags: tagsSeenBy(snapshot, policy),
-      tagCount: repository?.lastScan?.tagCount ?? tagsSeenBy(snapshot, policy).length,
-      target: patchTargetOf(snapshot, policy),
-      isSuspended: policy.suspended,
-      repository: repository && {
-        target: patchTargetOf(snapshot, repository),
-        exclusions: repository.exclusions,
-      },
-      lastGood: lastGoodTagOf(rated),
-    },
+    choice: buildTagChoice(rated),
     markers: policy.kind === 'ImagePolicy' ? appMarkersOf(cluster, policy) : null,
     rollouts: deploys.slice(0, ROLLOUTS_SHOWN).map((entry) => rolloutRowOf(rated, entry)),
     leadTimes: leadTimesIn(deploys),

@@ -2,8 +2,7 @@
 import { toPatch } from '@/lib/auth/permissions';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { controlsOf, type Controls } from '@/lib/features/actions/controls';
-import type { PatchFiles } from '@/lib/features/advice/patch-files';
-import { patchFilesIn } from '@/lib/features/advice/patch-targets';
+import { locateEdits, type GitEdit } from '@/lib/features/advice/git-edits';
 import { clusterNamed } from '@/lib/features/clusters';
 import {
   controllerControlsOf,
@@ -11,6 +10,7 @@ import {
 } from '@/lib/features/controllers/controller-controls';
 import { appPath, incidentPath, pathOf, receiversPath } from '@/lib/features/paths';
 import { controllerOf } from '@/lib/model/controllers';
+import { listFieldEdits } from '@/lib/model/field-edits';
 import type { Finding, FindingHead } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { idOf, isApp } from '@/lib/model/objects';
@@ -27,7 +27,7 @@ export type ProblemMember = {
   finding: Finding<LinkedRun[]>;
   href: string;
   /** The objects that the fix adds. */ yaml: string | null;
-  patch: PatchFiles | null;
+  edits: GitEdit[];
   /** Set when the fix is to go back to a tag that ran well. */
   rollBack: { tag: string; href: string } | null;
   controls: Controls | null;
@@ -85,14 +85,14 @@ export function memberOf(viewer: Viewer, finding: RichFinding): ProblemMember {
     ? controllerOf(snapshot, object)
     : deploymentOf(snapshot, finding.object);
   const shown = withLinks(viewer, finding);
-  const { patch, manifests, pinTo } = finding.fix.change ?? {};
+  const { manifests, pinTo } = finding.fix.change ?? {};
   return {
     finding: shown,
     href:
       pageFor(finding) ??
       pathOf(cluster.slug, (object && !isApp(object) && automation) || finding.object),
-    yaml: manifests?.map(formatYaml).join('---\n') ?? null,
-    patch: object && patch ? patchFilesIn(snapshot, [{ object, patch }]) : null,
+    yaml: manifests?.map((manifest) => `---\n${formatYaml(manifest)}`).join('') ?? null,
+    edits: locateEdits(snapshot, listFieldEdits(shown)),
     rollBack:
       object && pinTo
         ? { tag: pinTo, href: appPath(cluster.slug, object, undefined, pinTo) }
@@ -114,7 +114,7 @@ export function pastMember(viewer: Viewer, finding: RichFinding, isOver: boolean
     finding: { ...withLinks(viewer, finding), since: null },
     href: pathOf(slugOf(finding.object.cluster), finding.object),
     yaml: null,
-    patch: null,
+    edits: [],
     rollBack: null,
     controls: null,
     action: null,

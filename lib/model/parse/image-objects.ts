@@ -85,7 +85,7 @@ export function parseAutomation(manifest: Manifest): Automation {
   };
 }
 
-const DEFAULT_EXCLUSIONS = ['^.*\\.sig$'];
+export const DEFAULT_EXCLUSIONS = ['^.*\\.sig$'];
 
 export function parseImageRepository(manifest: Manifest): ImageRepository {
   const { spec, status } = manifest;
@@ -105,6 +105,9 @@ export function parseImageRepository(manifest: Manifest): ImageRepository {
       spec.provider ?? 'generic',
       spec.secretRef,
       spec.serviceAccountName,
+      spec.certSecretRef,
+      spec.proxySecretRef,
+      spec.insecure === true,
     ]),
     sharedWith: list(fields(spec.accessFrom).namespaceSelectors).map((selector) => ({
       matchLabels: textMap(fields(selector).matchLabels),

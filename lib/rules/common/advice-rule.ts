@@ -1,5 +1,6 @@
 import { objectsQuotedBy, type Advice } from '@/lib/analysis/advice/advice';
 import { subjectOf } from '@/lib/model/mentions';
+import { idOf } from '@/lib/model/objects';
 import type { Rule, Verdict } from '@/lib/rules/rule';
 import { say } from '@/lib/text/spans';
 import { ownWords } from '@/lib/text/words';
@@ -11,7 +12,10 @@ export function adviceVerdict(advice: Advice): Verdict<never> {
     measured.length > 0
       ? say`Measured: ${ownWords(measured.join(', '))}. The rest is modelled.`
       : say`Modelled from the specs alone.`;
-  const patch = edits.length === 1 && edits[0]?.patch;
+  // `fix.patch` is applied to the finding's own object, so an edit to any other object has to name it.
+  const [first] = edits;
+  const patch =
+    edits.length === 1 && first && idOf(first.object) === idOf(advice.object) && first.patch;
   return {
     subject: { kind, namespace, name },
     // Without the object itself, advice that reads as before is seen to be the same.

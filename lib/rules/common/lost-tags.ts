@@ -185,7 +185,7 @@ export const tagListVaries: Check<ImageRepository, Cause> = (context, repository
     since: null,
     evidence: [{ label: 'Tags found', value: ownWords(counts.join(', ')) }],
     fix: {
-      text: say`Scan the registry itself, not a cache or a mirror. If it is the registry, ask its operator about stale replicas or paging, and prune old tags so that the list fits one page.`,
+      text: say`Scan the registry itself, not a cache or a mirror. If it is the registry, ask its operator about stale replicas or paging, and delete old tags that no workload runs, so that the list fits one page.`,
     },
   };
 };

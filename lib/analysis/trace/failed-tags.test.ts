@@ -1,0 +1,104 @@
+import { expect, it } from 'vitest';
+import { NOW, reportOn } from '@/tests/support/cases';
+import { chain, policyOf, type Parts } from '@/tests/support/chain';
+import { appPod } from '@/tests/support/delivery';
+import { builderFor } from '@/tests/support/manifests';
+import { Watched } from '@/tests/support/watched';
+import { findFailedTags } from './failed-tags';
+
+const conditions = [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }];
+const STUCK = { status: { updatedReplicas: 1, conditions } };
+
+function watch(parts: Parts = {}) {
+  const lab = new Watched('2.8', (b) => chain(b, { tag: '1.0.0', tags: ['1.0.0'], ...parts }));
+  lab.step = 20_000;
+  return {
+    lab,
+    /** Deploys a tag, which either runs or gets stuck. */
+    deploy(tag: string, outcome: 'runs' | 'fails', more: Parts = {}) {
+      const workload = outcome === 'fails' ? STUCK : {};
+      lab.put(...chain(lab.build, { tag, selected: '0', workload, ...more }).toReversed());
+      lab.pass('20s');
+    },
+    failed: (name = 'web') =>
+      findFailedTags(lab.current, lab.current.snapshot.objects.ImagePolicy.get(`apps/${name}`)!),
+    rollBackTo: () => lab.current.findings.flatMap(({ fix }) => fix.change?.pinTo ?? []),
+  };
+}
+
+it('does not roll back to a tag that came up for a moment, even after a restart', () => {
+  const { lab, deploy, failed, rollBackTo } = watch();
+  deploy('1.1.0', 'fails');
+  deploy('1.1.0', 'runs');
+  deploy('1.2.0', 'fails');
+  expect(rollBackTo()).toEqual(['1.0.0']);
+  lab.stop();
+  lab.start();
+  expect(rollBackTo()).toEqual(['1.0.0']);
+  expect(failed()).toEqual(['1.1.0', '1.2.0']);
+});
+
+it('remembers a failed tag for longer than its rollout is kept', () => {
+  const { deploy, failed } = watch();
+  deploy('1.1.0', 'fails');
+  for (let minor = 2; minor < 12; minor += 1) deploy(`1.${minor}.0`, 'runs');
+  expect(failed()).toEqual(['1.1.0']);
+});
+
+it('clears a tag that then runs for ten minutes, as when a missing Secret was created', () => {
+  const { lab, deploy, failed, rollBackTo } = watch();
+  deploy('1.1.0', 'fails');
+  deploy('1.1.0', 'runs');
+  lab.pass('10m');
+  expect(failed()).toEqual([]);
+  deploy('1.2.0', 'fails');
+  expect([failed(), rollBackTo()]).toEqual([['1.2.0'], ['1.1.0']]);
+});
+
+it('knows of a tag that failed for another policy of the image', () => {
+  const { lab, deploy, failed } = watch();
+  deploy('1.1.0', 'fails');
+  const spec = { imageRepositoryRef: { name: 'web' }, policy: { semver: { range: '1.0.0' } } };
+  lab.put(policyOf(lab.build, { tag: '1.0.0', policy: { spec } }, 'prod'));
+  expect(failed('prod')).toEqual(['1.1.0']);
+});
+
+it('does not advise a policy change that would select a failed tag', () => {
+  const { lab, deploy } = watch();
+  const tags = ['1.1.0', '1.0.0'];
+  const policy = { spec: { policy: { alphabetical: { order: 'desc' } } } };
+  const advised = () =>
+    lab.current.findings.find(({ cause }) => cause === 'descending')!.fix.change;
+  deploy('1.0.0', 'runs', { tags, policy });
+  expect(advised()).toBeDefined();
+  deploy('1.1.0', 'fails');
+  deploy('1.0.0', 'runs', { tags, policy });
+  expect(advised()).toBeUndefined();
+});
+
+it('passes over a tag with a crashing pod, with no history', () => {
+  const b = builderFor('2.8', () => NOW);
+  const crashing = appPod(
+    '1.1.0',
+    { waiting: { reason: 'CrashLoopBackOff' } },
+    { restartCount: 5 },
+  );
+  const isReady = { conditions: [{ type: 'Ready', status: 'True' }] };
+  const ready = (tag: string) => {
+    const pod = appPod(tag);
+    return {
+      ...pod,
+      metadata: { ...pod.metadata, name: `ready-${tag}` },
+      status: { ...pod.status, ...isReady },
+    };
+  };
+  const { findings } = reportOn([
+    ...chain(b, { tag: '1.2.0', workload: STUCK }),
+    crashing,
+    ready('1.1.0'),
+    ready('1.0.0'),
+  ]);
+  expect(findings.find(({ cause }) => cause === 'rollout-stuck')!.fix.patch).toEqual({
+    spec: { policy: { semver: { range: '1.0.0' } } },
+  });
+});

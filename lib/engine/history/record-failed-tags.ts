@@ -1,0 +1,49 @@
+// Remembers which tags failed to roll out, for much longer than their rollouts are kept.
+import type { Context } from '@/lib/analysis/context';
+import type { FailedTag, ObjectMemory } from '@/lib/analysis/memory';
+import { findFailingEarlierTags, STABLE_AFTER } from '@/lib/analysis/trace/failed-tags';
+import { running } from '@/lib/analysis/trace/running';
+import type { Trace } from '@/lib/analysis/trace/trace';
+import { isGiven, traceInputFor } from '@/lib/analysis/trace/trace-input';
+
+const KEPT = 100;
+
+/** Checks every workload, since the trace stops at the one that is furthest behind. */
+function isFailing(context: Context, { policy, stop }: Trace, tag: string): boolean {
+  if (stop?.cause === 'rollout-stuck') return true;
+  const input = traceInputFor(context, policy, tag);
+  return input.consumers.some((consumer) => {
+    const { release } = consumer;
+    // Helm takes a failed upgrade back, so the workload no longer names the tag.
+    if (release?.failedAttempts && stop?.cause === 'apply-failing' && stop.objects[0] === release)
+      return true;
+    return (
+      isGiven(consumer, input.wanted) === true &&
+      running(input, consumer, input.selectedAt).cause === 'rollout-stuck'
+    );
+  });
+}
+
+export function recordFailedTags(context: Context, memory: ObjectMemory, trace: Trace): void {
+  const { policy, tag, stop, stages } = trace;
+  if (tag === null) return;
+  const failing = [
+    ...findFailingEarlierTags(context, policy),
+    ...(stop && isFailing(context, trace, tag) ? [tag] : []),
+  ];
+  const isRunning = !stop && stages.at(-1)?.state === 'done';
+  const others = (memory.failedTags ?? [])
+    .filter((each) => !failing.includes(each.tag))
+    .map((each) =>
+      each.tag === tag && isRunning ? { runningSince: context.snapshot.now, ...each } : each,
+    );
+  const all = [...others, ...[...new Set(failing)].map((each): FailedTag => ({ tag: each }))];
+  if (all.length > 0) memory.failedTags = all.slice(-KEPT);
+}
+
+/** When an app leaves a tag that once failed, the tag is cleared only if it has run well since. */
+export function settleFailedTags(memory: ObjectMemory, now: number): void {
+  memory.failedTags &&= memory.failedTags
+    .filter(({ runningSince = Infinity }) => now < runningSince + STABLE_AFTER)
+    .map(({ tag }) => ({ tag }));
+}

@@ -1,0 +1,21 @@
+// Adds to an edit what a person needs to find the object in Git.
+import type { FieldEdit } from '@/lib/model/field-edits';
+import type { Subject } from '@/lib/model/finding';
+import { keyOf } from '@/lib/model/objects';
+import { subjectIn, type Snapshot } from '@/lib/model/snapshot';
+
+/** What applies an object to the cluster. */
+export type Applier = { kind: 'Kustomization' | 'ResourceSet'; name: string };
+
+export type GitEdit = FieldEdit & { applier: Applier | null };
+
+export function findApplier(snapshot: Snapshot, subject: Subject): Applier | null {
+  const object = subjectIn(snapshot, subject);
+  if (object && 'resourceSet' in object && object.resourceSet)
+    return { kind: 'ResourceSet', name: keyOf(object.resourceSet) };
+  return object?.owner ? { kind: 'Kustomization', name: keyOf(object.owner) } : null;
+}
+
+export function locateEdits(snapshot: Snapshot, edits: readonly FieldEdit[]): GitEdit[] {
+  return edits.map((edit) => ({ ...edit, applier: findApplier(snapshot, edit.object) }));
+}

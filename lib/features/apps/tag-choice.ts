@@ -1,0 +1,67 @@
+import { isNewerTag } from '@/lib/analysis/fleet/holds';
+import { admitsTag, tagPolicyOf, tagsSeenBy } from '@/lib/analysis/trace/choice';
+import { findApplier } from '@/lib/features/advice/git-edits';
+import type { Placed } from '@/lib/features/clusters';
+import { policiesNaming, repositoryOf } from '@/lib/model/links';
+import { subjectOf } from '@/lib/model/mentions';
+import { idOf, type App, type FluxObject, type ImageRepository } from '@/lib/model/objects';
+import type { EditTarget, TagChoice } from './tag-edits';
+
+/** A tag that still serves, or else the last that Tagtrail saw run. A newer one is no rollback. */
+function findLastGoodTag({ cluster, object: app }: Placed<App>, failed: string[]): string | null {
+  const selected = app.selected?.tag ?? '';
+  const { stop } = cluster.apps.trace(app);
+  const candidates = stop
+    ? [stop.rollBackTo?.tag ?? []].flat()
+    : cluster.apps
+        .rolloutsOf(app)
+        .filter(({ tag, hasRun }) => hasRun && tag !== selected && !isNewerTag(tag, selected))
+        .map(({ tag }) => tag);
+  return candidates.findLast((tag) => !failed.includes(tag)) ?? null;
+}
+
+/** An exclusion hides a tag from every policy that uses the repository, which could roll another app back. */
+function isForAppAlone(
+  { cluster, object: app }: Placed<App>,
+  repository: ImageRepository,
+  tags: string[],
+): boolean {
+  const owners = new Set(cluster.fleet.placementsOf(repository).map(({ owner }) => owner));
+  return (
+    repository.sharedWith.length === 0 &&
+    owners.size <= 1 &&
+    policiesNaming(cluster.snapshot, repository).every(
+      (other) => idOf(other) === idOf(app) || !tags.some((tag) => admitsTag(other, tag)),
+    )
+  );
+}
+
+export function buildTagChoice(placed: Placed<App>): TagChoice {
+  const { cluster, object: app } = placed;
+  const { snapshot } = cluster;
+  const repository = repositoryOf(snapshot, app);
+  const tags = tagsSeenBy(snapshot, app);
+  const selected = app.selected?.tag ?? null;
+  const failedTags = cluster.apps.failedTagsOf(app);
+  const skippable = [selected ?? [], failedTags].flat().filter((tag) => admitsTag(app, tag));
+  const targetOf = (object: FluxObject): EditTarget => ({
+    object: subjectOf(object),
+    applier: findApplier(snapshot, object),
+  });
+  return {
+    policy: tagPolicyOf(app),
+    selected,
+    isProvider: app.kind === 'ResourceSetInputProvider',
+    tags,
+    tagCount: repository?.lastScan?.tagCount ?? tags.length,
+    earlierTags: [app.previous ?? [], cluster.apps.rolloutsOf(app)].flat().map(({ tag }) => tag),
+    failedTags,
+    target: targetOf(app),
+    isSuspended: app.suspended,
+    repository:
+      repository && isForAppAlone(placed, repository, skippable)
+        ? { target: targetOf(repository), exclusions: repository.exclusions }
+        : null,
+    lastGood: findLastGoodTag(placed, failedTags),
+  };
+}

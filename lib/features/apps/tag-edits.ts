@@ -1,0 +1,121 @@
+// The edits that change which tag an app selects. The page works them out while someone tries another policy or tag.
+import {
+  exclusionPatch,
+  findDroppedExports,
+  pinned,
+  policyPatch,
+  providerPatch,
+} from '@/lib/analysis/tags/patches';
+import { ranksAbove, selectTag, type TagPolicy } from '@/lib/analysis/tags/select-tag';
+import type { Applier, GitEdit } from '@/lib/features/advice/git-edits';
+import { toFieldEdit } from '@/lib/model/field-edits';
+import type { Subject } from '@/lib/model/finding';
+import { listOf } from '@/lib/text/words';
+
+/** The CRD refuses a longer `exclusionList`. */
+const MOST_EXCLUSIONS = 25;
+
+export type EditTarget = { object: Subject; applier: Applier | null };
+
+/** What "Why this tag?" works from. */
+export type TagChoice = {
+  policy: TagPolicy | null;
+  /** An input provider shows only the tags that it exports, and has other fields to edit. */
+  isProvider: boolean;
+  selected: string | null;
+  tags: string[];
+  tagCount: number;
+  /** The tags that the app selected earlier, which Flux may no longer list. */
+  earlierTags: string[];
+  failedTags: string[];
+  target: EditTarget;
+  isSuspended: boolean;
+  /** Null unless an exclusion in this ImageRepository would affect this app alone. */
+  repository: { target: EditTarget; exclusions: string[] } | null;
+  /** The last tag other than the selected one that ran well. */
+  lastGood: string | null;
+};
+
+/** With neither an edit nor a refusal, the app has these rules already. */
+export type Proposal = { edit: GitEdit | null; refusal: string | null };
+
+function editOn({ object, applier }: EditTarget, patch: object): GitEdit {
+  return { ...toFieldEdit({ object, patch }), applier };
+}
+
+function knownTagsOf({ selected, tags, earlierTags, failedTags }: TagChoice): string[] {
+  return [...new Set([selected ?? [], tags, earlierTags, failedTags].flat())];
+}
+
+function propose({ isProvider, policy, target }: TagChoice, rules: TagPolicy): Proposal {
+  const patch = (isProvider ? providerPatch : policyPatch)(policy, rules);
+  return { edit: patch && editOn(target, patch), refusal: null };
+}
+
+function refuse(refusal: string): Proposal {
+  return { edit: null, refusal };
+}
+
+export function proposePin(choice: TagChoice, tag: string): Proposal {
+  if (choice.failedTags.includes(tag))
+    return refuse(`${tag} failed when it was deployed. Choose another tag.`);
+  const dropped = choice.isProvider ? findDroppedExports(choice.tags, tag) : [];
+  if (dropped.length > 0)
+    return refuse(
+      `This input provider also exports ${listOf(dropped)}. A pin would delete what its ResourceSets create for those tags.`,
+    );
+  return propose(choice, pinned(choice.policy, tag, knownTagsOf(choice)));
+}
+
+/** `pasted` are tags that the person says the registry has. */
+export function proposePolicy(
+  choice: TagChoice,
+  rules: TagPolicy,
+  pasted: readonly string[] = [],
+): Proposal {
+  const proposal = propose(choice, rules);
+  const { order, filter } = rules;
+  const fitsProvider =
+    !filter?.extract &&
+    (order.by === 'semver' || (order.by === 'alphabetical' && order.direction === 'asc'));
+  if (choice.isProvider && !fitsProvider)
+    return refuse(
+      'An input provider can order tags only by semver or in ascending alphabetical order, and cannot extract a part of a tag.',
+    );
+  if (!proposal.edit) return proposal;
+  const { selected: present, tags, failedTags } = choice;
+  const listed = [present ?? [], tags, pasted].flat();
+  const { selected, error } = selectTag(rules, listed);
+  if (error || !selected)
+    return refuse(`This policy would select no tag, so no change is offered. ${error ?? ''}`);
+  // Flux lists only ten tags, so a failed tag can be in the registry without being listed.
+  const failed = [selected, selectTag(rules, [selected, ...failedTags]).selected].find(
+    (tag) => tag !== null && tag !== present && failedTags.includes(tag),
+  );
+  return failed
+    ? refuse(`This policy would select ${failed}, which failed when it was deployed.`)
+    : proposal;
+}
+
+/**
+ * Excludes the selected tag, and every failed tag that would take its place, so that the app goes back to `tag` and
+ * still takes the next release. Null if the policy would then select any other tag.
+ */
+export function proposeSkip(
+  choice: TagChoice,
+  tag: string,
+): { skipped: string[]; edit: GitEdit } | null {
+  const { policy, selected, failedTags, repository } = choice;
+  if (!policy || !selected || !repository || selected === tag || failedTags.includes(tag))
+    return null;
+  const { exclusions, target } = repository;
+  const isAhead = (each: string): boolean =>
+    selectTag(policy, [each]).selected === each && ranksAbove(policy, tag, each) !== true;
+  const skipped = [...new Set([selected, ...failedTags.filter(isAhead)])];
+  const left = [tag, ...knownTagsOf(choice)].filter((each) => !skipped.includes(each));
+  const patch = exclusionPatch(exclusions, skipped);
+  return selectTag(policy, left).selected === tag &&
+    patch.spec.exclusionList.length <= MOST_EXCLUSIONS
+    ? { skipped, edit: editOn(target, patch) }
+    : null;
+}
