@@ -1,4 +1,5 @@
 import type { AuditStore } from '@/lib/store/audit-store';
+import type { ClusterStore } from '@/lib/store/cluster-store';
 import type { HistoryStore } from '@/lib/store/history-store';
 import type { IncidentStore } from '@/lib/store/incident-store';
 import type { RollupStore } from '@/lib/store/rollup-store';
@@ -7,6 +8,8 @@ import type { SeriesStore } from '@/lib/store/series-store';
 // What the engine needs of a store. A command that keeps nothing passes `NO_STORE`, and so never loads SQLite.
 
 export type EngineStore = {
+  /** Without it, a cluster is not asked for its identity. */
+  clusters: Pick<ClusterStore, 'needsObjects' | 'matches' | 'claim' | 'remember'> | null;
   history: Pick<
     HistoryStore,
     | 'tracks'
@@ -37,6 +40,7 @@ const ignore = (): void => undefined;
 const none = (): never[] => [];
 
 export const NO_STORE: EngineStore = {
+  clusters: null,
   history: {
     tracks: none,
     saveTrack: ignore,

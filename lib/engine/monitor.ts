@@ -4,14 +4,18 @@ import { slugOf } from '@/lib/model/slug';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { unreachableBecause } from '@/lib/rules/blind-spots';
 import type { Connection } from '@/lib/sources/connection';
+import type { KubeApi } from '@/lib/sources/kube/api';
+import { checkedApi } from '@/lib/sources/kube/checked-api';
 import { PodReader } from '@/lib/sources/kube/pod-reader';
 import { Reader } from '@/lib/sources/kube/reader';
 import { MarkerLibrary } from '@/lib/sources/markers/library';
+import type { Address } from '@/lib/store/cluster-store';
 import { plain } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
 import { followActions } from './actions/follow';
+import { ClusterIdentity } from './cluster-identity';
 import { Collector } from './collector';
-import type { EngineStore } from './engine-store';
+import { NO_STORE, type EngineStore } from './engine-store';
 import type { Recorder } from './history/recorder';
 import type { IncidentTracker } from './incidents/tracker';
 import { Judge } from './judge';
@@ -32,25 +36,34 @@ type Services = {
 
   peersOf(monitor: Monitor): Snapshot[];
   onTick(monitor: Monitor): void;
+  /** Every cluster that shares the store. */
+  addresses?: readonly Address[];
+  /** The monitor has dropped all that it knew, because the cluster's identity is new. */
+  onRestart?(monitor: Monitor): void;
 };
 
 export class Monitor {
   readonly name: string;
   readonly slug: string;
-  readonly recorder: Recorder;
-  readonly incidents: IncidentTracker;
-  readonly collector: Collector | null;
-  readonly namespaces: Namespaces;
-  readonly library: MarkerLibrary | null;
+  // These are replaced when the cluster is identified, and when another cluster takes its place.
+  recorder!: Recorder;
+  incidents!: IncidentTracker;
+  collector!: Collector | null;
+  namespaces!: Namespaces;
+  library!: MarkerLibrary | null;
   /** Pages read this and nothing else of the cluster. It is empty until all of the cluster has been judged once. */
-  current: Judgement;
+  current!: Judgement;
   /** Every feed has synced or failed once, and every object has been judged. */
   isReady = false;
+  /** It has been ready at least once. */
+  hasStarted = false;
   /** What someone has to be told about a controller, by its key: that auto-restart has given up on it. */
   readonly notices = new Map<string, { namespace: string; text: string }>();
-  private readonly judge: Judge;
-  private readonly reader: Reader;
-  private readonly pods: PodReader;
+  private readonly identity: ClusterIdentity | null;
+  private store!: EngineStore;
+  private judge!: Judge;
+  private reader!: Reader;
+  private pods!: PodReader;
   private announced = '';
   private logged = new Set<string>();
   /** Ticks since the incidents were last brought up to date. */
@@ -62,12 +75,61 @@ export class Monitor {
     readonly connection: Connection,
     private readonly services: Services,
   ) {
-    const { name, context, api, namespaces, metrics, checkouts } = connection;
+    const { name, api } = connection;
+    const { store, log, addresses = [] } = services;
     this.name = name;
     this.slug = slugOf(name);
+    this.identity =
+      store.clusters && api.authority
+        ? new ClusterIdentity(connection, {
+            clusters: store.clusters,
+            log,
+            peers: addresses.filter((each) => each.name !== name),
+            restartAround: (claim) => this.restartAround(claim),
+          })
+        : null;
+    this.reset();
+  }
+
+  /** Until then, what is stored under its name may be of another cluster, so none of that is read or written. */
+  get isIdentified(): boolean {
+    return this.identity?.isSettled ?? true;
+  }
+
+  start(): void {
+    this.reader.follow();
+    this.ticker = setInterval(() => {
+      this.refresh();
+      this.library?.retry();
+      this.pods.tick(this.current.snapshot);
+      // On the tick, so that feeds which fail together are logged as one dead cluster.
+      if (this.isReady) this.logBlindSpots();
+      if (this.isIdentified) this.services.onTick(this);
+    }, TICK);
+  }
+
+  stop(): void {
+    this.identity?.stop();
+    clearInterval(this.ticker);
+    this.endWork();
+  }
+
+  /** Lets time pass, and starts on what is due. With a `slice` of Infinity, all of it is done at once. */
+  refresh(slice = SLICE): void {
+    this.ticksOwed += 1;
+    this.work(slice, true);
+  }
+
+  private reset(): void {
+    const { connection, services } = this;
+    const { name, context, api, namespaces, metrics, checkouts } = connection;
+    const store = (this.store = this.isIdentified ? services.store : NO_STORE);
+    this.isReady = false;
+    this.notices.clear();
+    this.next = { at: Infinity };
     this.judge = new Judge(
       { cluster: name, context, organisation: connection.organisation },
-      services.store,
+      store,
       () => this.workIn(BATCH_DELAY),
     );
     this.library = checkouts && new MarkerLibrary(api, checkouts, () => services.announce());
@@ -79,10 +141,10 @@ export class Monitor {
       });
     this.recorder = this.judge.recorder;
     this.incidents = this.judge.incidents;
-    this.collector = metrics && new Collector(metrics, services.store, () => this.workIn(0));
-    this.namespaces = new Namespaces(services.store, this);
+    this.collector = metrics && new Collector(metrics, store, () => this.workIn(0));
+    this.namespaces = new Namespaces(store, this);
     this.pods = new PodReader(api);
-    this.reader = new Reader(api, this.judge.state, namespaces);
+    this.reader = new Reader(this.apiForFeeds(), this.judge.state, namespaces);
     this.current = {
       snapshot: this.judge.state.snapshot(api.now()),
       memory: this.recorder.memory,
@@ -95,33 +157,35 @@ export class Monitor {
     };
   }
 
-  start(): void {
-    this.reader.follow();
-    this.ticker = setInterval(() => {
-      this.refresh();
-      this.library?.retry();
-      this.pods.tick(this.current.snapshot);
-      // On the tick, so that feeds which fail together are logged as one dead cluster.
-      if (this.isReady) this.logBlindSpots();
-      this.services.onTick(this);
-    }, TICK);
+  private apiForFeeds(): KubeApi {
+    const { identity, judge, connection } = this;
+    if (!identity) return connection.api;
+    return checkedApi(connection.api, identity.isSettled, async () => {
+      await identity.check();
+      if (judge !== this.judge) throw new Error('The monitor has restarted.');
+    });
   }
 
-  stop(): void {
+  private restartAround(claim: () => void): void {
+    this.endWork();
+    try {
+      claim();
+    } finally {
+      this.reset();
+      this.reader.follow();
+      this.services.onRestart?.(this);
+      this.services.announce();
+    }
+  }
+
+  private endWork(): void {
     this.reader.stop();
     this.collector?.stop();
     this.library?.stop();
     this.pods.stop();
-    clearInterval(this.ticker);
     this.refresh(Infinity);
     clearTimeout(this.next.timer);
     this.next = { at: 0 };
-  }
-
-  /** Lets time pass, and starts on what is due. With a `slice` of Infinity, all of it is done at once. */
-  refresh(slice = SLICE): void {
-    this.ticksOwed += 1;
-    this.work(slice, true);
   }
 
   private workIn(delay: number): void {
@@ -174,9 +238,9 @@ export class Monitor {
       judge.trackIncidents();
     }
     this.current = judgement;
-    this.isReady = true;
+    this.isReady = this.hasStarted = true;
     this.collector?.tick(judgement.snapshot);
-    const hasProgress = followActions(services.store, judgement);
+    const hasProgress = followActions(this.store, judgement);
     const state = `${judge.version} ${recorder.error}`;
     if (hasProgress || state !== this.announced) services.announce();
     this.announced = state;

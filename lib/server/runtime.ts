@@ -49,7 +49,8 @@ export class Runtime implements Services {
       store,
       log,
       announce: () => this.announce(),
-
+      addresses: connections.map(({ name, server }) => ({ name, server })),
+      onRestart: (monitor: Monitor) => this.forget(monitor),
       peersOf: (monitor: Monitor) =>
         this.clusters.filter((each) => each !== monitor).map(({ current }) => current.snapshot),
       onTick: (monitor: Monitor) => {
@@ -62,9 +63,9 @@ export class Runtime implements Services {
     this.clusters = connections.map((connection) => new Monitor(connection, services));
     this.access = new Access(
       settings.auth ?? 'local',
-      this.clusters.map(({ connection, namespaces }) => ({
-        ...connection,
-        namespaces: () => namespaces.all(),
+      this.clusters.map((monitor) => ({
+        ...monitor.connection,
+        namespaces: () => monitor.namespaces.all(),
       })),
       (cluster, error) => log.warn({ cluster }, `Cannot review a token or a right: ${error}`),
     );
@@ -114,6 +115,14 @@ export class Runtime implements Services {
 
   repeat(key: string, step: () => Promise<boolean>): void {
     this.steps.set(key, step);
+  }
+
+  /** Drops the work that was under way on whichever cluster the monitor watched before. */
+  private forget(monitor: Monitor): void {
+    for (const key of this.steps.keys())
+      if (key.includes(` ${monitor.name} `)) this.steps.delete(key);
+    if (this.restarters.has(monitor))
+      this.restarters.set(monitor, new AutoRestarter(this, monitor));
   }
 
   private runSteps(): void {

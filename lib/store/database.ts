@@ -1,7 +1,8 @@
-import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync, rmSync } from 'node:fs';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { InputError } from '@/lib/text/input-error';
 import { MIB } from '@/lib/text/quantity';
+import { backUp } from './backup';
 import { cannotOpen, damaged } from './failure';
 import { MIGRATIONS, type Migration } from './migrations';
 
@@ -9,9 +10,11 @@ export const IN_MEMORY = ':memory:';
 const APPLICATION_ID = 0x54677472; // "Tgtr"
 
 /** Reading these would hold up the start, so damage to them is found when they are used. */
-const BULKY = ['entries', 'points', 'captures'];
+const BULKY = ['entries', 'points', 'captures', 'releases', 'release_blocks'];
 /** JSON columns that startup depends on. They are checked separately, since `quick_check` accepts any text. */
 const DOCUMENTS = { objects: 'track', incidents: 'document', audit: 'following' };
+
+export type Log = { info(message: string): void };
 
 type Stamp = { version: number; application: number };
 
@@ -76,21 +79,52 @@ function refuseDamagedDocuments(file: string, database: Database): void {
   }
 }
 
+/** All steps are one transaction, so after a failure the Tagtrail that wrote the file can still open it. */
 function migrate(database: Database, migrations: readonly Migration[]): void {
-  for (let { version } = stampOf(database); version < migrations.length; version += 1) {
-    database.transaction(() => {
-      const migration = migrations[version] ?? '';
+  database.transaction(() => {
+    for (const migration of migrations.slice(stampOf(database).version)) {
       if (typeof migration === 'string') database.exec(migration);
       else migration(database);
-      database.pragma(`application_id = ${APPLICATION_ID}`);
-      database.pragma(`user_version = ${version + 1}`);
-    })();
+    }
+    database.pragma(`application_id = ${APPLICATION_ID}`);
+    database.pragma(`user_version = ${migrations.length}`);
+  })();
+}
+
+function create(database: Database, migrations: readonly Migration[]): void {
+  migrate(database, migrations);
+  // Later steps drop tables of earlier ones.
+  database.pragma('incremental_vacuum');
+}
+
+function upgrade(
+  database: Database,
+  file: string,
+  migrations: readonly Migration[],
+  log?: Log,
+): void {
+  const { version } = stampOf(database);
+  log?.info(`Migrating ${file} from format ${version} to format ${migrations.length}.`);
+  const backup = backUp(database, file, version);
+  log?.info(
+    `Saved a backup of format ${version} as ${backup}. To go back to the earlier Tagtrail, stop this one, ` +
+      `move ${file} aside with its -wal and -shm files, and copy the backup to ${file}.`,
+  );
+  try {
+    migrate(database, migrations);
+  } catch (error) {
+    // The file is unchanged. A server that is restarted after each failure would fill the disk with copies of it.
+    rmSync(backup);
+    log?.info(`The migration failed and ${file} is unchanged, so the backup was removed.`);
+    throw error;
   }
+  log?.info(`Migrated ${file} to format ${migrations.length}.`);
 }
 
 export function openDatabase(
   file: string,
   migrations: readonly Migration[] = MIGRATIONS,
+  log?: Log,
 ): Database {
   let database: Database | undefined;
   try {
@@ -107,11 +141,13 @@ export function openDatabase(
     if (stampOf(database).version === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = NORMAL');
+    database.pragma(`journal_size_limit = ${16 * MIB}`);
+    const { version } = stampOf(database);
+    if (version === 0) create(database, migrations);
+    else refuseDamagedDocuments(file, database);
+    if (version > 0 && version < migrations.length) upgrade(database, file, migrations, log);
     // Otherwise each entry of a long transaction is also written to a temporary file.
     database.pragma('temp_store = MEMORY');
-    database.pragma(`journal_size_limit = ${16 * MIB}`);
-    if (stampOf(database).version > 0) refuseDamagedDocuments(file, database);
-    migrate(database, migrations);
     return database;
   } catch (error) {
     database?.close();

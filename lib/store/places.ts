@@ -9,3 +9,14 @@ export function isAmongPlaces(namespace: string): string {
 export function placesParameter(places: readonly Place[]): string {
   return JSON.stringify(places.map(({ cluster, namespace }) => `${cluster}/${namespace ?? ''}`));
 }
+
+const SET_ASIDE = '(set aside) ';
+
+/** What a cluster's rows are stored under while another cluster is using its name. */
+export function setAsideLabel(id: number): string {
+  return `${SET_ASIDE}${id}`;
+}
+
+export function isSetAside(cluster: string): boolean {
+  return cluster.startsWith(SET_ASIDE);
+}

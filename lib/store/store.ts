@@ -1,17 +1,19 @@
-import { mkdirSync } from 'node:fs';
+import { chmodSync, closeSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Database } from 'better-sqlite3';
 import { DAY } from '@/lib/text/time';
 import { AuditStore } from './audit-store';
 import { CaptureStore } from './capture-store';
-import { IN_MEMORY, openDatabase } from './database';
+import { ClusterStore } from './cluster-store';
+import { IN_MEMORY, openDatabase, type Log } from './database';
 import { Deferred } from './deferred';
 import { cannotOpen } from './failure';
 import { Guard } from './guard';
 import { HistoryStore } from './history-store';
 import { IncidentStore } from './incident-store';
 import { lock } from './lock';
+import { MIGRATIONS } from './migrations';
 import { OutboxStore } from './outbox-store';
 import { ROLLUPS_KEPT_FOR, RollupStore } from './rollup-store';
 import { SeriesStore } from './series-store';
@@ -23,14 +25,26 @@ const PRUNE_SLICE = 4;
 /** The fraction of the file that may stay free for new rows. Free pages beyond that are returned to the disk. */
 const SPARE_SHARE = 0.1;
 
-function openAlone(file: string): { database: Database; unlock(): void } {
+/** SQLite creates files that every local user can read, and so did earlier versions of Tagtrail. */
+function restrictToOwner(file: string): void {
+  if (!statSync(file, { throwIfNoEntry: false })) closeSync(openSync(file, 'a', 0o600));
+  for (const path of [file, `${file}-wal`, `${file}-shm`]) {
+    const found = statSync(path, { throwIfNoEntry: false });
+    // The group keeps its rights, since a pod's volume is shared through its fsGroup.
+    if (found?.isFile() && found.uid === process.getuid?.() && found.mode & 0o007)
+      chmodSync(path, found.mode & 0o770);
+  }
+}
+
+function openAlone(file: string, log?: Log): { database: Database; unlock(): void } {
   let unlock = (): void => undefined;
   try {
     if (file !== IN_MEMORY) {
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
       unlock = lock(file);
+      restrictToOwner(file);
     }
-    return { database: openDatabase(file), unlock };
+    return { database: openDatabase(file, MIGRATIONS, log), unlock };
   } catch (error) {
     unlock();
     throw cannotOpen(file, error);
@@ -38,6 +52,7 @@ function openAlone(file: string): { database: Database; unlock(): void } {
 }
 
 export class Store {
+  readonly clusters: ClusterStore;
   readonly history: HistoryStore;
   readonly audit: AuditStore;
   readonly series: SeriesStore;
@@ -51,8 +66,12 @@ export class Store {
   private readonly database: Database;
   private readonly unlock: () => void;
 
-  constructor(readonly file: string) {
-    ({ database: this.database, unlock: this.unlock } = openAlone(file));
+  /** `log` is told of a migration. */
+  constructor(
+    readonly file: string,
+    log?: Log,
+  ) {
+    ({ database: this.database, unlock: this.unlock } = openAlone(file, log));
     const sql = statementsOf(this.database, this.guard);
     this.history = new HistoryStore(sql);
     this.audit = new AuditStore(sql, (write) => this.durably(write), this.deferred);
@@ -62,6 +81,9 @@ export class Store {
     this.incidents = new IncidentStore(sql, this.rollups);
     this.shares = new ShareStore(sql, (write) => this.durably(write));
     this.outbox = new OutboxStore(sql, this.deferred);
+    this.clusters = new ClusterStore(this.database, sql, this.history, (write) =>
+      this.relabel(write),
+    );
     this.audit.markInterrupted();
   }
 
@@ -101,6 +123,13 @@ export class Store {
     } finally {
       this.database.pragma('synchronous = NORMAL');
     }
+  }
+
+  private relabel(write: () => void): void {
+    this.deferred.flush();
+    this.durably(() => this.transaction(write));
+    this.history.objectsVersion += 1;
+    this.incidents['knownPlaces'] = null;
   }
 
   private *pruneSteps(now: number, retention: number): Steps {

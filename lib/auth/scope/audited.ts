@@ -73,6 +73,9 @@ export async function audited(
   }
 
   const monitor = services.clusters.find((each) => each.name === cluster);
+  // The audit record would go into the history of whichever cluster had this name last.
+  if (monitor && !monitor.isIdentified)
+    return rejected(`Nothing was changed, because Tagtrail has not reached ${cluster} yet.`);
   const now = (): number => monitor?.connection.api.now() ?? services.now();
   const record = { ...target, actor, action, reason, at: now() };
   let begun: Action & ObjectKey;

@@ -1,7 +1,8 @@
-import type { Caller } from '@/lib/auth/caller';
+import { NOBODY, type Caller } from '@/lib/auth/caller';
 import { EVERY_NAMESPACE } from '@/lib/model/mentions';
 import { visibleFinding, type RichFinding } from '@/lib/model/rich-finding';
 import { all, find } from '@/lib/model/snapshot';
+import { isSetAside } from '@/lib/store/places';
 import { HIDDEN, visiblePart, type ObjectRef, type Text } from '@/lib/text/spans';
 import type { Services } from './services';
 
@@ -54,6 +55,21 @@ export class Scope {
     const policy = find(snapshot, 'ImagePolicy', { namespace: namespace ?? '', name });
     return policy !== null && this.sees(policy.repository);
   }
+}
+
+/**
+ * The scope for what is stored under a name. Nobody sees the rows of a cluster whose name another has taken, nor
+ * those under the name of a cluster that has not been identified yet.
+ */
+export function storedScope(
+  services: Pick<Services, 'clusters'>,
+  caller: Caller,
+  cluster: string,
+): Scope {
+  const isWithheld =
+    isSetAside(cluster) ||
+    services.clusters.some(({ name, isIdentified }) => name === cluster && !isIdentified);
+  return new Scope(services, isWithheld ? NOBODY : caller, cluster);
 }
 
 /** Stored records can be of clusters that are no longer watched, so this takes any name. */

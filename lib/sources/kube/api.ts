@@ -28,6 +28,8 @@ export type LogQuery = ({ since: number } | { tail: number }) & { previous?: boo
 export interface KubeApi {
   /** The time on the API server's clock. */
   now(): number;
+  /** A digest of the certificate authority that the server is verified with. A simulated cluster has no identity, and lacks this. */
+  authority?(): Promise<string>;
   /** Every resource served in an API group, in each of its versions. */
   discover(group: string, signal: AbortSignal): Promise<Resource[]>;
   list(query: Query, next: string | null, signal: AbortSignal): Promise<Page>;

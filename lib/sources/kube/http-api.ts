@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Pod } from '@/lib/model/controller-objects';
@@ -72,16 +73,23 @@ function collectionPath(
 
 /** A real API server. `reload` rereads the kubeconfig when the credentials are refused. */
 export class HttpApi implements KubeApi {
+  private readonly credentials: Credentials;
   private readonly transport: Transport;
   private readonly isInCluster: boolean;
 
   constructor(target: Target, reload?: () => Target) {
-    this.transport = new Transport(target.cluster.server, new Credentials(target, reload));
+    this.credentials = new Credentials(target, reload);
+    this.transport = new Transport(target.cluster.server, this.credentials);
     this.isInCluster = target.context === null;
   }
 
   now(): number {
     return this.transport.now();
+  }
+
+  async authority(): Promise<string> {
+    const { ca = '' } = await this.credentials.options();
+    return createHash('sha256').update(String(ca)).digest('hex');
   }
 
   async discover(group: string, signal: AbortSignal): Promise<Resource[]> {

@@ -1,5 +1,21 @@
+// Adds the table that says which cluster each name's rows came from.
 import type { Database } from 'better-sqlite3';
+import { tablesWithCluster } from '@/lib/store/move-cluster';
 
 export function migrateClusters(database: Database): void {
-  database.exec('SELECT 1');
+  const names = tablesWithCluster(database)
+    .map((table) => `SELECT cluster FROM ${table}`)
+    .join(' UNION ');
+  // Earlier formats recorded only the name. The rest is filled in when the cluster is recognised.
+  database.exec(`
+    CREATE TABLE clusters (
+      id INTEGER PRIMARY KEY AUTOINCREMENT,
+      label TEXT NOT NULL UNIQUE,
+      name TEXT NOT NULL,
+      uid TEXT,
+      server TEXT,
+      authority TEXT
+    ) STRICT;
+    INSERT INTO clusters (label, name) SELECT cluster, cluster FROM (${names});
+  `);
 }

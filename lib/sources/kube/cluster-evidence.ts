@@ -1,0 +1,87 @@
+// Reads what tells one cluster from another. Kubernetes has no cluster ID, but no two objects share a UID.
+import type { Identity } from '@/lib/model/identity';
+import { IMAGE_KINDS, type Kind } from '@/lib/model/kinds';
+import { manifestOf } from '@/lib/model/parse';
+import { identity } from '@/lib/model/parse/common';
+import { statusOf, type KubeApi, type Query } from './api';
+import { Discovery } from './discovery';
+
+/** The kinds whose UIDs the history keeps. */
+const TRACKED_KINDS = [...IMAGE_KINDS, 'ResourceSetInputProvider'] as const;
+/** It cannot be deleted, so its UID is the usual stand-in for a cluster ID. */
+const ROOT_NAMESPACE = 'kube-system';
+
+export type ClusterEvidence = {
+  /** The kube-system namespace, or null if the account may not read it. */
+  root: Identity | null;
+  objects: (Identity & { kind: Kind })[];
+  /** A digest of the certificate authority that the API server was verified with. */
+  authority: string;
+};
+
+/** The API server, or a proxy before it, will not serve this to the account. Asking again would not help. */
+function isRefusal(error: unknown): boolean {
+  return [400, 403, 404, 405].includes(Number(statusOf(error)));
+}
+
+async function* pagesOf(
+  api: KubeApi,
+  query: Query,
+  signal: AbortSignal,
+): AsyncGenerator<Identity[]> {
+  let next: string | null = null;
+  do {
+    const page = await api.list(query, next, signal);
+    yield page.items.map((item) => identity(manifestOf(item))).filter(({ uid }) => uid);
+    next = page.next;
+  } while (next);
+}
+
+export async function readRoot(api: KubeApi, signal: AbortSignal): Promise<Identity | null> {
+  const query = {
+    resource: { apiVersion: 'v1', plural: 'namespaces' },
+    namespace: null,
+    fieldSelector: `metadata.name=${ROOT_NAMESPACE}`,
+  };
+  try {
+    for await (const page of pagesOf(api, query, signal))
+      for (const namespace of page) if (namespace.name === ROOT_NAMESPACE) return namespace;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+  }
+  return null;
+}
+
+/** Reads the watched namespaces, and stops early at a page that has one of the `known` UIDs. */
+export async function readObjects(
+  api: KubeApi,
+  namespaces: readonly string[],
+  known: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<ClusterEvidence['objects']> {
+  const discovery = new Discovery(api, signal);
+  const objects: ClusterEvidence['objects'] = [];
+  const failures: unknown[] = [];
+  const noteFailure = (error: unknown): [] => {
+    if (typeof statusOf(error) !== 'number') throw error;
+    if (!isRefusal(error)) failures.push(error);
+    return [];
+  };
+  for (const kind of TRACKED_KINDS) {
+    const [resource] = await discovery.resourcesOf(kind).catch(noteFailure);
+    if (!resource) continue;
+    for (const namespace of namespaces.length > 0 ? namespaces : [null]) {
+      try {
+        for await (const page of pagesOf(api, { resource, namespace }, signal)) {
+          objects.push(...page.map((object) => ({ kind, ...object })));
+          if (page.some(({ uid }) => known.has(uid))) return objects;
+        }
+      } catch (error) {
+        noteFailure(error);
+      }
+    }
+  }
+  // One failing kind must not stop the rest, but an empty result has to mean that there is nothing to read.
+  if (objects.length === 0 && failures.length > 0) throw failures[0];
+  return objects;
+}

@@ -1,0 +1,107 @@
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import Sqlite from 'better-sqlite3';
+import { describe, expect, it } from 'vitest';
+import { scratch } from '@/tests/support/scratch';
+import { openDatabase } from './database';
+import { MIGRATIONS } from './migrations';
+import { Store } from './store';
+
+function copyOfFixture(format: number) {
+  const bytes = gunzipSync(readFileSync(`tests/fixtures/stored/format-${format}/tagtrail.db.gz`));
+  return join(scratch({ 'tagtrail.db': bytes }), 'tagtrail.db');
+}
+
+/** The format, the schema and every row. */
+function contentsOf(file: string) {
+  const database = new Sqlite(file);
+  const schema = database
+    .prepare('SELECT type, name, sql FROM sqlite_schema ORDER BY name')
+    .all() as {
+    type: string;
+    name: string;
+  }[];
+  const rows = schema
+    .filter(({ type }) => type === 'table')
+    .map(({ name }) => JSON.stringify(database.prepare(`SELECT * FROM ${name}`).all()));
+  const stamp = ['user_version', 'application_id'].map((name) => database.pragma(name));
+  database.close();
+  return { stamp, schema, rows };
+}
+
+function open(file: string) {
+  const lines: string[] = [];
+  new Store(file, { info: (line) => lines.push(line) }).close();
+  return lines;
+}
+
+const backupsOf = (file: string) =>
+  readdirSync(dirname(file)).filter((name) => /backup|partial/.test(name));
+
+describe.each([1, 2])('format %i', (format) => {
+  it('is copied whole, for its owner alone, and the log says where and how to go back', () => {
+    const file = copyOfFixture(format);
+    const [before, backup] = [contentsOf(file), `${file}.format-${format}.backup`];
+    expect(open(file)).toEqual([
+      `Migrating ${file} from format ${format} to format ${MIGRATIONS.length}.`,
+      expect.stringContaining(`${backup}. To go back`),
+      `Migrated ${file} to format ${MIGRATIONS.length}.`,
+    ]);
+    expect(statSync(backup).mode & 0o777).toBe(0o600);
+    expect(contentsOf(backup)).toEqual(before);
+    expect(open(file)).toEqual([]);
+    expect(backupsOf(file)).toHaveLength(1);
+  });
+
+  it('is copied with what a crash left in the write-ahead log', () => {
+    const [live, file] = [copyOfFixture(format), join(scratch(), 'tagtrail.db')];
+    const writer = openDatabase(live, MIGRATIONS.slice(0, format));
+    writer.exec(`INSERT INTO deliveries VALUES ('demo', 'only in the log', 1)`);
+    for (const suffix of ['', '-wal']) copyFileSync(live + suffix, file + suffix);
+    writer.close();
+    expect(readFileSync(file).includes('only in the log')).toBe(false);
+    open(file);
+    expect(contentsOf(`${file}.format-${format}.backup`)).toEqual(contentsOf(live));
+  });
+
+  it('keeps the first backup when it is restored and migrated again', () => {
+    const file = copyOfFixture(format);
+    const first = `${file}.format-${format}.backup`;
+    open(file);
+    const bytes = readFileSync(first);
+    copyFileSync(first, file);
+    new Sqlite(file).exec(`INSERT INTO deliveries VALUES ('demo', 'later', 1)`).close();
+    const restored = contentsOf(file);
+    open(file);
+    expect(readFileSync(first).equals(bytes)).toBe(true);
+    expect(contentsOf(`${file}.format-${format}.2.backup`)).toEqual(restored);
+  });
+
+  it('is not migrated when the backup cannot be made', () => {
+    const file = copyOfFixture(format);
+    const before = contentsOf(file);
+    mkdirSync(`${file}.partial`);
+    expect(() => open(file)).toThrow(/Cannot back up .* has not been migrated/);
+    expect(contentsOf(file)).toEqual(before);
+  });
+
+  it('stays as its release wrote it when the last step fails, and collects no backups', () => {
+    const file = copyOfFixture(format);
+    const before = contentsOf(file);
+    expect(() => openDatabase(file, [...MIGRATIONS, 'NOT SQL'])).toThrow('syntax error');
+    expect(contentsOf(file)).toEqual(before);
+    expect(backupsOf(file)).toEqual([]);
+  });
+});
+
+it('makes no backup of a new database, and lets no other user read a new or an old one', () => {
+  const [fresh, old] = [join(scratch(), 'tagtrail.db'), copyOfFixture(2)];
+  chmodSync(old, 0o644);
+  for (const file of [fresh, old]) {
+    const store = new Store(file);
+    expect(['', '-wal'].map((suffix) => statSync(file + suffix).mode & 0o007)).toEqual([0, 0]);
+    store.close();
+  }
+  expect(backupsOf(fresh)).toEqual([]);
+});

@@ -1,0 +1,66 @@
+// Finding ids and page addresses are made from a cluster's name, so they have to follow when it changes.
+import type { Database } from 'better-sqlite3';
+import { placeOf } from '@/lib/analysis/trace/marker-lookup';
+import type { FindingHead, Subject } from '@/lib/model/finding';
+import { findingId } from '@/lib/model/finding-id';
+import { isFields } from '@/lib/model/parse/fields';
+import { slugOf } from '@/lib/model/slug';
+import { RULES } from '@/lib/rules/registry';
+import { mapDocuments } from './map-documents';
+
+type Renaming = { label: string; oldName: string; newName: string };
+type IdParts = [code: string, subject: Subject, facet: string];
+
+/** An id is a hash, and its facet is not stored. Rules name a facet after its cause, and may add a file and line. */
+function possibleFacets(cause: string | null, place = ''): string[] {
+  const name = cause?.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase()) ?? '';
+  return ['', cause ?? '', name, name + place];
+}
+
+/** What the ids of the muted findings, and of those in incidents, may have been made from. */
+function* possibleIdParts(database: Database, label: string): Generator<IdParts> {
+  const muted = database.prepare<[string], Subject>(
+    `SELECT DISTINCT kind, nullif(namespace, '') AS namespace, name FROM audit WHERE cluster = ? AND action = 'mute'`,
+  );
+  for (const subject of muted.iterate(label))
+    for (const { code, causes } of RULES)
+      for (const facet of new Set([null, ...causes].flatMap((cause) => possibleFacets(cause))))
+        yield [code, subject, facet];
+
+  const findings = database.prepare<[string], string>(
+    `SELECT value -> 'finding' FROM incidents, json_each(document, '$.members') WHERE cluster = ?`,
+  );
+  for (const finding of findings.pluck().iterate(label)) {
+    const { code, object, cause, location } = JSON.parse(finding) as FindingHead;
+    for (const facet of new Set(possibleFacets(cause, location && placeOf(location))))
+      yield [code, object, facet];
+  }
+}
+
+/** Gives the rows under `label` the finding ids and addresses of the new name. Run it in a transaction. */
+export function renameCluster(database: Database, { label, oldName, newName }: Renaming): void {
+  const ids = new Map<string, string>();
+  for (const parts of possibleIdParts(database, label)) {
+    // A finding about the whole cluster has the cluster's name as its object's name.
+    const [code, subject, facet] = parts;
+    const renamed = subject.kind === 'Cluster' ? { ...subject, name: newName } : subject;
+    ids.set(findingId(oldName, ...parts), findingId(newName, code, renamed, facet));
+  }
+  const mute = database.prepare('UPDATE mutes SET finding = ? WHERE cluster = ? AND finding = ?');
+  const muted = database.prepare<[string], string>('SELECT finding FROM mutes WHERE cluster = ?');
+  for (const id of muted.pluck().all(label)) mute.run(ids.get(id) ?? id, label, id);
+
+  const [oldPath, newPath] = [`/clusters/${slugOf(oldName)}/`, `/clusters/${slugOf(newName)}/`];
+  database
+    .prepare(
+      `UPDATE shares SET live_path = :newPath || substr(live_path, length(:oldPath) + 1)
+        WHERE cluster = :label AND instr(live_path, :oldPath) = 1`,
+    )
+    .run({ label, oldPath, newPath });
+  mapDocuments(database, `"cluster":${JSON.stringify(label)}`, (key, value) => {
+    if (isFields(value) && value.kind === 'Cluster' && value.name === oldName)
+      return { ...value, name: newName };
+    if (typeof value !== 'string') return value;
+    return key === 'livePath' ? value.replace(oldPath, newPath) : (ids.get(value) ?? value);
+  });
+}
