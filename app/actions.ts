@@ -30,8 +30,12 @@ export async function suspendAction(
   return run('suspend', { target, reason, until, requestId });
 }
 
-export async function resumeAction(target: unknown, requestId?: unknown): Promise<ActionResult> {
-  return run('resume', { target, requestId });
+export async function resumeAction(
+  target: unknown,
+  requestId?: unknown,
+  isException?: unknown,
+): Promise<ActionResult> {
+  return run('resume', { target, isException, requestId });
 }
 
 export async function resultAction(requestId: unknown): Promise<ActionResult | null> {

@@ -10,7 +10,7 @@ const ConfirmDialog = lazyDialog(async () => (await import('./confirm-dialog')).
 
 function needsConfirming(intent: Intent): boolean {
   return intent.verb === 'resume'
-    ? intent.controls.undoWarning !== null
+    ? intent.controls.actions.resume.undoWarning !== null || intent.controls.freeze !== null
     : ['suspend', 'restart'].includes(intent.verb);
 }
 

@@ -2,6 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { Caution } from '@/components/ui/caution';
 import { Command } from '@/components/ui/command';
 import { DialogButtons } from '@/components/ui/dialog-buttons';
+import { LocalTime } from '@/components/ui/live/clock';
 import { useDraft } from '@/components/ui/live/use-draft';
 import { Modal } from '@/components/ui/modal';
 import type { Controls } from '@/lib/features/actions/controls';
@@ -40,17 +41,60 @@ type PauseProps = {
   children: ReactNode;
 };
 
+function FreezeEffects({
+  verb,
+  controls: { freeze, hasOwnSuspension },
+}: Omit<PauseProps, 'children'>): ReactNode {
+  if (!freeze) return null;
+  const { name, isException } = freeze;
+  const end = <LocalTime at={freeze.until} />;
+  if (verb === 'resume' && !hasOwnSuspension)
+    return (
+      <Caution>
+        <span>
+          This makes an exception to {name}, which lasts until {end}.{' '}
+          <strong className="font-semibold">Every tag that is waiting is deployed at once</strong>,
+          and so is each later tag, until you suspend it again.
+        </span>
+      </Caution>
+    );
+  return (
+    <p className="text-soft">
+      {verb === 'resume' && (
+        <>
+          This ends only the suspension. It stays suspended for {name}, until {end}.
+        </>
+      )}
+      {verb === 'suspend' && isException && (
+        <>
+          This returns it to {name}, and it resumes when that ends at {end}. To keep it suspended
+          for longer, set a later end time below.
+        </>
+      )}
+      {verb === 'suspend' && !isException && (
+        <>
+          It is already held by {name}, until {end}. It resumes only when both the freeze and this
+          suspension have ended.
+        </>
+      )}
+    </p>
+  );
+}
+
 function PauseEffects({ verb, controls, children }: PauseProps): ReactNode {
-  const { target, apps, whileSuspended, undoWarning, actions } = controls;
+  const { target, apps, whileSuspended, freeze, actions } = controls;
+  const { undoWarning, command } = actions[verb];
   return (
     <>
       <p className="text-soft">
         This affects <strong className="font-semibold text-ink">{count(apps, 'app')}</strong> on{' '}
         {target.cluster}. {verb === 'suspend' && whileSuspended}
       </p>
+      <FreezeEffects verb={verb} controls={controls} />
       {undoWarning && <Caution>{undoWarning}</Caution>}
       {verb === 'suspend' && children}
-      <Command>{actions[verb].command}</Command>
+      {/* The flux command knows nothing of freezes, so during one it would not do the same. */}
+      {!freeze && <Command>{command}</Command>}
     </>
   );
 }
@@ -66,13 +110,14 @@ export function ConfirmDialog({
   const [until, setUntil] = useState('');
   const { namespace, name } = controls.target;
   const subject = 'noun' in controls ? `${controls.noun} ${namespace}/${name}` : name;
+  const isException = verb === 'resume' && controls.freeze !== null && !controls.hasOwnSuspension;
   return (
     <Modal title={`${capitalise(verb)} ${subject}?`} onClose={onClose}>
       <form
         className="space-y-4 p-5 pt-2"
         onSubmit={(event) => {
           event.preventDefault();
-          onConfirm({ reason, until: untilOf(until) });
+          onConfirm({ reason, until: untilOf(until), isException });
         }}
       >
         {verb === 'restart' && <RestartEffects {...controls} />}
@@ -86,7 +131,10 @@ export function ConfirmDialog({
             <UntilField value={until} onChange={setUntil} />
           </PauseEffects>
         )}
-        <DialogButtons confirm={VERBS[verb].label} onCancel={onClose} />
+        <DialogButtons
+          confirm={isException ? 'Resume during the freeze' : VERBS[verb].label}
+          onCancel={onClose}
+        />
       </form>
     </Modal>
   );

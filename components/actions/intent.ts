@@ -6,8 +6,8 @@ export type Intent =
   | { verb: 'reconcile' | 'rescan' | 'reconcileChain' | 'suspend' | 'resume'; controls: Controls }
   | { verb: 'restart' | 'capture'; controls: ControllerControls };
 
-/** What a person enters when they confirm a suspension. */
-export type Answers = { reason: string; until: string | null };
+/** What a person enters or agrees to in the confirmation dialog. */
+export type Answers = { reason: string; until: string | null; isException: boolean };
 
 export type Verb = Intent['verb'];
 

@@ -35,7 +35,6 @@ const ACTIONS = {
   reconcile: reconcileAction,
   rescan: rescanAction,
   reconcileChain: reconcileChainAction,
-  resume: resumeAction,
   restart: restartAction,
   capture: captureAction,
 };
@@ -98,7 +97,9 @@ export async function start(intent: Intent, answers?: Answers): Promise<void> {
   const sent =
     verb === 'suspend'
       ? suspendAction(target, answers?.reason, answers?.until, key)
-      : ACTIONS[verb](target, key);
+      : verb === 'resume'
+        ? resumeAction(target, key, answers?.isException)
+        : ACTIONS[verb](target, key);
   const error = await sent.then((result) => {
     amend(key, { result });
     if (verb === 'suspend' && !result.error) writeDraft(reasonKeyOf(target), '');

@@ -10,7 +10,7 @@ import { DAY, formatAge, formatTime, MINUTE, parseDuration } from '@/lib/text/ti
 const PRESETS = ['1h', '4h', '24h', '7d'];
 
 /** In the form that a datetime-local input holds. */
-function localTime(at: number): string {
+export function localTime(at: number): string {
   return formatTime(at - new Date(at).getTimezoneOffset() * MINUTE).slice(0, 16);
 }
 
@@ -79,8 +79,8 @@ export function UntilField({ value, isRequired, onChange }: Props): ReactNode {
       <FieldError>{left <= 0 && 'That time has passed.'}</FieldError>
       {left > 0 && (
         <p className="mt-1 text-xs text-faint">
-          Tagtrail resumes it in {formatAge(left)}. The time is in{' '}
-          {Intl.DateTimeFormat().resolvedOptions().timeZone}.
+          That is in {formatAge(left)} ({Intl.DateTimeFormat().resolvedOptions().timeZone} time).
+          Tagtrail must be running then to resume it.
         </p>
       )}
     </div>

@@ -29,7 +29,7 @@ export function AutomationActions({
           verb={toggle}
           controls={controls}
           {...actions[toggle]}
-          variant={suspended ? 'primary' : 'secondary'}
+          variant={suspended && !controls.freeze ? 'primary' : 'secondary'}
         />
         {children}
       </div>

@@ -1,44 +1,107 @@
 import { clsx } from 'clsx';
 import { Snowflake, Sun } from 'lucide-react';
+import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
 import { StateLabel } from '@/components/apps/app-state';
 import { buttonStyle } from '@/components/ui/button-style';
-import { Caution } from '@/components/ui/caution';
 import { GuardedButton } from '@/components/ui/guarded-button';
+import { HealthLabel } from '@/components/ui/health';
 import { lazyDialog } from '@/components/ui/lazy-dialog';
-import { Remaining } from '@/components/ui/live/clock';
-import type { EnvironmentCard } from '@/lib/features/holds/freeze';
-import { listOf } from '@/lib/text/words';
+import { EndTime } from '@/components/ui/live/clock';
+import type { EnvironmentCard, FreezeStatus } from '@/lib/features/holds/environment-cards';
+import { count, listOf, numeral } from '@/lib/text/words';
 
 const FreezeDialog = lazyDialog(async () => (await import('./freeze-dialog')).FreezeDialog);
 const ThawDialog = lazyDialog(async () => (await import('./freeze-dialog')).ThawDialog);
 
-function Environment({ name, freeze, refusal }: EnvironmentCard): ReactNode {
-  // Kept apart from `freeze`, so that the dialog stays to report a freeze that partly failed.
-  const [asking, setAsking] = useState<'freeze' | 'thaw' | null>(null);
+const LABELS = {
+  freezing: { level: 'warning', label: 'Freezing' },
+  partial: { level: 'warning', label: 'Partly frozen' },
+  thawing: { level: 'pending', label: 'Thawing' },
+  overdue: { level: 'warning', label: 'Thaw overdue' },
+} as const;
+
+function isEnding({ state }: FreezeStatus): boolean {
+  return state === 'thawing' || state === 'overdue';
+}
+
+function FreezeDetails({ status }: { status: FreezeStatus }): ReactNode {
+  const { state, freezes, held, total, problems, problemCount, unread } = status;
   return (
-    <li className={clsx('min-w-0 card px-4 py-1.5', freeze && 'max-sm:col-span-2')}>
-      <div className="flex items-center gap-2.5">
-        <h2 className="truncate font-semibold">{name}</h2>
-        {freeze && <StateLabel state="frozen" isPill />}
-        <GuardedButton
-          refusal={refusal}
-          className={buttonStyle(freeze ? 'secondary' : 'quiet', '-mr-2 ml-auto px-2')}
-          onClick={() => setAsking(freeze ? 'thaw' : 'freeze')}
-        >
-          {freeze ? <Sun aria-hidden /> : <Snowflake aria-hidden />}
-          {freeze ? 'Thaw' : 'Freeze'}
-        </GuardedButton>
-      </div>
-      {freeze && (
-        <p className="pb-1 text-sm wrap-anywhere text-soft">
-          By {freeze.by}, for another <Remaining until={freeze.until} />: “{freeze.reason}”
+    <div className="space-y-1.5 pb-1.5 text-sm wrap-anywhere text-soft">
+      {freezes.map(({ id, by, reason, until }) => (
+        <p key={id}>
+          “{reason}”, by {by}. {state !== 'thawing' && <EndTime until={until} />}
         </p>
+      ))}
+      <p
+        role="status"
+        className={clsx('tabular-nums', state === 'frozen' ? 'text-faint' : 'text-ink')}
+      >
+        {isEnding(status) ? 'Still suspended' : 'Suspended'}: {numeral(held)} of{' '}
+        {count(total, 'automation')}.
+      </p>
+      <ul className="space-y-1 rounded-lg bg-warning-fill/12 p-3 text-ink empty:hidden">
+        {problems.map(({ name, href, text }) => (
+          <li key={href}>
+            <Link href={href} prefetch={false} className="link">
+              {name}
+            </Link>{' '}
+            {text}
+          </li>
+        ))}
+        {problemCount > problems.length && (
+          <li>And {numeral(problemCount - problems.length)} more.</li>
+        )}
+        {unread.length > 0 && (
+          <li>
+            Tagtrail cannot read {listOf(unread)} now, so it cannot tell what is suspended there.
+          </li>
+        )}
+      </ul>
+    </div>
+  );
+}
+
+function Environment({ name, freeze, refusal }: EnvironmentCard): ReactNode {
+  const [asking, setAsking] = useState<'freeze' | 'thaw' | null>(null);
+  const active = freeze && !isEnding(freeze) ? freeze : null;
+  const freezeLabel = active ? (active.isIncomplete ? 'Freeze the rest' : 'Extend') : 'Freeze';
+  return (
+    <li className={clsx('min-w-0 card px-4 py-1.5', freeze && 'col-span-2')}>
+      <div className="flex flex-wrap items-center gap-x-2.5">
+        <h2 className="min-w-0 truncate font-semibold">{name}</h2>
+        {freeze?.state === 'frozen' && <StateLabel state="frozen" isPill />}
+        {freeze && freeze.state !== 'frozen' && <HealthLabel {...LABELS[freeze.state]} isPill />}
+        <div className="-mr-2 ml-auto flex gap-1">
+          <GuardedButton
+            refusal={refusal}
+            className={buttonStyle('quiet', 'px-2')}
+            onClick={() => setAsking('freeze')}
+          >
+            <Snowflake aria-hidden />
+            {freezeLabel}
+          </GuardedButton>
+          {active && (
+            <GuardedButton
+              refusal={refusal}
+              className={buttonStyle('secondary', 'px-2')}
+              onClick={() => setAsking('thaw')}
+            >
+              <Sun aria-hidden />
+              Thaw
+            </GuardedButton>
+          )}
+        </div>
+      </div>
+      {freeze && <FreezeDetails status={freeze} />}
+      {asking === 'freeze' && (
+        <FreezeDialog
+          environment={name}
+          current={active?.freezes[0]}
+          onClose={() => setAsking(null)}
+        />
       )}
-      {freeze && freeze.undone.length > 0 && (
-        <Caution>Running again in spite of the freeze: {listOf(freeze.undone)}.</Caution>
-      )}
-      {asking === 'freeze' && <FreezeDialog environment={name} onClose={() => setAsking(null)} />}
       {asking === 'thaw' && <ThawDialog environment={name} onClose={() => setAsking(null)} />}
     </li>
   );

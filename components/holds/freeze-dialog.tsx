@@ -1,40 +1,50 @@
 import { TriangleAlert } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { freezeAction, thawAction } from '@/app/actions';
-import { ReasonField, UntilField, untilOf } from '@/components/actions/suspension-fields';
+import {
+  localTime,
+  ReasonField,
+  UntilField,
+  untilOf,
+} from '@/components/actions/suspension-fields';
 import { useSubmit } from '@/components/actions/use-submit';
 import { Caution } from '@/components/ui/caution';
-import { Command } from '@/components/ui/command';
 import { DialogButtons } from '@/components/ui/dialog-buttons';
 import { useDraft } from '@/components/ui/live/use-draft';
 import { useView } from '@/components/ui/live/use-view';
 import { Modal } from '@/components/ui/modal';
-import type { FreezePlan, FreezeStep } from '@/lib/features/holds/freeze';
-import { count, listOf } from '@/lib/text/words';
+import type { FreezePlan, FreezeStep } from '@/lib/features/holds/freeze-plan';
+import { count, listOf, numeral } from '@/lib/text/words';
+
+const STEPS_SHOWN = 100;
 
 function Step({
   name,
   apps,
   alsoServes,
   undoWarning,
-  skipped,
+  isSuspended,
   refusal,
   command,
 }: FreezeStep): ReactNode {
-  const warnings = skipped
-    ? []
+  const warnings = refusal
+    ? [`${refusal} It will not be frozen.`]
     : [
-        refusal,
-        alsoServes.length > 0 && `It also serves ${listOf(alsoServes)}, which would stop too.`,
+        alsoServes.length > 0 &&
+          `It also writes to ${listOf(alsoServes)}, which will get no new tags either.`,
         undoWarning,
       ].filter(Boolean);
   return (
     <li className="px-3 py-2 wrap-anywhere">
       <p className="flex justify-between gap-3" title={command}>
-        <span className={skipped ? 'text-faint' : 'font-medium'}>{name}</span>
+        <span className="font-medium">{name}</span>
         <span className="shrink-0 text-faint">{count(apps, 'app')}</span>
       </p>
-      {skipped && <p className="text-xs text-faint">{skipped}</p>}
+      {isSuspended && (
+        <p className="text-xs text-faint">
+          Someone has suspended it already. A thaw does not end that suspension.
+        </p>
+      )}
       {warnings.map((warning, index) => (
         <p key={index} className="flex gap-1.5 text-xs text-warning">
           <TriangleAlert aria-hidden className="mt-0.5 size-3 shrink-0" />
@@ -46,7 +56,7 @@ function Step({
 }
 
 function Plan({ steps, unwritten, unread }: FreezePlan): ReactNode {
-  const suspended = steps.filter(({ skipped }) => !skipped);
+  const suspended = steps.filter(({ refusal }) => !refusal);
   const hasWarning = (step: FreezeStep): number =>
     Number(step.alsoServes.length > 0 || Boolean(step.undoWarning ?? step.refusal));
   return (
@@ -54,7 +64,8 @@ function Plan({ steps, unwritten, unread }: FreezePlan): ReactNode {
       <p className="text-soft">
         This suspends{' '}
         <strong className="font-semibold text-ink">{count(suspended.length, 'automation')}</strong>,
-        so that no new tag is committed. Other commits to Git still deploy.
+        so that Flux commits no new tag. While Tagtrail is running, it also suspends any automation
+        that is added or resumed later. Commits that people make still deploy.
       </p>
       <ul
         aria-label="Automations"
@@ -63,36 +74,47 @@ function Plan({ steps, unwritten, unread }: FreezePlan): ReactNode {
       >
         {steps
           .toSorted((a, b) => hasWarning(b) - hasWarning(a))
+          .slice(0, STEPS_SHOWN)
           .map((step) => (
             <Step key={`${step.cluster} ${step.href}`} {...step} />
           ))}
+        {steps.length > STEPS_SHOWN && (
+          <li className="px-3 py-2 text-faint">And {numeral(steps.length - STEPS_SHOWN)} more.</li>
+        )}
       </ul>
       {unread.length > 0 && (
-        <Caution>Tagtrail cannot read {listOf(unread)} now, so nothing there is frozen.</Caution>
+        <Caution>
+          Tagtrail cannot read {listOf(unread)} now. Nothing there is suspended until it can.
+        </Caution>
       )}{' '}
       {unwritten > 0 && (
         <Caution>
-          No automation in sight writes {count(unwritten, 'app')} here, so the freeze does not hold{' '}
-          {unwritten === 1 ? 'it' : 'them'}.
+          Tagtrail can see no automation for {count(unwritten, 'app')} in this environment, so the
+          freeze does not hold {unwritten === 1 ? 'it' : 'them'}.
         </Caution>
       )}
-      <details className="space-y-2 text-sm">
-        <summary className="link">The same by hand</summary>
-        <Command>{suspended.map(({ command }) => command).join(' && ')}</Command>
-      </details>
     </>
   );
 }
 
 type Props = { environment: string; onClose(): void };
 
-export function FreezeDialog({ environment, onClose }: Props): ReactNode {
+/** With `current`, the dialog starts from the freeze that is already there, to complete or extend it. */
+export function FreezeDialog({
+  environment,
+  current,
+  onClose,
+}: Props & { current?: { reason: string; until: string } }): ReactNode {
   const plan = useView('freezePlan', { environment });
-  const [reason, setReason] = useDraft(`freeze ${environment}`);
-  const [until, setUntil] = useState('');
+  const [draft, setDraft] = useDraft(`freeze ${environment}`);
+  const [reason, setReason] = useState(draft || (current?.reason ?? ''));
+  const [until, setUntil] = useState(current ? localTime(Date.parse(current.until)) : '');
   const { submit, isBusy, failure } = useSubmit();
   return (
-    <Modal title={`Freeze ${environment}?`} onClose={onClose}>
+    <Modal
+      title={current ? `Change the freeze of ${environment}` : `Freeze ${environment}?`}
+      onClose={onClose}
+    >
       <form
         className="space-y-4 p-5 pt-2"
         onSubmit={(event) => {
@@ -100,7 +122,7 @@ export function FreezeDialog({ environment, onClose }: Props): ReactNode {
           submit(
             () => freezeAction(environment, untilOf(until), reason),
             () => {
-              setReason('');
+              setDraft('');
               onClose();
             },
           );
@@ -109,7 +131,10 @@ export function FreezeDialog({ environment, onClose }: Props): ReactNode {
         <ReasonField
           isRequired
           value={reason}
-          onChange={setReason}
+          onChange={(text) => {
+            setReason(text);
+            setDraft(text);
+          }}
           placeholder="Shown to everyone whose tag has to wait"
         />
         <UntilField isRequired value={until} onChange={setUntil} />
@@ -137,8 +162,8 @@ export function ThawDialog({ environment, onClose }: Props): ReactNode {
         }}
       >
         <p className="text-soft">
-          This resumes the automations that the freeze suspended, and no others. The tags that have
-          been waiting are deployed.
+          This ends the freeze, and the tags that have been waiting are deployed. An automation that
+          someone has suspended, or that another freeze holds, stays suspended.
         </p>
         {failure}
         <DialogButtons confirm="Thaw" isBusy={isBusy} onCancel={onClose} />

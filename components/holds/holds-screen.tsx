@@ -4,6 +4,7 @@ import {
   ArrowUpRight,
   CircleCheck,
   CirclePause,
+  CirclePlay,
   GitPullRequest,
   Pin,
   Snowflake,
@@ -15,7 +16,7 @@ import { ActionButton } from '@/components/actions/action-button';
 import { buttonStyle } from '@/components/ui/button-style';
 import { Empty } from '@/components/ui/empty';
 import { HealthLabel } from '@/components/ui/health';
-import { Age, Remaining } from '@/components/ui/live/clock';
+import { Age, EndTime } from '@/components/ui/live/clock';
 import { usePageView } from '@/components/ui/live/use-view';
 import { ObjectName } from '@/components/ui/object-name';
 import { Pager } from '@/components/ui/pager';
@@ -26,7 +27,8 @@ import { FreezeControls } from './freeze-controls';
 
 const KINDS: Record<HoldRow['kind'], { icon: LucideIcon; words: string }> = {
   suspension: { icon: CirclePause, words: 'is suspended' },
-  freeze: { icon: Snowflake, words: 'is frozen' },
+  freeze: { icon: Snowflake, words: 'is held by the freeze of' },
+  exception: { icon: CirclePlay, words: 'runs as an exception to the freeze of' },
   pin: { icon: Pin, words: 'is pinned to' },
   unmerged: { icon: GitPullRequest, words: 'waits for a merge of' },
 };
@@ -70,14 +72,7 @@ function Hold({ hold, showCluster }: { hold: HoldRow; showCluster: boolean }): R
             ) : (
               'Start not known'
             )}
-            {by && `, by ${by}`}.{' '}
-            {until ? (
-              <>
-                Ends in <Remaining until={until} />.
-              </>
-            ) : (
-              'No end is set.'
-            )}
+            {by && `, by ${by}`}. {until ? <EndTime until={until} /> : 'No end is set.'}
           </p>
         </div>
       </div>
@@ -92,11 +87,16 @@ function Hold({ hold, showCluster }: { hold: HoldRow; showCluster: boolean }): R
         {waitingTotal > waiting.length && (
           <li className="text-faint">And {numeral(waitingTotal - waiting.length)} more.</li>
         )}
-        {waitingTotal === 0 && <li className="text-faint">No newer tag is known to wait.</li>}
+        {waitingTotal === 0 && kind !== 'exception' && (
+          <li className="text-faint">No newer tag is known to wait.</li>
+        )}
       </ul>
       <div className="flex empty:hidden max-md:pl-6.5 md:justify-end">
         {controls && kind === 'suspension' && (
           <ActionButton verb="resume" controls={controls} {...controls.actions.resume} />
+        )}
+        {controls && kind === 'exception' && (
+          <ActionButton verb="suspend" controls={controls} {...controls.actions.suspend} />
         )}
         {mergeUrl && (
           <a href={mergeUrl} target="_blank" rel="noreferrer" className={buttonStyle()}>

@@ -1,5 +1,6 @@
 import type { FileFacts } from '@/lib/analysis/markers/file-facts';
 import type { Subject } from '@/lib/model/finding';
+import type { FreezeRecord } from '@/lib/model/holds';
 import { idOf } from '@/lib/model/objects';
 import type { Organisation } from '@/lib/model/organisation';
 import type { Snapshot } from '@/lib/model/snapshot';
@@ -18,6 +19,8 @@ export type Context = {
   markers?: Markers;
   /** The pods of the rollouts that are not going well. A dump has its pods in the snapshot instead. */
   pods?: WorkloadPods;
+  /** The stored freezes. Absent where there is no database, as in `tagtrail check`. */
+  freezes?: readonly FreezeRecord[];
   /** From the config file. */
   organisation?: Organisation;
   /** Only for manifests from Git, which have no status. */

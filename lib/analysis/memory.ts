@@ -51,6 +51,10 @@ export type ObjectMemory = {
   /** `witnessed` when Tagtrail knew the object before it failed, so `since` is the true start. */
   failing: { since: number; witnessed: boolean; lastEventAt: number | null } | null;
   stalledSince: number | null;
+  /** The timeline entry that began when the object was suspended. */
+  suspension: { at: number } | null;
+  /** The tag that a policy is pinned to, and when that pin was first seen. */
+  pin?: { tag: string; since: number };
   /** How long the last good scans took that were seen from start to end. */
   scanTimes: number[];
   /** A policy's last few rollouts, oldest first. */

@@ -1,4 +1,5 @@
 // The Kubernetes RBAC permissions that each view and action needs.
+import type { FreezeScope } from '@/lib/model/holds';
 import { ALL_KINDS, KINDS } from '@/lib/model/kinds';
 
 export type Permission =
@@ -31,6 +32,12 @@ export function toPatch({ kind, namespace, name }: Named & { kind: string }): Pe
   const known = ALL_KINDS.find((each) => each === kind);
   const { group, plural: resource } = KINDS[known && namespace ? known : 'ImageUpdateAutomation'];
   return { verb: 'patch', group, resource, ...(known && namespace && { namespace, name }) };
+}
+
+/** The right to patch every object in the scope of a freeze. */
+export function toPatchAll({ kind, namespace, name }: FreezeScope): Permission {
+  const { group, plural: resource } = KINDS[kind];
+  return { verb: 'patch', group, resource, ...(namespace && { namespace }), ...(name && { name }) };
 }
 
 function onPod({ namespace, name }: Named, verb: string, subresource?: string): Permission {

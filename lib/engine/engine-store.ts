@@ -1,5 +1,6 @@
 import type { AuditStore } from '@/lib/store/audit-store';
 import type { ClusterStore } from '@/lib/store/cluster-store';
+import type { FreezeStore } from '@/lib/store/freeze-store';
 import type { HistoryStore } from '@/lib/store/history-store';
 import type { IncidentStore } from '@/lib/store/incident-store';
 import type { RollupStore } from '@/lib/store/rollup-store';
@@ -29,6 +30,7 @@ export type EngineStore = {
     | 'prunedBefore'
   >;
   incidents: Pick<IncidentStore, 'recent' | 'put' | 'places' | 'mutes'>;
+  freezes: Pick<FreezeStore, 'of'>;
   audit: Pick<AuditStore, 'following' | 'update'>;
   rollups: Pick<RollupStore, 'putRelease'>;
   /** Without it, each poll reads all the metrics that the rules need. */
@@ -59,6 +61,7 @@ export const NO_STORE: EngineStore = {
     prunedBefore: 0,
   },
   incidents: { recent: none, put: ignore, places: none, mutes: none },
+  freezes: { of: none },
   audit: { following: none, update: ignore },
   rollups: { putRelease: ignore },
   series: null,

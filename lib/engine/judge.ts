@@ -1,8 +1,10 @@
 import type { Context } from '@/lib/analysis/context';
 import { Recorder } from '@/lib/engine/history/recorder';
 import { IncidentTracker } from '@/lib/engine/incidents/tracker';
+import type { FreezeRecord } from '@/lib/model/holds';
 import type { Organisation } from '@/lib/model/organisation';
 import type { Snapshot } from '@/lib/model/snapshot';
+import { isAlike } from '@/lib/model/tracking/cached';
 import { Signal } from '@/lib/model/tracking/reads';
 import { RULES } from '@/lib/rules/registry';
 import type { Rule } from '@/lib/rules/rule';
@@ -33,6 +35,7 @@ export class Judge {
     markers: new Signal<Inputs['markers']>(undefined),
     pods: new Signal<Inputs['pods']>(undefined),
     peers: new Signal<readonly Snapshot[]>([]),
+    freezes: new Signal<readonly FreezeRecord[]>([]),
   };
   private changesSeen = 0;
 
@@ -90,12 +93,20 @@ export class Judge {
       inputs.peers.set(peers);
   }
 
-  /** Lets time pass for the rules and the mutes. */
+  /** Lets time pass for the rules, and reads the stored mutes and freezes. */
   tick(): void {
     const { snapshot, recorder } = this;
     snapshot.tick();
     this.verdicts.setMutes(this.store.incidents.mutes(snapshot.cluster, snapshot.now));
+    this.readFreezes();
     recorder.recordRestarts();
+  }
+
+  private readFreezes(): void {
+    const freezes = this.store.freezes.of(this.snapshot.cluster);
+    if (isAlike(freezes, this.inputs.freezes.get())) return;
+    this.inputs.freezes.set(freezes);
+    this.changesSeen += 1;
   }
 
   /** Records and judges until `endsAt` by `performance.now()`. With Infinity, until nothing is left. */
@@ -160,6 +171,9 @@ export class Judge {
       },
       get peers() {
         return inputs.peers.get();
+      },
+      get freezes() {
+        return inputs.freezes.get();
       },
       get findings() {
         return verdicts().evaluation.findings;

@@ -59,6 +59,8 @@ export class Monitor {
   hasStarted = false;
   /** What someone has to be told about a controller, by its key: that auto-restart has given up on it. */
   readonly notices = new Map<string, { namespace: string; text: string }>();
+  /** Why an object's holds could not be changed, by `idOf`. */
+  readonly holdFailures = new Map<string, string>();
   private readonly identity: ClusterIdentity | null;
   private store!: EngineStore;
   private judge!: Judge;
@@ -126,6 +128,7 @@ export class Monitor {
     const store = (this.store = this.isIdentified ? services.store : NO_STORE);
     this.isReady = false;
     this.notices.clear();
+    this.holdFailures.clear();
     this.next = { at: Infinity };
     this.judge = new Judge(
       { cluster: name, context, organisation: connection.organisation },

@@ -12,6 +12,7 @@ export function pathOf(clusterSlug: string, { kind, namespace, name }: Subject):
     return `/controllers?${new URLSearchParams({ cluster: clusterSlug, controller: `${namespace}/${name}` }).toString()}`;
   }
   if (kind === 'Receiver') return receiversPath({ namespace, name });
+  if (kind === 'Environment') return '/holds';
   if (!isFluxKind(kind)) return '/status';
   return `/objects?${new URLSearchParams({ kind, q: `${namespace}/${name}` }).toString()}`;
 }

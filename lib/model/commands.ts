@@ -25,7 +25,8 @@ export function fluxCommand(where: Where, verb: string, object: Ref & { kind: Fl
   const annotate = kubectl(where, namespace, 'annotate', '--overwrite', `${plural}/${name}`);
   const toggle = controller === 'flux-operator' ? OPERATOR_SWITCH : GENERATOR_SWITCH;
   if (verb === 'reconcile') return `${annotate} ${REQUEST_ANNOTATION}="$(date +%s)"`;
-  return `${annotate} ${toggle}=${verb === 'suspend' ? 'disabled' : 'enabled'}`;
+  // Flux removes every field that was written under kubectl's default manager name.
+  return `${annotate} --field-manager=flux-client-side-apply ${toggle}=${verb === 'suspend' ? 'disabled' : 'enabled'}`;
 }
 
 export function kubectl(where: Where, namespace: string, ...words: string[]): string {

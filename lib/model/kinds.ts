@@ -270,6 +270,7 @@ export const DEFAULT_FLUX_NAMESPACE = 'flux-system';
 export const REQUEST_ANNOTATION = 'reconcile.fluxcd.io/requestedAt';
 export const SUSPEND_REASON_ANNOTATION = 'tagtrail.dev/suspend-reason';
 export const SUSPENDED_BY_ANNOTATION = 'tagtrail.dev/suspended-by';
+export const SUSPENDED_SINCE_ANNOTATION = 'tagtrail.dev/suspended-since';
 export const SUSPENDED_UNTIL_ANNOTATION = 'tagtrail.dev/suspended-until';
 /** The freezes that an object is suspended for, as JSON. */
 export const FREEZES_ANNOTATION = 'tagtrail.dev/freezes';

@@ -1,54 +1,50 @@
 // One model for Flux 2.0 to 2.9. Times are epoch milliseconds; durations are milliseconds.
 import type { Controller, Lease, Pod } from './controller-objects';
+import type { Applier, FreezeHold, Suspension } from './holds';
 import type { Condition, Identity, ImageRef, Ref } from './identity';
 import { isImageKind, type FluxKind, type Kind } from './kinds';
 import type { HttpRoute, Ingress, NetworkPolicy, Service } from './network-objects';
 import type { Selector } from './selector';
 import type { AppPod, Canary, ReplicaSet, Workload } from './workloads';
 
-/** An environment takes no updates from `since` until `until`. */
-export type Freeze = {
-  environment: string;
-  since: number;
-  until: number;
-  by: string;
-  reason: string;
+export type SuspensionFields = {
+  suspended: boolean;
+  /** Null when the object runs, or is suspended only because of a freeze. */
+  suspension: Suspension | null;
+  /** These stay on the object when something other than Tagtrail resumes it. */
+  freezes: FreezeHold[];
+  /** The controller that applied the present value of the suspend field from Git. */
+  suspendDeclaredBy: Applier | null;
+  /** Set when Git declared that the object runs, and Tagtrail suspended it all the same. */
+  suspendTakenFrom: { applier: Applier; at: number } | null;
+  /** A person's suspension that Git has since undone. */
+  undoneSuspension: Suspension | null;
 };
 
-export type FluxFields = Identity & {
-  apiVersion: string;
-  labels: Record<string, string>;
-  deleting: boolean;
-  generation: number;
-  observedGeneration: number | null;
-  /** When the spec last changed, if `managedFields` can tell. */
-  specChangedAt: number | null;
-  ready: Condition | null;
-  /** Null unless the condition is True. The same goes for `stalled`. */
-  reconciling: Condition | null;
-  stalled: Condition | null;
-  /** Flux refuses it a reference to another namespace. */
-  isDenied: boolean;
-  suspended: boolean;
-  suspension: {
-    reason: string | null;
-    by: string | null;
-    at: number | null;
-    until: number | null;
-  } | null;
-  /** They stay on it if Git undoes the suspension. */
-  freezes: Freeze[];
-  /** The controller that applies `spec.suspend` from Git, and so will put it back. */
-  suspendDeclaredBy: 'kustomize-controller' | 'helm-controller' | null;
-  request: { token: string; at: number | null; isFromReceiver: boolean } | null;
-  lastHandledRequest: string | null;
-  /** The Kustomization that applies this object. */
-  owner: Ref | null;
-  /** The ResourceSet that makes this object. */
-  resourceSet: Ref | null;
-  /** Fields that verdicts need and that could not be read. */
-  unreadable: string[];
-};
+export type FluxFields = Identity &
+  SuspensionFields & {
+    apiVersion: string;
+    labels: Record<string, string>;
+    deleting: boolean;
+    generation: number;
+    observedGeneration: number | null;
+    /** When the spec last changed, if `managedFields` can tell. */
+    specChangedAt: number | null;
+    ready: Condition | null;
+    /** Null unless the condition is True. The same goes for `stalled`. */
+    reconciling: Condition | null;
+    stalled: Condition | null;
+    /** Flux refuses it a reference to another namespace. */
+    isDenied: boolean;
+    request: { token: string; at: number | null; isFromReceiver: boolean } | null;
+    lastHandledRequest: string | null;
+    /** The Kustomization that applies this object. */
+    owner: Ref | null;
+    /** The ResourceSet that makes this object. */
+    resourceSet: Ref | null;
+    /** Fields that verdicts need and that could not be read. */
+    unreadable: string[];
+  };
 
 /** How an object signs in to its registry or Git host. `provider` is `generic` unless it uses a cloud identity or a GitHub App. */
 export type Auth = { provider: string; secret: string | null; serviceAccount: string | null };

@@ -1,23 +1,18 @@
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { environmentOf } from '@/lib/analysis/fleet/environments';
-import { freezesOn } from '@/lib/analysis/fleet/holds';
+import { findWantedHolds, writersWithFreezes } from '@/lib/analysis/fleet/freezes';
 import { writersOfApp } from '@/lib/analysis/fleet/writers';
 import type { Consumer } from '@/lib/analysis/trace/consumer';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
 import { ALLOWANCE } from '@/lib/analysis/trace/stage';
 import { isGiven } from '@/lib/analysis/trace/trace-input';
-import { indexBy } from '@/lib/model/index-by';
+import type { FreezeHold } from '@/lib/model/holds';
 import { APP_KINDS, WORKLOAD_KINDS } from '@/lib/model/kinds';
 import { dataOf, nameOf } from '@/lib/model/mentions';
 import type { App, Automation, InputProvider } from '@/lib/model/objects';
-import { say } from '@/lib/text/spans';
-import { formatTime } from '@/lib/text/time';
+import { say, type Text } from '@/lib/text/spans';
+import { freezeEvidence } from './common/hold-evidence';
 import { forKinds, type Rule } from './rule';
-
-const frozenWriters = indexBy(
-  ['ImageUpdateAutomation', 'ResourceSetInputProvider'],
-  ({ namespace, freezes }) => (freezes.length > 0 ? [namespace] : []),
-);
 
 /** A workload's spec changes for other reasons too, so something else has to show that its tag did. */
 function tookTagSince(
@@ -40,6 +35,14 @@ function tookTagSince(
   );
 }
 
+function explainLeak(writer: Automation | InputProvider, { exception }: FreezeHold): Text {
+  if (exception)
+    return say`${nameOf(writer)} was resumed by ${dataOf(writer, exception.by)}, as an exception to the freeze.`;
+  return writer.suspended
+    ? say`A freeze stops only new commits by Flux. This commit was on its way already, was made by hand, or was made while the automation was briefly running.`
+    : say`${nameOf(writer)} is running again, although the freeze has not ended.`;
+}
+
 export const freezeBroken: Rule<never> = {
   code: 'freeze-broken',
   causes: [],
@@ -49,10 +52,10 @@ export const freezeBroken: Rule<never> = {
   holdsUpApps: false,
   incident: { rootCause: (_, { code }) => ({ key: code }) },
   checks: forKinds<App['kind'], never>(APP_KINDS, (context, app) => {
-    const { snapshot } = context;
-    if (!frozenWriters.group(snapshot, app.namespace)) return null;
+    if (!context.freezes?.length && !writersWithFreezes.group(context.snapshot, app.namespace))
+      return null;
     const [broken] = writersOfApp(context, app).flatMap((writer) =>
-      freezesOn(snapshot, writer).flatMap((freeze) =>
+      findWantedHolds(context, writer).freezes.flatMap((freeze) =>
         consumersOf(context, app)
           .filter(
             (each) =>
@@ -74,15 +77,9 @@ export const freezeBroken: Rule<never> = {
       title: 'An update landed during a freeze',
       summary: say`${nameOf(workload)} moved to ${dataOf(workload, images[0]?.tag ?? '')} while ${dataOf(writer, freeze.environment)} is frozen.`,
       since: workload.specChangedAt,
-      evidence: [
-        { label: 'Frozen by', value: dataOf(writer, freeze.by) },
-        { label: 'Reason', value: dataOf(writer, freeze.reason) },
-        { label: 'Frozen until', value: formatTime(freeze.until) },
-      ],
+      evidence: freezeEvidence(writer, freeze),
       fix: {
-        text: writer.suspended
-          ? say`A freeze stops new commits by Flux. This one was on its way already, or was made by hand. Roll it back if it was not meant.`
-          : say`${nameOf(writer)} is running again, so Git or a person has undone its suspension. Suspend it in Git.`,
+        text: say`${explainLeak(writer, freeze)} Roll the tag back if it was not meant to be deployed.`,
       },
     };
   }),

@@ -12,7 +12,7 @@ const WAYS: Record<HoldKind, { title: string; by: Text; release: Text }> = {
   suspension: {
     title: 'A suspension has held a tag back for a week',
     by: say`is suspended`,
-    release: say`Resume it, or suspend it again with an end time.`,
+    release: say`Resume it.`,
   },
   pin: {
     title: 'A pin has held a tag back for a week',
@@ -40,7 +40,12 @@ export const heldTooLong: Rule<HoldKind> = {
     if (held?.since == null || !hasPassed(snapshot, held.since + LONGEST_HOLD)) return null;
     const { kind, object, tag, since } = held;
     const { until = null, by, reason } = object.suspension ?? {};
-    if (until !== null && !hasPassed(snapshot, until)) return null;
+    // A freeze always has an end. A hold that outlives its end is reported by resume-overdue.
+    if (
+      kind === 'suspension' &&
+      (!object.suspension || (until !== null && !object.suspendDeclaredBy))
+    )
+      return null;
     const scanner = { ...app.repository, kind: 'ImageRepository' };
     return {
       cause: kind,

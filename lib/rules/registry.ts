@@ -8,6 +8,7 @@ import { cpuThrottled } from './cpu-throttled';
 import { descriptorLeak } from './descriptor-leak';
 import { duplicateScan } from './duplicate-scan';
 import { freezeBroken } from './freeze-broken';
+import { freezeIncomplete } from './freeze-incomplete';
 import { goroutineLeak } from './goroutine-leak';
 import { heldTooLong } from './held-too-long';
 import { helmReleaseStuck } from './helm-release-stuck';
@@ -23,11 +24,13 @@ import { policyOrphaned } from './policy-orphaned';
 import { policySuspect } from './policy-suspect';
 import { queueSaturated } from './queue-saturated';
 import { receiverSetup } from './receiver-setup';
+import { resumeOverdue } from './resume-overdue';
 import type { Rule, Traits } from './rule';
 import { scanFailing } from './scan-failing';
 import { scanStalled } from './scan-stalled';
 import { scanTruncated } from './scan-truncated';
 import { suspended } from './suspended';
+import { suspensionUndone } from './suspension-undone';
 import { tagUnstable } from './tag-unstable';
 import { timeoutTooTight } from './timeout-too-tight';
 import { updateNotDeployed } from './update-not-deployed';
@@ -54,6 +57,9 @@ export const RULES: readonly Rule[] = [
   helmReleaseStuck,
   neverReconciled,
   zeroInterval,
+  resumeOverdue,
+  freezeIncomplete,
+  suspensionUndone,
   suspended,
   updateNotDeployed,
   freezeBroken,

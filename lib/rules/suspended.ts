@@ -1,11 +1,36 @@
+import { freezesOn } from '@/lib/analysis/fleet/freezes';
+import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
+import { suspendedSince } from '@/lib/analysis/fleet/holds';
 import { appsBehind, isOnChain } from '@/lib/model/chain';
+import { nameFreezes } from '@/lib/model/holds';
 import { ALL_FLUX_KINDS, WHILE_SUSPENDED, type FluxKind } from '@/lib/model/kinds';
 import { commandOn, dataOf, nameOf } from '@/lib/model/mentions';
-import type { RichEvidence } from '@/lib/model/rich-finding';
+import type { FluxObject } from '@/lib/model/objects';
+import type { RichFix } from '@/lib/model/rich-finding';
+import type { Snapshot } from '@/lib/model/snapshot';
 import { say } from '@/lib/text/spans';
-import { formatTime } from '@/lib/text/time';
+import { earliest } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
+import { freezeEvidence, suspensionEvidence } from './common/hold-evidence';
 import { forKinds, type Rule } from './rule';
+
+function adviseOn(snapshot: Snapshot, object: FluxObject, isFrozen: boolean): RichFix {
+  const git = findGitDeclaration(snapshot, object);
+  if (git?.suspended)
+    return {
+      text: say`Git declares ${dataOf(object, git.setting)}, so remove it there. A resume from here would be undone.`,
+    };
+  if (!isFrozen)
+    return {
+      text: say`Resume it when the reason for the pause has passed.`,
+      command: commandOn(snapshot, 'resume', object),
+    };
+  return {
+    text: object.suspension
+      ? say`Press Resume in Tagtrail to end the suspension. The freeze still holds it after that.`
+      : say`Tagtrail resumes it when the freeze ends. For an urgent fix, press Resume in Tagtrail to make an exception. A resume with the flux command would be undone.`,
+  };
+}
 
 export const suspended: Rule<never> = {
   code: 'suspended',
@@ -16,33 +41,31 @@ export const suspended: Rule<never> = {
   holdsUpApps: true,
   remedy: 'resume',
   incident: null,
-  checks: forKinds<FluxKind, never>(ALL_FLUX_KINDS, ({ snapshot }, object) => {
+  checks: forKinds<FluxKind, never>(ALL_FLUX_KINDS, (context, object) => {
+    const { snapshot } = context;
     if (!object.suspended || object.deleting || !isOnChain(snapshot, object)) return null;
 
-    const { reason, by, at, until } = object.suspension ?? {};
-    const evidence: RichEvidence[] = [
-      { label: 'Suspended by', value: dataOf(object, by ?? 'Not recorded') },
+    const { suspension } = object;
+    const freezes = freezesOn(snapshot, object);
+    const evidence = [
+      ...(suspension ? suspensionEvidence(object, suspension) : []),
+      ...freezes.flatMap((freeze) => freezeEvidence(object, freeze)),
     ];
-    if (reason) evidence.push({ label: 'Reason', value: dataOf(object, reason) });
-    if (until) evidence.push({ label: 'Until', value: formatTime(until) });
     if (object.kind !== 'HelmRelease') {
       evidence.push({ label: 'Affects', value: count(appsBehind(snapshot, object).length, 'app') });
     }
+    const state =
+      freezes.length === 0
+        ? say`is suspended`
+        : say`is ${suspension ? 'suspended, and is also held by' : 'suspended for'} ${dataOf(object, nameFreezes(freezes))}`;
     return {
       cause: null,
       severity: 'info',
-      title: 'Suspended',
-      summary: say`${nameOf(object)} is suspended. ${WHILE_SUSPENDED[object.kind]}`,
-      since: at ?? null,
+      title: suspension || freezes.length === 0 ? 'Suspended' : 'Frozen',
+      summary: say`${nameOf(object)} ${state}. ${WHILE_SUSPENDED[object.kind]}`,
+      since: earliest([suspendedSince(context, object), ...freezes.map(({ since }) => since)]),
       evidence,
-      fix: object.suspendDeclaredBy
-        ? {
-            text: say`Git declares spec.suspend, so remove it there. A resume from here would be undone.`,
-          }
-        : {
-            text: say`Resume it when the reason for the pause has passed.`,
-            command: commandOn(snapshot, 'resume', object),
-          },
+      fix: adviseOn(snapshot, object, freezes.length > 0),
     };
   }),
 };

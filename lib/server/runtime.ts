@@ -10,7 +10,7 @@ import type { Connection } from '@/lib/sources/connection';
 import type { Store } from '@/lib/store/store';
 import { HOUR, SECOND } from '@/lib/text/time';
 import { AutoRestarter } from './auto-restart';
-import { TimedResumer } from './timed-resumer';
+import { HoldKeeper } from './hold-keeper';
 
 const SAVE_RETRY = 5 * SECOND;
 const STEP_INTERVAL = 2 * SECOND;
@@ -20,6 +20,7 @@ export class Runtime implements Services {
   readonly clusters: readonly Monitor[];
   /** Empty without `--auto-restart`. */
   readonly restarters = new Map<Monitor, AutoRestarter>();
+  readonly holdKeepers = new Map<Monitor, HoldKeeper>();
   readonly largeRecords = new RateLimit(60, 10 * SECOND);
   readonly access: Access;
   readonly chat: Chat | null;
@@ -44,7 +45,6 @@ export class Runtime implements Services {
     const keeper = new EvidenceKeeper(this);
     const channels = channelsOf(settings.webhooks ?? [], settings.chatUrl);
     this.chat = channels.length > 0 ? new Chat(this, channels) : null;
-    const resumer = new TimedResumer(this);
     const services = {
       store,
       log,
@@ -55,8 +55,7 @@ export class Runtime implements Services {
         this.clusters.filter((each) => each !== monitor).map(({ current }) => current.snapshot),
       onTick: (monitor: Monitor) => {
         void keeper.tick(monitor);
-        void resumer.tick(monitor);
-
+        void this.holdKeepers.get(monitor)?.run();
         void this.restarters.get(monitor)?.tick();
       },
     };
@@ -70,6 +69,8 @@ export class Runtime implements Services {
       (cluster, error) => log.warn({ cluster }, `Cannot review a token or a right: ${error}`),
     );
 
+    for (const monitor of this.clusters)
+      this.holdKeepers.set(monitor, new HoldKeeper(this, monitor));
     for (const monitor of settings.autoRestart ? this.clusters : [])
       this.restarters.set(monitor, new AutoRestarter(this, monitor));
   }
@@ -93,6 +94,7 @@ export class Runtime implements Services {
   stop(): void {
     this.timers.forEach(clearInterval);
     this.chat?.stop();
+    for (const keeper of this.holdKeepers.values()) keeper.stop();
     for (const cluster of this.clusters) cluster.stop();
     this.store.close();
   }
@@ -110,6 +112,7 @@ export class Runtime implements Services {
 
   announce(): void {
     this.chat?.noteChange();
+    for (const keeper of this.holdKeepers.values()) keeper.wake();
     for (const listener of this.listeners) listener();
   }
 

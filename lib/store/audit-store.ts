@@ -10,7 +10,7 @@ export type ControllerActionName = 'restart' | 'capture' | 'give-up';
 
 /** These change only what Tagtrail itself keeps. */
 export type OwnActionName =
-  'acknowledge' | 'note' | 'close' | 'mute' | 'unmute' | 'share' | 'revoke';
+  'acknowledge' | 'note' | 'close' | 'mute' | 'unmute' | 'share' | 'revoke' | 'freeze' | 'thaw';
 
 /**
  * `pending`: not yet sent. `denied`: Tagtrail or the cluster refused. `error`: the request did not

@@ -9,6 +9,7 @@ import { ClusterStore } from './cluster-store';
 import { IN_MEMORY, openDatabase, type Log } from './database';
 import { Deferred } from './deferred';
 import { cannotOpen } from './failure';
+import { FreezeStore } from './freeze-store';
 import { Guard } from './guard';
 import { HistoryStore } from './history-store';
 import { IncidentStore } from './incident-store';
@@ -59,6 +60,7 @@ export class Store {
   readonly captures: CaptureStore;
   readonly incidents: IncidentStore;
   readonly shares: ShareStore;
+  readonly freezes: FreezeStore;
   readonly outbox: OutboxStore;
   readonly rollups: RollupStore;
   readonly guard = new Guard();
@@ -80,6 +82,7 @@ export class Store {
     this.rollups = new RollupStore(sql);
     this.incidents = new IncidentStore(sql, this.rollups);
     this.shares = new ShareStore(sql, (write) => this.durably(write));
+    this.freezes = new FreezeStore(sql, (write) => this.durably(write));
     this.outbox = new OutboxStore(sql, this.deferred);
     this.clusters = new ClusterStore(this.database, sql, this.history, (write) =>
       this.relabel(write),

@@ -101,3 +101,16 @@ export function OptionalAge({
 export function Remaining({ until }: { until: string }): ReactNode {
   return <ExactTime at={until}>{formatAge(Date.parse(until) - useNow())}</ExactTime>;
 }
+
+/** A sentence that says when a hold ends, or that its end has passed. */
+export function EndTime({ until }: { until: string }): ReactNode {
+  return Date.parse(until) > useNow() ? (
+    <>
+      Ends in <Remaining until={until} />.
+    </>
+  ) : (
+    <>
+      It was due to end <Age at={until} />.
+    </>
+  );
+}

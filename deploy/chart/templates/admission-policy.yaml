@@ -37,7 +37,7 @@ spec:
         ['reconcile.fluxcd.io/requestedAt'] +
         (variables.isProvider ? ['fluxcd.controlplane.io/reconcile'] : []) +
         (variables.suspendable || variables.isProvider
-        ? ['tagtrail.dev/suspended-by', 'tagtrail.dev/suspend-reason', 'tagtrail.dev/suspended-until', 'tagtrail.dev/freezes', 'tagtrail.dev/suspend-in-git']
+        ? ['tagtrail.dev/suspended-by', 'tagtrail.dev/suspend-reason', 'tagtrail.dev/suspended-since', 'tagtrail.dev/suspended-until', 'tagtrail.dev/freezes', 'tagtrail.dev/suspend-in-git']
         : [])
     # The API server itself rewrites the last two on a patch.
     - name: openMetadata

@@ -5,8 +5,7 @@ import { tagsSeenBy } from '@/lib/analysis/trace/choice';
 import { isDelivered } from '@/lib/analysis/trace/delivered';
 import { isBehind, traceOf } from '@/lib/analysis/trace/trace';
 import { repositoryOf } from '@/lib/model/links';
-import type { App, FluxObject, Freeze } from '@/lib/model/objects';
-import { hasPassed, type Snapshot } from '@/lib/model/snapshot';
+import type { App, FluxObject } from '@/lib/model/objects';
 import { earliest, latest } from '@/lib/text/time';
 
 // What people hold back on purpose: suspensions, pins and unmerged push branches.
@@ -54,8 +53,33 @@ export function tagsBehindPin({ snapshot }: Context, app: App): string[] {
   return newer.sort((a, b) => (isNewerTag(a, b) ? -1 : 1));
 }
 
-export function pinnedSince(app: App): number | null {
-  return app.specChangedAt ?? app.ready?.changedAt ?? null;
+/**
+ * When a pin began, as far as the object itself shows. The time in `managedFields` also moves when only a label
+ * changes, which makes no new generation and so leaves the Ready condition as it was.
+ */
+export function estimatePinStart({
+  specChangedAt,
+  ready,
+  generation,
+  observedGeneration,
+}: App): number | null {
+  return earliest([
+    specChangedAt,
+    observedGeneration === generation || !specChangedAt ? ready?.changedAt : null,
+  ]);
+}
+
+export function pinnedSince(context: Context, app: App): number | null {
+  const pin = memoryOf(context, app)?.pin;
+  return pin && pin.tag === app.selected?.tag ? pin.since : estimatePinStart(app);
+}
+
+/** When a person or Git suspended the object. Later edits to the object do not move this time. */
+export function suspendedSince(context: Context, object: FluxObject): number | null {
+  const { suspension } = object;
+  return suspension?.isStartEstimated
+    ? earliest([suspension.at, memoryOf(context, object)?.suspension?.at])
+    : (suspension?.at ?? null);
 }
 
 function heldByPin(context: Context, app: App): HeldTag | null {
@@ -70,7 +94,12 @@ function heldByPin(context: Context, app: App): HeldTag | null {
     isOlder || newer.includes(app.previous?.tag ?? '')
       ? null
       : (lists.at(-newer.length) ?? lists[0])?.at;
-  return { kind: 'pin', object: app, tag: newer[0], since: latest([pinnedSince(app), firstNewer]) };
+  return {
+    kind: 'pin',
+    object: app,
+    tag: newer[0],
+    since: latest([pinnedSince(context, app), firstNewer]),
+  };
 }
 
 export function heldTagOf(context: Context, app: App): HeldTag | null {
@@ -93,18 +122,9 @@ export function heldTagOf(context: Context, app: App): HeldTag | null {
       kind: 'suspension',
       object: suspended,
       tag,
-      since: latest([since, suspended.suspension?.at]),
+      since: latest([since, suspendedSince(context, suspended)]),
     };
   return automation && stop.wait?.cause === 'awaiting-merge'
     ? { kind: 'unmerged', object: automation, tag, since }
     : null;
-}
-
-/** Stands in a list of freezes for the timed suspension that was there first, so that a thaw does not end it early. */
-export const OWN_SUSPENSION = ',';
-
-export function freezesOn(snapshot: Snapshot, { freezes }: FluxObject): Freeze[] {
-  return freezes.filter(
-    ({ environment, until }) => environment !== OWN_SUSPENSION && !hasPassed(snapshot, until),
-  );
 }

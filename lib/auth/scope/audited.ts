@@ -23,6 +23,8 @@ export type Act = (
   action: Action,
 ) => Promise<Progress>;
 
+const PATCH_ACTIONS: readonly Intent['action'][] = ['reconcile', 'suspend', 'resume'];
+
 class Denied extends Error {}
 
 export function rejected(error: string): ActionResult {
@@ -96,7 +98,8 @@ export async function audited(
   services.store.audit.update(begun.id, progress, now());
 
   const hasFailed = progress.outcome === 'denied' || progress.outcome === 'error';
-  if (!hasFailed) monitor?.refresh();
+  // The watch brings the effect of a patch. Refreshing after each one would make a freeze of 1,000 objects slow.
+  if (!hasFailed && !PATCH_ACTIONS.includes(action)) monitor?.refresh();
   services.announce();
   return { ids: [begun.id], error: hasFailed ? plain(progress.detail) : null };
 }

@@ -7,7 +7,7 @@ import type { Monitor } from '@/lib/engine/monitor';
 import { automationsNear, isOnChain } from '@/lib/model/chain';
 import type { BlindSpot, FindingHead, Subject } from '@/lib/model/finding';
 import type { Health } from '@/lib/model/health';
-import type { App, Automation, FluxObject } from '@/lib/model/objects';
+import { idOf, type App, type Automation, type FluxObject } from '@/lib/model/objects';
 import { isInFocus, isNarrowed, NO_FOCUS, type Focus } from '@/lib/model/organisation';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { objectOf, type Snapshot } from '@/lib/model/snapshot';
@@ -118,6 +118,11 @@ export class ClusterView {
   /** Why its history or incidents cannot be saved. */
   get saveError(): string | null {
     return this.#monitor.recorder.error ?? this.#monitor.incidents.error;
+  }
+
+  /** Why the last attempt to suspend or resume an object for a freeze failed. */
+  holdFailureOf(object: FluxObject): string | null {
+    return this.#monitor.holdFailures.get(idOf(object)) ?? null;
   }
 
   get notices(): string[] {

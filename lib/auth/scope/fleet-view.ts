@@ -1,10 +1,25 @@
 // Owners, environments, versions and holds, as one caller may know them.
 import { deployedBy, deployedOf, type Deployed } from '@/lib/analysis/fleet/deployed';
-import { freezesOn, heldTagOf, tagsBehindPin, type HeldTag } from '@/lib/analysis/fleet/holds';
+import {
+  environmentsIn,
+  environmentsWrittenBy,
+  findWantedHolds,
+  freezesOn,
+  writersWithFreezes,
+  ANYWHERE,
+} from '@/lib/analysis/fleet/freezes';
+import {
+  heldTagOf,
+  pinnedSince,
+  suspendedSince,
+  tagsBehindPin,
+  type HeldTag,
+} from '@/lib/analysis/fleet/holds';
 import { placementsOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
 import { appsThrough, writersOfApp } from '@/lib/analysis/fleet/writers';
 import type { Judgement } from '@/lib/engine/judgement';
 import type { FindingHead } from '@/lib/model/finding';
+import type { FreezeRecord, Holds } from '@/lib/model/holds';
 import {
   isApp,
   type App,
@@ -31,7 +46,13 @@ export type FleetView = {
   heldTagOf(app: App): HeldTag | null;
   tagsBehindPin(app: App): string[];
   writersOf(app: App): (Automation | InputProvider)[];
+  environmentsWrittenBy(writer: FluxObject): string[];
   isFrozen(app: App): boolean;
+  freezeRecords(): FreezeRecord[];
+  writersWithFreezes(): FluxObject[];
+  wantedHolds(object: FluxObject): Holds;
+  pinnedSince(app: App): number | null;
+  suspendedSince(object: FluxObject): number | null;
 };
 
 export function fleetViewOf(judgement: Judgement, scope: Scope): FleetView {
@@ -62,9 +83,19 @@ export function fleetViewOf(judgement: Judgement, scope: Scope): FleetView {
     },
     tagsBehindPin: (app) => (scope.sees(app.repository) ? tagsBehindPin(judgement, app) : []),
     writersOf: (app) => writersOfApp(judgement, app),
+    environmentsWrittenBy: (writer) =>
+      scope.isWhole
+        ? environmentsWrittenBy(judgement, writer)
+        : environmentsIn(appsThrough(judgement, writer).flatMap(ofApp)),
     isFrozen: (app) =>
-      writersOfApp(judgement, app).some(
-        (each) => each.suspended && freezesOn(snapshot, each).length > 0,
+      writersOfApp(judgement, app).some((each) => freezesOn(snapshot, each).length > 0),
+    freezeRecords: () =>
+      (judgement.freezes ?? []).filter((record) =>
+        scope.sees({ namespace: record.scope.namespace }),
       ),
+    writersWithFreezes: () => writersWithFreezes(snapshot, ANYWHERE).filter(scope.sees),
+    wantedHolds: (object) => findWantedHolds(judgement, object),
+    pinnedSince: (app) => pinnedSince(judgement, app),
+    suspendedSince: (object) => suspendedSince(judgement, object),
   };
 }

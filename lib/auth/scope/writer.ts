@@ -4,9 +4,12 @@ import type { Monitor } from '@/lib/engine/monitor';
 import { automationsNear } from '@/lib/model/chain';
 import type { Controller, Pod } from '@/lib/model/controller-objects';
 import type { ObjectKey } from '@/lib/model/finding';
+import type { FreezeRecord } from '@/lib/model/holds';
 import { FLUX_KINDS } from '@/lib/model/kinds';
 import { idOf, keyOf, type FluxObject } from '@/lib/model/objects';
 import { fields, integer } from '@/lib/model/parse/fields';
+import { statusOf } from '@/lib/sources/kube/api';
+import { readObject } from '@/lib/sources/kube/read-object';
 import type { Action } from '@/lib/store/entry';
 import type { Incident, LogEntry } from '@/lib/store/incident';
 import type { StoredReport } from '@/lib/store/shared-report';
@@ -14,6 +17,8 @@ import { MINUTE } from '@/lib/text/time';
 import { announceInCluster } from './cluster-event';
 import { incidentById } from './incident-view';
 import type { Services } from './services';
+
+const MOST_ATTEMPTS = 5;
 
 /** What one audited and authorised action can change. */
 export class Writer {
@@ -40,6 +45,31 @@ export class Writer {
     const timelines = new Set([object, ...automationsNear(monitor.current.snapshot, object)]);
     monitor.recorder.noteAction([...timelines], this.#action);
     return integer(fields(fields(patched).metadata).generation) ?? object.generation;
+  }
+
+  /**
+   * Reads the object from the API server and sends the patch that `buildPatch` makes from it, unless that is null.
+   * Starts again if the object has changed in between.
+   */
+  async update(
+    object: FluxObject,
+    buildPatch: (current: FluxObject) => { metadata: object } | null,
+  ): Promise<{ before: FluxObject; generation: number }> {
+    for (let attempt = 1; ; attempt += 1) {
+      const { current, resourceVersion } = await readObject(this.#monitor.connection.api, object);
+      const patch = buildPatch(current);
+      if (!patch) return { before: current, generation: current.generation };
+      try {
+        const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
+        return { before: current, generation: await this.patch(object, guarded) };
+      } catch (error) {
+        if (statusOf(error) !== 409 || attempt === MOST_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  saveFreezes(records: readonly FreezeRecord[]): void {
+    for (const record of records) this.#services.store.freezes.put(this.#action.cluster, record);
   }
 
   gatherEvidence(pod: Pod): Promise<Evidence> {

@@ -1,5 +1,5 @@
 import { memoryOf, type Context } from '@/lib/analysis/context';
-import { freezesOn } from '@/lib/analysis/fleet/holds';
+import { freezesOn } from '@/lib/analysis/fleet/freezes';
 import { isUnwatched, outageBehind } from '@/lib/analysis/outages';
 import { isQueued, scheduleOf } from '@/lib/analysis/stalls/queues';
 import type { Judgement } from '@/lib/engine/judgement';

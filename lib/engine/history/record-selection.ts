@@ -1,8 +1,9 @@
+import { estimatePinStart, isPinned } from '@/lib/analysis/fleet/holds';
 import type { ImageRef } from '@/lib/model/identity';
 import { automationsIn, selects } from '@/lib/model/links';
 import { idOf, type App, type ImagePolicy } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { isPaused } from '@/lib/model/status';
+import { hasUnseenSpec, isPaused } from '@/lib/model/status';
 import { instant } from '@/lib/store/entry';
 import type { HistoryBuffer } from './history-buffer';
 import type { Journal } from './journal';
@@ -27,6 +28,16 @@ function wakeAutomations(
   }
 }
 
+/** Remembers when a pin began, because the object's own times move with every later edit. */
+function recordPin(buffer: HistoryBuffer, { track }: Journal, policy: App, seen: Sighting): void {
+  const tag = isPinned(policy) ? policy.selected?.tag : undefined;
+  // Between a change of the spec and the controller's answer, the selected tag belongs to the old spec.
+  if (track.pin?.tag === tag || hasUnseenSpec(policy)) return;
+  const since = seen.isLive && !seen.isFirst ? seen.at : (estimatePinStart(policy) ?? seen.at);
+  track.pin = tag === undefined ? undefined : { tag, since };
+  buffer.save(policy);
+}
+
 export function recordSelection(
   buffer: HistoryBuffer,
   snapshot: Snapshot,
@@ -37,6 +48,7 @@ export function recordSelection(
   const { track } = journal;
   const { selected: image, ready } = policy;
   const earlier = track.selected;
+  recordPin(buffer, journal, policy, seen);
   const rollout = track.passages?.at(-1);
   if (seen.followsGap && rollout && !rollout.isOver) rollout.witnessed = false;
   if (!image || (rollout && JSON.stringify(image) === JSON.stringify(earlier))) return;

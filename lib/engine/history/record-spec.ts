@@ -29,7 +29,13 @@ function differences(before: unknown, after: unknown, path: string): Difference[
 function recordSuspension(journal: Journal, object: ImageObject, seen: Sighting): void {
   const { track } = journal;
   if (object.suspended && !track.suspension) {
-    const { by, reason, at: notedAt } = object.suspension ?? {};
+    const [freeze] = object.freezes;
+    const ofFreeze = freeze && {
+      ...freeze,
+      reason: `Freeze of ${freeze.environment}: ${freeze.reason}`,
+      at: freeze.since,
+    };
+    const { by, reason, at: notedAt } = object.suspension ?? ofFreeze ?? {};
     const at = seen.isLive ? seen.at : journal.notBeforeLast(Math.min(notedAt ?? seen.at, seen.at));
     const detail = { suspended: true, actor: by ?? undefined, message: reason ?? undefined };
     track.suspension = {
@@ -40,7 +46,11 @@ function recordSuspension(journal: Journal, object: ImageObject, seen: Sighting)
     journal.add(track.suspension);
   } else if (!object.suspended && track.suspension) {
     journal.closeSuspension(seen.at);
-    journal.add(instant('spec-change', `resume:${seen.at}`, seen.at, 'Resumed'));
+    // A resume by a person or by Tagtrail removes the field, so an applier that owns it has set it.
+    const [summary, actor] = object.suspendDeclaredBy
+      ? ['Resumed by Git', object.suspendDeclaredBy]
+      : ['Resumed'];
+    journal.add(instant('spec-change', `resume:${seen.at}`, seen.at, summary, { actor }));
     track.resumedAt = seen.at;
   }
 }

@@ -1,10 +1,14 @@
+import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
 import { toPatch } from '@/lib/auth/permissions';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Placed } from '@/lib/features/clusters';
 import { fluxCommand } from '@/lib/model/commands';
+import { bindingFreezes, nameFreezes } from '@/lib/model/holds';
 import { FLUX_KINDS, WHILE_SUSPENDED } from '@/lib/model/kinds';
-import { keyOf, type FluxObject } from '@/lib/model/objects';
+import type { FluxObject } from '@/lib/model/objects';
+import type { Snapshot } from '@/lib/model/snapshot';
 import type { ActionName } from '@/lib/store/audit-store';
+import { formatTime, latest } from '@/lib/text/time';
 import { ACTIONABLE_KINDS, refusalOf } from './eligibility';
 import type { Target } from './perform';
 
@@ -15,18 +19,33 @@ export type Controls = {
   suspended: boolean;
   apps: number;
   whileSuspended: string;
-  /** Set when Git declares `spec.suspend`, and so will undo a change of it. */
-  undoWarning: string | null;
-  actions: Record<ActionName, { command: string; refusal: string | null }>;
+  /** A person or Git has suspended it, whether or not a freeze holds it too. */
+  hasOwnSuspension: boolean;
+  /** The freezes that apply to it, such as `the freeze of prod`, and when the last of them ends. */
+  freeze: { name: string; until: string; isException: boolean } | null;
+  /** `undoWarning` is set when Git declares the opposite of the action, and so will undo it. */
+  actions: Record<
+    ActionName,
+    { command: string; refusal: string | null; undoWarning: string | null }
+  >;
 };
 
-function undoWarningOf({ suspendDeclaredBy, owner, suspended }: FluxObject): string | null {
-  if (!suspendDeclaredBy) return null;
-  const when =
-    suspendDeclaredBy === 'helm-controller'
-      ? 'its Helm release is next upgraded or corrected'
-      : `${owner ? `Kustomization ${keyOf(owner)}` : 'its Kustomization'} is next applied`;
-  return `Git declares spec.suspend: ${suspended} for this object, so Git will undo this when ${when}. To make it last, change it in Git.`;
+export function describeGitUndo(
+  snapshot: Snapshot,
+  object: FluxObject,
+  action: ActionName,
+): string | null {
+  const git = action === 'reconcile' ? null : findGitDeclaration(snapshot, object);
+  if (!git || git.suspended === (action === 'suspend')) return null;
+  return `Git declares ${git.setting} for this object, so Git will undo this when ${git.appliedBy} is next applied. To make it last, delete that line in Git.`;
+}
+
+function describeFreeze({ cluster, object }: Placed): Controls['freeze'] {
+  const holds = cluster.fleet.wantedHolds(object);
+  const until = latest(holds.freezes.map((each) => each.until));
+  if (until === null) return null;
+  const isException = bindingFreezes(holds).length === 0;
+  return { name: nameFreezes(holds.freezes), until: formatTime(until), isException };
 }
 
 export function controlsOf({ server }: Viewer, { cluster, object }: Placed): Controls | null {
@@ -36,6 +55,7 @@ export function controlsOf({ server }: Viewer, { cluster, object }: Placed): Con
   const describe = (action: ActionName): Controls['actions'][ActionName] => ({
     command: fluxCommand(snapshot, action, object),
     refusal: refusalOf(server.readOnly, object, action) ?? cluster.lacks(toPatch(object)),
+    undoWarning: describeGitUndo(snapshot, object, action),
   });
   return {
     target: { cluster: cluster.name, kind, namespace: object.namespace, name: object.name },
@@ -43,7 +63,8 @@ export function controlsOf({ server }: Viewer, { cluster, object }: Placed): Con
     suspended: object.suspended,
     apps: cluster.appsBehind(object).length,
     whileSuspended: WHILE_SUSPENDED[kind],
-    undoWarning: undoWarningOf(object),
+    hasOwnSuspension: object.suspension !== null,
+    freeze: describeFreeze({ cluster, object }),
     actions: {
       reconcile: describe('reconcile'),
       suspend: describe('suspend'),

@@ -37,8 +37,7 @@ export function refusalOf(
     return 'Policies take no actions before Flux 2.7.';
   if (object.deleting) return `${subject} is being deleted.`;
   if (action === 'resume') return object.suspended ? null : `${subject} is not suspended.`;
-  if (!object.suspended) return null;
-  return action === 'suspend'
-    ? `${subject} is already suspended.`
-    : `${subject} is suspended; resume it first.`;
+  // An object that only a freeze holds can be given a suspension of its own, which may outlast the freeze.
+  if (action === 'suspend') return object.suspension ? `${subject} is already suspended.` : null;
+  return object.suspended ? `${subject} is suspended; resume it first.` : null;
 }

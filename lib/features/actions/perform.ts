@@ -1,15 +1,15 @@
+// Changes a Flux object. The engine then follows the action to its outcome.
 import { z } from 'zod';
 import { toPatch } from '@/lib/auth/permissions';
 import { missing, refused, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
+import type { Writer } from '@/lib/auth/scope/writer';
 import { findCluster, type Placed } from '@/lib/features/clusters';
-import type { FluxObject } from '@/lib/model/objects';
 import { find } from '@/lib/model/snapshot';
 import type { ActionName, Progress } from '@/lib/store/audit-store';
+import type { Action } from '@/lib/store/entry';
 import type { Text } from '@/lib/text/spans';
-import { ACTIONABLE_KINDS, APPLIER_KINDS, refusalOf } from './eligibility';
-
-// Patches a Flux object. The engine then follows the action to its outcome.
+import { ACTIONABLE_KINDS, APPLIER_KINDS } from './eligibility';
 
 const name = z.string().min(1).max(253);
 
@@ -29,11 +29,10 @@ export const BAD_TARGET = 'That is not an object that Tagtrail can act on.';
 export type Plan = {
   action: ActionName;
   reason?: Text | string | null;
-  /** It only changes the notes on a suspension, so it does not matter whether the object is suspended. */
-  isAmendment?(object: FluxObject): boolean;
-  patch(actor: string, now: number, object: FluxObject): object;
-  /** Where the action stands once the cluster has taken the patch. */
-  accepted(before: FluxObject, generation: number, now: number): Progress;
+  /** Why the action cannot be taken on this object, or null if it can. */
+  refusal(placed: Placed): string | null;
+  /** Sends the change, and returns where the action stands once the cluster has accepted it. */
+  send(writer: Writer, placed: Placed, action: Action): Promise<Progress>;
 };
 
 export function locate(viewer: Viewer, target: Target): Placed | null {
@@ -53,17 +52,11 @@ export function targetOf({ cluster, object }: Placed): Target {
 
 export function perform(viewer: Viewer, target: Target, plan: Plan): Promise<ActionResult> {
   const { action, reason } = plan;
-  return viewer.audited({ ...target, action, reason }, async (authorise, { actor, at }) => {
-    const object = locate(viewer, target)?.object;
-    if (!object) return missing(target);
-    const { readOnly } = viewer.server;
-    const refusal =
-      !readOnly && plan.isAmendment?.(object) ? null : refusalOf(readOnly, object, action);
+  return viewer.audited({ ...target, action, reason }, async (authorise, begun) => {
+    const placed = locate(viewer, target);
+    if (!placed) return missing(target);
+    const refusal = plan.refusal(placed);
     if (refusal) return refused('denied', refusal);
-
-    const writer = await authorise(toPatch(object));
-    // The object's status is live, and the watch may bring the patch's effect before its answer comes.
-    const before = { ...object };
-    return plan.accepted(before, await writer.patch(object, plan.patch(actor, at, before)), at);
+    return plan.send(await authorise(toPatch(placed.object)), placed, begun);
   });
 }

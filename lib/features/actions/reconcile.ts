@@ -4,6 +4,7 @@ import { resultMarkOf } from '@/lib/engine/actions/outcome';
 import { write } from '@/lib/features/operation';
 import { REQUEST_ANNOTATION } from '@/lib/model/kinds';
 import type { Text } from '@/lib/text/spans';
+import { refusalOf } from './eligibility';
 import { BAD_TARGET, perform, targetInput, type Target } from './perform';
 
 export function requestReconcile(
@@ -11,22 +12,23 @@ export function requestReconcile(
   target: Target,
   reason?: Text,
 ): Promise<ActionResult> {
-  const tokenAt = (now: number): string => new Date(now).toISOString();
   return perform(viewer, target, {
     action: 'reconcile',
     reason,
-    patch: (_actor, now) => ({ metadata: { annotations: { [REQUEST_ANNOTATION]: tokenAt(now) } } }),
-    accepted: (before, generation, now) => ({
-      outcome: 'requested',
-      detail: 'Waiting for the controller.',
-      following: {
-        token: tokenAt(now),
-        earlierToken: before.request?.token ?? null,
-        generation,
-        earlierResult: resultMarkOf(before),
-        earlierRunAt: before.kind === 'ImageUpdateAutomation' ? before.lastRunAt : null,
-      },
-    }),
+    refusal: ({ object }) => refusalOf(viewer.server.readOnly, object, 'reconcile'),
+    async send(writer, { object }, { at }) {
+      const token = new Date(at).toISOString();
+      // The object's status is live, and the watch may bring the patch's effect before its answer comes.
+      const earlier = {
+        earlierToken: object.request?.token ?? null,
+        earlierResult: resultMarkOf(object),
+        earlierRunAt: object.kind === 'ImageUpdateAutomation' ? object.lastRunAt : null,
+      };
+      const patch = { metadata: { annotations: { [REQUEST_ANNOTATION]: token } } };
+      const generation = await writer.patch(object, patch);
+      const following = { token, generation, ...earlier };
+      return { outcome: 'requested', detail: 'Waiting for the controller.', following };
+    },
   });
 }
 

@@ -26,7 +26,7 @@ export const auditSchema = publicSchema<AuditItem>('AuditRecord')(
     action: z
       .string()
       .describe(
-        'reconcile, suspend, resume, restart, capture, give-up, acknowledge, note, close, mute, unmute, share or revoke',
+        'reconcile, suspend, resume, freeze, thaw, restart, capture, give-up, acknowledge, note, close, mute, unmute, share or revoke',
       ),
     object: z.object({
       cluster: z.string(),

@@ -1,30 +1,35 @@
 // One list of all that people are holding back.
 import { z } from 'zod';
-import { isPinned, pinnedSince, type HoldKind } from '@/lib/analysis/fleet/holds';
+import { isPinned, type HoldKind } from '@/lib/analysis/fleet/holds';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { controlsOf, type Controls } from '@/lib/features/actions/controls';
-import { isFrozen } from '@/lib/features/actions/suspension';
 import { appsIn, objectsIn, type Placed } from '@/lib/features/clusters';
 import { choicesIn, readFocused } from '@/lib/features/focus';
 import { appPath, pathOf } from '@/lib/features/paths';
-import { listPageOf, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import { admits, listPageOf, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import type { FreezeHold } from '@/lib/model/holds';
 import { ALL_FLUX_KINDS, FLUX_KINDS } from '@/lib/model/kinds';
 import { idOf, isApp, keyOf, type App } from '@/lib/model/objects';
 import { heldTooLong } from '@/lib/rules/held-too-long';
 import { earliest, formatOptionalTime } from '@/lib/text/time';
-import { environmentCards, type EnvironmentCard } from './freeze';
+import {
+  environmentCards,
+  listFrozenEnvironments,
+  type EnvironmentCard,
+} from './environment-cards';
 
 const WAITING_SHOWN = 5;
 
 export type HoldRow = {
   id: string;
-  kind: HoldKind | 'freeze';
+  /** An `exception` is a freeze that someone has lifted for this one object. */
+  kind: HoldKind | 'freeze' | 'exception';
   noun: string;
   cluster: string;
   namespace: string;
   name: string;
   href: string;
-  /** What it is held at: a pinned tag, or a push branch. */
+  /** What it is held at: a pinned tag, a push branch, or a frozen environment. */
   at: string | null;
   by: string | null;
   reason: string | null;
@@ -43,7 +48,19 @@ export type HoldsPage = {
   holds: ListPage<HoldRow>;
 };
 
-type Hold = Placed & { kind: HoldKind; waiting: { app: App; tag: string; since: number | null }[] };
+type Hold = Placed & {
+  kind: HoldKind;
+  /** Set when this hold is one of the object's freezes, and not its own suspension. */
+  freeze?: FreezeHold;
+  waiting: { app: App; tag: string; since: number | null }[];
+};
+
+/** A suspended object has one row for each hold that keeps it so. */
+function splitSuspension(hold: Hold): Hold[] {
+  if (hold.kind !== 'suspension') return [hold];
+  const { suspension, freezes } = hold.object;
+  return [...(suspension ? [hold] : []), ...freezes.map((freeze) => ({ ...hold, freeze }))];
+}
 
 function holdsIn(viewer: Viewer): Hold[] {
   const holds = new Map<string, Hold>();
@@ -52,7 +69,10 @@ function holdsIn(viewer: Viewer): Hold[] {
     return holds.get(id) ?? (holds.set(id, { cluster, object, kind, waiting: [] }).get(id) as Hold);
   };
   for (const placed of ALL_FLUX_KINDS.flatMap((kind): Placed[] => objectsIn(viewer.clusters, kind)))
-    if (placed.object.suspended && placed.cluster.isOnChain(placed.object))
+    if (
+      (placed.object.suspended || placed.object.freezes.some(({ exception }) => exception)) &&
+      placed.cluster.isOnChain(placed.object)
+    )
       holdOn(placed, 'suspension');
   for (const { cluster, object: app } of appsIn(viewer.clusters)) {
     const pin = isPinned(app) ? holdOn({ cluster, object: app }, 'pin') : null;
@@ -66,45 +86,51 @@ function holdsIn(viewer: Viewer): Hold[] {
         since: held.since,
       });
   }
-  return [...holds.values()];
+  return [...holds.values()].flatMap(splitSuspension);
 }
 
-function sinceOf({ kind, object, waiting }: Hold): number | null {
-  if (kind === 'suspension') return object.suspension?.at ?? null;
+function sinceOf({ cluster, kind, object, freeze, waiting }: Hold): number | null {
+  if (freeze) return freeze.exception?.at ?? freeze.since;
+  if (kind === 'suspension') return cluster.fleet.suspendedSince(object);
   return kind === 'pin' && isApp(object)
-    ? pinnedSince(object)
+    ? cluster.fleet.pinnedSince(object)
     : earliest(waiting.map(({ since }) => since));
 }
 
+function heldAt({ kind, object, freeze }: Hold): string | null {
+  if (kind === 'pin' && isApp(object)) return object.selected?.tag ?? null;
+  if (kind === 'unmerged' && object.kind === 'ImageUpdateAutomation') return object.pushBranch;
+  return freeze?.environment ?? null;
+}
+
 function rowOf(viewer: Viewer, hold: Hold): HoldRow {
-  const { cluster, object, kind, waiting } = hold;
+  const { cluster, object, kind, freeze, waiting } = hold;
   const {
     by = null,
     reason = null,
     until = null,
-  } = (kind === 'suspension' && object.suspension) || {};
+  } = freeze ?? (kind === 'suspension' ? object.suspension : null) ?? {};
   const [first] = waiting;
   return {
-    id: `${cluster.name} ${idOf(object)} ${kind}`,
-    kind: kind === 'suspension' && isFrozen(object) ? 'freeze' : kind,
+    id: `${cluster.name} ${idOf(object)} ${freeze?.id ?? kind}`,
+    kind: freeze ? (freeze.exception ? 'exception' : 'freeze') : kind,
     noun: FLUX_KINDS[object.kind].noun,
     cluster: cluster.name,
     namespace: object.namespace,
     name: object.name,
     href: pathOf(cluster.slug, object),
-    at:
-      kind === 'pin' && isApp(object)
-        ? (object.selected?.tag ?? null)
-        : kind === 'unmerged' && object.kind === 'ImageUpdateAutomation'
-          ? object.pushBranch
-          : null,
-    by: by ?? (kind === 'pin' && object.owner ? 'a commit in Git' : null),
-    reason: reason ?? (kind === 'pin' ? (object.accepts?.reason ?? null) : null),
+    at: heldAt(hold),
+    by: freeze?.exception?.by ?? by ?? (kind === 'pin' && object.owner ? 'a commit in Git' : null),
+    reason: freeze?.exception
+      ? null
+      : (reason ?? (kind === 'pin' ? (object.accepts?.reason ?? null) : null)),
     since: formatOptionalTime(sinceOf(hold)),
     until: formatOptionalTime(until),
-    isTooLong: waiting.some(({ app }) =>
-      cluster.findingsOn(app).some(({ code }) => code === heldTooLong.code),
-    ),
+    isTooLong:
+      !freeze &&
+      waiting.some(({ app }) =>
+        cluster.findingsOn(app).some(({ code }) => code === heldTooLong.code),
+      ),
     waiting: waiting
       .slice(0, WAITING_SHOWN)
       .map(({ app, tag }) => ({ app: keyOf(app), tag, href: appPath(cluster.slug, app, tag) })),
@@ -124,8 +150,14 @@ export const holdsPage = readFocused({
         (sinceOf(a) ?? 0) - (sinceOf(b) ?? 0) ||
         idOf(a.object).localeCompare(idOf(b.object)),
     );
+    // An environment can stay frozen after its last app has gone, and must then still be there to thaw.
+    const frozen = listFrozenEnvironments(viewer).filter((name) =>
+      admits(viewer.focus.environment, name),
+    );
     return {
-      environments: environmentCards(viewer, choicesIn(viewer).environments),
+      environments: environmentCards(viewer, [
+        ...new Set([...choicesIn(viewer).environments, ...frozen]),
+      ]),
       showCluster: viewer.clusters.length > 1,
       holds: listPageOf(holds, page, (hold) => rowOf(viewer, hold)),
     };

@@ -98,7 +98,7 @@ export function objectRowOf(viewer: Viewer, placed: Placed): ObjectRow {
     name,
     health: cluster.healthOf(object),
     trouble: object.suspended
-      ? (object.suspension?.reason ?? null)
+      ? ((object.suspension ?? object.freezes[0])?.reason ?? null)
       : (finding?.title ?? failureOf(object)?.message ?? null),
     ...description,
     at: formatOptionalTime(at),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Basis } from '@/lib/analysis/fleet/environments';
 import { isPinned } from '@/lib/analysis/fleet/holds';
 import { readFocused } from '@/lib/features/focus';
-import { environmentCards, type EnvironmentCard } from '@/lib/features/holds/freeze';
+import { environmentCards, type EnvironmentCard } from '@/lib/features/holds/environment-cards';
 import { appPath } from '@/lib/features/paths';
 import { filterQuery, listPageOf, pageNumberQuery, type ListPage } from '@/lib/features/query';
 import { plain } from '@/lib/text/spans';

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { revisionOf } from '@/lib/demo/flux-builders';
 import { appsPage, listApps } from '@/lib/features/apps/app-list';
 import { getArrival } from '@/lib/features/apps/arrival';
-import { freezePlan } from '@/lib/features/holds/freeze';
+import { freezePlan } from '@/lib/features/holds/freeze-plan';
 import { overviewPage } from '@/lib/features/overview/overview';
 import { NOW } from '@/tests/support/cases';
 import {

@@ -1,20 +1,12 @@
 import type { Acceptance, Condition, Identity, Ref } from '@/lib/model/identity';
-import {
-  ACCEPT_ANNOTATION,
-  ACCEPT_REASON_ANNOTATION,
-  FIELD_MANAGER,
-  FREEZES_ANNOTATION,
-  REQUEST_ANNOTATION,
-  SUSPEND_IN_GIT_ANNOTATION,
-  SUSPEND_REASON_ANNOTATION,
-  SUSPENDED_BY_ANNOTATION,
-  SUSPENDED_UNTIL_ANNOTATION,
-} from '@/lib/model/kinds';
-import type { Auth, FluxFields, Freeze, SourceRef } from '@/lib/model/objects';
+import { ACCEPT_ANNOTATION, ACCEPT_REASON_ANNOTATION, REQUEST_ANNOTATION } from '@/lib/model/kinds';
+import type { Auth, FluxFields, SourceRef } from '@/lib/model/objects';
 import { labelSelector, type Selector } from '@/lib/model/selector';
 import { failureOf } from '@/lib/model/status';
 import { earliest, latest, parseTime, SECOND } from '@/lib/text/time';
 import { fields, integer, list, redacted, text, textMap, time, type Fields } from './fields';
+import { managersOf, ownsAnnotation, type Manager } from './managers';
+import { parseSuspensionFields } from './suspension';
 
 export type Manifest = { root: Fields; metadata: Fields; spec: Fields; status: Fields };
 
@@ -57,16 +49,6 @@ export function authOf(spec: Fields, provider = text(spec.provider) || 'generic'
   };
 }
 
-/** Whether labels or annotations tell kustomize-controller not to update an object. */
-export function isLeftAlone(metadata: Fields): boolean {
-  const mark = (key: string): string =>
-    text(fields(metadata.annotations)[key] ?? fields(metadata.labels)[key]);
-  return (
-    mark('kustomize.toolkit.fluxcd.io/reconcile') === 'disabled' ||
-    /^(ignore|ifnotpresent)$/i.test(mark('kustomize.toolkit.fluxcd.io/ssa'))
-  );
-}
-
 /** A Kubernetes LabelSelector; null when it is invalid. */
 export function selectorOf(value: unknown): Selector | null {
   const { matchLabels, matchExpressions } = fields(value);
@@ -104,20 +86,6 @@ export function timeOfToken(token: string): number | null {
   return parseTime(/^(\S+ \S+ [+-]\d{4}) /.exec(token)?.[1] ?? token);
 }
 
-type Manager = { name: string; at: number | null; isStatus: boolean; owned: Fields };
-
-function managersOf(metadata: Fields): Manager[] {
-  return list(metadata.managedFields).map((item) => {
-    const { manager, subresource, time: at, fieldsV1 } = fields(item);
-    return {
-      name: text(manager),
-      at: time(at),
-      isStatus: subresource === 'status',
-      owned: fields(fieldsV1),
-    };
-  });
-}
-
 function specChangedAt(managers: Manager[]): number | null {
   const changedAt = latest(managers.filter(({ owned }) => owned['f:spec']).map(({ at }) => at));
   const answeredAt = latest(managers.filter(({ isStatus }) => isStatus).map(({ at }) => at));
@@ -129,9 +97,7 @@ function specChangedAt(managers: Manager[]): number | null {
 function requestOf(annotations: Fields, managers: Manager[]): FluxFields['request'] {
   const token = text(annotations[REQUEST_ANNOTATION]);
   if (!token) return null;
-  const writer = managers.find(
-    ({ owned }) => fields(fields(owned['f:metadata'])['f:annotations'])[`f:${REQUEST_ANNOTATION}`],
-  );
+  const writer = managers.find((manager) => ownsAnnotation(manager, REQUEST_ANNOTATION));
   // The writer's clock may run ahead of the API server's, which stamps managedFields.
   const at = earliest([timeOfToken(token), writer?.at]);
   // Dumps often lack managedFields. Then Go's monotonic clock suffix (`m=+1.5`) identifies a
@@ -142,75 +108,6 @@ function requestOf(annotations: Fields, managers: Manager[]): FluxFields['reques
     isFromReceiver:
       writer?.name === 'notification-controller' || / [+-]\d{4} \S+ m=[+-][\d.]+$/.test(token),
   };
-}
-
-const NO_FREEZES: Freeze[] = [];
-
-function freezesIn(annotation: unknown): Freeze[] {
-  try {
-    return list(JSON.parse(text(annotation)))
-      .map(fields)
-      .flatMap(({ environment, since, until, by, reason }) => {
-        const [start, end] = [time(since), time(until)];
-        return start && end
-          ? [
-              {
-                environment: text(environment),
-                since: start,
-                until: end,
-                by: text(by),
-                reason: redacted(reason),
-              },
-            ]
-          : [];
-      });
-  } catch {
-    return NO_FREEZES;
-  }
-}
-
-/** Reads the annotations that explain a suspension. `flux resume` leaves Tagtrail's behind, and they must not explain a later one. */
-function notesOn(
-  annotations: Fields,
-  managers: Manager[],
-  owners: Manager[],
-): (key: string) => string | null {
-  const ours = managers.find(({ name }) => name === FIELD_MANAGER);
-  const isOthers = owners.length > 0 && !owners.some(({ name }) => name === FIELD_MANAGER);
-  const isLeftOver = (key: string): boolean =>
-    isOthers && Boolean(fields(fields(ours?.owned['f:metadata'])['f:annotations'])[`f:${key}`]);
-  return (key) => (annotations[key] && !isLeftOver(key) ? redacted(annotations[key]) : null);
-}
-
-function suspensionOf(
-  noted: (key: string) => string | null,
-  owners: Manager[],
-): FluxFields['suspension'] {
-  return {
-    until: time(noted(SUSPENDED_UNTIL_ANNOTATION)),
-    reason: noted(SUSPEND_REASON_ANNOTATION),
-    by: noted(SUSPENDED_BY_ANNOTATION) ?? owners[0]?.name ?? null,
-    at: latest(owners.map(({ at }) => at)),
-  };
-}
-
-function suspendDeclaredBy(
-  metadata: Fields,
-  managers: Manager[],
-  suspended: boolean,
-): FluxFields['suspendDeclaredBy'] {
-  // Suspending takes the field from its owner. Until that owner next writes, only Tagtrail's note shows that Git has it.
-  const takenAt = suspended ? null : time(fields(metadata.annotations)[SUSPEND_IN_GIT_ANNOTATION]);
-  for (const { name, at, owned } of managers) {
-    if (
-      !fields(owned['f:spec'])['f:suspend'] &&
-      !(takenAt !== null && owned['f:spec'] && (at ?? 0) <= takenAt)
-    )
-      continue;
-    if (name === 'helm-controller' || (name === 'kustomize-controller' && !isLeftAlone(metadata)))
-      return name;
-  }
-  return null;
 }
 
 const OWNER_GROUPS = {
@@ -236,15 +133,6 @@ export function fluxFields(manifest: Manifest, suspendedBy?: string): FluxFields
   const labels = textMap(metadata.labels);
   const annotations = fields(metadata.annotations);
   const managers = managersOf(metadata);
-  const suspendOwners = managers.filter(({ owned }) =>
-    suspendedBy
-      ? fields(fields(owned['f:metadata'])['f:annotations'])[`f:${suspendedBy}`]
-      : fields(owned['f:spec'])['f:suspend'],
-  );
-  const suspended = suspendedBy
-    ? text(annotations[suspendedBy]).toLowerCase() === 'disabled'
-    : spec.suspend === true;
-
   const observedGeneration = integer(status.observedGeneration);
   const [ready, stalled] = [condition(status, 'Ready'), whenTrue(condition(status, 'Stalled'))];
   return {
@@ -261,14 +149,7 @@ export function fluxFields(manifest: Manifest, suspendedBy?: string): FluxFields
     reconciling: whenTrue(condition(status, 'Reconciling')),
     stalled,
     isDenied: failureOf({ ready, stalled })?.reason === 'AccessDenied',
-    suspended,
-    suspension: suspended
-      ? suspensionOf(notesOn(annotations, managers, suspendOwners), suspendOwners)
-      : null,
-    freezes: annotations[FREEZES_ANNOTATION]
-      ? freezesIn(annotations[FREEZES_ANNOTATION])
-      : NO_FREEZES,
-    suspendDeclaredBy: suspendDeclaredBy(metadata, managers, suspended),
+    ...parseSuspensionFields(metadata, spec, managers, suspendedBy),
     request: requestOf(annotations, managers),
     lastHandledRequest: text(status.lastHandledReconcileAt) || null,
     owner: ownerOf(manifest),

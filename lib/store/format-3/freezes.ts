@@ -1,5 +1,21 @@
 import type { Database } from 'better-sqlite3';
 
+/** Format 2 kept a freeze only in the annotations of the objects that it suspended. Those are still read. */
 export function migrateFreezes(database: Database): void {
-  database.exec('SELECT 1');
+  database.exec(`
+    CREATE TABLE freezes (
+      cluster TEXT NOT NULL,
+      id TEXT NOT NULL,
+      kind TEXT NOT NULL,
+      namespace TEXT NOT NULL,
+      name TEXT NOT NULL,
+      environment TEXT NOT NULL,
+      since INTEGER NOT NULL,
+      until INTEGER NOT NULL,
+      actor TEXT NOT NULL,
+      reason TEXT NOT NULL,
+      thawed_by TEXT,
+      PRIMARY KEY (cluster, id, kind, namespace, name)
+    ) STRICT, WITHOUT ROWID;
+  `);
 }

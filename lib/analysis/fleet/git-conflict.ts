@@ -1,0 +1,51 @@
+// Tells when Git declares whether an object is suspended, so that the next apply undoes a change made in the cluster.
+import type { Applier } from '@/lib/model/holds';
+import { OPERATOR_SWITCH } from '@/lib/model/kinds';
+import { keyOf, type FluxObject } from '@/lib/model/objects';
+import { find, type Snapshot } from '@/lib/model/snapshot';
+
+export type GitDeclaration = {
+  suspended: boolean;
+  /** The line in the manifest, such as `spec.suspend: false`. */
+  setting: string;
+  /** What applies the manifest, such as `Kustomization flux-system/apps`. */
+  appliedBy: string;
+};
+
+/** Whether the object's manifest has been applied after `time`, or a newer commit of it is about to be. */
+function wasAppliedAfter(snapshot: Snapshot, object: FluxObject, time: number): boolean {
+  const applier = object.resourceSet
+    ? find(snapshot, 'ResourceSet', object.resourceSet)
+    : object.owner && find(snapshot, 'Kustomization', object.owner);
+  if (!applier) return false;
+  const { ready, timeout } = applier;
+  // An apply that ended within its timeout of `time` may have begun before it.
+  if (ready?.status === 'True' && (ready.changedAt ?? 0) > time + timeout) return true;
+  const source =
+    applier.kind === 'Kustomization' && applier.source.kind === 'GitRepository'
+      ? find(snapshot, 'GitRepository', applier.source)
+      : null;
+  return !applier.suspended && (source?.artifact?.at ?? 0) > time;
+}
+
+function describeApplier({ owner, resourceSet }: FluxObject, applier: Applier): string {
+  if (applier === 'helm-controller') return 'its Helm release';
+  const [kind, ref] =
+    applier === 'flux-operator' ? ['ResourceSet', resourceSet] : ['Kustomization', owner];
+  return ref ? `${kind} ${keyOf(ref)}` : `its ${kind}`;
+}
+
+export function findGitDeclaration(snapshot: Snapshot, object: FluxObject): GitDeclaration | null {
+  const { suspendDeclaredBy, suspendTakenFrom: taken } = object;
+  // If Tagtrail's value has survived an apply, the line is no longer in Git.
+  const applier =
+    suspendDeclaredBy ??
+    (taken && !wasAppliedAfter(snapshot, object, taken.at) ? taken.applier : null);
+  if (!applier) return null;
+  const suspended = suspendDeclaredBy !== null && object.suspended;
+  const setting =
+    object.kind === 'ResourceSetInputProvider' || object.kind === 'ResourceSet'
+      ? `${OPERATOR_SWITCH}: ${suspended ? 'disabled' : 'enabled'}`
+      : `spec.suspend: ${suspended}`;
+  return { suspended, setting, appliedBy: describeApplier(object, applier) };
+}

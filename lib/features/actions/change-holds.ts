@@ -1,0 +1,26 @@
+import { hasHolds } from '@/lib/analysis/fleet/freezes';
+import type { Writer } from '@/lib/auth/scope/writer';
+import type { Placed } from '@/lib/features/clusters';
+import type { Holds } from '@/lib/model/holds';
+import type { FluxObject } from '@/lib/model/objects';
+import { buildHoldPatch } from './hold-patch';
+
+export type HoldChange = { before: FluxObject; holds: Holds; generation: number };
+
+/**
+ * Gives an object the holds that it should have now, as amended by `amend`. It starts from the object as the API
+ * server has it, so that a hold that someone else has just added is never overwritten.
+ */
+export async function changeHolds(
+  writer: Writer,
+  { cluster, object }: Placed,
+  now: number,
+  amend: (wanted: Holds, current: FluxObject) => Holds = (wanted) => wanted,
+): Promise<HoldChange> {
+  let holds: Holds = object;
+  const { before, generation } = await writer.update(object, (current) => {
+    holds = amend(cluster.fleet.wantedHolds(current), current);
+    return hasHolds(current, holds) ? null : buildHoldPatch(cluster.snapshot, current, holds, now);
+  });
+  return { before, holds, generation };
+}

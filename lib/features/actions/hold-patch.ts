@@ -1,0 +1,60 @@
+// Builds the merge patch that gives an object exactly a given set of holds.
+import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
+import { isHeld, type FreezeHold, type Holds } from '@/lib/model/holds';
+import {
+  FREEZES_ANNOTATION,
+  OPERATOR_SWITCH,
+  REQUEST_ANNOTATION,
+  SUSPEND_IN_GIT_ANNOTATION,
+  SUSPEND_REASON_ANNOTATION,
+  SUSPENDED_BY_ANNOTATION,
+  SUSPENDED_SINCE_ANNOTATION,
+  SUSPENDED_UNTIL_ANNOTATION,
+} from '@/lib/model/kinds';
+import type { FluxObject } from '@/lib/model/objects';
+import type { Snapshot } from '@/lib/model/snapshot';
+import { formatOptionalTime, formatTime } from '@/lib/text/time';
+
+type Annotations = Record<string, string | null>;
+
+function formatFreezes(freezes: FreezeHold[]): string | null {
+  const entries = freezes.map(({ since, until, exception, ...rest }) => ({
+    ...rest,
+    since: formatTime(since),
+    until: formatTime(until),
+    ...(exception && { exception: { by: exception.by, at: formatTime(exception.at) } }),
+  }));
+  return entries.length > 0 ? JSON.stringify(entries) : null;
+}
+
+function annotationsFor({ suspension, freezes }: Holds): Annotations {
+  return {
+    // This annotation is what tells a person's suspension from a freeze, so it is set even if the author is not known.
+    [SUSPENDED_BY_ANNOTATION]: suspension && (suspension.by ?? 'unknown'),
+    [SUSPEND_REASON_ANNOTATION]: suspension?.reason ?? null,
+    [SUSPENDED_SINCE_ANNOTATION]: formatOptionalTime(suspension?.at),
+    [SUSPENDED_UNTIL_ANNOTATION]: formatOptionalTime(suspension?.until),
+    [FREEZES_ANNOTATION]: formatFreezes(freezes),
+  };
+}
+
+export function buildHoldPatch(
+  snapshot: Snapshot,
+  object: FluxObject,
+  holds: Holds,
+  now: number,
+): { metadata: object; spec?: object } {
+  const annotations = annotationsFor(holds);
+  const suspends = isHeld(holds);
+  if (suspends === object.suspended) return { metadata: { annotations } };
+
+  if (suspends)
+    annotations[SUSPEND_IN_GIT_ANNOTATION] =
+      findGitDeclaration(snapshot, object) && formatTime(now);
+  if (object.kind !== 'ResourceSetInputProvider')
+    return { metadata: { annotations }, spec: { suspend: suspends || null } };
+  annotations[OPERATOR_SWITCH] = suspends ? 'disabled' : 'enabled';
+  // An annotation makes no new generation, so a provider that resumes is also asked to scan.
+  if (!suspends) annotations[REQUEST_ANNOTATION] = formatTime(now);
+  return { metadata: { annotations } };
+}

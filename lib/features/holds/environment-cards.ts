@@ -1,0 +1,160 @@
+// Whether each environment is really frozen, from comparing the stored freezes with the cluster.
+import { freezesOn, isOver } from '@/lib/analysis/fleet/freezes';
+import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
+import type { ClusterView } from '@/lib/auth/scope/cluster-view';
+import type { Viewer } from '@/lib/auth/scope/viewer';
+import { READ_ONLY } from '@/lib/features/actions/eligibility';
+import type { Placed } from '@/lib/features/clusters';
+import { pathOf } from '@/lib/features/paths';
+import type { Freeze } from '@/lib/model/holds';
+import { keyOf } from '@/lib/model/objects';
+import { NO_FOCUS } from '@/lib/model/organisation';
+import { formatTime } from '@/lib/text/time';
+import { isUnreadCluster } from './freeze-plan';
+import { findWriters } from './freeze-scopes';
+
+const PROBLEMS_SHOWN = 3;
+
+export type FreezeStatus = {
+  /** `freezing` and `thawing`: Tagtrail is at work. `partial`: someone has to act before the freeze holds everywhere. */
+  state: 'frozen' | 'freezing' | 'partial' | 'thawing' | 'overdue';
+  /** The freezes that apply, with the one that ends last first. While thawing, those that have ended. */
+  freezes: { id: string; by: string; reason: string; until: string }[];
+  /** How many of the environment's automations the freeze keeps suspended. */
+  held: number;
+  total: number;
+  /** Some automations are outside every freeze, so freezing again could add them. */
+  isIncomplete: boolean;
+  problems: { name: string; href: string; text: string }[];
+  problemCount: number;
+  unread: string[];
+};
+
+export type EnvironmentCard = { name: string; refusal: string | null; freeze: FreezeStatus | null };
+
+type WriterState = Placed & { isHeld: boolean; isOutside: boolean; problem: string | null };
+
+/** Every freeze that a record or an annotation tells of. Where both do, the record is the newer. */
+function freezesIn(cluster: ClusterView): { active: Freeze[]; ended: Freeze[] } {
+  const records = cluster.fleet.freezeRecords();
+  const isRecorded = ({ id }: Freeze): boolean => records.some((record) => record.id === id);
+  const holds = cluster.fleet.writersWithFreezes().flatMap((writer) => {
+    const wanted = cluster.fleet.wantedHolds(writer).freezes;
+    return writer.freezes.map((hold) => ({
+      hold,
+      isWanted: wanted.some(({ id }) => id === hold.id),
+    }));
+  });
+  return {
+    active: [
+      ...records.filter((record) => !isOver(cluster.snapshot, record)),
+      ...holds
+        .filter(({ hold, isWanted }) => isWanted && !isRecorded(hold))
+        .map(({ hold }) => hold),
+    ],
+    ended: holds
+      .filter(({ isWanted }) => !isWanted)
+      .map(({ hold }) => records.find(({ id }) => id === hold.id) ?? hold),
+  };
+}
+
+export function listFrozenEnvironments({ clusters }: Viewer): string[] {
+  const freezes = clusters.map(freezesIn).flatMap(({ active, ended }) => [...active, ...ended]);
+  return [...new Set(freezes.map(({ environment }) => environment))];
+}
+
+/** Why Tagtrail has not made a change that is due, if it is not simply on its way. */
+function explainDelay(viewer: Viewer, { cluster, object }: Placed, verb: string): string | null {
+  if (viewer.server.readOnly) return `cannot be ${verb}. ${READ_ONLY}`;
+  const failure = cluster.holdFailureOf(object);
+  return failure && `could not be ${verb}: ${failure}`;
+}
+
+function stateDuringFreeze(viewer: Viewer, placed: Placed, environment: string): WriterState {
+  const { cluster, object } = placed;
+  const isOfEnvironment = (hold: Freeze): boolean => hold.environment === environment;
+  const wanted = cluster.fleet.wantedHolds(object).freezes.filter(isOfEnvironment);
+  const state = { ...placed, isHeld: false, isOutside: false };
+  if (wanted.length === 0)
+    return { ...state, isOutside: true, problem: 'is not part of the freeze.' };
+  if (wanted.every(({ exception }) => exception))
+    return { ...state, problem: `was resumed by ${wanted[0]?.exception?.by}, as an exception.` };
+  if (!freezesOn(cluster.snapshot, object).some(isOfEnvironment))
+    return { ...state, problem: explainDelay(viewer, placed, 'suspended') };
+  const git = findGitDeclaration(cluster.snapshot, object);
+  const isContested = git?.suspended === false;
+  return {
+    ...state,
+    isHeld: true,
+    problem: isContested
+      ? `will be resumed by the next apply, because Git declares ${git.setting}.`
+      : null,
+  };
+}
+
+function stateDuringThaw(viewer: Viewer, placed: Placed, environment: string): WriterState {
+  const isHeld = placed.object.freezes.some((hold) => hold.environment === environment);
+  const problem = isHeld ? explainDelay(viewer, placed, 'resumed') : null;
+  return { ...placed, isHeld, isOutside: false, problem };
+}
+
+function buildStatus(
+  viewer: Viewer,
+  environment: string,
+  freezes: Freeze[],
+  isActive: boolean,
+): FreezeStatus {
+  const findState = isActive ? stateDuringFreeze : stateDuringThaw;
+  const writers = viewer.clusters.flatMap((cluster) =>
+    findWriters(cluster, environment).map((object) =>
+      findState(viewer, { cluster, object }, environment),
+    ),
+  );
+  const troubled = writers
+    .filter(({ problem }) => problem !== null)
+    .sort(
+      (a, b) =>
+        Number(a.isOutside) - Number(b.isOutside) || keyOf(a.object).localeCompare(keyOf(b.object)),
+    );
+  const unread = viewer.clusters.filter(isUnreadCluster).map(({ name }) => name);
+  const held = writers.filter(({ isHeld }) => isHeld).length;
+  const needsSomeone = troubled.length + unread.length > 0;
+  const whileActive = needsSomeone ? 'partial' : held < writers.length ? 'freezing' : 'frozen';
+  return {
+    state: isActive ? whileActive : needsSomeone ? 'overdue' : 'thawing',
+    freezes: [
+      ...new Map(
+        freezes.map((each) => [JSON.stringify([each.by, each.reason, each.until]), each]),
+      ).values(),
+    ]
+      .sort((a, b) => b.until - a.until)
+      .map(({ id, by, reason, until }) => ({ id, by, reason, until: formatTime(until) })),
+    held,
+    total: writers.length,
+    isIncomplete: writers.some(({ isOutside }) => isOutside),
+    problems: troubled.slice(0, PROBLEMS_SHOWN).map(({ cluster, object, problem }) => ({
+      name: keyOf(object),
+      href: pathOf(cluster.slug, object),
+      text: problem ?? '',
+    })),
+    problemCount: troubled.length,
+    unread,
+  };
+}
+
+/** A freeze is of a whole environment, so the cards ignore the owner filter. */
+export function environmentCards(filtered: Viewer, names: string[]): EnvironmentCard[] {
+  const viewer = filtered.focusedOn(NO_FOCUS);
+  const known = viewer.clusters.map(freezesIn);
+  return names.map((name) => {
+    const [active = [], ended = []] = (['active', 'ended'] as const).map((key) =>
+      known.flatMap((each) => each[key]).filter(({ environment }) => environment === name),
+    );
+    const shown = active.length > 0 ? active : ended;
+    return {
+      name,
+      refusal: viewer.server.readOnly ? READ_ONLY : null,
+      freeze: shown.length > 0 ? buildStatus(viewer, name, shown, active.length > 0) : null,
+    };
+  });
+}

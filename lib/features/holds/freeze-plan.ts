@@ -1,0 +1,83 @@
+// What a freeze would do, for its dialog.
+import { toPatch } from '@/lib/auth/permissions';
+import type { ClusterView } from '@/lib/auth/scope/cluster-view';
+import type { Viewer } from '@/lib/auth/scope/viewer';
+import { describeGitUndo } from '@/lib/features/actions/controls';
+import { READ_ONLY } from '@/lib/features/actions/eligibility';
+import type { Placed } from '@/lib/features/clusters';
+import { read } from '@/lib/features/operation';
+import { pathOf } from '@/lib/features/paths';
+import { fluxCommand } from '@/lib/model/commands';
+import { keyOf, type App } from '@/lib/model/objects';
+import { environmentInput } from './freeze';
+import { appsInEnvironment, findWriters } from './freeze-scopes';
+
+export type FreezeStep = {
+  name: string;
+  cluster: string;
+  href: string;
+  command: string;
+  /** How many of its apps are in this environment. */
+  apps: number;
+  /** The other environments that it writes to, which stop too. */
+  alsoServes: string[];
+  undoWarning: string | null;
+  /** Someone has suspended it already, so it stays suspended after the thaw. */
+  isSuspended: boolean;
+  /** Why the caller cannot freeze it. */
+  refusal: string | null;
+};
+
+export type FreezePlan = {
+  environment: string;
+  steps: FreezeStep[];
+  /** How many of the environment's apps have no automation that Tagtrail can see. */
+  unwritten: number;
+  unread: string[];
+};
+
+/** A cluster that cannot be read may have automations that write to any environment. */
+export function isUnreadCluster({ isReady, unreachable, doubt }: ClusterView): boolean {
+  return !isReady || (unreachable ?? doubt) !== null;
+}
+
+function planStep(
+  viewer: Viewer,
+  { cluster, object }: Placed,
+  environment: string,
+  apps: Set<App>,
+): FreezeStep {
+  return {
+    name: keyOf(object),
+    cluster: cluster.name,
+    href: pathOf(cluster.slug, object),
+    command: fluxCommand(cluster.snapshot, 'suspend', object),
+    apps: cluster.appsBehind(object).filter((app) => apps.has(app)).length,
+    alsoServes: cluster.fleet.environmentsWrittenBy(object).filter((each) => each !== environment),
+    undoWarning: describeGitUndo(cluster.snapshot, object, 'suspend'),
+    isSuspended: object.suspension !== null,
+    refusal: viewer.server.readOnly ? READ_ONLY : cluster.lacks(toPatch(object)),
+  };
+}
+
+export const freezePlan = read({
+  name: 'freezePlan',
+  input: environmentInput,
+  run(viewer, { environment }): FreezePlan {
+    const plans = viewer.clusters.map((cluster) => {
+      const apps = new Set(appsInEnvironment(cluster, environment));
+      return {
+        steps: findWriters(cluster, environment).map((object) =>
+          planStep(viewer, { cluster, object }, environment, apps),
+        ),
+        unwritten: [...apps].filter((app) => cluster.fleet.writersOf(app).length === 0).length,
+      };
+    });
+    return {
+      environment,
+      steps: plans.flatMap(({ steps }) => steps).sort((a, b) => a.name.localeCompare(b.name)),
+      unwritten: plans.reduce((sum, { unwritten }) => sum + unwritten, 0),
+      unread: viewer.clusters.filter(isUnreadCluster).map(({ name }) => name),
+    };
+  },
+});

@@ -1,0 +1,55 @@
+// Works out how much of an environment a person may freeze or thaw.
+import { toPatchAll } from '@/lib/auth/permissions';
+import type { ClusterView } from '@/lib/auth/scope/cluster-view';
+import { appsIn, objectsIn } from '@/lib/features/clusters';
+import { WRITER_KINDS, type FreezeScope } from '@/lib/model/holds';
+import type { App, FluxObject } from '@/lib/model/objects';
+
+export function appsInEnvironment(cluster: ClusterView, environment: string): App[] {
+  return appsIn([cluster])
+    .map(({ object }) => object)
+    .filter((app) =>
+      cluster.fleet.placementsOf(app).some((each) => each.environment === environment),
+    );
+}
+
+/** The automations and input providers that deliver tags to an environment, or that carry a freeze of it. */
+export function findWriters(cluster: ClusterView, environment: string): FluxObject[] {
+  return WRITER_KINDS.flatMap((kind) =>
+    objectsIn([cluster], kind).map(({ object }): FluxObject => object),
+  ).filter(
+    (writer) =>
+      writer.freezes.some((hold) => hold.environment === environment) ||
+      cluster.fleet.environmentsWrittenBy(writer).includes(environment),
+  );
+}
+
+/**
+ * The widest scopes in which the caller may patch the environment's writers: the whole cluster, else namespaces, else
+ * single objects. The permissions may be a minute old, so each scope is authorised again when it is written.
+ */
+export function findPermittedScopes(cluster: ClusterView, environment: string): FreezeScope[] {
+  const writers = findWriters(cluster, environment);
+  const isPermitted = (scope: FreezeScope): boolean => cluster.lacks(toPatchAll(scope)) === null;
+  return WRITER_KINDS.flatMap((kind) => {
+    const ofKind = writers.filter((writer) => writer.kind === kind);
+    // Most clusters have no Flux Operator, and so no input providers.
+    const isInstalled = cluster.snapshot.sources.some(
+      (each) => each.kind === kind && each.apiVersion,
+    );
+    if (kind === 'ResourceSetInputProvider' && !isInstalled) return [];
+
+    const everywhere = { kind, namespace: null, name: null };
+    if (isPermitted(everywhere)) return [everywhere];
+    return [...new Set(ofKind.map(({ namespace }) => namespace))].flatMap(
+      (namespace): FreezeScope[] => {
+        const inNamespace = { kind, namespace, name: null };
+        if (isPermitted(inNamespace)) return [inNamespace];
+        return ofKind
+          .filter((writer) => writer.namespace === namespace)
+          .map(({ name }) => ({ kind, namespace, name }))
+          .filter(isPermitted);
+      },
+    );
+  });
+}

@@ -1,0 +1,57 @@
+import type { Context } from '@/lib/analysis/context';
+import { findWantedHolds, recordsCovering } from '@/lib/analysis/fleet/freezes';
+import { bindingFreezes, isHeld } from '@/lib/model/holds';
+import { ALL_FLUX_KINDS, WHILE_SUSPENDED } from '@/lib/model/kinds';
+import { commandOn, dataOf, momentByMinute, nameOf } from '@/lib/model/mentions';
+import type { FluxObject } from '@/lib/model/objects';
+import { hasPassedFor, thisMinute } from '@/lib/model/snapshot';
+import { say } from '@/lib/text/spans';
+import { latest, MINUTE } from '@/lib/text/time';
+import { forKinds, type Rule, type Verdict } from './rule';
+
+/** Resuming a large fleet takes a while. */
+const TIME_TO_RESUME = MINUTE;
+
+const CAUSES = ['freeze', 'suspension'] as const;
+type Cause = (typeof CAUSES)[number];
+
+function check(context: Context, object: FluxObject): Verdict<Cause> | null {
+  const { snapshot } = context;
+  if (!object.suspended || object.deleting || isHeld(findWantedHolds(context, object))) return null;
+  // A thaw has moved the end in the record, but not yet on the object.
+  const records = recordsCovering(context, object);
+  const freezes = bindingFreezes(object).map(
+    (hold) => records.find(({ id }) => id === hold.id) ?? hold,
+  );
+  const dueAt = latest([object.suspension?.until, ...freezes.map(({ until }) => until)]);
+  if (dueAt === null || !hasPassedFor(snapshot, object, dueAt + TIME_TO_RESUME)) return null;
+
+  const freeze = freezes.find(({ until }) => until === dueAt);
+  const hold = freeze
+    ? say`the freeze of ${dataOf(object, freeze.environment)}`
+    : say`its suspension`;
+  return {
+    cause: freeze ? 'freeze' : 'suspension',
+    severity: 'warning',
+    title: freeze ? 'Still suspended after its freeze ended' : 'Still suspended after its end time',
+    summary: say`${nameOf(object)} is still suspended, although ${hold} has ended. ${WHILE_SUSPENDED[object.kind]}`,
+    since: dueAt,
+    evidence: [{ label: 'Due to resume', value: momentByMinute(dueAt, thisMinute(snapshot)) }],
+    fix: {
+      text: say`Resume it now. Tagtrail does this itself only while it is running without --read-only, may patch the object, and has disk space for its audit log.`,
+      command: commandOn(snapshot, 'resume', object),
+    },
+  };
+}
+
+export const resumeOverdue: Rule<Cause> = {
+  code: 'resume-overdue',
+  causes: CAUSES,
+  needs: ['ImageUpdateAutomation'],
+  judgesManifests: false,
+  label: 'Resume overdue',
+  holdsUpApps: true,
+  remedy: 'resume',
+  incident: { rootCause: (_, { code }) => ({ key: code }) },
+  checks: forKinds(ALL_FLUX_KINDS, check),
+};

@@ -1,0 +1,156 @@
+// Makes one cluster match its stored freezes, as a controller would, and ends timed suspensions.
+import { findWantedHolds, hasHolds, isOver, recordsCovering } from '@/lib/analysis/fleet/freezes';
+import { trustedCaller } from '@/lib/auth/caller';
+import { rejected } from '@/lib/auth/scope/audited';
+import type { Services } from '@/lib/auth/scope/services';
+import { viewerOf } from '@/lib/auth/scope/viewer';
+import type { Monitor } from '@/lib/engine/monitor';
+import { ACTIONABLE_KINDS } from '@/lib/features/actions/eligibility';
+import { enforceHolds, explainEnforcement } from '@/lib/features/holds/enforce';
+import { isInScope, WRITER_KINDS, type FreezeRecord } from '@/lib/model/holds';
+import { indexBy } from '@/lib/model/index-by';
+import { idOf, keyOf, type FluxObject } from '@/lib/model/objects';
+import { all, isLive, objectOf } from '@/lib/model/snapshot';
+import { MINUTE, SECOND } from '@/lib/text/time';
+import { messageOf } from '@/lib/text/words';
+
+const CONCURRENT_PATCHES = 8;
+/** Changes that arrive within this many milliseconds share one pass. */
+const WAKE_DELAY = 100;
+/** The wait before the same change is sent again. It doubles after each failure. */
+const FIRST_RETRY = 5 * SECOND;
+const LONGEST_RETRY = 5 * MINUTE;
+/** A finished freeze is kept this long, because the watch may not yet show a hold that was added just before its end. */
+const WATCH_LAG = 30 * SECOND;
+/** After a start, the longest wait for the markers that say which automation writes to which environment. */
+const MARKER_WAIT = MINUTE;
+
+const withTimedHolds = indexBy(ACTIONABLE_KINDS, ({ suspension, freezes }) =>
+  suspension?.until || freezes.length > 0 ? ['timed'] : [],
+);
+
+type Attempt = { goal: string; count: number; retryAt: number };
+
+export class HoldKeeper {
+  /** The watch replaces an object when its spec or annotations change, which forgets the attempts on it. */
+  private readonly attempts = new WeakMap<FluxObject, Attempt>();
+  private running: Promise<void> | null = null;
+  private timer: NodeJS.Timeout | undefined;
+  private waitsForMarkersUntil: number | null = null;
+  private isStopped = false;
+
+  constructor(
+    private readonly services: Services,
+    private readonly monitor: Monitor,
+  ) {}
+
+  /** Asks for a pass soon, because the cluster or the stored freezes have changed. */
+  wake(): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      void this.run();
+    }, WAKE_DELAY).unref();
+  }
+
+  stop(): void {
+    this.isStopped = true;
+  }
+
+  /** Makes one pass, or joins the one that is under way. Never rejects. */
+  run(): Promise<void> {
+    const { log } = this.services;
+    return (this.running ??= this.pass()
+      .catch((err: unknown) =>
+        log.error(
+          { err, cluster: this.monitor.name },
+          'Could not apply the freezes and suspensions',
+        ),
+      )
+      .finally(() => (this.running = null)));
+  }
+
+  private get now(): number {
+    return this.monitor.connection.api.now();
+  }
+
+  private get isActive(): boolean {
+    return !this.isStopped && !this.services.settings.readOnly && this.monitor.isReady;
+  }
+
+  private async pass(): Promise<void> {
+    if (!this.isActive || this.isWaitingForMarkers()) return;
+    const { snapshot, freezes = [] } = this.monitor.current;
+    const finished = freezes.filter(
+      (record) => isOver(snapshot, record) && this.now > record.until + WATCH_LAG,
+    );
+    const writers =
+      freezes.length > 0 ? WRITER_KINDS.flatMap((kind): FluxObject[] => all(snapshot, kind)) : [];
+    const waiting = new Set([...withTimedHolds(snapshot, 'timed'), ...writers]).values();
+    const work = async (): Promise<void> => {
+      for (const object of waiting) await this.enforce(object);
+    };
+    await Promise.all(Array.from({ length: CONCURRENT_PATCHES }, work));
+    if (this.isActive) this.forget(finished);
+  }
+
+  /** Until the markers are read, every automation in a namespace seems to write all of its apps. */
+  private isWaitingForMarkers(): boolean {
+    this.waitsForMarkersUntil ??= this.now + MARKER_WAIT;
+    if (!this.monitor.library?.isSettling) this.waitsForMarkersUntil = 0;
+    return this.now < this.waitsForMarkersUntil;
+  }
+
+  private async enforce(listed: FluxObject): Promise<void> {
+    const { monitor, services } = this;
+    const context = monitor.current;
+    // A long pass must not act on an object as it was when the pass began.
+    const object = objectOf(context.snapshot, { object: listed });
+    if (!object || object.deleting || !this.isActive || !isLive(context.snapshot, object)) return;
+    const wanted = findWantedHolds(context, object);
+    if (hasHolds(object, wanted)) return void monitor.holdFailures.delete(idOf(object));
+    if (!this.startAttempt(object, JSON.stringify(wanted))) return;
+
+    const step = explainEnforcement(object, wanted, recordsCovering(context, object));
+    const viewer = viewerOf(
+      services,
+      trustedCaller(() => step.actor),
+    );
+    const { error } = await enforceHolds(viewer, monitor.name, object, step).catch(
+      (thrown: unknown) => rejected(messageOf(thrown)),
+    );
+    if (!error) return;
+    monitor.holdFailures.set(idOf(object), error);
+    services.log.warn(
+      { cluster: monitor.name },
+      `Could not ${step.action} ${keyOf(object)}: ${error}`,
+    );
+  }
+
+  /** Returns false if the same change was tried too recently. */
+  private startAttempt(object: FluxObject, goal: string): boolean {
+    const earlier = this.attempts.get(object);
+    const { count, retryAt } = earlier?.goal === goal ? earlier : { count: 0, retryAt: 0 };
+    if (this.now < retryAt) return false;
+    const delay = Math.min(FIRST_RETRY * 2 ** count, LONGEST_RETRY);
+    this.attempts.set(object, { goal, count: count + 1, retryAt: this.now + delay });
+    return true;
+  }
+
+  /** Deletes the finished freezes that no object carries any more. */
+  private forget(finished: FreezeRecord[]): void {
+    const {
+      name,
+      current: { snapshot },
+    } = this.monitor;
+    for (const record of finished) {
+      const isReadable = snapshot.sources.every(
+        ({ kind, state }) => kind !== record.scope.kind || state === 'live' || state === 'absent',
+      );
+      const isCarried = withTimedHolds(snapshot, 'timed').some(
+        (object) =>
+          isInScope(record.scope, object) && object.freezes.some(({ id }) => id === record.id),
+      );
+      if (isReadable && !isCarried) this.services.store.freezes.remove(name, record);
+    }
+  }
+}
