@@ -29,8 +29,8 @@ function FreezeDetails({ status }: { status: FreezeStatus }): ReactNode {
   const { state, freezes, held, total, problems, problemCount, unread } = status;
   return (
     <div className="space-y-1.5 pb-1.5 text-sm wrap-anywhere text-soft">
-      {freezes.map(({ id, by, reason, until }) => (
-        <p key={id}>
+      {freezes.map(({ by, reason, until }, index) => (
+        <p key={index}>
           “{reason}”, by {by}. {state !== 'thawing' && <EndTime until={until} />}
         </p>
       ))}

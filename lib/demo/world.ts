@@ -11,7 +11,7 @@ export type Revision = {
   version: number;
 };
 
-function mergePatch(target: unknown, patch: unknown): unknown {
+export function mergePatch(target: unknown, patch: unknown): unknown {
   if (!isFields(patch)) return patch;
   const merged = { ...fields(target) };
   for (const [key, value] of Object.entries(patch)) {

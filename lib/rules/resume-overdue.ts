@@ -4,7 +4,7 @@ import { bindingFreezes, isHeld } from '@/lib/model/holds';
 import { ALL_FLUX_KINDS, WHILE_SUSPENDED } from '@/lib/model/kinds';
 import { commandOn, dataOf, momentByMinute, nameOf } from '@/lib/model/mentions';
 import type { FluxObject } from '@/lib/model/objects';
-import { hasPassedFor, thisMinute } from '@/lib/model/snapshot';
+import { hasPassed, thisMinute } from '@/lib/model/snapshot';
 import { say } from '@/lib/text/spans';
 import { latest, MINUTE } from '@/lib/text/time';
 import { forKinds, type Rule, type Verdict } from './rule';
@@ -24,7 +24,7 @@ function check(context: Context, object: FluxObject): Verdict<Cause> | null {
     (hold) => records.find(({ id }) => id === hold.id) ?? hold,
   );
   const dueAt = latest([object.suspension?.until, ...freezes.map(({ until }) => until)]);
-  if (dueAt === null || !hasPassedFor(snapshot, object, dueAt + TIME_TO_RESUME)) return null;
+  if (dueAt === null || !hasPassed(snapshot, dueAt + TIME_TO_RESUME)) return null;
 
   const freeze = freezes.find(({ until }) => until === dueAt);
   const hold = freeze

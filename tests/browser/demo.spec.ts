@@ -219,8 +219,19 @@ test('Freeze shows what it suspends, its apps read Frozen, and Thaw ends it', as
   await dialog.getByLabel('Reason').fill('Load test');
   await dialog.getByRole('button', { name: '+4h' }).click();
   await dialog.getByRole('button', { name: 'Freeze' }).click();
-  await expect(staging).toContainText(/By demo, for another 4h.*Load test/);
+  await expect(staging).toContainText(
+    /Load test.*by demo. Ends in 4h.*Suspended: 1 of 1 automation/,
+  );
   await expect(page.getByRole('row', { name: 'login' })).toContainText('Frozen');
+
+  await page.goto(`${served.url}/clusters/demo/automations/staging/images`);
+  await page.getByRole('button', { name: 'Resume' }).first().click();
+  await expect(dialog).toContainText('This makes an exception to the freeze of staging');
+  await dialog.getByRole('button', { name: 'Resume during the freeze' }).click();
+  await expect(page.getByText('Resumed as an exception to a freeze')).toBeVisible();
+
+  await page.goto(`${served.url}/versions?environment=staging`);
+  await expect(staging).toContainText(/Partly frozen.*staging\/images was resumed by demo/);
   await staging.getByRole('button', { name: 'Thaw' }).click();
   await dialog.getByRole('button', { name: 'Thaw' }).click();
   await expect(page.getByRole('row', { name: 'login' })).not.toContainText('Frozen');

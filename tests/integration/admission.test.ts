@@ -7,6 +7,8 @@ import {
   SUSPEND_IN_GIT_ANNOTATION,
   SUSPEND_REASON_ANNOTATION,
   SUSPENDED_BY_ANNOTATION,
+  SUSPENDED_SINCE_ANNOTATION,
+  FREEZES_ANNOTATION,
   type FluxKind,
 } from '@/lib/model/kinds';
 import { HttpApi } from '@/lib/sources/kube/http-api';
@@ -25,6 +27,8 @@ const SUSPEND = {
     [SUSPENDED_BY_ANNOTATION]: 'ada',
     [SUSPEND_REASON_ANNOTATION]: 'Freeze',
     [SUSPEND_IN_GIT_ANNOTATION]: 'now',
+    [SUSPENDED_SINCE_ANNOTATION]: 'now',
+    [FREEZES_ANNOTATION]: '[]',
   }),
   spec: { suspend: true },
 };

@@ -99,41 +99,52 @@ it("takes an owner from a namespace's label, in the API, in check and in the met
   });
 });
 
-it('freezes as far as the rights go, says exactly what it could not, and thaws only that', async () => {
-  const { error } = await act(
-    'freezeAction',
-    ['prod', inSeconds(600), 'Launch day'],
-    TOKENS.tenant,
-  );
-  expect(error).toMatch(
-    /^1 of 2 were suspended\. These were not: apps\/prod on lab: .*may not patch/,
-  );
+const cardOf = async (environment: string) =>
+  (await read(`/api/ui/holds?environment=${environment}`)).environments[0].freeze;
+
+it("limits a freeze to its author's rights, and lets someone with more rights complete it", async () => {
+  const frozen = await act('freezeAction', ['prod', inSeconds(600), 'Launch day'], TOKENS.tenant);
+  expect(frozen.error).toBeNull();
+  await expect
+    .poll(() => cardOf('prod'))
+    .toMatchObject({ state: 'partial', held: 1, total: 3, isIncomplete: true });
   expect(await suspended()).toEqual(['own', 'paused']);
-  await expect.poll(() => states('prod')).toContain('frozen');
+
+  expect((await act('freezeAction', ['prod', inSeconds(600), 'Launch day'])).error).toBeNull();
+  await expect.poll(() => cardOf('prod')).toMatchObject({ state: 'frozen', held: 3, total: 3 });
+  await expect.poll(() => states('prod')).toEqual(Array(3).fill('frozen'));
+  expect((await act('thawAction', ['prod'], TOKENS.tenant)).error).toContain('may not patch');
   expect((await act('thawAction', ['prod'])).error).toBeNull();
+  await expect.poll(() => cardOf('prod')).toBeNull();
   expect(await suspended()).toEqual(['paused']);
-  await expect.poll(() => states('prod')).not.toContain('frozen');
 });
 
-it('keeps a timed suspension through a freeze and its thaw, and shows a resume as undoing the freeze', async () => {
+it('keeps a timed suspension through a freeze, and suspends again what flux resumes', async () => {
   const prod = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'prod' };
   const [ownEnd, freezeEnd] = [inSeconds(600), inSeconds(6000)];
-  const end = async () =>
-    (await read('/api/ui/holds')).holds.items.find(({ name }: { name: string }) => name === 'prod')
-      ?.until;
-  const freezeOf = async () =>
-    (await read('/api/ui/holds?environment=prod')).environments[0].freeze;
+  const holds = async () =>
+    (await read('/api/ui/holds')).holds.items.filter(
+      ({ name }: { name: string }) => name === 'prod',
+    );
+  const own = { kind: 'suspension', reason: 'Migration', until: ownEnd };
   await act('suspendAction', [prod, 'Migration', ownEnd]);
-  await expect.poll(end).toBe(ownEnd);
   await act('freezeAction', ['prod', freezeEnd, 'Launch day']);
-  await expect.poll(end).toBe(freezeEnd);
-  await expect.poll(() => states('prod')).toEqual(Array(3).fill('frozen'));
-  await act('resumeAction', [{ ...prod, namespace: 'other', name: 'own' }]);
-  await expect.poll(freezeOf).toMatchObject({ undone: ['other/own'] });
+  await expect
+    .poll(holds)
+    .toMatchObject([own, { kind: 'freeze', reason: 'Launch day', until: freezeEnd }]);
+
+  await expect.poll(suspended).toEqual(['own', 'paused', 'prod']);
+  await cluster.patch(cluster.build.automation('own', { namespace: 'other' }), {
+    spec: { suspend: null },
+  });
+  await expect.poll(suspended).toEqual(['own', 'paused', 'prod']);
+
   await act('thawAction', ['prod']);
-  await expect.poll(end).toBe(ownEnd);
+  await expect.poll(holds).toMatchObject([own]);
   await act('resumeAction', [prod]);
-  await expect.poll(async () => [await end(), await freezeOf()]).toEqual([undefined, null]);
+  await expect
+    .poll(async () => [await suspended(), await cardOf('prod')])
+    .toEqual([['paused'], null]);
 });
 
 it('thaws a freeze and ends a timed suspension on time, across a restart', async () => {
@@ -146,14 +157,16 @@ it('thaws a freeze and ends a timed suspension on time, across a restart', async
   expect((await act('freezeAction', ['prod', inSeconds(-5), 'Late'])).error).toContain(
     'in the future',
   );
-  expect((await act('freezeAction', ['prod', inSeconds(6), 'Launch day'])).error).toBeNull();
-  expect((await act('suspendAction', [staging, 'Migration', inSeconds(6)])).error).toBeNull();
+  expect((await act('freezeAction', ['prod', inSeconds(10), 'Launch day'])).error).toBeNull();
+  expect((await act('suspendAction', [staging, 'Migration', inSeconds(10)])).error).toBeNull();
+  await expect.poll(() => cardOf('prod')).toMatchObject({ state: 'frozen' });
   await served.program.stop();
   expect(await suspended()).toEqual(['own', 'paused', 'prod', 'staging']);
   await served.launch();
   await expect.poll(suspended).toEqual(['paused']);
-  const { items } = await read('/api/v1/audit?limit=3');
-  expect(items).toMatchObject(
-    Array(3).fill({ actor: 'tagtrail', action: 'resume', reason: 'Its time was up' }),
-  );
+  await expect
+    .poll(async () => (await read('/api/v1/audit?limit=4')).items)
+    .toMatchObject(
+      Array(4).fill({ actor: 'tagtrail', action: 'resume', reason: 'Its time was up' }),
+    );
 });

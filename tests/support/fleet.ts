@@ -13,15 +13,18 @@ export function namespaceOf(name: string, labels: Record<string, string>): Manif
   return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, namespace: name, labels } };
 }
 
-export function frozen(b: Build, manifest: Manifest, environment: string, age: string) {
+export function frozen(b: Build, manifest: Manifest, environments: string | string[], age: string) {
   const until = formatTime(Date.parse(b.ago('0')) + DAY);
-  const freezes = JSON.stringify([
-    { environment, since: b.ago(age), until, by: 'operator', reason: 'Launch day' },
-  ]);
-  return annotated(manifest, {
-    'tagtrail.dev/freezes': freezes,
-    'tagtrail.dev/suspended-until': until,
-  });
+  const freezes = [environments].flat().map((environment) => ({
+    id: environment,
+    environment,
+    since: b.ago(age),
+    until,
+    by: 'operator',
+    reason: 'Launch day',
+    reach: 'cluster',
+  }));
+  return annotated(manifest, { 'tagtrail.dev/freezes': JSON.stringify(freezes) });
 }
 
 /** `runs` has the tag of each environment. Each has its own policy, and takes only its own minor version. */

@@ -19,7 +19,7 @@ export type FreezeStatus = {
   /** `freezing` and `thawing`: Tagtrail is at work. `partial`: someone has to act before the freeze holds everywhere. */
   state: 'frozen' | 'freezing' | 'partial' | 'thawing' | 'overdue';
   /** The freezes that apply, with the one that ends last first. While thawing, those that have ended. */
-  freezes: { id: string; by: string; reason: string; until: string }[];
+  freezes: { by: string; reason: string; until: string }[];
   /** How many of the environment's automations the freeze keeps suspended. */
   held: number;
   total: number;
@@ -128,7 +128,7 @@ function buildStatus(
       ).values(),
     ]
       .sort((a, b) => b.until - a.until)
-      .map(({ id, by, reason, until }) => ({ id, by, reason, until: formatTime(until) })),
+      .map(({ by, reason, until }) => ({ by, reason, until: formatTime(until) })),
     held,
     total: writers.length,
     isIncomplete: writers.some(({ isOutside }) => isOutside),

@@ -112,7 +112,7 @@ function rowOf(viewer: Viewer, hold: Hold): HoldRow {
   } = freeze ?? (kind === 'suspension' ? object.suspension : null) ?? {};
   const [first] = waiting;
   return {
-    id: `${cluster.name} ${idOf(object)} ${freeze?.id ?? kind}`,
+    id: `${cluster.name} ${idOf(object)} ${freeze ? object.freezes.indexOf(freeze) : kind}`,
     kind: freeze ? (freeze.exception ? 'exception' : 'freeze') : kind,
     noun: FLUX_KINDS[object.kind].noun,
     cluster: cluster.name,
