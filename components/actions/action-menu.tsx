@@ -3,16 +3,12 @@ import { DropdownMenu } from 'radix-ui';
 import type { ReactNode } from 'react';
 import { buttonStyle } from '@/components/ui/button-style';
 import type { Controls } from '@/lib/features/actions/controls';
-import type { ActionName } from '@/lib/store/audit-store';
 import { VERBS } from './action-button';
-import { useAct } from './intent';
+import { holdActionsOf, useAct } from './intent';
 
 export function ActionMenu({ controls }: { controls: Controls }): ReactNode {
   const act = useAct();
-  const { noun, target, suspended, hasOwnSuspension, actions } = controls;
-  const verbs: ActionName[] = ['reconcile'];
-  if (suspended) verbs.push('resume');
-  if (!hasOwnSuspension) verbs.push('suspend');
+  const { noun, target, actions } = controls;
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger
@@ -28,7 +24,7 @@ export function ActionMenu({ controls }: { controls: Controls }): ReactNode {
           collisionPadding={16}
           className="z-30 max-w-[min(26rem,100vw-2rem)] floating p-1"
         >
-          {verbs.map((verb) => {
+          {(['reconcile', ...holdActionsOf(controls)] as const).map((verb) => {
             const { label, icon: Icon } = VERBS[verb];
             const { command, refusal } = actions[verb];
             return (

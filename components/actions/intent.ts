@@ -11,6 +11,12 @@ export type Answers = { reason: string; until: string | null; isException: boole
 
 export type Verb = Intent['verb'];
 
+/** An object that only a freeze holds has both actions: an exception, and a suspension that can outlast the freeze. */
+export function holdActionsOf({ suspended, hasOwnSuspension }: Controls): ('suspend' | 'resume')[] {
+  if (!suspended) return ['suspend'];
+  return hasOwnSuspension ? ['resume'] : ['resume', 'suspend'];
+}
+
 export const ActContext = createContext<(intent: Intent) => void>(() => undefined);
 
 /** Starts an action, asking first where the user has something to decide. */

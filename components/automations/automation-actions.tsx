@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { ActionButton } from '@/components/actions/action-button';
+import { holdActionsOf } from '@/components/actions/intent';
 import type { AutomationDetail } from '@/lib/features/automations/automation';
 
 export function AutomationActions({
@@ -11,7 +12,6 @@ export function AutomationActions({
 }): ReactNode {
   if (!controls) return null;
   const { suspended, actions } = controls;
-  const toggle = suspended ? 'resume' : 'suspend';
   // A hung run ignores reconcile requests, so Reconcile must not be the primary button then.
   const isStalled = findingCodes.includes('automation-stalled');
   const { refusal } = actions.reconcile;
@@ -25,12 +25,15 @@ export function AutomationActions({
           variant={suspended || isStalled ? 'secondary' : 'primary'}
         />
         <ActionButton verb="rescan" controls={controls} {...rescan} />
-        <ActionButton
-          verb={toggle}
-          controls={controls}
-          {...actions[toggle]}
-          variant={suspended && !controls.freeze ? 'primary' : 'secondary'}
-        />
+        {holdActionsOf(controls).map((verb) => (
+          <ActionButton
+            key={verb}
+            verb={verb}
+            controls={controls}
+            {...actions[verb]}
+            variant={suspended && !controls.freeze ? 'primary' : 'secondary'}
+          />
+        ))}
         {children}
       </div>
       <p className="text-xs text-faint md:text-right">

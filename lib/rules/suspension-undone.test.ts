@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
+import { revisionOf } from '@/lib/demo/flux-builders';
 import { OPERATOR_SWITCH } from '@/lib/model/kinds';
 import { NOW, reportOn } from '@/tests/support/cases';
-import { ownedBy } from '@/tests/support/chain';
+import { OLD, ownedBy } from '@/tests/support/chain';
 import { provider } from '@/tests/support/delivery';
 import { builderFor, type Manifest } from '@/tests/support/manifests';
 
@@ -59,8 +60,9 @@ it.each([
   ['5m', ['next-apply']],
   ['10s', []],
 ])('with a commit that was fetched %s ago, reports %j', (age, causes) => {
-  const git = b.git('config');
-  Object.assign(git.status!.artifact as object, { lastUpdateTime: b.ago(age) });
+  const git = b.git('config', {
+    status: { artifact: { revision: revisionOf(OLD), lastUpdateTime: b.ago(age) } },
+  });
   const objects = [
     git,
     b.kustomization('apps'),

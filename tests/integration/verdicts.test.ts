@@ -31,6 +31,7 @@ import { receiverRouteCases } from '../cases/receiver-routes';
 import { receiverSetupCases } from '../cases/receiver-setup';
 import { scanFailingCases } from '../cases/scan-failing';
 import { scanStalledCases } from '../cases/scan-stalled';
+import { freezeCases, overdueCases } from '../cases/holds';
 import { suspendedCases } from '../cases/suspended';
 import { updateLayoutCases } from '../cases/update-layouts';
 import { updateNotDeployedCases } from '../cases/update-not-deployed';
@@ -48,6 +49,8 @@ const CASES = {
   'policy-failing': policyFailingCases,
   'never-reconciled': neverReconciledCases,
   suspended: suspendedCases,
+  'freeze-incomplete': freezeCases,
+  'resume-overdue': overdueCases,
   'controller-down': controllerDownCases,
   'controller-restarting': controllerRestartingCases,
   'helm-release-stuck': helmReleaseStuckCases,
