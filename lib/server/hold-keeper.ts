@@ -74,7 +74,8 @@ export class HoldKeeper {
   }
 
   private get isActive(): boolean {
-    return !this.isStopped && !this.services.settings.readOnly && this.monitor.isReady;
+    const { isReady, isIdentified } = this.monitor;
+    return isReady && isIdentified && !this.isStopped && !this.services.settings.readOnly;
   }
 
   private async pass(): Promise<void> {

@@ -122,6 +122,8 @@ export class Runtime implements Services {
 
   /** Drops the work that was under way on whichever cluster the monitor watched before. */
   private forget(monitor: Monitor): void {
+    this.holdKeepers.get(monitor)?.stop();
+    this.holdKeepers.set(monitor, new HoldKeeper(this, monitor));
     for (const key of this.steps.keys())
       if (key.includes(` ${monitor.name} `)) this.steps.delete(key);
     if (this.restarters.has(monitor))
