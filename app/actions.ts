@@ -66,8 +66,12 @@ export async function acknowledgeAction(id: unknown): Promise<ActionResult> {
   return run('acknowledge', { id });
 }
 
-export async function noteAction(id: unknown, text: unknown): Promise<ActionResult> {
-  return run('addNote', { id, text });
+export async function noteAction(
+  id: unknown,
+  text: unknown,
+  isRestricted?: unknown,
+): Promise<ActionResult> {
+  return run('addNote', { id, text, isRestricted });
 }
 
 export async function closeAction(id: unknown): Promise<ActionResult> {

@@ -72,6 +72,8 @@ function fillAutomation(
     const members = incident.members.map(({ finding, ...member }) => ({
       ...member,
       finding: { ...finding, object: automation },
+      startedAt: at,
+      periods: [{ openedAt: at, end: { at: resolvedAt, outcome: 'recovered' as const } }],
     }));
     const log = incident.log.filter(({ type }) => type !== 'note');
     const id = `${index}-${at.toString(36)}`;

@@ -6,11 +6,9 @@ import { Choices } from '@/components/ui/choices';
 import { DialogButtons } from '@/components/ui/dialog-buttons';
 import { useDraft } from '@/components/ui/live/use-draft';
 import { Modal } from '@/components/ui/modal';
-import { Snippet } from '@/components/ui/snippet';
 import { MUTE_LENGTHS } from '@/lib/features/actions/limits';
 import type { FindingHead } from '@/lib/model/finding';
 import { ACCEPT_ANNOTATION, ACCEPT_REASON_ANNOTATION } from '@/lib/model/kinds';
-import { formatYaml } from '@/lib/text/yaml';
 
 const LENGTHS = MUTE_LENGTHS.map((length) => ({ value: length as string, label: length }));
 
@@ -24,12 +22,9 @@ export function MuteDialog({
   const [length, setLength] = useState('4h');
   const [reason, setReason] = useDraft(`mute ${id}`);
   const { submit, isBusy, failure } = useSubmit();
-  const annotations = {
-    [ACCEPT_ANNOTATION]: cause ? `${code}/${cause}` : code,
-    [ACCEPT_REASON_ANNOTATION]: reason || 'Say why here',
-  };
+  const name = object.namespace ? `${object.namespace}/${object.name}` : object.name;
   return (
-    <Modal title={`Mute ${code} on ${object.name}?`} onClose={onClose}>
+    <Modal title={`Mute ${code} on ${name}?`} onClose={onClose}>
       <form
         className="space-y-4 p-5 pt-2"
         onSubmit={(event) => {
@@ -44,7 +39,8 @@ export function MuteDialog({
         }}
       >
         <p className="text-soft">
-          It stays in the report, but opens no incident and alerts nobody until the time is up.
+          The finding stays in the report, but opens no incident and alerts nobody until the time is
+          up. Everyone who can see the finding will see your name and reason.
         </p>
         <Choices
           label="For how long"
@@ -62,10 +58,12 @@ export function MuteDialog({
           <details className="space-y-2 text-sm">
             <summary className="font-medium link">Accept it for good instead</summary>
             <p className="wrap-anywhere text-soft">
-              Add this to {object.kind} {object.name} in Git. The dashboard, alerts,{' '}
+              In Git, add <code>{cause ? `${code}/${cause}` : code}</code> to the annotation{' '}
+              <code>{ACCEPT_ANNOTATION}</code> of {object.kind} {name}. If the annotation already
+              has entries, keep them and add this one after a comma. Give your reason in the
+              annotation <code>{ACCEPT_REASON_ANNOTATION}</code>. The dashboard, alerts,{' '}
               <code>check</code> and <code>lint</code> all honour it.
             </p>
-            <Snippet>{formatYaml({ metadata: { annotations } })}</Snippet>
           </details>
         )}
         {failure} <DialogButtons confirm="Mute" isBusy={isBusy} onCancel={onClose} />

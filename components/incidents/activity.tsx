@@ -1,16 +1,31 @@
 import clsx from 'clsx';
-import type { ReactNode } from 'react';
+import { useId, useState, type ReactNode } from 'react';
 import { noteAction } from '@/app/actions';
 import { useSubmit } from '@/components/actions/use-submit';
 import { buttonStyle } from '@/components/ui/button-style';
 import { INPUT_STYLE } from '@/components/ui/field-style';
 import { Age } from '@/components/ui/live/clock';
 import { readDraft, useDraft } from '@/components/ui/live/use-draft';
+import { Tick } from '@/components/ui/tick';
 import { LONGEST_NOTE } from '@/lib/features/actions/limits';
 import type { IncidentPage } from '@/lib/features/incidents/incident';
 import { plain } from '@/lib/text/spans';
+import { listOf } from '@/lib/text/words';
 
-export function Activity({ id, activity, refusals }: IncidentPage): ReactNode {
+function describeReaders(readers: IncidentPage['noteReaders'], isRestricted: boolean): string {
+  const namespaces = readers.filter((namespace) => namespace !== null);
+  const names = listOf(namespaces, 8);
+  if (isRestricted && namespaces.length > 0)
+    return `Only people who can see all of these namespaces will see your note: ${names}.`;
+  if (readers.includes(null)) return 'Everyone who can see this incident will see your note.';
+  return namespaces.length === 1
+    ? `Everyone who can see the namespace ${names} will see your note.`
+    : `Everyone who can see any one of these namespaces will see your note: ${names}.`;
+}
+
+export function Activity({ id, activity, refusal, noteReaders }: IncidentPage): ReactNode {
+  const readersId = useId();
+  const [isRestricted, setRestricted] = useState(false);
   const [note, setNote] = useDraft(`note ${id}`);
   const { submit, isBusy, failure } = useSubmit();
   return (
@@ -46,7 +61,7 @@ export function Activity({ id, activity, refusals }: IncidentPage): ReactNode {
           event.preventDefault();
           // Anything typed while it was being sent stays.
           submit(
-            () => noteAction(id, note),
+            () => noteAction(id, note, isRestricted),
             () => setNote(readDraft(`note ${id}`).replace(note, '').trimStart()),
           );
         }}
@@ -54,24 +69,35 @@ export function Activity({ id, activity, refusals }: IncidentPage): ReactNode {
         <div className="flex items-end gap-2">
           <textarea
             aria-label="Note"
+            aria-describedby={refusal === null ? readersId : undefined}
             required
             rows={1}
             value={note}
             maxLength={LONGEST_NOTE}
-            disabled={refusals.note !== null}
-            placeholder={refusals.note ?? 'What you found, or tried'}
+            disabled={refusal !== null}
+            placeholder={refusal ?? 'What you found, or tried'}
             onChange={(event) => setNote(event.target.value)}
             className={`${INPUT_STYLE} field-sizing-content min-h-8 min-w-0 resize-none py-1.25`}
           />
           <button
             type="submit"
-            disabled={isBusy || refusals.note !== null}
+            disabled={isBusy || refusal !== null}
 
             className={buttonStyle()}
           >
             Add a note
           </button>
         </div>
+        {refusal === null && (
+          <p id={readersId} className="text-xs wrap-anywhere text-faint">
+            {describeReaders(noteReaders, isRestricted)}
+          </p>
+        )}
+        {noteReaders.length > 1 && (
+          <Tick isOn={isRestricted} onChange={setRestricted}>
+            Hide it from tenants who see only a part of this incident
+          </Tick>
+        )}
         {failure}
       </form>
     </div>

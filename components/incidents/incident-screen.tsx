@@ -21,22 +21,20 @@ import { listOf } from '@/lib/text/words';
 import { Activity } from './activity';
 import { Duration } from './incident-table';
 
-const PHASES: Partial<Record<IncidentPage['phase'], string>> = {
-  clearing:
-    'The fault is no longer seen. The incident resolves once it has stayed away for five minutes.',
-  blind:
-    'Tagtrail cannot see whether this is over, so it stays open. The Status page says what is out of sight.',
-};
+function describeAcknowledgement({ acknowledged, partlyAcknowledgedBy }: IncidentPage): string {
+  if (acknowledged) return acknowledged.by;
+  return partlyAcknowledgedBy.length > 0 ? `${listOf(partlyAcknowledgedBy)} (in part)` : 'Nobody';
+}
 
-function IncidentActions({ id, phase, acknowledged, refusals }: IncidentPage): ReactNode {
+function IncidentActions({ id, offers, refusal }: IncidentPage): ReactNode {
   const { submit, isBusy, failure } = useSubmit();
   return (
     <div className="shrink-0 space-y-1.5">
       <div className="flex flex-wrap gap-2 md:justify-end">
-        {phase !== 'resolved' && !acknowledged && (
+        {offers.acknowledge && (
           <GuardedButton
             disabled={isBusy}
-            refusal={refusals.whole}
+            refusal={refusal}
             className={buttonStyle()}
             onClick={() => submit(() => acknowledgeAction(id))}
           >
@@ -44,10 +42,10 @@ function IncidentActions({ id, phase, acknowledged, refusals }: IncidentPage): R
             Acknowledge
           </GuardedButton>
         )}
-        {phase === 'blind' && (
+        {offers.close && (
           <GuardedButton
             disabled={isBusy}
-            refusal={refusals.whole}
+            refusal={refusal}
             className={buttonStyle()}
             onClick={() => submit(() => closeAction(id))}
           >
@@ -64,7 +62,8 @@ function IncidentActions({ id, phase, acknowledged, refusals }: IncidentPage): R
 
 export function IncidentScreen({ initial }: { initial: IncidentPage }): ReactNode {
   const incident = usePageView('incident', initial, { id: initial.id });
-  const { cluster, title, health, phase, problems, apps, timeline, charts, captures } = incident;
+  const { cluster, title, health, explanation, problems, apps, timeline, charts, captures } =
+    incident;
   const more = apps.total - Math.min(apps.names.length, 6);
   return (
     <>
@@ -77,7 +76,7 @@ export function IncidentScreen({ initial }: { initial: IncidentPage }): ReactNod
         >
           <IncidentActions {...incident} />
         </PageHeader>
-        {PHASES[phase] && <p className="card p-4 text-sm text-soft">{PHASES[phase]}</p>}
+        {explanation && <p className="card p-4 text-sm text-soft">{explanation}</p>}
         <section>
           <h2 className="sr-only">Findings</h2>
           <ProblemList problems={problems} />
@@ -88,12 +87,12 @@ export function IncidentScreen({ initial }: { initial: IncidentPage }): ReactNod
               ['Began', <Age key="began" at={incident.startedAt} />],
               ['Duration', <Duration key="duration" {...incident} />],
               [
-                'Resolved',
+                incident.outcome ? health.label : 'Resolved',
                 <OptionalAge key="resolved" at={incident.resolvedAt} otherwise="Not yet" />,
               ],
-              ['Acknowledged by', incident.acknowledged?.by ?? 'Nobody'],
+              ['Acknowledged by', describeAcknowledgement(incident)],
               [
-                'Apps held up',
+                incident.outcome ? 'Apps that were held up' : 'Apps held up',
                 apps.total > 0 ? (
                   <Link
                     key="apps"

@@ -57,9 +57,10 @@ export function IncidentTable({
               <p className="text-xs text-faint md:hidden">
                 <Duration {...row} />
               </p>
-              {row.acknowledged && !row.resolvedAt && (
-                <p className="line-clamp-1 text-xs wrap-anywhere text-faint">
-                  {row.acknowledged.by} is on it
+              {!row.resolvedAt && (
+                <p className="line-clamp-1 text-xs wrap-anywhere text-faint empty:hidden">
+                  {row.acknowledged && `${row.acknowledged.by} is on it`}
+                  {row.partlyAcknowledgedBy.length > 0 && 'Partly acknowledged'}
                 </p>
               )}
             </td>

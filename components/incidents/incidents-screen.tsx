@@ -17,10 +17,13 @@ export function IncidentsScreen({ initial }: { initial: IncidentsPage }): ReactN
       <PageTitle title="Incidents">
         Faults at run time, one for each root cause. They open and resolve by themselves.
       </PageTitle>
-      <Section title="Open" total={open.length || undefined}>
+      <Section title="Open" total={open.total || undefined}>
         <div className="overflow-hidden card">
-          {open.length > 0 ? (
-            <IncidentTable rows={open} showCluster={showCluster} />
+          {open.total > 0 ? (
+            <>
+              <IncidentTable rows={open.items} showCluster={showCluster} />
+              <Pager list={open} parameter="openPage" label="Pages of open incidents" />
+            </>
           ) : (
             <Empty icon={CircleCheck} title="No incident is open">
               One opens when Tagtrail sees a stall, a failure or a sick controller.
@@ -29,15 +32,15 @@ export function IncidentsScreen({ initial }: { initial: IncidentsPage }): ReactN
         </div>
       </Section>
       {resolved.total > 0 && (
-        <Section title="Resolved" total={resolved.total}>
+        <Section title="Ended" total={resolved.total}>
           <div className="overflow-hidden card">
             <IncidentTable rows={resolved.items} showCluster={showCluster} />
             <Pager list={resolved} />
           </div>
         </Section>
       )}
-      {shares.length > 0 && (
-        <Section title="Shared links" total={shares.length}>
+      {shares.total > 0 && (
+        <Section title="Shared links" total={shares.total}>
           <ShareList shares={shares} />
         </Section>
       )}

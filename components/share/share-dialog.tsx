@@ -9,7 +9,9 @@ import { CopyButton } from '@/components/ui/command';
 import { DialogButtons } from '@/components/ui/dialog-buttons';
 import { useViewOnDemand } from '@/components/ui/live/use-view';
 import { Modal } from '@/components/ui/modal';
+import { Tick } from '@/components/ui/tick';
 import { LINK_LIFETIMES } from '@/lib/features/actions/limits';
+import type { SharePreview } from '@/lib/features/share/snapshot-files';
 import type { ShareSubject } from '@/lib/features/share/take-snapshot';
 import { listOf } from '@/lib/text/words';
 
@@ -68,26 +70,14 @@ function Shared({ path, onClose }: { path: string; onClose(): void }): ReactNode
   );
 }
 
-function Tick({
-  isOn,
-  onChange,
-  children,
-}: {
-  isOn: boolean;
-  onChange(isOn: boolean): void;
-  children: string;
-}): ReactNode {
-  return (
-    <label className="flex items-center gap-2 text-sm">
-      <input
-        type="checkbox"
-        checked={isOn}
-        onChange={(event) => onChange(event.target.checked)}
-        className="size-4 shrink-0 accent-accent-fill"
-      />
-      {children}
-    </label>
-  );
+function describeReaders({ readers, namespaces }: SharePreview, isPublic: boolean): string {
+  if (isPublic) return 'Anyone with the link will see all of it, without signing in.';
+  if (namespaces.length === 0)
+    return 'Anyone who can see a part of this cluster can open the link.';
+  const whole = `People who can see ${listOf(namespaces, 8)} will see all of it.`;
+  const others = 'Nobody else can open the link.';
+  if (namespaces.length === 1) return `${whole} ${others}`;
+  return `${whole} People who can see only ${readers.length > 1 ? 'some of ' : ''}${listOf(readers, 8)} will see only their own part. ${others}`;
 }
 
 export function ShareDialog({
@@ -148,6 +138,12 @@ export function ShareDialog({
           <Tick isOn={isPublic} onChange={setPublic}>
             Public: anyone with the link may open it
           </Tick>
+        )}
+        {preview && !preview.refusal && (
+          <p aria-live="polite" className="text-sm wrap-anywhere text-soft">
+            <span className="font-medium text-ink">Who will see it:</span>{' '}
+            {describeReaders(preview, isPublic)}
+          </p>
         )}
         <div className="flex flex-wrap items-center gap-x-3 gap-y-1 text-sm font-medium">
           Expires after

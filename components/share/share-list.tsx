@@ -7,6 +7,8 @@ import { DialogButtons } from '@/components/ui/dialog-buttons';
 import { GuardedButton } from '@/components/ui/guarded-button';
 import { Age, Remaining } from '@/components/ui/live/clock';
 import { Modal } from '@/components/ui/modal';
+import { Pager } from '@/components/ui/pager';
+import type { ListPage } from '@/lib/features/query';
 import type { ShareRow } from '@/lib/features/share/shares';
 
 function Row({
@@ -61,12 +63,15 @@ function Row({
   );
 }
 
-export function ShareList({ shares }: { shares: ShareRow[] }): ReactNode {
+export function ShareList({ shares }: { shares: ListPage<ShareRow> }): ReactNode {
   return (
-    <ul className="divide-y card">
-      {shares.map((share) => (
-        <Row key={share.id} {...share} />
-      ))}
-    </ul>
+    <div className="card">
+      <ul className="divide-y">
+        {shares.items.map((share) => (
+          <Row key={share.id} {...share} />
+        ))}
+      </ul>
+      <Pager list={shares} parameter="linksPage" label="Pages of links" />
+    </div>
   );
 }

@@ -9,13 +9,22 @@ import { buttonStyle } from './button-style';
 
 export const pageParameter = parseAsInteger.withDefault(1);
 
-export function Pager({ list: { page, pageSize, total } }: { list: ListPage<unknown> }): ReactNode {
-  const [, setPage] = useQueryState('page', pageParameter);
+/** `parameter` holds the page's number in the URL, and `label` tells apart the pagers of one screen. */
+export function Pager({
+  list: { page, pageSize, total },
+  parameter = 'page',
+  label = 'Pages',
+}: {
+  list: ListPage<unknown>;
+  parameter?: string;
+  label?: string;
+}): ReactNode {
+  const [, setPage] = useQueryState(parameter, pageParameter);
   if (total <= pageSize) return null;
   const last = Math.min(page * pageSize, total);
   return (
     <nav
-      aria-label="Pages"
+      aria-label={label}
       className="flex items-center justify-end gap-1 border-t px-3 py-1.5 text-sm text-faint"
     >
       <span className="mr-2 tabular-nums">

@@ -151,7 +151,6 @@ export function addPastNote(
     ({ resolvedAt, members }) => resolvedAt === null && members[0]?.finding.code === code,
   );
   if (!incident) return;
-  incident.acknowledged = { by: ACTOR, at };
   incident.log.push(
     { at, actor: ACTOR, type: 'acknowledged', text: '' },
     { at, actor: ACTOR, type: 'note', text },

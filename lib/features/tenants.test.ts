@@ -1,5 +1,4 @@
 import { beforeAll, expect, it, vi } from 'vitest';
-import type { Permission } from '@/lib/auth/permissions';
 import { ViewError } from '@/lib/auth/scope/view-error';
 import { reconcile } from '@/lib/features/actions/reconcile';
 import { suspend } from '@/lib/features/actions/suspend';
@@ -8,8 +7,9 @@ import { listApps } from '@/lib/features/apps/app-list';
 import { listAudit } from '@/lib/features/audit/audit';
 import { automationPage } from '@/lib/features/automations/automation';
 import { capture } from '@/lib/features/controllers/capture';
+import { mute } from '@/lib/features/findings/mute';
 import { getReport } from '@/lib/features/findings/report';
-import { addNote } from '@/lib/features/incidents/amend-incident';
+import { acknowledge, addNote, closeIncident } from '@/lib/features/incidents/amend-incident';
 import { incidentPage } from '@/lib/features/incidents/incident';
 import { listIncidents } from '@/lib/features/incidents/incidents';
 import { objectsPage } from '@/lib/features/objects/objects';
@@ -21,9 +21,10 @@ import { formatTime, HOUR } from '@/lib/text/time';
 import { TENANT_SHAPES, type Secrets } from '@/tests/cases/tenants';
 import { NOW } from '@/tests/support/cases';
 import { IMAGE } from '@/tests/support/chain';
-import { ask, seeingOnly, type Asker } from '@/tests/support/demo';
+import { ask, type Asker } from '@/tests/support/demo';
 import { serveFixed, type Fleet } from '@/tests/support/fixed-cluster';
 import { builderFor } from '@/tests/support/manifests';
+import { tenantOf } from '@/tests/support/tenant';
 import type { Operation } from './operation';
 import { OPERATIONS } from './registry';
 
@@ -153,23 +154,25 @@ function inputsOf(made: Made): Record<(typeof OPERATIONS)[number]['name'], objec
   };
 }
 
-function tenantOn(admin: Asker): Asker {
-  const { runtime, caller } = seeingOnly(admin, (namespace) => namespace === 'apps');
-  const lacks = (_: string, permission: Permission) =>
-    'namespace' in permission && permission.namespace === 'apps' ? null : 'Not allowed.';
-  return {
-    runtime,
-    caller: {
-      ...caller,
-      signedInAs: 'tenant',
-      lacks,
-      lacksNow: async (...asked) => lacks(...asked),
-    },
-  };
+const tenantOn = (admin: Asker): Asker => tenantOf(admin, 'tenant', (each) => each === 'apps');
+
+/** A neighbour, who has every namespace but the tenant's, takes every action that a person can on what they see. */
+async function actAsNeighbour(admin: Asker, { word }: Secrets): Promise<void> {
+  const neighbour = tenantOf(admin, `${word}-on-call`, (each) => each !== 'apps');
+  for (const { id } of ask(neighbour, listIncidents).items) {
+    expect((await ask(neighbour, acknowledge, { id })).error).toBeNull();
+    expect((await ask(neighbour, addNote, { id, text: `We at ${word} know` })).error).toBeNull();
+    await ask(neighbour, closeIncident, { id });
+    await ask(neighbour, share, { request: { query: { subject: 'incident', id } } });
+  }
+  for (const { id } of ask(neighbour, getReport).findings)
+    await ask(neighbour, mute, { id, options: { length: '1h', reason: `Known to ${word}` } });
 }
 
 /** An admin acts on every hidden object, writes notes and makes links. */
-async function leaveTraces(admin: Asker, { objects }: Fleet, { word }: Secrets): Promise<Made> {
+async function leaveTraces(admin: Asker, { objects }: Fleet, secrets: Secrets): Promise<Made> {
+  const { word } = secrets;
+  await actAsNeighbour(admin, secrets);
   const tenant = tenantOn(admin);
   for (const {
     kind,
@@ -183,8 +186,9 @@ async function leaveTraces(admin: Asker, { objects }: Fleet, { word }: Secrets):
 
   const incidents = ask(tenant, listIncidents).items.map(({ id }) => id);
   for (const id of incidents) {
-    const isShared = ask(tenant, incidentPage, { id }).refusals.whole !== null;
-    await ask(admin, addNote, { id, text: isShared ? `It is ${word} again` : 'It is ours' });
+    await ask(admin, addNote, { id, text: 'We are looking into it' });
+    if (ask(admin, incidentPage, { id }).noteReaders.some((each) => each && each !== 'apps'))
+      await ask(admin, addNote, { id, text: `It is ${word} again`, isRestricted: true });
   }
   const made: Made = {
     incidents,

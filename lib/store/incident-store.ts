@@ -1,24 +1,52 @@
-import { ranked, type Incident } from './incident';
+import { SEVERITIES } from '@/lib/model/finding';
+import { isNarrowed, NO_FOCUS, type Focus, type Placement } from '@/lib/model/organisation';
+import { audiencesOf, isOpen, namespaceOf, type Incident } from './incident';
 import { isAmongPlaces, placesParameter, type Place } from './places';
 import { factsOfIncident, type RollupStore } from './rollup-store';
 import type { Paged, Paging, Prepare, Steps } from './statements';
 
-/** Past this many, findings are kept without their evidence. */
-const KEPT_WHOLE = 200;
-
-/** An incident is listed if one of its findings is in one of `places`. `skipped` has the ids to leave out. */
+/**
+ * An incident is listed by its part that is in `places` and matches `focus`, and `state` is the state of that part.
+ * `skipped` has the ids to leave out.
+ */
 export type IncidentQuery = Paging & {
   places: readonly Place[];
+  focus?: Focus;
   state?: 'open' | 'resolved';
   skipped?: string[];
-  only?: string[];
+  isWorstFirst?: boolean;
 };
 
-const MATCHING = `FROM incidents
-  WHERE EXISTS (SELECT 1 FROM json_each(namespaces) AS own WHERE ${isAmongPlaces('own.value')})
-    AND (:state IS NULL OR (resolved_at IS NULL) = (:state = 'open'))
-    AND (:only IS NULL OR incidents.id IN (SELECT value FROM json_each(:only)))
-  AND incidents.id NOT IN (SELECT value FROM json_each(:skipped))`;
+// `open_rank` is the index of the finding's severity, or null once the finding has ended.
+// An owner or an environment counts only for a caller who sees the namespaces that it was read from.
+const MATCHING = `SELECT incidents.id, incidents.rowid AS serial, min(part.opened_at) AS opened_at, min(open_rank) AS open_rank
+  FROM incidents INDEXED BY incidents_by_cluster CROSS JOIN incident_parts AS part ON part.incident = incidents.id
+  WHERE (:state IS NOT 'open' OR resolved_at IS NULL)
+    AND ${isAmongPlaces('part.namespace')}
+    AND incidents.id NOT IN (SELECT value FROM json_each(:skipped))
+    AND (:owners = '[]' OR owner IN (SELECT value FROM json_each(:owners)))
+    AND (:environments = '[]' OR environment IN (SELECT value FROM json_each(:environments)))
+    AND NOT (:isFiltered AND EXISTS (SELECT 1 FROM json_each(read_from) AS source WHERE NOT ${isAmongPlaces('source.value')}))
+  GROUP BY incidents.cluster, resolved_at, incidents.id
+  HAVING :state IS NULL OR (min(open_rank) IS NOT NULL) = (:state = 'open')`;
+
+/** Open parts come first, with the worst at the top if `isWorstFirst`. Otherwise the newest come first. */
+const ORDER = `ORDER BY open_rank IS NULL, iif(:isWorstFirst, open_rank, 0), opened_at DESC, serial`;
+
+type PartRow = Placement & { namespace: string | null; openedAt: number; openRank: number | null };
+
+function partRowsOf({ members }: Incident): PartRow[] {
+  return members.flatMap((member) =>
+    audiencesOf(member).map(({ owner, environment, from }) => ({
+      namespace: namespaceOf(member),
+      owner,
+      environment,
+      from,
+      openedAt: Math.round(member.periods[0]?.openedAt ?? 0),
+      openRank: isOpen(member) ? SEVERITIES.indexOf(member.finding.severity) : null,
+    })),
+  );
+}
 
 export type Mute = {
   cluster: string;
@@ -28,8 +56,22 @@ export type Mute = {
   actor: string;
 };
 
+/** Returns the same array if it has all of the namespaces already. */
+function withPlaces(
+  known: readonly Place[],
+  cluster: string,
+  namespaces: (string | null)[],
+): readonly Place[] {
+  const added = new Set(namespaces);
+  for (const place of known) if (place.cluster === cluster) added.delete(place.namespace);
+  return added.size === 0
+    ? known
+    : [...known, ...[...added].map((namespace) => ({ cluster, namespace }))];
+}
+
 export class IncidentStore {
-  private knownPlaces: Place[] | null = null;
+  /** Reset it after changing the rows by other means. */
+  knownPlaces: readonly Place[] | null = null;
 
   constructor(
     private readonly sql: Prepare,
@@ -38,10 +80,7 @@ export class IncidentStore {
 
   put(incident: Incident): void {
     const { id, cluster, openedAt, resolvedAt } = incident;
-    const namespaces = new Set(incident.members.map(({ finding }) => finding.object.namespace));
-    const members = ranked(incident.members).map((member, index) =>
-      index < KEPT_WHOLE ? member : { ...member, finding: { ...member.finding, evidence: [] } },
-    );
+    const parts = partRowsOf(incident);
     // An update in place keeps the rowid, which orders incidents that opened together.
     this.sql(
       `INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
@@ -53,18 +92,24 @@ export class IncidentStore {
       Math.round(openedAt),
       resolvedAt && Math.round(resolvedAt),
       Number(incident.log.some(({ type }) => type === 'note')),
-      JSON.stringify([...namespaces]),
-      JSON.stringify({ ...incident, members }),
+      JSON.stringify([...new Set(incident.members.map(namespaceOf))]),
+      JSON.stringify(incident),
     );
+    this.sql('DELETE FROM incident_parts WHERE incident = ?').run(id);
+    this.sql(
+      `INSERT INTO incident_parts SELECT ?, value ->> 'namespace', value ->> 'owner', value ->> 'environment',
+        value -> 'from', min(value ->> 'openedAt'), min(value ->> 'openRank') FROM json_each(?) GROUP BY 2, 3, 4, 5`,
+    ).run(id, JSON.stringify(parts));
     this.rollups.putIncident(factsOfIncident(incident));
-    this.knownPlaces = null;
+    const namespaces = parts.flatMap(({ namespace, from }) => [namespace, ...from]);
+    this.knownPlaces &&= withPlaces(this.knownPlaces, cluster, namespaces);
   }
 
   /** Leaves the rest as it is stored, so that a late write cannot undo a note. */
-  putTold({ id, told, toldOthers = {} }: Incident): void {
+  putNotified({ id, notified }: Incident): void {
     this.sql(
-      `UPDATE incidents SET document = json_set(document, '$.told', json(?), '$.toldOthers', json(?)) WHERE id = ?`,
-    ).run(JSON.stringify(told), JSON.stringify(toldOthers), id);
+      `UPDATE incidents SET document = json_set(document, '$.notified', json(?)) WHERE id = ?`,
+    ).run(JSON.stringify(notified), id);
   }
 
   get(id: string): Incident | null {
@@ -84,25 +129,31 @@ export class IncidentStore {
       .map(({ document }) => JSON.parse(document) as Incident);
   }
 
-  /** Where there have been incidents. It is the same array until one is stored or pruned. */
+  /** The namespaces that incidents concern. It is the same array until that changes or an incident is pruned. */
   places(): readonly Place[] {
+    const parts = 'incident_parts JOIN incidents ON incidents.id = incident';
     return (this.knownPlaces ??= this.sql<Place>(
-      'SELECT DISTINCT cluster, value AS namespace FROM incidents, json_each(namespaces)',
+      `SELECT cluster, namespace FROM ${parts} UNION SELECT cluster, value FROM ${parts}, json_each(read_from)`,
     ).all());
   }
 
-  /** Their ids: the open ones first, then the newest. */
-  page({ places, state, skipped = [], only, limit, offset }: IncidentQuery): Paged<string> {
+  /** Their ids. */
+  page(query: IncidentQuery): Paged<string> {
+    const { places, focus = NO_FOCUS, state = null, skipped = [], limit, offset } = query;
     const filter = {
       places: placesParameter(places),
-      state: state ?? null,
+      state,
       skipped: JSON.stringify(skipped),
-      only: only ? JSON.stringify(only) : null,
+      owners: JSON.stringify(focus.owner),
+      environments: JSON.stringify(focus.environment),
+      isFiltered: Number(isNarrowed(focus)),
     };
     const rows = this.sql<{ id: string }>(
-      `SELECT id ${MATCHING} ORDER BY resolved_at IS NOT NULL, opened_at DESC, incidents.rowid LIMIT :limit OFFSET :offset`,
-    ).all({ ...filter, limit, offset });
-    const counted = this.sql<{ total: number }>(`SELECT count(*) AS total ${MATCHING}`).get(filter);
+      `SELECT id FROM (${MATCHING}) ${ORDER} LIMIT :limit OFFSET :offset`,
+    ).all({ ...filter, limit, offset, isWorstFirst: Number(query.isWorstFirst ?? false) });
+    const counted = this.sql<{ total: number }>(`SELECT count(*) AS total FROM (${MATCHING})`).get(
+      filter,
+    );
     return { items: rows.map(({ id }) => id), total: counted?.total ?? 0 };
   }
 
@@ -127,7 +178,7 @@ export class IncidentStore {
       'DELETE FROM incidents WHERE id = ? AND resolved_at < ? AND NOT has_notes',
     );
     for (const { id } of this.sql<{ id: string }>(
-      'SELECT id FROM incidents WHERE resolved_at < ?',
+      'SELECT id FROM incidents WHERE resolved_at < ? AND NOT has_notes',
     ).all(before)) {
       remove.run(id, before);
       this.knownPlaces = null;

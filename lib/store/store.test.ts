@@ -4,27 +4,18 @@ import { expect, it } from 'vitest';
 import { dataOf } from '@/lib/model/mentions';
 import { DAY } from '@/lib/text/time';
 import { storedIncidentIds } from '@/tests/support/demo';
+import { incidentWith } from '@/tests/support/incidents';
 import { scratch } from '@/tests/support/scratch';
 import { IN_MEMORY } from './database';
 import { instant } from './entry';
-import type { Incident, Member } from './incident';
+import type { Incident } from './incident';
 import { Store } from './store';
 
 const KEY = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' };
 
 function incident(id: string, resolvedAt: number | null, notes: string[] = []): Incident {
-  return {
-    id,
-    cluster: 'lab',
-    cause: id,
-    startedAt: 1,
-    openedAt: 1,
-    resolvedAt,
-    acknowledged: null,
-    told: null,
-    members: [{ finding: { object: { namespace: 'apps' } }, isPresent: false }] as Member[],
-    log: notes.map((text) => ({ at: 1, type: 'note', actor: 'ann', text })),
-  };
+  const log = notes.map((text) => ({ at: 1, type: 'note' as const, actor: 'ann', text }));
+  return incidentWith([{ object: { namespace: 'apps' } }], { id, resolvedAt, log });
 }
 
 it('prunes an old incident, unless it is open or has a note', async () => {

@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import Sqlite from 'better-sqlite3';
 import { Cluster } from '../lab/cluster';
 import { Served } from '../lab/tagtrail';
-import { expect, test } from './fixtures';
+import { asOwner, expect, test } from './fixtures';
 
 const NOTE = '<img src=x onerror=alert(1)> via https://bot:hunter2@git.example.com';
 
@@ -30,7 +30,8 @@ test('a shared incident outlives its objects and a crash, until it expires or is
 
   const activity = page.getByRole('list', { name: 'Who did what' });
   await page.getByRole('button', { name: 'Acknowledge' }).click();
-  await expect(activity).toContainText('operator acknowledged it');
+  await expect(activity).toContainText('operator acknowledged the incident');
+  await expect(page.getByLabel('Note')).toHaveAccessibleDescription(/Everyone who can see .*apps/);
   await page.getByLabel('Note').fill(NOTE);
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.reload()]);
   await expect(page.getByLabel('Note')).toHaveValue(NOTE);
@@ -47,6 +48,7 @@ test('a shared incident outlives its objects and a crash, until it expires or is
   const share = async (lifetime: string) => {
     await page.getByRole('button', { name: 'Share' }).click();
     await expect(dialog).toContainText(/It holds 1 finding, .* from apps and flux-system/);
+    await expect(dialog).toContainText('People who can see only apps will see only their own part');
     await dialog.getByRole('button', { name: lifetime, exact: true }).click();
     await dialog.getByRole('button', { name: 'Share' }).click();
     await expect(dialog.getByRole('button', { name: 'Copy the link' })).toBeVisible();
@@ -70,7 +72,7 @@ test('a shared incident outlives its objects and a crash, until it expires or is
     .close();
   await served.launch();
 
-  const colleague = await (await browser.newContext()).newPage();
+  const colleague = asOwner(await (await browser.newContext()).newPage());
   const answer = await colleague.goto(link);
   const withoutExpiry = (html: string) => html.replace(/Expires [\d-]+/, '');
   expect(withoutExpiry(await answer!.text())).toBe(withoutExpiry(before));

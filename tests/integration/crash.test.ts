@@ -48,7 +48,6 @@ function expectNothingLost(file: string, output: string) {
   for (const [, id = '', token = ''] of saved) {
     expect(store.audit.get(Number(id))?.outcome).toBe('succeeded');
     expect(store.incidents.get(id)).toMatchObject({
-      acknowledged: { by: 'ann' },
       log: [{ text: `note ${id} `.repeat(400) }],
     });
     expect(muted.has(id)).toBe(true);

@@ -48,16 +48,17 @@ const everyWorkerHung = () => ({ subject: 'incident', id: incidentOf('resolved',
 const open = (viewer: Asker, path?: string) =>
   ask(viewer, sharedFile, { token: path!.split('/')[2] });
 
-it('freezes only what the sharer sees, for those who see all of it', async () => {
+it('freezes only what the sharer sees, and shows a tenant only their part of it', async () => {
   const [whole, part] = [
     await link(admin, { query: everyWorkerHung() }),
     await link(tenant, { query: everyWorkerHung() }),
   ];
   expect(await open(admin, whole.path).text()).toMatch(/storefront[^]*blocked Git operation/);
-  expect(open(tenant, whole.path).status).toBe(404);
-  const text = await open(tenant, part.path).text();
-  expect(text).toContain('payments/images');
-  expect(text).not.toMatch(/storefront|billing|blocked Git operation/);
+  for (const { path } of [whole, part]) {
+    const text = await open(tenant, path).text();
+    expect(text).toContain('payments/images');
+    expect(text).not.toMatch(/storefront|billing|blocked Git operation/);
+  }
 });
 
 it.each([
@@ -86,9 +87,10 @@ it('opens a public link for anyone, only while the operator allows them', async 
   expect((await link(admin, request)).error).toContain('--public-links');
   admin.runtime.settings.publicLinks = true;
   const { path } = await link(admin, request);
-  expect(open(tenant, path).status).toBe(200);
+  const outsider = seeingOnly(admin, () => false);
+  expect(open(outsider, path).status).toBe(200);
   admin.runtime.settings.publicLinks = false;
-  expect(open(tenant, path).status).toBe(404);
+  expect(open(outsider, path).status).toBe(404);
 });
 
 it('lets a link live for 30 days, whatever the retention', async () => {
@@ -103,15 +105,16 @@ it('lets a link live for 30 days, whatever the retention', async () => {
   expect(open(admin, path).status).toBe(404);
 });
 
-it('takes an acknowledgement once, and keeps a note from those who saw less than its writer', async () => {
+it('takes an acknowledgement once, and keeps a restricted note from those who saw less than its writer', async () => {
   const { id } = incidentOf('open', 2);
-  expect((await ask(tenant, acknowledge, { id })).error).toContain('cannot see');
   const onCall = seeingOnly(admin, () => true);
   expect((await ask(onCall, acknowledge, { id })).error).toBeNull();
-  expect((await ask(admin, acknowledge, { id })).error).toBe('tenant has already acknowledged it.');
-  expect((await ask(admin, closeIncident, { id })).error).toContain('resolves by itself');
+  expect((await ask(admin, acknowledge, { id })).error).toBe(
+    'tenant has already acknowledged this incident.',
+  );
+  expect((await ask(admin, closeIncident, { id })).error).toContain('still monitoring');
   expect((await ask(admin, addNote, { id, text: ' ' })).error).toContain('A note is');
-  await ask(admin, addNote, { id, text: 'Also seen in billing' });
+  await ask(admin, addNote, { id, text: 'Also seen in billing', isRestricted: true });
   expect(admin.runtime.store.incidents.get(id)!.log.at(-1)!.text).toBe('Also seen in billing');
   expect(JSON.stringify(ask(admin, incidentPage, { id }).activity)).toContain('billing');
   expect(JSON.stringify(ask(tenant, incidentPage, { id }))).not.toContain('billing');

@@ -165,8 +165,8 @@ it('judges and calls for help while the disk is full, and catches up when it is 
   makeRoom();
   await expect.poll(notices).toEqual([]);
   expect((await note()).error).toBeNull();
-  expect(store.incidents.get(id)!.log.map(({ type }) => type)).toEqual(['opened', 'note']);
-  expect(store.incidents.get(id)!.told).toMatchObject({ isOpen: true });
+  expect(store.incidents.get(id)!.log.map(({ type }) => type)).toEqual(['note']);
+  expect(store.incidents.get(id)!.notified['']).toMatchObject({ isOpen: true });
   expect(messages).toHaveLength(1);
 });
 

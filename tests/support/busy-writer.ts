@@ -2,9 +2,9 @@
 // It prints the number of each round that it would have told its user was saved.
 import { writeSync } from 'node:fs';
 import { instant } from '@/lib/store/entry';
-import type { Incident } from '@/lib/store/incident';
 import type { SharedReport } from '@/lib/store/shared-report';
 import { Store } from '@/lib/store/store';
+import { incidentWith } from './incidents';
 
 const KEY = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' };
 const store = new Store(process.argv[2]!);
@@ -13,18 +13,11 @@ function round() {
   const at = Date.now();
   const id = store.audit.begin({ ...KEY, at, actor: 'ann', action: 'note', reason: null });
   const text = `note ${id} `.repeat(400);
-  const incident: Incident = {
+  const incident = incidentWith([], {
     id: String(id),
-    cluster: 'lab',
-    cause: '',
-    startedAt: at,
     openedAt: at,
-    resolvedAt: null,
-    acknowledged: { by: 'ann', at },
-    told: null,
-    members: [],
     log: [{ at, type: 'note', actor: 'ann', text }],
-  };
+  });
   store.durably(() => store.incidents.put(incident));
   const mute = { cluster: 'lab', finding: String(id), until: at, reason: '', actor: 'ann' };
   store.durably(() => store.incidents.mute(mute));

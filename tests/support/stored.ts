@@ -81,7 +81,7 @@ export function readingsOf(viewer: Asker) {
     })),
     mutes: store.incidents.mutes(CLUSTER, viewer.runtime.now()),
     audit,
-    links: ask(viewer, incidentsPage).shares,
+    links: ask(viewer, incidentsPage).shares.items,
     captures: captureIds.map((id) => {
       const { at, pod, total, groups, log } = ask(viewer, capturePage, { id });
       const dump = digestOf(gunzipSync(store.captures.dumpOf(Number(id))!));

@@ -1,28 +1,54 @@
-import type { Phase } from '@/lib/engine/incidents/tracker';
+import { blockerOf, phaseOf, type Phase, type Standing } from '@/lib/engine/incidents/endings';
+import type { Blocker } from '@/lib/engine/incidents/recovery';
 import type { FindingHead } from '@/lib/model/finding';
 import { refOfKey } from '@/lib/model/objects';
-import type { Focus } from '@/lib/model/organisation';
-import { ranked, type Incident, type Member } from '@/lib/store/incident';
+import { isInFocus, isNarrowed, NO_FOCUS, type Focus } from '@/lib/model/organisation';
+import {
+  isOpen,
+  membersFor,
+  namespaceOf,
+  ranked,
+  type Incident,
+  type LogEntry,
+  type Member,
+} from '@/lib/store/incident';
+import { findAcknowledgements, partOf, type Part } from '@/lib/store/incident-part';
 import type { IncidentQuery } from '@/lib/store/incident-store';
 import type { Place } from '@/lib/store/places';
 import type { Paged } from '@/lib/store/statements';
 import type { Scope, ScopeOf } from './scope';
 import type { Services } from './services';
 
-export type VisibleIncident = Omit<Incident, 'cause' | 'told' | 'toldOthers' | 'members'> & {
-  /** The members that the caller may see, in `ranked` order. */
-  members: [Member, ...Member[]];
-  /** It also has members that the caller may not see. */
-  isPartlyHidden: boolean;
-  phase: Phase;
+/** `standing` is null once the member has ended. */
+export type VisibleMember = Member & { standing: Standing | null };
+
+/** An opening or an end of the part, or an action by a person. */
+export type IncidentEvent = Pick<LogEntry, 'at' | 'text' | 'namespaces' | 'restrictedTo'> & {
+  type: LogEntry['type'] | 'opened' | 'reopened' | NonNullable<Part['outcome']>;
+  /** Null for Tagtrail itself. */
+  actor: string | null;
 };
 
+/** The caller's part of an incident. Nothing in it depends on the members that the caller may not see. */
+export type VisibleIncident = Pick<Incident, 'id' | 'cluster' | 'controller'> &
+  Omit<Part, 'periods'> & {
+    /** In `ranked` order. */
+    members: [VisibleMember, ...VisibleMember[]];
+    /** Oldest first. */
+    log: IncidentEvent[];
+    /** For each namespace that is still affected. */
+    acknowledgements: Map<string | null, LogEntry | null>;
+    phase: Phase;
+    blocker: Blocker | null;
+  };
+
 export type IncidentView = {
+  /** Ignores the owner and environment filter. */
   get(id: string): VisibleIncident | null;
-  /** Their ids: the open ones first, then the newest. With no `clusters`, of every cluster. */
+  /** The parts that match the filter: the open ones first, then the newest. With no `clusters`, of every cluster. */
   page(
-    query: Omit<IncidentQuery, 'places' | 'skipped' | 'only'> & { clusters?: readonly string[] },
-  ): Paged<string>;
+    query: Omit<IncidentQuery, 'places' | 'skipped' | 'focus'> & { clusters?: readonly string[] },
+  ): Paged<VisibleIncident>;
   /** The clusters that have had incidents, watched or not. */
   clusters(): string[];
   /** Open incidents on watched clusters. */
@@ -39,106 +65,114 @@ export function incidentById({ clusters, store }: Services, id: string): Inciden
   );
 }
 
-/** An open incident is `blind` if its cluster is no longer watched, or has yet to answer. */
-function phaseOf({ clusters }: Services, incident: Incident): Phase {
-  if (incident.resolvedAt !== null) return 'resolved';
-  const monitor = clusters.find(({ name, isReady }) => isReady && name === incident.cluster);
-  return monitor?.incidents.phaseOf(incident) ?? 'blind';
+/** The member as the caller may see it. Null if the member is hidden, or does not match the filter. */
+function filterMember(member: Member, scope: Scope, focus: Focus): Member | null {
+  const sees = (namespace: string | null): boolean => scope.sees({ namespace });
+  if (!sees(namespaceOf(member))) return null;
+  const [matching] = isNarrowed(focus)
+    ? membersFor([member], (each) => isInFocus(focus, [each]) && each.from.every(sees))
+    : [member];
+  const finding = matching && scope.finding(member.finding);
+  if (!finding) return null;
+  const apps = matching.apps.filter((key) => scope.sees(refOfKey(key)));
+  return { ...member, finding, apps, shares: [], workloads: undefined };
+}
+
+function filterLog(log: readonly LogEntry[], members: readonly Member[], scope: Scope): LogEntry[] {
+  const own = new Set(members.map(namespaceOf));
+  return log.flatMap((entry) => {
+    const namespaces = entry.namespaces?.filter((namespace) => own.has(namespace));
+    const mayRead = (entry.restrictedTo ?? []).every((namespace) => scope.sees({ namespace }));
+    return mayRead && namespaces?.length !== 0 ? [{ ...entry, namespaces }] : [];
+  });
+}
+
+function listEvents({ periods }: Part, log: readonly LogEntry[]): IncidentEvent[] {
+  const own = periods.flatMap(({ openedAt, end }, index) => {
+    const opening = { at: openedAt, type: index === 0 ? 'opened' : 'reopened' } as const;
+    const isLogged = log.some(({ type, at }) => type === 'closed' && at === end?.at);
+    return end && !isLogged ? [opening, { at: end.at, type: end.outcome }] : [opening];
+  });
+  return [...own.map((each) => ({ ...each, actor: null, text: '' })), ...log].sort(
+    (a, b) => a.at - b.at,
+  );
 }
 
 function visibleIncident(
-  services: Services,
+  { clusters }: Services,
   incident: Incident,
   scope: Scope,
+  focus: Focus,
 ): VisibleIncident | null {
-  const { id, cluster, controller, startedAt, openedAt, resolvedAt, acknowledged } = incident;
-  const members = incident.members.flatMap((member) => {
-    const finding = scope.finding(member.finding);
-    return finding
-      ? [
-          {
-            ...member,
-            finding,
-            shares: undefined,
-            apps: member.apps.filter((key) => scope.sees(refOfKey(key))),
-          },
-        ]
-      : [];
+  const { id, cluster, controller } = incident;
+  const monitor = clusters.find(({ name, isReady }) => isReady && name === cluster);
+  const members = incident.members.flatMap((member): VisibleMember[] => {
+    const visible = filterMember(member, scope, focus);
+    // An open member is `blind` if its cluster is no longer watched, or has yet to answer.
+    const standing = isOpen(member) ? (monitor?.incidents.standingOf(member) ?? 'blind') : null;
+    return visible ? [{ ...visible, standing }] : [];
   });
   const [lead, ...others] = ranked(members);
   if (!lead) return null;
+  const part = partOf(incident, members);
+  const log = filterLog(incident.log, members, scope);
+  const standings = members.flatMap(({ standing }) => standing ?? []);
   return {
+    ...part,
     id,
     cluster,
-    startedAt,
-    openedAt,
-    resolvedAt,
-    acknowledged,
     controller: controller && scope.sees(controller) ? controller : null,
     members: [lead, ...others],
-    log: incident.log.filter(({ namespaces = [] }) =>
-      namespaces.every((namespace) => scope.sees({ namespace })),
-    ),
-    isPartlyHidden: members.length < incident.members.length,
-    phase: phaseOf(services, incident),
+    log: listEvents(part, log),
+    acknowledgements: findAcknowledgements(incident, members, log),
+    phase: phaseOf(standings),
+    blocker: blockerOf(standings),
   };
 }
 
-/** `idsInFocus` gives undefined when all are. */
-export function incidentViewOf(
-  services: Services,
-  scopeOf: ScopeOf,
-  filter: Focus | (() => string[] | undefined),
-): IncidentView {
-  const idsInFocus = typeof filter === 'function' ? filter : () => undefined;
-  const tracked = (): Incident[] => services.clusters.flatMap(({ incidents }) => incidents.recent);
+export function incidentViewOf(services: Services, scopeOf: ScopeOf, focus: Focus): IncidentView {
   const open = (cluster?: string): Incident[] =>
-    tracked().filter(
-      (each) => each.resolvedAt === null && (cluster ?? each.cluster) === each.cluster,
-    );
+    services.clusters
+      .flatMap(({ incidents }) => incidents.recent)
+      .filter((each) => each.resolvedAt === null && (cluster ?? each.cluster) === each.cluster);
   const places = (): Place[] =>
     services.store.incidents.places().filter((place) => scopeOf(place.cluster).sees(place));
+  const show = (incident: Incident | null, wanted: Focus): VisibleIncident | null =>
+    incident && visibleIncident(services, incident, scopeOf(incident.cluster), wanted);
   return {
-    get(id) {
-      const incident = incidentById(services, id);
-      return incident && visibleIncident(services, incident, scopeOf(incident.cluster));
-    },
-    page({ clusters = [], state, limit, offset }) {
+    get: (id) => show(incidentById(services, id), NO_FOCUS),
+    page({ clusters = [], state, limit, offset, isWorstFirst }) {
       const isWanted = ({ cluster }: { cluster: string }): boolean =>
         clusters.length === 0 || clusters.includes(cluster);
       // Those that the disk has refused come first, from memory.
       const unsaved = services.clusters.flatMap(({ incidents }) => [...incidents.unsaved]);
       const first = unsaved
-        .filter(
-          (each) => isWanted(each) && (!state || (each.resolvedAt === null) === (state === 'open')),
-        )
-        .filter(({ cluster, members }) =>
-          members.some(({ finding }) => scopeOf(cluster).sees(finding.object)),
-        )
-        .map(({ id }) => id);
+        .filter(isWanted)
+        .flatMap((each) => show(each, focus) ?? [])
+        .filter(({ resolvedAt }) => !state || (resolvedAt === null) === (state === 'open'));
       const shown = first.slice(offset, offset + limit);
       const { items, total } = services.store.incidents.page({
         places: places().filter(isWanted),
         state,
-        only: idsInFocus(),
+        focus,
+        isWorstFirst,
         skipped: unsaved.map(({ id }) => id),
         limit: limit - shown.length,
         offset: Math.max(offset - first.length, 0),
       });
-      return { items: [...shown, ...items], total: first.length + total };
+      const stored = items.flatMap((id) => show(incidentById(services, id), focus) ?? []);
+      return { items: [...shown, ...stored], total: first.length + total };
     },
     clusters: () => [...new Set(places().map(({ cluster }) => cluster))],
-    countOpen(cluster) {
-      const only = idsInFocus();
-      return open(cluster).filter(
-        (each) =>
-          (!only || only.includes(each.id)) &&
-          each.members.some(({ finding }) => scopeOf(each.cluster).sees(finding.object)),
-      ).length;
-    },
+    countOpen: (cluster) =>
+      open(cluster).filter((incident) =>
+        incident.members.some(
+          (member) => isOpen(member) && filterMember(member, scopeOf(incident.cluster), focus),
+        ),
+      ).length,
     holding: ({ id, object }) =>
       open(object.cluster).findLast(({ members }) =>
-        members.some(({ finding }) => finding.id === id),
+        members.some((member) => member.finding.id === id && isOpen(member)),
       )?.id ?? null,
   };
 }

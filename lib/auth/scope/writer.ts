@@ -11,8 +11,9 @@ import { fields, integer } from '@/lib/model/parse/fields';
 import { statusOf } from '@/lib/sources/kube/api';
 import { readObject } from '@/lib/sources/kube/read-object';
 import type { Action } from '@/lib/store/entry';
-import type { Incident, LogEntry } from '@/lib/store/incident';
-import type { StoredReport } from '@/lib/store/shared-report';
+import { isOpen, namespaceOf, resolvedAtOf, withEnd, type LogEntry } from '@/lib/store/incident';
+import { covers } from '@/lib/store/incident-part';
+import type { LinkSnapshots } from '@/lib/store/share-store';
 import { MINUTE } from '@/lib/text/time';
 import { announceInCluster } from './cluster-event';
 import { incidentById } from './incident-view';
@@ -111,41 +112,37 @@ export class Writer {
     store.durably(() => store.incidents.unmute(this.#action.cluster, finding));
   }
 
-  /** `change` gets the current incident, and returns the fields to set or a refusal. Returns the refusal, if any. */
-  amendIncident(
-    id: string,
-    entry: Omit<LogEntry, 'at' | 'actor'>,
-    change: Amendment,
-  ): string | null {
+  /** Adds a person's action to an incident. Closing ends the open findings in the namespaces that the entry covers. */
+  amendIncident(id: string, amendment: Omit<LogEntry, 'at' | 'actor'>): void {
     const { store } = this.#services;
     const { actor, at } = this.#action;
     const incident = incidentById(this.#services, id);
-    if (!incident) return 'There is no such incident.';
-    const { acknowledged, resolvedAt, log } = incident;
-    const changed = change({ acknowledged, resolvedAt, logLength: log.length }, actor, at);
-    if (typeof changed === 'string') return changed;
-
-    const amended = { ...changed, log: [...log, { ...entry, at, actor }] };
-    store.durably(() => store.incidents.put({ ...incident, ...amended }));
+    if (!incident) throw new Error('There is no such incident.');
+    const entry = { ...amendment, at, actor };
+    const ends = incident.members.map((member) =>
+      entry.type === 'closed' && isOpen(member) && covers(entry, namespaceOf(member))
+        ? withEnd(member, { at, outcome: 'closed' })
+        : {},
+    );
+    const members = incident.members.map((member, index) => ({ ...member, ...ends[index] }));
+    const amended = { resolvedAt: resolvedAtOf(members), log: [...incident.log, entry] };
+    store.durably(() =>
+      store.transaction(() => store.incidents.put({ ...incident, ...amended, members })),
+    );
+    // The tracker holds these very objects, so they are changed in place, and only after the write has succeeded.
     Object.assign(incident, amended);
-    return null;
+    incident.members.forEach((member, index) => Object.assign(member, ends[index]));
   }
 
   /** Returns the link's token. */
-  addShare(report: StoredReport, expiresAt: number, isPublic: boolean): string {
+  addShare(snapshots: LinkSnapshots, expiresAt: number, isPublic: boolean): string {
     const { kind, namespace, name } = this.#action;
-    return this.#services.store.shares.add(report, { kind, namespace, name }, expiresAt, isPublic);
+    const { report, parts } = snapshots;
+    const about = { kind, namespace, name };
+    return this.#services.store.shares.add(report, about, expiresAt, isPublic, parts);
   }
 
   revokeShare(id: number): void {
     this.#services.store.shares.revoke(id);
   }
 }
-
-type Amendable = Pick<Incident, 'acknowledged' | 'resolvedAt'>;
-
-export type Amendment = (
-  latest: Amendable & { logLength: number },
-  actor: string,
-  at: number,
-) => Partial<Amendable> | string;

@@ -1,18 +1,18 @@
-// Compares each incident with what the webhook was last told, and queues the difference.
+// Compares each incident with the last message that the webhook got, and queues the difference.
 import { SEVERITIES, type FindingHead, type Severity } from '@/lib/model/finding';
-import type { Incident } from '@/lib/store/incident';
+import { currentMembers, type Incident, type Notification } from '@/lib/store/incident';
 import type { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
 import { messageFor, summaryOf, type Occasion } from './messages';
-import { DEFAULT_CHANNEL, noteTold, partFor, type Channel } from './routing';
+import { DEFAULT_CHANNEL, partFor, type Channel, type ChannelPart } from './routing';
 
 /** The least time between updates on an incident, so that a fault that worsens quickly sends no burst of messages. */
 const QUIET_WHILE_UNFOLDING = 2 * MINUTE;
 /** The same, while a critical finding that was already announced persists. */
 const QUIET_WHILE_KNOWN = 30 * MINUTE;
 
-function severityOf({ members }: Incident): Severity {
-  const heard = members.filter(({ finding }) => !finding.muted);
+function severityOf({ members }: ChannelPart): Severity {
+  const heard = currentMembers(members).filter(({ finding }) => !finding.muted);
   const present = heard.filter(({ isPresent }) => isPresent);
   const counted = present.length > 0 ? present : heard;
   return (
@@ -20,7 +20,7 @@ function severityOf({ members }: Incident): Severity {
   );
 }
 
-function criticalIn({ members }: Incident): FindingHead[] {
+function criticalIn({ members }: ChannelPart): FindingHead[] {
   return members
     .filter(
       ({ isPresent, finding }) => isPresent && finding.severity === 'critical' && !finding.muted,
@@ -29,28 +29,28 @@ function criticalIn({ members }: Incident): FindingHead[] {
 }
 
 /** The ids of findings that need no new message: those already announced, and those caused by them. */
-function coveredIn(incident: Incident): Set<string> {
-  const covered = new Set(incident.told?.isOpen ? incident.told.covered : []);
+function coveredIn(incident: ChannelPart): Set<string> {
+  const covered = new Set(incident.notified?.isOpen ? incident.notified.covered : []);
   for (const { id, causedBy } of criticalIn(incident))
     if (causedBy && covered.has(causedBy)) covered.add(id);
   return covered;
 }
 
-function occasionOf(incident: Incident, now: number): Occasion | null {
-  const { told, resolvedAt } = incident;
-  if (resolvedAt !== null) return told?.isOpen ? 'Resolved' : null;
+function occasionOf(incident: ChannelPart, now: number): Occasion | null {
+  const { notified, resolvedAt } = incident;
+  if (resolvedAt !== null) return notified?.isOpen ? 'Ended' : null;
   const severity = severityOf(incident);
   if (severity === 'info') return null;
-  if (!told?.isOpen) return told ? 'Reopened' : 'Opened';
+  if (!notified?.isOpen) return notified ? 'Reopened' : 'Opened';
 
   const [critical, covered] = [criticalIn(incident), coveredIn(incident)];
   const isKnown = critical.some(({ id }) => covered.has(id));
-  if (now - told.at < (isKnown ? QUIET_WHILE_KNOWN : QUIET_WHILE_UNFOLDING)) return null;
-  if (critical.length > 0 && told.severity !== 'critical') return 'Now critical';
+  if (now - notified.at < (isKnown ? QUIET_WHILE_KNOWN : QUIET_WHILE_UNFOLDING)) return null;
+  if (critical.length > 0 && notified.severity !== 'critical') return 'Now critical';
   return critical.some(({ id }) => !covered.has(id)) ? 'Spread' : null;
 }
 
-function toldAt(incident: Incident, now: number): Incident['told'] {
+function notificationAt(incident: ChannelPart, now: number): Notification | null {
   return {
     isOpen: incident.resolvedAt === null,
     severity: severityOf(incident),
@@ -59,15 +59,15 @@ function toldAt(incident: Incident, now: number): Incident['told'] {
   };
 }
 
-/** The update to `told` that needs no message, or null if there is none. */
-function quietlyAmended(incident: Incident): Incident['told'] {
-  const { told } = incident;
-  if (!told?.isOpen) return null;
+/** The update to `notified` that needs no message, or null if there is none. */
+function quietlyAmended(incident: ChannelPart): Notification | null {
+  const { notified } = incident;
+  if (!notified?.isOpen) return null;
   const covered = [...coveredIn(incident)];
   // Record a drop to warning, so that a return to critical is announced.
-  const severity = severityOf(incident) === 'warning' ? 'warning' : told.severity;
-  const isSame = severity === told.severity && covered.length === told.covered.length;
-  return isSame ? null : { ...told, severity, covered };
+  const severity = severityOf(incident) === 'warning' ? 'warning' : notified.severity;
+  const isSame = severity === notified.severity && covered.length === notified.covered.length;
+  return isSame ? null : { ...notified, severity, covered };
 }
 
 /** With `isFirst`, the faults that were there already become one summary. */
@@ -82,26 +82,27 @@ export function announce(
 ): void {
   const incidents = wholes.flatMap((each) => partFor(channel, channels, each) ?? []);
   // The message and the note that it was sent are one write, so a crash neither loses nor repeats it.
-  const tell = (
+  const notify = (
     text: string | null,
-    about: readonly Incident[],
-    toldOf = (incident: Incident): Incident['told'] => toldAt(incident, now),
+    about: readonly ChannelPart[],
+    notificationOf = (incident: ChannelPart): Notification | null => notificationAt(incident, now),
   ): void => {
     for (const incident of about) {
-      const whole = wholes.find(({ id }) => id === incident.id) ?? incident;
-      incident.told = toldOf(incident);
-      noteTold(channel, channels, whole, incident.told);
-      store.deferred.add(`told ${whole.id}`, () => store.incidents.putTold(whole));
+      const whole = wholes.find(({ id }) => id === incident.id);
+      incident.notified = notificationOf(incident);
+      if (!whole || !incident.notified) continue;
+      whole.notified[channel.id] = incident.notified;
+      store.deferred.add(`notified ${whole.id}`, () => store.incidents.putNotified(whole));
     }
     if (text) store.outbox.add(text, Date.now(), channel.id);
     else store.deferred.flush();
   };
 
-  const untold = isFirst ? incidents.filter((each) => occasionOf(each, now) === 'Opened') : [];
-  if (untold.length > 1) tell(summaryOf(untold, origin), untold);
+  const unannounced = isFirst ? incidents.filter((each) => occasionOf(each, now) === 'Opened') : [];
+  if (unannounced.length > 1) notify(summaryOf(unannounced, origin), unannounced);
   for (const incident of incidents) {
     const occasion = occasionOf(incident, now);
-    if (occasion) tell(messageFor(occasion, incident, origin), [incident]);
-    else if (quietlyAmended(incident)) tell(null, [incident], quietlyAmended);
+    if (occasion) notify(messageFor(occasion, incident, origin), [incident]);
+    else if (quietlyAmended(incident)) notify(null, [incident], quietlyAmended);
   }
 }

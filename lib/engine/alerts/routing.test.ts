@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { environmentIn, namespaceOf, OWNER, shop } from '@/tests/support/fleet';
+import { scanOf } from '@/tests/support/incidents';
 import { Watched } from '@/tests/support/watched';
 import { announce } from './announcer';
 import { channelsOf } from './routing';
@@ -18,6 +19,19 @@ function hung(otherOwner: string) {
     namespaceOf('shop-prod', { [OWNER]: otherOwner }),
     ...environmentIn(b, 'prod', { ran: '11h' }),
   ]);
+  return listenTo(watched);
+}
+
+function failingScans() {
+  return listenTo(
+    new Watched('2.8', (b) => [
+      ...b.flux(),
+      ...['payments', 'discovery'].map((team) => scanOf(b, team, true)),
+    ]),
+  );
+}
+
+function listenTo(watched: Watched) {
   const webhooks = Object.entries(AUDIENCES).map(([url, audience]) => ({
     url,
     audiences: [audience],
@@ -67,15 +81,16 @@ it('gives the default webhook what no other takes', () => {
   expect(rest![0]).not.toContain('cart');
 });
 
-it('does not repeat an incident that was announced before there were several webhooks', () => {
-  const { watched, heard } = hung('discovery');
-  const [incident] = watched.judge.incidents.recent;
-  delete incident!.toldOthers;
-  incident!.told = {
-    isOpen: true,
-    severity: 'critical',
-    at: watched.now,
-    covered: incident!.members.map(({ finding }) => finding.id),
-  };
-  expect(heard()).toEqual({});
+it('tells an owner that their part has resolved while the other part is still open', () => {
+  const { watched, heard } = failingScans();
+  expect(Object.keys(heard())).toEqual(['payments', 'discovery']);
+  watched.put(scanOf(watched.build, 'payments'));
+  watched.pass('6m');
+  expect(heard()).toEqual({ payments: [expect.stringMatching(/^\*Resolved:.*payments\/web>/)] });
+  watched.put(scanOf(watched.build, 'payments', true));
+  watched.pass('6m');
+  expect(heard()).toEqual({ payments: [expect.stringMatching(/^\*Reopened:/)] });
+  watched.put(scanOf(watched.build, 'discovery'));
+  watched.pass('6m');
+  expect(heard()).toEqual({ discovery: [expect.stringMatching(/^\*Resolved:/)] });
 });

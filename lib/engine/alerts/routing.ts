@@ -3,7 +3,14 @@ import { createHash } from 'node:crypto';
 import { isAtLeast, type FindingHead } from '@/lib/model/finding';
 import { isInFocus, matchesGlob } from '@/lib/model/organisation';
 import type { Webhook } from '@/lib/sources/config/webhooks';
-import type { Incident, Share, Told } from '@/lib/store/incident';
+import {
+  membersFor,
+  type Audience,
+  type Incident,
+  type Member,
+  type Notification,
+} from '@/lib/store/incident';
+import { partOf, type Part } from '@/lib/store/incident-part';
 
 /** The default webhook's id is empty. */
 export type Channel = Webhook & { id: string };
@@ -25,7 +32,7 @@ export function channelsOf(webhooks: readonly Webhook[], defaultUrl?: string): C
 function takes(
   { audiences }: Channel,
   { object, severity }: FindingHead,
-  { owner, environment, from }: Share,
+  { owner, environment, from }: Audience,
   isAnySeverity = false,
 ): boolean {
   return audiences.some(
@@ -37,51 +44,34 @@ function takes(
   );
 }
 
-export function toldOn({ id }: Channel, { told, toldOthers }: Incident): Told | null {
-  // An incident from before there were several webhooks was announced to everyone.
-  return id === '' || !toldOthers ? told : (toldOthers[id] ?? null);
-}
+/** An incident as one webhook knows it, with the last message that the webhook got about it. */
+export type ChannelPart = Part &
+  Pick<Incident, 'id' | 'cluster' | 'members' | 'log'> & { notified: Notification | null };
 
-export function noteTold(
-  channel: Channel,
-  channels: readonly Channel[],
-  incident: Incident,
-  told: Told | null,
-): void {
-  incident.toldOthers ??= Object.fromEntries(
-    channels.filter(({ id }) => id).map(({ id }) => [id, incident.told]),
-  );
-  if (channel.id === '') incident.told = told;
-  else incident.toldOthers[channel.id] = told;
-}
-
-/** The incident as one webhook should know it. Null if none of it is for that one. */
+/** Null if nothing in the incident is for this webhook. */
 export function partFor(
   channel: Channel,
   channels: readonly Channel[],
   incident: Incident,
-): Incident | null {
-  const told = toldOn(channel, incident);
-  if (channels.length === 1 && channel.id === '') return { ...incident, told };
-  // Whoever has heard of an incident hears of its end, whatever its severity is by then.
-  const isOwed = told?.isOpen === true && incident.resolvedAt !== null;
-  const members = incident.members.flatMap((member) => {
-    const { finding, apps, shares = [] } = member;
-    const whole = {
-      owner: finding.owner ?? null,
-      environment: null,
-      from: [finding.object.namespace ?? ''],
-      apps,
-    };
-    const isLeft = (share: Share): boolean =>
-      channel.id === '' && !channels.some((each) => takes(each, finding, share));
-    const own = (shares.length > 0 ? shares : [whole]).filter(
-      (share) => takes(channel, finding, share, isOwed) || isLeft(share),
+): ChannelPart | null {
+  const { id, cluster, log } = incident;
+  const notified = incident.notified[channel.id] ?? null;
+  const toPart = (members: Member[]): ChannelPart | null =>
+    members.length > 0
+      ? { ...partOf(incident, members), id, cluster, log, members, notified }
+      : null;
+  if (channels.length === 1 && channel.id === '') return toPart(incident.members);
+
+  const select = (isAnySeverity: boolean): Member[] =>
+    membersFor(
+      incident.members,
+      (audience, { finding }) =>
+        takes(channel, finding, audience, isAnySeverity) ||
+        (channel.id === '' && !channels.some((each) => takes(each, finding, audience))),
     );
-    return own.length > 0
-      ? [{ ...member, apps: [...new Set(own.flatMap((share) => share.apps))] }]
-      : [];
-  });
-  if (members.length === 0 && isOwed && channel.id === '') return { ...incident, told };
-  return members.length > 0 ? { ...incident, told, members } : null;
+  const part = toPart(select(false));
+  if (!notified?.isOpen || part?.resolvedAt === null) return part;
+  // A webhook that was notified of a fault is notified of its end, whatever the severity is by then.
+  const owed = toPart(select(true)) ?? (channel.id === '' ? toPart(incident.members) : null);
+  return owed?.outcome ? owed : null;
 }

@@ -6,6 +6,7 @@ import { storedIncidentIds } from '@/tests/support/demo';
 import { markersOf } from '@/tests/support/files';
 import type { Build } from '@/tests/support/manifests';
 import { podOf } from '@/tests/support/pods';
+import { takeMessages } from '@/tests/support/serve-watched';
 import { Watched, WatchedForFaults } from '@/tests/support/watched';
 
 const NAME = 'image-automation-controller';
@@ -25,13 +26,7 @@ const failingScan = () => new Watched('2.8', (b) => [...b.flux(), scan(b, 'web',
 
 /** The first line of each chat message that is due. */
 function messages(lab: Watched, isFirst = false) {
-  announce(lab.store, lab.judge.incidents.recent, 'http://tagtrail', lab.now, isFirst);
-  const texts = [];
-  for (let letter = lab.store.outbox.next(); letter; letter = lab.store.outbox.next()) {
-    texts.push(/^\*(.*?):\*/.exec(letter.text)![1]);
-    lab.store.outbox.update(letter.id, 'sent', 0, null);
-  }
-  return texts;
+  return takeMessages(lab, isFirst).map((text) => /^\*(.*?):\*/.exec(text)![1]);
 }
 
 describe('grouping', () => {
@@ -280,15 +275,6 @@ describe('resolving', () => {
     expect(lab.incidents).toEqual(['resolved 1']);
   });
 
-  it('is left to a person once the cluster is gone, and then stays resolved', () => {
-    const lab = failingScan();
-    lab.disconnect();
-    expect(lab.incidents).toEqual(['blind 1']);
-    lab.judge.incidents.recent[0]!.resolvedAt = lab.now;
-    lab.pass('40m');
-    expect([lab.findings.length, lab.incidents]).toEqual([1, []]);
-  });
-
   it('waits for a run after the restart that cleared a stall', () => {
     const lab = new Watched('2.8', (b) => [
       ...b.flux(),
@@ -303,7 +289,7 @@ describe('resolving', () => {
   });
 });
 
-it('lets go of a finding that has been gone for a day, while its incident stays open', () => {
+it('keeps a finding that ended a day ago, while its incident stays open', () => {
   const lab = new WatchedForFaults('2.8', (b) => [
     ...b.flux(),
     scan(b, 'web', UNAUTHORIZED),
@@ -311,10 +297,8 @@ it('lets go of a finding that has been gone for a day, while its incident stays 
   ]);
   lab.step = 20 * MINUTE;
   lab.remove(scan(lab.build, 'api'));
-  lab.pass('23h');
+  lab.pass('25h');
   expect(lab.incidents).toEqual(['active 2']);
-  lab.pass('2h');
-  expect(lab.incidents).toEqual(['active 1']);
 });
 
 it('counts as growing until no finding has joined for a few seconds', () => {

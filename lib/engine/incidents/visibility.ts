@@ -6,6 +6,7 @@ import { ALL_KINDS, CONTROLLER_PARTS } from '@/lib/model/kinds';
 import { isImageObject } from '@/lib/model/objects';
 import { deploymentOf, objectOf, sourceOf } from '@/lib/model/snapshot';
 import { whyUnjudged } from '@/lib/rules/blind-spots';
+import { isUnchecked } from '@/lib/rules/evaluate';
 import { ruleOf } from '@/lib/rules/registry';
 import type { Member } from '@/lib/store/incident';
 
@@ -46,5 +47,6 @@ export function isOutOfSight(context: Context, { finding, sight }: Member): bool
   const object = objectOf(context.snapshot, finding);
   const isUnjudged =
     object !== null && isImageObject(object) && whyUnjudged(context, object) !== null;
+  if (isUnchecked(context, finding.object)) return true;
   return isUnjudged || isStale(context, finding) || !sight.every((input) => now.includes(input));
 }

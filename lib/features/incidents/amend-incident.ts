@@ -1,44 +1,56 @@
 import { z } from 'zod';
-import { toPatch } from '@/lib/auth/permissions';
 import { done, refused, rejected, type ActionResult } from '@/lib/auth/scope/audited';
+import type { VisibleIncident } from '@/lib/auth/scope/incident-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import type { Amendment } from '@/lib/auth/scope/writer';
 import { LONGEST_NOTE } from '@/lib/features/actions/limits';
 import { write } from '@/lib/features/operation';
 import type { OwnActionName } from '@/lib/store/audit-store';
 import type { LogEntry } from '@/lib/store/incident';
 import { redact } from '@/lib/text/redact';
-import { NO_INCIDENT, PARTLY_HIDDEN } from './incidents';
+import { NO_INCIDENT } from './incidents';
+import { findRights, refusalToAcknowledge, refusalToClose, type Rights } from './rights';
 
 // What people add to an incident. None of it touches the cluster, so `--read-only` allows it.
+// An action covers only the namespaces in which its author may act.
 
 const MOST_ENTRIES = 1000;
 
 const idInput = z.object({ id: z.string() });
 
-async function amend(
-  viewer: Viewer,
-  id: string,
-  action: OwnActionName,
-  entry: Pick<LogEntry, 'type' | 'text'>,
-  change: Amendment,
-): Promise<ActionResult> {
-  const incident = viewer.incidents.get(id);
-  if (!incident) return rejected(NO_INCIDENT);
-  const { members, isPartlyHidden } = incident;
-  const lead = members[0].finding.object;
-  const isNote = entry.type === 'note';
+type Amendment = {
+  action: OwnActionName;
+  toEntry(rights: Rights): Omit<LogEntry, 'at' | 'actor'>;
+  findRefusal(incident: VisibleIncident, rights: Rights): string | null;
+};
 
-  return viewer.audited({ ...lead, namespace: lead.namespace ?? '', action }, async (authorise) => {
-    // Acknowledging and closing affect every tenant in the incident, so the caller must see all of it.
-    if (isPartlyHidden && !isNote) return refused('denied', PARTLY_HIDDEN);
-    const namespaces = isNote
-      ? [...new Set(members.map(({ finding }) => finding.object.namespace))]
-      : undefined;
-    const writer = await authorise(toPatch(lead));
-    const refusal = writer.amendIncident(id, { ...entry, namespaces }, change);
-    return refusal ? refused('denied', refusal) : done('');
+async function amend(viewer: Viewer, id: string, amendment: Amendment): Promise<ActionResult> {
+  const found = await viewer.settled((settled) => {
+    const incident = settled.incidents.get(id);
+    return incident && { incident, rights: findRights(settled, incident) };
   });
+  if (!found) return rejected(NO_INCIDENT);
+  const { incident, rights } = found;
+  const { object } = (rights.members[0] ?? incident.members[0]).finding;
+  const intent = { ...object, namespace: object.namespace ?? '', action: amendment.action };
+
+  return viewer.audited(intent, async (authorise) => {
+    const writer = await authorise(...rights.permissions);
+    // The incident may have changed while the cluster was asked.
+    const latest = viewer.incidents.get(id) ?? incident;
+    const namespaces = new Set(rights.refusal ? [object.namespace] : rights.namespaces);
+    const members = latest.members.filter(
+      ({ finding }) => rights.isClusterWide || namespaces.has(finding.object.namespace),
+    );
+    const granted = { ...rights, members, namespaces: [...namespaces] };
+    const refusal = amendment.findRefusal(latest, granted);
+    if (refusal) return refused('denied', refusal);
+    writer.amendIncident(id, amendment.toEntry(granted));
+    return done('');
+  });
+}
+
+function coverageOf({ isClusterWide, namespaces }: Rights): Pick<LogEntry, 'namespaces'> {
+  return isClusterWide ? {} : { namespaces };
 }
 
 export const acknowledge = write({
@@ -46,41 +58,54 @@ export const acknowledge = write({
   input: idInput,
   complaints: { id: NO_INCIDENT },
   run: (viewer, { id }) =>
-    amend(
-      viewer,
-      id,
-      'acknowledge',
-      { type: 'acknowledged', text: '' },
-      ({ acknowledged, resolvedAt }, by, at) => {
-        if (resolvedAt !== null) return 'It is already resolved.';
-        return acknowledged
-          ? `${acknowledged.by} has already acknowledged it.`
-          : { acknowledged: { by, at } };
-      },
-    ),
+    amend(viewer, id, {
+      action: 'acknowledge',
+      toEntry: (rights) => ({ type: 'acknowledged', text: '', ...coverageOf(rights) }),
+      findRefusal: refusalToAcknowledge,
+    }),
 });
 
+/** A note is for the namespaces that the incident has when the note is written, which the form lists. */
 export const addNote = write({
   name: 'addNote',
-  input: idInput.extend({ text: z.string().trim().min(1).max(LONGEST_NOTE).transform(redact) }),
-  complaints: { id: NO_INCIDENT, text: `A note is text of up to ${LONGEST_NOTE} characters.` },
-  run: (viewer, { id, text }) =>
-    amend(viewer, id, 'note', { type: 'note', text }, ({ logLength }) =>
-      logLength < MOST_ENTRIES ? {} : 'This incident has no room for more notes.',
-    ),
+  input: idInput.extend({
+    text: z.string().trim().min(1).max(LONGEST_NOTE).transform(redact),
+    isRestricted: z.boolean().default(false),
+  }),
+  complaints: {
+    id: NO_INCIDENT,
+    text: `A note is text of up to ${LONGEST_NOTE} characters.`,
+    isRestricted: 'Choose who may read the note.',
+  },
+  run: (viewer, { id, text, isRestricted }) =>
+    amend(viewer, id, {
+      action: 'note',
+      toEntry: ({ namespaces }) => ({
+        type: 'note',
+        text,
+        namespaces,
+        ...(isRestricted && { restrictedTo: namespaces }),
+      }),
+      findRefusal: ({ log }) =>
+        log.filter(({ type }) => type === 'note').length < MOST_ENTRIES
+          ? null
+          : 'This incident has no room for more notes.',
+    }),
 });
 
-const CLOSING_NOTE = 'It was out of sight, so nothing confirms the recovery.';
-
-/** For an incident whose objects will never be readable again, so that it cannot resolve by itself. */
+/** For an incident that cannot end by itself, as when its cluster is retired or its object stays suspended. */
 export const closeIncident = write({
   name: 'closeIncident',
   input: idInput,
   complaints: { id: NO_INCIDENT },
   run: (viewer, { id }) =>
-    amend(viewer, id, 'close', { type: 'resolved', text: CLOSING_NOTE }, (_latest, _actor, at) =>
-      viewer.incidents.get(id)?.phase === 'blind'
-        ? { resolvedAt: at }
-        : 'It is in sight, so it resolves by itself.',
-    ),
+    amend(viewer, id, {
+      action: 'close',
+      toEntry: ({ namespaces }) => ({
+        type: 'closed',
+        text: 'Tagtrail did not see a recovery.',
+        namespaces,
+      }),
+      findRefusal: refusalToClose,
+    }),
 });

@@ -1,10 +1,9 @@
 // One incident, with all that was recorded around it.
 import { z } from 'zod';
-import { toPatch } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { VisibleIncident } from '@/lib/auth/scope/incident-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { describeAction } from '@/lib/features/audit/action-words';
+import type { Blocker } from '@/lib/engine/incidents/recovery';
 import { automationCharts, controllerCharts, type Chart } from '@/lib/features/charts/charts';
 import { findCluster } from '@/lib/features/clusters';
 import { toCaptureRow, type CaptureRow } from '@/lib/features/controllers/captures';
@@ -27,26 +26,26 @@ import { idOf, keyOf } from '@/lib/model/objects';
 import { deploymentOf, objectOf } from '@/lib/model/snapshot';
 import { instant, type Entry } from '@/lib/store/entry';
 import type { TimeRange } from '@/lib/store/history-store';
-import type { LogEntry, Member } from '@/lib/store/incident';
-import { say, type Text } from '@/lib/text/spans';
-import { formatTime, HOUR, MINUTE } from '@/lib/text/time';
-import { locateIncident, PARTLY_HIDDEN, toIncidentRow, type IncidentRow } from './incidents';
+import type { Member } from '@/lib/store/incident';
+import { OUTCOME_WORDS } from '@/lib/store/incident-part';
+import { HOUR, MINUTE } from '@/lib/text/time';
+import { listActivity, type Activity } from './activity';
+import { isOver, locateIncident, toIncidentRow, type IncidentRow } from './incidents';
+import { findRights, refusalToAcknowledge, refusalToClose } from './rights';
 
 const TIMELINES_MERGED = 3;
 const ENTRIES_EACH = 400;
 const CAPTURES_SHOWN = 10;
 
-export type Activity = {
-  at: string;
-  actor: string | null;
-  text: string;
-  detail: Text | string;
-  isNote: boolean;
-};
-
 export type IncidentPage = IncidentRow & {
-  /** Why the caller may not add a note, and why they may not acknowledge or close the incident. */
-  refusals: { note: string | null; whole: string | null };
+  /** Why the incident is in its state, where the label alone does not say. */
+  explanation: string | null;
+  /** Why the caller may not act on any part of the incident. */
+  refusal: string | null;
+  /** The actions that make sense now. */
+  offers: { acknowledge: boolean; close: boolean };
+  /** The namespaces whose readers will see a note. Null stands for the cluster itself. */
+  noteReaders: (string | null)[];
   problems: Problem[];
   timeline: Timeline;
   charts: Chart[];
@@ -55,31 +54,43 @@ export type IncidentPage = IncidentRow & {
   activity: Activity[];
 };
 
-const LOG_WORDS: Record<LogEntry['type'], string> = {
-  opened: 'opened the incident',
-  resolved: 'resolved it',
-  reopened: 'reopened it, as the fault came back',
-  acknowledged: 'acknowledged it',
-  note: 'wrote a note',
+const BLOCKERS: Record<Blocker, string> = {
+  suspended:
+    'An affected object was suspended before it recovered. The incident resolves after the object is resumed and works again.',
+  'not-ready': 'The finding is no longer reported, but an affected object is still not ready.',
+  workload:
+    'The finding is no longer reported, but an affected workload is still not healthy. A pin or a newer tag helps only once it is deployed.',
+  'not-deployed':
+    'The finding is no longer reported, but the selected tag has still not reached the workload.',
+  unconfirmed:
+    'The finding is no longer reported. Tagtrail is waiting for a successful run or rollout to confirm the recovery.',
 };
+
+function explainState({ phase, outcome, blocker }: VisibleIncident): string | null {
+  if (outcome) return OUTCOME_WORDS[outcome].explanation || null;
+  if (phase === 'blind')
+    return 'Tagtrail cannot read the inputs that showed this fault, so the incident stays open. The Status page lists the missing inputs.';
+  if (phase === 'clearing')
+    return 'The fault is no longer seen here. The incident ends once that has lasted for five minutes.';
+  return blocker && BLOCKERS[blocker];
+}
 
 function problemsIn(
   viewer: Viewer,
   cluster: ClusterView | null,
-  { members, phase }: VisibleIncident,
+  { members }: VisibleIncident,
 ): Problem[] {
   const current = new Map(cluster?.findings.map((finding) => [finding.id, finding]));
-  const alike = groupBy(
-    members,
-    ({ isPresent, finding: { id, code, cause } }) =>
-      `${isPresent && current.has(id)} ${code} ${cause}`,
-  );
+  const alike = groupBy(members, (member) => {
+    const { id, code, cause } = member.finding;
+    return `${member.isPresent && current.has(id)} ${isOver(member)} ${code} ${cause}`;
+  });
   return [...alike].flatMap(([key, group]): Problem[] => {
-    const [lead, ...others] = group.slice(0, MEMBERS_SHOWN).map(({ finding, isPresent }) => {
-      const live = isPresent && current.get(finding.id);
+    const [lead, ...others] = group.slice(0, MEMBERS_SHOWN).map((member) => {
+      const live = member.isPresent && current.get(member.finding.id);
       return live
         ? { ...memberOf(viewer, live), incidentHref: null }
-        : pastMember(viewer, finding, !isPresent || phase !== 'blind');
+        : pastMember(viewer, member.finding, isOver(member));
     });
     return lead ? [{ key, members: [lead, ...others], total: group.length, apps: 0 }] : [];
   });
@@ -168,39 +179,6 @@ function chartsFor(
     .filter(({ lines }) => lines.length > 0);
 }
 
-function activityOf(
-  { audit }: Viewer,
-  { cluster, log }: VisibleIncident,
-  about: Set<string>,
-  { from, to }: TimeRange,
-): Activity[] {
-  const own = log.map(({ at, actor, type, text }) => ({
-    at,
-    actor,
-    text: LOG_WORDS[type],
-    detail: text,
-    isNote: type === 'note',
-  }));
-  const audited = audit
-    .between(cluster, from, to)
-    .filter(
-      (record) =>
-        about.has(idOf(record)) && !['note', 'acknowledge', 'close'].includes(record.action),
-    )
-    .map(({ at, actor, action, reason, detail, ...object }) => ({
-      at,
-      actor,
-      text: `asked to ${describeAction(action).toLowerCase()} ${keyOf(object)}`,
-      detail: reason
-        ? say`“${dataOf([], reason)}”${detail ? say` ${dataOf([], detail)}` : ''}`
-        : detail,
-      isNote: false,
-    }));
-  return [...own, ...audited]
-    .sort((a, b) => a.at - b.at)
-    .map((each) => ({ ...each, at: formatTime(each.at) }));
-}
-
 export const incidentQuery = rangeQuery.extend({ id: z.string() });
 
 export const incidentPage = read({ name: 'incident', input: incidentQuery, run: pageOfIncident });
@@ -239,17 +217,22 @@ function pageOfIncident(
     return object ? cluster.automationsNear(object) : [];
   });
 
-  const noteRefusal = viewer.caller.lacks(incident.cluster, toPatch(lead.finding.object));
+  const rights = findRights(viewer, incident);
+  // Someone who may not act still sees the buttons, with the reason why they are disabled.
+  const offered = rights.refusal ? { ...rights, members } : rights;
   const entries = [
     ...faultEntries(incident),
     ...entriesAround(viewer, subjects, controllerKey, range),
   ].sort((a, b) => b.at - a.at);
   return {
     ...toIncidentRow(incident),
-    refusals: {
-      note: noteRefusal,
-      whole: noteRefusal ?? (incident.isPartlyHidden ? PARTLY_HIDDEN : null),
+    explanation: explainState(incident),
+    refusal: rights.refusal,
+    offers: {
+      acknowledge: refusalToAcknowledge(incident, offered) === null,
+      close: refusalToClose(incident, offered) === null,
     },
+    noteReaders: rights.namespaces.toSorted(),
     problems: problemsIn(viewer, cluster, incident),
     timeline: timelineOf(
       viewer,
@@ -267,7 +250,7 @@ function pageOfIncident(
           .slice(0, CAPTURES_SHOWN)
           .map(toCaptureRow)
       : [],
-    activity: activityOf(
+    activity: listActivity(
       viewer,
       incident,
       new Set([...subjects, ...near, concerned ?? []].flat().map(idOf)),

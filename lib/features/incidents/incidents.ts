@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { VisibleIncident } from '@/lib/auth/scope/incident-view';
+import type { VisibleIncident, VisibleMember } from '@/lib/auth/scope/incident-view';
 import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import type { Phase } from '@/lib/engine/incidents/tracker';
+import type { Phase } from '@/lib/engine/incidents/endings';
 import { pagedSchema } from '@/lib/features/api-schemas';
 import { clustersAdmitted } from '@/lib/features/clusters';
 import { readFocused } from '@/lib/features/focus';
@@ -14,32 +14,31 @@ import {
   pagingQuery,
   type ListPage,
 } from '@/lib/features/query';
-import { sharesOf, type ShareRow } from '@/lib/features/share/shares';
-import { SEVERITIES } from '@/lib/model/finding';
+import { listShares, type ShareRow } from '@/lib/features/share/shares';
 import type { Health } from '@/lib/model/health';
 import { plainFinding } from '@/lib/model/rich-finding';
-import { appsOf, titleOf } from '@/lib/store/incident';
+import { appsOf, currentMembers, endOf, titleOf } from '@/lib/store/incident';
+import { OUTCOME_WORDS } from '@/lib/store/incident-part';
 import type { Paged } from '@/lib/store/statements';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { capitalise } from '@/lib/text/words';
 import { incidentSchema, type IncidentItem } from './schema';
 
-export type IncidentRow = Omit<IncidentItem, 'findings' | 'findingsTotal' | 'apps'> & {
+export type IncidentRow = Omit<IncidentItem, 'findings' | 'apps'> & {
   health: Health;
   phase: Phase;
   summary: string;
+  /** Who has acknowledged some of its namespaces, while others are still unacknowledged. */
+  partlyAcknowledgedBy: string[];
   apps: { names: string[]; total: number };
 };
 
 export type IncidentsPage = {
-  open: IncidentRow[];
+  open: ListPage<IncidentRow>;
   resolved: ListPage<IncidentRow>;
-  shares: ShareRow[];
+  shares: ListPage<ShareRow>;
   showCluster: boolean;
 };
-
-export const PARTLY_HIDDEN = 'It concerns namespaces that you cannot see.';
-const OPEN_SHOWN = 100;
 
 export const NO_INCIDENT = 'There is no such incident.';
 
@@ -49,19 +48,50 @@ export function locateIncident({ incidents }: Viewer, id: string): VisibleIncide
   return incident;
 }
 
+/** Whether a finding is shown in the past tense. An accepted fault is still there. */
+export function isOver(member: VisibleMember): boolean {
+  const end = endOf(member);
+  return end ? end.outcome !== 'accepted' : member.standing === 'clearing';
+}
+
+/** The latest acknowledgement, if every affected namespace has one. */
+function acknowledgementOf({ acknowledgements }: VisibleIncident): IncidentItem['acknowledged'] {
+  const entries = [...acknowledgements.values()].filter((entry) => entry !== null);
+  const [latest] = entries.sort((a, b) => b.at - a.at);
+  return latest && entries.length === acknowledgements.size
+    ? { by: latest.actor, at: formatTime(latest.at) }
+    : null;
+}
+
+function healthOf({ phase, outcome, blocker, members }: VisibleIncident): Health {
+  if (outcome)
+    return {
+      level: outcome === 'recovered' ? 'healthy' : 'suspended',
+      label: OUTCOME_WORDS[outcome].label,
+    };
+  if (phase === 'clearing') return { level: 'pending', label: 'Clearing' };
+  if (phase === 'blind') return { level: 'unknown', label: 'Cannot be checked' };
+  const { severity } = members[0].finding;
+  if (currentMembers(members).every(({ finding }) => finding.muted))
+    return { level: 'suspended', label: 'Muted' };
+  if (severity === 'info') return { level: 'suspended', label: 'Eased' };
+  return { level: severity, label: blocker ? 'Not recovered' : capitalise(severity) };
+}
+
 function toItem(incident: VisibleIncident, mostFindings?: number): IncidentItem {
-  const { id, cluster, startedAt, openedAt, resolvedAt, acknowledged, members } = incident;
+  const { id, cluster, startedAt, openedAt, resolvedAt, outcome, members } = incident;
   return {
     id,
     title: titleOf(members),
     state: resolvedAt === null ? 'open' : 'resolved',
+    outcome,
     cluster,
     href: incidentPath(id),
     severity: members[0].finding.severity,
     startedAt: formatTime(startedAt),
     openedAt: formatTime(openedAt),
     resolvedAt: formatOptionalTime(resolvedAt),
-    acknowledged: acknowledged && { by: acknowledged.by, at: formatTime(acknowledged.at) },
+    acknowledged: acknowledgementOf(incident),
     apps: appsOf(members),
     findings: members.slice(0, mostFindings).map(({ finding }) => plainFinding(finding)),
     findingsTotal: members.length,
@@ -69,23 +99,14 @@ function toItem(incident: VisibleIncident, mostFindings?: number): IncidentItem 
 }
 
 export function toIncidentRow(incident: VisibleIncident): IncidentRow {
-  const { findings, findingsTotal, apps, ...item } = toItem(incident, 1);
-  const { phase, members } = incident;
-  const healths: Record<Phase, Health> = {
-    active:
-      item.severity === 'info' ||
-      members.filter(({ finding }) => finding.muted).length === findingsTotal
-        ? { level: 'suspended', label: item.severity === 'info' ? 'Eased' : 'Muted' }
-        : { level: item.severity, label: capitalise(item.severity) },
-    clearing: { level: 'pending', label: 'Clearing' },
-    blind: { level: 'unknown', label: 'Out of sight' },
-    resolved: { level: 'healthy', label: 'Resolved' },
-  };
+  const { findings, apps, ...item } = toItem(incident, 1);
+  const actors = [...incident.acknowledgements.values()].flatMap((entry) => entry?.actor ?? []);
   return {
     ...item,
-    phase,
-    health: healths[phase],
+    phase: incident.phase,
+    health: healthOf(incident),
     summary: findings[0]?.summary ?? '',
+    partlyAcknowledgedBy: item.acknowledged ? [] : [...new Set(actors)],
     apps: { names: apps.slice(0, 50), total: apps.length },
   };
 }
@@ -113,32 +134,28 @@ export const listIncidents = readFocused({
       clusters,
       state: new Set(state).size === 1 ? state[0] : undefined,
     });
-    return { items: items.map((id) => toItem(locateIncident(viewer, id), findingsLimit)), total };
+    return { items: items.map((incident) => toItem(incident, findingsLimit)), total };
   },
 });
 
 export const incidentsPage = readFocused({
   name: 'incidents',
-  input: z.object({ page: pageNumberQuery }),
-  run(viewer, { page }): IncidentsPage {
+  input: z.object({ page: pageNumberQuery, openPage: pageNumberQuery, linksPage: pageNumberQuery }),
+  run(viewer, { page, openPage, linksPage }): IncidentsPage {
     const { incidents } = viewer;
-    const toRow = (id: string): IncidentRow => toIncidentRow(locateIncident(viewer, id));
     return {
-      open: incidents
-        .page({ state: 'open', limit: OPEN_SHOWN, offset: 0 })
-        .items.map(toRow)
-        .sort(
-          (a, b) =>
-            SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
-            b.apps.total - a.apps.total,
-        ),
+      open: listPageFrom(
+        (paging) => incidents.page({ ...paging, state: 'open', isWorstFirst: true }),
+        openPage,
+        toIncidentRow,
+      ),
       resolved: listPageFrom(
         (paging) => incidents.page({ ...paging, state: 'resolved' }),
         page,
-        toRow,
+        toIncidentRow,
         20,
       ),
-      shares: sharesOf(viewer),
+      shares: listShares(viewer, linksPage),
       showCluster:
         new Set([...incidents.clusters(), ...viewer.clusters.map(({ name }) => name)]).size > 1,
     };

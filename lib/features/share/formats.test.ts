@@ -1,8 +1,10 @@
 import { marked } from 'marked';
 import { expect, it } from 'vitest';
 import { messageFor } from '@/lib/engine/alerts/messages';
+import { DEFAULT_CHANNEL, partFor } from '@/lib/engine/alerts/routing';
 import type { Finding } from '@/lib/model/finding';
 import type { SharedReport } from '@/lib/store/shared-report';
+import { incidentWith } from '@/tests/support/incidents';
 import { htmlOf } from './html';
 import { markdownOf } from './markdown';
 
@@ -85,23 +87,12 @@ it('gives text no way to add an element to the Markdown', () => {
 });
 
 it('gives text no way to link or mention in chat', () => {
-  const members = [{ finding, isPresent: true, sight: [], apps: [] }];
-  const message = messageFor(
-    'Opened',
-    {
-      id: 'a1',
-      cluster: TEXT,
-      cause: '',
-      startedAt: 0,
-      openedAt: 0,
-      resolvedAt: null,
-      acknowledged: null,
-      told: null,
-      members,
-      log: [],
-    },
-    'https://tagtrail.example',
+  const part = partFor(
+    DEFAULT_CHANNEL,
+    [DEFAULT_CHANNEL],
+    incidentWith([finding], { cluster: TEXT }),
   );
+  const message = messageFor('Opened', part!, 'https://tagtrail.example');
   expect(message.match(/<[^|>]*/g)).toEqual(['<https://tagtrail.example/incidents/a1']);
   expect(message).not.toMatch(/@here|\]\(|```/);
 });

@@ -14,7 +14,7 @@ import { clusterNamed, findCluster } from '@/lib/features/clusters';
 import type { CaptureRow } from '@/lib/features/controllers/captures';
 import type { Problem } from '@/lib/features/findings/problems';
 import { incidentPage, type incidentQuery } from '@/lib/features/incidents/incident';
-import { locateIncident } from '@/lib/features/incidents/incidents';
+import { isOver, locateIncident } from '@/lib/features/incidents/incidents';
 import { appPath, pathOf } from '@/lib/features/paths';
 import { rangeOf, type rangeQuery } from '@/lib/features/timeline/time-range';
 import { timelineOf, type Timeline } from '@/lib/features/timeline/timeline';
@@ -71,12 +71,7 @@ export function incidentContent(
   const findings = members.map(
     ({ finding, isPresent }) => (isPresent && current.get(finding.id)) || finding,
   );
-  const pastFindings = findings
-    .filter(
-      (each, index) =>
-        current.get(each.id) !== each && (page.phase !== 'blind' || !members[index]?.isPresent),
-    )
-    .map(({ id }) => id);
+  const pastFindings = members.filter(isOver).map(({ finding }) => finding.id);
   const { startedAt, resolvedAt, apps } = page;
   const end = resolvedAt ? Date.parse(resolvedAt) : viewer.now();
   return {
@@ -90,7 +85,7 @@ export function incidentContent(
     facts: [
       ['Cluster', page.cluster],
       ['Began', utc(startedAt)],
-      ['Resolved', resolvedAt ? utc(resolvedAt) : 'Not yet'],
+      [resolvedAt ? page.health.label : 'Resolved', resolvedAt ? utc(resolvedAt) : 'Not yet'],
       ['Duration', formatAge(end - Date.parse(startedAt))],
       [
         'Apps held up',

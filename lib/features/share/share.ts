@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { z } from 'zod';
 import { toPatch } from '@/lib/auth/permissions';
 import { done, refused, rejected, type ActionResult } from '@/lib/auth/scope/audited';
@@ -5,6 +6,7 @@ import { ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { LINK_LIFETIMES } from '@/lib/features/actions/limits';
 import { write } from '@/lib/features/operation';
+import type { LinkSnapshots } from '@/lib/store/share-store';
 import { parseDuration } from '@/lib/text/time';
 import {
   snapshotQuery,
@@ -36,11 +38,29 @@ function withNarrowCopy(viewer: Viewer, query: SnapshotQuery): TakenSnapshot {
   return { ...taken, report: { ...report, narrow } };
 }
 
+/** For an incident in several namespaces, takes the snapshot that the tenants of each one will see. */
+async function takeParts(
+  viewer: Viewer,
+  query: SnapshotQuery,
+  { report, home }: TakenSnapshot,
+): Promise<LinkSnapshots['parts']> {
+  const parts: LinkSnapshots['parts'] = {};
+  for (const namespace of home.length > 1 ? home : []) {
+    const tenant = viewer.confinedTo(report.cluster, [namespace]);
+    // A finding can be hidden from the tenants of its own namespace, when all that it says is about others.
+    if (query.subject === 'incident' && tenant.incidents.get(query.id))
+      parts[namespace] = takeSnapshot(tenant, query).report;
+    await yieldToOthers();
+  }
+  return parts;
+}
+
 async function makeLink(
   viewer: Viewer,
   { query, lifetime, isPublic }: z.infer<typeof requestSchema>,
 ): Promise<ShareResult> {
-  const { report, about } = await viewer.settled((settled) => withNarrowCopy(settled, query));
+  const taken = await viewer.settled((settled) => withNarrowCopy(settled, query));
+  const { report, about } = taken;
   const intent = {
     ...about,
     namespace: about.namespace ?? '',
@@ -54,7 +74,8 @@ async function makeLink(
       return refused('denied', 'Tagtrail was not started with --public-links.');
     // Anyone who can see something may share it, so no permission is checked.
     const writer = await authorise();
-    path = `/share/${writer.addShare(report, at + (parseDuration(lifetime) ?? 0), isPublic)}`;
+    const parts = await takeParts(viewer, query, taken);
+    path = `/share/${writer.addShare({ report, parts }, at + (parseDuration(lifetime) ?? 0), isPublic)}`;
     return done(`Made a ${isPublic ? 'public ' : ''}link for ${lifetime}.`);
   });
   return { ...result, path };
@@ -81,7 +102,7 @@ export const revoke = write({
   input: z.object({ id: z.number() }),
   complaints: { id: NO_LINK },
   async run(viewer, { id }): Promise<ActionResult> {
-    const found = viewer.shares.list().find((each) => each.id === id);
+    const found = viewer.shares.get(id);
     if (!found) return rejected(NO_LINK);
     const { cluster, about, actor } = found;
     return viewer.audited({ ...about, cluster, action: 'revoke' }, async (authorise) => {

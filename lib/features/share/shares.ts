@@ -1,9 +1,14 @@
 import { toPatch } from '@/lib/auth/permissions';
 import type { Viewer } from '@/lib/auth/scope/viewer';
+import { findCluster } from '@/lib/features/clusters';
+import { listPageFrom, type ListPage } from '@/lib/features/query';
+import type { ObjectKey } from '@/lib/model/finding';
+import { isNarrowed } from '@/lib/model/organisation';
+import { objectOf } from '@/lib/model/snapshot';
 import type { Share } from '@/lib/store/share-store';
 import { formatTime } from '@/lib/text/time';
 
-const SHARES_SHOWN = 100;
+const PAGE_SIZE = 20;
 
 export type ShareRow = Pick<Share, 'id' | 'title' | 'actor' | 'livePath' | 'isPublic'> & {
   at: string;
@@ -11,11 +16,20 @@ export type ShareRow = Pick<Share, 'id' | 'title' | 'actor' | 'livePath' | 'isPu
   revokeRefusal: string | null;
 };
 
-export function sharesOf(viewer: Viewer): ShareRow[] {
-  return viewer.shares
-    .list()
-    .slice(0, SHARES_SHOWN)
-    .map(({ id, title, actor, livePath, isPublic, at, expiresAt, cluster, about }) => ({
+function matchesFilter(viewer: Viewer, subject: ObjectKey): boolean {
+  const cluster = findCluster(viewer, subject.cluster);
+  const object = cluster && objectOf(cluster.snapshot, { object: subject });
+  return object ? cluster.isInFocus(object) : false;
+}
+
+export function listShares(viewer: Viewer, page: number): ListPage<ShareRow> {
+  const isWanted = isNarrowed(viewer.focus)
+    ? (subject: ObjectKey) => matchesFilter(viewer, subject)
+    : undefined;
+  return listPageFrom(
+    (paging) => viewer.shares.page(paging, isWanted),
+    page,
+    ({ id, title, actor, livePath, isPublic, at, expiresAt, cluster, about }) => ({
       id,
       title,
       actor,
@@ -25,5 +39,7 @@ export function sharesOf(viewer: Viewer): ShareRow[] {
       expiresAt: formatTime(expiresAt),
       revokeRefusal:
         actor === viewer.caller.signedInAs ? null : viewer.caller.lacks(cluster, toPatch(about)),
-    }));
+    }),
+    PAGE_SIZE,
+  );
 }

@@ -12,6 +12,8 @@ export type SharePreview = {
   title: string;
   contents: string[];
   namespaces: string[];
+  /** Whoever sees one of these namespaces can open the link, and gets that namespace's part. */
+  readers: string[];
   hasLogs: boolean;
   mayBePublic: boolean;
   /** Why no link can be made. The files can still be downloaded. */
@@ -76,8 +78,8 @@ export const sharePreview = read({
   name: 'share',
   input: snapshotQuery,
   run(viewer, query): SharePreview {
-    const { title, findings, timeline, charts, activity, captures, specs, namespaces } =
-      takeSnapshot(viewer, query).report;
+    const { report, home } = takeSnapshot(viewer, query);
+    const { title, findings, timeline, charts, activity, captures, specs, namespaces } = report;
     const parts: [items: unknown[], noun: string, nouns?: string][] = [
       [findings, 'finding'],
       [timeline.entries, 'timeline entry', 'timeline entries'],
@@ -93,6 +95,7 @@ export const sharePreview = read({
         length > 0 ? [count(length, ...words)] : [],
       ),
       namespaces,
+      readers: home,
       hasLogs: captures.length > 0,
       mayBePublic: viewer.server.publicLinks === true,
       refusal: viewer.caller.cannotShare,

@@ -1,5 +1,122 @@
+// Format 3 keeps the state of an incident for each of its findings, so that each tenant's part has its own.
 import type { Database } from 'better-sqlite3';
+import type { Audience, LogEntry, Member, Notification, Period } from '@/lib/store/incident';
+
+type OldEntry = Pick<LogEntry, 'at' | 'text' | 'namespaces'> & {
+  type: 'opened' | 'resolved' | 'reopened' | 'acknowledged' | 'note';
+  actor: string | null;
+};
+
+type OldIncident = {
+  cluster: string;
+  startedAt: number;
+  openedAt: number;
+  resolvedAt: number | null;
+  acknowledged?: unknown;
+  told: Notification | null;
+  /** Format 1 had only the default webhook. */
+  toldOthers?: Record<string, Notification | null>;
+  members: (Omit<Member, 'shares' | 'startedAt' | 'periods'> & { shares?: Audience[] })[];
+  log: OldEntry[];
+};
+
+const TABLES = `
+  CREATE TABLE incident_parts (
+    incident TEXT NOT NULL,
+    namespace TEXT,
+    owner TEXT,
+    environment TEXT,
+    read_from TEXT NOT NULL,
+    opened_at INTEGER NOT NULL,
+    open_rank INTEGER
+  ) STRICT;
+  CREATE INDEX incident_parts_by_incident ON incident_parts (incident);
+  CREATE TRIGGER incident_removed AFTER DELETE ON incidents BEGIN
+    DELETE FROM incident_parts WHERE incident = old.id;
+  END;
+  DROP INDEX incidents_in_order;
+  CREATE INDEX incidents_by_cluster ON incidents (cluster, resolved_at, id);
+
+  CREATE TABLE share_parts (
+    share INTEGER NOT NULL,
+    namespace TEXT NOT NULL,
+    document TEXT NOT NULL,
+    PRIMARY KEY (share, namespace)
+  ) STRICT;
+  CREATE TRIGGER share_removed AFTER DELETE ON shares BEGIN
+    DELETE FROM share_parts WHERE share = old.id;
+  END;`;
+
+const FILL_PARTS = `
+  INSERT INTO incident_parts SELECT DISTINCT
+    incidents.id,
+    member.value ->> '$.finding.object.namespace',
+    iif(share.value IS NULL, member.value ->> '$.finding.owner', share.value ->> 'owner'),
+    share.value ->> 'environment',
+    coalesce(share.value -> 'from', '[]'),
+    opened_at,
+    iif(resolved_at IS NULL, CASE member.value ->> '$.finding.severity' WHEN 'critical' THEN 0 WHEN 'warning' THEN 1 ELSE 2 END, NULL)
+  FROM incidents, json_each(document, '$.members') AS member LEFT JOIN json_each(member.value, '$.shares') AS share
+  WHERE json_valid(document)`;
+
+/** The earlier formats logged only when the whole incident opened and ended, so every finding gets those times. */
+function convertPeriods({ openedAt, resolvedAt, log }: OldIncident): Period[] {
+  let last: Period = { openedAt, end: null };
+  const periods = [last];
+  for (const { type, at, actor } of log) {
+    if (type === 'resolved') last.end = { at, outcome: actor === null ? 'recovered' : 'closed' };
+    if (type === 'reopened') periods.push((last = { openedAt: at, end: null }));
+  }
+  if (resolvedAt !== null) last.end ??= { at: resolvedAt, outcome: 'recovered' };
+  return periods;
+}
+
+/** No entry gains a reader. `findAuditedIn` gives the namespace whose audit log already shows an action. */
+function convertLog(
+  { log, members }: OldIncident,
+  findAuditedIn: (entry: OldEntry) => string | undefined,
+): LogEntry[] {
+  const all = [...new Set(members.map(({ finding }) => finding.object.namespace))];
+  return log.flatMap((entry): LogEntry[] => {
+    const { at, type, actor, text, namespaces } = entry;
+    if (actor === null || type === 'opened' || type === 'reopened') return [];
+    if (type === 'note') return [{ at, type, actor, text, restrictedTo: namespaces }];
+    // Another tenant may have joined after this action, and must not see who took it.
+    const audited = findAuditedIn(entry);
+    const restrictedTo = audited ? [audited] : all;
+    return [{ at, type: type === 'resolved' ? 'closed' : type, actor, text, restrictedTo }];
+  });
+}
 
 export function migrateIncidents(database: Database): void {
-  database.exec('SELECT 1');
+  database.exec(TABLES);
+  const read = database.prepare<[string], string>('SELECT document FROM incidents WHERE id = ?');
+  const write = database.prepare('UPDATE incidents SET document = ? WHERE id = ?');
+  const audited = database.prepare<[string, number, string | null], string>(
+    `SELECT namespace FROM audit WHERE cluster = ? AND at = ? AND actor = ? AND action IN ('acknowledge', 'close')`,
+  );
+  const ids = database.prepare<[], string>('SELECT id FROM incidents WHERE json_valid(document)');
+  for (const id of ids.pluck().all()) {
+    const old = JSON.parse(read.pluck().get(id) ?? '') as OldIncident;
+    const { told, toldOthers, ...rest } = old;
+    delete rest.acknowledged;
+    const periods = convertPeriods(old);
+    const converted = {
+      ...rest,
+      notified: Object.fromEntries(
+        Object.entries({ ...toldOthers, '': told }).filter(([, notification]) => notification),
+      ),
+      members: old.members.map((member) => ({
+        ...member,
+        shares: member.shares ?? [],
+        startedAt: old.startedAt,
+        periods,
+      })),
+      log: convertLog(old, ({ at, actor }) =>
+        audited.pluck().get(old.cluster, Math.round(at), actor),
+      ),
+    };
+    write.run(JSON.stringify(converted), id);
+  }
+  database.exec(FILL_PARTS);
 }

@@ -1,0 +1,155 @@
+// A finding can stop being reported although nothing is fixed, as when its object is suspended or its app is pinned.
+// These checks look for evidence of a real recovery.
+import type { Context } from '@/lib/analysis/context';
+import { consumerOf } from '@/lib/analysis/trace/consumer';
+import { consumersOf } from '@/lib/analysis/trace/consumers';
+import { servingOf } from '@/lib/analysis/trace/serving';
+import { isSameImage } from '@/lib/analysis/trace/stage';
+import { traceOf } from '@/lib/analysis/trace/trace';
+import type { FindingHead } from '@/lib/model/finding';
+import { ALL_FLUX_KINDS } from '@/lib/model/kinds';
+import { idOf, isApp, type App, type FluxObject } from '@/lib/model/objects';
+import {
+  deploymentOf,
+  find,
+  isLive,
+  objectOf,
+  subjectIn,
+  type Snapshot,
+} from '@/lib/model/snapshot';
+import { failureOf } from '@/lib/model/status';
+import { isAtRest, type Rollout } from '@/lib/model/workloads';
+import { ruleOf, traitsOf } from '@/lib/rules/registry';
+import type { AffectedWorkload, Member } from '@/lib/store/incident';
+
+/** Why a fault whose finding is no longer reported does not count as recovered. */
+export type Blocker = 'suspended' | 'not-ready' | 'workload' | 'not-deployed' | 'unconfirmed';
+
+/** `blind` means that the evidence cannot be read. */
+export type Recovery = 'recovered' | 'deleted' | 'blind' | Blocker;
+
+function isFailing({ state, isDown }: Rollout): boolean {
+  return state === 'rolling' || state === 'stuck' || isDown === true;
+}
+
+/** How a workload is doing with the image that it names now, whichever tag its policy selects. Null if it is gone. */
+function inspectWorkload(
+  snapshot: Snapshot,
+  affected: AffectedWorkload,
+): { rollout: Rollout; hasNewImage: boolean } | null {
+  const workload = find(snapshot, affected.kind, affected);
+  if (!workload) return null;
+  const consumer = consumerOf(snapshot, workload, affected.images[0]?.name ?? '');
+  const [image] = consumer.images;
+  return {
+    rollout: image ? servingOf(snapshot, consumer, image, null).rollout : workload.rollout,
+    hasNewImage: !image || affected.images.every((each) => !isSameImage(each, image)),
+  };
+}
+
+/** Keeps what a later check needs of a reported finding. A pin can separate a policy from its workloads. */
+export function recordAffected(context: Context, member: Member): void {
+  const { snapshot } = context;
+  const object = subjectIn(snapshot, member.finding.object);
+  member.hasNoObject = object === null || undefined;
+  member.suspendedAt = undefined;
+  if (!object || !isApp(object) || !member.finding.holder) return;
+  const known = new Map(member.workloads?.map((each) => [idOf(each), each]));
+  for (const consumer of consumersOf(context, object)) {
+    const { workload, images } = consumer;
+    const { kind, type, namespace, name } = workload;
+    // Where the tag is a chart's or an artifact's version, the trace alone shows the recovery.
+    if (kind === 'HelmRelease' || kind === 'OCIRepository') continue;
+    const { rollout } = images[0] ? servingOf(snapshot, consumer, images[0], null) : workload;
+    const wasFailing = isFailing(rollout) || known.get(idOf(workload))?.wasFailing === true;
+    known.set(idOf(workload), { kind, type, namespace, name, images, wasFailing });
+  }
+  member.workloads = [...known.values()];
+}
+
+function isNotReady(object: FluxObject): boolean {
+  return failureOf(object) !== null || object.ready?.status === 'Unknown';
+}
+
+/** For a tag that was stuck before its rollout, when no workload has received a new image since. */
+function checkRoute(context: Context, app: App, { holder }: FindingHead): Recovery {
+  const { stop } = traceOf(context, app);
+  // The automation's work is done once the tag is on the branch for review.
+  if (holder?.kind === 'ImageUpdateAutomation' && stop?.wait?.cause === 'awaiting-merge')
+    return 'recovered';
+  if (stop) return 'not-deployed';
+  const object = holder && objectOf(context.snapshot, { object: holder });
+  return object && failureOf(object) ? 'not-ready' : 'recovered';
+}
+
+function checkUpdate(context: Context, app: App, member: Member, wasClear: boolean): Recovery {
+  const { snapshot } = context;
+  const { finding, workloads = [] } = member;
+  if (!workloads.every(({ type, namespace }) => isLive(snapshot, { kind: type, namespace })))
+    return 'blind';
+  const existing = workloads.flatMap((affected) => {
+    const found = inspectWorkload(snapshot, affected);
+    return found ? [{ ...found, wasFailing: affected.wasFailing }] : [];
+  });
+  // Pausing a failing workload, or scaling it to zero, does not repair it.
+  const isUnwell = ({ rollout, wasFailing }: (typeof existing)[number]): boolean =>
+    isFailing(rollout) ||
+    (wasFailing && (!isAtRest(rollout) || (rollout.state === 'idle' && !wasClear)));
+  if (existing.some(isUnwell)) return 'workload';
+  const isGone = (each: AffectedWorkload): boolean => !find(snapshot, each.kind, each);
+  if (workloads.some((each) => isGone(each) && (each.wasFailing || existing.length === 0)))
+    return 'deleted';
+  const hasArrived =
+    existing.length > 0 &&
+    (finding.cause === 'rollout-stuck' || existing.every(({ hasNewImage }) => hasNewImage));
+  return hasArrived || wasClear ? 'recovered' : checkRoute(context, app, finding);
+}
+
+function lastRunOf(object: FluxObject): number {
+  if (object.kind === 'ImageUpdateAutomation') return object.lastRunAt ?? 0;
+  return object.kind === 'ImageRepository' ? (object.lastScan?.at ?? 0) : Infinity;
+}
+
+function checkObject(object: FluxObject, { finding, suspendedAt }: Member): Recovery {
+  // A suspension is the remedy when the fault is that the object writes tags which it should not.
+  const isWriter = ['ImageUpdateAutomation', 'ResourceSetInputProvider'].includes(object.kind);
+  if (object.suspended)
+    return isWriter && !traitsOf(finding).holdsUpApps ? 'recovered' : 'suspended';
+  if (!ruleOf(finding)?.isStall) return isNotReady(object) ? 'not-ready' : 'recovered';
+  // A suspension ends the record of a stall, so only a run after the resumption shows that the stall is over.
+  const hasRun = lastRunOf(object) >= (suspendedAt ?? 0) || failureOf(object) !== null;
+  return hasRun ? 'recovered' : 'unconfirmed';
+}
+
+function checkController(snapshot: Snapshot, { object }: FindingHead): Recovery {
+  const controller = deploymentOf(snapshot, object);
+  if (!controller) return 'deleted';
+  return controller.availableReplicas === 0 ? 'not-ready' : 'recovered';
+}
+
+function checkSubject(context: Context, member: Member, wasClear: boolean): Recovery {
+  const { snapshot } = context;
+  const { finding } = member;
+  if (finding.object.kind === 'Deployment') return checkController(snapshot, finding);
+  const object = objectOf(snapshot, finding);
+  if (!object) {
+    const kind = ALL_FLUX_KINDS.find((each) => each === finding.object.kind);
+    if (!kind || member.hasNoObject) return 'recovered';
+    return isLive(snapshot, { kind, namespace: finding.object.namespace }) ? 'deleted' : 'blind';
+  }
+  if (object.deleting) return 'deleted';
+  if (isApp(object) && finding.holder) return checkUpdate(context, object, member, wasClear);
+  return wasClear ? 'recovered' : checkObject(object, member);
+}
+
+/**
+ * For a member whose finding is no longer reported. `wasClear` says that the previous check found it recovered,
+ * so that a freeze or a passing failure after the repair does not keep the incident open.
+ */
+export function checkRecovery(context: Context, member: Member, wasClear: boolean): Recovery {
+  const { finding } = member;
+  const recovery = checkSubject(context, member, wasClear);
+  const isRecovering =
+    recovery === 'recovered' && ruleOf(finding)?.incident?.isRecovering?.(context, finding);
+  return isRecovering ? 'unconfirmed' : recovery;
+}

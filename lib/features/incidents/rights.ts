@@ -1,0 +1,67 @@
+// Which namespaces of an incident a person's action covers.
+import { toPatch, type Permission } from '@/lib/auth/permissions';
+import type { VisibleIncident, VisibleMember } from '@/lib/auth/scope/incident-view';
+import type { Viewer } from '@/lib/auth/scope/viewer';
+import { groupBy } from '@/lib/model/group-by';
+import { namespaceOf } from '@/lib/store/incident';
+
+const ENDED = 'This incident has already ended.';
+
+export type Rights = {
+  /** The members in the namespaces where the caller may act. Empty if `refusal` is set. */
+  members: VisibleMember[];
+  namespaces: (string | null)[];
+  /** The caller may act in every namespace, including those that join the incident later. */
+  isClusterWide: boolean;
+  /** What a write has to confirm with the cluster. */
+  permissions: Permission[];
+  refusal: string | null;
+};
+
+export function findRights({ caller }: Viewer, { cluster, members }: VisibleIncident): Rights {
+  const byNamespace = groupBy(members, namespaceOf);
+  const lead = toPatch(members[0].finding.object);
+  // One review for the whole cluster saves a review for each of a thousand namespaces.
+  const everywhere = toPatch({ ...members[0].finding.object, namespace: null });
+  if ([lead, everywhere].every((each) => !caller.lacks(cluster, each))) {
+    const namespaces = [...byNamespace.keys()];
+    return {
+      members,
+      namespaces,
+      isClusterWide: true,
+      permissions: [lead, everywhere],
+      refusal: null,
+    };
+  }
+  const allowed = [...byNamespace].flatMap(([namespace, own]) => {
+    const permission = own[0] && toPatch(own[0].finding.object);
+    return permission && !caller.lacks(cluster, permission) ? [{ namespace, own, permission }] : [];
+  });
+  return {
+    members: allowed.flatMap(({ own }) => own),
+    namespaces: allowed.map(({ namespace }) => namespace),
+    isClusterWide: false,
+    permissions: allowed.length > 0 ? allowed.map(({ permission }) => permission) : [lead],
+    refusal: allowed.length > 0 ? null : caller.lacks(cluster, lead),
+  };
+}
+
+/** Null if an open namespace among the caller's has yet to be acknowledged. */
+export function refusalToAcknowledge(
+  { acknowledgements }: VisibleIncident,
+  { members }: Rights,
+): string | null {
+  const open = members.filter(({ standing }) => standing !== null);
+  const entries = open.map((member) => acknowledgements.get(namespaceOf(member)));
+  if (entries.some((entry) => !entry)) return null;
+  return entries[0] ? `${entries[0].actor} has already acknowledged this incident.` : ENDED;
+}
+
+/** A person may close only what Tagtrail cannot see recover. */
+export function refusalToClose(_: VisibleIncident, { members }: Rights): string | null {
+  const standings = members.flatMap(({ standing }) => standing ?? []);
+  if (standings.length === 0) return ENDED;
+  return standings.includes('reported') || standings.every((each) => each === 'clearing')
+    ? 'Tagtrail is still monitoring this incident, and will close it when the fault clears.'
+    : null;
+}

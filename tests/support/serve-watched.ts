@@ -1,0 +1,37 @@
+import pino from 'pino';
+import { trustedCaller } from '@/lib/auth/caller';
+import { announce } from '@/lib/engine/alerts/announcer';
+import { Runtime } from '@/lib/server/runtime';
+import { settingsWith, type Asker } from './demo';
+import { connectionTo } from './fixed-cluster';
+import type { Watched } from './watched';
+
+/** An admin on a server whose pages show a `Watched` cluster, also after that is started again. */
+export async function serveWatched(lab: Watched): Promise<Asker> {
+  const connection = await connectionTo({ objects: [] }, () => lab.now);
+  const runtime = new Runtime(
+    settingsWith({ auth: 'token' }),
+    lab.store,
+    [connection],
+    pino({ enabled: false }),
+  );
+  runtime.clusters[0]!.stop();
+  Object.defineProperties(runtime.clusters[0], {
+    isReady: { value: true },
+    current: { get: () => lab.current },
+    incidents: { get: () => lab.judge.incidents },
+    refresh: { value: () => lab.put() },
+  });
+  return { runtime, caller: trustedCaller(() => 'admin') };
+}
+
+/** The chat messages that have become due since the last call. */
+export function takeMessages(lab: Watched, isFirst = false): string[] {
+  announce(lab.store, lab.judge.incidents.recent, 'http://127.0.0.1', lab.now, isFirst);
+  const texts = [];
+  for (let letter = lab.store.outbox.next(); letter; letter = lab.store.outbox.next()) {
+    texts.push(letter.text);
+    lab.store.outbox.update(letter.id, 'sent', 0, null);
+  }
+  return texts;
+}
