@@ -10,7 +10,7 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# What alerts and messages call this cluster. Default: in-cluster. History is kept under the name.
+# What alerts and messages call this cluster. Default: in-cluster.
 clusterName: ''
 # Where Flux's controllers run.
 fluxNamespace: flux-system

@@ -77,7 +77,7 @@ export async function serve(
       `--auth ${options.auth} asks a cluster for each person's rights, and the demo has none to ask.`,
     );
   const localToken = isDemo ? null : findLocalToken(options, log);
-  const store = new Store(isDemo ? IN_MEMORY : join(dataFolderOf(options), 'tagtrail.db'));
+  const store = new Store(isDemo ? IN_MEMORY : join(dataFolderOf(options), 'tagtrail.db'), log);
   if (isDemo) {
     log.info(
       `${options.demo ? 'Showing' : 'There is no kubeconfig and no in-cluster account, so this is'} the demo, a simulated cluster.`,
