@@ -9,11 +9,6 @@ export type ObjectRef = {
   name: string;
   /** Only for an object of another cluster than the text is about. */
   cluster?: string;
-  /**
-   * Only in text from format 1, which did not record some sources. The text is then from the repository
-   * of this policy, or from any GitRepository whose URL is `name`.
-   */
-  lookUp?: 'repository-of-policy' | 'git-repository-by-url';
 };
 
 /** A run of text that a page shows in its own way: as a link, a time, a quotation or a URL. */

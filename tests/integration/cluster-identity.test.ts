@@ -115,7 +115,11 @@ async function serve(...contexts: Context[]) {
         detail: '',
         following: null,
       })),
-    actions: () => ask(asker, listAudit).items.map(({ reason }) => reason),
+    actions: (name?: string) =>
+      viewer()
+        .audit.page({ limit: 100, offset: 0 })
+        .items.filter((each) => (name ?? each.cluster) === each.cluster)
+        .map(({ reason }) => reason),
     incidents: () => ask(asker, listIncidents).items.map(({ id }) => id),
     known: () => ['only-a', 'only-b'].filter((name) => viewer().history.knows(keyOf(name))),
     stall: () => ask(asker, getReport).findings.find(({ code }) => code === 'automation-stalled')!,
@@ -125,7 +129,8 @@ async function serve(...contexts: Context[]) {
 /** Serves a cluster, leaves a record in its audit log, and returns the records that were there. */
 async function visit(context: Context, reason: string) {
   const served = await serve(context);
-  const found = served.actions();
+  // The audit log also lists clusters that are no longer watched, under their own names.
+  const found = served.actions(context.name ?? 'default');
   expect((await served.act(reason, context.tenantOf)).error).toBeNull();
   served.stop();
   return found;
@@ -276,9 +281,7 @@ it('gives a history without an identity only to the cluster that has its objects
   await visit({ cluster: a }, 'old');
   forgetIdentities();
   expect(await visit({ cluster: b }, 'on B')).toEqual([]);
-  expect(await visit({ cluster: a, name: 'renamed', tenantOf: 'apps' }, 'new')).toEqual([
-    'old'
-  ]);
+  expect(await visit({ cluster: a, name: 'renamed', tenantOf: 'apps' }, 'new')).toEqual(['old']);
   expect(await visit({ cluster: a }, 'newer')).toEqual(['new', 'old']);
   expect(deletions()).toEqual([]);
 });

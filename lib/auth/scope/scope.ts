@@ -1,24 +1,26 @@
 import { NOBODY, type Caller } from '@/lib/auth/caller';
 import { EVERY_NAMESPACE } from '@/lib/model/mentions';
 import { visibleFinding, type RichFinding } from '@/lib/model/rich-finding';
-import { all, find } from '@/lib/model/snapshot';
 import { isSetAside } from '@/lib/store/places';
 import { HIDDEN, visiblePart, type ObjectRef, type Text } from '@/lib/text/spans';
 import type { Services } from './services';
 
 /** What one caller may see of one cluster, and the filters that follow from it. */
 export class Scope {
+  /** Nobody, for a cluster whose name another has taken. */
+  readonly caller: Caller;
   /** They see every namespace of this cluster. */
   readonly isWhole: boolean;
   /** They see every namespace of every cluster, so nothing needs filtering. */
   private readonly isUnlimited: boolean;
 
   constructor(
-    private readonly services: Pick<Services, 'clusters'>,
-    readonly caller: Caller,
+    services: Pick<Services, 'clusters'>,
+    caller: Caller,
     readonly cluster: string,
   ) {
-    this.isWhole = caller.seesAllOf(cluster);
+    this.caller = isSetAside(cluster) ? NOBODY : caller;
+    this.isWhole = this.caller.seesAllOf(cluster);
     this.isUnlimited =
       this.isWhole && services.clusters.every(({ name }) => caller.seesAllOf(name));
   }
@@ -27,7 +29,6 @@ export class Scope {
   sees = (object: Pick<ObjectRef, 'namespace'> & Partial<ObjectRef>): boolean => {
     const { cluster = this.cluster, namespace } = object;
     if (this.caller.seesAllOf(cluster)) return true;
-    if (object.lookUp) return this.seesSourceOf(object);
     return namespace !== EVERY_NAMESPACE && this.caller.sees(cluster, namespace);
   };
 
@@ -42,33 +43,17 @@ export class Scope {
   findings(findings: RichFinding[]): RichFinding[] {
     return this.isUnlimited ? findings : findings.flatMap((each) => this.finding(each) ?? []);
   }
-
-  /** A source that cannot be found any more counts as hidden. */
-  private seesSourceOf({ lookUp, namespace, name = '' }: Partial<ObjectRef>): boolean {
-    const snapshot = this.services.clusters.find((each) => each.name === this.cluster)?.current
-      .snapshot;
-    if (!snapshot) return false;
-    if (lookUp === 'git-repository-by-url')
-      return all(snapshot, 'GitRepository').some(
-        (source) => source.url === name && this.sees(source),
-      );
-    const policy = find(snapshot, 'ImagePolicy', { namespace: namespace ?? '', name });
-    return policy !== null && this.sees(policy.repository);
-  }
 }
 
-/**
- * The scope for what is stored under a name. Nobody sees the rows of a cluster whose name another has taken, nor
- * those under the name of a cluster that has not been identified yet.
- */
+/** The scope for what is stored under a name. Until a watched cluster is identified, that may be another's. */
 export function storedScope(
   services: Pick<Services, 'clusters'>,
   caller: Caller,
   cluster: string,
 ): Scope {
-  const isWithheld =
-    isSetAside(cluster) ||
-    services.clusters.some(({ name, isIdentified }) => name === cluster && !isIdentified);
+  const isWithheld = services.clusters.some(
+    ({ name, isIdentified }) => name === cluster && !isIdentified,
+  );
   return new Scope(services, isWithheld ? NOBODY : caller, cluster);
 }
 

@@ -7,10 +7,13 @@ import type { Mentions } from './mentions';
 
 // Turns a finding of format 1 into spans that hide from a tenant all that format 1 hid.
 
+/** A source that format 1 did not record. Format 3 replaces it. */
+export type LookedUpRef = ObjectRef & { lookUp: 'repository-of-policy' | 'git-repository-by-url' };
+
 function refsOfEvidence(
   { label, value, from }: Evidence,
   { object, holder }: Finding,
-): ObjectRef[] {
+): (ObjectRef | LookedUpRef)[] {
   if (from)
     return from.map(({ cluster, ...subject }) =>
       cluster === object.cluster ? subject : { ...subject, cluster },

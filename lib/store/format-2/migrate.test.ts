@@ -11,11 +11,7 @@ import { Runtime } from '@/lib/server/runtime';
 import { openDatabase } from '@/lib/store/database';
 import { MIGRATIONS } from '@/lib/store/migrations';
 import { Store } from '@/lib/store/store';
-import { NOW } from '@/tests/support/cases';
-import { chain } from '@/tests/support/chain';
 import { ask, seeingOnly, settingsWith, type Asker } from '@/tests/support/demo';
-import { serveFixed } from '@/tests/support/fixed-cluster';
-import { builderFor } from '@/tests/support/manifests';
 import { scratch } from '@/tests/support/scratch';
 // What a file of format 1 gives once it is migrated: all of it to an admin, and no more than before to a tenant.
 
@@ -63,7 +59,7 @@ function migrated(fill: (database: Database) => void) {
   return { admin, tenant: seeingOnly(admin, (namespace) => namespace === 'apps') };
 }
 
-function withIncident(finding: Finding, cause = 'any') {
+function withIncident(finding: Finding, cause = 'any', fill?: (old: Database) => void) {
   const incident = {
     id: 'i',
     cluster: 'lab',
@@ -76,16 +72,17 @@ function withIncident(finding: Finding, cause = 'any') {
     members: [{ finding, isPresent: false, sight: [], apps: [] }],
     log: [],
   };
-  return migrated((old) =>
+  return migrated((old) => {
+    fill?.(old);
     old
       .prepare(`INSERT INTO incidents VALUES ('i', 'lab', 1, 2, 0, '["apps"]', ?)`)
-      .run(JSON.stringify(incident)),
-  );
+      .run(JSON.stringify(incident));
+  });
 }
 
-function seen(parts: Partial<Finding>) {
+function seen(parts: Partial<Finding>, fill?: (old: Database) => void) {
   const finding = findingWith(parts);
-  const { admin, tenant } = withIncident(finding);
+  const { admin, tenant } = withIncident(finding, 'any', fill);
   const [forAdmin, forTenant] = [admin, tenant].map(
     (each) => ask(each, listIncidents).items[0]!.findings[0]!,
   );
@@ -152,40 +149,31 @@ it('leaves out evidence and commands that are of other namespaces or clusters', 
   expect([finding.evidence, finding.fix]).toEqual([[], { text: 'Restart it.' }]);
 });
 
-it("shows a policy's scanned tags to whoever sees its repository now", async () => {
-  const b = builderFor('2.8', () => NOW);
-  const evidence = [{ label: 'Tags scanned (1 of 1)', value: '7.0.0' }];
-  const stored = withIncident(findingWith({ evidence })).admin.runtime.store.incidents.get('i')!;
-  for (const [namespace, expected] of [
-    ['apps', evidence],
-    ['other', []],
-  ] as const) {
-    const admin = await serveFixed({
-      objects: chain(b, { policy: { spec: { imageRepositoryRef: { namespace, name: 'web' } } } }),
+it.each([
+  [['apps'], 1],
+  [['other'], 0],
+  [['apps', 'other'], 0],
+  [[], 0],
+])(
+  "with repositories of a policy's name in %j, shows a tenant %i lines of its tags",
+  (namespaces, lines) => {
+    const evidence = [{ label: 'Tags scanned (1 of 1)', value: '7.0.0' }];
+    const finding = seen({ evidence }, (old) => {
+      const insert = `INSERT INTO objects VALUES (NULL, 'lab', 'ImageRepository', ?, 'web', 0, NULL)`;
+      for (const namespace of namespaces) old.prepare(insert).run(namespace);
     });
-    admin.runtime.store.incidents.put(stored);
-    const { items } = ask(
-      seeingOnly(admin, (each) => each === 'apps'),
-      listIncidents,
-      { state: 'resolved' },
-    );
-    expect(items[0]!.findings[0]!.evidence).toEqual(expected);
-  }
-});
+    expect(finding.evidence).toMatchObject(evidence.slice(0, lines));
+  },
+);
 
-it('shows a Git URL only to whoever sees a GitRepository with that URL', async () => {
-  const admin = await serveFixed({ objects: chain(builderFor('2.8', () => NOW)) });
-  const evidence = ['config', 'private'].map((name) => ({
-    label: 'Git repository',
-    value: `ssh://git@git.example.com/${name}.git`,
-  }));
-  admin.runtime.store.incidents.put(
-    withIncident(findingWith({ evidence })).admin.runtime.store.incidents.get('i')!,
-  );
-  const evidenceFor = (asker: Asker) =>
-    ask(asker, listIncidents, { state: 'resolved' }).items[0]!.findings[0]!.evidence;
-  expect(evidenceFor(admin)).toEqual(evidence);
-  expect(evidenceFor(seeingOnly(admin, (each) => each === 'apps'))).toEqual(evidence.slice(0, 1));
+it("shows a Git URL only to whoever sees the automation's source, if it has always had that one", () => {
+  const evidence = [{ label: 'Git repository', value: 'ssh://git@git.example.com/config.git' }];
+  const parts = { evidence, object: { ...OWN, kind: 'ImageUpdateAutomation' } };
+  const ownSource = `UPDATE objects SET track = '{"spec":{"sourceRef":{"name":"fleet"}}}' WHERE id = 1;`;
+  const edit = `INSERT INTO entries VALUES (1, 5, 5, 'e', 'spec-change', 5, 1, 'Changed', '{"changes":["sourceRef.namespace: shared → unset"]}')`;
+  expect(seen(parts).evidence).toEqual([]);
+  expect(seen(parts, (old) => old.exec(ownSource)).evidence).toMatchObject(evidence);
+  expect(seen(parts, (old) => old.exec(ownSource + edit)).evidence).toEqual([]);
 });
 
 it('finds the controller of an incident in its cause', () => {
