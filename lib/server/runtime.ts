@@ -3,6 +3,7 @@ import { Access } from '@/lib/auth/access';
 import { RateLimit } from '@/lib/auth/rate-limit';
 import type { Services, Settings } from '@/lib/auth/scope/services';
 import { Chat } from '@/lib/engine/alerts/chat';
+import { findNotifyProblems } from '@/lib/engine/alerts/notify-problems';
 import { channelsOf } from '@/lib/engine/alerts/routing';
 import { EvidenceKeeper } from '@/lib/engine/evidence/keep-evidence';
 import { Monitor } from '@/lib/engine/monitor';
@@ -29,6 +30,7 @@ export class Runtime implements Services {
   readonly startedAt = Date.now();
   private readonly listeners = new Set<() => void>();
   private readonly steps = new Map<string, () => Promise<boolean>>();
+  private hasCheckedNotify = false;
   private timers: NodeJS.Timeout[] = [];
 
   constructor(
@@ -54,6 +56,7 @@ export class Runtime implements Services {
       peersOf: (monitor: Monitor) =>
         this.clusters.filter((each) => each !== monitor).map(({ current }) => current.snapshot),
       onTick: (monitor: Monitor) => {
+        this.checkNotifyOnce();
         void keeper.tick(monitor);
         void this.holdKeepers.get(monitor)?.run();
         void this.restarters.get(monitor)?.tick();
@@ -128,6 +131,13 @@ export class Runtime implements Services {
       if (key.includes(` ${monitor.name} `)) this.steps.delete(key);
     if (this.restarters.has(monitor))
       this.restarters.set(monitor, new AutoRestarter(this, monitor));
+  }
+
+  private checkNotifyOnce(): void {
+    if (this.hasCheckedNotify || !this.clusters.every(({ isReady }) => isReady)) return;
+    this.hasCheckedNotify = true;
+    for (const problem of findNotifyProblems(this.settings.webhooks ?? [], this.clusters))
+      this.log.warn(problem);
   }
 
   private runSteps(): void {
