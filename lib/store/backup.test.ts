@@ -105,3 +105,30 @@ it('makes no backup of a new database, and lets no other user read a new or an o
   }
   expect(backupsOf(fresh)).toEqual([]);
 });
+
+it('refuses a restored backup beside the log of the file that it replaced', () => {
+  const [live, file] = [copyOfFixture(2), join(scratch(), 'tagtrail.db')];
+  const store = new Store(live);
+  store.history.saveDelivery('demo', 'later', 1);
+  copyFileSync(`${live}-wal`, `${file}-wal`);
+  store.close();
+  copyFileSync(`${live}.format-2.backup`, file);
+  expect(() => open(file)).toThrow('belongs to the database that it replaced');
+  expect(readFileSync(file).equals(readFileSync(`${live}.format-2.backup`))).toBe(true);
+});
+
+it('keeps a link revoked when a backup that has it is restored', () => {
+  const file = copyOfFixture(2);
+  const old = new Sqlite(file);
+  old.exec(`UPDATE shares SET expires_at = ${Date.now() + 3_600_000}`).close();
+  const linksIn = (store: Store) => store.shares.newestFirst(Date.now()).map(({ id }) => id);
+  const store = new Store(file);
+  const [revoked, ...kept] = linksIn(store);
+  store.shares.revoke(revoked!);
+  store.close();
+  copyFileSync(`${file}.format-2.backup`, file);
+  const restored = new Store(file);
+  expect(kept).not.toEqual([]);
+  expect(linksIn(restored)).toEqual(kept);
+  restored.close();
+});

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readSync, rmSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readSync, rmSync, statSync } from 'node:fs';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { InputError } from '@/lib/text/input-error';
 import { MIB } from '@/lib/text/quantity';
@@ -26,7 +26,7 @@ function stampOf(database: Database): Stamp {
 }
 
 /** Even a read-only connection creates files beside the database, so read the header instead. */
-function stampInHeader(file: string): Stamp {
+function stampInHeader(file: string): Stamp & { usesLog: boolean } {
   const header = Buffer.alloc(100);
   const descriptor = openSync(file, 'r');
   try {
@@ -37,7 +37,11 @@ function stampInHeader(file: string): Stamp {
   } finally {
     closeSync(descriptor);
   }
-  return { version: header.readInt32BE(60), application: header.readInt32BE(68) };
+  return {
+    version: header.readInt32BE(60),
+    application: header.readInt32BE(68),
+    usesLog: header[18] === 2,
+  };
 }
 
 /** After a crash the newest header is still in the write-ahead log. */
@@ -59,6 +63,16 @@ function refuseUnlessOurs(file: string, { version, application }: Stamp, newest:
   }
   if (version !== 0 && application !== APPLICATION_ID)
     throw new Error('it belongs to another program');
+}
+
+/** A backup has no log until it is first opened. SQLite would apply the log of the file that it replaced. */
+function refuseForeignLog(file: string): void {
+  const { version, usesLog } = stampInHeader(file);
+  if (version > 0 && !usesLog && statSync(`${file}-wal`, { throwIfNoEntry: false })?.size)
+    throw new InputError(
+      `${file} is a restored backup, but ${file}-wal belongs to the database that it replaced. ` +
+        'Nothing has been changed. Move the -wal and -shm files aside, and start Tagtrail again.',
+    );
 }
 
 function refuseDamagedPages(file: string, database: Database): void {
@@ -128,9 +142,11 @@ export function openDatabase(
 ): Database {
   let database: Database | undefined;
   try {
-    if (existsSync(file)) refuseUnlessOurs(file, stampInHeader(file), migrations.length);
-    if (existsSync(`${file}-wal`) && existsSync(file))
-      refuseUnlessOurs(file, stampInLog(file), migrations.length);
+    if (existsSync(file)) {
+      refuseUnlessOurs(file, stampInHeader(file), migrations.length);
+      refuseForeignLog(file);
+      if (existsSync(`${file}-wal`)) refuseUnlessOurs(file, stampInLog(file), migrations.length);
+    }
     database = new Sqlite(file);
     // SQLite's own lower() knows only ASCII.
     database.function('lower', { deterministic: true }, (text: unknown) =>

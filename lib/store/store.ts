@@ -16,6 +16,7 @@ import { IncidentStore } from './incident-store';
 import { lock } from './lock';
 import { MIGRATIONS } from './migrations';
 import { OutboxStore } from './outbox-store';
+import { enforceRevocations } from './revoked-links';
 import { ROLLUPS_KEPT_FOR, RollupStore } from './rollup-store';
 import { SeriesStore } from './series-store';
 import { ShareStore } from './share-store';
@@ -39,14 +40,18 @@ function restrictToOwner(file: string): void {
 
 function openAlone(file: string, log?: Log): { database: Database; unlock(): void } {
   let unlock = (): void => undefined;
+  let database: Database | undefined;
   try {
     if (file !== IN_MEMORY) {
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
       unlock = lock(file);
       restrictToOwner(file);
     }
-    return { database: openDatabase(file, MIGRATIONS, log), unlock };
+    database = openDatabase(file, MIGRATIONS, log);
+    if (file !== IN_MEMORY) enforceRevocations(database, file);
+    return { database, unlock };
   } catch (error) {
+    database?.close();
     unlock();
     throw cannotOpen(file, error);
   }
