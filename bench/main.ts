@@ -9,12 +9,13 @@ import { benchOutage, benchTags } from './changes';
 import { MB, median, print } from './figures';
 import { benchHistory } from './history';
 import { benchCommands, benchRequests } from './reads';
+import { benchReport } from './report';
 import { Server } from './server';
 import { SHAPES, type Shape } from './shapes';
 import { benchSoak } from './soak';
 import { benchIdle, benchViewers } from './viewers';
 
-const PARTS = [...Object.keys(SHAPES), 'demo', 'soak', 'history'];
+const PARTS = [...Object.keys(SHAPES), 'demo', 'soak', 'history', 'report'];
 const MEASURES = ['commands', 'idle', 'requests', 'browser', 'tags', 'viewers', 'outage'];
 
 const asked = process.argv.slice(2);
@@ -108,6 +109,7 @@ for (const part of wanted(PARTS)) {
     );
   if (part === 'demo') await benchDemo();
   if (part === 'history') await printHistory();
+  if (part === 'report') await benchReport();
   if (part === 'soak')
     await withFleet(SHAPES['5000']!, (fleet) =>
       withServer(fleet, (server) => benchSoak(fleet, server)),

@@ -1,9 +1,9 @@
 // Runs the built server against the benchmark's cluster.
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { MINUTE } from '@/lib/text/time';
+import { localTokens } from '@/tests/lab/local-tokens';
 import { freePort, launch, until, type Program } from '@/tests/lab/processes';
 import type { Fleet } from './fleet';
 
@@ -19,38 +19,44 @@ export class Server {
   private constructor(
     readonly url: string,
     private readonly program: Program,
-    private readonly dataDir: string,
+    private readonly scratchDir?: string,
   ) {}
 
   /** With no fleet, it serves the demo. */
-  static async start(fleet: Fleet | null) {
-    const [port, dataDir] = [await freePort(), mkdtempSync(join(tmpdir(), 'tagtrail-bench-'))];
+  static start(fleet: Fleet | null) {
+    if (!fleet) return Server.withFlags(['--demo']);
+    const dataDir = mkdtempSync(join(tmpdir(), 'tagtrail-bench-'));
+    return Server.withFlags(['--data-dir', dataDir, ...clusterFlags(fleet)], dataDir);
+  }
+
+  /** `scratchDir` is deleted when the server stops. */
+  static async withFlags(flags: string[], scratchDir?: string) {
+    const port = await freePort();
     const program = launch(
       process.execPath,
       [
         ...(process.env.PROFILE ? ['--cpu-prof', `--cpu-prof-dir=${process.env.PROFILE}`] : []),
         ...['--expose-gc', '--import', resolve('bench/probe.js'), BIN],
-        ...[
-          'serve',
-          '--port',
-          String(port),
-          ...(fleet ? ['--data-dir', dataDir, ...clusterFlags(fleet)] : ['--demo']),
-        ],
+        ...['serve', '--port', String(port), ...flags],
       ],
       { NODE_ENV: 'production', PATH: process.env.PATH },
     );
-    const server = new Server(`http://127.0.0.1:${port}`, program, dataDir);
+    const server = new Server(`http://127.0.0.1:${port}`, program, scratchDir);
     await until(
       'Tagtrail to be ready',
       async () => (await fetch(`${server.url}/readyz`)).ok,
       5 * MINUTE,
     );
+    const tokenFile = scratchDir && join(scratchDir, 'local-token');
+    if (tokenFile && existsSync(tokenFile))
+      localTokens.set(server.url, readFileSync(tokenFile, 'utf8').trim());
     return server;
   }
 
   /** The body's size, once it has all arrived and been decompressed. */
-  async get(path: string) {
-    const response = await fetch(this.url + path);
+  async get(path: string, token?: string) {
+    const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+    const response = await fetch(this.url + path, { headers });
     if (!response.ok) throw new Error(`${path}: ${response.status} ${await response.text()}`);
     let size = 0;
     for await (const piece of response.body!) size += piece.length;
@@ -58,8 +64,17 @@ export class Server {
   }
 
   get resident() {
-    const pid = String(this.program.child.pid);
-    return Number(execFileSync('ps', ['-o', 'rss=', '-p', pid], { encoding: 'utf8' })) * 1024;
+    return this.memory('VmRSS');
+  }
+
+  /** The highest since it started. */
+  get mostResident() {
+    return this.memory('VmHWM');
+  }
+
+  private memory(field: string) {
+    const status = readFileSync(`/proc/${this.program.child.pid}/status`, 'utf8');
+    return parseInt(status.split(`${field}:`)[1] ?? '') * 1024;
   }
 
   /** In seconds, since it started. */
@@ -84,6 +99,6 @@ export class Server {
 
   async stop() {
     await this.program.stop('SIGTERM');
-    rmSync(this.dataDir, { recursive: true });
+    if (this.scratchDir) rmSync(this.scratchDir, { recursive: true });
   }
 }

@@ -1,7 +1,17 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ObjectKey } from '@/lib/model/finding';
 import { plain, type Text } from '@/lib/text/spans';
+import {
+  BY_ID,
+  BY_INDEX,
+  NEXT_CLUSTER,
+  NEXT_NAMESPACE,
+  OBJECT_ID,
+  parametersOf,
+  type AuditFilter,
+} from './audit-queries';
 import type { Deferred } from './deferred';
-import { isAmongPlaces, placesParameter, type Place } from './places';
+import type { Place } from './places';
 import type { Paged, Paging, Prepare } from './statements';
 
 export type ActionName = 'reconcile' | 'suspend' | 'resume';
@@ -66,24 +76,9 @@ function spansOf(text: Text | string | null): string | null {
 const SELECT = `SELECT id, at, actor, action, cluster, kind, namespace, name, reason, outcome, detail,
   updated_at AS updatedAt, following, capture, reason_spans AS reasonSpans, detail_spans AS detailSpans FROM audit`;
 
-/** A record matches if it holds `text`, or has one of `actions` or `outcomes`. */
-export type AuditSearch = { text: string; actions: string[]; outcomes: string[] };
-
-/** `mayQuoteOthers`: a reason that names other objects may be searched too, which would reveal those names. */
-export type AuditQuery = Paging & {
-  places: Place[];
-  search?: AuditSearch;
-  mayQuoteOthers?: boolean;
-  /** Only these, each as its cluster, a slash and its `idOf`. */
-  objects?: string[];
-};
-
-const MATCHING = `WHERE ${isAmongPlaces('namespace')}
-  AND (:objects IS NULL OR cluster || '/' || kind || '/' || namespace || '/' || name IN (SELECT value FROM json_each(:objects)))
-  AND (:text = ''
-  OR instr(lower(actor || ' ' || action || ' ' || namespace || '/' || name || ' '
-    || iif(:mayQuoteOthers OR reason_spans IS NULL, coalesce(reason, ''), '') || ' ' || outcome), :text)
-  OR action IN (SELECT value FROM json_each(:actions)) OR outcome IN (SELECT value FROM json_each(:outcomes)))`;
+/** This many records are read in about 10 ms. */
+const WINDOW = 20_000;
+const MOST_BETWEEN = 1000;
 
 export class AuditStore {
   /** Outcomes that have not been written to disk yet. */
@@ -164,35 +159,80 @@ export class AuditStore {
       .filter((record) => record.cluster === cluster && record.following !== null);
   }
 
-  between(cluster: string, from: number, to: number): AuditRecord[] {
-    return this.sql<Row>(`${SELECT} WHERE cluster = ? AND at BETWEEN ? AND ? ORDER BY id`)
-      .all(cluster, from, to)
-      .map((row) => this.toRecord(row));
+  /** The newest thousand records of a time, oldest first. `objects` limits them to these, each as its `idOf`. */
+  between(cluster: string, from: number, to: number, objects?: readonly string[]): AuditRecord[] {
+    return this.sql<Row>(
+      `${SELECT} WHERE cluster = :cluster AND at BETWEEN :from AND :to
+        AND (:objects IS NULL OR ${OBJECT_ID} IN (SELECT value FROM json_each(:objects)))
+        ORDER BY at DESC, id DESC LIMIT ${MOST_BETWEEN}`,
+    )
+      .all({ cluster, from, to, objects: objects ? JSON.stringify(objects) : null })
+      .map((row) => this.toRecord(row))
+      .reverse();
   }
 
   places(): Place[] {
-    return this.sql<Place>(
-      `SELECT DISTINCT cluster, nullif(namespace, '') AS namespace FROM audit`,
-    ).all();
+    type Found = { cluster: string; namespace: string };
+    const places: Place[] = [];
+    let found = this.sql<Found>(NEXT_CLUSTER).get('');
+    while (found) {
+      const { cluster, namespace } = found;
+      places.push({ cluster, namespace: namespace || null });
+      found =
+        this.sql<Found>(NEXT_NAMESPACE).get(cluster, namespace) ??
+        this.sql<Found>(NEXT_CLUSTER).get(cluster);
+    }
+    return places;
   }
 
-  /** Newest first. */
-  page({ places, search, mayQuoteOthers, objects, limit, offset }: AuditQuery): Paged<AuditRecord> {
-    const filter = {
-      places: placesParameter(places),
-      objects: objects ? JSON.stringify(objects) : null,
-      text: search?.text ?? '',
-      actions: JSON.stringify(search?.actions ?? []),
-      outcomes: JSON.stringify(search?.outcomes ?? []),
-      mayQuoteOthers: Number(mayQuoteOthers ?? false),
+  /** Newest first. A search reads every record, so requests use `search` for it. */
+  page({ limit, offset, ...filter }: AuditFilter & Paging): Paged<AuditRecord> {
+    const parameters = { ...parametersOf(filter), first: 0, last: Infinity };
+    const counted = filter.search?.text ? BY_ID : BY_INDEX;
+    const total = this.count(counted, parameters);
+    // Sorting a few matches is faster than looking for them among all records.
+    const source = total <= WINDOW ? counted : BY_ID;
+    return { items: offset < total ? this.read(source, parameters, { limit, offset }) : [], total };
+  }
+
+  /** Counts the matches a window at a time, while other requests are served. Returns a function that reads a page. */
+  async search(filter: AuditFilter): Promise<(paging: Paging) => Paged<AuditRecord>> {
+    const parameters = parametersOf(filter);
+    const newest = this.sql<{ id: number | null }>('SELECT max(id) AS id FROM audit').get()?.id;
+    const windows: { first: number; last: number; matches: number }[] = [];
+    for (let last = newest ?? 0; last > 0; last -= WINDOW) {
+      const ids = { first: last - WINDOW + 1, last };
+      windows.push({ ...ids, matches: this.count(BY_ID, { ...parameters, ...ids }) });
+      await nextTurn();
+    }
+    return ({ limit, offset }) => {
+      const items: AuditRecord[] = [];
+      let total = 0;
+      for (const { matches, ...ids } of windows) {
+        const rest = {
+          limit: Math.min(limit - items.length, matches),
+          offset: Math.max(offset - total, 0),
+        };
+        if (rest.limit > 0 && rest.offset < matches)
+          items.push(...this.read(BY_ID, { ...parameters, ...ids }, rest));
+        total += matches;
+      }
+      return { items, total };
     };
-    const rows = this.sql<Row>(
-      `${SELECT} ${MATCHING} ORDER BY id DESC LIMIT :limit OFFSET :offset`,
-    ).all({ ...filter, limit, offset });
-    const counted = this.sql<{ total: number }>(
-      `SELECT count(*) AS total FROM audit ${MATCHING}`,
-    ).get(filter);
-    return { items: rows.map((row) => this.toRecord(row)), total: counted?.total ?? 0 };
+  }
+
+  private count(source: string, parameters: object): number {
+    return (
+      this.sql<{ total: number }>(`SELECT count(*) AS total ${source}`).get(parameters)?.total ?? 0
+    );
+  }
+
+  private read(source: string, parameters: object, paging: Paging): AuditRecord[] {
+    return this.sql<Row>(
+      `${SELECT} WHERE id IN (SELECT id ${source} ORDER BY id DESC LIMIT :limit + 0 OFFSET :offset + 0) ORDER BY id DESC`,
+    )
+      .all({ ...parameters, ...paging })
+      .map((row) => this.toRecord(row));
   }
 
   private toRecord({ following, reasonSpans, detailSpans, ...row }: Row): AuditRecord {

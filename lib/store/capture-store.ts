@@ -54,9 +54,10 @@ export class CaptureStore {
     ).all(cluster, namespace, name, limit);
   }
 
+  /** The newest hundred of a time. */
   between({ cluster, namespace, name }: ControllerKey, from: number, to: number): Capture[] {
     return this.sql<Capture>(
-      `SELECT ${COLUMNS} FROM captures WHERE cluster = ? AND namespace = ? AND name = ? AND at BETWEEN ? AND ? ORDER BY id DESC`,
+      `SELECT ${COLUMNS} FROM captures WHERE cluster = ? AND namespace = ? AND name = ? AND at BETWEEN ? AND ? ORDER BY id DESC LIMIT 100`,
     ).all(cluster, namespace, name, from, to);
   }
 

@@ -47,10 +47,32 @@ function pack(releases: readonly PackedRelease[]): string {
   return Buffer.from(fields.buffer).toString('base64');
 }
 
-/** One release of a scan. The same object moves on to the next release, so a visitor must not keep it. */
+/** Steps through the releases of a range that lies within one UTC day, in no particular order. */
 export class ReleaseCursor {
-  readonly fields = new Int32Array(RECORDS_PER_BLOCK * FIELDS);
-  start = 0;
+  private readonly fields = new Int32Array(RECORDS_PER_BLOCK * FIELDS);
+  private readonly bytes = Buffer.from(this.fields.buffer);
+  private blocks: string[] = [];
+  private start = 0;
+  private end = 0;
+  private earliest = 0;
+  private latest = 0;
+
+  /** `earliest` and `latest` are milliseconds of the day, and `latest` is not included. */
+  open(blocks: string[], earliest: number, latest: number): void {
+    this.blocks = blocks;
+    this.earliest = Math.ceil(earliest) | 0;
+    this.latest = Math.ceil(latest) | 0;
+    this.start = this.end = 0;
+  }
+
+  /** Moves to the next release, and returns false if there is none. */
+  next(): boolean {
+    do {
+      this.start += FIELDS;
+      if (this.start >= this.end && !this.decodeNextBlock()) return false;
+    } while (this.timeOfDay < this.earliest || this.timeOfDay >= this.latest);
+    return true;
+  }
 
   get subject(): number {
     return this.fields[this.start + SUBJECT] as number;
@@ -68,6 +90,14 @@ export class ReleaseCursor {
   /** The time of the stage at this index of `STAGES`, in tenths of a second, or `NOT_TIMED`. */
   stageTime(index: number): number {
     return this.fields[this.start + FIRST_STAGE + index] as number;
+  }
+
+  private decodeNextBlock(): boolean {
+    const block = this.blocks.pop();
+    if (block === undefined) return false;
+    this.start = 0;
+    this.end = (this.bytes.write(block, 'base64') / Int32Array.BYTES_PER_ELEMENT) | 0;
+    return true;
   }
 }
 
@@ -108,18 +138,12 @@ export class ReleaseBlocks {
       .map(([day]) => ({ from: Math.max(from, day * DAY), to: Math.min(to, (day + 1) * DAY) }));
   }
 
-  /** Visits the releases of a range that lies within one UTC day, in no particular order. */
-  scan({ from, to }: TimeRange, visit: (release: ReleaseCursor) => void): void {
-    const { cursor } = this;
+  /** The range must lie within one UTC day. There is one cursor, so use it up before awaiting or reading again. */
+  read({ from, to }: TimeRange): ReleaseCursor {
     const day = dayNumberOf(from);
-    const [earliest, latest] = [from - day * DAY, to - day * DAY];
-    const bytes = Buffer.from(cursor.fields.buffer);
-    const blocks = this.sql<[string]>('SELECT records FROM release_blocks WHERE day = ?', 'arrays');
-    for (const [records] of blocks.all(day)) {
-      const end = bytes.write(records, 'base64') / Int32Array.BYTES_PER_ELEMENT;
-      for (cursor.start = 0; cursor.start < end; cursor.start += FIELDS)
-        if (cursor.timeOfDay >= earliest && cursor.timeOfDay < latest) visit(cursor);
-    }
+    const rows = this.sql<[string]>('SELECT records FROM release_blocks WHERE day = ?', 'arrays');
+    this.cursor.open(rows.all(day).flat(), from - day * DAY, to - day * DAY);
+    return this.cursor;
   }
 
   private insert(day: number, releases: readonly PackedRelease[]): void {

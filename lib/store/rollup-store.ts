@@ -1,23 +1,18 @@
 // The few figures of each release and incident that the report needs. They outlive the retention.
-import type { Ref } from '@/lib/model/identity';
-import type { Placement } from '@/lib/model/organisation';
 import { worstFirst } from '@/lib/rules/evaluate';
 import { DAY } from '@/lib/text/time';
 import type { TimeRange } from './history-store';
 import type { Incident } from './incident';
 import type { Place } from './places';
 import { dayNumberOf, ReleaseBlocks, type StageTimes } from './release-blocks';
+import { RollupLookups, type IncidentCause, type ReleaseSubject } from './rollup-lookups';
 import type { Paging, Prepare, Steps } from './statements';
 
 /** Thirteen months, so that a month can be compared with the same one a year before. */
 export const ROLLUPS_KEPT_FOR = 397 * DAY;
 
-/** An app with the owners and environments that it had at the time. All its releases with these share one row. */
-export type ReleaseSubject = Ref & { cluster: string; placements: Placement[] };
 export type Release = ReleaseSubject & { at: number; tag: string; took: StageTimes };
 export type ReleaseRecord = Omit<Release, keyof ReleaseSubject> & { subject: number };
-
-export type IncidentCause = Placement & { code: string; cause: string | null; title: string };
 
 export type IncidentTimes = { startedAt: number; openedAt: number; resolvedAt: number | null };
 
@@ -89,14 +84,32 @@ export function factsOfIncident({
   };
 }
 
-const INCIDENTS_PER_BATCH = 100;
+/** A row of `incident_facts`. */
+type StoredIncident = [
+  startedAt: number,
+  openedAt: number,
+  resolvedAt: number | null,
+  parts: StoredPart[],
+];
+
+function partsOf([startedAt, openedAt, resolvedAt, parts]: StoredIncident): IncidentPart<number>[] {
+  const times = { startedAt, openedAt, resolvedAt };
+  return parts.map((part) =>
+    typeof part === 'number'
+      ? { cause: part, times }
+      : { cause: part[0], times: { startedAt: part[1], openedAt: part[2], resolvedAt: part[3] } },
+  );
+}
+
 const SAME_APP = 'cluster = :cluster AND namespace = :namespace AND name = :name';
 
 export class RollupStore {
   readonly blocks: ReleaseBlocks;
+  readonly lookups: RollupLookups;
 
   constructor(private readonly sql: Prepare) {
     this.blocks = new ReleaseBlocks(sql);
+    this.lookups = new RollupLookups(sql);
   }
 
   /** Replaces a release of the same app and tag at the same time. */
@@ -146,20 +159,6 @@ export class RollupStore {
     ).run(id, ...toColumns(whole), Math.round(lastOpenedAt), JSON.stringify(parts));
   }
 
-  subjectIds(): number[] {
-    return this.sql<[number]>('SELECT id FROM release_subjects', 'arrays').all().flat();
-  }
-
-  subject(id: number): ReleaseSubject | null {
-    const row = this.sql<[string, string, string, string]>(
-      'SELECT cluster, namespace, name, placements FROM release_subjects WHERE id = ?',
-      'arrays',
-    ).get(id);
-    if (!row) return null;
-    const [cluster, namespace, name, placements] = row;
-    return { cluster, namespace, name, placements: JSON.parse(placements) as Placement[] };
-  }
-
   /** One page of these subjects' releases, newest first. `to` is not included. */
   releases(range: TimeRange, subjects: readonly number[], paging: Paging): ReleaseRecord[] {
     return this.sql<Omit<ReleaseRecord, 'took'> & { took: string }>(
@@ -179,39 +178,18 @@ export class RollupStore {
     ).all(from, to);
   }
 
-  cause(id: number): { cluster: string; cause: IncidentCause } | null {
-    const row = this.sql<[string, string]>(
-      'SELECT cluster, document FROM incident_causes WHERE id = ?',
-      'arrays',
-    ).get(id);
-    return row ? { cluster: row[0], cause: JSON.parse(row[1]) as IncidentCause } : null;
-  }
-
-  /** The parts of each incident that has one which opened in a range. Incidents are read in batches, oldest first. */
-  *incidents({ from, to }: TimeRange): Generator<IncidentPart<number>[]> {
-    const batch = this.sql<[string, number, number, number | null, string]>(
-      `SELECT id, started_at, opened_at, resolved_at, parts FROM incident_facts
-        WHERE (opened_at, id) > (?, ?) AND opened_at < ? AND last_opened_at >= ?
-        ORDER BY opened_at, id LIMIT ${INCIDENTS_PER_BATCH}`,
+  /** The parts of each incident of which one opened in a range. They come oldest first, a day at a time. */
+  *incidents({ from, to }: TimeRange): Generator<IncidentPart<number>[][]> {
+    // One JSON text is read much faster than as many rows.
+    const select = this.sql<[string | null]>(
+      `SELECT group_concat(concat('[', started_at, ',', opened_at, ',', coalesce(resolved_at, 'null'), ',', parts, ']'))
+        FROM incident_facts WHERE opened_at >= ? AND opened_at < ? AND last_opened_at >= ?`,
       'arrays',
     );
-    let after: [openedAt: number, id: string] = [-Infinity, ''];
-    for (let isFull = true; isFull;) {
-      const rows = batch.all(...after, to, from);
-      isFull = rows.length === INCIDENTS_PER_BATCH;
-      for (const [id, startedAt, openedAt, resolvedAt, parts] of rows) {
-        after = [openedAt, id];
-        const times = { startedAt, openedAt, resolvedAt };
-        yield (JSON.parse(parts) as StoredPart[]).map((part) =>
-          typeof part === 'number'
-            ? { cause: part, times }
-            : {
-                cause: part[0],
-                times: { startedAt: part[1], openedAt: part[2], resolvedAt: part[3] },
-              },
-        );
-      }
-    }
+    const read = (start: number, end: number): IncidentPart<number>[][] =>
+      (JSON.parse(`[${select.get(start, end, from)?.[0] ?? ''}]`) as StoredIncident[]).map(partsOf);
+    yield read(-Infinity, from);
+    for (let start = from; start < to; start += DAY) yield read(start, Math.min(start + DAY, to));
   }
 
   /** When each cluster, or with an empty namespace all of it, was first watched. */

@@ -67,8 +67,8 @@ describe('paging', () => {
     ).toEqual(items.slice(1).map(({ id, findings }) => [id, 1, findings.length]));
   });
 
-  it('filters the audit log by the words that its page shows', () => {
-    const { items } = ask(viewer, auditPage, { q: 'Done' });
+  it('filters the audit log by the words that its page shows', async () => {
+    const { items } = await ask(viewer, auditPage, { q: 'Done' });
     expect(new Set(items.map(({ outcome }) => outcome))).toEqual(new Set(['succeeded']));
   });
 });

@@ -1,4 +1,5 @@
-import type { AuditRecord, AuditSearch } from '@/lib/store/audit-store';
+import type { AuditFilter, AuditSearch } from '@/lib/store/audit-queries';
+import type { AuditRecord } from '@/lib/store/audit-store';
 import type { Paged, Paging } from '@/lib/store/statements';
 import type { Store } from '@/lib/store/store';
 import type { ScopeOf } from './scope';
@@ -9,8 +10,11 @@ export type VisibleRecord = Omit<AuditRecord, 'following'> & { isFollowed: boole
 export type AuditView = {
   get(id: number): VisibleRecord | null;
   /** Newest first. */
-  page(paging: Paging, search?: AuditSearch): Paged<VisibleRecord>;
-  between(cluster: string, from: number, to: number): VisibleRecord[];
+  page(paging: Paging): Paged<VisibleRecord>;
+  /** Returns a function that reads a page of the matching records, newest first. */
+  search(search: AuditSearch): Promise<(paging: Paging) => Paged<VisibleRecord>>;
+  /** The newest thousand records of a time. `objects` limits them to these, each as its `idOf`. */
+  between(cluster: string, from: number, to: number, objects?: readonly string[]): VisibleRecord[];
 };
 
 /** `objectsInFocus` gives undefined when all are. */
@@ -32,20 +36,22 @@ export function auditViewOf(
         },
       ];
     });
+  const shownPage = ({ items, total }: Paged<AuditRecord>): Paged<VisibleRecord> => ({
+    items: shown(items),
+    total,
+  });
+  const filter = (): AuditFilter => {
+    const places = audit.places().filter((place) => scopeOf(place.cluster).sees(place));
+    const mayQuoteOthers = places.every(({ cluster }) => scopeOf(cluster).isWhole);
+    return { places, mayQuoteOthers, objects: objectsInFocus() };
+  };
   return {
     get: (id) => shown([audit.get(id) ?? []].flat())[0] ?? null,
-    page(paging, search) {
-      const places = audit.places().filter((place) => scopeOf(place.cluster).sees(place));
-      const mayQuoteOthers = places.every(({ cluster }) => scopeOf(cluster).isWhole);
-      const { items, total } = audit.page({
-        ...paging,
-        places,
-        search,
-        mayQuoteOthers,
-        objects: objectsInFocus(),
-      });
-      return { items: shown(items), total };
+    page: (paging) => shownPage(audit.page({ ...filter(), ...paging })),
+    async search(search) {
+      const read = await audit.search({ ...filter(), search });
+      return (paging) => shownPage(read(paging));
     },
-    between: (cluster, from, to) => shown(audit.between(cluster, from, to)),
+    between: (...query) => shown(audit.between(...query)),
   };
 }

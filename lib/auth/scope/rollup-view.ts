@@ -2,14 +2,14 @@
 import { isInFocus, isNarrowed, type Focus, type Placement } from '@/lib/model/organisation';
 import { gapOwner, type TimeRange } from '@/lib/store/history-store';
 import type { Place } from '@/lib/store/places';
-import type { ReleaseCursor } from '@/lib/store/release-blocks';
+import type { ReleaseBlocks, ReleaseCursor } from '@/lib/store/release-blocks';
 import {
   ROLLUPS_KEPT_FOR,
-  type IncidentCause,
   type IncidentPart,
   type Release,
-  type ReleaseSubject,
+  type RollupStore,
 } from '@/lib/store/rollup-store';
+import type { IncidentCause, ReleaseSubject } from '@/lib/store/rollup-lookups';
 import type { Paging } from '@/lib/store/statements';
 import type { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
@@ -21,15 +21,39 @@ const LEAST_GAP = MINUTE;
 /** A time in which a cluster, or one namespace of it, was not watched. */
 export type Unwatched = Place & TimeRange;
 
-/** Visits the releases of a range that lies within one UTC day. */
-export type ReleaseScanner<Group> = (
-  day: TimeRange,
-  visit: (group: Group, release: ReleaseCursor) => void,
-) => void;
+/** Steps through the visible releases of a day. */
+export class ReleaseReader<Group> {
+  /** The times of the current release. */
+  times!: ReleaseCursor;
+
+  constructor(
+    private readonly blocks: ReleaseBlocks,
+    private readonly groups: ById<Group>,
+  ) {}
+
+  /** The range must lie within one UTC day. Read it to the end before awaiting anything. */
+  open(day: TimeRange): void {
+    this.times = this.blocks.read(day);
+  }
+
+  /** Moves to the next release and returns its group, or null at the end of the day. */
+  next(): Group | null {
+    while (this.times.next()) {
+      const group = this.groups.get(this.times.subject);
+      if (group !== null) return group;
+    }
+    return null;
+  }
+}
 
 export type RollupView = {
-  /** `toGroup` is called once for each subject, and its result is passed to the visitor with each of its releases. */
-  releaseScanner<Group>(toGroup: (subject: ReleaseSubject) => Group): ReleaseScanner<Group>;
+  /** `toGroup` is called once for each subject, and the reader returns its result for each of that subject's releases. */
+  releaseReader<Group>(toGroup: (subject: ReleaseSubject) => Group): ReleaseReader<Group>;
+  /**
+   * Runs a calculation over this view, unless an equal view is already running the one with this key. Only the views
+   * of callers who see all of a cluster or none of it are known to be equal.
+   */
+  shared<Result>(key: string, calculate: () => Promise<Result>): Promise<Result>;
   /** One page of releases, newest first. */
   releases(range: TimeRange, paging: Paging): Release[];
   countReleases(range: TimeRange): number;
@@ -37,24 +61,28 @@ export type RollupView = {
   hasReleases(): boolean;
   /**
    * The visible parts of each incident of which the first opened in a range. `toGroup` is called once for each
-   * different cause. An incident with no such parts gives an empty list, so that a reader can pause after it.
+   * different cause. Incidents come in batches of about a day.
    */
   incidents<Group>(
     range: TimeRange,
     toGroup: (cause: IncidentCause) => Group,
-  ): Iterable<IncidentPart<Group>[]>;
+  ): Iterable<IncidentPart<Group>[][]>;
   unwatched(range: TimeRange, now: number): Unwatched[];
 };
 
-/** Remembers the answer for each row id. */
-function memoised<Value>(load: (id: number) => Value | null): (id: number) => Value | null {
-  const known = new Map<number, Value | null>();
-  return (id) => {
-    let value = known.get(id);
-    if (value === undefined) known.set(id, (value = load(id)));
-    return value;
-  };
+/** Remembers the answer for each row id. It is asked millions of times, and an array is faster than a map. */
+class ById<Value> {
+  private readonly known: (Value | null | undefined)[] = [];
+
+  constructor(private readonly load: (id: number) => Value | null) {}
+
+  get(id: number): Value | null {
+    const value = this.known[id];
+    return value === undefined ? (this.known[id] = this.load(id)) : value;
+  }
 }
+
+const running = new WeakMap<RollupStore, Map<string, Promise<unknown>>>();
 
 export function rollupViewOf(
   { rollups, history }: Store,
@@ -67,37 +95,51 @@ export function rollupViewOf(
     isInFocus(focus, [placement]) &&
     [null, ...placement.from].every((namespace) => sees({ cluster, namespace }));
   const visibleSubject = (id: number): ReleaseSubject | null => {
-    const subject = rollups.subject(id);
+    const subject = rollups.lookups.subject(id);
     if (!subject || !sees(subject)) return null;
     const placements = subject.placements.filter((each) => isShown(subject.cluster, each));
     return placements.length > 0 || !isNarrowed(focus) ? { ...subject, placements } : null;
   };
   const visibleCause = (id: number): IncidentCause | null => {
-    const found = rollups.cause(id);
+    const found = rollups.lookups.cause(id);
     return found && isShown(found.cluster, found.cause) ? found.cause : null;
   };
-  /** The subject's id for each visible release of a day. */
+  const remembered = <Row, Group>(
+    find: (id: number) => Row | null,
+    toGroup: (row: Row, id: number) => Group,
+  ): ById<Group> => {
+    rollups.lookups.refresh();
+    return new ById((id) => {
+      const row = find(id);
+      return row && toGroup(row, id);
+    });
+  };
+  /** Returns a function that lists the subject's id for each visible release of a day. */
   const subjectLister = (): ((day: TimeRange) => number[]) => {
-    const isVisible = memoised((id) => visibleSubject(id) !== null);
+    const reader = new ReleaseReader(
+      rollups.blocks,
+      remembered(visibleSubject, (_, id) => id),
+    );
     return (day) => {
       const subjects: number[] = [];
-      rollups.blocks.scan(day, ({ subject }) => {
-        if (isVisible(subject)) subjects.push(subject);
-      });
+      reader.open(day);
+      for (let id = reader.next(); id !== null; id = reader.next()) subjects.push(id);
       return subjects;
     };
   };
   return {
-    releaseScanner(toGroup) {
-      const groupOf = memoised((id) => {
-        const subject = visibleSubject(id);
-        return subject && toGroup(subject);
-      });
-      return (day, visit) =>
-        rollups.blocks.scan(day, (release) => {
-          const group = groupOf(release.subject);
-          if (group !== null) visit(group, release);
-        });
+    releaseReader: (toGroup) =>
+      new ReleaseReader(rollups.blocks, remembered(visibleSubject, toGroup)),
+    shared<Result>(key: string, calculate: () => Promise<Result>) {
+      const clusters = rollups.lookups
+        .clusters()
+        .filter((cluster) => sees({ cluster, namespace: null }));
+      if (!clusters.every((cluster) => scopeOf(cluster).isWhole)) return calculate();
+      const calculations = running.get(rollups) ?? new Map<string, Promise<unknown>>();
+      const id = JSON.stringify([key, focus, clusters]);
+      const result = calculations.get(id) ?? calculate().finally(() => calculations.delete(id));
+      running.set(rollups, calculations.set(id, result));
+      return result as Promise<Result>;
     },
     releases(range, { limit, offset }) {
       const subjectsOn = subjectLister();
@@ -126,22 +168,26 @@ export function rollupViewOf(
             .map(({ total }) => total);
       return counts.reduce((sum, count) => sum + count, 0);
     },
-    hasReleases: () => rollups.subjectIds().some((id) => visibleSubject(id) !== null),
-    *incidents(range, toGroup) {
-      const groupOf = memoised((id) => {
-        const cause = visibleCause(id);
-        return cause && toGroup(cause);
-      });
-      for (const parts of rollups.incidents(range)) {
-        const visible = [];
-        let openedAt = Infinity;
-        for (const { cause, times } of parts) {
-          const group = groupOf(cause);
-          if (group === null) continue;
-          visible.push({ cause: group, times });
-          openedAt = Math.min(openedAt, times.openedAt);
+    hasReleases() {
+      rollups.lookups.refresh();
+      return rollups.lookups.subjectIds().some((id) => visibleSubject(id) !== null);
+    },
+    *incidents<Group>(range: TimeRange, toGroup: (cause: IncidentCause) => Group) {
+      const groups = remembered(visibleCause, toGroup);
+      for (const batch of rollups.incidents(range)) {
+        const incidents: IncidentPart<Group>[][] = [];
+        for (const parts of batch) {
+          const visible: IncidentPart<Group>[] = [];
+          let openedAt = Infinity;
+          for (const { cause, times } of parts) {
+            const group = groups.get(cause);
+            if (group === null) continue;
+            visible.push({ cause: group, times });
+            openedAt = Math.min(openedAt, times.openedAt);
+          }
+          if (openedAt >= range.from && openedAt < range.to) incidents.push(visible);
         }
-        yield openedAt >= range.from && openedAt < range.to ? visible : [];
+        yield incidents;
       }
     },
     unwatched: (range, now) =>

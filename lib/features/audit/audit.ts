@@ -67,7 +67,8 @@ export const listAudit = readFocused({
 export const auditPage = readFocused({
   name: 'audit',
   input: z.object({ q: filterQuery, page: pageNumberQuery }),
-  run({ audit }, { q, page }): ListPage<AuditItem> {
+  async run({ audit }, { q, page }): Promise<ListPage<AuditItem>> {
+    if (!q) return listPageFrom((paging) => audit.page(paging), page, toItem);
     const keysShownAs = (labels: [string, string][]): string[] =>
       labels.filter(([, label]) => label.toLowerCase().includes(q)).map(([key]) => key);
     // What is typed is matched against the words on the page too.
@@ -78,7 +79,7 @@ export const auditPage = readFocused({
         Object.entries(OUTCOMES).map(([outcome, { label }]) => [outcome, label]),
       ),
     };
-    return listPageFrom((paging) => audit.page(paging, search), page, toItem);
+    return listPageFrom(await audit.search(search), page, toItem);
   },
 });
 

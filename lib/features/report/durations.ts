@@ -14,10 +14,13 @@ class IntegerList {
   readonly values = new Int32Array(this.buffer);
   length = 0;
   private capacity = 0;
+  /** No value before this index is larger than one from it on, which shortens the next `select`. */
+  private boundary = 0;
 
   /** Adds room for `count` values, and returns the index of the first. */
   extend(count: number): number {
     this.length += count;
+    this.boundary = 0;
     if (this.length > this.capacity) {
       this.buffer.resize(this.buffer.byteLength + GROWTH_BYTES);
       this.capacity = this.values.length;
@@ -33,7 +36,9 @@ class IntegerList {
   /** The value that would be at an index if the list were sorted (quickselect). It reorders the list. */
   select(index: number): number {
     const { values } = this;
-    let [low, high] = [0, this.length - 1];
+    let low = index >= this.boundary ? this.boundary : 0;
+    let high = this.length - 1;
+    this.boundary = index;
     while (low < high) {
       const pivot = values[low + Math.floor(Math.random() * (high - low))] as number;
       let left = low;

@@ -104,11 +104,18 @@ async function runInSlices<Result>(calculation: Calculation<Result>): Promise<Re
 let lastInLine: Promise<unknown> = Promise.resolve();
 
 /** Reports take turns, so that many at once need no more memory than one. */
-export function reportFor(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
+function queueReport(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
   const report = lastInLine.then(() => runInSlices(calculateReport(viewer, range)));
   lastInLine = report.then(
     () => undefined,
     () => undefined,
   );
   return report;
+}
+
+/** Callers who ask for the same report at once may get the same object, so it must not be changed. */
+export function reportFor(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
+  return viewer.rollups.shared(`report ${range.from} ${range.to}`, () =>
+    queueReport(viewer, range),
+  );
 }

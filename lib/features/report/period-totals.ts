@@ -1,17 +1,12 @@
 // Adds up the releases and incidents of one period as they are read. It keeps only each one's duration.
 import { STAGES } from '@/lib/analysis/trace/stage';
-import type { RollupView } from '@/lib/auth/scope/rollup-view';
+import type { ReleaseReader, RollupView } from '@/lib/auth/scope/rollup-view';
 import type { Ref } from '@/lib/model/identity';
 import type { Placement } from '@/lib/model/organisation';
 import type { TimeRange } from '@/lib/store/history-store';
 import { dayNumberOf, toTenths } from '@/lib/store/release-blocks';
-import {
-  combineTimes,
-  type IncidentCause,
-  type IncidentPart,
-  type IncidentTimes,
-  type ReleaseSubject,
-} from '@/lib/store/rollup-store';
+import { combineTimes, type IncidentPart, type IncidentTimes } from '@/lib/store/rollup-store';
+import type { IncidentCause, ReleaseSubject } from '@/lib/store/rollup-lookups';
 import { DAY, formatTime } from '@/lib/text/time';
 import { Distribution, DurationLists, emptyList, type DurationList } from './durations';
 import type { Figures, FleetReport, Timing } from './schema';
@@ -47,34 +42,25 @@ export class PeriodTotals {
   private readonly lists = new DurationLists();
   private readonly scratch = new Distribution();
 
-  /** Reads the period, and yields after each day's releases and after each incident. */
+  /** Reads the period, and yields after each day's releases and each day's incidents. */
   *read(rollups: RollupView, { from, to }: TimeRange): Generator<void> {
-    const { stages, lists, scratch } = this;
-    const scanReleases = rollups.releaseScanner((subject) => this.addSeries(subject));
+    const reader = rollups.releaseReader((subject) => this.addSeries(subject));
     for (let midnight = dayNumberOf(from) * DAY; midnight < to; midnight += DAY) {
-      const day = { from: Math.max(from, midnight), to: Math.min(to, midnight + DAY) };
-      let releases = 0;
-      scanReleases(day, (series, release) => {
-        releases += 1;
-        series.releases += 1;
-        series.firstAt = Math.min(series.firstAt, midnight + release.timeOfDay);
-        lists.add(series, release.leadTime);
-        scratch.add(release.leadTime);
-        for (let index = 1; index < stages.length; index += 1)
-          stages[index]?.add(release.stageTime(index));
-      });
+      reader.open({ from: Math.max(from, midnight), to: Math.min(to, midnight + DAY) });
       this.days.push({
         day: formatTime(midnight).slice(0, 10),
-        releases,
+        releases: this.addReleases(reader, midnight),
         incidents: 0,
-        ...scratch.takeTiming(),
+        ...this.scratch.takeTiming(),
       });
       yield;
     }
-    for (const parts of rollups.incidents({ from, to }, (cause) => this.addCause(cause))) {
-      const times = this.addIncident(parts);
-      const day = times && this.days[dayNumberOf(times.openedAt) - dayNumberOf(from)];
-      if (day) day.incidents += 1;
+    for (const batch of rollups.incidents({ from, to }, (cause) => this.addCause(cause))) {
+      for (const parts of batch) {
+        const times = this.addIncident(parts);
+        const day = times && this.days[dayNumberOf(times.openedAt) - dayNumberOf(from)];
+        if (day) day.incidents += 1;
+      }
       yield;
     }
   }
@@ -107,6 +93,24 @@ export class PeriodTotals {
 
   free(): void {
     for (const each of [...this.stages, this.lists, this.scratch]) each.free();
+  }
+
+  /** Adds a day's releases, leaves their lead times in `scratch`, and returns how many there were. */
+  private addReleases(reader: ReleaseReader<Series>, midnight: number): number {
+    const { stages, lists, scratch } = this;
+    const { times } = reader;
+    let releases = 0;
+    for (let series = reader.next(); series !== null; series = reader.next()) {
+      releases += 1;
+      series.releases += 1;
+      if (series.firstAt > midnight)
+        series.firstAt = Math.min(series.firstAt, midnight + times.timeOfDay);
+      lists.add(series, times.leadTime);
+      scratch.add(times.leadTime);
+      for (let index = 1; index < stages.length; index += 1)
+        stages[index]?.add(times.stageTime(index));
+    }
+    return releases;
   }
 
   private groupsOf(placements: readonly Placement[]): Group[] {

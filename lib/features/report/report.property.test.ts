@@ -122,8 +122,10 @@ async function compare(admin: Asker, all: Records, { bounds, focus, tenantOf, pa
   const viewer = viewerOf(runtime, caller, focus);
   const { newestFirst, ...expected } = plainReport(all, range, focus, sees);
   const report = await reportFor(viewer, range);
-  report.environments.sort((a, b) => b.releases - a.releases || a.name.localeCompare(b.name));
-  expect(report).toMatchObject(expected);
+  const environments = report.environments.toSorted(
+    (a, b) => b.releases - a.releases || a.name.localeCompare(b.name),
+  );
+  expect({ ...report, environments }).toMatchObject(expected);
   expect(viewer.rollups.countReleases(range)).toBe(expected.releases);
   expect(viewer.rollups.releases(range, paging)).toEqual(
     newestFirst.slice(paging.offset).slice(0, paging.limit),
@@ -209,7 +211,7 @@ describe('the figures equal a plain calculation in memory', () => {
     const { rollups } = viewerOf(admin.runtime, admin.caller);
     expect(rollups.countReleases({ from: 0, to: START + 2 * DAY })).toBe(0);
     await store.prune(START + 404 * DAY, HOUR);
-    expect([rollups.hasReleases(), store.rollups.cause(1)]).toEqual([false, null]);
+    expect([rollups.hasReleases(), store.rollups.lookups.cause(1)]).toEqual([false, null]);
   });
 });
 

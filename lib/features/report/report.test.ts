@@ -114,7 +114,7 @@ it('keeps its figures for 13 months, whatever the retention', async () => {
       took: {},
     });
   await store.prune(NOW, HOUR);
-  const kept = store.rollups.releases({ from: 0, to: NOW }, store.rollups.subjectIds(), {
+  const kept = store.rollups.releases({ from: 0, to: NOW }, store.rollups.lookups.subjectIds(), {
     limit: 10,
     offset: 0,
   });

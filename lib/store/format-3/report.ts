@@ -39,7 +39,7 @@ const TABLES = `
     cluster TEXT NOT NULL,
     document TEXT NOT NULL
   ) STRICT;
-  CREATE INDEX incident_causes_by_document ON incident_causes (document);
+  CREATE INDEX incident_causes_by_document ON incident_causes (cluster, document);
 
   CREATE TABLE incident_facts (
     opened_at INTEGER NOT NULL,
@@ -50,6 +50,24 @@ const TABLES = `
     parts TEXT NOT NULL,
     PRIMARY KEY (opened_at, id)
   ) STRICT, WITHOUT ROWID;
+`;
+
+const LOOKUP_VERSION = [
+  'CREATE TABLE rollup_lookups (version INTEGER NOT NULL) STRICT',
+  'INSERT INTO rollup_lookups VALUES (0)',
+  ...['release_subjects', 'incident_causes'].flatMap((table) =>
+    Object.entries({ deleted: 'DELETE', moved: 'UPDATE OF cluster' }).map(
+      ([name, event]) => `CREATE TRIGGER ${table}_${name} AFTER ${event} ON ${table}
+        BEGIN UPDATE rollup_lookups SET version = version + 1; END`,
+    ),
+  ),
+].join(';');
+
+/** The audit log is never pruned, so no common read of it may scan the table. */
+const AUDIT_INDEXES = `
+  DROP INDEX audit_by_place;
+  CREATE INDEX audit_by_object ON audit (cluster, namespace, kind, name, at);
+  CREATE INDEX audit_pending ON audit (id) WHERE outcome = 'pending';
 `;
 
 const SAME_SUBJECT = `(subject.cluster, subject.namespace, subject.name, subject.placements)
@@ -97,7 +115,7 @@ function moveByDay(
 }
 
 export function migrateReport(database: Database): void {
-  database.exec(TABLES);
+  for (const statements of [TABLES, LOOKUP_VERSION, AUDIT_INDEXES]) database.exec(statements);
   const blocks = new ReleaseBlocks(statementsOf(database, new Guard()));
   moveByDay(database, 'SELECT min(at) FROM old_releases', MOVE_RELEASES, (day) =>
     blocks.repack(day),

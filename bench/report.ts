@@ -1,0 +1,135 @@
+// What reports and the audit log cost the built server, with 13 months of daily releases of 5,000 apps.
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ROLLUPS_KEPT_FOR } from '@/lib/store/rollup-store';
+import { DAY, formatTime, SECOND } from '@/lib/text/time';
+import { TOKENS } from '@/tests/lab/api-server';
+import { Cluster } from '@/tests/lab/cluster';
+import { MB, median, print, timed } from './figures';
+import { fillReportData } from './report-fill';
+import { Server } from './server';
+
+const ROUNDS = 3;
+const COLUMNS = ['Wall ms', 'CPU ms', 'Adds MB', '/healthz ms'];
+
+type Case = [label: string, paths: string[], token?: string];
+
+function casesAt(now: number): Case[] {
+  const all = `from=${formatTime(now - ROLLUPS_KEPT_FOR)}`;
+  const half = `from=${formatTime(now - 198 * DAY).replace('Z', '-09:30')}`;
+  const api = `/api/v1/report?${all}`;
+  const filtered = [1, 2, 3, 4].map((team) => `${api}&owner=team-${team}`);
+  const months = [1, 2, 3, 4, 5, 6, 7, 8].map(
+    (month) => `/api/v1/report?to=${formatTime(now - month * 30 * DAY)}`,
+  );
+  return [
+    ['Page, 30 days', ['/report']],
+    ['Page, 90 days', ['/report?last=90d']],
+    ['Page, 13 months', [`/report?${all}`]],
+    ['Page, 13 months, last page of releases', [`/report?${all}&page=999999`]],
+    ['JSON, 13 months', [api]],
+    ['CSV, 13 months', [`${api}&format=csv`]],
+    ['Markdown, 13 months', [`${api}&format=markdown`]],
+    ['JSON, half of that against the other half, -09:30', [`/api/v1/report?${half}`]],
+    ['JSON, 13 months of one owner', filtered.slice(0, 1)],
+    ['JSON, 13 months of one environment', [`${api}&environment=prod`]],
+    ['Page, 13 months, as a tenant', [`/report?${all}`], TOKENS.tenant],
+    ['At once: 8 different months', months],
+    ['At once: 13 months of 4 owners', filtered],
+    [
+      'At once: 13 months in all 4 forms',
+      [`/report?${all}`, api, `${api}&format=csv`, `${api}&format=markdown`],
+    ],
+    ['At once: 13 months, 20 times', Array(20).fill(api)],
+    ['Audit log', ['/api/v1/audit']],
+    ['Audit log, last page', ['/api/ui/audit?page=999999']],
+    ['Audit log, as a tenant', ['/api/v1/audit'], TOKENS.tenant],
+    ['Audit log, searched', ['/api/ui/audit?q=team-7/']],
+  ];
+}
+
+/** Returns the figures of `COLUMNS`. The memory is the highest seen, less that at the start. */
+async function measure(server: Server, [, paths, token = TOKENS.admin]: Case) {
+  const [cpuBefore, residentBefore] = [server.cpuTime, server.resident];
+  let [mostResident, slowestProbe, isDone] = [residentBefore, 0, false];
+  const sampler = setInterval(() => (mostResident = Math.max(mostResident, server.resident)), 5);
+  const probing = (async () => {
+    while (!isDone) {
+      slowestProbe = Math.max(slowestProbe, await timed(() => server.get('/healthz')));
+      await sleep(25);
+    }
+  })();
+  const wall = await timed(() => Promise.all(paths.map((path) => server.get(path, token))));
+  isDone = true;
+  clearInterval(sampler);
+  await probing;
+  return [
+    wall,
+    (server.cpuTime - cpuBefore) * SECOND,
+    (mostResident - residentBefore) / MB,
+    slowestProbe,
+  ];
+}
+
+function printRow(label: string, cells: string[]) {
+  console.log(label.padEnd(52) + cells.map((cell) => cell.padStart(12)).join(''));
+}
+
+async function benchCases(server: Server, now: number) {
+  // The first page loads the code that every page needs.
+  for (const token of [TOKENS.admin, TOKENS.tenant]) await server.get('/status', token);
+  const residentAtRest = server.resident;
+  printRow(`Median times and worst others, of ${ROUNDS} runs`, COLUMNS);
+  for (const each of casesAt(now)) {
+    const rounds: number[][] = [];
+    for (let round = 0; round < ROUNDS; round += 1) rounds.push(await measure(server, each));
+    const figures = COLUMNS.map((_, column) => {
+      const values = rounds.map((round) => round[column]!);
+      return column < 2 ? median(values) : Math.max(...values);
+    });
+    printRow(
+      each[0],
+      figures.map((figure) => figure.toFixed(0)),
+    );
+  }
+  print(
+    'Most resident memory in all, above that at rest',
+    (server.mostResident - residentAtRest) / MB,
+    'MB',
+  );
+}
+
+export async function benchReport() {
+  const now = Date.now();
+  const dataDir = mkdtempSync(join(tmpdir(), 'tagtrail-bench-'));
+  const file = join(dataDir, 'tagtrail.db');
+  const cluster = await Cluster.start('2.8');
+  const withServer = async (label: string, work?: (server: Server) => Promise<void>) => {
+    const flags = ['--kubeconfig', cluster.server.kubeconfig(), '--no-metrics', '--no-markers'];
+    const startedAt = performance.now();
+    const server = await Server.withFlags([...flags, '--auth', 'token', '--data-dir', dataDir]);
+    try {
+      print(`${label}: until ready`, performance.now() - startedAt, 'ms');
+      print(`${label}: CPU`, server.cpuTime * SECOND, 'ms');
+      print(`${label}: most resident memory`, server.mostResident / MB, 'MB');
+      await work?.(server);
+    } finally {
+      await server.stop();
+    }
+  };
+  try {
+    await cluster.installFlux();
+    await cluster.create(cluster.build.automation('web'));
+    await cluster.grantTenant('apps', ['get', 'list', 'watch']);
+    fillReportData(file, now);
+    print('The database in format 2', statSync(file).size / MB, 'MB');
+    await withServer('Start with the upgrade');
+    print('The database after the upgrade', statSync(file).size / MB, 'MB');
+    await withServer('Next start', (server) => benchCases(server, now));
+  } finally {
+    await cluster.server.stop();
+    rmSync(dataDir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,69 @@
+// The rows that releases and incident facts refer to by id. Every report needs thousands, so they are cached.
+import { LRUCache } from 'lru-cache';
+import type { Ref } from '@/lib/model/identity';
+import type { Placement } from '@/lib/model/organisation';
+import type { Prepare } from './statements';
+
+/** An app with the owners and environments that it had at the time. All its releases with these share one row. */
+export type ReleaseSubject = Ref & { cluster: string; placements: Placement[] };
+export type IncidentCause = Placement & { code: string; cause: string | null; title: string };
+type StoredCause = { cluster: string; cause: IncidentCause };
+
+const MOST_CACHED = 25_000;
+
+export class RollupLookups {
+  private readonly subjects = new LRUCache<number, ReleaseSubject>({ max: MOST_CACHED });
+  private readonly causes = new LRUCache<number, StoredCause>({ max: MOST_CACHED });
+  private version: number | undefined;
+
+  constructor(private readonly sql: Prepare) {}
+
+  /** Call this before a series of lookups. Triggers raise the version when a row is deleted or changes cluster. */
+  refresh(): void {
+    const version = this.sql<{ version: number }>('SELECT version FROM rollup_lookups').get()
+      ?.version;
+    if (version === this.version) return;
+    this.version = version;
+    this.subjects.clear();
+    this.causes.clear();
+  }
+
+  /** The clusters that the report has anything about. */
+  clusters(): string[] {
+    return this.sql<[string]>(
+      `SELECT DISTINCT cluster FROM release_subjects UNION SELECT DISTINCT cluster FROM incident_causes
+        UNION SELECT cluster FROM coverage`,
+      'arrays',
+    )
+      .all()
+      .flat();
+  }
+
+  subjectIds(): number[] {
+    return this.sql<[number]>('SELECT id FROM release_subjects', 'arrays').all().flat();
+  }
+
+  subject(id: number): ReleaseSubject | null {
+    const known = this.subjects.get(id);
+    if (known) return known;
+    const row = this.sql<Ref & { cluster: string; placements: string }>(
+      'SELECT cluster, namespace, name, placements FROM release_subjects WHERE id = ?',
+    ).get(id);
+    if (!row) return null;
+    const subject = { ...row, placements: JSON.parse(row.placements) as Placement[] };
+    this.subjects.set(id, subject);
+    return subject;
+  }
+
+  cause(id: number): StoredCause | null {
+    const known = this.causes.get(id);
+    if (known) return known;
+    const row = this.sql<{ cluster: string; document: string }>(
+      'SELECT cluster, document FROM incident_causes WHERE id = ?',
+    ).get(id);
+    if (!row) return null;
+    const found = { cluster: row.cluster, cause: JSON.parse(row.document) as IncidentCause };
+    this.causes.set(id, found);
+    return found;
+  }
+}
