@@ -1,13 +1,16 @@
 import Link from 'next/link';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Age } from '@/components/ui/live/clock';
 import { ObjectName } from '@/components/ui/object-name';
 import { Pager } from '@/components/ui/pager';
 import { Section } from '@/components/ui/section';
+import { ShowMore } from '@/components/ui/show-more';
 import type { ReportPage } from '@/lib/features/report/report';
 import type { Breakdown, Timing } from '@/lib/features/report/schema';
 import { capitalise, numeral } from '@/lib/text/words';
 import { formatSeconds } from './headline-figures';
+
+const OWNERS_SHOWN = 50;
 
 type Row = [name: ReactNode, ...figures: string[]];
 
@@ -74,6 +77,8 @@ const breakdownOf = ({ name, releases, leadTime, incidents }: Breakdown): Row =>
 
 export function ReportTables({ report, releases }: ReportPage): ReactNode {
   const { stages, owners, environments, causes, slowestApps, timed } = report;
+  const [showsAllOwners, setShowsAllOwners] = useState(false);
+  const shownOwners = showsAllOwners ? owners : owners.slice(0, OWNERS_SHOWN);
   const figures = ['Releases', 'Median', 'p95', 'Incidents'];
   const releaseRows = releases.items.map(({ app, href, tag, at, seconds }): Row => [
     <span key={href}>
@@ -95,7 +100,13 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
           columns={['Environment', ...figures]}
           rows={environments.map(breakdownOf)}
         />
-        <Table title="By owner" columns={['Owner', ...figures]} rows={owners.map(breakdownOf)} />
+        <Table title="By owner" columns={['Owner', ...figures]} rows={shownOwners.map(breakdownOf)}>
+          {shownOwners.length < owners.length && (
+            <ShowMore onClick={() => setShowsAllOwners(true)}>
+              Show {numeral(owners.length - shownOwners.length)} more
+            </ShowMore>
+          )}
+        </Table>
         <Table
           title="Most frequent causes"
           columns={['Cause', 'Incidents']}

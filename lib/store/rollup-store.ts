@@ -1,8 +1,11 @@
 // The few figures of each release and incident that the report needs. They outlive the retention.
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '@/lib/model/group-by';
 import { worstFirst } from '@/lib/rules/evaluate';
 import { DAY } from '@/lib/text/time';
 import type { TimeRange } from './history-store';
-import type { Incident } from './incident';
+import type { Incident, Member } from './incident';
+import { partOf } from './incident-part';
 import type { Place } from './places';
 import { dayNumberOf, ReleaseBlocks, type StageTimes } from './release-blocks';
 import { RollupLookups, type IncidentCause, type ReleaseSubject } from './rollup-lookups';
@@ -52,36 +55,38 @@ function toColumns({
   return [Math.round(startedAt), Math.round(openedAt), resolvedAt && Math.round(resolvedAt)];
 }
 
-export function factsOfIncident({
-  id,
-  cluster,
-  startedAt,
-  openedAt,
-  resolvedAt,
-  members,
-}: Incident): IncidentFacts {
-  const causes = members
+/** Only a recovery has a time to resolve. An incident that was accepted or closed by hand has none. */
+function timesOf(incident: Incident, members: readonly Member[]): IncidentTimes {
+  const { startedAt, openedAt, resolvedAt, outcome } = partOf(incident, members);
+  return { startedAt, openedAt, resolvedAt: outcome === 'recovered' ? resolvedAt : null };
+}
+
+export function factsOfIncident(incident: Incident): IncidentFacts {
+  const { id, cluster, members } = incident;
+  const whole = timesOf(incident, members);
+  const found = members
     .toSorted((a, b) => worstFirst(a.finding, b.finding))
-    .flatMap(({ finding: { code, cause, title, object }, shares = [] }) =>
-      (shares.length > 0 ? shares : [{ owner: null, environment: null, from: [] }]).map(
-        ({ owner, environment, from }) => ({
-          code,
-          cause,
-          title,
-          owner,
-          environment,
-          from: [...new Set([...from, ...(object.namespace ? [object.namespace] : [])])],
-        }),
-      ),
-    );
-  return {
-    id,
-    cluster,
-    startedAt,
-    openedAt,
-    resolvedAt,
-    causes: [...new Map(causes.map((each) => [JSON.stringify(each), each])).values()],
-  };
+    .flatMap((member) => {
+      const { code, cause, title, object } = member.finding;
+      const shares =
+        member.shares.length > 0 ? member.shares : [{ owner: null, environment: null, from: [] }];
+      return shares.map(({ owner, environment, from }) => {
+        const namespaces = [...new Set([...from, ...(object.namespace ? [object.namespace] : [])])];
+        return { member, cause: { code, cause, title, owner, environment, from: namespaces } };
+      });
+    });
+  const causes = [...groupBy(found, ({ cause }) => JSON.stringify(cause)).values()].flatMap(
+    (alike) => {
+      const times = timesOf(
+        incident,
+        alike.map(({ member }) => member),
+      );
+      return alike
+        .slice(0, 1)
+        .map(({ cause }) => (isDeepStrictEqual(times, whole) ? cause : { ...cause, times }));
+    },
+  );
+  return { id, cluster, ...whole, causes };
 }
 
 /** A row of `incident_facts`. */

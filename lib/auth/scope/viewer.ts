@@ -18,7 +18,7 @@ import { ClusterView } from './cluster-view';
 import { historyViewOf, type HistoryView } from './history-view';
 import { incidentViewOf, type IncidentView } from './incident-view';
 import { rollupViewOf, type RollupView } from './rollup-view';
-import { Scope, type ScopeOf } from './scope';
+import { Scope, storedScope, type ScopeOf } from './scope';
 import { serverViewOf, type ServerView } from './server-view';
 import type { Services } from './services';
 import { shareViewOf, type ShareView } from './share-view';
@@ -75,13 +75,16 @@ export function viewerOf(services: Services, caller: Caller, focus = NO_FOCUS): 
   const { clusters, store } = services;
   const scopes = new Map<string, Scope>();
   const scopeOf: ScopeOf = (cluster) => {
-    const scope = scopes.get(cluster) ?? new Scope(services, caller, cluster);
+    const scope = scopes.get(cluster) ?? storedScope(services, caller, cluster);
     scopes.set(cluster, scope);
     return scope;
   };
   const views = clusters
     .filter(({ name }) => caller.sees(name, null) || caller.doubtAbout(name))
-    .map((monitor) => new ClusterView(monitor, scopeOf(monitor.name), clusters, focus));
+    .map(
+      (monitor) =>
+        new ClusterView(monitor, new Scope(services, caller, monitor.name), clusters, focus),
+    );
   const viewer: Viewer = {
     caller,
     clusters: views,

@@ -3,8 +3,9 @@ import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { NOW } from '@/tests/support/cases';
-import { ask } from '@/tests/support/demo';
+import { ask, seeingOnly } from '@/tests/support/demo';
 import { serveFixed } from '@/tests/support/fixed-cluster';
+import { incidentWith } from '@/tests/support/incidents';
 import { builderFor } from '@/tests/support/manifests';
 import { getFleetReport } from './report';
 
@@ -120,4 +121,48 @@ it('keeps its figures for 13 months, whatever the retention', async () => {
   });
   expect(kept.map(({ tag }) => tag)).toEqual(['390']);
   expect(store.rollups.blocks.daysIn({ from: 0, to: NOW })).toHaveLength(1);
+});
+
+it("times each team's own part of an incident, and only a recovery", async () => {
+  const admin = await serveFixed({ objects: builderFor('2.8', () => NOW).flux() });
+  const teams = ['fast', 'slow', 'closed'];
+  const findings = teams.map((namespace) => ({
+    id: namespace,
+    code: 'scan-failing',
+    cause: null,
+    title: 'Scan is failing',
+    severity: 'warning',
+    object: { cluster: 'lab', kind: 'ImageRepository', namespace, name: 'web' },
+  }));
+  const incident = incidentWith(findings, { openedAt: DAY_ONE });
+  incident.members.forEach((member, index) => {
+    const outcome = index < 2 ? 'recovered' : 'closed';
+    member.periods = [{ openedAt: DAY_ONE, end: { at: DAY_ONE + (index + 1) * HOUR, outcome } }];
+  });
+  admin.runtime.store.incidents.put(incident);
+  const period = { from: '2026-02-01', to: '2026-02-02' };
+  const reports = await Promise.all(
+    teams.map((team) =>
+      ask(
+        seeingOnly(admin, (each) => each === team),
+        getFleetReport,
+        period,
+      ),
+    ),
+  );
+  expect(reports).toMatchObject(
+    [3600, 7200, null].map((median) => ({ incidents: 1, timeToResolve: { median } })),
+  );
+});
+
+it('calculates equal reports that are asked for at once only once, but not for a tenant', async () => {
+  const admin = await serveFixed({ objects: builderFor('2.8', () => NOW).flux() });
+  const app = { cluster: 'lab', namespace: 'apps', name: 'web', placements: [] };
+  admin.runtime.store.rollups.putRelease({ ...app, tag: '1', at: NOW - HOUR, took: {} });
+  const askers = [admin, admin, seeingOnly(admin, () => false)];
+  const [first, second, tenants] = await Promise.all(
+    askers.map((each) => ask(each, getFleetReport)),
+  );
+  expect(second).toBe(first);
+  expect([first, tenants]).toMatchObject([{ releases: 1 }, { releases: 0 }]);
 });
