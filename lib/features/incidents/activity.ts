@@ -56,7 +56,7 @@ export function listActivity(
     isNote: event.type === 'note',
   }));
   const audited = audit
-    .between(cluster, from, to)
+    .between(cluster, from, to, [...about])
     .filter(
       (record) =>
         about.has(idOf(record)) && !['note', 'acknowledge', 'close'].includes(record.action),
