@@ -43,7 +43,7 @@ function FreezeDetails({ status }: { status: FreezeStatus }): ReactNode {
       </p>
       <ul className="space-y-1 rounded-lg bg-warning-fill/12 p-3 text-ink empty:hidden">
         {problems.map(({ name, href, text }) => (
-          <li key={href}>
+          <li key={href + text}>
             <Link href={href} prefetch={false} className="link">
               {name}
             </Link>{' '}

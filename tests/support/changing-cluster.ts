@@ -15,7 +15,7 @@ import { settingsWith, type Asker } from './demo';
 import { connectionTo } from './fixed-cluster';
 import { distinct, type Manifest } from './manifests';
 
-type Patch = { metadata?: Record<string, unknown>; spec?: Record<string, unknown> };
+type Patch = { metadata?: Record<string, unknown>; spec?: object; status?: object };
 type Owner = { manager: string; time: string; fieldsV1: object };
 
 const pluralOf = ({ apiVersion, kind }: Manifest) => KINDS[kindOf(apiVersion, kind)!].plural;

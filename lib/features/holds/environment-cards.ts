@@ -9,11 +9,14 @@ import { pathOf } from '@/lib/features/paths';
 import type { Freeze } from '@/lib/model/holds';
 import { keyOf } from '@/lib/model/objects';
 import { NO_FOCUS } from '@/lib/model/organisation';
+import { freezeBroken } from '@/lib/rules/freeze-broken';
 import { formatTime } from '@/lib/text/time';
 import { isUnreadCluster } from './freeze-plan';
 import { findWriters } from './freeze-scopes';
 
 const PROBLEMS_SHOWN = 3;
+
+type FreezeProblem = { name: string; href: string; text: string };
 
 export type FreezeStatus = {
   /** `freezing` and `thawing`: Tagtrail is at work. `partial`: someone has to act before the freeze holds everywhere. */
@@ -25,7 +28,7 @@ export type FreezeStatus = {
   total: number;
   /** Some automations are outside every freeze, so freezing again could add them. */
   isIncomplete: boolean;
-  problems: { name: string; href: string; text: string }[];
+  problems: FreezeProblem[];
   problemCount: number;
   unread: string[];
 };
@@ -98,6 +101,26 @@ function stateDuringThaw(viewer: Viewer, placed: Placed, environment: string): W
   return { ...placed, isHeld, isOutside: false, problem };
 }
 
+/** The apps that took a new tag in spite of the freeze. Suspending their automations again does not undo that. */
+function findUpdatedApps({ clusters }: Viewer, environment: string): FreezeProblem[] {
+  return clusters.flatMap((cluster) =>
+    cluster.findings
+      .filter(
+        (finding) =>
+          finding.code === freezeBroken.code &&
+          !finding.accepted &&
+          cluster.fleet
+            .placementsConcerned(finding)
+            .some((each) => each.environment === environment),
+      )
+      .map(({ object }) => ({
+        name: `${object.namespace}/${object.name}`,
+        href: pathOf(cluster.slug, object),
+        text: 'took a new tag during the freeze.',
+      })),
+  );
+}
+
 function buildStatus(
   viewer: Viewer,
   environment: string,
@@ -116,6 +139,14 @@ function buildStatus(
       (a, b) =>
         Number(a.isOutside) - Number(b.isOutside) || keyOf(a.object).localeCompare(keyOf(b.object)),
     );
+  const problems = [
+    ...troubled.map(({ cluster, object, problem }) => ({
+      name: keyOf(object),
+      href: pathOf(cluster.slug, object),
+      text: problem ?? '',
+    })),
+    ...(isActive ? findUpdatedApps(viewer, environment) : []),
+  ];
   const unread = viewer.clusters.filter(isUnreadCluster).map(({ name }) => name);
   const held = writers.filter(({ isHeld }) => isHeld).length;
   const needsSomeone = troubled.length + unread.length > 0;
@@ -132,12 +163,8 @@ function buildStatus(
     held,
     total: writers.length,
     isIncomplete: writers.some(({ isOutside }) => isOutside),
-    problems: troubled.slice(0, PROBLEMS_SHOWN).map(({ cluster, object, problem }) => ({
-      name: keyOf(object),
-      href: pathOf(cluster.slug, object),
-      text: problem ?? '',
-    })),
-    problemCount: troubled.length,
+    problems: problems.slice(0, PROBLEMS_SHOWN),
+    problemCount: problems.length,
     unread,
   };
 }

@@ -4,6 +4,7 @@ import { listAudit } from '@/lib/features/audit/audit';
 import { getTimeline } from '@/lib/features/timeline/timeline';
 import { DAY, formatTime, HOUR, MINUTE } from '@/lib/text/time';
 import { NOW, reportOn } from '@/tests/support/cases';
+import { PUSH } from '@/tests/support/chain';
 import { ChangingCluster } from '@/tests/support/changing-cluster';
 import { ask, seeingOnly, type Asker } from '@/tests/support/demo';
 import { holdWarnings, personOn, teamWith } from '@/tests/support/freezes';
@@ -141,6 +142,40 @@ it('gives the true count when patches fail, and completes the freeze after a res
   await cluster.restart();
   await cluster.settle();
   expect([suspended(), person.card('prod')?.state]).toEqual([['cart', 'search'], 'frozen']);
+});
+
+it('names an app that took a tag in the moment before its automation was suspended again', async () => {
+  const { cluster, person } = await startFrozen();
+  await cluster.wait(MINUTE);
+  const latestRef = { name: 'registry.example.com/cart', tag: '1.1.0' };
+  cluster.write(cluster.get('cart'), 'flux', { spec: { suspend: null } });
+  cluster.write(cluster.get('cart', 'imagepolicies'), 'reflector', { status: { latestRef } });
+  cluster.write(cluster.get('cart'), 'automation', {
+    status: {
+      observedPolicies: { cart: latestRef },
+      lastPushCommit: PUSH,
+      lastPushTime: formatTime(cluster.now),
+    },
+  });
+  cluster.write(cluster.get('cart', 'deployments'), 'kustomize-controller', {
+    metadata: {
+      managedFields: [
+        {
+          manager: 'kustomize-controller',
+          time: formatTime(cluster.now),
+          fieldsV1: { 'f:spec': {} },
+        },
+      ],
+    },
+    spec: {
+      template: { spec: { containers: [{ name: 'app', image: `${latestRef.name}:1.1.0` }] } },
+    },
+  });
+  await cluster.settle();
+  expect(person.card('prod')).toMatchObject({
+    held: 2,
+    problems: [{ name: 'cart/cart', text: 'took a new tag during the freeze.' }],
+  });
 });
 
 it('extends a freeze, which keeps its start', async () => {
