@@ -1,9 +1,13 @@
 import { expect, it } from 'vitest';
+import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { plain } from '@/lib/text/spans';
 import { DAY, formatTime } from '@/lib/text/time';
-import { NOW, reportOn } from '@/tests/support/cases';
+import { NOW, parseAll, reportOn } from '@/tests/support/cases';
 import { chain, stoppedAt, type Parts } from '@/tests/support/chain';
 import { annotated } from '@/tests/support/fleet';
-import { builderFor, type Build, type Manifest } from '@/tests/support/manifests';
+import { builderFor, distinct, type Build, type Manifest } from '@/tests/support/manifests';
+import { evaluate } from './evaluate';
+import { heldTooLong } from './held-too-long';
 
 const suspended = (selected: string) =>
   stoppedAt('committed', { selected, automation: { spec: { suspend: true } } });
@@ -66,4 +70,15 @@ it.each([
   expect(held(b, suspended('8d'), accepting).map(({ accepted }) => accepted)).toEqual([
     isAccepted ? { reason: 'Retired' } : undefined,
   ]);
+});
+
+it('does not advise releasing a tag that is known to have failed', () => {
+  const snapshot = snapshotOfDump(
+    parseAll(distinct(chain(b, pinned('8d', ['1.1.0', '1.0.0'])))),
+    NOW,
+  );
+  const objects = new Map([['ImagePolicy/apps/web', { failedTags: [{ tag: '1.1.0' }] }]]);
+  const memory = { objects, controllers: new Map(), unavailableSince: new Map() };
+  const [finding] = evaluate({ snapshot, memory } as never, [heldTooLong]).findings;
+  expect(plain(finding!.fix.text)).toContain('keep the hold until a fixed release exists');
 });

@@ -1,4 +1,5 @@
 import { heldTagOf, type HoldKind } from '@/lib/analysis/fleet/holds';
+import { findFailedTags } from '@/lib/analysis/trace/failed-tags';
 import { APP_KINDS } from '@/lib/model/kinds';
 import { commandOn, dataOf, named, nameOf, subjectOf } from '@/lib/model/mentions';
 import { hasPassed, thisMinute } from '@/lib/model/snapshot';
@@ -46,6 +47,7 @@ export const heldTooLong: Rule<HoldKind> = {
       (!object.suspension || (until !== null && !object.suspendDeclaredBy))
     )
       return null;
+    const hasFailed = findFailedTags(context, app).includes(tag);
     const scanner = { ...app.repository, kind: 'ImageRepository' };
     return {
       cause: kind,
@@ -59,8 +61,9 @@ export const heldTooLong: Rule<HoldKind> = {
         ...(reason ? [{ label: 'Reason', value: dataOf(object, reason) }] : []),
       ],
       fix: {
-        text: say`${WAYS[kind].release} If it is meant to last, annotate the app with tagtrail.dev/accept: held-too-long.`,
-        ...(kind === 'suspension' && { command: commandOn(snapshot, 'resume', object) }),
+        text: say`${hasFailed ? say`That tag has failed before, so keep the hold until a fixed release exists.` : WAYS[kind].release} If it is meant to last, annotate the app with tagtrail.dev/accept: held-too-long.`,
+        ...(kind === 'suspension' &&
+          !hasFailed && { command: commandOn(snapshot, 'resume', object) }),
       },
     };
   }),

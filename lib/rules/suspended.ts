@@ -1,7 +1,8 @@
 import { freezesOn } from '@/lib/analysis/fleet/freezes';
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
 import { suspendedSince } from '@/lib/analysis/fleet/holds';
-import { appsBehind, isOnChain } from '@/lib/model/chain';
+import { carriesUpdates } from '@/lib/analysis/fleet/writers';
+import { appsBehind } from '@/lib/model/chain';
 import { nameFreezes } from '@/lib/model/holds';
 import { ALL_FLUX_KINDS, WHILE_SUSPENDED, type FluxKind } from '@/lib/model/kinds';
 import { commandOn, dataOf, nameOf } from '@/lib/model/mentions';
@@ -43,7 +44,7 @@ export const suspended: Rule<never> = {
   incident: null,
   checks: forKinds<FluxKind, never>(ALL_FLUX_KINDS, (context, object) => {
     const { snapshot } = context;
-    if (!object.suspended || object.deleting || !isOnChain(snapshot, object)) return null;
+    if (!object.suspended || object.deleting || !carriesUpdates(context, object)) return null;
 
     const { suspension } = object;
     const freezes = freezesOn(snapshot, object);
@@ -51,9 +52,8 @@ export const suspended: Rule<never> = {
       ...(suspension ? suspensionEvidence(object, suspension) : []),
       ...freezes.flatMap((freeze) => freezeEvidence(object, freeze)),
     ];
-    if (object.kind !== 'HelmRelease') {
-      evidence.push({ label: 'Affects', value: count(appsBehind(snapshot, object).length, 'app') });
-    }
+    const apps = object.kind === 'HelmRelease' ? 0 : appsBehind(snapshot, object).length;
+    if (apps > 0) evidence.push({ label: 'Affects', value: count(apps, 'app') });
     const state =
       freezes.length === 0
         ? say`is suspended`

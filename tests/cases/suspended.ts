@@ -1,4 +1,5 @@
 import type { Case } from '../support/cases';
+import { chain, manifestText } from '../support/chain';
 
 const SUSPENDED = { spec: { suspend: true } };
 const APPLIED_BY_APPS = {
@@ -45,6 +46,18 @@ export const suspendedCases: Case[] = [
     expected: ['config', 'over-https', 'apps', 'chart', 'registry'].map(
       (name) => `info suspended ${name}`,
     ),
+  },
+  {
+    name: "an overlay that includes the automation's folder from outside its own path",
+    objects: (b) => [
+      ...chain(b),
+      b.kustomization('overlay', { spec: { suspend: true, path: './overlays/eu' } }),
+    ],
+    files: {
+      'apps/web/web.yaml': manifestText(),
+      'overlays/eu/kustomization.yaml': 'resources: [../../apps/web]',
+    },
+    expected: ['info suspended overlay'],
   },
   {
     name: "quiet for what no image update passes through, such as another cluster's tree",

@@ -44,7 +44,7 @@ spec:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
             timeoutSeconds: 2
-            failureThreshold: 60
+            failureThreshold: 300
           livenessProbe:
             httpGet: { path: /healthz, port: http }
             timeoutSeconds: 5

@@ -1,10 +1,19 @@
 import type { Context } from '@/lib/analysis/context';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
+import { appliersOfMarker, markersWritten } from '@/lib/analysis/trace/marker-lookup';
 import { workingMarkersOf } from '@/lib/analysis/trace/policy-markers';
-import { appsBehind } from '@/lib/model/chain';
+import { appsBehind, isOnChain } from '@/lib/model/chain';
 import { pathsOverlap } from '@/lib/model/folders';
-import { candidatesOf } from '@/lib/model/links';
-import type { App, Automation, FluxObject, InputProvider } from '@/lib/model/objects';
+import { candidatesOf, policiesOf } from '@/lib/model/links';
+import type {
+  App,
+  Automation,
+  FluxObject,
+  InputProvider,
+  Kustomization,
+} from '@/lib/model/objects';
+import { find } from '@/lib/model/snapshot';
+import { automationsAt, supplyOf } from '@/lib/model/supply';
 
 // Which automation really writes an app's tag, where several in its namespace select its policy.
 
@@ -28,4 +37,28 @@ export function appsThrough(context: Context, object: FluxObject): App[] {
   return object.kind === 'ImageUpdateAutomation'
     ? apps.filter((app) => writersOfApp(context, app).includes(object))
     : apps;
+}
+
+/** Whether a Kustomization applies a marked file. An overlay can include one from outside its own path. */
+function appliesMarker(context: Context, kustomization: Kustomization): boolean {
+  const { snapshot } = context;
+  const { location } = supplyOf(snapshot, kustomization);
+  return (location ? automationsAt(snapshot, location) : []).some((automation) =>
+    policiesOf(snapshot, automation).some((policy) =>
+      markersWritten(context, automation, policy).some((marker) =>
+        appliersOfMarker(context, automation, marker).includes(kustomization),
+      ),
+    ),
+  );
+}
+
+/** Whether new tags pass through an object, going by the objects' references and by the markers in Git. */
+export function carriesUpdates(context: Context, object: FluxObject): boolean {
+  const { snapshot } = context;
+  if (isOnChain(snapshot, object)) return true;
+  const applier =
+    object.kind === 'HelmRelease' && object.owner
+      ? find(snapshot, 'Kustomization', object.owner)
+      : object;
+  return applier?.kind === 'Kustomization' && appliesMarker(context, applier);
 }

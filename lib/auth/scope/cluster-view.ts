@@ -1,4 +1,4 @@
-import { appsThrough } from '@/lib/analysis/fleet/writers';
+import { appsThrough, carriesUpdates } from '@/lib/analysis/fleet/writers';
 import { lacksAny } from '@/lib/auth/caller';
 import type { Permission } from '@/lib/auth/permissions';
 import { findingsOn, healthOf } from '@/lib/engine/health/object-health';
@@ -170,7 +170,10 @@ export class ClusterView {
   // These use the unfiltered snapshot: two visible objects can be linked by a hidden one, like a shared GitRepository.
 
   isOnChain(object: FluxObject): boolean {
-    return isOnChain(this.#judgement.snapshot, object);
+    // Searching the markers is too slow to do for every object of a list.
+    return object.suspended
+      ? carriesUpdates(this.#judgement, object)
+      : isOnChain(this.#judgement.snapshot, object);
   }
 
   automationsNear(object: FluxObject): Automation[] {
