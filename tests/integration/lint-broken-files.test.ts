@@ -175,6 +175,31 @@ it.each<[string, Files]>([
   expect(await lint(files)).toEqual({ code: 0, faults: [] });
 });
 
+it.each(['sync.yaml', 'kustomization.yaml'])(
+  'exits 1 when a broken %s would hide a second cluster',
+  async (name) => {
+    const second: Files = {
+      'sync.yaml': yaml(b.git('config', FLUX), b.kustomization('flux-system', { ...FLUX, spec: { path: './sites/eu' } })),
+      'kustomization.yaml': kustomization({ resources: ['sync.yaml'] }),
+    };
+    const files = Object.entries(second).map(([each, text]) => [`sites/eu/${each}`, each === name ? text + BAD : text]);
+    expect(await lint({ ...HEALTHY, ...Object.fromEntries(files) })).toEqual({
+      code: 1,
+      faults: [`owner-failing sites/eu/${name}`],
+    });
+  },
+);
+
+it('does not take a folder of a base and its overlays for a cluster', async () => {
+  const files = {
+    'apps/web.yaml': marked('web'),
+    'clusters/images/base/kustomization.yaml': kustomization({ resources: ['images.yaml'] }),
+    'clusters/images/base/images.yaml': LOOSE['flux/images.yaml'],
+    'clusters/images/eu/kustomization.yaml': kustomization({ resources: ['../base'] }),
+  };
+  expect(await lint(files)).toEqual({ code: 0, faults: [] });
+});
+
 it.each([1.1, 9])('checks the markers of a file of %d MB', async (megabytes) => {
   const padding = `# ${'x'.repeat(997)}\n`.repeat(megabytes * 1000);
   const withMarker = (policy: string) => ({

@@ -1,10 +1,10 @@
 // Finds the folders that clusters start from.
 import { baseName } from '@/lib/analysis/markers/file-names';
 import { folderOf, isKustomizeFile } from '@/lib/analysis/markers/inclusions';
-import { ancestorsOf, normalPath, pathsOverlap } from '@/lib/model/folders';
+import { ancestorsOf, isWithin, normalPath, pathsOverlap } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
-import { DEFAULT_FLUX_NAMESPACE, kindOf } from '@/lib/model/kinds';
-import { fields, text } from '@/lib/model/parse/fields';
+import { DEFAULT_FLUX_NAMESPACE, kindOf, KINDS } from '@/lib/model/kinds';
+import { fields, text, type Fields } from '@/lib/model/parse/fields';
 import { isBrokenManifest } from './syntax';
 import { declaring, type Tree } from './tree';
 import { pathsOfFolder, walk } from './walk';
@@ -14,13 +14,26 @@ export type Entry = { folder: string | null; parts: string[][] };
 
 const SYNCS = declaring('Kustomization', 'FluxInstance');
 
+/** A sync file with a syntax error still has to lead to its cluster, or the error would go unchecked. */
+function readSyncDocuments(tree: Tree, file: string): Fields[] {
+  const documents = tree.documentsIn(file);
+  if (documents.length > 0 || !isBrokenManifest(tree, file)) return documents;
+  return [...tree.textOf(file).matchAll(/^\s+path: *["']?([^\s"']+)/gm)]
+    .filter(([, path = '']) => isWithin(file, normalPath(path)))
+    .map(([, path]) => ({
+      apiVersion: `${KINDS.Kustomization.group}/v1`,
+      kind: 'Kustomization',
+      spec: { path, sourceRef: { name: DEFAULT_FLUX_NAMESPACE } },
+    }));
+}
+
 /** The folder that each Flux Kustomization or FluxInstance applies, as its file spells it. */
 export function syncsIn(tree: Tree): { file: string; folder: string; isInstance: boolean }[] {
   const files = [...tree.files].filter(
     ([file, content]) => !isKustomizeFile(file) && SYNCS.test(content),
   );
   return files.flatMap(([file]) =>
-    tree.documentsIn(file).flatMap(({ apiVersion, kind, spec }) => {
+    readSyncDocuments(tree, file).flatMap(({ apiVersion, kind, spec }) => {
       const isInstance = kind === 'FluxInstance';
       const { path, sourceRef } = fields(isInstance ? fields(spec).sync : spec);
       // Every repository has a root, so that path means this one only for the source that a bootstrap makes.
@@ -70,6 +83,15 @@ function looseParts(tree: Tree, applied: string[]): string[][] {
   return [...tops, ...[...tree.files.keys()].filter(isLoose).sort()].map((path) => [path]);
 }
 
+/** Such a folder cannot be applied whole, since every object would be there twice, so it is not a cluster's. */
+function holdsBaseAndOverlays(tree: Tree, folder: string): boolean {
+  const paths = pathsOfFolder(tree, folder).filter((path) => tree.folders.has(path));
+  return paths.some((overlay) => {
+    const { files } = walk(tree, [overlay]);
+    return paths.some((base) => base !== overlay && files.has(tree.kustomizeFileIn(base) ?? ''));
+  });
+}
+
 export function findEntries(tree: Tree): Entry[] {
   const syncs = syncsIn(tree).filter(({ folder }) => tree.folders.has(folder));
   const filesOf = (folder: string): Set<string> => walk(tree, pathsOfFolder(tree, folder)).files;
@@ -77,7 +99,10 @@ export function findEntries(tree: Tree): Entry[] {
   const certain = [...groupBy(syncs, ({ folder }) => folder)]
     .filter(([folder, own]) => {
       const files = filesOf(folder);
-      return own.some(({ file, isInstance }) => isInstance || files.has(file));
+      // A broken kustomization file hides the files that it lists.
+      const isHidden = (file: string): boolean =>
+        [...files].some((each) => isKustomizeFile(each) && isWithin(file, folderOf(each)) && isWithin(file, folder) && isBrokenManifest(tree, each));
+      return own.some(({ file, isInstance }) => isInstance || files.has(file) || isHidden(file));
     })
     .map(([folder]) => folder);
   const taken = new Set(certain.flatMap((folder) => [...filesOf(folder)]));
@@ -85,7 +110,8 @@ export function findEntries(tree: Tree): Entry[] {
     (folder) =>
       baseName(folderOf(folder)) === 'clusters' &&
       !certain.some((each) => pathsOverlap(each, folder)) &&
-      !syncs.some((each) => each.folder === folder),
+      !syncs.some((each) => each.folder === folder) &&
+      !holdsBaseAndOverlays(tree, folder),
   );
   const files = new Map(byName.map((folder) => [folder, [...filesOf(folder)]]));
   const isShared = (folder: string, own: string[]): boolean =>
