@@ -301,6 +301,7 @@ it('gives a blind spot for the object that a rule throws on, and judges the rest
     }
   }
   const watched = new Fragile('2.8', (build) => build.flux());
+  watched.allowsFailedChecks = true;
   const { teams } = await fleetOf(watched, SMALL_TEAM);
   const suspend = (suspend: boolean) =>
     watched.put(
@@ -323,6 +324,7 @@ it("gives a blind spot for a change that cannot be recorded, and records the bat
   const watched = new Watched('2.8', (build) => build.flux());
   const { teams } = await fleetOf(watched, SMALL_TEAM);
   const [first, second] = [teams[0]!.select(0), teams[0]!.select(1)];
+  watched.allowsFailedChecks = true;
   Object.freeze(watched.current.memory!.objects.get('ImagePolicy/team-0000/app-0'));
   watched.put(...first, ...second);
   expect(watched.current.blindSpots.map(({ message }) => message)).toEqual([

@@ -11,6 +11,7 @@ import { ask, seeingOnly } from '@/tests/support/demo';
 import { serveFixed } from '@/tests/support/fixed-cluster';
 import { builderFor } from '@/tests/support/manifests';
 import { running } from '@/tests/support/pods';
+import { Watched } from '@/tests/support/watched';
 
 const b = builderFor('2.8', () => NOW);
 const serve = () =>
@@ -47,6 +48,23 @@ it.each([
     expect(ask(asker, listAutomations).items[0]!.health.level).toBe(automation);
     expect(ask(asker, getReport).blindSpots).toMatchObject([{ checkFailed: true }]);
   }
+});
+
+it('keeps an incident open when its rule starts to throw', () => {
+  const watched = new Watched('2.8', (build) => [
+    ...build.flux(),
+    build.automation('web', { ran: '2d' }),
+  ]);
+  watched.step = 20_000;
+  watched.pass('5m');
+  const isOpen = () => watched.judge.incidents.recent.map(({ resolvedAt }) => resolvedAt === null);
+  expect(isOpen()).toEqual([true]);
+  breakRule('automation-stalled', 'ImageUpdateAutomation');
+  const change = () => watched.put(watched.build.automation('web', { ran: '3d' }));
+  expect(change).toThrow('The automation-stalled check broke');
+  watched.allowsFailedChecks = true;
+  watched.pass('30m');
+  expect([watched.findings, isOpen()]).toEqual([[], [true]]);
 });
 
 it('fails a case that expects no finding when its rule throws', () => {

@@ -1,10 +1,12 @@
 // Every list obeys the owner and environment filter, and refuses or explains a name that does not exist.
 import { beforeAll, describe, expect, it, vi } from 'vitest';
+import type { ClusterView } from '@/lib/auth/scope/cluster-view';
+import { viewerOf } from '@/lib/auth/scope/viewer';
 import { suspend } from '@/lib/features/actions/suspend';
 import { advicePage } from '@/lib/features/advice/advice';
 import { TOOLS } from '@/lib/features/answers/tools';
 import { listApps } from '@/lib/features/apps/app-list';
-import { getArrival } from '@/lib/features/apps/arrival';
+import { arrivalIn, arrivalQuery, getArrival } from '@/lib/features/apps/arrival';
 import { listAutomations } from '@/lib/features/automations/automation-list';
 import { getReport } from '@/lib/features/findings/report';
 import { overviewPage } from '@/lib/features/overview/overview';
@@ -133,6 +135,22 @@ it("leaves out another team's blind spots", async () => {
   expect(ask(admin, getReport, { owner: 'billing' }).blindSpots).toMatchObject([
     { namespaces: [THEIRS] },
   ]);
+});
+
+it('does not report a tag as arrived while an awaited environment may be on a cluster that is down', async () => {
+  const { runtime, caller } = await serveTeams();
+  const down = {
+    name: 'eu',
+    isReady: true,
+    unreachable: { reason: 'No answer.' },
+    apps: { following: () => [] },
+    fleet: { configuredEnvironments: [] },
+  };
+  const clusters = [...viewerOf(runtime, caller).clusters, down as unknown as ClusterView];
+  const waitFor = (environment: string) =>
+    arrivalIn(clusters, arrivalQuery.parse({ image: `${MINE}/app-0:1.20.0`, environment }));
+  expect(waitFor('prod').outcome).toBe('reached');
+  expect(() => waitFor('prod,staging')).toThrow('The image objects of eu cannot be read now.');
 });
 
 describe('an unknown name', () => {

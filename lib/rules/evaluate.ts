@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import type { Advice } from '@/lib/analysis/advice/advice';
 import type { Context } from '@/lib/analysis/context';
 import { ownPlacementOf } from '@/lib/analysis/fleet/placements';
 import { appsBehind } from '@/lib/model/chain';
 import { SEVERITIES, type FindingHead, type Report, type Subject } from '@/lib/model/finding';
+import { findingId } from '@/lib/model/finding-id';
 import { ALL_KINDS, isImageKind, tablesOf, type Table } from '@/lib/model/kinds';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, type ClusterObject } from '@/lib/model/objects';
@@ -52,13 +52,6 @@ export function isUnchecked(
 function withDependentApps(snapshot: Snapshot, subject: Subject): Subject[] {
   const object = objectOf(snapshot, { object: subject });
   return [subject, ...(object ? appsBehind(snapshot, object) : [])];
-}
-
-function findingId(cluster: string, code: string, subject: Subject, facet = ''): string {
-  return createHash('sha256')
-    .update(`${cluster}\n${code}\n${idOf(subject)}${facet}`)
-    .digest('hex')
-    .slice(0, 16);
 }
 
 /** What an object's labels and annotations add to a finding on it. */

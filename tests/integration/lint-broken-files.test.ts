@@ -179,10 +179,16 @@ it.each(['sync.yaml', 'kustomization.yaml'])(
   'exits 1 when a broken %s would hide a second cluster',
   async (name) => {
     const second: Files = {
-      'sync.yaml': yaml(b.git('config', FLUX), b.kustomization('flux-system', { ...FLUX, spec: { path: './sites/eu' } })),
+      'sync.yaml': yaml(
+        b.git('config', FLUX),
+        b.kustomization('flux-system', { ...FLUX, spec: { path: './sites/eu' } }),
+      ),
       'kustomization.yaml': kustomization({ resources: ['sync.yaml'] }),
     };
-    const files = Object.entries(second).map(([each, text]) => [`sites/eu/${each}`, each === name ? text + BAD : text]);
+    const files = Object.entries(second).map(([each, text]) => [
+      `sites/eu/${each}`,
+      each === name ? text + BAD : text,
+    ]);
     expect(await lint({ ...HEALTHY, ...Object.fromEntries(files) })).toEqual({
       code: 1,
       faults: [`owner-failing sites/eu/${name}`],
@@ -267,6 +273,14 @@ it('exits 2 when kustomize is killed, and does not blame the files', async () =>
   chmodSync(join(programs, 'kustomize'), 0o755);
   setPath(programs);
   expect(await lint(HEALTHY)).toEqual({ code: 2, faults: [] });
+});
+
+it('names the image objects that no cluster applies', async () => {
+  const sync = 'clusters/prod/flux-system/sync.yaml';
+  const folder = scratch({ [sync]: HEALTHY[sync], 'images/web.yaml': app('web') });
+  expect((await runCommand(['lint', folder])).stdout).toContain(
+    'No cluster applies the image objects in images/web.yaml',
+  );
 });
 
 it('exits 2 when a rule throws', async () => {

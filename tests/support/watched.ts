@@ -8,7 +8,7 @@ import type { FeedSink } from '@/lib/sources/kube/feed';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { parseDuration, SECOND } from '@/lib/text/time';
-import { briefly, NOW, parseAll, topicOf } from './cases';
+import { briefly, expectEveryCheckRan, NOW, parseAll, topicOf } from './cases';
 import { builderFor, idOfManifest, type Build, type FluxVersion, type Manifest } from './manifests';
 
 const FAULT_RULES = RULES.filter(({ code }) => topicOf({ code, cause: null }) === 'faults');
@@ -23,6 +23,8 @@ export class Watched {
   current!: Judgement;
   judge!: Judge;
   renewsLeases = true;
+  /** For tests of what happens when a check throws. */
+  allowsFailedChecks = false;
 
   markers?: Markers;
   /** The time between two judgements. Keep it within the 20 s that a watch lasts. */
@@ -161,6 +163,7 @@ export class Watched {
     if (this.sinks.size === 0) return;
     if (this.isWatching) for (const sink of this.sinks.values()) sink.alive(this.now);
     this.current = this.judge.judge(this.now, { markers: this.markers });
+    if (!this.allowsFailedChecks) expectEveryCheckRan(this.current);
     for (const line of this.findings) this.everShown.add(line);
     for (const line of this.chainFindings) this.everShownOnChain.add(line);
   }

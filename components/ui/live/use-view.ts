@@ -48,6 +48,8 @@ export function useLatestView<N extends Name>(
     queryFn: ({ signal }) => fetchView<Outputs[N]>(path, signal),
     initialData: path === firstPath ? initial : undefined,
     placeholderData: keepPreviousData,
+    // A report is costly, and changes slowly, so it is not fetched at every change in the cluster.
+    ...(name === 'report' && { staleTime: 'static', refetchInterval: 15 * SECOND }),
   });
   return { data, isCurrent: data !== undefined && !isPlaceholderData, failure: error?.message };
 }

@@ -46,7 +46,7 @@ export function serverViewOf(services: Services, caller: Caller): ServerView {
     origin,
     startedAt,
     auth: services.access.mode,
-    isReady: clusters.every(({ isReady }) => isReady),
+    isReady: clusters.every(({ hasStarted }) => hasStarted),
     chat() {
       if (!chat || !isOperator) return null;
       const states = chat.senders.map(({ channel }) => store.outbox.state(channel));

@@ -28,7 +28,14 @@ function aliasesOf(object: FluxObject): string[] {
 
 export const search = readFocused({
   name: 'search',
-  input: z.object({ q: z.string().trim().catch('') }),
+  // No image reference is longer, and the text is compared with every tag of every app.
+  input: z.object({
+    q: z
+      .string()
+      .trim()
+      .transform((text) => text.slice(0, 512))
+      .catch(''),
+  }),
   run: (viewer, { q }) => resultsFor(viewer, q),
 });
 

@@ -101,7 +101,13 @@ export function findEntries(tree: Tree): Entry[] {
       const files = filesOf(folder);
       // A broken kustomization file hides the files that it lists.
       const isHidden = (file: string): boolean =>
-        [...files].some((each) => isKustomizeFile(each) && isWithin(file, folderOf(each)) && isWithin(file, folder) && isBrokenManifest(tree, each));
+        [...files].some(
+          (each) =>
+            isKustomizeFile(each) &&
+            isWithin(file, folderOf(each)) &&
+            isWithin(file, folder) &&
+            isBrokenManifest(tree, each),
+        );
       return own.some(({ file, isInstance }) => isInstance || files.has(file) || isHidden(file));
     })
     .map(([folder]) => folder);

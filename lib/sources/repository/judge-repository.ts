@@ -13,6 +13,7 @@ import { all, isKnown, type Snapshot, type Source } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { evaluateManifests, worstFirst } from '@/lib/rules/evaluate';
 import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { listOf } from '@/lib/text/words';
 import { findBuildProblems } from './broken-files';
 import { Builder, type Program } from './builder';
 import type { Entry } from './entries';
@@ -98,6 +99,15 @@ function contextOf(
   };
 }
 
+/** For a repository in which no cluster applies any image object. */
+function findUnappliedFiles(tree: Tree): BlindSpot[] {
+  const files = [...tree.files].flatMap(([file, content]) =>
+    IMAGE_OBJECT.test(content) ? [file] : [],
+  );
+  const message = `No cluster applies the image objects in ${listOf(files)}, so they were not checked.`;
+  return files.length > 0 ? [{ cluster: '.', source: 'files', message }] : [];
+}
+
 const commentedOutIn = cached((tree: Tree) => tree.commentedOutMarkers);
 
 export type Judged = { findings: Finding[]; blindSpots: BlindSpot[]; hasImageObjects: boolean };
@@ -170,6 +180,7 @@ export async function judgeRepository(
     ...failures.flatMap((message) =>
       message ? [{ cluster: '.', source: 'files', message, checkFailed: true as const }] : [],
     ),
+    ...(hasImageObjects || hasBrokenFile ? [] : findUnappliedFiles(tree)),
     ...builds.flatMap(({ cluster, blindSpots }) =>
       blindSpots.map((spot) => ({ cluster: cluster.name, ...spot })),
     ),
