@@ -1,6 +1,6 @@
 // Compares each incident with the last message that the webhook got, and queues the difference.
 import { SEVERITIES, type FindingHead, type Severity } from '@/lib/model/finding';
-import { currentMembers, type Incident, type Notification } from '@/lib/store/incident';
+import { currentMembers, isOpen, type Incident, type Notification } from '@/lib/store/incident';
 import type { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
 import { messageFor, summaryOf, type Occasion } from './messages';
@@ -28,12 +28,24 @@ function criticalIn({ members }: ChannelPart): FindingHead[] {
     .map(({ finding }) => finding);
 }
 
-/** The ids of findings that need no new message: those already announced, and those caused by them. */
+/** The ids of findings that need no new message: those already announced, and those caused by them, until they end. */
 function coveredIn(incident: ChannelPart): Set<string> {
   const covered = new Set(incident.notified?.isOpen ? incident.notified.covered : []);
+  for (const member of incident.members) if (!isOpen(member)) covered.delete(member.finding.id);
   for (const { id, causedBy } of criticalIn(incident))
     if (causedBy && covered.has(causedBy)) covered.add(id);
   return covered;
+}
+
+/** A suspended object can keep an incident open for weeks, and that must not hide a new fault with the same cause. */
+function hasOnlyNewFaults({ members }: ChannelPart, since: number): boolean {
+  const active = members.filter(
+    (member) => isOpen(member) && !member.suspendedAt && !member.finding.muted,
+  );
+  return (
+    active.length > 0 &&
+    active.every(({ isPresent, periods }) => isPresent && (periods.at(-1)?.openedAt ?? 0) > since)
+  );
 }
 
 function occasionOf(incident: ChannelPart, now: number): Occasion | null {
@@ -47,7 +59,10 @@ function occasionOf(incident: ChannelPart, now: number): Occasion | null {
   const isKnown = critical.some(({ id }) => covered.has(id));
   if (now - notified.at < (isKnown ? QUIET_WHILE_KNOWN : QUIET_WHILE_UNFOLDING)) return null;
   if (critical.length > 0 && notified.severity !== 'critical') return 'Now critical';
-  return critical.some(({ id }) => !covered.has(id)) ? 'Spread' : null;
+  const hasSpread =
+    critical.some(({ id }) => !covered.has(id)) ||
+    (!isKnown && hasOnlyNewFaults(incident, notified.at));
+  return hasSpread ? 'Spread' : null;
 }
 
 function notificationAt(incident: ChannelPart, now: number): Notification | null {

@@ -186,6 +186,21 @@ describe('a failing scan', () => {
     expect([after('10m'), ask(admin, listIncidents).items[0]!.outcome]).toEqual([[], 'closed']);
   });
 
+  it.each([
+    ['critical', 'UNAUTHORIZED: authentication required'],
+    ['warning', '429 Too Many Requests'],
+  ])('does not hide a new or returning %s fault while it is suspended', (_, error) => {
+    const failure = { reason: 'ReadOperationFailed', message: `scan failed: ${error}` };
+    const scan = (b: Build, name: string, more: object) =>
+      b.repository(name, { spec: { interval: '24h' }, ...more });
+    const { b, after } = announced((b) => [...b.flux(), scan(b, 'web', { failure })]);
+    after('10m', scan(b, 'web', { failure, spec: { interval: '24h', suspend: true } }));
+    for (let round = 0; round < 2; round += 1) {
+      expect(after('6m', scan(b, 'api', { failure }))).toEqual(['Spread']);
+      expect(after('6m', scan(b, 'api', {}))).toEqual([]);
+    }
+  });
+
   it('resolves when it is suspended only after the repair', () => {
     const { b, after } = failing();
     after('1m', scanOf(b, 'apps'));
