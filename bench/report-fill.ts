@@ -77,6 +77,7 @@ export function fillReportData(file: string, now: number) {
   });
   const first = now - ROLLUPS_KEPT_FOR;
   for (let day = 0; first + day * DAY < now; day += 1) fillDay(day, first + day * DAY);
-  database.prepare(`INSERT INTO coverage VALUES (?, '', ?, ?)`).run(CLUSTER, first, now);
+  // A history that was first watched before the lab's cluster existed would count as another cluster's.
+  database.prepare(`INSERT INTO coverage VALUES (?, '', ?, ?)`).run(CLUSTER, now, now);
   database.close();
 }

@@ -61,9 +61,12 @@ async function measure(server: Server, [, paths, token = TOKENS.admin]: Case) {
       await sleep(25);
     }
   })();
-  const wall = await timed(() => Promise.all(paths.map((path) => server.get(path, token))));
-  isDone = true;
-  clearInterval(sampler);
+  const wall = await timed(() => Promise.all(paths.map((path) => server.get(path, token)))).finally(
+    () => {
+      isDone = true;
+      clearInterval(sampler);
+    },
+  );
   await probing;
   return [
     wall,
@@ -71,6 +74,17 @@ async function measure(server: Server, [, paths, token = TOKENS.admin]: Case) {
     (mostResident - residentBefore) / MB,
     slowestProbe,
   ];
+}
+
+/** An empty report would be fast for the wrong reason. */
+async function checkReleases(server: Server, token: string, expected: number) {
+  const headers = { authorization: `Bearer ${token}` };
+  const response = await fetch(`${server.url}/api/v1/report`, { headers });
+  const { releases } = (await response.json()) as { releases: number };
+  if (!(releases > 0.95 * expected && releases < 1.05 * expected))
+    throw new Error(
+      `The report has ${releases} releases in 30 days, instead of about ${expected}.`,
+    );
 }
 
 function printRow(label: string, cells: string[]) {
@@ -81,6 +95,8 @@ async function benchCases(server: Server, now: number) {
   // The first page loads the code that every page needs.
   for (const token of [TOKENS.admin, TOKENS.tenant]) await server.get('/status', token);
   const residentAtRest = server.resident;
+  await checkReleases(server, TOKENS.admin, 150_000);
+  await checkReleases(server, TOKENS.tenant, 150);
   printRow(`Median times and worst others, of ${ROUNDS} runs`, COLUMNS);
   for (const each of casesAt(now)) {
     const rounds: number[][] = [];
@@ -102,7 +118,6 @@ async function benchCases(server: Server, now: number) {
 }
 
 export async function benchReport() {
-  const now = Date.now();
   const dataDir = mkdtempSync(join(tmpdir(), 'tagtrail-bench-'));
   const file = join(dataDir, 'tagtrail.db');
   const cluster = await Cluster.start('2.8');
@@ -123,6 +138,7 @@ export async function benchReport() {
     await cluster.installFlux();
     await cluster.create(cluster.build.automation('web'));
     await cluster.grantTenant('apps', ['get', 'list', 'watch']);
+    const now = Date.now();
     fillReportData(file, now);
     print('The database in format 2', statSync(file).size / MB, 'MB');
     await withServer('Start with the upgrade');

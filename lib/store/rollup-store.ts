@@ -194,7 +194,15 @@ export class RollupStore {
     const read = (start: number, end: number): IncidentPart<number>[][] =>
       (JSON.parse(`[${select.get(start, end, from)?.[0] ?? ''}]`) as StoredIncident[]).map(partsOf);
     yield read(-Infinity, from);
-    for (let start = from; start < to; start += DAY) yield read(start, Math.min(start + DAY, to));
+    const findNext = this.sql<{ at: number | null }>(
+      'SELECT min(opened_at) AS at FROM incident_facts WHERE opened_at >= ? AND opened_at < ?',
+    );
+    // Each batch starts at the next incident, so a range with no end is read in bounded time too.
+    let start = findNext.get(from, to)?.at;
+    while (typeof start === 'number') {
+      yield read(start, Math.min(start + DAY, to));
+      start = findNext.get(start + DAY, to)?.at;
+    }
   }
 
   /** When each cluster, or with an empty namespace all of it, was first watched. */

@@ -173,16 +173,16 @@ export function rollupViewOf(
       return rollups.lookups.subjectIds().some((id) => visibleSubject(id) !== null);
     },
     *incidents<Group>(range: TimeRange, toGroup: (cause: IncidentCause) => Group) {
-      const groups = remembered(visibleCause, toGroup);
+      const groups = remembered(visibleCause, (cause) => ({ group: toGroup(cause) }));
       for (const batch of rollups.incidents(range)) {
         const incidents: IncidentPart<Group>[][] = [];
         for (const parts of batch) {
           const visible: IncidentPart<Group>[] = [];
           let openedAt = Infinity;
           for (const { cause, times } of parts) {
-            const group = groups.get(cause);
-            if (group === null) continue;
-            visible.push({ cause: group, times });
+            const found = groups.get(cause);
+            if (found === null) continue;
+            visible.push({ cause: found.group, times });
             openedAt = Math.min(openedAt, times.openedAt);
           }
           if (openedAt >= range.from && openedAt < range.to) incidents.push(visible);

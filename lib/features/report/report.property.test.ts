@@ -126,13 +126,14 @@ async function compare(admin: Asker, all: Records, { bounds, focus, tenantOf, pa
     (a, b) => b.releases - a.releases || a.name.localeCompare(b.name),
   );
   expect({ ...report, environments }).toMatchObject(expected);
+  const everything = plainReport(all, { from: START - DAY, to: START + 6 * DAY }, focus, sees);
+  const endless = viewer.rollups.incidents({ from: 0, to: Infinity }, () => null);
+  expect([...endless].flat()).toHaveLength(everything.incidents);
   expect(viewer.rollups.countReleases(range)).toBe(expected.releases);
   expect(viewer.rollups.releases(range, paging)).toEqual(
     newestFirst.slice(paging.offset).slice(0, paging.limit),
   );
-  expect(viewer.rollups.hasReleases()).toBe(
-    plainReport(all, { from: START - DAY, to: START + 5 * DAY }, focus, sees).releases > 0,
-  );
+  expect(viewer.rollups.hasReleases()).toBe(everything.releases > 0);
 }
 
 function writeFormat2(file: string, { releases, incidents }: Records): void {
@@ -202,7 +203,15 @@ describe('the figures equal a plain calculation in memory', () => {
     await store.prune(START + (397 + 2) * DAY, HOUR);
     const admin = withStore(await startServer(), store);
     const paging = { limit: 1000, offset: 0 };
-    await compare(admin, all!, {
+    const kept = {
+      releases: all!.releases.filter(({ at }) => at >= START + 2 * DAY),
+      incidents: all!.incidents.filter(({ openedAt, causes }) =>
+        [openedAt, ...causes.map(({ times }) => times?.openedAt ?? 0)].some(
+          (at) => at >= START + 2 * DAY,
+        ),
+      ),
+    };
+    await compare(admin, kept, {
       bounds: [START + 3 * DAY, START + 4 * DAY],
       focus: NO_FOCUS,
       tenantOf: null,
