@@ -87,5 +87,5 @@ export async function check(options: CheckOptions): Promise<number> {
       : formatReport(report, useColour),
   );
 
-  return exitCodeFor(report, options);
+  return exitCodeFor(report, options, { showCluster: options.filename.length === 0 });
 }

@@ -9,12 +9,15 @@ export function hasFailingFinding({ findings }: Report, { failOn }: FailOptions)
 }
 
 /** The exit code of `check` and `lint`. When the report is incomplete, it prints why and returns 2. */
-export function exitCodeFor(report: Report, options: FailOptions): number {
+export function exitCodeFor(
+  report: Report,
+  options: FailOptions,
+  { showCluster = false } = {},
+): number {
   const { blindSpots } = report;
-  const hasManyClusters = new Set(blindSpots.map(({ cluster }) => cluster)).size > 1;
   const reasons = blindSpots
     .filter(({ checkFailed }) => checkFailed)
-    .map(({ cluster, message }) => (hasManyClusters ? `${cluster}: ${message}` : message));
+    .map(({ cluster, message }) => (showCluster ? `${cluster}: ${message}` : message));
   if (options.failOnBlindSpot && blindSpots.length > 0)
     reasons.push(`${count(blindSpots.length, 'blind spot')}, and --fail-on-blind-spot is set.`);
   for (const reason of reasons) process.stderr.write(`tagtrail: ${printable(reason)}\n`);
