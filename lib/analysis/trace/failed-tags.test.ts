@@ -84,19 +84,19 @@ it('passes over a tag with a crashing pod, with no history', () => {
     { restartCount: 5 },
   );
   const isReady = { conditions: [{ type: 'Ready', status: 'True' }] };
-  const ready = (tag: string) => {
+  const ready = (name: string, tag: string) => {
     const pod = appPod(tag);
     return {
       ...pod,
-      metadata: { ...pod.metadata, name: `ready-${tag}` },
+      metadata: { ...pod.metadata, name },
       status: { ...pod.status, ...isReady },
     };
   };
   const { findings } = reportOn([
     ...chain(b, { tag: '1.2.0', workload: STUCK }),
     crashing,
-    ready('1.1.0'),
-    ready('1.0.0'),
+    ready('web-a', '1.1.0'),
+    ready('web-b', '1.0.0'),
   ]);
   expect(findings.find(({ cause }) => cause === 'rollout-stuck')!.fix.patch).toEqual({
     spec: { policy: { semver: { range: '1.0.0' } } },
