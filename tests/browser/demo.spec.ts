@@ -173,8 +173,8 @@ test('a rollback is one step from the finding, and copies without a clipboard AP
   ]);
   await page.getByRole('link', { name: /^Roll back to / }).click();
   const dialog = page.getByRole('dialog', { name: /^Roll back to / });
-  await expect(dialog).toContainText('kind: ImagePolicy');
-  await dialog.getByRole('button', { name: 'Copy the YAML' }).click();
+  await expect(dialog).toContainText('Edit ImagePolicy search/indexer');
+  await dialog.getByRole('button', { name: 'Copy the instructions' }).click();
   await expect(dialog.getByRole('button', { name: 'Copied' })).toBeVisible();
 });
 
