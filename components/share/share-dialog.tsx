@@ -77,7 +77,7 @@ function describeReaders({ readers, namespaces }: SharePreview, isPublic: boolea
   const whole = `People who can see ${listOf(namespaces, 8)} will see all of it.`;
   const others = 'Nobody else can open the link.';
   if (namespaces.length === 1) return `${whole} ${others}`;
-  return `${whole} People who can see only ${readers.length > 1 ? 'some of ' : ''}${listOf(readers, 8)} will see only their own part. ${others}`;
+  return `${whole} Tenants of ${listOf(readers, 8)} will see only their own part. ${others}`;
 }
 
 export function ShareDialog({

@@ -6,6 +6,7 @@ import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from 'vite
 import type { IncidentItem } from '@/lib/features/incidents/schema';
 import { Cluster } from '../lab/cluster';
 import { stub } from '../lab/http-stub';
+import { localTokens } from '../lab/local-tokens';
 import { Prometheus } from '../lab/prometheus';
 import { Served } from '../lab/tagtrail';
 import { ingress, service } from '../support/webhooks';
@@ -51,7 +52,11 @@ it('gives one incident, one message and one alert for sixty automations behind a
       global: { scrape_interval: '1s', evaluation_interval: '1s' },
       rule_files: [resolve('deploy/alerts.yaml')],
       scrape_configs: [
-        { job_name: 'tagtrail', static_configs: [{ targets: [`127.0.0.1:${served.port}`] }] },
+        {
+          job_name: 'tagtrail',
+          authorization: { credentials: localTokens.get(new URL(served.url).origin) },
+          static_configs: [{ targets: [`127.0.0.1:${served.port}`] }],
+        },
       ],
     },
   });

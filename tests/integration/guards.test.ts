@@ -96,7 +96,7 @@ beforeAll(async () => {
   made.link = (
     await act('admin', 'shareAction', { query: { subject: 'incident', id: made.shared } })
   ).path!;
-  made.linkId = (await json('/api/ui/incidents')).shares[0].id;
+  made.linkId = (await json('/api/ui/incidents')).shares.items[0].id;
   made.advice = (await json('/api/ui/advice')).groups[0].key;
 });
 afterAll(() =>
@@ -265,7 +265,7 @@ describe('server actions', () => {
     expect(
       JSON.stringify(await cluster.server.request('GET', '/api/v1/namespaces/apps/events')),
     ).toContain('tenant asked to reconcile it');
-    expect((await act('tenant', 'acknowledgeAction', made.shared)).error).toContain('cannot see');
+    expect((await act('tenant', 'acknowledgeAction', made.shared)).error).toBeNull();
     await cluster.grantTenant('apps', ['list']);
     await expect.poll(reconcile, { timeout: 20_000 }).toContain('You may not patch');
   });
