@@ -46,7 +46,7 @@ function* findSlowestApps(totals: PeriodTotals): Calculation<FleetReport['slowes
 }
 
 function* calculateFigures({ rollups }: Viewer, range: TimeRange): Calculation<Figures> {
-  const totals = new PeriodTotals();
+  const totals = new PeriodTotals(true);
   try {
     yield* totals.read(rollups, range);
     return totals.figuresOf(totals.fleet);

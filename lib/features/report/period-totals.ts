@@ -38,9 +38,14 @@ export class PeriodTotals {
   readonly apps = new Map<string, App>();
   readonly causes = new Map<string, Cause>();
   readonly days: FleetReport['days'] = [];
-  private readonly stages = STAGES.map(() => new Distribution());
+  private readonly stages: Distribution[];
   private readonly lists = new DurationLists();
   private readonly scratch = new Distribution();
+
+  /** `isFleetOnly` skips the stages, apps, owners and environments, which the period before does not need. */
+  constructor(private readonly isFleetOnly = false) {
+    this.stages = isFleetOnly ? [] : STAGES.map(() => new Distribution());
+  }
 
   /** Reads the period, and yields after each day's releases and each day's incidents. */
   *read(rollups: RollupView, { from, to }: TimeRange): Generator<void> {
@@ -114,6 +119,7 @@ export class PeriodTotals {
   }
 
   private groupsOf(placements: readonly Placement[]): Group[] {
+    if (this.isFleetOnly) return [this.fleet];
     const groups = new Set([this.fleet]);
     for (const { owner, environment } of placements) {
       if (owner !== null) groups.add(getOrAdd(this.owners, owner, emptyGroup));
@@ -123,6 +129,7 @@ export class PeriodTotals {
   }
 
   private addSeries({ cluster, namespace, name, placements }: ReleaseSubject): Series {
+    if (this.isFleetOnly && this.fleet.series[0]) return this.fleet.series[0];
     const series = { size: 0, end: 0, releases: 0, firstAt: Infinity };
     const key = `${cluster} ${namespace}/${name}`;
     const app = getOrAdd(this.apps, key, () => ({ cluster, namespace, name, series: [] }));
