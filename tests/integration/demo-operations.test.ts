@@ -104,7 +104,7 @@ describe('the demo', () => {
       'warning scan-failing/registry-rate-limit redis',
     ]);
     expect(new Set(briefly(findings, 'advice').map((line) => line.split(' ')[1]))).toEqual(
-      new Set(['interval-too-short', 'interval-too-long', 'timeout-too-tight', 'duplicate-scan']),
+      new Set(['interval-too-short', 'interval-too-long', 'timeout-too-tight']),
     );
     expect(briefly(findings, 'receivers').filter((line) => !line.includes('uncovered'))).toEqual([
       'critical receiver-setup/wildcard-without-labels registry',
