@@ -98,6 +98,15 @@ export class Monitor {
     return this.identity?.isSettled ?? true;
   }
 
+  /** Call this before a write. While the feeds are failing, another cluster may have taken over the address unnoticed. */
+  async confirmIdentity(): Promise<void> {
+    const { judge } = this;
+    if (!this.current.snapshot.sources.some(({ state }) => state === 'failing')) return;
+    await this.identity?.check();
+    if (judge !== this.judge)
+      throw new Error(`Nothing was changed, because ${this.name} is now a different cluster.`);
+  }
+
   start(): void {
     this.reader.follow();
     this.ticker = setInterval(() => {

@@ -4,6 +4,7 @@ import type { Database } from 'better-sqlite3';
 const DOCUMENTS = [
   ['incidents', 'document'],
   ['shares', 'document'],
+  ['share_parts', 'document'],
   ['audit', 'reason_spans'],
   ['audit', 'detail_spans'],
 ] as const;

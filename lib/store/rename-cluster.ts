@@ -3,6 +3,7 @@ import type { Database } from 'better-sqlite3';
 import { placeOf } from '@/lib/analysis/trace/marker-lookup';
 import type { FindingHead, Subject } from '@/lib/model/finding';
 import { findingId } from '@/lib/model/finding-id';
+import { idOf } from '@/lib/model/objects';
 import { isFields } from '@/lib/model/parse/fields';
 import { slugOf } from '@/lib/model/slug';
 import { RULES } from '@/lib/rules/registry';
@@ -57,10 +58,13 @@ export function renameCluster(database: Database, { label, oldName, newName }: R
         WHERE cluster = :label AND instr(live_path, :oldPath) = 1`,
     )
     .run({ label, oldPath, newPath });
+  const idOfCluster = (name: string): string => idOf({ kind: 'Cluster', namespace: null, name });
+  const [oldId, newId] = [idOfCluster(oldName), idOfCluster(newName)];
   mapDocuments(database, `"cluster":${JSON.stringify(label)}`, (key, value) => {
     if (isFields(value) && value.kind === 'Cluster' && value.name === oldName)
       return { ...value, name: newName };
     if (typeof value !== 'string') return value;
+    if (key === 'cause' && value.endsWith(oldId)) return value.slice(0, -oldId.length) + newId;
     return key === 'livePath' ? value.replace(oldPath, newPath) : (ids.get(value) ?? value);
   });
 }

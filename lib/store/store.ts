@@ -137,7 +137,7 @@ export class Store {
     this.deferred.flush();
     this.durably(() => this.transaction(write));
     this.history.objectsVersion += 1;
-    this.incidents['knownPlaces'] = null;
+    this.incidents.knownPlaces = null;
   }
 
   private *pruneSteps(now: number, retention: number): Steps {

@@ -277,6 +277,28 @@ it.each([
   expect([served.actions(), deletions()]).toEqual([['on A'], []]);
 });
 
+it('sends no action that was meant for a cluster to the one that replaced it', async () => {
+  const { endpoint, pointAt } = await address(a);
+  const { runtime, asker } = await serve({ cluster: a, endpoint });
+  pointAt(null);
+  await expect.poll(() => ask(asker, getReport).blindSpots[0]?.source).toBe('cluster');
+  pointAt(b);
+  const target = {
+    cluster: 'default',
+    kind: 'ImageUpdateAutomation',
+    namespace: 'apps',
+    name: 'web',
+  };
+  const { error } = await viewerOf(runtime, asker.caller).audited(
+    { ...target, action: 'suspend' },
+    async (authorise) => {
+      await authorise();
+      return { outcome: 'succeeded', detail: '', following: null };
+    },
+  );
+  expect(error).toContain('now a different cluster');
+});
+
 it('gives a history without an identity only to the cluster that has its objects', async () => {
   await visit({ cluster: a }, 'old');
   forgetIdentities();

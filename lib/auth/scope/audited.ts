@@ -3,7 +3,7 @@ import type { Permission } from '@/lib/auth/permissions';
 import type { ObjectKey } from '@/lib/model/finding';
 import { keyOf } from '@/lib/model/objects';
 import { statusOf } from '@/lib/sources/kube/api';
-import type { Progress } from '@/lib/store/audit-store';
+import type { OwnActionName, Progress } from '@/lib/store/audit-store';
 import type { Action } from '@/lib/store/entry';
 import { plain } from '@/lib/text/spans';
 import { messageOf } from '@/lib/text/words';
@@ -24,6 +24,17 @@ export type Act = (
 ) => Promise<Progress>;
 
 const PATCH_ACTIONS: readonly Intent['action'][] = ['reconcile', 'suspend', 'resume'];
+
+/** These change nothing in a cluster, so they work while it is unreachable. */
+const OWN_ACTIONS: readonly string[] = [
+  'acknowledge',
+  'note',
+  'close',
+  'mute',
+  'unmute',
+  'share',
+  'revoke',
+] satisfies OwnActionName[];
 
 class Denied extends Error {}
 
@@ -89,9 +100,11 @@ export async function audited(
     );
   }
 
+  const isOwn = OWN_ACTIONS.includes(action);
   const authorise = async (...permissions: Permission[]): Promise<Writer> => {
     const refusal = await lacksAnyNow(caller, cluster, permissions);
     if (refusal) throw new Denied(refusal);
+    if (!isOwn) await monitor?.confirmIdentity();
     return new Writer(services, begun);
   };
   const progress = await act(authorise, begun).catch(failedWith);
