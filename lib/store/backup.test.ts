@@ -121,7 +121,12 @@ it('keeps a link revoked when a backup that has it is restored', () => {
   const file = copyOfFixture(2);
   const old = new Sqlite(file);
   old.exec(`UPDATE shares SET expires_at = ${Date.now() + 3_600_000}`).close();
-  const linksIn = (store: Store) => store.shares.newestFirst(Date.now()).map(({ id }) => id);
+  const linksIn = (store: Store) => {
+    const database = new Sqlite(store.file, { readonly: true });
+    const ids = database.prepare<[], number>('SELECT id FROM shares').pluck().all();
+    database.close();
+    return ids;
+  };
   const store = new Store(file);
   const [revoked, ...kept] = linksIn(store);
   store.shares.revoke(revoked!);
