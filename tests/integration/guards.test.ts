@@ -92,7 +92,7 @@ beforeAll(async () => {
   await act('admin', 'captureAction', POD);
   await act('admin', 'reconcileAction', FOREIGN);
   await act('admin', 'reconcileAction', { ...FOREIGN, kind: 'Kustomization' });
-  await act('admin', 'noteAction', made.shared, `It is ${SECRET} again.`);
+  await act('admin', 'noteAction', made.shared, `It is ${SECRET} again.`, true);
   made.link = (
     await act('admin', 'shareAction', { query: { subject: 'incident', id: made.shared } })
   ).path!;
