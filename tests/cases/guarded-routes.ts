@@ -137,7 +137,7 @@ export function routes(made: Made): Record<string, Visits> {
     },
     '/controllers/captures/[id]': { closed: ['/controllers/captures/1'] },
     '/api/ui/dumps/[id]': { closed: ['/api/ui/dumps/1'] },
-    '/share/[token]': { closed: [made.link, `${made.link}?format=markdown`] },
+    '/share/[token]': { open: [made.link, `${made.link}?format=markdown`] },
     '/api/v1/arrival': {
       open: ['/api/v1/arrival?image=web:1.1.0'],
       closed: [`/api/v1/arrival?image=web:1.1.0&policy=other/${SECRET}`],
