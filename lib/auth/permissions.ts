@@ -1,6 +1,6 @@
 // The Kubernetes RBAC permissions that each view and action needs.
 import type { FreezeScope } from '@/lib/model/holds';
-import { ALL_KINDS, KINDS } from '@/lib/model/kinds';
+import { ALL_KINDS, hasRole, KINDS } from '@/lib/model/kinds';
 
 export type Permission =
   | { verb: string; path: string }
@@ -15,16 +15,18 @@ export type Permission =
 
 type Named = { namespace: string | null; name: string };
 
+const KINDS_THAT_GRANT_A_VIEW = ALL_KINDS.filter(
+  (kind) => hasRole(kind, 'writer') || hasRole(kind, 'app'),
+);
+
 /** Any of these lets a user see the namespace. Null means all namespaces. */
 export function toSee(namespace: string | null): Permission[] {
-  return [KINDS.ImageUpdateAutomation, KINDS.ImagePolicy, KINDS.ResourceSetInputProvider].map(
-    ({ group, plural }) => ({
-      verb: 'list',
-      group,
-      resource: plural,
-      namespace: namespace ?? undefined,
-    }),
-  );
+  return KINDS_THAT_GRANT_A_VIEW.map((kind) => KINDS[kind]).map(({ group, plural }) => ({
+    verb: 'list',
+    group,
+    resource: plural,
+    namespace: namespace ?? undefined,
+  }));
 }
 
 /** For a cluster-wide target or an unknown kind, this is the right to patch every automation. */

@@ -1,11 +1,13 @@
 // A simulated Flux Operator, with one app that is deployed without Git.
-import { OPERATOR_SWITCH } from '@/lib/model/kinds';
+import { FLUX_KINDS } from '@/lib/model/kinds';
 import { fields } from '@/lib/model/parse/fields';
 import { MINUTE } from '@/lib/text/time';
 import { condition } from './flux-builders';
 import { Reconcile, succeeded } from './status-writer';
 import { replicaCounts, workloadSpec } from './workload-builders';
 import type { World } from './world';
+
+const { suspendAnnotation } = FLUX_KINDS.ResourceSetInputProvider;
 
 const KIND = 'ResourceSetInputProvider';
 const APP = { namespace: 'ranking', name: 'notebooks' };
@@ -14,7 +16,8 @@ const TAG = '4.2.1';
 
 export function scanProvider(world: World): void {
   const reconcile = new Reconcile(world, KIND, APP);
-  if (fields(fields(reconcile.object.metadata).annotations)[OPERATOR_SWITCH] === 'disabled') return;
+  if (fields(fields(reconcile.object.metadata).annotations)[suspendAnnotation] === 'disabled')
+    return;
   // The message differs each time, as the operator's does, so that Ready dates the scan.
   reconcile.finish(
     succeeded(`Reconciliation finished in ${Math.round(world.now % 997)}ms`, {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Table } from '@/lib/model/kinds';
+import { ALL_FLUX_KINDS, FLUX_KINDS, type Table } from '@/lib/model/kinds';
 import { keyOf, type ClusterObject } from '@/lib/model/objects';
 import type { Fields } from '@/lib/model/parse/fields';
 import { emptyObjects, tableOf, type Snapshot, type Source } from '@/lib/model/snapshot';
@@ -12,14 +12,7 @@ import { TrackedMap } from '@/lib/model/tracking/tracked-map';
 
 /** Many apps depend on one object of these kinds, and its status changes at every run. */
 const SHARED_KINDS: readonly Table[] = [
-  'ImageUpdateAutomation',
-  'ImageRepository',
-  'GitRepository',
-  'Kustomization',
-  'OCIRepository',
-  'ExternalArtifact',
-  'ArtifactGenerator',
-  'ResourceSet',
+  ...ALL_FLUX_KINDS.filter((kind) => FLUX_KINDS[kind].isShared),
   'Lease',
 ];
 

@@ -1,13 +1,12 @@
 import type { Subject } from '@/lib/model/finding';
-import { isFluxKind } from '@/lib/model/kinds';
+import { hasRole, isFluxKind } from '@/lib/model/kinds';
 
 /** The page that says most about an object. */
 export function pathOf(clusterSlug: string, { kind, namespace, name }: Subject): string {
   if (kind === 'ImageUpdateAutomation') {
     return `/clusters/${clusterSlug}/automations/${encodeURIComponent(namespace ?? '')}/${encodeURIComponent(name)}`;
   }
-  if (kind === 'ImagePolicy' || kind === 'ResourceSetInputProvider')
-    return appPath(clusterSlug, { kind, namespace, name });
+  if (hasRole(kind, 'app')) return appPath(clusterSlug, { kind, namespace, name });
   if (kind === 'Deployment') {
     return `/controllers?${new URLSearchParams({ cluster: clusterSlug, controller: `${namespace}/${name}` }).toString()}`;
   }
@@ -27,7 +26,7 @@ export function appPath(
   const path = `/clusters/${clusterSlug}/apps/${encodeURIComponent(namespace ?? '')}/${encodeURIComponent(name)}`;
   // A policy and an input provider can share a name.
   const query = new URLSearchParams({
-    ...(kind === 'ResourceSetInputProvider' && { kind }),
+    ...(kind && hasRole(kind, 'scanner') && hasRole(kind, 'app') && { kind }),
     ...(tag && { tag }),
     ...(pin && { pin }),
   }).toString();

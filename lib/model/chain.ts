@@ -13,7 +13,14 @@ import {
   providersOf,
   targetsOf,
 } from './links';
-import type { App, Automation, FluxObject, InputProvider } from './objects';
+import {
+  isApp,
+  isImageObject,
+  type App,
+  type Automation,
+  type FluxObject,
+  type InputProvider,
+} from './objects';
 import { all, find, type Snapshot } from './snapshot';
 import { automationsAt, supplyOf } from './supply';
 
@@ -86,17 +93,10 @@ function providersBehind(snapshot: Snapshot, object: FluxObject): InputProvider[
 }
 
 export function isOnChain(snapshot: Snapshot, object: FluxObject): boolean {
-  switch (object.kind) {
-    case 'ImageUpdateAutomation':
-    case 'ImageRepository':
-    case 'ImagePolicy':
-    case 'ResourceSetInputProvider':
-      return true;
-    case 'Receiver':
-      return targetsOf(snapshot, object).some((target) => isOnChain(snapshot, target));
-    default:
-      return writersTo(snapshot, object).length > 0 || providersBehind(snapshot, object).length > 0;
-  }
+  if (isImageObject(object)) return true;
+  if (object.kind === 'Receiver')
+    return targetsOf(snapshot, object).some((target) => isOnChain(snapshot, target));
+  return writersTo(snapshot, object).length > 0 || providersBehind(snapshot, object).length > 0;
 }
 
 /** The apps whose updates depend on an object. */
@@ -104,10 +104,8 @@ export function appsBehind(snapshot: Snapshot, object: FluxObject): App[] {
   const through = (objects: FluxObject[]): App[] => [
     ...new Set(objects.flatMap((next) => appsBehind(snapshot, next))),
   ];
+  if (isApp(object)) return [object];
   switch (object.kind) {
-    case 'ImagePolicy':
-    case 'ResourceSetInputProvider':
-      return [object];
     case 'ImageRepository':
       return policiesFedBy(snapshot, object);
     case 'ImageUpdateAutomation':

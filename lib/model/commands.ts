@@ -1,12 +1,6 @@
 // The flux and kubectl commands that Tagtrail suggests. They are shown, never run.
 import type { Ref } from './identity';
-import {
-  FLUX_KINDS,
-  GENERATOR_SWITCH,
-  OPERATOR_SWITCH,
-  REQUEST_ANNOTATION,
-  type FluxKind,
-} from './kinds';
+import { fluxInfoOn, REQUEST_ANNOTATION, type FluxKind } from './kinds';
 
 export type Where = { context: string | null };
 
@@ -20,13 +14,12 @@ export function command({ context }: Where, ...words: string[]): string {
 
 export function fluxCommand(where: Where, verb: string, object: Ref & { kind: FluxKind }): string {
   const { kind, namespace, name } = object;
-  const { cli, plural, controller } = FLUX_KINDS[kind];
+  const { cli, plural, suspendAnnotation } = fluxInfoOn(kind);
   if (cli) return command(where, 'flux', verb, ...cli.split(' '), name, '-n', namespace);
   const annotate = kubectl(where, namespace, 'annotate', '--overwrite', `${plural}/${name}`);
-  const toggle = controller === 'flux-operator' ? OPERATOR_SWITCH : GENERATOR_SWITCH;
   if (verb === 'reconcile') return `${annotate} ${REQUEST_ANNOTATION}="$(date +%s)"`;
   // Flux removes every field that was written under kubectl's default manager name.
-  return `${annotate} --field-manager=flux-client-side-apply ${toggle}=${verb === 'suspend' ? 'disabled' : 'enabled'}`;
+  return `${annotate} --field-manager=flux-client-side-apply ${suspendAnnotation}=${verb === 'suspend' ? 'disabled' : 'enabled'}`;
 }
 
 export function kubectl(where: Where, namespace: string, ...words: string[]): string {

@@ -1,6 +1,7 @@
 // The holds that keep a Flux object suspended. Each hold is independent, and the object runs again when the last one ends.
 import { listOf } from '@/lib/text/words';
 import type { Ref } from './identity';
+import type { KindWithRole } from './kinds';
 
 /** A suspension that a person or Git asked for, as opposed to one that a freeze needs. */
 export type Suspension = {
@@ -30,11 +31,9 @@ export type FreezeHold = Freeze & {
   exception: { by: string; at: number } | null;
 };
 
-export const WRITER_KINDS = ['ImageUpdateAutomation', 'ResourceSetInputProvider'] as const;
-
 /** The objects that one permission to patch covers. A null namespace or name stands for all. */
 export type FreezeScope = {
-  kind: (typeof WRITER_KINDS)[number];
+  kind: KindWithRole<'writer'>;
   namespace: string | null;
   name: string | null;
 };

@@ -28,12 +28,31 @@ export type KindInfo = {
   isDumpOnly?: boolean;
 };
 
+/**
+ * What a kind does for image updates. Other code asks for a role, so that a new kind needs no changes there.
+ * - `image`: it finds, selects or writes tags, and Tagtrail keeps its history.
+ * - `scanner`: it lists a registry's tags.
+ * - `app`: it selects one of an image's tags.
+ * - `writer`: suspending it stops new tags from being delivered.
+ * - `source`: it provides an artifact that a Kustomization can apply.
+ */
+export type Role = 'image' | 'scanner' | 'app' | 'writer' | 'source';
+
 type FluxKindInfo = KindInfo & {
   noun: string;
   nouns: string;
   /** What follows `flux reconcile`. Null for a kind that is reconciled and suspended by annotation. */
   cli: string | null;
   controller: ReconcilerName;
+  roles: readonly Role[];
+  /** What Tagtrail's buttons can do to it. `all` is reconcile, suspend and resume. */
+  actions: 'all' | 'reconcile' | 'none';
+  /** Many apps depend on one object of this kind, and its status changes at every run. */
+  isShared: boolean;
+  /** For a kind with no `spec.suspend`: the annotation that suspends it when set to `disabled`. */
+  suspendAnnotation?: string;
+  /** What stops while an object of this kind is suspended. */
+  whileSuspended: string;
 };
 
 const IMAGE_API = { group: 'image.toolkit.fluxcd.io', versions: ['v1', 'v1beta2', 'v1beta1'] };
@@ -43,6 +62,7 @@ const OPERATOR_API = {
   versions: ['v1'],
   cli: null,
   controller: 'flux-operator',
+  suspendAnnotation: 'fluxcd.controlplane.io/reconcile',
   isOptional: true,
 } as const;
 
@@ -54,6 +74,10 @@ export const FLUX_KINDS = {
     nouns: 'automations',
     cli: 'image update',
     controller: 'image-automation-controller',
+    roles: ['image', 'writer'],
+    actions: 'all',
+    isShared: true,
+    whileSuspended: 'New tags are not committed to Git.',
   },
   ImageRepository: {
     ...IMAGE_API,
@@ -62,6 +86,10 @@ export const FLUX_KINDS = {
     nouns: 'image repositories',
     cli: 'image repository',
     controller: 'image-reflector-controller',
+    roles: ['image', 'scanner'],
+    actions: 'all',
+    isShared: true,
+    whileSuspended: 'Its registry is not scanned for new tags.',
   },
   ImagePolicy: {
     ...IMAGE_API,
@@ -70,6 +98,10 @@ export const FLUX_KINDS = {
     nouns: 'policies',
     cli: 'image policy',
     controller: 'image-reflector-controller',
+    roles: ['image', 'app'],
+    actions: 'all',
+    isShared: false,
+    whileSuspended: 'It selects no new tag, but automations keep writing the one it holds.',
   },
   GitRepository: {
     group: 'source.toolkit.fluxcd.io',
@@ -79,6 +111,10 @@ export const FLUX_KINDS = {
     nouns: 'Git repositories',
     cli: 'source git',
     controller: 'source-controller',
+    roles: ['source'],
+    actions: 'all',
+    isShared: true,
+    whileSuspended: 'Automations still push, but their commits are not fetched into the cluster.',
   },
   Receiver: {
     group: 'notification.toolkit.fluxcd.io',
@@ -88,6 +124,10 @@ export const FLUX_KINDS = {
     nouns: 'Receivers',
     cli: 'receiver',
     controller: 'notification-controller',
+    roles: [],
+    actions: 'all',
+    isShared: false,
+    whileSuspended: 'Its webhooks are refused, so its targets wait for their intervals.',
   },
   Kustomization: {
     group: 'kustomize.toolkit.fluxcd.io',
@@ -97,6 +137,10 @@ export const FLUX_KINDS = {
     nouns: 'Kustomizations',
     cli: 'kustomization',
     controller: 'kustomize-controller',
+    roles: [],
+    actions: 'reconcile',
+    isShared: true,
+    whileSuspended: 'Commits are not applied to the cluster.',
   },
   HelmRelease: {
     group: 'helm.toolkit.fluxcd.io',
@@ -106,6 +150,10 @@ export const FLUX_KINDS = {
     nouns: 'HelmReleases',
     cli: 'helmrelease',
     controller: 'helm-controller',
+    roles: [],
+    actions: 'reconcile',
+    isShared: false,
+    whileSuspended: 'The release is not upgraded.',
   },
   OCIRepository: {
     group: 'source.toolkit.fluxcd.io',
@@ -116,6 +164,10 @@ export const FLUX_KINDS = {
     cli: 'source oci',
     controller: 'source-controller',
     isOptional: true,
+    roles: ['source'],
+    actions: 'reconcile',
+    isShared: true,
+    whileSuspended: 'New artifacts are not fetched into the cluster.',
   },
   ExternalArtifact: {
     group: 'source.toolkit.fluxcd.io',
@@ -126,6 +178,10 @@ export const FLUX_KINDS = {
     cli: null,
     controller: 'source-watcher',
     isOptional: true,
+    roles: ['source'],
+    actions: 'none',
+    isShared: true,
+    whileSuspended: 'Its artifact is not renewed.',
   },
   ArtifactGenerator: {
     group: 'source.extensions.fluxcd.io',
@@ -136,35 +192,33 @@ export const FLUX_KINDS = {
     cli: null,
     controller: 'source-watcher',
     isOptional: true,
+    roles: [],
+    actions: 'reconcile',
+    isShared: true,
+    suspendAnnotation: 'source.extensions.fluxcd.io/reconcile',
+    whileSuspended: 'New commits do not reach its artifacts, which still say Ready.',
   },
   ResourceSetInputProvider: {
     ...OPERATOR_API,
     plural: 'resourcesetinputproviders',
     noun: 'input provider',
     nouns: 'input providers',
+    roles: ['image', 'app', 'scanner', 'writer'],
+    actions: 'all',
+    isShared: false,
+    whileSuspended: 'Its registry is not scanned for new tags.',
   },
   ResourceSet: {
     ...OPERATOR_API,
     plural: 'resourcesets',
     noun: 'ResourceSet',
     nouns: 'ResourceSets',
+    roles: [],
+    actions: 'reconcile',
+    isShared: true,
+    whileSuspended: 'New tags are not applied to the cluster.',
   },
 } as const satisfies Record<string, FluxKindInfo>;
-
-export const WHILE_SUSPENDED = {
-  ImageUpdateAutomation: 'New tags are not committed to Git.',
-  ImageRepository: 'Its registry is not scanned for new tags.',
-  ImagePolicy: 'It selects no new tag, but automations keep writing the one it holds.',
-  GitRepository: 'Automations still push, but their commits are not fetched into the cluster.',
-  Receiver: 'Its webhooks are refused, so its targets wait for their intervals.',
-  Kustomization: 'Commits are not applied to the cluster.',
-  HelmRelease: 'The release is not upgraded.',
-  OCIRepository: 'New artifacts are not fetched into the cluster.',
-  ExternalArtifact: 'Its artifact is not renewed.',
-  ArtifactGenerator: 'New commits do not reach its artifacts, which still say Ready.',
-  ResourceSetInputProvider: 'Its registry is not scanned for new tags.',
-  ResourceSet: 'New tags are not applied to the cluster.',
-} as const satisfies Record<FluxKind, string>;
 
 export const IMAGE_KINDS = ['ImageUpdateAutomation', 'ImageRepository', 'ImagePolicy'] as const;
 
@@ -207,6 +261,10 @@ export const KINDS = {
 
 export type FluxKind = keyof typeof FLUX_KINDS;
 export type Kind = keyof typeof KINDS;
+type Traits<K extends FluxKind> = (typeof FLUX_KINDS)[K];
+export type KindWithRole<R extends Role> = {
+  [K in FluxKind]: R extends Traits<K>['roles'][number] ? K : never;
+}[FluxKind];
 /** Deployments and pods each fill two tables: Flux's controllers, and the apps. */
 export type Table = Kind | 'AppDeployment' | 'AppPod';
 
@@ -222,8 +280,8 @@ export const WORKLOAD_TABLES = [
   'Rollout',
   'KnativeService',
 ] as const;
-/** The kinds that follow an image's tags. Each object of them is an app. */
-export const APP_KINDS = ['ImagePolicy', 'ResourceSetInputProvider'] as const;
+export const APP_KINDS = kindsWithRole('app');
+export const WRITER_KINDS = kindsWithRole('writer');
 /** What a webhook passes through on its way to a Receiver. */
 export const NETWORK_KINDS: readonly Kind[] = ['Service', 'Ingress', 'HTTPRoute', 'NetworkPolicy'];
 /** Kinds that matter only in a controller's own namespace. */
@@ -238,6 +296,18 @@ export const CONTROLLER_PARTS: readonly Kind[] = [
 
 export function infoOn(kind: Kind): KindInfo {
   return KINDS[kind];
+}
+
+export function fluxInfoOn(kind: FluxKind): FluxKindInfo {
+  return FLUX_KINDS[kind];
+}
+
+export function hasRole<R extends Role>(kind: string, role: R): kind is KindWithRole<R> {
+  return isFluxKind(kind) && fluxInfoOn(kind).roles.includes(role);
+}
+
+export function kindsWithRole<R extends Role>(role: R): KindWithRole<R>[] {
+  return ALL_FLUX_KINDS.filter((kind) => hasRole(kind, role)) as KindWithRole<R>[];
 }
 
 export function tablesOf(kind: Kind): Table[] {
@@ -278,7 +348,4 @@ export const ACCEPT_ANNOTATION = 'tagtrail.dev/accept';
 export const ACCEPT_REASON_ANNOTATION = 'tagtrail.dev/accept-reason';
 /** When Tagtrail took `spec.suspend` over from Git, which `managedFields` then no longer show. */
 export const SUSPEND_IN_GIT_ANNOTATION = 'tagtrail.dev/suspend-in-git';
-/** With the value `disabled`, this suspends an object of Flux Operator's. */
-export const OPERATOR_SWITCH = 'fluxcd.controlplane.io/reconcile';
-export const GENERATOR_SWITCH = 'source.extensions.fluxcd.io/reconcile';
 export const FIELD_MANAGER = 'tagtrail';

@@ -2,7 +2,7 @@
 import type { Controller, Lease, Pod } from './controller-objects';
 import type { Applier, FreezeHold, Suspension } from './holds';
 import type { Condition, Identity, ImageRef, Ref } from './identity';
-import { isImageKind, type FluxKind, type Kind } from './kinds';
+import { hasRole, type FluxKind, type Kind, type KindWithRole, type Role } from './kinds';
 import type { HttpRoute, Ingress, NetworkPolicy, Service } from './network-objects';
 import type { Selector } from './selector';
 import type { AppPod, Canary, ReplicaSet, Workload } from './workloads';
@@ -118,9 +118,6 @@ export type InputProvider = AppFields & {
   hasSchedule: boolean;
   nextScheduledAt: number | null;
 };
-
-/** Something that follows an image's tags. */
-export type App = ImagePolicy | InputProvider;
 
 export type Artifact = {
   revision: string;
@@ -305,15 +302,34 @@ export type ClusterObject =
 
 export type ObjectOf<K extends ClusterObject['kind']> = { [O in ClusterObject as O['kind']]: O }[K];
 export type FluxObject = ObjectOf<FluxKind>;
-/** The objects that find, choose or write tags. Each has a history. */
-export type ImageObject = Automation | ImageRepository | App;
+type WithRole<R extends Role> = ObjectOf<KindWithRole<R>>;
+
+// `Role` in kinds.ts says what each of these does.
+export type ImageObject = WithRole<'image'>;
+export type Scanner = WithRole<'scanner'>;
+export type App = WithRole<'app'>;
+export type TagWriter = WithRole<'writer'>;
+export type ArtifactSource = WithRole<'source'>;
 
 export function isImageObject(object: ClusterObject): object is ImageObject {
-  return isImageKind(object.kind) || object.kind === 'ResourceSetInputProvider';
+  return hasRole(object.kind, 'image');
+}
+
+export function isScanner(object: ClusterObject): object is Scanner {
+  return hasRole(object.kind, 'scanner');
 }
 
 export function isApp(object: ClusterObject): object is App {
-  return object.kind === 'ImagePolicy' || object.kind === 'ResourceSetInputProvider';
+  return hasRole(object.kind, 'app');
+}
+
+export function isArtifactSource(object: ClusterObject): object is ArtifactSource {
+  return hasRole(object.kind, 'source');
+}
+
+/** Whether an object is an app that scans the registry itself, and so needs no ImageRepository and no commit. */
+export function scansForItself(object: ClusterObject): object is Extract<App, Scanner> {
+  return isApp(object) && isScanner(object);
 }
 
 export function keyOf({ namespace, name }: Ref): string {

@@ -2,25 +2,27 @@ import { cached, cachedPair, isAlike } from '@/lib/model/tracking/cached';
 import { mayReferTo } from './access';
 import { isWithin, normalPath } from './folders';
 import { groupBy } from './group-by';
-import { KINDS, type Kind } from './kinds';
+import { hasRole, KINDS, type Kind } from './kinds';
 import { gitSourceOf } from './links';
 import type {
   Artifact,
   ArtifactGenerator,
+  ArtifactSource,
   Automation,
   Copy,
   ExternalArtifact,
   FluxObject,
   GitRepository,
   Kustomization,
-  OciRepository,
   SourceRef,
 } from './objects';
 import { all, find, isKnown, type Snapshot } from './snapshot';
 
 // How a repository's files reach a Kustomization: straight from Git, or through other sources.
 
-export type Link = OciRepository | ExternalArtifact | ArtifactGenerator;
+/** A source whose artifact something outside the cluster builds from a commit, such as an OCIRepository. */
+export type PublishedSource = Exclude<ArtifactSource, GitRepository | ExternalArtifact>;
+export type Link = PublishedSource | ExternalArtifact | ArtifactGenerator;
 
 export type Supply = {
   /** Null also when an OCI artifact is the start, since something outside the cluster builds that. */
@@ -100,21 +102,20 @@ function follow(
 ): Supply {
   const { kind } = ref;
   if (!mayReferTo(snapshot, user, ref) || depth > LONGEST_WAY) return NO_SUPPLY;
-  if (kind === 'GitRepository') {
-    const source = find(snapshot, kind, ref);
-    return { ...NO_SUPPLY, source, location: source?.location ?? null, folders };
-  }
-  if (kind !== 'OCIRepository' && kind !== 'ExternalArtifact')
+  if (!hasRole(kind, 'source'))
     return {
       ...NO_SUPPLY,
       gap: 'the way leads through a kind of source that Tagtrail cannot follow, such as a Bucket',
     };
   const link = find(snapshot, kind, ref);
+  if (kind === 'GitRepository' && !link) return { ...NO_SUPPLY, folders };
   if (!link)
     return {
       ...NO_SUPPLY,
       gap: isKnown(snapshot, { kind, namespace: ref.namespace }) ? null : unreadableGap(kind),
     };
+  if (link.kind === 'GitRepository')
+    return { ...NO_SUPPLY, source: link, location: link.location, folders };
   if (link.kind === 'ExternalArtifact') return throughGenerator(snapshot, link, folders, depth);
   const { location = null, commit } = link.artifact?.origin ?? {};
   const gap =

@@ -4,7 +4,7 @@ import { ownPlacementOf } from '@/lib/analysis/fleet/placements';
 import { appsBehind } from '@/lib/model/chain';
 import { SEVERITIES, type FindingHead, type Report, type Subject } from '@/lib/model/finding';
 import { findingId } from '@/lib/model/finding-id';
-import { ALL_KINDS, isImageKind, tablesOf, type Table } from '@/lib/model/kinds';
+import { ALL_KINDS, hasRole, tablesOf, type Table } from '@/lib/model/kinds';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, type ClusterObject } from '@/lib/model/objects';
 import { isInFocus, isNarrowed, type Focus, type Placement } from '@/lib/model/organisation';
@@ -156,11 +156,7 @@ const rulesByTable = cached(
 );
 
 export function isJudged(rules: readonly Rule[], table: Table): boolean {
-  return (
-    isImageKind(table) ||
-    table === 'ResourceSetInputProvider' ||
-    Boolean(rulesByTable(rules).get(table)?.length)
-  );
+  return hasRole(table, 'image') || Boolean(rulesByTable(rules).get(table)?.length);
 }
 
 /** All that the rules say of one object. */

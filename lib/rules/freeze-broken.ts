@@ -9,7 +9,7 @@ import { isGiven } from '@/lib/analysis/trace/trace-input';
 import type { FreezeHold } from '@/lib/model/holds';
 import { APP_KINDS, WORKLOAD_KINDS } from '@/lib/model/kinds';
 import { dataOf, nameOf } from '@/lib/model/mentions';
-import type { App, Automation, InputProvider } from '@/lib/model/objects';
+import type { App, TagWriter } from '@/lib/model/objects';
 import { say, type Text } from '@/lib/text/spans';
 import { freezeEvidence } from './common/hold-evidence';
 import { forKinds, type Rule } from './rule';
@@ -18,7 +18,7 @@ import { forKinds, type Rule } from './rule';
 function tookTagSince(
   context: Context,
   app: App,
-  writer: Automation | InputProvider,
+  writer: TagWriter,
   { workload, images }: Consumer,
   since: number,
 ): boolean {
@@ -35,7 +35,7 @@ function tookTagSince(
   );
 }
 
-function explainLeak(writer: Automation | InputProvider, { exception }: FreezeHold): Text {
+function explainLeak(writer: TagWriter, { exception }: FreezeHold): Text {
   if (exception)
     return say`${nameOf(writer)} was resumed by ${dataOf(writer, exception.by)}, as an exception to the freeze.`;
   return writer.suspended

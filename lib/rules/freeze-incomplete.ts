@@ -1,6 +1,7 @@
 import type { Context } from '@/lib/analysis/context';
 import { findFreezesOfNeighbours, findWantedHolds } from '@/lib/analysis/fleet/freezes';
-import { bindingFreezes, WRITER_KINDS, type FreezeHold } from '@/lib/model/holds';
+import { bindingFreezes, type FreezeHold } from '@/lib/model/holds';
+import { WRITER_KINDS } from '@/lib/model/kinds';
 import { commandOn, dataOf, nameOf } from '@/lib/model/mentions';
 import type { FluxObject } from '@/lib/model/objects';
 import { hasPassed } from '@/lib/model/snapshot';

@@ -1,7 +1,7 @@
 import type { Context } from '@/lib/analysis/context';
 import { findWantedHolds, recordsCovering } from '@/lib/analysis/fleet/freezes';
 import { bindingFreezes, isHeld } from '@/lib/model/holds';
-import { ALL_FLUX_KINDS, WHILE_SUSPENDED } from '@/lib/model/kinds';
+import { ALL_FLUX_KINDS, FLUX_KINDS } from '@/lib/model/kinds';
 import { commandOn, dataOf, momentByMinute, nameOf } from '@/lib/model/mentions';
 import type { FluxObject } from '@/lib/model/objects';
 import { hasPassed, thisMinute } from '@/lib/model/snapshot';
@@ -34,7 +34,7 @@ function check(context: Context, object: FluxObject): Verdict<Cause> | null {
     cause: freeze ? 'freeze' : 'suspension',
     severity: 'warning',
     title: freeze ? 'Still suspended after its freeze ended' : 'Still suspended after its end time',
-    summary: say`${nameOf(object)} is still suspended, although ${hold} has ended. ${WHILE_SUSPENDED[object.kind]}`,
+    summary: say`${nameOf(object)} is still suspended, although ${hold} has ended. ${FLUX_KINDS[object.kind].whileSuspended}`,
     since: dueAt,
     evidence: [{ label: 'Due to resume', value: momentByMinute(dueAt, thisMinute(snapshot)) }],
     fix: {

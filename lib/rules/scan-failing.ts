@@ -7,7 +7,9 @@ import {
 } from '@/lib/analysis/failures/scan-diagnosis';
 import type { FindingHead } from '@/lib/model/finding';
 import { registryOf } from '@/lib/model/hosts';
+import { kindsWithRole } from '@/lib/model/kinds';
 import { dataOf, moment } from '@/lib/model/mentions';
+import { isScanner } from '@/lib/model/objects';
 import type { RichEvidence } from '@/lib/model/rich-finding';
 import { objectOf, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf, isPaused } from '@/lib/model/status';
@@ -19,9 +21,7 @@ import { causesIn, forKinds, type RootCause, type Rule } from './rule';
 
 function registryBehind(snapshot: Snapshot, finding: FindingHead): string | null {
   const object = objectOf(snapshot, finding);
-  return object?.kind === 'ImageRepository' || object?.kind === 'ResourceSetInputProvider'
-    ? registryOf(object.image)
-    : null;
+  return object && isScanner(object) ? registryOf(object.image) : null;
 }
 
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
@@ -48,7 +48,7 @@ export const scanFailing: Rule<ScanCause> = {
         scanDiagnosis(context.snapshot, repository, cause),
       ),
   },
-  checks: forKinds(['ImageRepository', 'ResourceSetInputProvider'], (context, scanner) => {
+  checks: forKinds(kindsWithRole('scanner'), (context, scanner) => {
     const failure = failureOf(scanner);
     if (!failure || isPaused(scanner)) return null;
     const { cause, diagnosis } = diagnoseScan(context.snapshot, scanner, failure);

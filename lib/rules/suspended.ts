@@ -4,7 +4,7 @@ import { suspendedSince } from '@/lib/analysis/fleet/holds';
 import { carriesUpdates } from '@/lib/analysis/fleet/writers';
 import { appsBehind } from '@/lib/model/chain';
 import { nameFreezes } from '@/lib/model/holds';
-import { ALL_FLUX_KINDS, WHILE_SUSPENDED, type FluxKind } from '@/lib/model/kinds';
+import { ALL_FLUX_KINDS, FLUX_KINDS, type FluxKind } from '@/lib/model/kinds';
 import { commandOn, dataOf, nameOf } from '@/lib/model/mentions';
 import type { FluxObject } from '@/lib/model/objects';
 import type { RichFix } from '@/lib/model/rich-finding';
@@ -62,7 +62,7 @@ export const suspended: Rule<never> = {
       cause: null,
       severity: 'info',
       title: suspension || freezes.length === 0 ? 'Suspended' : 'Frozen',
-      summary: say`${nameOf(object)} ${state}. ${WHILE_SUSPENDED[object.kind]}`,
+      summary: say`${nameOf(object)} ${state}. ${FLUX_KINDS[object.kind].whileSuspended}`,
       since: earliest([suspendedSince(context, object), ...freezes.map(({ since }) => since)]),
       evidence,
       fix: adviseOn(snapshot, object, freezes.length > 0),

@@ -1,14 +1,16 @@
 import { expect, it } from 'vitest';
 import { revisionOf } from '@/lib/demo/flux-builders';
-import { OPERATOR_SWITCH } from '@/lib/model/kinds';
+import { FLUX_KINDS } from '@/lib/model/kinds';
 import { NOW, reportOn } from '@/tests/support/cases';
 import { OLD, ownedBy } from '@/tests/support/chain';
 import { provider } from '@/tests/support/delivery';
 import { builderFor, type Manifest } from '@/tests/support/manifests';
 
+const { suspendAnnotation } = FLUX_KINDS.ResourceSetInputProvider;
+
 const b = builderFor('2.8', () => NOW);
 const SUSPEND = { 'f:spec': { 'f:suspend': {} } };
-const SWITCH = { 'f:metadata': { 'f:annotations': { [`f:${OPERATOR_SWITCH}`]: {} } } };
+const SWITCH = { 'f:metadata': { 'f:annotations': { [`f:${suspendAnnotation}`]: {} } } };
 
 /** Tagtrail suspended it a minute ago, although `applier` had declared that it runs. */
 function takenFrom(applier: string, object: Manifest, field: object, more = {}): Manifest {
@@ -46,10 +48,10 @@ it('names the ResourceSet that will undo a suspension', () => {
 
 it("names the annotation that an input provider's manifest declares, and gives a command that Flux does not undo", () => {
   const suspended = takenFrom('kustomize-controller', provider(b), SWITCH, {
-    [OPERATOR_SWITCH]: 'disabled',
+    [suspendAnnotation]: 'disabled',
   });
   expect(findingsOn('suspension-undone', suspended)).toMatchObject([
-    { fix: { text: expect.stringContaining(`Delete ${OPERATOR_SWITCH}: enabled from`) } },
+    { fix: { text: expect.stringContaining(`Delete ${suspendAnnotation}: enabled from`) } },
   ]);
   expect(findingsOn('suspended', suspended)[0]!.fix.command).toContain(
     '--field-manager=flux-client-side-apply',

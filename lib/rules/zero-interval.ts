@@ -1,11 +1,13 @@
+import { kindsWithRole } from '@/lib/model/kinds';
 import { receiversNear } from '@/lib/model/links';
 import { nameOf } from '@/lib/model/mentions';
+import { scansForItself } from '@/lib/model/objects';
 import { patchOf } from '@/lib/model/rich-finding';
 import { isPaused } from '@/lib/model/status';
 import { say } from '@/lib/text/spans';
 import { forKinds, type Rule } from './rule';
 
-const KINDS = ['ImageUpdateAutomation', 'ImageRepository', 'ResourceSetInputProvider'] as const;
+const KINDS = ['ImageUpdateAutomation' as const, ...kindsWithRole('scanner')];
 
 export const zeroInterval: Rule<never> = {
   code: 'zero-interval',
@@ -18,7 +20,7 @@ export const zeroInterval: Rule<never> = {
   checks: forKinds<(typeof KINDS)[number], never>(KINDS, (context, object) => {
     if (object.interval !== 0 || isPaused(object)) return null;
     const isAutomation = object.kind === 'ImageUpdateAutomation';
-    const isProvider = object.kind === 'ResourceSetInputProvider';
+    const isProvider = scansForItself(object);
     // A new tag starts an automation anyway, and a webhook or a schedule starts a scan.
     const isStartedOtherwise =
       isAutomation ||

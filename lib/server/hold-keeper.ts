@@ -5,10 +5,11 @@ import { rejected } from '@/lib/auth/scope/audited';
 import type { Services } from '@/lib/auth/scope/services';
 import { viewerOf } from '@/lib/auth/scope/viewer';
 import type { Monitor } from '@/lib/engine/monitor';
-import { ACTIONABLE_KINDS } from '@/lib/features/actions/eligibility';
+import { SUSPENDABLE_KINDS } from '@/lib/features/actions/eligibility';
 import { enforceHolds, explainEnforcement } from '@/lib/features/holds/enforce';
-import { isInScope, WRITER_KINDS, type FreezeRecord } from '@/lib/model/holds';
+import { isInScope, type FreezeRecord } from '@/lib/model/holds';
 import { indexBy } from '@/lib/model/index-by';
+import { WRITER_KINDS } from '@/lib/model/kinds';
 import { idOf, keyOf, type FluxObject } from '@/lib/model/objects';
 import { all, isLive, objectOf } from '@/lib/model/snapshot';
 import { MINUTE, SECOND } from '@/lib/text/time';
@@ -25,7 +26,7 @@ const WATCH_LAG = 30 * SECOND;
 /** After a start, the longest wait for the markers that say which automation writes to which environment. */
 const MARKER_WAIT = MINUTE;
 
-const withTimedHolds = indexBy(ACTIONABLE_KINDS, ({ suspension, freezes }) =>
+const withTimedHolds = indexBy(SUSPENDABLE_KINDS, ({ suspension, freezes }) =>
   suspension?.until || freezes.length > 0 ? ['timed'] : [],
 );
 

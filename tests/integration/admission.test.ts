@@ -2,13 +2,12 @@
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import {
   FLUX_KINDS,
-  OPERATOR_SWITCH,
+  FREEZES_ANNOTATION,
   REQUEST_ANNOTATION,
   SUSPEND_IN_GIT_ANNOTATION,
   SUSPEND_REASON_ANNOTATION,
   SUSPENDED_BY_ANNOTATION,
   SUSPENDED_SINCE_ANNOTATION,
-  FREEZES_ANNOTATION,
   type FluxKind,
 } from '@/lib/model/kinds';
 import { HttpApi } from '@/lib/sources/kube/http-api';
@@ -18,6 +17,8 @@ import { TOKENS } from '../lab/api-server';
 import { Cluster } from '../lab/cluster';
 import { install, tokenOf } from '../lab/helm';
 import type { Manifest } from '../support/manifests';
+
+const { suspendAnnotation } = FLUX_KINDS.ResourceSetInputProvider;
 
 const DENIED = /Tagtrail may change only/;
 const annotate = (annotations: object | null) => ({ metadata: { annotations } });
@@ -153,7 +154,7 @@ it("lets Tagtrail switch an input provider off, and only reconcile the operator'
     generated(cluster.build, '0')[0]!,
   ];
   await cluster.create(own, ...others);
-  const OFF = annotate({ [OPERATOR_SWITCH]: 'disabled' });
+  const OFF = annotate({ [suspendAnnotation]: 'disabled' });
   await asTagtrail(own, OFF);
   expect(await cluster.get(own)).toMatchObject(OFF);
   await expect(asTagtrail(own, { spec: { url: 'oci://127.0.0.1/other' } })).rejects.toThrow(DENIED);

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import pino from 'pino';
 import { localCaller } from '@/lib/auth/caller';
 import { mergePatch } from '@/lib/demo/world';
-import { kindOf, KINDS, OPERATOR_SWITCH } from '@/lib/model/kinds';
+import { FLUX_KINDS, kindOf, KINDS } from '@/lib/model/kinds';
 import { Runtime } from '@/lib/server/runtime';
 import { KubeError, type KubeApi, type Resource } from '@/lib/sources/kube/api';
 import { IN_MEMORY } from '@/lib/store/database';
@@ -15,6 +15,8 @@ import { settingsWith, type Asker } from './demo';
 import { connectionTo } from './fixed-cluster';
 import { distinct, type Manifest } from './manifests';
 
+const { suspendAnnotation } = FLUX_KINDS.ResourceSetInputProvider;
+
 type Patch = { metadata?: Record<string, unknown>; spec?: object; status?: object };
 type Owner = { manager: string; time: string; fieldsV1: object };
 
@@ -22,7 +24,7 @@ const pluralOf = ({ apiVersion, kind }: Manifest) => KINDS[kindOf(apiVersion, ki
 const annotationsOf = ({ metadata }: Manifest) => metadata.annotations ?? {};
 const suspendField = (object: Manifest) =>
   object.kind === 'ResourceSetInputProvider'
-    ? annotationsOf(object)[OPERATOR_SWITCH]
+    ? annotationsOf(object)[suspendAnnotation]
     : object.spec?.suspend;
 
 export class ChangingCluster {
@@ -73,7 +75,7 @@ export class ChangingCluster {
     if (suspendField(object) !== before) {
       const field =
         object.kind === 'ResourceSetInputProvider'
-          ? { 'f:metadata': { 'f:annotations': { [`f:${OPERATOR_SWITCH}`]: {} } } }
+          ? { 'f:metadata': { 'f:annotations': { [`f:${suspendAnnotation}`]: {} } } }
           : { 'f:spec': { 'f:suspend': {} } };
       const others = (metadata.managedFields ?? [])
         .filter((each) => each.manager !== manager)

@@ -1,5 +1,5 @@
 import type { Condition } from '@/lib/model/identity';
-import type { ImageObject } from '@/lib/model/objects';
+import { isScanner, type ImageObject } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { diagnoseAutomation } from './automation-diagnosis';
 import type { Diagnosis } from './diagnosis';
@@ -11,13 +11,8 @@ export function diagnose(
   object: ImageObject,
   failure: Condition,
 ): { cause: string | null; diagnosis: Diagnosis } {
-  switch (object.kind) {
-    case 'ImageUpdateAutomation':
-      return diagnoseAutomation(snapshot, object, failure);
-    case 'ImageRepository':
-    case 'ResourceSetInputProvider':
-      return diagnoseScan(snapshot, object, failure);
-    case 'ImagePolicy':
-      return diagnosePolicy(snapshot, object, failure);
-  }
+  if (isScanner(object)) return diagnoseScan(snapshot, object, failure);
+  return object.kind === 'ImagePolicy'
+    ? diagnosePolicy(snapshot, object, failure)
+    : diagnoseAutomation(snapshot, object, failure);
 }

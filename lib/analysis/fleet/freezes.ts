@@ -4,13 +4,13 @@ import {
   bindingFreezes,
   isHeld,
   isInScope,
-  WRITER_KINDS,
   type Freeze,
   type FreezeHold,
   type FreezeRecord,
   type Holds,
 } from '@/lib/model/holds';
 import { indexBy } from '@/lib/model/index-by';
+import { WRITER_KINDS } from '@/lib/model/kinds';
 import type { FluxObject } from '@/lib/model/objects';
 import type { Placement } from '@/lib/model/organisation';
 import { hasPassed, objectOf, type Snapshot } from '@/lib/model/snapshot';

@@ -1,6 +1,6 @@
 // Tells when Git declares whether an object is suspended, so that the next apply undoes a change made in the cluster.
 import type { Applier } from '@/lib/model/holds';
-import { OPERATOR_SWITCH } from '@/lib/model/kinds';
+import { fluxInfoOn } from '@/lib/model/kinds';
 import { keyOf, type FluxObject } from '@/lib/model/objects';
 import { find, type Snapshot } from '@/lib/model/snapshot';
 
@@ -43,9 +43,9 @@ export function findGitDeclaration(snapshot: Snapshot, object: FluxObject): GitD
     (taken && !wasAppliedAfter(snapshot, object, taken.at) ? taken.applier : null);
   if (!applier) return null;
   const suspended = suspendDeclaredBy !== null && object.suspended;
-  const setting =
-    object.kind === 'ResourceSetInputProvider' || object.kind === 'ResourceSet'
-      ? `${OPERATOR_SWITCH}: ${suspended ? 'disabled' : 'enabled'}`
-      : `spec.suspend: ${suspended}`;
+  const { suspendAnnotation } = fluxInfoOn(object.kind);
+  const setting = suspendAnnotation
+    ? `${suspendAnnotation}: ${suspended ? 'disabled' : 'enabled'}`
+    : `spec.suspend: ${suspended}`;
   return { suspended, setting, appliedBy: describeApplier(object, applier) };
 }

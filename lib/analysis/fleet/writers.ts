@@ -5,12 +5,12 @@ import { workingMarkersOf } from '@/lib/analysis/trace/policy-markers';
 import { appsBehind, isOnChain } from '@/lib/model/chain';
 import { pathsOverlap } from '@/lib/model/folders';
 import { candidatesOf, policiesOf } from '@/lib/model/links';
-import type {
-  App,
-  Automation,
-  FluxObject,
-  InputProvider,
-  Kustomization,
+import {
+  scansForItself,
+  type App,
+  type FluxObject,
+  type Kustomization,
+  type TagWriter,
 } from '@/lib/model/objects';
 import { find } from '@/lib/model/snapshot';
 import { automationsAt, supplyOf } from '@/lib/model/supply';
@@ -18,8 +18,8 @@ import { automationsAt, supplyOf } from '@/lib/model/supply';
 // Which automation really writes an app's tag, where several in its namespace select its policy.
 
 /** What has to be suspended for an app to take no new tag. */
-export function writersOfApp(context: Context, app: App): (Automation | InputProvider)[] {
-  if (app.kind === 'ResourceSetInputProvider') return [app];
+export function writersOfApp(context: Context, app: App): TagWriter[] {
+  if (scansForItself(app)) return [app];
   const candidates = candidatesOf(context.snapshot, app);
   if (candidates.length <= 1) return candidates;
   const marked = workingMarkersOf(context, app).flatMap(({ writers }) => writers);

@@ -14,7 +14,7 @@ import {
 } from '@/lib/analysis/tags/select-tag';
 import { canonicalImage } from '@/lib/model/hosts';
 import { repositoryOf } from '@/lib/model/links';
-import type { App, ImageRepository } from '@/lib/model/objects';
+import { scansForItself, type App, type ImageRepository } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { cached, isAlike, perRun } from '@/lib/model/tracking/cached';
 
@@ -62,7 +62,7 @@ export const visibleTagsOf = cached(
 
 /** The tags that Flux shows of an app's image. */
 export function tagsSeenBy(snapshot: Snapshot, policy: App): string[] {
-  if (policy.kind === 'ResourceSetInputProvider') return policy.tags;
+  if (scansForItself(policy)) return policy.tags;
   const repository = repositoryOf(snapshot, policy);
   return repository ? visibleTagsOf(repository) : [];
 }
@@ -84,7 +84,7 @@ export const choiceOf = perRun((snapshot: Snapshot, policy: App): Choice => {
 
 /** The image as its ImageRepository spells it, or else as the policy selected it. Empty if neither is known. */
 export function imageOf(snapshot: Snapshot, policy: App): string {
-  if (policy.kind === 'ResourceSetInputProvider') return policy.image;
+  if (scansForItself(policy)) return policy.image;
   return repositoryOf(snapshot, policy)?.image || (policy.selected?.name ?? '');
 }
 

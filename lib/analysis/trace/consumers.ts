@@ -4,7 +4,12 @@ import type { ImageRef } from '@/lib/model/identity';
 import { indexBy, type Group } from '@/lib/model/index-by';
 import { WORKLOAD_TABLES } from '@/lib/model/kinds';
 import { policiesFedBy, repositoryOf, resourceSetsOf } from '@/lib/model/links';
-import type { App, ImagePolicy, InputProvider } from '@/lib/model/objects';
+import {
+  scansForItself,
+  type App,
+  type ImagePolicy,
+  type InputProvider,
+} from '@/lib/model/objects';
 import { find, type Snapshot } from '@/lib/model/snapshot';
 import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
 import { admitsTag, canonicalImageOf } from './choice';
@@ -116,7 +121,7 @@ export const attributionOf = cachedPair((context: Context, policy: App): Attribu
   const group = workloadsByImage.group(snapshot, image);
   const versioned = (): Consumer[] =>
     versionedTargetsOf(context, policy, image).map((each) => consumerOf(snapshot, each, image));
-  if (policy.kind === 'ResourceSetInputProvider')
+  if (scansForItself(policy))
     return {
       consumers: consumersOfProvider(
         snapshot,

@@ -1,6 +1,6 @@
 import type { Context } from '@/lib/analysis/context';
 import { ALL_KINDS, type Kind } from '@/lib/model/kinds';
-import { idOf, type App } from '@/lib/model/objects';
+import { idOf, scansForItself, type App } from '@/lib/model/objects';
 import { isKnown } from '@/lib/model/snapshot';
 import { unreadableGap } from '@/lib/model/supply';
 import { isAtRest } from '@/lib/model/workloads';
@@ -16,7 +16,7 @@ export function gapsInWayOf(context: Context, policy: App): string[] {
   const appliers = markers.flatMap((each) => each.appliers);
   const isPointedAt: Partial<Record<Kind, boolean>> = {
     Canary: consumers.some(({ servedBy }) => servedBy?.controlledBy?.kind === 'Canary'),
-    ResourceSet: policy.kind === 'ResourceSetInputProvider',
+    ResourceSet: scansForItself(policy),
     Rollout:
       [
         ...appliers,

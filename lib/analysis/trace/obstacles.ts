@@ -5,7 +5,7 @@ import { outageBehind } from '@/lib/analysis/outages';
 import { providerDueAt } from '@/lib/analysis/stalls/provider-schedule';
 import { isQueued, stallOf } from '@/lib/analysis/stalls/queues';
 import { controllerName, nameOf } from '@/lib/model/mentions';
-import { isImageObject, type FluxObject } from '@/lib/model/objects';
+import { isImageObject, scansForItself, type FluxObject } from '@/lib/model/objects';
 import { hasPassed } from '@/lib/model/snapshot';
 import { failureOf, wasEverReconciled } from '@/lib/model/status';
 import { cachedPair, isAlike, perRun } from '@/lib/model/tracking/cached';
@@ -18,10 +18,9 @@ function findObstacle(context: Context, object: FluxObject): Text | null {
   const outage = outageBehind(context, object);
   if (outage) return say`${controllerName(outage.subject)} is down.`;
   if (!isImageObject(object)) return null;
-  const isStalled =
-    object.kind === 'ResourceSetInputProvider'
-      ? providerDueAt(snapshot, object) !== null
-      : object.kind !== 'ImagePolicy' && stallOf(context, object) !== null;
+  const isStalled = scansForItself(object)
+    ? providerDueAt(snapshot, object) !== null
+    : object.kind !== 'ImagePolicy' && stallOf(context, object) !== null;
   if (isStalled) return say`${nameOf(object)} has stalled.`;
   const failure = failureOf(object);
   if (failure)

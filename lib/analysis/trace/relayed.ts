@@ -2,12 +2,13 @@
 import { createHash } from 'node:crypto';
 import { RETRY_GRACE } from '@/lib/analysis/failures/diagnosis';
 import { mirrorOf } from '@/lib/model/delivery';
+import { hasRole } from '@/lib/model/kinds';
 import { branchesOf } from '@/lib/model/links';
 import { dataOf, named, nameOf } from '@/lib/model/mentions';
-import type { ArtifactGenerator, Automation, OciRepository } from '@/lib/model/objects';
+import type { ArtifactGenerator, Automation } from '@/lib/model/objects';
 import { find, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import type { Link, Supply } from '@/lib/model/supply';
+import type { Link, PublishedSource, Supply } from '@/lib/model/supply';
 import { say, type Text } from '@/lib/text/spans';
 import { MINUTE } from '@/lib/text/time';
 import { waitingUntil } from './deadline';
@@ -48,7 +49,7 @@ function waitingFor(
 function published(
   input: TraceInput,
   automation: Automation,
-  source: OciRepository,
+  source: PublishedSource,
   commit: Step,
 ): Step {
   const { context, wanted } = input;
@@ -107,9 +108,7 @@ function isCurrent(
   since: number | null,
 ): boolean {
   const parts = generator.sources.map(({ alias, kind, ...ref }) => {
-    const isRead =
-      kind === 'GitRepository' || kind === 'OCIRepository' || kind === 'ExternalArtifact';
-    const artifact = isRead ? find(snapshot, kind, ref)?.artifact : null;
+    const artifact = hasRole(kind, 'source') ? find(snapshot, kind, ref)?.artifact : null;
     return `${alias}=[digest=${artifact?.digest},revision=${artifact?.revision},url=${artifact?.url}]`;
   });
   const digest = `sha256:${createHash('sha256').update(parts.sort().join('|')).digest('hex')}`;
@@ -129,7 +128,8 @@ export function relayed(
   let reached = start;
   for (const [index, link] of via.entries()) {
     if (reached && reached.state !== 'done') return reached;
-    if (link.kind === 'OCIRepository') reached = published(input, automation, link, commit);
+    if (link.kind !== 'ArtifactGenerator' && link.kind !== 'ExternalArtifact')
+      reached = published(input, automation, link, commit);
     const next = via[index + 1];
     if (link.kind !== 'ArtifactGenerator' || next?.kind !== 'ExternalArtifact' || !reached)
       continue;

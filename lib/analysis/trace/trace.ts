@@ -3,7 +3,7 @@ import type { Context } from '@/lib/analysis/context';
 import { pathsOverlap } from '@/lib/model/folders';
 import { compareUrl } from '@/lib/model/git-links';
 import { branchesOf, candidatesOf, repositoryOf } from '@/lib/model/links';
-import type { App, Automation } from '@/lib/model/objects';
+import { scansForItself, type App, type Automation } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { perRun } from '@/lib/model/tracking/cached';
 import type { Text } from '@/lib/text/spans';
@@ -62,8 +62,7 @@ function routeOf(input: TraceInput): Route {
 
 function stepsOf(input: TraceInput): { automation: Automation | null; steps: Step[] } {
   const { policy } = input;
-  if (policy.kind === 'ResourceSetInputProvider')
-    return { automation: null, steps: gitlessSteps(input, policy) };
+  if (scansForItself(policy)) return { automation: null, steps: gitlessSteps(input, policy) };
   const scan = scanned(input);
   const { automation, steps } = routeOf(input);
   return { automation, steps: [scan, selected(input, scan), ...steps] };

@@ -1,7 +1,7 @@
 // Reads, from an object's status, how far the controller has got with an action.
 import { isLegacyAutomation } from '@/lib/model/controllers';
 import { eventsOf } from '@/lib/model/links';
-import type { Automation, FluxObject } from '@/lib/model/objects';
+import { isApp, type Automation, type FluxObject } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { failureOf, hasUnseenSpec, isInProgress, isNeverRequeued } from '@/lib/model/status';
 import type { Following } from '@/lib/store/audit-store';
@@ -31,9 +31,6 @@ export function describeSuccess(object: FluxObject, { earlierResult }: Following
       const added = Number(result) - Number(earlierResult ?? result);
       return `Found ${count(Number(result), 'tag')}${added > 0 ? `, ${added} more than before` : ''}.`;
     }
-    case 'ImagePolicy':
-    case 'ResourceSetInputProvider':
-      return object.selected ? `Selected ${object.selected.tag}.` : 'Ready.';
     case 'GitRepository':
       return object.artifact
         ? `Fetched ${object.artifact.revision.replace(/(:[0-9a-f]{7})[0-9a-f]+$/, '$1')}.`
@@ -41,7 +38,7 @@ export function describeSuccess(object: FluxObject, { earlierResult }: Following
     case 'Kustomization':
       return object.appliedCommit ? `Applied ${object.appliedCommit.slice(0, 7)}.` : 'Ready.';
     default:
-      return 'Ready.';
+      return isApp(object) && object.selected ? `Selected ${object.selected.tag}.` : 'Ready.';
   }
 }
 

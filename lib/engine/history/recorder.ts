@@ -4,12 +4,13 @@ import type { Memory } from '@/lib/analysis/memory';
 import type { Trace } from '@/lib/analysis/trace/trace';
 import type { EngineStore } from '@/lib/engine/engine-store';
 import type { FindingHead, Subject } from '@/lib/model/finding';
-import { FLUX_KINDS, isImageKind } from '@/lib/model/kinds';
+import { FLUX_KINDS, hasRole } from '@/lib/model/kinds';
 import { automationsIn, isAbout } from '@/lib/model/links';
 import {
   idOf,
   isApp,
   isImageObject,
+  scansForItself,
   type ClusterEvent,
   type ClusterObject,
 } from '@/lib/model/objects';
@@ -211,8 +212,7 @@ export class Recorder {
           : this.observe(object, sighting);
       this.steps.push({ subject: object, record });
     }
-    if (isImageKind(scope.kind) || scope.kind === 'ResourceSetInputProvider')
-      this.steps.push({ record: retireMissing });
+    if (hasRole(scope.kind, 'image')) this.steps.push({ record: retireMissing });
   }
 
   private observe(object: ClusterObject, sighting: Omit<Sighting, 'isFirst'>): void {
@@ -255,7 +255,7 @@ export class Recorder {
     if (
       recordRuns(journal, snapshot, object, seen) &&
       journal.track.runEndedAt !== null &&
-      object.kind !== 'ResourceSetInputProvider'
+      !scansForItself(object)
     ) {
       this.sightings.sawWork(FLUX_KINDS[object.kind].controller, seen.at);
     }

@@ -7,7 +7,7 @@ import { servingOf } from '@/lib/analysis/trace/serving';
 import { isSameImage } from '@/lib/analysis/trace/stage';
 import { traceOf } from '@/lib/analysis/trace/trace';
 import type { FindingHead } from '@/lib/model/finding';
-import { ALL_FLUX_KINDS } from '@/lib/model/kinds';
+import { ALL_FLUX_KINDS, hasRole } from '@/lib/model/kinds';
 import { idOf, isApp, type App, type FluxObject } from '@/lib/model/objects';
 import {
   deploymentOf,
@@ -112,7 +112,7 @@ function lastRunOf(object: FluxObject): number {
 
 function checkObject(object: FluxObject, { finding, suspendedAt }: Member): Recovery {
   // A suspension is the remedy when the fault is that the object writes tags which it should not.
-  const isWriter = ['ImageUpdateAutomation', 'ResourceSetInputProvider'].includes(object.kind);
+  const isWriter = hasRole(object.kind, 'writer');
   if (object.suspended)
     return isWriter && !traitsOf(finding).holdsUpApps ? 'recovered' : 'suspended';
   if (!ruleOf(finding)?.isStall) return isNotReady(object) ? 'not-ready' : 'recovered';

@@ -4,12 +4,12 @@ import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Placed } from '@/lib/features/clusters';
 import { fluxCommand } from '@/lib/model/commands';
 import { bindingFreezes, nameFreezes } from '@/lib/model/holds';
-import { FLUX_KINDS, WHILE_SUSPENDED } from '@/lib/model/kinds';
+import { FLUX_KINDS } from '@/lib/model/kinds';
 import type { FluxObject } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import type { ActionName } from '@/lib/store/audit-store';
 import { formatTime, latest } from '@/lib/text/time';
-import { ACTIONABLE_KINDS, refusalOf } from './eligibility';
+import { SUSPENDABLE_KINDS, refusalOf } from './eligibility';
 import type { Target } from './perform';
 
 /** All that the action buttons of one object need. */
@@ -49,7 +49,7 @@ function describeFreeze({ cluster, object }: Placed): Controls['freeze'] {
 }
 
 export function controlsOf({ server }: Viewer, { cluster, object }: Placed): Controls | null {
-  const kind = ACTIONABLE_KINDS.find((name) => name === object.kind);
+  const kind = SUSPENDABLE_KINDS.find((name) => name === object.kind);
   if (!kind) return null;
   const { snapshot } = cluster;
   const describe = (action: ActionName): Controls['actions'][ActionName] => ({
@@ -62,7 +62,7 @@ export function controlsOf({ server }: Viewer, { cluster, object }: Placed): Con
     noun: FLUX_KINDS[kind].noun,
     suspended: object.suspended,
     apps: cluster.appsBehind(object).length,
-    whileSuspended: WHILE_SUSPENDED[kind],
+    whileSuspended: FLUX_KINDS[kind].whileSuspended,
     hasOwnSuspension: object.suspension !== null,
     freeze: describeFreeze({ cluster, object }),
     actions: {

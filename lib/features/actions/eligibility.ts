@@ -1,25 +1,11 @@
 import { acceptsActions } from '@/lib/model/controllers';
-import { FLUX_KINDS } from '@/lib/model/kinds';
+import { ALL_FLUX_KINDS, FLUX_KINDS } from '@/lib/model/kinds';
 import type { FluxObject } from '@/lib/model/objects';
 import type { ActionName } from '@/lib/store/audit-store';
 
-export const ACTIONABLE_KINDS = [
-  'ImageUpdateAutomation',
-  'ImageRepository',
-  'ImagePolicy',
-  'GitRepository',
-  'Receiver',
-  'ResourceSetInputProvider',
-] as const;
-
-/** Tagtrail only reconciles these, so that a new tag need not wait for their interval. */
-export const APPLIER_KINDS = [
-  'Kustomization',
-  'HelmRelease',
-  'OCIRepository',
-  'ArtifactGenerator',
-  'ResourceSet',
-] as const;
+export const SUSPENDABLE_KINDS = ALL_FLUX_KINDS.filter(
+  (kind) => FLUX_KINDS[kind].actions === 'all',
+);
 
 export const READ_ONLY = 'Tagtrail was started with --read-only.';
 
@@ -31,7 +17,7 @@ export function refusalOf(
   subject = 'It',
 ): string | null {
   if (readOnly) return READ_ONLY;
-  if (action !== 'reconcile' && APPLIER_KINDS.some((kind) => kind === object.kind))
+  if (action !== 'reconcile' && !SUSPENDABLE_KINDS.includes(object.kind))
     return `Tagtrail only reconciles ${FLUX_KINDS[object.kind].nouns}. Use the command line for this.`;
   if (object.kind === 'ImagePolicy' && !acceptsActions(object))
     return 'Policies take no actions before Flux 2.7.';

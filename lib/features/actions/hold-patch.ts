@@ -2,8 +2,8 @@
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
 import { isHeld, type FreezeHold, type Holds } from '@/lib/model/holds';
 import {
+  fluxInfoOn,
   FREEZES_ANNOTATION,
-  OPERATOR_SWITCH,
   REQUEST_ANNOTATION,
   SUSPEND_IN_GIT_ANNOTATION,
   SUSPEND_REASON_ANNOTATION,
@@ -51,9 +51,9 @@ export function buildHoldPatch(
   if (suspends)
     annotations[SUSPEND_IN_GIT_ANNOTATION] =
       findGitDeclaration(snapshot, object) && formatTime(now);
-  if (object.kind !== 'ResourceSetInputProvider')
-    return { metadata: { annotations }, spec: { suspend: suspends || null } };
-  annotations[OPERATOR_SWITCH] = suspends ? 'disabled' : 'enabled';
+  const { suspendAnnotation } = fluxInfoOn(object.kind);
+  if (!suspendAnnotation) return { metadata: { annotations }, spec: { suspend: suspends || null } };
+  annotations[suspendAnnotation] = suspends ? 'disabled' : 'enabled';
   // An annotation makes no new generation, so a provider that resumes is also asked to scan.
   if (!suspends) annotations[REQUEST_ANNOTATION] = formatTime(now);
   return { metadata: { annotations } };

@@ -5,17 +5,17 @@ import { missing, refused, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Writer } from '@/lib/auth/scope/writer';
 import { findCluster, type Placed } from '@/lib/features/clusters';
+import { ALL_FLUX_KINDS, FLUX_KINDS } from '@/lib/model/kinds';
 import { find } from '@/lib/model/snapshot';
 import type { ActionName, Progress } from '@/lib/store/audit-store';
 import type { Action } from '@/lib/store/entry';
 import type { Text } from '@/lib/text/spans';
-import { ACTIONABLE_KINDS, APPLIER_KINDS } from './eligibility';
 
 const name = z.string().min(1).max(253);
 
 export const targetSchema = z.object({
   cluster: z.string().min(1).max(1000),
-  kind: z.enum([...ACTIONABLE_KINDS, ...APPLIER_KINDS]),
+  kind: z.enum(ALL_FLUX_KINDS.filter((kind) => FLUX_KINDS[kind].actions !== 'none')),
   namespace: name,
   name,
 });
@@ -44,7 +44,7 @@ export function locate(viewer: Viewer, target: Target): Placed | null {
 export function targetOf({ cluster, object }: Placed): Target {
   return {
     cluster: cluster.name,
-    kind: object.kind as Target['kind'],
+    kind: object.kind,
     namespace: object.namespace,
     name: object.name,
   };

@@ -5,6 +5,7 @@ import { resultMarkOf } from '@/lib/engine/actions/outcome';
 import type { Placed } from '@/lib/features/clusters';
 import { write } from '@/lib/features/operation';
 import { bindingFreezes, isHeld, nameFreezes } from '@/lib/model/holds';
+import { fluxInfoOn } from '@/lib/model/kinds';
 import { formatTime } from '@/lib/text/time';
 import { changeHolds } from './change-holds';
 import { refusalOf } from './eligibility';
@@ -49,7 +50,7 @@ function endSuspension(
         outcome: 'requested',
         detail: 'Resumed. Waiting for the controller.',
         following: {
-          token: before.kind === 'ResourceSetInputProvider' ? formatTime(at) : null,
+          token: fluxInfoOn(before.kind).suspendAnnotation ? formatTime(at) : null,
           earlierToken: before.request?.token ?? null,
           generation,
           earlierResult: resultMarkOf(before),

@@ -7,6 +7,7 @@ import { locate, targetInput, targetOf } from '@/lib/features/actions/perform';
 import { requestReconcile } from '@/lib/features/actions/reconcile';
 import { findCluster } from '@/lib/features/clusters';
 import { write } from '@/lib/features/operation';
+import { FLUX_KINDS } from '@/lib/model/kinds';
 import { dataOf } from '@/lib/model/mentions';
 import { idOf, isApp, keyOf, type App, type FluxObject } from '@/lib/model/objects';
 import { findApp } from '@/lib/model/snapshot';
@@ -37,7 +38,7 @@ function holdersOf({ stages, stop, tag }: Trace, now: number): [FluxObject, stri
   const input = wakesItself ? tag : stop.name === 'fetched' ? committed?.pushed : fetched?.commit;
   const holders = [stop.toReconcile ?? [], (isOverridden ? applied : stop)?.objects ?? []].flat();
   return holders.flatMap((object): [FluxObject, string][] =>
-    'rollout' in object || object.kind === 'ExternalArtifact'
+    'rollout' in object || FLUX_KINDS[object.kind].actions === 'none'
       ? []
       : [[object, `${idOf(object)} ${tag} ${input}`]],
   );

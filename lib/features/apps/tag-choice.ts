@@ -4,7 +4,13 @@ import { findApplier } from '@/lib/features/advice/git-edits';
 import type { Placed } from '@/lib/features/clusters';
 import { policiesNaming, repositoryOf } from '@/lib/model/links';
 import { subjectOf } from '@/lib/model/mentions';
-import { idOf, type App, type FluxObject, type ImageRepository } from '@/lib/model/objects';
+import {
+  idOf,
+  scansForItself,
+  type App,
+  type FluxObject,
+  type ImageRepository,
+} from '@/lib/model/objects';
 import type { EditTarget, TagChoice } from './tag-edits';
 
 /** A tag that still serves, or else the last that Tagtrail saw run. A newer one is no rollback. */
@@ -51,7 +57,7 @@ export function buildTagChoice(placed: Placed<App>): TagChoice {
   return {
     policy: tagPolicyOf(app),
     selected,
-    isProvider: app.kind === 'ResourceSetInputProvider',
+    isProvider: scansForItself(app),
     tags,
     tagCount: repository?.lastScan?.tagCount ?? tags.length,
     earlierTags: [app.previous ?? [], cluster.apps.rolloutsOf(app)].flat().map(({ tag }) => tag),

@@ -2,7 +2,7 @@
 import { done, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { changeHolds } from '@/lib/features/actions/change-holds';
-import { perform, type Target } from '@/lib/features/actions/perform';
+import { perform } from '@/lib/features/actions/perform';
 import {
   bindingFreezes,
   isHeld,
@@ -60,7 +60,7 @@ export function enforceHolds(
   { kind, namespace, name }: FluxObject,
   step: Enforcement,
 ): Promise<ActionResult> {
-  const target = { cluster, kind: kind as Target['kind'], namespace, name };
+  const target = { cluster, kind, namespace, name };
   return perform(viewer, target, {
     action: step.action,
     reason: step.reason,

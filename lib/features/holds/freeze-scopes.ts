@@ -2,7 +2,8 @@
 import { toPatchAll } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { appsIn, objectsIn } from '@/lib/features/clusters';
-import { WRITER_KINDS, type FreezeScope } from '@/lib/model/holds';
+import type { FreezeScope } from '@/lib/model/holds';
+import { infoOn, WRITER_KINDS } from '@/lib/model/kinds';
 import type { App, FluxObject } from '@/lib/model/objects';
 
 export function appsInEnvironment(cluster: ClusterView, environment: string): App[] {
@@ -37,7 +38,7 @@ export function findPermittedScopes(cluster: ClusterView, environment: string): 
     const isInstalled = cluster.snapshot.sources.some(
       (each) => each.kind === kind && each.apiVersion,
     );
-    if (kind === 'ResourceSetInputProvider' && !isInstalled) return [];
+    if (infoOn(kind).isOptional && !isInstalled) return [];
 
     const everywhere = { kind, namespace: null, name: null };
     if (isPermitted(everywhere)) return [everywhere];

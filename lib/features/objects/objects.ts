@@ -9,7 +9,13 @@ import { filterQuery, listPageOf, pageNumberQuery, type ListPage } from '@/lib/f
 import { byHealth, rate } from '@/lib/features/sorting';
 import type { Health } from '@/lib/model/health';
 import { ALL_FLUX_KINDS, FLUX_KINDS, type FluxKind } from '@/lib/model/kinds';
-import { isApp, keyOf, type FluxObject } from '@/lib/model/objects';
+import {
+  isApp,
+  isArtifactSource,
+  keyOf,
+  type ArtifactSource,
+  type FluxObject,
+} from '@/lib/model/objects';
 import { failureOf } from '@/lib/model/status';
 import { formatOptionalTime } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
@@ -34,7 +40,24 @@ export type ObjectRow = {
 
 type Description = Pick<ObjectRow, 'subject' | 'result'> & { at: number | null | undefined };
 
+function addressOf(source: ArtifactSource): string {
+  if ('url' in source) return source.url;
+  return 'image' in source ? source.image : keyOf(source.source);
+}
+
 function describe(object: FluxObject): Description {
+  if (isApp(object))
+    return {
+      subject: object.ordering,
+      result: object.selected?.tag ?? '',
+      at: object.ready?.changedAt,
+    };
+  if (isArtifactSource(object))
+    return {
+      subject: addressOf(object),
+      result: object.artifact?.revision.replace(/sha\d+:(.{7}).*$/, '$1') ?? '',
+      at: object.artifact?.at,
+    };
   switch (object.kind) {
     case 'ImageUpdateAutomation':
       return {
@@ -42,31 +65,11 @@ function describe(object: FluxObject): Description {
         result: object.lastPush?.commit.slice(0, 7) ?? '',
         at: object.lastPush?.at,
       };
-    case 'ImagePolicy':
-    case 'ResourceSetInputProvider':
-      return {
-        subject: object.ordering,
-        result: object.selected?.tag ?? '',
-        at: object.ready?.changedAt,
-      };
     case 'ImageRepository':
       return {
         subject: object.image,
         result: object.lastScan ? count(object.lastScan.tagCount, 'tag') : '',
         at: object.lastScan?.at,
-      };
-    case 'GitRepository':
-      return {
-        subject: object.url,
-        result: object.artifact?.revision.replace(/sha\d+:(.{7}).*$/, '$1') ?? '',
-        at: object.artifact?.at,
-      };
-    case 'OCIRepository':
-    case 'ExternalArtifact':
-      return {
-        subject: object.kind === 'OCIRepository' ? object.image : keyOf(object.source),
-        result: object.artifact?.revision.replace(/sha\d+:(.{7}).*$/, '$1') ?? '',
-        at: object.artifact?.at,
       };
     case 'ArtifactGenerator':
     case 'ResourceSet':

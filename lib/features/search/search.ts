@@ -5,7 +5,7 @@ import { readFocused } from '@/lib/features/focus';
 import { objectsOnChain } from '@/lib/features/objects/objects';
 import { pathOf } from '@/lib/features/paths';
 import { byHealth, rate } from '@/lib/features/sorting';
-import { ALL_FLUX_KINDS, FLUX_KINDS } from '@/lib/model/kinds';
+import { ALL_FLUX_KINDS, FLUX_KINDS, hasRole } from '@/lib/model/kinds';
 import { keyOf, type FluxObject } from '@/lib/model/objects';
 import type { SearchResult } from './result';
 import { searchApps } from './search-apps';
@@ -49,7 +49,7 @@ function resultsFor(viewer: Viewer, typed: string): SearchResult[] {
     ({ cluster, object, ...result }) => ({ ...result, label: labelOf({ cluster, object }) }),
   );
   const kinds = text
-    ? ALL_FLUX_KINDS.filter((kind) => kind !== 'ImagePolicy' && kind !== 'ResourceSetInputProvider')
+    ? ALL_FLUX_KINDS.filter((kind) => !hasRole(kind, 'app'))
     : (['ImageUpdateAutomation'] as const);
   const others = kinds.flatMap((kind) =>
     objectsOnChain(viewer, kind)

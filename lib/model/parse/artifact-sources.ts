@@ -1,6 +1,6 @@
 import { normalPath } from '@/lib/model/folders';
 import { canonicalImage } from '@/lib/model/hosts';
-import { GENERATOR_SWITCH } from '@/lib/model/kinds';
+import { FLUX_KINDS } from '@/lib/model/kinds';
 import type { ArtifactGenerator, Copy, ExternalArtifact, OciRepository } from '@/lib/model/objects';
 import { fluxFields, sourceRefOf, type Manifest } from './common';
 import { parseArtifact } from './delivery-objects';
@@ -55,7 +55,7 @@ function copyOf(value: unknown): Copy {
 
 export function parseArtifactGenerator(manifest: Manifest): ArtifactGenerator {
   const { spec, status } = manifest;
-  const common = fluxFields(manifest, GENERATOR_SWITCH);
+  const common = fluxFields(manifest, FLUX_KINDS.ArtifactGenerator.suspendAnnotation);
   return {
     kind: 'ArtifactGenerator',
     ...common,

@@ -1,9 +1,11 @@
-import { OPERATOR_SWITCH } from '@/lib/model/kinds';
+import { FLUX_KINDS } from '@/lib/model/kinds';
 import type { InputProvider, ResourceSet } from '@/lib/model/objects';
 import { MINUTE } from '@/lib/text/time';
 import { imageOfUrl } from './artifact-sources';
 import { authOf, fluxFields, selectorOf, type Manifest } from './common';
 import { duration, fields, list, text, time } from './fields';
+
+const { suspendAnnotation } = FLUX_KINDS.ResourceSetInputProvider;
 
 // Flux Operator's objects, which deploy new tags without Git.
 
@@ -27,7 +29,7 @@ function setting(
 export function parseInputProvider(manifest: Manifest): InputProvider | null {
   const { spec, status } = manifest;
   if (!Object.hasOwn(PROVIDER_TYPES, text(spec.type))) return null;
-  const common = fluxFields(manifest, OPERATOR_SWITCH);
+  const common = fluxFields(manifest, suspendAnnotation);
   const { semver, includeTag, excludeTag } = fields(spec.filter);
   const inputs = list(status.exportedInputs).map(fields);
   const [image, first] = [imageOfUrl(spec.url), inputs[0]];
@@ -59,7 +61,7 @@ export function parseInputProvider(manifest: Manifest): InputProvider | null {
 export function parseResourceSet(manifest: Manifest): ResourceSet {
   return {
     kind: 'ResourceSet',
-    ...fluxFields(manifest, OPERATOR_SWITCH),
+    ...fluxFields(manifest, suspendAnnotation),
     inputsFrom: list(manifest.spec.inputsFrom)
       .map(fields)
       .map(({ name, selector }) => ({

@@ -2,14 +2,12 @@
 import type { Context } from '@/lib/analysis/context';
 import { placementsOf } from '@/lib/analysis/fleet/placements';
 import { appsThrough } from '@/lib/analysis/fleet/writers';
-import { isImageKind } from '@/lib/model/kinds';
-import type { Automation, InputProvider } from '@/lib/model/objects';
+import { hasRole, isImageKind, WRITER_KINDS } from '@/lib/model/kinds';
+import type { TagWriter } from '@/lib/model/objects';
 import { isInFocus, isNarrowed, type Focus } from '@/lib/model/organisation';
 import type { RichBlindSpot } from '@/lib/model/rich-finding';
 import { all } from '@/lib/model/snapshot';
 import { whyUnjudged } from '@/lib/rules/blind-spots';
-
-const WRITER_KINDS = ['ImageUpdateAutomation', 'ResourceSetInputProvider'] as const;
 
 /** Whether a blind spot means that a live cluster, one of its namespaces or its image objects could not be read. */
 export function isUnreadInput(
@@ -28,9 +26,7 @@ export function isUnreadInput(
 
 /** The main check is whether the automations work. It did not run if none of those asked for could be evaluated. */
 function hasNoEvaluatedWriter(context: Context, filter: Focus): boolean {
-  const writers = WRITER_KINDS.flatMap((kind): (Automation | InputProvider)[] =>
-    all(context.snapshot, kind),
-  );
+  const writers = WRITER_KINDS.flatMap((kind): TagWriter[] => all(context.snapshot, kind));
   const asked = writers.filter(
     (each) =>
       !isNarrowed(filter) ||
@@ -47,7 +43,7 @@ export function markRequiredInputs<Spot extends RichBlindSpot>(
   blindSpots: Spot[],
   filter: Focus,
 ): Spot[] {
-  const isWriterKind = ({ source }: Spot): boolean => WRITER_KINDS.some((kind) => kind === source);
+  const isWriterKind = ({ source }: Spot): boolean => hasRole(source, 'writer');
   const lacksWriters = blindSpots.some(isWriterKind) && hasNoEvaluatedWriter(context, filter);
   return blindSpots.map((spot) =>
     isUnreadInput(context, spot) || (lacksWriters && isWriterKind(spot))

@@ -1,13 +1,13 @@
 // Reads what tells one cluster from another. Kubernetes has no cluster ID, but no two objects share a UID.
 import type { Identity } from '@/lib/model/identity';
-import { IMAGE_KINDS, type Kind } from '@/lib/model/kinds';
+import { kindsWithRole, type Kind } from '@/lib/model/kinds';
 import { manifestOf } from '@/lib/model/parse';
 import { identity } from '@/lib/model/parse/common';
 import { statusOf, type KubeApi, type Query } from './api';
 import { Discovery } from './discovery';
 
 /** The kinds whose UIDs the history keeps. */
-const TRACKED_KINDS = [...IMAGE_KINDS, 'ResourceSetInputProvider'] as const;
+const TRACKED_KINDS = kindsWithRole('image');
 /** It cannot be deleted, so its UID is the usual stand-in for a cluster ID. */
 const ROOT_NAMESPACE = 'kube-system';
 

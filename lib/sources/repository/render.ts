@@ -1,7 +1,7 @@
 // The objects that one Kustomization would apply: from a real build if one is needed and can run, else from the files.
 import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import { normalPath } from '@/lib/model/folders';
-import { IMAGE_KINDS } from '@/lib/model/kinds';
+import { ALL_FLUX_KINDS } from '@/lib/model/kinds';
 import { fields, isFields, list, text, type Fields } from '@/lib/model/parse/fields';
 import { cached } from '@/lib/model/tracking/cached';
 import { parseYaml } from '@/lib/text/yaml';
@@ -10,16 +10,10 @@ import { findSyntaxError } from './syntax';
 import { declaring, isManifest, type Tree } from './tree';
 import { patchedKinds, walk, type Walk } from './walk';
 
-const KINDS_READ = [
-  ...IMAGE_KINDS,
-  'Kustomization',
-  'GitRepository',
-  'OCIRepository',
-  'Receiver',
-  'ArtifactGenerator',
-  'ResourceSet',
-  'ResourceSetInputProvider',
-];
+/** A folder that declares one of these has to be built. A HelmRelease alone is no reason to, and Git holds no ExternalArtifacts. */
+const KINDS_READ = ALL_FLUX_KINDS.filter(
+  (kind) => kind !== 'HelmRelease' && kind !== 'ExternalArtifact',
+);
 const WORTH_BUILDING = declaring(...KINDS_READ);
 const WORTH_READING = declaring(...KINDS_READ, 'ConfigMap', 'HelmRelease');
 const ORIGIN = 'config.kubernetes.io/origin';
