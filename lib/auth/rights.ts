@@ -1,10 +1,10 @@
 // Caches one user's SubjectAccessReview results on one cluster, for a minute.
+import { delay } from 'es-toolkit';
 import { SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import { expiringCache } from './expiring-cache';
 import { toSee, type Permission } from './permissions';
 import { reviewAccess, type Reviewer, type User } from './reviews';
-import { within } from './within';
 
 export const ANSWER_LIFETIME = 60 * SECOND;
 /** A result that is still in use is refreshed in the background from this age on. */
@@ -98,7 +98,8 @@ export class Rights {
     let isOver = false;
     const all = Promise.all(awaited).then(() => (isOver = true));
     // Each answer extends `waitUntil`, so many namespaces can finish but a dead cluster times out.
-    while (!isOver && Date.now() < this.waitUntil) await within(this.waitUntil - Date.now(), all);
+    while (!isOver && Date.now() < this.waitUntil)
+      await Promise.race([all, delay(this.waitUntil - Date.now())]);
     return questions.every(({ key }) => this.answers.get(key));
   }
 

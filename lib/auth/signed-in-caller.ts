@@ -1,8 +1,8 @@
+import { delay } from 'es-toolkit';
 import { messageOf } from '@/lib/text/words';
 import type { Caller } from './caller';
 import { describePermission, type Permission } from './permissions';
 import { PATIENCE, type Rights } from './rights';
-import { within } from './within';
 
 /** The user's rights on one cluster that accepts their identity. */
 export type ClusterAccess = { cluster: string; rights: Rights; namespaces(): Iterable<string> };
@@ -33,7 +33,7 @@ function learnEach(accesses: ClusterAccess[]): Promise<boolean[]> {
   });
   return Promise.all(
     lessons.map(async ({ rights, isKnown }) => {
-      const cutShort = oneAnswered.then(() => within(rights.patienceLeft, isKnown));
+      const cutShort = oneAnswered.then(() => delay(rights.patienceLeft));
       return (await Promise.race([isKnown, cutShort])) ?? false;
     }),
   );
@@ -93,7 +93,9 @@ export async function signedInCaller(name: string, accesses: ClusterAccess[]): P
           return rights.learnPermissions(permissions);
         }),
       );
-      await (learnt.length > 1 && open.length > 0 ? within(PATIENCE, answered) : answered);
+      await (learnt.length > 1 && open.length > 0
+        ? Promise.race([answered, delay(PATIENCE)])
+        : answered);
       return open.length > 0;
     },
     async lacksNow(cluster, permission) {

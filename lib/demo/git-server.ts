@@ -1,6 +1,7 @@
 // The simulated Git repository: one manifest for each app, and the archives that are made of it.
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
+import { sum } from 'es-toolkit';
 import type { Ref } from '@/lib/model/identity';
 import { keyOf } from '@/lib/model/objects';
 import type { World } from './world';
@@ -33,7 +34,7 @@ function tarEntry(path: string, text: string): Buffer {
   entry.write(text.length.toString(8).padStart(11, '0'), 124);
   entry.write('        0', 148);
   entry.write('ustar\x0000', 257);
-  const checksum = entry.subarray(0, BLOCK).reduce((sum, byte) => sum + byte, 0);
+  const checksum = sum([...entry.subarray(0, BLOCK)]);
   entry.write(`${checksum.toString(8).padStart(6, '0')}\0`, 148);
   entry.write(text, BLOCK);
   return entry;

@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import { branchKeyOf, dailyRateOf } from '@/lib/analysis/advice/workloads';
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { automationCause } from '@/lib/analysis/failures/causes';
@@ -144,9 +145,8 @@ function racesOf(context: Context, automation: Automation): Text | null {
     automationCause(failure, false) === 'git-push-race';
   const daily = dailyRateOf(context, automation)?.races ?? 0;
   if (daily >= HARMFUL_RACES) return say`${formatNumber(daily)} a day`;
-  const lately = eventsOf(snapshot, automation).reduce(
-    (sum, event) => sum + (event.warning && isRace(event) ? event.count : 0),
-    0,
+  const lately = sumBy(eventsOf(snapshot, automation), (event) =>
+    event.warning && isRace(event) ? event.count : 0,
   );
   if (lately >= HARMFUL_RACES) return say`${lately} in its Events`;
   const failure = failureOf(automation);
@@ -162,7 +162,7 @@ const sameBranch: Check<Automation, Cause> = (context, automation) => {
   // Clusters often share a branch, each with its own folder, so other clusters count only when pushes race.
   const clusters = races ? [snapshot, ...peers] : [snapshot];
   const groups = clusters.map((each) => writersIn(each).byBranch.get(key) ?? []);
-  const others = groups.reduce((sum, { length }) => sum + length, -1);
+  const others = sumBy(groups, ({ length }) => length) - 1;
   if (others < 1) return null;
   // Other namespaces may be other tenants', so theirs are counted and not named.
   const neighbours = (writersIn(snapshot).byNamespace.get(`${key} ${automation.namespace}`) ?? [])

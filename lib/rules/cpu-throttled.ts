@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import { recentOf, vitalsOf, type Vitals } from '@/lib/analysis/health/vitals';
 import type { Metric } from '@/lib/analysis/series/catalogue';
 import { increasesOf } from '@/lib/analysis/series/series';
@@ -22,10 +23,8 @@ function ratesOf(vitals: Vitals, metric: Metric, now: number): [number, number] 
   const increases = increasesOf(recentOf(vitals, metric));
   const rateIn = (from: number, to: number): number => {
     const within = increases.filter(({ at }) => at > from && at <= to);
-    const elapsed = within.reduce((sum, each) => sum + each.elapsed, 0);
-    return elapsed < WINDOW / 5
-      ? NaN
-      : (within.reduce((sum, each) => sum + each.amount, 0) / elapsed) * SECOND;
+    const elapsed = sumBy(within, (each) => each.elapsed);
+    return elapsed < WINDOW / 5 ? NaN : (sumBy(within, (each) => each.amount) / elapsed) * SECOND;
   };
   const rates: [number, number] = [
     rateIn(now - WINDOW, now - WINDOW / 2),

@@ -1,4 +1,5 @@
 // Makes one cluster match its stored freezes, as a controller would, and ends timed suspensions.
+import pLimit from 'p-limit';
 import { findWantedHolds, hasHolds, isOver, recordsCovering } from '@/lib/analysis/fleet/freezes';
 import { trustedCaller } from '@/lib/auth/caller';
 import { rejected } from '@/lib/auth/scope/audited';
@@ -87,11 +88,11 @@ export class HoldKeeper {
     );
     const writers =
       freezes.length > 0 ? WRITER_KINDS.flatMap((kind): FluxObject[] => all(snapshot, kind)) : [];
-    const waiting = new Set([...withTimedHolds(snapshot, 'timed'), ...writers]).values();
-    const work = async (): Promise<void> => {
-      for (const object of waiting) await this.enforce(object);
-    };
-    await Promise.all(Array.from({ length: CONCURRENT_PATCHES }, work));
+    const objects = new Set([...withTimedHolds(snapshot, 'timed'), ...writers]);
+    const outdated = [...objects].filter(
+      (object) => !hasHolds(object, findWantedHolds(this.monitor.current, object)),
+    );
+    await pLimit(CONCURRENT_PATCHES).map(outdated, (object) => this.enforce(object));
     if (this.isActive) this.forget(finished);
   }
 
@@ -109,8 +110,7 @@ export class HoldKeeper {
     const object = objectOf(context.snapshot, { object: listed });
     if (!object || object.deleting || !this.isActive || !isLive(context.snapshot, object)) return;
     const wanted = findWantedHolds(context, object);
-    if (hasHolds(object, wanted)) return void monitor.holdFailures.delete(idOf(object));
-    if (!this.startAttempt(object, JSON.stringify(wanted))) return;
+    if (hasHolds(object, wanted) || !this.startAttempt(object, JSON.stringify(wanted))) return;
 
     const step = explainEnforcement(object, wanted, recordsCovering(context, object));
     const viewer = viewerOf(
@@ -120,7 +120,7 @@ export class HoldKeeper {
     const { error } = await enforceHolds(viewer, monitor.name, object, step).catch(
       (thrown: unknown) => rejected(messageOf(thrown)),
     );
-    if (!error) return;
+    if (!error) return void monitor.holdFailures.delete(idOf(object));
     monitor.holdFailures.set(idOf(object), error);
     services.log.warn(
       { cluster: monitor.name },

@@ -1,3 +1,4 @@
+import { clamp } from 'es-toolkit';
 import type { Credentials } from '@/lib/auth/access';
 import { SECOND } from '@/lib/text/time';
 import type { Runtime } from './runtime';
@@ -7,10 +8,6 @@ const PAUSE_PER_VIEWER = 60;
 const LONGEST_PAUSE = 5 * SECOND;
 /** Lets the page notice a dead connection, and moves its time ranges on. */
 const HEARTBEAT = 10 * SECOND;
-
-function clamp(value: number, least: number, most: number): number {
-  return Math.min(Math.max(value, least), most);
-}
 
 /** Server-sent events that say only "look again"; the page then fetches what its caller may see. */
 export function changeStream(

@@ -1,5 +1,6 @@
 // A packed copy of each release's times, grouped by day. A report reads a year of these blocks in less time than
 // SQLite takes to return a week of rows. Changing the layout takes a migration that packs every day again.
+import { sum } from 'es-toolkit';
 import { STAGES, type StageName } from '@/lib/analysis/trace/stage';
 import { DAY } from '@/lib/text/time';
 import type { TimeRange } from './history-store';
@@ -28,9 +29,7 @@ export function toTenths(milliseconds: number | null | undefined): number {
 
 /** The milliseconds from the scan until the tag ran, or null if the release was not watched that far. */
 export function leadTimeOf(took: StageTimes): number | null {
-  return took.running === undefined
-    ? null
-    : Object.values(took).reduce((sum, each) => sum + each, 0);
+  return took.running === undefined ? null : sum(Object.values(took));
 }
 
 /** The number of whole UTC days since 1970. */

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { sumBy } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
 import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
 import { plain } from '@/lib/text/spans';
@@ -11,7 +12,7 @@ import { forecastOf } from './forecast';
 import { gitCostOf } from './git-cost';
 import { moreWorkersAdvice } from './more-workers';
 import { sharedBranchAdvice } from './shared-branch';
-import { sum, workloadOf } from './workloads';
+import { workloadOf } from './workloads';
 
 runInMemory([...adviceCases, ...measuredAdviceCases]);
 
@@ -39,8 +40,8 @@ it('turns 172,800 Git operations a day into 2,880, with no change in delay', () 
     forecastOf(context, scenario, () => true),
   );
   const ofSource = 1440;
-  expect(sum(now!.git, ({ listings }) => listings) - ofSource).toBe(172_800);
-  expect(sum(hourly!.git, ({ listings }) => listings) - ofSource).toBe(2880);
+  expect(sumBy(now!.git, ({ listings }) => listings) - ofSource).toBe(172_800);
+  expect(sumBy(hourly!.git, ({ listings }) => listings) - ofSource).toBe(2880);
   expect(now!.delays).toEqual([{ expected: 3 * MINUTE, worst: 6 * MINUTE }]);
   expect(hourly!.delays).toEqual(now!.delays);
 });

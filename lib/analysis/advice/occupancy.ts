@@ -1,8 +1,9 @@
+import { mean, sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import type { Periodic, Queue } from '@/lib/analysis/stalls/queues';
 import { DAY } from '@/lib/text/time';
 import { gitCostOf, runsPerDay } from './git-cost';
-import { isRunning, sum, usualRunTime, workloadOf, type Timed } from './workloads';
+import { isRunning, usualRunTime, workloadOf, type Timed } from './workloads';
 
 /** Above this occupancy, runs often have to wait for a worker. */
 export const CROWDED = 0.8;
@@ -18,8 +19,8 @@ export function occupancyOf(
     .map((object) => ({ object, time: usualRunTime(context, object) }));
   const known = timed.flatMap(({ time }) => time ?? []);
   if (known.length === 0) return null;
-  const typical = sum(known, (time) => time) / known.length;
-  const busy = sum(timed, ({ object, time }) => {
+  const typical = mean(known);
+  const busy = sumBy(timed, ({ object, time }) => {
     const runTime = time ?? typical;
     const runs =
       object.kind === 'ImageRepository'

@@ -1,5 +1,6 @@
 // A new tag triggers all automations of a namespace at once, so those that push to one branch race. This advice has no
 // finding code.
+import { sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { environmentAt } from '@/lib/analysis/fleet/environments';
 import { ownPlacementOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
@@ -18,7 +19,7 @@ import { formatNumber } from '@/lib/text/quantity';
 import { say } from '@/lib/text/spans';
 import { editOf, type Advice } from './advice';
 import { gitCostOf } from './git-cost';
-import { branchKeyOf, dailyRateOf, isRunning, sum, workloadOf, type Timed } from './workloads';
+import { branchKeyOf, dailyRateOf, isRunning, workloadOf, type Timed } from './workloads';
 
 function commonFolder(paths: string[]): string {
   const [first = [], ...others] = paths.map((path) =>
@@ -80,11 +81,11 @@ function forRacers(
   const costs = racers.map((each) => gitCostOf(workloadOf(context, each), each.interval));
   const newTags = workloadOf(context, keeper).triggers;
   const merged = gitCostOf(
-    { ...workloadOf(context, keeper), newTags, pushes: sum(costs, ({ pushes }) => pushes) },
+    { ...workloadOf(context, keeper), newTags, pushes: sumBy(costs, ({ pushes }) => pushes) },
     keeper.interval,
   );
-  const before = sum(costs, ({ total }) => total);
-  const races = sum(racers, (each) => dailyRateOf(context, each)?.races ?? 0);
+  const before = sumBy(costs, ({ total }) => total);
+  const races = sumBy(racers, (each) => dailyRateOf(context, each)?.races ?? 0);
   const path = commonFolder(racers.map((each) => each.path));
 
   return {

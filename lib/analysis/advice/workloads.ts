@@ -1,4 +1,5 @@
 // What is known of how much each automation and scan has to do.
+import { sumBy } from 'es-toolkit';
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import type { DailyRate } from '@/lib/analysis/memory';
 import { quantile } from '@/lib/analysis/series/quantile';
@@ -28,11 +29,6 @@ export function isRunning<Object extends FluxObject & { interval: number | null 
   );
 }
 
-export function sum<Item>(items: readonly Item[], amountOf: (item: Item) => number): number {
-  return items.reduce((total, item) => total + amountOf(item), 0);
-}
-
-/** Leaves out hung runs, which say nothing about how long the work takes. */
 export function runTimesOf(context: Context, object: Automation | ImageRepository): number[] {
   if (object.kind === 'ImageRepository') return memoryOf(context, object)?.scanTimes ?? [];
   const limit = 2 * gitTimeoutOf(context.snapshot, object) + SLACK;
@@ -73,7 +69,7 @@ function totalsBy<Object extends FluxObject>(
   return new Map(
     [...groupBy(objects, keyFor)].map(([key, alike]) => [
       key,
-      key === null ? 0 : sum(alike, (each) => dailyRateOf(context, each)?.[rate] ?? 0),
+      key === null ? 0 : sumBy(alike, (each) => dailyRateOf(context, each)?.[rate] ?? 0),
     ]),
   );
 }
@@ -110,7 +106,7 @@ export function workloadOf(context: Context, automation: Automation): Workload {
     runTime: usualRunTime(context, automation) ?? 0,
     alwaysClones: isLegacy || push !== checkout || automation.hasRefspec,
     triggers: (dailyTotals(context).tags.get(automation.namespace) ?? 0) + wokenByCommits,
-    newTags: sum(
+    newTags: sumBy(
       policiesOf(snapshot, automation),
       (policy) => dailyRateOf(context, policy)?.tags ?? 0,
     ),

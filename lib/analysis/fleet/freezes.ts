@@ -1,4 +1,5 @@
 // Compares the stored freezes with the holds that the cluster's objects carry.
+import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import {
   bindingFreezes,
@@ -98,9 +99,8 @@ export function freezesOn(snapshot: Snapshot, object: FluxObject): FreezeHold[] 
   return object.suspended ? bindingFreezes(object).filter((each) => !isOver(snapshot, each)) : [];
 }
 
-const distinctById = (holds: FreezeHold[]): FreezeHold[] => [
-  ...new Map(holds.map((hold) => [hold.id, { ...hold, exception: null }])).values(),
-];
+const distinctById = (holds: FreezeHold[]): FreezeHold[] =>
+  uniqBy(holds, ({ id }) => id).map((hold) => ({ ...hold, exception: null }));
 
 const clusterWideHolds = cached(
   (snapshot: Snapshot) =>

@@ -1,4 +1,5 @@
 // Whose an object is, and which environments it serves.
+import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { folderOf } from '@/lib/analysis/markers/inclusions';
 import type { Consumer } from '@/lib/analysis/trace/consumer';
@@ -74,9 +75,7 @@ export const placementsOfApp = cachedPair((context: Context, app: App): Placemen
     }))
     .filter(({ environment }) => environment !== home.environment);
   const all = [...placements, ...elsewhere];
-  return all.length > 0
-    ? [...new Map(all.map((each) => [JSON.stringify(each), each])).values()]
-    : [home];
+  return all.length > 0 ? uniqBy(all, (each) => JSON.stringify(each)) : [home];
 }, isAlike);
 
 /** The placement that an object has by its own label or namespace. An image repository takes its apps' owner, if they agree. */

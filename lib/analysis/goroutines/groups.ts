@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import { numeral } from '@/lib/text/words';
 import { signatureOf, type Signature } from './signatures';
 
@@ -66,7 +67,7 @@ export class Grouper {
     const groups = [...this.groups.values()]
       .map(describe)
       .sort((a, b) => b.count - a.count || (b.waitMinutes ?? 0) - (a.waitMinutes ?? 0));
-    return { total: groups.reduce((sum, { count }) => sum + count, 0), groups };
+    return { total: sumBy(groups, ({ count }) => count), groups };
   }
 }
 
@@ -77,7 +78,7 @@ export function signaturesIn({ groups }: Goroutines): Sighted[] {
   return (['git-clone-blocked', 'ssh-connection', 'manager-shutdown'] as const).flatMap(
     (signature) => {
       const alike = groups.filter((group) => group.signature === signature);
-      const count = alike.reduce((sum, group) => sum + group.count, 0);
+      const count = sumBy(alike, (group) => group.count);
       const longest = alike.reduce((most, { waitMinutes }) => Math.max(most, waitMinutes ?? 0), 0);
       return count > 0 ? [{ signature, count, waitMinutes: longest || null }] : [];
     },

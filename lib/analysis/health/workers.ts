@@ -1,4 +1,5 @@
 // What a controller's workers are doing, by its queue metrics.
+import { sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { SLACK } from '@/lib/analysis/stalls/schedule';
 import type { Controller } from '@/lib/model/controller-objects';
@@ -121,9 +122,10 @@ export function loadsOf(context: Context, controller: Controller): Load[] {
 /** Cheaper than `loadsOf`, which looks at every object for its timeout. */
 export function busyWorkersOf(context: Context, controller: Controller): number {
   const series = vitalsOf(context, controller)?.recent ?? [];
-  return series
-    .filter(({ metric }) => metric === 'busyWorkers')
-    .reduce((sum, { points }) => sum + (points.at(-1)?.high ?? 0), 0);
+  return sumBy(
+    series.filter(({ metric }) => metric === 'busyWorkers'),
+    ({ points }) => points.at(-1)?.high ?? 0,
+  );
 }
 
 export function describeLoad({ busy, workers, depth }: Load): Words {

@@ -1,5 +1,6 @@
 // Evidence that webhooks arrive. A delivery leaves no Event or status, only an annotation on its targets and a request
 // count in the metrics.
+import { sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { recentOf, vitalsOf } from '@/lib/analysis/health/vitals';
 import { increasesOf } from '@/lib/analysis/series/series';
@@ -27,7 +28,7 @@ export const answersOf = cachedPair((context: Context, controller: Controller): 
     .map(({ queue: status, points }) => {
       // A counter first appears with its first request, so differences between samples would miss that request.
       const first = points[0] && points[0].at > scrapedFrom ? points[0].high : 0;
-      const recent = increasesOf(points).reduce((sum, { amount }) => sum + amount, first);
+      const recent = first + sumBy(increasesOf(points), ({ amount }) => amount);
       return { status, total: points.at(-1)?.high ?? 0, recent };
     });
 }, isAlike);

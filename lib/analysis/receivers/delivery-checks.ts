@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { kubectl } from '@/lib/model/commands';
 import type { Controller } from '@/lib/model/controller-objects';
@@ -47,7 +48,7 @@ function rejectionFault(
   rejections: Answers[],
   isAlone: boolean,
 ): Fault {
-  const total = rejections.reduce((sum, { recent }) => sum + recent, 0);
+  const total = sumBy(rejections, ({ recent }) => recent);
   const evidence: RichEvidence[] = rejections.map(({ status, recent }) => ({
     label: `Answered ${status}`,
     value: ownWords(`${count(recent, 'time')} in the last hour: ${REJECTIONS[status]?.meaning}`),

@@ -1,4 +1,5 @@
 // What is known of the files that an automation works on, and of each policy's markers in them.
+import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { foldersIncluding } from '@/lib/analysis/markers/inclusions';
 import {
@@ -123,7 +124,7 @@ export function listOfSources(
   lookups: readonly { automation: Automation; source: Ref }[],
   prefix: Text = say``,
 ): Text {
-  const distinct = [...new Map(lookups.map((each) => [keyOf(each.source), each])).values()];
+  const distinct = uniqBy(lookups, (each) => keyOf(each.source));
   const items = distinct
     .slice(0, 3)
     .map(({ automation, source }) => dataOf([], say`${prefix}${nameOfSource(automation, source)}`));

@@ -1,4 +1,5 @@
 // A link to a shared incident has a snapshot for each namespace. A reader of several namespaces gets them as one.
+import { sumBy, uniqBy } from 'es-toolkit';
 import { groupBy } from '@/lib/model/group-by';
 import type { SharedReport } from '@/lib/store/shared-report';
 
@@ -27,9 +28,8 @@ export function mergeParts(parts: Part[]): SharedReport | null {
     .sort((a, b) => LEVELS.indexOf(a.health.level) - LEVELS.indexOf(b.health.level));
   const [lead] = reports;
   if (!lead || reports.length === 1) return lead ?? null;
-  const union = <Item>(itemsOf: (report: SharedReport) => Item[]): Item[] => [
-    ...new Map(reports.flatMap(itemsOf).map((item) => [JSON.stringify(item), item])).values(),
-  ];
+  const union = <Item>(itemsOf: (report: SharedReport) => Item[]): Item[] =>
+    uniqBy(reports.flatMap(itemsOf), (item) => JSON.stringify(item));
   // The entries of one part's timeline do not name their object.
   const entries = parts.flatMap(({ namespace, report }) =>
     report.timeline.entries.map((entry) => ({
@@ -43,7 +43,7 @@ export function mergeParts(parts: Part[]): SharedReport | null {
     facts: mergeFacts(parts),
     findings: union(({ findings }) => findings),
     pastFindings: union(({ pastFindings = [] }) => pastFindings),
-    omittedFindings: reports.reduce((sum, { omittedFindings }) => sum + omittedFindings, 0),
+    omittedFindings: sumBy(reports, ({ omittedFindings }) => omittedFindings),
     timeline: {
       from: Math.min(...reports.map(({ timeline }) => timeline.from)),
       to: Math.max(...reports.map(({ timeline }) => timeline.to)),

@@ -1,4 +1,5 @@
 // The report's records, as far as a caller may see them and has asked for them.
+import { sum } from 'es-toolkit';
 import { isInFocus, isNarrowed, type Focus, type Placement } from '@/lib/model/organisation';
 import { gapOwner, type TimeRange } from '@/lib/store/history-store';
 import type { Place } from '@/lib/store/places';
@@ -166,7 +167,7 @@ export function rollupViewOf(
             .releaseCounts(range)
             .filter(sees)
             .map(({ total }) => total);
-      return counts.reduce((sum, count) => sum + count, 0);
+      return sum(counts);
     },
     hasReleases() {
       rollups.lookups.refresh();

@@ -1,3 +1,4 @@
+import { sumBy } from 'es-toolkit';
 import type { AuthMode } from '@/lib/auth/access';
 import type { Caller } from '@/lib/auth/caller';
 import { findNotifyProblems } from '@/lib/engine/alerts/notify-problems';
@@ -50,8 +51,7 @@ export function serverViewOf(services: Services, caller: Caller): ServerView {
     chat() {
       if (!chat || !isOperator) return null;
       const states = chat.senders.map(({ channel }) => store.outbox.state(channel));
-      const total = (key: 'waiting' | 'dropped'): number =>
-        states.reduce((sum, each) => sum + each[key], 0);
+      const total = (key: 'waiting' | 'dropped'): number => sumBy(states, (each) => each[key]);
       return {
         host: listOf([...new Set(chat.senders.map(({ host }) => host))]),
         waiting: total('waiting'),

@@ -1,3 +1,4 @@
+import { uniqBy } from 'es-toolkit';
 import type { BlindSpot } from '@/lib/model/finding';
 import type { RichBlindSpot } from '@/lib/model/rich-finding';
 import { plain } from '@/lib/text/spans';
@@ -26,5 +27,5 @@ export function visibleBlindSpots(spots: readonly RichBlindSpot[], scope: Scope)
       },
     ];
   });
-  return [...new Map(shown.map((spot) => [JSON.stringify(spot), spot])).values()];
+  return uniqBy(shown, (spot) => JSON.stringify(spot));
 }

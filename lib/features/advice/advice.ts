@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import { sumBy } from 'es-toolkit';
 import { z } from 'zod';
 import { describeEffect, MEASURES, type Effect } from '@/lib/analysis/advice/advice';
-import { sum } from '@/lib/analysis/advice/workloads';
 import type { VisibleAdvice } from '@/lib/auth/scope/advice-view';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { notFound } from '@/lib/auth/scope/view-error';
@@ -73,8 +73,8 @@ function effectOf({ lead, alike }: Grouped): Effect {
     );
   return {
     measure,
-    before: sum(alike, ({ effect }) => effect.before),
-    after: sum(alike, ({ effect }) => effect.after),
+    before: sumBy(alike, ({ effect }) => effect.before),
+    after: sumBy(alike, ({ effect }) => effect.after),
   };
 }
 
@@ -122,7 +122,7 @@ export const advicePage = readFocused({
   input: scenarioQuery,
   run(viewer, scenario): AdvicePage {
     const isHarmful = ({ alike }: Grouped): number => Number(alike.some(({ harm }) => harm));
-    const benefitOf = ({ alike }: Grouped): number => sum(alike, ({ benefit }) => benefit);
+    const benefitOf = ({ alike }: Grouped): number => sumBy(alike, ({ benefit }) => benefit);
     return {
       groups: groupsOf(viewer)
         .sort((a, b) => isHarmful(b) - isHarmful(a) || benefitOf(b) - benefitOf(a))

@@ -1,6 +1,6 @@
+import { sumBy } from 'es-toolkit';
 import { z } from 'zod';
 import type { Forecast, Scenario } from '@/lib/analysis/advice/forecast';
-import { sum } from '@/lib/analysis/advice/workloads';
 import { quantile } from '@/lib/analysis/series/quantile';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { groupBy } from '@/lib/model/group-by';
@@ -35,7 +35,7 @@ function byHost<Row extends { host: string }>(
 ): Amount[] {
   return [...groupBy(rows, ({ host }) => (hosts.includes(host) ? host : 'Other hosts'))].map(
     ([label, alike]) => {
-      const amount = sum(alike, amountOf);
+      const amount = sumBy(alike, amountOf);
       return { label, amount, value: formatNumber(amount), detail: detailOf(alike) };
     },
   );
@@ -50,7 +50,7 @@ function busiestHosts(rows: { host: string }[]): string[] {
 
 function gitAmounts({ git }: Forecast): Amount[] {
   const detailOf = (rows: Forecast['git']): string =>
-    `${formatNumber(sum(rows, ({ clones }) => clones))} clones, ${formatNumber(sum(rows, ({ listings }) => listings))} ls-remote`;
+    `${formatNumber(sumBy(rows, ({ clones }) => clones))} clones, ${formatNumber(sumBy(rows, ({ listings }) => listings))} ls-remote`;
   return byHost(
     git,
     ({ clones, listings, pushes }) => clones + listings + pushes,

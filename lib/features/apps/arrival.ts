@@ -1,4 +1,5 @@
 // What `tagtrail wait` asks again and again: whether a tag has arrived in every app that takes it.
+import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import type { Deployed } from '@/lib/analysis/fleet/deployed';
 import type { Prospect } from '@/lib/analysis/trace/arrival';
@@ -137,7 +138,7 @@ export function arrivalIn(clusters: readonly ClusterView[], query: ArrivalQuery)
   return {
     outcome: PRECEDENCE.find((each) => apps.some(({ prospect }) => prospect === each)) ?? 'reached',
     items: apps.map((app) => appItemOf(rateApp(app, tag))),
-    findings: [...new Map(findings.map((each) => [each.id, each])).values()]
+    findings: uniqBy(findings, (each) => each.id)
       .sort(worstFirst)
       .map(plainFinding),
   };

@@ -1,3 +1,4 @@
+import { sum } from 'es-toolkit';
 import { quantile } from '@/lib/analysis/series/quantile';
 import { STAGES, type StageName } from '@/lib/analysis/trace/stage';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
@@ -26,7 +27,7 @@ export function leadTimesIn(deploys: Entry[]): LeadTimes {
   );
   const totals = timed
     .filter((took) => took.running !== undefined)
-    .map((took) => Object.values(took).reduce((sum, each) => sum + each, 0));
+    .map((took) => sum(Object.values(took)));
   const samples: [LeadTime['stage'], number[]][] = [
     ...STAGES.map((stage): [StageName, number[]] => [
       stage,

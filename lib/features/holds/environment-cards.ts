@@ -1,4 +1,5 @@
 // Whether each environment is really frozen, from comparing the stored freezes with the cluster.
+import { uniqBy } from 'es-toolkit';
 import { freezesOn, isOver } from '@/lib/analysis/fleet/freezes';
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
@@ -153,11 +154,7 @@ function buildStatus(
   const whileActive = needsSomeone ? 'partial' : held < writers.length ? 'freezing' : 'frozen';
   return {
     state: isActive ? whileActive : needsSomeone ? 'overdue' : 'thawing',
-    freezes: [
-      ...new Map(
-        freezes.map((each) => [JSON.stringify([each.by, each.reason, each.until]), each]),
-      ).values(),
-    ]
+    freezes: uniqBy(freezes, (each) => JSON.stringify([each.by, each.reason, each.until]))
       .sort((a, b) => b.until - a.until)
       .map(({ by, reason, until }) => ({ by, reason, until: formatTime(until) })),
     held,

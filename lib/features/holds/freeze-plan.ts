@@ -1,4 +1,5 @@
 // What a freeze would do, for its dialog.
+import { sumBy } from 'es-toolkit';
 import { toPatch } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
@@ -76,7 +77,7 @@ export const freezePlan = read({
     return {
       environment,
       steps: plans.flatMap(({ steps }) => steps).sort((a, b) => a.name.localeCompare(b.name)),
-      unwritten: plans.reduce((sum, { unwritten }) => sum + unwritten, 0),
+      unwritten: sumBy(plans, ({ unwritten }) => unwritten),
       unread: viewer.clusters.filter(isUnreadCluster).map(({ name }) => name),
     };
   },

@@ -1,5 +1,6 @@
 // Freezing and thawing only change the stored record. The server's `HoldKeeper` then makes the cluster match it.
 import { randomUUID } from 'node:crypto';
+import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import { isOver } from '@/lib/analysis/fleet/freezes';
 import { toPatchAll } from '@/lib/auth/permissions';
@@ -123,18 +124,16 @@ function findUnrecorded({ cluster, scope }: Place, environment: string): FreezeR
     .filter((writer) => isInScope(scope, writer))
     .flatMap(({ freezes }) => freezes)
     .filter((hold) => hold.environment === environment && !recorded.has(hold.id));
-  return [...new Map(holds.map((hold) => [hold.id, hold])).values()].map(
-    ({ id, since, until, by, reason }) => ({
-      id,
-      environment,
-      since,
-      until,
-      by,
-      reason,
-      scope,
-      thawedBy: null,
-    }),
-  );
+  return uniqBy(holds, (hold) => hold.id).map(({ id, since, until, by, reason }) => ({
+    id,
+    environment,
+    since,
+    until,
+    by,
+    reason,
+    scope,
+    thawedBy: null,
+  }));
 }
 
 export const thaw = write({

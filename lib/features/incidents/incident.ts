@@ -1,4 +1,5 @@
 // One incident, with all that was recorded around it.
+import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { VisibleIncident } from '@/lib/auth/scope/incident-view';
@@ -202,11 +203,9 @@ function pageOfIncident(
     namespace: namespace ?? '',
     name,
   });
-  const subjects = [
-    ...new Map(
-      members.map(({ finding }) => [idOf(finding.object), toKey(finding.object)]),
-    ).values(),
-  ];
+  const subjects = uniqBy(members, ({ finding }) => idOf(finding.object)).map(({ finding }) =>
+    toKey(finding.object),
+  );
   const controller = cluster && controllerFor(cluster, lead);
   // Set only if the controller is the root cause: its dumps say nothing about, say, a wrong password.
   const concerned = incident.controller && toKey({ kind: 'Deployment', ...incident.controller });

@@ -1,3 +1,4 @@
+import { sum } from 'es-toolkit';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { AppState } from '@/lib/features/apps/app-states';
 import { isRetried } from '@/lib/features/apps/state-of-app';
@@ -40,10 +41,7 @@ function troubleVerdict(
   const [worst] = findings;
   if (!worst || worst.severity === 'info') return retryVerdict(viewer, findings, counts);
   const level = worst.severity;
-  const [apps, allApps] = [
-    counts.stuck,
-    Object.values(counts).reduce((sum, each) => sum + each, 0),
-  ];
+  const [apps, allApps] = [counts.stuck, sum(Object.values(counts))];
   if (apps === 0) return { level, sentence: `${worst.title}.` };
   const share =
     apps < allApps

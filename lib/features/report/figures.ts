@@ -1,5 +1,6 @@
 // Works the report out from the releases and incidents of a period.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { sumBy } from 'es-toolkit';
 import { inPromotionOrder } from '@/lib/analysis/fleet/environments';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { TimeRange } from '@/lib/store/history-store';
@@ -33,7 +34,7 @@ function* findSlowestApps(totals: PeriodTotals): Calculation<FleetReport['slowes
   const timed = [];
   for (const { cluster, namespace, name, series } of totals.apps.values()) {
     const { median, p95 } = totals.timingOf(series);
-    const releases = series.reduce((sum, each) => sum + each.releases, 0);
+    const releases = sumBy(series, (each) => each.releases);
     const firstAt = series.reduce((least, each) => Math.min(least, each.firstAt), Infinity);
     if (median !== null)
       timed.push({ firstAt, app: { cluster, namespace, name, releases, median, p95 } });

@@ -1,4 +1,5 @@
 // Adds up the releases and incidents of one period as they are read. It keeps only each one's duration.
+import { sumBy } from 'es-toolkit';
 import { STAGES } from '@/lib/analysis/trace/stage';
 import type { ReleaseReader, RollupView } from '@/lib/auth/scope/rollup-view';
 import type { Ref } from '@/lib/model/identity';
@@ -77,8 +78,8 @@ export class PeriodTotals {
 
   figuresOf({ series, timesToDetect, timesToResolve }: Group): Figures {
     return {
-      releases: series.reduce((sum, { releases }) => sum + releases, 0),
-      timed: series.reduce((sum, { size }) => sum + size, 0),
+      releases: sumBy(series, ({ releases }) => releases),
+      timed: sumBy(series, ({ size }) => size),
       leadTime: this.timingOf(series),
       incidents: timesToDetect.size,
       timeToDetect: this.timingOf([timesToDetect]),

@@ -1,4 +1,5 @@
 // The report as CSV and as Markdown.
+import { stringify } from 'csv-stringify/sync';
 import { keyOf } from '@/lib/model/objects';
 import { withoutEscapes } from '@/lib/text/words';
 import type { Figures, FleetReport } from './schema';
@@ -97,11 +98,9 @@ function tablesOf(report: FleetReport): Table[] {
   ].filter(({ rows }) => rows.length > 0);
 }
 
-/** A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. */
-function csvCell(cell: Cell): string {
-  return typeof cell === 'string'
-    ? `"${cell.replace(/^(?=\s*[=+@-]|[\t\r\n])/, "'").replaceAll('"', '""')}"`
-    : String(cell ?? '');
+/** A spreadsheet runs a cell that starts like a formula, even after spaces, unless an apostrophe comes first. */
+function escapeFormula(text: string): string {
+  return text.replace(/^(?=\s*[=+@-]|[\t\r\n])/, "'");
 }
 
 /** Every row has the same number of cells, and starts with the name of its table. */
@@ -111,12 +110,10 @@ export function csvOf(report: FleetReport): string {
     ...own.map((row) => [title, ...row]),
   ]);
   const width = rows.reduce((most, { length }) => Math.max(most, length), 0);
-  return rows
-    .map(
-      (row) =>
-        `${Array.from({ length: width }, (_, index) => csvCell(row[index] ?? null)).join(',')}\r\n`,
-    )
-    .join('');
+  return stringify(
+    rows.map((row) => Array.from({ length: width }, (_, index) => row[index] ?? null)),
+    { quoted_string: true, record_delimiter: 'windows', cast: { string: escapeFormula } },
+  );
 }
 
 export function markdownOfReport(report: FleetReport): string {

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import { appsOnImage } from '@/lib/analysis/trace/consumers';
 import { indexBy } from '@/lib/model/index-by';
 import { WORKLOAD_TABLES } from '@/lib/model/kinds';
@@ -68,12 +69,9 @@ export class PodReader {
   }
 
   async readOnce(snapshot: Snapshot): Promise<WorkloadPods> {
-    const waiting = wantedIn(snapshot).entries();
-    const work = async (): Promise<void> => {
-      for (const [index, workload] of waiting)
-        this.current.set(idOf(workload), index < MOST_AT_ONCE ? await this.list(workload) : null);
-    };
-    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    await pLimit(AT_ONCE).map(wantedIn(snapshot), async (workload, index) => {
+      this.current.set(idOf(workload), index < MOST_AT_ONCE ? await this.list(workload) : null);
+    });
     return this.current;
   }
 

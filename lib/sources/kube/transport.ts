@@ -5,7 +5,7 @@ import type { Duplex } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { WebSocket, type ClientOptions } from 'ws';
 import { fields, text } from '@/lib/model/parse/fields';
-import { bodyOf, reasonOf } from '@/lib/sources/net/http';
+import { bodyOf, deadlineOf, reasonOf } from '@/lib/sources/net/http';
 import { redact } from '@/lib/text/redact';
 import { formatDuration, SECOND } from '@/lib/text/time';
 import { KubeError } from './api';
@@ -62,10 +62,7 @@ export class Transport {
 
   /** The body of a successful answer, in pieces. */
   async *stream(call: Call): AsyncGenerator<string> {
-    const deadline = new AbortController();
-    const stop = (): void => deadline.abort();
-    const timer = setTimeout(stop, call.timeout);
-    call.signal?.addEventListener('abort', stop);
+    const deadline = deadlineOf(call.timeout, call.signal);
     try {
       call.signal?.throwIfAborted();
       const response = await this.authenticated(call, deadline.signal);
@@ -83,8 +80,7 @@ export class Transport {
 
       throw new KubeError('network', `Cannot reach ${address} (${redact(reasonOf(error))}).`);
     } finally {
-      clearTimeout(timer);
-      call.signal?.removeEventListener('abort', stop);
+      deadline.release();
     }
   }
 

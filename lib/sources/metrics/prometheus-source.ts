@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { METRICS, type Metric } from '@/lib/analysis/series/catalogue';
 import type { Window } from '@/lib/analysis/series/series';
 import type { Snapshot } from '@/lib/model/snapshot';
@@ -34,7 +35,7 @@ export class PrometheusSource implements MetricsSource {
       matchers: this.settings.selector ?? null,
       step: window.step,
     };
-    const waiting = metrics.flatMap((metric) =>
+    const queries = metrics.flatMap((metric) =>
       (METRICS[metric].isTrend ? (['min', 'max'] as const) : (['max'] as const)).map((bound) => ({
         metric,
         bound,
@@ -42,23 +43,21 @@ export class PrometheusSource implements MetricsSource {
     );
     const builder = new SeriesBuilder(snapshot);
     let [failure, warning]: (string | undefined)[] = [];
-    const work = async (): Promise<void> => {
+    await pLimit(AT_ONCE).map(queries, async ({ metric, bound }) => {
       // After one query fails, the rest are not sent.
-      for (let next = waiting.shift(); next && !failure; next = waiting.shift()) {
-        try {
-          const query = queryFor(next.metric, next.bound, selection);
-          const { matrix, warnings } = await this.client.queryRange(query, window, signal);
-          for (const [index, { labels, samples }] of matrix.entries()) {
-            builder.add(next.metric, labels, samples);
-            if (index % SERIES_PER_TURN === 0) await nextTurn();
-          }
-          warning ??= warnings[0];
-        } catch (error) {
-          failure ??= messageOf(error);
+      if (failure) return;
+      try {
+        const query = queryFor(metric, bound, selection);
+        const { matrix, warnings } = await this.client.queryRange(query, window, signal);
+        for (const [index, { labels, samples }] of matrix.entries()) {
+          builder.add(metric, labels, samples);
+          if (index % SERIES_PER_TURN === 0) await nextTurn();
         }
+        warning ??= warnings[0];
+      } catch (error) {
+        failure ??= messageOf(error);
       }
-    };
-    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    });
     const problem = failure
       ? `Cannot read ${this.description}: ${failure}.`
       : warning && `${this.description} may have answered only in part: ${warning}.`;

@@ -1,10 +1,10 @@
 // Runs the rules on every cluster that a repository describes.
+import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import type { FileFacts } from '@/lib/analysis/markers/file-facts';
 import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import { placeOf } from '@/lib/analysis/trace/marker-lookup';
 import type { BlindSpot, Finding } from '@/lib/model/finding';
-import { groupBy } from '@/lib/model/group-by';
 import { APP_KINDS, IMAGE_KINDS, isFluxKind, isImageKind } from '@/lib/model/kinds';
 import { gitSourceOf } from '@/lib/model/links';
 import { idOf, keyOf } from '@/lib/model/objects';
@@ -112,11 +112,6 @@ const commentedOutIn = cached((tree: Tree) => tree.commentedOutMarkers);
 
 export type Judged = { findings: Finding[]; blindSpots: BlindSpot[]; hasImageObjects: boolean };
 
-/** Clusters that share a file would each report it, so every finding and blind spot is given once. */
-function distinctBy<Item>(items: Item[], keyFor: (item: Item) => string): Item[] {
-  return [...groupBy(items, keyFor).values()].flatMap(([first]) => first ?? []);
-}
-
 /** `scratch` is an empty folder for the builds. */
 export async function judgeRepository(
   tree: Tree,
@@ -189,14 +184,14 @@ export async function judgeRepository(
     ),
     ...results.flatMap(({ blindSpots }) => blindSpots.map(plainBlindSpot)),
   ];
-  const findings = distinctBy(
+  const findings = uniqBy(
     results.flatMap((each) => each.findings),
     ({ code, cause, object, location }) =>
       `${code} ${cause} ${idOf(object)} ${location && placeOf(location)}`,
   );
   return {
     findings: findings.sort(worstFirst).map(plainFinding),
-    blindSpots: distinctBy(spots, ({ message }) => message),
+    blindSpots: uniqBy(spots, ({ message }) => message),
     hasImageObjects,
   };
 }

@@ -1,4 +1,5 @@
 // Finds the markers whose tag a build would lose to a line without a marker.
+import { uniqBy } from 'es-toolkit';
 import type { Override } from '@/lib/analysis/markers/file-facts';
 import { folderOf, isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import type { Marker, TagLine } from '@/lib/analysis/markers/marker';
@@ -103,9 +104,5 @@ export async function findOverrides(tree: Tree, applications: Application[]): Pr
   const overrides = uses.flatMap(({ marker, by }) =>
     by ? [{ marker, by, isMeant: !by.isImageSetting && working.has(marker) }] : [],
   );
-  return [
-    ...new Map(
-      overrides.map((each) => [`${placeOf(each.by)} ${each.marker.policy?.name}`, each]),
-    ).values(),
-  ];
+  return uniqBy(overrides, (each) => `${placeOf(each.by)} ${each.marker.policy?.name}`);
 }
