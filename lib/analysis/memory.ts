@@ -58,7 +58,7 @@ export type ObjectMemory = {
   /** How long the last good scans took that were seen from start to end. */
   scanTimes: number[];
   /** A policy's last few rollouts, oldest first. */
-  passages?: TagRollout[];
+  rollouts?: TagRollout[];
   /** Oldest first. */
   failedTags?: FailedTag[];
   /** The scan that first showed an image repository's present tags, and whether it changed them. */

@@ -22,7 +22,7 @@ function tookTagSince(
   { workload, images }: Consumer,
   since: number,
 ): boolean {
-  const rollouts = memoryOf(context, app)?.passages;
+  const rollouts = memoryOf(context, app)?.rollouts;
   const rollout = rollouts?.findLast(({ tag }) => images.some((image) => image.tag === tag));
   if (rollout?.times.applied !== undefined) return rollout.times.applied > since;
   if ((workload.specChangedAt ?? workload.rollout.at ?? 0) <= since) return false;

@@ -28,7 +28,7 @@ const FLAPPING = { returns: 3, within: 6 * HOUR };
 const LOOPING = { rounds: 6, longestBuild: 30 * MINUTE, jitter: 10 * SECOND };
 
 function recentRollouts(context: Context, policy: App, within: number): TagRollout[] {
-  const rollouts = memoryOf(context, policy)?.passages ?? [];
+  const rollouts = memoryOf(context, policy)?.rollouts ?? [];
 
   // Also keep the last rollout before the window: it has the tag that the first change replaced.
   return rollouts.filter(

@@ -5,6 +5,8 @@ import { migrateClusters } from '@/lib/store/format-3/clusters';
 import { migrateFreezes } from '@/lib/store/format-3/freezes';
 import { migrateIncidents } from '@/lib/store/format-3/incidents';
 import { migrateReport } from '@/lib/store/format-3/report';
+import { settleSources } from '@/lib/store/format-3/sources';
+import { migrateTracks } from '@/lib/store/format-3/tracks';
 
 /** SQL, or a function for what SQL cannot do. Either runs in a transaction. */
 export type Migration = string | ((database: Database) => void);
@@ -168,6 +170,8 @@ export const MIGRATIONS: readonly Migration[] = [
     migrateIncidents(database);
     migrateReport(database);
     migrateFreezes(database);
+    migrateTracks(database);
+    settleSources(database);
     migrateClusters(database);
   },
 ];

@@ -35,6 +35,17 @@ describe.each(readdirSync(STORED))('%s', (name) => {
     expect(inOrder(readingsOf(openStored(folder, now)))).toMatchObject(inOrder(readings));
   });
 
+  it("keeps each policy's recent rollouts", () => {
+    const { objects } = openStored(folder, now).runtime.clusters[0]!.recorder.memory;
+    const policies = [...objects].filter(([id]) => id.startsWith('ImagePolicy/payments/'));
+    expect(policies).not.toEqual([]);
+    for (const [, { rollouts }] of policies)
+      expect(rollouts?.at(-1)).toMatchObject({
+        tag: expect.any(String),
+        times: expect.any(Object),
+      });
+  });
+
   it('opens each link, as a page, as Markdown and for a tenant', async () => {
     const viewer = openStored(folder, now);
     expect(snapshotOf(viewer, links[0]!.token)).toMatchObject(read('snapshot.json'));

@@ -38,7 +38,7 @@ function deployedAt(context: Context, consumer: Consumer, app: App | null): Depl
   const named = [...new Set(images.map(({ tag, digest }) => tag || (digest ?? '').slice(0, 19)))];
   const wanted = images[0] ?? { name: '', tag: '', digest: null };
   const { rollout, server, stable } = servingOf(context.snapshot, consumer, wanted, null);
-  const rollouts = (app && memoryOf(context, app)?.passages) ?? [];
+  const rollouts = (app && memoryOf(context, app)?.rollouts) ?? [];
   const arrivalOf = (tag?: string): number | undefined =>
     rollouts.findLast((each) => each.tag === tag)?.times.running;
   const isThere =

@@ -109,7 +109,7 @@ export function heldTagOf(context: Context, app: App): HeldTag | null {
   const { stop, tag, automation } = trace;
   if (!stop || !tag || !isBehind(trace)) return null;
   // A new tag does not start the wait afresh.
-  const rollouts = memoryOf(context, app)?.passages ?? [];
+  const rollouts = memoryOf(context, app)?.rollouts ?? [];
   const since = earliest([
     stop.at,
     rollouts[rollouts.findLastIndex(({ isOver }) => isOver) + 1]?.times.selected,

@@ -15,7 +15,7 @@ const IMAGE_PROBLEMS = ['crash', 'out-of-memory', 'image-pull'];
 
 /** Whether Tagtrail saw the tag run for a good while before the app moved on to another. */
 function ranStably(context: Context, app: App, tag: string): boolean {
-  const rollouts = memoryOf(context, app)?.passages ?? [];
+  const rollouts = memoryOf(context, app)?.rollouts ?? [];
   return rollouts.some(
     (each, index) =>
       each.tag === tag &&

@@ -114,7 +114,7 @@ export function lastGoodTag(
     .find(({ name, tag }) => name === image && tag && isCandidate(tag));
   if (serving) return { tag: serving.tag, from: subjectOf(server) };
   if (!policy) return undefined;
-  const ran = memoryOf(context, policy)?.passages?.findLast(
+  const ran = memoryOf(context, policy)?.rollouts?.findLast(
     ({ tag, isOver }) => isCandidate(tag) && isOver,
   );
   return ran && { tag: ran.tag, from: subjectOf(policy) };

@@ -28,7 +28,7 @@ export function traceInputFor(context: Context, policy: App, tag: string): Trace
     !isSelected && selected !== null && admitsTag(policy, tag) && !admitsTag(policy, selected.tag);
   const rollout = isComingBack
     ? null
-    : (memoryOf(context, policy)?.passages?.findLast((each) => each.tag === tag) ?? null);
+    : (memoryOf(context, policy)?.rollouts?.findLast((each) => each.tag === tag) ?? null);
   const statedAt = isSelected && ready?.status === 'True' ? ready.changedAt : null;
   const selectedAt = rollout?.times.selected ?? statedAt;
   // Ready's lastTransitionTime also moves on a spec change, and when a restarted reflector refills its database.

@@ -180,7 +180,7 @@ it.each([
   expect(policiesFollowing(watching({}).current.snapshot, image)).toHaveLength(amount);
 });
 
-describe('passages', () => {
+describe('rollouts', () => {
   const deploys = (lab: Watched, kind?: string) =>
     lab.entries('web', kind).filter(({ type }) => type === 'deploy');
   const begun = () => {

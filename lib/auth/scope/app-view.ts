@@ -95,7 +95,7 @@ export function appViewOf(judgement: Judgement, scope: Scope): AppView {
     prospectOf: (policy, tag, stage) =>
       inRun(() => prospectOf(judgement, traceTag(judgement, policy, tag), stage)),
     rolloutsOf: (policy) =>
-      (memoryOf(judgement, policy)?.passages ?? []).map(({ tag, commit, times }) => ({
+      (memoryOf(judgement, policy)?.rollouts ?? []).map(({ tag, commit, times }) => ({
         tag,
         commit,
         hasRun: times.running !== undefined,

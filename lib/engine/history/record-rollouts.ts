@@ -76,7 +76,7 @@ export function beginRollout(
   seen: Sighting,
 ): void {
   const { track } = journal;
-  const earlier = track.passages?.at(-1);
+  const earlier = track.rollouts?.at(-1);
   const isOvertaken = earlier !== undefined && !earlier.isOver;
   if (isOvertaken && !earlier.isRepeat)
     journal.add(entryOf(policy, earlier, 'was', `overtaken by ${tag}`, at ?? seen.at));
@@ -93,7 +93,7 @@ export function beginRollout(
     isOver: false,
   };
   settleFailedTags(track, at ?? seen.at);
-  track.passages = [...(track.passages ?? []), rollout].slice(-KEPT);
+  track.rollouts = [...(track.rollouts ?? []), rollout].slice(-KEPT);
 }
 
 function noteScan(context: Context, policy: App, { times, generation }: TagRollout): void {
@@ -101,7 +101,7 @@ function noteScan(context: Context, policy: App, { times, generation }: TagRollo
   const repository = repositoryOf(context.snapshot, policy);
   const scannedAt = (repository && memoryOf(context, repository)?.tags?.at) ?? 0;
   // If the policy's generation changed, an edit chose the tag, not a scan.
-  const isUnedited = memoryOf(context, policy)?.passages?.at(-2)?.generation === generation;
+  const isUnedited = memoryOf(context, policy)?.rollouts?.at(-2)?.generation === generation;
   const isItsScan =
     isUnedited && scannedAt <= times.selected && times.selected - scannedAt < ALLOWANCE;
   times.scanned ??= isItsScan ? scannedAt : times.selected;
@@ -145,7 +145,7 @@ function reopen(rollout: TagRollout, { stop }: Trace, now: number): void {
 
 /** The trace of a policy whose newest rollout may have moved on, or have been undone. */
 export function traceToRecord(context: Context, policy: App): Trace | undefined {
-  const rollout = memoryOf(context, policy)?.passages?.at(-1);
+  const rollout = memoryOf(context, policy)?.rollouts?.at(-1);
   if (
     !rollout ||
     !isLive(context.snapshot, policy) ||
@@ -163,7 +163,7 @@ export function recordRollout(context: Context, buffer: HistoryBuffer, trace: Tr
   const { snapshot } = context;
   const { policy } = trace;
   const memory = memoryOf(context, policy);
-  const rollout = memory?.passages?.at(-1);
+  const rollout = memory?.rollouts?.at(-1);
   if (!memory || !rollout) return;
   const before = JSON.stringify([rollout, memory.failedTags]);
   recordFailedTags(context, memory, trace);
@@ -177,7 +177,7 @@ export function recordRollout(context: Context, buffer: HistoryBuffer, trace: Tr
   const at = last && rollout.times[last.name];
   const isNews =
     rollout.witnessed ||
-    (memoryOf(context, policy)?.passages?.length ?? 0) > 1 ||
+    (memoryOf(context, policy)?.rollouts?.length ?? 0) > 1 ||
     Object.keys(rollout.waits).length > 0;
   if (!rollout.isOver || !last || !isNews || rollout.isRepeat) return;
   const after =
@@ -213,7 +213,7 @@ export function notePush(
   for (const [name, { tag }] of Object.entries(automation.observedPolicies ?? {})) {
     if (!before || before[name] === tag) continue;
     const policy = { kind: 'ImagePolicy', namespace: automation.namespace, name };
-    const rollout = buffer.tracks.get(idOf(policy))?.passages?.at(-1);
+    const rollout = buffer.tracks.get(idOf(policy))?.rollouts?.at(-1);
     if (rollout?.tag !== tag || rollout.commit) continue;
     rollout.wasNotPushed = !pushed;
     if (pushed)

@@ -49,7 +49,7 @@ export function recordSelection(
   const { selected: image, ready } = policy;
   const earlier = track.selected;
   recordPin(buffer, journal, policy, seen);
-  const rollout = track.passages?.at(-1);
+  const rollout = track.rollouts?.at(-1);
   if (seen.followsGap && rollout && !rollout.isOver) rollout.witnessed = false;
   if (!image || (rollout && JSON.stringify(image) === JSON.stringify(earlier))) return;
   track.selected = image;

@@ -52,7 +52,7 @@ function stillRunning(context: Context, policy: App, tag: string): Text {
 
 /** The tag that an app had before its present one. Without history, an input provider shows that only in old ReplicaSets. */
 function tagBefore(context: Context, policy: App, selected: ImageRef): string | undefined {
-  const known = memoryOf(context, policy)?.passages?.at(-2)?.tag ?? policy.previous?.tag;
+  const known = memoryOf(context, policy)?.rollouts?.at(-2)?.tag ?? policy.previous?.tag;
   if (known || policy.kind === 'ImagePolicy') return known;
   const name = canonicalImage(policy.image);
   return consumersOf(context, policy)
@@ -72,7 +72,7 @@ export const downgrade: Check<App, Cause> = (context, policy) => {
     isExcluded(context, policy, before) ||
     (previous !== null && previous.name !== selected.name);
   const at =
-    memoryOf(context, policy)?.passages?.at(-1)?.times.selected ?? ready?.changedAt ?? null;
+    memoryOf(context, policy)?.rollouts?.at(-1)?.times.selected ?? ready?.changedAt ?? null;
   if (isMeant || (at !== null && hasPassed(snapshot, at + DAY))) return null;
   const startedAt = controllerStartedAt(snapshot, policy);
   const followsRestart =

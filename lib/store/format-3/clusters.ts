@@ -1,10 +1,8 @@
 // Adds the table that says which cluster each name's rows came from.
 import type { Database } from 'better-sqlite3';
 import { tablesWithCluster } from '@/lib/store/move-cluster';
-import { settleSources } from './sources';
 
 export function migrateClusters(database: Database): void {
-  settleSources(database);
   const names = tablesWithCluster(database)
     .map((table) => `SELECT cluster FROM ${table}`)
     .join(' UNION ');
