@@ -141,7 +141,7 @@ describe('the demo', () => {
       for (const { key, apps } of problems.items)
         expect(ask(viewer, appsPage, { ...focus, problem: key }).apps.total, key).toBe(apps);
       expect(ask(viewer, shellData, focus).openIncidents).toBe(
-        ask(viewer, incidentsPage, focus).open.length,
+        ask(viewer, incidentsPage, focus).open.total,
       );
       expect(ask(viewer, getVersions, focus).total).toBe(ask(viewer, versionsPage, focus).total);
       expect(releases).toBeGreaterThan(0);

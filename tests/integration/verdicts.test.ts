@@ -112,7 +112,7 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
             ? { checkout: [`apps/config=${scratch(each.files)}`] }
             : { noMarkers: true }),
         });
-        const { report } = await checkClusters(options);
+        const report = await checkClusters(options);
         expectVerdict(each, report);
 
         // Every patch and manifest has to be accepted, and to clear its finding.
@@ -121,7 +121,7 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
           .filter((finding) => topicOf(finding) === each.topic && hasChanges(finding))
           .slice(0, 2);
         for (const finding of fixable) await applyFix(cluster, finding);
-        const left = fixable.length > 0 ? (await checkClusters(options)).report.findings : [];
+        const left = fixable.length > 0 ? (await checkClusters(options)).findings : [];
         const cleared = fixable.filter(({ code }) => code !== 'update-not-deployed');
         expect(left.filter(({ id }) => cleared.some((fixed) => fixed.id === id))).toEqual([]);
       });
