@@ -30,7 +30,7 @@ const SQLITE = { group: ['better-sqlite3'], message: 'Only lib/store uses SQLite
 const PARENTS = { group: ['../*'], message: 'Import from another folder as @/lib/….' };
 const UNSCOPED = {
   regex:
-    '^@/lib/(engine/(monitor|judge|judgement)|store/store|analysis/context|auth/scope/(services|scope))$',
+    '^@/lib/(engine/(monitor|evaluator|evaluated-cluster)|store/store|analysis/context|auth/scope/(services|scope))$',
   message: "This holds everyone's data. A feature reads through its Viewer.",
 };
 

@@ -3,7 +3,7 @@ import { BaseSequencer } from 'vitest/node';
 
 const SLOWEST = [
   /integration\/(watching|verdicts|connection|prometheus|chart|package)\.test/,
-  /lib\/.*\/(leak-accuracy|evaluate|histories|queue-saturated|judge|tracker|tenants)\.test/,
+  /lib\/.*\/(leak-accuracy|evaluate|histories|queue-saturated|evaluator|tracker|tenants)\.test/,
 ];
 
 // A fresh clone has no timings to sort by, and a slow file that starts last runs on alone.

@@ -4,21 +4,21 @@
 import type { ActionResult } from '@/lib/auth/scope/audited';
 import type { ShareResult } from '@/lib/features/share/share';
 import { getBackend } from '@/lib/server/instance';
-import { run } from './request';
+import { runOperation } from './request';
 
 export async function reconcileAction(target: unknown, requestId?: unknown): Promise<ActionResult> {
-  return run('reconcile', { target, requestId });
+  return runOperation('reconcile', { target, requestId });
 }
 
 export async function rescanAction(target: unknown, requestId?: unknown): Promise<ActionResult> {
-  return run('rescan', { target, requestId });
+  return runOperation('rescan', { target, requestId });
 }
 
 export async function reconcileChainAction(
   target: unknown,
   requestId?: unknown,
 ): Promise<ActionResult> {
-  return run('reconcileChain', { target, requestId });
+  return runOperation('reconcileChain', { target, requestId });
 }
 
 export async function suspendAction(
@@ -27,7 +27,7 @@ export async function suspendAction(
   until?: unknown,
   requestId?: unknown,
 ): Promise<ActionResult> {
-  return run('suspend', { target, reason, until, requestId });
+  return runOperation('suspend', { target, reason, until, requestId });
 }
 
 export async function resumeAction(
@@ -35,7 +35,7 @@ export async function resumeAction(
   requestId?: unknown,
   isException?: unknown,
 ): Promise<ActionResult> {
-  return run('resume', { target, isException, requestId });
+  return runOperation('resume', { target, isException, requestId });
 }
 
 export async function resultAction(requestId: unknown): Promise<ActionResult | null> {
@@ -47,23 +47,23 @@ export async function freezeAction(
   until: unknown,
   reason: unknown,
 ): Promise<ActionResult> {
-  return run('freeze', { environment, until, reason });
+  return runOperation('freeze', { environment, until, reason });
 }
 
 export async function thawAction(environment: unknown): Promise<ActionResult> {
-  return run('thaw', { environment });
+  return runOperation('thaw', { environment });
 }
 
 export async function restartAction(target: unknown, requestId?: unknown): Promise<ActionResult> {
-  return run('restart', { target, requestId });
+  return runOperation('restart', { target, requestId });
 }
 
 export async function captureAction(target: unknown, requestId?: unknown): Promise<ActionResult> {
-  return run('capture', { target, requestId });
+  return runOperation('capture', { target, requestId });
 }
 
 export async function acknowledgeAction(id: unknown): Promise<ActionResult> {
-  return run('acknowledge', { id });
+  return runOperation('acknowledge', { id });
 }
 
 export async function noteAction(
@@ -71,25 +71,25 @@ export async function noteAction(
   text: unknown,
   isRestricted?: unknown,
 ): Promise<ActionResult> {
-  return run('addNote', { id, text, isRestricted });
+  return runOperation('addNote', { id, text, isRestricted });
 }
 
 export async function closeAction(id: unknown): Promise<ActionResult> {
-  return run('closeIncident', { id });
+  return runOperation('closeIncident', { id });
 }
 
 export async function muteAction(id: unknown, options: unknown): Promise<ActionResult> {
-  return run('mute', { id, options });
+  return runOperation('mute', { id, options });
 }
 
 export async function unmuteAction(id: unknown): Promise<ActionResult> {
-  return run('unmute', { id });
+  return runOperation('unmute', { id });
 }
 
 export async function shareAction(request: unknown): Promise<ShareResult> {
-  return run('createLink', { request });
+  return runOperation('createLink', { request });
 }
 
 export async function revokeAction(id: unknown): Promise<ActionResult> {
-  return run('revokeLink', { id });
+  return runOperation('revokeLink', { id });
 }

@@ -6,7 +6,7 @@ import type { ReactNode } from 'react';
 import { AppShell } from '@/components/shell/app-shell';
 import { THEME_COOKIE } from '@/components/shell/cookies';
 import './globals.css';
-import { readFilterInUrl, rememberedFocus, run } from './request';
+import { readFilterInUrl, rememberedFilter, runOperation } from './request';
 
 export const metadata: Metadata = {
   title: { template: '%s · Tagtrail', default: 'Tagtrail' },
@@ -23,10 +23,10 @@ export const metadata: Metadata = {
 
 export default async function Layout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const theme = (await cookies()).get(THEME_COOKIE)?.value;
-  const [initial, choices, focus] = await Promise.all([
-    run('shell', readFilterInUrl()),
-    run('focusChoices'),
-    rememberedFocus(),
+  const [initial, choices, fleetFilter] = await Promise.all([
+    runOperation('shell', readFilterInUrl()),
+    runOperation('filterChoices'),
+    rememberedFilter(),
   ]);
   return (
     <html
@@ -35,7 +35,7 @@ export default async function Layout({ children }: { children: ReactNode }): Pro
       data-theme={theme === 'light' || theme === 'dark' ? theme : undefined}
     >
       <body>
-        <AppShell initial={initial} choices={choices} focus={focus}>
+        <AppShell initial={initial} choices={choices} fleetFilter={fleetFilter}>
           {children}
         </AppShell>
       </body>

@@ -1,8 +1,14 @@
 // Writes the history of a large cluster through the store, oldest first.
 import { POD_METRICS } from '@/lib/analysis/series/catalogue';
-import { COARSE, FINE, MEDIUM, type Point, type SeriesKey } from '@/lib/analysis/series/series';
+import {
+  COARSE_TIER,
+  FINE_TIER,
+  MEDIUM_TIER,
+  type Point,
+  type SeriesKey,
+} from '@/lib/analysis/series/series';
 import type { ObjectKey } from '@/lib/model/finding';
-import type { Entry, EntryType } from '@/lib/store/entry';
+import type { TimelineEntry, EntryType } from '@/lib/store/entry';
 import { gapOwner } from '@/lib/store/history-store';
 import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
@@ -38,7 +44,7 @@ function timesIn(from: number, to: number, period: number, index: number): numbe
   return times;
 }
 
-function dated(sample: Entry, key: string, at: number, length = 0): Entry {
+function dated(sample: TimelineEntry, key: string, at: number, length = 0): TimelineEntry {
   const count = 1 + Math.floor(length / MINUTE);
   return { ...sample, key: `${sample.type}:${key}`, at, until: at + length, count };
 }
@@ -141,7 +147,8 @@ export function fillHistory(store: Store, samples: Samples, now: number, length:
     for (const at of [start, now]) store.history.markWatched(CLUSTER, null, at);
   });
   for (let from = start; from < now;) {
-    const tier = [FINE, MEDIUM].find(({ keptFor }) => from >= now - keptFor - HOUR) ?? COARSE;
+    const tier =
+      [FINE_TIER, MEDIUM_TIER].find(({ keptFor }) => from >= now - keptFor - HOUR) ?? COARSE_TIER;
     const to = Math.min(from + (from < now - 2 * DAY ? DAY : 6 * HOUR), now);
     store.transaction(() => {
       for (let index = 0; index < AUTOMATIONS; index += 1)

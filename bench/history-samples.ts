@@ -1,5 +1,5 @@
 // Sample rows, taken from the demo's simulated week so that they match what the recorder writes.
-import type { Entry, EntryType } from '@/lib/store/entry';
+import type { TimelineEntry, EntryType } from '@/lib/store/entry';
 import type { Incident } from '@/lib/store/incident';
 import type { Store } from '@/lib/store/store';
 import { storedIncidentIds } from '@/tests/support/demo';
@@ -11,7 +11,7 @@ const ROWS_PER_TAG = 6;
 
 export type Samples = {
   /** Each call returns the next sample of that type, in rotation. */
-  entry(type: EntryType): Entry;
+  entry(type: EntryType): TimelineEntry;
   track(kind: string): object;
   incident(): Incident;
 };
@@ -53,7 +53,9 @@ export function samplesFrom({ history, incidents }: Store): Samples {
   if (entries.length > tags * ROWS_PER_TAG)
     throw new Error('The recorder writes more for each tag than this benchmark does.');
   return {
-    entry: inTurnBy(entries.map((each) => [each.type, wholeNumbers<Entry>(JSON.stringify(each))])),
+    entry: inTurnBy(
+      entries.map((each) => [each.type, wholeNumbers<TimelineEntry>(JSON.stringify(each))]),
+    ),
     track: inTurnBy(tracks.map(({ kind, track }) => [kind, wholeNumbers<object>(track)])),
     incident: inTurn(
       'incident',

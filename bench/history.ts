@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quantile } from '@/lib/analysis/series/quantile';
-import { FINE } from '@/lib/analysis/series/series';
+import { FINE_TIER } from '@/lib/analysis/series/series';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
-import { viewerOf } from '@/lib/auth/scope/viewer';
-import { stripOf } from '@/lib/features/automations/strip';
+import { createViewer } from '@/lib/auth/scope/viewer';
+import { buildActivityStrip } from '@/lib/features/automations/strip';
 import { incidentsPage } from '@/lib/features/incidents/incidents';
-import { entriesOf } from '@/lib/features/timeline/timeline';
+import { readTimelineEntries } from '@/lib/features/timeline/timeline';
 import { Runtime } from '@/lib/server/runtime';
 import { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
@@ -75,8 +75,9 @@ function timeReads(
 ): Record<Read, Pair> {
   const keys = Array.from({ length: AUTOMATIONS }, (_, index) => automationKey(index));
   const timelines = (from: number, limit: number) => (viewer: Asker) => {
-    const scoped = viewerOf(viewer.runtime, viewer.caller);
-    for (const key of keys) entriesOf(scoped, cluster, key, { from, to: now, limit, offset: 0 });
+    const scoped = createViewer(viewer.runtime, viewer.caller);
+    for (const key of keys)
+      readTimelineEntries(scoped, cluster, key, { from, to: now, limit, offset: 0 });
   };
   const shown = keys
     .slice(0, STRIPS_SHOWN)
@@ -85,8 +86,8 @@ function timeReads(
     timelineMs: compare(day, month, timelines(now - DAY, 1000), AUTOMATIONS),
     timelinePageMs: compare(day, month, timelines(0, PAGE), AUTOMATIONS),
     stripsMs: compare(day, month, ({ runtime, caller }) => {
-      const { history } = viewerOf(runtime, caller);
-      return shown.map((each) => stripOf(history, CLUSTER, each, now));
+      const { history } = createViewer(runtime, caller);
+      return shown.map((each) => buildActivityStrip(history, CLUSTER, each, now));
     }),
     incidentsPageMs: compare(day, month, (viewer) => ask(viewer, incidentsPage)),
     talliesMs: compare(day, month, ({ runtime }) =>
@@ -115,7 +116,7 @@ function timeWrites(
         store.history.saveTrack(automationKey(index), { ...track, lastRunAt: at });
       }
     }),
-    metricsPollMs: medianOf((at) => fillMetrics(store, at - 6 * MINUTE, at, FINE.step)),
+    metricsPollMs: medianOf((at) => fillMetrics(store, at - 6 * MINUTE, at, FINE_TIER.step)),
   };
 }
 
@@ -139,7 +140,7 @@ export async function benchHistory(): Promise<HistoryFigures> {
   // The demo provides the sample rows, and the controllers that timelines refer to.
   const demo = await demoViewer();
   const { settings, log } = demo.runtime;
-  const [cluster] = viewerOf(demo.runtime, demo.caller).clusters;
+  const [cluster] = createViewer(demo.runtime, demo.caller).clusters;
   const samples = samplesFrom(demo.runtime.store);
   demo.runtime.stop();
   if (!cluster) throw new Error('The demo has no cluster.');

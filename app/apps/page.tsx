@@ -1,11 +1,11 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { run, type Props } from '@/app/request';
+import { runOperation, type Props } from '@/app/request';
 import { AppsScreen } from '@/components/apps/apps-screen';
 
 export const metadata: Metadata = { title: 'Apps' };
 
 export default async function Page({ searchParams }: Props): Promise<ReactNode> {
-  const initial = await run('apps', searchParams);
+  const initial = await runOperation('apps', searchParams);
   return <AppsScreen initial={initial} />;
 }

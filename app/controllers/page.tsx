@@ -1,11 +1,11 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { run, type Props } from '@/app/request';
+import { runOperation, type Props } from '@/app/request';
 import { ControllersScreen } from '@/components/controllers/controllers-screen';
 
 export const metadata: Metadata = { title: 'Controllers' };
 
 export default async function Page({ searchParams }: Props): Promise<ReactNode> {
-  const initial = await run('controllers', searchParams);
+  const initial = await runOperation('controllers', searchParams);
   return <ControllersScreen initial={initial} />;
 }

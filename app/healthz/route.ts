@@ -1,1 +1,1 @@
-export { answer as GET } from '@/app/request';
+export { handleRequest as GET } from '@/app/request';

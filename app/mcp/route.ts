@@ -1,1 +1,5 @@
-export { answer as DELETE, answer as GET, answer as POST } from '@/app/request';
+export {
+  handleRequest as DELETE,
+  handleRequest as GET,
+  handleRequest as POST,
+} from '@/app/request';

@@ -1,11 +1,11 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { run, type Props } from '@/app/request';
+import { runOperation, type Props } from '@/app/request';
 import { ReportScreen } from '@/components/report/report-screen';
 
 export const metadata: Metadata = { title: 'Report' };
 
 export default async function Page({ searchParams }: Props): Promise<ReactNode> {
-  const initial = await run('report', searchParams);
+  const initial = await runOperation('report', searchParams);
   return <ReportScreen initial={initial} />;
 }

@@ -1,11 +1,11 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { run, type Props } from '@/app/request';
+import { runOperation, type Props } from '@/app/request';
 import { VersionsScreen } from '@/components/versions/versions-screen';
 
 export const metadata: Metadata = { title: 'Versions' };
 
 export default async function Page({ searchParams }: Props): Promise<ReactNode> {
-  const initial = await run('versions', searchParams);
+  const initial = await runOperation('versions', searchParams);
   return <VersionsScreen initial={initial} />;
 }

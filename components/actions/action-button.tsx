@@ -11,7 +11,7 @@ import type { ReactNode } from 'react';
 import { buttonStyle, type ButtonVariant } from '@/components/ui/button-style';
 import { GuardedButton } from '@/components/ui/guarded-button';
 import type { ControllerControls } from '@/lib/features/controllers/controller-controls';
-import { useAct, type Intent, type Verb } from './intent';
+import { useStartAction, type ActionRequest, type Verb } from './intent';
 
 export const VERBS: Record<Verb, { label: string; icon: LucideIcon }> = {
   reconcile: { label: 'Reconcile', icon: RefreshCw },
@@ -23,10 +23,14 @@ export const VERBS: Record<Verb, { label: string; icon: LucideIcon }> = {
   capture: { label: 'Capture a dump', icon: Layers },
 };
 
-type Props = Intent & { command: string | null; refusal: string | null; variant?: ButtonVariant };
+type Props = ActionRequest & {
+  command: string | null;
+  refusal: string | null;
+  variant?: ButtonVariant;
+};
 
 export function ActionButton({ command, refusal, variant, ...intent }: Props): ReactNode {
-  const act = useAct();
+  const act = useStartAction();
   const { label, icon: Icon } = VERBS[intent.verb];
   return (
     <GuardedButton

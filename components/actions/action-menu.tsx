@@ -4,10 +4,10 @@ import type { ReactNode } from 'react';
 import { buttonStyle } from '@/components/ui/button-style';
 import type { Controls } from '@/lib/features/actions/controls';
 import { VERBS } from './action-button';
-import { holdActionsOf, useAct } from './intent';
+import { listHoldActions, useStartAction } from './intent';
 
 export function ActionMenu({ controls }: { controls: Controls }): ReactNode {
-  const act = useAct();
+  const act = useStartAction();
   const { noun, target, actions } = controls;
   return (
     <DropdownMenu.Root modal={false}>
@@ -24,7 +24,7 @@ export function ActionMenu({ controls }: { controls: Controls }): ReactNode {
           collisionPadding={16}
           className="z-30 max-w-[min(26rem,100vw-2rem)] floating p-1"
         >
-          {(['reconcile', ...holdActionsOf(controls)] as const).map((verb) => {
+          {(['reconcile', ...listHoldActions(controls)] as const).map((verb) => {
             const { label, icon: Icon } = VERBS[verb];
             const { command, refusal } = actions[verb];
             return (

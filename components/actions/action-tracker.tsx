@@ -2,13 +2,13 @@
 
 import { useCallback, useState, type ReactNode } from 'react';
 import { lazyDialog } from '@/components/ui/lazy-dialog';
-import { ActContext, type Intent } from './intent';
+import { StartActionContext, type ActionRequest } from './intent';
 import { ProgressCard } from './progress-card';
-import { dismiss, start, useStartedActions } from './started-actions';
+import { dismissCard, sendAction, useStartedActions } from './started-actions';
 
 const ConfirmDialog = lazyDialog(async () => (await import('./confirm-dialog')).ConfirmDialog);
 
-function needsConfirming(intent: Intent): boolean {
+function needsConfirmation(intent: ActionRequest): boolean {
   return intent.verb === 'resume'
     ? intent.controls.actions.resume.undoWarning !== null || intent.controls.freeze !== null
     : ['suspend', 'restart'].includes(intent.verb);
@@ -16,13 +16,14 @@ function needsConfirming(intent: Intent): boolean {
 
 export function ActionTracker({ children }: { children: ReactNode }): ReactNode {
   const started = useStartedActions();
-  const [asking, setAsking] = useState<Intent | null>(null);
+  const [asking, setAsking] = useState<ActionRequest | null>(null);
   const act = useCallback(
-    (intent: Intent) => (needsConfirming(intent) ? setAsking(intent) : void start(intent)),
+    (intent: ActionRequest) =>
+      needsConfirmation(intent) ? setAsking(intent) : void sendAction(intent),
     [],
   );
   return (
-    <ActContext value={act}>
+    <StartActionContext value={act}>
       {children}
       <section
         aria-label="Your actions"
@@ -30,7 +31,7 @@ export function ActionTracker({ children }: { children: ReactNode }): ReactNode 
         className="fixed right-4 bottom-4 z-30 w-[min(24rem,100vw-2rem)] space-y-2"
       >
         {started.map((card) => (
-          <ProgressCard key={card.key} started={card} onDismiss={dismiss} onAct={act} />
+          <ProgressCard key={card.key} started={card} onDismiss={dismissCard} onAct={act} />
         ))}
       </section>
       {asking && (
@@ -39,10 +40,10 @@ export function ActionTracker({ children }: { children: ReactNode }): ReactNode 
           onClose={() => setAsking(null)}
           onConfirm={(answers) => {
             setAsking(null);
-            void start(asking, answers);
+            void sendAction(asking, answers);
           }}
         />
       )}
-    </ActContext>
+    </StartActionContext>
   );
 }

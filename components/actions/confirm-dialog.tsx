@@ -9,13 +9,13 @@ import type { Controls } from '@/lib/features/actions/controls';
 import type { ControllerControls } from '@/lib/features/controllers/controller-controls';
 import { capitalise, count } from '@/lib/text/words';
 import { VERBS } from './action-button';
-import type { Answers, Intent } from './intent';
+import type { ConfirmationAnswers, ActionRequest } from './intent';
 import { reasonKeyOf } from './started-actions';
-import { ReasonField, UntilField, untilOf } from './suspension-fields';
+import { ReasonField, UntilField, parseDateTimeInput } from './suspension-fields';
 
 function RestartEffects({
   target,
-  interrupted,
+  restartEffect,
   busyWorkers,
   actions,
 }: ControllerControls): ReactNode {
@@ -28,14 +28,14 @@ function RestartEffects({
       </p>
       <Caution>
         {busyWorkers > 0 && `This interrupts ${count(busyWorkers, 'busy worker')}. `}
-        {interrupted}
+        {restartEffect}
       </Caution>
       <Command>{actions.restart.command}</Command>
     </>
   );
 }
 
-type PauseProps = {
+type SuspendOrResumeProps = {
   verb: 'suspend' | 'resume';
   controls: Controls;
   children: ReactNode;
@@ -44,7 +44,7 @@ type PauseProps = {
 function FreezeEffects({
   verb,
   controls: { freeze, hasOwnSuspension },
-}: Omit<PauseProps, 'children'>): ReactNode {
+}: Omit<SuspendOrResumeProps, 'children'>): ReactNode {
   if (!freeze) return null;
   const { name, isException } = freeze;
   const end = <LocalTime at={freeze.until} />;
@@ -81,7 +81,7 @@ function FreezeEffects({
   );
 }
 
-function PauseEffects({ verb, controls, children }: PauseProps): ReactNode {
+function SuspendOrResumeEffects({ verb, controls, children }: SuspendOrResumeProps): ReactNode {
   const { target, apps, whileSuspended, freeze, actions } = controls;
   const { undoWarning, command } = actions[verb];
   return (
@@ -99,7 +99,11 @@ function PauseEffects({ verb, controls, children }: PauseProps): ReactNode {
   );
 }
 
-type Props = { intent: Intent; onConfirm(answers: Answers): void; onClose(): void };
+type Props = {
+  intent: ActionRequest;
+  onConfirm(answers: ConfirmationAnswers): void;
+  onClose(): void;
+};
 
 export function ConfirmDialog({
   intent: { verb, controls },
@@ -117,19 +121,19 @@ export function ConfirmDialog({
         className="space-y-4 p-5 pt-2"
         onSubmit={(event) => {
           event.preventDefault();
-          onConfirm({ reason, until: untilOf(until), isException });
+          onConfirm({ reason, until: parseDateTimeInput(until), isException });
         }}
       >
         {verb === 'restart' && <RestartEffects {...controls} />}
         {(verb === 'suspend' || verb === 'resume') && (
-          <PauseEffects verb={verb} controls={controls}>
+          <SuspendOrResumeEffects verb={verb} controls={controls}>
             <ReasonField
               value={reason}
               onChange={setReason}
               placeholder="Shown to whoever finds it suspended"
             />
             <UntilField value={until} onChange={setUntil} />
-          </PauseEffects>
+          </SuspendOrResumeEffects>
         )}
         <DialogButtons
           confirm={isException ? 'Resume during the freeze' : VERBS[verb].label}

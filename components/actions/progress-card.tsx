@@ -6,17 +6,17 @@ import { buttonStyle } from '@/components/ui/button-style';
 import { HealthLabel } from '@/components/ui/health';
 import { useView } from '@/components/ui/live/use-view';
 import type { ActionResult } from '@/lib/auth/scope/audited';
-import { OUTCOMES } from '@/lib/features/audit/outcomes';
+import { ACTION_OUTCOMES } from '@/lib/features/audit/outcomes';
 import type { AuditItem } from '@/lib/features/audit/schema';
-import type { Outcome } from '@/lib/store/audit-store';
+import type { ActionOutcome } from '@/lib/store/audit-store';
 import { SECOND } from '@/lib/text/time';
-import type { Intent } from './intent';
-import type { Started } from './started-actions';
+import type { ActionRequest } from './intent';
+import type { StartedAction } from './started-actions';
 
 /** A success leaves by itself; anything else stays until it is dismissed. */
-const SUCCESS_SHOWN = 20 * SECOND;
+const SUCCESS_DISPLAY_TIME = 20 * SECOND;
 /** When an action has several audit records, the card shows the outcome that comes first in this list. */
-const MOST_TELLING: Outcome[] = [
+const OUTCOME_PRIORITY: ActionOutcome[] = [
   'pending',
   'requested',
   'handled',
@@ -27,12 +27,12 @@ const MOST_TELLING: Outcome[] = [
   'succeeded',
 ];
 
-function outcomeOf(
+function summariseOutcome(
   result: ActionResult | null,
   records: AuditItem[],
-): { outcome: Outcome; detail: string } {
+): { outcome: ActionOutcome; detail: string } {
   const [telling] = records.toSorted(
-    (a, b) => MOST_TELLING.indexOf(a.outcome) - MOST_TELLING.indexOf(b.outcome),
+    (a, b) => OUTCOME_PRIORITY.indexOf(a.outcome) - OUTCOME_PRIORITY.indexOf(b.outcome),
   );
   if (!telling)
     return result?.error
@@ -60,9 +60,9 @@ function Step({ label, state }: { label: string; state: 'done' | 'awaited' | 'ah
   );
 }
 
-function Steps({ outcome, isRestart }: { outcome: Outcome; isRestart: boolean }): ReactNode {
+function Steps({ outcome, isRestart }: { outcome: ActionOutcome; isRestart: boolean }): ReactNode {
   const isHandled = ['handled', 'succeeded', 'failed'].includes(outcome);
-  const isOpen = OUTCOMES[outcome].level === 'pending';
+  const isOpen = ACTION_OUTCOMES[outcome].level === 'pending';
   return (
     <ol className="flex flex-wrap items-center gap-1 text-sm">
       <Step
@@ -76,13 +76,17 @@ function Steps({ outcome, isRestart }: { outcome: Outcome; isRestart: boolean })
         />
       )}
       <li className="flex text-faint">
-        {isOpen ? 'Result' : <HealthLabel {...OUTCOMES[outcome]} />}
+        {isOpen ? 'Result' : <HealthLabel {...ACTION_OUTCOMES[outcome]} />}
       </li>
     </ol>
   );
 }
 
-type Props = { started: Started; onDismiss(key: string): void; onAct(intent: Intent): void };
+type Props = {
+  started: StartedAction;
+  onDismiss(key: string): void;
+  onAct(intent: ActionRequest): void;
+};
 
 export function ProgressCard({
   started: {
@@ -96,11 +100,11 @@ export function ProgressCard({
   onAct,
 }: Props): ReactNode {
   const records = useView('progress', { ids: result?.ids.join(',') ?? '' }) ?? [];
-  const { outcome, detail } = outcomeOf(result, records);
+  const { outcome, detail } = summariseOutcome(result, records);
   const evidenceHref = records[0]?.evidenceHref;
   useEffect(() => {
     const timer =
-      outcome === 'succeeded' ? setTimeout(() => onDismiss(key), SUCCESS_SHOWN) : undefined;
+      outcome === 'succeeded' ? setTimeout(() => onDismiss(key), SUCCESS_DISPLAY_TIME) : undefined;
     return () => clearTimeout(timer);
   }, [outcome, key, onDismiss]);
 
@@ -119,7 +123,7 @@ export function ProgressCard({
       ) : hasSteps ? (
         <Steps outcome={outcome} isRestart={verb === 'restart'} />
       ) : (
-        <HealthLabel {...OUTCOMES[outcome]} />
+        <HealthLabel {...ACTION_OUTCOMES[outcome]} />
       )}
       <p className="line-clamp-5 text-sm wrap-anywhere text-soft">
         {isUnknown

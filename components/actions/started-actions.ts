@@ -16,21 +16,21 @@ import type { ClusterSubject } from '@/lib/model/finding';
 import { idOf, keyOf } from '@/lib/model/objects';
 import { SECOND } from '@/lib/text/time';
 import { capitalise } from '@/lib/text/words';
-import type { Answers, Intent, Verb } from './intent';
-import { NO_ANSWER, whyNoResult } from './no-result';
+import type { ConfirmationAnswers, ActionRequest, Verb } from './intent';
+import { NO_RESPONSE_MESSAGE, describeActionError } from './action-error';
 
 /** `isUnknown`: it was sent, and no answer has come. */
-export type Started = {
+export type StartedAction = {
   key: string;
   title: string;
-  intent: Intent;
+  intent: ActionRequest;
   result: ActionResult | null;
   isUnknown?: boolean;
 };
 
-const KEY = 'actions';
+const STORAGE_KEY = 'actions';
 const CARDS_SHOWN = 3;
-const ASK_AGAIN = 2 * SECOND;
+const RESULT_POLL_INTERVAL = 2 * SECOND;
 const ACTIONS = {
   reconcile: reconcileAction,
   rescan: rescanAction,
@@ -49,20 +49,23 @@ const NOT_RECEIVED = {
 };
 
 /** The keys of those that this page is waiting for. */
-const awaited = new Set<string>();
+const inFlightKeys = new Set<string>();
 
-const parse = (saved: string): Started[] => JSON.parse(saved || '[]') as Started[];
+const parse = (saved: string): StartedAction[] => JSON.parse(saved || '[]') as StartedAction[];
 
-function change(update: (cards: Started[]) => Started[]): void {
-  writeDraft(KEY, JSON.stringify(update(parse(readDraft(KEY))).slice(-CARDS_SHOWN)));
+function updateCards(update: (cards: StartedAction[]) => StartedAction[]): void {
+  writeDraft(
+    STORAGE_KEY,
+    JSON.stringify(update(parse(readDraft(STORAGE_KEY))).slice(-CARDS_SHOWN)),
+  );
 }
 
-function amend(key: string, news: Partial<Started>): void {
-  change((cards) => cards.map((card) => (card.key === key ? { ...card, ...news } : card)));
+function updateCard(key: string, news: Partial<StartedAction>): void {
+  updateCards((cards) => cards.map((card) => (card.key === key ? { ...card, ...news } : card)));
 }
 
-export function dismiss(key: string): void {
-  change((cards) => cards.filter((card) => card.key !== key));
+export function dismissCard(key: string): void {
+  updateCards((cards) => cards.filter((card) => card.key !== key));
 }
 
 /** Where the reason for suspending an object is drafted. */
@@ -70,27 +73,31 @@ export function reasonKeyOf(target: ClusterSubject): string {
   return `suspend ${target.cluster} ${idOf(target)}`;
 }
 
-function objectOf({ controls: { target } }: Intent): string {
+function targetKeyOf({ controls: { target } }: ActionRequest): string {
   return `${target.cluster} ${idOf(target)}`;
 }
 
-export async function start(intent: Intent, answers?: Answers): Promise<void> {
+export async function sendAction(
+  intent: ActionRequest,
+  answers?: ConfirmationAnswers,
+): Promise<void> {
   const {
     verb,
     controls: { target },
   } = intent;
-  const isSameObject = (card: Started): boolean => objectOf(card.intent) === objectOf(intent);
+  const isSameObject = (card: StartedAction): boolean =>
+    targetKeyOf(card.intent) === targetKeyOf(intent);
   if (
-    parse(readDraft(KEY)).some(
-      (card) => isSameObject(card) && card.intent.verb === verb && awaited.has(card.key),
+    parse(readDraft(STORAGE_KEY)).some(
+      (card) => isSameObject(card) && card.intent.verb === verb && inFlightKeys.has(card.key),
     )
   )
     return;
   // Plain http has no randomUUID.
   const key = crypto.getRandomValues(new Uint32Array(4)).join('-');
-  awaited.add(key);
+  inFlightKeys.add(key);
   // One card for each object: the last thing done to it is what matters.
-  change((cards) => [
+  updateCards((cards) => [
     ...cards.filter((card) => !isSameObject(card)),
     { key, title: `${TITLES[verb] ?? capitalise(verb)} ${keyOf(target)}`, intent, result: null },
   ]);
@@ -101,26 +108,30 @@ export async function start(intent: Intent, answers?: Answers): Promise<void> {
         ? resumeAction(target, key, answers?.isException)
         : ACTIONS[verb](target, key);
   const error = await sent.then((result) => {
-    amend(key, { result });
+    updateCard(key, { result });
     if (verb === 'suspend' && !result.error) writeDraft(reasonKeyOf(target), '');
-  }, whyNoResult);
-  awaited.delete(key);
-  if (error) amend(key, error === NO_ANSWER ? { isUnknown: true } : { result: { ids: [], error } });
+  }, describeActionError);
+  inFlightKeys.delete(key);
+  if (error)
+    updateCard(
+      key,
+      error === NO_RESPONSE_MESSAGE ? { isUnknown: true } : { result: { ids: [], error } },
+    );
 }
 
-export function useStartedActions(): Started[] {
-  const [saved] = useDraft(KEY);
+export function useStartedActions(): StartedAction[] {
+  const [saved] = useDraft(STORAGE_KEY);
   const cards = useMemo(() => parse(saved), [saved]);
   useEffect(() => {
-    const lost = cards.filter(({ key, result }) => !result && !awaited.has(key));
+    const lost = cards.filter(({ key, result }) => !result && !inFlightKeys.has(key));
     if (lost.length === 0) return;
     const timer = setInterval(() => {
       for (const { key } of lost)
         resultAction(key).then(
-          (result) => amend(key, { result: result ?? NOT_RECEIVED, isUnknown: false }),
-          () => amend(key, { isUnknown: true }),
+          (result) => updateCard(key, { result: result ?? NOT_RECEIVED, isUnknown: false }),
+          () => updateCard(key, { isUnknown: true }),
         );
-    }, ASK_AGAIN);
+    }, RESULT_POLL_INTERVAL);
     return () => clearInterval(timer);
   }, [cards]);
   return cards;

@@ -3,25 +3,25 @@ import { buttonStyle } from '@/components/ui/button-style';
 import { FieldError } from '@/components/ui/field-error';
 import { INPUT_STYLE } from '@/components/ui/field-style';
 import { useNow } from '@/components/ui/live/clock';
-import { LONGEST_REASON } from '@/lib/features/actions/limits';
+import { MAX_REASON_LENGTH } from '@/lib/features/actions/limits';
 import { DAY, formatAge, formatTime, MINUTE, parseDuration } from '@/lib/text/time';
 
 // The reason and the end of a suspension, a freeze or a mute.
 const PRESETS = ['1h', '4h', '24h', '7d'];
 
 /** In the form that a datetime-local input holds. */
-export function localTime(at: number): string {
+export function toDateTimeInput(at: number): string {
   return formatTime(at - new Date(at).getTimezoneOffset() * MINUTE).slice(0, 16);
 }
 
 /** Null for an empty field. */
-export function untilOf(local: string): string | null {
+export function parseDateTimeInput(local: string): string | null {
   return local ? formatTime(new Date(local).getTime()) : null;
 }
 
 type Props = { value: string; isRequired?: boolean; onChange(value: string): void };
 
-function Optional({ isRequired }: Pick<Props, 'isRequired'>): ReactNode {
+function OptionalHint({ isRequired }: Pick<Props, 'isRequired'>): ReactNode {
   return !isRequired && <span className="font-normal text-faint">(optional)</span>;
 }
 
@@ -33,11 +33,11 @@ export function ReasonField({
 }: Props & { placeholder: string }): ReactNode {
   return (
     <label className="block text-sm font-medium">
-      Reason <Optional isRequired={isRequired} />
+      Reason <OptionalHint isRequired={isRequired} />
       <input
         required={isRequired}
         value={value}
-        maxLength={LONGEST_REASON}
+        maxLength={MAX_REASON_LENGTH}
         onChange={(event) => onChange(event.target.value)}
         placeholder={placeholder}
         className={`${INPUT_STYLE} mt-1.5 h-9`}
@@ -52,7 +52,7 @@ export function UntilField({ value, isRequired, onChange }: Props): ReactNode {
   return (
     <div className="text-sm">
       <label htmlFor={id} className="font-medium">
-        Until <Optional isRequired={isRequired} />
+        Until <OptionalHint isRequired={isRequired} />
       </label>
       <div className="mt-1.5 flex flex-wrap items-center gap-1">
         <input
@@ -60,8 +60,8 @@ export function UntilField({ value, isRequired, onChange }: Props): ReactNode {
           type="datetime-local"
           required={isRequired}
           value={value}
-          min={localTime(now + MINUTE)}
-          max={localTime(now + 365 * DAY)}
+          min={toDateTimeInput(now + MINUTE)}
+          max={toDateTimeInput(now + 365 * DAY)}
           onChange={(event) => onChange(event.target.value)}
           className={`${INPUT_STYLE} mr-1 h-9 sm:w-56`}
         />
@@ -70,7 +70,7 @@ export function UntilField({ value, isRequired, onChange }: Props): ReactNode {
             key={length}
             type="button"
             className={buttonStyle('quiet', 'px-2')}
-            onClick={() => onChange(localTime(now + (parseDuration(length) ?? 0) + MINUTE))}
+            onClick={() => onChange(toDateTimeInput(now + (parseDuration(length) ?? 0) + MINUTE))}
           >
             +{length}
           </button>

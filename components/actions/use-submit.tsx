@@ -1,6 +1,6 @@
 import { useRef, useState, type ReactNode } from 'react';
 import type { ActionResult } from '@/lib/auth/scope/audited';
-import { whyNoResult } from './no-result';
+import { describeActionError } from './action-error';
 
 type Submitter = {
   isBusy: boolean;
@@ -35,7 +35,7 @@ export function useSubmit(): Submitter {
             setError(result.error);
             if (!result.error) onDone?.(result);
           },
-          (thrown: unknown) => setError(whyNoResult(thrown)),
+          (thrown: unknown) => setError(describeActionError(thrown)),
         )
         .finally(() => {
           isSending.current = false;

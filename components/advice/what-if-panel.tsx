@@ -16,7 +16,7 @@ const SLIDERS = [
 ] as const;
 
 /** The URL may hold an interval between two stops, which puts the slider on the lower one. */
-function stopOf(interval: string | null): number {
+function findSliderPosition(interval: string | null): number {
   const length = parseDuration(interval ?? '');
   return length
     ? Math.max(
@@ -49,7 +49,7 @@ function Change({ ratio }: WhatIfRow): ReactNode {
 export function WhatIfPanel({ isChanged, sections }: WhatIf): ReactNode {
   const [chosen, choose] = useQueryStates(PARAMETERS);
   const shown = (name: keyof typeof PARAMETERS): string =>
-    (stopOf(chosen[name]) >= 0 && chosen[name]) || 'as now';
+    (findSliderPosition(chosen[name]) >= 0 && chosen[name]) || 'as now';
   const reset = isChanged && (
     <button type="button" className="text-sm link" onClick={() => void choose(null)}>
       Reset
@@ -75,7 +75,7 @@ export function WhatIfPanel({ isChanged, sections }: WhatIf): ReactNode {
                 type="range"
                 min={-1}
                 max={INTERVALS.length - 1}
-                value={stopOf(chosen[name])}
+                value={findSliderPosition(chosen[name])}
                 aria-valuetext={shown(name)}
                 onChange={(event) =>
                   void choose({ [name]: INTERVALS[Number(event.target.value)] ?? null })

@@ -70,7 +70,7 @@ export function AppScreen({ initial }: { initial: AppPage }): ReactNode {
           cluster={cluster}
           title={<ObjectName namespace={namespace} name={name} />}
           health={
-            detail && detail.tag !== detail.ownTag
+            detail && detail.tag !== detail.defaultTag
               ? detail.health
               : APP_STATES[detail?.state ?? 'unknown']
           }

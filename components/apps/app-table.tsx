@@ -6,27 +6,27 @@ import { ObjectName } from '@/components/ui/object-name';
 import type { AppRow } from '@/lib/features/apps/app-list';
 import { capitalise } from '@/lib/text/words';
 import { StateLabel } from './app-state';
-import { stylesOf } from './trace/stage-styles';
+import { chooseStageStyles } from './trace/stage-styles';
 
-function Progress({ states, front }: AppRow): ReactNode {
-  const isDone = front?.state === 'done';
+function Progress({ states, currentStage }: AppRow): ReactNode {
+  const isDone = currentStage?.state === 'done';
   return (
     <>
       <div aria-hidden className="flex h-5 items-center gap-0.5">
-        {stylesOf(states).map(({ bar }, index) => (
+        {chooseStageStyles(states).map(({ bar }, index) => (
           <span key={index} className={clsx('h-1.5 w-4 rounded-full sm:w-6', bar)} />
         ))}
       </div>
-      {front && (
+      {currentStage && (
         <p className="text-xs text-faint">
           {isDone
-            ? capitalise(front.name)
-            : `Not ${front.name === 'running' ? 'rolled out' : front.name}`}
-          {front.at && (
+            ? capitalise(currentStage.name)
+            : `Not ${currentStage.name === 'running' ? 'rolled out' : currentStage.name}`}
+          {currentStage.at && (
             <>
               {' '}
-              {(!isDone || front.name === 'running') && 'for '}
-              <Age at={front.at} isBare={!isDone || front.name === 'running'} />
+              {(!isDone || currentStage.name === 'running') && 'for '}
+              <Age at={currentStage.at} isBare={!isDone || currentStage.name === 'running'} />
             </>
           )}
         </p>
@@ -104,7 +104,7 @@ export function AppTable({
               <Progress {...app} />
             </td>
             <td className="text-soft max-lg:hidden">
-              <p className="line-clamp-2 wrap-anywhere">{app.front?.detail}</p>
+              <p className="line-clamp-2 wrap-anywhere">{app.currentStage?.detail}</p>
             </td>
           </tr>
         ))}

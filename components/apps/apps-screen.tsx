@@ -4,10 +4,10 @@ import { Boxes, Search } from 'lucide-react';
 import Link from 'next/link';
 import { parseAsString, parseAsStringLiteral, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { Empty } from '@/components/ui/empty';
 import { FilterBox } from '@/components/ui/filter-box';
-import { useFocusedPath } from '@/components/ui/live/focus';
+import { useFilteredPath } from '@/components/ui/live/fleet-filter';
 import { usePageView } from '@/components/ui/live/use-view';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { PageTitle } from '@/components/ui/section';
@@ -35,9 +35,9 @@ function NoApps({ total }: { total: number }): ReactNode {
 }
 
 export function AppsScreen({ initial }: { initial: AppsPage }): ReactNode {
-  const { total, counts, apps, showCluster, narrowedTo } = usePageView('apps', initial);
+  const { total, counts, apps, showCluster, filteredTo } = usePageView('apps', initial);
   const [{ state, q }, setQuery] = useQueryStates(PARAMETERS);
-  const pathTo = useFocusedPath();
+  const pathTo = useFilteredPath();
   const present = STATE_ORDER.filter((each) => counts[each] > 0 || each === state);
   return (
     <>
@@ -45,16 +45,16 @@ export function AppsScreen({ initial }: { initial: AppsPage }): ReactNode {
         Where each newest tag is: scanned, selected, committed, fetched, applied, running.
       </PageTitle>
       <div className="space-y-3">
-        {narrowedTo && (
+        {filteredTo && (
           <p className="text-sm wrap-anywhere text-soft">
-            Only the apps {narrowedTo}.{' '}
+            Only the apps {filteredTo}.{' '}
             <Link href={pathTo('/apps')} className="link underline">
               Show all apps
             </Link>
           </p>
         )}
         <div className="flex justify-between gap-2 max-md:flex-col">
-          <Choices
+          <SegmentedControl
             label="State"
             value={state}
             options={[

@@ -6,14 +6,17 @@ import { HealthLabel } from '@/components/ui/health';
 import type { AppMarkers } from '@/lib/features/apps/app-markers';
 import { capitalise, numeral } from '@/lib/text/words';
 
-export function MarkerList({ items, total, doubt, toPaste }: AppMarkers): ReactNode {
+export function MarkerList({ items, total, whyIncomplete, toPaste }: AppMarkers): ReactNode {
   if (total === 0) {
     return (
-      <Empty icon={FileSearch} title={doubt ? 'No marker in sight' : 'No marker names this policy'}>
+      <Empty
+        icon={FileSearch}
+        title={whyIncomplete ? 'No marker in sight' : 'No marker names this policy'}
+      >
         <p className="wrap-anywhere">
-          {doubt ?? 'Put this at the end of the line that holds the image.'}
+          {whyIncomplete ?? 'Put this at the end of the line that holds the image.'}
         </p>
-        {!doubt && <Command>{toPaste}</Command>}
+        {!whyIncomplete && <Command>{toPaste}</Command>}
       </Empty>
     );
   }
@@ -29,10 +32,10 @@ export function MarkerList({ items, total, doubt, toPaste }: AppMarkers): ReactN
           {why && <p className="mt-0.5 text-xs text-faint">{capitalise(why)}.</p>}
         </li>
       ))}
-      {(doubt ?? total > items.length) && (
+      {(whyIncomplete ?? total > items.length) && (
         <li className="px-4 py-2 text-xs wrap-anywhere text-faint">
           {total > items.length && `And ${numeral(total - items.length)} more. `}
-          {doubt}
+          {whyIncomplete}
         </li>
       )}
     </ul>

@@ -13,7 +13,7 @@ import { ObjectName } from '@/components/ui/object-name';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { PageTitle } from '@/components/ui/section';
 import { describeAction } from '@/lib/features/audit/action-words';
-import { OUTCOMES } from '@/lib/features/audit/outcomes';
+import { ACTION_OUTCOMES } from '@/lib/features/audit/outcomes';
 import type { AuditItem } from '@/lib/features/audit/schema';
 import type { ListPage } from '@/lib/features/query';
 
@@ -49,7 +49,7 @@ function AuditRow({
         {reason && <p className="mt-1 wrap-anywhere text-soft">“{reason}”</p>}
       </td>
       <td>
-        <HealthLabel {...OUTCOMES[outcome]} />
+        <HealthLabel {...ACTION_OUTCOMES[outcome]} />
         <p className="line-clamp-4 text-xs wrap-anywhere text-faint">{detail}</p>
         {evidenceHref && (
           <Link href={evidenceHref} prefetch={false} className="text-xs link">

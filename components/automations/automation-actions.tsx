@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { ActionButton } from '@/components/actions/action-button';
-import { holdActionsOf } from '@/components/actions/intent';
+import { listHoldActions } from '@/components/actions/intent';
 import type { AutomationDetail } from '@/lib/features/automations/automation';
 
 export function AutomationActions({
@@ -25,7 +25,7 @@ export function AutomationActions({
           variant={suspended || isStalled ? 'secondary' : 'primary'}
         />
         <ActionButton verb="rescan" controls={controls} {...rescan} />
-        {holdActionsOf(controls).map((verb) => (
+        {listHoldActions(controls).map((verb) => (
           <ActionButton
             key={verb}
             verb={verb}

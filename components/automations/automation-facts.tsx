@@ -24,7 +24,7 @@ function NextRun({
   return <ExactTime at={nextRunAt}>{phrase}</ExactTime>;
 }
 
-export function AutomationFacts({ detail }: { detail: AutomationDetail }): ReactNode {
+export function AutomationFactsCard({ detail }: { detail: AutomationDetail }): ReactNode {
   const { lastRunAt, lastPushAt, lastPushCommit, intervalSeconds, git, controller } = detail;
   const lastPush = lastPushCommit && (
     <>

@@ -6,11 +6,11 @@ import { CopyButton } from '@/components/ui/command';
 import { Empty } from '@/components/ui/empty';
 import { Age } from '@/components/ui/live/clock';
 import { useViewOnDemand } from '@/components/ui/live/use-view';
-import type { Address } from '@/lib/features/query';
+import type { ObjectAddress } from '@/lib/features/query';
 import type { AutomationLog as Log } from '@/lib/auth/scope/automation-view';
 import { formatTime } from '@/lib/text/time';
 
-function LastWords({ lines, showsStarts }: Log): ReactNode {
+function LastLineBeforeStall({ lines, showsStarts }: Log): ReactNode {
   const last = lines.at(-1);
   if (!last) return null;
 
@@ -45,7 +45,7 @@ function Body({ log, failure }: { log?: Log; failure?: string }): ReactNode {
   if (log && log.lines.length > 0) {
     return (
       <>
-        {log.isStalled && !problem && <LastWords {...log} />}
+        {log.isStalled && !problem && <LastLineBeforeStall {...log} />}
         {problem && (
           <p className="border-b px-4 py-2 text-sm wrap-anywhere text-soft">
             {problem} Later lines may be missing.
@@ -69,7 +69,7 @@ function Body({ log, failure }: { log?: Log; failure?: string }): ReactNode {
   );
 }
 
-export function AutomationLog(address: Address): ReactNode {
+export function AutomationLogPanel(address: ObjectAddress): ReactNode {
   const { data: log, error, refetch, isFetching } = useViewOnDemand('log', address);
   return (
     <>

@@ -11,10 +11,10 @@ import { PageHeader } from '@/components/ui/page-header';
 import type { AutomationPage } from '@/lib/features/automations/automation';
 import type { Health } from '@/lib/model/health';
 import { AutomationActions } from './automation-actions';
-import { AutomationFacts } from './automation-facts';
+import { AutomationFactsCard } from './automation-facts';
 import { AutomationTabs } from './automation-tabs';
 
-const ABSENCES: Record<'deleted' | 'unseen', { health: Health; text: string }> = {
+const MISSING_STATES: Record<'deleted' | 'unseen', { health: Health; text: string }> = {
   deleted: {
     health: { level: 'suspended', label: 'Deleted' },
     text: 'This automation no longer exists. Its history is kept.',
@@ -43,7 +43,7 @@ export function AutomationScreen({ initial }: { initial: AutomationPage }): Reac
           parent={{ href: '/', label: 'Automations' }}
           cluster={cluster}
           title={<ObjectName namespace={namespace} name={name} />}
-          health={(isPresent ? detail : ABSENCES[detail]).health}
+          health={(isPresent ? detail : MISSING_STATES[detail]).health}
         >
           {isPresent ? <AutomationActions detail={detail}>{share}</AutomationActions> : share}
         </PageHeader>
@@ -54,9 +54,9 @@ export function AutomationScreen({ initial }: { initial: AutomationPage }): Reac
           </section>
         )}
         {isPresent ? (
-          <AutomationFacts detail={detail} />
+          <AutomationFactsCard detail={detail} />
         ) : (
-          <p className="card p-4 text-soft">{ABSENCES[detail].text}</p>
+          <p className="card p-4 text-soft">{MISSING_STATES[detail].text}</p>
         )}
       </div>
       <TimelineSection timeline={timeline} charts={charts} />

@@ -5,7 +5,7 @@ import { AppTable } from '@/components/apps/app-table';
 import { LeadTimeChart } from '@/components/apps/trace/lead-time-chart';
 import { ObjectTable } from '@/components/objects/object-table';
 import { EntryList } from '@/components/timeline/entry-list';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { CopyButton } from '@/components/ui/command';
 import { Empty } from '@/components/ui/empty';
 import { HealthLabel } from '@/components/ui/health';
@@ -14,7 +14,7 @@ import { pageParameter, Pager } from '@/components/ui/pager';
 import type { AutomationDetail, EventRow } from '@/lib/features/automations/automation';
 import type { TimelineItem } from '@/lib/features/timeline/schema';
 import { numeral } from '@/lib/text/words';
-import { AutomationLog } from './automation-log';
+import { AutomationLogPanel } from './automation-log';
 
 const TABS = ['history', 'apps', 'lead-time', 'sources', 'events', 'log', 'yaml'] as const;
 const PARAMETERS = { tab: parseAsStringLiteral(TABS).withDefault('history'), page: pageParameter };
@@ -80,7 +80,11 @@ function Panel({ tab, detail, entries }: Props & { tab: Tab }): ReactNode {
       return <EventList events={detail.events} />;
     case 'log':
       return (
-        <AutomationLog cluster={detail.cluster} namespace={detail.namespace} name={detail.name} />
+        <AutomationLogPanel
+          cluster={detail.cluster}
+          namespace={detail.namespace}
+          name={detail.name}
+        />
       );
     case 'yaml':
       return (
@@ -113,7 +117,7 @@ export function AutomationTabs(props: Props): ReactNode {
   ];
   return (
     <section aria-label="Details" className="space-y-3">
-      <Choices
+      <SegmentedControl
         label="Show"
         value={tab}
         options={options}

@@ -9,13 +9,13 @@ import {
   XAxis,
   YAxis,
 } from 'recharts';
-import type { Chart, Line as ChartLine } from '@/lib/features/charts/charts';
+import type { Chart, ChartSeries } from '@/lib/features/charts/charts';
 import { axisTop, FORMATS } from '@/lib/text/value-scale';
 import { AXIS, AXIS_HEIGHT, LABEL_WIDTH, MARGIN } from './plot';
 import { formatTick, ticksAcross } from './time-ticks';
 
 const STROKES: Record<
-  ChartLine['role'],
+  ChartSeries['role'],
   { stroke: string; strokeWidth: number; strokeDasharray?: string }
 > = {
   main: { stroke: 'var(--color-accent)', strokeWidth: 1.5 },
@@ -23,7 +23,7 @@ const STROKES: Record<
   forecast: { stroke: 'var(--color-ink)', strokeWidth: 1.25, strokeDasharray: '5 4' },
 };
 
-function draw({ label, role, points }: ChartLine): ReactNode {
+function drawLine({ label, role, points }: ChartSeries): ReactNode {
   // A value between two gaps has no line segment, so it is drawn as a dot.
   const dot = ({ cx, cy, index }: { cx?: number; cy?: number; index: number }): ReactNode => {
     const isAlone =
@@ -100,7 +100,7 @@ export const ChartDrawing = memo(function ChartDrawing({
             strokeDasharray="2 3"
           />
         )}
-        {lines.map(draw)}
+        {lines.map(drawLine)}
       </ComposedChart>
     </ResponsiveContainer>
   );

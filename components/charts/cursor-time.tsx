@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { exactTime } from '@/components/ui/live/clock';
+import { formatExactTime } from '@/components/ui/live/clock';
 import { useCursor } from './cursor';
 
 /** Shows the time under the charts' cursor, or `children` when there is no cursor. */
@@ -8,7 +8,9 @@ export function CursorTime({ children }: { children: ReactNode }): ReactNode {
   return (
     <span className="relative block">
       <span className={cursor ? 'invisible' : undefined}>{children}</span>
-      {cursor && <span className="absolute inset-0 tabular-nums">{exactTime(cursor.at)}</span>}
+      {cursor && (
+        <span className="absolute inset-0 tabular-nums">{formatExactTime(cursor.at)}</span>
+      )}
     </span>
   );
 }

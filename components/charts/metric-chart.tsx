@@ -2,7 +2,7 @@ import { clsx } from 'clsx';
 import dynamic from 'next/dynamic';
 import type { ReactNode } from 'react';
 import { ChartLoading, NotLoaded } from '@/components/ui/not-loaded';
-import type { Chart, Line } from '@/lib/features/charts/charts';
+import type { Chart, ChartSeries } from '@/lib/features/charts/charts';
 import { FORMATS } from '@/lib/text/value-scale';
 import { useCursor } from './cursor';
 import { Plot } from './plot';
@@ -16,7 +16,7 @@ const ChartDrawing = dynamic(
   { ssr: false, loading: ChartLoading },
 );
 
-const SWATCHES: Record<Line['role'] | 'limit', string> = {
+const SWATCHES: Record<ChartSeries['role'] | 'limit', string> = {
   main: 'border-t-2 border-accent',
   second: 'border-t-2 border-faint',
   forecast: 'border-t-2 border-dashed border-ink',
@@ -24,15 +24,21 @@ const SWATCHES: Record<Line['role'] | 'limit', string> = {
 };
 
 /** How far the cursor may be from a point and still show its value, as a fraction of the time range. */
-const REACH = 0.02;
+const MAX_CURSOR_DISTANCE = 0.02;
 
-function valueAt({ from, to }: Chart, { points }: Line, at: number | undefined): number | null {
+function valueAt(
+  { from, to }: Chart,
+  { points }: ChartSeries,
+  at: number | undefined,
+): number | null {
   const target = at ?? points.at(-1)?.at ?? to;
   const [nearest] = points.toSorted((a, b) => Math.abs(a.at - target) - Math.abs(b.at - target));
-  return nearest && Math.abs(nearest.at - target) <= (to - from) * REACH ? nearest.value : null;
+  return nearest && Math.abs(nearest.at - target) <= (to - from) * MAX_CURSOR_DISTANCE
+    ? nearest.value
+    : null;
 }
 
-function Key({
+function LegendItem({
   role,
   label,
   value,
@@ -65,7 +71,7 @@ export function MetricChart({ chart, height, hasAxis = true, restarts }: Props):
         </span>
         <ul className="flex flex-wrap gap-x-4">
           {lines.map((line) => (
-            <Key
+            <LegendItem
               key={line.label}
               {...line}
               value={
@@ -73,7 +79,7 @@ export function MetricChart({ chart, height, hasAxis = true, restarts }: Props):
               }
             />
           ))}
-          {limit !== null && <Key role="limit" label="Limit" value={format(limit)} />}
+          {limit !== null && <LegendItem role="limit" label="Limit" value={format(limit)} />}
         </ul>
       </figcaption>
       {lines.length === 0 ? (

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, ZoomIn, ZoomOut, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { buttonStyle } from '@/components/ui/button-style';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { useIsInBrowser } from '@/components/ui/live/clock';
 import { RANGES } from '@/lib/features/choices';
 import type { TimeRange } from '@/lib/store/history-store';
@@ -9,7 +9,7 @@ import { DAY, parseDuration } from '@/lib/text/time';
 import { useRange } from './use-range';
 
 const RANGE_OPTIONS = RANGES.map((range) => ({ value: range, label: range }));
-const SPAN = new Intl.DateTimeFormat(undefined, {
+const RANGE_FORMAT = new Intl.DateTimeFormat(undefined, {
   month: 'short',
   day: 'numeric',
   hour: '2-digit',
@@ -45,7 +45,7 @@ export function RangeControls({ shown }: { shown: TimeRange }): ReactNode {
   return (
     <div className="flex flex-wrap items-center gap-x-3 gap-y-1 text-sm">
       <p className="text-faint tabular-nums">
-        {useIsInBrowser() && SPAN.formatRange(shown.from, shown.to)}{' '}
+        {useIsInBrowser() && RANGE_FORMAT.formatRange(shown.from, shown.to)}{' '}
         {isFollowing ? (
           '· following now'
         ) : (
@@ -60,7 +60,7 @@ export function RangeControls({ shown }: { shown: TimeRange }): ReactNode {
         {button('Zoom in', ZoomIn, () => zoom(0.5))}
         {button('Zoom out', ZoomOut, () => zoom(2))}
       </div>
-      <Choices
+      <SegmentedControl
         label="Time range"
         value={preset ?? null}
         options={RANGE_OPTIONS}

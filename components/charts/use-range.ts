@@ -7,9 +7,9 @@ import { MINUTE, parseDuration } from '@/lib/text/time';
 
 const PARAMETERS = { range: parseAsString, from: parseAsIsoDateTime, to: parseAsIsoDateTime };
 /** The server's answer is a few seconds old, so a range that follows now ends a little before it. */
-const FOLLOWING_SLACK = MINUTE;
+const FOLLOWING_TOLERANCE = MINUTE;
 
-export type RangeMoves = {
+export type RangeNavigation = {
   isFollowing: boolean;
   follow(length: number): void;
   /** One that reaches now follows it from then on. */
@@ -19,7 +19,7 @@ export type RangeMoves = {
   pan(share: number): void;
 };
 
-export function useRange(shown: TimeRange): RangeMoves {
+export function useRange(shown: TimeRange): RangeNavigation {
   const now = useNow();
   const [query, setQuery] = useQueryStates(PARAMETERS, { history: 'push' });
   // The URL is ahead of the chart while the answer to a move is on its way.
@@ -30,7 +30,7 @@ export function useRange(shown: TimeRange): RangeMoves {
       : asked
         ? { from: now - asked, to: now }
         : { from: shown.from, to: Math.min(shown.to, now) };
-  const isFollowing = !query.to && now - to < FOLLOWING_SLACK;
+  const isFollowing = !query.to && now - to < FOLLOWING_TOLERANCE;
   const bounded = (length: number): number =>
     Math.min(Math.max(length, MINUTE), LONGEST_TIME_RANGE);
 

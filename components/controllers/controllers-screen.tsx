@@ -18,7 +18,7 @@ import { ControllerCards } from './controller-cards';
 import { ControllerCharts } from './controller-charts';
 import { PodTable } from './pod-table';
 
-function Selected({ detail }: { detail: ControllerDetail }): ReactNode {
+function SelectedController({ detail }: { detail: ControllerDetail }): ReactNode {
   const { namespace, name, href, controls, problems, pods, captures, metricsSource } = detail;
   const { refusal } = controls.actions.restart;
   return (
@@ -92,7 +92,7 @@ export function ControllersScreen({ initial }: { initial: ControllersPage }): Re
           </div>
         )}
       </div>
-      {selected && <Selected key={selected.href} detail={selected} />}
+      {selected && <SelectedController key={selected.href} detail={selected} />}
     </>
   );
 }

@@ -1,10 +1,10 @@
 import { ChevronRight } from 'lucide-react';
 import { parseAsStringLiteral, useQueryState } from 'nuqs';
 import { useState, type ReactNode } from 'react';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { Section } from '@/components/ui/section';
 import { ShowMore } from '@/components/ui/show-more';
-import { shortName, type Group } from '@/lib/analysis/goroutines/groups';
+import { shortName, type GoroutineGroup } from '@/lib/analysis/goroutines/groups';
 import { formatDuration, MINUTE } from '@/lib/text/time';
 import { numeral } from '@/lib/text/words';
 
@@ -23,7 +23,7 @@ function GroupRow({
   signature,
   stack,
   createdBy,
-}: Group): ReactNode {
+}: GoroutineGroup): ReactNode {
   return (
     <details open={signature === 'git-clone-blocked'} className="group text-sm">
       <summary className="flex items-baseline gap-3 px-4 py-2.5 -outline-offset-2 hover:bg-sunken/60">
@@ -58,10 +58,11 @@ function GroupRow({
   );
 }
 
-export function GroupList({ groups }: { groups: Group[] }): ReactNode {
+export function GroupList({ groups }: { groups: GoroutineGroup[] }): ReactNode {
   const [order, setOrder] = useQueryState('sort', orderParameter);
   const [shown, setShown] = useState(BATCH);
-  const isBlocked = ({ signature }: Group): number => Number(signature === 'git-clone-blocked');
+  const isBlocked = ({ signature }: GoroutineGroup): number =>
+    Number(signature === 'git-clone-blocked');
   const sorted = groups
     .map((group, id) => ({ id, ...group }))
     .sort(
@@ -74,7 +75,7 @@ export function GroupList({ groups }: { groups: Group[] }): ReactNode {
       title="Stacks"
       total={groups.length}
       aside={
-        <Choices
+        <SegmentedControl
           label="Order"
           value={order}
           options={ORDERS}

@@ -1,9 +1,9 @@
 import { clsx } from 'clsx';
 import type { ReactNode } from 'react';
-import { exactTime, useIsInBrowser } from '@/components/ui/live/clock';
+import { formatExactTime, useIsInBrowser } from '@/components/ui/live/clock';
 import type { CapturePage } from '@/lib/features/controllers/captures';
 
-const CLOCK = new Intl.DateTimeFormat(undefined, { hourCycle: 'h23', timeStyle: 'medium' });
+const TIME_FORMAT = new Intl.DateTimeFormat(undefined, { hourCycle: 'h23', timeStyle: 'medium' });
 
 type Props = { lines: CapturePage['log']; showObject?: boolean };
 
@@ -29,10 +29,10 @@ export function LogLines({ lines, showObject = false }: Props): ReactNode {
             )}
           >
             <span
-              title={at && isInBrowser ? exactTime(at) : undefined}
+              title={at && isInBrowser ? formatExactTime(at) : undefined}
               className="w-15 shrink-0 text-faint"
             >
-              {at && isInBrowser ? CLOCK.format(at) : ''}
+              {at && isInBrowser ? TIME_FORMAT.format(at) : ''}
             </span>
             <span
               className={clsx('w-10 shrink-0', level === 'error' ? 'text-critical' : 'text-faint')}

@@ -2,7 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { muteAction } from '@/app/actions';
 import { ReasonField } from '@/components/actions/suspension-fields';
 import { useSubmit } from '@/components/actions/use-submit';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { DialogButtons } from '@/components/ui/dialog-buttons';
 import { useDraft } from '@/components/ui/live/use-draft';
 import { Modal } from '@/components/ui/modal';
@@ -42,7 +42,7 @@ export function MuteDialog({
           The finding stays in the report, but opens no incident and alerts nobody until the time is
           up. Everyone who can see the finding will see your name and reason.
         </p>
-        <Choices
+        <SegmentedControl
           label="For how long"
           value={length}
           options={LENGTHS}

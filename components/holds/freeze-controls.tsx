@@ -26,7 +26,7 @@ function isEnding({ state }: FreezeStatus): boolean {
 }
 
 function FreezeDetails({ status }: { status: FreezeStatus }): ReactNode {
-  const { state, freezes, held, total, problems, problemCount, unread } = status;
+  const { state, freezes, held, total, problems, problemCount, unreadableClusters } = status;
   return (
     <div className="space-y-1.5 pb-1.5 text-sm wrap-anywhere text-soft">
       {freezes.map(({ by, reason, until }, index) => (
@@ -53,9 +53,10 @@ function FreezeDetails({ status }: { status: FreezeStatus }): ReactNode {
         {problemCount > problems.length && (
           <li>And {numeral(problemCount - problems.length)} more.</li>
         )}
-        {unread.length > 0 && (
+        {unreadableClusters.length > 0 && (
           <li>
-            Tagtrail cannot read {listOf(unread)} now, so it cannot tell what is suspended there.
+            Tagtrail cannot read {listOf(unreadableClusters)} now, so it cannot tell what is
+            suspended there.
           </li>
         )}
       </ul>

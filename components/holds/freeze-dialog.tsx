@@ -2,10 +2,10 @@ import { TriangleAlert } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { freezeAction, thawAction } from '@/app/actions';
 import {
-  localTime,
+  toDateTimeInput,
   ReasonField,
   UntilField,
-  untilOf,
+  parseDateTimeInput,
 } from '@/components/actions/suspension-fields';
 import { useSubmit } from '@/components/actions/use-submit';
 import { Caution } from '@/components/ui/caution';
@@ -18,7 +18,7 @@ import { count, listOf, numeral } from '@/lib/text/words';
 
 const STEPS_SHOWN = 100;
 
-function Step({
+function PlannedSuspension({
   name,
   apps,
   alsoServes,
@@ -55,7 +55,7 @@ function Step({
   );
 }
 
-function Plan({ steps, unwritten, unread }: FreezePlan): ReactNode {
+function Plan({ steps, appsWithoutAutomation, unreadableClusters }: FreezePlan): ReactNode {
   const suspended = steps.filter(({ refusal }) => !refusal);
   const hasWarning = (step: FreezeStep): number =>
     Number(step.alsoServes.length > 0 || Boolean(step.undoWarning ?? step.refusal));
@@ -76,21 +76,22 @@ function Plan({ steps, unwritten, unread }: FreezePlan): ReactNode {
           .toSorted((a, b) => hasWarning(b) - hasWarning(a))
           .slice(0, STEPS_SHOWN)
           .map((step) => (
-            <Step key={`${step.cluster} ${step.href}`} {...step} />
+            <PlannedSuspension key={`${step.cluster} ${step.href}`} {...step} />
           ))}
         {steps.length > STEPS_SHOWN && (
           <li className="px-3 py-2 text-faint">And {numeral(steps.length - STEPS_SHOWN)} more.</li>
         )}
       </ul>
-      {unread.length > 0 && (
+      {unreadableClusters.length > 0 && (
         <Caution>
-          Tagtrail cannot read {listOf(unread)} now. Nothing there is suspended until it can.
+          Tagtrail cannot read {listOf(unreadableClusters)} now. Nothing there is suspended until it
+          can.
         </Caution>
       )}{' '}
-      {unwritten > 0 && (
+      {appsWithoutAutomation > 0 && (
         <Caution>
-          Tagtrail can see no automation for {count(unwritten, 'app')} in this environment, so the
-          freeze does not hold {unwritten === 1 ? 'it' : 'them'}.
+          Tagtrail can see no automation for {count(appsWithoutAutomation, 'app')} in this
+          environment, so the freeze does not hold {appsWithoutAutomation === 1 ? 'it' : 'them'}.
         </Caution>
       )}
     </>
@@ -108,7 +109,7 @@ export function FreezeDialog({
   const plan = useView('freezePlan', { environment });
   const [draft, setDraft] = useDraft(`freeze ${environment}`);
   const [reason, setReason] = useState(draft || (current?.reason ?? ''));
-  const [until, setUntil] = useState(current ? localTime(Date.parse(current.until)) : '');
+  const [until, setUntil] = useState(current ? toDateTimeInput(Date.parse(current.until)) : '');
   const { submit, isBusy, failure } = useSubmit();
   return (
     <Modal
@@ -120,7 +121,7 @@ export function FreezeDialog({
         onSubmit={(event) => {
           event.preventDefault();
           submit(
-            () => freezeAction(environment, untilOf(until), reason),
+            () => freezeAction(environment, parseDateTimeInput(until), reason),
             () => {
               setDraft('');
               onClose();

@@ -6,8 +6,8 @@ import { buttonStyle } from '@/components/ui/button-style';
 import { INPUT_STYLE } from '@/components/ui/field-style';
 import { Age } from '@/components/ui/live/clock';
 import { readDraft, useDraft } from '@/components/ui/live/use-draft';
-import { Tick } from '@/components/ui/tick';
-import { LONGEST_NOTE } from '@/lib/features/actions/limits';
+import { Checkbox } from '@/components/ui/checkbox';
+import { MAX_NOTE_LENGTH } from '@/lib/features/actions/limits';
 import type { IncidentPage } from '@/lib/features/incidents/incident';
 import { plain } from '@/lib/text/spans';
 import { listOf } from '@/lib/text/words';
@@ -23,7 +23,7 @@ function describeReaders(readers: IncidentPage['noteReaders'], isRestricted: boo
     : `Everyone who can see any one of these namespaces will see your note: ${names}.`;
 }
 
-export function Activity({ id, activity, refusal, noteReaders }: IncidentPage): ReactNode {
+export function ActivityFeed({ id, activity, refusal, noteReaders }: IncidentPage): ReactNode {
   const readersId = useId();
   const [isRestricted, setRestricted] = useState(false);
   const [note, setNote] = useDraft(`note ${id}`);
@@ -73,7 +73,7 @@ export function Activity({ id, activity, refusal, noteReaders }: IncidentPage): 
             required
             rows={1}
             value={note}
-            maxLength={LONGEST_NOTE}
+            maxLength={MAX_NOTE_LENGTH}
             disabled={refusal !== null}
             placeholder={refusal ?? 'What you found, or tried'}
             onChange={(event) => setNote(event.target.value)}
@@ -94,9 +94,9 @@ export function Activity({ id, activity, refusal, noteReaders }: IncidentPage): 
           </p>
         )}
         {noteReaders.length > 1 && (
-          <Tick isOn={isRestricted} onChange={setRestricted}>
+          <Checkbox isOn={isRestricted} onChange={setRestricted}>
             Hide it from tenants who see only a part of this incident
-          </Tick>
+          </Checkbox>
         )}
         {failure}
       </form>

@@ -18,7 +18,7 @@ import { PageHeader } from '@/components/ui/page-header';
 import { Facts, Section } from '@/components/ui/section';
 import type { IncidentPage } from '@/lib/features/incidents/incident';
 import { listOf } from '@/lib/text/words';
-import { Activity } from './activity';
+import { ActivityFeed } from './activity';
 import { Duration } from './incident-table';
 
 function describeAcknowledgement({ acknowledged, partlyAcknowledgedBy }: IncidentPage): string {
@@ -113,7 +113,7 @@ export function IncidentScreen({ initial }: { initial: IncidentPage }): ReactNod
       </div>
       <TimelineSection timeline={timeline} charts={charts} />
       <Section title="Who did what">
-        <Activity {...incident} />
+        <ActivityFeed {...incident} />
       </Section>
       {captures.length > 0 && (
         <Section title="Saved dumps and logs" total={captures.length}>

@@ -3,7 +3,7 @@
 import { Search } from 'lucide-react';
 import { parseAsString, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { Empty } from '@/components/ui/empty';
 import { FilterBox } from '@/components/ui/filter-box';
 import { usePageView } from '@/components/ui/live/use-view';
@@ -30,7 +30,7 @@ export function ObjectsScreen({ initial }: { initial: ObjectsPage }): ReactNode 
       </PageTitle>
       <div className="space-y-3">
         <div className="flex justify-between gap-2 max-sm:flex-col">
-          <Choices
+          <SegmentedControl
             label="Kind"
             value={kind}
             options={options}

@@ -1,11 +1,11 @@
 import { clsx } from 'clsx';
 import type { PointerEvent, ReactNode } from 'react';
-import type { Cell, Strip } from '@/lib/features/automations/strip';
+import type { StripCell, Strip } from '@/lib/features/automations/strip';
 import { groupBy } from '@/lib/model/group-by';
 import { formatDuration } from '@/lib/text/time';
 
 // Height and pattern differ as well as colour, so the strip reads without it.
-const CELLS: Record<Cell, { label: string; style: string }> = {
+const CELLS: Record<StripCell, { label: string; style: string }> = {
   run: { label: 'Ran', style: 'h-2 bg-healthy-fill' },
   push: { label: 'Pushed', style: 'h-3.5 bg-accent' },
   failure: { label: 'Failed', style: 'h-4 bg-warning-fill' },
@@ -16,12 +16,12 @@ const CELLS: Record<Cell, { label: string; style: string }> = {
   none: { label: 'No history', style: 'h-0.5 bg-line' },
 };
 
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+const TIME_FORMAT = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 
-type Stretch = { cell: Cell; start: number; length: number };
+type Segment = { cell: StripCell; start: number; length: number };
 
-function stretchesOf(cells: Cell[]): Stretch[] {
-  const stretches: Stretch[] = [];
+function mergeEqualCells(cells: StripCell[]): Segment[] {
+  const stretches: Segment[] = [];
   cells.forEach((cell, start) => {
     const last = stretches.at(-1);
     if (last?.cell === cell) last.length += 1;
@@ -39,7 +39,9 @@ export function DayStrip({ strip: { from, cellLength, cells } }: { strip: Strip 
     const { left, width } = strip.getBoundingClientRect();
     const index = Math.floor(((clientX - left) / width) * cells.length);
     const cell = cells[index];
-    strip.title = cell ? `${CLOCK.format(from + index * cellLength)} ${CELLS[cell].label}` : '';
+    strip.title = cell
+      ? `${TIME_FORMAT.format(from + index * cellLength)} ${CELLS[cell].label}`
+      : '';
   };
   return (
     <div
@@ -49,7 +51,7 @@ export function DayStrip({ strip: { from, cellLength, cells } }: { strip: Strip 
       className="flex h-5 items-end mask-[linear-gradient(to_left,transparent_var(--gap),black_0)] [--gap:1px] md:[--gap:2px]"
       style={{ maskSize: `${100 / cells.length}%` }}
     >
-      {stretchesOf(cells).map(({ cell, start, length }) => (
+      {mergeEqualCells(cells).map(({ cell, start, length }) => (
         <span key={start} className={CELLS[cell].style} style={{ flex: length }} />
       ))}
     </div>

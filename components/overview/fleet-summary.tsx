@@ -3,7 +3,7 @@ import Link from 'next/link';
 import { useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { HealthLabel } from '@/components/ui/health';
-import { useFocusedPath } from '@/components/ui/live/focus';
+import { useFilteredPath } from '@/components/ui/live/fleet-filter';
 import { APP_STATES, STATE_ORDER, type AppState } from '@/lib/features/apps/app-states';
 import type { Overview } from '@/lib/features/overview/overview';
 import { numeral } from '@/lib/text/words';
@@ -55,7 +55,7 @@ function Tile({
 
 /** How many apps are in each state, and the day's releases. Each count opens its list. */
 export function FleetSummary({ states, releases }: Overview): ReactNode {
-  const [pathTo, cluster] = [useFocusedPath(), useSearchParams().get('cluster')];
+  const [pathTo, cluster] = [useFilteredPath(), useSearchParams().get('cluster')];
   return (
     <section aria-label="Apps at a glance" className="card p-1">
       <div aria-hidden className="mx-3 mt-3 mb-1 flex h-1.5 gap-0.5 overflow-hidden rounded-full">

@@ -8,7 +8,7 @@ import type { ReactNode } from 'react';
 import { BlindSpots } from '@/components/findings/blind-spots';
 import { ProblemList } from '@/components/findings/problem-list';
 import { TONES } from '@/components/ui/health';
-import { useFocusedPath } from '@/components/ui/live/focus';
+import { useFilteredPath } from '@/components/ui/live/fleet-filter';
 import { usePageView } from '@/components/ui/live/use-view';
 import { Section } from '@/components/ui/section';
 import type { Overview } from '@/lib/features/overview/overview';
@@ -73,7 +73,7 @@ export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
   const overview = usePageView('overview', initial);
   const { problems, notes, muted, blindSpots, totals, isReading } = overview;
   const showCluster = totals.clusters.length > 1;
-  const [pathTo, cluster] = [useFocusedPath(), useSearchParams().get('cluster')];
+  const [pathTo, cluster] = [useFilteredPath(), useSearchParams().get('cluster')];
   return (
     <>
       <div className="space-y-5">

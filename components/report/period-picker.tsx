@@ -1,6 +1,6 @@
 import { parseAsString, parseAsStringLiteral, useQueryStates } from 'nuqs';
 import { useId, type ReactNode } from 'react';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { FieldError } from '@/components/ui/field-error';
 import { SELECT_STYLE } from '@/components/ui/field-style';
 import { pageParameter } from '@/components/ui/pager';
@@ -41,7 +41,7 @@ export function PeriodPicker({ report, problem }: ReportPage): ReactNode {
   return (
     <div>
       <div className="flex flex-wrap items-center gap-2 text-sm text-faint *:text-ink">
-        <Choices
+        <SegmentedControl
           label="Period"
           value={from || to ? null : (last ?? '30d')}
           options={OPTIONS}

@@ -6,7 +6,7 @@ import type { ReactNode } from 'react';
 import { BlindSpots } from '@/components/findings/blind-spots';
 import { buttonStyle } from '@/components/ui/button-style';
 import { Empty } from '@/components/ui/empty';
-import { useFocusedPath } from '@/components/ui/live/focus';
+import { useFilteredPath } from '@/components/ui/live/fleet-filter';
 import { usePageView } from '@/components/ui/live/use-view';
 import { ChartLoading, NotLoaded } from '@/components/ui/not-loaded';
 import { PageTitle } from '@/components/ui/section';
@@ -28,7 +28,7 @@ const DayChart = dynamic(
 
 const GAPS_SHOWN = 3;
 
-function Unwatched({ unwatched, from }: FleetReport): ReactNode {
+function MonitoringGaps({ unwatched, from }: FleetReport): ReactNode {
   if (unwatched.length === 0) return null;
   const longest = unwatched.toSorted(
     (a, b) => Date.parse(b.to) - Date.parse(b.from) - (Date.parse(a.to) - Date.parse(a.from)),
@@ -53,7 +53,7 @@ function Unwatched({ unwatched, from }: FleetReport): ReactNode {
 export function ReportScreen({ initial }: { initial: ReportPage }): ReactNode {
   const page = usePageView('report', initial);
   const { report } = page;
-  const pathTo = useFocusedPath();
+  const pathTo = useFilteredPath();
   const charts = [
     { shows: 'releases', title: 'Releases', key: 'Each day, in UTC' },
     {
@@ -88,7 +88,7 @@ export function ReportScreen({ initial }: { initial: ReportPage }): ReactNode {
             ))}
           </div>
         </div>
-        <Unwatched {...report} />
+        <MonitoringGaps {...report} />
         <HeadlineFigures report={report} />
         {report.releases > 0 ? (
           <div className="grid gap-3 md:grid-cols-2">

@@ -67,11 +67,14 @@ function Table({
   );
 }
 
-const timingOf = ({ median, p95 }: Timing): string[] => [formatSeconds(median), formatSeconds(p95)];
-const breakdownOf = ({ name, releases, leadTime, incidents }: Breakdown): Row => [
+const formatTimingCells = ({ median, p95 }: Timing): string[] => [
+  formatSeconds(median),
+  formatSeconds(p95),
+];
+const toBreakdownRow = ({ name, releases, leadTime, incidents }: Breakdown): Row => [
   name,
   numeral(releases),
-  ...timingOf(leadTime),
+  ...formatTimingCells(leadTime),
   numeral(incidents),
 ];
 
@@ -98,9 +101,13 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
         <Table
           title="By environment"
           columns={['Environment', ...figures]}
-          rows={environments.map(breakdownOf)}
+          rows={environments.map(toBreakdownRow)}
         />
-        <Table title="By owner" columns={['Owner', ...figures]} rows={shownOwners.map(breakdownOf)}>
+        <Table
+          title="By owner"
+          columns={['Owner', ...figures]}
+          rows={shownOwners.map(toBreakdownRow)}
+        >
           {shownOwners.length < owners.length && (
             <ShowMore onClick={() => setShowsAllOwners(true)}>
               Show {numeral(owners.length - shownOwners.length)} more
@@ -127,7 +134,11 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
         <Table
           title="Lead time by stage"
           columns={['Until it is', 'Median', 'p95']}
-          rows={timed > 0 ? stages.map((each) => [capitalise(each.stage), ...timingOf(each)]) : []}
+          rows={
+            timed > 0
+              ? stages.map((each) => [capitalise(each.stage), ...formatTimingCells(each)])
+              : []
+          }
         />
         <Table
           title="Slowest apps"
@@ -135,7 +146,7 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
           rows={slowestApps.map((app) => [
             <ObjectName key="name" {...app} />,
             numeral(app.releases),
-            ...timingOf(app),
+            ...formatTimingCells(app),
           ])}
         />
         <div id="releases">

@@ -4,12 +4,12 @@ import { useState, type ReactNode } from 'react';
 import { shareAction } from '@/app/actions';
 import { useSubmit } from '@/components/actions/use-submit';
 import { buttonStyle } from '@/components/ui/button-style';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { CopyButton } from '@/components/ui/command';
 import { DialogButtons } from '@/components/ui/dialog-buttons';
 import { useViewOnDemand } from '@/components/ui/live/use-view';
 import { Modal } from '@/components/ui/modal';
-import { Tick } from '@/components/ui/tick';
+import { Checkbox } from '@/components/ui/checkbox';
 import { LINK_LIFETIMES } from '@/lib/features/actions/limits';
 import type { SharePreview } from '@/lib/features/share/snapshot-files';
 import type { ShareSubject } from '@/lib/features/share/take-snapshot';
@@ -19,17 +19,17 @@ const LIFETIMES = LINK_LIFETIMES.map((lifetime) => ({
   value: lifetime as string,
   label: lifetime,
 }));
-const LINK = 'inline-flex items-center gap-1 text-sm font-medium link [&_svg]:size-3.5';
+const LINK_STYLE = 'inline-flex items-center gap-1 text-sm font-medium link [&_svg]:size-3.5';
 
 /** `base` is a URL that ends in `?` or `&`. */
 function Downloads({ base }: { base: string }): ReactNode {
   return (
     <p className="flex gap-4">
-      <a href={`${base}format=html`} download className={LINK}>
+      <a href={`${base}format=html`} download className={LINK_STYLE}>
         <Download aria-hidden />
         HTML file
       </a>
-      <a href={`${base}format=markdown`} download className={LINK}>
+      <a href={`${base}format=markdown`} download className={LINK_STYLE}>
         <Download aria-hidden />
         Markdown
       </a>
@@ -37,7 +37,7 @@ function Downloads({ base }: { base: string }): ReactNode {
   );
 }
 
-function Shared({ path, onClose }: { path: string; onClose(): void }): ReactNode {
+function CreatedLink({ path, onClose }: { path: string; onClose(): void }): ReactNode {
   const link = location.origin + path;
   const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
   return (
@@ -99,7 +99,7 @@ export function ShareDialog({
   if (path)
     return (
       <Modal title="The link is ready" onClose={onClose}>
-        <Shared path={path} onClose={onClose} />
+        <CreatedLink path={path} onClose={onClose} />
       </Modal>
     );
   return (
@@ -124,20 +124,20 @@ export function ShareDialog({
               ? `It holds ${listOf(preview.contents, Infinity) || 'only its title'}, from ${listOf(preview.namespaces, 8)}.`
               : (error?.message ?? 'Gathering…')}
           </p>
-          <a href={file} target="_blank" className={LINK}>
+          <a href={file} target="_blank" className={LINK_STYLE}>
             See exactly what is in it
             <ExternalLink aria-hidden />
           </a>
         </div>
         {(preview?.hasLogs || !hasLogs) && (
-          <Tick isOn={hasLogs} onChange={setLogs}>
+          <Checkbox isOn={hasLogs} onChange={setLogs}>
             Include the saved dumps and logs
-          </Tick>
+          </Checkbox>
         )}
         {preview?.mayBePublic && (
-          <Tick isOn={isPublic} onChange={setPublic}>
+          <Checkbox isOn={isPublic} onChange={setPublic}>
             Public: anyone with the link may open it
-          </Tick>
+          </Checkbox>
         )}
         {preview && !preview.refusal && (
           <p aria-live="polite" className="text-sm wrap-anywhere text-soft">
@@ -147,7 +147,7 @@ export function ShareDialog({
         )}
         <div className="flex flex-wrap items-center gap-x-3 gap-y-1 text-sm font-medium">
           Expires after
-          <Choices
+          <SegmentedControl
             label="Expires after"
             value={lifetime}
             options={LIFETIMES}

@@ -5,19 +5,28 @@ import { TriangleAlert } from 'lucide-react';
 import { NuqsAdapter } from 'nuqs/adapters/next/app';
 import { useState, type ReactNode } from 'react';
 import { ActionTracker } from '@/components/actions/action-tracker';
-import { Age, Clock } from '@/components/ui/live/clock';
-import { RememberedFocus, useFocus, type ChosenFocus } from '@/components/ui/live/focus';
+import { Age, ClockProvider } from '@/components/ui/live/clock';
+import {
+  RememberedFilter,
+  useFleetFilter,
+  type ChosenFilter,
+} from '@/components/ui/live/fleet-filter';
 import { useStream } from '@/components/ui/live/use-stream';
-import { useFailure, useView } from '@/components/ui/live/use-view';
-import type { FocusChoices } from '@/lib/features/focus';
+import { useRefreshError, useView } from '@/components/ui/live/use-view';
+import type { FilterChoices } from '@/lib/features/fleet-filter';
 import type { Notice, Shell } from '@/lib/features/shell/shell';
 import { formatTime } from '@/lib/text/time';
 import { FilterGuard } from './filter-guard';
 import { Header } from './header';
 import { SectionNavigation } from './navigation';
-import { useSingleClicks } from './use-single-clicks';
+import { useDoubleClickGuard } from './use-double-click-guard';
 
-type Props = { initial: Shell; choices: FocusChoices; focus: ChosenFocus; children: ReactNode };
+type Props = {
+  initial: Shell;
+  choices: FilterChoices;
+  fleetFilter: ChosenFilter;
+  children: ReactNode;
+};
 
 function NoticeBar({ text, asOf }: Notice): ReactNode {
   return (
@@ -38,11 +47,11 @@ function NoticeBar({ text, asOf }: Notice): ReactNode {
 }
 
 function Frame({ initial, choices, children }: Props): ReactNode {
-  const [focus] = useFocus();
-  const shell = useView('shell', focus, initial) ?? initial;
+  const [fleetFilter] = useFleetFilter();
+  const shell = useView('shell', fleetFilter, initial) ?? initial;
   const isConnected = useStream();
-  const failure = useFailure();
-  useSingleClicks();
+  const failure = useRefreshError();
+  useDoubleClickGuard();
   const notices = isConnected
     ? [
         ...shell.notices,
@@ -50,7 +59,7 @@ function Frame({ initial, choices, children }: Props): ReactNode {
       ]
     : [{ text: 'The connection to Tagtrail is lost. Reconnecting.', asOf: formatTime(shell.now) }];
   return (
-    <Clock serverNow={shell.now}>
+    <ClockProvider serverNow={shell.now}>
       <a href="#content" className="fixed top-2 left-2 z-50 floating px-3 py-2 not-focus:sr-only">
         Skip to the content
       </a>
@@ -67,7 +76,7 @@ function Frame({ initial, choices, children }: Props): ReactNode {
           <FilterGuard problem={shell.filterProblem}>{children}</FilterGuard>
         </main>
       </ActionTracker>
-    </Clock>
+    </ClockProvider>
   );
 }
 
@@ -84,9 +93,9 @@ export function AppShell(props: Props): ReactNode {
   return (
     <QueryClientProvider client={queries}>
       <NuqsAdapter>
-        <RememberedFocus initial={props.focus}>
+        <RememberedFilter initial={props.fleetFilter}>
           <Frame {...props} />
-        </RememberedFocus>
+        </RememberedFilter>
       </NuqsAdapter>
     </QueryClientProvider>
   );

@@ -4,16 +4,16 @@ import { buttonStyle } from '@/components/ui/button-style';
 import { Caution } from '@/components/ui/caution';
 import { Empty } from '@/components/ui/empty';
 import type { FilterProblem } from '@/lib/model/filter-problem';
-import { useChooseFilter } from './focus-picker';
-import { usePlace } from './navigation';
+import { useChooseFilter } from './filter-picker';
+import { useCurrentPage } from './navigation';
 
 type Props = { problem: FilterProblem | null; children: ReactNode };
 
 /** Replaces a list whose filter matches nothing, since an empty list would look like good news. */
 export function FilterGuard({ problem, children }: Props): ReactNode {
-  const { page } = usePlace();
+  const { page } = useCurrentPage();
   const choose = useChooseFilter();
-  const shown = page && !page.hasNoFocus ? problem : null;
+  const shown = page && !page.ignoresFilter ? problem : null;
   const clearButton = (className: string): ReactNode => (
     <button
       type="button"

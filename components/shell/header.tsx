@@ -1,11 +1,11 @@
 import Image from 'next/image';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
-import type { FocusChoices } from '@/lib/features/focus';
+import type { FilterChoices } from '@/lib/features/fleet-filter';
 import type { Shell } from '@/lib/features/shell/shell';
 import { AccountMenu } from './account-menu';
-import { FocusPicker } from './focus-picker';
-import { MainNavigation, usePlace } from './navigation';
+import { FilterPicker } from './filter-picker';
+import { MainNavigation, useCurrentPage } from './navigation';
 import { SearchButton } from './search-button';
 import { ThemeToggle } from './theme-toggle';
 
@@ -20,8 +20,8 @@ function Badge({ title, children }: { title: string; children: string }): ReactN
   );
 }
 
-export function Header({ shell, choices }: { shell: Shell; choices: FocusChoices }): ReactNode {
-  const { page } = usePlace();
+export function Header({ shell, choices }: { shell: Shell; choices: FilterChoices }): ReactNode {
+  const { page } = useCurrentPage();
   return (
     <header className="border-b bg-card">
       <div className="mx-auto flex max-w-6xl flex-wrap items-center gap-x-3 px-4 sm:px-6">
@@ -33,7 +33,7 @@ export function Header({ shell, choices }: { shell: Shell; choices: FocusChoices
         {shell.readOnly && <Badge title="It refuses every change to the cluster.">Read-only</Badge>}
         <MainNavigation {...shell} />
         <span className="flex-1" />
-        {page && !page.hasNoFocus && <FocusPicker initial={choices} />}
+        {page && !page.ignoresFilter && <FilterPicker initial={choices} />}
         <div className="flex items-center gap-1">
           <SearchButton />
           <ThemeToggle />

@@ -2,11 +2,11 @@ import { clsx } from 'clsx';
 import Link from 'next/link';
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { useFocusedPath } from '@/components/ui/live/focus';
+import { useFilteredPath } from '@/components/ui/live/fleet-filter';
 import type { Shell } from '@/lib/features/shell/shell';
 import { count } from '@/lib/text/words';
 
-type Page = { href: string; label: string; hasNoFocus?: true };
+type Page = { href: string; label: string; ignoresFilter?: true };
 
 /** A section opens on its first page. */
 const SECTIONS: { label: string; pages: [Page, ...Page[]] }[] = [
@@ -30,17 +30,17 @@ const SECTIONS: { label: string; pages: [Page, ...Page[]] }[] = [
   {
     label: 'Flux',
     pages: [
-      { href: '/controllers', label: 'Controllers', hasNoFocus: true },
+      { href: '/controllers', label: 'Controllers', ignoresFilter: true },
       { href: '/objects', label: 'Objects' },
       { href: '/receivers', label: 'Receivers' },
       { href: '/advice', label: 'Advice' },
-      { href: '/status', label: 'Status', hasNoFocus: true },
+      { href: '/status', label: 'Status', ignoresFilter: true },
     ],
   },
 ];
 
 /** `page` is undefined on the page of one app, automation or incident. */
-export function usePlace(): { section?: (typeof SECTIONS)[number]; page?: Page } {
+export function useCurrentPage(): { section?: (typeof SECTIONS)[number]; page?: Page } {
   const pathname = usePathname();
   const [, first, , kind] = pathname.split('/');
   const top = first === 'clusters' ? (kind === 'apps' ? '/apps' : '/') : `/${first}`;
@@ -48,7 +48,7 @@ export function usePlace(): { section?: (typeof SECTIONS)[number]; page?: Page }
   return { section, page: section?.pages.find(({ href }) => href === pathname) };
 }
 
-function Tally({ amount, of }: { amount: number; of: string }): ReactNode {
+function CountBadge({ amount, of }: { amount: number; of: string }): ReactNode {
   return (
     amount > 0 && (
       <span
@@ -62,7 +62,7 @@ function Tally({ amount, of }: { amount: number; of: string }): ReactNode {
 }
 
 export function MainNavigation({ openIncidents }: Shell): ReactNode {
-  const [{ section: current }, pathTo] = [usePlace(), useFocusedPath()];
+  const [{ section: current }, pathTo] = [useCurrentPage(), useFilteredPath()];
   return (
     <nav
       aria-label="Main"
@@ -81,7 +81,9 @@ export function MainNavigation({ openIncidents }: Shell): ReactNode {
           )}
         >
           {section.label}
-          {section.label === 'Incidents' && <Tally amount={openIncidents} of="open incident" />}
+          {section.label === 'Incidents' && (
+            <CountBadge amount={openIncidents} of="open incident" />
+          )}
         </Link>
       ))}
     </nav>
@@ -90,7 +92,7 @@ export function MainNavigation({ openIncidents }: Shell): ReactNode {
 
 /** The other pages of this section. */
 export function SectionNavigation({ blindSpots }: Shell): ReactNode {
-  const [{ section, page: current }, pathTo] = [usePlace(), useFocusedPath()];
+  const [{ section, page: current }, pathTo] = [useCurrentPage(), useFilteredPath()];
   if (!section || !current || section.pages.length === 1) return null;
   return (
     <nav
@@ -108,7 +110,7 @@ export function SectionNavigation({ blindSpots }: Shell): ReactNode {
           )}
         >
           {page.label}
-          {page.href === '/status' && <Tally amount={blindSpots} of="blind spot" />}
+          {page.href === '/status' && <CountBadge amount={blindSpots} of="blind spot" />}
         </Link>
       ))}
     </nav>

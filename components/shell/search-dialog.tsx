@@ -2,25 +2,29 @@ import { Command } from 'cmdk';
 import { useRouter } from 'next/navigation';
 import { useEffect, useState, type ReactNode } from 'react';
 import { HealthLabel } from '@/components/ui/health';
-import { useFocus } from '@/components/ui/live/focus';
+import { useFleetFilter } from '@/components/ui/live/fleet-filter';
 import { useLatestView } from '@/components/ui/live/use-view';
 import { Modal } from '@/components/ui/modal';
 import { groupBy } from '@/lib/model/group-by';
 import { capitalise, listOf } from '@/lib/text/words';
-import { useChooseFilter } from './focus-picker';
+import { useChooseFilter } from './filter-picker';
 
 export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
   const router = useRouter();
   const [text, setText] = useState('');
   const [chosen, setChosen] = useState('');
   const [isEntered, setEntered] = useState(false);
-  const [focus] = useFocus();
+  const [fleetFilter] = useFleetFilter();
   const choose = useChooseFilter();
   const filter = [
-    focus.owner && `owner ${focus.owner}`,
-    focus.environment && `environment ${focus.environment}`,
+    fleetFilter.owner && `owner ${fleetFilter.owner}`,
+    fleetFilter.environment && `environment ${fleetFilter.environment}`,
   ].filter(Boolean);
-  const { data: results, isCurrent, failure } = useLatestView('search', { ...focus, q: text });
+  const {
+    data: results,
+    isCurrent,
+    failure,
+  } = useLatestView('search', { ...fleetFilter, q: text });
   // Results arrive after the typing, so Enter must mean the first of the new ones.
   const selected = results?.find(({ id }) => id === chosen) ?? results?.[0];
   const wanted = isEntered && isCurrent ? results?.[0]?.href : undefined;

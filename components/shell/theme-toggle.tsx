@@ -1,14 +1,14 @@
 import { SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { buttonStyle } from '@/components/ui/button-style';
-import { remember, THEME_COOKIE } from './cookies';
+import { setPreferenceCookie, THEME_COOKIE } from './cookies';
 
 function toggleTheme(): void {
   const { dataset } = document.documentElement;
   const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
   dataset.theme = (dataset.theme ?? system) === 'dark' ? 'light' : 'dark';
   // Choosing the system's own theme clears the cookie, so the page follows the system again.
-  remember(THEME_COOKIE, dataset.theme === system ? null : dataset.theme);
+  setPreferenceCookie(THEME_COOKIE, dataset.theme === system ? null : dataset.theme);
 }
 
 export function ThemeToggle(): ReactNode {

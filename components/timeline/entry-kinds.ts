@@ -50,7 +50,7 @@ export const ENTRY_KINDS: Record<EntryType, EntryKind> = {
 };
 
 /** How often and for how long, as in `14 times, the last 5m ago`. Empty for an instant. */
-export function extentOf({ at, until, count }: TimelineItem, now: number): string {
+export function describeEntryDuration({ at, until, count }: TimelineItem, now: number): string {
   const length = formatAge((until ? Date.parse(until) : now) - Date.parse(at));
   if (count > 1 && until)
     return `${numeral(count)} times, the last ${formatAge(now - Date.parse(until))} ago`;

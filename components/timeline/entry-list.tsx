@@ -6,7 +6,7 @@ import { Empty } from '@/components/ui/empty';
 import { Age, useNow } from '@/components/ui/live/clock';
 import { ShowMore } from '@/components/ui/show-more';
 import type { TimelineItem } from '@/lib/features/timeline/schema';
-import { ENTRY_KINDS, extentOf } from './entry-kinds';
+import { ENTRY_KINDS, describeEntryDuration } from './entry-kinds';
 
 const BATCH = 20;
 
@@ -24,7 +24,7 @@ function EntryRow({ item }: { item: TimelineItem }): ReactNode {
             {item.summary}
             {by}
           </span>
-          <span className="inline-block text-faint">{extentOf(item, useNow())}</span>
+          <span className="inline-block text-faint">{describeEntryDuration(item, useNow())}</span>
           {item.commitUrl && item.commit && <Commit commit={item.commit} url={item.commitUrl} />}
         </p>
         {lines.map((line) => (

@@ -11,13 +11,13 @@ import {
 } from 'recharts';
 import { AXIS, AXIS_HEIGHT, LABEL_WIDTH, MARGIN } from '@/components/charts/plot';
 import { formatTick, ticksAcross } from '@/components/charts/time-ticks';
-import { exactTime, useNow } from '@/components/ui/live/clock';
+import { formatExactTime, useNow } from '@/components/ui/live/clock';
 import type { AutomationPage } from '@/lib/features/automations/automation';
 import type { TimelineItem } from '@/lib/features/timeline/schema';
-import { ENTRY_KINDS, extentOf, LANES } from './entry-kinds';
+import { ENTRY_KINDS, describeEntryDuration, LANES } from './entry-kinds';
 import { TimelineMark, type Mark } from './timeline-mark';
 
-const UNWATCHED = { fill: 'url(#gap)', fillOpacity: 0.6 };
+const GAP_STYLE = { fill: 'url(#gap)', fillOpacity: 0.6 };
 
 function MarkTooltip({ payload }: { payload?: readonly { payload?: Mark }[] }): ReactNode {
   const now = useNow();
@@ -26,8 +26,8 @@ function MarkTooltip({ payload }: { payload?: readonly { payload?: Mark }[] }): 
   return (
     <div className="max-w-64 floating rounded-lg px-3 py-2 text-xs">
       <p className="font-medium wrap-anywhere">{item.summary}</p>
-      <p className="text-soft">{extentOf(item, now)}</p>
-      <p className="text-faint">{exactTime(Date.parse(item.at))}</p>
+      <p className="text-soft">{describeEntryDuration(item, now)}</p>
+      <p className="text-faint">{formatExactTime(Date.parse(item.at))}</p>
     </div>
   );
 }
@@ -92,10 +92,10 @@ export function TimelineChart({
           tickFormatter={(index: number) => LANES[index] ?? ''}
         />
         {recordedFrom > from && (
-          <ReferenceArea x1={from} x2={within(recordedFrom)} {...UNWATCHED} />
+          <ReferenceArea x1={from} x2={within(recordedFrom)} {...GAP_STYLE} />
         )}
         {bands('gap').map(({ item, start, end }) => (
-          <ReferenceArea key={item.id} x1={start} x2={end} {...UNWATCHED} />
+          <ReferenceArea key={item.id} x1={start} x2={end} {...GAP_STYLE} />
         ))}
         {bands('stall').map(({ item, start, end }) => (
           <ReferenceArea

@@ -8,7 +8,7 @@ export type Mark = { start: number; end: number; lane: number; item: TimelineIte
 
 const NARROWEST_BAR = 3;
 
-function shapeOf({ item, start, end }: Mark, x: number, y: number, width: number): ReactNode {
+function drawShape({ item, start, end }: Mark, x: number, y: number, width: number): ReactNode {
   const ring = 'stroke-card stroke-[1.5]';
   if (item.type === 'tag')
     return (
@@ -53,7 +53,7 @@ export function TimelineMark({
     <g data-entry={payload.item.type} className={ENTRY_KINDS[payload.item.type].fill}>
       {/* A larger target for the pointer than the mark itself. */}
       <rect x={cx - 4} y={cy - 12} width={width + 8} height={24} fill="transparent" />
-      {shapeOf(payload, cx, cy, width)}
+      {drawShape(payload, cx, cy, width)}
     </g>
   );
 }

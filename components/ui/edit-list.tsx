@@ -4,7 +4,7 @@ import {
   describeEdit,
   HOW_TO_REMOVE,
   listSteps,
-  STEP_LINKS,
+  STEP_PREPOSITIONS,
   WHERE_TO_EDIT,
 } from '@/lib/model/field-edits';
 import { idOf } from '@/lib/model/objects';
@@ -42,7 +42,7 @@ function EditItem({ edit }: { edit: GitEdit }): ReactNode {
               {verb} <code className="text-xs text-ink">{field}</code>
               {value && (
                 <>
-                  {` ${STEP_LINKS[verb]} `}
+                  {` ${STEP_PREPOSITIONS[verb]} `}
                   <code className="text-xs text-ink">{value}</code>
                 </>
               )}

@@ -7,7 +7,7 @@ import { Age } from '@/components/ui/live/clock';
 import type { CellView, VersionsPage } from '@/lib/features/versions/versions-page';
 
 /** What is on its way to a cell, or keeps it from being well. */
-function Next({ state, next, why, mergeUrl }: CellView): ReactNode {
+function NextTag({ state, next, why, mergeUrl }: CellView): ReactNode {
   const reason = next?.isPromotion ? why : (next?.why ?? why);
   return (
     <>
@@ -46,7 +46,7 @@ function Next({ state, next, why, mergeUrl }: CellView): ReactNode {
   );
 }
 
-function Place({ cell }: { cell: CellView }): ReactNode {
+function DeployedTags({ cell }: { cell: CellView }): ReactNode {
   const { running, since, href } = cell;
   const tags =
     running.length > 0 ? (
@@ -70,7 +70,7 @@ function Place({ cell }: { cell: CellView }): ReactNode {
           </span>
         )}
       </p>
-      <Next {...cell} />
+      <NextTag {...cell} />
     </div>
   );
 }
@@ -122,7 +122,7 @@ export function VersionGrid({ environments, services }: VersionsPage): ReactNode
                     <span aria-hidden className="w-18 truncate text-xs text-faint sm:hidden">
                       {name}
                     </span>
-                    <Place cell={cell} />
+                    <DeployedTags cell={cell} />
                   </td>
                 ) : (
                   <td key={name} className="text-faint max-sm:hidden">

@@ -6,13 +6,13 @@ import { parseAsString, parseAsStringLiteral, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { StateLegend } from '@/components/apps/app-state';
 import { FreezeControls } from '@/components/holds/freeze-controls';
-import { Choices } from '@/components/ui/choices';
+import { SegmentedControl } from '@/components/ui/segmented-control';
 import { Empty } from '@/components/ui/empty';
 import { FilterBox } from '@/components/ui/filter-box';
 import { usePageView } from '@/components/ui/live/use-view';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { PageTitle } from '@/components/ui/section';
-import type { Basis } from '@/lib/analysis/fleet/environments';
+import type { EnvironmentBasis } from '@/lib/analysis/fleet/environments';
 import type { VersionsPage } from '@/lib/features/versions/versions-page';
 import { listOf } from '@/lib/text/words';
 import { VersionGrid } from './version-grid';
@@ -22,7 +22,7 @@ const PARAMETERS = {
   q: parseAsString.withDefault(''),
   page: pageParameter,
 };
-const BASES: Record<Basis, string> = {
+const ENVIRONMENT_SOURCES: Record<EnvironmentBasis, string> = {
   config: 'the config file',
   namespace: 'the names of namespaces',
   folder: 'the names of overlay folders',
@@ -41,7 +41,7 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
       <div className="space-y-3">
         <FreezeControls environments={environments} />
         <div className="flex justify-between gap-2 pt-2">
-          <Choices
+          <SegmentedControl
             label="Show"
             value={show}
             options={[
@@ -82,7 +82,7 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
         {bases.length > 0 && (
           <p className="text-xs text-faint">
             “To promote” is a newer tag that runs in the environment before. Environments are taken
-            from {listOf(bases.map((basis) => BASES[basis]))}.{' '}
+            from {listOf(bases.map((basis) => ENVIRONMENT_SOURCES[basis]))}.{' '}
             <Link href="/docs/versions#environments" prefetch={false} className="link underline">
               How to set them
             </Link>

@@ -1,11 +1,11 @@
 // Whether a controller is working. Shared by `controller-down` and the findings that it causes.
-import { isOnChain } from '@/lib/model/chain';
+import { isOnUpdatePath } from '@/lib/model/chain';
 import type { Controller, Lease } from '@/lib/model/controller-objects';
 import {
   controllerOf,
   controllersNamed,
   leaseOf,
-  strayLeaseOf,
+  findLeaseByDefaultName,
   watches,
 } from '@/lib/model/controllers';
 import type { Subject } from '@/lib/model/finding';
@@ -20,9 +20,9 @@ import {
 import { dataOf, subjectOf } from '@/lib/model/mentions';
 import { idOf, type FluxObject } from '@/lib/model/objects';
 import type { RichEvidence } from '@/lib/model/rich-finding';
-import { all, hasPassedFor, isKnown, judgedAt, type Snapshot } from '@/lib/model/snapshot';
+import { all, hasPassedFor, wasKindRead, evaluatedAt, type Snapshot } from '@/lib/model/snapshot';
 import { isPaused } from '@/lib/model/status';
-import { cached, isAlike } from '@/lib/model/tracking/cached';
+import { cached, isEquivalent } from '@/lib/model/tracking/cached';
 import { untracked } from '@/lib/model/tracking/reads';
 import { say } from '@/lib/text/spans';
 import { earliest, latest, MINUTE, SECOND } from '@/lib/text/time';
@@ -35,7 +35,7 @@ const ELECTION_GRACE = MINUTE;
 /** A pod that is being deleted still works for a moment. */
 const SHUTDOWN_GRACE = MINUTE;
 /** The default limit of Flux's backoff. */
-const LONGEST_SILENCE = 15 * MINUTE;
+const MAX_BACKOFF = 15 * MINUTE;
 
 export type Outage = {
   cause: 'missing' | 'scaled-to-zero' | 'unavailable' | 'no-leader';
@@ -79,7 +79,7 @@ function leaderlessSince(snapshot: Snapshot, controller: Controller): number | n
   return hasPassedFor(snapshot, lease, lastSign + ELECTION_GRACE) ? expiry : null;
 }
 
-function outageOf({ snapshot, memory }: Context, controller: Controller): Outage | null {
+function detectOutage({ snapshot, memory }: Context, controller: Controller): Outage | null {
   const { kind, namespace, name } = controller;
   const base = { subject: { kind, namespace, name }, name: controller.controller, controller };
   const lostAt =
@@ -88,7 +88,7 @@ function outageOf({ snapshot, memory }: Context, controller: Controller): Outage
     null;
   if (controller.replicas === 0) return { ...base, cause: 'scaled-to-zero', since: lostAt };
   if (controller.availableReplicas === 0) {
-    const now = judgedAt(snapshot, controller) ?? snapshot.now;
+    const now = evaluatedAt(snapshot, controller) ?? snapshot.now;
     const isRestarting = lostAt !== null && now <= lostAt + RESTART_GRACE;
     return isRestarting ? null : { ...base, cause: 'unavailable', since: lostAt };
   }
@@ -100,21 +100,21 @@ function outageOf({ snapshot, memory }: Context, controller: Controller): Outage
 function seesEveryController(snapshot: Snapshot): boolean {
   // A dump of some other namespace's Deployments proves nothing about Flux's.
   return (
-    isKnown(snapshot, { kind: 'Deployment', namespace: null }) &&
+    wasKindRead(snapshot, { kind: 'Deployment', namespace: null }) &&
     (!snapshot.isDump || snapshot.objects.Deployment.size > 0)
   );
 }
 
 /** A controller can run outside the cluster, or under a name that is not recognised. */
-function showsSignsOfLife({ snapshot, memory }: Context, name: ControllerName): boolean {
+function hasRecentActivity({ snapshot, memory }: Context, name: ControllerName): boolean {
   const { removedAt = null, activeAt = null } = memory?.controllers.get(name) ?? {};
-  const lease = strayLeaseOf(snapshot, name);
-  const isHeld = lease && (expiryOf(lease) ?? 0) > (judgedAt(snapshot, lease) ?? Infinity);
+  const lease = findLeaseByDefaultName(snapshot, name);
+  const isHeld = lease && (expiryOf(lease) ?? 0) > (evaluatedAt(snapshot, lease) ?? Infinity);
   const kind = name === 'image-automation-controller' ? 'ImageUpdateAutomation' : 'ImageRepository';
   const busy = all(snapshot, kind).filter((object) => !isPaused(object));
   const nextWorkBy = (activeAt ?? 0) + (earliest(busy.map(({ interval }) => interval)) ?? Infinity);
   const isActive =
-    (judgedAt(snapshot, { kind, namespace: null }) ?? 0) <= nextWorkBy + LONGEST_SILENCE;
+    (evaluatedAt(snapshot, { kind, namespace: null }) ?? 0) <= nextWorkBy + MAX_BACKOFF;
   const lastSign = latest([
     isActive ? activeAt : null,
     isHeld && lease.holder ? lease.renewedAt : null,
@@ -123,7 +123,7 @@ function showsSignsOfLife({ snapshot, memory }: Context, name: ControllerName): 
 }
 
 /** The image controllers that have objects to reconcile, but whose Deployment was not found. */
-export function unseenControllers(snapshot: Snapshot): ControllerName[] {
+export function findMissingControllers(snapshot: Snapshot): ControllerName[] {
   const { ImageUpdateAutomation, ImageRepository, ImagePolicy } = snapshot.objects;
   const needed: [ControllerName, number][] = [
     ['image-automation-controller', ImageUpdateAutomation.size],
@@ -134,14 +134,14 @@ export function unseenControllers(snapshot: Snapshot): ControllerName[] {
     .map(([name]) => name);
 }
 
-export const outagesOf = cached((context: Context): Outage[] => {
+export const findOutages = cached((context: Context): Outage[] => {
   const { snapshot, memory } = context;
   const missing = seesEveryController(snapshot)
-    ? unseenControllers(snapshot).filter((name) => !showsSignsOfLife(context, name))
+    ? findMissingControllers(snapshot).filter((name) => !hasRecentActivity(context, name))
     : [];
   return [
     ...CONTROLLER_NAMES.flatMap((name) => controllersNamed(snapshot, name))
-      .map((controller) => outageOf(context, controller))
+      .map((controller) => detectOutage(context, controller))
       .filter((outage) => outage !== null),
     ...missing.map((name): Outage => ({
       cause: 'missing',
@@ -151,22 +151,26 @@ export const outagesOf = cached((context: Context): Outage[] => {
       since: memory?.controllers.get(name)?.removedAt ?? null,
     })),
   ];
-}, isAlike);
+}, isEquivalent);
 
-export function outageBehind(context: Context, object: FluxObject): Outage | null {
+export function findOutageAffecting(context: Context, object: FluxObject): Outage | null {
   const controller = controllerOf(context.snapshot, object);
   const name = FLUX_KINDS[object.kind].controller;
   return (
-    outagesOf(context).find((each) => each.name === name && each.controller === controller) ?? null
+    findOutages(context).find((each) => each.name === name && each.controller === controller) ??
+    null
   );
 }
 
 /** The objects in an image update's path whose controller is down. */
-export function affectedBy(snapshot: Snapshot, { name, controller }: Outage): FluxObject[] {
+export function findObjectsAffectedBy(
+  snapshot: Snapshot,
+  { name, controller }: Outage,
+): FluxObject[] {
   return ALL_FLUX_KINDS.filter((kind) => FLUX_KINDS[kind].controller === name)
     .flatMap((kind) => all(snapshot, kind))
     .filter(
-      (object) => controllerOf(snapshot, object) === controller && isOnChain(snapshot, object),
+      (object) => controllerOf(snapshot, object) === controller && isOnUpdatePath(snapshot, object),
     );
 }
 

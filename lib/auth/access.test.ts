@@ -2,10 +2,10 @@ import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { HOUR, SECOND } from '@/lib/text/time';
 import { Access } from './access';
 import { NOBODY } from './caller';
-import { cookieIn, cookieOf } from './cookies';
-import { userOf, type OidcSettings } from './oidc';
-import { toPatch } from './permissions';
-import { safeNext } from './sign-in-routes';
+import { readCookie, serializeCookie } from './cookies';
+import { userFromClaims, type OidcSettings } from './oidc';
+import { permissionToPatch } from './permissions';
+import { safeRedirectPath } from './sign-in-routes';
 
 type Review = {
   kind: string;
@@ -48,7 +48,7 @@ function clusterWith(name: string, ...granted: string[]) {
 }
 
 const WITH_TOKEN = { token: 'good', session: null };
-const IN_A = toPatch({ kind: 'ImagePolicy', namespace: 'a', name: 'web' });
+const IN_A = permissionToPatch({ kind: 'ImagePolicy', namespace: 'a', name: 'web' });
 const signedIn = (access: Access) => ({
   token: null,
   session: access.startSession({ user: { name: 'ada', groups: [] } }, HOUR),
@@ -101,10 +101,10 @@ describe('what a caller sees', () => {
     const caller = await access.callerFor(session);
     expect([
       caller.sees('broken', 'a'),
-      caller.doubtAbout('broken'),
+      caller.accessCheckErrorOn('broken'),
       caller.sees('well', 'a'),
     ]).toEqual([false, 'the access review failed', true]);
-    expect(await caller.lacksNow('broken', IN_A)).toContain('could not be checked');
+    expect(await caller.explainDenialNow('broken', IN_A)).toContain('could not be checked');
     broken.fault = null;
     vi.advanceTimersByTime(5 * SECOND);
     expect((await access.callerFor(session)).sees('broken', 'a')).toBe(true);
@@ -116,7 +116,7 @@ describe('what a caller sees', () => {
     silent.fault = 'silence';
     const access = new Access('oidc', [silent, well]);
     const caller = await access.callerFor(signedIn(access));
-    expect([caller.doubtAbout('silent'), caller.sees('well', 'a')]).toEqual([
+    expect([caller.accessCheckErrorOn('silent'), caller.sees('well', 'a')]).toEqual([
       'it does not answer',
       true,
     ]);
@@ -127,7 +127,7 @@ describe('what a caller sees', () => {
     const caller = await new Access('oidc', clusters).callerFor(WITH_TOKEN);
     expect([
       caller.sees('two', null),
-      await caller.lacksNow('two', IN_A),
+      await caller.explainDenialNow('two', IN_A),
       clusters[1]!.asked,
     ]).toEqual([false, expect.any(String), []]);
   });
@@ -136,11 +136,14 @@ describe('what a caller sees', () => {
 it('asks about a write every time, whatever a button was told', async () => {
   const cluster = clusterWith('one', 'list upd *', 'patch pol a');
   const caller = await new Access('token', [cluster]).callerFor(WITH_TOKEN);
-  do caller.lacks('one', IN_A);
-  while (await caller.settle());
-  expect([caller.lacks('one', IN_A), await caller.lacksNow('one', IN_A)]).toEqual([null, null]);
+  do caller.explainDenial('one', IN_A);
+  while (await caller.checkPendingPermissions());
+  expect([caller.explainDenial('one', IN_A), await caller.explainDenialNow('one', IN_A)]).toEqual([
+    null,
+    null,
+  ]);
   cluster.allowed.delete('patch pol a');
-  expect(await caller.lacksNow('one', IN_A)).toBe(
+  expect(await caller.explainDenialNow('one', IN_A)).toBe(
     'You may not patch imagepolicies in namespace a.',
   );
 });
@@ -176,12 +179,12 @@ describe('the user of an OIDC sign-in', () => {
 
   it('has the configured claims and prefixes, and of the system: groups only everyone’s', () => {
     const claims = { email: 'ada@example.com', roles: ['ops', 'system:masters', 7] };
-    expect(userOf(claims, settings)).toEqual({
+    expect(userFromClaims(claims, settings)).toEqual({
       name: 'ada@example.com',
       groups: ['ops', 'system:authenticated'],
     });
     expect(
-      userOf(
+      userFromClaims(
         { ...claims, roles: 'ops' },
         { ...settings, usernamePrefix: 'u:', groupsPrefix: 'g:' },
       ),
@@ -194,7 +197,7 @@ describe('the user of an OIDC sign-in', () => {
     [{ email: 'ada@example.com', email_verified: false }, {}, 'not verified'],
     [{ sub: 'ada' }, {}, 'no "email" claim'],
   ])('is refused for %j', (claims, more, message) => {
-    expect(() => userOf(claims, { ...settings, ...more })).toThrow(message);
+    expect(() => userFromClaims(claims, { ...settings, ...more })).toThrow(message);
   });
 });
 
@@ -206,15 +209,18 @@ it.each([
   '/auth/sign-out',
   '',
 ])('does not go on to %j after sign-in', (next) => {
-  expect([safeNext(next), safeNext('/apps?q=a%20b')]).toEqual(['/', '/apps?q=a%20b']);
+  expect([safeRedirectPath(next), safeRedirectPath('/apps?q=a%20b')]).toEqual([
+    '/',
+    '/apps?q=a%20b',
+  ]);
 });
 
 it('keeps its cookie from scripts, other sites and, over https, other hosts', () => {
-  expect(cookieOf('name', 'value', HOUR, true)).toBe(
+  expect(serializeCookie('name', 'value', HOUR, true)).toBe(
     '__Host-name=value; Max-Age=3600; Path=/; HttpOnly; Secure; SameSite=Lax',
   );
   expect([
-    cookieIn('name=planted', 'name', true),
-    cookieIn('name=planted; __Host-name=own', 'name', false),
+    readCookie('name=planted', 'name', true),
+    readCookie('name=planted; __Host-name=own', 'name', false),
   ]).toEqual([null, 'own']);
 });

@@ -5,18 +5,18 @@ import { messageOf } from '@/lib/text/words';
 import { ANYONE, localCaller, NOBODY, type Caller } from './caller';
 import { expiringCache } from './expiring-cache';
 import { reviewToken, type Reviewer, type User } from './reviews';
-import { ANSWER_LIFETIME, Rights } from './rights';
+import { REVIEW_CACHE_TTL, UserRights } from './rights';
 import { signedInCaller } from './signed-in-caller';
 
 export const AUTH_MODES = ['local', 'none', 'token', 'oidc'] as const;
 export type AuthMode = (typeof AUTH_MODES)[number];
 
-const MOST_SESSIONS = 10_000;
-const MOST_USERS = 2000;
-const IDLE_RIGHTS = 2 * MINUTE;
+const MAX_SESSIONS = 10_000;
+const MAX_USERS = 2000;
+const RIGHTS_IDLE_TTL = 2 * MINUTE;
 const TOKEN = /^[!-~]{1,16384}$/;
 
-export type Guarded = {
+export type AccessCluster = {
   name: string;
   userName: string;
   api: Reviewer;
@@ -24,28 +24,28 @@ export type Guarded = {
 };
 
 /** A request's credentials. A bearer token takes precedence over a session. */
-export type Credentials = { token: string | null; session: string | null };
+export type RequestCredentials = { token: string | null; session: string | null };
 
 /**
  * A token identifies a user only on the cluster that issued it. On another, the same name may be
  * someone else.
  */
-export type Identity = { user: User; isFromToken: boolean };
+export type UserIdentity = { user: User; isFromToken: boolean };
 
 type Session = { token: string } | { user: User };
 
 const hashOf = (secret: string): string => createHash('sha256').update(secret).digest('base64');
 
 export class Access {
-  private readonly sessions = expiringCache<Session>(MOST_SESSIONS);
-  private readonly tokens = expiringCache<Promise<User | null>>(MOST_SESSIONS, ANSWER_LIFETIME);
-  private readonly accepted = expiringCache<true>(MOST_SESSIONS, DAY);
-  private readonly rights = expiringCache<Rights>(MOST_USERS, IDLE_RIGHTS);
-  private ownerPass: string | null = null;
+  private readonly sessions = expiringCache<Session>(MAX_SESSIONS);
+  private readonly tokens = expiringCache<Promise<User | null>>(MAX_SESSIONS, REVIEW_CACHE_TTL);
+  private readonly accepted = expiringCache<true>(MAX_SESSIONS, DAY);
+  private readonly rights = expiringCache<UserRights>(MAX_USERS, RIGHTS_IDLE_TTL);
+  private ownerSecret: string | null = null;
 
   constructor(
     readonly mode: AuthMode,
-    private readonly clusters: readonly Guarded[],
+    private readonly clusters: readonly AccessCluster[],
     private readonly onReviewError: (cluster: string, error: string) => void = () => undefined,
   ) {}
 
@@ -56,8 +56,8 @@ export class Access {
 
   /** From now on, `--auth local` trusts only a request whose bearer token is the returned secret. */
   restrictToOwner(): string {
-    this.ownerPass = randomBytes(32).toString('base64url');
-    return this.ownerPass;
+    this.ownerSecret = randomBytes(32).toString('base64url');
+    return this.ownerSecret;
   }
 
   /** Returns the secret to put in the session cookie. */
@@ -78,19 +78,19 @@ export class Access {
   }
 
   /** Rejects when the cluster is unreachable. A session's token is reviewed again every minute. */
-  async identify({ token, session }: Credentials): Promise<Identity | null> {
+  async identify({ token, session }: RequestCredentials): Promise<UserIdentity | null> {
     const proof = token === null ? session && this.sessions.get(hashOf(session)) : { token };
     if (!proof) return null;
     if ('user' in proof) return { user: proof.user, isFromToken: false };
-    const user = await this.ownerOf(proof.token);
+    const user = await this.findTokenUser(proof.token);
     // End the session, or each of its requests would cause another TokenReview.
     if (!user && token === null && session) this.endSession(session);
     return user && { user, isFromToken: true };
   }
 
-  async callerFor(credentials: Credentials): Promise<Caller> {
+  async callerFor(credentials: RequestCredentials): Promise<Caller> {
     if (this.mode === 'local') {
-      const isOwner = this.ownerPass === null || credentials.token === this.ownerPass;
+      const isOwner = this.ownerSecret === null || credentials.token === this.ownerSecret;
       return isOwner ? localCaller(this.clusters) : NOBODY;
     }
     if (this.mode === 'none') return ANYONE;
@@ -102,14 +102,15 @@ export class Access {
       .map(({ name, api, namespaces }) => {
         const key = JSON.stringify([name, user]);
         const rights =
-          this.rights.get(key) ?? new Rights(api, user, (error) => this.onReviewError(name, error));
+          this.rights.get(key) ??
+          new UserRights(api, user, (error) => this.onReviewError(name, error));
         this.rights.set(key, rights);
         return { cluster: name, rights, namespaces };
       });
     return signedInCaller(user.name, accesses);
   }
 
-  private ownerOf(token: string): Promise<User | null> {
+  private findTokenUser(token: string): Promise<User | null> {
     const [first] = this.clusters;
     if (!first || !TOKEN.test(token)) return Promise.resolve(null);
     const key = hashOf(token);

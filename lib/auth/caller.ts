@@ -10,18 +10,18 @@ export type Caller = {
   sees(cluster: string, namespace: string | null): boolean;
   seesAllOf(cluster: string): boolean;
   /** Why the caller's rights on a cluster could not be checked, in which case they see none of it. */
-  doubtAbout(cluster: string): string | null;
+  accessCheckErrorOn(cluster: string): string | null;
   /**
    * Why the caller lacks a permission, or null if they have it. For display only: the answer may be a minute old,
    * and a permission that has not been checked yet counts as refused until `settle`.
    */
-  lacks(cluster: string, permission: Permission): string | null;
+  explainDenial(cluster: string, permission: Permission): string | null;
   /** Checks the permissions that `lacks` had no answer for. True if there were any, so the read must run again. */
-  settle(): Promise<boolean>;
+  checkPendingPermissions(): Promise<boolean>;
   /** Like `lacks`, for a write: it asks the cluster every time. */
-  lacksNow(cluster: string, permission: Permission): Promise<string | null>;
+  explainDenialNow(cluster: string, permission: Permission): Promise<string | null>;
   /** Why the caller cannot create share links, or null if they can. */
-  cannotShare: string | null;
+  shareDenial: string | null;
 };
 
 /** Someone who sees everything or nothing, and is refused everything or nothing. */
@@ -31,11 +31,11 @@ function fixedCaller(nameOn: Caller['nameOn'], isSeeing: boolean, refusal: strin
     nameOn,
     sees: () => isSeeing,
     seesAllOf: () => isSeeing,
-    doubtAbout: () => null,
-    lacks: () => refusal,
-    settle: async () => false,
-    lacksNow: async () => refusal,
-    cannotShare: refusal,
+    accessCheckErrorOn: () => null,
+    explainDenial: () => refusal,
+    checkPendingPermissions: async () => false,
+    explainDenialNow: async () => refusal,
+    shareDenial: refusal,
   };
 }
 
@@ -60,21 +60,23 @@ export const ANYONE = fixedCaller(
 
 export const NOBODY = fixedCaller(() => 'anonymous', false, 'Sign in first.');
 
-export function lacksAny(
+export function findDenial(
   caller: Caller,
   cluster: string,
   permissions: Permission[],
 ): string | null {
-  return permissions.map((permission) => caller.lacks(cluster, permission)).find(Boolean) ?? null;
+  return (
+    permissions.map((permission) => caller.explainDenial(cluster, permission)).find(Boolean) ?? null
+  );
 }
 
-export async function lacksAnyNow(
+export async function findDenialNow(
   caller: Caller,
   cluster: string,
   permissions: Permission[],
 ): Promise<string | null> {
   const refusals = await Promise.all(
-    permissions.map((permission) => caller.lacksNow(cluster, permission)),
+    permissions.map((permission) => caller.explainDenialNow(cluster, permission)),
   );
   return refusals.find(Boolean) ?? null;
 }

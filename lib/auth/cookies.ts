@@ -1,6 +1,6 @@
 import { parse, serialize } from 'cookie';
 import { SECOND } from '@/lib/text/time';
-import type { Credentials } from './access';
+import type { RequestCredentials } from './access';
 
 export const SESSION_COOKIE = 'tagtrail-session';
 export const ATTEMPT_COOKIE = 'tagtrail-sign-in';
@@ -8,7 +8,7 @@ export const ATTEMPT_COOKIE = 'tagtrail-sign-in';
 const HOST_ONLY = '__Host-';
 
 /** With an https `--base-url`, only the `__Host-` cookie is accepted. */
-export function cookieIn(
+export function readCookie(
   header: string | null | undefined,
   name: string,
   isSecureOnly: boolean,
@@ -18,7 +18,12 @@ export function cookieIn(
 }
 
 /** A lifetime of 0 removes it. */
-export function cookieOf(name: string, value: string, lifetime: number, isSecure: boolean): string {
+export function serializeCookie(
+  name: string,
+  value: string,
+  lifetime: number,
+  isSecure: boolean,
+): string {
   return serialize(isSecure ? HOST_ONLY + name : name, value, {
     path: '/',
     httpOnly: true,
@@ -31,13 +36,16 @@ export function cookieOf(name: string, value: string, lifetime: number, isSecure
 type Headers = { authorization?: string | null; cookie?: string | null };
 
 /** Other schemes are ignored, since a reverse proxy may use this header for its own Basic auth. */
-export function bearerIn(authorization: Headers['authorization']): string | null {
+export function readBearerToken(authorization: Headers['authorization']): string | null {
   return /^bearer\b *(.*)$/i.exec(authorization ?? '')?.[1] ?? null;
 }
 
-export function credentialsIn({ authorization, cookie }: Headers, origin: string): Credentials {
+export function readCredentials(
+  { authorization, cookie }: Headers,
+  origin: string,
+): RequestCredentials {
   return {
-    token: bearerIn(authorization),
-    session: cookieIn(cookie, SESSION_COOKIE, origin.startsWith('https:')),
+    token: readBearerToken(authorization),
+    session: readCookie(cookie, SESSION_COOKIE, origin.startsWith('https:')),
   };
 }

@@ -2,12 +2,12 @@
 // and `--auth none` are open to anyone.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
-import type { Access, Credentials, Identity } from './access';
-import { bearerIn, credentialsIn } from './cookies';
-import { Guesses } from './guesses';
+import type { Access, RequestCredentials, UserIdentity } from './access';
+import { readBearerToken, readCredentials } from './cookies';
+import { TokenReviewLimiter } from './token-review-limiter';
 import { LocalSignIn } from './local-sign-in';
 import { MCP_PATH, Quotas } from './quotas';
-import { isRead, Refused } from './request-guard';
+import { isRead, RequestRefusedError } from './request-guard';
 import { signInPath, SignInRoutes, type SignInSettings } from './sign-in-routes';
 
 const OPEN_PATHS = [
@@ -20,7 +20,7 @@ const OPEN_PATHS = [
 const LINK_PATH = /^\/share\/([\w-]+)$/;
 
 /** Drops the credentials from a request for public content, so that it causes no TokenReview. */
-function admitAsNobody({ headers }: IncomingMessage): true {
+function admitAnonymously({ headers }: IncomingMessage): true {
   delete headers.authorization;
   delete headers.cookie;
   return true;
@@ -32,14 +32,14 @@ function isNavigation(request: IncomingMessage, path: string): boolean {
     !path.startsWith('/api/') &&
     path !== '/metrics' &&
     path !== MCP_PATH &&
-    bearerIn(request.headers.authorization) === null
+    readBearerToken(request.headers.authorization) === null
   );
 }
 
 export class Gate {
   private readonly routes: SignInRoutes;
   private readonly local: LocalSignIn | null;
-  private readonly guesses = new Guesses();
+  private readonly guesses = new TokenReviewLimiter();
   private readonly quotas = new Quotas();
 
   constructor(
@@ -53,12 +53,12 @@ export class Gate {
     );
   }
 
-  /** Returns whether the request may go on to the pages. If not, it has been answered or `Refused` is thrown. */
+  /** Returns whether the request may go on to the pages. If not, it has been answered or `RequestRefusedError` is thrown. */
   async admits(request: IncomingMessage, response: ServerResponse, path: string): Promise<boolean> {
     // Next runs a server action on any path, if this header names one.
     if (path === MCP_PATH) delete request.headers['next-action'];
     if (this.access.mode === 'none' && !isRead(request) && path !== MCP_PATH)
-      throw new Refused(
+      throw new RequestRefusedError(
         403,
         'forbidden',
         'Nobody signs in under --auth none, so Tagtrail only shows.',
@@ -69,18 +69,18 @@ export class Gate {
       return true;
     }
     if (isRead(request) && OPEN_PATHS.some((open) => open.test(path)))
-      return admitAsNobody(request);
+      return admitAnonymously(request);
     if (isNavigation(request, path) && (await local?.followLink(request, response))) return false;
     if (path.startsWith('/auth/')) {
-      await (local ?? this.routes).answer(request, response, path);
+      await (local ?? this.routes).handleAuthRoute(request, response, path);
       return false;
     }
     const [, link] = LINK_PATH.exec(path) ?? [];
     if (link && isRead(request) && !this.settings.linkNeedsSignIn(link))
-      return admitAsNobody(request);
-    const credentials = credentialsIn(request.headers, this.settings.baseUrl ?? '');
+      return admitAnonymously(request);
+    const credentials = readCredentials(request.headers, this.settings.baseUrl ?? '');
     const identity = local ? null : await this.identify(request, credentials);
-    if (identity || (await local?.admits(request))) {
+    if (identity || (await local?.authenticate(request))) {
       this.quotas.charge(identity?.user.name ?? null, request, response);
       return true;
     }
@@ -94,7 +94,7 @@ export class Gate {
       return false;
     }
     response.setHeader('www-authenticate', 'Bearer');
-    throw new Refused(
+    throw new RequestRefusedError(
       401,
       'unauthenticated',
       local?.instructions ??
@@ -104,16 +104,19 @@ export class Gate {
 
   /** For a connection upgrade, which does not pass through `admits`. */
   async isSignedIn(request: IncomingMessage): Promise<boolean> {
-    if (this.local) return this.local.admits(request);
+    if (this.local) return this.local.authenticate(request);
     if (!this.access.hasSignIn) return true;
-    const credentials = credentialsIn(request.headers, this.settings.baseUrl ?? '');
+    const credentials = readCredentials(request.headers, this.settings.baseUrl ?? '');
     return (await this.identify(request, credentials).catch(() => null)) !== null;
   }
 
-  private identify(request: IncomingMessage, credentials: Credentials): Promise<Identity | null> {
-    const review = (): Promise<Identity | null> =>
+  private identify(
+    request: IncomingMessage,
+    credentials: RequestCredentials,
+  ): Promise<UserIdentity | null> {
+    const review = (): Promise<UserIdentity | null> =>
       this.access.identify(credentials).catch(() => {
-        throw new Refused(
+        throw new RequestRefusedError(
           503,
           'not-ready',
           "The cluster cannot be asked about the token now. Tagtrail's log has the reason.",

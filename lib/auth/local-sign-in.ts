@@ -1,16 +1,16 @@
 // Signing in with the local token: from the printed link, from the form, or as a bearer token.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Access } from './access';
-import { bearerIn, cookieIn, cookieOf } from './cookies';
+import { readBearerToken, readCookie, serializeCookie } from './cookies';
 import { isSameSecret, type LocalToken } from './local-token';
-import { isLoopbackHost, Refused } from './request-guard';
+import { isLoopbackHost, RequestRefusedError } from './request-guard';
 import { sendSignInPage } from './sign-in-page';
 import {
   isOverHttps,
-  problemIn,
+  findSignInProblem,
   readSignInForm,
   routeOf,
-  safeNext,
+  safeRedirectPath,
   signInPath,
   type SignInSettings,
 } from './sign-in-routes';
@@ -31,14 +31,14 @@ async function identifyHolder(request: IncomingMessage): Promise<string> {
 
 export class LocalSignIn {
   /** Tells the pages that a request is the owner's, without handing them the token. */
-  private readonly pass: string;
+  private readonly ownerSecret: string;
 
   constructor(
     access: Access,
     private readonly token: LocalToken,
     private readonly settings: SignInSettings,
   ) {
-    this.pass = access.restrictToOwner();
+    this.ownerSecret = access.restrictToOwner();
   }
 
   /** The message of a 401. */
@@ -50,15 +50,15 @@ export class LocalSignIn {
   }
 
   /** Returns whether the request is the owner's, and if so marks it as such for the pages. */
-  async admits(request: IncomingMessage): Promise<boolean> {
-    const bearer = bearerIn(request.headers.authorization) ?? '';
-    const session = cookieIn(request.headers.cookie, cookieNameOf(request), false);
+  async authenticate(request: IncomingMessage): Promise<boolean> {
+    const bearer = readBearerToken(request.headers.authorization) ?? '';
+    const session = readCookie(request.headers.cookie, cookieNameOf(request), false);
     const isOwner =
       this.token.accepts(bearer) ||
       // Next forwards some server actions to this server again, with their headers.
-      isSameSecret(bearer, this.pass) ||
+      isSameSecret(bearer, this.ownerSecret) ||
       (session !== null && this.token.acceptsSession(session, await identifyHolder(request)));
-    if (isOwner) request.headers.authorization = `Bearer ${this.pass}`;
+    if (isOwner) request.headers.authorization = `Bearer ${this.ownerSecret}`;
     return isOwner;
   }
 
@@ -69,18 +69,22 @@ export class LocalSignIn {
     const token = query.get('token');
     if (token === null) return false;
     query.delete('token');
-    const next = safeNext(query.size > 0 ? `${path}?${query.toString()}` : path);
+    const next = safeRedirectPath(query.size > 0 ? `${path}?${query.toString()}` : path);
     response.setHeader('cache-control', 'no-store');
     if (this.token.accepts(token)) await this.signIn(request, response, next);
     else {
-      const location = (await this.admits(request)) ? next : signInPath(next, 'refused');
+      const location = (await this.authenticate(request)) ? next : signInPath(next, 'refused');
       response.writeHead(303, { location }).end();
     }
     return true;
   }
 
   /** Answers the routes under /auth. */
-  async answer(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
+  async handleAuthRoute(
+    request: IncomingMessage,
+    response: ServerResponse,
+    path: string,
+  ): Promise<void> {
     const route = routeOf(request, path);
     const show = (status: number, next: string, problem: string | null): void =>
       sendSignInPage(response, status, {
@@ -92,10 +96,10 @@ export class LocalSignIn {
     response.setHeader('cache-control', 'no-store');
     if (route === 'GET /auth/sign-in') {
       const query = new URLSearchParams(request.url?.slice(path.length));
-      return show(200, safeNext(query.get('next')), problemIn(query));
+      return show(200, safeRedirectPath(query.get('next')), findSignInProblem(query));
     }
     if (route !== 'POST /auth/sign-in')
-      throw new Refused(404, 'not-found', 'There is no such route.');
+      throw new RequestRefusedError(404, 'not-found', 'There is no such route.');
     const { token, next } = await readSignInForm(request);
     if (this.token.accepts(token)) return this.signIn(request, response, next);
     show(401, next, "That is not this server's token.");
@@ -116,7 +120,12 @@ export class LocalSignIn {
   ): Promise<void> {
     const lifetime = this.settings.sessionLifetime;
     const session = this.token.signSession(await identifyHolder(request), Date.now() + lifetime);
-    const cookie = cookieOf(cookieNameOf(request), session, lifetime, this.isSecure(request));
+    const cookie = serializeCookie(
+      cookieNameOf(request),
+      session,
+      lifetime,
+      this.isSecure(request),
+    );
     response.writeHead(303, { location, 'set-cookie': cookie }).end();
   }
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { userOf } from './oidc';
+import { userFromClaims } from './oidc';
 
 const SETTINGS = {
   issuer: '',
@@ -14,9 +14,10 @@ const SETTINGS = {
 it.each([{ _claim_names: { groups: 'src1' } }, { hasgroups: true }])(
   "names Entra's groups overage in %j",
   (claims) => {
-    expect(() => userOf({ sub: 'a', ...claims }, SETTINGS)).toThrow('too many groups');
+    expect(() => userFromClaims({ sub: 'a', ...claims }, SETTINGS)).toThrow('too many groups');
     expect(
-      userOf({ sub: 'a', roles: ['ops'], ...claims }, { ...SETTINGS, groupsClaim: 'roles' }).groups,
+      userFromClaims({ sub: 'a', roles: ['ops'], ...claims }, { ...SETTINGS, groupsClaim: 'roles' })
+        .groups,
     ).toContain('ops');
   },
 );

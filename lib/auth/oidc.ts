@@ -60,7 +60,7 @@ function basicAuth(clientId: string, secret: string): client.ClientAuth {
     );
 }
 
-export function userOf(claims: Record<string, unknown>, settings: OidcSettings): User {
+export function userFromClaims(claims: Record<string, unknown>, settings: OidcSettings): User {
   const { usernameClaim, usernamePrefix, groupsClaim, groupsPrefix } = settings;
   const claimed = claims[usernameClaim];
   if (typeof claimed !== 'string' || !claimed)
@@ -150,7 +150,7 @@ export class Oidc {
               );
               return {};
             });
-    return userOf({ ...more, ...claims }, this.settings);
+    return userFromClaims({ ...more, ...claims }, this.settings);
   }
 
   /** Discovered at the first sign-in, so that a provider that is down does not keep Tagtrail from starting. */

@@ -20,7 +20,7 @@ const KINDS_THAT_GRANT_A_VIEW = ALL_KINDS.filter(
 );
 
 /** Any of these lets a user see the namespace. Null means all namespaces. */
-export function toSee(namespace: string | null): Permission[] {
+export function permissionsToView(namespace: string | null): Permission[] {
   return KINDS_THAT_GRANT_A_VIEW.map((kind) => KINDS[kind]).map(({ group, plural }) => ({
     verb: 'list',
     group,
@@ -30,14 +30,14 @@ export function toSee(namespace: string | null): Permission[] {
 }
 
 /** For a cluster-wide target or an unknown kind, this is the right to patch every automation. */
-export function toPatch({ kind, namespace, name }: Named & { kind: string }): Permission {
+export function permissionToPatch({ kind, namespace, name }: Named & { kind: string }): Permission {
   const known = ALL_KINDS.find((each) => each === kind);
   const { group, plural: resource } = KINDS[known && namespace ? known : 'ImageUpdateAutomation'];
   return { verb: 'patch', group, resource, ...(known && namespace && { namespace, name }) };
 }
 
 /** The right to patch every object in the scope of a freeze. */
-export function toPatchAll({ kind, namespace, name }: FreezeScope): Permission {
+export function permissionToPatchAll({ kind, namespace, name }: FreezeScope): Permission {
   const { group, plural: resource } = KINDS[kind];
   return { verb: 'patch', group, resource, ...(namespace && { namespace }), ...(name && { name }) };
 }
@@ -53,20 +53,20 @@ function onPod({ namespace, name }: Named, verb: string, subresource?: string): 
   };
 }
 
-export function toReadLog(pod: Named): Permission {
+export function permissionToReadLog(pod: Named): Permission {
   return onPod(pod, 'get', 'log');
 }
 
 /** A goroutine capture includes the pod's log, so it needs both permissions. */
-export function toDump(pod: Named): Permission[] {
-  return [toReadLog(pod), onPod(pod, 'create', 'portforward')];
+export function permissionsToDump(pod: Named): Permission[] {
+  return [permissionToReadLog(pod), onPod(pod, 'create', 'portforward')];
 }
 
-export function toRestart(pod: Named): Permission {
+export function permissionToRestart(pod: Named): Permission {
   return onPod(pod, 'delete');
 }
 
-export const TO_SCRAPE: Permission = { verb: 'get', path: '/metrics' };
+export const SCRAPE_PERMISSION: Permission = { verb: 'get', path: '/metrics' };
 
 export function describePermission(permission: Permission): string {
   if ('path' in permission) return `${permission.verb} ${permission.path}`;

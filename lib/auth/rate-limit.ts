@@ -1,11 +1,11 @@
 import { expiringCache } from './expiring-cache';
 
-const MOST_KEYS = 10_000;
+const MAX_KEYS = 10_000;
 
 /** A token bucket for each key: it holds `burst` tokens, and regains one every `interval`. */
 export class RateLimit {
   /** When each key's bucket is full again. */
-  private readonly fullAt = expiringCache<number>(MOST_KEYS);
+  private readonly fullAt = expiringCache<number>(MAX_KEYS);
 
   constructor(
     private readonly burst: number,

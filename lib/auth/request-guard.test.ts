@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { refusalOf } from './request-guard';
+import { checkRequest } from './request-guard';
 
 const BASE = 'https://tagtrail.example.com';
 
@@ -19,7 +19,7 @@ it.each([
   ['tagtrail.example.com', 'http://tagtrail.example.com', 'foreign-origin'],
 ])('Host %s with Origin %s', (host, origin, expected) => {
   expect(
-    refusalOf({ path: '/', host, origin }, { baseUrl: BASE, isAnyHost: false })?.code ?? null,
+    checkRequest({ path: '/', host, origin }, { baseUrl: BASE, isAnyHost: false })?.code ?? null,
   ).toBe(expected);
 });
 
@@ -30,12 +30,12 @@ it.each([
   ['null', 'foreign-origin'],
 ])('under sign-in takes any Host, with Origin %s', (origin, expected) => {
   const request = { path: '/', host: 'tagtrail.flux-system', origin };
-  expect(refusalOf(request, { baseUrl: null, isAnyHost: true })?.code ?? null).toBe(expected);
+  expect(checkRequest(request, { baseUrl: null, isAnyHost: true })?.code ?? null).toBe(expected);
 });
 
 it('lets probes through under any Host', () => {
   expect(
-    refusalOf(
+    checkRequest(
       { path: '/readyz', host: 'example.com', origin: undefined },
       { baseUrl: null, isAnyHost: false },
     ),

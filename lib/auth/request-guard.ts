@@ -16,7 +16,7 @@ export function isLoopbackHost(host = ''): boolean {
 }
 
 /** Rejects a request before it reaches Next. It is sent as `{error: {code, message}}`. */
-export class Refused extends Error {
+export class RequestRefusedError extends Error {
   constructor(
     readonly status: number,
     readonly code: string,
@@ -27,10 +27,12 @@ export class Refused extends Error {
   }
 }
 
-export function tooMany(complaint: string, wait: number): Refused {
+export function tooManyRequests(complaint: string, wait: number): RequestRefusedError {
   const seconds = Math.max(Math.ceil(wait / SECOND), 1);
   const message = `${complaint} Try again in ${count(seconds, 'second')}.`;
-  return new Refused(429, 'too-many-requests', message, { 'retry-after': String(seconds) });
+  return new RequestRefusedError(429, 'too-many-requests', message, {
+    'retry-after': String(seconds),
+  });
 }
 
 export function isRead({ method }: IncomingMessage): boolean {
@@ -46,23 +48,27 @@ type Request = { path: string; host: string | undefined; origin: string | undefi
 export type Site = { baseUrl: string | null; isAnyHost: boolean };
 
 /** Any loopback port is accepted as Host, since a tunnel or a port-forward changes it. */
-export function refusalOf(
+export function checkRequest(
   { path, host = '', origin }: Request,
   { baseUrl, isAnyHost }: Site,
-): Refused | null {
+): RequestRefusedError | null {
   if (UNGUARDED_PATHS.includes(path)) return null;
   const named = host.toLowerCase();
   const isLocal = isLoopbackHost(named);
   const isBase = baseUrl !== null && new URL(baseUrl).host === named;
   if (!isLocal && !isBase && !isAnyHost)
-    return new Refused(
+    return new RequestRefusedError(
       403,
       'foreign-host',
       'Tagtrail does not answer to this host name. Use localhost, or set --base-url.',
     );
   const own = isLocal ? [`http://${named}`] : isBase ? [] : [`http://${named}`, `https://${named}`];
   if (origin === undefined || origin === baseUrl || own.includes(origin)) return null;
-  return new Refused(403, 'foreign-origin', 'Tagtrail takes no requests from other sites.');
+  return new RequestRefusedError(
+    403,
+    'foreign-origin',
+    'Tagtrail takes no requests from other sites.',
+  );
 }
 
 export function securityHeaders(nonce: string, isDevelopment: boolean): Record<string, string> {

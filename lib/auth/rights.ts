@@ -3,19 +3,19 @@ import { delay } from 'es-toolkit';
 import { SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import { expiringCache } from './expiring-cache';
-import { toSee, type Permission } from './permissions';
+import { permissionsToView, type Permission } from './permissions';
 import { reviewAccess, type Reviewer, type User } from './reviews';
 
-export const ANSWER_LIFETIME = 60 * SECOND;
+export const REVIEW_CACHE_TTL = 60 * SECOND;
 /** A result that is still in use is refreshed in the background from this age on. */
 const RENEWAL_AGE = 45 * SECOND;
 const RETRY_DELAY = 3 * SECOND;
 /** How long a request waits for a cluster that is silent, or slower than another cluster. */
-export const PATIENCE = 2 * SECOND;
+export const REVIEW_TIMEOUT = 2 * SECOND;
 /** A shorter wait after a failure: enough if the cluster has recovered, and cheap if it has not. */
-const RETRY_PATIENCE = SECOND;
-const AT_ONCE = 16;
-const MOST_ANSWERS = 50_000;
+const RETRY_TIMEOUT = SECOND;
+const MAX_CONCURRENT_REVIEWS = 16;
+const MAX_CACHED_REVIEWS = 50_000;
 
 /** The cache key for all namespaces. It is not a valid namespace name. */
 const EVERYWHERE = '*';
@@ -23,10 +23,10 @@ const EVERYWHERE = '*';
 type Question = { key: string; anyOf: Permission[] };
 type Answer = { isAllowed: boolean; askedAt: number };
 
-export class Rights {
+export class UserRights {
   /** Why the last review failed, until one succeeds. */
   private error: string | null = null;
-  private readonly answers = expiringCache<Answer>(MOST_ANSWERS, ANSWER_LIFETIME);
+  private readonly answers = expiringCache<Answer>(MAX_CACHED_REVIEWS, REVIEW_CACHE_TTL);
   private readonly asking = new Map<string, Promise<void>>();
   private readonly queue: (() => void)[] = [];
   private open = 0;
@@ -46,14 +46,16 @@ export class Rights {
   }
 
   /** How much longer a request may wait for this cluster once another has answered. */
-  get patienceLeft(): number {
-    return this.busySince + PATIENCE - Date.now();
+  get remainingWait(): number {
+    return this.busySince + REVIEW_TIMEOUT - Date.now();
   }
 
   /** Why some permissions are still unknown. */
-  get doubt(): string {
+  get accessCheckError(): string {
     if (this.error !== null) return 'the access review failed';
-    return Date.now() - this.answeredAt < PATIENCE ? 'it is slow to answer' : 'it does not answer';
+    return Date.now() - this.answeredAt < REVIEW_TIMEOUT
+      ? 'it is slow to answer'
+      : 'it does not answer';
   }
 
   sees(namespace: string): boolean {
@@ -69,20 +71,23 @@ export class Rights {
    * Finds which namespaces the user may see, trying cluster-wide access first. Returns whether
    * every review was answered.
    */
-  async learnNamespaces(namespaces: () => Iterable<string>): Promise<boolean> {
-    if (!(await this.learn([{ key: EVERYWHERE, anyOf: toSee(null) }]))) return false;
-    return this.seesAll || this.learn([...namespaces()].map((key) => ({ key, anyOf: toSee(key) })));
+  async loadNamespaces(namespaces: () => Iterable<string>): Promise<boolean> {
+    if (!(await this.load([{ key: EVERYWHERE, anyOf: permissionsToView(null) }]))) return false;
+    return (
+      this.seesAll ||
+      this.load([...namespaces()].map((key) => ({ key, anyOf: permissionsToView(key) })))
+    );
   }
 
-  learnPermissions(permissions: Permission[]): Promise<boolean> {
-    return this.learn(permissions.map((each) => ({ key: JSON.stringify(each), anyOf: [each] })));
+  loadPermissions(permissions: Permission[]): Promise<boolean> {
+    return this.load(permissions.map((each) => ({ key: JSON.stringify(each), anyOf: [each] })));
   }
 
-  askNow(permission: Permission): Promise<boolean> {
+  checkNow(permission: Permission): Promise<boolean> {
     return reviewAccess(this.api, this.user, permission);
   }
 
-  private async learn(questions: Question[]): Promise<boolean> {
+  private async load(questions: Question[]): Promise<boolean> {
     const now = Date.now();
     const awaited: Promise<void>[] = [];
     let isComplete = true;
@@ -106,7 +111,7 @@ export class Rights {
   private ask(question: Question): Promise<void> {
     if (this.asking.size === 0) {
       this.busySince = Date.now();
-      this.waitUntil = Date.now() + (this.error === null ? PATIENCE : RETRY_PATIENCE);
+      this.waitUntil = Date.now() + (this.error === null ? REVIEW_TIMEOUT : RETRY_TIMEOUT);
     }
     const asked =
       this.asking.get(question.key) ??
@@ -116,15 +121,16 @@ export class Rights {
   }
 
   private async review({ key, anyOf }: Question): Promise<void> {
-    if (this.open >= AT_ONCE) await new Promise<void>((resume) => this.queue.push(resume));
+    if (this.open >= MAX_CONCURRENT_REVIEWS)
+      await new Promise<void>((resume) => this.queue.push(resume));
     else this.open += 1;
     try {
       if (Date.now() - this.failedAt < RETRY_DELAY) return;
       const askedAt = Date.now();
       let isAllowed = false;
       for (const permission of anyOf) {
-        isAllowed ||= await this.askNow(permission);
-        [this.answeredAt, this.waitUntil] = [Date.now(), Date.now() + PATIENCE];
+        isAllowed ||= await this.checkNow(permission);
+        [this.answeredAt, this.waitUntil] = [Date.now(), Date.now() + REVIEW_TIMEOUT];
       }
       this.answers.set(key, { isAllowed, askedAt }, { start: askedAt });
       this.error = null;

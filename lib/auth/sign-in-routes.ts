@@ -4,11 +4,11 @@ import { text } from 'node:stream/consumers';
 import type { Logger } from 'pino';
 import { MINUTE } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
-import type { Access, Identity } from './access';
-import { ATTEMPT_COOKIE, cookieIn, cookieOf, SESSION_COOKIE } from './cookies';
+import type { Access, UserIdentity } from './access';
+import { ATTEMPT_COOKIE, readCookie, serializeCookie, SESSION_COOKIE } from './cookies';
 import type { LocalToken } from './local-token';
 import { Oidc, parseAttempt, SignInError, type OidcSettings } from './oidc';
-import { isLoopbackHost, Refused } from './request-guard';
+import { isLoopbackHost, RequestRefusedError } from './request-guard';
 import { sendSignInPage } from './sign-in-page';
 
 const ATTEMPT_LIFETIME = 10 * MINUTE;
@@ -33,19 +33,19 @@ export type SignInSettings = {
 type Exchange = { request: IncomingMessage; response: ServerResponse; search: string };
 
 /** Accepts only paths on this server, to prevent an open redirect after sign-in. */
-export function safeNext(next: string | null | undefined): string {
+export function safeRedirectPath(next: string | null | undefined): string {
   return next && /^\/(?!\/|auth\/)[!-[\]-~]{0,2000}$/.test(next) ? next : '/';
 }
 
 export function signInPath(next: string | undefined, problem?: keyof typeof PROBLEMS): string {
   const query = new URLSearchParams({
-    ...(safeNext(next) !== '/' && { next: safeNext(next) }),
+    ...(safeRedirectPath(next) !== '/' && { next: safeRedirectPath(next) }),
     ...(problem && { [problem]: '1' }),
   }).toString();
   return `/auth/sign-in${query && `?${query}`}`;
 }
 
-export function problemIn(query: URLSearchParams): string | null {
+export function findSignInProblem(query: URLSearchParams): string | null {
   return Object.entries(PROBLEMS).find(([name]) => query.has(name))?.[1] ?? null;
 }
 
@@ -67,7 +67,7 @@ export async function readSignInForm(
   const form = new URLSearchParams(await text(request));
   return {
     token: (form.get('token') ?? '').trim().replace(/^bearer +/i, ''),
-    next: safeNext(form.get('next')),
+    next: safeRedirectPath(form.get('next')),
   };
 }
 
@@ -81,25 +81,30 @@ export class SignInRoutes {
     private readonly checkToken: (
       request: IncomingMessage,
       token: string,
-    ) => Promise<Identity | null>,
+    ) => Promise<UserIdentity | null>,
   ) {
     this.oidc =
       settings.oidc &&
       new Oidc(settings.oidc, `${settings.baseUrl}/auth/callback`, (message) => log.warn(message));
   }
 
-  async answer(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
+  async handleAuthRoute(
+    request: IncomingMessage,
+    response: ServerResponse,
+    path: string,
+  ): Promise<void> {
     const exchange = { request, response, search: request.url?.slice(path.length) ?? '' };
     const query = new URLSearchParams(exchange.search);
-    const next = safeNext(query.get('next'));
+    const next = safeRedirectPath(query.get('next'));
     const route = routeOf(request, path);
     response.setHeader('cache-control', 'no-store');
-    if (route === 'GET /auth/sign-in') return this.showPage(exchange, 200, next, problemIn(query));
-    if (route === 'POST /auth/sign-in') return this.takeToken(exchange);
+    if (route === 'GET /auth/sign-in')
+      return this.showPage(exchange, 200, next, findSignInProblem(query));
+    if (route === 'POST /auth/sign-in') return this.signInWithToken(exchange);
     if (route === 'POST /auth/sign-out') return this.signOut(exchange);
     if (route === 'GET /auth/oidc' && this.oidc) return this.startOidc(exchange, this.oidc, next);
     if (route === 'GET /auth/callback' && this.oidc) return this.finishOidc(exchange, this.oidc);
-    throw new Refused(404, 'not-found', 'There is no such route.');
+    throw new RequestRefusedError(404, 'not-found', 'There is no such route.');
   }
 
   private get isSecureOnly(): boolean {
@@ -124,13 +129,13 @@ export class SignInRoutes {
     location: string,
     ...cookies: [name: string, value: string, lifetime: number][]
   ): void {
-    const written = cookies.map((cookie) => cookieOf(...cookie, this.isSecure(exchange)));
+    const written = cookies.map((cookie) => serializeCookie(...cookie, this.isSecure(exchange)));
     exchange.response.writeHead(303, { location, 'set-cookie': written }).end();
   }
 
   private endSession({ request }: Exchange): void {
     this.access.endSession(
-      cookieIn(request.headers.cookie, SESSION_COOKIE, this.isSecureOnly) ?? '',
+      readCookie(request.headers.cookie, SESSION_COOKIE, this.isSecureOnly) ?? '',
     );
   }
 
@@ -152,7 +157,7 @@ export class SignInRoutes {
     );
   }
 
-  private async takeToken(exchange: Exchange): Promise<void> {
+  private async signInWithToken(exchange: Exchange): Promise<void> {
     const { token, next } = await readSignInForm(exchange.request);
     try {
       const identity = await this.checkToken(exchange.request, token);
@@ -165,7 +170,7 @@ export class SignInRoutes {
           'The cluster does not accept that token. It may have expired.',
         );
     } catch (error) {
-      if (!(error instanceof Refused)) throw error;
+      if (!(error instanceof RequestRefusedError)) throw error;
       exchange.response.setHeaders(new Map(Object.entries(error.headers)));
       this.showPage(exchange, error.status, next, error.message);
     }
@@ -198,9 +203,9 @@ export class SignInRoutes {
 
   private async finishOidc(exchange: Exchange, oidc: Oidc): Promise<void> {
     const attempt = parseAttempt(
-      cookieIn(exchange.request.headers.cookie, ATTEMPT_COOKIE, this.isSecureOnly),
+      readCookie(exchange.request.headers.cookie, ATTEMPT_COOKIE, this.isSecureOnly),
     );
-    const next = safeNext(attempt?.next);
+    const next = safeRedirectPath(attempt?.next);
     if (!attempt || attempt.state !== new URLSearchParams(exchange.search).get('state'))
       return this.showPage(
         exchange,

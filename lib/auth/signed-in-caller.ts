@@ -2,13 +2,13 @@ import { delay } from 'es-toolkit';
 import { messageOf } from '@/lib/text/words';
 import type { Caller } from './caller';
 import { describePermission, type Permission } from './permissions';
-import { PATIENCE, type Rights } from './rights';
+import { REVIEW_TIMEOUT, type UserRights } from './rights';
 
 /** The user's rights on one cluster that accepts their identity. */
-export type ClusterAccess = { cluster: string; rights: Rights; namespaces(): Iterable<string> };
+export type ClusterAccess = { cluster: string; rights: UserRights; namespaces(): Iterable<string> };
 
 /** The same permission cluster-wide. If the user has that, no check for each object is needed. */
-function widened(permission: Permission): Permission {
+function toClusterWide(permission: Permission): Permission {
   return 'path' in permission
     ? permission
     : { ...permission, namespace: undefined, name: undefined };
@@ -19,10 +19,10 @@ function refusalOf(permission: Permission): string {
 }
 
 /** Once one cluster has answered, a slow one is left to finish in the background. */
-function learnEach(accesses: ClusterAccess[]): Promise<boolean[]> {
+function loadNamespaceAccess(accesses: ClusterAccess[]): Promise<boolean[]> {
   const lessons = accesses.map(({ rights, namespaces }) => ({
     rights,
-    isKnown: rights.learnNamespaces(namespaces),
+    isKnown: rights.loadNamespaces(namespaces),
   }));
   const oneAnswered = new Promise<void>((resolve) => {
     for (const { isKnown } of lessons)
@@ -33,27 +33,27 @@ function learnEach(accesses: ClusterAccess[]): Promise<boolean[]> {
   });
   return Promise.all(
     lessons.map(async ({ rights, isKnown }) => {
-      const cutShort = oneAnswered.then(() => delay(rights.patienceLeft));
+      const cutShort = oneAnswered.then(() => delay(rights.remainingWait));
       return (await Promise.race([isKnown, cutShort])) ?? false;
     }),
   );
 }
 
 export async function signedInCaller(name: string, accesses: ClusterAccess[]): Promise<Caller> {
-  const known = await learnEach(accesses);
+  const known = await loadNamespaceAccess(accesses);
   const learnt = accesses.map(({ cluster, rights, namespaces }, index) => {
     // Fixed for the request, so that no answer expires halfway through a page.
     const { seesAll } = rights;
     const seen = new Set(
       seesAll ? [] : [...namespaces()].filter((namespace) => rights.sees(namespace)),
     );
-    const doubt = known[index] ? null : rights.doubt;
+    const accessCheckError = known[index] ? null : rights.accessCheckError;
     return {
       cluster,
       rights,
       seesAll,
       seen,
-      doubt,
+      accessCheckError,
       unasked: new Map<string, Permission>(),
       asked: new Set<string>(),
     };
@@ -63,17 +63,17 @@ export async function signedInCaller(name: string, accesses: ClusterAccess[]): P
   return {
     signedInAs: name,
     nameOn: () => name,
-    cannotShare: null,
+    shareDenial: null,
     seesAllOf: (cluster) => on(cluster)?.seesAll ?? false,
-    doubtAbout: (cluster) => on(cluster)?.doubt ?? null,
+    accessCheckErrorOn: (cluster) => on(cluster)?.accessCheckError ?? null,
     sees(cluster, namespace) {
       const access = on(cluster);
       if (!access) return false;
       return access.seesAll || (namespace ? access.seen.has(namespace) : access.seen.size > 0);
     },
-    lacks(cluster, permission) {
+    explainDenial(cluster, permission) {
       const access = on(cluster);
-      for (const each of access ? [widened(permission), permission] : []) {
+      for (const each of access ? [toClusterWide(permission), permission] : []) {
         const isAllowed = access?.rights.has(each);
         if (isAllowed) return null;
         if (isAllowed === false) continue;
@@ -83,24 +83,24 @@ export async function signedInCaller(name: string, accesses: ClusterAccess[]): P
       }
       return refusalOf(permission);
     },
-    async settle() {
+    async checkPendingPermissions() {
       const open = learnt.filter(({ unasked }) => unasked.size > 0);
       const answered = Promise.all(
         open.map(({ rights, unasked, asked }) => {
           const permissions = [...unasked.values()];
           for (const key of unasked.keys()) asked.add(key);
           unasked.clear();
-          return rights.learnPermissions(permissions);
+          return rights.loadPermissions(permissions);
         }),
       );
       await (learnt.length > 1 && open.length > 0
-        ? Promise.race([answered, delay(PATIENCE)])
+        ? Promise.race([answered, delay(REVIEW_TIMEOUT)])
         : answered);
       return open.length > 0;
     },
-    async lacksNow(cluster, permission) {
+    async explainDenialNow(cluster, permission) {
       try {
-        return (await on(cluster)?.rights.askNow(permission)) ? null : refusalOf(permission);
+        return (await on(cluster)?.rights.checkNow(permission)) ? null : refusalOf(permission);
       } catch (error) {
         return `Your rights could not be checked: ${messageOf(error)}`;
       }

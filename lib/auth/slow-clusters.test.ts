@@ -2,7 +2,7 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { HOUR, SECOND } from '@/lib/text/time';
 import { Access } from './access';
-import { toPatch } from './permissions';
+import { permissionToPatch } from './permissions';
 
 /** Allows everything in its last namespace, and nothing elsewhere. */
 function clusterOf(name: string, delay: number, size = 2) {
@@ -44,7 +44,7 @@ afterEach(() => void vi.useRealTimers());
 it('waits once for a slow cluster, marks it, and finishes in the background', async () => {
   const visit = visitorOf(clusterOf('fast', 1), clusterOf('slow', 700, 100));
   const { result: caller, waited } = await visit();
-  expect([waited, caller.sees('fast', 'own'), caller.doubtAbout('slow')]).toEqual([
+  expect([waited, caller.sees('fast', 'own'), caller.accessCheckErrorOn('slow')]).toEqual([
     2 * SECOND,
     true,
     'it is slow to answer',
@@ -53,27 +53,27 @@ it('waits once for a slow cluster, marks it, and finishes in the background', as
   expect((await visit()).waited).toBe(0);
   await vi.advanceTimersByTimeAsync(15 * SECOND);
   const { result: later } = await visit();
-  expect([later.sees('slow', 'own'), later.doubtAbout('slow')]).toEqual([true, null]);
+  expect([later.sees('slow', 'own'), later.accessCheckErrorOn('slow')]).toEqual([true, null]);
 
   for (let index = 0; index < 100; index += 1)
-    later.lacks('slow', { verb: 'get', path: `/${index}` });
-  expect((await timed(later.settle())).waited).toBe(2 * SECOND);
+    later.explainDenial('slow', { verb: 'get', path: `/${index}` });
+  expect((await timed(later.checkPendingPermissions())).waited).toBe(2 * SECOND);
 });
 
 it('waits for a slow cluster when there is no other to show', async () => {
   const { result: caller } = await visitorOf(clusterOf('slow', 1500, 100))();
-  expect([caller.sees('slow', 'own'), caller.doubtAbout('slow')]).toEqual([true, null]);
+  expect([caller.sees('slow', 'own'), caller.accessCheckErrorOn('slow')]).toEqual([true, null]);
 });
 
 it('lets the first request in once a cluster is well again', async () => {
   const cluster = clusterOf('one', 20);
   const visit = visitorOf(cluster);
   cluster.isDown = true;
-  expect((await visit()).result.doubtAbout('one')).toBe('the access review failed');
+  expect((await visit()).result.accessCheckErrorOn('one')).toBe('the access review failed');
   cluster.isDown = false;
   await vi.advanceTimersByTimeAsync(3 * SECOND);
   const { result: caller } = await visit();
-  expect([caller.sees('one', 'own'), caller.doubtAbout('one')]).toEqual([true, null]);
-  const permission = toPatch({ kind: 'ImagePolicy', namespace: 'own', name: 'web' });
-  expect((await timed(caller.lacksNow('one', permission))).result).toBeNull();
+  expect([caller.sees('one', 'own'), caller.accessCheckErrorOn('one')]).toEqual([true, null]);
+  const permission = permissionToPatch({ kind: 'ImagePolicy', namespace: 'own', name: 'web' });
+  expect((await timed(caller.explainDenialNow('one', permission))).result).toBeNull();
 });

@@ -6,10 +6,10 @@ import { endianness } from 'node:os';
 /** The kernel can skip a row when other connections open or close while the table is being read. */
 const ATTEMPTS = 3;
 
-type Ends = Pick<Socket, 'localAddress' | 'localPort' | 'remoteAddress' | 'remotePort'>;
+type SocketEndpoints = Pick<Socket, 'localAddress' | 'localPort' | 'remoteAddress' | 'remotePort'>;
 
 /** The ways in which the kernel's tables can write one end of a connection. */
-function spellingsOf(address = '', port = 0): string[] {
+function formatKernelAddresses(address = '', port = 0): string[] {
   const ipv4 = isIPv4(address) ? address.split('.').map(Number) : null;
   const zeros = (length: number): number[] => Array<number>(length).fill(0);
   const forms = ipv4
@@ -24,9 +24,9 @@ function spellingsOf(address = '', port = 0): string[] {
 }
 
 /** `table` has the format of /proc/net/tcp. Returns the user id that holds the client's end. */
-export function findClientUser(table: string, ends: Ends): string | null {
-  const client = spellingsOf(ends.remoteAddress, ends.remotePort);
-  const server = spellingsOf(ends.localAddress, ends.localPort);
+export function findClientUser(table: string, ends: SocketEndpoints): string | null {
+  const client = formatKernelAddresses(ends.remoteAddress, ends.remotePort);
+  const server = formatKernelAddresses(ends.localAddress, ends.localPort);
   for (const row of table.split('\n')) {
     const [, from = '', to = '', , , , , user = null, , inode] = row.trim().split(/\s+/);
     // A socket that has been closed has no inode, and may be listed as root's.

@@ -2,7 +2,7 @@
 import { text as readText } from 'node:stream/consumers';
 import { ViewError } from '@/lib/auth/scope/view-error';
 import { fields, text } from '@/lib/model/parse/fields';
-import { deadlineOf, httpRespond } from '@/lib/sources/net/http';
+import { startDeadline, sendHttpRequest } from '@/lib/sources/net/http';
 import { SECOND } from '@/lib/text/time';
 import type { LiveOptions } from './live-commands';
 
@@ -21,11 +21,11 @@ export async function askServer<Output>(
   );
   const [url, deadline] = [
     `${server.replace(/\/+$/, '')}${path}?${query.toString()}`,
-    deadlineOf(TIMEOUT),
+    startDeadline(TIMEOUT),
   ];
   const { host } = new URL(url);
   try {
-    const response = await httpRespond(url, {
+    const response = await sendHttpRequest(url, {
       signal: deadline.signal,
       headers: token ? { authorization: `Bearer ${token}` } : {},
     });

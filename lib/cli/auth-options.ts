@@ -46,7 +46,7 @@ export const AUTH_FLAGS: Flag[] = [
   },
 ];
 
-function isProtected(url: string): boolean {
+function isSecureUrl(url: string): boolean {
   const { protocol, hostname } = URL.canParse(url) ? new URL(url) : { protocol: '', hostname: '' };
   return protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname));
 }
@@ -56,7 +56,7 @@ function parseLifetime(text: string): number | null {
   return duration !== null && duration >= SECOND && duration <= 30 * DAY ? duration : null;
 }
 
-const word = z.string().min(1, 'expected text');
+const nonEmptyString = z.string().min(1, 'expected text');
 const prefix = z
   .string()
   .refine((text) => !/^system:/i.test(text), 'names that start with system: are reserved')
@@ -67,23 +67,33 @@ export const authOptions = z.object({
   auth: oneOf(AUTH_MODES).default('local'),
   localToken: parsedBy(parseLocalToken, LOCAL_TOKEN_RULE).optional(),
   sessionLifetime: parsedBy(parseLifetime, 'a duration of up to 30d, such as 8h').optional(),
-  oidcIssuerUrl: z.string().refine(isProtected, 'expected an https URL').optional(),
-  oidcClientId: word.optional(),
-  oidcClientSecret: word.optional(),
-  oidcScope: z.array(word).default([]),
-  oidcUsernameClaim: word.default('sub'),
+  oidcIssuerUrl: z.string().refine(isSecureUrl, 'expected an https URL').optional(),
+  oidcClientId: nonEmptyString.optional(),
+  oidcClientSecret: nonEmptyString.optional(),
+  oidcScope: z.array(nonEmptyString).default([]),
+  oidcUsernameClaim: nonEmptyString.default('sub'),
   oidcUsernamePrefix: prefix,
-  oidcGroupsClaim: word.default('groups'),
+  oidcGroupsClaim: nonEmptyString.default('groups'),
   oidcGroupsPrefix: prefix,
 });
 
-type Given = z.infer<typeof authOptions> & { host: string; baseUrl?: string; autoRestart: boolean };
+type AuthOptions = z.infer<typeof authOptions> & {
+  host: string;
+  baseUrl?: string;
+  autoRestart: boolean;
+};
 
-export function sessionLifetimeOf({ auth, sessionLifetime }: Given): number {
+export function sessionLifetimeOf({ auth, sessionLifetime }: AuthOptions): number {
   return sessionLifetime ?? (auth === 'local' ? 30 * DAY : 8 * HOUR);
 }
 
-export function refuseUnsafe({ auth, host, autoRestart, oidcIssuerUrl, localToken }: Given): void {
+export function rejectUnsafeAuthOptions({
+  auth,
+  host,
+  autoRestart,
+  oidcIssuerUrl,
+  localToken,
+}: AuthOptions): void {
   if (auth === 'local' && !isLoopback(host)) {
     throw new InputError(
       `--auth local acts with your kubeconfig's rights, so it listens on loopback only. To listen on ${host}, choose --auth token or --auth oidc to sign in, or --auth none to let anyone read.`,
@@ -99,12 +109,12 @@ export function refuseUnsafe({ auth, host, autoRestart, oidcIssuerUrl, localToke
     throw new InputError('--oidc-issuer-url has no effect without --auth oidc.');
 }
 
-export function oidcSettingsOf(options: Given): OidcSettings | null {
+export function buildOidcSettings(options: AuthOptions): OidcSettings | null {
   const { auth, oidcIssuerUrl: issuer, oidcClientId: clientId, baseUrl } = options;
   if (auth !== 'oidc') return null;
   if (!issuer || !clientId || !baseUrl)
     throw new InputError('--auth oidc needs --oidc-issuer-url, --oidc-client-id and --base-url.');
-  if (!isProtected(baseUrl))
+  if (!isSecureUrl(baseUrl))
     throw new InputError(
       '--auth oidc needs an https --base-url, or its cookies could be read on the way.',
     );

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { SEVERITIES } from '@/lib/model/finding';
 import { parseTime } from '@/lib/text/time';
 import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
-import { oneOf, parsedBy, toggle, type Flag } from './options';
+import { oneOf, parsedBy, booleanFlag, type Flag } from './options';
 
 /** A repeatable flag whose values may also be separated by commas. */
-export const names = z
+export const commaSeparatedNames = z
   .array(z.string())
   .default([])
   .transform((given) => given.flatMap((each) => each.split(',')))
@@ -42,7 +42,7 @@ export const FAIL_FLAGS: Flag[] = [
 
 export const failOptions = z.object({
   failOn: oneOf(SEVERITIES).default('warning'),
-  failOnBlindSpot: toggle,
+  failOnBlindSpot: booleanFlag,
 });
 
 export const CHECK = {
@@ -63,7 +63,11 @@ export const CHECK = {
       repeatable: true,
     },
   ],
-  schema: sourceOptions.extend({ ...failOptions.shape, owner: names, environment: names }),
+  schema: sourceOptions.extend({
+    ...failOptions.shape,
+    owner: commaSeparatedNames,
+    environment: commaSeparatedNames,
+  }),
 };
 
 export type SourceOptions = z.infer<typeof sourceOptions>;

@@ -3,16 +3,19 @@ import type { Metrics } from '@/lib/analysis/series/series';
 import type { Report } from '@/lib/model/finding';
 import { APP_KINDS, IMAGE_KINDS } from '@/lib/model/kinds';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { evaluate, focused } from '@/lib/rules/evaluate';
+import { evaluate, filterEvaluation } from '@/lib/rules/evaluate';
 import { markRequiredInputs } from '@/lib/rules/common/required-inputs';
 import { checkoutsFor } from '@/lib/sources/config/checkouts';
 import { organisationIn } from '@/lib/sources/config/config-file';
-import { prometheusSettingsOf, refuseWithoutUrl } from '@/lib/sources/config/prometheus-settings';
-import { dated, reportOnDump } from '@/lib/sources/dump/judge-dump';
-import { nameOf, readDump } from '@/lib/sources/dump/read-dump';
+import {
+  mergePrometheusSettings,
+  rejectSettingsWithoutUrl,
+} from '@/lib/sources/config/prometheus-settings';
+import { buildDatedDump, reportOnDump } from '@/lib/sources/dump/evaluate-dump';
+import { displayNameOfFile, readDump } from '@/lib/sources/dump/read-dump';
 import { MarkerLibrary } from '@/lib/sources/markers/library';
 import { PrometheusSource } from '@/lib/sources/metrics/prometheus-source';
-import { readOnce } from '@/lib/sources/metrics/read-once';
+import { readMetricsOnce } from '@/lib/sources/metrics/read-once';
 import { InputError } from '@/lib/text/input-error';
 import { listOf } from '@/lib/text/words';
 import type { CheckOptions, SourceOptions } from './check-command';
@@ -25,10 +28,10 @@ const NO_METRICS = 'A dump holds no metrics. Pass --prometheus-url, or --no-metr
 
 async function metricsFor(options: CheckOptions, snapshot: Snapshot): Promise<Metrics | undefined> {
   const { config, prometheus, noMetrics } = toClusterOptions(options);
-  const settings = prometheusSettingsOf(config?.prometheus, prometheus);
+  const settings = mergePrometheusSettings(config?.prometheus, prometheus);
   if (noMetrics) return undefined;
-  if (settings) return readOnce(new PrometheusSource(settings), snapshot);
-  refuseWithoutUrl(prometheus);
+  if (settings) return readMetricsOnce(new PrometheusSource(settings), snapshot);
+  rejectSettingsWithoutUrl(prometheus);
   return { recent: [], week: [], problems: [NO_METRICS] };
 }
 
@@ -42,7 +45,7 @@ export async function readMarkers(
 
 async function checkDump(options: CheckOptions): Promise<Report> {
   const { filename, at, namespace } = options;
-  const dump = dated(await readDump(filename, process.stdin), at ?? null, namespace);
+  const dump = buildDatedDump(await readDump(filename, process.stdin), at ?? null, namespace);
   const context = {
     snapshot: dump.snapshot,
     memory: null,
@@ -57,11 +60,11 @@ async function checkDump(options: CheckOptions): Promise<Report> {
   if (!hasImageObjects && evaluation.findings.length === 0) {
     const where = namespace.length > 0 ? ` in namespace ${listOf(namespace)}` : '';
     throw new InputError(
-      `Nothing to check in ${listOf(filename.map(nameOf))}: no ImageUpdateAutomation, ImageRepository or ImagePolicy, and no ResourceSetInputProvider of image tags${where}.`,
+      `Nothing to check in ${listOf(filename.map(displayNameOfFile))}: no ImageUpdateAutomation, ImageRepository or ImagePolicy, and no ResourceSetInputProvider of image tags${where}.`,
     );
   }
   requireKnownNames([{ context, ...evaluation }], options, options);
-  const report = reportOnDump(dump, focused(context, evaluation, options));
+  const report = reportOnDump(dump, filterEvaluation(context, evaluation, options));
   // A partial dump is enough to prove a fault, but not to prove that there is none.
   if (hasFailingFinding(report, options)) return report;
   const blindSpots = markRequiredInputs(context, report.blindSpots, options).map((spot) =>

@@ -14,7 +14,7 @@ const messageFor = ({ summary, fix }: Finding): string =>
   `${printable(summary)}\n${printable(fix.text)}`;
 
 /** SARIF 2.1.0. */
-export function sarifOf({ findings, blindSpots }: Report, version: string): object {
+export function buildSarif({ findings, blindSpots }: Report, version: string): object {
   const rules = [...new Map(findings.map((finding) => [ruleIdOf(finding), finding.title]))].map(
     ([id, text]) => ({ id, shortDescription: { text } }),
   );
@@ -68,7 +68,7 @@ export function sarifOf({ findings, blindSpots }: Report, version: string): obje
 }
 
 /** GitHub's workflow commands. Escaping keeps a file's text from starting a command of its own. */
-export function githubAnnotations({ findings, blindSpots }: Report): string {
+export function formatGithubAnnotations({ findings, blindSpots }: Report): string {
   const data = (text: string): string => text.replace(/[%\r\n]/g, encodeURIComponent);
   const property = (text: string): string => text.replace(/[%\r\n:,]/g, encodeURIComponent);
   const lines = findings.map((finding) => {

@@ -8,7 +8,7 @@ import {
   readConfig,
 } from '@/lib/sources/config/config-file';
 import type { ClusterOptions } from '@/lib/sources/config/connect';
-import { parsedBy, toggle, type Flag } from './options';
+import { parsedBy, booleanFlag, type Flag } from './options';
 
 export const CLUSTER_FLAGS: Flag[] = [
   {
@@ -87,9 +87,9 @@ export const clusterOptions = z.object({
   prometheusHeader: z.array(parsedBy(parseHeader, '"Name: value"')).optional(),
   prometheusCaFile: caFile,
   prometheusSelector: selector,
-  noMetrics: toggle,
+  noMetrics: booleanFlag,
   checkout: z.array(parsedBy(parseCheckout, 'NAMESPACE/GITREPOSITORY=DIR')).default([]),
-  noMarkers: toggle,
+  noMarkers: booleanFlag,
 });
 
 export function toClusterOptions(options: z.infer<typeof clusterOptions>): ClusterOptions {

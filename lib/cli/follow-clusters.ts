@@ -5,12 +5,12 @@ import { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { Scope } from '@/lib/auth/scope/scope';
 import { NO_STORE } from '@/lib/engine/engine-store';
 import { Monitor } from '@/lib/engine/monitor';
-import { connectionsFor, type ClusterOptions } from '@/lib/sources/config/connect';
+import { createConnections, type ClusterOptions } from '@/lib/sources/config/connect';
 import type { Connection } from '@/lib/sources/connection';
 import { InputError } from '@/lib/text/input-error';
 
-export function requiredConnections(options: ClusterOptions): Connection[] {
-  const connections = connectionsFor(options);
+export function requireConnections(options: ClusterOptions): Connection[] {
+  const connections = createConnections(options);
   if (connections.length === 0)
     throw new InputError(
       'There is no kubeconfig and no in-cluster account. Pass --kubeconfig, or --server.',

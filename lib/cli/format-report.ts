@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import { describeChanges } from '@/lib/model/field-edits';
 import { SEVERITIES, type Finding, type Report, type Severity } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
@@ -45,7 +45,7 @@ export function formatFinding(finding: Finding, showCluster: boolean, paint: Pai
     `  ${paint('dim', printable(label).padEnd(width))}  ${printable(value)}`;
   return [
     `${accepted ? paint('dim', 'ACCEPTED') : paint(COLOURS[severity], severity.toUpperCase())}  ${paint('bold', cause ? `${code} / ${cause}` : code)}  ${object.kind} ${printable(name)}`,
-    ...(location ? [`  ${printable(placeOf(location))}`] : []),
+    ...(location ? [`  ${printable(formatFileLine(location))}`] : []),
     `  ${printable(summary)}`,
     ...rows.map(({ label, value }) => row(label, value)),
     ...(fix.command ? [row('', `$ ${fix.command}`)] : []),

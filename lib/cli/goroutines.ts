@@ -2,13 +2,13 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import {
   shortName,
-  signaturesIn,
+  countSignatures,
   type Goroutines,
-  type Group,
+  type GoroutineGroup,
 } from '@/lib/analysis/goroutines/groups';
 import { LARGEST_DUMP, parseDump, TOO_LARGE } from '@/lib/analysis/goroutines/parse-dump';
 import { SIGNATURES, UNKNOWN_STATE } from '@/lib/analysis/goroutines/signatures';
-import { explain, nameOf, STANDARD_INPUT } from '@/lib/sources/dump/read-dump';
+import { toReadError, displayNameOfFile, STANDARD_INPUT } from '@/lib/sources/dump/read-dump';
 import { decodeStream } from '@/lib/text/decode';
 import { formatDuration, MINUTE } from '@/lib/text/time';
 import { count, numeral } from '@/lib/text/words';
@@ -24,22 +24,22 @@ async function read(file: string): Promise<Goroutines> {
     if ((await stat(file)).size > LARGEST_DUMP) throw new Error(TOO_LARGE);
     return await parseDump(decodeStream(createReadStream(file)));
   } catch (error) {
-    throw explain(nameOf(file), error);
+    throw toReadError(displayNameOfFile(file), error);
   }
 }
 
-function waitOf({ waitMinutes }: Pick<Group, 'waitMinutes'>): string {
+function formatWait({ waitMinutes }: Pick<GoroutineGroup, 'waitMinutes'>): string {
   return waitMinutes === null ? '' : formatDuration(waitMinutes * MINUTE);
 }
 
-function table(title: string, groups: Group[]): string {
+function table(title: string, groups: GoroutineGroup[]): string {
   const width = Math.max(5, ...groups.map(({ state }) => state.length));
   const row = (amount: string, wait: string, state: string, where: string): string =>
     `${amount.padStart(7)}  ${wait.padEnd(7)}  ${printable(state).padEnd(width)}  ${printable(where)}`;
   const rows = groups.map((group) =>
     row(
       numeral(group.count),
-      waitOf(group),
+      formatWait(group),
       group.state,
       `${shortName(group.where)}${group.signature ? `  [${group.signature}]` : ''}`,
     ),
@@ -50,10 +50,10 @@ function table(title: string, groups: Group[]): string {
 function format(dump: Goroutines): string {
   const { total, groups } = dump;
   const hasWaits = groups.some(({ state }) => state !== UNKNOWN_STATE);
-  const known = signaturesIn(dump).map((each) => {
+  const known = countSignatures(dump).map((each) => {
     if (each.signature === 'git-clone-blocked' && !hasWaits)
       return `${each.signature}: ${count(each.count, 'goroutine')}, not confirmed\n  A worker is in a clone, fetch or push, but a debug=1 dump does not say for how long. Take a dump with debug=2 to tell a hang from normal work.`;
-    const wait = each.waitMinutes ? `, waiting up to ${waitOf(each)}` : '';
+    const wait = each.waitMinutes ? `, waiting up to ${formatWait(each)}` : '';
     return `${each.signature}: ${count(each.count, 'goroutine')}${wait}\n  ${SIGNATURES[each.signature].explanation}`;
   });
   const waiting = groups

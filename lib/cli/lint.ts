@@ -1,20 +1,23 @@
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve, sep } from 'node:path';
-import { placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import type { Finding, Report } from '@/lib/model/finding';
 import { isWithin } from '@/lib/model/folders';
 import { idOf } from '@/lib/model/objects';
 import { ownerFailing } from '@/lib/rules/owner-failing';
 import { programOnPath } from '@/lib/sources/repository/builder';
-import { entryAt, findEntries, syncsIn } from '@/lib/sources/repository/entries';
-import { extractBase, topOf } from '@/lib/sources/repository/git';
-import { judgeRepository, type Judged } from '@/lib/sources/repository/judge-repository';
+import { entryAt, findEntries, findSyncs } from '@/lib/sources/repository/entries';
+import { extractBase, findGitRoot } from '@/lib/sources/repository/git';
+import {
+  evaluateRepository,
+  type RepositoryEvaluation,
+} from '@/lib/sources/repository/evaluate-repository';
 import { Tree } from '@/lib/sources/repository/tree';
 import { InputError } from '@/lib/text/input-error';
 import { formatTime } from '@/lib/text/time';
 import { suggestName } from '@/lib/text/unknown-names';
-import { githubAnnotations, sarifOf } from './ci-formats';
+import { formatGithubAnnotations, buildSarif } from './ci-formats';
 import { exitCodeFor } from './exit-code';
 import { formatReport } from './format-report';
 import type { LintOptions } from './lint-command';
@@ -26,8 +29,8 @@ async function openRepository({
 }: LintOptions): Promise<{ root: string; tree: Tree; folders: string[] }> {
   let [root, tree] = [dir, await Tree.read(dir)];
   const [top, paths] = [
-    topOf(dir),
-    syncsIn(tree)
+    findGitRoot(dir),
+    findSyncs(tree)
       .map(({ folder }) => folder)
       .filter(Boolean),
   ];
@@ -59,13 +62,18 @@ async function openRepository({
 }
 
 /** The findings that the base lacks. Lines move and files are renamed, so a marker is known by its comment. */
-function introduced(after: Finding[], tree: Tree, before: Finding[], baseTree: Tree): Finding[] {
+function findNewFindings(
+  after: Finding[],
+  tree: Tree,
+  before: Finding[],
+  baseTree: Tree,
+): Finding[] {
   const keyIn = (
     source: Tree,
     { code, cause, severity, object, location, accepted }: Finding,
   ): string => {
     const marker = source.index.markers.find(
-      (each) => location && placeOf(each) === placeOf(location),
+      (each) => location && formatFileLine(each) === formatFileLine(location),
     );
     return JSON.stringify([
       code,
@@ -101,8 +109,8 @@ export async function lintRepository(options: LintOptions): Promise<Report> {
     programOnPath(),
     realpathSync(mkdtempSync(join(tmpdir(), 'tagtrail-lint-'))),
   ];
-  const judge = (source: Tree, name: string): Promise<Judged> =>
-    judgeRepository(
+  const evaluateTree = (source: Tree, name: string): Promise<RepositoryEvaluation> =>
+    evaluateRepository(
       source,
       folders.length > 0 ? folders.map((folder) => entryAt(source, folder)) : findEntries(source),
       program,
@@ -113,16 +121,21 @@ export async function lintRepository(options: LintOptions): Promise<Report> {
     const baseFolder = join(scratch, 'base');
     mkdirSync(baseFolder);
     if (options.base) extractBase(root, options.base, baseFolder);
-    const { findings, blindSpots, hasImageObjects } = await judge(tree, 'head-builds');
+    const { findings, blindSpots, hasImageObjects } = await evaluateTree(tree, 'head-builds');
     const isEmpty =
-      !hasImageObjects && tree.index.markers.length === 0 && syncsIn(tree).length === 0;
+      !hasImageObjects && tree.index.markers.length === 0 && findSyncs(tree).length === 0;
     if (isEmpty && findings.length === 0)
       throw new InputError(
         `Nothing to check in ${options.dir}: no Flux Kustomization, image object or marker.`,
       );
     const baseTree = options.base && findings.length > 0 ? await Tree.read(baseFolder) : null;
     const kept = baseTree
-      ? introduced(findings, tree, (await judge(baseTree, 'base-builds')).findings, baseTree)
+      ? findNewFindings(
+          findings,
+          tree,
+          (await evaluateTree(baseTree, 'base-builds')).findings,
+          baseTree,
+        )
       : findings;
     return { at: formatTime(now), atSource: 'clock', findings: kept, blindSpots };
   } finally {
@@ -137,8 +150,8 @@ export async function lint(options: LintOptions, version: string): Promise<numbe
   const formats = {
     text: () => formatReport(report, stdout.isTTY && stdout.hasColors(), { isOfFiles: true }),
     json: () => `${JSON.stringify(report, null, 2)}\n`,
-    sarif: () => `${JSON.stringify(sarifOf(report, version), null, 2)}\n`,
-    github: () => githubAnnotations(report),
+    sarif: () => `${JSON.stringify(buildSarif(report, version), null, 2)}\n`,
+    github: () => formatGithubAnnotations(report),
   };
   stdout.write(formats[options.output]());
   return exitCodeFor(report, options);

@@ -4,7 +4,7 @@ import { STAGES } from '@/lib/analysis/trace/stage';
 import { TAGGED_IMAGE } from '@/lib/model/parse/image-objects';
 import { isWebAddress, OBJECT_KEY } from '@/lib/sources/config/config-file';
 import { MINUTE, parseDuration } from '@/lib/text/time';
-import { names } from './check-command';
+import { commaSeparatedNames } from './check-command';
 import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
 import { oneOf, parsedBy, type Flag } from './options';
 
@@ -46,8 +46,10 @@ export const WAIT = {
   ],
   schema: liveOptions.extend({
     image: z.string('expected IMAGE:TAG').trim().regex(TAGGED_IMAGE, 'expected IMAGE:TAG'),
-    policy: names.pipe(z.array(z.string().regex(OBJECT_KEY, 'expected NAMESPACE/NAME'))),
-    environment: names,
+    policy: commaSeparatedNames.pipe(
+      z.array(z.string().regex(OBJECT_KEY, 'expected NAMESPACE/NAME')),
+    ),
+    environment: commaSeparatedNames,
     stage: oneOf(STAGES).default('running'),
     timeout: parsedBy(parseDuration, 'a duration with its unit, such as 15m').default(15 * MINUTE),
     output: oneOf(['text', 'json']).default('text'),

@@ -4,29 +4,29 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { localCaller } from '@/lib/auth/caller';
 import type { Settings } from '@/lib/auth/scope/services';
 import { createLog } from '@/lib/server/log';
-import { askAs, mcpServer, type Tool } from '@/lib/server/mcp';
+import { runToolAs, mcpServer, type Tool } from '@/lib/server/mcp';
 import { DAY, SECOND } from '@/lib/text/time';
 import { askServer } from './ask-server';
 import { toClusterOptions } from './cluster-options';
 import type { LiveOptions } from './live-commands';
 
 /** How long a question waits for the clusters and their markers to be read. */
-const LONGEST_START = 30 * SECOND;
+const STARTUP_TIMEOUT = 30 * SECOND;
 
 type Source = { ask(tool: Tool, input: object): Promise<{ text: string }>; stop(): void };
 
 /** History is kept in memory, so `what_happened` knows only what this process has seen. */
-async function ownRuntime(
+async function startLocalRuntime(
   options: LiveOptions,
   install: Pick<Settings, 'root' | 'version'>,
 ): Promise<Source> {
-  const [{ requiredConnections }, { Runtime }, { Store }, { IN_MEMORY }] = await Promise.all([
+  const [{ requireConnections }, { Runtime }, { Store }, { IN_MEMORY }] = await Promise.all([
     import('./follow-clusters'),
     import('@/lib/server/runtime'),
     import('@/lib/store/store'),
     import('@/lib/store/database'),
   ]);
-  const connections = requiredConnections(toClusterOptions(options));
+  const connections = requireConnections(toClusterOptions(options));
   const runtime = new Runtime(
     { ...install, isDemo: false, readOnly: true, autoRestart: false, retention: DAY },
     new Store(IN_MEMORY),
@@ -35,12 +35,12 @@ async function ownRuntime(
   );
   runtime.start();
   const isStarting = (): boolean =>
-    Date.now() - runtime.startedAt < LONGEST_START &&
+    Date.now() - runtime.startedAt < STARTUP_TIMEOUT &&
     runtime.clusters.some(({ isReady, library }) => !isReady || library?.isSettling);
   return {
     async ask(tool, input) {
       while (isStarting()) await sleep(100);
-      return askAs(runtime, localCaller(connections), tool, input);
+      return runToolAs(runtime, localCaller(connections), tool, input);
     },
     stop: () => runtime.stop(),
   };
@@ -52,7 +52,7 @@ export async function mcp(
 ): Promise<void> {
   const source: Source = options.server
     ? { ask: (tool, input) => askServer(options, String(tool.path), input), stop: () => undefined }
-    : await ownRuntime(options, install);
+    : await startLocalRuntime(options, install);
   const asked = new Set<Promise<unknown>>();
   const server = serveStdio(() =>
     mcpServer(install.version, (tool, input) => {

@@ -10,7 +10,7 @@ export type Flag = {
   /** Its value is never echoed. */ isSecret?: boolean;
 };
 
-export const toggle = z
+export const booleanFlag = z
   .union([z.boolean(), z.stringbool()], 'expected true or false')
   .default(false);
 
@@ -33,7 +33,7 @@ export function parsedBy<Value>(
   });
 }
 
-function variableOf(option: Option): string {
+function environmentVariableOf(option: Option): string {
   return `TAGTRAIL_${option.name().replaceAll('-', '_').toUpperCase()}`;
 }
 
@@ -42,7 +42,7 @@ function fromEnvironment(
   repeatable: boolean,
   env: NodeJS.ProcessEnv,
 ): string | string[] | undefined {
-  const value = env[variableOf(option)]?.trim();
+  const value = env[environmentVariableOf(option)]?.trim();
   // A Kubernetes Service named tagtrail injects TAGTRAIL_PORT=tcp://…
   if (!value || /^(tcp|udp|sctp):\/\//.test(value)) return undefined;
   return repeatable
@@ -101,7 +101,7 @@ export function defineCommand<Options>(
     const bad = options.find(({ key }) => key === issue?.path[0]);
     if (bad && values[bad.key] === undefined)
       throw new InputError(`${bad.option.long} is required: ${issue?.message}.`);
-    const source = bad && (bad.key in given ? bad.option.long : variableOf(bad.option));
+    const source = bad && (bad.key in given ? bad.option.long : environmentVariableOf(bad.option));
     // Of a repeated option, only the value that is wrong.
     const value: unknown = [values[bad?.key ?? '']].flat()[Number(issue?.path[1] ?? 0)];
     const complaint = bad?.isSecret ? 'is not valid' : `cannot be ${JSON.stringify(value)}`;

@@ -4,15 +4,19 @@ import type { Context } from '@/lib/analysis/context';
 import { leaseOf } from '@/lib/model/controllers';
 import { fields, text } from '@/lib/model/parse/fields';
 import { all, hasPassedFor, type Snapshot } from '@/lib/model/snapshot';
-import { findMissingNamespaces, namespaceSpots, sourceSpots } from '@/lib/rules/blind-spots';
+import {
+  findMissingNamespaces,
+  checkNamespacesExist,
+  checkSourcesReadable,
+} from '@/lib/rules/blind-spots';
 import { isUnreadInput } from '@/lib/rules/common/required-inputs';
-import { connectionsFor, type ClusterOptions } from '@/lib/sources/config/connect';
+import { createConnections, type ClusterOptions } from '@/lib/sources/config/connect';
 import type { Connection } from '@/lib/sources/connection';
 import { ClusterState } from '@/lib/sources/kube/cluster-state';
 import { PodReader } from '@/lib/sources/kube/pod-reader';
-import { Reader } from '@/lib/sources/kube/reader';
+import { ClusterReader } from '@/lib/sources/kube/reader';
 import { MarkerLibrary } from '@/lib/sources/markers/library';
-import { readOnce } from '@/lib/sources/metrics/read-once';
+import { readMetricsOnce } from '@/lib/sources/metrics/read-once';
 import { InputError } from '@/lib/text/input-error';
 import { plain } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
@@ -38,7 +42,7 @@ async function read(
   at: number | undefined,
 ): Promise<Snapshot> {
   const state = new ClusterState({ cluster: name, context });
-  const reader = new Reader(api, state, namespaces);
+  const reader = new ClusterReader(api, state, namespaces);
   await reader.readOnce();
   if (at === undefined && mayHaveSlowClock(state.snapshot(0))) {
     await sleep(RENEWAL_WAIT);
@@ -60,7 +64,7 @@ async function contextOf(connection: Connection, at: number | undefined): Promis
   const snapshot = await read(connection, at);
   const [pods, metrics, markers] = await Promise.all([
     new PodReader(api).readOnce(snapshot),
-    source ? readOnce(source, snapshot) : undefined,
+    source ? readMetricsOnce(source, snapshot) : undefined,
     checkouts ? new MarkerLibrary(api, checkouts).readOnce(snapshot) : undefined,
   ]);
   return { snapshot, memory: null, metrics, markers, pods, organisation: connection.organisation };
@@ -84,8 +88,8 @@ async function requireNamespaces(connections: Connection[], missing: string[]): 
 export async function readClusters(
   options: ClusterOptions,
   at?: number,
-): Promise<{ contexts: Context[]; obstacles: string[] }> {
-  const connections = connectionsFor(options);
+): Promise<{ contexts: Context[]; readErrors: string[] }> {
+  const connections = createConnections(options);
   if (connections.length === 0)
     throw new InputError(
       'There is no kubeconfig and no in-cluster account. Pass --kubeconfig, or a dump with -f.',
@@ -96,10 +100,10 @@ export async function readClusters(
     peers: alone.filter((each) => each !== context).map(({ snapshot }) => snapshot),
   }));
   await requireNamespaces(connections, contexts.flatMap(findMissingNamespaces));
-  const obstacles = contexts.flatMap((context) =>
-    [...sourceSpots(context), ...namespaceSpots(context)]
+  const readErrors = contexts.flatMap((context) =>
+    [...checkSourcesReadable(context), ...checkNamespacesExist(context)]
       .filter((spot) => isUnreadInput(context, spot))
       .map(({ message }) => `${context.snapshot.cluster}: ${plain(message)}`),
   );
-  return { contexts, obstacles };
+  return { contexts, readErrors };
 }

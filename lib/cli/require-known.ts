@@ -3,7 +3,7 @@ import type { Context } from '@/lib/analysis/context';
 import { findFilterProblem } from '@/lib/model/filter-problem';
 import type { FindingHead } from '@/lib/model/finding';
 import { keyOf } from '@/lib/model/objects';
-import type { Focus } from '@/lib/model/organisation';
+import type { FleetFilter } from '@/lib/model/organisation';
 import { all } from '@/lib/model/snapshot';
 import { listPlacements } from '@/lib/rules/impact';
 import { InputError } from '@/lib/text/input-error';
@@ -35,7 +35,7 @@ function describeUnknownCheckouts(clusters: Cluster[], options: SourceOptions): 
 export function requireKnownNames(
   clusters: Cluster[],
   options: SourceOptions,
-  filter: Focus,
+  filter: FleetFilter,
 ): void {
   const environments = clusters[0]?.context.organisation?.environments ?? [];
   const problem = findFilterProblem(filter, {

@@ -3,7 +3,7 @@ import { isWebAddress } from '@/lib/sources/config/config-file';
 import { DAY, HOUR, parseDuration } from '@/lib/text/time';
 import { AUTH_FLAGS, authOptions } from './auth-options';
 import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
-import { parsedBy, toggle } from './options';
+import { parsedBy, booleanFlag } from './options';
 
 function parsePort(text: string): number | null {
   return /^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : null;
@@ -48,7 +48,7 @@ export const SERVE = {
     ...AUTH_FLAGS,
   ],
   schema: clusterOptions.extend({
-    demo: toggle,
+    demo: booleanFlag,
     host: z
       .string()
       .min(1, 'expected an address')
@@ -60,9 +60,9 @@ export const SERVE = {
       parseRetention,
       'a duration of an hour or more, such as 30d or 72h',
     ).default(30 * DAY),
-    readOnly: toggle,
-    autoRestart: toggle,
-    publicLinks: toggle,
+    readOnly: booleanFlag,
+    autoRestart: booleanFlag,
+    publicLinks: booleanFlag,
     slackWebhookUrl: z.string().refine(isWebAddress, 'expected an http or https URL').optional(),
     baseUrl: parsedBy(
       parseOrigin,

@@ -7,21 +7,21 @@ import { Gate } from '@/lib/auth/gate';
 import { LocalToken } from '@/lib/auth/local-token';
 import { isLoopback } from '@/lib/auth/request-guard';
 import type { Settings } from '@/lib/auth/scope/services';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { DETAILED_HISTORY, startDemo } from '@/lib/demo/demo';
-import { backendOf } from '@/lib/server/backend';
+import { createBackend } from '@/lib/server/backend';
 import { setBackend } from '@/lib/server/instance';
 import { createLog } from '@/lib/server/log';
 import { Runtime } from '@/lib/server/runtime';
 import { startWebServer } from '@/lib/server/web-server';
-import { connectionsFor } from '@/lib/sources/config/connect';
-import { webhooksIn } from '@/lib/sources/config/webhooks';
+import { createConnections } from '@/lib/sources/config/connect';
+import { loadWebhooks } from '@/lib/sources/config/webhooks';
 import type { Connection } from '@/lib/sources/connection';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { InputError } from '@/lib/text/input-error';
 import { listOf } from '@/lib/text/words';
-import { oidcSettingsOf, refuseUnsafe, sessionLifetimeOf } from './auth-options';
+import { buildOidcSettings, rejectUnsafeAuthOptions, sessionLifetimeOf } from './auth-options';
 import { toClusterOptions } from './cluster-options';
 import { describeSignIn, loadLocalToken } from './local-token-file';
 import type { ServeOptions } from './serve-command';
@@ -41,7 +41,7 @@ function findLocalToken(options: ServeOptions, log: Logger): LocalToken | null {
 function realConnections(options: ServeOptions): Connection[] {
   const { demo, namespace, config, prometheusUrl } = options;
   if (demo) return [];
-  const connections = connectionsFor(toClusterOptions(options));
+  const connections = createConnections(toClusterOptions(options));
   // These flags are about a real cluster, so the demo is not what was meant.
   if (connections.length === 0 && (namespace.length > 0 || config || prometheusUrl)) {
     throw new InputError(
@@ -61,11 +61,11 @@ export async function serve(
 ): Promise<void> {
   if (options.autoRestart && options.readOnly)
     throw new InputError('--auto-restart cannot work with --read-only.');
-  refuseUnsafe(options);
-  const oidc = oidcSettingsOf(options);
+  rejectUnsafeAuthOptions(options);
+  const oidc = buildOidcSettings(options);
   const log = createLog(process.stdout);
   const real = realConnections(options);
-  const webhooks = webhooksIn(toClusterOptions(options).config);
+  const webhooks = loadWebhooks(toClusterOptions(options).config);
   const isDemo = real.length === 0;
 
   if (isDemo && !options.demo && options.slackWebhookUrl)
@@ -106,10 +106,10 @@ export async function serve(
     log,
   );
 
-  setBackend(backendOf(runtime));
+  setBackend(createBackend(runtime));
   const isDevelopment = process.env.NODE_ENV === 'development';
   const linkNeedsSignIn = (token: string): boolean =>
-    viewerOf(runtime, NOBODY).shares.needsSignIn(token);
+    createViewer(runtime, NOBODY).shares.needsSignIn(token);
   const gate = new Gate(
     runtime.access,
     { baseUrl, sessionLifetime: sessionLifetimeOf(options), oidc, localToken, linkNeedsSignIn },

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { names, SOURCE_FLAGS, sourceOptions } from './check-command';
+import { commaSeparatedNames, SOURCE_FLAGS, sourceOptions } from './check-command';
 
 export const TRACE = {
   name: 'trace',
@@ -15,7 +15,7 @@ export const TRACE = {
   ],
   schema: sourceOptions.extend({
     app: z.string().optional(),
-    environment: names,
+    environment: commaSeparatedNames,
     image: z
       .string()
       .regex(/^[\w][\w./:@-]*$/, 'expected IMAGE or IMAGE:TAG')

@@ -1,15 +1,19 @@
 import { styleText } from 'node:util';
 import type { Context } from '@/lib/analysis/context';
 import { placementsOfApp } from '@/lib/analysis/fleet/placements';
-import { documentOf, policiesFollowing, type TraceDocument } from '@/lib/analysis/trace/document';
+import {
+  toTraceDocument,
+  policiesFollowing,
+  type TraceDocument,
+} from '@/lib/analysis/trace/document';
 import type { StageState } from '@/lib/analysis/trace/stage';
 import { traceTag } from '@/lib/analysis/trace/trace';
 import { keyOf, type App } from '@/lib/model/objects';
-import { isInFocus } from '@/lib/model/organisation';
+import { matchesFilter } from '@/lib/model/organisation';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
 import { all, allApps } from '@/lib/model/snapshot';
 import { organisationIn } from '@/lib/sources/config/config-file';
-import { dated } from '@/lib/sources/dump/judge-dump';
+import { buildDatedDump } from '@/lib/sources/dump/evaluate-dump';
 import { readDump } from '@/lib/sources/dump/read-dump';
 import { InputError } from '@/lib/text/input-error';
 import { formatAge } from '@/lib/text/time';
@@ -28,20 +32,24 @@ const COLOURS = {
   unknown: 'dim',
 } as const satisfies Record<StageState, string>;
 
-async function read(options: TraceOptions): Promise<{ contexts: Context[]; obstacles: string[] }> {
+async function read(options: TraceOptions): Promise<{ contexts: Context[]; readErrors: string[] }> {
   const { filename, at, namespace } = options;
   if (filename.length === 0) {
     // Metrics are slow to read, and would only add detail about a stall.
     const clusters = { ...toClusterOptions(options), noMetrics: true };
     return (await import('./read-clusters')).readClusters(clusters, at);
   }
-  const { snapshot } = dated(await readDump(filename, process.stdin), at ?? null, namespace);
+  const { snapshot } = buildDatedDump(
+    await readDump(filename, process.stdin),
+    at ?? null,
+    namespace,
+  );
   const markers = await readMarkers(options, snapshot);
   const organisation = organisationIn(toClusterOptions(options).config);
-  return { contexts: [{ snapshot, memory: null, markers, organisation }], obstacles: [] };
+  return { contexts: [{ snapshot, memory: null, markers, organisation }], readErrors: [] };
 }
 
-function policiesAsked(context: Context, { app, image, environment }: TraceOptions): App[] {
+function findRequestedPolicies(context: Context, { app, image, environment }: TraceOptions): App[] {
   const { snapshot } = context;
   const policies = image ? policiesFollowing(snapshot, image) : allApps(snapshot);
   return policies
@@ -49,7 +57,7 @@ function policiesAsked(context: Context, { app, image, environment }: TraceOptio
     .filter(
       (policy) =>
         environment.length === 0 ||
-        isInFocus({ owner: [], environment }, placementsOfApp(context, policy)),
+        matchesFilter({ owner: [], environment }, placementsOfApp(context, policy)),
     )
     .sort((a, b) => keyOf(a).localeCompare(keyOf(b)));
 }
@@ -95,8 +103,8 @@ export async function trace(options: TraceOptions): Promise<number> {
   const { app, image, output } = options;
   if (!app && !image)
     throw new InputError('Name a policy as NAMESPACE/POLICY, or pass --image IMAGE[:TAG].');
-  const { contexts, obstacles } = await read(options);
-  if (obstacles.length === 0)
+  const { contexts, readErrors } = await read(options);
+  if (readErrors.length === 0)
     requireKnownNames(
       contexts.map((context) => ({ context })),
       options,
@@ -104,8 +112,8 @@ export async function trace(options: TraceOptions): Promise<number> {
     );
   const tag = (image && parseImageRef(image).tag) || undefined;
   const traces = contexts.flatMap((context) =>
-    policiesAsked(context, options).map((policy) => ({
-      item: documentOf(context.snapshot, traceTag(context, policy, tag)),
+    findRequestedPolicies(context, options).map((policy) => ({
+      item: toTraceDocument(context.snapshot, traceTag(context, policy, tag)),
       now: context.snapshot.now,
     })),
   );
@@ -120,8 +128,8 @@ export async function trace(options: TraceOptions): Promise<number> {
       `${traces.map(({ item, now }) => formatTrace(item, now, useColour)).join('\n\n')}\n`,
     );
   }
-  if (traces.length === 0 && obstacles.length === 0)
-    obstacles.push(describeNoMatch(contexts, options));
-  for (const obstacle of obstacles) stderr.write(`tagtrail: ${printable(obstacle)}\n`);
-  return obstacles.length > 0 ? 2 : 0;
+  if (traces.length === 0 && readErrors.length === 0)
+    readErrors.push(describeNoMatch(contexts, options));
+  for (const readError of readErrors) stderr.write(`tagtrail: ${printable(readError)}\n`);
+  return readErrors.length > 0 ? 2 : 0;
 }

@@ -14,7 +14,7 @@ import type { WaitOptions } from './live-commands';
 const EXIT_CODES = { reached: 0, blocked: 1, timeout: 3, superseded: 4 };
 
 /** How long an outcome has to last to count. Markers and pods are read a moment after the objects, and may change it. */
-const MUST_LAST = {
+const MIN_OUTCOME_DURATION = {
   reached: 0,
   superseded: SECOND,
   blocked: 3 * SECOND,
@@ -23,11 +23,11 @@ const MUST_LAST = {
 };
 
 /** How long the first answer may take. After one, a lost connection is waited out until the timeout. */
-const FIRST_CONTACT = 10 * SECOND;
+const FIRST_ANSWER_TIMEOUT = 10 * SECOND;
 
 type Source = { ask(): Promise<Arrival>; pause: number; isStarting(): boolean; stop(): void };
 
-async function sourceFor(options: WaitOptions): Promise<Source> {
+async function openSource(options: WaitOptions): Promise<Source> {
   const { image, policy, environment, stage } = options;
   const query = { image, policy, environment, stage };
   if (options.server)
@@ -37,13 +37,13 @@ async function sourceFor(options: WaitOptions): Promise<Source> {
       isStarting: () => false,
       stop: () => undefined,
     };
-  const [{ followClusters, requiredConnections }, { arrivalIn }] = await Promise.all([
+  const [{ followClusters, requireConnections }, { checkArrival }] = await Promise.all([
     import('./follow-clusters'),
     import('@/lib/features/apps/arrival'),
   ]);
   // Metrics would only add detail about a stall.
   const clusters = followClusters(
-    requiredConnections({ ...toClusterOptions(options), noMetrics: true }),
+    requireConnections({ ...toClusterOptions(options), noMetrics: true }),
   );
   const ask = async (): Promise<Arrival> => {
     const views = clusters.views();
@@ -51,7 +51,7 @@ async function sourceFor(options: WaitOptions): Promise<Source> {
       .flatMap(({ blindSpots }) => blindSpots)
       .find(({ source }) => source === 'namespace');
     if (misspelt && !clusters.isStarting()) throw new InputError(misspelt.message);
-    return arrivalIn(views, query);
+    return checkArrival(views, query);
   };
   return { ...clusters, ask, pause: SECOND / 5 };
 }
@@ -61,7 +61,7 @@ class ProgressLog {
   private readonly shown = new Set<string>();
   private readonly startedAt = Date.now();
 
-  say(line: string): void {
+  printOnce(line: string): void {
     if (this.shown.has(line)) return;
     this.shown.add(line);
     process.stderr.write(
@@ -75,8 +75,8 @@ class ProgressLog {
       const stages = item.stages.slice(0, STAGES.indexOf(target) + 1);
       const next = stages.find(({ state }) => state !== 'done');
       for (const { name } of stages.slice(0, next && stages.indexOf(next)))
-        this.say(`${app}  ${name}`);
-      if (next) this.say(`${app}  not ${next.name} yet. ${next.detail}`);
+        this.printOnce(`${app}  ${name}`);
+      if (next) this.printOnce(`${app}  not ${next.name} yet. ${next.detail}`);
     }
   }
 }
@@ -97,15 +97,19 @@ async function follow(
       // Even a timeout of 0 gets one answer.
       if (!last && source.isStarting() && Date.now() - startedAt < Math.max(timeout, MINUTE))
         continue;
-      if (answer.status !== 503 || isLate || (!last && Date.now() - startedAt > FIRST_CONTACT))
+      if (
+        answer.status !== 503 ||
+        isLate ||
+        (!last && Date.now() - startedAt > FIRST_ANSWER_TIMEOUT)
+      )
         throw new InputError(answer.message);
-      log.say(`${answer.message} Trying again.`);
+      log.printOnce(`${answer.message} Trying again.`);
       continue;
     }
     const { outcome, items, findings } = answer;
     last = { ...answer, since: last?.outcome === outcome ? last.since : Date.now() };
     log.show(answer, stage);
-    if (!isLate && Date.now() - last.since < MUST_LAST[outcome]) continue;
+    if (!isLate && Date.now() - last.since < MIN_OUTCOME_DURATION[outcome]) continue;
     if (outcome !== 'unknown')
       return { outcome: outcome === 'waiting' ? 'timeout' : outcome, items, findings };
     const why = items
@@ -119,7 +123,7 @@ async function follow(
 
 /** Returns the exit code. */
 export async function wait(options: WaitOptions): Promise<number> {
-  const source = await sourceFor(options);
+  const source = await openSource(options);
   const result = await follow(source, options).finally(() => source.stop());
   const { outcome, items, findings } = result;
   const { image, stage, timeout } = options;

@@ -4,7 +4,7 @@ import { keyOf } from '@/lib/model/objects';
 import { duration, fields, text, type Fields } from '@/lib/model/parse/fields';
 import { HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { revisionOf } from './flux-builders';
-import { MAIN, type GitServer, type Manifest } from './git-server';
+import { MAIN, type GitServer, type RepositoryFile } from './git-server';
 import { RunHistory, WORKERS } from './run-history';
 import { Reconcile, retryDelay, succeeded, type Result } from './status-writer';
 import type { World } from './world';
@@ -96,7 +96,7 @@ export class AutomationController {
     const turn = (item.turn += 1);
     if (reconcile.isSuspended) return reconcile.skip();
     const started = { lastAutomationRunTime: world.stamp() };
-    if (reconcile.wasAskedFor) reconcile.announce(started);
+    if (reconcile.wasRequested) reconcile.markInProgress(started);
     Object.assign(item, { isRunning: true, isDirty: false });
 
     const from = world.now;
@@ -107,7 +107,7 @@ export class AutomationController {
       this.runs.finish({ ref: item.ref, from, to: world.now, message, isError: !result.ok });
       const write = (): void =>
         reconcile.finish({ ...result, status: { ...result.status, ...started } });
-      const isRoutine = result.ok && !commit && item.failures === 0 && !reconcile.wasAskedFor;
+      const isRoutine = result.ok && !commit && item.failures === 0 && !reconcile.wasRequested;
       if (!isRoutine) this.unwritten.get(item)?.();
       this.unwritten.delete(item);
       if (isRoutine && item.wasQuiet && world.now < this.detailedFrom)
@@ -162,7 +162,7 @@ export class AutomationController {
     return Object.fromEntries(entries.filter(([, ref]) => ref));
   }
 
-  private changesIn(namespace: string, branch: string, selected: Fields): Manifest[] {
+  private changesIn(namespace: string, branch: string, selected: Fields): RepositoryFile[] {
     return Object.entries(selected).flatMap(([name, ref]) => {
       const manifest = this.git.headOf(branch).manifests.get(keyOf({ namespace, name }));
       const tag = text(fields(ref).tag);
@@ -170,7 +170,7 @@ export class AutomationController {
     });
   }
 
-  private push(ref: Ref, branch: string, changes: Manifest[]): Fields {
+  private push(ref: Ref, branch: string, changes: RepositoryFile[]): Fields {
     if (changes.length === 0) return {};
     const { world } = this;
     const commit = this.git.commit(branch, changes);

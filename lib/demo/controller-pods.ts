@@ -24,7 +24,7 @@ const VERSIONS: Record<ControllerName, string> = {
 };
 
 /** One run of a controller's process. `to` is Infinity while it is running. */
-export type Instance = {
+export type ControllerProcess = {
   controller: ControllerName;
   pod: string;
   from: number;
@@ -40,11 +40,11 @@ function podSpecOf(name: ControllerName): Fields {
 }
 
 export class ControllerPods {
-  readonly instances: Instance[] = [];
+  readonly instances: ControllerProcess[] = [];
 
   constructor(
     private readonly world: World,
-    private readonly onLead: (instance: Instance) => void,
+    private readonly onLead: (instance: ControllerProcess) => void,
   ) {}
 
   deploy(): void {
@@ -57,7 +57,7 @@ export class ControllerPods {
     }
   }
 
-  instanceOf(controller: ControllerName): Instance | undefined {
+  instanceOf(controller: ControllerName): ControllerProcess | undefined {
     return this.instances.findLast((instance) => instance.controller === controller);
   }
 
@@ -80,7 +80,7 @@ export class ControllerPods {
     });
   }
 
-  killForMemory(old: Instance): void {
+  killForMemory(old: ControllerProcess): void {
     if (old !== this.instanceOf(old.controller)) return;
     old.to = this.world.now;
     const terminated = {
@@ -92,13 +92,16 @@ export class ControllerPods {
     this.elect(this.startContainer({ ...old, restarts: old.restarts + 1 }, terminated));
   }
 
-  private startPod(controller: ControllerName): Instance {
+  private startPod(controller: ControllerName): ControllerProcess {
     const pod = `${controller}-6d5f8c7b9-${this.world.hex(5)}`;
     this.world.put('Pod', refTo(pod), podTemplate(controller, podSpecOf(controller)));
     return this.startContainer({ controller, pod, restarts: 0 });
   }
 
-  private startContainer(of: Omit<Instance, 'from' | 'to'>, terminated?: Fields): Instance {
+  private startContainer(
+    of: Omit<ControllerProcess, 'from' | 'to'>,
+    terminated?: Fields,
+  ): ControllerProcess {
     const instance = { ...of, from: this.world.now, to: Infinity };
     const container = managerStatus(
       { startedAt: this.world.stamp() },
@@ -112,7 +115,7 @@ export class ControllerPods {
     return instance;
   }
 
-  private elect(instance: Instance): void {
+  private elect(instance: ControllerProcess): void {
     this.lease(instance.controller, leaseSpec(instance.pod, this.world.hex(8), this.world.stamp()));
     this.onLead(instance);
   }

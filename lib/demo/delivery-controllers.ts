@@ -6,12 +6,12 @@ import type { Fields } from '@/lib/model/parse/fields';
 import { MINUTE, SECOND } from '@/lib/text/time';
 import { artifactOf, gitSpec, kustomizationSpec, ownerLabels, revisionOf } from './flux-builders';
 import {
-  archiveOf,
+  buildDemoArchive,
   GIT_URL,
   MAIN,
   type GitServer,
-  type Manifest,
-  type Revision,
+  type RepositoryFile,
+  type GitRevision,
 } from './git-server';
 import { Reconcile, succeeded } from './status-writer';
 import { podTemplate, replicaCounts, workloadSpec } from './workload-builders';
@@ -36,7 +36,7 @@ export class DeliveryControllers {
   onArrival: () => void = () => undefined;
   private readonly kustomizations: string[] = [];
   private readonly applied = new Map<string, string>();
-  private fetched: Revision | null = null;
+  private fetched: GitRevision | null = null;
 
   constructor(
     private readonly world: World,
@@ -54,7 +54,7 @@ export class DeliveryControllers {
 
   artifactAt(path: string): Buffer | null {
     return this.fetched && path.includes(this.fetched.commit)
-      ? archiveOf(this.fetched).bytes
+      ? buildDemoArchive(this.fetched).bytes
       : null;
   }
 
@@ -65,7 +65,7 @@ export class DeliveryControllers {
     const [before, head] = [this.fetched, this.git.headOf(MAIN)];
     if (before === head) return reconcile.finish(succeeded('stored artifact'));
     this.fetched = head;
-    const artifact = artifactOf(SOURCE, head.commit, world.stamp(), archiveOf(head).digest);
+    const artifact = artifactOf(SOURCE, head.commit, world.stamp(), buildDemoArchive(head).digest);
     reconcile.finish(succeeded('stored artifact', { artifact }));
     for (const name of this.kustomizations) {
       // An apply that changes nothing records no history, so the simulated past skips it.
@@ -90,13 +90,13 @@ export class DeliveryControllers {
     );
   }
 
-  private changesFor(team: string): Manifest[] {
+  private changesFor(team: string): RepositoryFile[] {
     return [...(this.fetched?.manifests.values() ?? [])].filter(
       (each) => each.namespace === team && this.applied.get(keyOf(each)) !== each.tag,
     );
   }
 
-  private rollOut(manifest: Manifest): void {
+  private rollOut(manifest: RepositoryFile): void {
     const { world } = this;
     const { kind, name, namespace, image, tag } = manifest;
     this.applied.set(keyOf(manifest), tag);
@@ -127,7 +127,7 @@ export class DeliveryControllers {
     });
   }
 
-  private addCrashingPod({ namespace, name, image, tag }: Manifest): void {
+  private addCrashingPod({ namespace, name, image, tag }: RepositoryFile): void {
     const terminated = {
       exitCode: 1,
       reason: 'Error',

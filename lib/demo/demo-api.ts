@@ -9,15 +9,15 @@ import {
   type LogQuery,
   type Page,
   type PodRequest,
-  type Query,
+  type ResourceQuery,
   type Resource,
   type WatchEvent,
 } from '@/lib/sources/kube/api';
 import { SECOND } from '@/lib/text/time';
-import type { Instance } from './controller-pods';
+import type { ControllerProcess } from './controller-pods';
 import type { FluxInstall } from './flux-install';
-import { dumpOf, logOf } from './pod-output';
-import type { Revision, World } from './world';
+import { simulateDump, simulateLog } from './pod-output';
+import type { ObjectRevision, World } from './world';
 
 const POLL = 100;
 const CONTROLLER_LAG = 400;
@@ -49,7 +49,7 @@ function hasLabel(object: Fields, selector = ''): boolean {
 
 /** Serves the simulated cluster. Each call advances the simulation, so it needs no timer. */
 export class DemoApi implements KubeApi {
-  private readonly revisions: Revision[] = [];
+  private readonly revisions: ObjectRevision[] = [];
 
   constructor(
     private readonly world: World,
@@ -70,7 +70,7 @@ export class DemoApi implements KubeApi {
       .map(({ plural, versions }) => ({ apiVersion: `${group}/${versions[0]}`, plural }));
   }
 
-  async list({ resource, namespace, fieldSelector, labelSelector }: Query): Promise<Page> {
+  async list({ resource, namespace, fieldSelector, labelSelector }: ResourceQuery): Promise<Page> {
     this.world.advanceTo(this.now());
     const items = this.world
       .all(kindOf(resource, fieldSelector))
@@ -79,7 +79,7 @@ export class DemoApi implements KubeApi {
   }
 
   async *watch(
-    { resource, namespace, fieldSelector }: Query,
+    { resource, namespace, fieldSelector }: ResourceQuery,
     resourceVersion: string,
     seconds: number,
     signal: AbortSignal,
@@ -122,12 +122,12 @@ export class DemoApi implements KubeApi {
   }
 
   async *podLog(pod: Pod, query: LogQuery): AsyncGenerator<string> {
-    yield logOf(this.flux, this.instanceOf(pod), this.now(), query);
+    yield simulateLog(this.flux, this.instanceOf(pod), this.now(), query);
   }
 
   /** Always a goroutine dump. Metrics are never scraped, since the demo has its own source. */
   async *podGet(pod: Pod): AsyncGenerator<string> {
-    yield dumpOf(this.flux, this.instanceOf(pod), this.now());
+    yield simulateDump(this.flux, this.instanceOf(pod), this.now());
   }
 
   async *podArtifact(_pod: Pod, { path }: PodRequest): AsyncGenerator<Uint8Array> {
@@ -136,7 +136,7 @@ export class DemoApi implements KubeApi {
     yield artifact;
   }
 
-  private instanceOf({ controller, name }: Pod): Instance {
+  private instanceOf({ controller, name }: Pod): ControllerProcess {
     this.world.advanceTo(this.now());
     const instance = this.flux.pods.instanceOf(controller);
     if (instance?.pod === name) return instance;

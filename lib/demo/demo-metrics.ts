@@ -4,10 +4,10 @@ import type { Window } from '@/lib/analysis/series/series';
 import { DEFAULT_FLUX_NAMESPACE, FLUX_KINDS } from '@/lib/model/kinds';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { SeriesBuilder } from '@/lib/sources/metrics/series-builder';
-import type { MetricsSource, Read } from '@/lib/sources/metrics/source';
+import type { MetricsSource, MetricsReadResult } from '@/lib/sources/metrics/source';
 import { MIB } from '@/lib/text/quantity';
 import { HOUR, MINUTE, SECOND } from '@/lib/text/time';
-import type { Instance } from './controller-pods';
+import type { ControllerProcess } from './controller-pods';
 import type { FluxInstall } from './flux-install';
 import { jitter, usageOf } from './resource-usage';
 import type { World } from './world';
@@ -17,7 +17,7 @@ const PERIODS_PER_SECOND = 10;
 const SAMPLES_PER_STEP = 3;
 
 /** Seconds since the process started, with a slow wobble so that rates are not flat lines. */
-function workSecondsOf({ from }: Instance, at: number): number {
+function workSecondsOf({ from }: ControllerProcess, at: number): number {
   const drift = (period: number): number => (Math.sin((at - from) / period) * period) / 14;
   return (at - from + drift(7 * MINUTE) + drift(3 * HOUR)) / SECOND;
 }
@@ -39,7 +39,7 @@ export class DemoMetrics implements MetricsSource {
     snapshot: Snapshot,
     metrics: readonly Metric[],
     { from, to, step }: Window,
-  ): Promise<Read> {
+  ): Promise<MetricsReadResult> {
     const builder = new SeriesBuilder(snapshot);
     for (const instance of this.flux.pods.instances) {
       const samples = new Map<Metric, [number, number][]>();
@@ -74,7 +74,7 @@ export class DemoMetrics implements MetricsSource {
     return { series: builder.build(), problems: [] };
   }
 
-  private valuesOf(instance: Instance, at: number): Partial<Record<Metric, number>> {
+  private valuesOf(instance: ControllerProcess, at: number): Partial<Record<Metric, number>> {
     const { heap, goroutines, descriptors, cores, throttled } = usageOf(instance, at);
     const workSeconds = workSecondsOf(instance, at);
     const isAutomation = instance.controller === 'image-automation-controller';
@@ -105,7 +105,9 @@ export class DemoMetrics implements MetricsSource {
     const { pod = '', from = 0 } = this.flux.pods.instanceOf('notification-controller') ?? {};
     const answers = endsOf(window)
       .filter((end) => end > from)
-      .map((end) => [end, this.flux.webhooks.answersAt(Math.min(end, this.world.now))] as const);
+      .map(
+        (end) => [end, this.flux.webhooks.responseCountsAt(Math.min(end, this.world.now))] as const,
+      );
     for (const code of Object.keys(answers[0]?.[1] ?? {})) {
       builder.add(
         'deliveries',

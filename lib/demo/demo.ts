@@ -2,7 +2,7 @@
 import { gzipSync } from 'node:zlib';
 import { parseDump } from '@/lib/analysis/goroutines/parse-dump';
 import { saveEvidence } from '@/lib/engine/evidence/evidence';
-import { Judge } from '@/lib/engine/judge';
+import { Evaluator } from '@/lib/engine/evaluator';
 import { KINDS, WATCHED_KINDS } from '@/lib/model/kinds';
 import { manifestOf, parseObject } from '@/lib/model/parse';
 import { identity } from '@/lib/model/parse/common';
@@ -17,7 +17,7 @@ import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
 import { DemoApi } from './demo-api';
 import { DemoMetrics } from './demo-metrics';
-import { addEarlierFigures } from './earlier-figures';
+import { addReportHistory } from './report-history';
 import { ORGANISATION } from './environments';
 import { FluxInstall } from './flux-install';
 import { addPastNote, PAST_NOTES, planPastActions, type PastAction } from './past-actions';
@@ -29,7 +29,7 @@ const NAME = 'demo';
 export const DETAILED_HISTORY = 7 * DAY;
 const STEP = 5 * MINUTE;
 
-async function keepEvidence(
+async function saveSimulatedEvidence(
   store: Store,
   action: Action,
   { pod, dump, log }: NonNullable<PastAction['evidence']>,
@@ -50,7 +50,7 @@ async function simulatePast(
   present: number,
 ): Promise<void> {
   const saving: Promise<void>[] = [];
-  const judge = new Judge(
+  const evaluator = new Evaluator(
     { cluster: NAME, context: null, organisation: ORGANISATION },
     store,
     undefined,
@@ -59,7 +59,7 @@ async function simulatePast(
   const sinks = new Map(
     WATCHED_KINDS.map((kind) => [
       kind,
-      judge.state.sinkFor({ kind, namespace: null }, () => world.now),
+      evaluator.state.sinkFor({ kind, namespace: null }, () => world.now),
     ]),
   );
   for (const [kind, sink] of sinks) {
@@ -79,13 +79,13 @@ async function simulatePast(
       );
   });
 
-  let judgedAt = 0;
+  let evaluatedAt = 0;
   const catchUp = (): void => {
-    judgedAt = world.now;
+    evaluatedAt = world.now;
     flux.automations.writeLastRuns();
     flux.pods.renewLeases();
     for (const sink of sinks.values()) sink.alive(world.now);
-    judge.judge(world.now);
+    evaluator.evaluateAt(world.now);
   };
   // A tag reaches its environments within moments, and one judgement records them all.
   let isDue = false;
@@ -101,14 +101,14 @@ async function simulatePast(
     catchUp();
     const id = store.audit.begin({ ...action, cluster: NAME });
     store.audit.update(id, { outcome, detail, following: null }, world.now);
-    if (!evidence) return judge.recorder.noteAction([action], { ...action, id });
-    judge.recorder.noteControllerAction({ ...action, id });
-    saving.push(keepEvidence(store, { ...action, id }, evidence));
+    if (!evidence) return evaluator.recorder.recordAction([action], { ...action, id });
+    evaluator.recorder.recordControllerAction({ ...action, id });
+    saving.push(saveSimulatedEvidence(store, { ...action, id }, evidence));
   });
   for (const { age, code, text } of PAST_NOTES) {
     world.at(present - age, () => {
       catchUp();
-      addPastNote(store, judge.incidents.recent, code, text, world.now);
+      addPastNote(store, evaluator.incidents.recent, code, text, world.now);
     });
   }
   while (world.now < present) {
@@ -116,11 +116,11 @@ async function simulatePast(
     // Rules matter only around faults. Running them rarely otherwise speeds up the start.
     const isTroubled =
       flux.automations.faults.size > 0 ||
-      judge.incidents.recent.some(({ resolvedAt }) => resolvedAt === null);
-    if (world.now - judgedAt >= (isTroubled ? 3 * STEP : 12 * HOUR)) catchUp();
+      evaluator.incidents.recent.some(({ resolvedAt }) => resolvedAt === null);
+    if (world.now - evaluatedAt >= (isTroubled ? 3 * STEP : 12 * HOUR)) catchUp();
   }
   // Counts the server's start-up as watched, so that the history shows no gap there.
-  judge.recorder.markWatched(null, present + MINUTE);
+  evaluator.recorder.markWatched(null, present + MINUTE);
   catchUp();
   unsubscribe();
   flux.delivery.onArrival = () => undefined;
@@ -134,7 +134,7 @@ export async function startDemo(store: Store, present = Date.now()): Promise<Con
   // Recording every run of the week would take most of the demo's start.
   flux.automations.detailedFrom = present - 12 * HOUR;
   startScenario(world, flux, present);
-  addEarlierFigures(store, NAME, flux.reflector.all, present - DETAILED_HISTORY, present);
+  addReportHistory(store, NAME, flux.reflector.all, present - DETAILED_HISTORY, present);
   await simulatePast(world, flux, store, present);
   return {
     name: NAME,

@@ -4,7 +4,7 @@ import { fields } from '@/lib/model/parse/fields';
 import { HOUR } from '@/lib/text/time';
 import { appliedBy, ROOT } from './delivery-controllers';
 import type { FluxInstall } from './flux-install';
-import type { Manifest } from './git-server';
+import type { RepositoryFile } from './git-server';
 import type { World } from './world';
 
 // The demo's dev and staging. Each keeps all its policies in one namespace, and they follow production's scans.
@@ -18,25 +18,25 @@ export const ORGANISATION: Organisation = {
 };
 
 /** They are simulated for only this long, which keeps the demo's start short. */
-export const EARLY_ENVIRONMENTS_AGE = 27 * HOUR;
-const EARLY_ENVIRONMENTS = [
+export const PRE_PRODUCTION_AGE = 27 * HOUR;
+const PRE_PRODUCTION_ENVIRONMENTS = [
   { namespace: 'dev', range: '>=1.0.0-0', admits: /./ },
   { namespace: 'staging', range: '>=1.0.0', admits: /^[\d.]+$/ },
 ];
 const PRODUCTION_ONLY = ['platform', 'data', 'ranking', 'billing', 'logistics'];
 
-export function hasEarlyEnvironments({ namespace }: Ref): boolean {
+export function hasPreProduction({ namespace }: Ref): boolean {
   return !PRODUCTION_ONLY.includes(namespace);
 }
 
-export function addEarlyEnvironments(world: World, flux: FluxInstall): void {
-  const apps = flux.reflector.all.filter(hasEarlyEnvironments);
+export function addPreProduction(world: World, flux: FluxInstall): void {
+  const apps = flux.reflector.all.filter(hasPreProduction);
   for (const app of apps)
     world.put('ImageRepository', app, {
       spec: { accessFrom: { namespaceSelectors: [{ matchLabels: {} }] } },
     });
-  for (const { namespace, range, admits } of EARLY_ENVIRONMENTS) {
-    const manifests = apps.map((app): Manifest => {
+  for (const { namespace, range, admits } of PRE_PRODUCTION_ENVIRONMENTS) {
+    const manifests = apps.map((app): RepositoryFile => {
       const ref = { namespace, name: app.name };
       world.put('ImagePolicy', ref, {
         metadata: {

@@ -3,7 +3,7 @@ import type { Ref } from '@/lib/model/identity';
 import { keyOf } from '@/lib/model/objects';
 import type { Fields } from '@/lib/model/parse/fields';
 
-export function condition(
+export function buildCondition(
   type: string,
   status: string,
   reason: string,

@@ -4,18 +4,18 @@ import type { Kind } from '@/lib/model/kinds';
 import { DEFAULT_ORGANISATION } from '@/lib/model/organisation';
 import { SECOND } from '@/lib/text/time';
 import { AutomationController } from './automation-controller';
-import { ControllerPods, type Instance } from './controller-pods';
+import { ControllerPods, type ControllerProcess } from './controller-pods';
 import { appliedBy, DeliveryControllers, ROOT, SOURCE } from './delivery-controllers';
-import { automationSpec, condition, policySpec } from './flux-builders';
+import { automationSpec, buildCondition, policySpec } from './flux-builders';
 import { scanProvider } from './flux-operator';
-import { GitServer, MAIN, type Manifest } from './git-server';
+import { GitServer, MAIN, type RepositoryFile } from './git-server';
 import { ReflectorController } from './reflector-controller';
 import { HELM_LIFETIME } from './resource-usage';
 import { Reconcile, succeeded } from './status-writer';
 import { Webhooks } from './webhooks';
 import type { World } from './world';
 
-const WORKLOAD_KINDS: Record<string, Manifest['kind']> = {
+const WORKLOAD_KINDS: Record<string, RepositoryFile['kind']> = {
   redis: 'StatefulSet',
   ledger: 'StatefulSet',
   backup: 'CronJob',
@@ -41,7 +41,7 @@ export class FluxInstall {
     );
     this.git = new GitServer(world, () =>
       world.after((1 + 3 * world.random()) * SECOND, () => {
-        this.webhooks.announce('GitRepository', SOURCE);
+        this.webhooks.deliver('GitRepository', SOURCE);
         this.delivery.fetch();
       }),
     );
@@ -66,7 +66,7 @@ export class FluxInstall {
   }
 
   /** Its folder in Git, the Kustomization that applies that, and its automation. */
-  addNamespace(team: string, interval: string, manifests: Manifest[]): void {
+  addNamespace(team: string, interval: string, manifests: RepositoryFile[]): void {
     const { world } = this;
     this.delivery.addKustomization(team, `./apps/${team}`);
     this.git.commit(MAIN, manifests);
@@ -94,7 +94,7 @@ export class FluxInstall {
             { version: 12 + 2 * failures, status: 'failed', lastDeployed: lastTransitionTime },
           ],
           conditions: ['Ready', 'Released'].map((type) =>
-            condition(type, 'False', 'UpgradeFailed', message, lastTransitionTime),
+            buildCondition(type, 'False', 'UpgradeFailed', message, lastTransitionTime),
           ),
         },
       },
@@ -114,7 +114,7 @@ export class FluxInstall {
     reconcile.finish(succeeded('Receiver initialized'));
   }
 
-  private addApp(team: string, app: string, interval: string): Manifest {
+  private addApp(team: string, app: string, interval: string): RepositoryFile {
     const { world } = this;
     const image = app.includes('/') ? app : `registry.example.com/${team}/${app}`;
     const ref = { namespace: team, name: app.split('/').at(-1) ?? app };
@@ -132,7 +132,7 @@ export class FluxInstall {
     };
   }
 
-  private onLead(instance: Instance): void {
+  private onLead(instance: ControllerProcess): void {
     if (instance.controller === 'image-automation-controller') this.automations.restart();
     if (instance.controller === 'helm-controller')
       this.world.after(HELM_LIFETIME, () => this.pods.killForMemory(instance));

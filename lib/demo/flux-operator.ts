@@ -2,7 +2,7 @@
 import { FLUX_KINDS } from '@/lib/model/kinds';
 import { fields } from '@/lib/model/parse/fields';
 import { MINUTE } from '@/lib/text/time';
-import { condition } from './flux-builders';
+import { buildCondition } from './flux-builders';
 import { Reconcile, succeeded } from './status-writer';
 import { replicaCounts, workloadSpec } from './workload-builders';
 import type { World } from './world';
@@ -40,7 +40,7 @@ export function addGitlessApp(world: World, liveAt: number): void {
     status: {
       observedGeneration: 1,
       conditions: [
-        condition(
+        buildCondition(
           'Ready',
           'True',
           'ReconciliationSucceeded',

@@ -9,17 +9,17 @@ import type { World } from './world';
 export const GIT_URL = 'ssh://git@gitlab.example.com/platform/fleet.git';
 export const MAIN = 'main';
 
-export type Manifest = Ref & {
+export type RepositoryFile = Ref & {
   kind: 'Deployment' | 'StatefulSet' | 'CronJob';
   image: string;
   tag: string;
   isMarked: boolean;
 };
-export type Revision = { commit: string; manifests: ReadonlyMap<string, Manifest> };
+export type GitRevision = { commit: string; manifests: ReadonlyMap<string, RepositoryFile> };
 
 const BLOCK = 512;
 
-function textOf({ kind, namespace, name, image, tag, isMarked }: Manifest): string {
+function renderManifest({ kind, namespace, name, image, tag, isMarked }: RepositoryFile): string {
   const marker = isMarked ? ` # {"$imagepolicy": "${namespace}:${name}"}` : '';
   const pod = `template:\n  spec:\n    containers:\n      - name: ${name}\n        image: ${image}:${tag}${marker}`;
   const spec = kind === 'CronJob' ? `jobTemplate:\n  spec:\n${pod.replace(/^/gm, '    ')}` : pod;
@@ -40,29 +40,29 @@ function tarEntry(path: string, text: string): Buffer {
   return entry;
 }
 
-export function archiveOf({ manifests }: Revision): { bytes: Buffer; digest: string } {
+export function buildDemoArchive({ manifests }: GitRevision): { bytes: Buffer; digest: string } {
   const entries = [...manifests.values()].map((each) =>
-    tarEntry(`apps/${keyOf(each)}.yaml`, textOf(each)),
+    tarEntry(`apps/${keyOf(each)}.yaml`, renderManifest(each)),
   );
   const bytes = gzipSync(Buffer.concat([...entries, Buffer.alloc(2 * BLOCK)]));
   return { bytes, digest: `sha256:${createHash('sha256').update(bytes).digest('hex')}` };
 }
 
 export class GitServer {
-  private readonly branches = new Map<string, Revision>();
+  private readonly branches = new Map<string, GitRevision>();
 
   constructor(
     private readonly world: World,
     private readonly onPushToMain: () => void,
   ) {}
 
-  headOf(branch: string): Revision {
+  headOf(branch: string): GitRevision {
     return (
       this.branches.get(branch) ?? this.branches.get(MAIN) ?? { commit: '', manifests: new Map() }
     );
   }
 
-  commit(branch: string, changed: Manifest[]): string {
+  commit(branch: string, changed: RepositoryFile[]): string {
     const manifests = new Map(this.headOf(branch).manifests);
     for (const manifest of changed) manifests.set(keyOf(manifest), manifest);
     const commit = this.world.hex(40);

@@ -13,7 +13,7 @@ import type { Incident } from '@/lib/store/incident';
 import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
 import { automationOf, type FluxInstall } from './flux-install';
-import { dumpOf, logOf } from './pod-output';
+import { simulateDump, simulateLog } from './pod-output';
 import type { World } from './world';
 
 const KIND = 'ImageUpdateAutomation';
@@ -85,11 +85,11 @@ function restart(
   const instance = flux.pods.instanceOf(controller);
   if (!instance) return [];
   // This helm-controller was already stopping when its dump was taken.
-  const dump = dumpOf(flux, instance, world.now, controller === 'helm-controller');
+  const dump = simulateDump(flux, instance, world.now, controller === 'helm-controller');
   const evidence = {
     pod: instance.pod,
     dump,
-    log: logOf(flux, instance, world.now, { tail: 200 }),
+    log: simulateLog(flux, instance, world.now, { tail: 200 }),
   };
   flux.pods.replace(controller);
   const object = { kind: 'Deployment', namespace: DEFAULT_FLUX_NAMESPACE, name: controller };

@@ -1,7 +1,7 @@
 // Goroutine dumps and logs of the simulated controllers.
 import type { LogQuery } from '@/lib/sources/kube/api';
 import { formatTime, HOUR, MINUTE } from '@/lib/text/time';
-import type { Instance } from './controller-pods';
+import type { ControllerProcess } from './controller-pods';
 import type { FluxInstall } from './flux-install';
 import { leakedConnections, usageOf } from './resource-usage';
 
@@ -49,9 +49,9 @@ const IDLE: Stack[] = [
   ['IO wait', ...NETWORK_READ, 'golang.org/x/net/http2.(*ClientConn).readLoop'],
 ];
 
-export function dumpOf(
+export function simulateDump(
   flux: FluxInstall,
-  instance: Instance,
+  instance: ControllerProcess,
   at: number,
   isShuttingDown = false,
 ): string {
@@ -79,7 +79,12 @@ export function dumpOf(
   return `${goroutines.join('\n\n')}\n`;
 }
 
-export function logOf(flux: FluxInstall, instance: Instance, at: number, query: LogQuery): string {
+export function simulateLog(
+  flux: FluxInstall,
+  instance: ControllerProcess,
+  at: number,
+  query: LogQuery,
+): string {
   const since = Math.max('since' in query ? query.since : at - 6 * HOUR, instance.from);
   const started = JSON.stringify({
     level: 'info',

@@ -7,7 +7,7 @@ import { Reconcile, retryDelay, succeeded } from './status-writer';
 import type { World } from './world';
 
 /** One app: an image, and the ImageRepository and ImagePolicy of the same name. */
-export type App = Ref & {
+export type DemoApp = Ref & {
   image: string;
   tags: string[];
   /** Stands in for the policy's range: the newest tag that matches is selected. */
@@ -20,10 +20,10 @@ export type App = Ref & {
 };
 
 type Scans = { failures: number; turn: number; known: string[] };
-type Policy = Ref & Pick<App, 'admits'>;
+type Policy = Ref & Pick<DemoApp, 'admits'>;
 
 export class ReflectorController {
-  private readonly apps = new Map<string, App & Scans>();
+  private readonly apps = new Map<string, DemoApp & Scans>();
   /** The policies of other namespaces, and the app whose scans each follows. */
   private readonly followers = new Map<string, { policy: Policy; source: string }>();
 
@@ -32,11 +32,11 @@ export class ReflectorController {
     private readonly onSelect: (namespace: string) => void,
   ) {}
 
-  get all(): App[] {
+  get all(): DemoApp[] {
     return [...this.apps.values()];
   }
 
-  add(app: App): void {
+  add(app: DemoApp): void {
     this.apps.set(keyOf(app), { ...app, failures: 0, turn: 0, known: [] });
     this.scan(app);
   }
@@ -53,7 +53,7 @@ export class ReflectorController {
     const reconcile = new Reconcile(world, 'ImageRepository', app);
     const turn = (app.turn += 1);
     if (reconcile.isSuspended) return reconcile.skip();
-    reconcile.announce();
+    reconcile.markInProgress();
     world.after((app.scanTime ?? SECOND / 2) + world.random() * SECOND, () => {
       if (app.turn !== turn) return;
       this.finishScan(app, reconcile);
@@ -86,7 +86,7 @@ export class ReflectorController {
     if (fields(reconcile.status.latestRef).tag !== tag) this.onSelect(ref.namespace);
   }
 
-  private finishScan(app: App & Scans, reconcile: Reconcile): void {
+  private finishScan(app: DemoApp & Scans, reconcile: Reconcile): void {
     app.failures = app.scanError ? app.failures + 1 : 0;
     if (app.scanError) {
       return reconcile.finish({

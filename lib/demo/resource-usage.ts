@@ -2,7 +2,7 @@
 import type { ControllerName } from '@/lib/model/kinds';
 import { MIB } from '@/lib/text/quantity';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
-import type { Instance } from './controller-pods';
+import type { ControllerProcess } from './controller-pods';
 
 export const HELM_LIFETIME = 20 * HOUR;
 const SSH_LEAK_AGE = 6 * DAY;
@@ -24,7 +24,7 @@ export function jitter(at: number, salt: number): number {
 const sawtooth = (age: number, period: number): number => (age % period) / period;
 
 /** From its sixth day on, source-controller leaves an SSH connection open every six minutes. */
-export function leakedConnections({ controller, from }: Instance, at: number): number {
+export function leakedConnections({ controller, from }: ControllerProcess, at: number): number {
   return controller === 'source-controller'
     ? Math.floor(Math.max(at - from - SSH_LEAK_AGE, 0) / (6 * MINUTE))
     : 0;
@@ -67,7 +67,7 @@ const USAGE: Record<ControllerName, (age: number, leaked: number) => Usage> = {
   'notification-controller': () => ({ ...BASELINE, heap: 17, cores: 0.003 }),
 };
 
-export function usageOf(instance: Instance, at: number): Usage {
+export function usageOf(instance: ControllerProcess, at: number): Usage {
   const usage = USAGE[instance.controller](at - instance.from, leakedConnections(instance, at));
   return {
     ...usage,

@@ -1,10 +1,10 @@
 // The demo's scenario: the teams, their apps, and what fails when.
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
-import { addEarlyEnvironments, EARLY_ENVIRONMENTS_AGE } from './environments';
+import { addPreProduction, PRE_PRODUCTION_AGE } from './environments';
 import { automationOf, type FluxInstall, type Team } from './flux-install';
 import { addGitlessApp } from './flux-operator';
 import { GIT_URL, MAIN } from './git-server';
-import type { App } from './reflector-controller';
+import type { DemoApp } from './reflector-controller';
 import type { World } from './world';
 
 const TEAMS: Team[] = [
@@ -38,7 +38,7 @@ const TEAMS: Team[] = [
 const UNABLE_TO_CLONE = `failed to checkout source: unable to clone '${GIT_URL}'`;
 const MEAN_TIME_BETWEEN_TAGS = { past: 2 * HOUR, lastDay: 45 * MINUTE, live: 40 * SECOND };
 
-function pushTag(world: World, app: App): void {
+function pushTag(world: World, app: DemoApp): void {
   const [major = 1, minor = 0, patch = 0] = (app.tags.at(-1) ?? '')
     .split('.')
     .map((part) => parseInt(part));
@@ -57,14 +57,14 @@ function keepPushingTags(world: World, flux: FluxInstall, present: number): void
     const app = apps[Math.floor(world.random() ** 1.5 * apps.length)];
     if (app && !app.hasFixedTags) {
       pushTag(world, app);
-      flux.webhooks.announce('ImageRepository', app);
+      flux.webhooks.deliver('ImageRepository', app);
       if (!app.scanError) flux.reflector.scan(app);
     }
     keepPushingTags(world, flux, present);
   });
 }
 
-function planPastTrouble(world: World, flux: FluxInstall, present: number): void {
+function schedulePastFaults(world: World, flux: FluxInstall, present: number): void {
   const { automations } = flux;
   const ago = (age: number, task: () => void): void => world.at(present - age, task);
   const failFor = (team: string, age: number, length: number, message: string): void => {
@@ -93,9 +93,9 @@ function planPastTrouble(world: World, flux: FluxInstall, present: number): void
   });
 }
 
-function planPresentTrouble(world: World, flux: FluxInstall, present: number): void {
+function scheduleCurrentFaults(world: World, flux: FluxInstall, present: number): void {
   const ago = (age: number, task: () => void): void => world.at(present - age, task);
-  const withApp = (name: string, change: (app: App) => void): void => {
+  const withApp = (name: string, change: (app: DemoApp) => void): void => {
     for (const app of flux.reflector.all.filter((each) => each.name === name)) {
       change(app);
       flux.reflector.scan(app);
@@ -156,7 +156,7 @@ function planPresentTrouble(world: World, flux: FluxInstall, present: number): v
     });
     release('wiki');
   });
-  ago(EARLY_ENVIRONMENTS_AGE, () => addEarlyEnvironments(world, flux));
+  ago(PRE_PRODUCTION_AGE, () => addPreProduction(world, flux));
   // Release candidates, which only dev takes.
   for (const [name, age] of [
     ['cart', 19 * HOUR],
@@ -197,8 +197,8 @@ export function startScenario(world: World, flux: FluxInstall, present: number):
   for (const team of TEAMS) flux.addTeam(team);
 
   keepPushingTags(world, flux, present);
-  planPastTrouble(world, flux, present);
-  planPresentTrouble(world, flux, present);
+  schedulePastFaults(world, flux, present);
+  scheduleCurrentFaults(world, flux, present);
 
   // Periodic scans and Lease renewals start shortly before the demo goes live.
   const lead = 2 * MINUTE;

@@ -2,7 +2,7 @@
 import type { Ref } from '@/lib/model/identity';
 import { REQUEST_ANNOTATION, type Kind } from '@/lib/model/kinds';
 import { fields, list, type Fields } from '@/lib/model/parse/fields';
-import { condition } from './flux-builders';
+import { buildCondition } from './flux-builders';
 import type { World } from './world';
 
 export type Result = { ok: boolean; reason: string; message: string; status?: Fields };
@@ -32,14 +32,14 @@ export class Reconcile {
     return fields(this.object.spec).suspend === true;
   }
 
-  get wasAskedFor(): boolean {
+  get wasRequested(): boolean {
     const { lastHandledReconcileAt = null } = this.status;
     return (
       this.request !== lastHandledReconcileAt || this.generation !== this.ready?.observedGeneration
     );
   }
 
-  announce(status: Fields = {}): void {
+  markInProgress(status: Fields = {}): void {
     const progressing = this.condition(
       'Reconciling',
       'True',
@@ -78,7 +78,7 @@ export class Reconcile {
   }
 
   private condition(type: string, status: string, reason: string, message: string): Fields {
-    const written = condition(type, status, reason, message, this.world.stamp());
+    const written = buildCondition(type, status, reason, message, this.world.stamp());
     return { ...written, observedGeneration: this.generation };
   }
 

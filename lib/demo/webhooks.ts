@@ -41,7 +41,7 @@ export class Webhooks {
   }
 
   /** Annotates a source as a Receiver does, if its namespace has a working one. */
-  announce(kind: Kind, ref: Ref): void {
+  deliver(kind: Kind, ref: Ref): void {
     if (!FIRING.includes(ref.namespace)) return;
     const { world } = this;
     const token = `${world.stamp().replace('T', ' ').replace('Z', '')} +0000 UTC m=+${(world.now - this.startedAt) / 1000}`;
@@ -50,7 +50,7 @@ export class Webhooks {
   }
 
   /** Cumulative request counts, by HTTP status. */
-  answersAt(at: number): Record<string, number> {
+  responseCountsAt(at: number): Record<string, number> {
     return {
       200: this.accepted.findLastIndex((each) => each <= at) + 1,
       500: Math.floor((at - this.startedAt) / RETRY_SPACING),

@@ -1,6 +1,6 @@
 // Parts of workloads, Flux's controllers among them, for the demo and the tests.
 import type { Fields } from '@/lib/model/parse/fields';
-import { condition } from './flux-builders';
+import { buildCondition } from './flux-builders';
 
 export type ControllerSettings = {
   tag?: string;
@@ -45,7 +45,7 @@ export function controllerStatus(replicas: number, isAvailable: boolean, since: 
   return {
     ...replicaCounts(replicas, isAvailable ? replicas : 0),
     conditions: [
-      condition('Available', isAvailable ? 'True' : 'False', 'MinimumReplicas', '', since),
+      buildCondition('Available', isAvailable ? 'True' : 'False', 'MinimumReplicas', '', since),
     ],
   };
 }

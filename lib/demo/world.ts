@@ -4,7 +4,7 @@ import { KINDS, type Kind } from '@/lib/model/kinds';
 import { fields, isFields, type Fields } from '@/lib/model/parse/fields';
 import { formatTime, SECOND } from '@/lib/text/time';
 
-export type Revision = {
+export type ObjectRevision = {
   kind: Kind;
   type: 'ADDED' | 'MODIFIED' | 'DELETED';
   object: Fields;
@@ -26,7 +26,7 @@ export class World {
   /** False while the past week is being simulated. */
   isLive = false;
   private readonly objects = new Map<Kind, Map<string, Fields>>();
-  private readonly listeners = new Set<(revision: Revision) => void>();
+  private readonly listeners = new Set<(revision: ObjectRevision) => void>();
   private readonly scheduled: { at: number; task: () => void }[] = [];
   private seed = 20_260_101;
 
@@ -66,7 +66,7 @@ export class World {
     this.now = Math.max(this.now, time);
   }
 
-  subscribe(listener: (revision: Revision) => void): () => void {
+  subscribe(listener: (revision: ObjectRevision) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
   }
@@ -111,7 +111,7 @@ export class World {
     if (object) this.publish({ kind, type: 'DELETED', object, version: (this.version += 1) });
   }
 
-  private publish(revision: Revision): void {
+  private publish(revision: ObjectRevision): void {
     for (const listener of this.listeners) listener(revision);
   }
 

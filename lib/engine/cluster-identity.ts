@@ -3,24 +3,24 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { Connection } from '@/lib/sources/connection';
 import { KubeError } from '@/lib/sources/kube/api';
-import { readObjects, readRoot } from '@/lib/sources/kube/cluster-evidence';
-import type { Address, Candidate, Claim } from '@/lib/store/cluster-store';
+import { readObjects, readRootNamespace } from '@/lib/sources/kube/cluster-evidence';
+import type { ClusterAddress, ConnectedCluster, Claim } from '@/lib/store/cluster-store';
 import { messageOf } from '@/lib/text/words';
 import type { EngineStore } from './engine-store';
 
 type Services = {
   clusters: NonNullable<EngineStore['clusters']>;
   log: Logger;
-  peers: readonly Address[];
+  peers: readonly ClusterAddress[];
   /** Ends all work on the cluster, runs `claim`, and starts afresh whether or not that throws. */
   restartAround(claim: () => void): void;
 };
 
 /** `root` and `uids` are what this process has read of the cluster. */
-type Known = { id: number; root: string | null; uids: Set<string> };
+type IdentifiedCluster = { id: number; root: string | null; uids: Set<string> };
 
 export class ClusterIdentity {
-  private known: Known | null = null;
+  private known: IdentifiedCluster | null = null;
   private readonly stopping = new AbortController();
   private running: Promise<unknown> = Promise.resolve();
   private waiting: Promise<void> | null = null;
@@ -33,7 +33,7 @@ export class ClusterIdentity {
     setMaxListeners(0, this.stopping.signal);
   }
 
-  get isSettled(): boolean {
+  get isIdentified(): boolean {
     return this.known !== null;
   }
 
@@ -60,7 +60,7 @@ export class ClusterIdentity {
     const { clusters, peers } = this.services;
     const { signal } = this.stopping;
     const { known } = this;
-    const root = await readRoot(api, signal);
+    const root = await readRootNamespace(api, signal);
     if (root && root.uid === known?.root) return;
 
     // Without the root, later checks compare the objects that this one reads.
@@ -70,7 +70,7 @@ export class ClusterIdentity {
         : [];
     const authority = (await api.authority?.()) ?? '';
     signal.throwIfAborted();
-    const candidate: Candidate = { name, server, peers, root, objects, authority };
+    const candidate: ConnectedCluster = { name, server, peers, root, objects, authority };
     const uids = new Set(objects.map(({ uid }) => uid));
     // A new API server refuses every request for a moment, until it has loaded its roles.
     if (known?.root && !root && uids.size === 0)
@@ -84,9 +84,9 @@ export class ClusterIdentity {
     this.claim(candidate, uids);
   }
 
-  private claim(candidate: Candidate, uids: Set<string>): void {
+  private claim(candidate: ConnectedCluster, uids: Set<string>): void {
     const { clusters, log } = this.services;
-    const wasSettled = this.isSettled;
+    const wasSettled = this.isIdentified;
     const claim = (): void => {
       this.known = null;
       const result = clusters.claim(candidate);

@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
-import { MEDIUM } from '@/lib/analysis/series/series';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { MEDIUM_TIER } from '@/lib/analysis/series/series';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
@@ -24,14 +24,14 @@ async function backfillsWith(problems: string[]) {
   const source = sourceOf(samplesOf({ controller: NAME, span: '4h' }, NOW + 180 * MINUTE));
   const minutes: number[] = [];
   const read: typeof source.read = async (snapshot, metrics, window) => {
-    if (window.to - window.from >= MEDIUM.keptFor && window.step === MEDIUM.step)
+    if (window.to - window.from >= MEDIUM_TIER.keptFor && window.step === MEDIUM_TIER.step)
       minutes.push((snapshot.now - NOW) / MINUTE);
     return { ...(await source.read(snapshot, metrics, window)), problems };
   };
   const collector = new Collector({ ...source, read }, new Store(IN_MEMORY), () => undefined);
   for (let minute = 0; minute <= 180; minute += 5) {
     collector.isStarting = true;
-    collector.tick(snapshotOfDump(objects, NOW + minute * MINUTE));
+    collector.tick(buildDumpSnapshot(objects, NOW + minute * MINUTE));
     await expect.poll(() => collector.isStarting, { interval: 1 }).toBe(false);
   }
   return minutes;
@@ -56,7 +56,7 @@ it('says when its source or its disk fails, and recovers from each by itself', a
   const collector = new Collector({ ...source, read }, store, () => undefined);
   const pollAt = async (minute: number) => {
     collector.isStarting = true;
-    collector.tick(snapshotOfDump(objects, NOW + minute * MINUTE));
+    collector.tick(buildDumpSnapshot(objects, NOW + minute * MINUTE));
     await expect.poll(() => collector.isStarting, { interval: 1 }).toBe(false);
     return collector.current.problems;
   };

@@ -7,9 +7,9 @@ import {
   type Metric,
 } from '@/lib/analysis/series/catalogue';
 import {
-  COARSE,
-  FINE,
-  MEDIUM,
+  COARSE_TIER,
+  FINE_TIER,
+  MEDIUM_TIER,
   windowBefore,
   type Metrics,
   type Series,
@@ -19,7 +19,7 @@ import { isLegacyAutomation } from '@/lib/model/controllers';
 import { leaderOf } from '@/lib/model/pods';
 import { all, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import { readOnce } from '@/lib/sources/metrics/read-once';
+import { readMetricsOnce } from '@/lib/sources/metrics/read-once';
 import type { MetricsSource } from '@/lib/sources/metrics/source';
 import type { SeriesStore } from '@/lib/store/series-store';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
@@ -31,7 +31,7 @@ const POLL_INTERVAL = 30 * SECOND;
 /** Samples can reach a remote store this late. */
 const OVERLAP = 5 * MINUTE;
 /** Also keeps a query far below Prometheus's limit of 11,000 points. */
-const LONGEST_BACKFILL = 30 * DAY;
+const MAX_BACKFILL = 30 * DAY;
 const FIRST_BACKFILL_RETRY = 5 * MINUTE;
 /** Every automation has series of its own, so a long window is read this many steps at a time. */
 const STEPS_PER_READ = 72;
@@ -39,7 +39,7 @@ const RUN_TIMES_REFRESH = 5 * MINUTE;
 /** A poll's points are few to a series, so this is already hundreds of pages. */
 const POINTS_PER_WRITE = 1000;
 
-type Saved = { hasSeries: boolean; hasFailed: boolean; problems: string[] };
+type SaveResult = { hasSeries: boolean; hasFailed: boolean; problems: string[] };
 
 export class Collector {
   current: Metrics = { recent: [], week: [], problems: ['Metrics have not been read yet.'] };
@@ -89,15 +89,15 @@ export class Collector {
     const controllers = [...snapshot.objects.Deployment.keys()].sort().join();
     const stored = this.store.series;
     if (!controllers || !stored)
-      return this.publish(snapshot, await readOnce(this.source, snapshot));
+      return this.publish(snapshot, await readMetricsOnce(this.source, snapshot));
     if (controllers !== this.controllers) this.readUntil = 0;
     this.controllers = controllers;
-    if (now - this.readUntil > FINE.keptFor) this.backfill.dueAt = 0;
+    if (now - this.readUntil > FINE_TIER.keptFor) this.backfill.dueAt = 0;
 
     const window = windowBefore(
       now,
-      Math.min(now - this.readUntil + OVERLAP, FINE.keptFor),
-      FINE.step,
+      Math.min(now - this.readUntil + OVERLAP, FINE_TIER.keptFor),
+      FINE_TIER.step,
     );
     const { hasSeries, problems } = await this.readAndSave(
       snapshot,
@@ -130,8 +130,8 @@ export class Collector {
     metrics: readonly Metric[],
     { from, to, step }: Window,
     stepsPerRead: number,
-  ): Promise<Saved> {
-    const saved: Saved = { hasSeries: false, hasFailed: false, problems: [] };
+  ): Promise<SaveResult> {
+    const saved: SaveResult = { hasSeries: false, hasFailed: false, problems: [] };
     for (let end = to; end >= from && !saved.hasFailed; end -= stepsPerRead * step) {
       const window = { from: Math.max(from, end - (stepsPerRead - 1) * step), to: end, step };
       const {
@@ -154,13 +154,13 @@ export class Collector {
       length: number,
       step: number,
       stepsPerRead = Infinity,
-    ): Promise<Saved> =>
+    ): Promise<SaveResult> =>
       this.readAndSave(snapshot, metrics, windowBefore(snapshot.now, length, step), stepsPerRead);
-    const { problems, hasFailed } = await fill(POD_METRICS, MEDIUM.keptFor, MEDIUM.step);
+    const { problems, hasFailed } = await fill(POD_METRICS, MEDIUM_TIER.keptFor, MEDIUM_TIER.step);
     if (!hasFailed) {
       // Only charts use these, so a source that refuses so much blinds nothing.
-      await fill(['runs', 'runSeconds'], DAY, MEDIUM.step, STEPS_PER_READ);
-      await fill(POD_METRICS, LONGEST_BACKFILL, COARSE.step);
+      await fill(['runs', 'runSeconds'], DAY, MEDIUM_TIER.step, STEPS_PER_READ);
+      await fill(POD_METRICS, MAX_BACKFILL, COARSE_TIER.step);
     }
     // A week is a heavy query, so one that keeps going wrong is asked less and less often.
     const retry = Math.min(Math.max(2 * this.backfill.retry, FIRST_BACKFILL_RETRY), DAY);
@@ -188,8 +188,8 @@ export class Collector {
   private load(series: Pick<SeriesStore, 'read'>, snapshot: Snapshot, problems: string[]): Metrics {
     const { cluster, now } = snapshot;
     const [hour, week] = [
-      windowBefore(now, HOUR, FINE.step),
-      windowBefore(now, MEDIUM.keptFor, MEDIUM.step),
+      windowBefore(now, HOUR, FINE_TIER.step),
+      windowBefore(now, MEDIUM_TIER.keptFor, MEDIUM_TIER.step),
     ];
     const controllers = all(snapshot, 'Deployment');
     // Only these need their count of runs as a heartbeat.

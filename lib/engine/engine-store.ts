@@ -31,7 +31,7 @@ export type EngineStore = {
   >;
   incidents: Pick<IncidentStore, 'recent' | 'put' | 'places' | 'mutes'>;
   freezes: Pick<FreezeStore, 'of'>;
-  audit: Pick<AuditStore, 'following' | 'update'>;
+  audit: Pick<AuditStore, 'listPending' | 'update'>;
   rollups: Pick<RollupStore, 'putRelease'>;
   /** Without it, each poll reads all the metrics that the rules need. */
   series: Pick<SeriesStore, 'add' | 'read'> | null;
@@ -62,7 +62,7 @@ export const NO_STORE: EngineStore = {
   },
   incidents: { recent: none, put: ignore, places: none, mutes: none },
   freezes: { of: none },
-  audit: { following: none, update: ignore },
+  audit: { listPending: none, update: ignore },
   rollups: { putRelease: ignore },
   series: null,
   transaction: (write) => write(),

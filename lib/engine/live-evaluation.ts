@@ -1,22 +1,22 @@
 import type { Context } from '@/lib/analysis/context';
 import { appStatusOf, type AppStatus } from '@/lib/analysis/trace/app-status';
 import type { Trace } from '@/lib/analysis/trace/trace';
-import { ownHealthOf } from '@/lib/engine/health/object-health';
-import { traceToRecord } from '@/lib/engine/history/record-rollouts';
+import { computeOwnHealth } from '@/lib/engine/health/object-health';
+import { findTraceToRecord } from '@/lib/engine/history/record-rollouts';
 import type { Health } from '@/lib/model/health';
 import type { Table } from '@/lib/model/kinds';
 import { isApp, keyOf, type ClusterObject } from '@/lib/model/objects';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { tableOf } from '@/lib/model/snapshot';
-import { isAlike } from '@/lib/model/tracking/cached';
+import { isEquivalent } from '@/lib/model/tracking/cached';
 import {
-  brokenOutcome,
-  clusterChecksOf,
-  evaluationOf,
-  isJudged,
-  outcomesOn,
+  buildErrorOutcome,
+  listClusterChecks,
+  buildEvaluation,
+  isEvaluated,
+  runObjectChecks,
   type Evaluation,
-  type Outcome,
+  type RuleOutcome,
 } from '@/lib/rules/evaluate';
 import { traitsOf } from '@/lib/rules/registry';
 import type { Rule } from '@/lib/rules/rule';
@@ -28,16 +28,16 @@ import type { Task, Tasks } from './tasks';
 // Keeps what the rules say of each object current. An object is judged again when something that its rules read changes.
 
 /** `trace` is given for a policy whose rollout has to be recorded. */
-type Judged = {
+type EvaluatedObject = {
   object: ClusterObject;
-  outcomes: Outcome[];
+  outcomes: RuleOutcome[];
   health?: Health;
   status?: AppStatus;
   trace?: Trace;
 };
 type Listener = (findings: RichFinding[], trace: Trace | undefined) => void;
 
-const UNKNOWN: Pick<Judged, 'health' | 'status'> = {
+const UNKNOWN: Pick<EvaluatedObject, 'health' | 'status'> = {
   health: { level: 'unknown', label: 'Unknown' },
   status: { image: '', tag: null, isBehind: false, progress: 'unknown' },
 };
@@ -48,104 +48,107 @@ export class LiveEvaluation {
   /** Moves whenever a finding, a blind spot a health or an app's status does. */
   version = 0;
 
-  private readonly ofObjects = new Map<string, Task>();
-  private readonly outcomes = new Map<string | number, Outcome[]>();
+  private readonly objectTasks = new Map<string, Task>();
+  private readonly outcomes = new Map<string | number, RuleOutcome[]>();
   /** Without the rule that traces every app, a status would be most of the work, and is left to whoever asks. */
   private readonly tracesApps: boolean;
   private mutes: Mute[] = [];
-  private joined: Evaluation | null = null;
+  private cachedEvaluation: Evaluation | null = null;
 
   constructor(
     private readonly context: Context,
     private readonly tasks: Tasks,
     private readonly rules: readonly Rule[],
-    private readonly onJudged: Listener,
+    private readonly onEvaluated: Listener,
   ) {
     this.tracesApps = rules.some(({ code }) => code === updateNotDeployed.code);
-    for (const [index, check] of clusterChecksOf(rules).entries()) {
+    for (const [index, check] of listClusterChecks(rules).entries()) {
       // Holds its place, so that blind spots keep their order.
       this.outcomes.set(index, []);
-      tasks.add({ work: () => check(context), finish: (outcomes) => this.keep(index, outcomes) });
+      tasks.add({
+        work: () => check(context),
+        finish: (outcomes) => this.storeOutcomes(index, outcomes),
+      });
     }
   }
 
   get evaluation(): Evaluation {
-    return (this.joined ??= this.withMutes(
-      evaluationOf(this.context, [...this.outcomes.values()].flat()),
+    return (this.cachedEvaluation ??= this.withMutes(
+      buildEvaluation(this.context, [...this.outcomes.values()].flat()),
     ));
   }
 
   /** Judges an object from now on. With `isNews`, it goes before whatever else is waiting. */
   follow({ kind, namespace, name }: ClusterObject, isNews: boolean): void {
-    if (!isJudged(this.rules, kind)) return;
+    if (!isEvaluated(this.rules, kind)) return;
     const key = keyOf({ namespace, name });
     const id = `${kind}/${key}`;
-    let task = this.ofObjects.get(id);
+    let task = this.objectTasks.get(id);
     if (!task) {
       task = this.tasks.add({
-        work: () => this.judge(kind, key),
-        finish: (judged) => this.finish(kind, key, judged),
+        work: () => this.evaluateObject(kind, key),
+        finish: (evaluated) => this.finish(kind, key, evaluated),
       });
-      this.ofObjects.set(id, task);
+      this.objectTasks.set(id, task);
     }
-    if (isNews) this.tasks.putFirst(task);
+    if (isNews) this.tasks.prioritize(task);
   }
 
   setMutes(mutes: Mute[]): void {
-    if (isAlike(mutes, this.mutes)) return;
+    if (isEquivalent(mutes, this.mutes)) return;
     this.mutes = mutes;
     this.noteChange();
   }
 
-  private judge(kind: Table, key: string): Judged | null {
+  private evaluateObject(kind: Table, key: string): EvaluatedObject | null {
     const { context } = this;
     const object = tableOf(context.snapshot.objects, kind).get(key);
     if (!object) return null;
-    const outcomes = outcomesOn(context, object, this.rules);
+    const outcomes = runObjectChecks(context, object, this.rules);
     if (!('request' in object)) return { object, outcomes };
     try {
       const hasFindings = outcomes.some(
         (each) => 'finding' in each && !traitsOf(each.finding).isAdvice,
       );
-      const health = ownHealthOf(context, object, hasFindings);
+      const health = computeOwnHealth(context, object, hasFindings);
       if (!isApp(object)) return { object, outcomes, health };
       return {
         object,
         outcomes,
         health,
         status: this.tracesApps ? appStatusOf(context, object) : undefined,
-        trace: traceToRecord(context, object),
+        trace: findTraceToRecord(context, object),
       };
     } catch (error) {
-      const broken = brokenOutcome('Working out its state', object, error);
+      const broken = buildErrorOutcome('Working out its state', object, error);
       return { object, outcomes: [...outcomes, broken], ...UNKNOWN };
     }
   }
 
-  private finish(kind: Table, key: string, judged: Judged | null): void {
+  private finish(kind: Table, key: string, evaluated: EvaluatedObject | null): void {
     const id = `${kind}/${key}`;
-    this.keep(id, judged?.outcomes ?? []);
-    if (!judged) {
-      this.tasks.remove(this.ofObjects.get(id) as Task);
-      this.ofObjects.delete(id);
+    this.storeOutcomes(id, evaluated?.outcomes ?? []);
+    if (!evaluated) {
+      this.tasks.remove(this.objectTasks.get(id) as Task);
+      this.objectTasks.delete(id);
       return;
     }
-    const { object, outcomes, health, status, trace } = judged;
-    if (!isAlike([health, status], [this.healths.get(object), this.appStatuses.get(object)]))
+    const { object, outcomes, health, status, trace } = evaluated;
+    if (!isEquivalent([health, status], [this.healths.get(object), this.appStatuses.get(object)]))
       this.version += 1;
     if (health) this.healths.set(object, health);
     if (status) this.appStatuses.set(object, status);
-    this.onJudged(
+    this.onEvaluated(
       outcomes.flatMap((each) => ('finding' in each ? [each.finding] : [])),
       trace,
     );
   }
 
   /** An outcome that reads as before stays the same object, so that what was made from it is reused. */
-  private keep(id: string | number, fresh: Outcome[]): void {
+  private storeOutcomes(id: string | number, fresh: RuleOutcome[]): void {
     const earlier = this.outcomes.get(id) ?? [];
     const outcomes = fresh.map((each, index) =>
-      isAlike(earlier[index], each) ? (earlier[index] as Outcome) : each,
+      isEquivalent(earlier[index], each) ? (earlier[index] as RuleOutcome) : each,
     );
     if (
       outcomes.length === earlier.length &&
@@ -158,7 +161,7 @@ export class LiveEvaluation {
   }
 
   private noteChange(): void {
-    this.joined = null;
+    this.cachedEvaluation = null;
     this.version += 1;
   }
 

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { ALL_FLUX_KINDS, FLUX_KINDS, type Table } from '@/lib/model/kinds';
 import { keyOf, type ClusterObject } from '@/lib/model/objects';
 import type { Fields } from '@/lib/model/parse/fields';
-import { emptyObjects, tableOf, type Snapshot, type Source } from '@/lib/model/snapshot';
-import { isAlike } from '@/lib/model/tracking/cached';
+import { emptyObjects, tableOf, type Snapshot, type FeedStatus } from '@/lib/model/snapshot';
+import { isEquivalent } from '@/lib/model/tracking/cached';
 import { Clock } from '@/lib/model/tracking/clock';
 import { Signal } from '@/lib/model/tracking/reads';
 import { TrackedMap } from '@/lib/model/tracking/tracked-map';
@@ -68,7 +68,7 @@ function differsOnlyInStatus(earlier: Fields, object: Fields): boolean {
   );
 }
 
-function withClock(source: Source): Source {
+function withClock(source: FeedStatus): FeedStatus {
   if (source.asOf === null) return source;
   const clock = new Clock(source.asOf);
   return {
@@ -82,10 +82,10 @@ function withClock(source: Source): Source {
 
 const SOURCE_FIELDS = ['kind', 'namespace', 'state', 'apiVersion', 'served', 'error'] as const;
 
-function hasOnlyMovedOn(earlier: Source | undefined, source: Source): boolean {
+function differsOnlyInTime(earlier: FeedStatus | undefined, source: FeedStatus): boolean {
   return (
     earlier !== undefined &&
-    SOURCE_FIELDS.every((field) => isAlike(earlier[field], source[field])) &&
+    SOURCE_FIELDS.every((field) => isEquivalent(earlier[field], source[field])) &&
     (earlier.asOf === null) === (source.asOf === null) &&
     (source.asOf ?? 0) >= (earlier.asOf ?? 0)
   );
@@ -97,7 +97,7 @@ export class LiveSnapshot implements Snapshot {
   readonly isDump = false;
   readonly objects = emptyObjects(() => new TrackedMap());
   readonly clock = new Clock(0);
-  readonly #sources = new Signal<readonly Source[]>([]);
+  readonly #sources = new Signal<readonly FeedStatus[]>([]);
 
   constructor({ cluster, context }: Pick<Snapshot, 'cluster' | 'context'>) {
     this.cluster = cluster;
@@ -108,7 +108,7 @@ export class LiveSnapshot implements Snapshot {
     return this.clock.read();
   }
 
-  get sources(): readonly Source[] {
+  get sources(): readonly FeedStatus[] {
     return this.#sources.get();
   }
 
@@ -125,12 +125,12 @@ export class LiveSnapshot implements Snapshot {
   }
 
   /** Those who read a time run again only at the next `tick`. */
-  setTime(now: number, sources: readonly Source[]): void {
+  setTime(now: number, sources: readonly FeedStatus[]): void {
     const earlier = this.sources;
     const isRoutine =
       now >= this.now &&
       earlier.length === sources.length &&
-      sources.every((source, index) => hasOnlyMovedOn(earlier[index], source));
+      sources.every((source, index) => differsOnlyInTime(earlier[index], source));
     this.clock.time = now;
     if (!isRoutine) this.#sources.set(sources.map(withClock));
     for (const [index, { clock }] of this.sources.entries())

@@ -2,14 +2,14 @@
 import type { Logger } from 'pino';
 import { slugOf } from '@/lib/model/slug';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { unreachableBecause } from '@/lib/rules/blind-spots';
+import { findUnreachableReason } from '@/lib/rules/blind-spots';
 import type { Connection } from '@/lib/sources/connection';
 import type { KubeApi } from '@/lib/sources/kube/api';
-import { checkedApi } from '@/lib/sources/kube/checked-api';
+import { withIdentityCheck } from '@/lib/sources/kube/checked-api';
 import { PodReader } from '@/lib/sources/kube/pod-reader';
-import { Reader } from '@/lib/sources/kube/reader';
+import { ClusterReader } from '@/lib/sources/kube/reader';
 import { MarkerLibrary } from '@/lib/sources/markers/library';
-import type { Address } from '@/lib/store/cluster-store';
+import type { ClusterAddress } from '@/lib/store/cluster-store';
 import { plain } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
 import { followActions } from './actions/follow';
@@ -18,16 +18,16 @@ import { Collector } from './collector';
 import { NO_STORE, type EngineStore } from './engine-store';
 import type { Recorder } from './history/recorder';
 import type { IncidentTracker } from './incidents/tracker';
-import { Judge } from './judge';
-import type { Judgement } from './judgement';
+import { Evaluator } from './evaluator';
+import type { EvaluatedCluster } from './evaluated-cluster';
 import { Namespaces } from './namespaces';
 
 /** Changes that come together, such as the two halves of a status, are judged together. */
 const BATCH_DELAY = 20;
 /** Judging stops after this many milliseconds, and pauses for half as long, so that requests get through. */
-const SLICE = 10;
+const TIME_SLICE = 10;
 /** How often time passes for the rules, and incidents are brought up to date. */
-const TICK = 2 * SECOND;
+const TICK_INTERVAL = 2 * SECOND;
 
 type Services = {
   store: EngineStore;
@@ -37,7 +37,7 @@ type Services = {
   peersOf(monitor: Monitor): Snapshot[];
   onTick(monitor: Monitor): void;
   /** Every cluster that shares the store. */
-  addresses?: readonly Address[];
+  addresses?: readonly ClusterAddress[];
   /** The monitor has dropped all that it knew, because the cluster's identity is new. */
   onRestart?(monitor: Monitor): void;
 };
@@ -52,7 +52,7 @@ export class Monitor {
   namespaces!: Namespaces;
   library!: MarkerLibrary | null;
   /** Pages read this and nothing else of the cluster. It is empty until all of the cluster has been judged once. */
-  current!: Judgement;
+  current!: EvaluatedCluster;
   /** Every feed has synced or failed once, and every object has been judged. */
   isReady = false;
   /** It has been ready at least once. */
@@ -63,14 +63,14 @@ export class Monitor {
   readonly holdFailures = new Map<string, string>();
   private readonly identity: ClusterIdentity | null;
   private store!: EngineStore;
-  private judge!: Judge;
-  private reader!: Reader;
+  private evaluator!: Evaluator;
+  private reader!: ClusterReader;
   private pods!: PodReader;
-  private announced = '';
-  private logged = new Set<string>();
+  private lastPublishedState = '';
+  private loggedBlindSpots = new Set<string>();
   /** Ticks since the incidents were last brought up to date. */
-  private ticksOwed = 0;
-  private next: { at: number; timer?: NodeJS.Timeout } = { at: Infinity };
+  private pendingTicks = 0;
+  private nextWork: { at: number; timer?: NodeJS.Timeout } = { at: Infinity };
   private ticker: NodeJS.Timeout | undefined;
 
   constructor(
@@ -95,15 +95,15 @@ export class Monitor {
 
   /** Until then, what is stored under its name may be of another cluster, so none of that is read or written. */
   get isIdentified(): boolean {
-    return this.identity?.isSettled ?? true;
+    return this.identity?.isIdentified ?? true;
   }
 
   /** Call this before a write. While the feeds are failing, another cluster may have taken over the address unnoticed. */
   async confirmIdentity(): Promise<void> {
-    const { judge } = this;
+    const { evaluator } = this;
     if (!this.current.snapshot.sources.some(({ state }) => state === 'failing')) return;
     await this.identity?.check();
-    if (judge !== this.judge)
+    if (evaluator !== this.evaluator)
       throw new Error(`Nothing was changed, because ${this.name} is now a different cluster.`);
   }
 
@@ -116,18 +116,18 @@ export class Monitor {
       // On the tick, so that feeds which fail together are logged as one dead cluster.
       if (this.isReady) this.logBlindSpots();
       if (this.isIdentified) this.services.onTick(this);
-    }, TICK);
+    }, TICK_INTERVAL);
   }
 
   stop(): void {
     this.identity?.stop();
     clearInterval(this.ticker);
-    this.endWork();
+    this.stopWork();
   }
 
   /** Lets time pass, and starts on what is due. With a `slice` of Infinity, all of it is done at once. */
-  refresh(slice = SLICE): void {
-    this.ticksOwed += 1;
+  refresh(slice = TIME_SLICE): void {
+    this.pendingTicks += 1;
     this.work(slice, true);
   }
 
@@ -138,27 +138,27 @@ export class Monitor {
     this.isReady = false;
     this.notices.clear();
     this.holdFailures.clear();
-    this.next = { at: Infinity };
-    this.judge = new Judge(
+    this.nextWork = { at: Infinity };
+    this.evaluator = new Evaluator(
       { cluster: name, context, organisation: connection.organisation },
       store,
-      () => this.workIn(BATCH_DELAY),
+      () => this.scheduleWork(BATCH_DELAY),
     );
     this.library = checkouts && new MarkerLibrary(api, checkouts, () => services.announce());
-    const { library, judge } = this;
+    const { library, evaluator } = this;
     if (library)
-      judge.tasks.add({
-        work: () => library.jobsIn(judge.judgement.snapshot),
-        finish: (jobs) => library.take(jobs),
+      evaluator.tasks.add({
+        work: () => library.planJobs(evaluator.evaluated.snapshot),
+        finish: (jobs) => library.setJobs(jobs),
       });
-    this.recorder = this.judge.recorder;
-    this.incidents = this.judge.incidents;
-    this.collector = metrics && new Collector(metrics, store, () => this.workIn(0));
+    this.recorder = this.evaluator.recorder;
+    this.incidents = this.evaluator.incidents;
+    this.collector = metrics && new Collector(metrics, store, () => this.scheduleWork(0));
     this.namespaces = new Namespaces(store, this);
     this.pods = new PodReader(api);
-    this.reader = new Reader(this.apiForFeeds(), this.judge.state, namespaces);
+    this.reader = new ClusterReader(this.apiForFeeds(), this.evaluator.state, namespaces);
     this.current = {
-      snapshot: this.judge.state.snapshot(api.now()),
+      snapshot: this.evaluator.state.snapshot(api.now()),
       memory: this.recorder.memory,
       findings: [],
       advice: [],
@@ -170,16 +170,16 @@ export class Monitor {
   }
 
   private apiForFeeds(): KubeApi {
-    const { identity, judge, connection } = this;
+    const { identity, evaluator, connection } = this;
     if (!identity) return connection.api;
-    return checkedApi(connection.api, identity.isSettled, async () => {
+    return withIdentityCheck(connection.api, identity.isIdentified, async () => {
       await identity.check();
-      if (judge !== this.judge) throw new Error('The monitor has restarted.');
+      if (evaluator !== this.evaluator) throw new Error('The monitor has restarted.');
     });
   }
 
   private restartAround(claim: () => void): void {
-    this.endWork();
+    this.stopWork();
     try {
       claim();
     } finally {
@@ -190,87 +190,87 @@ export class Monitor {
     }
   }
 
-  private endWork(): void {
+  private stopWork(): void {
     this.reader.stop();
     this.collector?.stop();
     this.library?.stop();
     this.pods.stop();
     this.refresh(Infinity);
-    clearTimeout(this.next.timer);
-    this.next = { at: 0 };
+    clearTimeout(this.nextWork.timer);
+    this.nextWork = { at: 0 };
   }
 
-  private workIn(delay: number): void {
+  private scheduleWork(delay: number): void {
     const at = performance.now() + delay;
-    if (at >= this.next.at) return;
-    clearTimeout(this.next.timer);
+    if (at >= this.nextWork.at) return;
+    clearTimeout(this.nextWork.timer);
     const timer = setTimeout(() => {
-      this.next = { at: Infinity };
-      this.work(SLICE, false);
+      this.nextWork = { at: Infinity };
+      this.work(TIME_SLICE, false);
     }, delay);
-    this.next = { at, timer };
+    this.nextWork = { at, timer };
   }
 
   private work(slice: number, isTick: boolean): void {
-    const { judge, services } = this;
+    const { evaluator, services } = this;
     try {
       this.reader.follow();
       // Half a cluster gives wrong verdicts: an automation looks stalled until its Lease has been read.
-      if (judge.state.isSyncing) return;
-      judge.update(this.connection.api.now(), {
+      if (evaluator.state.isSyncing) return;
+      evaluator.update(this.connection.api.now(), {
         metrics: this.collector?.current,
         markers: this.library?.current,
         pods: this.pods.current,
         peers: services.peersOf(this),
       });
-      if (isTick || !this.isReady) judge.tick();
-      judge.workUntil(performance.now() + slice);
-      const wait = judge.dueAt - performance.now();
+      if (isTick || !this.isReady) evaluator.tick();
+      evaluator.workUntil(performance.now() + slice);
+      const wait = evaluator.dueAt - performance.now();
       // Before the first verdicts there is little to serve, so there is no pause.
-      this.workIn(Math.max(wait, this.isReady ? SLICE / 2 : 0));
-      if (this.isReady || judge.hasJudgedAll) this.publish(wait > 0);
+      this.scheduleWork(Math.max(wait, this.isReady ? TIME_SLICE / 2 : 0));
+      if (this.isReady || evaluator.hasEvaluatedAll) this.publish(wait > 0);
     } catch (error) {
       services.log.error({ err: error, cluster: this.name }, 'Could not judge the cluster');
       const message =
         "Judging this cluster broke, so its verdicts may be stale. Tagtrail's log has the reason.";
       this.current = {
-        ...judge.judgement,
+        ...evaluator.evaluated,
         blindSpots: [{ cluster: this.name, source: 'cluster', message }],
       };
     }
   }
 
   private publish(isIdle: boolean): void {
-    const { judge, services, recorder } = this;
-    const { judgement } = judge;
+    const { evaluator, services, recorder } = this;
+    const { evaluated } = evaluator;
     // Incidents wait for the findings that a tick brings, but on a cluster that is never idle only until the next one.
-    if (!this.isReady || this.ticksOwed > (isIdle ? 0 : 1)) {
-      this.ticksOwed = 0;
-      recorder.observations.refreshDailyRates(judgement.snapshot);
-      judge.trackIncidents();
+    if (!this.isReady || this.pendingTicks > (isIdle ? 0 : 1)) {
+      this.pendingTicks = 0;
+      recorder.observations.refreshDailyRates(evaluated.snapshot);
+      evaluator.trackIncidents();
     }
-    this.current = judgement;
+    this.current = evaluated;
     this.isReady = this.hasStarted = true;
-    this.collector?.tick(judgement.snapshot);
-    const hasProgress = followActions(this.store, judgement);
-    const state = `${judge.version} ${recorder.error}`;
-    if (hasProgress || state !== this.announced) services.announce();
-    this.announced = state;
+    this.collector?.tick(evaluated.snapshot);
+    const hasProgress = followActions(this.store, evaluated);
+    const state = `${evaluator.version} ${recorder.error}`;
+    if (hasProgress || state !== this.lastPublishedState) services.announce();
+    this.lastPublishedState = state;
   }
 
   private logBlindSpots(): void {
     const { log } = this.services;
-    const known = this.logged;
+    const known = this.loggedBlindSpots;
     const spots = this.current.blindSpots.filter(
       ({ source }) =>
         !(source === 'metrics' && this.collector?.isStarting) &&
         !(source === 'markers' && this.library?.isSettling),
     );
-    this.logged = new Set(spots.map(({ source }) => source));
+    this.loggedBlindSpots = new Set(spots.map(({ source }) => source));
     for (const { source, message } of spots) {
       if (!known.has(source)) log.warn({ cluster: this.name }, plain(message));
     }
-    if (known.has('cluster') && !unreachableBecause(this.current.snapshot)) {
+    if (known.has('cluster') && !findUnreachableReason(this.current.snapshot)) {
       log.info({ cluster: this.name }, 'The cluster answers again.');
     }
   }

@@ -3,7 +3,7 @@ import type { Context } from '@/lib/analysis/context';
 import { ALL_FLUX_KINDS, WORKLOAD_TABLES } from '@/lib/model/kinds';
 import { tableOf, type Objects } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
-import type { Place } from '@/lib/store/places';
+import type { ClusterNamespace } from '@/lib/store/places';
 import type { EngineStore } from './engine-store';
 
 const TABLES = [...ALL_FLUX_KINDS, 'Deployment', ...WORKLOAD_TABLES] as const;
@@ -16,7 +16,11 @@ const namespacesIn = cached((table: ReturnType<typeof tableOf>) => {
 });
 
 export class Namespaces {
-  private stored = { version: -1, places: [] as readonly Place[], names: [] as string[] };
+  private stored = {
+    version: -1,
+    places: [] as readonly ClusterNamespace[],
+    names: [] as string[],
+  };
 
   constructor(
     private readonly store: EngineStore,

@@ -1,10 +1,10 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { FINE, runTimesIn, windowBefore } from '@/lib/analysis/series/series';
+import { FINE_TIER, runTimesIn, windowBefore } from '@/lib/analysis/series/series';
 import { keyOf } from '@/lib/model/objects';
 import { all, type Snapshot } from '@/lib/model/snapshot';
 import type { SeriesStore } from '@/lib/store/series-store';
 
-const KEPT = 60;
+const MAX_RUN_TIMES = 60;
 
 /** Each automation's recent run durations. Yields often, so that requests are not blocked. */
 export async function readRunTimes(
@@ -12,12 +12,12 @@ export async function readRunTimes(
   snapshot: Snapshot,
   signal: AbortSignal,
 ): Promise<Map<string, number[]>> {
-  const window = windowBefore(snapshot.now, FINE.keptFor, FINE.step);
+  const window = windowBefore(snapshot.now, FINE_TIER.keptFor, FINE_TIER.step);
   const runTimes = new Map<string, number[]>();
   for (const automation of all(snapshot, 'ImageUpdateAutomation')) {
     if (signal.aborted) break;
     const series = store.read(snapshot.cluster, automation, ['runs', 'runSeconds'], window);
-    runTimes.set(keyOf(automation), runTimesIn(series).slice(-KEPT));
+    runTimes.set(keyOf(automation), runTimesIn(series).slice(-MAX_RUN_TIMES));
     await yieldToOthers();
   }
   return runTimes;

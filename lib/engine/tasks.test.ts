@@ -48,7 +48,7 @@ it('runs the task of a changed object first, even while it rests', () => {
   input.touch();
   slice();
   input.touch();
-  tasks.putFirst(added[2]!);
+  tasks.prioritize(added[2]!);
   const order = slice();
   expect([order[0], order.length]).toEqual([2, 3]);
 });

@@ -1,24 +1,24 @@
 // Runs each task again when something that it read has changed, a little at a time.
 
 import { changeCount, hasChangedSince, runAs, type Signal } from '@/lib/model/tracking/reads';
-import type { Reader } from '@/lib/model/tracking/reads';
+import type { Dependent } from '@/lib/model/tracking/reads';
 import { SECOND } from '@/lib/text/time';
 
 /**
  * A task waits this many times as long as it took before it runs again. That is nothing for one object, and keeps
  * a task that reads the whole cluster to a hundredth of a core.
  */
-const REST_FACTOR = 100;
-const LONGEST_REST = 10 * SECOND;
+const COOLDOWN_FACTOR = 100;
+const MAX_COOLDOWN = 10 * SECOND;
 /** `settle` gives up on tasks that keep waking each other after this many rounds. */
-const MOST_ROUNDS = 20;
+const MAX_ROUNDS = 20;
 
 /** `work` only reads. `finish` gets its result, and may change what tasks read. */
 export type Job<Result> = { work(): Result; finish(result: Result): void };
 
-export class Task implements Reader {
+export class Task implements Dependent {
   inputs: readonly Signal[] = [];
-  restsUntil = 0;
+  cooldownUntil = 0;
   private checkedAt = -1;
 
   constructor(
@@ -74,7 +74,7 @@ export class Tasks {
   }
 
   /** Lets a task that is due go before the others, even while it rests. */
-  putFirst(task: Task): void {
+  prioritize(task: Task): void {
     if (this.due.delete(task)) this.urgent.add(task);
   }
 
@@ -84,8 +84,8 @@ export class Tasks {
     let now = performance.now();
     for (const queue of [this.urgent, this.due]) {
       for (const task of queue) {
-        if (queue === this.due && task.restsUntil > now) {
-          firstRestEnds = Math.min(firstRestEnds, task.restsUntil);
+        if (queue === this.due && task.cooldownUntil > now) {
+          firstRestEnds = Math.min(firstRestEnds, task.cooldownUntil);
           continue;
         }
         // A first run also builds the indexes that later ones share, so it says little about the task's cost.
@@ -93,7 +93,7 @@ export class Tasks {
         queue.delete(task);
         task.run();
         now = performance.now();
-        task.restsUntil = now + Math.min(REST_FACTOR * (now - startedAt), LONGEST_REST);
+        task.cooldownUntil = now + Math.min(COOLDOWN_FACTOR * (now - startedAt), MAX_COOLDOWN);
         if (now >= endsAt) return;
       }
     }
@@ -101,8 +101,8 @@ export class Tasks {
   }
 
   /** Runs every task that is due, without rests. */
-  settle(): void {
-    for (let round = 0; round < MOST_ROUNDS && this.urgent.size + this.due.size > 0; round += 1) {
+  runUntilIdle(): void {
+    for (let round = 0; round < MAX_ROUNDS && this.urgent.size + this.due.size > 0; round += 1) {
       for (const task of [...this.urgent, ...this.due])
         if (this.urgent.delete(task) || this.due.delete(task)) task.run();
     }

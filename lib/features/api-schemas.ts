@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { SEVERITIES } from '@/lib/model/finding';
 import { LEVELS } from '@/lib/model/health';
 
-export const DOCUMENTS = z.registry<{ id: string }>();
+export const PUBLIC_SCHEMAS = z.registry<{ id: string }>();
 
 /** Widens string unions to `string`, since later releases may add codes, causes, types and outcomes. */
 type Open<Value> = Value extends string
@@ -17,7 +17,7 @@ export function publicSchema<Type>(
   id: string,
 ): <Schema extends z.ZodType<Open<Type>>>(schema: Schema) => Schema {
   return (schema) => {
-    DOCUMENTS.add(schema, { id });
+    PUBLIC_SCHEMAS.add(schema, { id });
     return schema;
   };
 }
@@ -39,4 +39,4 @@ export function pagedSchema(
 
 export const errorSchema = z
   .object({ error: z.object({ code: z.string(), message: z.string() }) })
-  .register(DOCUMENTS, { id: 'Error' });
+  .register(PUBLIC_SCHEMAS, { id: 'Error' });

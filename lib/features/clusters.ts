@@ -8,7 +8,7 @@ import { describeUnknownNames } from '@/lib/text/unknown-names';
 
 // Finding clusters and objects among those that a viewer has.
 
-export type Placed<Object = FluxObject> = { cluster: ClusterView; object: Object };
+export type InCluster<Object = FluxObject> = { cluster: ClusterView; object: Object };
 
 export function findCluster(
   { clusters }: Pick<Viewer, 'clusters'>,
@@ -33,10 +33,7 @@ export function clusterNamed(
 }
 
 /** An empty filter lets every cluster through. */
-export function clustersAdmitted(
-  viewer: Viewer,
-  filter: readonly string[],
-): readonly ClusterView[] {
+export function filterClusters(viewer: Viewer, filter: readonly string[]): readonly ClusterView[] {
   return filter.length === 0
     ? viewer.clusters
     : [...new Set(filter.map((name) => clusterNamed(viewer, name)))];
@@ -46,20 +43,20 @@ export function clustersAdmitted(
 export function objectsIn<K extends FluxKind>(
   clusters: readonly ClusterView[],
   kind: K,
-): Placed<ObjectOf<K>>[] {
+): InCluster<ObjectOf<K>>[] {
   return clusters.flatMap((cluster) =>
     all(cluster.snapshot, kind)
-      .filter((object) => cluster.isInFocus(object))
+      .filter((object) => cluster.matchesFilter(object))
       .map((object) => ({ cluster, object })),
   );
 }
 
-export function appsIn(clusters: readonly ClusterView[]): Placed<App>[] {
-  return APP_KINDS.flatMap((kind): Placed<App>[] => objectsIn(clusters, kind));
+export function appsIn(clusters: readonly ClusterView[]): InCluster<App>[] {
+  return APP_KINDS.flatMap((kind): InCluster<App>[] => objectsIn(clusters, kind));
 }
 
 /** Whether an object of this kind could exist there unnoticed, because Tagtrail cannot read the kind now. */
-export function isUnread(cluster: ClusterView, kind: FluxKind, namespace: string): boolean {
+export function isKindUnreadable(cluster: ClusterView, kind: FluxKind, namespace: string): boolean {
   const state = sourceOf(cluster.snapshot, kind, namespace)?.state;
   const isLost = state !== undefined && state !== 'absent' && state !== 'live';
   return cluster.sees(namespace) && (!cluster.isReady || isLost);

@@ -57,7 +57,8 @@ it('keeps an incident open when its rule starts to throw', () => {
   ]);
   watched.step = 20_000;
   watched.pass('5m');
-  const isOpen = () => watched.judge.incidents.recent.map(({ resolvedAt }) => resolvedAt === null);
+  const isOpen = () =>
+    watched.evaluator.incidents.recent.map(({ resolvedAt }) => resolvedAt === null);
   expect(isOpen()).toEqual([true]);
   breakRule('automation-stalled', 'ImageUpdateAutomation');
   const change = () => watched.put(watched.build.automation('web', { ran: '3d' }));

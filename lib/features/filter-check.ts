@@ -5,15 +5,20 @@ import type { Viewer } from '@/lib/auth/scope/viewer';
 import { findFilterProblem, type FilterProblem } from '@/lib/model/filter-problem';
 import { canonicalImage } from '@/lib/model/hosts';
 import { isImageKind } from '@/lib/model/kinds';
-import type { Focus, Placement } from '@/lib/model/organisation';
+import type { FleetFilter, Placement } from '@/lib/model/organisation';
 import { allApps, find, listNamespaces } from '@/lib/model/snapshot';
 import { describeUnknownNames } from '@/lib/text/unknown-names';
 
 /** Whether some of a cluster's image objects cannot be read now. */
-export function lacksImageObjects({ isReady, unreachable, doubt, snapshot }: ClusterView): boolean {
+export function hasUnreadableImageObjects({
+  isReady,
+  unreachable,
+  accessCheckError,
+  snapshot,
+}: ClusterView): boolean {
   return (
     !isReady ||
-    Boolean(unreachable ?? doubt) ||
+    Boolean(unreachable ?? accessCheckError) ||
     snapshot.sources.some(
       ({ kind, state }) => isImageKind(kind) && state !== 'live' && state !== 'absent',
     )
@@ -36,8 +41,8 @@ function* listPlacementsIn(clusters: readonly ClusterView[]): Generator<Placemen
 
 export function findFilterProblemIn(
   clusters: readonly ClusterView[],
-  filter: Focus,
-  isInHistory?: (filter: Focus) => boolean,
+  filter: FleetFilter,
+  isInHistory?: (filter: FleetFilter) => boolean,
 ): FilterProblem | null {
   return findFilterProblem(filter, {
     placements: listPlacementsIn(clusters),
@@ -48,8 +53,8 @@ export function findFilterProblemIn(
 
 /** What is wrong with the filter of a viewer, given the clusters and their history. */
 export function findViewerFilterProblem(viewer: Viewer): FilterProblem | null {
-  return findFilterProblemIn(viewer.clusters, viewer.focus, (filter) => {
-    const { rollups } = viewer.focusedOn(filter);
+  return findFilterProblemIn(viewer.clusters, viewer.fleetFilter, (filter) => {
+    const { rollups } = viewer.filteredBy(filter);
     if (rollups.hasReleases()) return true;
     for (const parts of rollups.incidents({ from: 0, to: Infinity }, () => null))
       if (parts.length > 0) return true;
@@ -59,7 +64,7 @@ export function findViewerFilterProblem(viewer: Viewer): FilterProblem | null {
 
 /** Throws a 400, or a 503 if the name may exist on a cluster that cannot be read now. */
 function refuseUnknownName(clusters: readonly ClusterView[], message: string): never {
-  const unread = clusters.find(lacksImageObjects);
+  const unread = clusters.find(hasUnreadableImageObjects);
   throw unread
     ? new ViewError(
         503,

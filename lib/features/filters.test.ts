@@ -1,12 +1,12 @@
 // Every list obeys the owner and environment filter, and refuses or explains a name that does not exist.
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { suspend } from '@/lib/features/actions/suspend';
 import { advicePage } from '@/lib/features/advice/advice';
 import { TOOLS } from '@/lib/features/answers/tools';
 import { listApps } from '@/lib/features/apps/app-list';
-import { arrivalIn, arrivalQuery, getArrival } from '@/lib/features/apps/arrival';
+import { checkArrival, arrivalQuery, getArrival } from '@/lib/features/apps/arrival';
 import { listAutomations } from '@/lib/features/automations/automation-list';
 import { getReport } from '@/lib/features/findings/report';
 import { overviewPage } from '@/lib/features/overview/overview';
@@ -81,7 +81,7 @@ async function serveTeams(...more: Manifest[]) {
 /** Reads that are about one named object, the controllers or Tagtrail itself. Every other read must obey the filter. */
 const NOT_LISTS = [
   ...['getTimeline', 'getTrace', 'getArrival', 'automation', 'log', 'app', 'incident', 'setup'],
-  ...['link', 'share', 'snapshot', 'progress', 'freezePlan', 'focusChoices'],
+  ...['link', 'share', 'snapshot', 'progress', 'freezePlan', 'filterChoices'],
   ...['where_is_tag', 'why_this_tag'],
   ...['controllers', 'savedCapture', 'dump', 'metrics', 'readiness', 'status', 'manual'],
 ];
@@ -146,9 +146,9 @@ it('does not report a tag as arrived while an awaited environment may be on a cl
     apps: { following: () => [] },
     fleet: { configuredEnvironments: [] },
   };
-  const clusters = [...viewerOf(runtime, caller).clusters, down as unknown as ClusterView];
+  const clusters = [...createViewer(runtime, caller).clusters, down as unknown as ClusterView];
   const waitFor = (environment: string) =>
-    arrivalIn(clusters, arrivalQuery.parse({ image: `${MINE}/app-0:1.20.0`, environment }));
+    checkArrival(clusters, arrivalQuery.parse({ image: `${MINE}/app-0:1.20.0`, environment }));
   expect(waitFor('prod').outcome).toBe('reached');
   expect(() => waitFor('prod,staging')).toThrow('The image objects of eu cannot be read now.');
 });

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { rejected, type ActionResult } from '@/lib/auth/scope/audited';
+import { rejectedResult, type ActionResult } from '@/lib/auth/scope/audited';
 import { ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 
 // An operation is declared once. Pages, server actions, the API and its OpenAPI file are all served from these.
 
 /** A URL's parameters, as Next gives them. */
-export type Query = Record<string, string | string[] | undefined>;
+export type SearchParams = Record<string, string | string[] | undefined>;
 
 export type Operation<
   Name extends string = string,
@@ -68,7 +68,7 @@ export function write<
     path: [field = ''],
     message,
   }: z.core.$ZodIssue): Promise<ActionResult & Partial<Result>> =>
-    rejected(messages[field] ?? message) as ActionResult & Partial<Result>;
+    rejectedResult(messages[field] ?? message) as ActionResult & Partial<Result>;
   return { ...declared, path: null, output: actionResultSchema, refuse };
 }
 

@@ -9,12 +9,12 @@ export const addressQuery = z.object({
   name: z.string(),
 });
 
-export type Address = z.infer<typeof addressQuery>;
+export type ObjectAddress = z.infer<typeof addressQuery>;
 
 /** What was typed into a filter box. */
 export const filterQuery = z.string().trim().toLowerCase().catch('');
 
-const MOST_ITEMS = 1000;
+const MAX_ITEMS = 1000;
 
 export const pagingQuery = z.object({
   // A larger limit is cut down rather than refused; `total` shows that there is more.
@@ -23,7 +23,7 @@ export const pagingQuery = z.object({
     .int()
     .min(0)
     .default(100)
-    .transform((limit) => Math.min(limit, MOST_ITEMS)),
+    .transform((limit) => Math.min(limit, MAX_ITEMS)),
   offset: z.coerce.number().int().min(0).default(0),
 });
 
@@ -33,11 +33,11 @@ export const listQuery = z
   .default([])
   .transform((value) => [value].flat().flatMap((item) => item.split(',')));
 
-export function admits(filter: readonly string[], value: string | null): boolean {
+export function matchesList(filter: readonly string[], value: string | null): boolean {
   return filter.length === 0 || filter.includes(value ?? '');
 }
 
-export function pageOf<Item>(items: Item[], { limit, offset }: Paging): Paged<Item> {
+export function slicePage<Item>(items: Item[], { limit, offset }: Paging): Paged<Item> {
   return { items: items.slice(offset, offset + limit), total: items.length };
 }
 
@@ -51,7 +51,7 @@ export const pageNumberQuery = z.coerce
   .catch(1);
 
 /** For the pages: a number past the end gives the last page, since lists shrink while one looks. */
-export function listPageFrom<Item, Row>(
+export function fetchListPage<Item, Row>(
   fetch: (paging: Paging) => Paged<Item>,
   wanted: number,
   toRow: (item: Item) => Row,
@@ -60,15 +60,15 @@ export function listPageFrom<Item, Row>(
   const { items, total } = fetch({ limit: pageSize, offset: (wanted - 1) * pageSize });
   const last = Math.max(1, Math.ceil(total / pageSize));
   return wanted > last
-    ? listPageFrom(fetch, last, toRow, pageSize)
+    ? fetchListPage(fetch, last, toRow, pageSize)
     : { items: items.map(toRow), total, page: wanted, pageSize };
 }
 
-export function listPageOf<Item, Row>(
+export function toListPage<Item, Row>(
   items: Item[],
   wanted: number,
   toRow: (item: Item) => Row,
   pageSize?: number,
 ): ListPage<Row> {
-  return listPageFrom((paging) => pageOf(items, paging), wanted, toRow, pageSize);
+  return fetchListPage((paging) => slicePage(items, paging), wanted, toRow, pageSize);
 }

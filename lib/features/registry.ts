@@ -40,7 +40,7 @@ import { statusPage } from '@/lib/features/status/status';
 import { getTimeline } from '@/lib/features/timeline/timeline';
 import { getVersions } from '@/lib/features/versions/versions';
 import { versionsPage } from '@/lib/features/versions/versions-page';
-import { focusChoices } from './focus';
+import { filterChoices } from './fleet-filter';
 import type { Operation } from './operation';
 
 /** Every operation. One that is listed here is served, documented and tested for leaks between tenants. */
@@ -61,7 +61,7 @@ export const OPERATIONS = [
   sharedFile,
   // What the pages read.
   shellData,
-  focusChoices,
+  filterChoices,
   overviewPage,
   versionsPage,
   holdsPage,

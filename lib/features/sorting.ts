@@ -1,8 +1,10 @@
 import { LEVELS, type Health } from '@/lib/model/health';
 import { keyOf } from '@/lib/model/objects';
-import type { Placed } from './clusters';
+import type { InCluster } from './clusters';
 
-export function rate<P extends Placed>(placed: P): P & { health: Health; sortKey: string } {
+export function addHealthAndSortKey<P extends InCluster>(
+  placed: P,
+): P & { health: Health; sortKey: string } {
   const { cluster, object } = placed;
   return {
     health: cluster.healthOf(object),

@@ -71,7 +71,10 @@ function inputsOf(made: Made): Record<(typeof OPERATIONS)[number]['name'], objec
   const targets = (kind: string) => addresses.map((address) => ({ target: { ...address, kind } }));
   const incidents = made.incidents.map((id) => ({ id }));
   const findings = made.findings.map((id) => ({ id, options: { length: '1h', reason: 'Known' } }));
-  const focuses = [{}, ...SECRETS.flatMap(({ word }) => [{ owner: word }, { environment: word }])];
+  const fleetFilters = [
+    {},
+    ...SECRETS.flatMap(({ word }) => [{ owner: word }, { environment: word }]),
+  ];
   const environments = ['lab', 'prod', ...SECRETS.map(({ word }) => word)].map((environment) => ({
     environment,
   }));
@@ -81,16 +84,16 @@ function inputsOf(made: Made): Record<(typeof OPERATIONS)[number]['name'], objec
     ...SECRETS.flatMap(({ word, digit }) => [`${word}:1`, `${IMAGE}:7.${digit}.0`]),
   ];
   return {
-    getReport: focuses,
+    getReport: fleetFilters,
     getArrival: images.map((image) => ({ image })),
-    getVersions: focuses,
-    getFleetReport: [...focuses, { format: 'csv' }],
-    focusChoices: [{}],
+    getVersions: fleetFilters,
+    getFleetReport: [...fleetFilters, { format: 'csv' }],
+    filterChoices: [{}],
     versions: filters,
-    holds: focuses,
+    holds: fleetFilters,
     freezePlan: environments,
     report: [{}],
-    what_is_wrong: focuses,
+    what_is_wrong: fleetFilters,
     where_is_tag: images.map((image) => ({ image })),
     why_this_tag: images.map((app) => ({ app })),
     what_runs_where: [{}],
@@ -118,7 +121,7 @@ function inputsOf(made: Made): Record<(typeof OPERATIONS)[number]['name'], objec
     overview: filters,
     automation: addresses,
     log: addresses,
-    apps: [...filters, ...focuses, ...made.incidents.map((incident) => ({ incident }))],
+    apps: [...filters, ...fleetFilters, ...made.incidents.map((incident) => ({ incident }))],
     app: [...addresses, { ...OWN, tag: '1.0.0' }],
     incidents: [{}],
     incident: incidents,

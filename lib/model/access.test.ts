@@ -1,18 +1,18 @@
 import { describe, expect, it } from 'vitest';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { NOW, parseAll } from '@/tests/support/cases';
 import { builderFor, type Build } from '@/tests/support/manifests';
-import { writersTo } from './chain';
-import { mirrorOf } from './delivery';
+import { findUpstreamAutomations } from './chain';
+import { findCheckoutSource } from './delivery';
 import { gitSourceOf, policiesFedBy, repositoryOf } from './links';
 import type { Manifest } from './parse/common';
 import { all, find } from './snapshot';
-import { supplyOf } from './supply';
+import { resolveSourceChain } from './source-chain';
 
 const b = builderFor('2.8', () => NOW);
 const FLAG = { args: ['--no-cross-namespace-refs=true'] };
 const DENIED = { reason: 'AccessDenied', message: 'access denied', stalled: true };
-const snapshotOf = (...manifests: Manifest[]) => snapshotOfDump(parseAll(manifests), NOW);
+const snapshotOf = (...manifests: Manifest[]) => buildDumpSnapshot(parseAll(manifests), NOW);
 
 describe("a policy that names another namespace's image repository", () => {
   type Given = { labels?: object; policy?: Parameters<Build['policy']>[1]; reflector?: object };
@@ -105,10 +105,10 @@ describe("an automation that names another namespace's Git repository", () => {
     );
     const source = find(snapshot, 'GitRepository', sourceRef)!;
     const [own] = all(snapshot, 'ImageUpdateAutomation');
-    expect([gitSourceOf(snapshot, own!), mirrorOf(snapshot, own!)]).toEqual(
+    expect([gitSourceOf(snapshot, own!), findCheckoutSource(snapshot, own!)]).toEqual(
       Array(2).fill(isLinked ? source : null),
     );
-    expect(writersTo(snapshot, source)).toHaveLength(Number(isLinked));
+    expect(findUpstreamAutomations(snapshot, source)).toHaveLength(Number(isLinked));
   });
 
   it('is like a Kustomization that does', () => {
@@ -117,6 +117,6 @@ describe("an automation that names another namespace's Git repository", () => {
       b.git('config', { namespace: 'shared' }),
       b.kustomization('apps', { spec: { sourceRef } }),
     );
-    expect(supplyOf(snapshot, all(snapshot, 'Kustomization')[0]!).source).toBeNull();
+    expect(resolveSourceChain(snapshot, all(snapshot, 'Kustomization')[0]!).source).toBeNull();
   });
 });

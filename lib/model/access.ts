@@ -5,7 +5,7 @@ import type { Ref } from './identity';
 import { FLUX_KINDS } from './kinds';
 import type { App, FluxObject, ImagePolicy, ImageRepository } from './objects';
 import type { Snapshot } from './snapshot';
-import { failureOf, hasUnseenSpec } from './status';
+import { failureOf, hasUnobservedSpec } from './status';
 
 /** Kubernetes gives every namespace this label. Its other labels are not read. */
 export const NAMESPACE_LABEL = 'kubernetes.io/metadata.name';
@@ -24,10 +24,10 @@ export function mayReferTo(snapshot: Snapshot, object: FluxObject, target: Ref):
 }
 
 /** Whether the policy's status shows that Flux has let it read the repository. */
-function wasLetIn(policy: ImagePolicy, repository: ImageRepository): boolean {
+function statusShowsAccess(policy: ImagePolicy, repository: ImageRepository): boolean {
   const { selected, generation } = policy;
   // Its status may be from before it named this repository.
-  if (policy.suspended || hasUnseenSpec(policy)) return false;
+  if (policy.suspended || hasUnobservedSpec(policy)) return false;
   if (selected && canonicalImage(selected.name) === canonicalImage(repository.image)) return true;
   const failure = failureOf(policy);
   // Flux looks for the repository before it checks access, so "not found" proves nothing.
@@ -41,7 +41,7 @@ export function admitsPolicy(repository: ImageRepository, policy: ImagePolicy): 
     const { [NAMESPACE_LABEL]: name = policy.namespace, ...unknown } = matchLabels;
     return (
       name === policy.namespace &&
-      (Object.keys(unknown).length === 0 || wasLetIn(policy, repository))
+      (Object.keys(unknown).length === 0 || statusShowsAccess(policy, repository))
     );
   });
 }

@@ -4,9 +4,9 @@ import { dependentsOf } from './dependencies';
 import { pathsOverlap } from './folders';
 import { groupBy } from './group-by';
 import {
-  automationsOn,
+  findAutomationsUsing,
   branchesOf,
-  candidatesOf,
+  findCandidateAutomations,
   gitSourceOf,
   policiesFedBy,
   policiesOf,
@@ -22,7 +22,7 @@ import {
   type InputProvider,
 } from './objects';
 import { all, find, type Snapshot } from './snapshot';
-import { automationsAt, supplyOf } from './supply';
+import { findAutomationsWritingTo, resolveSourceChain } from './source-chain';
 
 /** Automations, by the branches that they check out or push to. A thousand GitRepositories may follow one branch. */
 const writersByBranch = cached((snapshot: Snapshot) => {
@@ -39,52 +39,54 @@ const writersByBranch = cached((snapshot: Snapshot) => {
 
 const listOfWriters = cached((writers: Set<Automation>) => [...writers]);
 
-const suppliedBy = cached((snapshot: Snapshot) =>
+const kustomizationsByLink = cached((snapshot: Snapshot) =>
   groupBy(
     all(snapshot, 'Kustomization').flatMap((kustomization) =>
-      supplyOf(snapshot, kustomization).via.map((link) => ({ link, kustomization })),
+      resolveSourceChain(snapshot, kustomization).via.map((link) => ({ link, kustomization })),
     ),
     ({ link }): FluxObject => link,
   ),
 );
 
 /** The automations whose commits pass through a delivery object, or wait for it. */
-export function writersTo(snapshot: Snapshot, object: FluxObject): Automation[] {
+export function findUpstreamAutomations(snapshot: Snapshot, object: FluxObject): Automation[] {
   const appliers = new Set([object]);
   for (const each of appliers) {
     const next =
       'dependsOn' in each
         ? dependentsOf(snapshot, each)
-        : (suppliedBy(snapshot).get(each) ?? []).map(({ kustomization }) => kustomization);
+        : (kustomizationsByLink(snapshot).get(each) ?? []).map(
+            ({ kustomization }) => kustomization,
+          );
     for (const waiting of next) appliers.add(waiting);
   }
   return appliers.size === 1
-    ? ownWriters(snapshot, object)
-    : [...new Set([...appliers].flatMap((each) => ownWriters(snapshot, each)))];
+    ? findDirectAutomations(snapshot, object)
+    : [...new Set([...appliers].flatMap((each) => findDirectAutomations(snapshot, each)))];
 }
 
-function ownWriters(snapshot: Snapshot, object: FluxObject): Automation[] {
+function findDirectAutomations(snapshot: Snapshot, object: FluxObject): Automation[] {
   if (object.kind === 'GitRepository') {
     const onBranch = writersByBranch(snapshot).get(`${object.location} ${object.branch}`);
-    const own = automationsOn(snapshot, object).filter((each) => !onBranch?.has(each));
+    const own = findAutomationsUsing(snapshot, object).filter((each) => !onBranch?.has(each));
     const others = onBranch ? listOfWriters(onBranch) : [];
     return own.length > 0 ? [...own, ...others] : others;
   }
   if (object.kind === 'Kustomization') {
-    const { source, location, folders } = supplyOf(snapshot, object);
+    const { source, location, folders } = resolveSourceChain(snapshot, object);
     // An OCI artifact does not say which folder it was made from.
-    if (!source) return location ? automationsAt(snapshot, location) : [];
-    return ownWriters(snapshot, source).filter((automation) =>
+    if (!source) return location ? findAutomationsWritingTo(snapshot, location) : [];
+    return findDirectAutomations(snapshot, source).filter((automation) =>
       folders.some((folder) => pathsOverlap(automation.folder, folder)),
     );
   }
   const owner =
     object.kind === 'HelmRelease' && object.owner && find(snapshot, 'Kustomization', object.owner);
-  return owner ? ownWriters(snapshot, owner) : [];
+  return owner ? findDirectAutomations(snapshot, owner) : [];
 }
 
 /** The input providers whose tags a ResourceSet, or something that it makes, deploys. */
-function providersBehind(snapshot: Snapshot, object: FluxObject): InputProvider[] {
+function findUpstreamProviders(snapshot: Snapshot, object: FluxObject): InputProvider[] {
   const set =
     object.kind === 'ResourceSet'
       ? object
@@ -92,17 +94,20 @@ function providersBehind(snapshot: Snapshot, object: FluxObject): InputProvider[
   return set ? providersOf(snapshot, set) : [];
 }
 
-export function isOnChain(snapshot: Snapshot, object: FluxObject): boolean {
+export function isOnUpdatePath(snapshot: Snapshot, object: FluxObject): boolean {
   if (isImageObject(object)) return true;
   if (object.kind === 'Receiver')
-    return targetsOf(snapshot, object).some((target) => isOnChain(snapshot, target));
-  return writersTo(snapshot, object).length > 0 || providersBehind(snapshot, object).length > 0;
+    return targetsOf(snapshot, object).some((target) => isOnUpdatePath(snapshot, target));
+  return (
+    findUpstreamAutomations(snapshot, object).length > 0 ||
+    findUpstreamProviders(snapshot, object).length > 0
+  );
 }
 
 /** The apps whose updates depend on an object. */
-export function appsBehind(snapshot: Snapshot, object: FluxObject): App[] {
+export function findDependentApps(snapshot: Snapshot, object: FluxObject): App[] {
   const through = (objects: FluxObject[]): App[] => [
-    ...new Set(objects.flatMap((next) => appsBehind(snapshot, next))),
+    ...new Set(objects.flatMap((next) => findDependentApps(snapshot, next))),
   ];
   if (isApp(object)) return [object];
   switch (object.kind) {
@@ -113,25 +118,28 @@ export function appsBehind(snapshot: Snapshot, object: FluxObject): App[] {
     case 'Receiver':
       return through(targetsOf(snapshot, object));
     default:
-      return through([...writersTo(snapshot, object), ...providersBehind(snapshot, object)]);
+      return through([
+        ...findUpstreamAutomations(snapshot, object),
+        ...findUpstreamProviders(snapshot, object),
+      ]);
   }
 }
 
 /** The automations on whose path an object lies. */
-export function automationsNear(snapshot: Snapshot, object: FluxObject): Automation[] {
+export function findRelatedAutomations(snapshot: Snapshot, object: FluxObject): Automation[] {
   const through = (objects: FluxObject[]): Automation[] => [
-    ...new Set(objects.flatMap((next) => automationsNear(snapshot, next))),
+    ...new Set(objects.flatMap((next) => findRelatedAutomations(snapshot, next))),
   ];
   switch (object.kind) {
     case 'ImageUpdateAutomation':
       return [object];
     case 'ImagePolicy':
-      return candidatesOf(snapshot, object);
+      return findCandidateAutomations(snapshot, object);
     case 'ImageRepository':
       return through(policiesFedBy(snapshot, object));
     case 'Receiver':
       return through(targetsOf(snapshot, object));
     default:
-      return writersTo(snapshot, object);
+      return findUpstreamAutomations(snapshot, object);
   }
 }

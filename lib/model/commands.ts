@@ -2,17 +2,21 @@
 import type { Ref } from './identity';
 import { fluxInfoOn, REQUEST_ANNOTATION, type FluxKind } from './kinds';
 
-export type Where = { context: string | null };
+export type CommandContext = { context: string | null };
 
 function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-export function command({ context }: Where, ...words: string[]): string {
+export function command({ context }: CommandContext, ...words: string[]): string {
   return [...words, ...(context ? ['--context', context] : [])].map(quote).join(' ');
 }
 
-export function fluxCommand(where: Where, verb: string, object: Ref & { kind: FluxKind }): string {
+export function fluxCommand(
+  where: CommandContext,
+  verb: string,
+  object: Ref & { kind: FluxKind },
+): string {
   const { kind, namespace, name } = object;
   const { cli, plural, suspendAnnotation } = fluxInfoOn(kind);
   if (cli) return command(where, 'flux', verb, ...cli.split(' '), name, '-n', namespace);
@@ -22,6 +26,6 @@ export function fluxCommand(where: Where, verb: string, object: Ref & { kind: Fl
   return `${annotate} --field-manager=flux-client-side-apply ${suspendAnnotation}=${verb === 'suspend' ? 'disabled' : 'enabled'}`;
 }
 
-export function kubectl(where: Where, namespace: string, ...words: string[]): string {
+export function kubectl(where: CommandContext, namespace: string, ...words: string[]): string {
   return command(where, 'kubectl', '-n', namespace, ...words);
 }

@@ -1,5 +1,5 @@
 // Flux's own Deployments, pods and Leases.
-import type { Condition, Identity, Ref } from './identity';
+import type { Condition, ObjectIdentity, Ref } from './identity';
 import type { ControllerName } from './kinds';
 import type { Selector } from './selector';
 
@@ -15,7 +15,7 @@ export type ControllerFlags = {
 };
 
 /** The container that runs a controller. */
-export type Manager = {
+export type ManagerContainer = {
   controller: ControllerName;
   container: string;
   version: string | null;
@@ -26,8 +26,8 @@ export type Manager = {
 };
 
 /** The Deployment of a Flux controller. Any other is a `Workload`. */
-export type Controller = Identity &
-  Manager & {
+export type Controller = ObjectIdentity &
+  ManagerContainer & {
     kind: 'Deployment';
     flags: ControllerFlags;
     /** The one namespace it watches, if it does not watch them all. */
@@ -46,7 +46,7 @@ export type Controller = Identity &
     availableReplicas: number;
     available: Condition | null;
     /** What the Deployment says is wrong with its pods. */
-    complaint: string | null;
+    failureMessage: string | null;
   };
 
 export type Termination = {
@@ -58,8 +58,8 @@ export type Termination = {
 };
 
 /** The pod of a Flux controller. Other pods are not kept. */
-export type Pod = Identity &
-  Manager & {
+export type Pod = ObjectIdentity &
+  ManagerContainer & {
     kind: 'Pod';
     labels: Record<string, string>;
     address: string | null;
@@ -76,7 +76,7 @@ export type Pod = Identity &
     eviction: { message: string; at: number | null } | null;
   };
 
-export type Lease = Identity & {
+export type Lease = ObjectIdentity & {
   kind: 'Lease';
   holder: string | null;
   acquiredAt: number | null;

@@ -1,4 +1,4 @@
-import { cached, cachedPair, isAlike } from '@/lib/model/tracking/cached';
+import { cached, cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
 import { latest } from '@/lib/text/time';
 import type { Controller, Lease } from './controller-objects';
 import type { Subject } from './finding';
@@ -23,7 +23,7 @@ const hasSlowClock = cached((snapshot: Snapshot) =>
   all(snapshot, 'Lease').some(({ clockLag }) => clockLag > 0),
 );
 
-export function isBefore(version: string, other: string): boolean {
+export function isVersionBefore(version: string, other: string): boolean {
   return version.localeCompare(other, 'en', { numeric: true }) < 0;
 }
 
@@ -49,7 +49,7 @@ export function controllerOf(snapshot: Snapshot, object: FluxObject): Controller
 }
 
 /** `controllerOf` for an object that may have been deleted, which gets the first controller of its kind. */
-export function controllerAt(
+export function findControllerForSubject(
   snapshot: Snapshot,
   { kind, namespace, name }: Subject,
 ): Controller | null {
@@ -65,7 +65,7 @@ export function leaseOf(snapshot: Snapshot, { namespace, leaseName }: Controller
 }
 
 /** Finds a Lease by its default name, for a controller whose Deployment cannot be read or is outside the cluster. */
-export function strayLeaseOf(snapshot: Snapshot, name: ControllerName): Lease | null {
+export function findLeaseByDefaultName(snapshot: Snapshot, name: ControllerName): Lease | null {
   return all(snapshot, 'Lease').find((lease) => lease.name === `${name}-leader-election`) ?? null;
 }
 
@@ -76,15 +76,15 @@ export function clockLagOf(snapshot: Snapshot, object: FluxObject): number {
   return (controller && leaseOf(snapshot, controller)?.clockLag) ?? 0;
 }
 
-const strayStarts = cached(
+const startTimesFromLeases = cached(
   (snapshot: Snapshot) =>
     Object.fromEntries(
       CONTROLLER_NAMES.filter(isImageController).map((name) => [
         name,
-        strayLeaseOf(snapshot, name)?.acquiredAt,
+        findLeaseByDefaultName(snapshot, name)?.acquiredAt,
       ]),
     ),
-  isAlike,
+  isEquivalent,
 );
 
 const startOf = cachedPair((snapshot: Snapshot, controller: Controller): number | null => {
@@ -101,7 +101,7 @@ export function controllerStartedAt(snapshot: Snapshot, object: FluxObject): num
   const controller = controllerOf(snapshot, object);
   return controller
     ? startOf(snapshot, controller)
-    : (strayStarts(snapshot)[FLUX_KINDS[object.kind].controller] ?? null);
+    : (startTimesFromLeases(snapshot)[FLUX_KINDS[object.kind].controller] ?? null);
 }
 
 /**

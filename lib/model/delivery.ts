@@ -5,7 +5,7 @@ import { groupBy } from './group-by';
 import { branchesOf, gitSourceOf } from './links';
 import type { Automation, GitRepository, Kustomization } from './objects';
 import { all, type Snapshot } from './snapshot';
-import { supplyOf } from './supply';
+import { resolveSourceChain } from './source-chain';
 
 const sourcesByBranch = cached((snapshot: Snapshot) =>
   groupBy(
@@ -15,7 +15,7 @@ const sourcesByBranch = cached((snapshot: Snapshot) =>
 );
 
 /** The GitRepositories that follow the head of a branch. */
-export function sourcesOn(
+export function findSourcesOnBranch(
   snapshot: Snapshot,
   location: string,
   branch: string | null,
@@ -24,7 +24,10 @@ export function sourcesOn(
 }
 
 /** The GitRepository whose artifact shows the files that an automation works on. */
-export function mirrorOf(snapshot: Snapshot, automation: Automation): GitRepository | null {
+export function findCheckoutSource(
+  snapshot: Snapshot,
+  automation: Automation,
+): GitRepository | null {
   const own = gitSourceOf(snapshot, automation);
   if (!own) return null;
   const { checkout } = branchesOf(snapshot, automation);
@@ -32,7 +35,7 @@ export function mirrorOf(snapshot: Snapshot, automation: Automation): GitReposit
   // Another tenant's GitRepository may show what this one has no right to see.
   const namespaces = [own.namespace, automation.namespace];
   return (
-    sourcesOn(snapshot, own.location, checkout).find(({ namespace }) =>
+    findSourcesOnBranch(snapshot, own.location, checkout).find(({ namespace }) =>
       namespaces.includes(namespace),
     ) ?? null
   );
@@ -40,7 +43,7 @@ export function mirrorOf(snapshot: Snapshot, automation: Automation): GitReposit
 
 const appliers = cached((snapshot: Snapshot) => {
   const placed = all(snapshot, 'Kustomization').flatMap((kustomization) => {
-    const { source, location, folders: paths } = supplyOf(snapshot, kustomization);
+    const { source, location, folders: paths } = resolveSourceChain(snapshot, kustomization);
     // The root of an OCI artifact may be any folder of the repository.
     const folders = source ? paths : paths.filter(Boolean);
     const keys = folders.flatMap((own) =>
@@ -59,7 +62,11 @@ export function appliersAt(snapshot: Snapshot, location: string, folder: string)
 }
 
 /** The Kustomizations of the nearest folder that holds a path. */
-export function appliersOf(snapshot: Snapshot, location: string, path: string): Kustomization[] {
+export function findNearestAppliers(
+  snapshot: Snapshot,
+  location: string,
+  path: string,
+): Kustomization[] {
   for (const folder of ancestorsOf(path)) {
     const found = appliersAt(snapshot, location, folder);
     if (found.length > 0) return found;

@@ -77,7 +77,10 @@ function formatValue(value: unknown): string {
   if (isFields(value)) {
     const pairs = Object.entries(value)
       .filter(([, item]) => item !== undefined)
-      .map(([key, item]) => `${/^[a-z]\w{3,}$/i.test(key) ? key : formatValue(key)}: ${formatValue(item)}`);
+      .map(
+        ([key, item]) =>
+          `${/^[a-z]\w{3,}$/i.test(key) ? key : formatValue(key)}: ${formatValue(item)}`,
+      );
     return `{${pairs.join(', ')}}`;
   }
   // Single quotes need no escapes for the backslashes of a pattern, but cannot hold a line break.
@@ -102,7 +105,7 @@ export function listSteps(edit: FieldEdit): EditStep[] {
 }
 
 /** The words between a step's field and its value. */
-export const STEP_LINKS = { Set: 'to', 'Append to': 'the item', Delete: '' } as const;
+export const STEP_PREPOSITIONS = { Set: 'to', 'Append to': 'the item', Delete: '' } as const;
 
 /** An edit as lines of plain text: the object, and then one line for each step. */
 export function describeEdit(edit: FieldEdit): string[] {
@@ -112,7 +115,7 @@ export function describeEdit(edit: FieldEdit): string[] {
   return [
     `Edit ${object} in Git:`,
     ...listSteps(edit).map(({ verb, field, value }) =>
-      [verb, field, STEP_LINKS[verb], value].filter(Boolean).join(' '),
+      [verb, field, STEP_PREPOSITIONS[verb], value].filter(Boolean).join(' '),
     ),
   ];
 }

@@ -1,6 +1,12 @@
 // Tells an owner or environment filter that selects nothing from one that selects only healthy objects.
 import { describeUnknownNames } from '@/lib/text/unknown-names';
-import { isInFocus, isNarrowed, NO_FOCUS, type Focus, type Placement } from './organisation';
+import {
+  matchesFilter,
+  isFiltering,
+  NO_FILTER,
+  type FleetFilter,
+  type Placement,
+} from './organisation';
 
 export type FilterProblem = {
   message: string;
@@ -16,12 +22,12 @@ export type FilterCandidates = {
   /** The config file's environments, which exist even while they are empty. */
   configuredEnvironments?: readonly string[];
   /** Whether stored history matches a filter, since an owner's records outlive the owner's apps. */
-  isInHistory?(filter: Focus): boolean;
+  isInHistory?(filter: FleetFilter): boolean;
 };
 
 const ALTERNATIVES = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
-function describeEmptyFilter({ owner, environment }: Focus): string {
+function describeEmptyFilter({ owner, environment }: FleetFilter): string {
   const quote = (names: readonly string[]): string =>
     ALTERNATIVES.format(names.map((name) => `"${name}"`));
   const whose = owner.length > 0 ? ` of owner ${quote(owner)}` : '';
@@ -31,24 +37,24 @@ function describeEmptyFilter({ owner, environment }: Focus): string {
 
 /** Null if every name in the filter is known, and the filter as a whole matches something. */
 export function findFilterProblem(
-  filter: Focus,
+  filter: FleetFilter,
   { placements, configuredEnvironments = [], isInHistory = () => false }: FilterCandidates,
 ): FilterProblem | null {
-  if (!isNarrowed(filter)) return null;
+  if (!isFiltering(filter)) return null;
   const known = { owner: new Set<string>(), environment: new Set(configuredEnvironments) };
   const keys = ['owner', 'environment'] as const;
   let hasMatch = false;
   for (const placement of placements) {
     if (placement.owner !== null) known.owner.add(placement.owner);
     if (placement.environment !== null) known.environment.add(placement.environment);
-    hasMatch ||= isInFocus(filter, [placement]);
+    hasMatch ||= matchesFilter(filter, [placement]);
     if (hasMatch && keys.every((key) => filter[key].every((name) => known[key].has(name))))
       return null;
   }
   const messages = keys.flatMap((key) => {
     // One unknown name is enough to report, and each lookup in the history is a query.
     const start = filter[key].findIndex(
-      (name) => !known[key].has(name) && !isInHistory({ ...NO_FOCUS, [key]: [name] }),
+      (name) => !known[key].has(name) && !isInHistory({ ...NO_FILTER, [key]: [name] }),
     );
     return start < 0 ? [] : (describeUnknownNames(key, filter[key].slice(start), known[key]) ?? []);
   });

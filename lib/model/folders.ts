@@ -1,6 +1,6 @@
 // Paths inside a Git repository. The root is the empty string.
 
-export function normalPath(path: string): string {
+export function normalisePath(path: string): string {
   const parts: string[] = [];
   for (const part of path.split('/')) {
     if (part === '..') parts.pop();

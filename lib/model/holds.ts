@@ -47,7 +47,7 @@ export type FreezeRecord = Freeze & { scope: FreezeScope; thawedBy: string | nul
 export type Holds = { suspension: Suspension | null; freezes: FreezeHold[] };
 
 /** The controllers that apply manifests, and so put back any field that a manifest declares. */
-export type Applier = 'kustomize-controller' | 'helm-controller' | 'flux-operator';
+export type ApplyingController = 'kustomize-controller' | 'helm-controller' | 'flux-operator';
 
 export function isInScope(
   scope: FreezeScope,
@@ -61,12 +61,12 @@ export function isInScope(
 }
 
 /** The freezes that keep an object suspended. A freeze with an exception does not. */
-export function bindingFreezes({ freezes }: Holds): FreezeHold[] {
+export function enforcedFreezes({ freezes }: Holds): FreezeHold[] {
   return freezes.filter(({ exception }) => exception === null);
 }
 
 export function isHeld(holds: Holds): boolean {
-  return holds.suspension !== null || bindingFreezes(holds).length > 0;
+  return holds.suspension !== null || enforcedFreezes(holds).length > 0;
 }
 
 /** Such as `the freeze of prod`, or `the freezes of staging and prod`. */

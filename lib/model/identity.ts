@@ -11,6 +11,6 @@ export type Condition = {
 /** The findings that an annotation accepts on an object, each as `code` or `code/cause`. */
 export type Acceptance = { findings: string[]; reason: string | null };
 
-export type Identity = Ref & { uid: string; createdAt: number | null; accepts?: Acceptance };
+export type ObjectIdentity = Ref & { uid: string; createdAt: number | null; accepts?: Acceptance };
 
 export type ImageRef = { name: string; tag: string; digest: string | null };

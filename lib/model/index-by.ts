@@ -7,15 +7,15 @@ import { TrackedMap } from './tracking/tracked-map';
 
 type Member = { table: Table; key: string };
 /** The same object until a member joins or leaves, so it can be the key of a cache. */
-export type Group = { key: string; members: Member[] };
+export type IndexGroup = { key: string; members: Member[] };
 
 export type Index<Object> = {
   (snapshot: Snapshot, key: string): Object[];
-  group(snapshot: Snapshot, key: string): Group | undefined;
-  members(snapshot: Snapshot, group: Group | undefined): Object[];
+  group(snapshot: Snapshot, key: string): IndexGroup | undefined;
+  members(snapshot: Snapshot, group: IndexGroup | undefined): Object[];
 };
 
-function inOrder(a: Member, b: Member): number {
+function compareMembers(a: Member, b: Member): number {
   return a.key < b.key || (a.key === b.key && a.table < b.table) ? -1 : 1;
 }
 
@@ -30,8 +30,8 @@ export function indexBy<K extends Table>(
   const distinctKeys = (object?: ClusterObject): string[] =>
     object ? [...new Set(keysOf(object as ObjectOf<K>))] : [];
 
-  function build(objects: Objects): Map<string, Group> {
-    const groups = new Map<string, Group>();
+  function build(objects: Objects): Map<string, IndexGroup> {
+    const groups = new Map<string, IndexGroup>();
     for (const table of tables) {
       for (const [key, object] of tableOf(objects, table)) {
         for (const each of distinctKeys(object)) {
@@ -41,12 +41,12 @@ export function indexBy<K extends Table>(
         }
       }
     }
-    for (const group of groups.values()) group.members.sort(inOrder);
+    for (const group of groups.values()) group.members.sort(compareMembers);
     return groups;
   }
 
-  function keptCurrent(objects: Objects): Map<string, Group> {
-    const groups = new TrackedMap<string, Group>();
+  function keptCurrent(objects: Objects): Map<string, IndexGroup> {
+    const groups = new TrackedMap<string, IndexGroup>();
     for (const [key, group] of build(objects)) groups.set(key, group);
     for (const table of tables) {
       (tableOf(objects, table) as TrackedMap<string, ClusterObject>).onChange(
@@ -63,7 +63,9 @@ export function indexBy<K extends Table>(
           for (const joined of has.filter((each) => !had.includes(each)))
             groups.set(joined, {
               key: joined,
-              members: [...(groups.get(joined)?.members ?? []), { table, key }].sort(inOrder),
+              members: [...(groups.get(joined)?.members ?? []), { table, key }].sort(
+                compareMembers,
+              ),
             });
         },
       );
@@ -78,9 +80,9 @@ export function indexBy<K extends Table>(
         : build(objects),
     ),
   );
-  const group = ({ objects }: Snapshot, key: string): Group | undefined =>
+  const group = ({ objects }: Snapshot, key: string): IndexGroup | undefined =>
     groupsIn(objects).get(key);
-  const members = ({ objects }: Snapshot, found?: Group): ObjectOf<K>[] =>
+  const members = ({ objects }: Snapshot, found?: IndexGroup): ObjectOf<K>[] =>
     (found?.members ?? [])
       .map(({ table, key }) => objects[table].get(key) as ObjectOf<K>)
       .filter(Boolean);

@@ -269,7 +269,7 @@ export type KindWithRole<R extends Role> = {
 export type Table = Kind | 'AppDeployment' | 'AppPod';
 
 export const ALL_KINDS = Object.keys(KINDS) as Kind[];
-export const WATCHED_KINDS = ALL_KINDS.filter((kind) => !infoOn(kind).isDumpOnly);
+export const WATCHED_KINDS = ALL_KINDS.filter((kind) => !kindInfoOf(kind).isDumpOnly);
 export const ALL_FLUX_KINDS = Object.keys(FLUX_KINDS) as FluxKind[];
 export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob'] as const;
 export const WORKLOAD_TABLES = [
@@ -285,7 +285,7 @@ export const WRITER_KINDS = kindsWithRole('writer');
 /** What a webhook passes through on its way to a Receiver. */
 export const NETWORK_KINDS: readonly Kind[] = ['Service', 'Ingress', 'HTTPRoute', 'NetworkPolicy'];
 /** Kinds that matter only in a controller's own namespace. */
-export const CONTROLLER_PARTS: readonly Kind[] = [
+export const CONTROLLER_NAMESPACE_KINDS: readonly Kind[] = [
   'Lease',
   'Pod',
   'PodEvent',
@@ -294,7 +294,7 @@ export const CONTROLLER_PARTS: readonly Kind[] = [
   'NetworkPolicy',
 ];
 
-export function infoOn(kind: Kind): KindInfo {
+export function kindInfoOf(kind: Kind): KindInfo {
   return KINDS[kind];
 }
 
@@ -327,8 +327,9 @@ export function kindOf(apiVersion: string, kind: string): Kind | null {
   const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
   if (kind === 'Event' && group === 'events.k8s.io') return kind;
   return (
-    ALL_KINDS.find((name) => (infoOn(name).kind ?? name) === kind && KINDS[name].group === group) ??
-    null
+    ALL_KINDS.find(
+      (name) => (kindInfoOf(name).kind ?? name) === kind && KINDS[name].group === group,
+    ) ?? null
   );
 }
 

@@ -1,8 +1,8 @@
 // How objects refer to each other: registry → policy → automation → Git → Kustomization.
 import { cachedPair } from '@/lib/model/tracking/cached';
 import { admitsPolicy, mayReferTo } from './access';
-import { controllerOf, isBefore } from './controllers';
-import { indexBy, type Group } from './index-by';
+import { controllerOf, isVersionBefore } from './controllers';
+import { indexBy, type IndexGroup } from './index-by';
 import { ALL_FLUX_KINDS, isFluxKind, isImageKind } from './kinds';
 import {
   idOf,
@@ -33,7 +33,7 @@ const eventsBySubject = indexBy(['Event'], ({ about }) => [idOf(about)]);
 const receiversByTarget = indexBy(['Receiver'], ({ targets }) => targets.map(idOf));
 
 /** Cached, since one namespace can hold a thousand automations and as many policies that ask for them. */
-const neighboursIn = cachedPair((snapshot: Snapshot, group: Group) => {
+const namespaceAutomations = cachedPair((snapshot: Snapshot, group: IndexGroup) => {
   const automations = automationsByNamespace.members(snapshot, group);
   return {
     automations,
@@ -58,22 +58,22 @@ export function policiesOf(snapshot: Snapshot, automation: Automation): ImagePol
 
 export function automationsIn(snapshot: Snapshot, namespace: string): Automation[] {
   const group = automationsByNamespace.group(snapshot, namespace);
-  return group ? neighboursIn(snapshot, group).automations : [];
+  return group ? namespaceAutomations(snapshot, group).automations : [];
 }
 
 /** The automations that use a GitRepository, where Flux lets them. */
-export function automationsOn(snapshot: Snapshot, source: GitRepository): Automation[] {
+export function findAutomationsUsing(snapshot: Snapshot, source: GitRepository): Automation[] {
   return automationsBySource(snapshot, keyOf(source)).filter((each) =>
     mayReferTo(snapshot, each, source),
   );
 }
 
 /** The automations that may apply a policy. */
-export function candidatesOf(snapshot: Snapshot, policy: App): Automation[] {
+export function findCandidateAutomations(snapshot: Snapshot, policy: App): Automation[] {
   const group =
     policy.kind === 'ImagePolicy' && automationsByNamespace.group(snapshot, policy.namespace);
   if (!group) return [];
-  const { automations, haveNoSelector } = neighboursIn(snapshot, group);
+  const { automations, haveNoSelector } = namespaceAutomations(snapshot, group);
   return haveNoSelector
     ? automations
     : automations.filter((automation) => selects(automation, policy));
@@ -151,14 +151,14 @@ export function providersOf(snapshot: Snapshot, set: ResourceSet): InputProvider
 }
 
 /** The Receivers with an entry for an object, or for all of its kind in its namespace. Labels may still leave it out. */
-export function receiversNear(snapshot: Snapshot, object: FluxObject): Receiver[] {
+export function findCandidateReceivers(snapshot: Snapshot, object: FluxObject): Receiver[] {
   const { kind, namespace } = object;
   const keys = [idOf(object), idOf({ kind, namespace, name: '*' })];
   return [...new Set(keys.flatMap((key) => receiversByTarget(snapshot, key)))];
 }
 
 /** Whether notification-controller would refuse to trigger a target in another namespace. */
-export function isOutOfReach(
+export function isCrossNamespaceDenied(
   snapshot: Snapshot,
   receiver: Receiver,
   { namespace }: ReceiverTarget,
@@ -167,7 +167,7 @@ export function isOutOfReach(
   if (!controller || namespace === receiver.namespace) return false;
   // The flag binds Receivers only from Flux 2.5.
   const isBound =
-    controller.flags.noCrossNamespaceRefs && !isBefore(controller.version ?? '0', '1.5.0');
+    controller.flags.noCrossNamespaceRefs && !isVersionBefore(controller.version ?? '0', '1.5.0');
   return isBound || controller.watchNamespace !== null;
 }
 
@@ -185,6 +185,6 @@ export function objectsNamedBy(snapshot: Snapshot, target: ReceiverTarget): Flux
 export function targetsOf(snapshot: Snapshot, receiver: Receiver): FluxObject[] {
   return receiver.targets
     .filter(({ kind }) => isImageKind(kind) || kind === 'GitRepository')
-    .filter((target) => !isOutOfReach(snapshot, receiver, target))
+    .filter((target) => !isCrossNamespaceDenied(snapshot, receiver, target))
     .flatMap((target) => objectsNamedBy(snapshot, target));
 }

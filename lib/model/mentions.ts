@@ -2,13 +2,13 @@
 import { say, type ObjectRef, type Sourced, type Text } from '@/lib/text/spans';
 import { formatAge, formatDuration, formatTime, MINUTE, SECOND } from '@/lib/text/time';
 import { capitalise, ownWords } from '@/lib/text/words';
-import { fluxCommand, type Where } from './commands';
+import { fluxCommand, type CommandContext } from './commands';
 import type { Subject } from './finding';
 import type { Ref } from './identity';
 import { FLUX_KINDS, isFluxKind, type FluxKind } from './kinds';
-import type { Target } from './workloads';
+import type { DeployTarget } from './workloads';
 
-type Named = Subject | Target | ObjectRef;
+type Named = Subject | DeployTarget | ObjectRef;
 
 /** Stands for every object of a cluster, as in a count of them. Never a namespace's name. */
 export const EVERY_NAMESPACE = '*';
@@ -17,7 +17,7 @@ export function wholeCluster(cluster?: string): ObjectRef {
   return { kind: 'Cluster', namespace: EVERY_NAMESPACE, name: '', ...(cluster && { cluster }) };
 }
 
-export function subjectOf(object: Subject | Target): Subject {
+export function subjectOf(object: Subject | DeployTarget): Subject {
   const { namespace, name } = object;
   return { kind: 'rollout' in object ? object.type : object.kind, namespace, name };
 }
@@ -47,7 +47,7 @@ export function named(object: Named): Sourced {
 }
 
 /** For the start of a sentence, as in `Image repository apps/web`. */
-export function nameOf(object: Subject | Target): Text {
+export function nameOf(object: Subject | DeployTarget): Text {
   const { kind } = subjectOf(object);
   const noun = isFluxKind(kind)
     ? capitalise(FLUX_KINDS[kind].noun)
@@ -56,7 +56,7 @@ export function nameOf(object: Subject | Target): Text {
 }
 
 /** As in `ImageRepository apps/web`. */
-export function kindAndName(object: Subject | Target): Text {
+export function kindAndName(object: Subject | DeployTarget): Text {
   return say`${ownWords(subjectOf(object).kind)} ${named(object)}`;
 }
 
@@ -89,17 +89,21 @@ export function listOfObjects<Object extends Named>(
 }
 
 /** A `flux` command, which names its object. */
-export function commandOn(where: Where, verb: string, object: Ref & { kind: FluxKind }): Sourced {
+export function commandOn(
+  where: CommandContext,
+  verb: string,
+  object: Ref & { kind: FluxKind },
+): Sourced {
   return dataOf(object, fluxCommand(where, verb, object));
 }
 
 /** A time for evidence, as in `11h 4m ago (2026-01-02T03:04:05Z)`. */
-export function moment(at: number, now: number): Text {
+export function describeMoment(at: number, now: number): Text {
   return { text: `${formatDuration(now - at)} ago`, at: formatTime(at - (at % SECOND)) };
 }
 
 /** `moment` in whole minutes, for findings that are many and last long. `minute` is from `thisMinute`. */
-export function momentByMinute(at: number, minute: number): Text {
+export function describeMomentByMinute(at: number, minute: number): Text {
   const age = minute - (at - (at % MINUTE));
   return {
     text: age < MINUTE ? 'Under a minute ago' : `${formatAge(age)} ago`,

@@ -1,11 +1,11 @@
 // What lies between a webhook's sender and notification-controller.
-import type { Identity, Ref } from './identity';
+import type { ObjectIdentity, Ref } from './identity';
 import type { Selector } from './selector';
 
 /** A number, or the name of a port. */
 export type Port = number | string;
 
-export type Service = Identity & {
+export type Service = ObjectIdentity & {
   kind: 'Service';
   type: string;
   selector: Record<string, string>;
@@ -25,7 +25,7 @@ export type RouteRule = {
   port: Port | null;
 };
 
-type RouteFields = Identity & {
+type RouteFields = ObjectIdentity & {
   rules: RouteRule[];
   /** Why the route is refused, if every parent Gateway refuses it. */
   rejection: string | null;
@@ -33,7 +33,7 @@ type RouteFields = Identity & {
 export type Ingress = RouteFields & { kind: 'Ingress' };
 export type HttpRoute = RouteFields & { kind: 'HTTPRoute' };
 
-export type NetworkPolicy = Identity & {
+export type NetworkPolicy = ObjectIdentity & {
   kind: 'NetworkPolicy';
   podSelector: Selector;
   /** Null when the policy does not restrict ingress. An empty `ports` allows every port. */

@@ -1,7 +1,7 @@
 // One model for Flux 2.0 to 2.9. Times are epoch milliseconds; durations are milliseconds.
 import type { Controller, Lease, Pod } from './controller-objects';
-import type { Applier, FreezeHold, Suspension } from './holds';
-import type { Condition, Identity, ImageRef, Ref } from './identity';
+import type { ApplyingController, FreezeHold, Suspension } from './holds';
+import type { Condition, ObjectIdentity, ImageRef, Ref } from './identity';
 import { hasRole, type FluxKind, type Kind, type KindWithRole, type Role } from './kinds';
 import type { HttpRoute, Ingress, NetworkPolicy, Service } from './network-objects';
 import type { Selector } from './selector';
@@ -14,14 +14,14 @@ export type SuspensionFields = {
   /** These stay on the object when something other than Tagtrail resumes it. */
   freezes: FreezeHold[];
   /** The controller that applied the present value of the suspend field from Git. */
-  suspendDeclaredBy: Applier | null;
+  suspendDeclaredBy: ApplyingController | null;
   /** Set when Git declared that the object runs, and Tagtrail suspended it all the same. */
-  suspendTakenFrom: { applier: Applier; at: number } | null;
+  suspendTakenFrom: { applier: ApplyingController; at: number } | null;
   /** A person's suspension that Git has since undone. */
   undoneSuspension: Suspension | null;
 };
 
-export type FluxFields = Identity &
+export type FluxFields = ObjectIdentity &
   SuspensionFields & {
     apiVersion: string;
     labels: Record<string, string>;
@@ -249,7 +249,7 @@ export type HelmRelease = ApplierFields & {
   needsVersionBump: boolean;
 };
 
-export type ClusterEvent = Identity & {
+export type ClusterEvent = ObjectIdentity & {
   kind: 'Event';
   about: Ref & { kind: string; uid: string };
   warning: boolean;
@@ -262,14 +262,14 @@ export type ClusterEvent = Identity & {
 
 export type PodEvent = Omit<ClusterEvent, 'kind'> & { kind: 'PodEvent' };
 
-export type Definition = Identity & {
+export type Definition = ObjectIdentity & {
   kind: 'CustomResourceDefinition';
   storageVersion: string;
   storedVersions: string[];
 };
 
 /** Its `namespace` is its own name, so that it is seen by those who see into it. */
-export type Namespace = Identity & { kind: 'Namespace'; labels: Record<string, string> };
+export type Namespace = ObjectIdentity & { kind: 'Namespace'; labels: Record<string, string> };
 
 export type ClusterObject =
   | Namespace

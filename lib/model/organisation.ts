@@ -18,19 +18,19 @@ export const DEFAULT_ORGANISATION: Organisation = {
 };
 
 /** The owners and environments that someone wants to see. An empty list admits all. */
-export type Focus = { owner: readonly string[]; environment: readonly string[] };
+export type FleetFilter = { owner: readonly string[]; environment: readonly string[] };
 
-export const NO_FOCUS: Focus = { owner: [], environment: [] };
+export const NO_FILTER: FleetFilter = { owner: [], environment: [] };
 
-export function isNarrowed({ owner, environment }: Focus): boolean {
+export function isFiltering({ owner, environment }: FleetFilter): boolean {
   return owner.length + environment.length > 0;
 }
 
 /** Whose an app or another object is, and where it runs. `from` has the namespaces that this was read in. */
 export type Placement = { owner: string | null; environment: string | null; from: string[] };
 
-export function isInFocus(
-  { owner, environment }: Focus,
+export function matchesFilter(
+  { owner, environment }: FleetFilter,
   placements: readonly Placement[],
 ): boolean {
   const admits = (wanted: readonly string[], own: string | null): boolean =>

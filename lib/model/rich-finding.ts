@@ -1,7 +1,14 @@
 // The internal form of a finding, which rules produce and incidents store. Its text is spans, so that it can be
 // filtered for each caller before it becomes a public `Finding`.
 import { cached } from '@/lib/model/tracking/cached';
-import { HIDDEN, plain, visiblePart, type ObjectRef, type Sees, type Text } from '@/lib/text/spans';
+import {
+  HIDDEN,
+  plain,
+  visiblePart,
+  type ObjectRef,
+  type CanSeeObject,
+  type Text,
+} from '@/lib/text/spans';
 import type { BlindSpot, ClusterSubject, Finding, FindingHead, Fix, Subject } from './finding';
 import type { Condition } from './identity';
 import { dataOf, EVERY_NAMESPACE, refsOf } from './mentions';
@@ -40,7 +47,7 @@ export function patchOf(
 }
 
 /** Null when its summary is hidden, as when it is only about other people's objects. */
-export function visibleFinding(finding: RichFinding, sees: Sees): RichFinding | null {
+export function visibleFinding(finding: RichFinding, sees: CanSeeObject): RichFinding | null {
   const { holder, fix, ownerFrom = [], ...rest } = finding;
   const summary = sees(finding.object) ? visiblePart(finding.summary, sees) : null;
   if (summary === null) return null;
@@ -110,7 +117,7 @@ export function plainBlindSpot(spot: RichBlindSpot): BlindSpot {
   return { ...spot, message: plain(spot.message) };
 }
 
-export function fluxSays(
+export function conditionEvidence(
   object: Subject,
   { reason, message }: Pick<Condition, 'reason' | 'message'>,
 ): RichEvidence {

@@ -13,7 +13,7 @@ import { keyOf, type App, type ClusterObject, type FluxObject, type ObjectOf } f
 export type SourceState = 'syncing' | 'live' | 'absent' | 'omitted' | 'forbidden' | 'failing';
 
 /** The state of reading one kind, in one namespace or in all. */
-export type Source = {
+export type FeedStatus = {
   kind: Kind;
   namespace: string | null;
   state: SourceState;
@@ -36,7 +36,7 @@ export type Snapshot = {
   context: string | null;
   isDump: boolean;
   now: number;
-  sources: readonly Source[];
+  sources: readonly FeedStatus[];
   objects: Objects;
   /** Behind `now`, on a live cluster. */
   clock?: Clock;
@@ -98,19 +98,26 @@ export function deploymentOf(snapshot: Snapshot, { namespace, name }: Subject): 
   return find(snapshot, 'Deployment', { namespace: namespace ?? '', name });
 }
 
-export function sourceOf(snapshot: Snapshot, kind: Kind, namespace: string | null): Source | null {
-  const covers = (source: Source): boolean =>
+export function sourceOf(
+  snapshot: Snapshot,
+  kind: Kind,
+  namespace: string | null,
+): FeedStatus | null {
+  const covers = (source: FeedStatus): boolean =>
     source.kind === kind && (source.namespace === null || source.namespace === namespace);
   return snapshot.sources.find(covers) ?? null;
 }
 
-export type Located = { kind: Kind; namespace: string | null };
+export type KindInNamespace = { kind: Kind; namespace: string | null };
 
 /**
  * The time to use as "now" for a kind. It stops while the watch is down, so that lost updates do not look like a
  * stall.
  */
-export function judgedAt(snapshot: Snapshot, { kind, namespace }: Located): number | null {
+export function evaluatedAt(
+  snapshot: Snapshot,
+  { kind, namespace }: KindInNamespace,
+): number | null {
   return sourceOf(snapshot, kind, namespace)?.asOf ?? null;
 }
 
@@ -125,7 +132,7 @@ export function hasPassed(snapshot: Snapshot, deadline: number): boolean {
 /** `hasPassed` by the time that a kind is judged at. False for a kind that was never read. */
 export function hasPassedFor(
   snapshot: Snapshot,
-  { kind, namespace }: Located,
+  { kind, namespace }: KindInNamespace,
   deadline: number,
 ): boolean {
   const source = sourceOf(snapshot, kind, namespace);
@@ -141,10 +148,10 @@ export function thisMinute(snapshot: Snapshot): number {
 }
 
 /** Whether a kind has been read where an object of it would be, so that its absence means something. */
-export function isKnown(snapshot: Snapshot, located: Located): boolean {
+export function wasKindRead(snapshot: Snapshot, located: KindInNamespace): boolean {
   return hasPassedFor(snapshot, located, -Infinity);
 }
 
-export function isLive(snapshot: Snapshot, { kind, namespace }: Located): boolean {
+export function isLive(snapshot: Snapshot, { kind, namespace }: KindInNamespace): boolean {
   return sourceOf(snapshot, kind, namespace)?.state === 'live';
 }

@@ -33,7 +33,7 @@ export function wasEverReconciled(object: FluxObject): boolean {
 }
 
 /** A failing run does not update `status.observedGeneration`, but does set it on the failure's condition. */
-export function hasUnseenSpec(object: FluxObject): boolean {
+export function hasUnobservedSpec(object: FluxObject): boolean {
   const seen = latest([object.observedGeneration, failureOf(object)?.observedGeneration]);
   return seen !== null && seen < object.generation;
 }

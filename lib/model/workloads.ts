@@ -1,4 +1,4 @@
-import type { Condition, Identity, ImageRef, Ref } from './identity';
+import type { Condition, ObjectIdentity, ImageRef, Ref } from './identity';
 import type { Kind, WORKLOAD_TABLES } from './kinds';
 
 /** `held`: someone has paused it or limited it on purpose. `idle`: it has no pod to replace. */
@@ -14,7 +14,7 @@ export type Rollout = {
 };
 
 /** What a tag ends up in: a workload, or the HelmRelease or OCIRepository whose version it is. */
-export type Target = Identity & {
+export type DeployTarget = ObjectIdentity & {
   kind: (typeof WORKLOAD_TABLES)[number] | 'HelmRelease' | 'OCIRepository';
   /** Its kind in Kubernetes. */
   type: Kind;
@@ -31,13 +31,13 @@ export type Target = Identity & {
   /** The object that makes it, as a Canary makes its primary. */
   controlledBy?: { kind: string; name: string };
   /** An annotation tells Flux not to update it. */
-  isLeftAlone?: boolean;
+  isIgnoredByFlux?: boolean;
   generation?: number;
   /** For an Argo Rollout: the workload whose pod template it uses, and that one's generation as it last saw it. */
   templateFrom?: { name: string; generation: number | null };
 };
 
-type WorkloadOf<Table, Type = Table> = Target & { kind: Table; type: Type };
+type WorkloadOf<Table, Type = Table> = DeployTarget & { kind: Table; type: Type };
 
 export type Workload =
   | WorkloadOf<'AppDeployment', 'Deployment'>
@@ -48,7 +48,7 @@ export type Workload =
   | WorkloadOf<'KnativeService'>;
 
 /** Flagger's. Flux updates its target, and a copy named `<target>-primary` serves. */
-export type Canary = Identity & {
+export type Canary = ObjectIdentity & {
   kind: 'Canary';
   phase: string;
   promoted: Condition | null;
@@ -57,7 +57,7 @@ export type Canary = Identity & {
   steppedAt: number | null;
 };
 
-export type ReplicaSet = Identity & {
+export type ReplicaSet = ObjectIdentity & {
   kind: 'ReplicaSet';
   labels: Record<string, string>;
   images: ImageRef[];
@@ -68,7 +68,7 @@ export type PodProblem =
   'image-pull' | 'crash' | 'out-of-memory' | 'config' | 'unschedulable' | 'not-ready';
 
 /** A pod of a workload. On a cluster, these are read only for a rollout that is not going well. */
-export type AppPod = Identity & {
+export type AppPod = ObjectIdentity & {
   kind: 'AppPod';
   labels: Record<string, string>;
   images: ImageRef[];
@@ -86,6 +86,6 @@ export type AppPod = Identity & {
 /** A workload's pods as last listed, by the workload's `idOf`. Null if they could not be listed. */
 export type WorkloadPods = ReadonlyMap<string, AppPod[] | null>;
 
-export function isAtRest({ state, isDown }: Rollout): boolean {
+export function isRolloutSettled({ state, isDown }: Rollout): boolean {
   return (state === 'done' || state === 'idle') && !isDown;
 }

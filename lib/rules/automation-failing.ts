@@ -4,7 +4,7 @@ import {
   diagnoseAutomation,
 } from '@/lib/analysis/failures/automation-diagnosis';
 import type { AutomationCause } from '@/lib/analysis/failures/causes';
-import { foreseeAutomation } from '@/lib/analysis/failures/foreseen';
+import { predictAutomationFailure } from '@/lib/analysis/failures/predicted';
 import type { FindingHead } from '@/lib/model/finding';
 import { gitHostOf } from '@/lib/model/hosts';
 import { gitSourceOf } from '@/lib/model/links';
@@ -12,39 +12,42 @@ import { dataOf } from '@/lib/model/mentions';
 import { keyOf } from '@/lib/model/objects';
 import { objectOf, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf, isPaused } from '@/lib/model/status';
-import { foreseenVerdict } from '@/lib/rules/common/failure-verdict';
-import { failureVerdict } from './common/failure-verdict';
-import { alone } from './common/root-causes';
+import { buildPredictedVerdict } from '@/lib/rules/common/failure-verdict';
+import { buildFailureVerdict } from './common/failure-verdict';
+import { separateRootCause } from './common/root-causes';
 import { causesIn, type RootCause, type Rule } from './rule';
 
 /** Automations that fail on one thing, such as a Git host, are one incident. */
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
   const { code, cause } = finding;
   const object = objectOf(snapshot, finding);
-  if (object?.kind !== 'ImageUpdateAutomation') return alone(snapshot, finding);
+  if (object?.kind !== 'ImageUpdateAutomation') return separateRootCause(snapshot, finding);
   if (cause === 'source-missing') return { key: `source ${keyOf(object.source)}` };
   // A controller upgrade or flag causes these in every automation at once, so they share an incident.
   if (cause === 'template' || cause === 'access-denied') return { key: `${code} ${cause}` };
   const source = gitSourceOf(snapshot, object);
   return source && (cause === null || cause.startsWith('git-'))
     ? { key: `git ${gitHostOf(source.url)} ${cause}` }
-    : alone(snapshot, finding);
+    : separateRootCause(snapshot, finding);
 }
 
 export const automationFailing: Rule<AutomationCause> = {
   code: 'automation-failing',
   causes: causesIn(AUTOMATION_DIAGNOSES),
   needs: ['ImageUpdateAutomation', 'GitRepository'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
+  blocksApps: true,
   remedy: 'reconcile',
   problemKey: (_, { cause }) => cause,
   incident: { rootCause, returnsAsInfo: true },
   manifestChecks: {
     ImageUpdateAutomation: (context, automation) =>
-      foreseenVerdict(context, automation, foreseeAutomation(context, automation), (cause) =>
-        automationDiagnosis(context.snapshot, automation, cause),
+      buildPredictedVerdict(
+        context,
+        automation,
+        predictAutomationFailure(context, automation),
+        (cause) => automationDiagnosis(context.snapshot, automation, cause),
       ),
   },
   checks: {
@@ -54,7 +57,7 @@ export const automationFailing: Rule<AutomationCause> = {
       const { cause, diagnosis } = diagnoseAutomation(context.snapshot, automation, failure);
       const source = gitSourceOf(context.snapshot, automation);
       const facts = source ? [{ label: 'Git repository', value: dataOf(source, source.url) }] : [];
-      return failureVerdict(context, automation, failure, cause, diagnosis, facts);
+      return buildFailureVerdict(context, automation, failure, cause, diagnosis, facts);
     },
   },
 };

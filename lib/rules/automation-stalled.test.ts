@@ -298,7 +298,7 @@ it('finds a hang though every watch dies soon after its list', () => {
 it.each([
   ['apps', true],
   [null, false],
-])('with -n %s, doubts what it knows of the queue: %s', (namespace, doubts) => {
+])('with -n %s, doubts what it knows of the queue: %s', (namespace, warnings) => {
   const lab = new WatchedForFaults(
     '2.8',
     (b) => [...b.flux(), b.automation('web', { ran: '11h' })],
@@ -306,5 +306,5 @@ it.each([
     namespace,
   );
   expect(lab.findings).toEqual(HUNG);
-  expect(lab.current.findings[0]!.evidence.some(({ label }) => label === 'Doubt')).toBe(doubts);
+  expect(lab.current.findings[0]!.evidence.some(({ label }) => label === 'Doubt')).toBe(warnings);
 });

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { ClusterState } from '@/lib/sources/kube/cluster-state';
 import { NOW, parseAll } from '@/tests/support/cases';
 import { builderFor } from '@/tests/support/manifests';
-import { sourceSpots } from './blind-spots';
+import { checkSourcesReadable } from './blind-spots';
 
 function spotsWithFluxIn(...namespaces: string[]) {
   const state = new ClusterState({ cluster: 'lab', context: null });
@@ -13,7 +13,9 @@ function spotsWithFluxIn(...namespaces: string[]) {
     .sinkFor({ kind: 'Deployment', namespace: null }, () => NOW)
     .listed(['apps/v1'], parseAll(deployments), NOW);
   state.sinkFor({ kind: 'Lease', namespace: 'flux-system' }, () => NOW).failed('forbidden', 'No.');
-  return sourceSpots({ snapshot: state.snapshot(NOW), memory: null }).map(({ source }) => source);
+  return checkSourcesReadable({ snapshot: state.snapshot(NOW), memory: null }).map(
+    ({ source }) => source,
+  );
 }
 
 it('does not miss flux-system when Flux lives elsewhere', () => {

@@ -1,21 +1,21 @@
 // What could not be seen. A blind spot is neither a pass nor a finding.
 import type { Context } from '@/lib/analysis/context';
-import { metricsProblemsOf } from '@/lib/analysis/health/metrics-spots';
-import { isFresh } from '@/lib/analysis/health/vitals';
-import { outagesOf, unseenControllers } from '@/lib/analysis/outages';
-import { isDatedAhead, scheduleOf } from '@/lib/analysis/stalls/queues';
+import { findMetricsProblems } from '@/lib/analysis/health/metrics-problems';
+import { isFresh } from '@/lib/analysis/health/leader-metrics';
+import { findOutages, findMissingControllers } from '@/lib/analysis/outages';
+import { hasFutureRunTime, scheduleOf } from '@/lib/analysis/stalls/queues';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
-import { gapsInWayOf } from '@/lib/analysis/trace/gaps';
+import { findTraceGaps } from '@/lib/analysis/trace/gaps';
 import { leaseOf } from '@/lib/model/controllers';
 import type { Subject } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { indexBy } from '@/lib/model/index-by';
 import {
   APP_KINDS,
-  CONTROLLER_PARTS,
+  CONTROLLER_NAMESPACE_KINDS,
   DEFAULT_FLUX_NAMESPACE,
   IMAGE_KINDS,
-  infoOn,
+  kindInfoOf,
   isImageKind,
   KINDS,
   NETWORK_KINDS,
@@ -38,29 +38,29 @@ import {
   listNamespaces,
   sourceOf,
   type Snapshot,
-  type Source,
+  type FeedStatus,
 } from '@/lib/model/snapshot';
-import { failureOf, hasUnseenSpec, isPaused, wasEverReconciled } from '@/lib/model/status';
+import { failureOf, hasUnobservedSpec, isPaused, wasEverReconciled } from '@/lib/model/status';
 import { formatAge } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
-import { markerSpots } from './common/marker-sources';
+import { checkMarkersReadable } from './common/marker-sources';
 import { RULES } from './registry';
 import type { Rule } from './rule';
 
-export type Spot = Omit<RichBlindSpot, 'cluster'>;
+export type ClusterBlindSpot = Omit<RichBlindSpot, 'cluster'>;
 
 /** The reason, when nothing at all can be read from a cluster. */
-export function unreachableBecause({ sources }: Pick<Snapshot, 'sources'>): string | null {
+export function findUnreachableReason({ sources }: Pick<Snapshot, 'sources'>): string | null {
   const isDead = sources.length > 0 && sources.every(({ state }) => state === 'failing');
   return isDead ? (sources[0]?.error ?? 'No answer.') : null;
 }
 
-function effectOfLacking(input: Rule['needs'][number]): string {
+function describeSkippedChecks(input: Rule['needs'][number]): string {
   const codes = RULES.filter(({ needs }) => needs.includes(input)).map(({ code }) => code);
   return `This limits ${listOf(codes, Infinity)}.`;
 }
 
-function describeSources(sources: Source[]): Spot[] {
+function describeUnreadSources(sources: FeedStatus[]): ClusterBlindSpot[] {
   const [first] = sources;
   // Pod Events only confirm a guessed cause, so being unable to read them is no blind spot.
   if (!first || first.kind === 'PodEvent') return [];
@@ -71,11 +71,11 @@ function describeSources(sources: Source[]): Spot[] {
     first.namespace === null
       ? ''
       : ` in ${listOf(sources.map(({ namespace }) => namespace ?? ''))}`;
-  const effect = effectOfLacking(kind);
+  const effect = describeSkippedChecks(kind);
   const isNamespaced = kind !== 'CustomResourceDefinition';
   const narrow =
     first.namespace === null && isNamespaced ? ', or name the namespaces you may read with -n' : '';
-  const messages: Partial<Record<Source['state'], string>> = {
+  const messages: Partial<Record<FeedStatus['state'], string>> = {
     syncing: `${resource}${where} have not been read yet.`,
     omitted: `The dump holds no ${kind}. ${effect} If the cluster has any, add ${resource} to the dump.`,
     forbidden: `Not allowed to read ${resource}${where}. ${effect} Grant list and watch on them${narrow}.`,
@@ -86,18 +86,18 @@ function describeSources(sources: Source[]): Spot[] {
   return message ? [{ source: kind, message, ...(namespaces.length > 0 && { namespaces }) }] : [];
 }
 
-function unseenControllerSpots(context: Context): Spot[] {
+function checkControllersVisible(context: Context): ClusterBlindSpot[] {
   const { snapshot } = context;
   if (!snapshot.sources.some(({ kind, state }) => kind === 'Deployment' && state === 'live'))
     return [];
-  const missing = outagesOf(context).map(({ name }) => name);
-  const unseen = unseenControllers(snapshot).filter((name) => !missing.includes(name));
+  const missing = findOutages(context).map(({ name }) => name);
+  const unseen = findMissingControllers(snapshot).filter((name) => !missing.includes(name));
   if (unseen.length === 0) return [];
   const message = `No Deployment of ${listOf(unseen)} is in sight, so default flags are assumed and an outage would show only as stalls. If it runs in the cluster, include its namespace.`;
   return [{ source: 'Deployment', message }];
 }
 
-function slowClockSpots({ snapshot }: Context): Spot[] {
+function checkControllerClocks({ snapshot }: Context): ClusterBlindSpot[] {
   return all(snapshot, 'Deployment').flatMap((controller) => {
     const lag = leaseOf(snapshot, controller)?.clockLag ?? 0;
     const message = `The clock of ${keyOf(controller)} is ${formatAge(lag)} behind the API server's, so a stall shows that much later. Set its node's clock.`;
@@ -106,7 +106,7 @@ function slowClockSpots({ snapshot }: Context): Spot[] {
 }
 
 /** Why no verdict can be given on an object, if none can. */
-export function whyUnjudged(context: Context, object: ImageObject): string | null {
+export function whyNotEvaluated(context: Context, object: ImageObject): string | null {
   if (isPaused(object)) return null;
   if (object.unreadable.length > 0) return `${listOf(object.unreadable)} cannot be read`;
   if (!wasEverReconciled(object)) {
@@ -115,24 +115,26 @@ export function whyUnjudged(context: Context, object: ImageObject): string | nul
       : null;
   }
   if (isApp(object)) return null;
-  if (isDatedAhead(context.snapshot, object))
+  if (hasFutureRunTime(context.snapshot, object))
     return "its last run is dated in the future, so a stall would not show; check the clock of its controller's node";
   if (failureOf(object) || object.interval === 0 || scheduleOf(context, object)) return null;
-  return hasUnseenSpec(object)
+  return hasUnobservedSpec(object)
     ? 'the spec changed at an unknown time, so a stall looks like a recent resume; check again, or dump with --show-managed-fields'
     : 'the status gives no time of a last run';
 }
 
 /** Why all or part of one object cannot be judged. A reason quotes no object, since many share it. */
-export function gapsOn(context: Context, object: ClusterObject): string[] {
+export function findEvaluationGaps(context: Context, object: ClusterObject): string[] {
   if (!isImageObject(object)) return [];
   return [
-    whyUnjudged(context, object) ?? [],
-    isApp(object) && !object.deleting ? gapsInWayOf(context, object) : [],
+    whyNotEvaluated(context, object) ?? [],
+    isApp(object) && !object.deleting ? findTraceGaps(context, object) : [],
   ].flat();
 }
 
-export function gapSpots(gaps: readonly { gap: string; subject: Subject }[]): Spot[] {
+export function groupGapsIntoBlindSpots(
+  gaps: readonly { gap: string; subject: Subject }[],
+): ClusterBlindSpot[] {
   const sorted = gaps.toSorted((a, b) => (idOf(a.subject) < idOf(b.subject) ? -1 : 1));
   return [...groupBy(sorted, ({ gap, subject }) => `${subject.kind} ${gap}`).values()].map(
     (alike) => {
@@ -161,12 +163,12 @@ const madeByResourceSets = indexBy([...WORKLOAD_TABLES, 'HelmRelease'], ({ resou
 );
 
 /** Whether being unable to read a kind matters on this cluster. */
-function isMissed(context: Context, kind: Kind): boolean {
+function isKindNeeded(context: Context, kind: Kind): boolean {
   const { snapshot } = context;
   // A ResourceSet's own label shows that there are some. The other optional kinds are missed by the apps that need them.
   if (kind === 'ResourceSetInputProvider')
     return madeByResourceSets.group(snapshot, 'any') !== undefined;
-  if (infoOn(kind).isOptional) return false;
+  if (kindInfoOf(kind).isOptional) return false;
   // A dump of a cluster that has only input providers lacks these rightly.
   const isGitless =
     snapshot.objects.ResourceSetInputProvider.size > 0 &&
@@ -181,10 +183,10 @@ function isMissed(context: Context, kind: Kind): boolean {
 }
 
 /** Whether a source is irrelevant: flux-system is read by default, but Flux turned out to be in another namespace. */
-function isInVain(snapshot: Snapshot, { kind, namespace }: Source): boolean {
+function isUnusedDefaultNamespace(snapshot: Snapshot, { kind, namespace }: FeedStatus): boolean {
   const homes = all(snapshot, 'Deployment').map((controller) => controller.namespace);
   const isOfControllers =
-    CONTROLLER_PARTS.includes(kind) || kind === 'Deployment' || kind === 'HTTPRoute';
+    CONTROLLER_NAMESPACE_KINDS.includes(kind) || kind === 'Deployment' || kind === 'HTTPRoute';
   return (
     isOfControllers &&
     namespace === DEFAULT_FLUX_NAMESPACE &&
@@ -194,16 +196,18 @@ function isInVain(snapshot: Snapshot, { kind, namespace }: Source): boolean {
   );
 }
 
-export function sourceSpots(context: Context): Spot[] {
+export function checkSourcesReadable(context: Context): ClusterBlindSpot[] {
   const { snapshot } = context;
-  const reason = unreachableBecause(snapshot);
+  const reason = findUnreachableReason(snapshot);
   if (reason) return [{ source: 'cluster', message: `Cannot read the cluster: ${reason}` }];
   const needed = snapshot.sources.filter(
     (source) =>
-      source.state !== 'live' && !isInVain(snapshot, source) && isMissed(context, source.kind),
+      source.state !== 'live' &&
+      !isUnusedDefaultNamespace(snapshot, source) &&
+      isKindNeeded(context, source.kind),
   );
   const alike = groupBy(needed, ({ kind, state }) => `${kind} ${state}`);
-  return [...alike.values()].flatMap(describeSources);
+  return [...alike.values()].flatMap(describeUnreadSources);
 }
 
 /** The namespaces given with `-n` in which no cluster has anything. Listing a misspelt namespace is not an error in Kubernetes. */
@@ -221,7 +225,7 @@ export function findMissingNamespaces({ snapshot, peers = [] }: Context): string
   return unlisted.filter((name) => !used.some((names) => names.has(name)));
 }
 
-export function namespaceSpots(context: Context): Spot[] {
+export function checkNamespacesExist(context: Context): ClusterBlindSpot[] {
   return findMissingNamespaces(context).map((name) => ({
     source: 'namespace',
     message: `Namespace "${name}" does not exist or is empty, so nothing was checked in it. Check its spelling in -n or in the config file.`,
@@ -229,21 +233,23 @@ export function namespaceSpots(context: Context): Spot[] {
   }));
 }
 
-function metricsSpots(context: Context): Spot[] {
-  const problems = unreachableBecause(context.snapshot) ? [] : metricsProblemsOf(context);
+function checkMetricsAvailable(context: Context): ClusterBlindSpot[] {
+  const problems = findUnreachableReason(context.snapshot) ? [] : findMetricsProblems(context);
   const isWhollyBlind = !context.metrics?.recent.some((series) =>
     isFresh(series, context.snapshot.now),
   );
-  const message = [...problems, ...(isWhollyBlind ? [effectOfLacking('metrics')] : [])].join(' ');
+  const message = [...problems, ...(isWhollyBlind ? [describeSkippedChecks('metrics')] : [])].join(
+    ' ',
+  );
   return problems.length > 0 ? [{ source: 'metrics', message }] : [];
 }
 
 /** Each is run again by itself, so that a lost connection shows without waiting for the costlier ones. */
-export const SPOT_CHECKS: readonly ((context: Context) => Spot[])[] = [
-  sourceSpots,
-  namespaceSpots,
-  unseenControllerSpots,
-  slowClockSpots,
-  metricsSpots,
-  (context) => (unreachableBecause(context.snapshot) ? [] : markerSpots(context)),
+export const BLIND_SPOT_CHECKS: readonly ((context: Context) => ClusterBlindSpot[])[] = [
+  checkSourcesReadable,
+  checkNamespacesExist,
+  checkControllersVisible,
+  checkControllerClocks,
+  checkMetricsAvailable,
+  (context) => (findUnreachableReason(context.snapshot) ? [] : checkMarkersReadable(context)),
 ];

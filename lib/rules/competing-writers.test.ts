@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { plainFinding, visibleFinding } from '@/lib/model/rich-finding';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
-import { plain, type Sees } from '@/lib/text/spans';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
+import { plain, type CanSeeObject } from '@/lib/text/spans';
 import { competingWritersCases } from '@/tests/cases/automation-wiring';
 import { briefly, NOW, parseAll, runInMemory, expectEveryCheckRan } from '@/tests/support/cases';
 import { chain, type Parts } from '@/tests/support/chain';
@@ -13,7 +13,7 @@ runInMemory(competingWritersCases);
 
 describe('across clusters', () => {
   const clusterOf = (cluster: string, parts: Parts) => ({
-    ...snapshotOfDump(
+    ...buildDumpSnapshot(
       parseAll(
         distinct(
           chain(
@@ -34,7 +34,7 @@ describe('across clusters', () => {
 
   it('names a rival and its path only to those who see its cluster', () => {
     const finding = beside({ git: OVER_HTTPS }).find(({ code }) => code === 'competing-writers')!;
-    const seenBy = (sees: Sees) => plainFinding(visibleFinding(finding, sees)!);
+    const seenBy = (sees: CanSeeObject) => plainFinding(visibleFinding(finding, sees)!);
     expect(seenBy(() => true).evidence[0]!.label).toBe('Paths');
     const atHome = seenBy(({ cluster }) => cluster !== 'us');
     expect(atHome.summary).toContain('as an automation that you may not see.');

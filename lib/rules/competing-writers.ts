@@ -1,8 +1,8 @@
 import { sumBy } from 'es-toolkit';
 import { branchKeyOf, dailyRateOf } from '@/lib/analysis/advice/workloads';
 import { memoryOf, type Context } from '@/lib/analysis/context';
-import { automationCause } from '@/lib/analysis/failures/causes';
-import { markerLookupOf, markersWritten, placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { classifyAutomationFailure } from '@/lib/analysis/failures/causes';
+import { markerLookupOf, markersWritten, formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import { isWithin, pathsOverlap, showFolder } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { branchesOf, eventsOf, policiesOf, selects } from '@/lib/model/links';
@@ -29,11 +29,11 @@ type Cause = (typeof CAUSES)[number];
 
 /** A race now and then costs one retry. */
 const HARMFUL_RACES = 3;
-const REPEATS = 3;
+const MIN_REPEATED_PUSHES = 3;
 
 type Writer = { snapshot: Snapshot; automation: Automation };
 
-const writersIn = cached((snapshot: Snapshot) => {
+const indexWriters = cached((snapshot: Snapshot) => {
   const writers = all(snapshot, 'ImageUpdateAutomation')
     .filter((automation) => !isPaused(automation))
     .map((automation) => ({
@@ -53,15 +53,19 @@ function refOf({ snapshot: own }: Context, { snapshot, automation }: Writer): Ob
   return { ...subjectOf(automation), ...(snapshot !== own && { cluster: snapshot.cluster }) };
 }
 
-function nameRival(rival: ObjectRef): Text {
+function nameCompetitor(rival: ObjectRef): Text {
   return rival.cluster ? say`${named(rival)} on ${dataOf(rival, rival.cluster)}` : named(rival);
 }
 
 /** A marker names its policy's namespace, so only automations of one namespace can write one line. */
-function contested(context: Context, automation: Automation, rival: Writer): ImagePolicy[] {
+function findSharedPolicies(
+  context: Context,
+  automation: Automation,
+  rival: Writer,
+): ImagePolicy[] {
   if (rival.automation === automation || !pathsOverlap(automation.folder, rival.automation.folder))
     return [];
-  const isSeen = markerLookupOf(context, automation).doubt === null;
+  const isSeen = markerLookupOf(context, automation).whyIncomplete === null;
   return policiesOf(context.snapshot, automation).filter((policy) => {
     const twin = find(rival.snapshot, 'ImagePolicy', policy);
     const isMarked =
@@ -77,18 +81,18 @@ const sameFiles: Check<Automation, Cause> = (context, automation) => {
   const { snapshot, peers = [] } = context;
   const key = `${branchKeyOf(snapshot, automation, 'push')} ${automation.namespace}`;
   const rivals = [snapshot, ...peers]
-    .flatMap((each) => writersIn(each).byNamespace.get(key) ?? [])
-    .map((rival) => ({ ...rival, policies: contested(context, automation, rival) }))
+    .flatMap((each) => indexWriters(each).byNamespace.get(key) ?? [])
+    .map((rival) => ({ ...rival, policies: findSharedPolicies(context, automation, rival) }))
     .filter(({ policies }) => policies.length > 0);
   if (rivals.length === 0) return null;
   const policies = [...new Set(rivals.flatMap((rival) => rival.policies))];
   const places = policies.flatMap((policy) =>
-    markersWritten(context, automation, policy).map(placeOf),
+    markersWritten(context, automation, policy).map(formatFileLine),
   );
   const refs = rivals.map((rival) => refOf(context, rival));
   const others = dataOf(
     [],
-    listOfObjects(refs, nameRival),
+    listOfObjects(refs, nameCompetitor),
     say`an automation that you may not see`,
   );
   const folders = [automation, ...rivals.map((rival) => rival.automation)].map(({ folder }) =>
@@ -113,14 +117,14 @@ const sameFiles: Check<Automation, Cause> = (context, automation) => {
   };
 };
 
-const unseenRival: Check<Automation, Cause> = (context, automation) => {
+const unknownCompetitor: Check<Automation, Cause> = (context, automation) => {
   const { snapshot } = context;
   const window = Math.max(HOUR, 4 * (automation.interval ?? 0));
   const pushes = (memoryOf(context, automation)?.repeatedPushes ?? []).filter(
     (at) => !hasPassed(snapshot, at + window),
   );
   const [first] = pushes;
-  if (first === undefined || pushes.length < REPEATS) return null;
+  if (first === undefined || pushes.length < MIN_REPEATED_PUSHES) return null;
   return {
     cause: 'same-files',
     severity: 'warning',
@@ -139,10 +143,10 @@ const unseenRival: Check<Automation, Cause> = (context, automation) => {
   };
 };
 
-function racesOf(context: Context, automation: Automation): Text | null {
+function describePushRaces(context: Context, automation: Automation): Text | null {
   const { snapshot } = context;
   const isRace = (failure: { reason: string; message: string }): boolean =>
-    automationCause(failure, false) === 'git-push-race';
+    classifyAutomationFailure(failure, false) === 'git-push-race';
   const daily = dailyRateOf(context, automation)?.races ?? 0;
   if (daily >= HARMFUL_RACES) return say`${formatNumber(daily)} a day`;
   const lately = sumBy(eventsOf(snapshot, automation), (event) =>
@@ -158,14 +162,16 @@ function racesOf(context: Context, automation: Automation): Text | null {
 const sameBranch: Check<Automation, Cause> = (context, automation) => {
   const { snapshot, peers = [] } = context;
   const key = branchKeyOf(snapshot, automation, 'push');
-  const races = racesOf(context, automation);
+  const races = describePushRaces(context, automation);
   // Clusters often share a branch, each with its own folder, so other clusters count only when pushes race.
   const clusters = races ? [snapshot, ...peers] : [snapshot];
-  const groups = clusters.map((each) => writersIn(each).byBranch.get(key) ?? []);
+  const groups = clusters.map((each) => indexWriters(each).byBranch.get(key) ?? []);
   const others = sumBy(groups, ({ length }) => length) - 1;
   if (others < 1) return null;
   // Other namespaces may be other tenants', so theirs are counted and not named.
-  const neighbours = (writersIn(snapshot).byNamespace.get(`${key} ${automation.namespace}`) ?? [])
+  const neighbours = (
+    indexWriters(snapshot).byNamespace.get(`${key} ${automation.namespace}`) ?? []
+  )
     .map((writer) => writer.automation)
     .filter((each) => each !== automation);
   const sharedWith = (whom: Text): Text =>
@@ -201,9 +207,9 @@ export const competingWriters: Rule<Cause> = {
   code: 'competing-writers',
   causes: CAUSES,
   needs: ['ImageUpdateAutomation', 'GitRepository'],
-  judgesManifests: true,
+  evaluatesManifests: true,
   label: 'Competing',
-  holdsUpApps: false,
+  blocksApps: false,
   byCause: { 'same-branch': { isMinor: true } },
   incident: null,
   checks: {
@@ -211,7 +217,7 @@ export const competingWriters: Rule<Cause> = {
       isPaused(automation)
         ? null
         : (sameFiles(context, automation) ??
-          unseenRival(context, automation) ??
+          unknownCompetitor(context, automation) ??
           sameBranch(context, automation)),
   },
 };

@@ -1,8 +1,8 @@
-import { affectedBy, outagesOf, type Outage } from '@/lib/analysis/outages';
+import { findObjectsAffectedBy, findOutages, type Outage } from '@/lib/analysis/outages';
 import { command, kubectl } from '@/lib/model/commands';
 import { leaseOf } from '@/lib/model/controllers';
 import { isImageController, type ControllerName } from '@/lib/model/kinds';
-import { controllerName, dataOf, moment } from '@/lib/model/mentions';
+import { controllerName, dataOf, describeMoment } from '@/lib/model/mentions';
 import type { RichEvidence, RichFix } from '@/lib/model/rich-finding';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
@@ -30,24 +30,25 @@ export const INSTALL_FIX: RichFix = {
   text: say`Repeat the flux bootstrap or flux install command that installed Flux, with the same version and flags, and add image-reflector-controller,image-automation-controller to its --components-extra. Keep the components that it already lists, because a bootstrap removes any that are left out.`,
 };
 
-function evidenceOf(snapshot: Snapshot, { cause, controller }: Outage): RichEvidence[] {
+function buildEvidence(snapshot: Snapshot, { cause, controller }: Outage): RichEvidence[] {
   if (!controller) return [{ label: 'Deployment', value: say`None in any namespace` }];
-  const { availableReplicas, replicas, complaint } = controller;
+  const { availableReplicas, replicas, failureMessage } = controller;
   const evidence: RichEvidence[] = [
     { label: 'Pods', value: say`${availableReplicas} available of ${replicas} wanted` },
   ];
-  if (complaint) evidence.push({ label: 'Deployment says', value: dataOf(controller, complaint) });
+  if (failureMessage)
+    evidence.push({ label: 'Deployment says', value: dataOf(controller, failureMessage) });
   const lease = leaseOf(snapshot, controller);
   if (cause === 'no-leader' && lease?.renewedAt) {
     evidence.push(
-      { label: 'Lease last renewed', value: moment(lease.renewedAt, snapshot.now) },
+      { label: 'Lease last renewed', value: describeMoment(lease.renewedAt, snapshot.now) },
       { label: 'Lease holder', value: dataOf(lease, lease.holder ?? 'None') },
     );
   }
   return evidence;
 }
 
-function fixOf(snapshot: Snapshot, { cause, subject }: Outage): RichFix {
+function buildFix(snapshot: Snapshot, { cause, subject }: Outage): RichFix {
   const deployment = `deployment/${subject.name}`;
   const run = (...words: string[]): Text =>
     dataOf(subject, kubectl(snapshot, subject.namespace, ...words));
@@ -72,8 +73,8 @@ function fixOf(snapshot: Snapshot, { cause, subject }: Outage): RichFix {
   }
 }
 
-function verdictOn(snapshot: Snapshot, outage: Outage): Verdict<Outage['cause']>[] {
-  const affected = affectedBy(snapshot, outage);
+function checkOutage(snapshot: Snapshot, outage: Outage): Verdict<Outage['cause']>[] {
+  const affected = findObjectsAffectedBy(snapshot, outage);
   // Flux's other controllers matter here only when an image update has to pass through them.
   if (affected.length === 0 && !isImageController(outage.name)) return [];
   const state = STATES[outage.cause];
@@ -86,10 +87,10 @@ function verdictOn(snapshot: Snapshot, outage: Outage): Verdict<Outage['cause']>
       summary: say`${controllerName(outage.subject)} ${state}, so ${CONSEQUENCES[outage.name]}.`,
       since: outage.since,
       evidence: [
-        ...evidenceOf(snapshot, outage),
+        ...buildEvidence(snapshot, outage),
         { label: 'Depends on it', value: count(affected.length, 'object') },
       ],
-      fix: fixOf(snapshot, outage),
+      fix: buildFix(snapshot, outage),
     },
   ];
 }
@@ -98,14 +99,14 @@ export const controllerDown: Rule<Outage['cause']> = {
   code: 'controller-down',
   causes: causesIn(STATES),
   needs: ['Deployment', 'Lease'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
+  blocksApps: true,
   byCause: { 'no-leader': { remedy: 'restart' } },
   problemKey: () => null,
   incident: CONTROLLER_STOPPED,
   checks: {
     Cluster: (context) =>
-      outagesOf(context).flatMap((outage) => verdictOn(context.snapshot, outage)),
+      findOutages(context).flatMap((outage) => checkOutage(context.snapshot, outage)),
   },
 };

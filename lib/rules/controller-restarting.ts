@@ -1,43 +1,47 @@
 import type { Context } from '@/lib/analysis/context';
 import { knownFaultEvidence } from '@/lib/analysis/health/known-faults';
-import { endingOf, ENDINGS, type EndCause } from '@/lib/analysis/health/terminations';
+import {
+  diagnoseTermination,
+  TERMINATION_PHRASES,
+  type TerminationCause,
+} from '@/lib/analysis/health/terminations';
 import { kubectl } from '@/lib/model/commands';
 import type { Controller, Pod, Termination } from '@/lib/model/controller-objects';
 import type { FindingHead } from '@/lib/model/finding';
-import { controllerName, dataOf, moment } from '@/lib/model/mentions';
+import { controllerName, dataOf, describeMoment } from '@/lib/model/mentions';
 import { podsOf } from '@/lib/model/pods';
 import type { RichEvidence, RichFix } from '@/lib/model/rich-finding';
-import { deploymentOf, judgedAt, type Snapshot } from '@/lib/model/snapshot';
+import { deploymentOf, evaluatedAt, type Snapshot } from '@/lib/model/snapshot';
 import { formatBytes, formatCores } from '@/lib/text/quantity';
 import { say, type Text } from '@/lib/text/spans';
 import { DAY, formatDuration, HOUR } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
-import { CONTROLLER_STOPPED, CONTROLLER_UNWELL } from './common/root-causes';
-import { likelySources } from './helm-release-stuck';
+import { CONTROLLER_STOPPED, CONTROLLER_DEGRADED } from './common/root-causes';
+import { describeLoopingReleases } from './helm-release-stuck';
 import { causesIn, type RootCause, type Rule, type Verdict } from './rule';
 
 /** A controller exits whenever it loses its Lease, so one or two restarts mean little. */
-const REPEATED = 3;
+const MIN_RESTARTS = 3;
 const RECENT = HOUR;
 
-const TITLES: Record<EndCause, string> = {
+const TITLES: Record<TerminationCause, string> = {
   'oom-killed': 'Killed for lack of memory',
   liveness: 'Restarted by its liveness probe',
   evicted: 'Evicted from its node',
   crash: 'Crashing',
 };
 
-function isTroubled(pod: Pod, { reason, at, startedAt }: Termination, now: number): boolean {
+function hasRestartProblem(pod: Pod, { reason, at, startedAt }: Termination, now: number): boolean {
   if (pod.waiting === 'CrashLoopBackOff') return true;
   // `Unknown` is a node that was stopped, which is no fault of the controller's.
   if (at === null || reason === 'Unknown') return false;
   const lasted = startedAt === null ? 0 : at - startedAt;
   // Keep reporting for twice the last uptime, so that a pod that dies every few hours never looks healthy in between.
-  if (pod.restarts >= REPEATED && lasted < DAY) return now - at < Math.max(RECENT, 2 * lasted);
+  if (pod.restarts >= MIN_RESTARTS && lasted < DAY) return now - at < Math.max(RECENT, 2 * lasted);
   return reason === 'OOMKilled' && now - at < RECENT;
 }
 
-function fixOf(snapshot: Snapshot, pod: Pod, cause: EndCause): RichFix {
+function buildFix(snapshot: Snapshot, pod: Pod, cause: TerminationCause): RichFix {
   const run = (...words: string[]): Text => dataOf(pod, kubectl(snapshot, pod.namespace, ...words));
   const describe = run('describe', 'pod', pod.name);
   switch (cause) {
@@ -71,17 +75,18 @@ function limitsEvidence({ limits: { cpu, memory } }: Pod): RichEvidence {
   };
 }
 
-function restarted(
+function checkRestarts(
   context: Context,
   controller: Controller,
   pod: Pod,
   now: number,
-): Verdict<EndCause> | null {
+): Verdict<TerminationCause> | null {
   const { snapshot } = context;
   const ended = pod.lastTermination;
-  if (!ended || pod.deleting || pod.eviction || !isTroubled(pod, ended, now)) return null;
-  const { cause, isGuess, probe } = endingOf(snapshot, pod, ended);
-  const when = ended.at === null ? [] : [{ label: 'Last ended', value: moment(ended.at, now) }];
+  if (!ended || pod.deleting || pod.eviction || !hasRestartProblem(pod, ended, now)) return null;
+  const { cause, isGuess, probe } = diagnoseTermination(snapshot, pod, ended);
+  const when =
+    ended.at === null ? [] : [{ label: 'Last ended', value: describeMoment(ended.at, now) }];
   const lasted =
     ended.at && ended.startedAt
       ? `, after running for ${formatDuration(ended.at - ended.startedAt)}`
@@ -92,7 +97,7 @@ function restarted(
     cause,
     severity: 'warning',
     title: TITLES[cause],
-    summary: say`${controllerName(controller)} has restarted ${pod.restarts > 1 ? count(pod.restarts, 'time') : 'once'}, most recently because it ${isGuess ? 'most likely ' : ''}${ENDINGS[cause]}. Each restart cuts its work short.`,
+    summary: say`${controllerName(controller)} has restarted ${pod.restarts > 1 ? count(pod.restarts, 'time') : 'once'}, most recently because it ${isGuess ? 'most likely ' : ''}${TERMINATION_PHRASES[cause]}. Each restart cuts its work short.`,
     since: null,
     evidence: [
       ...when,
@@ -106,19 +111,19 @@ function restarted(
       ...(message ? [{ label: 'Kubernetes says', value: dataOf(pod, message) }] : []),
       limitsEvidence(pod),
       { label: 'Pod', value: dataOf(pod, pod.name) },
-      ...(isStarved ? likelySources(context, controller) : []),
+      ...(isStarved ? describeLoopingReleases(context, controller) : []),
       ...(cause === 'oom-killed' ? knownFaultEvidence(controller, 'memory') : []),
     ],
-    fix: fixOf(snapshot, pod, cause),
+    fix: buildFix(snapshot, pod, cause),
   };
 }
 
-function evicted(
+function checkEviction(
   { snapshot }: Context,
   controller: Controller,
   pod: Pod,
   now: number,
-): Verdict<EndCause> | null {
+): Verdict<TerminationCause> | null {
   const { message = '', at = null } = pod.eviction ?? {};
   if (at === null || now - at >= RECENT) return null;
   return {
@@ -128,34 +133,34 @@ function evicted(
     summary: say`A pod of ${controllerName(controller)} was evicted from its node, which cut its work short.`,
     since: at,
     evidence: [
-      { label: 'Evicted', value: moment(at, now) },
+      { label: 'Evicted', value: describeMoment(at, now) },
       { label: 'Kubernetes says', value: dataOf(pod, message || 'Nothing') },
       { label: 'Pod', value: dataOf(pod, pod.name) },
     ],
-    fix: fixOf(snapshot, pod, 'evicted'),
+    fix: buildFix(snapshot, pod, 'evicted'),
   };
 }
 
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause | null {
   const isDead = deploymentOf(snapshot, finding.object)?.availableReplicas === 0;
-  return (isDead ? CONTROLLER_STOPPED : CONTROLLER_UNWELL).rootCause(snapshot, finding);
+  return (isDead ? CONTROLLER_STOPPED : CONTROLLER_DEGRADED).rootCause(snapshot, finding);
 }
 
-export const controllerRestarting: Rule<EndCause> = {
+export const controllerRestarting: Rule<TerminationCause> = {
   code: 'controller-restarting',
   causes: causesIn(TITLES),
   needs: ['Deployment', 'Pod'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
+  blocksApps: true,
   incident: { rootCause, keepsIncident: true },
   checks: {
     Deployment(context, controller) {
-      const now = judgedAt(context.snapshot, { kind: 'Pod', namespace: controller.namespace });
+      const now = evaluatedAt(context.snapshot, { kind: 'Pod', namespace: controller.namespace });
       if (now === null) return null;
       const pods = podsOf(context.snapshot, controller).sort((a, b) => b.restarts - a.restarts);
-      const verdicts = [restarted, evicted].flatMap((judge) =>
-        pods.map((pod) => judge(context, controller, pod, now)),
+      const verdicts = [checkRestarts, checkEviction].flatMap((evaluator) =>
+        pods.map((pod) => evaluator(context, controller, pod, now)),
       );
       return verdicts.find((verdict) => verdict !== null) ?? null;
     },

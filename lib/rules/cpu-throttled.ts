@@ -1,5 +1,9 @@
 import { sumBy } from 'es-toolkit';
-import { recentOf, vitalsOf, type Vitals } from '@/lib/analysis/health/vitals';
+import {
+  recentPointsOf,
+  leaderMetricsOf,
+  type LeaderMetrics,
+} from '@/lib/analysis/health/leader-metrics';
 import type { Metric } from '@/lib/analysis/series/catalogue';
 import { increasesOf } from '@/lib/analysis/series/series';
 import { controllerName, dataOf } from '@/lib/model/mentions';
@@ -8,8 +12,8 @@ import type { RichEvidence } from '@/lib/model/rich-finding';
 import { formatCores, formatShare } from '@/lib/text/quantity';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration, MINUTE, SECOND } from '@/lib/text/time';
-import { CONTROLLER_UNWELL } from './common/root-causes';
-import { likelySources } from './helm-release-stuck';
+import { CONTROLLER_DEGRADED } from './common/root-causes';
+import { describeLoopingReleases } from './helm-release-stuck';
 import type { Rule } from './rule';
 
 const WINDOW = 20 * MINUTE;
@@ -19,8 +23,8 @@ const THROTTLED_PER_SECOND = 0.5;
 const NEAR_LIMIT = 0.9;
 
 /** A counter's gain per second in each half of the window, so that one burst cannot decide. */
-function ratesOf(vitals: Vitals, metric: Metric, now: number): [number, number] | null {
-  const increases = increasesOf(recentOf(vitals, metric));
+function measureRates(vitals: LeaderMetrics, metric: Metric, now: number): [number, number] | null {
+  const increases = increasesOf(recentPointsOf(vitals, metric));
   const rateIn = (from: number, to: number): number => {
     const within = increases.filter(({ at }) => at > from && at <= to);
     const elapsed = sumBy(within, (each) => each.elapsed);
@@ -39,19 +43,19 @@ export const cpuThrottled: Rule<never> = {
   code: 'cpu-throttled',
   causes: [],
   needs: ['Deployment', 'metrics'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
-  incident: CONTROLLER_UNWELL,
+  blocksApps: true,
+  incident: CONTROLLER_DEGRADED,
   checks: {
     Deployment(context, controller) {
-      const vitals = vitalsOf(context, controller);
+      const vitals = leaderMetricsOf(context, controller);
       if (!vitals) return null;
       const { snapshot } = context;
       const limit = limitsOf(snapshot, controller).cpu;
       const [throttled, periods, usage] = (
         ['throttledPeriods', 'periods', 'cpuSeconds'] as const
-      ).map((metric) => ratesOf(vitals, metric, snapshot.now));
+      ).map((metric) => measureRates(vitals, metric, snapshot.now));
       const isMeasured = throttled && periods;
       const isThrottled = isMeasured
         ? throttled.every(
@@ -71,7 +75,7 @@ export const cpuThrottled: Rule<never> = {
           ? [{ label: 'CPU used', value: say`${formatCores(mean(usage))} on average` }]
           : []),
         { label: 'Pod', value: dataOf(controller, vitals.pod) },
-        ...likelySources(context, controller),
+        ...describeLoopingReleases(context, controller),
       ];
       const isAutomation = controller.controller === 'image-automation-controller';
       return {

@@ -1,29 +1,34 @@
-import { describeRate, describeRise, leakEvidence, leakOf } from '@/lib/analysis/health/count-leak';
+import {
+  describeRate,
+  describeRise,
+  leakEvidence,
+  findLeak,
+} from '@/lib/analysis/health/count-leak';
 import { knownFaultEvidence, upgradeAdvice } from '@/lib/analysis/health/known-faults';
-import { recentOf } from '@/lib/analysis/health/vitals';
+import { recentPointsOf } from '@/lib/analysis/health/leader-metrics';
 import { controllerName } from '@/lib/model/mentions';
 import { formatNumber } from '@/lib/text/quantity';
 import { say } from '@/lib/text/spans';
 import { formatRoughly } from '@/lib/text/time';
-import { CONTROLLER_UNWELL } from './common/root-causes';
+import { CONTROLLER_DEGRADED } from './common/root-causes';
 import type { Rule } from './rule';
 
-const LEAST_DESCRIPTORS = 50;
+const MIN_DESCRIPTOR_GROWTH = 50;
 
 export const descriptorLeak: Rule<never> = {
   code: 'descriptor-leak',
   causes: [],
   needs: ['Deployment', 'metrics'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
-  incident: CONTROLLER_UNWELL,
+  blocksApps: true,
+  incident: CONTROLLER_DEGRADED,
   checks: {
     Deployment(context, controller) {
-      const leak = leakOf(context, controller, 'descriptors', LEAST_DESCRIPTORS);
+      const leak = findLeak(context, controller, 'descriptors', MIN_DESCRIPTOR_GROWTH);
       if (!leak) return null;
       const { growth, vitals } = leak;
-      const limit = recentOf(vitals, 'descriptorLimit').at(-1)?.high;
+      const limit = recentPointsOf(vitals, 'descriptorLimit').at(-1)?.high;
       const evidence = leakEvidence(controller, leak);
       if (limit) {
         const left = formatRoughly((limit - growth.last) / growth.rate);

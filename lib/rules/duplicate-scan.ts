@@ -1,30 +1,30 @@
-import { editOf, type Advice } from '@/lib/analysis/advice/advice';
+import { buildEdit, type Advice } from '@/lib/analysis/advice/advice';
 import { runsPerDay } from '@/lib/analysis/advice/git-cost';
-import { isRunning, type Timed } from '@/lib/analysis/advice/workloads';
+import { isRunning, type WithInterval } from '@/lib/analysis/advice/workloads';
 import type { Context } from '@/lib/analysis/context';
-import { scanCause } from '@/lib/analysis/failures/causes';
+import { classifyScanFailure } from '@/lib/analysis/failures/causes';
 import { ownPlacementOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
-import { coverageOf } from '@/lib/analysis/receivers/inspect';
+import { findWebhookCoverage } from '@/lib/analysis/receivers/inspect';
 import { receiversOf } from '@/lib/analysis/receivers/target-checks';
 import { NAMESPACE_LABEL } from '@/lib/model/access';
 import { controllerOf } from '@/lib/model/controllers';
 import type { Edit, Subject } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { canonicalImage, registryOf } from '@/lib/model/hosts';
-import { indexBy, type Group } from '@/lib/model/index-by';
+import { indexBy, type IndexGroup } from '@/lib/model/index-by';
 import { policiesFedBy } from '@/lib/model/links';
 import { dataOf, listOfObjects, named, subjectOf } from '@/lib/model/mentions';
 import { keyOf, type ImageRepository } from '@/lib/model/objects';
-import { isKnown, type Snapshot } from '@/lib/model/snapshot';
+import { wasKindRead, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
-import { ADVICE_TRAITS, adviceVerdict } from '@/lib/rules/common/advice-rule';
+import { cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
+import { ADVICE_TRAITS, buildAdviceVerdict } from '@/lib/rules/common/advice-rule';
 import { formatNumber } from '@/lib/text/quantity';
 import { say } from '@/lib/text/spans';
 import { formatDuration } from '@/lib/text/time';
 import type { Rule, Verdict } from './rule';
 
-type Repository = Timed<ImageRepository>;
+type Repository = WithInterval<ImageRepository>;
 
 /** The owners of a repository and of the apps that use it, and the environments of those apps. */
 function findUsers(
@@ -48,7 +48,7 @@ function findUsers(
  * tenants, so they share a scan only when one owner has both, in one environment. Credentials are never shared: the
  * same Secret name in another namespace is another Secret.
  */
-function scanKeyOf(context: Context, repository: Repository): string {
+function buildScanKey(context: Context, repository: Repository): string {
   const controller = controllerOf(context.snapshot, repository);
   const { owners, environments } = findUsers(context, repository);
   const { secret, serviceAccount } = repository.auth;
@@ -78,7 +78,7 @@ function isRemovable(context: Context, repository: Repository): boolean {
 /** The edit that lets the duplicates' policies use the kept repository, and the policies that need it. */
 type Sharing = { edit: Edit; policies: Subject[] };
 
-function sharingOf(snapshot: Snapshot, keeper: Repository, duplicates: Repository[]): Sharing {
+function planSharing(snapshot: Snapshot, keeper: Repository, duplicates: Repository[]): Sharing {
   const outsiders = duplicates
     .flatMap((each) => policiesFedBy(snapshot, each))
     .filter(({ namespace }) => namespace !== keeper.namespace);
@@ -95,12 +95,12 @@ function sharingOf(snapshot: Snapshot, keeper: Repository, duplicates: Repositor
     .map((name) => ({ matchLabels: { [NAMESPACE_LABEL]: name } }));
   const accessFrom = { namespaceSelectors: [...keeper.sharedWith, ...selectors] };
   return {
-    edit: editOf(keeper, { spec: { accessFrom } }),
+    edit: buildEdit(keeper, { spec: { accessFrom } }),
     policies: [...byNamespace.values()].map(subjectOf),
   };
 }
 
-function forDuplicate(
+function adviseOnDuplicate(
   context: Context,
   duplicate: Repository,
   keeper: Repository,
@@ -108,7 +108,7 @@ function forDuplicate(
 ): Advice {
   const policies = policiesFedBy(context.snapshot, duplicate);
   const repointed = policies.map((policy) =>
-    editOf(policy, {
+    buildEdit(policy, {
       spec: {
         imageRepositoryRef: {
           name: keeper.name,
@@ -118,14 +118,14 @@ function forDuplicate(
     }),
   );
   const needsSharing = policies.some(({ namespace }) => namespace !== keeper.namespace);
-  const seesReceivers = isKnown(context.snapshot, { kind: 'Receiver', namespace: null });
+  const seesReceivers = wasKindRead(context.snapshot, { kind: 'Receiver', namespace: null });
   const removal = seesReceivers
     ? say`remove ${named(duplicate)}`
     : say`remove ${named(duplicate)} if no Receiver names it, which Tagtrail could not check`;
   const [own, kept] = [runsPerDay(duplicate.interval, 0), runsPerDay(keeper.interval, 0)];
   const isLimited = [duplicate, keeper]
     .map(failureOf)
-    .some((failure) => failure && scanCause(failure) === 'registry-rate-limit');
+    .some((failure) => failure && classifyScanFailure(failure) === 'registry-rate-limit');
   const spelling =
     duplicate.image === keeper.image
       ? []
@@ -166,7 +166,7 @@ function forDuplicate(
     edits: [
       ...(needsSharing ? [sharing.edit] : []),
       ...repointed,
-      ...(seesReceivers ? [editOf(duplicate)] : []),
+      ...(seesReceivers ? [buildEdit(duplicate)] : []),
     ],
     alsoQuotes: [keeper, ...(needsSharing ? sharing.policies : [])],
   };
@@ -177,14 +177,14 @@ const byImageAndSettings = indexBy(['ImageRepository'], ({ image, scanSettings }
 ]);
 
 /** For each repository that repeats another's scan, the one to keep and how to share it. */
-const plansFor = cachedPair((context: Context, group: Group) => {
+const planDeduplication = cachedPair((context: Context, group: IndexGroup) => {
   const { snapshot } = context;
   const alike = groupBy(byImageAndSettings.members(snapshot, group).filter(isRunning), (each) =>
-    scanKeyOf(context, each),
+    buildScanKey(context, each),
   );
   // Keep the one that works and notices a push soonest.
   const waitOf = (each: Repository): number =>
-    coverageOf(context, each).state === 'firing' ? 0 : each.interval;
+    findWebhookCoverage(context, each).state === 'firing' ? 0 : each.interval;
   const bestFirst = (a: Repository, b: Repository): number =>
     Number(failureOf(a) !== null) - Number(failureOf(b) !== null) ||
     Number(a.lastScan === null) - Number(b.lastScan === null) ||
@@ -198,12 +198,12 @@ const plansFor = cachedPair((context: Context, group: Group) => {
           {
             keeper,
             duplicates: new Set(duplicates),
-            sharing: sharingOf(snapshot, keeper, duplicates),
+            sharing: planSharing(snapshot, keeper, duplicates),
           },
         ]
       : [];
   });
-}, isAlike);
+}, isEquivalent);
 
 function check(context: Context, repository: ImageRepository): Verdict<never> | null {
   const { snapshot } = context;
@@ -212,15 +212,17 @@ function check(context: Context, repository: ImageRepository): Verdict<never> | 
     `${canonicalImage(repository.image)} ${repository.scanSettings}`,
   );
   if (!group || group.members.length < 2 || !isRunning(repository)) return null;
-  const plan = plansFor(context, group).find(({ duplicates }) => duplicates.has(repository));
+  const plan = planDeduplication(context, group).find(({ duplicates }) =>
+    duplicates.has(repository),
+  );
   if (!plan) return null;
-  return adviceVerdict(forDuplicate(context, repository, plan.keeper, plan.sharing));
+  return buildAdviceVerdict(adviseOnDuplicate(context, repository, plan.keeper, plan.sharing));
 }
 
 export const duplicateScan: Rule<never> = {
   code: 'duplicate-scan',
   needs: ['ImageRepository', 'ImagePolicy'],
-  judgesManifests: true,
+  evaluatesManifests: true,
   ...ADVICE_TRAITS,
   checks: { ImageRepository: check },
 };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { briefly, NOW, parseAll, reportOn } from '@/tests/support/cases';
 import { builderFor, type Manifest } from '@/tests/support/manifests';
 import { automationStalled } from './automation-stalled';
@@ -24,7 +24,7 @@ it('lists the worst first', () => {
 });
 
 it('turns a rule that throws on one object into a blind spot for that object', () => {
-  const snapshot = snapshotOfDump(
+  const snapshot = buildDumpSnapshot(
     parseAll([b.automation('odd'), b.automation('web', { ran: '1d' })]),
     NOW,
   );

@@ -1,13 +1,18 @@
 import type { Advice } from '@/lib/analysis/advice/advice';
 import type { Context } from '@/lib/analysis/context';
 import { ownPlacementOf } from '@/lib/analysis/fleet/placements';
-import { appsBehind } from '@/lib/model/chain';
+import { findDependentApps } from '@/lib/model/chain';
 import { SEVERITIES, type FindingHead, type Report, type Subject } from '@/lib/model/finding';
 import { findingId } from '@/lib/model/finding-id';
 import { ALL_KINDS, hasRole, tablesOf, type Table } from '@/lib/model/kinds';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, type ClusterObject } from '@/lib/model/objects';
-import { isInFocus, isNarrowed, type Focus, type Placement } from '@/lib/model/organisation';
+import {
+  matchesFilter,
+  isFiltering,
+  type FleetFilter,
+  type Placement,
+} from '@/lib/model/organisation';
 import {
   plainBlindSpot,
   plainFinding,
@@ -19,8 +24,13 @@ import { cached } from '@/lib/model/tracking/cached';
 import { inRun } from '@/lib/model/tracking/reads';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
-import { gapsOn, gapSpots, SPOT_CHECKS, type Spot } from './blind-spots';
-import { listPlacements, placementsConcerned } from './impact';
+import {
+  findEvaluationGaps,
+  groupGapsIntoBlindSpots,
+  BLIND_SPOT_CHECKS,
+  type ClusterBlindSpot,
+} from './blind-spots';
+import { listPlacements, findPlacementsAffectedBy } from './impact';
 import { ruleOf, RULES } from './registry';
 import type { Checks, Rule, Verdict, Verdicts } from './rule';
 
@@ -51,11 +61,11 @@ export function isUnchecked(
 
 function withDependentApps(snapshot: Snapshot, subject: Subject): Subject[] {
   const object = objectOf(snapshot, { object: subject });
-  return [subject, ...(object ? appsBehind(snapshot, object) : [])];
+  return [subject, ...(object ? findDependentApps(snapshot, object) : [])];
 }
 
 /** What an object's labels and annotations add to a finding on it. */
-function declaredOn(
+function readOwnerAndAcceptance(
   context: Context,
   subject: Subject,
   code: string,
@@ -96,23 +106,23 @@ function toFinding(
     evidence,
     fix,
     causedBy: causedBy ? findingId(cluster, causedBy.code, causedBy.subject) : null,
-    ...declaredOn(context, subject, code, cause),
+    ...readOwnerAndAcceptance(context, subject, code, cause),
     ...(holder && { holder }),
     ...(location && { location: { file: location.file, line: location.line } }),
   };
 }
 
 /** `gap` says why one object cannot be judged. Objects with the same gap make one blind spot. */
-export type Outcome =
+export type RuleOutcome =
   | { finding: RichFinding; advice?: Advice }
-  | { spot: Spot; threwOn?: Subject }
+  | { spot: ClusterBlindSpot; threwOn?: Subject }
   | { gap: string; subject: Subject };
 
-export function brokenOutcome(
+export function buildErrorOutcome(
   what: string,
   subject: Subject,
   error: unknown,
-): { spot: Spot; threwOn: Subject } {
+): { spot: ClusterBlindSpot; threwOn: Subject } {
   const message = `${what} broke on ${idOf(subject)}: ${messageOf(error)}. This is a bug in Tagtrail.`;
   const { kind, namespace, name } = subject;
   return {
@@ -122,21 +132,25 @@ export function brokenOutcome(
 }
 
 /** Code that throws on one object fails the check of that object, and loses nothing else. */
-function guarded(what: string, subject: Subject, work: () => Outcome[]): Outcome[] {
+function catchCheckErrors(
+  what: string,
+  subject: Subject,
+  work: () => RuleOutcome[],
+): RuleOutcome[] {
   try {
     return work();
   } catch (error) {
-    return [brokenOutcome(what, subject, error)];
+    return [buildErrorOutcome(what, subject, error)];
   }
 }
 
-function outcomesOf(
+function runCheck(
   context: Context,
   { code }: Rule,
   subject: Subject,
   check: () => Verdicts | undefined,
-): Outcome[] {
-  return guarded(`The ${code} check`, subject, () => {
+): RuleOutcome[] {
+  return catchCheckErrors(`The ${code} check`, subject, () => {
     const verdicts = check() ?? [];
     return (Array.isArray(verdicts) ? verdicts : [verdicts]).map((verdict) => ({
       finding: toFinding(context, code, verdict.subject ?? subject, verdict),
@@ -155,32 +169,32 @@ const rulesByTable = cached(
     ),
 );
 
-export function isJudged(rules: readonly Rule[], table: Table): boolean {
+export function isEvaluated(rules: readonly Rule[], table: Table): boolean {
   return hasRole(table, 'image') || Boolean(rulesByTable(rules).get(table)?.length);
 }
 
 /** All that the rules say of one object. */
-export function outcomesOn(
+export function runObjectChecks(
   context: Context,
   object: ClusterObject,
   rules: readonly Rule[],
-): Outcome[] {
-  const outcomes = guarded('Looking for blind spots', object, () =>
-    gapsOn(context, object).map((gap) => ({ gap, subject: subjectOf(object) })),
+): RuleOutcome[] {
+  const outcomes = catchCheckErrors('Looking for blind spots', object, () =>
+    findEvaluationGaps(context, object).map((gap) => ({ gap, subject: subjectOf(object) })),
   );
   for (const rule of rulesByTable(rules).get(object.kind) ?? []) {
     const check = rule.checks[object.kind] as (context: Context, object: ClusterObject) => Verdicts;
-    outcomes.push(...outcomesOf(context, rule, object, () => check(context, object)));
+    outcomes.push(...runCheck(context, rule, object, () => check(context, object)));
   }
   return outcomes;
 }
 
 /** The checks that are about no one object. */
-export function clusterChecksOf(rules: readonly Rule[]): ((context: Context) => Outcome[])[] {
+export function listClusterChecks(rules: readonly Rule[]): ((context: Context) => RuleOutcome[])[] {
   return [
-    ...SPOT_CHECKS.map(
+    ...BLIND_SPOT_CHECKS.map(
       (check) => (context: Context) =>
-        guarded('Looking for blind spots', clusterOf(context), () =>
+        catchCheckErrors('Looking for blind spots', clusterOf(context), () =>
           check(context).map((spot) => ({ spot })),
         ),
     ),
@@ -188,13 +202,16 @@ export function clusterChecksOf(rules: readonly Rule[]): ((context: Context) => 
       .filter(({ checks }) => checks.Cluster)
       .map(
         (rule) => (context: Context) =>
-          outcomesOf(context, rule, clusterOf(context), () => rule.checks.Cluster?.(context)),
+          runCheck(context, rule, clusterOf(context), () => rule.checks.Cluster?.(context)),
       ),
   ];
 }
 
 /** The result does not depend on the order in which objects were judged. */
-export function evaluationOf({ snapshot }: Context, outcomes: readonly Outcome[]): Evaluation {
+export function buildEvaluation(
+  { snapshot }: Context,
+  outcomes: readonly RuleOutcome[],
+): Evaluation {
   const found = outcomes
     .filter((each) => 'finding' in each)
     .sort((a, b) => worstFirst(a.finding, b.finding));
@@ -202,7 +219,7 @@ export function evaluationOf({ snapshot }: Context, outcomes: readonly Outcome[]
   const unchecked = spots.flatMap(({ threwOn }) =>
     threwOn ? withDependentApps(snapshot, threwOn) : [],
   );
-  const gaps = gapSpots(outcomes.filter((each) => 'gap' in each));
+  const gaps = groupGapsIntoBlindSpots(outcomes.filter((each) => 'gap' in each));
   return {
     findings: found.map(({ finding }) => finding),
     advice: found.flatMap(({ finding: { code }, advice }) => (advice ? [{ code, advice }] : [])),
@@ -222,11 +239,11 @@ export function evaluationOf({ snapshot }: Context, outcomes: readonly Outcome[]
 /** Runs every rule on one cluster, from scratch. */
 export function evaluate(context: Context, rules: readonly Rule[] = RULES): Evaluation {
   const objects = ALL_KINDS.flatMap(tablesOf)
-    .filter((table) => isJudged(rules, table))
+    .filter((table) => isEvaluated(rules, table))
     .flatMap((table): ClusterObject[] => all(context.snapshot, table));
-  return evaluationOf(context, [
-    ...clusterChecksOf(rules).flatMap((check) => inRun(() => check(context))),
-    ...objects.flatMap((object) => inRun(() => outcomesOn(context, object, rules))),
+  return buildEvaluation(context, [
+    ...listClusterChecks(rules).flatMap((check) => inRun(() => check(context))),
+    ...objects.flatMap((object) => inRun(() => runObjectChecks(context, object, rules))),
   ]);
 }
 
@@ -234,23 +251,23 @@ export function evaluate(context: Context, rules: readonly Rule[] = RULES): Eval
 export function evaluateManifests(context: Context): Evaluation {
   const { snapshot } = context;
   const cluster = clusterOf(context);
-  const run = (rule: Rule, checks: Checks = {}): Outcome[] => [
-    ...outcomesOf(context, rule, cluster, () => checks.Cluster?.(context)),
+  const run = (rule: Rule, checks: Checks = {}): RuleOutcome[] => [
+    ...runCheck(context, rule, cluster, () => checks.Cluster?.(context)),
     ...ALL_KINDS.flatMap((kind) => {
       const check = checks[kind] as
         ((context: Context, object: ClusterObject) => Verdicts) | undefined;
       return check
         ? all(snapshot, kind).flatMap((object) =>
-            outcomesOf(context, rule, object, () => check(context, object)),
+            runCheck(context, rule, object, () => check(context, object)),
           )
         : [];
     }),
   ];
-  return evaluationOf(
+  return buildEvaluation(
     context,
     inRun(() =>
       RULES.flatMap((rule) => [
-        ...run(rule, rule.judgesManifests ? rule.checks : {}),
+        ...run(rule, rule.evaluatesManifests ? rule.checks : {}),
         ...run(rule, rule.manifestChecks),
       ]),
     ),
@@ -275,24 +292,24 @@ export function worstFirst(a: FindingHead, b: FindingHead): number {
 }
 
 /** Lowers "no image automation" findings to info when another cluster has it, since that is probably deliberate. */
-export function findingsAmong(
+export function adjustForOtherClusters(
   result: Evaluation,
   everyResult: readonly Evaluation[],
 ): RichFinding[] {
   const isChoice = everyResult.some((other) => other !== result && other.hasImageAutomation);
   if (!isChoice) return result.findings;
   return result.findings.map((finding) =>
-    ruleOf(finding)?.isChoiceAmongClusters ? { ...finding, severity: 'info' } : finding,
+    ruleOf(finding)?.isInfoIfInstalledElsewhere ? { ...finding, severity: 'info' } : finding,
   );
 }
 
 /** Joins the clusters' results, for someone who may see all of them. */
-export function reportOf(
+export function buildCheckReport(
   at: number,
   atSource: Report['atSource'],
   results: readonly Evaluation[],
 ): Report {
-  const findings = results.flatMap((result) => findingsAmong(result, results));
+  const findings = results.flatMap((result) => adjustForOtherClusters(result, results));
   return {
     at: formatTime(at),
     atSource,
@@ -308,13 +325,13 @@ export function reportOf(
 export function filterBlindSpots(
   context: Context,
   spots: RichBlindSpot[],
-  filter: Focus,
+  filter: FleetFilter,
   placements: Iterable<Placement> = listPlacements(context),
 ): RichBlindSpot[] {
-  if (!isNarrowed(filter) || !spots.some(({ namespaces }) => namespaces)) return spots;
+  if (!isFiltering(filter) || !spots.some(({ namespaces }) => namespaces)) return spots;
   const matching = new Set<string>();
   for (const placement of placements)
-    if (isInFocus(filter, [placement])) for (const name of placement.from) matching.add(name);
+    if (matchesFilter(filter, [placement])) for (const name of placement.from) matching.add(name);
   for (const { namespace, state } of context.snapshot.sources)
     if (namespace && state !== 'live' && state !== 'absent') matching.add(namespace);
   return spots.filter(
@@ -324,13 +341,17 @@ export function filterBlindSpots(
 }
 
 /** Keeps the findings and blind spots that concern the owners and environments in focus. */
-export function focused(context: Context, evaluation: Evaluation, focus: Focus): Evaluation {
-  if (!isNarrowed(focus)) return evaluation;
+export function filterEvaluation(
+  context: Context,
+  evaluation: Evaluation,
+  fleetFilter: FleetFilter,
+): Evaluation {
+  if (!isFiltering(fleetFilter)) return evaluation;
   return {
     ...evaluation,
     findings: evaluation.findings.filter((finding) =>
-      isInFocus(focus, placementsConcerned(context, finding)),
+      matchesFilter(fleetFilter, findPlacementsAffectedBy(context, finding)),
     ),
-    blindSpots: filterBlindSpots(context, evaluation.blindSpots, focus),
+    blindSpots: filterBlindSpots(context, evaluation.blindSpots, fleetFilter),
   };
 }

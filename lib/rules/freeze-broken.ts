@@ -1,11 +1,11 @@
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { environmentOf } from '@/lib/analysis/fleet/environments';
 import { findWantedHolds, writersWithFreezes } from '@/lib/analysis/fleet/freezes';
-import { writersOfApp } from '@/lib/analysis/fleet/writers';
+import { findAppWriters } from '@/lib/analysis/fleet/writers';
 import type { Consumer } from '@/lib/analysis/trace/consumer';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
-import { ALLOWANCE } from '@/lib/analysis/trace/stage';
-import { isGiven } from '@/lib/analysis/trace/trace-input';
+import { STAGE_GRACE } from '@/lib/analysis/trace/stage';
+import { specHasImage } from '@/lib/analysis/trace/trace-input';
 import type { FreezeHold } from '@/lib/model/holds';
 import { APP_KINDS, WORKLOAD_KINDS } from '@/lib/model/kinds';
 import { dataOf, nameOf } from '@/lib/model/mentions';
@@ -15,7 +15,7 @@ import { freezeEvidence } from './common/hold-evidence';
 import { forKinds, type Rule } from './rule';
 
 /** A workload's spec changes for other reasons too, so something else has to show that its tag did. */
-function tookTagSince(
+function changedTagSince(
   context: Context,
   app: App,
   writer: TagWriter,
@@ -31,11 +31,12 @@ function tookTagSince(
   const pushedAt = writer.kind === 'ImageUpdateAutomation' ? (writer.lastPush?.at ?? 0) : 0;
   // A tag that Flux did not write was put there by hand. One that it did may have been on its way.
   return (
-    written != null && (isGiven({ images }, written) === false || pushedAt > since - ALLOWANCE)
+    written != null &&
+    (specHasImage({ images }, written) === false || pushedAt > since - STAGE_GRACE)
   );
 }
 
-function explainLeak(writer: TagWriter, { exception }: FreezeHold): Text {
+function explainUpdateDuringFreeze(writer: TagWriter, { exception }: FreezeHold): Text {
   if (exception)
     return say`${nameOf(writer)} was resumed by ${dataOf(writer, exception.by)}, as an exception to the freeze.`;
   return writer.suspended
@@ -47,20 +48,20 @@ export const freezeBroken: Rule<never> = {
   code: 'freeze-broken',
   causes: [],
   needs: ['ImageUpdateAutomation', ...WORKLOAD_KINDS],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Updated while frozen',
-  holdsUpApps: false,
+  blocksApps: false,
   incident: { rootCause: (_, { code }) => ({ key: code }) },
   checks: forKinds<App['kind'], never>(APP_KINDS, (context, app) => {
     if (!context.freezes?.length && !writersWithFreezes.group(context.snapshot, app.namespace))
       return null;
-    const [broken] = writersOfApp(context, app).flatMap((writer) =>
+    const [broken] = findAppWriters(context, app).flatMap((writer) =>
       findWantedHolds(context, writer).freezes.flatMap((freeze) =>
         consumersOf(context, app)
           .filter(
             (each) =>
               environmentOf(context, each).name === freeze.environment &&
-              tookTagSince(context, app, writer, each, freeze.since),
+              changedTagSince(context, app, writer, each, freeze.since),
           )
           .map((consumer) => ({ writer, freeze, consumer })),
       ),
@@ -79,7 +80,7 @@ export const freezeBroken: Rule<never> = {
       since: workload.specChangedAt,
       evidence: freezeEvidence(writer, freeze),
       fix: {
-        text: say`${explainLeak(writer, freeze)} Roll the tag back if it was not meant to be deployed.`,
+        text: say`${explainUpdateDuringFreeze(writer, freeze)} Roll the tag back if it was not meant to be deployed.`,
       },
     };
   }),

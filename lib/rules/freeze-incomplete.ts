@@ -1,6 +1,6 @@
 import type { Context } from '@/lib/analysis/context';
 import { findFreezesOfNeighbours, findWantedHolds } from '@/lib/analysis/fleet/freezes';
-import { bindingFreezes, type FreezeHold } from '@/lib/model/holds';
+import { enforcedFreezes, type FreezeHold } from '@/lib/model/holds';
 import { WRITER_KINDS } from '@/lib/model/kinds';
 import { commandOn, dataOf, nameOf } from '@/lib/model/mentions';
 import type { FluxObject } from '@/lib/model/objects';
@@ -21,7 +21,7 @@ function findGap(
   writer: FluxObject,
 ): { cause: Cause; freeze: FreezeHold } | null {
   const wanted = findWantedHolds(context, writer);
-  const [binding] = bindingFreezes(wanted);
+  const [binding] = enforcedFreezes(wanted);
   if (binding) return { cause: 'not-suspended', freeze: binding };
   if (wanted.freezes[0]) return { cause: 'exception', freeze: wanted.freezes[0] };
   const [nearby] = findFreezesOfNeighbours(context, writer);
@@ -71,10 +71,10 @@ export const freezeIncomplete: Rule<Cause> = {
   code: 'freeze-incomplete',
   causes: CAUSES,
   needs: ['ImageUpdateAutomation'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Not frozen',
   byCause: { exception: { label: 'Freeze exception' } },
-  holdsUpApps: false,
+  blocksApps: false,
   incident: null,
   checks: forKinds(WRITER_KINDS, check),
 };

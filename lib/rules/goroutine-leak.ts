@@ -1,24 +1,29 @@
-import { describeRate, describeRise, leakEvidence, leakOf } from '@/lib/analysis/health/count-leak';
+import {
+  describeRate,
+  describeRise,
+  leakEvidence,
+  findLeak,
+} from '@/lib/analysis/health/count-leak';
 import { knownFaultEvidence, upgradeAdvice } from '@/lib/analysis/health/known-faults';
 import { controllerName } from '@/lib/model/mentions';
 import { formatNumber } from '@/lib/text/quantity';
 import { say } from '@/lib/text/spans';
-import { CONTROLLER_UNWELL } from './common/root-causes';
+import { CONTROLLER_DEGRADED } from './common/root-causes';
 import type { Rule } from './rule';
 
-const LEAST_GOROUTINES = 500;
+const MIN_GOROUTINE_GROWTH = 500;
 
 export const goroutineLeak: Rule<never> = {
   code: 'goroutine-leak',
   causes: [],
   needs: ['Deployment', 'metrics'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
-  incident: CONTROLLER_UNWELL,
+  blocksApps: true,
+  incident: CONTROLLER_DEGRADED,
   checks: {
     Deployment(context, controller) {
-      const leak = leakOf(context, controller, 'goroutines', LEAST_GOROUTINES);
+      const leak = findLeak(context, controller, 'goroutines', MIN_GOROUTINE_GROWTH);
       if (!leak) return null;
       const { growth } = leak;
       return {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { plain } from '@/lib/text/spans';
 import { DAY, formatTime } from '@/lib/text/time';
 import { NOW, parseAll, reportOn } from '@/tests/support/cases';
@@ -73,7 +73,7 @@ it.each([
 });
 
 it('does not advise releasing a tag that is known to have failed', () => {
-  const snapshot = snapshotOfDump(
+  const snapshot = buildDumpSnapshot(
     parseAll(distinct(chain(b, pinned('8d', ['1.1.0', '1.0.0'])))),
     NOW,
   );

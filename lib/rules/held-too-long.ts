@@ -1,4 +1,4 @@
-import { heldTagOf, type HoldKind } from '@/lib/analysis/fleet/holds';
+import { findHeldTag, type HoldKind } from '@/lib/analysis/fleet/holds';
 import { findFailedTags } from '@/lib/analysis/trace/failed-tags';
 import { APP_KINDS } from '@/lib/model/kinds';
 import { commandOn, dataOf, named, nameOf, subjectOf } from '@/lib/model/mentions';
@@ -9,7 +9,7 @@ import { causesIn, forKinds, type Rule } from './rule';
 
 const LONGEST_HOLD = 7 * DAY;
 
-const WAYS: Record<HoldKind, { title: string; by: Text; release: Text }> = {
+const HOLD_TEXTS: Record<HoldKind, { title: string; by: Text; release: Text }> = {
   suspension: {
     title: 'A suspension has held a tag back for a week',
     by: say`is suspended`,
@@ -29,15 +29,15 @@ const WAYS: Record<HoldKind, { title: string; by: Text; release: Text }> = {
 
 export const heldTooLong: Rule<HoldKind> = {
   code: 'held-too-long',
-  causes: causesIn(WAYS),
+  causes: causesIn(HOLD_TEXTS),
   needs: ['ImagePolicy'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Held',
-  holdsUpApps: false,
+  blocksApps: false,
   incident: null,
   checks: forKinds(APP_KINDS, (context, app) => {
     const { snapshot } = context;
-    const held = app.deleting ? null : heldTagOf(context, app);
+    const held = app.deleting ? null : findHeldTag(context, app);
     if (held?.since == null || !hasPassed(snapshot, held.since + LONGEST_HOLD)) return null;
     const { kind, object, tag, since } = held;
     const { until = null, by, reason } = object.suspension ?? {};
@@ -52,8 +52,8 @@ export const heldTooLong: Rule<HoldKind> = {
     return {
       cause: kind,
       severity: 'warning',
-      title: WAYS[kind].title,
-      summary: say`Tag ${dataOf(kind === 'pin' ? scanner : app, tag)} has been kept from ${named(app)} for ${formatAge(thisMinute(snapshot) - since)}. ${nameOf(object)} ${WAYS[kind].by}, with no end set.`,
+      title: HOLD_TEXTS[kind].title,
+      summary: say`Tag ${dataOf(kind === 'pin' ? scanner : app, tag)} has been kept from ${named(app)} for ${formatAge(thisMinute(snapshot) - since)}. ${nameOf(object)} ${HOLD_TEXTS[kind].by}, with no end set.`,
       since,
       holder: subjectOf(object),
       evidence: [
@@ -61,7 +61,7 @@ export const heldTooLong: Rule<HoldKind> = {
         ...(reason ? [{ label: 'Reason', value: dataOf(object, reason) }] : []),
       ],
       fix: {
-        text: say`${hasFailed ? say`That tag has failed before, so keep the hold until a fixed release exists.` : WAYS[kind].release} If it is meant to last, annotate the app with tagtrail.dev/accept: held-too-long.`,
+        text: say`${hasFailed ? say`That tag has failed before, so keep the hold until a fixed release exists.` : HOLD_TEXTS[kind].release} If it is meant to last, annotate the app with tagtrail.dev/accept: held-too-long.`,
         ...(kind === 'suspension' &&
           !hasFailed && { command: commandOn(snapshot, 'resume', object) }),
       },

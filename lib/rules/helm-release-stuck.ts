@@ -2,13 +2,13 @@ import type { Context } from '@/lib/analysis/context';
 import { command } from '@/lib/model/commands';
 import type { Controller } from '@/lib/model/controller-objects';
 import { watches } from '@/lib/model/controllers';
-import { dataOf, listOfObjects, moment, named } from '@/lib/model/mentions';
+import { dataOf, listOfObjects, describeMoment, named } from '@/lib/model/mentions';
 import type { HelmRelease } from '@/lib/model/objects';
-import { fluxSays, type RichEvidence, type RichFix } from '@/lib/model/rich-finding';
-import { all, judgedAt, type Snapshot } from '@/lib/model/snapshot';
+import { conditionEvidence, type RichEvidence, type RichFix } from '@/lib/model/rich-finding';
+import { all, evaluatedAt, type Snapshot } from '@/lib/model/snapshot';
 import {
   failureOf,
-  hasUnseenSpec,
+  hasUnobservedSpec,
   isInProgress,
   isPaused,
   isWaitingForInput,
@@ -22,10 +22,10 @@ const CAUSES = ['pending', 'retry-loop', 'retries-exhausted'] as const;
 type Cause = (typeof CAUSES)[number];
 
 /** One more than the first try and the three retries that Flux's examples configure. */
-const LOOPING = 5;
+const RETRY_LOOP_ATTEMPTS = 5;
 const SLACK = 5 * MINUTE;
 
-type Trouble = { cause: Cause; since: number | null };
+type StuckState = { cause: Cause; since: number | null };
 
 /** Flux unlocks a pending release by itself, so it counts as stuck only some time after this. */
 function pendingSince(helm: HelmRelease): number | null {
@@ -39,8 +39,8 @@ function pendingSince(helm: HelmRelease): number | null {
   return failure?.message.includes('another operation') ? failure.changedAt : null;
 }
 
-function troubleOf(snapshot: Snapshot, helm: HelmRelease): Trouble | null {
-  const now = judgedAt(snapshot, helm);
+function findStuckState(snapshot: Snapshot, helm: HelmRelease): StuckState | null {
+  const now = evaluatedAt(snapshot, helm);
   if (now === null || isPaused(helm)) return null;
   const failure = failureOf(helm);
   const isExhausted = helm.stalled
@@ -48,7 +48,7 @@ function troubleOf(snapshot: Snapshot, helm: HelmRelease): Trouble | null {
     : failure?.message.includes('retries exhausted');
   // A new spec starts the count again.
   if (isExhausted)
-    return hasUnseenSpec(helm)
+    return hasUnobservedSpec(helm)
       ? null
       : { cause: 'retries-exhausted', since: failure?.changedAt ?? null };
   const pending = pendingSince(helm);
@@ -62,14 +62,17 @@ function troubleOf(snapshot: Snapshot, helm: HelmRelease): Trouble | null {
     hasJustFailed &&
     !helm.stalled &&
     helm.ready?.status !== 'True' &&
-    helm.failedAttempts >= LOOPING;
+    helm.failedAttempts >= RETRY_LOOP_ATTEMPTS;
   return isLooping ? { cause: 'retry-loop', since: null } : null;
 }
 
 /** The releases in a retry loop, as a likely cause of a helm-controller's high memory or CPU use. */
-export function likelySources({ snapshot }: Context, controller: Controller): RichEvidence[] {
+export function describeLoopingReleases(
+  { snapshot }: Context,
+  controller: Controller,
+): RichEvidence[] {
   const looping = all(snapshot, 'HelmRelease').filter(
-    (helm) => watches(controller, helm) && troubleOf(snapshot, helm)?.cause === 'retry-loop',
+    (helm) => watches(controller, helm) && findStuckState(snapshot, helm)?.cause === 'retry-loop',
   );
   if (looping.length === 0) return [];
   const value = say`${count(looping.length, 'HelmRelease')} in a failing loop (helm-release-stuck): ${listOfObjects(looping, named, 4)}`;
@@ -121,22 +124,22 @@ export const helmReleaseStuck: Rule<Cause> = {
   code: 'helm-release-stuck',
   causes: CAUSES,
   needs: ['HelmRelease'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
   // The release may deploy no app that image automation updates.
-  holdsUpApps: false,
+  blocksApps: false,
   incident: {
     rootCause: (_, { code, cause, object }) => ({ key: `${code} ${object.namespace} ${cause}` }),
   },
   checks: {
     HelmRelease({ snapshot }, helm) {
-      const trouble = troubleOf(snapshot, helm);
+      const trouble = findStuckState(snapshot, helm);
       if (!trouble) return null;
       const { title, problem, fix } = explain(snapshot, helm, trouble.cause);
       const { released, ready, release, timeout } = helm;
       const said = released?.status === 'False' ? released : ready;
       const evidence: RichEvidence[] = [];
-      if (said) evidence.push(fluxSays(helm, said));
+      if (said) evidence.push(conditionEvidence(helm, said));
       if (release)
         evidence.push({
           label: 'Newest release',
@@ -145,7 +148,7 @@ export const helmReleaseStuck: Rule<Cause> = {
       if (helm.failedAttempts > 0)
         evidence.push({ label: 'Failed attempts', value: say`${helm.failedAttempts}` });
       if (trouble.since)
-        evidence.push({ label: 'Since', value: moment(trouble.since, snapshot.now) });
+        evidence.push({ label: 'Since', value: describeMoment(trouble.since, snapshot.now) });
       if (trouble.cause === 'pending')
         evidence.push({ label: 'Helm timeout', value: formatDuration(timeout) });
       return {

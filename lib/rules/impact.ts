@@ -1,9 +1,9 @@
 // Which apps a finding holds up.
 import type { Context } from '@/lib/analysis/context';
 import { placementsOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
-import { appsThrough } from '@/lib/analysis/fleet/writers';
-import { affectedBy, outagesOf } from '@/lib/analysis/outages';
-import { isOnChain } from '@/lib/model/chain';
+import { findAppsServedBy } from '@/lib/analysis/fleet/writers';
+import { findObjectsAffectedBy, findOutages } from '@/lib/analysis/outages';
+import { isOnUpdatePath } from '@/lib/model/chain';
 import type { FindingHead } from '@/lib/model/finding';
 import { ALL_FLUX_KINDS } from '@/lib/model/kinds';
 import { idOf, isApp, type App } from '@/lib/model/objects';
@@ -11,27 +11,27 @@ import type { Placement } from '@/lib/model/organisation';
 import { all, allApps, objectOf, subjectIn } from '@/lib/model/snapshot';
 import { traitsOf } from './registry';
 
-export function appsHeldUpBy(context: Context, finding: FindingHead): App[] {
-  if (!traitsOf(finding).holdsUpApps) return [];
+export function findAppsBlockedBy(context: Context, finding: FindingHead): App[] {
+  if (!traitsOf(finding).blocksApps) return [];
   const { snapshot } = context;
-  const outage = outagesOf(context).find(({ subject }) => idOf(subject) === idOf(finding.object));
+  const outage = findOutages(context).find(({ subject }) => idOf(subject) === idOf(finding.object));
   const objects = outage
-    ? affectedBy(snapshot, outage)
+    ? findObjectsAffectedBy(snapshot, outage)
     : [objectOf(snapshot, finding) ?? []].flat();
-  return [...new Set(objects.flatMap((object) => appsThrough(context, object)))];
+  return [...new Set(objects.flatMap((object) => findAppsServedBy(context, object)))];
 }
 
 /** The apps that a finding holds up, or else those that pass through its object. */
-export function appsConcerned(context: Context, finding: FindingHead): App[] {
+export function findAppsAffectedBy(context: Context, finding: FindingHead): App[] {
   const object = objectOf(context.snapshot, finding);
-  return object ? appsThrough(context, object) : appsHeldUpBy(context, finding);
+  return object ? findAppsServedBy(context, object) : findAppsBlockedBy(context, finding);
 }
 
-export function placementsConcerned(context: Context, finding: FindingHead): Placement[] {
+export function findPlacementsAffectedBy(context: Context, finding: FindingHead): Placement[] {
   return placementsOf(
     context,
     subjectIn(context.snapshot, finding.object),
-    appsConcerned(context, finding),
+    findAppsAffectedBy(context, finding),
   );
 }
 
@@ -44,7 +44,7 @@ export function* listPlacements(
   for (const app of allApps(snapshot)) yield* placementsOfApp(context, app);
   for (const kind of ALL_FLUX_KINDS)
     for (const object of all(snapshot, kind))
-      if (!isApp(object) && isOnChain(snapshot, object))
-        yield* placementsOf(context, object, appsThrough(context, object));
-  for (const finding of findings) yield* placementsConcerned(context, finding);
+      if (!isApp(object) && isOnUpdatePath(snapshot, object))
+        yield* placementsOf(context, object, findAppsServedBy(context, object));
+  for (const finding of findings) yield* findPlacementsAffectedBy(context, finding);
 }

@@ -1,47 +1,47 @@
 import {
   describeEffect,
-  editOf,
-  goDuration,
-  goTimeout,
+  buildEdit,
+  formatFluxInterval,
+  formatFluxTimeout,
   type Advice,
   type Effect,
 } from '@/lib/analysis/advice/advice';
 import { runsPerDay } from '@/lib/analysis/advice/git-cost';
 import { isPolling } from '@/lib/analysis/advice/sources';
-import { isRunning, runTimesOf, type Timed } from '@/lib/analysis/advice/workloads';
+import { isRunning, runTimesOf, type WithInterval } from '@/lib/analysis/advice/workloads';
 import type { Context } from '@/lib/analysis/context';
-import { coverageOf } from '@/lib/analysis/receivers/inspect';
-import type { Source } from '@/lib/analysis/receivers/senders';
-import { appsBehind } from '@/lib/model/chain';
+import { findWebhookCoverage } from '@/lib/analysis/receivers/inspect';
+import type { WebhookTarget } from '@/lib/analysis/receivers/senders';
+import { findDependentApps } from '@/lib/model/chain';
 import { named, nameOf } from '@/lib/model/mentions';
-import { isKnown } from '@/lib/model/snapshot';
+import { wasKindRead } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import { ADVICE_TRAITS, adviceVerdict } from '@/lib/rules/common/advice-rule';
+import { ADVICE_TRAITS, buildAdviceVerdict } from '@/lib/rules/common/advice-rule';
 import { formatNumber } from '@/lib/text/quantity';
 import { say } from '@/lib/text/spans';
 import { formatDuration, MINUTE } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
 import { forKinds, type Rule } from './rule';
 
-const LONG = 15 * MINUTE;
-const BETTER = { ImageRepository: 5 * MINUTE, GitRepository: MINUTE };
+const LONG_INTERVAL = 15 * MINUTE;
+const SUGGESTED_INTERVALS = { ImageRepository: 5 * MINUTE, GitRepository: MINUTE };
 /** What a minute less of waiting, for one app, is worth in requests a day. */
-const WORTH_OF_A_MINUTE = 50;
+const BENEFIT_PER_MINUTE_SAVED = 50;
 
-function forSource(context: Context, source: Timed<Source>): Advice[] {
+function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): Advice[] {
   const { snapshot } = context;
-  const { state, receiver } = coverageOf(context, source);
-  const apps = appsBehind(snapshot, source).length;
+  const { state, receiver } = findWebhookCoverage(context, source);
+  const apps = findDependentApps(snapshot, source).length;
   // Polling a failing source more often does not help, and a Receiver that cannot be read may already cover it.
   const isUnsure =
-    state === 'none' && !isKnown(snapshot, { kind: 'Receiver', namespace: source.namespace });
+    state === 'none' && !wasKindRead(snapshot, { kind: 'Receiver', namespace: source.namespace });
   if (state === 'firing' || failureOf(source) || isUnsure || apps === 0) return [];
-  const interval = BETTER[source.kind];
+  const interval = SUGGESTED_INTERVALS[source.kind];
   // A scan's timeout defaults to its interval, so a shorter interval alone could cut a slow scan off.
   const needed =
     source.kind === 'ImageRepository' ? 2 * Math.max(0, ...runTimesOf(context, source)) : 0;
   const timeout = source.timeout === source.interval &&
-    needed > interval && { timeout: goTimeout(needed) };
+    needed > interval && { timeout: formatFluxTimeout(needed) };
   const effect: Effect = { measure: 'wait', before: source.interval, after: interval };
   const [now, better] = [formatDuration(source.interval), formatDuration(interval)];
   const requests = say`${formatNumber(runsPerDay(interval, 0))} requests a day`;
@@ -61,9 +61,9 @@ function forSource(context: Context, source: Timed<Source>): Advice[] {
       upshot: say`each then makes ${requests}`,
       tradeOff: say`A Receiver that is seen firing is faster still, and lets the interval stay long.`,
       summary: say`${nameOf(source)} polls every ${now}, and no webhook is seen to hurry it. At ${better}, ${describeEffect(effect)}.`,
-      action: say`Set spec.interval to ${goDuration(interval)}.`,
+      action: say`Set spec.interval to ${formatFluxInterval(interval)}.`,
       effect,
-      benefit: ((source.interval - interval) / 2 / MINUTE) * apps * WORTH_OF_A_MINUTE,
+      benefit: ((source.interval - interval) / 2 / MINUTE) * apps * BENEFIT_PER_MINUTE_SAVED,
       harm: null,
       evidence: [
         { label: 'Receiver', value: receiver ? say`${named(receiver)} ${cover}` : cover },
@@ -74,7 +74,7 @@ function forSource(context: Context, source: Timed<Source>): Advice[] {
         { label: `Cost at ${better}`, value: requests },
       ],
       measured: [],
-      edits: [editOf(source, { spec: { interval: goDuration(interval), ...timeout } })],
+      edits: [buildEdit(source, { spec: { interval: formatFluxInterval(interval), ...timeout } })],
     },
   ];
 }
@@ -82,11 +82,11 @@ function forSource(context: Context, source: Timed<Source>): Advice[] {
 export const intervalTooLong: Rule<never> = {
   code: 'interval-too-long',
   needs: ['ImageRepository', 'GitRepository', 'Receiver'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   ...ADVICE_TRAITS,
   checks: forKinds(['ImageRepository', 'GitRepository'], (context, source) =>
-    isRunning(source) && source.interval > LONG && isPolling(context.snapshot, source)
-      ? forSource(context, source).map(adviceVerdict)
+    isRunning(source) && source.interval > LONG_INTERVAL && isPolling(context.snapshot, source)
+      ? adviseOnSource(context, source).map(buildAdviceVerdict)
       : null,
   ),
 };

@@ -1,31 +1,31 @@
 import {
   describeEffect,
-  editOf,
-  goDuration,
+  buildEdit,
+  formatFluxInterval,
   type Advice,
   type Effect,
 } from '@/lib/analysis/advice/advice';
-import { gitCostOf, runsPerDay, type GitCost } from '@/lib/analysis/advice/git-cost';
-import { CROWDED, occupancyOf } from '@/lib/analysis/advice/occupancy';
+import { estimateGitCost, runsPerDay, type GitCost } from '@/lib/analysis/advice/git-cost';
+import { HIGH_OCCUPANCY, estimateOccupancy } from '@/lib/analysis/advice/occupancy';
 import {
   dailyRateOf,
   isRunning,
-  usualRunTime,
-  workloadOf,
-  type Timed,
+  medianRunTime,
+  estimateActivity,
+  type WithInterval,
 } from '@/lib/analysis/advice/workloads';
 import type { Context } from '@/lib/analysis/context';
-import { scanCause } from '@/lib/analysis/failures/causes';
+import { classifyScanFailure } from '@/lib/analysis/failures/causes';
 import { lastDeliveryTo } from '@/lib/analysis/receivers/deliveries';
-import { coverageOf } from '@/lib/analysis/receivers/inspect';
+import { findWebhookCoverage } from '@/lib/analysis/receivers/inspect';
 import { QUEUES, type Queue } from '@/lib/analysis/stalls/queues';
 import { isLegacyAutomation } from '@/lib/model/controllers';
 import { registryOf } from '@/lib/model/hosts';
-import { controllerName, dataOf, momentByMinute, named } from '@/lib/model/mentions';
+import { controllerName, dataOf, describeMomentByMinute, named } from '@/lib/model/mentions';
 import type { Automation, ImageRepository } from '@/lib/model/objects';
 import { thisMinute } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import { ADVICE_TRAITS, adviceVerdict } from '@/lib/rules/common/advice-rule';
+import { ADVICE_TRAITS, buildAdviceVerdict } from '@/lib/rules/common/advice-rule';
 import { formatNumber, formatShare } from '@/lib/text/quantity';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration, HOUR, MINUTE } from '@/lib/text/time';
@@ -33,17 +33,17 @@ import { count, ownWords, type Words } from '@/lib/text/words';
 import { cpuThrottled } from './cpu-throttled';
 import type { Rule } from './rule';
 
-const SHORT = 10 * MINUTE;
+const SHORT_INTERVAL = 10 * MINUTE;
 const LONG_INTERVAL = HOUR;
 /** A clone costs its host far more than a listing does. */
 const CLONE_WEIGHT = 5;
 
-function harmTo(context: Context, queue: Queue): Text | null {
+function describeOverload(context: Context, queue: Queue): Text | null {
   const name = queue.controller ? controllerName(queue.controller) : 'Its controller';
   if (queue.waiting.length > 0)
     return say`${name} cannot keep up: ${count(queue.waiting.length, 'run is', 'runs are')} overdue`;
-  const occupancy = occupancyOf(context, queue) ?? 0;
-  if (occupancy >= CROWDED)
+  const occupancy = estimateOccupancy(context, queue) ?? 0;
+  if (occupancy >= HIGH_OCCUPANCY)
     return say`The runs need ${formatShare(occupancy)} of the workers' time`;
   return queue.controller && cpuThrottled.checks.Deployment?.(context, queue.controller)
     ? say`${name} is short of CPU`
@@ -62,11 +62,15 @@ function describeCost({ clones, listings, pushes }: GitCost): Words {
   return ownWords(`${counted.join(', ')} a day`);
 }
 
-function forAutomation(context: Context, automation: Timed<Automation>, harm: Text | null): Advice {
-  const workload = workloadOf(context, automation);
+function adviseOnAutomation(
+  context: Context,
+  automation: WithInterval<Automation>,
+  harm: Text | null,
+): Advice {
+  const workload = estimateActivity(context, automation);
   const [before, after] = [
-    gitCostOf(workload, automation.interval),
-    gitCostOf(workload, LONG_INTERVAL),
+    estimateGitCost(workload, automation.interval),
+    estimateGitCost(workload, LONG_INTERVAL),
   ];
   const effect: Effect = { measure: 'git', before: before.total, after: after.total };
   const [now, better] = [formatDuration(automation.interval), formatDuration(LONG_INTERVAL)];
@@ -83,7 +87,7 @@ function forAutomation(context: Context, automation: Timed<Automation>, harm: Te
     upshot,
     tradeOff: say`A new tag starts a run at once, whatever the interval. What waits up to ${better} is ${slower}; Reconcile hurries those.`,
     summary: say`Automation ${named(automation)} runs every ${now}. At ${better}, ${describeEffect(effect)}, and ${upshot}.`,
-    action: say`Set spec.interval to ${goDuration(LONG_INTERVAL)}.`,
+    action: say`Set spec.interval to ${formatFluxInterval(LONG_INTERVAL)}.`,
     effect,
     benefit: before.listings - after.listings + CLONE_WEIGHT * (before.clones - after.clones),
     harm,
@@ -92,23 +96,23 @@ function forAutomation(context: Context, automation: Timed<Automation>, harm: Te
       { label: `At ${better}`, value: describeCost(after) },
     ],
     measured: [
-      ...(usualRunTime(context, automation) === null ? [] : ['run time']),
+      ...(medianRunTime(context, automation) === null ? [] : ['run time']),
       ...(dailyRateOf(context, automation) ? ['new tags and pushes'] : []),
     ],
-    edits: [editOf(automation, { spec: { interval: goDuration(LONG_INTERVAL) } })],
+    edits: [buildEdit(automation, { spec: { interval: formatFluxInterval(LONG_INTERVAL) } })],
   };
 }
 
 /** Scanning is what finds tags, so it is slowed only behind a Receiver that fires, or under a rate limit. */
-function forRepository(context: Context, repository: Timed<ImageRepository>): Advice[] {
-  const { state } = coverageOf(context, repository);
+function adviseOnRepository(context: Context, repository: WithInterval<ImageRepository>): Advice[] {
+  const { state } = findWebhookCoverage(context, repository);
   const failure = failureOf(repository);
-  const isLimited = failure !== null && scanCause(failure) === 'registry-rate-limit';
+  const isLimited = failure !== null && classifyScanFailure(failure) === 'registry-rate-limit';
   const isCovered = state === 'firing';
   if (!isCovered && !isLimited) return [];
-  const interval = isCovered ? LONG_INTERVAL : SHORT;
+  const interval = isCovered ? LONG_INTERVAL : SHORT_INTERVAL;
   const [scanTime, lastDeliveryAt] = [
-    usualRunTime(context, repository),
+    medianRunTime(context, repository),
     lastDeliveryTo(context, repository),
   ];
   const effect: Effect = {
@@ -130,7 +134,7 @@ function forRepository(context: Context, repository: Timed<ImageRepository>): Ad
         ? say`A tag whose webhook is lost waits up to ${better}.`
         : say`A new tag waits up to ${better}, unless a Receiver announces it.`,
       summary: say`Image repository ${named(repository)} is scanned every ${now}. At ${better}, ${describeEffect(effect)}, and ${upshot}.`,
-      action: say`Set spec.interval to ${goDuration(interval)}.`,
+      action: say`Set spec.interval to ${formatFluxInterval(interval)}.`,
       effect,
       benefit: effect.before - effect.after,
       harm: isLimited
@@ -142,17 +146,17 @@ function forRepository(context: Context, repository: Timed<ImageRepository>): Ad
           : [
               {
                 label: 'Last webhook',
-                value: momentByMinute(lastDeliveryAt, thisMinute(context.snapshot)),
+                value: describeMomentByMinute(lastDeliveryAt, thisMinute(context.snapshot)),
               },
             ],
       measured: scanTime === null ? [] : ['scan time'],
       // The timeout defaults to the interval, and would let a hung scan last as long.
       edits: [
-        editOf(repository, {
+        buildEdit(repository, {
           spec: {
-            interval: goDuration(interval),
+            interval: formatFluxInterval(interval),
             ...(repository.timeout === repository.interval && {
-              timeout: goDuration(Math.max(repository.interval, MINUTE)),
+              timeout: formatFluxInterval(Math.max(repository.interval, MINUTE)),
             }),
           },
         }),
@@ -162,12 +166,14 @@ function forRepository(context: Context, repository: Timed<ImageRepository>): Ad
 }
 
 /** Judged together, since the harm of each depends on all that share its workers. */
-function forAutomations(context: Context): Advice[] {
+function adviseOnAutomations(context: Context): Advice[] {
   return QUEUES.ImageUpdateAutomation(context).flatMap((queue) => {
-    const hasty = queue.objects.filter(isRunning).filter(({ interval }) => interval < SHORT);
-    const harm = hasty.length > 0 ? harmTo(context, queue) : null;
+    const hasty = queue.objects
+      .filter(isRunning)
+      .filter(({ interval }) => interval < SHORT_INTERVAL);
+    const harm = hasty.length > 0 ? describeOverload(context, queue) : null;
     return hasty.flatMap((object) =>
-      object.kind === 'ImageUpdateAutomation' ? [forAutomation(context, object, harm)] : [],
+      object.kind === 'ImageUpdateAutomation' ? [adviseOnAutomation(context, object, harm)] : [],
     );
   });
 }
@@ -175,13 +181,13 @@ function forAutomations(context: Context): Advice[] {
 export const intervalTooShort: Rule<never> = {
   code: 'interval-too-short',
   needs: ['ImageUpdateAutomation', 'ImageRepository'],
-  judgesManifests: true,
+  evaluatesManifests: true,
   ...ADVICE_TRAITS,
   checks: {
-    Cluster: (context) => forAutomations(context).map(adviceVerdict),
+    Cluster: (context) => adviseOnAutomations(context).map(buildAdviceVerdict),
     ImageRepository: (context, repository) =>
-      isRunning(repository) && repository.interval < SHORT
-        ? forRepository(context, repository).map(adviceVerdict)
+      isRunning(repository) && repository.interval < SHORT_INTERVAL
+        ? adviseOnRepository(context, repository).map(buildAdviceVerdict)
         : null,
   },
 };

@@ -10,7 +10,7 @@ runInMemory(markerProblemCases);
 
 describe('an artifact that cannot show the truth is a blind spot, not a missing marker', () => {
   const UNMARKED = { 'apps/web.yaml': manifestText('1.1.0', '') };
-  const judge = async (parts: Parts, files: Files = UNMARKED) => {
+  const evaluator = async (parts: Parts, files: Files = UNMARKED) => {
     const lab = new Watched('2.8', (b) => chain(b, parts));
     lab.markers = await markersOf(files, PUSH);
     lab.pass('1s');
@@ -24,7 +24,7 @@ describe('an artifact that cannot show the truth is a blind spot, not a missing 
   const ON_STAGING = { spec: { git: { checkout: { ref: { branch: 'staging' } } } } };
 
   it('is missing where nothing hides it', async () => {
-    expect(await judge({})).toEqual(['warning marker-problem/missing web']);
+    expect(await evaluator({})).toEqual(['warning marker-problem/missing web']);
   });
 
   it.each<[string, Parts, Files?]>([
@@ -34,16 +34,16 @@ describe('an artifact that cannot show the truth is a blind spot, not a missing 
     ['the automation works on branch staging', { automation: ON_STAGING }],
     ['out of date', { git: { spec: { suspend: true } } }],
   ])('%s', async (words, parts, files) => {
-    expect(await judge(parts, files)).toEqual([expect.stringContaining(words)]);
+    expect(await evaluator(parts, files)).toEqual([expect.stringContaining(words)]);
   });
 
   it('is not missing for a new policy, while the artifact that came with it is being read', async () => {
-    expect(await judge({ git: { at: LATER } })).toEqual([]);
+    expect(await evaluator({ git: { at: LATER } })).toEqual([]);
   });
 
   it('is no blind spot once every marker has been found', async () => {
     expect(
-      await judge({ git: { spec: { ignore: '/docs' } } }, { 'apps/web.yaml': manifestText() }),
+      await evaluator({ git: { spec: { ignore: '/docs' } } }, { 'apps/web.yaml': manifestText() }),
     ).toEqual([]);
   });
 });

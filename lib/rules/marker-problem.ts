@@ -1,28 +1,28 @@
 import type { Context } from '@/lib/analysis/context';
 import type { Marker, MarkerIndex } from '@/lib/analysis/markers/marker';
 import { canonicalImageOf } from '@/lib/analysis/trace/choice';
-import { listOfSources, markerLookupOf, placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { listOfSources, markerLookupOf, formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import {
   markersFor,
   markerText,
-  rightFieldFor,
+  suggestMarkerField,
   workingMarkersOf,
 } from '@/lib/analysis/trace/policy-markers';
 import { isWithin, showFolder } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { canonicalImage } from '@/lib/model/hosts';
-import { candidatesOf } from '@/lib/model/links';
+import { findCandidateAutomations } from '@/lib/model/links';
 import { dataOf, listOfObjects, named } from '@/lib/model/mentions';
 import { keyOf, type ImagePolicy } from '@/lib/model/objects';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
 import { find } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { overridden, wrongImage } from '@/lib/rules/common/marked-lines';
-import { sourceVerdicts, verdictsAt } from '@/lib/rules/common/marker-sources';
+import { checkSourceMarkers, buildMarkerVerdicts } from '@/lib/rules/common/marker-sources';
 import { say } from '@/lib/text/spans';
 import { count, listOf } from '@/lib/text/words';
-import { evidenceAt } from './common/marker-sources';
-import { facetsOf, type Check, type Rule, type Verdict } from './rule';
+import { buildMarkerEvidence } from './common/marker-sources';
+import { runNamedChecks, type Check, type Rule, type Verdict } from './rule';
 
 const CAUSES = [
   'missing',
@@ -45,7 +45,7 @@ const missing: Check<ImagePolicy, Cause> = (context, policy) => {
   const { snapshot } = context;
   const { markers, isUnwritten } = markersFor(context, policy);
   if (markers.length > 0 || !isUnwritten) return null;
-  const lookups = candidatesOf(snapshot, policy).map((automation) => ({
+  const lookups = findCandidateAutomations(snapshot, policy).map((automation) => ({
     ...markerLookupOf(context, automation),
     automation,
   }));
@@ -55,14 +55,14 @@ const missing: Check<ImagePolicy, Cause> = (context, policy) => {
       isWithin(file, automation.folder),
     ),
   );
-  const places = [...new Set(lines.map(placeOf))];
+  const places = [...new Set(lines.map(formatFileLine))];
   const disabled = context.files?.commentedOut.find((each) => keyOf(each.policy) === keyOf(policy));
   return {
     location: disabled ?? (context.files ? undefined : lines[0]),
     cause: 'missing',
     severity: 'warning',
     title: 'No marker names the policy',
-    summary: say`No marker in Git names policy ${named(policy)}, so its tags are never written.${disabled ? say` The one at ${dataOf(policy, placeOf(disabled))} is commented out.` : ''}`,
+    summary: say`No marker in Git names policy ${named(policy)}, so its tags are never written.${disabled ? say` The one at ${dataOf(policy, formatFileLine(disabled))} is commented out.` : ''}`,
     since: null,
     evidence: [
       {
@@ -90,7 +90,7 @@ function isWrittenByPeer(
     peers.some(
       (peer) =>
         find(peer, 'ImagePolicy', policy) &&
-        candidatesOf(peer, policy).some(({ folder }) => isWithin(file, folder)),
+        findCandidateAutomations(peer, policy).some(({ folder }) => isWithin(file, folder)),
     )
   );
 }
@@ -104,19 +104,19 @@ function outsidePath(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
       ? [marker]
       : [],
   );
-  return verdictsAt<Cause>(context, found, (first, markers) => {
+  return buildMarkerVerdicts<Cause>(context, found, (first, markers) => {
     const paths = listOfObjects(
-      candidatesOf(context.snapshot, policy),
+      findCandidateAutomations(context.snapshot, policy),
       (each) => say`${dataOf(each, showFolder(each.folder))} (${named(each)})`,
     );
     return {
       cause: 'outside-path',
       severity: 'warning',
       title: 'Marker lies outside the update path',
-      summary: say`Policy ${named(policy)} has ${count(markers.length, 'marker')} that this cluster applies and no automation updates, as at ${dataOf(policy, placeOf(first))}.`,
+      summary: say`Policy ${named(policy)} has ${count(markers.length, 'marker')} that this cluster applies and no automation updates, as at ${dataOf(policy, formatFileLine(first))}.`,
       since: null,
       location: first,
-      evidence: [...evidenceAt(policy, markers), { label: 'Update path', value: paths }],
+      evidence: [...buildMarkerEvidence(policy, markers), { label: 'Update path', value: paths }],
       fix: {
         text: say`Widen the automation's spec.update.path to take the file in, or move the file. If it is updated by hand, remove the marker.`,
       },
@@ -128,14 +128,14 @@ function fileSkipped(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
   const found = markersFor(context, policy).markers.flatMap(({ marker, writers }) =>
     marker.problem?.kind === 'file-skipped' && writers.length > 0 ? [marker] : [],
   );
-  return verdictsAt<Cause>(context, found, (first, markers) => ({
+  return buildMarkerVerdicts<Cause>(context, found, (first, markers) => ({
     cause: 'file-skipped',
     severity: 'warning',
     title: 'Marker is in a file that Flux skips',
-    summary: say`The marker of policy ${named(policy)} at ${dataOf(policy, placeOf(first))} does nothing: ${dataOf(policy, first.problem?.why ?? '')}.`,
+    summary: say`The marker of policy ${named(policy)} at ${dataOf(policy, formatFileLine(first))} does nothing: ${dataOf(policy, first.problem?.why ?? '')}.`,
     since: null,
     location: first,
-    evidence: evidenceAt(policy, markers),
+    evidence: buildMarkerEvidence(policy, markers),
     fix: {
       text: say`Move the image into a .yaml or .yml file that is valid YAML, with no template syntax in it.`,
     },
@@ -144,25 +144,25 @@ function fileSkipped(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
 
 const PARTS = { image: 'whole image', tag: 'tag', name: 'name', digest: 'digest' } as const;
 
-function workingLines(context: Context, policy: ImagePolicy): Marker[] {
+function listWorkingMarkers(context: Context, policy: ImagePolicy): Marker[] {
   return workingMarkersOf(context, policy).map(({ marker }) => marker);
 }
 
 function wrongField(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
-  return verdictsAt<Cause>(
+  return buildMarkerVerdicts<Cause>(
     context,
-    workingLines(context, policy).filter(rightFieldFor),
+    listWorkingMarkers(context, policy).filter(suggestMarkerField),
     (first, markers) => {
-      const right = rightFieldFor(first);
+      const right = suggestMarkerField(first);
       if (!first.field || !right) return null;
       return {
         cause: 'wrong-field',
         severity: 'warning',
         title: 'Marker writes the wrong part of the image',
-        summary: say`The marker of policy ${named(policy)} at ${dataOf(policy, placeOf(first))} writes the ${PARTS[first.field]} into ${dataOf(policy, first.key ?? '')}, which takes the ${PARTS[right]}. The workload gets an image that cannot be pulled.`,
+        summary: say`The marker of policy ${named(policy)} at ${dataOf(policy, formatFileLine(first))} writes the ${PARTS[first.field]} into ${dataOf(policy, first.key ?? '')}, which takes the ${PARTS[right]}. The workload gets an image that cannot be pulled.`,
         since: null,
         location: first,
-        evidence: evidenceAt(policy, markers),
+        evidence: buildMarkerEvidence(policy, markers),
         fix: {
           text: say`Change the marker to ${dataOf(policy, markerText(policy, right === 'image' ? '' : `:${right}`))}. The automation then corrects the value at its next run.`,
         },
@@ -172,22 +172,22 @@ function wrongField(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
 }
 
 function mixedPolicies(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
-  return verdictsAt<Cause>(
+  return buildMarkerVerdicts<Cause>(
     context,
-    workingLines(context, policy).filter(({ rival }) => rival),
+    listWorkingMarkers(context, policy).filter(({ conflictingTagMarker }) => conflictingTagMarker),
     (first, markers) => {
-      if (!first.rival) return null;
-      const location = { file: first.file, line: first.rival.line };
+      if (!first.conflictingTagMarker) return null;
+      const location = { file: first.file, line: first.conflictingTagMarker.line };
       return {
         cause: 'mixed-policies',
         severity: 'warning',
         title: 'One image is marked for two policies',
-        summary: say`The image at ${dataOf(policy, placeOf(first))} is marked for policy ${named(policy)}, but its tag for ${dataOf(policy, keyOf(first.rival.policy))}. So it gets that policy's builds.`,
+        summary: say`The image at ${dataOf(policy, formatFileLine(first))} is marked for policy ${named(policy)}, but its tag for ${dataOf(policy, keyOf(first.conflictingTagMarker.policy))}. So it gets that policy's builds.`,
         since: null,
         location,
-        evidence: evidenceAt(policy, markers),
+        evidence: buildMarkerEvidence(policy, markers),
         fix: {
-          text: say`Name one policy on both lines. For this one, end ${dataOf(policy, placeOf(location))} with ${dataOf(policy, markerText(policy, ':tag'))}.`,
+          text: say`Name one policy on both lines. For this one, end ${dataOf(policy, formatFileLine(location))} with ${dataOf(policy, markerText(policy, ':tag'))}.`,
         },
       };
     },
@@ -198,27 +198,27 @@ export const markerProblem: Rule<Cause> = {
   code: 'marker-problem',
   causes: CAUSES,
   needs: ['ImagePolicy', 'ImageUpdateAutomation', 'GitRepository', 'markers'],
-  judgesManifests: true,
+  evaluatesManifests: true,
   label: 'Miswired',
-  holdsUpApps: true,
+  blocksApps: true,
   // These are about one marker, and the repository's others work.
-  byCause: { 'unknown-policy': { holdsUpApps: false }, malformed: { holdsUpApps: false } },
+  byCause: { 'unknown-policy': { blocksApps: false }, malformed: { blocksApps: false } },
   incident: null,
   checks: {
     ImagePolicy: (context, policy) =>
       policy.deleting
         ? null
-        : facetsOf(context, policy, {
+        : runNamedChecks(context, policy, {
             missing,
             outsidePath,
             fileSkipped,
             wrongField,
             mixedPolicies,
           }),
-    Cluster: sourceVerdicts,
+    Cluster: checkSourceMarkers,
   },
   manifestChecks: {
     ImagePolicy: (context, policy) =>
-      facetsOf<ImagePolicy, Cause>(context, policy, { wrongImage, overridden }),
+      runNamedChecks<ImagePolicy, Cause>(context, policy, { wrongImage, overridden }),
   },
 };

@@ -2,7 +2,7 @@ import { describeRate, describeRise } from '@/lib/analysis/health/count-leak';
 import { knownFaultEvidence, upgradeAdvice } from '@/lib/analysis/health/known-faults';
 import {
   MEMORY_MEASURES,
-  memoryTrendOf,
+  findMemoryTrend,
   type MemoryTrend,
 } from '@/lib/analysis/health/memory-trend';
 import type { Controller } from '@/lib/model/controller-objects';
@@ -13,8 +13,8 @@ import { formatBytes, MIB } from '@/lib/text/quantity';
 import { say, type Text } from '@/lib/text/spans';
 import { DAY, formatRoughly } from '@/lib/text/time';
 import { ownWords } from '@/lib/text/words';
-import { CONTROLLER_UNWELL } from './common/root-causes';
-import { likelySources } from './helm-release-stuck';
+import { CONTROLLER_DEGRADED } from './common/root-causes';
+import { describeLoopingReleases } from './helm-release-stuck';
 import type { Rule } from './rule';
 
 function severityOf(timeLeft: number | null): Severity {
@@ -22,13 +22,13 @@ function severityOf(timeLeft: number | null): Severity {
   return timeLeft > DAY ? 'warning' : 'critical';
 }
 
-function outlookOf({ limit, timeLeft }: MemoryTrend): Text {
+function describeTimeToLimit({ limit, timeLeft }: MemoryTrend): Text {
   if (limit === null || timeLeft === null)
     return say`It has no memory limit, so only its node bounds it.`;
   return say`Its ${formatBytes(limit)} limit is ${formatRoughly(timeLeft)} away.`;
 }
 
-function evidenceOf(
+function buildEvidence(
   controller: Controller,
   { pod, measure, growth, heapRise }: MemoryTrend,
 ): RichEvidence[] {
@@ -46,7 +46,7 @@ function evidenceOf(
   ];
 }
 
-function adviceOf({ controller }: Controller, severity: Severity, hasSources: boolean): string {
+function describeFix({ controller }: Controller, severity: Severity, hasSources: boolean): string {
   const steps = [
     hasSources && 'Fix or suspend the releases that keep failing.',
     controller === 'image-automation-controller' &&
@@ -62,31 +62,31 @@ export const memoryGrowth: Rule<never> = {
   code: 'memory-growth',
   causes: [],
   needs: ['Deployment', 'metrics'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
-  incident: CONTROLLER_UNWELL,
+  blocksApps: true,
+  incident: CONTROLLER_DEGRADED,
   checks: {
     Deployment(context, controller) {
-      const trend = memoryTrendOf(context, controller);
+      const trend = findMemoryTrend(context, controller);
       if (!trend) return null;
       const severity = severityOf(trend.timeLeft);
-      const sources = likelySources(context, controller);
+      const sources = describeLoopingReleases(context, controller);
       return {
         cause: null,
         severity,
         title: severity === 'info' ? 'Memory is growing' : 'Memory is heading for its limit',
-        summary: say`${controllerName(controller)} grows by ${describeRate(trend.growth.rate, formatBytes, 2 * MIB)}. ${outlookOf(trend)}`,
+        summary: say`${controllerName(controller)} grows by ${describeRate(trend.growth.rate, formatBytes, 2 * MIB)}. ${describeTimeToLimit(trend)}`,
         since: trend.growth.from,
         evidence: [
-          ...evidenceOf(controller, trend),
+          ...buildEvidence(controller, trend),
           ...sources,
           ...knownFaultEvidence(controller, 'memory'),
         ],
         fix: {
           text: ownWords(
             upgradeAdvice(controller, 'memory') +
-              adviceOf(controller, severity, sources.length > 0),
+              describeFix(controller, severity, sources.length > 0),
           ),
         },
       };

@@ -2,15 +2,15 @@ import { memoryOf, type Context } from '@/lib/analysis/context';
 import {
   expectedDeployment,
   isUnwatched,
-  outageBehind,
+  findOutageAffecting,
   scopeEvidence,
 } from '@/lib/analysis/outages';
 import { kubectl } from '@/lib/model/commands';
 import { controllerOf, controllerStartedAt } from '@/lib/model/controllers';
 import { FLUX_KINDS, IMAGE_KINDS } from '@/lib/model/kinds';
-import { controllerName, dataOf, moment, nameOf } from '@/lib/model/mentions';
+import { controllerName, dataOf, describeMoment, nameOf } from '@/lib/model/mentions';
 import type { ImageObject } from '@/lib/model/objects';
-import { judgedAt } from '@/lib/model/snapshot';
+import { evaluatedAt } from '@/lib/model/snapshot';
 import { isPaused, wasEverReconciled } from '@/lib/model/status';
 import { say, type Text } from '@/lib/text/spans';
 import { formatAge, MINUTE } from '@/lib/text/time';
@@ -38,7 +38,7 @@ function explain(context: Context, object: ImageObject): Explanation {
       },
     };
   }
-  const outage = outageBehind(context, object);
+  const outage = findOutageAffecting(context, object);
   if (outage) {
     return {
       cause: 'controller-down',
@@ -69,14 +69,14 @@ export const neverReconciled: Rule<Cause> = {
   code: 'never-reconciled',
   causes: CAUSES,
   needs: [...IMAGE_KINDS, 'Deployment'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Never ran',
-  holdsUpApps: true,
+  blocksApps: true,
   incident: null,
   checks: forKinds(IMAGE_KINDS, (context, object) => {
     const { createdAt } = object;
     if (wasEverReconciled(object) || isPaused(object) || createdAt === null) return null;
-    const now = judgedAt(context.snapshot, object);
+    const now = evaluatedAt(context.snapshot, object);
     const owedSince = Math.max(createdAt, memoryOf(context, object)?.resumedAt ?? 0);
     if (now === null || now <= owedSince + GRACE) return null;
 
@@ -91,7 +91,7 @@ export const neverReconciled: Rule<Cause> = {
       title: explanation.cause === 'unwatched' ? 'No controller watches it' : 'Never reconciled',
       summary: say`${nameOf(object)} has had no status in the ${formatAge(now - createdAt)} since it was created. ${because}`,
       since: createdAt,
-      evidence: [{ label: 'Created', value: moment(createdAt, now) }, ...evidence],
+      evidence: [{ label: 'Created', value: describeMoment(createdAt, now) }, ...evidence],
     };
   }),
 };

@@ -3,7 +3,7 @@ import { ALL_KINDS, IMAGE_KINDS, type Kind } from '@/lib/model/kinds';
 import { ClusterState } from '@/lib/sources/kube/cluster-state';
 import { plain } from '@/lib/text/spans';
 import { briefly, NOW, expectEveryCheckRan } from '@/tests/support/cases';
-import { evaluate, reportOf } from './evaluate';
+import { evaluate, buildCheckReport } from './evaluate';
 
 function clusterWithout(
   cluster: string,
@@ -21,7 +21,7 @@ function clusterWithout(
 }
 
 it('is critical when the image CRDs are not served', () => {
-  const { findings } = reportOf(NOW, 'clock', [clusterWithout('prod', IMAGE_KINDS)]);
+  const { findings } = buildCheckReport(NOW, 'clock', [clusterWithout('prod', IMAGE_KINDS)]);
   expect(findings).toMatchObject([
     {
       code: 'not-installed',
@@ -40,7 +40,7 @@ it('names the kind that a partial installation lacks', () => {
 });
 
 it('is info when another cluster has image automation', () => {
-  const { findings } = reportOf(NOW, 'clock', [
+  const { findings } = buildCheckReport(NOW, 'clock', [
     clusterWithout('edge', IMAGE_KINDS),
     clusterWithout('prod', []),
   ]);

@@ -16,10 +16,10 @@ export const notInstalled: Rule<never> = {
   code: 'not-installed',
   causes: [],
   needs: [],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: false,
-  isChoiceAmongClusters: true,
+  blocksApps: false,
+  isInfoIfInstalledElsewhere: true,
   incident: null,
   checks: {
     Cluster({ snapshot }) {

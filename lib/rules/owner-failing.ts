@@ -1,28 +1,28 @@
 import type { BrokenFile } from '@/lib/analysis/markers/file-facts';
-import { outageBehind } from '@/lib/analysis/outages';
-import { ALLOWANCE, isSameCommit } from '@/lib/analysis/trace/stage';
-import { blockerOf } from '@/lib/model/dependencies';
+import { findOutageAffecting } from '@/lib/analysis/outages';
+import { STAGE_GRACE, isSameCommit } from '@/lib/analysis/trace/stage';
+import { findBlockingDependency } from '@/lib/model/dependencies';
 import { indexBy } from '@/lib/model/index-by';
 import { IMAGE_KINDS } from '@/lib/model/kinds';
 import { commandOn, dataOf, kindAndName, listOfObjects, named, nameOf } from '@/lib/model/mentions';
 import { keyOf, type Kustomization } from '@/lib/model/objects';
-import { fluxSays } from '@/lib/model/rich-finding';
+import { conditionEvidence } from '@/lib/model/rich-finding';
 import { hasPassedFor, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf, isPaused, isWaitingForInput } from '@/lib/model/status';
-import { headOf, supplyOf } from '@/lib/model/supply';
+import { latestArtifactOf, resolveSourceChain } from '@/lib/model/source-chain';
 import { say, type Text } from '@/lib/text/spans';
 import { count } from '@/lib/text/words';
 import type { Rule, Verdict } from './rule';
 
 const ownedBy = indexBy(IMAGE_KINDS, ({ owner }) => (owner ? [keyOf(owner)] : []));
 
-function hasWaitedLong(snapshot: Snapshot, kustomization: Kustomization): boolean {
-  const artifact = headOf(supplyOf(snapshot, kustomization));
+function isApplyOverdue(snapshot: Snapshot, kustomization: Kustomization): boolean {
+  const artifact = latestArtifactOf(resolveSourceChain(snapshot, kustomization));
 
   return (
     !!artifact?.at &&
     !isSameCommit(kustomization.appliedCommit, artifact.commit) &&
-    hasPassedFor(snapshot, kustomization, artifact.at + ALLOWANCE)
+    hasPassedFor(snapshot, kustomization, artifact.at + STAGE_GRACE)
   );
 }
 
@@ -73,9 +73,9 @@ export const ownerFailing: Rule<never> = {
   code: 'owner-failing',
   causes: [],
   needs: ['Kustomization'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: false,
+  blocksApps: false,
   problemKey: () => null,
   incident: null,
   manifestChecks: {
@@ -90,13 +90,13 @@ export const ownerFailing: Rule<never> = {
         !failure ||
         owned.length === 0 ||
         isPaused(kustomization) ||
-        outageBehind(context, kustomization)
+        findOutageAffecting(context, kustomization)
       )
         return null;
       // Health is checked after everything has been applied.
       if (failure.reason === 'HealthCheckFailed') return null;
-      if (isWaitingForInput(failure) && !hasWaitedLong(snapshot, kustomization)) return null;
-      const root = blockerOf(snapshot, kustomization)?.root;
+      if (isWaitingForInput(failure) && !isApplyOverdue(snapshot, kustomization)) return null;
+      const root = findBlockingDependency(snapshot, kustomization)?.root;
       const rootFailure = root && failureOf(root);
       const why: Text = root ? say`is waiting for ${nameOf(root)}` : say`is failing`;
       return {
@@ -106,7 +106,9 @@ export const ownerFailing: Rule<never> = {
         summary: say`Kustomization ${named(kustomization)} ${why}, so changes in Git to its ${count(owned.length, 'image object')} do not reach the cluster.`,
         since: null,
         evidence: [
-          root && rootFailure ? fluxSays(root, rootFailure) : fluxSays(kustomization, failure),
+          root && rootFailure
+            ? conditionEvidence(root, rootFailure)
+            : conditionEvidence(kustomization, failure),
           { label: 'Delivers', value: listOfObjects(owned, kindAndName) },
         ],
         fix: {

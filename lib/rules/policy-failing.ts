@@ -1,13 +1,13 @@
 import type { Context } from '@/lib/analysis/context';
-import { policyCause, type PolicyCause } from '@/lib/analysis/failures/causes';
+import { classifyPolicyFailure, type PolicyCause } from '@/lib/analysis/failures/causes';
 import { RETRY_GRACE } from '@/lib/analysis/failures/diagnosis';
-import { foreseePolicy } from '@/lib/analysis/failures/foreseen';
+import { predictPolicyFailure } from '@/lib/analysis/failures/predicted';
 import {
   diagnosePolicy,
   POLICY_DIAGNOSES,
   policyDiagnosis,
 } from '@/lib/analysis/failures/policy-diagnosis';
-import { stallOf } from '@/lib/analysis/stalls/queues';
+import { findStall } from '@/lib/analysis/stalls/queues';
 import { controllerStartedAt } from '@/lib/model/controllers';
 import type { FindingHead } from '@/lib/model/finding';
 import type { Condition } from '@/lib/model/identity';
@@ -15,12 +15,12 @@ import { repositoryOf } from '@/lib/model/links';
 import { dataOf, nameOf } from '@/lib/model/mentions';
 import type { App, ImagePolicy } from '@/lib/model/objects';
 import type { RichEvidence } from '@/lib/model/rich-finding';
-import { judgedAt, type Snapshot } from '@/lib/model/snapshot';
+import { evaluatedAt, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf, isPaused, wasEverReconciled } from '@/lib/model/status';
-import { foreseenVerdict } from '@/lib/rules/common/failure-verdict';
+import { buildPredictedVerdict } from '@/lib/rules/common/failure-verdict';
 import { say } from '@/lib/text/spans';
-import { failureVerdict } from './common/failure-verdict';
-import { alone } from './common/root-causes';
+import { buildFailureVerdict } from './common/failure-verdict';
+import { separateRootCause } from './common/root-causes';
 import { causesIn, type RootCause, type Rule } from './rule';
 
 /** Only the first broken stage is reported, and a restart empties the tag database for a while. */
@@ -29,16 +29,16 @@ function isExplainedUpstream(context: Context, policy: ImagePolicy, failure: Con
   const repository = repositoryOf(snapshot, policy);
   // A policy repeats its repository's complaint about the image's name.
   if (failure.reason === 'ImageURLInvalid') return repository?.stalled != null;
-  if (policyCause(failure) !== 'no-tags') return false;
+  if (classifyPolicyFailure(failure) !== 'no-tags') return false;
 
   const startedAt = controllerStartedAt(snapshot, policy) ?? 0;
-  if ((judgedAt(snapshot, policy) ?? 0) - startedAt < RETRY_GRACE) return true;
+  if ((evaluatedAt(snapshot, policy) ?? 0) - startedAt < RETRY_GRACE) return true;
   if (!repository) return false;
-  const isBroken = failureOf(repository) !== null || stallOf(context, repository) !== null;
+  const isBroken = failureOf(repository) !== null || findStall(context, repository) !== null;
   return isBroken || repository.suspended || !wasEverReconciled(repository);
 }
 
-function factsOf(snapshot: Snapshot, policy: App): RichEvidence[] {
+function buildEvidence(snapshot: Snapshot, policy: App): RichEvidence[] {
   const facts = [{ label: 'Ordering', value: dataOf(policy, policy.ordering) }];
   if (policy.filter) {
     const { pattern, extract } = policy.filter;
@@ -58,21 +58,21 @@ function factsOf(snapshot: Snapshot, policy: App): RichEvidence[] {
 
 /** A restart of the reflector empties the tag database for every policy at once. */
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
-  return finding.cause === 'no-tags' ? { key: 'no-tags' } : alone(snapshot, finding);
+  return finding.cause === 'no-tags' ? { key: 'no-tags' } : separateRootCause(snapshot, finding);
 }
 
 export const policyFailing: Rule<PolicyCause> = {
   code: 'policy-failing',
   causes: causesIn(POLICY_DIAGNOSES),
   needs: ['ImagePolicy', 'ImageRepository'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
+  blocksApps: true,
   problemKey: (_, { cause }) => cause,
   incident: { rootCause, returnsAsInfo: true },
   manifestChecks: {
     ImagePolicy: (context, policy) =>
-      foreseenVerdict(context, policy, foreseePolicy(context, policy), (cause) =>
+      buildPredictedVerdict(context, policy, predictPolicyFailure(context, policy), (cause) =>
         policyDiagnosis(context.snapshot, policy, cause),
       ),
   },
@@ -95,7 +95,7 @@ export const policyFailing: Rule<PolicyCause> = {
         since: null,
         evidence: [
           { label: 'Image', value: dataOf(provider, provider.image) },
-          ...factsOf(snapshot, provider),
+          ...buildEvidence(snapshot, provider),
         ],
         fix: {
           text: say`Compare spec.filter with the image's tags. A semver range needs versions of three parts, and leaves out prereleases unless it names one, as in >=1.0.0-0.`,
@@ -107,13 +107,13 @@ export const policyFailing: Rule<PolicyCause> = {
       if (!failure || isPaused(policy) || isExplainedUpstream(context, policy, failure))
         return null;
       const { cause, diagnosis } = diagnosePolicy(context.snapshot, policy, failure);
-      return failureVerdict(
+      return buildFailureVerdict(
         context,
         policy,
         failure,
         cause,
         diagnosis,
-        factsOf(context.snapshot, policy),
+        buildEvidence(context.snapshot, policy),
       );
     },
   },

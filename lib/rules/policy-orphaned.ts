@@ -2,9 +2,9 @@ import type { Context } from '@/lib/analysis/context';
 import { ownPlacementOf } from '@/lib/analysis/fleet/placements';
 import { outranks } from '@/lib/analysis/trace/choice';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
-import { markersNaming, markersWritten, placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { markersNaming, markersWritten, formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import { groupBy } from '@/lib/model/group-by';
-import { automationsIn, candidatesOf, resourceSetsOf } from '@/lib/model/links';
+import { automationsIn, findCandidateAutomations, resourceSetsOf } from '@/lib/model/links';
 import {
   dataOf,
   listOfObjects,
@@ -16,7 +16,7 @@ import {
 import { keyOf, type Automation, type ImagePolicy } from '@/lib/model/objects';
 import { patchOf, type RichEvidence, type RichFix } from '@/lib/model/rich-finding';
 import { matches, type Selector } from '@/lib/model/selector';
-import { all, find, isKnown, sourceOf } from '@/lib/model/snapshot';
+import { all, find, wasKindRead, sourceOf } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { say } from '@/lib/text/spans';
 import type { Rule } from './rule';
@@ -29,12 +29,12 @@ const sourcesByIndex = cached(({ snapshot, markers }: Context) => {
   return [...indexes].map((index) => ({ index, sources: sources.get(index) ?? [] }));
 });
 
-function harmTo(context: Context, policy: ImagePolicy): RichEvidence[] {
+function findEvidenceOfUse(context: Context, policy: ImagePolicy): RichEvidence[] {
   // No automation ties the policy to these files, so they are shown only with their repository.
   const places = sourcesByIndex(context).flatMap(({ index, sources }) =>
     markersNaming(index, policy).map((marker) => {
       const source = sources.find(({ namespace }) => namespace === policy.namespace) ?? sources[0];
-      return { ...(source ? subjectOf(source) : wholeCluster()), place: placeOf(marker) };
+      return { ...(source ? subjectOf(source) : wholeCluster()), place: formatFileLine(marker) };
     }),
   );
   const { selected } = policy;
@@ -69,7 +69,7 @@ function findMissingLabels(
 }
 
 /** Other things may select by a policy's labels, so the fix only adds labels, for the one automation that fits. */
-function labelFix(context: Context, policy: ImagePolicy, automations: Automation[]): RichFix {
+function buildLabelFix(context: Context, policy: ImagePolicy, automations: Automation[]): RichFix {
   const { owner } = ownPlacementOf(context, policy);
   const writers = automations.filter((each) => markersWritten(context, each, policy).length > 0);
   const [automation, ...others] = (writers.length > 0 ? writers : automations).filter((each) =>
@@ -91,13 +91,13 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
   code: 'policy-orphaned',
   causes: ['selector', 'namespace', 'unused'],
   needs: ['ImagePolicy', 'ImageUpdateAutomation'],
-  judgesManifests: true,
+  evaluatesManifests: true,
   label: 'Orphaned',
-  holdsUpApps: true,
+  blocksApps: true,
   incident: null,
   checks: {
     ResourceSetInputProvider({ snapshot }, provider) {
-      const isSeen = isKnown(snapshot, { kind: 'ResourceSet', namespace: provider.namespace });
+      const isSeen = wasKindRead(snapshot, { kind: 'ResourceSet', namespace: provider.namespace });
       if (provider.deleting || !isSeen || resourceSetsOf(snapshot, provider).length > 0)
         return null;
       return {
@@ -115,18 +115,19 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
     ImagePolicy(context, policy) {
       const { snapshot } = context;
       const { namespace } = policy;
-      if (policy.deleting || candidatesOf(snapshot, policy).length > 0) return null;
+      if (policy.deleting || findCandidateAutomations(snapshot, policy).length > 0) return null;
       // A base that every cluster takes may hold the policies, while one cluster alone runs the automation.
       if (
         context.files &&
         context.peers?.some(
-          (peer) => find(peer, 'ImagePolicy', policy) && candidatesOf(peer, policy).length > 0,
+          (peer) =>
+            find(peer, 'ImagePolicy', policy) && findCandidateAutomations(peer, policy).length > 0,
         )
       )
         return null;
       const kind = 'ImageUpdateAutomation';
       if (
-        !isKnown(snapshot, { kind, namespace }) ||
+        !wasKindRead(snapshot, { kind, namespace }) ||
         sourceOf(snapshot, kind, namespace)?.state === 'absent'
       )
         return null;
@@ -134,7 +135,7 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
       // An invalid selector fails its automation, which has a finding of its own.
       if (neighbours.some(({ policySelector }) => policySelector === null)) return null;
 
-      const harm = harmTo(context, policy);
+      const harm = findEvidenceOfUse(context, policy);
       const [neighbour] = neighbours;
       const common = {
         severity: harm.length > 0 || context.files ? 'warning' : 'info',
@@ -160,7 +161,7 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
             },
             ...harm,
           ],
-          fix: labelFix(context, policy, neighbours),
+          fix: buildLabelFix(context, policy, neighbours),
         };
       }
       return {

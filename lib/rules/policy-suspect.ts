@@ -1,5 +1,9 @@
 import type { Context } from '@/lib/analysis/context';
-import { orderlessPart, strayAmong, type Candidate } from '@/lib/analysis/tags/oddities';
+import {
+  findUnorderedPart,
+  detectOutlierTag,
+  type TagCandidate,
+} from '@/lib/analysis/tags/suspicious-selection';
 import { selectTag, type TagPolicy, type TagVerdict } from '@/lib/analysis/tags/select-tag';
 import {
   admitsTag,
@@ -12,20 +16,20 @@ import {
 } from '@/lib/analysis/trace/choice';
 import { appsOnImage } from '@/lib/analysis/trace/consumers';
 import { findFailedSelection } from '@/lib/analysis/trace/failed-tags';
-import { obstacleAt } from '@/lib/analysis/trace/obstacles';
+import { findBlocker } from '@/lib/analysis/trace/blockers';
 import { overdueSince } from '@/lib/analysis/trace/registry-stages';
 import { acceptsActions } from '@/lib/model/controllers';
 import type { Subject } from '@/lib/model/finding';
 import type { ImageRef } from '@/lib/model/identity';
 import { APP_KINDS } from '@/lib/model/kinds';
-import { commandOn, dataOf, moment, named, nameOf } from '@/lib/model/mentions';
+import { commandOn, dataOf, describeMoment, named, nameOf } from '@/lib/model/mentions';
 import type { App } from '@/lib/model/objects';
 import { patchOf, type RichEvidence, type RichFix } from '@/lib/model/rich-finding';
 import { thisMinute } from '@/lib/model/snapshot';
 import { failureOf, isPaused } from '@/lib/model/status';
 import { perRun } from '@/lib/model/tracking/cached';
 import { say, type Sourced, type Text } from '@/lib/text/spans';
-import { facetsOf, forKinds, type Check, type Rule } from './rule';
+import { runNamedChecks, forKinds, type Check, type Rule } from './rule';
 
 const CAUSES = [
   'not-reevaluated',
@@ -38,22 +42,22 @@ const CAUSES = [
 ] as const;
 type Cause = (typeof CAUSES)[number];
 
-type Chosen = App & { selected: ImageRef };
+type AppWithTag = App & { selected: ImageRef };
 
-function hasChosen(policy: App): policy is Chosen {
+function hasSelectedTag(policy: App): policy is AppWithTag {
   return policy.selected !== null && !isPaused(policy) && !failureOf(policy);
 }
 
 /** A scanned tag other than the selected one. It is the ImageRepository's data, which may be another tenant's. */
-function scannedTag(policy: Chosen, tag: string): Sourced {
+function scannedTag(policy: AppWithTag, tag: string): Sourced {
   return dataOf({ ...policy.repository, kind: 'ImageRepository' }, tag);
 }
 
-function selectedTag(policy: Chosen): Sourced {
+function selectedTag(policy: AppWithTag): Sourced {
   return dataOf(policy, policy.selected.tag);
 }
 
-function factsOf(policy: Chosen, passedOver?: string): RichEvidence[] {
+function buildEvidence(policy: AppWithTag, passedOver?: string): RichEvidence[] {
   const { ordering, filter } = policy;
   return [
     { label: 'Selected', value: selectedTag(policy) },
@@ -63,9 +67,9 @@ function factsOf(policy: Chosen, passedOver?: string): RichEvidence[] {
   ];
 }
 
-function verdictsOf(
+function findTagsWithOutcome(
   { snapshot }: Context,
-  policy: Chosen,
+  policy: AppWithTag,
   outcome: TagVerdict['outcome'],
 ): TagVerdict[] {
   return choiceOf(snapshot, policy).verdicts.filter(
@@ -74,9 +78,9 @@ function verdictsOf(
 }
 
 /** A fix that gives the policy other rules, unless those would select a tag that is known to have failed. */
-function changeRules(
+function buildRuleChangeFix(
   context: Context,
-  policy: Chosen,
+  policy: AppWithTag,
   rules: TagPolicy,
   text: Text,
   quoted: Subject[] = [],
@@ -90,8 +94,8 @@ function changeRules(
   return { text, ...(patch && { change: patchOf(policy, patch, quoted) }) };
 }
 
-const prereleaseExcluded: Check<Chosen, Cause> = (context, policy) => {
-  const [first, ...others] = verdictsOf(context, policy, 'prerelease-excluded')
+const prereleaseExcluded: Check<AppWithTag, Cause> = (context, policy) => {
+  const [first, ...others] = findTagsWithOutcome(context, policy, 'prerelease-excluded')
     .map(({ tag }) => tag)
     .filter((tag) => outranks(policy, tag, policy.selected.tag));
   const rules = tagPolicyOf(policy);
@@ -109,17 +113,17 @@ const prereleaseExcluded: Check<Chosen, Cause> = (context, policy) => {
     title: 'Newer tags count as prereleases',
     summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)}, because semver reads ${scannedTag(policy, newest)} as a prerelease and the range admits none.`,
     since: null,
-    evidence: factsOf(policy, newest),
+    evidence: buildEvidence(policy, newest),
     fix: selectTag(widened, [newest]).selected
-      ? changeRules(context, policy, widened, text)
+      ? buildRuleChangeFix(context, policy, widened, text)
       : { text },
   };
 };
 
 /** The selected tag, then the visible ones that it beat. */
-const candidatesIn = perRun((context: Context, policy: Chosen): Candidate[] => {
+const listCandidateTags = perRun((context: Context, policy: AppWithTag): TagCandidate[] => {
   const { tag } = policy.selected;
-  const beaten = verdictsOf(context, policy, 'outranked');
+  const beaten = findTagsWithOutcome(context, policy, 'outranked');
   const best = choiceOf(context.snapshot, policy).verdicts.find(
     ({ outcome }) => outcome === 'selected',
   );
@@ -133,15 +137,15 @@ const candidatesIn = perRun((context: Context, policy: Chosen): Candidate[] => {
     : [];
 });
 
-const strayTag: Check<Chosen, Cause> = (context, policy) => {
-  const [own, ...others] = candidatesIn(context, policy);
+const strayTag: Check<AppWithTag, Cause> = (context, policy) => {
+  const [own, ...others] = listCandidateTags(context, policy);
   const rules = tagPolicyOf(policy);
   const isDescending = rules?.order.by !== 'semver' && rules?.order.direction === 'desc';
   const stray =
     own &&
     rules &&
     !isDescending &&
-    strayAmong(rules.order, own, others, () => thisMinute(context.snapshot));
+    detectOutlierTag(rules.order, own, others, () => thisMinute(context.snapshot));
   if (!stray) return null;
   const { order } = rules;
   const capped = order.by === 'semver' && {
@@ -156,18 +160,18 @@ const strayTag: Check<Chosen, Cause> = (context, policy) => {
     title: 'A stray tag outranks the real series',
     summary: say`${nameOf(policy)} stays on ${selectedTag(policy)}, which is not of the same series as ${scannedTag(policy, stray.series.tag)} but ranks above it. No new release of that series will be selected.`,
     since: null,
-    evidence: factsOf(policy, stray.series.tag),
+    evidence: buildEvidence(policy, stray.series.tag),
     fix: canCap
-      ? changeRules(context, policy, capped, say`Cap the range below the stray tag.`, [
+      ? buildRuleChangeFix(context, policy, capped, say`Cap the range below the stray tag.`, [
           { ...policy.repository, kind: 'ImageRepository' },
         ])
       : { text: say`Give it a filter that admits only the real series, or exclude the stray tag.` },
   };
 };
 
-const unorderedTags: Check<Chosen, Cause> = (context, policy) => {
-  const [own, runnerUp] = candidatesIn(context, policy);
-  const part = own && runnerUp && policy.order && orderlessPart(policy.order, own, runnerUp);
+const unorderedTags: Check<AppWithTag, Cause> = (context, policy) => {
+  const [own, runnerUp] = listCandidateTags(context, policy);
+  const part = own && runnerUp && policy.order && findUnorderedPart(policy.order, own, runnerUp);
   if (!part) return null;
   return {
     cause: 'unordered-tags',
@@ -175,7 +179,7 @@ const unorderedTags: Check<Chosen, Cause> = (context, policy) => {
     title: 'Tags have no order',
     summary: say`${nameOf(policy)} chooses between ${selectedTag(policy)} and ${scannedTag(policy, runnerUp.tag)} by ${part === 'word' ? 'the alphabetical order of a word in them, which does' : 'their commit ids, which do'} not say which is newer. Most new builds will never be selected.`,
     since: null,
-    evidence: factsOf(policy, runnerUp.tag),
+    evidence: buildEvidence(policy, runnerUp.tag),
     fix: {
       text:
         part === 'word'
@@ -185,10 +189,10 @@ const unorderedTags: Check<Chosen, Cause> = (context, policy) => {
   };
 };
 
-const NATURALLY = new Intl.Collator('en', { numeric: true });
+const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
 const shapeOf = (value: string): string => value.replace(/\d+/g, '0');
 
-const textOrder: Check<Chosen, Cause> = (context, policy) => {
+const textOrder: Check<AppWithTag, Cause> = (context, policy) => {
   const { order, selected } = policy;
   if (
     !order ||
@@ -196,7 +200,7 @@ const textOrder: Check<Chosen, Cause> = (context, policy) => {
     (order.by === 'alphabetical' && order.direction === 'desc')
   )
     return null;
-  const beaten = verdictsOf(context, policy, 'outranked');
+  const beaten = findTagsWithOutcome(context, policy, 'outranked');
   const visible = choiceOf(context.snapshot, policy).verdicts.find(
     ({ tag }) => tag === selected.tag,
   );
@@ -208,7 +212,7 @@ const textOrder: Check<Chosen, Cause> = (context, policy) => {
     beaten.find(
       ({ tag, value }) =>
         value !== null &&
-        NATURALLY.compare(value, own) > 0 &&
+        NATURAL_ORDER.compare(value, own) > 0 &&
         shapeOf(value) === shapeOf(own) &&
         outranks(policy, selected.tag, tag),
     );
@@ -219,7 +223,7 @@ const textOrder: Check<Chosen, Cause> = (context, policy) => {
     title: 'Numbers in tags are ordered as text',
     summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)} although ${scannedTag(policy, later.tag)} exists, because it compares that part as text.`,
     since: null,
-    evidence: factsOf(policy, later.tag),
+    evidence: buildEvidence(policy, later.tag),
     fix: {
       text:
         order.by === 'semver'
@@ -229,10 +233,10 @@ const textOrder: Check<Chosen, Cause> = (context, policy) => {
   };
 };
 
-const descending: Check<Chosen, Cause> = (context, policy) => {
+const descending: Check<AppWithTag, Cause> = (context, policy) => {
   const rules = tagPolicyOf(policy);
   if (!rules || rules.order.by === 'semver' || rules.order.direction !== 'desc') return null;
-  const highest = verdictsOf(context, policy, 'outranked').at(-1)?.tag;
+  const highest = findTagsWithOutcome(context, policy, 'outranked').at(-1)?.tag;
   const ascending: TagPolicy = { ...rules, order: { ...rules.order, direction: 'asc' } };
   return {
     cause: 'descending',
@@ -240,8 +244,8 @@ const descending: Check<Chosen, Cause> = (context, policy) => {
     title: 'Policy selects the lowest tag',
     summary: say`Policy ${named(policy)} orders by desc, which selects the lowest value: ${selectedTag(policy)}${highest ? say`, not ${scannedTag(policy, highest)}` : ''}.`,
     since: null,
-    evidence: factsOf(policy, highest),
-    fix: changeRules(
+    evidence: buildEvidence(policy, highest),
+    fix: buildRuleChangeFix(
       context,
       policy,
       ascending,
@@ -250,11 +254,11 @@ const descending: Check<Chosen, Cause> = (context, policy) => {
   };
 };
 
-const floatingTag: Check<Chosen, Cause> = (context, policy) => {
+const floatingTag: Check<AppWithTag, Cause> = (context, policy) => {
   const { tag } = policy.selected;
   if (
     policy.followsDigest ||
-    candidatesIn(context, policy).length > 2 ||
+    listCandidateTags(context, policy).length > 2 ||
     /\d|^[a-f]{7,}$/.test(tag)
   )
     return null;
@@ -264,7 +268,7 @@ const floatingTag: Check<Chosen, Cause> = (context, policy) => {
     title: 'Policy selects a tag that never changes',
     summary: say`Policy ${named(policy)} selects ${selectedTag(policy)} and does not follow its digest, so a new image under that tag changes nothing in Git.`,
     since: null,
-    evidence: factsOf(policy),
+    evidence: buildEvidence(policy),
     fix: {
       text: say`Give each build a tag of its own. From Flux 2.6 the policy can follow the digest instead.`,
       ...(acceptsActions(policy) && {
@@ -274,10 +278,10 @@ const floatingTag: Check<Chosen, Cause> = (context, policy) => {
   };
 };
 
-const notReevaluated: Check<Chosen, Cause> = (context, policy) => {
+const notReevaluated: Check<AppWithTag, Cause> = (context, policy) => {
   const { snapshot } = context;
   const { preferred } = choiceOf(snapshot, policy);
-  const since = preferred && !obstacleAt(context, policy) ? overdueSince(context, policy) : null;
+  const since = preferred && !findBlocker(context, policy) ? overdueSince(context, policy) : null;
   if (!preferred || since === null) return null;
   const target = acceptsActions(policy)
     ? policy
@@ -289,8 +293,8 @@ const notReevaluated: Check<Chosen, Cause> = (context, policy) => {
     summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)}, although the last scan holds ${scannedTag(policy, preferred)}, which it should prefer.`,
     since: context.memory ? since : null,
     evidence: [
-      ...factsOf(policy, preferred),
-      { label: 'Scanned', value: moment(since, snapshot.now) },
+      ...buildEvidence(policy, preferred),
+      { label: 'Scanned', value: describeMoment(since, snapshot.now) },
     ],
     fix: {
       text: say`Reconcile it. If it stays, restart image-reflector-controller, which reads every tag again.`,
@@ -303,13 +307,13 @@ export const policySuspect: Rule<Cause> = {
   code: 'policy-suspect',
   causes: CAUSES,
   needs: ['ImagePolicy', 'ImageRepository'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Suspect',
-  holdsUpApps: true,
+  blocksApps: true,
   incident: null,
   checks: forKinds(APP_KINDS, (context, policy) =>
-    hasChosen(policy)
-      ? facetsOf(context, policy, {
+    hasSelectedTag(policy)
+      ? runNamedChecks(context, policy, {
           notReevaluated,
           strayTag,
           unorderedTags,

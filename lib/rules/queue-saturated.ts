@@ -3,19 +3,19 @@ import { describeLoad } from '@/lib/analysis/health/workers';
 import { expectedDeployment } from '@/lib/analysis/outages';
 import { queuesOf, type Queue } from '@/lib/analysis/stalls/queues';
 import { FLUX_KINDS } from '@/lib/model/kinds';
-import { controllerName, listOfObjects, moment } from '@/lib/model/mentions';
+import { controllerName, listOfObjects, describeMoment } from '@/lib/model/mentions';
 import { say, type Text } from '@/lib/text/spans';
 import { formatAge } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
-import { CONTROLLER_UNWELL } from './common/root-causes';
+import { CONTROLLER_DEGRADED } from './common/root-causes';
 import type { Rule, Verdict } from './rule';
 
-const RELIEF: Record<Queue['kind'], Text> = {
+const LOAD_REDUCTION_ADVICE: Record<Queue['kind'], Text> = {
   ImageUpdateAutomation: say`Lengthen the automations' intervals, which does not delay new tags`,
   ImageRepository: say`Lengthen the scan intervals and let Receivers announce pushes`,
 };
 
-function verdictOn({ snapshot }: Context, queue: Queue): Verdict<never> | null {
+function checkQueue({ snapshot }: Context, queue: Queue): Verdict<never> | null {
   const controller =
     queue.controller ?? expectedDeployment(snapshot, FLUX_KINDS[queue.kind].controller);
   const waiting = queue.waiting.toSorted((a, b) => a.schedule.dueAt - b.schedule.dueAt);
@@ -44,11 +44,11 @@ function verdictOn({ snapshot }: Context, queue: Queue): Verdict<never> | null {
       },
       {
         label: 'Last one finished',
-        value: moment(queue.lastFinishAt ?? longest.now, longest.now),
+        value: describeMoment(queue.lastFinishAt ?? longest.now, longest.now),
       },
     ],
     fix: {
-      text: say`${RELIEF[queue.kind]}, raise --concurrent, or add a shard. A restart would only lengthen the queue.`,
+      text: say`${LOAD_REDUCTION_ADVICE[queue.kind]}, raise --concurrent, or add a shard. A restart would only lengthen the queue.`,
     },
   };
 }
@@ -57,11 +57,11 @@ export const queueSaturated: Rule<never> = {
   code: 'queue-saturated',
   causes: [],
   needs: ['ImageUpdateAutomation', 'ImageRepository', 'Deployment'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
-  incident: { ...CONTROLLER_UNWELL, joinsStop: true },
+  blocksApps: true,
+  incident: { ...CONTROLLER_DEGRADED, joinsStoppedController: true },
   checks: {
-    Cluster: (context) => queuesOf(context).flatMap((queue) => verdictOn(context, queue) ?? []),
+    Cluster: (context) => queuesOf(context).flatMap((queue) => checkQueue(context, queue) ?? []),
   },
 };

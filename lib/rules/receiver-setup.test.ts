@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { CHECKS } from '@/lib/analysis/receivers/check';
-import { inspectionsOf } from '@/lib/analysis/receivers/inspect';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { inspectAllReceivers } from '@/lib/analysis/receivers/inspect';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { plain } from '@/lib/text/spans';
 import { receiverRouteCases } from '@/tests/cases/receiver-routes';
 import { deliveryCases, receiverSetupCases } from '@/tests/cases/receiver-setup';
@@ -37,8 +37,8 @@ describe('a real notification-controller', () => {
 
   it.each(answers)('answered $status for: $name', ({ name, status, triggered }) => {
     const objects = CASES.find((each) => each.name === name)!.objects(builderFor('2.8', () => NOW));
-    const [inspection] = inspectionsOf({
-      snapshot: snapshotOfDump(parseAll(distinct(objects)), NOW),
+    const [inspection] = inspectAllReceivers({
+      snapshot: buildDumpSnapshot(parseAll(distinct(objects)), NOW),
       memory: null,
     });
     const { faults, reached } = inspection!;

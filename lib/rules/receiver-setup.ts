@@ -1,13 +1,13 @@
 import { isPolling } from '@/lib/analysis/advice/sources';
 import type { Context } from '@/lib/analysis/context';
 import { CHECKS, type CheckId, type Fault } from '@/lib/analysis/receivers/check';
-import { setupFor } from '@/lib/analysis/receivers/generate';
-import { coverageOf, inspectionOf } from '@/lib/analysis/receivers/inspect';
-import { hostOf, senderOf, type Source } from '@/lib/analysis/receivers/senders';
+import { buildReceiverSetup } from '@/lib/analysis/receivers/generate';
+import { findWebhookCoverage, inspectReceiver } from '@/lib/analysis/receivers/inspect';
+import { hostOf, chooseSender, type WebhookTarget } from '@/lib/analysis/receivers/senders';
 import { dataOf, named, nameOf, refsOf } from '@/lib/model/mentions';
 import type { Receiver } from '@/lib/model/objects';
 import type { RichEvidence } from '@/lib/model/rich-finding';
-import { isKnown } from '@/lib/model/snapshot';
+import { wasKindRead } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration } from '@/lib/text/time';
 import { ownWords } from '@/lib/text/words';
@@ -29,17 +29,17 @@ function faultVerdict(receiver: Receiver, { id, problem, evidence, fix }: Fault)
   };
 }
 
-function uncoveredVerdict(context: Context, source: Source): Verdict<Cause> | null {
+function checkSourceCoverage(context: Context, source: WebhookTarget): Verdict<Cause> | null {
   const { snapshot } = context;
   if (
     !isPolling(snapshot, source) ||
-    !isKnown(snapshot, { kind: 'Receiver', namespace: source.namespace })
+    !wasKindRead(snapshot, { kind: 'Receiver', namespace: source.namespace })
   )
     return null;
-  const { state, receiver, isWayBlocked } = coverageOf(context, source);
+  const { state, receiver, isWayBlocked } = findWebhookCoverage(context, source);
   if (state !== 'none' && state !== 'broken') return null;
-  const [, sender] = senderOf(source);
-  const { manifest, makeToken } = setupFor(snapshot, source, sender);
+  const [, sender] = chooseSender(source);
+  const { manifest, makeToken } = buildReceiverSetup(snapshot, source, sender);
   const wait: Text =
     source.interval === null ? say`its interval` : say`up to ${formatDuration(source.interval)}`;
   const evidence: RichEvidence[] = [{ label: 'Host', value: dataOf(source, hostOf(source)) }];
@@ -48,7 +48,7 @@ function uncoveredVerdict(context: Context, source: Source): Verdict<Cause> | nu
       label: 'Named by',
       value: say`Receiver ${named(receiver)}, which does not work for it`,
     });
-  if (!isKnown(snapshot, { kind: 'Receiver', namespace: null })) {
+  if (!wasKindRead(snapshot, { kind: 'Receiver', namespace: null })) {
     evidence.push({
       label: 'Doubt',
       value: say`A Receiver in a namespace that is not in sight may cover it.`,
@@ -75,10 +75,10 @@ export const receiverSetup: Rule<Cause> = {
   code: 'receiver-setup',
   causes: [...causesIn(CHECKS), 'source-uncovered'],
   needs: ['Receiver', 'Service', 'Ingress', 'HTTPRoute', 'NetworkPolicy'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Miswired',
   // Sources still poll when their Receiver is broken.
-  holdsUpApps: false,
+  blocksApps: false,
   page: 'receivers',
   byCause: {
     'source-uncovered': { isAdvice: true },
@@ -88,9 +88,9 @@ export const receiverSetup: Rule<Cause> = {
   // The way to a Receiver, and what arrives, show only on a cluster.
   manifestChecks: {
     Receiver: (context, receiver) =>
-      context.files?.isUnfinished(receiver)
+      context.files?.isPartlyRendered(receiver)
         ? null
-        : inspectionOf(context, receiver)
+        : inspectReceiver(context, receiver)
             .faults.filter(
               ({ id }) => CHECKS[id].step === 'targets' || CHECKS[id].step === 'events',
             )
@@ -107,8 +107,8 @@ export const receiverSetup: Rule<Cause> = {
     Receiver: (context, receiver) =>
       receiver.deleting
         ? null
-        : inspectionOf(context, receiver).faults.map((fault) => faultVerdict(receiver, fault)),
-    ImageRepository: uncoveredVerdict,
-    GitRepository: uncoveredVerdict,
+        : inspectReceiver(context, receiver).faults.map((fault) => faultVerdict(receiver, fault)),
+    ImageRepository: checkSourceCoverage,
+    GitRepository: checkSourceCoverage,
   },
 };

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { idOf } from '@/lib/model/objects';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { NOW, parseAll, type Case } from '@/tests/support/cases';
 import { ALL_VERSIONS, builderFor, distinct, type Manifest } from '@/tests/support/manifests';
 import { evaluate } from './evaluate';
@@ -43,9 +43,12 @@ describe.each(RULES)('$code', ({ code, causes, page }) => {
 });
 
 it('raises no false alarm on manifests from Git with the rules that say they can judge them', () => {
-  const rules = RULES.filter(({ judgesManifests }) => judgesManifests);
-  const troubledIn = (manifests: Manifest[], judges = RULES) =>
-    evaluate({ snapshot: snapshotOfDump(parseAll(distinct(manifests)), NOW), memory: null }, judges)
+  const rules = RULES.filter(({ evaluatesManifests }) => evaluatesManifests);
+  const troubledIn = (manifests: Manifest[], rulesToRun = RULES) =>
+    evaluate(
+      { snapshot: buildDumpSnapshot(parseAll(distinct(manifests)), NOW), memory: null },
+      rulesToRun,
+    )
       .findings.filter(({ severity }) => severity !== 'info')
       .map(({ object }) => idOf(object));
 

@@ -86,7 +86,7 @@ export function ruleOf({ code }: Pick<Finding, 'code'>): Rule | undefined {
   return BY_CODE.get(code);
 }
 
-const OF_REMOVED_RULE: Traits = { label: 'Failing', holdsUpApps: false };
+const REMOVED_RULE_TRAITS: Traits = { label: 'Failing', blocksApps: false };
 
 const BY_CAUSE = new Map(
   RULES.map((rule) => [
@@ -96,5 +96,7 @@ const BY_CAUSE = new Map(
 );
 
 export function traitsOf(finding: Pick<Finding, 'code' | 'cause'>): Traits {
-  return BY_CAUSE.get(finding.code)?.get(finding.cause ?? '') ?? ruleOf(finding) ?? OF_REMOVED_RULE;
+  return (
+    BY_CAUSE.get(finding.code)?.get(finding.cause ?? '') ?? ruleOf(finding) ?? REMOVED_RULE_TRAITS
+  );
 }

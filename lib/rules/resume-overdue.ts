@@ -1,8 +1,8 @@
 import type { Context } from '@/lib/analysis/context';
-import { findWantedHolds, recordsCovering } from '@/lib/analysis/fleet/freezes';
-import { bindingFreezes, isHeld } from '@/lib/model/holds';
+import { findWantedHolds, findFreezeRecordsCovering } from '@/lib/analysis/fleet/freezes';
+import { enforcedFreezes, isHeld } from '@/lib/model/holds';
 import { ALL_FLUX_KINDS, FLUX_KINDS } from '@/lib/model/kinds';
-import { commandOn, dataOf, momentByMinute, nameOf } from '@/lib/model/mentions';
+import { commandOn, dataOf, describeMomentByMinute, nameOf } from '@/lib/model/mentions';
 import type { FluxObject } from '@/lib/model/objects';
 import { hasPassed, thisMinute } from '@/lib/model/snapshot';
 import { say } from '@/lib/text/spans';
@@ -19,8 +19,8 @@ function check(context: Context, object: FluxObject): Verdict<Cause> | null {
   const { snapshot } = context;
   if (!object.suspended || object.deleting || isHeld(findWantedHolds(context, object))) return null;
   // A thaw has moved the end in the record, but not yet on the object.
-  const records = recordsCovering(context, object);
-  const freezes = bindingFreezes(object).map(
+  const records = findFreezeRecordsCovering(context, object);
+  const freezes = enforcedFreezes(object).map(
     (hold) => records.find(({ id }) => id === hold.id) ?? hold,
   );
   const dueAt = latest([object.suspension?.until, ...freezes.map(({ until }) => until)]);
@@ -36,7 +36,9 @@ function check(context: Context, object: FluxObject): Verdict<Cause> | null {
     title: freeze ? 'Still suspended after its freeze ended' : 'Still suspended after its end time',
     summary: say`${nameOf(object)} is still suspended, although ${hold} has ended. ${FLUX_KINDS[object.kind].whileSuspended}`,
     since: dueAt,
-    evidence: [{ label: 'Due to resume', value: momentByMinute(dueAt, thisMinute(snapshot)) }],
+    evidence: [
+      { label: 'Due to resume', value: describeMomentByMinute(dueAt, thisMinute(snapshot)) },
+    ],
     fix: {
       text: say`Resume it now. Tagtrail does this itself only while it is running without --read-only, may patch the object, and has disk space for its audit log.`,
       command: commandOn(snapshot, 'resume', object),
@@ -48,9 +50,9 @@ export const resumeOverdue: Rule<Cause> = {
   code: 'resume-overdue',
   causes: CAUSES,
   needs: ['ImageUpdateAutomation'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Resume overdue',
-  holdsUpApps: true,
+  blocksApps: true,
   remedy: 'resume',
   incident: { rootCause: (_, { code }) => ({ key: code }) },
   checks: forKinds(ALL_FLUX_KINDS, check),

@@ -43,7 +43,7 @@ export type Traits = {
   /** The health label of an object whose worst finding this is. */
   label: string;
   /** Whether it blocks updates of the apps that depend on its object. */
-  holdsUpApps: boolean;
+  blocksApps: boolean;
   /** It is about how a thing is set up, not whether it works, so it does not count towards health. */
   isAdvice?: boolean;
   /** The page that lists such findings. With severity info, they are listed nowhere else. */
@@ -69,7 +69,7 @@ export type IncidentTraits = {
   /** When the same fault comes back it is info at first, which must not count as a recovery. */
   returnsAsInfo?: boolean;
   /** The finding is an after-effect of a stopped controller, and joins that incident if one is open. */
-  joinsStop?: boolean;
+  joinsStoppedController?: boolean;
 };
 
 export type Rule<Cause extends string = string> = Traits & {
@@ -79,7 +79,7 @@ export type Rule<Cause extends string = string> = Traits & {
   /** A kind that cannot be read is reported as a blind spot for the codes that need it. */
   needs: readonly (Kind | 'metrics' | 'markers')[];
   /** Whether its findings are right for manifests from Git, which have no status. */
-  judgesManifests: boolean;
+  evaluatesManifests: boolean;
 
   /** Further checks for such manifests alone, which `tagtrail lint` runs. */
   manifestChecks?: Checks<Cause>;
@@ -88,7 +88,7 @@ export type Rule<Cause extends string = string> = Traits & {
   /** Its findings are stalls, which timelines show from start to end. */
   isStall?: boolean;
   /** With image automation on another cluster, this finding is only info. */
-  isChoiceAmongClusters?: boolean;
+  isInfoIfInstalledElsewhere?: boolean;
   /** Findings with one title are shown as one problem. A key splits them further; null keeps one apart. */
   problemKey?(snapshot: Snapshot, finding: FindingHead): string | null;
   checks: Checks<Cause>;
@@ -113,7 +113,7 @@ export function forKinds<K extends Table, Cause extends string>(
 }
 
 /** For a rule that can find several things on one object. Each check's name is part of its finding's id. */
-export function facetsOf<S, Cause extends string>(
+export function runNamedChecks<S, Cause extends string>(
   context: Context,
   subject: S,
   checks: Record<string, (context: Context, subject: S) => Verdicts<Cause>>,

@@ -2,7 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { sharedBranchAdvice } from '@/lib/analysis/advice/shared-branch';
 import type { Finding } from '@/lib/model/finding';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { NOW, parseAll, reportOn } from '@/tests/support/cases';
 import { manifestText } from '@/tests/support/chain';
 import { markersOf, type Files } from '@/tests/support/files';
@@ -86,7 +86,7 @@ describe('merging automations', () => {
     Object.fromEntries(folders.map((folder) => [`apps/${folder}/web.yaml`, manifestText()]));
   const advise = async (files: Files, ...manifests: Manifest[]) =>
     sharedBranchAdvice({
-      snapshot: snapshotOfDump(parseAll([...b.flux(), b.policy(), ...manifests]), NOW),
+      snapshot: buildDumpSnapshot(parseAll([...b.flux(), b.policy(), ...manifests]), NOW),
       memory: null,
       markers: await markersOf(files),
     }).flatMap(({ edits }) => edits);
@@ -192,7 +192,7 @@ it('never advises sending credentials over plain HTTP', () => {
 it('gives a long timeout in minutes, since the CRDs refuse hours', () => {
   const runTimes = new Map([['apps/web', Array<number>(5).fill(30 * 60_000)]]);
   const manifests = [...b.flux(), b.git('config', { spec: { timeout: '35m' } }), b.automation()];
-  const snapshot = snapshotOfDump(parseAll(manifests), NOW);
+  const snapshot = buildDumpSnapshot(parseAll(manifests), NOW);
   const context = {
     snapshot,
     memory: null,

@@ -1,5 +1,5 @@
 import type { ScanCause } from '@/lib/analysis/failures/causes';
-import { foreseeScan } from '@/lib/analysis/failures/foreseen';
+import { predictScanFailure } from '@/lib/analysis/failures/predicted';
 import {
   diagnoseScan,
   SCAN_DIAGNOSES,
@@ -8,26 +8,26 @@ import {
 import type { FindingHead } from '@/lib/model/finding';
 import { registryOf } from '@/lib/model/hosts';
 import { kindsWithRole } from '@/lib/model/kinds';
-import { dataOf, moment } from '@/lib/model/mentions';
+import { dataOf, describeMoment } from '@/lib/model/mentions';
 import { isScanner } from '@/lib/model/objects';
 import type { RichEvidence } from '@/lib/model/rich-finding';
 import { objectOf, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf, isPaused } from '@/lib/model/status';
-import { foreseenVerdict } from '@/lib/rules/common/failure-verdict';
+import { buildPredictedVerdict } from '@/lib/rules/common/failure-verdict';
 import { say } from '@/lib/text/spans';
-import { failureVerdict } from './common/failure-verdict';
-import { alone } from './common/root-causes';
+import { buildFailureVerdict } from './common/failure-verdict';
+import { separateRootCause } from './common/root-causes';
 import { causesIn, forKinds, type RootCause, type Rule } from './rule';
 
-function registryBehind(snapshot: Snapshot, finding: FindingHead): string | null {
+function findRegistry(snapshot: Snapshot, finding: FindingHead): string | null {
   const object = objectOf(snapshot, finding);
   return object && isScanner(object) ? registryOf(object.image) : null;
 }
 
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
-  const registry = registryBehind(snapshot, finding);
+  const registry = findRegistry(snapshot, finding);
   return registry === null
-    ? alone(snapshot, finding)
+    ? separateRootCause(snapshot, finding)
     : { key: `registry ${registry} ${finding.cause}` };
 }
 
@@ -35,16 +35,16 @@ export const scanFailing: Rule<ScanCause> = {
   code: 'scan-failing',
   causes: causesIn(SCAN_DIAGNOSES),
   needs: ['ImageRepository'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
+  blocksApps: true,
   // For the other causes a rescan does not help, and it would prolong a rate limit.
   byCause: { 'registry-auth': { remedy: 'reconcile' } },
-  problemKey: (snapshot, finding) => finding.cause && registryBehind(snapshot, finding),
+  problemKey: (snapshot, finding) => finding.cause && findRegistry(snapshot, finding),
   incident: { rootCause, returnsAsInfo: true },
   manifestChecks: {
     ImageRepository: (context, repository) =>
-      foreseenVerdict(context, repository, foreseeScan(repository), (cause) =>
+      buildPredictedVerdict(context, repository, predictScanFailure(repository), (cause) =>
         scanDiagnosis(context.snapshot, repository, cause),
       ),
   },
@@ -56,8 +56,10 @@ export const scanFailing: Rule<ScanCause> = {
     if (scanner.kind === 'ImageRepository')
       facts.push({
         label: 'Last good scan',
-        value: scanner.lastScan ? moment(scanner.lastScan.at, context.snapshot.now) : say`Never`,
+        value: scanner.lastScan
+          ? describeMoment(scanner.lastScan.at, context.snapshot.now)
+          : say`Never`,
       });
-    return failureVerdict(context, scanner, failure, cause, diagnosis, facts);
+    return buildFailureVerdict(context, scanner, failure, cause, diagnosis, facts);
   }),
 };

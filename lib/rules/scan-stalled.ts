@@ -4,14 +4,14 @@ import type { StallCause } from '@/lib/analysis/stalls/queues';
 import { kubectl } from '@/lib/model/commands';
 import { indexBy } from '@/lib/model/index-by';
 import { DEFAULT_FLUX_NAMESPACE } from '@/lib/model/kinds';
-import { dataOf, moment, nameOf } from '@/lib/model/mentions';
+import { dataOf, describeMoment, nameOf } from '@/lib/model/mentions';
 import type { InputProvider } from '@/lib/model/objects';
 import { say } from '@/lib/text/spans';
 import { formatAge, formatDuration } from '@/lib/text/time';
-import { STALL_CAUSES, STALL_TRAITS, stallVerdict } from './common/stall-verdict';
+import { STALL_CAUSES, STALL_TRAITS, buildStallVerdict } from './common/stall-verdict';
 import type { Rule, Verdict } from './rule';
 
-function providerVerdict(
+function checkInputProvider(
   { snapshot }: Context,
   provider: InputProvider,
 ): Verdict<NonNullable<StallCause>> | null {
@@ -40,7 +40,7 @@ function providerVerdict(
     summary: say`${nameOf(provider)} has not finished a scan for ${formatAge(snapshot.now - scannedAt)}. ${isDown ? 'Flux Operator is down.' : 'Flux Operator has hung, or is not running.'}`,
     since: dueAt,
     evidence: [
-      { label: 'Last scan', value: moment(scannedAt, snapshot.now) },
+      { label: 'Last scan', value: describeMoment(scannedAt, snapshot.now) },
       { label: 'Expected every', value: formatDuration(provider.interval) },
     ],
     fix: {
@@ -63,10 +63,10 @@ export const scanStalled: Rule<NonNullable<StallCause>> = {
   code: 'scan-stalled',
   causes: STALL_CAUSES,
   needs: ['ImageRepository', 'Deployment', 'Lease'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   ...STALL_TRAITS,
   checks: {
-    ImageRepository: (context, repository) => stallVerdict(context, repository, 'scan'),
-    ResourceSetInputProvider: providerVerdict,
+    ImageRepository: (context, repository) => buildStallVerdict(context, repository, 'scan'),
+    ResourceSetInputProvider: checkInputProvider,
   },
 };

@@ -1,32 +1,35 @@
 import { memoryOf } from '@/lib/analysis/context';
-import { obstacleAt } from '@/lib/analysis/trace/obstacles';
+import { findBlocker } from '@/lib/analysis/trace/blockers';
 import { policiesFedBy } from '@/lib/model/links';
-import { moment, named } from '@/lib/model/mentions';
+import { describeMoment, named } from '@/lib/model/mentions';
 import { say } from '@/lib/text/spans';
 import { DAY, latest } from '@/lib/text/time';
 import type { Rule } from './rule';
 
 /** The page size at which registries and proxies that do not paginate stop. */
-const PAGE = 1000;
+const PAGE_SIZE = 1000;
 
 export const scanTruncated: Rule<never> = {
   code: 'scan-truncated',
   causes: [],
   needs: ['ImageRepository'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Failing',
-  holdsUpApps: true,
+  blocksApps: true,
   incident: null,
   checks: {
     ImageRepository(context, repository) {
-      if (repository.lastScan?.tagCount !== PAGE) return null;
+      if (repository.lastScan?.tagCount !== PAGE_SIZE) return null;
       const { snapshot } = context;
       const tags = memoryOf(context, repository)?.tags;
       const moves = policiesFedBy(snapshot, repository).map(
         ({ previous, ready }) => previous && ready?.changedAt,
       );
       const changedAt = latest([tags?.wereChanged ? tags.at : null, ...moves]);
-      if (obstacleAt(context, repository) || (changedAt !== null && snapshot.now - changedAt < DAY))
+      if (
+        findBlocker(context, repository) ||
+        (changedAt !== null && snapshot.now - changedAt < DAY)
+      )
         return null;
       return {
         cause: null,
@@ -38,7 +41,7 @@ export const scanTruncated: Rule<never> = {
           {
             label: 'Tags unchanged since',
             value: tags
-              ? say`${tags.wereChanged ? '' : 'At least '}${moment(tags.at, snapshot.now)}`
+              ? say`${tags.wereChanged ? '' : 'At least '}${describeMoment(tags.at, snapshot.now)}`
               : say`Not known from one snapshot`,
           },
         ],

@@ -1,8 +1,8 @@
-import { freezesOn } from '@/lib/analysis/fleet/freezes';
+import { activeFreezesOn } from '@/lib/analysis/fleet/freezes';
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
 import { suspendedSince } from '@/lib/analysis/fleet/holds';
 import { carriesUpdates } from '@/lib/analysis/fleet/writers';
-import { appsBehind } from '@/lib/model/chain';
+import { findDependentApps } from '@/lib/model/chain';
 import { nameFreezes } from '@/lib/model/holds';
 import { ALL_FLUX_KINDS, FLUX_KINDS, type FluxKind } from '@/lib/model/kinds';
 import { commandOn, dataOf, nameOf } from '@/lib/model/mentions';
@@ -15,7 +15,7 @@ import { count } from '@/lib/text/words';
 import { freezeEvidence, suspensionEvidence } from './common/hold-evidence';
 import { forKinds, type Rule } from './rule';
 
-function adviseOn(snapshot: Snapshot, object: FluxObject, isFrozen: boolean): RichFix {
+function buildFix(snapshot: Snapshot, object: FluxObject, isFrozen: boolean): RichFix {
   const git = findGitDeclaration(snapshot, object);
   if (git?.suspended)
     return {
@@ -37,9 +37,9 @@ export const suspended: Rule<never> = {
   code: 'suspended',
   causes: [],
   needs: ALL_FLUX_KINDS,
-  judgesManifests: true,
+  evaluatesManifests: true,
   label: 'Suspended',
-  holdsUpApps: true,
+  blocksApps: true,
   remedy: 'resume',
   incident: null,
   checks: forKinds<FluxKind, never>(ALL_FLUX_KINDS, (context, object) => {
@@ -47,12 +47,12 @@ export const suspended: Rule<never> = {
     if (!object.suspended || object.deleting || !carriesUpdates(context, object)) return null;
 
     const { suspension } = object;
-    const freezes = freezesOn(snapshot, object);
+    const freezes = activeFreezesOn(snapshot, object);
     const evidence = [
       ...(suspension ? suspensionEvidence(object, suspension) : []),
       ...freezes.flatMap((freeze) => freezeEvidence(object, freeze)),
     ];
-    const apps = object.kind === 'HelmRelease' ? 0 : appsBehind(snapshot, object).length;
+    const apps = object.kind === 'HelmRelease' ? 0 : findDependentApps(snapshot, object).length;
     if (apps > 0) evidence.push({ label: 'Affects', value: count(apps, 'app') });
     const state =
       freezes.length === 0
@@ -65,7 +65,7 @@ export const suspended: Rule<never> = {
       summary: say`${nameOf(object)} ${state}. ${FLUX_KINDS[object.kind].whileSuspended}`,
       since: earliest([suspendedSince(context, object), ...freezes.map(({ since }) => since)]),
       evidence,
-      fix: adviseOn(snapshot, object, freezes.length > 0),
+      fix: buildFix(snapshot, object, freezes.length > 0),
     };
   }),
 };

@@ -10,7 +10,7 @@ import { suspensionEvidence } from './common/hold-evidence';
 import { forKinds, type Rule, type Verdict } from './rule';
 
 /** How long the warning stays for an undone suspension that had no end time. */
-const WARNS_FOR = DAY;
+const WARNING_DURATION = DAY;
 
 const CAUSES = ['next-apply', 'applied'] as const;
 type Cause = (typeof CAUSES)[number];
@@ -18,7 +18,8 @@ type Cause = (typeof CAUSES)[number];
 function check({ snapshot }: Context, object: FluxObject): Verdict<Cause> | null {
   const { suspended, undoneSuspension: undone } = object;
   if (object.deleting || (!suspended && !undone)) return null;
-  if (undone && hasPassed(snapshot, undone.until ?? (undone.at ?? 0) + WARNS_FOR)) return null;
+  if (undone && hasPassed(snapshot, undone.until ?? (undone.at ?? 0) + WARNING_DURATION))
+    return null;
   const git = findGitDeclaration(snapshot, object);
   if (!git || git.suspended) return null;
 
@@ -46,10 +47,10 @@ export const suspensionUndone: Rule<Cause> = {
   code: 'suspension-undone',
   causes: CAUSES,
   needs: ['ImageUpdateAutomation'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Git resumes it',
   byCause: { applied: { label: 'Resumed by Git' } },
-  holdsUpApps: false,
+  blocksApps: false,
   incident: null,
   checks: forKinds(ALL_FLUX_KINDS, check),
 };

@@ -2,13 +2,13 @@ import { memoryOf, type Context } from '@/lib/analysis/context';
 import type { TagRollout } from '@/lib/analysis/memory';
 import { shortCommit } from '@/lib/analysis/trace/stage';
 import { APP_KINDS } from '@/lib/model/kinds';
-import { candidatesOf } from '@/lib/model/links';
+import { findCandidateAutomations } from '@/lib/model/links';
 import { dataOf, named } from '@/lib/model/mentions';
 import type { App } from '@/lib/model/objects';
 import { hasPassed } from '@/lib/model/snapshot';
 import { isPaused } from '@/lib/model/status';
 import { downgrade, runningTagGone, tagListVaries } from '@/lib/rules/common/lost-tags';
-import { alone } from '@/lib/rules/common/root-causes';
+import { separateRootCause } from '@/lib/rules/common/root-causes';
 import { say } from '@/lib/text/spans';
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { ownWords } from '@/lib/text/words';
@@ -62,7 +62,7 @@ function isBuiltFrom(tag: string, commit: string | null | undefined): commit is 
 }
 
 /** The times from each push to the next tag, if they are regular enough to be CI builds set off by the pushes. */
-function evenBuilds(rollouts: TagRollout[]): number[] {
+function findRegularBuildTimes(rollouts: TagRollout[]): number[] {
   const rounds = rollouts.slice(-LOOPING.rounds - 1);
   const builds = rounds
     .slice(1)
@@ -79,9 +79,9 @@ const buildLoop: Check<App, Cause> = (context, policy) => {
   const rollouts = recentRollouts(context, policy, DAY);
   const ownCommits = memory
     ? [rollouts.at(-2)?.commit]
-    : candidatesOf(snapshot, policy).map(({ lastPush }) => lastPush?.commit);
+    : findCandidateAutomations(snapshot, policy).map(({ lastPush }) => lastPush?.commit);
   const commit = ownCommits.find((each) => isBuiltFrom(tag, each));
-  const builds = commit ? [] : evenBuilds(rollouts);
+  const builds = commit ? [] : findRegularBuildTimes(rollouts);
   const quietFrom = (rollouts.at(-1)?.times.selected ?? Infinity) + 2 * LOOPING.longestBuild;
   if ((!commit && builds.length === 0) || hasPassed(snapshot, quietFrom)) return null;
   return {
@@ -108,13 +108,13 @@ export const tagUnstable: Rule<Cause> = {
   code: 'tag-unstable',
   causes: CAUSES,
   needs: ['ImagePolicy'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Unstable',
-  holdsUpApps: false,
+  blocksApps: false,
   incident: {
     rootCause: (snapshot, finding) =>
       finding.cause === 'downgrade' || finding.cause === 'running-tag-gone'
-        ? alone(snapshot, finding)
+        ? separateRootCause(snapshot, finding)
         : null,
   },
   checks: {

@@ -1,35 +1,39 @@
-import { editOf, goTimeout, type Advice } from '@/lib/analysis/advice/advice';
+import { buildEdit, formatFluxTimeout, type Advice } from '@/lib/analysis/advice/advice';
 import { runTimesOf } from '@/lib/analysis/advice/workloads';
 import type { Context } from '@/lib/analysis/context';
-import { automationCause, scanCause } from '@/lib/analysis/failures/causes';
-import type { Source } from '@/lib/analysis/receivers/senders';
+import { classifyAutomationFailure, classifyScanFailure } from '@/lib/analysis/failures/causes';
+import type { WebhookTarget } from '@/lib/analysis/receivers/senders';
 import { quantile } from '@/lib/analysis/series/quantile';
-import type { Periodic } from '@/lib/analysis/stalls/queues';
-import { automationsOn } from '@/lib/model/links';
+import type { PeriodicObject } from '@/lib/analysis/stalls/queues';
+import { findAutomationsUsing } from '@/lib/model/links';
 import { nameOf } from '@/lib/model/mentions';
 import { failureOf, isPaused } from '@/lib/model/status';
-import { ADVICE_TRAITS, adviceVerdict } from '@/lib/rules/common/advice-rule';
+import { ADVICE_TRAITS, buildAdviceVerdict } from '@/lib/rules/common/advice-rule';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration, MINUTE } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
 import type { Rule } from './rule';
 
-const TIGHT = 0.7;
-const FEWEST_RUNS = 5;
+const TIGHT_TIMEOUT_RATIO = 0.7;
+const MIN_RUNS = 5;
 /** Flux's default for Git. A timeout that fails at or above it is more likely a sick host. */
 const USUAL_TIMEOUT = MINUTE;
 const BENEFIT = 1000;
 
-function isTimingOut(object: Periodic): boolean {
+function isTimingOut(object: PeriodicObject): boolean {
   const failure = failureOf(object);
   if (!failure) return false;
   return object.kind === 'ImageRepository'
-    ? scanCause(failure) === 'registry-timeout'
-    : automationCause(failure, false) === 'git-timeout';
+    ? classifyScanFailure(failure) === 'registry-timeout'
+    : classifyAutomationFailure(failure, false) === 'git-timeout';
 }
 
 /** `users` are the objects whose runs the source's timeout bounds. */
-function forSource(context: Context, source: Source, users: Periodic[]): Advice[] {
+function adviseOnSource(
+  context: Context,
+  source: WebhookTarget,
+  users: PeriodicObject[],
+): Advice[] {
   const { timeout } = source;
   if (!timeout) return [];
   const timingOut = users.filter(isTimingOut);
@@ -38,10 +42,10 @@ function forSource(context: Context, source: Source, users: Periodic[]): Advice[
     runTimesOf(context, user).filter((time) => !timingOut.includes(user) || time < timeout * 0.95),
   );
   const slow = finished.reduce(
-    (most, times) => (times.length >= FEWEST_RUNS ? Math.max(most, quantile(times, 0.9)) : most),
+    (most, times) => (times.length >= MIN_RUNS ? Math.max(most, quantile(times, 0.9)) : most),
     0,
   );
-  const isTight = slow >= TIGHT * timeout;
+  const isTight = slow >= TIGHT_TIMEOUT_RATIO * timeout;
   if (!isTight && !(timingOut.length > 0 && timeout < USUAL_TIMEOUT)) return [];
 
   const needed = isTight ? slow : timeout;
@@ -58,7 +62,7 @@ function forSource(context: Context, source: Source, users: Periodic[]): Advice[
       upshot: say`it no longer fails when the host is a little slow`,
       tradeOff: say`A hang then takes that much longer to be reported.`,
       summary: say`${nameOf(source)} times out after ${now}, and ${finding}.`,
-      action: say`Set spec.timeout to ${goTimeout(better)}.`,
+      action: say`Set spec.timeout to ${formatFluxTimeout(better)}.`,
       effect: { measure: 'timeout', before: needed / timeout, after: needed / better },
       benefit: BENEFIT * users.length,
       harm:
@@ -78,7 +82,7 @@ function forSource(context: Context, source: Source, users: Periodic[]): Advice[
           : []),
       ],
       measured: isTight ? ['run time'] : [],
-      edits: [editOf(source, { spec: { timeout: goTimeout(better) } })],
+      edits: [buildEdit(source, { spec: { timeout: formatFluxTimeout(better) } })],
     },
   ];
 }
@@ -86,14 +90,16 @@ function forSource(context: Context, source: Source, users: Periodic[]): Advice[
 export const timeoutTooTight: Rule<never> = {
   code: 'timeout-too-tight',
   needs: ['ImageRepository', 'GitRepository'],
-  judgesManifests: false,
+  evaluatesManifests: false,
   ...ADVICE_TRAITS,
   checks: {
     GitRepository(context, source) {
-      const users = automationsOn(context.snapshot, source).filter((each) => !isPaused(each));
-      return forSource(context, source, users).map(adviceVerdict);
+      const users = findAutomationsUsing(context.snapshot, source).filter(
+        (each) => !isPaused(each),
+      );
+      return adviseOnSource(context, source, users).map(buildAdviceVerdict);
     },
     ImageRepository: (context, source) =>
-      isPaused(source) ? null : forSource(context, source, [source]).map(adviceVerdict),
+      isPaused(source) ? null : adviseOnSource(context, source, [source]).map(buildAdviceVerdict),
   },
 };

@@ -2,19 +2,19 @@ import type { Context } from '@/lib/analysis/context';
 import { pinPatch } from '@/lib/analysis/trace/choice';
 import { isDelivered } from '@/lib/analysis/trace/delivered';
 import { markerLookupOf } from '@/lib/analysis/trace/marker-lookup';
-import { markersFor, markerText, rightFieldFor } from '@/lib/analysis/trace/policy-markers';
+import { markersFor, markerText, suggestMarkerField } from '@/lib/analysis/trace/policy-markers';
 import { shortCommit, type DelayCause, type Stage } from '@/lib/analysis/trace/stage';
 import { compareLinkOf, traceOf, type Trace } from '@/lib/analysis/trace/trace';
 import { kubectl } from '@/lib/model/commands';
 import type { FindingHead } from '@/lib/model/finding';
 import { APP_KINDS, FLUX_KINDS, WORKLOAD_KINDS } from '@/lib/model/kinds';
-import { commandOn, dataOf, momentByMinute, named, subjectOf } from '@/lib/model/mentions';
+import { commandOn, dataOf, describeMomentByMinute, named, subjectOf } from '@/lib/model/mentions';
 import { idOf, isApp, type App } from '@/lib/model/objects';
 import { patchOf, type RichEvidence, type RichFix } from '@/lib/model/rich-finding';
 import { find, objectOf, thisMinute, type Snapshot } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
 import { capitalise, ownWords } from '@/lib/text/words';
-import { alone } from './common/root-causes';
+import { separateRootCause } from './common/root-causes';
 import { causesIn, forKinds, type RootCause, type Rule } from './rule';
 
 const TITLES = {
@@ -29,7 +29,7 @@ const TITLES = {
   'rollout-stuck': 'Rollout is stuck',
 } as const satisfies Record<DelayCause, string>;
 
-function adviceOn({ policy }: Trace, cause: DelayCause): Text {
+function describeFix({ policy }: Trace, cause: DelayCause): Text {
   switch (cause) {
     case 'not-committed':
       return say`See that a line under the automation's path ends in ${dataOf(policy, markerText(policy))}, then reconcile the automation.`;
@@ -51,7 +51,7 @@ function adviceOn({ policy }: Trace, cause: DelayCause): Text {
   }
 }
 
-function commandFor(
+function buildCommand(
   snapshot: Snapshot,
   { objects: [holder], toReconcile, pod, cause }: Stage,
 ): Text | undefined {
@@ -78,9 +78,9 @@ function commandFor(
   );
 }
 
-function fixFor(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCause): RichFix {
+function buildFix(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCause): RichFix {
   const { policy } = trace;
-  const { rollBackTo: back, advice = adviceOn(trace, cause) } = stop;
+  const { rollBackTo: back, advice = describeFix(trace, cause) } = stop;
   const patch = back && pinPatch(snapshot, policy, back.tag);
   const target: Text = back
     ? dataOf(back.from, back.tag, say`the last good tag`)
@@ -91,7 +91,7 @@ function fixFor(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCause
       : cause === 'rollout-stuck' && (patch || !back)
         ? say` To roll back, pin the ${ownWords(FLUX_KINDS[policy.kind].noun)} to ${target}${policy.kind === 'ImagePolicy' ? ': a revert in Git would be undone' : ''}.`
         : say``;
-  const command = commandFor(snapshot, stop);
+  const command = buildCommand(snapshot, stop);
   return {
     text: dataOf(
       stop.objects[0] ?? [],
@@ -107,7 +107,8 @@ function fixFor(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCause
 function hasFaultyMarker(context: Context, policy: App): boolean {
   return markersFor(context, policy).markers.some(
     ({ marker, writers }) =>
-      writers.length > 0 && (marker.problem ?? marker.rival ?? rightFieldFor(marker)),
+      writers.length > 0 &&
+      (marker.problem ?? marker.conflictingTagMarker ?? suggestMarkerField(marker)),
   );
 }
 
@@ -116,10 +117,10 @@ function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
   const { cause, holder } = finding;
   return holder && cause !== 'reverted'
     ? { key: `${cause} ${idOf(holder)}` }
-    : alone(snapshot, finding);
+    : separateRootCause(snapshot, finding);
 }
 
-function traceBehind(context: Context, finding: FindingHead): Trace | null {
+function findTrace(context: Context, finding: FindingHead): Trace | null {
   const policy = objectOf(context.snapshot, finding);
   return policy && isApp(policy) ? traceOf(context, policy) : null;
 }
@@ -127,13 +128,13 @@ function traceBehind(context: Context, finding: FindingHead): Trace | null {
 /** A missing marker looks like these causes until the repository has been read. */
 function awaitsMarkers(context: Context, finding: FindingHead): boolean {
   if (finding.cause !== 'workload-behind' && finding.cause !== 'not-committed') return false;
-  const automation = traceBehind(context, finding)?.automation;
+  const automation = findTrace(context, finding)?.automation;
   return automation ? markerLookupOf(context, automation).isUnread : false;
 }
 
 /** A newer tag clears the finding at once, but only its deployment proves recovery. */
 function isRecovering(context: Context, finding: FindingHead): boolean {
-  const stop = traceBehind(context, finding)?.stop;
+  const stop = findTrace(context, finding)?.stop;
   return (
     stop?.wait !== undefined && stop.wait.cause !== 'awaiting-merge' && stop.state === 'waiting'
   );
@@ -150,9 +151,9 @@ export const updateNotDeployed: Rule<DelayCause> = {
     'HelmRelease',
     ...WORKLOAD_KINDS,
   ],
-  judgesManifests: false,
+  evaluatesManifests: false,
   label: 'Stuck',
-  holdsUpApps: true,
+  blocksApps: true,
   byCause: { reverted: { label: 'Reverted' } },
   incident: { rootCause, awaitsMarkers, isRecovering },
   checks: forKinds(APP_KINDS, (context, policy) => {
@@ -174,7 +175,7 @@ export const updateNotDeployed: Rule<DelayCause> = {
         .flatMap((stage) =>
           stage.at === null
             ? []
-            : [{ label: capitalise(stage.name), value: momentByMinute(stage.at, now) }],
+            : [{ label: capitalise(stage.name), value: describeMomentByMinute(stage.at, now) }],
         ),
       ...(commit ? [{ label: 'Commit', value: dataOf(policy, shortCommit(commit)) }] : []),
       ...(stop.rollBackTo && cause === 'rollout-stuck'
@@ -195,7 +196,7 @@ export const updateNotDeployed: Rule<DelayCause> = {
       ),
       since: at,
       evidence,
-      fix: fixFor(context.snapshot, trace, stop, cause),
+      fix: buildFix(context.snapshot, trace, stop, cause),
       holder: holder && subjectOf(holder),
       location: stop.location,
     };

@@ -1,4 +1,4 @@
-import { automationCause } from '@/lib/analysis/failures/causes';
+import { classifyAutomationFailure } from '@/lib/analysis/failures/causes';
 import { command } from '@/lib/model/commands';
 import { isLegacyAutomation } from '@/lib/model/controllers';
 import { dataOf, named } from '@/lib/model/mentions';
@@ -6,7 +6,7 @@ import type { Automation, Definition } from '@/lib/model/objects';
 import { failureOf } from '@/lib/model/status';
 import { say, type Text } from '@/lib/text/spans';
 import { listOf, ownWords } from '@/lib/text/words';
-import { facetsOf, type Check, type Rule } from './rule';
+import { runNamedChecks, type Check, type Rule } from './rule';
 
 const CAUSES = ['template-field', 'stored-version'] as const;
 type Cause = (typeof CAUSES)[number];
@@ -17,7 +17,7 @@ const REPLACEMENTS: Record<string, string> = {
 };
 
 /** Looks only inside the template's `{{ }}` actions, and skips comments and string literals. */
-function removedFieldIn(template: string): string | null {
+function findRemovedField(template: string): string | null {
   const actions = template
     .split('{{')
     .slice(1)
@@ -30,9 +30,9 @@ function removedFieldIn(template: string): string | null {
 }
 
 const templateField: Check<Automation, Cause> = ({ snapshot }, automation) => {
-  const field = removedFieldIn(automation.messageTemplate);
+  const field = findRemovedField(automation.messageTemplate);
   const failure = field && failureOf(automation);
-  if (!field || (failure && automationCause(failure, false) === 'template')) return null;
+  if (!field || (failure && classifyAutomationFailure(failure, false) === 'template')) return null;
   const isDue = automation.apiVersion.endsWith('/v1');
   const when = isLegacyAutomation(snapshot, automation)
     ? 'Once on Flux 2.3 or later, replace'
@@ -84,14 +84,14 @@ export const upgradeRisk: Rule<Cause> = {
   code: 'upgrade-risk',
   causes: CAUSES,
   needs: ['ImageUpdateAutomation', 'CustomResourceDefinition'],
-  judgesManifests: true,
+  evaluatesManifests: true,
   label: 'At risk',
-  holdsUpApps: false,
+  blocksApps: false,
   incident: null,
   checks: {
     ImageUpdateAutomation: (context, automation) =>
-      facetsOf(context, automation, { templateField }),
+      runNamedChecks(context, automation, { templateField }),
     CustomResourceDefinition: (context, definition) =>
-      facetsOf(context, { ...definition, namespace: null }, { storedVersion }),
+      runNamedChecks(context, { ...definition, namespace: null }, { storedVersion }),
   },
 };

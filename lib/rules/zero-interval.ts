@@ -1,5 +1,5 @@
 import { kindsWithRole } from '@/lib/model/kinds';
-import { receiversNear } from '@/lib/model/links';
+import { findCandidateReceivers } from '@/lib/model/links';
 import { nameOf } from '@/lib/model/mentions';
 import { scansForItself } from '@/lib/model/objects';
 import { patchOf } from '@/lib/model/rich-finding';
@@ -13,9 +13,9 @@ export const zeroInterval: Rule<never> = {
   code: 'zero-interval',
   causes: [],
   needs: ['ImageUpdateAutomation', 'ImageRepository'],
-  judgesManifests: true,
+  evaluatesManifests: true,
   label: 'Never repeats',
-  holdsUpApps: true,
+  blocksApps: true,
   incident: null,
   checks: forKinds<(typeof KINDS)[number], never>(KINDS, (context, object) => {
     if (object.interval !== 0 || isPaused(object)) return null;
@@ -25,7 +25,7 @@ export const zeroInterval: Rule<never> = {
     const isStartedOtherwise =
       isAutomation ||
       (isProvider && object.hasSchedule) ||
-      receiversNear(context.snapshot, object).length > 0;
+      findCandidateReceivers(context.snapshot, object).length > 0;
     const patch = isProvider
       ? { metadata: { annotations: { 'fluxcd.controlplane.io/reconcileEvery': '10m' } } }
       : { spec: { interval: isAutomation ? '1h' : '5m' } };

@@ -1,35 +1,35 @@
 // Restarts an image controller unattended, when a stall is backed by its metrics or by a dump.
-import { signaturesIn } from '@/lib/analysis/goroutines/groups';
+import { countSignatures } from '@/lib/analysis/goroutines/groups';
 import { queueLimitOf } from '@/lib/analysis/health/workers';
 import { queuesOf, type Queue } from '@/lib/analysis/stalls/queues';
 import { SLACK } from '@/lib/analysis/stalls/schedule';
 import { trustedCaller } from '@/lib/auth/caller';
-import { audited } from '@/lib/auth/scope/audited';
+import { runAudited } from '@/lib/auth/scope/audited';
 import type { Services } from '@/lib/auth/scope/services';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { readGoroutines } from '@/lib/engine/evidence/evidence';
-import type { Judgement } from '@/lib/engine/judgement';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import type { Monitor } from '@/lib/engine/monitor';
 import { restartLeader } from '@/lib/features/controllers/restart';
 import type { Controller, Pod } from '@/lib/model/controller-objects';
 import { keyOf } from '@/lib/model/objects';
 import { leaderOf } from '@/lib/model/pods';
-import { isLive, judgedAt } from '@/lib/model/snapshot';
+import { isLive, evaluatedAt } from '@/lib/model/snapshot';
 import { SILENCE_LIMIT } from '@/lib/sources/kube/cluster-state';
 import { DAY, formatDuration, MINUTE } from '@/lib/text/time';
-import { AUTO_RESTART_ACTOR, budgetOf } from './restart-budget';
+import { AUTO_RESTART_ACTOR, checkRestartBudget } from './restart-budget';
 
 const CALLER = trustedCaller(() => AUTO_RESTART_ACTOR);
-const LIVE_METRICS = 2 * MINUTE;
+const MAX_METRICS_AGE = 2 * MINUTE;
 /** A dump stops the controller for a moment. */
 const DUMP_SPACING = 5 * MINUTE;
 
 type Suspect = { queue: Queue; controller: Controller; pod: Pod };
 
-function suspectsIn(judgement: Judgement): Suspect[] {
-  return queuesOf(judgement).flatMap((queue): Suspect[] => {
+function findSuspects(evaluated: EvaluatedCluster): Suspect[] {
+  return queuesOf(evaluated).flatMap((queue): Suspect[] => {
     const { controller, stalled } = queue;
-    const pod = controller && leaderOf(judgement.snapshot, controller)?.pod;
+    const pod = controller && leaderOf(evaluated.snapshot, controller)?.pod;
     const isHung = stalled.some(({ cause }) => cause !== 'controller-down');
     return controller && pod?.running && !pod.deleting && isHung
       ? [{ queue, controller, pod }]
@@ -37,13 +37,17 @@ function suspectsIn(judgement: Judgement): Suspect[] {
   });
 }
 
-function isSeenLive({ snapshot }: Judgement, { queue, controller, pod }: Suspect): boolean {
+function hasFreshData(
+  { snapshot }: EvaluatedCluster,
+  { queue, controller, pod }: Suspect,
+): boolean {
   const lease = controller.flags.leaderElection
     ? [{ kind: 'Lease', namespace: pod.namespace } as const]
     : [];
   return [controller, pod, ...lease, ...queue.stalled.map(({ object }) => object)].every(
     (object) =>
-      isLive(snapshot, object) && snapshot.now - (judgedAt(snapshot, object) ?? 0) <= SILENCE_LIMIT,
+      isLive(snapshot, object) &&
+      snapshot.now - (evaluatedAt(snapshot, object) ?? 0) <= SILENCE_LIMIT,
   );
 }
 
@@ -61,12 +65,12 @@ export class AutoRestarter {
     if (this.isActing) return;
     this.isActing = true;
     try {
-      const suspects = suspectsIn(this.monitor.current);
+      const suspects = findSuspects(this.monitor.current);
       for (const key of this.monitor.notices.keys()) {
         if (!suspects.some(({ controller }) => keyOf(controller) === key))
           this.monitor.notices.delete(key);
       }
-      for (const suspect of suspects) await this.consider(suspect);
+      for (const suspect of suspects) await this.restartIfHung(suspect);
     } catch (error) {
       this.runtime.log.error(
         { err: error, cluster: this.monitor.name },
@@ -77,19 +81,19 @@ export class AutoRestarter {
     }
   }
 
-  private async consider(suspect: Suspect): Promise<void> {
+  private async restartIfHung(suspect: Suspect): Promise<void> {
     const { runtime, monitor } = this;
     const { kind, namespace, name } = suspect.controller;
     const key = { cluster: monitor.name, kind, namespace, name };
     const { now } = monitor.current.snapshot;
     const restarts = runtime.store.audit.since(key, 'restart', now - DAY);
-    const budget = budgetOf(restarts, now);
+    const budget = checkRestartBudget(restarts, now);
     if (typeof budget === 'object') {
       const text = `Auto-restart has given up on ${name} in ${monitor.name}: ${budget.givenUp}, and it still hangs. It needs a person.`;
       this.monitor.notices.set(keyOf(key), { namespace, text });
       if (runtime.store.audit.since(key, 'give-up', restarts.at(-1)?.at ?? 0).length > 0) return;
       runtime.log.error({ cluster: monitor.name }, text);
-      await audited(runtime, CALLER, { ...key, action: 'give-up' }, async () => ({
+      await runAudited(runtime, CALLER, { ...key, action: 'give-up' }, async () => ({
         outcome: 'failed',
         detail: text,
         following: null,
@@ -97,16 +101,16 @@ export class AutoRestarter {
       return;
     }
     this.monitor.notices.delete(keyOf(key));
-    if (budget === 'wait' || !isSeenLive(monitor.current, suspect)) return;
-    const proof = await this.confirm(suspect);
+    if (budget === 'wait' || !hasFreshData(monitor.current, suspect)) return;
+    const proof = await this.findProofOfHang(suspect);
     // Taking the dump and the evidence is slow. Meanwhile the run may end, or the watch may fail.
     const isStillHung = (): boolean =>
-      suspectsIn(monitor.current).some(
-        (each) => each.pod.uid === suspect.pod.uid && isSeenLive(monitor.current, each),
+      findSuspects(monitor.current).some(
+        (each) => each.pod.uid === suspect.pod.uid && hasFreshData(monitor.current, each),
       );
     if (!proof || !isStillHung()) return;
     const { error } = await restartLeader(
-      viewerOf(runtime, CALLER),
+      createViewer(runtime, CALLER),
       { ...key, pod: suspect.pod.name },
       { proof, isStillHung },
     );
@@ -119,10 +123,10 @@ export class AutoRestarter {
   }
 
   /** What proves the hang, if anything does. */
-  private async confirm({ queue, controller, pod }: Suspect): Promise<string | null> {
+  private async findProofOfHang({ queue, controller, pod }: Suspect): Promise<string | null> {
     const { snapshot } = this.monitor.current;
     const { load } = queue;
-    if (load && snapshot.now - load.at <= LIVE_METRICS) {
+    if (load && snapshot.now - load.at <= MAX_METRICS_AGE) {
       return load.isStuck
         ? `A worker has been on one run for ${formatDuration(load.longestRun)}.`
         : null;
@@ -132,7 +136,7 @@ export class AutoRestarter {
     const read = await readGoroutines(this.monitor.connection.api, pod).catch(() => null);
     const blocked =
       read &&
-      signaturesIn(read.goroutines).find(({ signature }) => signature === 'git-clone-blocked');
+      countSignatures(read.goroutines).find(({ signature }) => signature === 'git-clone-blocked');
     const wait = (blocked?.waitMinutes ?? 0) * MINUTE;
     return wait > queueLimitOf(snapshot, controller, queue.kind) + SLACK
       ? `A dump shows a Git operation blocked for ${formatDuration(wait)}.`

@@ -1,13 +1,13 @@
 import type { z } from 'zod';
-import type { Credentials } from '@/lib/auth/access';
+import type { RequestCredentials } from '@/lib/auth/access';
 import type { ActionResult } from '@/lib/auth/scope/audited';
 import { ViewError } from '@/lib/auth/scope/view-error';
-import { viewerOf, type Viewer } from '@/lib/auth/scope/viewer';
+import { createViewer, type Viewer } from '@/lib/auth/scope/viewer';
 import { call, type Operation } from '@/lib/features/operation';
 import { OPERATIONS, type Outputs } from '@/lib/features/registry';
 import { fields } from '@/lib/model/parse/fields';
 import { RecentActions } from './recent-actions';
-import { answerRequest } from './routes';
+import { handleReadRequest } from './routes';
 import type { Runtime } from './runtime';
 
 // All that the pages may call. It is bundled with the runtime, so that they share its code and caches.
@@ -17,30 +17,34 @@ const BY_NAME = new Map<string, Operation>(
 );
 
 /** The gate has already refused unauthenticated requests. One that got past it would see nothing. */
-async function viewerFor(runtime: Runtime, credentials: Credentials): Promise<Viewer> {
-  return viewerOf(runtime, await runtime.access.callerFor(credentials));
+async function viewerFor(runtime: Runtime, credentials: RequestCredentials): Promise<Viewer> {
+  return createViewer(runtime, await runtime.access.callerFor(credentials));
 }
 
 export type Backend = {
   /** For pages and server actions. Null when there is nothing there for this caller. */
   run<Name extends keyof Outputs>(
-    credentials: Credentials,
+    credentials: RequestCredentials,
     name: Name,
     input: object,
   ): Promise<Outputs[Name] | null>;
   /** What came of an action that was run with this `requestId`. */
   resultOf(requestId: unknown): Promise<ActionResult | null>;
   /** For every GET that is not a page. */
-  answer(credentials: Credentials, request: Request): Promise<Response>;
+  answer(credentials: RequestCredentials, request: Request): Promise<Response>;
   /** The server's public origin, which decides the name of the session cookie. */
   origin(): string;
 };
 
-export function backendOf(runtime: Runtime): Backend {
+export function createBackend(runtime: Runtime): Backend {
   const recent = new RecentActions();
   return {
     resultOf: (requestId) => recent.resultOf(requestId),
-    async run<Name extends keyof Outputs>(credentials: Credentials, name: Name, input: object) {
+    async run<Name extends keyof Outputs>(
+      credentials: RequestCredentials,
+      name: Name,
+      input: object,
+    ) {
       const operation = BY_NAME.get(name) as Operation<Name, z.ZodType, Outputs[Name]>;
       const asker = viewerFor(runtime, credentials);
       if (operation.path === null)
@@ -49,13 +53,13 @@ export function backendOf(runtime: Runtime): Backend {
           async () => (await call(operation, await asker, input)) as ActionResult,
         ) as Promise<Outputs[Name]>;
       return (await asker)
-        .settled((settled) => call(operation, settled, input))
+        .readWithPermissions((settled) => call(operation, settled, input))
         .catch((error: unknown) => {
           if (error instanceof ViewError && error.status !== 503) return null;
           throw error;
         });
     },
-    answer: (credentials, request) => answerRequest(runtime, credentials, request),
+    answer: (credentials, request) => handleReadRequest(runtime, credentials, request),
     origin: () => runtime.origin,
   };
 }

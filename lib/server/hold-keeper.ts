@@ -1,10 +1,15 @@
 // Makes one cluster match its stored freezes, as a controller would, and ends timed suspensions.
 import pLimit from 'p-limit';
-import { findWantedHolds, hasHolds, isOver, recordsCovering } from '@/lib/analysis/fleet/freezes';
+import {
+  findWantedHolds,
+  matchesHolds,
+  hasFreezeEnded,
+  findFreezeRecordsCovering,
+} from '@/lib/analysis/fleet/freezes';
 import { trustedCaller } from '@/lib/auth/caller';
-import { rejected } from '@/lib/auth/scope/audited';
+import { rejectedResult } from '@/lib/auth/scope/audited';
 import type { Services } from '@/lib/auth/scope/services';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import type { Monitor } from '@/lib/engine/monitor';
 import { SUSPENDABLE_KINDS } from '@/lib/features/actions/eligibility';
 import { enforceHolds, explainEnforcement } from '@/lib/features/holds/enforce';
@@ -20,8 +25,8 @@ const CONCURRENT_PATCHES = 8;
 /** Changes that arrive within this many milliseconds share one pass. */
 const WAKE_DELAY = 100;
 /** The wait before the same change is sent again. It doubles after each failure. */
-const FIRST_RETRY = 5 * SECOND;
-const LONGEST_RETRY = 5 * MINUTE;
+const FIRST_RETRY_DELAY = 5 * SECOND;
+const MAX_RETRY_DELAY = 5 * MINUTE;
 /** A finished freeze is kept this long, because the watch may not yet show a hold that was added just before its end. */
 const WATCH_LAG = 30 * SECOND;
 /** After a start, the longest wait for the markers that say which automation writes to which environment. */
@@ -61,7 +66,7 @@ export class HoldKeeper {
   /** Makes one pass, or joins the one that is under way. Never rejects. */
   run(): Promise<void> {
     const { log } = this.services;
-    return (this.running ??= this.pass()
+    return (this.running ??= this.reconcileHolds()
       .catch((err: unknown) =>
         log.error(
           { err, cluster: this.monitor.name },
@@ -80,20 +85,20 @@ export class HoldKeeper {
     return isReady && isIdentified && !this.isStopped && !this.services.settings.readOnly;
   }
 
-  private async pass(): Promise<void> {
+  private async reconcileHolds(): Promise<void> {
     if (!this.isActive || this.isWaitingForMarkers()) return;
     const { snapshot, freezes = [] } = this.monitor.current;
     const finished = freezes.filter(
-      (record) => isOver(snapshot, record) && this.now > record.until + WATCH_LAG,
+      (record) => hasFreezeEnded(snapshot, record) && this.now > record.until + WATCH_LAG,
     );
     const writers =
       freezes.length > 0 ? WRITER_KINDS.flatMap((kind): FluxObject[] => all(snapshot, kind)) : [];
     const objects = new Set([...withTimedHolds(snapshot, 'timed'), ...writers]);
     const outdated = [...objects].filter(
-      (object) => !hasHolds(object, findWantedHolds(this.monitor.current, object)),
+      (object) => !matchesHolds(object, findWantedHolds(this.monitor.current, object)),
     );
     await pLimit(CONCURRENT_PATCHES).map(outdated, (object) => this.enforce(object));
-    if (this.isActive) this.forget(finished);
+    if (this.isActive) this.deleteFinishedFreezes(finished);
   }
 
   /** Until the markers are read, every automation in a namespace seems to write all of its apps. */
@@ -110,15 +115,15 @@ export class HoldKeeper {
     const object = objectOf(context.snapshot, { object: listed });
     if (!object || object.deleting || !this.isActive || !isLive(context.snapshot, object)) return;
     const wanted = findWantedHolds(context, object);
-    if (hasHolds(object, wanted) || !this.startAttempt(object, JSON.stringify(wanted))) return;
+    if (matchesHolds(object, wanted) || !this.startAttempt(object, JSON.stringify(wanted))) return;
 
-    const step = explainEnforcement(object, wanted, recordsCovering(context, object));
-    const viewer = viewerOf(
+    const step = explainEnforcement(object, wanted, findFreezeRecordsCovering(context, object));
+    const viewer = createViewer(
       services,
       trustedCaller(() => step.actor),
     );
     const { error } = await enforceHolds(viewer, monitor.name, object, step).catch(
-      (thrown: unknown) => rejected(messageOf(thrown)),
+      (thrown: unknown) => rejectedResult(messageOf(thrown)),
     );
     if (!error) return void monitor.holdFailures.delete(idOf(object));
     monitor.holdFailures.set(idOf(object), error);
@@ -133,13 +138,13 @@ export class HoldKeeper {
     const earlier = this.attempts.get(object);
     const { count, retryAt } = earlier?.goal === goal ? earlier : { count: 0, retryAt: 0 };
     if (this.now < retryAt) return false;
-    const delay = Math.min(FIRST_RETRY * 2 ** count, LONGEST_RETRY);
+    const delay = Math.min(FIRST_RETRY_DELAY * 2 ** count, MAX_RETRY_DELAY);
     this.attempts.set(object, { goal, count: count + 1, retryAt: this.now + delay });
     return true;
   }
 
   /** Deletes the finished freezes that no object carries any more. */
-  private forget(finished: FreezeRecord[]): void {
+  private deleteFinishedFreezes(finished: FreezeRecord[]): void {
     const {
       name,
       current: { snapshot },

@@ -1,7 +1,7 @@
 // Guards the WebSocket that Next uses for hot reloading under `npm run dev`.
 import { createServer, type Server } from 'node:http';
 import type { Gate } from '@/lib/auth/gate';
-import { refusalOf, Refused, type Site } from '@/lib/auth/request-guard';
+import { checkRequest, RequestRefusedError, type Site } from '@/lib/auth/request-guard';
 import { refuseConnection } from './refusals';
 
 /** Returns a server to give to Next, which receives only the upgrades that `server` admits. */
@@ -10,11 +10,11 @@ export function guardHotReload(server: Server, site: Site, gate: Gate): Server {
   server.on('upgrade', (request, socket, head) => {
     socket.on('error', () => socket.destroy());
     const { host, origin } = request.headers;
-    const refusal = refusalOf({ path: '/', host, origin }, site);
+    const refusal = checkRequest({ path: '/', host, origin }, site);
     if (refusal) return refuseConnection(socket, refusal);
     void gate.isSignedIn(request).then((isSignedIn) => {
       if (!isSignedIn)
-        refuseConnection(socket, new Refused(401, 'unauthenticated', 'Sign in first.'));
+        refuseConnection(socket, new RequestRefusedError(401, 'unauthenticated', 'Sign in first.'));
       else if (!admitted.emit('upgrade', request, socket, head)) socket.destroy();
     });
   });

@@ -3,7 +3,7 @@ import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
 import type { Caller } from '@/lib/auth/caller';
 import type { Services } from '@/lib/auth/scope/services';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { TOOLS } from '@/lib/features/answers/tools';
 import { call, type Operation } from '@/lib/features/operation';
 
@@ -31,18 +31,22 @@ export function mcpServer(
   return server;
 }
 
-export function askAs(
+export function runToolAs(
   runtime: Services,
   caller: Caller,
   tool: Tool,
   input: object,
 ): Promise<{ text: string }> {
-  return viewerOf(runtime, caller).settled((viewer) => call(tool, viewer, input));
+  return createViewer(runtime, caller).readWithPermissions((viewer) => call(tool, viewer, input));
 }
 
 /** Each request is answered by itself, for its own caller, so no session outlives a sign-in. */
-export function answerMcp(runtime: Services, caller: Caller, request: Request): Promise<Response> {
+export function handleMcpRequest(
+  runtime: Services,
+  caller: Caller,
+  request: Request,
+): Promise<Response> {
   return createMcpHandler(() =>
-    mcpServer(runtime.settings.version, (tool, input) => askAs(runtime, caller, tool, input)),
+    mcpServer(runtime.settings.version, (tool, input) => runToolAs(runtime, caller, tool, input)),
   ).fetch(request);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DOCUMENTS, errorSchema, type pagedSchema } from '@/lib/features/api-schemas';
+import { PUBLIC_SCHEMAS, errorSchema, type pagedSchema } from '@/lib/features/api-schemas';
 import type { Operation } from '@/lib/features/operation';
 import { OPERATIONS } from '@/lib/features/registry';
 
@@ -7,7 +7,7 @@ const uriOf = (id: string): string => `#/components/schemas/${id}`;
 
 /** An answer is one of the named documents, or a page of them. */
 function schemaOf(output: z.core.$ZodType): object {
-  const id = DOCUMENTS.get(output)?.id;
+  const id = PUBLIC_SCHEMAS.get(output)?.id;
   if (id) return { $ref: uriOf(id) };
   const { items } = (output as ReturnType<typeof pagedSchema>).shape;
   return {
@@ -24,7 +24,7 @@ function responseOf(description: string | undefined, output: z.ZodType): object 
   return { description, content: { 'application/json': { schema: schemaOf(output) } } };
 }
 
-function describe({ name: id, path, summary, input, output }: Operation): object {
+function describeOperation({ name: id, path, summary, input, output }: Operation): object {
   const inPath = [...String(path).matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
     name,
     in: 'path',
@@ -50,7 +50,7 @@ function describe({ name: id, path, summary, input, output }: Operation): object
 
 export function openApiDocument(): object {
   // As input, objects stay open to the fields that later versions add.
-  const { schemas } = z.toJSONSchema(DOCUMENTS, { uri: uriOf, io: 'input' });
+  const { schemas } = z.toJSONSchema(PUBLIC_SCHEMAS, { uri: uriOf, io: 'input' });
   const json = JSON.stringify(schemas, (key, value: unknown) =>
     ['$schema', '$id', 'pattern'].includes(key) ? undefined : value,
   );
@@ -65,7 +65,7 @@ export function openApiDocument(): object {
     paths: Object.fromEntries(
       OPERATIONS.filter(({ summary }) => summary).map((operation) => [
         String(operation.path),
-        { get: describe(operation) },
+        { get: describeOperation(operation) },
       ]),
     ),
     components: {

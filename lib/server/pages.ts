@@ -9,7 +9,7 @@ type PagesOptions = { root: string; host: string; port: number; isDevelopment: b
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 /** Next reports on loading its config even when told to be quiet, which would break a JSON log. */
-async function withoutChatter(work: () => Promise<void>): Promise<void> {
+async function withoutConsoleLog(work: () => Promise<void>): Promise<void> {
   const { log } = console;
   console.log = () => undefined;
   await work().finally(() => (console.log = log));
@@ -38,6 +38,6 @@ export async function startPages(
     httpServer,
     quiet: !isDevelopment,
   });
-  await withoutChatter(() => app.prepare());
+  await withoutConsoleLog(() => app.prepare());
   return app.getRequestHandler();
 }

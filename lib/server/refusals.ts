@@ -1,10 +1,10 @@
 // Answers a request that does not reach the pages.
 import { STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { Refused } from '@/lib/auth/request-guard';
+import { RequestRefusedError } from '@/lib/auth/request-guard';
 import { noticeHtml } from '@/lib/features/share/html';
 
-function jsonOf({ code, message }: Refused): string {
+function jsonOf({ code, message }: RequestRefusedError): string {
   return JSON.stringify({ error: { code, message } });
 }
 
@@ -13,7 +13,8 @@ function wantsPage({ url = '', headers }: IncomingMessage): boolean {
 }
 
 export function refuse(request: IncomingMessage, response: ServerResponse, error: unknown): void {
-  if (!(error instanceof Refused) || response.headersSent) return void response.destroy();
+  if (!(error instanceof RequestRefusedError) || response.headersSent)
+    return void response.destroy();
   const [type, body] = wantsPage(request)
     ? ['text/html; charset=utf-8', noticeHtml('This page does not open', error.message)]
     : // Next lets a server action's caller read no other type.
@@ -28,7 +29,7 @@ export function refuse(request: IncomingMessage, response: ServerResponse, error
 }
 
 /** For what never became a request, and so has only its connection to answer on. */
-export function refuseConnection(socket: Duplex, refusal: Refused): void {
+export function refuseConnection(socket: Duplex, refusal: RequestRefusedError): void {
   const body = jsonOf(refusal);
   const head = [
     `HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}`,

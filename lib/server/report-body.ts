@@ -2,35 +2,35 @@
 import type { Finding, Report } from '@/lib/model/finding';
 
 /** The cached chunks, keyed by their last finding. */
-const kept = new WeakMap<Finding, { findings: Finding[]; bytes: Buffer }>();
+const cachedChunks = new WeakMap<Finding, { findings: Finding[]; bytes: Buffer }>();
 
-function bytesOf(findings: Finding[], last: Finding): Buffer {
-  const known = kept.get(last);
+function serializeChunk(findings: Finding[], last: Finding): Buffer {
+  const known = cachedChunks.get(last);
   if (
     known?.findings.length === findings.length &&
     known.findings.every((each, index) => each === findings[index])
   )
     return known.bytes;
   const bytes = Buffer.from(JSON.stringify(findings).slice(1, -1));
-  kept.set(last, { findings, bytes });
+  cachedChunks.set(last, { findings, bytes });
   return bytes;
 }
 
-function* piecesOf({ findings, blindSpots, ...head }: Report): Generator<Buffer> {
+function* serializeReport({ findings, blindSpots, ...head }: Report): Generator<Buffer> {
   yield Buffer.from(`${JSON.stringify(head).slice(0, -1)},"findings":[`);
   let start = 0;
   for (const [index, finding] of findings.entries()) {
     // Chunks end at ids (hashes) that end in 00, so adding or removing a finding leaves the other chunks cached.
     if (!finding.id.endsWith('00') && index < findings.length - 1) continue;
     if (start > 0) yield Buffer.from(',');
-    yield bytesOf(findings.slice(start, index + 1), finding);
+    yield serializeChunk(findings.slice(start, index + 1), finding);
     start = index + 1;
   }
   yield Buffer.from(`],"blindSpots":${JSON.stringify(blindSpots)}}`);
 }
 
 export function reportBody(report: Report): ReadableStream<Uint8Array> {
-  const pieces = piecesOf(report);
+  const pieces = serializeReport(report);
   return new ReadableStream({
     pull(controller) {
       const piece = pieces.next();

@@ -1,16 +1,16 @@
 // Bounds how large a request may be, and how long it may take to arrive.
 import type { IncomingMessage, ServerOptions } from 'node:http';
-import { Refused } from '@/lib/auth/request-guard';
+import { RequestRefusedError } from '@/lib/auth/request-guard';
 import { MINUTE, SECOND } from '@/lib/text/time';
 
 const KB = 1024;
-const LONGEST_URL = 16 * KB;
-const LARGEST_HEADERS = 64 * KB;
-const LARGEST_BODY = 64 * KB;
+const MAX_URL_LENGTH = 16 * KB;
+const MAX_HEADERS_SIZE = 64 * KB;
+const MAX_BODY_SIZE = 64 * KB;
 
 /** The timeouts end once a request has arrived, so they leave an event stream alone. */
 export const SERVER_LIMITS: ServerOptions = {
-  maxHeaderSize: LARGEST_HEADERS,
+  maxHeaderSize: MAX_HEADERS_SIZE,
   headersTimeout: 20 * SECOND,
   requestTimeout: 30 * SECOND,
   connectionsCheckingInterval: 2 * SECOND,
@@ -18,16 +18,20 @@ export const SERVER_LIMITS: ServerOptions = {
   keepAliveTimeout: 11 * MINUTE,
 };
 
-function tooLarge(status: number, what: string, limit: number): Refused {
-  return new Refused(status, 'too-large', `A request's ${what} may take ${limit / KB} KB at most.`);
+function tooLarge(status: number, what: string, limit: number): RequestRefusedError {
+  return new RequestRefusedError(
+    status,
+    'too-large',
+    `A request's ${what} may take ${limit / KB} KB at most.`,
+  );
 }
 
 /** For a request that Node gave up on. */
-export function refusalOfClientError({ code }: NodeJS.ErrnoException): Refused {
-  if (code === 'HPE_HEADER_OVERFLOW') return tooLarge(431, 'URL and headers', LARGEST_HEADERS);
+export function refusalOfClientError({ code }: NodeJS.ErrnoException): RequestRefusedError {
+  if (code === 'HPE_HEADER_OVERFLOW') return tooLarge(431, 'URL and headers', MAX_HEADERS_SIZE);
   return code === 'ERR_HTTP_REQUEST_TIMEOUT'
-    ? new Refused(408, 'timeout', 'The request took too long to arrive.')
-    : new Refused(400, 'bad-request', 'That is not an HTTP request.');
+    ? new RequestRefusedError(408, 'timeout', 'The request took too long to arrive.')
+    : new RequestRefusedError(400, 'bad-request', 'That is not an HTTP request.');
 }
 
 /** Reads a chunked body to measure it, and puts it back for the handler. */
@@ -41,7 +45,7 @@ function isChunkedTooLarge(request: IncomingMessage): Promise<boolean> {
         pieces.push(piece);
         size += piece.length;
       }
-      const isTooLarge = size > LARGEST_BODY;
+      const isTooLarge = size > MAX_BODY_SIZE;
       if (!isTooLarge && !request.complete) return;
       request.off('readable', take).off('error', reject);
       // Hanging up on a client that is still sending would lose the answer.
@@ -55,9 +59,9 @@ function isChunkedTooLarge(request: IncomingMessage): Promise<boolean> {
 
 export async function refuseOversized(request: IncomingMessage): Promise<void> {
   const { url = '', headers } = request;
-  if (url.length > LONGEST_URL) throw tooLarge(414, 'URL', LONGEST_URL);
+  if (url.length > MAX_URL_LENGTH) throw tooLarge(414, 'URL', MAX_URL_LENGTH);
   const isTooLarge = headers['transfer-encoding']
     ? await isChunkedTooLarge(request)
-    : Number(headers['content-length']) > LARGEST_BODY;
-  if (isTooLarge) throw tooLarge(413, 'body', LARGEST_BODY);
+    : Number(headers['content-length']) > MAX_BODY_SIZE;
+  if (isTooLarge) throw tooLarge(413, 'body', MAX_BODY_SIZE);
 }

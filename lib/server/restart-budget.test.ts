@@ -1,14 +1,14 @@
 import { expect, it } from 'vitest';
-import type { Outcome } from '@/lib/store/audit-store';
+import type { ActionOutcome } from '@/lib/store/audit-store';
 import { parseDuration } from '@/lib/text/time';
-import { AUTO_RESTART_ACTOR, budgetOf } from './restart-budget';
+import { AUTO_RESTART_ACTOR, checkRestartBudget } from './restart-budget';
 
-const auto = (age: string, outcome: Outcome = 'succeeded') => ({
+const auto = (age: string, outcome: ActionOutcome = 'succeeded') => ({
   at: -parseDuration(age)!,
   actor: AUTO_RESTART_ACTOR,
   outcome,
 });
-const person = (age: string, outcome: Outcome = 'succeeded') => ({
+const person = (age: string, outcome: ActionOutcome = 'succeeded') => ({
   ...auto(age, outcome),
   actor: 'operator',
 });
@@ -35,4 +35,4 @@ it.each([
   ],
   ['makes a sixth in a day', hourly(5), 'go'],
   ['makes no seventh', hourly(6), { givenUp: 'it has restarted it 6 times in a day' }],
-])('%s', (_, restarts, budget) => expect(budgetOf(restarts, 0)).toEqual(budget));
+])('%s', (_, restarts, budget) => expect(checkRestartBudget(restarts, 0)).toEqual(budget));

@@ -4,14 +4,14 @@ import { MINUTE } from '@/lib/text/time';
 
 export const AUTO_RESTART_ACTOR = 'tagtrail:auto-restart';
 const RESTART_SPACING = 15 * MINUTE;
-const MOST_A_DAY = 6;
+const MAX_RESTARTS_PER_DAY = 6;
 
 export type Budget = 'go' | 'wait' | { givenUp: string };
 
 type Restart = Pick<AuditRecord, 'at' | 'actor' | 'outcome'>;
 
 /** `restarts` are one controller's from the last 24 hours, oldest first. */
-export function budgetOf(restarts: readonly Restart[], now: number): Budget {
+export function checkRestartBudget(restarts: readonly Restart[], now: number): Budget {
   const isAutomatic = ({ actor }: Restart): boolean => actor === AUTO_RESTART_ACTOR;
   const counted = restarts.filter((each) => isAutomatic(each) || each.outcome !== 'denied');
   const lastTwo = counted.slice(-2);
@@ -21,7 +21,7 @@ export function budgetOf(restarts: readonly Restart[], now: number): Budget {
     return { givenUp: 'its last two restarts did not help' };
   }
   if (now - (counted.at(-1)?.at ?? -Infinity) < RESTART_SPACING) return 'wait';
-  return counted.filter(isAutomatic).length >= MOST_A_DAY
-    ? { givenUp: `it has restarted it ${MOST_A_DAY} times in a day` }
+  return counted.filter(isAutomatic).length >= MAX_RESTARTS_PER_DAY
+    ? { givenUp: `it has restarted it ${MAX_RESTARTS_PER_DAY} times in a day` }
     : 'go';
 }

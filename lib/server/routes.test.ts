@@ -4,7 +4,7 @@ import { NOW } from '@/tests/support/cases';
 import { chain } from '@/tests/support/chain';
 import { serveFixed } from '@/tests/support/fixed-cluster';
 import { builderFor } from '@/tests/support/manifests';
-import { answerRequest } from './routes';
+import { handleReadRequest } from './routes';
 
 const NAME = 'arn:aws:eks:eu-west-1:1:cluster/prod';
 
@@ -13,7 +13,7 @@ async function get(path: string) {
     { objects: chain(builderFor('2.8', () => NOW)) },
     { name: NAME, auth: 'local' },
   );
-  const response = await answerRequest(
+  const response = await handleReadRequest(
     runtime,
     { token: null, session: null },
     new Request(`http://localhost${path}`),

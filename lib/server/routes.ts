@@ -1,10 +1,10 @@
-import type { Credentials } from '@/lib/auth/access';
+import type { RequestCredentials } from '@/lib/auth/access';
 import { NOBODY, type Caller } from '@/lib/auth/caller';
 import { MCP_PATH, STREAM_PATH } from '@/lib/auth/quotas';
 import { notFound, ViewError } from '@/lib/auth/scope/view-error';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { getReport } from '@/lib/features/findings/report';
-import { call, type Operation, type Query } from '@/lib/features/operation';
+import { call, type Operation, type SearchParams } from '@/lib/features/operation';
 import { OPERATIONS } from '@/lib/features/registry';
 import type { Report } from '@/lib/model/finding';
 import { openApiDocument } from './openapi';
@@ -25,7 +25,7 @@ const INTERNAL_ERROR = {
   message: 'Tagtrail could not answer. Its log has the reason.',
 };
 
-function queryOf({ searchParams }: URL): Query {
+function queryOf({ searchParams }: URL): SearchParams {
   return Object.fromEntries(
     [...searchParams.keys()].map((key) => {
       const values = searchParams.getAll(key);
@@ -35,7 +35,7 @@ function queryOf({ searchParams }: URL): Query {
 }
 
 /** The inputs that a path gives an operation. Null if it is not that operation's path. */
-function inputsIn(pathname: string, { path }: Operation): Query | null {
+function matchPathParameters(pathname: string, { path }: Operation): SearchParams | null {
   const [wanted, given] = [path?.split('/') ?? [], pathname.split('/').map(decodeURIComponent)];
   const isInput = (part: string): boolean => part.startsWith('{');
   if (
@@ -48,14 +48,14 @@ function inputsIn(pathname: string, { path }: Operation): Query | null {
   );
 }
 
-async function outputFor(runtime: Runtime, caller: Caller, url: URL): Promise<BodyInit | Response> {
+async function runRoute(runtime: Runtime, caller: Caller, url: URL): Promise<BodyInit | Response> {
   if (url.pathname === '/healthz') return JSON.stringify({ status: 'ok' });
   if (url.pathname === '/api/v1/openapi.json') return JSON.stringify(openApiDocument());
 
   for (const operation of OPERATIONS as readonly Operation[]) {
-    const inputs = inputsIn(url.pathname, operation);
+    const inputs = matchPathParameters(url.pathname, operation);
     if (!inputs) continue;
-    const output = await viewerOf(runtime, caller).settled((viewer) =>
+    const output = await createViewer(runtime, caller).readWithPermissions((viewer) =>
       call(operation, viewer, { ...queryOf(url), ...inputs }),
     );
     if (output instanceof Response) return output;
@@ -64,9 +64,9 @@ async function outputFor(runtime: Runtime, caller: Caller, url: URL): Promise<Bo
   throw notFound('There is no such route.');
 }
 
-export async function answerRequest(
+export async function handleReadRequest(
   runtime: Runtime,
-  credentials: Credentials,
+  credentials: RequestCredentials,
   request: Request,
 ): Promise<Response> {
   const url = new URL(request.url);
@@ -77,9 +77,10 @@ export async function answerRequest(
     : await runtime.access.callerFor(credentials);
 
   // Loaded on first use, since most servers are never asked.
-  if (url.pathname === MCP_PATH) return (await import('./mcp')).answerMcp(runtime, caller, request);
+  if (url.pathname === MCP_PATH)
+    return (await import('./mcp')).handleMcpRequest(runtime, caller, request);
   try {
-    const output = await outputFor(runtime, caller, url);
+    const output = await runRoute(runtime, caller, url);
     if (output instanceof Response) {
       output.headers.set('cache-control', 'no-store');
       return output;

@@ -4,7 +4,7 @@ import { RateLimit } from '@/lib/auth/rate-limit';
 import type { Services, Settings } from '@/lib/auth/scope/services';
 import { Chat } from '@/lib/engine/alerts/chat';
 import { findNotifyProblems } from '@/lib/engine/alerts/notify-problems';
-import { channelsOf } from '@/lib/engine/alerts/routing';
+import { buildChannels } from '@/lib/engine/alerts/routing';
 import { EvidenceKeeper } from '@/lib/engine/evidence/keep-evidence';
 import { Monitor } from '@/lib/engine/monitor';
 import type { Connection } from '@/lib/sources/connection';
@@ -45,7 +45,7 @@ export class Runtime implements Services {
         `${store.file} is damaged, so nothing more is saved. Stop Tagtrail, and restore a backup or move it aside.`,
       );
     const keeper = new EvidenceKeeper(this);
-    const channels = channelsOf(settings.webhooks ?? [], settings.chatUrl);
+    const channels = buildChannels(settings.webhooks ?? [], settings.chatUrl);
     this.chat = channels.length > 0 ? new Chat(this, channels) : null;
     const services = {
       store,

@@ -1,18 +1,18 @@
 import { clamp } from 'es-toolkit';
-import type { Credentials } from '@/lib/auth/access';
+import type { RequestCredentials } from '@/lib/auth/access';
 import { SECOND } from '@/lib/text/time';
 import type { Runtime } from './runtime';
 
 /** Every open page fetches after each event, so with many of them each is told less often. */
 const PAUSE_PER_VIEWER = 60;
-const LONGEST_PAUSE = 5 * SECOND;
+const MAX_PAUSE = 5 * SECOND;
 /** Lets the page notice a dead connection, and moves its time ranges on. */
 const HEARTBEAT = 10 * SECOND;
 
 /** Server-sent events that say only "look again"; the page then fetches what its caller may see. */
 export function changeStream(
   runtime: Runtime,
-  credentials: Credentials,
+  credentials: RequestCredentials,
   signal: AbortSignal,
 ): Response {
   const headers = {
@@ -20,12 +20,12 @@ export function changeStream(
     'cache-control': 'no-store, no-transform',
     'x-accel-buffering': 'no',
   };
-  return new Response(eventsOf(runtime, credentials, signal), { headers });
+  return new Response(createEventStream(runtime, credentials, signal), { headers });
 }
 
-function eventsOf(
+function createEventStream(
   runtime: Runtime,
-  credentials: Credentials,
+  credentials: RequestCredentials,
   signal: AbortSignal,
 ): ReadableStream<Uint8Array> {
   const encoder = new TextEncoder();
@@ -53,7 +53,7 @@ function eventsOf(
       };
       if (signal.aborted) return controller.close();
       unsubscribe = runtime.subscribe(() => {
-        const pause = Math.min(runtime.viewers * PAUSE_PER_VIEWER, LONGEST_PAUSE);
+        const pause = Math.min(runtime.viewers * PAUSE_PER_VIEWER, MAX_PAUSE);
         sendIn(clamp(sentAt + pause - Date.now(), 0, pause));
       });
       signal.addEventListener('abort', stop);

@@ -4,7 +4,13 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { Gate } from '@/lib/auth/gate';
-import { isRead, refusalOf, Refused, securityHeaders, type Site } from '@/lib/auth/request-guard';
+import {
+  isRead,
+  checkRequest,
+  RequestRefusedError,
+  securityHeaders,
+  type Site,
+} from '@/lib/auth/request-guard';
 import { InputError } from '@/lib/text/input-error';
 import { messageOf } from '@/lib/text/words';
 import { guardHotReload } from './hot-reload';
@@ -20,7 +26,7 @@ export type WebOptions = Site & {
   isDevelopment: boolean;
 };
 
-/** Throws `Refused` for a request that must not reach Next. */
+/** Throws `RequestRefusedError` for a request that must not reach Next. */
 function guard(
   request: IncomingMessage,
   response: ServerResponse,
@@ -32,17 +38,17 @@ function guard(
   const { host, origin, upgrade } = request.headers;
   // Some clients offer HTTP/2 with every request, and go on without it.
   if (upgrade && upgrade !== 'h2c')
-    throw new Refused(400, 'bad-request', 'Tagtrail upgrades no connections.', {
+    throw new RequestRefusedError(400, 'bad-request', 'Tagtrail upgrades no connections.', {
       connection: 'close',
     });
-  const refusal = refusalOf({ path, host, origin }, options);
+  const refusal = checkRequest({ path, host, origin }, options);
   if (refusal) throw refusal;
   if (path.startsWith('/api/') && !isRead(request)) {
     response.setHeader('allow', 'GET, HEAD');
-    throw new Refused(405, 'method-not-allowed', 'The API only reads.');
+    throw new RequestRefusedError(405, 'method-not-allowed', 'The API only reads.');
   }
   if (!isDecodable(path))
-    throw new Refused(400, 'bad-request', 'The path has a malformed % escape.');
+    throw new RequestRefusedError(400, 'bad-request', 'The path has a malformed % escape.');
   // For a client on this machine, compressing a large answer takes longer than all the rest.
   if (path.startsWith('/api/') && !options.isAnyHost && !options.baseUrl)
     delete request.headers['accept-encoding'];

@@ -1,12 +1,12 @@
 // Filters of the audit log. The log is never pruned, so a query either uses an index or covers a window of ids.
-import { placesParameter, type Place } from './places';
+import { placesParameter, type ClusterNamespace } from './places';
 
 /** A record matches if it holds `text`, or has one of `actions` or `outcomes`. */
 export type AuditSearch = { text: string; actions: string[]; outcomes: string[] };
 
 /** `mayQuoteOthers`: a reason that names other objects may be searched too, which would reveal those names. */
 export type AuditFilter = {
-  places: Place[];
+  places: ClusterNamespace[];
   search?: AuditSearch;
   mayQuoteOthers?: boolean;
   /** Only these, each as its cluster, a slash and its `idOf`. */
@@ -37,7 +37,12 @@ export const NEXT_NAMESPACE = `SELECT cluster, namespace FROM audit WHERE cluste
 export const NEXT_CLUSTER = `SELECT cluster, namespace FROM audit WHERE cluster > ?
   ORDER BY cluster, namespace LIMIT 1`;
 
-export function parametersOf({ places, search, mayQuoteOthers, objects }: AuditFilter): object {
+export function buildAuditParameters({
+  places,
+  search,
+  mayQuoteOthers,
+  objects,
+}: AuditFilter): object {
   const text = search?.text ?? '';
   return {
     places: placesParameter(places),

@@ -2,9 +2,9 @@ import { setImmediate } from 'node:timers';
 import { beforeAll, expect, it } from 'vitest';
 import { AuditStore } from './audit-store';
 import { IN_MEMORY, openDatabase } from './database';
-import { Deferred } from './deferred';
-import { Guard } from './guard';
-import { statementsOf } from './statements';
+import { DeferredWrites } from './deferred';
+import { CorruptionGuard } from './guard';
+import { createStatementCache } from './statements';
 
 const RECORDS = 45_000;
 const records = Array.from({ length: RECORDS }, (_, index) => ({
@@ -23,8 +23,12 @@ beforeAll(() => {
       VALUES (:id, :id, :id, 'ann', 'suspend', :cluster, 'ImagePolicy', :namespace, :name, :reason, 'failed', 'No route')`,
   );
   database.transaction(() => records.forEach((each) => insert.run(each)))();
-  const deferred = new Deferred((write) => write());
-  audit = new AuditStore(statementsOf(database, new Guard()), (write) => write(), deferred);
+  const deferred = new DeferredWrites((write) => write());
+  audit = new AuditStore(
+    createStatementCache(database, new CorruptionGuard()),
+    (write) => write(),
+    deferred,
+  );
 });
 
 const idsOf = (items: { id: number }[]) => items.map(({ id }) => id);

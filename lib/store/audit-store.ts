@@ -7,11 +7,11 @@ import {
   NEXT_CLUSTER,
   NEXT_NAMESPACE,
   OBJECT_ID,
-  parametersOf,
+  buildAuditParameters,
   type AuditFilter,
 } from './audit-queries';
-import type { Deferred } from './deferred';
-import type { Place } from './places';
+import type { DeferredWrites } from './deferred';
+import type { ClusterNamespace } from './places';
 import type { Paged, Paging, Prepare } from './statements';
 
 export type ActionName = 'reconcile' | 'suspend' | 'resume';
@@ -19,14 +19,14 @@ export type ActionName = 'reconcile' | 'suspend' | 'resume';
 export type ControllerActionName = 'restart' | 'capture' | 'give-up';
 
 /** These change only what Tagtrail itself keeps. */
-export type OwnActionName =
+export type InternalActionName =
   'acknowledge' | 'note' | 'close' | 'mute' | 'unmute' | 'share' | 'revoke' | 'freeze' | 'thaw';
 
 /**
  * `pending`: not yet sent. `denied`: Tagtrail or the cluster refused. `error`: the request did not
  * get through. `failed`: Flux ran, and failed.
  */
-export type Outcome =
+export type ActionOutcome =
   | 'pending'
   | 'denied'
   | 'error'
@@ -38,7 +38,7 @@ export type Outcome =
   | 'cancelled';
 
 /** The object's state at the time of the patch, to tell the action's result from earlier ones. */
-export type Following = {
+export type PendingAction = {
   token: string | null;
   earlierToken: string | null;
   generation: number;
@@ -47,29 +47,29 @@ export type Following = {
 };
 
 /** The pod that was deleted, and the ids of the stalled objects that have to run again. */
-export type FollowingRestart = { podUid: string; awaited: string[] };
+export type PendingRestart = { podUid: string; awaited: string[] };
 
 export type AuditRecord = ObjectKey & {
   id: number;
   at: number;
   actor: string;
-  action: ActionName | ControllerActionName | OwnActionName;
+  action: ActionName | ControllerActionName | InternalActionName;
   /** This and `detail` are spans when they name other objects than the record's own. */
   reason: Text | string | null;
-  outcome: Outcome;
+  outcome: ActionOutcome;
   detail: Text | string;
   updatedAt: number;
-  following: Following | FollowingRestart | null;
+  following: PendingAction | PendingRestart | null;
   /** The evidence that it saved. */
   capture: number | null;
 };
 
-export type Progress = Pick<AuditRecord, 'outcome' | 'detail' | 'following'>;
+export type ActionProgress = Pick<AuditRecord, 'outcome' | 'detail' | 'following'>;
 
 type Row = Omit<AuditRecord, 'following'> &
   Record<'following' | 'reasonSpans' | 'detailSpans', string | null>;
 
-function spansOf(text: Text | string | null): string | null {
+function serializeSpans(text: Text | string | null): string | null {
   return text === null || typeof text === 'string' ? null : JSON.stringify(text);
 }
 
@@ -77,17 +77,17 @@ const SELECT = `SELECT id, at, actor, action, cluster, kind, namespace, name, re
   updated_at AS updatedAt, following, capture, reason_spans AS reasonSpans, detail_spans AS detailSpans FROM audit`;
 
 /** This many records are read in about 10 ms. */
-const WINDOW = 20_000;
-const MOST_BETWEEN = 1000;
+const SEARCH_BATCH_SIZE = 20_000;
+const MAX_RECORDS_IN_RANGE = 1000;
 
 export class AuditStore {
   /** Outcomes that have not been written to disk yet. */
-  private readonly unsaved = new Map<number, Progress & { updatedAt: number }>();
+  private readonly unsaved = new Map<number, ActionProgress & { updatedAt: number }>();
 
   constructor(
     private readonly sql: Prepare,
     private readonly durably: <T>(write: () => T) => T,
-    private readonly deferred: Deferred,
+    private readonly deferred: DeferredWrites,
   ) {}
 
   begin(record: ObjectKey & Pick<AuditRecord, 'at' | 'actor' | 'action' | 'reason'>): number {
@@ -100,13 +100,13 @@ export class AuditStore {
       ...record,
       at: Math.round(at),
       reason: reason && plain(reason),
-      reasonSpans: spansOf(reason),
+      reasonSpans: serializeSpans(reason),
     };
     return Number(this.durably(() => insert.run(row)).lastInsertRowid);
   }
 
   /** Never throws: the action has been taken, whether or not the disk has room to say so. */
-  update(id: number, { outcome, detail, following }: Progress, at: number): void {
+  update(id: number, { outcome, detail, following }: ActionProgress, at: number): void {
     const updatedAt = Math.round(at);
     this.unsaved.set(id, { outcome, detail, following, updatedAt });
     this.deferred.add(`audit ${id}`, () =>
@@ -115,7 +115,7 @@ export class AuditStore {
       ).run(
         outcome,
         plain(detail),
-        spansOf(detail),
+        serializeSpans(detail),
         following && JSON.stringify(following),
         updatedAt,
         id,
@@ -124,7 +124,7 @@ export class AuditStore {
     if (this.deferred.flush()) this.unsaved.clear();
   }
 
-  attach(id: number, capture: number): void {
+  attachCapture(id: number, capture: number): void {
     this.sql('UPDATE audit SET capture = ? WHERE id = ?').run(capture, id);
   }
 
@@ -150,7 +150,7 @@ export class AuditStore {
     return row ? this.toRecord(row) : null;
   }
 
-  following(cluster: string): AuditRecord[] {
+  listPending(cluster: string): AuditRecord[] {
     const stored = this.sql<{ id: number }>(
       'SELECT id FROM audit WHERE cluster = ? AND following IS NOT NULL',
     ).all(cluster);
@@ -164,16 +164,16 @@ export class AuditStore {
     return this.sql<Row>(
       `${SELECT} WHERE cluster = :cluster AND at BETWEEN :from AND :to
         AND (:objects IS NULL OR ${OBJECT_ID} IN (SELECT value FROM json_each(:objects)))
-        ORDER BY at DESC, id DESC LIMIT ${MOST_BETWEEN}`,
+        ORDER BY at DESC, id DESC LIMIT ${MAX_RECORDS_IN_RANGE}`,
     )
       .all({ cluster, from, to, objects: objects ? JSON.stringify(objects) : null })
       .map((row) => this.toRecord(row))
       .reverse();
   }
 
-  places(): Place[] {
+  places(): ClusterNamespace[] {
     type Found = { cluster: string; namespace: string };
-    const places: Place[] = [];
+    const places: ClusterNamespace[] = [];
     let found = this.sql<Found>(NEXT_CLUSTER).get('');
     while (found) {
       const { cluster, namespace } = found;
@@ -187,21 +187,21 @@ export class AuditStore {
 
   /** Newest first. A search reads every record, so requests use `search` for it. */
   page({ limit, offset, ...filter }: AuditFilter & Paging): Paged<AuditRecord> {
-    const parameters = { ...parametersOf(filter), first: 0, last: Infinity };
+    const parameters = { ...buildAuditParameters(filter), first: 0, last: Infinity };
     const counted = filter.search?.text ? BY_ID : BY_INDEX;
     const total = this.count(counted, parameters);
     // Sorting a few matches is faster than looking for them among all records.
-    const source = total <= WINDOW ? counted : BY_ID;
+    const source = total <= SEARCH_BATCH_SIZE ? counted : BY_ID;
     return { items: offset < total ? this.read(source, parameters, { limit, offset }) : [], total };
   }
 
   /** Counts the matches a window at a time, while other requests are served. Returns a function that reads a page. */
   async search(filter: AuditFilter): Promise<(paging: Paging) => Paged<AuditRecord>> {
-    const parameters = parametersOf(filter);
+    const parameters = buildAuditParameters(filter);
     const newest = this.sql<{ id: number | null }>('SELECT max(id) AS id FROM audit').get()?.id;
     const windows: { first: number; last: number; matches: number }[] = [];
-    for (let last = newest ?? 0; last > 0; last -= WINDOW) {
-      const ids = { first: last - WINDOW + 1, last };
+    for (let last = newest ?? 0; last > 0; last -= SEARCH_BATCH_SIZE) {
+      const ids = { first: last - SEARCH_BATCH_SIZE + 1, last };
       windows.push({ ...ids, matches: this.count(BY_ID, { ...parameters, ...ids }) });
       await nextTurn();
     }

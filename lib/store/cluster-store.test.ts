@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { pino } from 'pino';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { listAudit } from '@/lib/features/audit/audit';
 import { listIncidents } from '@/lib/features/incidents/incidents';
 import { findingId } from '@/lib/model/finding-id';
 import { Runtime } from '@/lib/server/runtime';
 import { ask, settingsWith, storedIncidentIds } from '@/tests/support/demo';
 import { CLUSTER, openStored, readingsOf, STORED, type Expected } from '@/tests/support/stored';
-import type { Candidate } from './cluster-store';
+import type { ConnectedCluster } from './cluster-store';
 import { IN_MEMORY } from './database';
 import { gapOwner } from './history-store';
 import { tablesWithCluster } from './move-cluster';
@@ -19,7 +19,11 @@ import { Store } from './store';
 
 const ALWAYS = { from: 0, to: Number.MAX_SAFE_INTEGER };
 
-function candidate(root: string | null, uids: string[], more: Partial<Candidate> = {}): Candidate {
+function candidate(
+  root: string | null,
+  uids: string[],
+  more: Partial<ConnectedCluster> = {},
+): ConnectedCluster {
   const identity = { namespace: 'apps', name: 'web', createdAt: null };
   return {
     name: CLUSTER,
@@ -60,7 +64,7 @@ describe.each(readdirSync(STORED))('%s', (format) => {
     const { asker, reader, store, uid, links, rowsUnder } = open();
     const [before, rows] = [readingsOf(asker), rowsUnder(CLUSTER)];
     const [incident] = storedIncidentIds(store);
-    const viewer = () => viewerOf(reader.runtime, reader.caller);
+    const viewer = () => createViewer(reader.runtime, reader.caller);
 
     store.clusters.claim(candidate('other', ['unrelated']));
     expect(rowsUnder(CLUSTER)).toBe(0);

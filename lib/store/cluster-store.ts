@@ -3,7 +3,7 @@
 import type { Database } from 'better-sqlite3';
 import type { ClusterEvidence } from '@/lib/sources/kube/cluster-evidence';
 import { MINUTE, SECOND } from '@/lib/text/time';
-import { instant } from './entry';
+import { createEntry } from './entry';
 import { gapOwner, type HistoryStore } from './history-store';
 import { moveCluster } from './move-cluster';
 import { isSetAside, setAsideLabel } from './places';
@@ -23,9 +23,10 @@ type StoredCluster = {
   authority: string | null;
 };
 
-export type Address = { name: string; server: string };
+export type ClusterAddress = { name: string; server: string };
 /** `peers` are the other clusters that this server watches. */
-export type Candidate = Address & ClusterEvidence & { peers: readonly Address[] };
+export type ConnectedCluster = ClusterAddress &
+  ClusterEvidence & { peers: readonly ClusterAddress[] };
 
 /** `setAside` is the label of the rows that had the name before. `formerNames` are of the rows that were taken over. */
 export type Claim = { id: number; setAside: string | null; formerNames: string[] };
@@ -45,16 +46,16 @@ export class ClusterStore {
   }
 
   /** Whether the objects or the UID of a stored cluster are these, or nothing suggests another cluster. */
-  matches(id: number, candidate: Candidate): boolean {
+  matches(id: number, candidate: ConnectedCluster): boolean {
     return this.all().some((stored) => stored.id === id && this.isMatch(stored, candidate));
   }
 
   /** Puts the candidate's rows under its name. An unknown cluster starts with none. */
-  claim(candidate: Candidate): Claim {
+  claim(candidate: ConnectedCluster): Claim {
     const { name } = candidate;
     const stored = this.all();
     const [own, ...others] = stored
-      .filter((each) => !isKeptForPeer(each, candidate) && this.isMatch(each, candidate))
+      .filter((each) => !belongsToPeer(each, candidate) && this.isMatch(each, candidate))
       .sort((a, b) => Number(b.name === name) - Number(a.name === name));
     // Two contexts that were watched side by side each keep their own rows.
     const parts = others.filter(({ uid, label }) => uid === null || isSetAside(label));
@@ -94,7 +95,7 @@ export class ClusterStore {
   }
 
   /** Saves what is new about a recognised cluster. A full disk must not keep it from being watched, so this never throws. */
-  remember(id: number, candidate: Candidate): void {
+  remember(id: number, candidate: ConnectedCluster): void {
     try {
       this.saveEvidence(id, candidate);
     } catch {
@@ -102,7 +103,7 @@ export class ClusterStore {
     }
   }
 
-  private saveEvidence(id: number, { root, server, authority }: Candidate): void {
+  private saveEvidence(id: number, { root, server, authority }: ConnectedCluster): void {
     this.sql(
       `UPDATE clusters SET uid = coalesce(:uid, uid), server = :server, authority = :authority
         WHERE id = :id AND (uid, server, authority) IS NOT (coalesce(:uid, uid), :server, :authority)`,
@@ -114,7 +115,7 @@ export class ClusterStore {
     return this.sql<StoredCluster>('SELECT * FROM clusters ORDER BY id DESC').all();
   }
 
-  private isMatch(stored: StoredCluster, candidate: Candidate): boolean {
+  private isMatch(stored: StoredCluster, candidate: ConnectedCluster): boolean {
     const { root, objects } = candidate;
     if (root && stored.uid) return root.uid === stored.uid;
     const uids = new Set(
@@ -134,7 +135,7 @@ export class ClusterStore {
   }
 
   /** The candidate is newer than the stored history, or has an automation that the history would have recorded. */
-  private isRuledOutByAge({ label }: StoredCluster, { root, objects }: Candidate): boolean {
+  private isRuledOutByAge({ label }: StoredCluster, { root, objects }: ConnectedCluster): boolean {
     const firstWatchedAt = this.sql<{ at: number | null }>(
       'SELECT min(watched_from) AS at FROM coverage WHERE cluster = ?',
     ).get(label)?.at;
@@ -165,13 +166,13 @@ export class ClusterStore {
     moveCluster(this.database, label, name);
     for (const { namespace, at, until } of between)
       this.history.put(gapOwner(name, namespace), {
-        ...instant('gap', at, at, 'Tagtrail was not watching'),
+        ...createEntry('gap', at, at, 'Tagtrail was not watching'),
         until,
       });
   }
 }
 
 /** Its name is also being served, from the same address as before. */
-function isKeptForPeer({ label, server }: StoredCluster, { peers }: Candidate): boolean {
+function belongsToPeer({ label, server }: StoredCluster, { peers }: ConnectedCluster): boolean {
   return peers.some((peer) => peer.name === label && (server ?? peer.server) === peer.server);
 }

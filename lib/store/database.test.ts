@@ -126,7 +126,7 @@ it('tells the outcome of an action while the disk is full, and saves it later', 
   const progress = { outcome: 'requested', detail: 'x'.repeat(9000), following } as const;
   store.audit.update(id, progress, 2);
   expect(store.deferred.error).toBe('database or disk is full');
-  expect(store.audit.following('c')).toMatchObject([progress]);
+  expect(store.audit.listPending('c')).toMatchObject([progress]);
   makeRoom();
   store.close();
   const reopened = new Store(file);

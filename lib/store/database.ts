@@ -3,22 +3,22 @@ import Sqlite, { type Database } from 'better-sqlite3';
 import { InputError } from '@/lib/text/input-error';
 import { MIB } from '@/lib/text/quantity';
 import { backUp } from './backup';
-import { cannotOpen, damaged } from './failure';
+import { cannotOpenError, damagedDatabaseError } from './failure';
 import { MIGRATIONS, type Migration } from './migrations';
 
 export const IN_MEMORY = ':memory:';
 const APPLICATION_ID = 0x54677472; // "Tgtr"
 
 /** Reading these would hold up the start, so damage to them is found when they are used. */
-const BULKY = ['entries', 'points', 'captures', 'releases', 'release_blocks'];
+const LARGE_TABLES = ['entries', 'points', 'captures', 'releases', 'release_blocks'];
 /** JSON columns that startup depends on. They are checked separately, since `quick_check` accepts any text. */
 const DOCUMENTS = { objects: 'track', incidents: 'document', audit: 'following' };
 
-export type Log = { info(message: string): void };
+export type MigrationLog = { info(message: string): void };
 
-type Stamp = { version: number; application: number };
+type FileVersion = { version: number; application: number };
 
-function stampOf(database: Database): Stamp {
+function readVersion(database: Database): FileVersion {
   return {
     version: Number(database.pragma('user_version', { simple: true })),
     application: Number(database.pragma('application_id', { simple: true })),
@@ -26,13 +26,13 @@ function stampOf(database: Database): Stamp {
 }
 
 /** Even a read-only connection creates files beside the database, so read the header instead. */
-function stampInHeader(file: string): Stamp & { usesLog: boolean } {
+function readVersionFromHeader(file: string): FileVersion & { usesLog: boolean } {
   const header = Buffer.alloc(100);
   const descriptor = openSync(file, 'r');
   try {
     const length = readSync(descriptor, header);
     if (length > 0 && !header.toString('latin1').startsWith('SQLite format 3')) {
-      throw damaged(file, 'it is not an SQLite database');
+      throw damagedDatabaseError(file, 'it is not an SQLite database');
     }
   } finally {
     closeSync(descriptor);
@@ -45,16 +45,20 @@ function stampInHeader(file: string): Stamp & { usesLog: boolean } {
 }
 
 /** After a crash the newest header is still in the write-ahead log. */
-function stampInLog(file: string): Stamp {
+function readVersionFromWal(file: string): FileVersion {
   const database = new Sqlite(file, { readonly: true });
   try {
-    return stampOf(database);
+    return readVersion(database);
   } finally {
     database.close();
   }
 }
 
-function refuseUnlessOurs(file: string, { version, application }: Stamp, newest: number): void {
+function refuseUnlessOurs(
+  file: string,
+  { version, application }: FileVersion,
+  newest: number,
+): void {
   if (version > newest) {
     throw new InputError(
       `${file} was written by a newer Tagtrail (format ${version}; this one reads up to ${newest}). ` +
@@ -66,8 +70,8 @@ function refuseUnlessOurs(file: string, { version, application }: Stamp, newest:
 }
 
 /** A backup has no log until it is first opened. SQLite would apply the log of the file that it replaced. */
-function refuseForeignLog(file: string): void {
-  const { version, usesLog } = stampInHeader(file);
+function refuseMismatchedWal(file: string): void {
+  const { version, usesLog } = readVersionFromHeader(file);
   if (version > 0 && !usesLog && statSync(`${file}-wal`, { throwIfNoEntry: false })?.size)
     throw new InputError(
       `${file} is a restored backup, but ${file}-wal belongs to the database that it replaced. ` +
@@ -80,23 +84,23 @@ function refuseDamagedPages(file: string, database: Database): void {
     .prepare<[], string>(`SELECT name FROM sqlite_schema WHERE type = 'table'`)
     .pluck()
     .all();
-  for (const table of tables.filter((name) => !BULKY.includes(name))) {
+  for (const table of tables.filter((name) => !LARGE_TABLES.includes(name))) {
     if (database.pragma(`quick_check("${table}")`, { simple: true }) !== 'ok')
-      throw damaged(file, `its table ${table} cannot be read`);
+      throw damagedDatabaseError(file, `its table ${table} cannot be read`);
   }
 }
 
 function refuseDamagedDocuments(file: string, database: Database): void {
   for (const [table, column] of Object.entries(DOCUMENTS)) {
     if (database.prepare(`SELECT 1 FROM ${table} WHERE NOT json_valid(${column})`).get())
-      throw damaged(file, `its table ${table} cannot be read`);
+      throw damagedDatabaseError(file, `its table ${table} cannot be read`);
   }
 }
 
 /** All steps are one transaction, so after a failure the Tagtrail that wrote the file can still open it. */
 function migrate(database: Database, migrations: readonly Migration[]): void {
   database.transaction(() => {
-    for (const migration of migrations.slice(stampOf(database).version)) {
+    for (const migration of migrations.slice(readVersion(database).version)) {
       if (typeof migration === 'string') database.exec(migration);
       else migration(database);
     }
@@ -115,9 +119,9 @@ function upgrade(
   database: Database,
   file: string,
   migrations: readonly Migration[],
-  log?: Log,
+  log?: MigrationLog,
 ): void {
-  const { version } = stampOf(database);
+  const { version } = readVersion(database);
   log?.info(`Migrating ${file} from format ${version} to format ${migrations.length}.`);
   const backup = backUp(database, file, version);
   log?.info(
@@ -138,14 +142,15 @@ function upgrade(
 export function openDatabase(
   file: string,
   migrations: readonly Migration[] = MIGRATIONS,
-  log?: Log,
+  log?: MigrationLog,
 ): Database {
   let database: Database | undefined;
   try {
     if (existsSync(file)) {
-      refuseUnlessOurs(file, stampInHeader(file), migrations.length);
-      refuseForeignLog(file);
-      if (existsSync(`${file}-wal`)) refuseUnlessOurs(file, stampInLog(file), migrations.length);
+      refuseUnlessOurs(file, readVersionFromHeader(file), migrations.length);
+      refuseMismatchedWal(file);
+      if (existsSync(`${file}-wal`))
+        refuseUnlessOurs(file, readVersionFromWal(file), migrations.length);
     }
     database = new Sqlite(file);
     // SQLite's own lower() knows only ASCII.
@@ -154,11 +159,11 @@ export function openDatabase(
     );
     refuseDamagedPages(file, database);
     // Setting this is a write, which a full disk would refuse.
-    if (stampOf(database).version === 0) database.pragma('auto_vacuum = INCREMENTAL');
+    if (readVersion(database).version === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = NORMAL');
     database.pragma(`journal_size_limit = ${16 * MIB}`);
-    const { version } = stampOf(database);
+    const { version } = readVersion(database);
     if (version === 0) create(database, migrations);
     else refuseDamagedDocuments(file, database);
     if (version > 0 && version < migrations.length) upgrade(database, file, migrations, log);
@@ -167,6 +172,6 @@ export function openDatabase(
     return database;
   } catch (error) {
     database?.close();
-    throw cannotOpen(file, error);
+    throw cannotOpenError(file, error);
   }
 }

@@ -1,7 +1,7 @@
 import { messageOf } from '@/lib/text/words';
 
 /** Records of what has already happened, which a full disk may delay but must not undo or repeat. */
-export class Deferred {
+export class DeferredWrites {
   /** Why the last flush failed, until one succeeds. */
   error: string | null = null;
   private readonly writes = new Map<string, () => void>();

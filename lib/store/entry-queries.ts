@@ -3,12 +3,12 @@
 
 const COLUMNS = 'key, type, at, until, count, summary, detail';
 
-function lastingInto(owned: string, from: string): string {
+function entriesOngoingAt(owned: string, from: string): string {
   return `FROM entries INDEXED BY entries_that_last
     WHERE ${owned} AND until > at AND until >= ${from} AND at < ${from} AND at <= :to`;
 }
 
-function beginningIn(owned: string, from: string): string {
+function entriesStartingFrom(owned: string, from: string): string {
   return `FROM entries WHERE ${owned} AND at BETWEEN ${from} AND :to`;
 }
 
@@ -18,14 +18,14 @@ const EACH = 'object = objects.id';
 const EACH_FROM = 'iif(objects.id = :object, :from, :sharedFrom)';
 
 /** The time of the oldest entry on the page if the object's own entries fill it. Nothing older has to be read. */
-export const PAGE_FLOOR = `SELECT at ${beginningIn(OWN, ':from')}
+export const OLDEST_TIME_ON_PAGE = `SELECT at ${entriesStartingFrom(OWN, ':from')}
   ORDER BY at DESC LIMIT 1 OFFSET :offset + :limit - 1`;
 
 export const TIMELINE = `${[
-  beginningIn(OWN, ':from'),
-  lastingInto(OWN, ':from'),
-  beginningIn(SHARED, ':sharedFrom'),
-  lastingInto(SHARED, ':sharedFrom'),
+  entriesStartingFrom(OWN, ':from'),
+  entriesOngoingAt(OWN, ':from'),
+  entriesStartingFrom(SHARED, ':sharedFrom'),
+  entriesOngoingAt(SHARED, ':sharedFrom'),
 ]
   .map((part) => `SELECT ${COLUMNS}, serial ${part}`)
   .join(' UNION ALL ')} ORDER BY at DESC, serial DESC LIMIT :limit + 0 OFFSET :offset + 0`;
@@ -34,14 +34,14 @@ export const TIMELINE = `${[
 export const TIMELINE_TOTAL = `SELECT total(iif(
     (SELECT min(at) FROM entries WHERE ${EACH}) >= ${EACH_FROM} AND (SELECT max(at) FROM entries WHERE ${EACH}) <= :to,
     entry_count,
-    (SELECT count(*) ${beginningIn(EACH, EACH_FROM)}) + (SELECT count(*) ${lastingInto(EACH, EACH_FROM)})
+    (SELECT count(*) ${entriesStartingFrom(EACH, EACH_FROM)}) + (SELECT count(*) ${entriesOngoingAt(EACH, EACH_FROM)})
   )) AS total FROM objects WHERE id IN (SELECT value FROM json_each(:others) UNION ALL SELECT :object)`;
 
-const TELLS_HEALTH = `type IN ('run', 'push', 'failure', 'stall', 'gap')
+const IS_HEALTH_ENTRY = `type IN ('run', 'push', 'failure', 'stall', 'gap')
   OR type = 'spec-change' AND detail ->> 'suspended'`;
 
-export const SPANS = [beginningIn, lastingInto]
-  .map((part) => `SELECT type, at, until ${part(OWN, ':from')} AND (${TELLS_HEALTH})`)
+export const SPANS = [entriesStartingFrom, entriesOngoingAt]
+  .map((part) => `SELECT type, at, until ${part(OWN, ':from')} AND (${IS_HEALTH_ENTRY})`)
   .join(' UNION ALL ');
 
 export const NEWEST = `SELECT ${COLUMNS} FROM entries WHERE object = ? AND type = ?
@@ -51,6 +51,6 @@ const IS_RACE = `type = 'failure' AND detail ->> 'cause' = 'git-push-race'`;
 
 export const TALLIES = `SELECT cluster, kind, namespace, name, total(type = 'tag') AS tags, total(type = 'push') AS pushes,
     total(iif(${IS_RACE}, count, 0))
-      + (SELECT total(count) ${lastingInto(EACH, ':from')} AND ${IS_RACE}) AS races
+      + (SELECT total(count) ${entriesOngoingAt(EACH, ':from')} AND ${IS_RACE}) AS races
   FROM objects LEFT JOIN entries ON ${EACH} AND at >= :from
   WHERE cluster = :cluster AND kind IN ('ImagePolicy', 'ImageUpdateAutomation') GROUP BY namespace, name, kind`;

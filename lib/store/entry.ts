@@ -40,7 +40,7 @@ export type EntryDetail = {
   spans?: { summary: Text; message?: Text };
 };
 
-export type Entry = {
+export type TimelineEntry = {
   /** Unique for its object, so that seeing a thing twice records it once. */
   key: string;
   type: EntryType;
@@ -52,21 +52,21 @@ export type Entry = {
   detail: EntryDetail;
 };
 
-export function instant(
+export function createEntry(
   type: EntryType,
   key: string | number,
   at: number,
   summary: string,
   detail: EntryDetail = {},
-): Entry {
+): TimelineEntry {
   return { key: `${type}:${key}`, type, at, until: at, count: 1, summary, detail };
 }
 
-export function pushEntry(commit: string, at: number, detail: EntryDetail): Entry {
+export function pushEntry(commit: string, at: number, detail: EntryDetail): TimelineEntry {
   // Newer controllers name only seven digits in their Events.
   const short = commit.slice(0, 7);
   const summary = `Pushed ${short}${detail.branch ? ` to ${detail.branch}` : ''}`;
-  return instant('push', short, at, summary, { ...detail, commit });
+  return createEntry('push', short, at, summary, { ...detail, commit });
 }
 
 export type Action = Pick<
@@ -74,7 +74,15 @@ export type Action = Pick<
   'id' | 'at' | 'actor' | 'action' | 'kind' | 'namespace' | 'name' | 'reason'
 >;
 
-export function actionEntry({ id, at, actor, action, kind, reason, ...ref }: Action): Entry {
+export function actionEntry({
+  id,
+  at,
+  actor,
+  action,
+  kind,
+  reason,
+  ...ref
+}: Action): TimelineEntry {
   const object = { kind, namespace: ref.namespace, name: ref.name };
   const what: Text =
     isFluxKind(kind) && kind !== 'ImageUpdateAutomation'
@@ -84,7 +92,7 @@ export function actionEntry({ id, at, actor, action, kind, reason, ...ref }: Act
         : say``;
   const summary = say`${ownWords(actor)} asked to ${action}${what}`;
   const message = reason === null ? undefined : dataOf(object, reason);
-  return instant('action', id, at, plain(summary), {
+  return createEntry('action', id, at, plain(summary), {
     actor,
     message: message && plain(message),
     spans: { summary, message },

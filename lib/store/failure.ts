@@ -10,16 +10,16 @@ export function isDamage(error: unknown): boolean {
   return /^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error));
 }
 
-export function damaged(file: string, reason: string): InputError {
+export function damagedDatabaseError(file: string, reason: string): InputError {
   return new InputError(
     `${file} is damaged: ${reason}. Move it aside with its -wal and -shm files, ` +
       'then restore a backup or start with an empty history.',
   );
 }
 
-export function cannotOpen(file: string, error: unknown): InputError {
+export function cannotOpenError(file: string, error: unknown): InputError {
   if (error instanceof InputError) return error;
-  if (isDamage(error)) return damaged(file, messageOf(error));
+  if (isDamage(error)) return damagedDatabaseError(file, messageOf(error));
   const code = codeOf(error);
   const remedy = /^(SQLITE_(FULL|IOERR)|ENOSPC|EDQUOT)/.test(code)
     ? 'Free some space on its disk'

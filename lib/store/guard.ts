@@ -6,7 +6,7 @@ const DAMAGED = 'the database is damaged; stop Tagtrail, and restore a backup or
  * Keeps Tagtrail running on a damaged database. What cannot be read counts as missing, and nothing more is
  * written, since it could spread the damage and would be lost with the file.
  */
-export class Guard {
+export class CorruptionGuard {
   /** Set for good at the first sign of damage. */
   damage: string | null = null;
   onDamage: (error: unknown) => void = () => undefined;
@@ -15,7 +15,7 @@ export class Guard {
     try {
       return read();
     } catch (error) {
-      this.noteOrThrow(error);
+      this.recordDamageOrThrow(error);
       return undefined;
     }
   }
@@ -24,12 +24,12 @@ export class Guard {
     try {
       if (this.damage === null) return write();
     } catch (error) {
-      this.noteOrThrow(error);
+      this.recordDamageOrThrow(error);
     }
     throw new Error(DAMAGED);
   }
 
-  private noteOrThrow(error: unknown): void {
+  private recordDamageOrThrow(error: unknown): void {
     if (!isDamage(error)) throw error;
     if (this.damage !== null) return;
     this.damage = DAMAGED;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { IN_MEMORY } from './database';
-import { instant, type Entry } from './entry';
+import { createEntry, type TimelineEntry } from './entry';
 import { gapOwner } from './history-store';
 import { Store } from './store';
 
@@ -27,10 +27,10 @@ it('gives the timeline that filtering and sorting every entry would', () => {
     fc.property(fc.array(written, { size: 'medium' }), queries, (writes, { span, ...query }) => {
       const store = new Store(IN_MEMORY);
       const { from, sharedFrom, limit, offset } = query;
-      const expected: Entry[] = [];
+      const expected: TimelineEntry[] = [];
       for (const [index, { owner, at, length }] of writes.entries()) {
         const until = length === null ? null : at + length;
-        const entry = { ...instant('run', index, at, ''), until };
+        const entry = { ...createEntry('run', index, at, ''), until };
         store.history.put(owner, entry);
         const since = owner === KEY ? from : Math.max(from, sharedFrom);
         if (OWNERS.includes(owner) && (until ?? 1e9) >= since && at <= from + span)
@@ -50,12 +50,12 @@ it('gives the timeline that filtering and sorting every entry would', () => {
 
 it('tallies what happened since a time, with a race that began before it', () => {
   const { history } = new Store(IN_MEMORY);
-  const race = (at: number) => instant('failure', at, at, '', { cause: 'git-push-race' });
+  const race = (at: number) => createEntry('failure', at, at, '', { cause: 'git-push-race' });
   for (const at of [5, 15]) {
-    for (const entry of [instant('tag', at, at, ''), instant('push', at, at, ''), race(at)])
+    for (const entry of [createEntry('tag', at, at, ''), createEntry('push', at, at, ''), race(at)])
       history.put(KEY, entry);
   }
   history.put(KEY, { ...race(8), until: 12, count: 3 });
-  history.put(KEY, instant('failure', 16, 16, ''));
+  history.put(KEY, createEntry('failure', 16, 16, ''));
   expect(history.tallies('lab', 10)).toEqual([{ ...KEY, tags: 1, pushes: 1, races: 4 }]);
 });

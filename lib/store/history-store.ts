@@ -1,21 +1,28 @@
 import type { ObjectKey } from '@/lib/model/finding';
-import type { Entry, EntryDetail } from './entry';
-import { NEWEST, PAGE_FLOOR, SPANS, TALLIES, TIMELINE, TIMELINE_TOTAL } from './entry-queries';
+import type { TimelineEntry, EntryDetail } from './entry';
+import {
+  NEWEST,
+  OLDEST_TIME_ON_PAGE,
+  SPANS,
+  TALLIES,
+  TIMELINE,
+  TIMELINE_TOTAL,
+} from './entry-queries';
 import type { Paged, Paging, Prepare, Steps } from './statements';
 
 export type TimeRange = { from: number; to: number };
 /** Gaps and the entries of `controllers` are included only from `sharedFrom`, when the object began to exist. */
 export type TimelineQuery = TimeRange & Paging & { sharedFrom: number; controllers?: ObjectKey[] };
 
-export type Span = Pick<Entry, 'type' | 'at' | 'until'>;
+export type Span = Pick<TimelineEntry, 'type' | 'at' | 'until'>;
 export type Tally = ObjectKey & { tags: number; pushes: number; races: number };
 
 /** Stored as `until` while an entry lasts, so that it overlaps every later range. */
 const ONGOING = Number.MAX_SAFE_INTEGER;
 
-type EntryRow = [string, Entry['type'], number, number, number, string, string];
+type EntryRow = [string, TimelineEntry['type'], number, number, number, string, string];
 
-function toEntry([key, type, at, until, count, summary, detail]: EntryRow): Entry {
+function toEntry([key, type, at, until, count, summary, detail]: EntryRow): TimelineEntry {
   return {
     key,
     type,
@@ -52,7 +59,7 @@ export class HistoryStore {
     return found?.id ?? null;
   }
 
-  private ensure(key: ObjectKey): number {
+  private findOrCreateId(key: ObjectKey): number {
     const id = this.idOf(key);
     if (id !== null) return id;
     this.objectsVersion += 1;
@@ -61,12 +68,12 @@ export class HistoryStore {
     return Number(this.sql(insert).run(key).lastInsertRowid);
   }
 
-  private row(key: ObjectKey, entry: Entry): object {
+  private row(key: ObjectKey, entry: TimelineEntry): object {
     const { at, until, detail } = entry;
     this.serial = Math.max(this.serial + 1, Date.now());
     return {
       ...entry,
-      object: this.ensure(key),
+      object: this.findOrCreateId(key),
       at: Math.round(at),
       serial: this.serial,
       until: Math.round(until ?? ONGOING),
@@ -74,7 +81,7 @@ export class HistoryStore {
     };
   }
 
-  knows(key: ObjectKey): boolean {
+  hasObject(key: ObjectKey): boolean {
     return this.idOf(key) !== null;
   }
 
@@ -87,7 +94,7 @@ export class HistoryStore {
   }
 
   /** Adds an entry, or brings the one with its key up to date. */
-  put(key: ObjectKey, entry: Entry): void {
+  put(key: ObjectKey, entry: TimelineEntry): void {
     this.sql(
       `${INSERT_ENTRY} SET at = excluded.at, until = excluded.until, count = excluded.count,
         summary = excluded.summary, detail = json_patch(detail, excluded.detail)`,
@@ -95,7 +102,7 @@ export class HistoryStore {
   }
 
   /** Adds an entry, or only the details that the one with its key lacks. */
-  enrich(key: ObjectKey, entry: Entry): void {
+  enrich(key: ObjectKey, entry: TimelineEntry): void {
     this.sql(`${INSERT_ENTRY} SET detail = json_patch(excluded.detail, detail)`).run(
       this.row(key, entry),
     );
@@ -106,7 +113,7 @@ export class HistoryStore {
   }
 
   /** An object's entries with the gaps and restarts that concern it, newest first. */
-  timeline(key: ObjectKey, query: TimelineQuery): Paged<Entry> {
+  timeline(key: ObjectKey, query: TimelineQuery): Paged<TimelineEntry> {
     const { controllers = [], from, to, limit, offset } = query;
     const object = this.idOf(key);
     const others = [
@@ -126,7 +133,7 @@ export class HistoryStore {
       limit,
       offset,
     };
-    const floor = this.sql<{ at: number }>(PAGE_FLOOR).get(parameters)?.at ?? from;
+    const floor = this.sql<{ at: number }>(OLDEST_TIME_ON_PAGE).get(parameters)?.at ?? from;
     const items = this.sql<EntryRow>(TIMELINE, 'arrays')
       .all({ ...parameters, from: floor, sharedFrom: Math.max(floor, sharedFrom) })
       .map(toEntry);
@@ -141,12 +148,12 @@ export class HistoryStore {
   spans(key: ObjectKey, { from, to }: TimeRange): Span[] {
     const object = this.idOf(key);
     if (object === null) return [];
-    return this.sql<[Entry['type'], number, number]>(SPANS, 'arrays')
+    return this.sql<[TimelineEntry['type'], number, number]>(SPANS, 'arrays')
       .all({ object, from, to })
       .map(([type, at, until]) => ({ type, at, until: until === ONGOING ? null : until }));
   }
 
-  newest(key: ObjectKey, type: Entry['type'], limit: number): Entry[] {
+  newest(key: ObjectKey, type: TimelineEntry['type'], limit: number): TimelineEntry[] {
     return this.sql<EntryRow>(NEWEST, 'arrays').all(this.idOf(key), type, limit).map(toEntry);
   }
 
@@ -175,7 +182,7 @@ export class HistoryStore {
   saveTrack(key: ObjectKey, track: object | null): void {
     this.sql('UPDATE objects SET track = ? WHERE id = ?').run(
       track && JSON.stringify(track),
-      this.ensure(key),
+      this.findOrCreateId(key),
     );
   }
 

@@ -5,27 +5,27 @@ import { MINUTE } from '@/lib/text/time';
 import {
   currentMembers,
   namespaceOf,
-  OUTCOMES,
+  INCIDENT_OUTCOMES,
   type Incident,
   type LogEntry,
   type Member,
-  type Outcome,
+  type IncidentOutcome,
   type Period,
 } from './incident';
 
 /** How long a fault has to stay away before its end is recorded. */
-const CLEAR_FOR = 5 * MINUTE;
+const RECOVERY_CONFIRMATION_TIME = 5 * MINUTE;
 
 /** A person's decision takes effect at once. Any other end is recorded only after it has lasted. */
-export function confirmationTimeOf(outcome: Outcome): number {
-  return outcome === 'closed' || outcome === 'accepted' ? 0 : CLEAR_FOR;
+export function confirmationTimeOf(outcome: IncidentOutcome): number {
+  return outcome === 'closed' || outcome === 'accepted' ? 0 : RECOVERY_CONFIRMATION_TIME;
 }
 
 export type Part = {
   startedAt: number;
   openedAt: number;
   resolvedAt: number | null;
-  outcome: Outcome | null;
+  outcome: IncidentOutcome | null;
   /** Oldest first. */
   periods: Period[];
 };
@@ -35,7 +35,7 @@ type Overlap = { openedAt: number; confirmedAt: number; ends: Map<Member, Period
 
 function combineEnds(ends: Period['end'][]): Period['end'] {
   const known = ends.filter((end) => end !== null);
-  const outcome = OUTCOMES.find((each) => known.some((end) => end.outcome === each));
+  const outcome = INCIDENT_OUTCOMES.find((each) => known.some((end) => end.outcome === each));
   if (!outcome || known.length < ends.length) return null;
   return { at: known.reduce((last, { at }) => Math.max(last, at), 0), outcome };
 }
@@ -59,7 +59,7 @@ function mergePeriods(members: readonly Member[]): Period[] {
   return overlaps.map(({ openedAt, ends }) => ({ openedAt, end: combineEnds([...ends.values()]) }));
 }
 
-export function partOf(incident: Incident, members: readonly Member[]): Part {
+export function computeIncidentPart(incident: Incident, members: readonly Member[]): Part {
   const periods = mergePeriods(members);
   const openedAt = periods[0]?.openedAt ?? incident.openedAt;
   const end = periods.at(-1)?.end;
@@ -101,7 +101,10 @@ export function findAcknowledgements(
 }
 
 /** The label of each outcome on pages and in chat, and a sentence that explains it. */
-export const OUTCOME_WORDS: Record<Outcome, { label: string; explanation: string }> = {
+export const INCIDENT_OUTCOME_TEXT: Record<
+  IncidentOutcome,
+  { label: string; explanation: string }
+> = {
   recovered: { label: 'Resolved', explanation: '' },
   accepted: {
     label: 'Accepted',

@@ -1,8 +1,8 @@
 import { SEVERITIES } from '@/lib/model/finding';
-import { isNarrowed, NO_FOCUS, type Focus, type Placement } from '@/lib/model/organisation';
+import { isFiltering, NO_FILTER, type FleetFilter, type Placement } from '@/lib/model/organisation';
 import { audiencesOf, isOpen, namespaceOf, type Incident } from './incident';
-import { isAmongPlaces, placesParameter, type Place } from './places';
-import { factsOfIncident, type RollupStore } from './rollup-store';
+import { isAmongPlaces, placesParameter, type ClusterNamespace } from './places';
+import { buildIncidentFacts, type RollupStore } from './rollup-store';
 import type { Paged, Paging, Prepare, Steps } from './statements';
 
 /**
@@ -10,8 +10,8 @@ import type { Paged, Paging, Prepare, Steps } from './statements';
  * `skipped` has the ids to leave out.
  */
 export type IncidentQuery = Paging & {
-  places: readonly Place[];
-  focus?: Focus;
+  places: readonly ClusterNamespace[];
+  fleetFilter?: FleetFilter;
   state?: 'open' | 'resolved';
   skipped?: string[];
   isWorstFirst?: boolean;
@@ -35,7 +35,7 @@ const ORDER = `ORDER BY open_rank IS NULL, iif(:isWorstFirst, open_rank, 0), ope
 
 type PartRow = Placement & { namespace: string | null; openedAt: number; openRank: number | null };
 
-function partRowsOf({ members }: Incident): PartRow[] {
+function buildPartRows({ members }: Incident): PartRow[] {
   return members.flatMap((member) =>
     audiencesOf(member).map(({ owner, environment, from }) => ({
       namespace: namespaceOf(member),
@@ -58,10 +58,10 @@ export type Mute = {
 
 /** Returns the same array if it has all of the namespaces already. */
 function withPlaces(
-  known: readonly Place[],
+  known: readonly ClusterNamespace[],
   cluster: string,
   namespaces: (string | null)[],
-): readonly Place[] {
+): readonly ClusterNamespace[] {
   const added = new Set(namespaces);
   for (const place of known) if (place.cluster === cluster) added.delete(place.namespace);
   return added.size === 0
@@ -71,7 +71,7 @@ function withPlaces(
 
 export class IncidentStore {
   /** Reset it after changing the rows by other means. */
-  knownPlaces: readonly Place[] | null = null;
+  knownPlaces: readonly ClusterNamespace[] | null = null;
 
   constructor(
     private readonly sql: Prepare,
@@ -80,7 +80,7 @@ export class IncidentStore {
 
   put(incident: Incident): void {
     const { id, cluster, openedAt, resolvedAt } = incident;
-    const parts = partRowsOf(incident);
+    const parts = buildPartRows(incident);
     // An update in place keeps the rowid, which orders incidents that opened together.
     this.sql(
       `INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
@@ -100,7 +100,7 @@ export class IncidentStore {
       `INSERT INTO incident_parts SELECT ?, value ->> 'namespace', value ->> 'owner', value ->> 'environment',
         value -> 'from', min(value ->> 'openedAt'), min(value ->> 'openRank') FROM json_each(?) GROUP BY 2, 3, 4, 5`,
     ).run(id, JSON.stringify(parts));
-    this.rollups.putIncident(factsOfIncident(incident));
+    this.rollups.putIncident(buildIncidentFacts(incident));
     const namespaces = parts.flatMap(({ namespace, from }) => [namespace, ...from]);
     this.knownPlaces &&= withPlaces(this.knownPlaces, cluster, namespaces);
   }
@@ -130,23 +130,23 @@ export class IncidentStore {
   }
 
   /** The namespaces that incidents concern. It is the same array until that changes or an incident is pruned. */
-  places(): readonly Place[] {
+  places(): readonly ClusterNamespace[] {
     const parts = 'incident_parts JOIN incidents ON incidents.id = incident';
-    return (this.knownPlaces ??= this.sql<Place>(
+    return (this.knownPlaces ??= this.sql<ClusterNamespace>(
       `SELECT cluster, namespace FROM ${parts} UNION SELECT cluster, value FROM ${parts}, json_each(read_from)`,
     ).all());
   }
 
   /** Their ids. */
   page(query: IncidentQuery): Paged<string> {
-    const { places, focus = NO_FOCUS, state = null, skipped = [], limit, offset } = query;
+    const { places, fleetFilter = NO_FILTER, state = null, skipped = [], limit, offset } = query;
     const filter = {
       places: placesParameter(places),
       state,
       skipped: JSON.stringify(skipped),
-      owners: JSON.stringify(focus.owner),
-      environments: JSON.stringify(focus.environment),
-      isFiltered: Number(isNarrowed(focus)),
+      owners: JSON.stringify(fleetFilter.owner),
+      environments: JSON.stringify(fleetFilter.environment),
+      isFiltered: Number(isFiltering(fleetFilter)),
     };
     const rows = this.sql<{ id: string }>(
       `SELECT id FROM (${MATCHING}) ${ORDER} LIMIT :limit OFFSET :offset`,

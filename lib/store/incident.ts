@@ -8,17 +8,23 @@ import type { Workload } from '@/lib/model/workloads';
 import { worstFirst } from '@/lib/rules/evaluate';
 
 /** Whom a finding concerns, with the apps that it holds up for them. */
-export type Audience = Placement & { apps: string[] };
+export type IncidentAudience = Placement & { apps: string[] };
 
 /** The last message to a chat webhook. `covered` has the ids of critical findings that need no further message. */
 export type Notification = { isOpen: boolean; severity: Severity; at: number; covered: string[] };
 
 /** How a fault can end. When a part's findings end in different ways, the first of these describes the part. */
-export const OUTCOMES = ['closed', 'accepted', 'superseded', 'deleted', 'recovered'] as const;
-export type Outcome = (typeof OUTCOMES)[number];
+export const INCIDENT_OUTCOMES = [
+  'closed',
+  'accepted',
+  'superseded',
+  'deleted',
+  'recovered',
+] as const;
+export type IncidentOutcome = (typeof INCIDENT_OUTCOMES)[number];
 
 /** A time during which a finding kept its incident open. */
-export type Period = { openedAt: number; end: { at: number; outcome: Outcome } | null };
+export type Period = { openedAt: number; end: { at: number; outcome: IncidentOutcome } | null };
 
 /** A workload that a stuck update was meant for, with the images that it had when the finding was last reported. */
 export type AffectedWorkload = Pick<Workload, 'kind' | 'namespace' | 'name' | 'images'> & {
@@ -34,7 +40,7 @@ export type Member = {
   sight: string[];
   /** The policies that it holds up, by `keyOf`. */
   apps: string[];
-  shares: Audience[];
+  shares: IncidentAudience[];
   /** When this fault began, which may be before Tagtrail saw it. */
   startedAt: number;
   /** Oldest first. Only the last period can be without an end. */
@@ -105,15 +111,19 @@ export function namespaceOf({ finding }: Member): string | null {
 }
 
 /** A finding with no known placement concerns its own owner and namespace. */
-export function audiencesOf({ shares, finding: { owner, object }, apps }: Member): Audience[] {
+export function audiencesOf({
+  shares,
+  finding: { owner, object },
+  apps,
+}: Member): IncidentAudience[] {
   const from = object.namespace === null ? [] : [object.namespace];
   return shares.length > 0 ? shares : [{ owner: owner ?? null, environment: null, from, apps }];
 }
 
 /** Keeps the members that concern a wanted audience, each with only the apps of those audiences. */
-export function membersFor(
+export function filterMembersByAudience(
   members: readonly Member[],
-  isWanted: (audience: Audience, member: Member) => boolean,
+  isWanted: (audience: IncidentAudience, member: Member) => boolean,
 ): Member[] {
   return members.flatMap((member) => {
     const wanted = audiencesOf(member).filter((audience) => isWanted(audience, member));
@@ -123,7 +133,7 @@ export function membersFor(
 }
 
 /** Findings that are still reported come first, then those that have yet to recover, each with the worst first. */
-export function ranked<Each extends Member>(members: readonly Each[]): Each[] {
+export function rankMembers<Each extends Member>(members: readonly Each[]): Each[] {
   return members.toSorted(
     (a, b) =>
       Number(b.isPresent) - Number(a.isPresent) ||

@@ -7,7 +7,7 @@ import { SECOND } from '@/lib/text/time';
 import { codeOf } from './failure';
 
 /** How long to wait for the lock, in case the previous process is still shutting down. */
-const PATIENCE = SECOND;
+const LOCK_TIMEOUT = SECOND;
 
 /**
  * Returns the way to unlock. The lock is the kernel's, taken through SQLite on a file that stays
@@ -17,7 +17,7 @@ export function lock(file: string): () => void {
   const lockFile = `${file.replace(/\.db$/, '')}.lock`;
   // Whatever is in it would read as a damaged database. Emptying it by name leaves another process's lock alone.
   if (statSync(lockFile, { throwIfNoEntry: false })?.size) truncateSync(lockFile);
-  const holder = new Sqlite(lockFile, { timeout: PATIENCE });
+  const holder = new Sqlite(lockFile, { timeout: LOCK_TIMEOUT });
   try {
     holder.pragma('journal_mode = MEMORY');
     holder.exec('BEGIN EXCLUSIVE');

@@ -15,7 +15,7 @@ export function tablesWithCluster(database: Database): string[] {
 }
 
 /** A row that both labels have is kept once, with the entries or points of both. */
-function joinSharedRows(database: Database, labels: { from: string; to: string }): void {
+function mergeSharedRows(database: Database, labels: { from: string; to: string }): void {
   const pairs = (table: string, key: string): string =>
     `(SELECT source.id AS source, target.id AS target FROM ${table} AS source JOIN ${table} AS target USING (${key})
       WHERE source.cluster = :from AND target.cluster = :to)`;
@@ -38,20 +38,20 @@ function joinSharedRows(database: Database, labels: { from: string; to: string }
 }
 
 /** An object reference, an incident or a link. A user's label or patch can have a `cluster` key too. */
-function namesCluster(value: object): boolean {
+function isClusterReference(value: object): boolean {
   return ('kind' in value && 'namespace' in value) || 'openedAt' in value || 'takenAt' in value;
 }
 
 /** `to` may have rows already, if both labels turn out to be of the same cluster. */
 export function moveCluster(database: Database, from: string, to: string): void {
-  joinSharedRows(database, { from, to });
+  mergeSharedRows(database, { from, to });
   for (const table of tablesWithCluster(database)) {
     database.prepare(`UPDATE OR IGNORE ${table} SET cluster = ? WHERE cluster = ?`).run(to, from);
     // What is left has the same key as a row of `to`.
     database.prepare(`DELETE FROM ${table} WHERE cluster = ?`).run(from);
   }
   mapDocuments(database, `"cluster":${JSON.stringify(from)}`, (_key, value) =>
-    isFields(value) && value.cluster === from && namesCluster(value)
+    isFields(value) && value.cluster === from && isClusterReference(value)
       ? { ...value, cluster: to }
       : value,
   );

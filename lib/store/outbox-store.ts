@@ -1,8 +1,8 @@
-import type { Deferred } from './deferred';
+import type { DeferredWrites } from './deferred';
 import type { Prepare, Steps } from './statements';
 
 /** Times are on this machine's clock. */
-export type Letter = {
+export type OutboxMessage = {
   id: number; /** The id of its webhook. */
   channel: string;
   at: number;
@@ -25,22 +25,22 @@ export type OutboxState = {
  * copied to the table, so that alerts still go out while the disk is full.
  */
 export class OutboxStore {
-  private letters: Letter[];
+  private messages: OutboxMessage[];
   private lastId: number;
 
   constructor(
     private readonly sql: Prepare,
-    private readonly deferred: Deferred,
+    private readonly deferred: DeferredWrites,
   ) {
-    this.letters = sql<Letter>(
+    this.messages = sql<OutboxMessage>(
       'SELECT id, channel, at, text, attempts, due_at AS dueAt, state, error FROM outbox ORDER BY id',
     ).all();
-    this.lastId = this.letters.at(-1)?.id ?? 0;
+    this.lastId = this.messages.at(-1)?.id ?? 0;
   }
 
   add(text: string, at: number, channel = ''): void {
     const id = (this.lastId += 1);
-    const letter: Letter = {
+    const letter: OutboxMessage = {
       id,
       channel,
       at,
@@ -50,27 +50,27 @@ export class OutboxStore {
       state: 'waiting',
       error: null,
     };
-    this.letters.push(letter);
+    this.messages.push(letter);
     this.save(letter);
   }
 
   /** The oldest waiting message, so that "resolved" is never sent before "opened". */
-  next(channel = ''): Letter | null {
+  next(channel = ''): OutboxMessage | null {
     return (
-      this.letters.find((each) => each.state === 'waiting' && each.channel === channel) ?? null
+      this.messages.find((each) => each.state === 'waiting' && each.channel === channel) ?? null
     );
   }
 
   /** Gives up on the messages for webhooks that are no longer configured. */
-  dropOthers(channels: string[], at: number): void {
-    for (const { id, state, channel } of this.letters)
+  dropUnconfigured(channels: string[], at: number): void {
+    for (const { id, state, channel } of this.messages)
       if (state === 'waiting' && !channels.includes(channel))
         this.update(id, 'dropped', at, 'Its webhook is no longer configured');
   }
 
   /** `at` is when to try again, or else when it ended. */
-  update(id: number, state: Letter['state'], at: number, error: string | null): void {
-    const letter = this.letters.findLast((each) => each.id === id);
+  update(id: number, state: OutboxMessage['state'], at: number, error: string | null): void {
+    const letter = this.messages.findLast((each) => each.id === id);
     if (!letter) return;
     const text = state === 'waiting' ? letter.text : '';
     const attempts = letter.attempts + 1;
@@ -78,8 +78,8 @@ export class OutboxStore {
   }
 
   state(channel = ''): OutboxState {
-    const letters = this.letters.filter((each) => each.channel === channel);
-    const amount = (wanted: Letter['state']): number =>
+    const letters = this.messages.filter((each) => each.channel === channel);
+    const amount = (wanted: OutboxMessage['state']): number =>
       letters.filter(({ state }) => state === wanted).length;
     return {
       waiting: amount('waiting'),
@@ -90,12 +90,12 @@ export class OutboxStore {
   }
 
   *prune(before: number): Steps {
-    this.letters = this.letters.filter(({ at }) => at >= before);
+    this.messages = this.messages.filter(({ at }) => at >= before);
     this.sql('DELETE FROM outbox WHERE at < ?').run(before);
     yield;
   }
 
-  private save(letter: Letter): void {
+  private save(letter: OutboxMessage): void {
     const write = this.sql(
       'INSERT OR REPLACE INTO outbox VALUES (:id, :at, :text, :attempts, :dueAt, :state, :error, :channel)',
     );

@@ -1,6 +1,6 @@
 // Finding ids and page addresses are made from a cluster's name, so they have to follow when it changes.
 import type { Database } from 'better-sqlite3';
-import { placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import type { FindingHead, Subject } from '@/lib/model/finding';
 import { findingId } from '@/lib/model/finding-id';
 import { idOf } from '@/lib/model/objects';
@@ -33,7 +33,7 @@ function* possibleIdParts(database: Database, label: string): Generator<IdParts>
   );
   for (const finding of findings.pluck().iterate(label)) {
     const { code, object, cause, location } = JSON.parse(finding) as FindingHead;
-    for (const facet of new Set(possibleFacets(cause, location && placeOf(location))))
+    for (const facet of new Set(possibleFacets(cause, location && formatFileLine(location))))
       yield [code, object, facet];
   }
 }

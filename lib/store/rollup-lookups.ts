@@ -9,11 +9,11 @@ export type ReleaseSubject = Ref & { cluster: string; placements: Placement[] };
 export type IncidentCause = Placement & { code: string; cause: string | null; title: string };
 type StoredCause = { cluster: string; cause: IncidentCause };
 
-const MOST_CACHED = 25_000;
+const MAX_CACHED = 25_000;
 
 export class RollupLookups {
-  private readonly subjects = new LRUCache<number, ReleaseSubject>({ max: MOST_CACHED });
-  private readonly causes = new LRUCache<number, StoredCause>({ max: MOST_CACHED });
+  private readonly subjects = new LRUCache<number, ReleaseSubject>({ max: MAX_CACHED });
+  private readonly causes = new LRUCache<number, StoredCause>({ max: MAX_CACHED });
   private version: number | undefined;
 
   constructor(private readonly sql: Prepare) {}

@@ -5,8 +5,8 @@ import { worstFirst } from '@/lib/rules/evaluate';
 import { DAY } from '@/lib/text/time';
 import type { TimeRange } from './history-store';
 import type { Incident, Member } from './incident';
-import { partOf } from './incident-part';
-import type { Place } from './places';
+import { computeIncidentPart } from './incident-part';
+import type { ClusterNamespace } from './places';
 import { dayNumberOf, ReleaseBlocks, type StageTimes } from './release-blocks';
 import { RollupLookups, type IncidentCause, type ReleaseSubject } from './rollup-lookups';
 import type { Paging, Prepare, Steps } from './statements';
@@ -57,11 +57,11 @@ function toColumns({
 
 /** Only a recovery has a time to resolve. An incident that was accepted or closed by hand has none. */
 function timesOf(incident: Incident, members: readonly Member[]): IncidentTimes {
-  const { startedAt, openedAt, resolvedAt, outcome } = partOf(incident, members);
+  const { startedAt, openedAt, resolvedAt, outcome } = computeIncidentPart(incident, members);
   return { startedAt, openedAt, resolvedAt: outcome === 'recovered' ? resolvedAt : null };
 }
 
-export function factsOfIncident(incident: Incident): IncidentFacts {
+export function buildIncidentFacts(incident: Incident): IncidentFacts {
   const { id, cluster, members } = incident;
   const whole = timesOf(incident, members);
   const found = members
@@ -176,8 +176,8 @@ export class RollupStore {
   }
 
   /** How many releases each namespace had. */
-  releaseCounts({ from, to }: TimeRange): (Place & { total: number })[] {
-    return this.sql<Place & { total: number }>(
+  releaseCounts({ from, to }: TimeRange): (ClusterNamespace & { total: number })[] {
+    return this.sql<ClusterNamespace & { total: number }>(
       `SELECT cluster, namespace, count(*) AS total FROM releases CROSS JOIN release_subjects ON id = subject
         WHERE at >= ? AND at < ? GROUP BY cluster, namespace`,
     ).all(from, to);
@@ -206,8 +206,8 @@ export class RollupStore {
   }
 
   /** When each cluster, or with an empty namespace all of it, was first watched. */
-  watchedSince(): (Place & { since: number })[] {
-    return this.sql<Place & { since: number }>(
+  watchedSince(): (ClusterNamespace & { since: number })[] {
+    return this.sql<ClusterNamespace & { since: number }>(
       `SELECT cluster, nullif(namespace, '') AS namespace, watched_from AS since FROM coverage`,
     ).all();
   }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { COARSE, FINE, MEDIUM, ratiosOf } from '@/lib/analysis/series/series';
+import { COARSE_TIER, FINE_TIER, MEDIUM_TIER, ratiosOf } from '@/lib/analysis/series/series';
 import { DAY, MINUTE } from '@/lib/text/time';
 import { NOW } from '@/tests/support/cases';
 import { IN_MEMORY } from './database';
@@ -17,7 +17,7 @@ const minutes = (...values: number[]) =>
 
 function filled() {
   const store = new Store(IN_MEMORY);
-  store.series.add('lab', FINE.step, { ...KEY, points: minutes(5, 2, 9) });
+  store.series.add('lab', FINE_TIER.step, { ...KEY, points: minutes(5, 2, 9) });
   const read = (step: number, cluster = 'lab') =>
     store.series
       .read(cluster, { namespace: KEY.namespace, name: KEY.owner }, ['goroutines'], {
@@ -31,10 +31,10 @@ function filled() {
 
 it('keeps the trough and the peak at every step, however often a poll repeats them', () => {
   const { store, read } = filled();
-  store.series.add('lab', FINE.step, { ...KEY, points: minutes(5, 2, 9) });
-  expect(read(FINE.step)).toEqual(minutes(5, 2, 9));
-  expect(read(MEDIUM.step)).toEqual([{ at: NOW + MEDIUM.step, low: 2, high: 9 }]);
-  expect(read(FINE.step, 'other')).toEqual([]);
+  store.series.add('lab', FINE_TIER.step, { ...KEY, points: minutes(5, 2, 9) });
+  expect(read(FINE_TIER.step)).toEqual(minutes(5, 2, 9));
+  expect(read(MEDIUM_TIER.step)).toEqual([{ at: NOW + MEDIUM_TIER.step, low: 2, high: 9 }]);
+  expect(read(FINE_TIER.step, 'other')).toEqual([]);
 });
 
 it('prunes each step in its own time', async () => {
@@ -42,7 +42,7 @@ it('prunes each step in its own time', async () => {
   const left = [];
   for (const age of [MINUTE, DAY, 8 * DAY, 31 * DAY]) {
     await store.prune(NOW + age, 30 * DAY);
-    left.push([FINE, MEDIUM, COARSE].map(({ step }) => read(step).length));
+    left.push([FINE_TIER, MEDIUM_TIER, COARSE_TIER].map(({ step }) => read(step).length));
   }
   expect(left).toEqual([
     [3, 1, 1],

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { ObjectKey } from '@/lib/model/finding';
 import type { Ref } from '@/lib/model/identity';
-import { isAmongPlaces, placesParameter, type Place } from './places';
+import { isAmongPlaces, placesParameter, type ClusterNamespace } from './places';
 import type { StoredReport } from './shared-report';
 import type { Paged, Paging, Prepare, Steps } from './statements';
 
@@ -23,7 +23,10 @@ export type Share = {
 export type LinkSnapshots = { report: StoredReport; parts: Record<string, StoredReport> };
 
 /** A link is listed if its cluster and all of its namespaces are among `places`, and it is about one of any `subjects`. */
-export type ShareQuery = Paging & { places: readonly Place[]; subjects?: readonly ObjectKey[] };
+export type ShareQuery = Paging & {
+  places: readonly ClusterNamespace[];
+  subjects?: readonly ObjectKey[];
+};
 
 const MATCHING = `FROM shares WHERE expires_at > :now AND ${isAmongPlaces('NULL')}
   AND NOT EXISTS (SELECT 1 FROM json_each(namespaces) AS shown WHERE NOT ${isAmongPlaces('shown.value')})
@@ -126,8 +129,8 @@ export class ShareStore {
   }
 
   /** The clusters and namespaces that links show. */
-  places(): Place[] {
-    return this.sql<Place>(
+  places(): ClusterNamespace[] {
+    return this.sql<ClusterNamespace>(
       'SELECT cluster, NULL AS namespace FROM shares UNION SELECT cluster, value FROM shares, json_each(namespaces)',
     ).all();
   }

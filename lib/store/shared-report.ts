@@ -89,21 +89,21 @@ export function mapReport<From, To, Found, NewFound>(
 }
 
 /** The reader's zone is not known when this is written. */
-export function utc(at: string | number): string {
+export function formatUtcTime(at: string | number): string {
   return `${new Date(at).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
 }
 
 export function stageTime({ state, at }: NonNullable<SharedReport['trace']>[number]): string {
-  return at ? `${state === 'done' ? '' : 'since '}${utc(at)}` : '';
+  return at ? `${state === 'done' ? '' : 'since '}${formatUtcTime(at)}` : '';
 }
 
-export function extentOf({ at, until, count }: SharedEntry): string {
+export function describeEntryExtent({ at, until, count }: SharedEntry): string {
   if (until === null) return 'still going';
   return count > 1
-    ? `${count} times, until ${utc(until)}`
+    ? `${count} times, until ${formatUtcTime(until)}`
     : until === at
       ? ''
-      : `until ${utc(until)}`;
+      : `until ${formatUtcTime(until)}`;
 }
 
 export function formatStacks({ stacks }: SharedCapture): string {
@@ -113,13 +113,13 @@ export function formatStacks({ stacks }: SharedCapture): string {
 }
 
 /** How a finding stood when the snapshot was taken, as the page showed it. */
-export function standingOf(
+export function describeFindingState(
   { pastFindings = [] }: SharedReport,
   { id, severity, muted, accepted }: Finding,
 ): { isPast: boolean; label: string; note: string | null } {
   const isPast = pastFindings.includes(id);
   const note = muted
-    ? `Muted by ${muted.by} until ${utc(muted.until)}: “${muted.reason}”`
+    ? `Muted by ${muted.by} until ${formatUtcTime(muted.until)}: “${muted.reason}”`
     : accepted
       ? `Accepted in Git: “${accepted.reason ?? 'no reason given'}”`
       : null;
@@ -127,7 +127,10 @@ export function standingOf(
 }
 
 /** Findings of one code and cause, of which the first stands for the rest. */
-export function alikeIn({ findings, pastFindings = [] }: SharedReport): [Finding, ...Finding[]][] {
+export function groupSimilarFindings({
+  findings,
+  pastFindings = [],
+}: SharedReport): [Finding, ...Finding[]][] {
   return [
     ...groupBy(
       findings,

@@ -1,5 +1,5 @@
 import type { Database, RunResult } from 'better-sqlite3';
-import type { Guard } from './guard';
+import type { CorruptionGuard } from './guard';
 
 type Statement<Row> = {
   get(...parameters: unknown[]): Row | undefined;
@@ -11,7 +11,7 @@ type Statement<Row> = {
 export type Prepare = <Row = unknown>(sql: string, shape?: 'arrays') => Statement<Row>;
 
 /** Compiles each statement once, so queries can stand where they are used. */
-export function statementsOf(database: Database, guard: Guard): Prepare {
+export function createStatementCache(database: Database, guard: CorruptionGuard): Prepare {
   const compiled = new Map<string, Statement<unknown>>();
   const compile = (sql: string, shape?: 'arrays'): Statement<unknown> => {
     const statement = database.prepare<unknown[]>(sql);

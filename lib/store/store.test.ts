@@ -7,7 +7,7 @@ import { storedIncidentIds } from '@/tests/support/demo';
 import { incidentWith } from '@/tests/support/incidents';
 import { scratch } from '@/tests/support/scratch';
 import { IN_MEMORY } from './database';
-import { instant } from './entry';
+import { createEntry } from './entry';
 import type { Incident } from './incident';
 import { Store } from './store';
 
@@ -34,7 +34,7 @@ it('prunes an old incident, unless it is open or has a note', async () => {
 it('gives the room back, and forgets an object with its last entry', async () => {
   const store = new Store(IN_MEMORY);
   for (let at = 0; at < 3000; at += 1)
-    store.history.put(KEY, instant('push', at, at, 'x'.repeat(500)));
+    store.history.put(KEY, createEntry('push', at, at, 'x'.repeat(500)));
   const { size } = store;
   await store.prune(2 * DAY, DAY);
   expect(store.size).toBeLessThan(size / 4);

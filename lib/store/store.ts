@@ -6,11 +6,11 @@ import { DAY } from '@/lib/text/time';
 import { AuditStore } from './audit-store';
 import { CaptureStore } from './capture-store';
 import { ClusterStore } from './cluster-store';
-import { IN_MEMORY, openDatabase, type Log } from './database';
-import { Deferred } from './deferred';
-import { cannotOpen } from './failure';
+import { IN_MEMORY, openDatabase, type MigrationLog } from './database';
+import { DeferredWrites } from './deferred';
+import { cannotOpenError } from './failure';
 import { FreezeStore } from './freeze-store';
-import { Guard } from './guard';
+import { CorruptionGuard } from './guard';
 import { HistoryStore } from './history-store';
 import { IncidentStore } from './incident-store';
 import { lock } from './lock';
@@ -20,12 +20,12 @@ import { enforceRevocations } from './revoked-links';
 import { ROLLUPS_KEPT_FOR, RollupStore } from './rollup-store';
 import { SeriesStore } from './series-store';
 import { ShareStore } from './share-store';
-import { statementsOf, type Steps } from './statements';
+import { createStatementCache, type Steps } from './statements';
 
 /** Pruning yields to the event loop after this many milliseconds, so that pages are still served. */
 const PRUNE_SLICE = 4;
 /** The fraction of the file that may stay free for new rows. Free pages beyond that are returned to the disk. */
-const SPARE_SHARE = 0.1;
+const SPARE_FRACTION = 0.1;
 
 /** SQLite creates files that every local user can read, and so did earlier versions of Tagtrail. */
 function restrictToOwner(file: string): void {
@@ -38,7 +38,7 @@ function restrictToOwner(file: string): void {
   }
 }
 
-function openAlone(file: string, log?: Log): { database: Database; unlock(): void } {
+function openExclusively(file: string, log?: MigrationLog): { database: Database; unlock(): void } {
   let unlock = (): void => undefined;
   let database: Database | undefined;
   try {
@@ -53,7 +53,7 @@ function openAlone(file: string, log?: Log): { database: Database; unlock(): voi
   } catch (error) {
     database?.close();
     unlock();
-    throw cannotOpen(file, error);
+    throw cannotOpenError(file, error);
   }
 }
 
@@ -68,18 +68,18 @@ export class Store {
   readonly freezes: FreezeStore;
   readonly outbox: OutboxStore;
   readonly rollups: RollupStore;
-  readonly guard = new Guard();
-  readonly deferred = new Deferred((write) => this.durably(() => this.transaction(write)));
+  readonly guard = new CorruptionGuard();
+  readonly deferred = new DeferredWrites((write) => this.durably(() => this.transaction(write)));
   private readonly database: Database;
   private readonly unlock: () => void;
 
   /** `log` is told of a migration. */
   constructor(
     readonly file: string,
-    log?: Log,
+    log?: MigrationLog,
   ) {
-    ({ database: this.database, unlock: this.unlock } = openAlone(file, log));
-    const sql = statementsOf(this.database, this.guard);
+    ({ database: this.database, unlock: this.unlock } = openExclusively(file, log));
+    const sql = createStatementCache(this.database, this.guard);
     this.history = new HistoryStore(sql);
     this.audit = new AuditStore(sql, (write) => this.durably(write), this.deferred);
     this.series = new SeriesStore(sql);
@@ -149,7 +149,7 @@ export class Store {
     yield* this.incidents.prune(now, before);
     yield* this.shares.prune(now);
     yield* this.outbox.prune(now - 7 * DAY);
-    const spare = this.setting('freelist_count') - SPARE_SHARE * this.setting('page_count');
+    const spare = this.setting('freelist_count') - SPARE_FRACTION * this.setting('page_count');
     for (let freed = 0; freed < spare; freed += 64) {
       this.database.pragma('incremental_vacuum(64)');
       yield;

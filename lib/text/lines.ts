@@ -1,25 +1,25 @@
 /** A line past this is cut short, so that input with no line breaks cannot fill the memory. */
-const LONGEST_LINE = 64 * 1024;
+const MAX_LINE_LENGTH = 64 * 1024;
 
-export type Pieces = AsyncIterable<string> | Iterable<string>;
+export type TextChunks = AsyncIterable<string> | Iterable<string>;
 
 /** Calls back with each line of a text that arrives in pieces. */
-export async function forEachLine(pieces: Pieces, take: (line: string) => void): Promise<void> {
+export async function forEachLine(pieces: TextChunks, take: (line: string) => void): Promise<void> {
   const give = (line: string): void =>
-    take(line.endsWith('\r') ? line.slice(0, -1) : line.slice(0, LONGEST_LINE));
+    take(line.endsWith('\r') ? line.slice(0, -1) : line.slice(0, MAX_LINE_LENGTH));
   let unfinished = '';
   for await (const piece of pieces) {
     const lines = (unfinished + piece).split('\n');
-    unfinished = (lines.pop() ?? '').slice(0, LONGEST_LINE);
+    unfinished = (lines.pop() ?? '').slice(0, MAX_LINE_LENGTH);
     lines.forEach(give);
   }
   if (unfinished) give(unfinished);
 }
 
 /** Passes pieces on, and throws once they exceed `limit` characters. */
-export async function* atMost(
+export async function* limitTextSize(
   limit: number,
-  pieces: Pieces,
+  pieces: TextChunks,
   tooMuch: string,
 ): AsyncGenerator<string> {
   let size = 0;

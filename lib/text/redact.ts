@@ -16,11 +16,11 @@ const AUTHORIZATION = /\b([Bb]earer|Basic) [\w.~+/=-]{20,}/g;
 const AUTHORIZATION_HEADER = /(authorization["':=[ ]{1,6}(?:bearer|basic|token) )[\w.~+/=-]+/gi;
 
 /** Every pattern above needs one of these, and most strings of an object have none. */
-const MAY_HOLD_ONE = /[@= ]|hook/i;
+const MAY_CONTAIN_CREDENTIAL = /[@= ]|hook/i;
 
 /** Removes credentials from text that came from a cluster. */
 export function redact(text: string): string {
-  if (!MAY_HOLD_ONE.test(text)) return text;
+  if (!MAY_CONTAIN_CREDENTIAL.test(text)) return text;
   return text
     .replace(URL_CREDENTIALS, (match: string, user: string, offset: number) => {
       // An SSH login name is no secret, but over HTTP a lone name is usually a token.

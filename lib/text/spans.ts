@@ -54,7 +54,7 @@ export function say<const Values extends (Text | string | number)[]>(
   return spans.length > 1 ? spans.slice() : (spans[0] ?? ownWords(''));
 }
 
-export type Sees = (object: ObjectRef) => boolean;
+export type CanSeeObject = (object: ObjectRef) => boolean;
 
 export const HIDDEN = ownWords('(hidden)');
 
@@ -63,7 +63,7 @@ function isJoined(text: Text): text is readonly Text[] {
 }
 
 /** The text without what comes from objects that may not be seen. Null when that is all of it. */
-export function visiblePart(text: Text | string, sees: Sees): Text | null {
+export function visiblePart(text: Text | string, sees: CanSeeObject): Text | null {
   if (typeof text === 'string') return ownWords(text);
   if (isJoined(text)) return text.map((part) => visiblePart(part, sees) ?? HIDDEN);
   if ('shown' in text) {

@@ -1,13 +1,13 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { listOf } from './words';
 
-const MOST_LISTED = 20;
+const MAX_LISTED = 20;
 /** No Kubernetes name is longer, and comparing long texts is slow. */
-const LONGEST_NAME = 253;
+const MAX_NAME_LENGTH = 253;
 
 /** The sentence `Did you mean "prod"?`, or null if no known name is similar. */
 export function suggestName(name: string, known: readonly string[]): string | null {
-  if (known.length === 0 || name.length > LONGEST_NAME) return null;
+  if (known.length === 0 || name.length > MAX_NAME_LENGTH) return null;
   const typed = name.toLowerCase();
   const nearest = known.find((each) => each.toLowerCase() === typed) ?? closest(typed, known);
   const isSimilar = distance(typed, nearest.toLowerCase()) <= Math.max(2, name.length / 3);
@@ -30,14 +30,14 @@ export function describeUnknownNames(
   const sorted = [...names].sort();
   return [
     ...unknown
-      .slice(0, MOST_LISTED)
+      .slice(0, MAX_LISTED)
       .flatMap((name) => [
-        `There is no ${noun} "${name.slice(0, LONGEST_NAME)}".`,
+        `There is no ${noun} "${name.slice(0, MAX_NAME_LENGTH)}".`,
         suggestName(name, sorted) ?? [],
       ])
       .flat(),
     sorted.length > 0
-      ? `Known ${plural}: ${listOf(sorted, MOST_LISTED)}.`
+      ? `Known ${plural}: ${listOf(sorted, MAX_LISTED)}.`
       : `No ${plural} are known.`,
   ].join(' ');
 }

@@ -5,11 +5,11 @@ const { merge, binary } = (yaml as typeof yaml & { types: Record<'merge' | 'bina
   .types;
 const schema = yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] });
 
-export const DEEPEST_NESTING = 100;
-const MOST_MERGED_KEYS = 1_000_000;
+export const MAX_NESTING_DEPTH = 100;
+const MAX_MERGED_KEYS = 1_000_000;
 
 /** Spots common copy-and-paste mistakes, for which the parser's own errors are misleading. */
-function pasteMishapIn(text: string): string | null {
+function findPasteMistake(text: string): string | null {
   if (/^```/m.test(text)) return 'remove the Markdown code fence around it';
   return /^[ \w-]*:?\u00a0/m.test(text)
     ? 'it has non-breaking spaces, as pasted from a web page'
@@ -27,12 +27,12 @@ export class YamlError extends Error {
 
 /** Every document in a text. Errors name the line but never quote it: it may hold a secret. */
 export function parseYaml(text: string): unknown[] {
-  const options = { schema, maxDepth: DEEPEST_NESTING, maxTotalMergeKeys: MOST_MERGED_KEYS };
+  const options = { schema, maxDepth: MAX_NESTING_DEPTH, maxTotalMergeKeys: MAX_MERGED_KEYS };
   try {
     return yaml.loadAll(text, null, options);
   } catch (error) {
     if (!(error instanceof yaml.YAMLException)) throw error;
-    throw new YamlError(error.mark.line + 1, pasteMishapIn(text) ?? error.reason);
+    throw new YamlError(error.mark.line + 1, findPasteMistake(text) ?? error.reason);
   }
 }
 

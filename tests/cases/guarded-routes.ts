@@ -31,7 +31,7 @@ const views = (made: Made): Record<string, Visits> => ({
   ...Object.fromEntries(
     [
       'shell',
-      'focusChoices',
+      'filterChoices',
       'versions',
       'holds',
       'report',

@@ -1,5 +1,5 @@
 // update-not-deployed where a workload names the tag, and something else decides whether it serves.
-import { condition } from '@/lib/demo/flux-builders';
+import { buildCondition } from '@/lib/demo/flux-builders';
 import { CURRENT, type Case } from '@/tests/support/cases';
 import { chain } from '@/tests/support/chain';
 import { appPod, argoRollout, flagger, knativeService, readySince } from '@/tests/support/delivery';
@@ -98,7 +98,7 @@ const cases: Case[] = [
           status: {
             ...ROLLING.workload.status,
             conditions: [
-              condition(
+              buildCondition(
                 'ReplicaFailure',
                 'True',
                 'FailedCreate',

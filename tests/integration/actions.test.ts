@@ -8,7 +8,7 @@ import { suspend } from '@/lib/features/actions/suspend';
 import { listAudit } from '@/lib/features/audit/audit';
 import { FLUX_KINDS, type FluxKind } from '@/lib/model/kinds';
 import { Runtime } from '@/lib/server/runtime';
-import { connectionsFor } from '@/lib/sources/config/connect';
+import { createConnections } from '@/lib/sources/config/connect';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { DAY } from '@/lib/text/time';
@@ -38,7 +38,7 @@ function useCluster(version: FluxVersion) {
 }
 
 async function start({ readOnly = false, token = TOKENS.admin } = {}) {
-  const connections = connectionsFor({
+  const connections = createConnections({
     kubeconfig: cluster.server.kubeconfig({ user: { token } }),
     contexts: [],
     namespaces: ['apps'],

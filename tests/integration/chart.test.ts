@@ -162,7 +162,7 @@ describe('with only the rights of its service account', () => {
     };
   }
 
-  async function expectFullSight({ pod, metrics }: Awaited<ReturnType<typeof start>>) {
+  async function expectNoBlindSpots({ pod, metrics }: Awaited<ReturnType<typeof start>>) {
     const states = async () =>
       (await pod.json<StatusPage>('/api/ui/status')).clusters[0]!.sources.filter(
         ({ health }) => health.label !== 'Watching',
@@ -180,7 +180,7 @@ describe('with only the rights of its service account', () => {
   it('sees everything, changes nothing, and answers its ServiceMonitor', async () => {
     const started = await start({ serviceMonitor: { enabled } });
     const { pod, suspend, restart, changes } = started;
-    await expectFullSight(started);
+    await expectNoBlindSpots(started);
     expect([await suspend(), await restart()].join()).toMatch(/--read-only.*--read-only/);
     expect(await changes()).toEqual({ suspended: false, restarted: false });
 
@@ -192,7 +192,7 @@ describe('with only the rights of its service account', () => {
   it('acts but cannot restart with rbac.actions, from elsewhere and on one namespace', async () => {
     const started = await start({ rbac: { actions: true }, namespaces: ['apps'] }, 'other');
     const { suspend, restart, act, changes } = started;
-    await expectFullSight(started);
+    await expectNoBlindSpots(started);
     expect([await act('reconcile'), await suspend()]).toEqual([null, null]);
     expect(await restart()).toContain('cannot delete resource "pods"');
     expect(await changes()).toEqual({ suspended: true, restarted: false });

@@ -7,12 +7,12 @@ import Sqlite from 'better-sqlite3';
 import { pino } from 'pino';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from 'vitest';
 import { localCaller } from '@/lib/auth/caller';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { listAudit } from '@/lib/features/audit/audit';
 import { getReport } from '@/lib/features/findings/report';
 import { listIncidents } from '@/lib/features/incidents/incidents';
 import { Runtime } from '@/lib/server/runtime';
-import { connectionsFor } from '@/lib/sources/config/connect';
+import { createConnections } from '@/lib/sources/config/connect';
 import { Store } from '@/lib/store/store';
 import { TOKENS } from '../lab/api-server';
 import { Cluster } from '../lab/cluster';
@@ -73,7 +73,7 @@ type Context = { cluster: Cluster; name?: string; tenantOf?: string; endpoint?: 
 
 async function serve(...contexts: Context[]) {
   const connections = contexts.flatMap(({ cluster, name = 'default', tenantOf, endpoint }) =>
-    connectionsFor({
+    createConnections({
       kubeconfig: cluster.server.kubeconfig({
         name,
         cluster: endpoint,
@@ -92,7 +92,7 @@ async function serve(...contexts: Context[]) {
     pino({ enabled: false }),
   );
   const asker = { runtime, caller: localCaller(connections) };
-  const viewer = () => viewerOf(runtime, asker.caller);
+  const viewer = () => createViewer(runtime, asker.caller);
   const cluster = connections[0]!.name;
   const keyOf = (name: string, namespace = 'apps') => ({
     cluster,
@@ -121,7 +121,7 @@ async function serve(...contexts: Context[]) {
         .items.filter((each) => (name ?? each.cluster) === each.cluster)
         .map(({ reason }) => reason),
     incidents: () => ask(asker, listIncidents).items.map(({ id }) => id),
-    known: () => ['only-a', 'only-b'].filter((name) => viewer().history.knows(keyOf(name))),
+    known: () => ['only-a', 'only-b'].filter((name) => viewer().history.hasObject(keyOf(name))),
     stall: () => ask(asker, getReport).findings.find(({ code }) => code === 'automation-stalled')!,
   };
 }
@@ -289,7 +289,7 @@ it('sends no action that was meant for a cluster to the one that replaced it', a
     namespace: 'apps',
     name: 'web',
   };
-  const { error } = await viewerOf(runtime, asker.caller).audited(
+  const { error } = await createViewer(runtime, asker.caller).audited(
     { ...target, action: 'suspend' },
     async (authorise) => {
       await authorise();

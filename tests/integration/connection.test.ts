@@ -1,9 +1,9 @@
 // What can happen to the API server, and to Tagtrail's rights on it.
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
-import { connectionsFor } from '@/lib/sources/config/connect';
+import { createConnections } from '@/lib/sources/config/connect';
 import { statusOf, type KubeApi } from '@/lib/sources/kube/api';
 import { ClusterState } from '@/lib/sources/kube/cluster-state';
-import { Reader } from '@/lib/sources/kube/reader';
+import { ClusterReader } from '@/lib/sources/kube/reader';
 import { TOKENS } from '../lab/api-server';
 import { Cluster } from '../lab/cluster';
 import type { Crd } from '../lab/crds';
@@ -35,14 +35,14 @@ afterEach(() => Promise.all([served?.stop(), cluster.reset()]));
 afterAll(() => cluster?.server.stop());
 
 function read(wrap: (api: KubeApi) => void) {
-  const { api } = connectionsFor({
+  const { api } = createConnections({
     kubeconfig: cluster.server.kubeconfig(),
     contexts: [],
     namespaces: [],
   })[0]!;
   wrap(api);
   const state = new ClusterState({ cluster: 'lab', context: null });
-  const reader = new Reader(api, state, []);
+  const reader = new ClusterReader(api, state, []);
   reader.follow();
   onTestFinished(() => reader.stop());
   return () => state.snapshot(api.now());

@@ -6,7 +6,7 @@ import { createServer as createHttpsServer } from 'node:https';
 import { connect, type AddressInfo } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
-import { Credentials } from '@/lib/sources/kube/credentials';
+import { ClusterCredentials } from '@/lib/sources/kube/credentials';
 import { findTargets } from '@/lib/sources/kube/kubeconfig';
 import { SECOND } from '@/lib/text/time';
 import { formatYaml, parseYaml } from '@/lib/text/yaml';
@@ -148,7 +148,7 @@ it('runs a failing plugin less and less often, and shows what it said', async ()
   );
   vi.useFakeTimers({ toFake: ['Date'] });
   onTestFinished(() => void vi.useRealTimers());
-  const credentials = new Credentials(
+  const credentials = new ClusterCredentials(
     findTargets({ kubeconfig: cluster.server.kubeconfig({ user }), contexts: [] })[0]!,
   );
   for (let second = 0; second < 60; second += 1) {

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { plainReport } from '@/lib/auth/scope/share-view';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import type { DemoApi } from '@/lib/demo/demo-api';
 import { advicePage } from '@/lib/features/advice/advice';
 import { appPage, getTrace } from '@/lib/features/apps/app';
@@ -34,8 +34,8 @@ import { ask, demoViewer, seeingOnly, type Asker } from '@/tests/support/demo';
 import { reconcile } from '@/lib/features/actions/reconcile';
 import type { Operation } from '@/lib/features/operation';
 import { OPERATIONS } from '@/lib/features/registry';
-import { htmlOf } from '@/lib/features/share/html';
-import { markdownOf } from '@/lib/features/share/markdown';
+import { renderSnapshotHtml } from '@/lib/features/share/html';
+import { renderSnapshotMarkdown } from '@/lib/features/share/markdown';
 import { takeSnapshot } from '@/lib/features/share/take-snapshot';
 
 const PAYMENTS = { cluster: 'demo', namespace: 'payments', name: 'images' };
@@ -134,16 +134,18 @@ describe('the demo', () => {
 
   it.each([{}, { owner: 'payments' }, { environment: 'dev' }])(
     'has counts that each open exactly their list, under %j',
-    async (focus) => {
-      const { states, problems, releases } = ask(viewer, overviewPage, focus);
+    async (fleetFilter) => {
+      const { states, problems, releases } = ask(viewer, overviewPage, fleetFilter);
       for (const [state, amount] of Object.entries(states))
-        expect(ask(viewer, appsPage, { ...focus, state }).apps.total, state).toBe(amount);
+        expect(ask(viewer, appsPage, { ...fleetFilter, state }).apps.total, state).toBe(amount);
       for (const { key, apps } of problems.items)
-        expect(ask(viewer, appsPage, { ...focus, problem: key }).apps.total, key).toBe(apps);
-      expect(ask(viewer, shellData, focus).openIncidents).toBe(
-        ask(viewer, incidentsPage, focus).open.total,
+        expect(ask(viewer, appsPage, { ...fleetFilter, problem: key }).apps.total, key).toBe(apps);
+      expect(ask(viewer, shellData, fleetFilter).openIncidents).toBe(
+        ask(viewer, incidentsPage, fleetFilter).open.total,
       );
-      expect(ask(viewer, getVersions, focus).total).toBe(ask(viewer, versionsPage, focus).total);
+      expect(ask(viewer, getVersions, fleetFilter).total).toBe(
+        ask(viewer, versionsPage, fleetFilter).total,
+      );
       expect(releases).toBeGreaterThan(0);
     },
   );
@@ -335,13 +337,16 @@ it('freezes a trace, of the tag that is on screen', () => {
   const query = { subject: 'app', cluster: 'demo', namespace: 'mobile', name: 'gateway' };
   const reportOf = (given: object) =>
     plainReport(
-      takeSnapshot(viewerOf(viewer.runtime, viewer.caller), snapshotQuery.parse(given)).report,
+      takeSnapshot(createViewer(viewer.runtime, viewer.caller), snapshotQuery.parse(given)).report,
     );
   const report = reportOf(query);
   expect(report.trace?.map(({ state }) => state).join()).toBe(
     'done,done,done,done,blocked,blocked',
   );
-  for (const text of [markdownOf(report), htmlOf(report, { origin: '', hasDownloads: false })])
+  for (const text of [
+    renderSnapshotMarkdown(report),
+    renderSnapshotHtml(report, { origin: '', hasDownloads: false }),
+  ])
     expect(text).toContain('Not reached');
   expect(reportOf({ ...query, tag: '99.0.0' }).summary).toBe('99.0.0 has not been seen in a scan.');
 });

@@ -1,7 +1,7 @@
 // Links, notes and mutes on the demo, and what a tenant gets of them and of its pages.
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { plainReport } from '@/lib/auth/scope/share-view';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { suspend } from '@/lib/features/actions/suspend';
 import { appPage } from '@/lib/features/apps/app';
 import { listApps } from '@/lib/features/apps/app-list';
@@ -39,7 +39,7 @@ afterAll(() => admin.runtime.stop());
 
 const link = (viewer: Asker, request: object) => ask(viewer, share, { request });
 const reportFor = ({ runtime, caller }: Asker, query: object) =>
-  plainReport(takeSnapshot(viewerOf(runtime, caller), snapshotQuery.parse(query)).report);
+  plainReport(takeSnapshot(createViewer(runtime, caller), snapshotQuery.parse(query)).report);
 const incidentOf = (state: string, findings: number) =>
   ask(admin, listIncidents, { state }).items.find(
     (each) => each.findings.length === findings && each.title.startsWith('Stalled'),
@@ -69,7 +69,7 @@ it.each([
   const query = queryOf();
   const { path } = await link(admin, { query });
   const opened = (viewer: Asker) =>
-    viewerOf(viewer.runtime, viewer.caller).shares.open(path!.split('/')[2]!)?.report;
+    createViewer(viewer.runtime, viewer.caller).shares.open(path!.split('/')[2]!)?.report;
   const partsOf = ({ namespaces, specs, charts, findings, captures, trace }: SharedReport) => ({
     namespaces,
     titles: [...specs, ...charts, ...captures].map(({ title }) => title),

@@ -13,7 +13,7 @@ import { listIncidents } from '@/lib/features/incidents/incidents';
 import { shellData } from '@/lib/features/shell/shell';
 import { getTimeline } from '@/lib/features/timeline/timeline';
 import { Runtime } from '@/lib/server/runtime';
-import { connectionsFor } from '@/lib/sources/config/connect';
+import { createConnections } from '@/lib/sources/config/connect';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
@@ -46,7 +46,12 @@ async function start({
 } = {}) {
   await cluster.installFlux();
   await cluster.create(b.automation('fine'), b.automation('web', { ran: '11m' }));
-  const connections = connectionsFor({ kubeconfig, contexts: [], namespaces: [], noMetrics: true });
+  const connections = createConnections({
+    kubeconfig,
+    contexts: [],
+    namespaces: [],
+    noMetrics: true,
+  });
   const runtime = new Runtime(
     settingsWith({ chatUrl }),
     store,

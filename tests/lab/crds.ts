@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { ALL_FLUX_KINDS, infoOn, KINDS, type FluxKind, type Kind } from '@/lib/model/kinds';
+import { ALL_FLUX_KINDS, kindInfoOf, KINDS, type FluxKind, type Kind } from '@/lib/model/kinds';
 import { parseYaml } from '@/lib/text/yaml';
 import type { FluxVersion } from '../support/manifests';
 
@@ -46,7 +46,7 @@ function schemaless(kind: Kind, versions: string[]) {
     spec: {
       group,
       scope: 'Namespaced',
-      names: { kind: infoOn(kind).kind ?? kind, plural },
+      names: { kind: kindInfoOf(kind).kind ?? kind, plural },
       versions: versions.map((name, index) => ({
         name,
         served: true,
@@ -62,7 +62,7 @@ function schemaless(kind: Kind, versions: string[]) {
 export function crdsOf(version: FluxVersion): Crd[] {
   const served = SERVED[version];
   if (served)
-    return ALL_FLUX_KINDS.filter((kind) => !infoOn(kind).isOptional).map((kind) =>
+    return ALL_FLUX_KINDS.filter((kind) => !kindInfoOf(kind).isOptional).map((kind) =>
       schemaless(kind, served[kind] ?? ['v1']),
     );
   const args = [

@@ -5,7 +5,7 @@ import { localCaller } from '@/lib/auth/caller';
 import { listAudit } from '@/lib/features/audit/audit';
 import { AutoRestarter } from '@/lib/server/auto-restart';
 import { Runtime } from '@/lib/server/runtime';
-import { connectionsFor } from '@/lib/sources/config/connect';
+import { createConnections } from '@/lib/sources/config/connect';
 import { IN_MEMORY } from '@/lib/store/database';
 import { Store } from '@/lib/store/store';
 import { DAY } from '@/lib/text/time';
@@ -60,7 +60,7 @@ export async function start({
   readOnly = false,
   autoRestart = false,
 } = {}) {
-  const connections = connectionsFor({
+  const connections = createConnections({
     kubeconfig: cluster.server.kubeconfig({ user: { token } }),
     contexts: [],
     namespaces: [],

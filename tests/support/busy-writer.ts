@@ -1,7 +1,7 @@
 // A program that writes to a store as people and the recorder do, until it is killed or refused.
 // It prints the number of each round that it would have told its user was saved.
 import { writeSync } from 'node:fs';
-import { instant } from '@/lib/store/entry';
+import { createEntry } from '@/lib/store/entry';
 import type { SharedReport } from '@/lib/store/shared-report';
 import { Store } from '@/lib/store/store';
 import { incidentWith } from './incidents';
@@ -33,7 +33,7 @@ function round() {
   const token = store.shares.add(report as SharedReport, KEY, at, false);
   store.transaction(() => {
     for (let run = 0; run < 20; run += 1)
-      store.history.put(KEY, instant('run', `${id}:${run}`, at, 'Ran'));
+      store.history.put(KEY, createEntry('run', `${id}:${run}`, at, 'Ran'));
     store.history.saveTrack(KEY, { last: store.history.newest(KEY, 'run', 1)[0]!.key });
   });
   store.audit.update(id, { outcome: 'succeeded', detail: '', following: null }, at);

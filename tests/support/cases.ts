@@ -7,8 +7,8 @@ import { kindOf } from '@/lib/model/kinds';
 import { parseObject } from '@/lib/model/parse';
 import type { RichBlindSpot } from '@/lib/model/rich-finding';
 import { traitsOf } from '@/lib/rules/registry';
-import { dated, judgeDump } from '@/lib/sources/dump/judge-dump';
-import { readOnce } from '@/lib/sources/metrics/read-once';
+import { buildDatedDump, evaluateDump } from '@/lib/sources/dump/evaluate-dump';
+import { readMetricsOnce } from '@/lib/sources/metrics/read-once';
 import { plain } from '@/lib/text/spans';
 import { formatTime, parseDuration } from '@/lib/text/time';
 import { markersOf, type Files } from './files';
@@ -105,14 +105,14 @@ export function expectEveryCheckRan<Checked extends { blindSpots: RichBlindSpot[
 
 export function reportOn(manifests: Manifest[], at: number | null = NOW, markers?: Markers) {
   return expectEveryCheckRan(
-    judgeDump(dated(parseAll(distinct(manifests)), at, []), undefined, markers),
+    evaluateDump(buildDatedDump(parseAll(distinct(manifests)), at, []), undefined, markers),
   );
 }
 
 export async function reportWith(manifests: Manifest[], signals: Signal[], now = NOW) {
-  const dump = dated(parseAll(distinct(manifests)), now, []);
+  const dump = buildDatedDump(parseAll(distinct(manifests)), now, []);
   const source = sourceOf(signals.flatMap((signal) => samplesOf(signal, now)));
-  return expectEveryCheckRan(judgeDump(dump, await readOnce(source, dump.snapshot)));
+  return expectEveryCheckRan(evaluateDump(dump, await readMetricsOnce(source, dump.snapshot)));
 }
 
 export function expectVerdict(

@@ -1,5 +1,5 @@
 // One app from its registry to its pods, with every stage well unless a test says otherwise.
-import { artifactOf, condition, ownerLabels, revisionOf } from '@/lib/demo/flux-builders';
+import { artifactOf, buildCondition, ownerLabels, revisionOf } from '@/lib/demo/flux-builders';
 import { replicaCounts, workloadSpec } from '@/lib/demo/workload-builders';
 import type { Build, Manifest } from './manifests';
 
@@ -85,7 +85,7 @@ export function policyOf(
   name = 'web',
 ) {
   const { previous, digest } = policy;
-  const ready = condition('Ready', 'True', 'Succeeded', tag, b.ago(selected));
+  const ready = buildCondition('Ready', 'True', 'Succeeded', tag, b.ago(selected));
   const refs =
     b.version === '2.8'
       ? {

@@ -1,14 +1,14 @@
 // The objects of other ways to deliver a tag: OCI, generators, Flux Operator, Flagger, Argo Rollouts and Knative.
-import { condition } from '@/lib/demo/flux-builders';
+import { buildCondition } from '@/lib/demo/flux-builders';
 import { podTemplate } from '@/lib/demo/workload-builders';
-import { infoOn, type Kind } from '@/lib/model/kinds';
+import { kindInfoOf, type Kind } from '@/lib/model/kinds';
 import { IMAGE, ownedBy, workload } from './chain';
 import type { Build, Manifest } from './manifests';
 
 type More = { name?: string; spec?: object; status?: object; metadata?: object };
 
 function object(kind: Kind, spec: object, status: object, more: More = {}): Manifest {
-  const { group, versions, kind: written = kind } = infoOn(kind);
+  const { group, versions, kind: written = kind } = kindInfoOf(kind);
   return {
     apiVersion: [group, versions[0]].filter(Boolean).join('/'),
     kind: written,
@@ -22,7 +22,7 @@ export function readySince(b: Build, age: string, failure?: { reason: string; me
   const { reason = 'Succeeded', message = 'up to date' } = failure ?? {};
   return {
     observedGeneration: 1,
-    conditions: [condition('Ready', failure ? 'False' : 'True', reason, message, b.ago(age))],
+    conditions: [buildCondition('Ready', failure ? 'False' : 'True', reason, message, b.ago(age))],
   };
 }
 
@@ -127,7 +127,7 @@ export function flagger(b: Build, phase: string, primaryTag: string, age = '20m'
     { apiVersion: 'flagger.app/v1beta1', kind: 'Canary', name: 'web', uid: '1', controller: true },
   ];
   const conditions = [
-    condition(
+    buildCondition(
       'Promoted',
       promoted,
       phase,

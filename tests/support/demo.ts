@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import type { z } from 'zod';
 import { localCaller, type Caller } from '@/lib/auth/caller';
 import type { Settings } from '@/lib/auth/scope/services';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { startDemo } from '@/lib/demo/demo';
 import { call, type Operation } from '@/lib/features/operation';
 import { Runtime } from '@/lib/server/runtime';
@@ -31,7 +31,7 @@ export function ask<Output>(
   operation: Operation<string, z.ZodType, Output>,
   input?: object,
 ) {
-  return call(operation, viewerOf(runtime, caller), input);
+  return call(operation, createViewer(runtime, caller), input);
 }
 
 /** The running demo, as its local user sees it. */

@@ -1,7 +1,7 @@
 // Objects as the controllers of each Flux version write them. Ages are durations before `now`.
 import {
   automationSpec,
-  condition,
+  buildCondition,
   gitSpec,
   kustomizationSpec,
   policySpec,
@@ -54,18 +54,18 @@ export function builderFor(version: FluxVersion, now: () => number) {
     const since = ago(failure?.ago ?? '3h');
     const success = isOldStyle ? 'ReconciliationSucceeded' : 'Succeeded';
     const ready = failure
-      ? condition('Ready', 'False', failure.reason, failure.message, since)
-      : condition('Ready', 'True', success, 'up to date', '2020-01-01T00:00:00Z');
+      ? buildCondition('Ready', 'False', failure.reason, failure.message, since)
+      : buildCondition('Ready', 'True', success, 'up to date', '2020-01-01T00:00:00Z');
     if (isOldStyle) return [ready];
     if (failure?.stalled)
-      return [condition('Stalled', 'True', failure.reason, failure.message, since), ready];
+      return [buildCondition('Stalled', 'True', failure.reason, failure.message, since), ready];
     if (progressing)
       return [
-        condition('Reconciling', 'True', 'Progressing', 'in progress', ago(progressing)),
+        buildCondition('Reconciling', 'True', 'Progressing', 'in progress', ago(progressing)),
         ready,
       ];
     return failure
-      ? [condition('Reconciling', 'True', 'ProgressingWithRetry', 'in progress', since), ready]
+      ? [buildCondition('Reconciling', 'True', 'ProgressingWithRetry', 'in progress', since), ready]
       : [ready];
   }
 

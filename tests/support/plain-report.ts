@@ -1,6 +1,6 @@
 // The report's figures, worked out in the plainest way from lists in memory, for comparison with the real ones.
 import { STAGES } from '@/lib/analysis/trace/stage';
-import type { Focus, Placement } from '@/lib/model/organisation';
+import type { FleetFilter, Placement } from '@/lib/model/organisation';
 import type { TimeRange } from '@/lib/store/history-store';
 import type { IncidentFacts, Release } from '@/lib/store/rollup-store';
 import { DAY } from '@/lib/text/time';
@@ -76,7 +76,7 @@ function groups<Item>(items: Item[], keyOf: (item: Item) => string): Item[][] {
 export function plainReport(
   all: Records,
   range: TimeRange,
-  { owner, environment }: Focus,
+  { owner, environment }: FleetFilter,
   sees: (namespace: string) => boolean,
 ) {
   const admits = (wanted: readonly string[], own: string | null) =>

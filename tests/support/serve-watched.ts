@@ -1,6 +1,6 @@
 import pino from 'pino';
 import { trustedCaller } from '@/lib/auth/caller';
-import { announce } from '@/lib/engine/alerts/announcer';
+import { queueIncidentMessages } from '@/lib/engine/alerts/announcer';
 import { Runtime } from '@/lib/server/runtime';
 import { settingsWith, type Asker } from './demo';
 import { connectionTo } from './fixed-cluster';
@@ -19,7 +19,7 @@ export async function serveWatched(lab: Watched): Promise<Asker> {
   Object.defineProperties(runtime.clusters[0], {
     isReady: { value: true },
     current: { get: () => lab.current },
-    incidents: { get: () => lab.judge.incidents },
+    incidents: { get: () => lab.evaluator.incidents },
     refresh: { value: () => lab.put() },
   });
   return { runtime, caller: trustedCaller(() => 'admin') };
@@ -27,7 +27,13 @@ export async function serveWatched(lab: Watched): Promise<Asker> {
 
 /** The chat messages that have become due since the last call. */
 export function takeMessages(lab: Watched, isFirst = false): string[] {
-  announce(lab.store, lab.judge.incidents.recent, 'http://127.0.0.1', lab.now, isFirst);
+  queueIncidentMessages(
+    lab.store,
+    lab.evaluator.incidents.recent,
+    'http://127.0.0.1',
+    lab.now,
+    isFirst,
+  );
   const texts = [];
   for (let letter = lab.store.outbox.next(); letter; letter = lab.store.outbox.next()) {
     texts.push(letter.text);

@@ -14,8 +14,8 @@ export function tenantOf(admin: Asker, name: string, owns: (namespace: string) =
       ...caller,
       signedInAs: name,
       nameOn: () => name,
-      lacks,
-      lacksNow: async (...asked) => lacks(...asked),
+      explainDenial,
+      explainDenialNow: async (...asked) => lacks(...asked),
     },
   };
 }

@@ -1,6 +1,6 @@
 import type { Markers } from '@/lib/analysis/markers/marker';
-import { Judge } from '@/lib/engine/judge';
-import type { Judgement } from '@/lib/engine/judgement';
+import { Evaluator } from '@/lib/engine/evaluator';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import { ALL_KINDS, kindOf, KINDS, type Kind } from '@/lib/model/kinds';
 import { RULES } from '@/lib/rules/registry';
 import type { Rule } from '@/lib/rules/rule';
@@ -20,8 +20,8 @@ export class Watched {
   /** Every finding that was ever shown, in brief. */
   readonly everShown = new Set<string>();
   readonly everShownOnChain = new Set<string>();
-  current!: Judgement;
-  judge!: Judge;
+  current!: EvaluatedCluster;
+  evaluator!: Evaluator;
   renewsLeases = true;
   /** For tests of what happens when a check throws. */
   allowsFailedChecks = false;
@@ -55,17 +55,22 @@ export class Watched {
 
   /** Each incident in brief, as its phase and its number of findings, oldest first. */
   get incidents() {
-    const { incidents } = this.judge;
+    const { incidents } = this.evaluator;
     return incidents.recent.map((each) => `${incidents.phaseOf(each)} ${each.members.length}`);
   }
 
   /** Starts Tagtrail, or starts it again on the same store. */
   start() {
-    this.judge = new Judge({ cluster: 'lab', context: null }, this.store, undefined, this.rules);
+    this.evaluator = new Evaluator(
+      { cluster: 'lab', context: null },
+      this.store,
+      undefined,
+      this.rules,
+    );
     this.sinks = new Map(
       ALL_KINDS.map((kind) => [
         kind,
-        this.judge.state.sinkFor(
+        this.evaluator.state.sinkFor(
           { kind, namespace: kind.startsWith('Image') ? this.namespace : null },
           () => this.now,
         ),
@@ -162,7 +167,7 @@ export class Watched {
   private refresh() {
     if (this.sinks.size === 0) return;
     if (this.isWatching) for (const sink of this.sinks.values()) sink.alive(this.now);
-    this.current = this.judge.judge(this.now, { markers: this.markers });
+    this.current = this.evaluator.evaluateAt(this.now, { markers: this.markers });
     if (!this.allowsFailedChecks) expectEveryCheckRan(this.current);
     for (const line of this.findings) this.everShown.add(line);
     for (const line of this.chainFindings) this.everShownOnChain.add(line);

@@ -11,7 +11,7 @@ import { useDraft } from '@/components/ui/live/use-draft';
 import { Section } from '@/components/ui/section';
 import { isNewerTag } from '@/lib/analysis/fleet/holds';
 import { parsePastedTags } from '@/lib/analysis/tags/pasted';
-import { widenedTo } from '@/lib/analysis/tags/patches';
+import { widenRangeTo } from '@/lib/analysis/tags/patches';
 import { selectTag, type TagPolicy } from '@/lib/analysis/tags/select-tag';
 import { proposePolicy, type TagChoice } from '@/lib/features/apps/tag-edits';
 import { count } from '@/lib/text/words';
@@ -21,7 +21,7 @@ import { VerdictTable } from './verdict-table';
 
 const ANY_VERSION: TagPolicy = { order: { by: 'semver', range: '>=0.0.0' }, filter: null };
 
-function visibilityOf({ tags, tagCount, isProvider }: TagChoice): string {
+function describeVisibleTags({ tags, tagCount, isProvider }: TagChoice): string {
   if (isProvider)
     return 'An input provider shows only the tags that it exports. Paste others to see them judged.';
   if (tagCount === 0) return 'No scan has found a tag.';
@@ -48,7 +48,7 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
         outcome === 'out-of-range' && (!choice.selected || isNewerTag(tag, choice.selected)),
     )
     .sort((a, b) => (isNewerTag(a.tag, b.tag) ? -1 : 1));
-  const wider = !draft && newer && widenedTo(policy, newer.tag);
+  const wider = !draft && newer && widenRangeTo(policy, newer.tag);
   const widened = wider && proposePolicy(choice, wider, pasted.tags).edit ? wider : null;
   return (
     <Section title="Why this tag?">
@@ -70,7 +70,7 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
             {verdicts.length > 0 && error && (
               <strong className="font-medium text-warning">The policy fails. {error} </strong>
             )}
-            {visibilityOf(choice)}
+            {describeVisibleTags(choice)}
           </p>
         </div>
         <div className="min-w-0 space-y-3 p-4">

@@ -6,7 +6,7 @@ import type { LeadTimes } from '@/lib/features/apps/lead-times';
 import { formatDuration, SECOND } from '@/lib/text/time';
 import { capitalise, count } from '@/lib/text/words';
 
-const show = (time: number): string => (time < SECOND ? '<1s' : formatDuration(time));
+const formatStageTime = (time: number): string => (time < SECOND ? '<1s' : formatDuration(time));
 
 export function LeadTimeChart({ tags, stages }: LeadTimes): ReactNode {
   if (stages.length === 0) {
@@ -49,8 +49,8 @@ export function LeadTimeChart({ tags, stages }: LeadTimes): ReactNode {
                 <div className="absolute h-full rounded-full bg-accent" style={widthOf(median)} />
               </div>
             </td>
-            <td className="text-right">{show(median)}</td>
-            <td className="text-right text-soft">{show(p95)}</td>
+            <td className="text-right">{formatStageTime(median)}</td>
+            <td className="text-right text-soft">{formatStageTime(p95)}</td>
           </tr>
         ))}
       </tbody>

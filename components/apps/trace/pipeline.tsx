@@ -4,11 +4,11 @@ import { Commit } from '@/components/ui/commit';
 import { Age } from '@/components/ui/live/clock';
 import type { AppItem } from '@/lib/features/apps/schema';
 import { capitalise } from '@/lib/text/words';
-import { STAGE_STYLES, stylesOf } from './stage-styles';
+import { STAGE_STYLES, chooseStageStyles } from './stage-styles';
 
 /** Across on a wide screen, and down on a narrow one. */
 export function Pipeline({ stages, stoppedAt }: Pick<AppItem, 'stages' | 'stoppedAt'>): ReactNode {
-  const styles = stylesOf(stages.map(({ state }) => state));
+  const styles = chooseStageStyles(stages.map(({ state }) => state));
   return (
     <ol aria-label="Trace" className="grid lg:grid-cols-6">
       {stages.map(({ name, state, at, detail, tag, commit, commitUrl }, index) => {

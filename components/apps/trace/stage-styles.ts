@@ -42,7 +42,7 @@ export const STAGE_STYLES: Record<StageState | 'ahead', Style> = {
   },
 };
 
-export function stylesOf(states: StageState[]): Style[] {
+export function chooseStageStyles(states: StageState[]): Style[] {
   const isMissing = (state: StageState): boolean => state === 'waiting' || state === 'blocked';
   const stop = states.findIndex(isMissing);
   return states.map(

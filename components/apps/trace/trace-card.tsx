@@ -6,7 +6,7 @@ import { buttonStyle } from '@/components/ui/button-style';
 import { FieldError } from '@/components/ui/field-error';
 import { INPUT_STYLE } from '@/components/ui/field-style';
 import type { AppDetail } from '@/lib/features/apps/app';
-import { headlineOf } from '@/lib/features/apps/app-words';
+import { describeTagProgress } from '@/lib/features/apps/app-words';
 import { TAG } from '@/lib/model/parse/image-objects';
 import { listOf } from '@/lib/text/words';
 import { Pipeline } from './pipeline';
@@ -70,15 +70,15 @@ function TagForm({ asked }: { asked: string | null }): ReactNode {
 }
 
 export function TraceCard({ detail }: { detail: AppDetail }): ReactNode {
-  const { image, tag, ownTag, stoppedAt, obstacle, compareUrl, automation } = detail;
+  const { image, tag, defaultTag, stoppedAt, blocker, compareUrl, automation } = detail;
   return (
     <section className="card">
       <div className="flex justify-between gap-x-6 gap-y-3 border-b p-4 max-sm:flex-col sm:items-center">
         <div className="min-w-0 wrap-anywhere">
-          <h2 className="text-lg font-semibold tracking-tight">{headlineOf(detail)}</h2>
+          <h2 className="text-lg font-semibold tracking-tight">{describeTagProgress(detail)}</h2>
           {detail.pin && <p className="text-sm text-soft">{detail.pin}</p>}{' '}
-          {!stoppedAt && obstacle && (
-            <p className="text-sm text-soft">The next tag would not get through. {obstacle}</p>
+          {!stoppedAt && blocker && (
+            <p className="text-sm text-soft">The next tag would not get through. {blocker}</p>
           )}
           <p className="mt-0.5 flex flex-wrap items-baseline gap-x-4 text-sm text-faint">
             <code className="text-xs">{image}</code>
@@ -106,7 +106,7 @@ export function TraceCard({ detail }: { detail: AppDetail }): ReactNode {
             )}
           </p>
         </div>
-        <TagForm asked={tag === ownTag ? null : tag} />
+        <TagForm asked={tag === defaultTag ? null : tag} />
       </div>
       <div className="p-4">
         <Pipeline {...detail} />

@@ -13,7 +13,7 @@ import { formatAge, SECOND } from '@/lib/text/time';
 const NowContext = createContext(0);
 
 /** Ticks on the cluster's clock, which the browser's may not agree with. */
-export function Clock({
+export function ClockProvider({
   serverNow,
   children,
 }: {
@@ -42,10 +42,13 @@ export function useIsInBrowser(): boolean {
   );
 }
 
-const EXACT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
+const EXACT_TIME_FORMAT = new Intl.DateTimeFormat(undefined, {
+  dateStyle: 'medium',
+  timeStyle: 'long',
+});
 
-export function exactTime(at: number): string {
-  return EXACT.format(at);
+export function formatExactTime(at: number): string {
+  return EXACT_TIME_FORMAT.format(at);
 }
 
 /** Gives the exact time and zone on hover. */
@@ -53,7 +56,7 @@ export function ExactTime({ at, children }: { at: string; children: ReactNode })
   return (
     <time
       dateTime={at}
-      title={useIsInBrowser() ? exactTime(Date.parse(at)) : at}
+      title={useIsInBrowser() ? formatExactTime(Date.parse(at)) : at}
       className="whitespace-nowrap tabular-nums"
     >
       {children}

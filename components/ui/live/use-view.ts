@@ -11,7 +11,7 @@ import { useCallback, useState, useSyncExternalStore } from 'react';
 import type { Outputs } from '@/lib/features/registry';
 import { fields, text } from '@/lib/model/parse/fields';
 import { SECOND } from '@/lib/text/time';
-import { useFocus } from './focus';
+import { useFleetFilter } from './fleet-filter';
 
 type Name = keyof Outputs;
 
@@ -83,10 +83,10 @@ export function usePageView<N extends Name>(
   address: Record<string, string> = {},
 ): Outputs[N] {
   const searchParams = useSearchParams();
-  const [focus] = useFocus();
+  const [fleetFilter] = useFleetFilter();
   const view = useView(
     name,
-    { ...Object.fromEntries(searchParams), ...focus, ...address },
+    { ...Object.fromEntries(searchParams), ...fleetFilter, ...address },
     initial,
   );
   // If a fetch fails, the page stays as it last was.
@@ -110,7 +110,7 @@ export function useSlowView<N extends Name>(name: N, initial: Outputs[N]): Outpu
 }
 
 /** Why a view on this page could not be refreshed, if one could not. */
-export function useFailure(): string | null {
+export function useRefreshError(): string | null {
   const cache = useQueryClient().getQueryCache();
   return useSyncExternalStore(
     useCallback((onChange) => cache.subscribe(notifyManager.batchCalls(onChange)), [cache]),

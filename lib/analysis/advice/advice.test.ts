@@ -1,24 +1,24 @@
 import { readFileSync } from 'node:fs';
 import { sumBy } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { plain } from '@/lib/text/spans';
 import { DAY, MINUTE, SECOND } from '@/lib/text/time';
 import { adviceCases, measuredAdviceCases } from '@/tests/cases/advice';
 import { NOW, parseAll, runInMemory } from '@/tests/support/cases';
 import { builderFor, type Manifest } from '@/tests/support/manifests';
 import { Watched } from '@/tests/support/watched';
-import { forecastOf } from './forecast';
-import { gitCostOf } from './git-cost';
+import { buildForecast } from './forecast';
+import { estimateGitCost } from './git-cost';
 import { moreWorkersAdvice } from './more-workers';
 import { sharedBranchAdvice } from './shared-branch';
-import { workloadOf } from './workloads';
+import { estimateActivity } from './workloads';
 
 runInMemory([...adviceCases, ...measuredAdviceCases]);
 
 const b = builderFor('2.8', () => NOW);
 const contextOf = (manifests: Manifest[], runTime?: number) => {
-  const snapshot = snapshotOfDump(parseAll(manifests), NOW);
+  const snapshot = buildDumpSnapshot(parseAll(manifests), NOW);
   const runTimes = new Map(
     [...snapshot.objects.ImageUpdateAutomation.keys()].map((key) => [
       key,
@@ -37,7 +37,7 @@ it('turns 172,800 Git operations a day into 2,880, with no change in delay', () 
     b.kustomization(),
   ]);
   const [now, hourly] = [{}, { ImageUpdateAutomation: 60 * MINUTE }].map((scenario) =>
-    forecastOf(context, scenario, () => true),
+    buildForecast(context, scenario, () => true),
   );
   const ofSource = 1440;
   expect(sumBy(now!.git, ({ listings }) => listings) - ofSource).toBe(172_800);
@@ -83,8 +83,8 @@ it('counts the tags and pushes that it has watched for six hours', () => {
     build.automation('web', { interval: '24h' }),
   ]);
   const workload = () => {
-    lab.judge.recorder.observations.refreshDailyRates(lab.current.snapshot);
-    return workloadOf(
+    lab.evaluator.recorder.observations.refreshDailyRates(lab.current.snapshot);
+    return estimateActivity(
       lab.current,
       [...lab.current.snapshot.objects.ImageUpdateAutomation.values()][0]!,
     );
@@ -124,7 +124,7 @@ describe('the count of Git operations', () => {
       pushes: newTags,
       foreignCommits: real.foreignCommits * daily,
     };
-    const { total } = gitCostOf(workload, intervalSeconds * SECOND);
+    const { total } = estimateGitCost(workload, intervalSeconds * SECOND);
     const counted = real.listings + real.clones + real.pushes;
     expect(Math.abs(total / daily - counted) / counted).toBeLessThan(0.025);
   });

@@ -16,7 +16,7 @@ type Measure = {
   change(before: string, after: string): string;
 };
 
-const daily = (label: string): Measure => ({
+const dailyMeasure = (label: string): Measure => ({
   label,
   format: formatNumber,
   isSummed: true,
@@ -24,8 +24,8 @@ const daily = (label: string): Measure => ({
 });
 
 export const MEASURES = {
-  git: daily('Git operations a day'),
-  scans: daily('scans a day'),
+  git: dailyMeasure('Git operations a day'),
+  scans: dailyMeasure('scans a day'),
   wait: {
     label: 'longest wait',
     format: formatDuration,
@@ -73,19 +73,19 @@ export type Advice = {
   alsoQuotes?: Subject[];
 };
 
-export function editOf({ apiVersion, kind, namespace, name }: FluxObject, patch?: object): Edit {
+export function buildEdit({ apiVersion, kind, namespace, name }: FluxObject, patch?: object): Edit {
   return { object: { apiVersion, kind, namespace, name }, ...(patch && { patch }) };
 }
 
 /** A timeout as Flux's CRDs accept it. They refuse hours in a timeout, although they take them in an interval. */
-export function goTimeout(duration: number): Words {
+export function formatFluxTimeout(duration: number): Words {
   const seconds = Math.round(duration / SECOND);
   return ownWords(seconds % 60 === 0 ? `${seconds / 60}m` : `${seconds}s`);
 }
 
 /** An interval as Flux's CRDs accept it: no days, and no spaces. */
-export function goDuration(duration: number): Words {
-  return duration % HOUR === 0 ? ownWords(`${duration / HOUR}h`) : goTimeout(duration);
+export function formatFluxInterval(duration: number): Words {
+  return duration % HOUR === 0 ? ownWords(`${duration / HOUR}h`) : formatFluxTimeout(duration);
 }
 
 export function describeEffect({ measure, before, after }: Effect): Words {

@@ -1,18 +1,24 @@
 // The load and the delays of a whole cluster, at its present intervals or at others.
 import type { Context } from '@/lib/analysis/context';
-import { coverageOf } from '@/lib/analysis/receivers/inspect';
-import type { Source } from '@/lib/analysis/receivers/senders';
+import { findWebhookCoverage } from '@/lib/analysis/receivers/inspect';
+import type { WebhookTarget } from '@/lib/analysis/receivers/senders';
 import { queuesOf } from '@/lib/analysis/stalls/queues';
-import { automationsNear, writersTo } from '@/lib/model/chain';
+import { findRelatedAutomations, findUpstreamAutomations } from '@/lib/model/chain';
 import { groupBy } from '@/lib/model/group-by';
 import { canonicalGitUrl, gitHostOf, registryOf } from '@/lib/model/hosts';
 import { branchesOf, gitSourceOf, repositoryOf } from '@/lib/model/links';
 import type { Automation, FluxObject, GitRepository, ImagePolicy } from '@/lib/model/objects';
 import { all } from '@/lib/model/snapshot';
-import { gitCostOf, runsPerDay } from './git-cost';
-import { occupancyOf } from './occupancy';
-import { deliveringSources } from './sources';
-import { commitsTo, isRunning, usualRunTime, workloadOf, type Timed } from './workloads';
+import { estimateGitCost, runsPerDay } from './git-cost';
+import { estimateOccupancy } from './occupancy';
+import { findDeployedGitSources } from './sources';
+import {
+  dailyCommitsTo,
+  isRunning,
+  medianRunTime,
+  estimateActivity,
+  type WithInterval,
+} from './workloads';
 
 /** An interval for every object of a kind. A kind that is left out keeps its own. */
 export type Scenario = Partial<
@@ -29,8 +35,8 @@ export type Forecast = {
 
 type Delay = Forecast['delays'][number];
 
-class Model {
-  private readonly sources: Map<Automation, { source: Timed<GitRepository> }[]>;
+class LoadModel {
+  private readonly sources: Map<Automation, { source: WithInterval<GitRepository> }[]>;
 
   constructor(
     private readonly context: Context,
@@ -38,28 +44,30 @@ class Model {
     private readonly sees: (object: FluxObject) => boolean,
   ) {
     const { snapshot } = context;
-    const pairs = deliveringSources(snapshot)
+    const pairs = findDeployedGitSources(snapshot)
       .filter(isRunning)
-      .flatMap((source) => writersTo(snapshot, source).map((writer) => ({ writer, source })));
+      .flatMap((source) =>
+        findUpstreamAutomations(snapshot, source).map((writer) => ({ writer, source })),
+      );
     this.sources = groupBy(pairs, ({ writer }) => writer);
   }
 
-  intervalOf = (object: Timed<Source | Automation>): number =>
+  intervalOf = (object: WithInterval<WebhookTarget | Automation>): number =>
     this.scenario[object.kind] ?? object.interval;
 
-  gitOf(object: Timed<Automation | GitRepository>): Forecast['git'][number] {
+  estimateGitLoad(object: WithInterval<Automation | GitRepository>): Forecast['git'][number] {
     const { context } = this;
     if (object.kind === 'ImageUpdateAutomation') {
       const source = gitSourceOf(context.snapshot, object);
       return {
-        ...gitCostOf(workloadOf(context, object), this.intervalOf(object)),
+        ...estimateGitCost(estimateActivity(context, object), this.intervalOf(object)),
         host: source && this.sees(source) ? gitHostOf(source.url) : 'an unknown host',
       };
     }
-    const commits = commitsTo(context, `${canonicalGitUrl(object.url)} ${object.branch}`);
+    const commits = dailyCommitsTo(context, `${canonicalGitUrl(object.url)} ${object.branch}`);
     const listings =
       runsPerDay(this.intervalOf(object), 0) +
-      (coverageOf(context, object).state === 'firing' ? commits : 0);
+      (findWebhookCoverage(context, object).state === 'firing' ? commits : 0);
     return {
       host: gitHostOf(object.url),
       listings,
@@ -69,11 +77,11 @@ class Model {
   }
 
   /** None for an app whose update waits for a person, or does not pass through this cluster. */
-  delayOf(policy: ImagePolicy): Delay[] {
+  estimateDelay(policy: ImagePolicy): Delay[] {
     const { context } = this;
     const { snapshot } = context;
     const repository = repositoryOf(snapshot, policy);
-    const automation = automationsNear(snapshot, policy)
+    const automation = findRelatedAutomations(snapshot, policy)
       .filter(isRunning)
       .find((each) => {
         const { push, checkout } = branchesOf(snapshot, each);
@@ -82,37 +90,39 @@ class Model {
     const source = automation && this.sources.get(automation)?.[0]?.source;
     if (!repository || !isRunning(repository) || policy.suspended || !automation || !source)
       return [];
-    const polling = this.waitFor(repository) + this.waitFor(source);
+    const polling = this.pollingDelayOf(repository) + this.pollingDelayOf(source);
     const work =
-      (usualRunTime(context, repository) ?? 0) + (usualRunTime(context, automation) ?? 0);
+      (medianRunTime(context, repository) ?? 0) + (medianRunTime(context, automation) ?? 0);
     // At worst each poll has just been missed, and a scan and a run are already under way.
     return [{ expected: polling / 2 + work, worst: polling + 2 * work }];
   }
 
-  private waitFor(source: Timed<Source>): number {
-    return coverageOf(this.context, source).state === 'firing' ? 0 : this.intervalOf(source);
+  private pollingDelayOf(source: WithInterval<WebhookTarget>): number {
+    return findWebhookCoverage(this.context, source).state === 'firing'
+      ? 0
+      : this.intervalOf(source);
   }
 }
 
 /** `sees` picks the objects that count. */
-export function forecastOf(
+export function buildForecast(
   context: Context,
   scenario: Scenario,
   sees: (object: FluxObject) => boolean,
 ): Forecast {
   const { snapshot } = context;
-  const model = new Model(context, scenario, sees);
+  const model = new LoadModel(context, scenario, sees);
   return {
-    git: [...all(snapshot, 'ImageUpdateAutomation'), ...deliveringSources(snapshot)]
+    git: [...all(snapshot, 'ImageUpdateAutomation'), ...findDeployedGitSources(snapshot)]
       .filter(sees)
       .filter(isRunning)
-      .map((each) => model.gitOf(each)),
+      .map((each) => model.estimateGitLoad(each)),
     scans: all(snapshot, 'ImageRepository')
       .filter(sees)
       .filter(isRunning)
       .map((each) => ({
         host: registryOf(each.image),
-        scans: runsPerDay(model.intervalOf(each), usualRunTime(context, each) ?? 0),
+        scans: runsPerDay(model.intervalOf(each), medianRunTime(context, each) ?? 0),
       })),
     occupancies: queuesOf(context).flatMap((queue) =>
       queue.controller
@@ -120,13 +130,13 @@ export function forecastOf(
             {
               controller: queue.controller.name,
               namespace: queue.controller.namespace,
-              share: occupancyOf(context, queue, model.intervalOf),
+              share: estimateOccupancy(context, queue, model.intervalOf),
             },
           ]
         : [],
     ),
     delays: all(snapshot, 'ImagePolicy')
       .filter(sees)
-      .flatMap((policy) => model.delayOf(policy)),
+      .flatMap((policy) => model.estimateDelay(policy)),
   };
 }

@@ -2,7 +2,7 @@
 import { DAY, SECOND } from '@/lib/text/time';
 
 /** Counts are per day. */
-export type Workload = {
+export type AutomationActivity = {
   runTime: number;
   /** True up to Flux 2.2, and in later versions with a separate push branch or a refspec. */
   alwaysClones: boolean;
@@ -27,7 +27,7 @@ export function runsPerDay(interval: number, runTime: number): number {
   return DAY / Math.max(interval + runTime, SECOND);
 }
 
-export function gitCostOf(workload: Workload, interval: number): GitCost {
+export function estimateGitCost(workload: AutomationActivity, interval: number): GitCost {
   const { runTime, alwaysClones, triggers, newTags, foreignCommits, pushes } = workload;
   const runs = runsPerDay(interval, runTime) + triggers;
   // With no new tag a run only lists the remote, and clones as well if the branch has moved.

@@ -7,19 +7,19 @@ import { formatShare } from '@/lib/text/quantity';
 import { say, type Text } from '@/lib/text/spans';
 import { count } from '@/lib/text/words';
 import type { Advice } from './advice';
-import { CROWDED, occupancyOf } from './occupancy';
+import { HIGH_OCCUPANCY, estimateOccupancy } from './occupancy';
 
-const AIM = 0.5;
+const TARGET_OCCUPANCY = 0.5;
 /** Beyond this, one pod's CPU and memory run out before its workers do. */
-const MOST_WORKERS = 32;
+const MAX_WORKERS = 32;
 const BENEFIT_PER_OBJECT = 200;
 
-function forQueue(queue: Queue, controller: Controller, measured: number | null): Advice {
+function buildQueueAdvice(queue: Queue, controller: Controller, measured: number | null): Advice {
   const { kind, namespace, name, containerIndex } = controller;
   // A queue with overdue runs is full, whatever the model says.
   const occupancy = Math.max(measured ?? 0, queue.waiting.length > 0 ? 1 : 0);
-  const needed = Math.ceil((queue.workers * occupancy) / AIM);
-  const workers = Math.max(Math.min(needed, MOST_WORKERS), queue.workers);
+  const needed = Math.ceil((queue.workers * occupancy) / TARGET_OCCUPANCY);
+  const workers = Math.max(Math.min(needed, MAX_WORKERS), queue.workers);
   const shards = Math.ceil(needed / workers);
   const sharding: Text =
     shards > 1
@@ -63,8 +63,10 @@ function forQueue(queue: Queue, controller: Controller, measured: number | null)
 
 export function moreWorkersAdvice(context: Context): Advice[] {
   return queuesOf(context).flatMap((queue) => {
-    const occupancy = occupancyOf(context, queue);
-    const isLimit = queue.waiting.length > 0 || (occupancy ?? 0) >= CROWDED;
-    return queue.controller && isLimit ? [forQueue(queue, queue.controller, occupancy)] : [];
+    const occupancy = estimateOccupancy(context, queue);
+    const isLimit = queue.waiting.length > 0 || (occupancy ?? 0) >= HIGH_OCCUPANCY;
+    return queue.controller && isLimit
+      ? [buildQueueAdvice(queue, queue.controller, occupancy)]
+      : [];
   });
 }

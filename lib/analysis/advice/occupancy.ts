@@ -1,22 +1,22 @@
 import { mean, sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
-import type { Periodic, Queue } from '@/lib/analysis/stalls/queues';
+import type { PeriodicObject, Queue } from '@/lib/analysis/stalls/queues';
 import { DAY } from '@/lib/text/time';
-import { gitCostOf, runsPerDay } from './git-cost';
-import { isRunning, usualRunTime, workloadOf, type Timed } from './workloads';
+import { estimateGitCost, runsPerDay } from './git-cost';
+import { isRunning, medianRunTime, estimateActivity, type WithInterval } from './workloads';
 
 /** Above this occupancy, runs often have to wait for a worker. */
-export const CROWDED = 0.8;
+export const HIGH_OCCUPANCY = 0.8;
 
 /** The share of a queue's workers' time that its runs need. Null until a run has been timed. */
-export function occupancyOf(
+export function estimateOccupancy(
   context: Context,
   queue: Queue,
-  intervalOf = (object: Timed<Periodic>): number => object.interval,
+  intervalOf = (object: WithInterval<PeriodicObject>): number => object.interval,
 ): number | null {
   const timed = queue.objects
     .filter(isRunning)
-    .map((object) => ({ object, time: usualRunTime(context, object) }));
+    .map((object) => ({ object, time: medianRunTime(context, object) }));
   const known = timed.flatMap(({ time }) => time ?? []);
   if (known.length === 0) return null;
   const typical = mean(known);
@@ -25,7 +25,8 @@ export function occupancyOf(
     const runs =
       object.kind === 'ImageRepository'
         ? runsPerDay(intervalOf(object), runTime)
-        : gitCostOf({ ...workloadOf(context, object), runTime }, intervalOf(object)).runs;
+        : estimateGitCost({ ...estimateActivity(context, object), runTime }, intervalOf(object))
+            .runs;
     return runs * runTime;
   });
   return busy / DAY / queue.workers;

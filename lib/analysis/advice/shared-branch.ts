@@ -2,12 +2,12 @@
 // finding code.
 import { sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
-import { environmentAt } from '@/lib/analysis/fleet/environments';
+import { resolveEnvironment } from '@/lib/analysis/fleet/environments';
 import { ownPlacementOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
 import { receiversOf } from '@/lib/analysis/receivers/target-checks';
 import { markerLookupOf } from '@/lib/analysis/trace/marker-lookup';
 import { controllerOf } from '@/lib/model/controllers';
-import { isWithin, normalPath } from '@/lib/model/folders';
+import { isWithin, normalisePath } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { branchesOf } from '@/lib/model/links';
 import { dataOf, listOfObjects, named } from '@/lib/model/mentions';
@@ -17,9 +17,15 @@ import { all, find } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
 import { formatNumber } from '@/lib/text/quantity';
 import { say } from '@/lib/text/spans';
-import { editOf, type Advice } from './advice';
-import { gitCostOf } from './git-cost';
-import { branchKeyOf, dailyRateOf, isRunning, workloadOf, type Timed } from './workloads';
+import { buildEdit, type Advice } from './advice';
+import { estimateGitCost } from './git-cost';
+import {
+  branchKeyOf,
+  dailyRateOf,
+  isRunning,
+  estimateActivity,
+  type WithInterval,
+} from './workloads';
 
 function commonFolder(paths: string[]): string {
   const [first = [], ...others] = paths.map((path) =>
@@ -35,10 +41,10 @@ function canMerge(context: Context, keeper: Automation, others: Automation[]): b
   const racers = [keeper, ...others];
   if (racers.some(({ resourceSet }) => resourceSet)) return false;
   if (others.some((each) => receiversOf(snapshot, each).length > 0)) return false;
-  const folder = normalPath(commonFolder(racers.map(({ path }) => path)));
-  const { index, doubt } = markerLookupOf(context, keeper);
+  const folder = normalisePath(commonFolder(racers.map(({ path }) => path)));
+  const { index, whyIncomplete } = markerLookupOf(context, keeper);
   // Without the markers, a wider path could take in files that are updated by hand or belong to another cluster.
-  if (!index || doubt) return racers.some((each) => each.folder === folder);
+  if (!index || whyIncomplete) return racers.some((each) => each.folder === folder);
   const markers = index.markers.filter(
     ({ file, policy }) =>
       isWithin(file, folder) && (!policy || policy.namespace === keeper.namespace),
@@ -67,21 +73,23 @@ function mergeKeyOf(context: Context, automation: Automation): string | null {
       [refspec, options, fields(commit).signingKey],
       ownPlacementOf(context, automation).owner,
       // An environment can be frozen only while it has an automation of its own.
-      environmentAt(context, { namespace, labels, folders: [folder] }).name,
+      resolveEnvironment(context, { namespace, labels, folders: [folder] }).name,
     ])
   );
 }
 
-function forRacers(
+function buildMergeAdvice(
   context: Context,
-  keeper: Timed<Automation>,
-  others: Timed<Automation>[],
+  keeper: WithInterval<Automation>,
+  others: WithInterval<Automation>[],
 ): Advice {
   const racers = [keeper, ...others];
-  const costs = racers.map((each) => gitCostOf(workloadOf(context, each), each.interval));
-  const newTags = workloadOf(context, keeper).triggers;
-  const merged = gitCostOf(
-    { ...workloadOf(context, keeper), newTags, pushes: sumBy(costs, ({ pushes }) => pushes) },
+  const costs = racers.map((each) =>
+    estimateGitCost(estimateActivity(context, each), each.interval),
+  );
+  const newTags = estimateActivity(context, keeper).triggers;
+  const merged = estimateGitCost(
+    { ...estimateActivity(context, keeper), newTags, pushes: sumBy(costs, ({ pushes }) => pushes) },
     keeper.interval,
   );
   const before = sumBy(costs, ({ total }) => total);
@@ -101,7 +109,10 @@ function forRacers(
     harm: races > 0 ? say`They lose ${formatNumber(races)} push races a day` : null,
     evidence: [],
     measured: dailyRateOf(context, keeper) ? ['new tags and pushes'] : [],
-    edits: [editOf(keeper, { spec: { update: { path } } }), ...others.map((each) => editOf(each))],
+    edits: [
+      buildEdit(keeper, { spec: { update: { path } } }),
+      ...others.map((each) => buildEdit(each)),
+    ],
   };
 }
 
@@ -119,7 +130,7 @@ export function sharedBranchAdvice(context: Context): Advice[] {
         a.name.localeCompare(b.name),
     );
     return keeper && others.length > 0 && canMerge(context, keeper, others)
-      ? [forRacers(context, keeper, others)]
+      ? [buildMergeAdvice(context, keeper, others)]
       : [];
   });
 }

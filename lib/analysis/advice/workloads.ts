@@ -17,13 +17,13 @@ import {
 import { all, type Snapshot } from '@/lib/model/snapshot';
 import { isNeverRequeued, isPaused } from '@/lib/model/status';
 import { cached } from '@/lib/model/tracking/cached';
-import type { Workload } from './git-cost';
+import type { AutomationActivity } from './git-cost';
 
-export type Timed<Object> = Object & { interval: number };
+export type WithInterval<Object> = Object & { interval: number };
 
 export function isRunning<Object extends FluxObject & { interval: number | null }>(
   object: Object,
-): object is Timed<Object> {
+): object is WithInterval<Object> {
   return (
     !isPaused(object) && !isNeverRequeued(object) && object.interval !== null && object.interval > 0
   );
@@ -35,7 +35,7 @@ export function runTimesOf(context: Context, object: Automation | ImageRepositor
   return (context.metrics?.runTimes?.get(keyOf(object)) ?? []).filter((time) => time <= limit);
 }
 
-export function usualRunTime(
+export function medianRunTime(
   context: Context,
   object: Automation | ImageRepository,
 ): number | null {
@@ -88,22 +88,22 @@ const dailyTotals = cached((context: Context) => {
 });
 
 /** The commits a day that automations make to a branch. Commits by people are not known. */
-export function commitsTo(context: Context, branchKey: string | null): number {
+export function dailyCommitsTo(context: Context, branchKey: string | null): number {
   return dailyTotals(context).commits.get(branchKey) ?? 0;
 }
 
 /** What has not been measured counts as nothing. */
-export function workloadOf(context: Context, automation: Automation): Workload {
+export function estimateActivity(context: Context, automation: Automation): AutomationActivity {
   const { snapshot } = context;
   const { checkout, push } = branchesOf(snapshot, automation);
   const isLegacy = isLegacyAutomation(snapshot, automation);
   const pushes = dailyRateOf(context, automation)?.pushes ?? 0;
-  const commits = commitsTo(context, branchKeyOf(snapshot, automation, 'checkout'));
+  const commits = dailyCommitsTo(context, branchKeyOf(snapshot, automation, 'checkout'));
   // A new tag wakes every automation in its namespace. Up to Flux 2.2 a new commit does too.
   const wokenByCommits =
     isLegacy && automation.source.namespace === automation.namespace ? commits : 0;
   return {
-    runTime: usualRunTime(context, automation) ?? 0,
+    runTime: medianRunTime(context, automation) ?? 0,
     alwaysClones: isLegacy || push !== checkout || automation.hasRefspec,
     triggers: (dailyTotals(context).tags.get(automation.namespace) ?? 0) + wokenByCommits,
     newTags: sumBy(

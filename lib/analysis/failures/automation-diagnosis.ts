@@ -5,10 +5,10 @@ import type { Automation } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration } from '@/lib/text/time';
-import { automationReason } from './automation-reasons';
-import { automationCause, type AutomationCause } from './causes';
+import { refineAutomationFailure } from './automation-reasons';
+import { classifyAutomationFailure, type AutomationCause } from './causes';
 import { isAnonymous } from './credentials';
-import { refined, unknownFailure, type Diagnosis } from './diagnosis';
+import { applyRefinement, unknownFailure, type Diagnosis } from './diagnosis';
 
 type Facts = {
   source: Text;
@@ -217,7 +217,7 @@ export function diagnoseAutomation(
 ): { cause: AutomationCause | null; diagnosis: Diagnosis } {
   const { checkout, push } = branchesOf(snapshot, automation);
   const source = gitSourceOf(snapshot, automation);
-  const worded = automationCause(failure, push !== checkout);
+  const worded = classifyAutomationFailure(failure, push !== checkout);
   // Hosts answer an anonymous push as they do one with a read-only key.
   const cause =
     worded === 'git-read-only' && source && isAnonymous(source) && /^https?:/.test(source.url)
@@ -227,10 +227,10 @@ export function diagnoseAutomation(
   const diagnosis = automationDiagnosis(snapshot, automation, cause, failure.message);
   return {
     cause,
-    diagnosis: refined(
+    diagnosis: applyRefinement(
       diagnosis,
       automation,
-      automationReason(cause, automation, source, failure.message),
+      refineAutomationFailure(cause, automation, source, failure.message),
     ),
   };
 }

@@ -4,18 +4,18 @@ import type { Automation, GitRepository } from '@/lib/model/objects';
 import { say } from '@/lib/text/spans';
 import type { AutomationCause } from './causes';
 import {
-  featureGateReason,
-  gitAuthReason,
+  explainDisabledFeatureGate,
+  explainGitAuthFailure,
   isGitHubApp,
-  tlsReason,
-  type Reason,
+  explainTlsFailure,
+  type Refinement,
 } from './credentials';
 
-function missingRefReason(
+function explainMissingRef(
   { checkoutRefName, checkoutBranch }: Automation,
   source: GitRepository | null,
   message: string,
-): Reason | null {
+): Refinement | null {
   if (!/refs\/heads\/master/.test(message) || checkoutBranch === 'master') return null;
   const problem = say`looks for branch master, which does not exist`;
   if (checkoutRefName)
@@ -42,17 +42,17 @@ function missingRefReason(
   );
 }
 
-export function automationReason(
+export function refineAutomationFailure(
   cause: AutomationCause,
   automation: Automation,
   source: GitRepository | null,
   message: string,
-): Reason | null {
+): Refinement | null {
   const name = referenceIn(automation, 'GitRepository', automation.source);
   switch (cause) {
     case 'git-auth': {
       if (!source) return null;
-      const { problem, text } = gitAuthReason(source, name, message);
+      const { problem, text } = explainGitAuthFailure(source, name, message);
       const general = say`Ask whoever owns GitRepository ${name} to check its credentials.`;
       return {
         problem: problem && dataOf(source, problem, say`cannot sign in to its Git repository`),
@@ -95,7 +95,7 @@ export function automationReason(
         return {
           text: say`The known_hosts in the Secret of GitRepository ${name} has no line for this host and port. Add one from ssh-keyscan.`,
         };
-      return tlsReason(message, say`add that to the Secret of GitRepository ${name}.`);
+      return explainTlsFailure(message, say`add that to the Secret of GitRepository ${name}.`);
     case 'git-network':
       return /cannot fetch remote branch/.test(message) &&
         automation.pushBranch === automation.checkoutBranch &&
@@ -106,7 +106,7 @@ export function automationReason(
           }
         : null;
     case 'git-ref-missing':
-      return missingRefReason(automation, source, message);
+      return explainMissingRef(automation, source, message);
     case 'push-branch-stale':
       return /could not checkout/.test(message)
         ? {
@@ -120,7 +120,7 @@ export function automationReason(
           problem: say`cannot create its push branch, whose name clashes with another branch`,
           text: say`Git cannot have both a branch called flux and one called flux/updates. Rename spec.git.push.branch.`,
         };
-      return featureGateReason(message, 'image-automation-controller');
+      return explainDisabledFeatureGate(message, 'image-automation-controller');
     default:
       return null;
   }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { reportOn, topicOf } from '@/tests/support/cases';
-import { automationCause, scanCause } from './causes';
+import { classifyAutomationFailure, classifyScanFailure } from './causes';
 
 const PUSH = 'failed to update source: failed to push to remote:';
 const CLONE = "failed to checkout source: unable to clone 'https://git.example.com/config.git':";
@@ -116,7 +116,7 @@ it.each([
   ['a name', `${CLONE} dial tcp: lookup hostkey.example.com: no such host`, 'git-network'],
   ['the pod', 'failed to create temp dir: mkdir /tmp/x: read-only file system', null],
 ])('%s: %s', (_, message, cause) => {
-  expect(automationCause({ reason: 'GitOperationFailed', message }, false)).toBe(cause);
+  expect(classifyAutomationFailure({ reason: 'GitOperationFailed', message }, false)).toBe(cause);
 });
 
 it.each([
@@ -183,7 +183,7 @@ it.each([
     'registry-timeout',
   ],
 ])('%s: %s', (_, message, cause) => {
-  expect(scanCause({ reason: 'ReadOperationFailed', message })).toBe(cause);
+  expect(classifyScanFailure({ reason: 'ReadOperationFailed', message })).toBe(cause);
 });
 
 describe.each([

@@ -20,7 +20,7 @@ const NETWORK = anyOf(
   'bad gateway|service unavailable|gateway time-?out|internal server error|\\bUNAVAILABLE:',
 );
 
-const AUTOMATION = [
+const AUTOMATION_PATTERNS = [
   ['access-denied', anyOf('^AccessDenied ', 'cross-namespace references have been blocked')],
   [
     'source-missing',
@@ -145,7 +145,7 @@ const AUTOMATION = [
   ['git-network', NETWORK],
 ] as const;
 
-const SCAN = [
+const SCAN_PATTERNS = [
   [
     'invalid-spec',
     anyOf(
@@ -202,7 +202,7 @@ const SCAN = [
   ['registry-network', NETWORK],
 ] as const;
 
-const POLICY = [
+const POLICY_PATTERNS = [
   ['access-denied', anyOf('^AccessDenied ')],
   [
     'invalid-spec',
@@ -224,9 +224,9 @@ const POLICY = [
   ],
 ] as const;
 
-export type AutomationCause = (typeof AUTOMATION)[number][0];
-export type ScanCause = (typeof SCAN)[number][0];
-export type PolicyCause = (typeof POLICY)[number][0];
+export type AutomationCause = (typeof AUTOMATION_PATTERNS)[number][0];
+export type ScanCause = (typeof SCAN_PATTERNS)[number][0];
+export type PolicyCause = (typeof POLICY_PATTERNS)[number][0];
 
 type Failure = Pick<Condition, 'reason' | 'message'>;
 
@@ -243,19 +243,19 @@ function firstMatch<Cause>(table: Table<Cause>, { reason, message }: Failure): C
   return table.find(([, pattern]) => pattern.test(`${reason} ${words}`))?.[0] ?? null;
 }
 
-export function automationCause(
+export function classifyAutomationFailure(
   failure: Failure,
   hasOwnPushBranch: boolean,
 ): AutomationCause | null {
-  const cause = firstMatch(AUTOMATION, failure);
+  const cause = firstMatch(AUTOMATION_PATTERNS, failure);
   // On the checkout branch, a shallow clone lacks an object when someone else pushed first.
   return cause === 'push-branch-stale' && !hasOwnPushBranch ? 'git-push-race' : cause;
 }
 
-export function scanCause(failure: Failure): ScanCause | null {
-  return firstMatch(SCAN, failure);
+export function classifyScanFailure(failure: Failure): ScanCause | null {
+  return firstMatch(SCAN_PATTERNS, failure);
 }
 
-export function policyCause(failure: Failure): PolicyCause | null {
-  return firstMatch(POLICY, failure);
+export function classifyPolicyFailure(failure: Failure): PolicyCause | null {
+  return firstMatch(POLICY_PATTERNS, failure);
 }

@@ -5,7 +5,7 @@ const FIELDS = ['AutomationObject', 'Changed', 'Updated', 'Values'];
 const OPENERS = ['if', 'range', 'with', 'define', 'block'];
 
 /** Null when nothing is seen to be wrong. */
-export function templateFault(template: string): string | null {
+export function findTemplateError(template: string): string | null {
   const open: string[] = [];
   for (
     let start = template.indexOf('{{');

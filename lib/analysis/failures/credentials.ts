@@ -8,7 +8,7 @@ import { ownWords } from '@/lib/text/words';
 
 // Why signing in fails, read from the object's spec as well as from the message.
 
-export type Reason = { problem?: Text; text: Text; patch?: object };
+export type Refinement = { problem?: Text; text: Text; patch?: object };
 
 const CLOUD_HOSTS: [string, RegExp][] = [
   ['aws', /\.dkr[.-]ecr[.-]|^public\.ecr\.aws$/],
@@ -31,7 +31,7 @@ const REGISTRY_ROLES: Record<string, Text> = {
 const NO_IDENTITY =
   /IMDS|EC2RoleRequestError|NoCredentialProviders|cached credentials|AssumeRoleWithWebIdentity|AWS_REGION|AzureCredential|IdentityCredential|AADSTS|default credentials|metadata|workload identity|service account annotation|provider access token|annotation: '/i;
 
-function identityReason({ provider, serviceAccount }: Auth, owner: Subject): Reason {
+function explainMissingIdentity({ provider, serviceAccount }: Auth, owner: Subject): Refinement {
   const account: Text = serviceAccount
     ? say`ServiceAccount ${dataOf(owner, serviceAccount)}`
     : say`The controller's ServiceAccount`;
@@ -42,7 +42,7 @@ function identityReason({ provider, serviceAccount }: Auth, owner: Subject): Rea
 }
 
 /** What is the same for a registry and a Git host: a Secret or a ServiceAccount that is not there. */
-function missingReason(owner: Subject, message: string): Reason | null {
+function explainMissingSecretOrAccount(owner: Subject, message: string): Refinement | null {
   const [, kind, name] =
     /\b(secret|serviceaccount)s? \\?"([\w.-]+)\\?" not found/i.exec(message) ?? [];
   if (!kind || !name) return null;
@@ -61,16 +61,16 @@ function providerSetting(scanner: ImageRepository | InputProvider, cloud: string
     : [ownWords(`spec.type to ${type}`), { type }];
 }
 
-export function registryAuthReason(
+export function explainRegistryAuthFailure(
   scanner: ImageRepository | InputProvider,
   message: string,
-): Reason {
+): Refinement {
   const { auth } = scanner;
   const host = registryOf(scanner.image);
   const registry = dataOf(scanner, host);
   const cloud = CLOUD_HOSTS.find(([, pattern]) => pattern.test(host))?.[0];
   const [setting, spec] = providerSetting(scanner, cloud ?? 'generic');
-  const missing = missingReason(scanner, message);
+  const missing = explainMissingSecretOrAccount(scanner, message);
   if (missing) return missing;
   if (/invalid realm/.test(message))
     return {
@@ -136,7 +136,7 @@ export function registryAuthReason(
       message.replace(/AssumeRole.*/s, ''),
     )
   )
-    return identityReason(auth, scanner);
+    return explainMissingIdentity(auth, scanner);
   return {
     problem: say`signs in with its cloud identity, which ${registry} does not let list the tags`,
     text: say`Grant that identity ${REGISTRY_ROLES[auth.provider] ?? 'read access'}. Without workload identity, it is the node's own.`,
@@ -144,7 +144,7 @@ export function registryAuthReason(
 }
 
 /** For a cloud provider that does not accept the registry's host. */
-export function hostReason(scanner: ImageRepository | InputProvider): Reason {
+export function explainRejectedHost(scanner: ImageRepository | InputProvider): Refinement {
   const cloud = CLOUD_HOSTS.find(([, pattern]) => pattern.test(registryOf(scanner.image)))?.[0];
   const [setting, spec] = providerSetting(scanner, cloud ?? 'generic');
   const problem = say`names a host that the ${dataOf(scanner, scanner.auth.provider)} provider does not accept`;
@@ -169,10 +169,14 @@ export function isGitHubApp(source: GitRepository | null, message: string): bool
 }
 
 /** `name` is the GitRepository as the automation refers to it. */
-export function gitAuthReason(source: GitRepository, name: Text, message: string): Reason {
+export function explainGitAuthFailure(
+  source: GitRepository,
+  name: Text,
+  message: string,
+): Refinement {
   const { auth } = source;
   const secret = say`Secret ${dataOf(source, auth.secret ?? '')} of GitRepository ${name}`;
-  const missing = missingReason(source, message);
+  const missing = explainMissingSecretOrAccount(source, message);
   if (missing) return missing;
   if (isAnonymous(source))
     return {
@@ -199,8 +203,8 @@ export function gitAuthReason(source: GitRepository, name: Text, message: string
   if (auth.provider !== 'generic')
     return NO_IDENTITY.test(message)
       ? {
-          ...identityReason(auth, source),
-          text: say`${identityReason(auth, source).text} image-automation-controller needs this as well as source-controller.`,
+          ...explainMissingIdentity(auth, source),
+          text: say`${explainMissingIdentity(auth, source).text} image-automation-controller needs this as well as source-controller.`,
         }
       : {
           text: say`Give the cloud identity of image-automation-controller, not only that of source-controller, write access to the repository.`,
@@ -233,7 +237,7 @@ export function gitAuthReason(source: GitRepository, name: Text, message: string
 }
 
 /** `trust` says how to give this object a private authority. */
-export function tlsReason(message: string, trust: Text): Reason | null {
+export function explainTlsFailure(message: string, trust: Text): Refinement | null {
   if (/expired|not yet valid/.test(message))
     return {
       problem: say`is shown a certificate that has expired`,
@@ -257,7 +261,7 @@ export function tlsReason(message: string, trust: Text): Reason | null {
     : null;
 }
 
-export function featureGateReason(message: string, controller: string): Reason | null {
+export function explainDisabledFeatureGate(message: string, controller: string): Refinement | null {
   if (!/feature.?gate/i.test(message)) return null;
   const gate =
     /\b(ObjectLevelWorkloadIdentity|GitSparseCheckout|ExternalArtifact)\b/.exec(message)?.[1] ??

@@ -2,7 +2,7 @@ import type { Subject } from '@/lib/model/finding';
 import { patchOf, type RichFix } from '@/lib/model/rich-finding';
 import { say, type Text } from '@/lib/text/spans';
 import { MINUTE } from '@/lib/text/time';
-import type { Reason } from './credentials';
+import type { Refinement } from './credentials';
 
 /** How long a failure that Flux retries counts as new. */
 export const RETRY_GRACE = 5 * MINUTE;
@@ -17,7 +17,11 @@ export type Diagnosis = {
 };
 
 /** A diagnosis in the words of a more exact reason, if there is one. */
-export function refined(diagnosis: Diagnosis, object: Subject, reason: Reason | null): Diagnosis {
+export function applyRefinement(
+  diagnosis: Diagnosis,
+  object: Subject,
+  reason: Refinement | null,
+): Diagnosis {
   if (!reason) return diagnosis;
   const { problem = diagnosis.problem, text, patch } = reason;
   return {

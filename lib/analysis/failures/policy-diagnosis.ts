@@ -3,9 +3,9 @@ import { commandOn, referenceIn } from '@/lib/model/mentions';
 import type { ImagePolicy } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
-import { policyCause, type PolicyCause } from './causes';
-import { featureGateReason } from './credentials';
-import { refined, unknownFailure, type Diagnosis } from './diagnosis';
+import { classifyPolicyFailure, type PolicyCause } from './causes';
+import { explainDisabledFeatureGate } from './credentials';
+import { applyRefinement, unknownFailure, type Diagnosis } from './diagnosis';
 
 type Facts = { repository: Text; rescan: Text };
 
@@ -78,15 +78,15 @@ export function diagnosePolicy(
   policy: ImagePolicy,
   failure: Condition,
 ): { cause: PolicyCause | null; diagnosis: Diagnosis } {
-  const cause = policyCause(failure);
+  const cause = classifyPolicyFailure(failure);
   if (!cause) return { cause, diagnosis: unknownFailure('Policy is failing') };
   const diagnosis = policyDiagnosis(snapshot, policy, cause);
   return {
     cause,
-    diagnosis: refined(
+    diagnosis: applyRefinement(
       diagnosis,
       policy,
-      featureGateReason(failure.message, 'image-reflector-controller'),
+      explainDisabledFeatureGate(failure.message, 'image-reflector-controller'),
     ),
   };
 }

@@ -5,15 +5,15 @@ import type { ImageRepository, InputProvider } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration } from '@/lib/text/time';
-import { scanCause, type ScanCause } from './causes';
+import { classifyScanFailure, type ScanCause } from './causes';
 import {
-  featureGateReason,
-  hostReason,
-  registryAuthReason,
-  tlsReason,
-  type Reason,
+  explainDisabledFeatureGate,
+  explainRejectedHost,
+  explainRegistryAuthFailure,
+  explainTlsFailure,
+  type Refinement,
 } from './credentials';
-import { refined, unknownFailure, type Diagnosis } from './diagnosis';
+import { applyRefinement, unknownFailure, type Diagnosis } from './diagnosis';
 
 type Facts = { registry: Text; image: Text; timeout: Text; rescan: Text };
 
@@ -85,16 +85,16 @@ export const SCAN_DIAGNOSES: Record<ScanCause, (facts: Facts) => Diagnosis> = {
   }),
 };
 
-function reasonFor(
+function refineScanFailure(
   cause: ScanCause,
   scanner: ImageRepository | InputProvider,
   message: string,
-): Reason | null {
+): Refinement | null {
   const isRepository = scanner.kind === 'ImageRepository';
   const { secret, serviceAccount, provider } = scanner.auth;
   switch (cause) {
     case 'registry-auth':
-      return registryAuthReason(scanner, message);
+      return explainRegistryAuthFailure(scanner, message);
     case 'registry-tls':
       return /HTTP response to HTTPS|does not look like a TLS/.test(message)
         ? {
@@ -108,20 +108,22 @@ function reasonFor(
                   text: say`Serve the registry over TLS, and check the port in its address. Over plain HTTP, any credentials would be sent unencrypted.`,
                 }),
           }
-        : tlsReason(message, say`put that in a Secret, and name it in spec.certSecretRef.`);
+        : explainTlsFailure(message, say`put that in a Secret, and name it in spec.certSecretRef.`);
     case 'invalid-spec':
       if (/insecure/i.test(message))
         return {
           text: say`The controller runs with --insecure-allow-http=false. Serve the registry over TLS, and remove spec.insecure.`,
         };
-      if (/invalid \w+ registry/.test(message)) return hostReason(scanner);
+      if (/invalid \w+ registry/.test(message)) return explainRejectedHost(scanner);
       if (isRepository && /compile regex/.test(message))
         return {
           text: say`Correct the regular expression in spec.exclusionList that Flux's message names.`,
         };
       return (
-        featureGateReason(message, isRepository ? 'image-reflector-controller' : 'Flux Operator') ??
-        (isRepository ? null : { text: say`Correct the field that Flux's message names.` })
+        explainDisabledFeatureGate(
+          message,
+          isRepository ? 'image-reflector-controller' : 'Flux Operator',
+        ) ?? (isRepository ? null : { text: say`Correct the field that Flux's message names.` })
       );
     case 'disk-full':
       return /no space left/.test(message)
@@ -174,11 +176,15 @@ export function diagnoseScan(
   repository: ImageRepository | InputProvider,
   failure: Condition,
 ): { cause: ScanCause | null; diagnosis: Diagnosis } {
-  const cause = scanCause(failure);
+  const cause = classifyScanFailure(failure);
   if (!cause) return { cause, diagnosis: unknownFailure('Scan is failing') };
   const diagnosis = scanDiagnosis(snapshot, repository, cause);
   return {
     cause,
-    diagnosis: refined(diagnosis, repository, reasonFor(cause, repository, failure.message)),
+    diagnosis: applyRefinement(
+      diagnosis,
+      repository,
+      refineScanFailure(cause, repository, failure.message),
+    ),
   };
 }

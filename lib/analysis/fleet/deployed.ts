@@ -10,15 +10,15 @@ import {
 import { lastGoodTag } from '@/lib/analysis/trace/pod-trouble';
 import { servingOf } from '@/lib/analysis/trace/serving';
 import type { Subject } from '@/lib/model/finding';
-import type { Group } from '@/lib/model/index-by';
+import type { IndexGroup } from '@/lib/model/index-by';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, type App } from '@/lib/model/objects';
 import { cachedPair } from '@/lib/model/tracking/cached';
-import { isAtRest } from '@/lib/model/workloads';
+import { isRolloutSettled } from '@/lib/model/workloads';
 import { environmentOf, type Environment } from './environments';
 import { ownerOfWorkload, placementsOfApp } from './placements';
 
-export type Deployed = {
+export type DeployedWorkload = {
   environment: Environment;
   owner: string | null;
   workload: Subject;
@@ -33,7 +33,11 @@ export type Deployed = {
   app: App | null;
 };
 
-function deployedAt(context: Context, consumer: Consumer, app: App | null): Deployed {
+function describeDeployedWorkload(
+  context: Context,
+  consumer: Consumer,
+  app: App | null,
+): DeployedWorkload {
   const { workload, images } = consumer;
   const named = [...new Set(images.map(({ tag, digest }) => tag || (digest ?? '').slice(0, 19)))];
   const wanted = images[0] ?? { name: '', tag: '', digest: null };
@@ -43,7 +47,7 @@ function deployedAt(context: Context, consumer: Consumer, app: App | null): Depl
     rollouts.findLast((each) => each.tag === tag)?.times.running;
   const isThere =
     !stable &&
-    (isAtRest(rollout) ||
+    (isRolloutSettled(rollout) ||
       rollout.state === 'unknown' ||
       (!rollout.isDown && arrivalOf(wanted.tag) !== undefined));
   const before =
@@ -73,23 +77,32 @@ function deployedAt(context: Context, consumer: Consumer, app: App | null): Depl
   };
 }
 
-export function deployedBy(context: Context, app: App): Deployed[] {
-  return consumersOf(context, app).map((consumer) => deployedAt(context, consumer, app));
+export function findDeployedByApp(context: Context, app: App): DeployedWorkload[] {
+  return consumersOf(context, app).map((consumer) =>
+    describeDeployedWorkload(context, consumer, app),
+  );
 }
 
-function findDeployed(context: Context, image: string): Deployed[] {
-  const followed = appsOnImage(context.snapshot, image).flatMap((app) => deployedBy(context, app));
+function collectDeployed(context: Context, image: string): DeployedWorkload[] {
+  const followed = appsOnImage(context.snapshot, image).flatMap((app) =>
+    findDeployedByApp(context, app),
+  );
   const taken = new Set(followed.map(({ workload }) => idOf(workload)));
   const others = consumersOn(context.snapshot, image).filter(
     ({ workload }) => !taken.has(idOf(subjectOf(workload))),
   );
-  return [...followed, ...others.map((consumer) => deployedAt(context, consumer, null))];
+  return [
+    ...followed,
+    ...others.map((consumer) => describeDeployedWorkload(context, consumer, null)),
+  ];
 }
 
-const deployedIn = cachedPair((context: Context, group: Group) => findDeployed(context, group.key));
+const collectDeployedCached = cachedPair((context: Context, group: IndexGroup) =>
+  collectDeployed(context, group.key),
+);
 
 /** `image` is canonical. Cached, since the Versions page asks for every image at once. */
-export function deployedOf(context: Context, image: string): Deployed[] {
+export function findDeployedByImage(context: Context, image: string): DeployedWorkload[] {
   const group = workloadsByImage.group(context.snapshot, image);
-  return group ? deployedIn(context, group) : findDeployed(context, image);
+  return group ? collectDeployedCached(context, group) : collectDeployed(context, image);
 }

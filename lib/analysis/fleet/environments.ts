@@ -1,6 +1,6 @@
 import type { Context } from '@/lib/analysis/context';
 import type { Consumer } from '@/lib/analysis/trace/consumer';
-import { ancestorsOf, normalPath } from '@/lib/model/folders';
+import { ancestorsOf, normalisePath } from '@/lib/model/folders';
 import {
   DEFAULT_ORGANISATION,
   matchesGlob,
@@ -12,12 +12,16 @@ import { find } from '@/lib/model/snapshot';
 // Which environment a workload is in: by the config file, or else by the names around it.
 
 /** What a name was taken from. */
-export type Basis = 'config' | 'namespace' | 'folder' | 'cluster';
-export type Environment = { name: string; basis: Basis };
-export type Located = { namespace: string; labels: Record<string, string>; folders: string[] };
+export type EnvironmentBasis = 'config' | 'namespace' | 'folder' | 'cluster';
+export type Environment = { name: string; basis: EnvironmentBasis };
+export type WorkloadLocation = {
+  namespace: string;
+  labels: Record<string, string>;
+  folders: string[];
+};
 
 /** The usual names, in the usual order of promotion. */
-const USUAL = [
+const COMMON_ENVIRONMENTS = [
   'sandbox',
   'sbox',
   'dev',
@@ -40,25 +44,25 @@ const USUAL = [
 ];
 
 /** For a workload that no configured environment matches. */
-export const OTHER = 'other';
+export const OTHER_ENVIRONMENT = 'other';
 
-function usualIn(name: string): string | undefined {
+function findCommonEnvironmentIn(name: string): string | undefined {
   return name
     .toLowerCase()
     .replace(/pre-?prod(uction)?/, 'preprod')
     .replace(/non-?prod/, '')
     .split(/[^a-z]+/)
-    .findLast((word) => USUAL.includes(word));
+    .findLast((word) => COMMON_ENVIRONMENTS.includes(word));
 }
 
 export function labelsOfNamespace({ snapshot }: Context, name: string): Record<string, string> {
   return find(snapshot, 'Namespace', { namespace: name, name })?.labels ?? {};
 }
 
-function isIn(
+function matchesRule(
   context: Context,
   { clusters, namespaces, labels = {}, paths }: EnvironmentRule,
-  located: Located,
+  located: WorkloadLocation,
 ): boolean {
   const hasLabel = ([key, value]: [string, string]): boolean =>
     (located.labels[key] ?? labelsOfNamespace(context, located.namespace)[key]) === value;
@@ -69,36 +73,37 @@ function isIn(
     (!paths ||
       located.folders
         .flatMap(ancestorsOf)
-        .some((folder) => matchesGlob(paths.map(normalPath), folder)))
+        .some((folder) => matchesGlob(paths.map(normalisePath), folder)))
   );
 }
 
-export function environmentAt(context: Context, located: Located): Environment {
+export function resolveEnvironment(context: Context, located: WorkloadLocation): Environment {
   const {
     organisation: { environments } = DEFAULT_ORGANISATION,
     snapshot: { cluster },
   } = context;
   if (environments.length > 0)
     return {
-      name: environments.find((rule) => isIn(context, rule, located))?.name ?? OTHER,
+      name:
+        environments.find((rule) => matchesRule(context, rule, located))?.name ?? OTHER_ENVIRONMENT,
       basis: 'config',
     };
-  const byNamespace = usualIn(located.namespace);
+  const byNamespace = findCommonEnvironmentIn(located.namespace);
   if (byNamespace) return { name: byNamespace, basis: 'namespace' };
   // A whole folder name counts, so that an app called test-runner is no environment.
   const byFolder = located.folders
     .flatMap((folder) => folder.toLowerCase().split('/'))
-    .findLast((part) => USUAL.includes(part));
+    .findLast((part) => COMMON_ENVIRONMENTS.includes(part));
   return byFolder
     ? { name: byFolder, basis: 'folder' }
-    : { name: usualIn(cluster) ?? cluster, basis: 'cluster' };
+    : { name: findCommonEnvironmentIn(cluster) ?? cluster, basis: 'cluster' };
 }
 
 export function environmentOf(
   context: Context,
   { workload, kustomization, folders }: Consumer,
 ): Environment {
-  return environmentAt(context, {
+  return resolveEnvironment(context, {
     namespace: workload.namespace,
     labels: workload.labels,
     folders: kustomization ? [...folders, kustomization.folder] : [],
@@ -109,7 +114,8 @@ export function inPromotionOrder(
   names: Iterable<string>,
   { environments }: Organisation,
 ): string[] {
-  const order = environments.length > 0 ? environments.map(({ name }) => name) : USUAL;
+  const order =
+    environments.length > 0 ? environments.map(({ name }) => name) : COMMON_ENVIRONMENTS;
   const rank = (name: string): number =>
     order.includes(name) ? order.indexOf(name) : order.length;
   return [...new Set(names)].sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));

@@ -2,7 +2,7 @@
 import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import {
-  bindingFreezes,
+  enforcedFreezes,
   isHeld,
   isInScope,
   type Freeze,
@@ -15,15 +15,15 @@ import { WRITER_KINDS } from '@/lib/model/kinds';
 import type { FluxObject } from '@/lib/model/objects';
 import type { Placement } from '@/lib/model/organisation';
 import { hasPassed, objectOf, type Snapshot } from '@/lib/model/snapshot';
-import { cached, cachedPair, isAlike } from '@/lib/model/tracking/cached';
+import { cached, cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
 import { placementsOfApp } from './placements';
-import { appsThrough } from './writers';
+import { findAppsServedBy } from './writers';
 
-export const ANYWHERE = '*';
+export const ANY_NAMESPACE = '*';
 
-/** The writers that carry a freeze, by namespace and under `ANYWHERE`. */
+/** The writers that carry a freeze, by namespace and under `ANY_NAMESPACE`. */
 export const writersWithFreezes = indexBy(WRITER_KINDS, ({ namespace, freezes }) =>
-  freezes.length > 0 ? [namespace, ANYWHERE] : [],
+  freezes.length > 0 ? [namespace, ANY_NAMESPACE] : [],
 );
 
 export function environmentsIn(placements: readonly Placement[]): string[] {
@@ -33,15 +33,20 @@ export function environmentsIn(placements: readonly Placement[]): string[] {
 /** The environments that an automation or an input provider delivers tags to. */
 export const environmentsWrittenBy = cachedPair(
   (context: Context, writer: FluxObject): string[] =>
-    environmentsIn(appsThrough(context, writer).flatMap((app) => placementsOfApp(context, app))),
-  isAlike,
+    environmentsIn(
+      findAppsServedBy(context, writer).flatMap((app) => placementsOfApp(context, app)),
+    ),
+  isEquivalent,
 );
 
-export function isOver(snapshot: Snapshot, freeze: Freeze | FreezeRecord): boolean {
+export function hasFreezeEnded(snapshot: Snapshot, freeze: Freeze | FreezeRecord): boolean {
   return ('thawedBy' in freeze && freeze.thawedBy !== null) || hasPassed(snapshot, freeze.until);
 }
 
-export function recordsCovering({ freezes = [] }: Context, object: FluxObject): FreezeRecord[] {
+export function findFreezeRecordsCovering(
+  { freezes = [] }: Context,
+  object: FluxObject,
+): FreezeRecord[] {
   return freezes.filter(({ scope }) => isInScope(scope, object));
 }
 
@@ -52,13 +57,14 @@ function toHold({ id, environment, since, until, by, reason, scope }: FreezeReco
 
 function findWantedFreezes(context: Context, object: FluxObject): FreezeHold[] {
   const { snapshot } = context;
-  const records = recordsCovering(context, object);
-  const active = records.filter((record) => !isOver(snapshot, record));
+  const records = findFreezeRecordsCovering(context, object);
+  const active = records.filter((record) => !hasFreezeEnded(snapshot, record));
   // A hold stays until its freeze ends, even if the object no longer seems to write to the environment: the evidence
   // for that may only be missing for a moment. A hold with no record here was made by another Tagtrail, or before an upgrade.
   const kept = object.freezes.flatMap((hold): FreezeHold[] => {
     const record = active.find(({ id }) => id === hold.id);
-    if (!record && (isOver(snapshot, hold) || records.some(({ id }) => id === hold.id))) return [];
+    if (!record && (hasFreezeEnded(snapshot, hold) || records.some(({ id }) => id === hold.id)))
+      return [];
     // Suspending the object again ends its exception.
     const exception = object.suspended ? null : hold.exception;
     return [{ ...(record ? toHold(record) : hold), exception }];
@@ -87,16 +93,18 @@ export function findWantedHolds(context: Context, object: FluxObject): Holds {
   };
 }
 
-export function hasHolds(object: FluxObject, { suspension, freezes }: Holds): boolean {
+export function matchesHolds(object: FluxObject, { suspension, freezes }: Holds): boolean {
   return (
     object.suspended === isHeld({ suspension, freezes }) &&
-    isAlike([object.suspension, object.freezes], [suspension, freezes])
+    isEquivalent([object.suspension, object.freezes], [suspension, freezes])
   );
 }
 
 /** The freezes that an object is suspended for, and whose time is not up. */
-export function freezesOn(snapshot: Snapshot, object: FluxObject): FreezeHold[] {
-  return object.suspended ? bindingFreezes(object).filter((each) => !isOver(snapshot, each)) : [];
+export function activeFreezesOn(snapshot: Snapshot, object: FluxObject): FreezeHold[] {
+  return object.suspended
+    ? enforcedFreezes(object).filter((each) => !hasFreezeEnded(snapshot, each))
+    : [];
 }
 
 const distinctById = (holds: FreezeHold[]): FreezeHold[] =>
@@ -105,11 +113,11 @@ const distinctById = (holds: FreezeHold[]): FreezeHold[] =>
 const clusterWideHolds = cached(
   (snapshot: Snapshot) =>
     distinctById(
-      writersWithFreezes(snapshot, ANYWHERE).flatMap(({ freezes }) =>
+      writersWithFreezes(snapshot, ANY_NAMESPACE).flatMap(({ freezes }) =>
         freezes.filter(({ reach }) => reach === 'cluster'),
       ),
     ),
-  isAlike,
+  isEquivalent,
 );
 
 /**
@@ -122,7 +130,7 @@ export function findFreezesOfNeighbours(context: Context, writer: FluxObject): F
   return distinctById([...nearby, ...(records ? [] : clusterWideHolds(snapshot))]).filter(
     (hold) =>
       hold.reach !== 'object' &&
-      !isOver(snapshot, hold) &&
+      !hasFreezeEnded(snapshot, hold) &&
       !records?.some(({ id }) => id === hold.id) &&
       !writer.freezes.some(({ environment }) => environment === hold.environment) &&
       environmentsWrittenBy(context, writer).includes(hold.environment),

@@ -1,5 +1,5 @@
 // Tells when Git declares whether an object is suspended, so that the next apply undoes a change made in the cluster.
-import type { Applier } from '@/lib/model/holds';
+import type { ApplyingController } from '@/lib/model/holds';
 import { fluxInfoOn } from '@/lib/model/kinds';
 import { keyOf, type FluxObject } from '@/lib/model/objects';
 import { find, type Snapshot } from '@/lib/model/snapshot';
@@ -28,7 +28,7 @@ function wasAppliedAfter(snapshot: Snapshot, object: FluxObject, time: number): 
   return !applier.suspended && (source?.artifact?.at ?? 0) > time;
 }
 
-function describeApplier({ owner, resourceSet }: FluxObject, applier: Applier): string {
+function describeApplier({ owner, resourceSet }: FluxObject, applier: ApplyingController): string {
   if (applier === 'helm-controller') return 'its Helm release';
   const [kind, ref] =
     applier === 'flux-operator' ? ['ResourceSet', resourceSet] : ['Kustomization', owner];

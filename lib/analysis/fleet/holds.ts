@@ -15,7 +15,7 @@ export type HoldKind = 'suspension' | 'pin' | 'unmerged';
 /** A tag that a hold keeps from an app. `object` is what someone has to change to release it. */
 export type HeldTag = { kind: HoldKind; object: FluxObject; tag: string; since: number | null };
 
-const NATURALLY = new Intl.Collator('en', { numeric: true });
+const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
 
 /** For tags that no one policy orders. False when they are not of one series. */
 export function isNewerTag(tag: string, other: string): boolean {
@@ -29,7 +29,8 @@ export function isNewerTag(tag: string, other: string): boolean {
     each.replace(/\b(?=\d*[a-f])[\da-f]{7,40}\b/g, ''),
   );
   return (
-    own.replace(/\d+/g, '0') === theirs.replace(/\d+/g, '0') && NATURALLY.compare(own, theirs) > 0
+    own.replace(/\d+/g, '0') === theirs.replace(/\d+/g, '0') &&
+    NATURAL_ORDER.compare(own, theirs) > 0
   );
 }
 
@@ -42,7 +43,7 @@ export function isPinned({ order, filter, selected }: App): boolean {
 }
 
 /** The scanned tags that are newer than a pinned one, newest first. */
-export function tagsBehindPin({ snapshot }: Context, app: App): string[] {
+export function findTagsNewerThanPin({ snapshot }: Context, app: App): string[] {
   const own = app.selected?.tag ?? '';
   const isRelease = (tag: string): boolean => !/^v?\d+\.\d+\.\d+-/.test(tag);
   const newer = isPinned(app)
@@ -82,8 +83,8 @@ export function suspendedSince(context: Context, object: FluxObject): number | n
     : (suspension?.at ?? null);
 }
 
-function heldByPin(context: Context, app: App): HeldTag | null {
-  const newer = tagsBehindPin(context, app);
+function findTagHeldByPin(context: Context, app: App): HeldTag | null {
+  const newer = findTagsNewerThanPin(context, app);
   if (!newer[0]) return null;
   const repository = repositoryOf(context.snapshot, app);
   const lists = (repository && memoryOf(context, repository)?.tagLists) ?? [];
@@ -102,8 +103,8 @@ function heldByPin(context: Context, app: App): HeldTag | null {
   };
 }
 
-export function heldTagOf(context: Context, app: App): HeldTag | null {
-  const pin = heldByPin(context, app);
+export function findHeldTag(context: Context, app: App): HeldTag | null {
+  const pin = findTagHeldByPin(context, app);
   if (pin || isDelivered(context, app)) return pin;
   const trace = traceOf(context, app);
   const { stop, tag, automation } = trace;

@@ -9,8 +9,8 @@ import { DEFAULT_FLUX_NAMESPACE } from '@/lib/model/kinds';
 import { policiesFedBy } from '@/lib/model/links';
 import { isApp, type App, type ClusterObject } from '@/lib/model/objects';
 import { DEFAULT_ORGANISATION, type Placement } from '@/lib/model/organisation';
-import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
-import { environmentAt, environmentOf, labelsOfNamespace } from './environments';
+import { cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
+import { resolveEnvironment, environmentOf, labelsOfNamespace } from './environments';
 
 type Labelled = { namespace: string; labels: Record<string, string> };
 
@@ -35,14 +35,14 @@ export function ownerOfWorkload(context: Context, { workload, release }: Consume
   );
 }
 
-function alone(
+function placementFromOwnMetadata(
   context: Context,
   { namespace, labels }: Labelled,
   folders: string[] = [],
 ): Placement {
   return {
     owner: ownerLabelOn(context, labels) ?? ownerOfNamespace(context, namespace),
-    environment: environmentAt(context, { namespace, labels, folders }).name,
+    environment: resolveEnvironment(context, { namespace, labels, folders }).name,
     from: [namespace],
   };
 }
@@ -66,23 +66,26 @@ export const placementsOfApp = cachedPair((context: Context, app: App): Placemen
     ],
   }));
   // A marked file that nothing here applies is another cluster's, and its folder may say which environment that is.
-  const home = alone(context, app);
+  const home = placementFromOwnMetadata(context, app);
   const elsewhere = workingMarkersOf(context, app)
     .filter(({ appliers }) => appliers.length === 0 || placements.length === 0)
     .map(({ marker }) => ({
-      ...alone(context, app, [folderOf(marker.file)]),
+      ...placementFromOwnMetadata(context, app, [folderOf(marker.file)]),
       ...(placements[0] && { owner: placements[0].owner, from: placements[0].from }),
     }))
     .filter(({ environment }) => environment !== home.environment);
   const all = [...placements, ...elsewhere];
   return all.length > 0 ? uniqBy(all, (each) => JSON.stringify(each)) : [home];
-}, isAlike);
+}, isEquivalent);
 
 /** The placement that an object has by its own label or namespace. An image repository takes its apps' owner, if they agree. */
 export function ownPlacementOf(context: Context, object: ClusterObject): Placement {
   if (isApp(object))
-    return placementsOfApp(context, object).find(({ owner }) => owner) ?? alone(context, object);
-  const own = alone(context, {
+    return (
+      placementsOfApp(context, object).find(({ owner }) => owner) ??
+      placementFromOwnMetadata(context, object)
+    );
+  const own = placementFromOwnMetadata(context, {
     namespace: object.namespace,
     labels: 'labels' in object ? object.labels : {},
   });

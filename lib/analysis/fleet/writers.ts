@@ -2,9 +2,9 @@ import type { Context } from '@/lib/analysis/context';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
 import { appliersOfMarker, markersWritten } from '@/lib/analysis/trace/marker-lookup';
 import { workingMarkersOf } from '@/lib/analysis/trace/policy-markers';
-import { appsBehind, isOnChain } from '@/lib/model/chain';
+import { findDependentApps, isOnUpdatePath } from '@/lib/model/chain';
 import { pathsOverlap } from '@/lib/model/folders';
-import { candidatesOf, policiesOf } from '@/lib/model/links';
+import { findCandidateAutomations, policiesOf } from '@/lib/model/links';
 import {
   scansForItself,
   type App,
@@ -13,14 +13,14 @@ import {
   type TagWriter,
 } from '@/lib/model/objects';
 import { find } from '@/lib/model/snapshot';
-import { automationsAt, supplyOf } from '@/lib/model/supply';
+import { findAutomationsWritingTo, resolveSourceChain } from '@/lib/model/source-chain';
 
 // Which automation really writes an app's tag, where several in its namespace select its policy.
 
 /** What has to be suspended for an app to take no new tag. */
-export function writersOfApp(context: Context, app: App): TagWriter[] {
+export function findAppWriters(context: Context, app: App): TagWriter[] {
   if (scansForItself(app)) return [app];
-  const candidates = candidatesOf(context.snapshot, app);
+  const candidates = findCandidateAutomations(context.snapshot, app);
   if (candidates.length <= 1) return candidates;
   const marked = workingMarkersOf(context, app).flatMap(({ writers }) => writers);
   if (marked.length > 0) return [...new Set(marked)];
@@ -31,19 +31,19 @@ export function writersOfApp(context: Context, app: App): TagWriter[] {
   return near.length > 0 ? near : candidates;
 }
 
-/** `appsBehind`, without the apps that an automation selects and another one writes. */
-export function appsThrough(context: Context, object: FluxObject): App[] {
-  const apps = appsBehind(context.snapshot, object);
+/** `findDependentApps`, without the apps that an automation selects and another one writes. */
+export function findAppsServedBy(context: Context, object: FluxObject): App[] {
+  const apps = findDependentApps(context.snapshot, object);
   return object.kind === 'ImageUpdateAutomation'
-    ? apps.filter((app) => writersOfApp(context, app).includes(object))
+    ? apps.filter((app) => findAppWriters(context, app).includes(object))
     : apps;
 }
 
 /** Whether a Kustomization applies a marked file. An overlay can include one from outside its own path. */
 function appliesMarker(context: Context, kustomization: Kustomization): boolean {
   const { snapshot } = context;
-  const { location } = supplyOf(snapshot, kustomization);
-  return (location ? automationsAt(snapshot, location) : []).some((automation) =>
+  const { location } = resolveSourceChain(snapshot, kustomization);
+  return (location ? findAutomationsWritingTo(snapshot, location) : []).some((automation) =>
     policiesOf(snapshot, automation).some((policy) =>
       markersWritten(context, automation, policy).some((marker) =>
         appliersOfMarker(context, automation, marker).includes(kustomization),
@@ -55,7 +55,7 @@ function appliesMarker(context: Context, kustomization: Kustomization): boolean 
 /** Whether new tags pass through an object, going by the objects' references and by the markers in Git. */
 export function carriesUpdates(context: Context, object: FluxObject): boolean {
   const { snapshot } = context;
-  if (isOnChain(snapshot, object)) return true;
+  if (isOnUpdatePath(snapshot, object)) return true;
   const applier =
     object.kind === 'HelmRelease' && object.owner
       ? find(snapshot, 'Kustomization', object.owner)

@@ -1,12 +1,12 @@
 import { sumBy } from 'es-toolkit';
 import { numeral } from '@/lib/text/words';
-import { signatureOf, type Signature } from './signatures';
+import { matchSignature, type Signature } from './signatures';
 
 export type Frame = { function: string; file: string };
 
 /** Public JSON output: fields may be added, never renamed or removed. */
-export type Goroutines = { total: number; groups: Group[] };
-export type Group = {
+export type Goroutines = { total: number; groups: GoroutineGroup[] };
+export type GoroutineGroup = {
   count: number;
   state: string;
   /** The longest wait in the group. */
@@ -19,26 +19,29 @@ export type Group = {
   createdBy: string | null;
 };
 
-export type Parsed = Pick<Group, 'count' | 'state' | 'waitMinutes' | 'stack' | 'createdBy'>;
+export type ParsedGoroutine = Pick<
+  GoroutineGroup,
+  'count' | 'state' | 'waitMinutes' | 'stack' | 'createdBy'
+>;
 
-const MOST_GROUPS = 100_000;
+const MAX_GROUPS = 100_000;
 
 /** Only the standard library's import paths have no dot in their first part. */
-function isOwnCode(name: string): boolean {
+function isOutsideStandardLibrary(name: string): boolean {
   return /^(?:[^/.]+\.[^/]+\/|main\.)/.test(name);
 }
 
-function describe(parsed: Parsed): Group {
+function toGroup(parsed: ParsedGoroutine): GoroutineGroup {
   const { count, state, waitMinutes, stack, createdBy } = parsed;
   const functions = stack.map((frame) => frame.function);
   const top = functions.find((name) => !name.startsWith('runtime.')) ?? functions[0] ?? '';
-  const signature = signatureOf({ state, waitMinutes, functions, top });
+  const signature = matchSignature({ state, waitMinutes, functions, top });
   return {
     count,
     state,
     waitMinutes,
     top,
-    where: functions.find(isOwnCode) ?? top,
+    where: functions.find(isOutsideStandardLibrary) ?? top,
     signature,
     stack,
     createdBy,
@@ -47,9 +50,9 @@ function describe(parsed: Parsed): Group {
 
 /** Counts goroutines that have the same state and stack together. */
 export class Grouper {
-  private readonly groups = new Map<string, Parsed>();
+  private readonly groups = new Map<string, ParsedGoroutine>();
 
-  add(parsed: Parsed): void {
+  add(parsed: ParsedGoroutine): void {
     let key = `${parsed.state} ${parsed.createdBy}`;
     for (const frame of parsed.stack) key += `\n${frame.function} ${frame.file}`;
     const group = this.groups.get(key);
@@ -57,24 +60,24 @@ export class Grouper {
       group.count += parsed.count;
       if ((parsed.waitMinutes ?? -1) > (group.waitMinutes ?? -1))
         group.waitMinutes = parsed.waitMinutes;
-    } else if (this.groups.set(key, parsed).size > MOST_GROUPS) {
-      throw new Error(`it has more than ${numeral(MOST_GROUPS)} different stacks`);
+    } else if (this.groups.set(key, parsed).size > MAX_GROUPS) {
+      throw new Error(`it has more than ${numeral(MAX_GROUPS)} different stacks`);
     }
   }
 
   /** Largest first. */
   result(): Goroutines {
     const groups = [...this.groups.values()]
-      .map(describe)
+      .map(toGroup)
       .sort((a, b) => b.count - a.count || (b.waitMinutes ?? 0) - (a.waitMinutes ?? 0));
     return { total: sumBy(groups, ({ count }) => count), groups };
   }
 }
 
-export type Sighted = { signature: Signature; count: number; waitMinutes: number | null };
+export type MatchedSignature = { signature: Signature; count: number; waitMinutes: number | null };
 
 /** Counts the goroutines that match each known signature, blocked Git operations first. */
-export function signaturesIn({ groups }: Goroutines): Sighted[] {
+export function countSignatures({ groups }: Goroutines): MatchedSignature[] {
   return (['git-clone-blocked', 'ssh-connection', 'manager-shutdown'] as const).flatMap(
     (signature) => {
       const alike = groups.filter((group) => group.signature === signature);

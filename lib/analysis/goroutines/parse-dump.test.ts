@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { shortName, signaturesIn } from './groups';
+import { shortName, countSignatures } from './groups';
 import { parseDump } from './parse-dump';
 
 const recorded = (name: string) => readFileSync(`tests/fixtures/goroutines/${name}.txt`, 'utf8');
 const known = async (text: string) =>
-  signaturesIn(await parseDump([text])).map(({ signature, count }) => `${count} ${signature}`);
+  countSignatures(await parseDump([text])).map(({ signature, count }) => `${count} ${signature}`);
 const HUNG = recorded('hung-debug2');
 
 describe('recorded dumps', () => {

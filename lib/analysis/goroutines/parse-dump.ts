@@ -1,7 +1,7 @@
 // Reads pprof's debug=1 and debug=2 output, a crash's trace and goleak's report, line by line.
-import { atMost, forEachLine, type Pieces } from '@/lib/text/lines';
+import { limitTextSize, forEachLine, type TextChunks } from '@/lib/text/lines';
 import { MIB } from '@/lib/text/quantity';
-import { Grouper, type Goroutines, type Parsed } from './groups';
+import { Grouper, type Goroutines, type ParsedGoroutine } from './groups';
 import { UNKNOWN_STATE } from './signatures';
 
 const LARGEST_DUMP_MIB = 256;
@@ -15,13 +15,13 @@ const PROFILE_FRAME = /^#\s+0x[0-9a-f]+\s+(\S+?)(?:\+0x[0-9a-f]+)?\s+(\S.*)$/;
 const LOCATION = /^(\S.*?:\d+)(?: \+0x[0-9a-f]+)?(?: fp=.*)?\]?$/;
 
 /** Removes the colour codes and non-breaking spaces of a copy from a terminal or web page. */
-function plain(line: string): string {
+function stripFormatting(line: string): string {
   return /[\u001b\u00a0]/.test(line)
     ? line.replace(/\u001b\[[\d;]*m/g, '').replaceAll('\u00a0', ' ')
     : line;
 }
 
-function started(status: string, count = 1): Parsed {
+function newGoroutine(status: string, count = 1): ParsedGoroutine {
   const [state = ''] = status.split(/, | labels:/);
   const minutes = /, (\d+) minutes/.exec(status)?.[1];
   return {
@@ -35,7 +35,7 @@ function started(status: string, count = 1): Parsed {
 
 class DumpReader {
   private readonly grouper = new Grouper();
-  private current: Parsed | null = null;
+  private current: ParsedGoroutine | null = null;
   private currentId: string | null = null;
   /** A function call, kept until the next line gives its file and line. */
   private call: string | null = null;
@@ -53,7 +53,7 @@ class DumpReader {
     return this.grouper.result();
   }
 
-  private begin(next: Parsed | null, id: string | null): void {
+  private begin(next: ParsedGoroutine | null, id: string | null): void {
     // goleak may print its own header and then Go's for the same goroutine.
     const isRepeat = id !== null && id === this.currentId && this.current?.stack.length === 0;
     if (this.current && !isRepeat) this.grouper.add(this.current);
@@ -65,8 +65,8 @@ class DumpReader {
       ? (HEADER.exec(line) ?? GOLEAK_HEADER.exec(line) ?? [])
       : [];
     const [, count] = PROFILE_HEADER.exec(line) ?? [];
-    if (id && status) this.begin(started(status), id);
-    else if (count) this.begin(started(UNKNOWN_STATE, Number(count)), null);
+    if (id && status) this.begin(newGoroutine(status), id);
+    else if (count) this.begin(newGoroutine(UNKNOWN_STATE, Number(count)), null);
     return Boolean(status ?? count);
   }
 
@@ -89,12 +89,12 @@ class DumpReader {
 }
 
 /** Error messages are worded to follow "Cannot read FILE:". */
-export async function parseDump(pieces: Pieces): Promise<Goroutines> {
+export async function parseDump(pieces: TextChunks): Promise<Goroutines> {
   const reader = new DumpReader();
   let kind = '';
-  await forEachLine(atMost(LARGEST_DUMP, pieces, TOO_LARGE), (line) => {
+  await forEachLine(limitTextSize(LARGEST_DUMP, pieces, TOO_LARGE), (line) => {
     kind ||= /^(\w+) profile:/.exec(line)?.[1] ?? '';
-    reader.take(plain(line).trim());
+    reader.take(stripFormatting(line).trim());
   });
   if (kind && !kind.startsWith('goroutine'))
     throw new Error(`it is a ${kind} profile, not a goroutine dump`);

@@ -44,7 +44,7 @@ function isLeftAtShutdown({ state, functions, top }: Stack): boolean {
   return state.startsWith('chan send') && top.includes('(*runnableGroup).reconcile');
 }
 
-export function signatureOf(stack: Stack): Signature | null {
+export function matchSignature(stack: Stack): Signature | null {
   const { state, waitMinutes, functions } = stack;
   if (isLeftAtShutdown(stack)) return 'manager-shutdown';
   if (functions.some((name) => GIT_OPERATION.test(name))) {

@@ -9,10 +9,10 @@ import { formatNumber } from '@/lib/text/quantity';
 import { say } from '@/lib/text/spans';
 import { DAY, formatAge, HOUR } from '@/lib/text/time';
 import { ownWords, type Words } from '@/lib/text/words';
-import { growthsIn, vitalsOf, type Vitals } from './vitals';
+import { findMetricGrowths, leaderMetricsOf, type LeaderMetrics } from './leader-metrics';
 
 export type Leak = {
-  vitals: Vitals;
+  vitals: LeaderMetrics;
   growth: Growth;
   /** The baseline before the leak, which may be extrapolated. */
   base: number;
@@ -20,7 +20,7 @@ export type Leak = {
 
 const MOST_OF_A_DAY = 20 * HOUR;
 
-function baseOf(
+function estimateBaseline(
   { from, to, first, last, rate, isFromStart }: Growth,
   since: number | null,
   least: number,
@@ -32,18 +32,18 @@ function baseOf(
   return isTelling ? Math.max(first - rate * unseen, 0) : first;
 }
 
-export function leakOf(
+export function findLeak(
   context: Context,
   controller: Controller,
   metric: Metric,
   least: number,
 ): Leak | null {
-  const vitals = vitalsOf(context, controller);
+  const vitals = leaderMetricsOf(context, controller);
   if (!vitals) return null;
-  const leaks = growthsIn(vitals, metric).map((growth) => ({
+  const leaks = findMetricGrowths(vitals, metric).map((growth) => ({
     vitals,
     growth,
-    base: baseOf(growth, vitals.since, least),
+    base: estimateBaseline(growth, vitals.since, least),
   }));
   return (
     leaks.find(({ growth, base }) => growth.last >= 3 * base && growth.last - base >= least) ?? null

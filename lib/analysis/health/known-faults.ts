@@ -1,6 +1,6 @@
 // Leaks and hangs that the controllers' changelogs document.
 import type { Controller } from '@/lib/model/controller-objects';
-import { isBefore } from '@/lib/model/controllers';
+import { isVersionBefore } from '@/lib/model/controllers';
 import type { ControllerName } from '@/lib/model/kinds';
 import { dataOf } from '@/lib/model/mentions';
 import type { RichEvidence } from '@/lib/model/rich-finding';
@@ -53,8 +53,8 @@ function faultsOf({ controller, version }: Controller, symptom: Symptom): KnownF
     ({ symptoms, from = '0', fixedIn }) =>
       version !== null &&
       symptoms.includes(symptom) &&
-      !isBefore(version, from) &&
-      (!fixedIn || isBefore(version, fixedIn)),
+      !isVersionBefore(version, from) &&
+      (!fixedIn || isVersionBefore(version, fixedIn)),
   );
 }
 

@@ -4,7 +4,7 @@ import type { Controller } from '@/lib/model/controller-objects';
 import { limitsOf } from '@/lib/model/pods';
 import { MIB } from '@/lib/text/quantity';
 import { HOUR } from '@/lib/text/time';
-import { growthsIn, vitalsOf, weekOf } from './vitals';
+import { findMetricGrowths, leaderMetricsOf, weekPointsOf } from './leader-metrics';
 
 /** Best first. The working set is what the limit is enforced on. */
 export const MEMORY_MEASURES = {
@@ -33,13 +33,13 @@ function isLargeEnough({ from, to, first, last }: Growth): boolean {
   return last - first >= least;
 }
 
-export function memoryTrendOf(context: Context, controller: Controller): MemoryTrend | null {
-  const vitals = vitalsOf(context, controller);
-  const measure = vitals && MEMORY_METRICS.find((metric) => weekOf(vitals, metric));
+export function findMemoryTrend(context: Context, controller: Controller): MemoryTrend | null {
+  const vitals = leaderMetricsOf(context, controller);
+  const measure = vitals && MEMORY_METRICS.find((metric) => weekPointsOf(vitals, metric));
   if (!vitals || !measure) return null;
   const limit = limitsOf(context.snapshot, controller).memory;
-  for (const growth of growthsIn(vitals, measure).filter(isLargeEnough)) {
-    const heapRise = riseDuring(weekOf(vitals, 'heap') ?? [], growth);
+  for (const growth of findMetricGrowths(vitals, measure).filter(isLargeEnough)) {
+    const heapRise = riseDuring(weekPointsOf(vitals, 'heap') ?? [], growth);
     // If the heap has barely grown, the rise is page cache or memory that Go has yet to release. Both are reclaimable.
     if (heapRise !== null && heapRise < (growth.last - growth.first) / 5) continue;
     const timeLeft = limit && Math.max(limit - growth.last, 0) / growth.rate;

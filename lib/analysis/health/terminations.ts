@@ -4,30 +4,30 @@ import type { PodEvent } from '@/lib/model/objects';
 import { all, type Snapshot } from '@/lib/model/snapshot';
 import { MINUTE } from '@/lib/text/time';
 
-export type EndCause = 'oom-killed' | 'liveness' | 'evicted' | 'crash';
-export type Ending = {
-  cause: EndCause;
+export type TerminationCause = 'oom-killed' | 'liveness' | 'evicted' | 'crash';
+export type TerminationDiagnosis = {
+  cause: TerminationCause;
   /** Read from the exit code alone. */ isGuess: boolean;
   probe: PodEvent | null;
 };
 
-export const ENDINGS = {
+export const TERMINATION_PHRASES = {
   'oom-killed': 'ran out of memory',
   liveness: 'failed its liveness probe',
   evicted: 'was evicted',
   crash: 'crashed',
-} as const satisfies Record<EndCause, string>;
+} as const satisfies Record<TerminationCause, string>;
 
 /** The exit codes of a container that was stopped, as by the kubelet: a clean exit, SIGKILL and SIGTERM. */
-const STOPPED = [0, 137, 143];
+const STOP_EXIT_CODES = [0, 137, 143];
 /** Kubernetes rate-limits Events, so the newest one may be from several restarts ago. */
 const EVENT_LAG = 10 * MINUTE;
 
-export function endingOf(
+export function diagnoseTermination(
   snapshot: Snapshot,
   pod: Pod,
   { reason, exitCode, at }: Termination,
-): Ending {
+): TerminationDiagnosis {
   if (reason === 'OOMKilled') return { cause: 'oom-killed', isGuess: false, probe: null };
   const probe = all(snapshot, 'PodEvent').find(
     ({ about, firstAt, lastAt }) =>
@@ -37,6 +37,6 @@ export function endingOf(
       firstAt <= (at ?? Infinity) + MINUTE,
   );
   if (probe) return { cause: 'liveness', isGuess: false, probe };
-  const wasStopped = exitCode !== null && STOPPED.includes(exitCode);
+  const wasStopped = exitCode !== null && STOP_EXIT_CODES.includes(exitCode);
   return { cause: wasStopped ? 'liveness' : 'crash', isGuess: wasStopped, probe: null };
 }

@@ -12,10 +12,10 @@ import { isInProgress, isPaused } from '@/lib/model/status';
 import { cached } from '@/lib/model/tracking/cached';
 import { latest, MINUTE, SECOND } from '@/lib/text/time';
 import { numeral, ownWords, type Words } from '@/lib/text/words';
-import { FRESH, recentOf, vitalsOf } from './vitals';
+import { MAX_SAMPLE_AGE, recentPointsOf, leaderMetricsOf } from './leader-metrics';
 
 /** The run limit for work whose timeouts cannot all be read, or do not cover the whole run. */
-const GENEROUS_LIMIT = 15 * MINUTE;
+const FALLBACK_RUN_LIMIT = 15 * MINUTE;
 
 export type Load = {
   /** The queue's name, which is its kind in lower case. */
@@ -37,14 +37,14 @@ function runLimitOf(snapshot: Snapshot, object: FluxObject): number {
     case 'ImageUpdateAutomation':
       return 2 * gitTimeoutOf(snapshot, object);
     case 'ImageRepository':
-      return object.timeout ?? GENEROUS_LIMIT;
+      return object.timeout ?? FALLBACK_RUN_LIMIT;
     // The timeout applies to each stage by itself: hooks, apply, wait, and then a test or a rollback.
     case 'GitRepository':
     case 'Kustomization':
     case 'HelmRelease':
-      return Math.max(4 * object.timeout, GENEROUS_LIMIT);
+      return Math.max(4 * object.timeout, FALLBACK_RUN_LIMIT);
     default:
-      return GENEROUS_LIMIT;
+      return FALLBACK_RUN_LIMIT;
   }
 }
 
@@ -59,7 +59,9 @@ function mayBeRunning({ now }: Snapshot, object: FluxObject): boolean {
     object.ready?.changedAt,
     object.kind === 'ImageRepository' ? object.lastScan?.at : null,
   ]);
-  return !announcesEachRun || object.reconciling !== null || now - (endedAt ?? now) < 2 * FRESH;
+  return (
+    !announcesEachRun || object.reconciling !== null || now - (endedAt ?? now) < 2 * MAX_SAMPLE_AGE
+  );
 }
 
 export function queueLimitOf(
@@ -81,12 +83,12 @@ export function queueLimitOf(
     (kind !== 'ImageUpdateAutomation' || isSeen('GitRepository'));
   return objects.reduce(
     (limit, object) => Math.max(limit, runLimitOf(snapshot, object)),
-    seesAll ? 0 : GENEROUS_LIMIT,
+    seesAll ? 0 : FALLBACK_RUN_LIMIT,
   );
 }
 
-function measure(context: Context, controller: Controller): Load[] {
-  const vitals = vitalsOf(context, controller);
+function measureLoads(context: Context, controller: Controller): Load[] {
+  const vitals = leaderMetricsOf(context, controller);
   if (!vitals) return [];
   return vitals.recent.flatMap(({ metric, queue, points }): Load[] => {
     const last = points.at(-1);
@@ -100,8 +102,8 @@ function measure(context: Context, controller: Controller): Load[] {
         kind,
         at: last.at,
         workers: controller.flags.concurrent,
-        busy: recentOf(vitals, 'busyWorkers', queue).at(-1)?.high ?? null,
-        depth: recentOf(vitals, 'queueDepth', queue).at(-1)?.high ?? null,
+        busy: recentPointsOf(vitals, 'busyWorkers', queue).at(-1)?.high ?? null,
+        depth: recentPointsOf(vitals, 'queueDepth', queue).at(-1)?.high ?? null,
         longestRun,
         runLimit,
         isStuck: longestRun > runLimit + SLACK,
@@ -112,7 +114,7 @@ function measure(context: Context, controller: Controller): Load[] {
 
 const allLoads = cached(
   (context: Context) =>
-    new Map(all(context.snapshot, 'Deployment').map((each) => [each, measure(context, each)])),
+    new Map(all(context.snapshot, 'Deployment').map((each) => [each, measureLoads(context, each)])),
 );
 
 export function loadsOf(context: Context, controller: Controller): Load[] {
@@ -121,7 +123,7 @@ export function loadsOf(context: Context, controller: Controller): Load[] {
 
 /** Cheaper than `loadsOf`, which looks at every object for its timeout. */
 export function busyWorkersOf(context: Context, controller: Controller): number {
-  const series = vitalsOf(context, controller)?.recent ?? [];
+  const series = leaderMetricsOf(context, controller)?.recent ?? [];
   return sumBy(
     series.filter(({ metric }) => metric === 'busyWorkers'),
     ({ points }) => points.at(-1)?.high ?? 0,

@@ -1,11 +1,11 @@
 import { isMap, isScalar, isSeq } from 'yaml';
-import { ATTEMPT, isBareMarker } from './comment';
-import type { Loaded } from './load-documents';
+import { MARKER_LIKE, isBareMarker } from './comment';
+import type { LoadedDocument } from './load-documents';
 import type { Marker } from './marker';
 import type { Token } from './tokens';
 
 /** A comment that looks like a marker. `fault` says why it applies to no value. */
-export type Attached = {
+export type AttachedComment = {
   line: number;
   comment: string;
   value: string | null;
@@ -20,7 +20,7 @@ type Layout = { tokens: Token[]; values: Map<number, Value> };
 
 // How many characters ahead the controller's parser looks for a comment. There is no limit after an
 // unquoted value.
-const FARTHEST_COMMENT = 512;
+const MAX_COMMENT_DISTANCE = 512;
 
 /** The scalars that are values rather than keys, by where they start. */
 function valuesOf(root: unknown): Map<number, Value> {
@@ -51,7 +51,7 @@ function valueAt({ tokens, values }: Layout, index: number): Value | undefined {
   return values.get(tokens[index]?.offset ?? -1);
 }
 
-function trails(tokens: Token[], index: number): boolean {
+function isTrailingComment(tokens: Token[], index: number): boolean {
   const [previous, token] = [tokens[index - 1], tokens[index]];
   if (token?.type !== 'comment' || previous?.lastLine !== token.line) return false;
   return previous.type !== 'seq-item-ind';
@@ -63,14 +63,14 @@ function uncommentedValueFrom(layout: Layout, start: number): Value | undefined 
   let index = tokens[start]?.type === 'seq-item-ind' ? start + 1 : start;
   while (['anchor', 'tag'].includes(tokens[index]?.type ?? '')) index++;
   const after = index + (tokens[index + 1]?.type === 'comma' ? 2 : 1);
-  return trails(tokens, after) ? undefined : valueAt(layout, index);
+  return isTrailingComment(tokens, after) ? undefined : valueAt(layout, index);
 }
 
 function valueBeside(layout: Layout, index: number): Value | undefined {
   const [previous, comment] = [layout.tokens[index - 1], layout.tokens[index]];
   if (!previous || !comment) return undefined;
   const { type, offset, source } = previous;
-  if (type !== 'scalar' && comment.offset - offset - source.length >= FARTHEST_COMMENT)
+  if (type !== 'scalar' && comment.offset - offset - source.length >= MAX_COMMENT_DISTANCE)
     return undefined;
   if (type === 'anchor' || type === 'tag') return uncommentedValueFrom(layout, index + 1);
   return valueAt(layout, index - (type === 'comma' ? 2 : 1));
@@ -84,8 +84,8 @@ function valueBelow(layout: Layout, index: number): Value | undefined {
   if (!comment || !next || !value) return undefined;
 
   let first = index;
-  while (tokens[first - 1]?.type === 'comment' && !trails(tokens, first - 1)) first--;
-  const before = first - (trails(tokens, first - 1) ? 2 : 1);
+  while (tokens[first - 1]?.type === 'comment' && !isTrailingComment(tokens, first - 1)) first--;
+  const before = first - (isTrailingComment(tokens, first - 1) ? 2 : 1);
   const opensValue = ['map-value-ind', 'seq-item-ind'].includes(tokens[before]?.type ?? '');
   const followsGap = (at: number): boolean =>
     (tokens[at]?.line ?? 0) - (tokens[at - 1]?.lastLine ?? 0) > 1;
@@ -116,7 +116,7 @@ function looksIntended(tokens: Token[], index: number): boolean {
   );
 }
 
-function faultOf(value: Value | undefined, before: Token | undefined): string | null {
+function describeMisplacement(value: Value | undefined, before: Token | undefined): string | null {
   if (value) return value.isShadowed ? 'its key is repeated, and only the first counts' : null;
   if (!before) return 'it is not on the same line as the value';
   if (before.type === 'alias') return 'it is on an alias, not on the value with the anchor';
@@ -131,17 +131,21 @@ function objectIn(root: unknown): Marker['object'] {
 }
 
 /** Pairs each marker comment with the value that Go's YAML parser attaches it to. */
-export function attachComments({ root, tokens: all, firstLine }: Loaded): Attached[] {
+export function attachComments({
+  root,
+  tokens: all,
+  firstLine,
+}: LoadedDocument): AttachedComment[] {
   const tokens = all.filter(({ type }) => type !== 'space');
   const layout = { tokens, values: valuesOf(root) };
-  return tokens.flatMap(({ type, source, line }, index): Attached[] => {
-    if (type !== 'comment' || !ATTEMPT.test(source)) return [];
-    const isTrailing = trails(tokens, index);
+  return tokens.flatMap(({ type, source, line }, index): AttachedComment[] => {
+    if (type !== 'comment' || !MARKER_LIKE.test(source)) return [];
+    const isTrailing = isTrailingComment(tokens, index);
     if (!isTrailing && !isBareMarker(source)) return [];
 
     const value = isTrailing ? valueBeside(layout, index) : valueBelow(layout, index);
     if (!isTrailing && !value && !looksIntended(tokens, index)) return [];
-    const fault = faultOf(value, isTrailing ? tokens[index - 1] : undefined);
+    const fault = describeMisplacement(value, isTrailing ? tokens[index - 1] : undefined);
     return [
       {
         line: firstLine + line,

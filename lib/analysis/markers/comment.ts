@@ -1,17 +1,17 @@
 import type { Marker } from './marker';
 
-export type Reading = Pick<Marker, 'policy' | 'field'> & { fault: string | null };
+export type ParsedMarkerComment = Pick<Marker, 'policy' | 'field'> & { fault: string | null };
 
 /** Matches markers and mistyped markers, but not a sentence that only mentions the word. */
-export const ATTEMPT = /(?:["'“‘]?\${1,2}|\{ ?["'“‘]?)imagepolicy["'”’]?[ \t]{0,9}[:=]/i;
+export const MARKER_LIKE = /(?:["'“‘]?\${1,2}|\{ ?["'“‘]?)imagepolicy["'”’]?[ \t]{0,9}[:=]/i;
 const LOOSE_REFERENCE = /imagepolicy["'”’]?[\s:=["'“‘]{1,20}((?:\$\{[^}]*\}|[\w.:/-])+)/i;
-const BARE = new RegExp(String.raw`^#+\s*(?:\{\s*)?${ATTEMPT.source}`, 'i');
+const BARE_MARKER = new RegExp(String.raw`^#+\s*(?:\{\s*)?${MARKER_LIKE.source}`, 'i');
 const FIELDS = ['tag', 'name', 'digest'] as const;
 const LONGEST_REFERENCE = 512;
 
 /** True for a comment that is only a marker, false for a commented-out line that has one. */
 export function isBareMarker(comment: string): boolean {
-  return BARE.test(comment) || exactReference(comment) !== null;
+  return BARE_MARKER.test(comment) || exactReference(comment) !== null;
 }
 
 /** The controller reads the whole comment as a JSON object of strings. */
@@ -26,7 +26,7 @@ function exactReference(comment: string): string | null {
   }
 }
 
-function readReference(reference: string): Reading {
+function readReference(reference: string): ParsedMarkerComment {
   // The colon in ${name:=default} is not a separator.
   const parts = reference.length > LONGEST_REFERENCE ? [] : reference.split(/:(?![^${}]*\})/);
   const [namespace, name, ...suffixes] = parts.map((part) => part.trim());
@@ -48,10 +48,12 @@ function unescaped(reference: string): string {
 }
 
 /** Parses a marker leniently. `fault` says why the controller would ignore it. */
-export function readComment(comment: string): Reading {
+export function readComment(comment: string): ParsedMarkerComment {
   const exact = exactReference(comment);
   if (exact !== null) return readReference(unescaped(exact));
-  const nearby = comment.slice(Math.max(0, comment.search(ATTEMPT))).slice(0, LONGEST_REFERENCE);
+  const nearby = comment
+    .slice(Math.max(0, comment.search(MARKER_LIKE)))
+    .slice(0, LONGEST_REFERENCE);
   return {
     ...readReference(LOOSE_REFERENCE.exec(nearby)?.[1] ?? ''),
     fault: 'the comment is not exactly of the form {"$imagepolicy": "namespace:name"}',

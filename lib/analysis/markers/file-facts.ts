@@ -3,13 +3,13 @@ import type { Subject } from '@/lib/model/finding';
 import type { Ref } from '@/lib/model/identity';
 import type { Marker } from './marker';
 
-export type Line = { file: string; line: number };
+export type FileLine = { file: string; line: number };
 
-/** `isMeant`: a patch pins one environment, and the marker still works in another. */
-export type Override = { marker: Marker; by: Line; isMeant: boolean };
+/** `isIntentional`: a patch pins one environment, and the marker still works in another. */
+export type Override = { marker: Marker; by: FileLine; isIntentional: boolean };
 
 /** A file that cannot be read, parsed or built. `kustomization` is the one that applies it, if that is known. */
-export type BrokenFile = Line & {
+export type BrokenFile = FileLine & {
   problem: 'unreadable' | 'invalid' | 'build';
   detail: string;
   kustomization: Subject | null;
@@ -17,11 +17,11 @@ export type BrokenFile = Line & {
 
 export type FileFacts = {
   /** Where an object, or one of its fields, is written. */
-  locate(object: Subject, ...field: string[]): Line | undefined;
+  locate(object: Subject, ...field: string[]): FileLine | undefined;
   /** A variable or a patch that could not be applied may still change its spec. */
-  isUnfinished(object: Subject): boolean;
+  isPartlyRendered(object: Subject): boolean;
   /** The markers on lines that are commented out. */
-  commentedOut: (Line & { policy: Ref })[];
+  commentedOut: (FileLine & { policy: Ref })[];
   overrides: Override[];
   broken: BrokenFile[];
 };

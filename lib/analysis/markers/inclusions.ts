@@ -1,5 +1,5 @@
 // Works out which folders include a given file when kustomize builds them.
-import { normalPath } from '@/lib/model/folders';
+import { normalisePath } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { cached } from '@/lib/model/tracking/cached';
 import { baseName } from './file-names';
@@ -16,11 +16,11 @@ export function folderOf(path: string): string {
 }
 
 /** Takes every path-like word, which covers resources, components, patches and generators. */
-export function pathsNamedIn(file: string, content: string): string[] {
+export function findReferencedPaths(file: string, content: string): string[] {
   const words = content.replace(/(^|\s)#.*/g, '').split(/[\s,[\]="']+/);
   const paths = words
     .filter((word) => PATH_LIKE.test(word))
-    .map((word) => normalPath(`${folderOf(file)}/${word}`));
+    .map((word) => normalisePath(`${folderOf(file)}/${word}`));
   return [...new Set([file, ...paths])];
 }
 

@@ -1,11 +1,11 @@
 import { isMap, isScalar, isSeq, parseDocument, type YAMLMap } from 'yaml';
 import { firstRefusedByGo, isToleratedByGo } from './go-dialect';
 import { reindent } from './reindent';
-import { countBreaks, type Token } from './tokens';
+import { countLineBreaks, type Token } from './tokens';
 
-export type Loaded = { root: unknown; tokens: Token[]; firstLine: number };
+export type LoadedDocument = { root: unknown; tokens: Token[]; firstLine: number };
 /** Why the controller skips a file. */
-export type Refusal = { why: string };
+export type SkipReason = { why: string };
 
 const SEPARATOR = /\n---([^\n]*)\n/g;
 const UNPRINTABLE = /[^\t\n\x20-\x7e\x85\xa0-\ufffd]/;
@@ -19,7 +19,7 @@ const OPTIONS = {
 /** Thrown where this parser cannot tell what the controller's would do. */
 export class UnreadableFile extends Error {}
 
-function invalidAt(line: number): Refusal {
+function invalidAt(line: number): SkipReason {
   return { why: `the file is not valid YAML at line ${line}` };
 }
 
@@ -44,9 +44,9 @@ function whyNoObject(root: unknown): string | null {
   return isSeq(annotations) && annotations.items.length > 0 ? 'has a list as annotations' : null;
 }
 
-function load(source: string, firstLine: number): Loaded | Refusal {
+function load(source: string, firstLine: number): LoadedDocument | SkipReason {
   const lineAt = (text: string, offset: number): number =>
-    firstLine + countBreaks(text.slice(0, offset));
+    firstLine + countLineBreaks(text.slice(0, offset));
   const unprintable = source.search(UNPRINTABLE);
   if (unprintable >= 0) return invalidAt(lineAt(source, unprintable));
 
@@ -67,8 +67,8 @@ function load(source: string, firstLine: number): Loaded | Refusal {
 }
 
 /** Loads a file as the controller does: one bad document makes it skip the whole file. */
-export function loadDocuments(text: string): Loaded[] | Refusal {
-  const documents: Loaded[] = [];
+export function loadDocuments(text: string): LoadedDocument[] | SkipReason {
+  const documents: LoadedDocument[] = [];
   let [start, firstLine] = [0, 1];
   // The controller splits the text at every line that starts with `---`, before any parsing.
   for (const separator of [...text.matchAll(SEPARATOR), null]) {
@@ -78,7 +78,7 @@ export function loadDocuments(text: string): Loaded[] | Refusal {
     documents.push(loaded);
     if (!separator) break;
 
-    const separatorLine = firstLine + countBreaks(source);
+    const separatorLine = firstLine + countLineBreaks(source);
     if (!/^\s*(#|$)/.test(separator[1] ?? ''))
       return { why: `the --- at line ${separatorLine} has more than a comment after it` };
     [start, firstLine] = [separator.index + separator[0].length, separatorLine + 1];

@@ -1,7 +1,7 @@
-import { ATTEMPT } from './comment';
+import { MARKER_LIKE } from './comment';
 import { LONGEST_TEXT } from './limits';
 
-export type Line = { line: number; text: string };
+export type ParsedLine = { line: number; text: string };
 
 const LONGEST_LINE = 2048;
 const BLOCK_HEADER =
@@ -16,7 +16,7 @@ function indentOfBlockOwner(text: string): number | null {
 }
 
 /** The lines outside block scalars. Goes by indentation alone, so it also works on invalid YAML. */
-export function* linesOutsideStrings(content: string): Generator<Line> {
+export function* linesOutsideStrings(content: string): Generator<ParsedLine> {
   const lines = content.replace(TEMPLATE_COMMENT, (text) => text.replace(/[^\n]/g, '')).split('\n');
   let ownerIndent: number | null = null;
   for (const [index, whole] of lines.entries()) {
@@ -32,7 +32,7 @@ export function* linesOutsideStrings(content: string): Generator<Line> {
 
 /** Finds a marker in one line of an unparsable file, and the value before it if that is simple. */
 export function looseMarkerIn(text: string): { comment: string; value: string | null } | null {
-  const start = text.search(ATTEMPT);
+  const start = text.search(MARKER_LIKE);
   if (start < 0) return null;
   if (/^\s*(#|\/\/)/.test(text)) return null;
   const before = text.slice(0, start);

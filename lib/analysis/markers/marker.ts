@@ -13,7 +13,7 @@ export type Marker = {
   /** The YAML key of that scalar. */
   key: string | null;
   /** For a marker on an image's name or digest: the marker on the tag beside it, if that names another policy. */
-  rival: { line: number; policy: { namespace: string; name: string } } | null;
+  conflictingTagMarker: { line: number; policy: { namespace: string; name: string } } | null;
   /** For a marker on a tag: the image that a key beside it names. */
   beside: string | null;
   /** The Kubernetes object that it stands in. */

@@ -1,4 +1,4 @@
-import { tokensOf, type Token } from './tokens';
+import { tokenizeYaml, type Token } from './tokens';
 
 const MOST_REPAIRS = 20;
 const MOST_CHARACTERS_REREAD = 2_000_000;
@@ -42,7 +42,7 @@ export function reindent(original: string): { text: string; tokens: Token[]; isC
   let text = original;
   let repairedAt = -1;
   for (let repairs = 0; ; repairs++) {
-    const tokens = tokensOf(text);
+    const tokens = tokenizeYaml(text);
     const broken = tokens.find(isCutShort);
     const start = broken?.flowStart ?? broken?.offset ?? -1;
     // A second error at the same place is not caused by indentation.

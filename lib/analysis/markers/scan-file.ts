@@ -2,12 +2,17 @@ import { isUtf8 } from 'node:buffer';
 import { keyOf } from '@/lib/model/objects';
 import { decodeText } from '@/lib/text/decode';
 import { redact } from '@/lib/text/redact';
-import { attachComments, type Attached } from './attach-comments';
-import { ATTEMPT, fieldForKey, readComment } from './comment';
+import { attachComments, type AttachedComment } from './attach-comments';
+import { MARKER_LIKE, fieldForKey, readComment } from './comment';
 import { isReadByController } from './file-names';
 import { imageLinesIn } from './image-lines';
 import { LARGEST_MARKED_FILE, LONGEST_TEXT } from './limits';
-import { loadDocuments, UnreadableFile, type Loaded, type Refusal } from './load-documents';
+import {
+  loadDocuments,
+  UnreadableFile,
+  type LoadedDocument,
+  type SkipReason,
+} from './load-documents';
 import { linesOutsideStrings, looseMarkerIn } from './loose-lines';
 import type { ImageLine, Marker, TagLine } from './marker';
 import { tagLinesIn } from './tag-lines';
@@ -16,7 +21,7 @@ import { isMap } from 'yaml';
 export type FileScan = { markers: Marker[]; images: ImageLine[]; tagLines: TagLine[] };
 
 /** Redacts before truncating, since half of a credential would not be recognised. */
-function shown(text: string): string {
+function redactAndTruncate(text: string): string {
   return redact(text.trim()).slice(0, LONGEST_TEXT);
 }
 
@@ -25,7 +30,7 @@ function loadAsController(
   bytes: Uint8Array,
   content: string,
   largest: number,
-): Loaded[] | Refusal {
+): LoadedDocument[] | SkipReason {
   if (!isReadByController(file))
     return { why: 'the controller reads only files named *.yaml, *.yml or Kustomization' };
   if (!isUtf8(bytes)) return { why: 'the file is not encoded as UTF-8' };
@@ -33,23 +38,23 @@ function loadAsController(
   return loadDocuments(content);
 }
 
-function looseComments(content: string): Attached[] {
+function looseComments(content: string): AttachedComment[] {
   return [...linesOutsideStrings(content)].flatMap(({ line, text }) => {
     const found = looseMarkerIn(text);
     return found ? [{ ...found, line, fault: null, object: null, key: null, parent: null }] : [];
   });
 }
 
-function imageBeside({ parent }: Attached): string | null {
+function findNearbyImage({ parent }: AttachedComment): string | null {
   const names: unknown[] = isMap(parent)
     ? ['newName', 'repository', 'image', 'name'].map((key) => parent.get(key))
     : [];
   const name = names.find((each) => typeof each === 'string');
-  return name?.includes('/') ? shown(name) : null;
+  return name?.includes('/') ? redactAndTruncate(name) : null;
 }
 
 function markersIn(file: string, bytes: Uint8Array, content: string, largest: number): Marker[] {
-  if (!ATTEMPT.test(content)) return [];
+  if (!MARKER_LIKE.test(content)) return [];
   const documents = loadAsController(file, bytes, content, largest);
   const skipped: Marker['problem'] =
     'why' in documents ? { kind: 'file-skipped', why: documents.why } : null;
@@ -59,7 +64,11 @@ function markersIn(file: string, bytes: Uint8Array, content: string, largest: nu
   const tagsByParent = new Map(
     comments.filter(({ key }) => fieldForKey(key) === 'tag').map((each) => [each.parent, each]),
   );
-  const rivalOf = ({ key, parent, comment }: Attached): Marker['rival'] => {
+  const findConflict = ({
+    key,
+    parent,
+    comment,
+  }: AttachedComment): Marker['conflictingTagMarker'] => {
     const tag =
       fieldForKey(key) === 'tag' || (!fieldForKey(key) && key !== 'image' && key !== 'name')
         ? null
@@ -76,14 +85,17 @@ function markersIn(file: string, bytes: Uint8Array, content: string, largest: nu
     return {
       file,
       line,
-      text: shown(lines[line - 1] ?? ''),
+      text: redactAndTruncate(lines[line - 1] ?? ''),
       policy,
       field,
-      value: value === null ? null : shown(value),
-      key: key && shown(key),
-      rival: rivalOf(attached),
-      beside: field === 'tag' ? imageBeside(attached) : null,
-      object: object && { kind: shown(object.kind), name: shown(object.name) },
+      value: value === null ? null : redactAndTruncate(value),
+      key: key && redactAndTruncate(key),
+      conflictingTagMarker: findConflict(attached),
+      beside: field === 'tag' ? findNearbyImage(attached) : null,
+      object: object && {
+        kind: redactAndTruncate(object.kind),
+        name: redactAndTruncate(object.name),
+      },
       problem: skipped ?? (why ? { kind: 'malformed', why } : null),
     };
   });

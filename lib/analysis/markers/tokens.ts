@@ -12,28 +12,28 @@ export type Token = {
   flowStart: number | null;
 };
 
-const WIDTHLESS: string[] = [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR];
+const ZERO_WIDTH_TOKENS: string[] = [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR];
 
-export function countBreaks(text: string): number {
+export function countLineBreaks(text: string): number {
   let count = 0;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
   return count;
 }
 
 /** The tokens of a YAML text, without its line breaks. */
-export function tokensOf(text: string): Token[] {
+export function tokenizeYaml(text: string): Token[] {
   const tokens: Token[] = [];
   const brackets: number[] = [];
   let [offset, line, lineStart] = [0, 0, 0];
   let isScalar = false;
   for (const source of new Lexer().lex(text)) {
     const type: Token['type'] = isScalar ? 'scalar' : CST.tokenType(source);
-    const width = !isScalar && WIDTHLESS.includes(source) ? 0 : source.length;
+    const width = !isScalar && ZERO_WIDTH_TOKENS.includes(source) ? 0 : source.length;
     isScalar = !isScalar && source === CST.SCALAR;
 
     if (type === 'flow-map-start' || type === 'flow-seq-start') brackets.push(offset);
     if (type === 'flow-error-end' || (width > 0 && type !== 'newline')) {
-      const lastLine = line + countBreaks(source.slice(0, -1));
+      const lastLine = line + countLineBreaks(source.slice(0, -1));
       const column = offset - lineStart;
       tokens.push({ type, source, offset, line, lastLine, column, flowStart: brackets[0] ?? null });
     }
@@ -41,7 +41,7 @@ export function tokensOf(text: string): Token[] {
     if (type === 'flow-error-end') brackets.length = 0;
 
     if (source.includes('\n')) {
-      line += countBreaks(source);
+      line += countLineBreaks(source);
       lineStart = offset + source.lastIndexOf('\n') + 1;
     }
     offset += width;

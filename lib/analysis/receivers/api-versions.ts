@@ -1,10 +1,15 @@
 // Which API version notification-controller asks for, and whether the cluster has it.
-import { controllerOf, controllersNamed, isBefore } from '@/lib/model/controllers';
+import { controllerOf, controllersNamed, isVersionBefore } from '@/lib/model/controllers';
 import { FLUX_KINDS, isFluxKind, isImageKind, type FluxKind } from '@/lib/model/kinds';
 import type { FluxObject, Receiver } from '@/lib/model/objects';
 import { all, type Snapshot } from '@/lib/model/snapshot';
 
-const DEFAULTED = ['GitRepository', 'ImageRepository', 'OCIRepository', 'ArtifactGenerator'];
+const KINDS_WITH_DEFAULT_VERSION = [
+  'GitRepository',
+  'ImageRepository',
+  'OCIRepository',
+  'ArtifactGenerator',
+];
 
 function controllerVersion(snapshot: Snapshot, receiver: Receiver | null): string | null {
   const controller = receiver
@@ -15,9 +20,9 @@ function controllerVersion(snapshot: Snapshot, receiver: Receiver | null): strin
 
 /** Whether notification-controller certainly has no default `apiVersion` for a kind. */
 export function needsApiVersion(snapshot: Snapshot, receiver: Receiver, kind: FluxKind): boolean {
-  if (kind !== 'ArtifactGenerator') return !DEFAULTED.includes(kind);
+  if (kind !== 'ArtifactGenerator') return !KINDS_WITH_DEFAULT_VERSION.includes(kind);
   const version = controllerVersion(snapshot, receiver);
-  return version !== null && isBefore(version, '1.8.0');
+  return version !== null && isVersionBefore(version, '1.8.0');
 }
 
 /** What a target with no `apiVersion` gets. Null when there is no default, or it depends on a version that is not known. */
@@ -29,21 +34,24 @@ export function defaultApiVersion(
   const { group } = FLUX_KINDS[kind];
   if (kind === 'GitRepository') return `${group}/v1`;
   const version = controllerVersion(snapshot, receiver);
-  if (!version || !DEFAULTED.includes(kind)) return null;
-  if (kind === 'ArtifactGenerator') return isBefore(version, '1.8.0') ? null : `${group}/v1beta1`;
-  return `${group}/${isBefore(version, '1.7.2') ? 'v1beta2' : 'v1'}`;
+  if (!version || !KINDS_WITH_DEFAULT_VERSION.includes(kind)) return null;
+  if (kind === 'ArtifactGenerator')
+    return isVersionBefore(version, '1.8.0') ? null : `${group}/v1beta1`;
+  return `${group}/${isVersionBefore(version, '1.7.2') ? 'v1beta2' : 'v1'}`;
 }
 
 /** A dump has no discovery, but a controller's version says what its CRDs serve. */
-function servedByVersion(snapshot: Snapshot, kind: FluxKind): string[] | null {
+function inferServedVersions(snapshot: Snapshot, kind: FluxKind): string[] | null {
   const version = controllersNamed(snapshot, FLUX_KINDS[kind].controller)[0]?.version;
   if (!version || !/^[01]\./.test(version)) return null;
   const until = (last: string, ...versions: string[]): string[] =>
-    isBefore(version, last) ? versions : [];
+    isVersionBefore(version, last) ? versions : [];
   if (kind === 'GitRepository')
     return ['v1', ...until('1.8.0', 'v1beta2'), ...until('1.7.0', 'v1beta1')];
   if (!isImageKind(kind)) return null;
-  return isBefore(version, '1.0.0') ? ['v1beta2', 'v1beta1'] : ['v1', ...until('1.2.0', 'v1beta2')];
+  return isVersionBefore(version, '1.0.0')
+    ? ['v1beta2', 'v1beta1']
+    : ['v1', ...until('1.2.0', 'v1beta2')];
 }
 
 /** Best first. Null when it is not known. */
@@ -51,7 +59,7 @@ export function servedApiVersions(snapshot: Snapshot, kind: string): readonly st
   if (!isFluxKind(kind)) return null;
   if (!snapshot.isDump)
     return snapshot.sources.find((source) => source.kind === kind && source.served)?.served ?? null;
-  const inferred = servedByVersion(snapshot, kind)?.map(
+  const inferred = inferServedVersions(snapshot, kind)?.map(
     (version) => `${FLUX_KINDS[kind].group}/${version}`,
   );
   return inferred
@@ -72,7 +80,7 @@ export function bestApiVersion(snapshot: Snapshot, kind: FluxKind): string | nul
 }
 
 /** An entry for `spec.resources`. It names a version only where it must, since a written one goes stale. */
-export function entryFor(
+export function buildResourceEntry(
   snapshot: Snapshot,
   receiver: Receiver | null,
   object: FluxObject,

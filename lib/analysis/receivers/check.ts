@@ -12,12 +12,12 @@ export const STEPS = [
   'targets',
   'delivery',
 ] as const;
-export type Step = (typeof STEPS)[number];
+export type WebhookStep = (typeof STEPS)[number];
 
 /** `blocks`: with this fault, no webhook reaches any target. */
-type Check = { step: Step; severity: Severity; title: string; blocks?: true };
+type Check = { step: WebhookStep; severity: Severity; title: string; blocks?: true };
 
-const TABLE = {
+const CHECK_DEFINITIONS = {
   'route-path-mismatch': {
     step: 'route',
     severity: 'critical',
@@ -149,8 +149,8 @@ const TABLE = {
   },
 } satisfies Record<string, Check>;
 
-export type CheckId = keyof typeof TABLE;
-export const CHECKS: Record<CheckId, Check> = TABLE;
+export type CheckId = keyof typeof CHECK_DEFINITIONS;
+export const CHECKS: Record<CheckId, Check> = CHECK_DEFINITIONS;
 
 /** `problem` is worded to follow the Receiver's name in a sentence. */
 export type Fault = { id: CheckId; problem: Text; evidence: RichEvidence[]; fix: RichFix };

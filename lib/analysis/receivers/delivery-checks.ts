@@ -8,15 +8,15 @@ import { hasPassed, type Snapshot } from '@/lib/model/snapshot';
 import { say } from '@/lib/text/spans';
 import { HOUR } from '@/lib/text/time';
 import { count, listOf, ownWords } from '@/lib/text/words';
-import { CHECKS, type Fault, type Step } from './check';
-import { answersOf, type Answers } from './deliveries';
+import { CHECKS, type Fault, type WebhookStep } from './check';
+import { countWebhookResponses, type WebhookResponses } from './deliveries';
 import type { Inspection } from './inspection';
 
 /** One stray ping or test is no failure. */
-const FEWEST_REJECTIONS = 3;
+const MIN_REJECTIONS = 3;
 
 /** By HTTP status: what it means, and the step whose faults cause it. A 404 is left out, as usually a scanner. */
-const REJECTIONS: Record<string, { meaning: string; step: Step | null }> = {
+const REJECTIONS: Record<string, { meaning: string; step: WebhookStep | null }> = {
   400: { meaning: 'a wrong token, an unreadable payload or an unlisted event', step: 'events' },
   413: { meaning: 'a body over 3 MiB', step: null },
   500: { meaning: 'a target or a filter failed', step: 'targets' },
@@ -24,8 +24,8 @@ const REJECTIONS: Record<string, { meaning: string; step: Step | null }> = {
 };
 
 /** The metric names no Receiver, so suspect those with a matching fault, or else those not seen working. */
-function suspectsOf(
-  { status }: Answers,
+function findLikelyRejecters(
+  { status }: WebhookResponses,
   inspections: Inspection[],
   snapshot: Snapshot,
 ): Inspection[] {
@@ -45,7 +45,7 @@ function suspectsOf(
 function rejectionFault(
   { snapshot }: Context,
   controller: Controller,
-  rejections: Answers[],
+  rejections: WebhookResponses[],
   isAlone: boolean,
 ): Fault {
   const total = sumBy(rejections, ({ recent }) => recent);
@@ -78,7 +78,7 @@ function rejectionFault(
   };
 }
 
-const UNPROVEN: Fault = {
+const NO_DELIVERY_SEEN: Fault = {
   id: 'no-delivery-seen',
   problem: say`looks well configured, but nothing shows that a webhook has ever reached it`,
   evidence: [
@@ -100,17 +100,19 @@ export function deliveryFaults(
   inspectPeers: () => Inspection[],
 ): Fault[] {
   const { faults, reached, lastDeliveryAt } = inspection;
-  const answers = controller ? answersOf(context, controller) : [];
+  const answers = controller ? countWebhookResponses(context, controller) : [];
   const rejections = answers.filter(
-    ({ status, recent }) => Object.hasOwn(REJECTIONS, status) && recent >= FEWEST_REJECTIONS,
+    ({ status, recent }) => Object.hasOwn(REJECTIONS, status) && recent >= MIN_REJECTIONS,
   );
   const peers = rejections.length > 0 ? inspectPeers() : [];
   const own = rejections.filter((each) =>
-    suspectsOf(each, peers, context.snapshot).includes(inspection),
+    findLikelyRejecters(each, peers, context.snapshot).includes(inspection),
   );
   if (controller && own.length > 0)
     return [rejectionFault(context, controller, own, peers.length === 1)];
   const hasAccepted = answers.some(({ status, total }) => status === '200' && total > 0);
   const isSound = faults.every(({ id }) => CHECKS[id].severity === 'info');
-  return isSound && reached.length > 0 && lastDeliveryAt === null && !hasAccepted ? [UNPROVEN] : [];
+  return isSound && reached.length > 0 && lastDeliveryAt === null && !hasAccepted
+    ? [NO_DELIVERY_SEEN]
+    : [];
 }

@@ -1,11 +1,11 @@
 // Checks each entry of `spec.resources`, in the order in which notification-controller would hit the errors.
 import { groupBy } from '@/lib/model/group-by';
 import { isFluxKind } from '@/lib/model/kinds';
-import { isOutOfReach, objectsNamedBy } from '@/lib/model/links';
+import { isCrossNamespaceDenied, objectsNamedBy } from '@/lib/model/links';
 import { dataOf } from '@/lib/model/mentions';
 import { keyOf, type FluxObject, type Receiver, type ReceiverTarget } from '@/lib/model/objects';
 import type { FixChange } from '@/lib/model/rich-finding';
-import { isKnown, type Snapshot } from '@/lib/model/snapshot';
+import { wasKindRead, type Snapshot } from '@/lib/model/snapshot';
 import { listOf, ownWords } from '@/lib/text/words';
 import {
   bestApiVersion,
@@ -15,7 +15,7 @@ import {
 } from './api-versions';
 import type { Fault } from './check';
 
-const WORDS = {
+const ENTRY_MESSAGES = {
   'target-cross-namespace': [
     'answers 500, because its controller may not reach %s from another namespace',
     'Give each namespace a Receiver of its own.',
@@ -47,11 +47,11 @@ const WORDS = {
 } as const;
 
 /** `repair` is merged into the entry. `objects` are those that a webhook does reach through it. */
-export type Entry = {
+export type ReceiverEntry = {
   target: ReceiverTarget;
   objects: FluxObject[];
   isKnown: boolean;
-  fault?: { id: keyof typeof WORDS; detail?: string; repair?: object };
+  fault?: { id: keyof typeof ENTRY_MESSAGES; detail?: string; repair?: object };
 };
 
 function readsSpec(filter: string): boolean {
@@ -64,9 +64,14 @@ function readsSpec(filter: string): boolean {
   );
 }
 
-function faultOf(snapshot: Snapshot, receiver: Receiver, entry: Entry): Entry['fault'] {
+function findEntryFault(
+  snapshot: Snapshot,
+  receiver: Receiver,
+  entry: ReceiverEntry,
+): ReceiverEntry['fault'] {
   const { kind, name, apiVersion, matchLabels, filter } = entry.target;
-  if (isOutOfReach(snapshot, receiver, entry.target)) return { id: 'target-cross-namespace' };
+  if (isCrossNamespaceDenied(snapshot, receiver, entry.target))
+    return { id: 'target-cross-namespace' };
   if (isFluxKind(kind)) {
     const best = bestApiVersion(snapshot, kind);
     const repair = best ? { apiVersion: best } : undefined;
@@ -95,15 +100,15 @@ function faultOf(snapshot: Snapshot, receiver: Receiver, entry: Entry): Entry['f
   return unreadable ? { id: 'filter-reads-spec', detail: unreadable } : undefined;
 }
 
-export function entriesOf(snapshot: Snapshot, receiver: Receiver): Entry[] {
+export function listReceiverEntries(snapshot: Snapshot, receiver: Receiver): ReceiverEntry[] {
   return receiver.targets.map((target) => {
     const { kind, namespace } = target;
     const entry = {
       target,
       objects: objectsNamedBy(snapshot, target),
-      isKnown: isFluxKind(kind) && isKnown(snapshot, { kind, namespace }),
+      isKnown: isFluxKind(kind) && wasKindRead(snapshot, { kind, namespace }),
     };
-    const fault = faultOf(snapshot, receiver, entry);
+    const fault = findEntryFault(snapshot, receiver, entry);
     return fault ? { ...entry, fault, objects: [] } : entry;
   });
 }
@@ -111,13 +116,13 @@ export function entriesOf(snapshot: Snapshot, receiver: Receiver): Entry[] {
 /** `change` is the Receiver's whole list of resources, with every repair made. */
 export function entryFaults(
   receiver: Receiver,
-  entries: readonly Entry[],
+  entries: readonly ReceiverEntry[],
   change: FixChange,
 ): Fault[] {
-  const nameOf = ({ target }: Entry): string => `${target.kind} ${keyOf(target)}`;
+  const nameOf = ({ target }: ReceiverEntry): string => `${target.kind} ${keyOf(target)}`;
   return [...groupBy(entries, ({ fault }) => fault?.id)].flatMap(([id, alike]): Fault[] => {
     if (!id) return [];
-    const [problem, text] = WORDS[id];
+    const [problem, text] = ENTRY_MESSAGES[id];
     const isRepairable = alike.every(({ fault }) => fault?.repair);
     return [
       {

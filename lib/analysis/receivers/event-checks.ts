@@ -5,7 +5,7 @@ import { listOf, ownWords } from '@/lib/text/words';
 import type { Fault } from './check';
 
 /** In lower case, as events are matched whatever their case. */
-type Vocabulary = {
+type SenderEvents = {
   fits: RegExp;
   gitPush: string[];
   imagePush: string[];
@@ -19,10 +19,10 @@ const GITHUB_FAMILIES =
   'ping|push|create|delete|fork|gollum|label|meta|milestone|public|status|star|watch|wiki|package|registry_package|release|page_build|merge_group|' +
   '(?:branch_protection|check|code_scanning|commit|custom_property|dependabot|deploy|discussion|installation|issue|member|org|project|pull_request|repository|secret_scanning|security|sponsorship|sub_issues|team|workflow)\\w*';
 
-const NOTHING = /$^/;
+const MATCHES_NOTHING = /$^/;
 
 /** The types that filter by event. */
-const VOCABULARIES: Record<string, Vocabulary> = {
+const EVENTS_BY_TYPE: Record<string, SenderEvents> = {
   github: {
     fits: new RegExp(`^(?:${GITHUB_FAMILIES})$`),
     gitPush: ['push'],
@@ -44,11 +44,17 @@ const VOCABULARIES: Record<string, Vocabulary> = {
     aboutGit: /^(?:repo:(?:refs_changed|push)|(?:pr|pullrequest):.*)$/,
     fromCi: /^repo:commit_status_\w+$/,
   },
-  cdevents: { fits: /^dev\.cdevents/, gitPush: [], imagePush: [], aboutGit: NOTHING, fromCi: /./ },
+  cdevents: {
+    fits: /^dev\.cdevents/,
+    gitPush: [],
+    imagePush: [],
+    aboutGit: MATCHES_NOTHING,
+    fromCi: /./,
+  },
 };
 
 export function filtersEvents({ type }: Receiver): boolean {
-  return Object.hasOwn(VOCABULARIES, type);
+  return Object.hasOwn(EVENTS_BY_TYPE, type);
 }
 
 export function eventFaults(receiver: Receiver): Fault[] {
@@ -72,7 +78,7 @@ export function eventFaults(receiver: Receiver): Fault[] {
       ...(better !== undefined && { change: patchOf(receiver, { spec: { events: better } }) }),
     },
   });
-  const vocabulary = filtersEvents(receiver) && VOCABULARIES[type];
+  const vocabulary = filtersEvents(receiver) && EVENTS_BY_TYPE[type];
   if (!vocabulary)
     return [
       fault(

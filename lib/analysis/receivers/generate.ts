@@ -2,8 +2,8 @@ import { kubectl } from '@/lib/model/commands';
 import type { Ref } from '@/lib/model/identity';
 import { FLUX_KINDS } from '@/lib/model/kinds';
 import { find, type Snapshot } from '@/lib/model/snapshot';
-import { entryFor } from './api-versions';
-import type { Sender, Source } from './senders';
+import { buildResourceEntry } from './api-versions';
+import type { Sender, WebhookTarget } from './senders';
 
 export type Setup = { manifest: object; makeToken: string; printToken: string; printPath: string };
 
@@ -24,7 +24,7 @@ export function pathCommand(snapshot: Snapshot, { namespace, name }: Ref): strin
   );
 }
 
-function freeName(snapshot: Snapshot, { kind, namespace, name }: Source): string {
+function findUnusedName(snapshot: Snapshot, { kind, namespace, name }: WebhookTarget): string {
   const stem = `${name.slice(0, 200)}-${kind === 'ImageRepository' ? 'registry' : 'git'}`;
   let candidate = stem;
   for (let number = 2; find(snapshot, 'Receiver', { namespace, name: candidate }); number += 1)
@@ -33,9 +33,13 @@ function freeName(snapshot: Snapshot, { kind, namespace, name }: Source): string
 }
 
 /** A Receiver for one source, in the source's namespace so that no cross-namespace rule can block it. */
-export function setupFor(snapshot: Snapshot, source: Source, { type, events }: Sender): Setup {
+export function buildReceiverSetup(
+  snapshot: Snapshot,
+  source: WebhookTarget,
+  { type, events }: Sender,
+): Setup {
   const { namespace } = source;
-  const name = freeName(snapshot, source);
+  const name = findUnusedName(snapshot, source);
   const secret = `${name}-token`;
   return {
     manifest: {
@@ -46,7 +50,7 @@ export function setupFor(snapshot: Snapshot, source: Source, { type, events }: S
         type,
         ...(events && { events }),
         secretRef: { name: secret },
-        resources: [entryFor(snapshot, null, source)],
+        resources: [buildResourceEntry(snapshot, null, source)],
       },
     },
     makeToken: tokenCommand(snapshot, namespace, secret),

@@ -1,29 +1,29 @@
 // Every check on every Receiver, and what follows from them: which sources a webhook reaches.
 import type { Context } from '@/lib/analysis/context';
-import { outageBehind } from '@/lib/analysis/outages';
+import { findOutageAffecting } from '@/lib/analysis/outages';
 import { controllerOf } from '@/lib/model/controllers';
 import type { FluxObject, Receiver } from '@/lib/model/objects';
 import { all, hasPassed, type Snapshot } from '@/lib/model/snapshot';
-import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
+import { cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
 import { DAY, HOUR, latest } from '@/lib/text/time';
 import { CHECKS, type CheckId, type Fault } from './check';
 import { lastDeliveryTo } from './deliveries';
 import { deliveryFaults } from './delivery-checks';
-import { entriesOf } from './entry-checks';
+import { listReceiverEntries } from './entry-checks';
 import { eventFaults } from './event-checks';
 import type { Inspection } from './inspection';
-import { reachabilityOf } from './route-checks';
+import { checkReachability } from './route-checks';
 import { stateFaults } from './state-checks';
 import { receiversOf, targetFaults } from './target-checks';
 
 /** How long a delivery counts as proof. Its annotation stays on the target even after the webhook is deleted. */
-const PROOF_LASTS = 30 * DAY;
+const DELIVERY_VALID_FOR = 30 * DAY;
 
 /** All but what the metrics say, which are of all of a controller's Receivers together. */
 const inspect = cachedPair((context: Context, receiver: Receiver): Inspection => {
   const { snapshot } = context;
-  const reachability = reachabilityOf(snapshot, receiver);
-  const entries = entriesOf(snapshot, receiver);
+  const reachability = checkReachability(snapshot, receiver);
+  const entries = listReceiverEntries(snapshot, receiver);
   const reached = [...new Set(entries.flatMap(({ objects }) => objects))];
   const lastDeliveryAt = latest(reached.map((object) => lastDeliveryTo(context, object)));
   // If webhooks do arrive, they come by a route that Tagtrail cannot see, and the routing fault is false.
@@ -36,14 +36,15 @@ const inspect = cachedPair((context: Context, receiver: Receiver): Inspection =>
     ...eventFaults(receiver),
     ...targetFaults(snapshot, receiver, entries, reached),
   ];
-  const isFiring = lastDeliveryAt !== null && !hasPassed(snapshot, lastDeliveryAt + PROOF_LASTS);
+  const isFiring =
+    lastDeliveryAt !== null && !hasPassed(snapshot, lastDeliveryAt + DELIVERY_VALID_FOR);
   return { receiver, reachability, entries, reached, lastDeliveryAt, isFiring, faults };
 });
 
 const activeReceivers = (snapshot: Snapshot): Receiver[] =>
   all(snapshot, 'Receiver').filter(({ deleting }) => !deleting);
 
-export function inspectionOf(context: Context, receiver: Receiver): Inspection {
+export function inspectReceiver(context: Context, receiver: Receiver): Inspection {
   const { snapshot } = context;
   const [inspection, controller] = [inspect(context, receiver), controllerOf(snapshot, receiver)];
   const inspectPeers = (): Inspection[] =>
@@ -59,17 +60,17 @@ export function inspectionOf(context: Context, receiver: Receiver): Inspection {
   };
 }
 
-export function inspectionsOf(context: Context): Inspection[] {
-  return activeReceivers(context.snapshot).map((receiver) => inspectionOf(context, receiver));
+export function inspectAllReceivers(context: Context): Inspection[] {
+  return activeReceivers(context.snapshot).map((receiver) => inspectReceiver(context, receiver));
 }
 
-const MISSES: Partial<Record<FluxObject['kind'], CheckId>> = {
+const MISSED_PUSH_CHECKS: Partial<Record<FluxObject['kind'], CheckId>> = {
   ImageRepository: 'events-miss-image-push',
   GitRepository: 'events-miss-git-push',
 };
 
 /** `broken`: a Receiver names it, but no webhook would get through. */
-export type Coverage = {
+export type ReceiverCoverage = {
   state: 'firing' | 'configured' | 'broken' | 'none';
   receiver: Receiver | null;
   /** The fault lies before the Receiver (route, Service, port or controller), so a new Receiver would not help. */
@@ -77,7 +78,7 @@ export type Coverage = {
 };
 
 /** Cached, so that one delivery does not rerun every source that the Receiver covers. */
-const reachOf = cachedPair((context: Context, receiver: Receiver) => {
+const summariseInspection = cachedPair((context: Context, receiver: Receiver) => {
   const { reached, faults, isFiring } = inspect(context, receiver);
   return {
     receiver,
@@ -85,17 +86,17 @@ const reachOf = cachedPair((context: Context, receiver: Receiver) => {
     faults: faults.map(({ id }) => ({ id })),
     isFiring,
   };
-}, isAlike);
+}, isEquivalent);
 
-export function coverageOf(context: Context, source: FluxObject): Coverage {
+export function findWebhookCoverage(context: Context, source: FluxObject): ReceiverCoverage {
   const naming = receiversOf(context.snapshot, source)
     .filter(({ deleting }) => !deleting)
-    .map((each) => reachOf(context, each));
+    .map((each) => summariseInspection(context, each));
   const working = naming.find(
     ({ receiver, reached, faults }) =>
       reached.has(source) &&
-      !outageBehind(context, receiver) &&
-      faults.every(({ id }) => !CHECKS[id].blocks && id !== MISSES[source.kind]),
+      !findOutageAffecting(context, receiver) &&
+      faults.every(({ id }) => !CHECKS[id].blocks && id !== MISSED_PUSH_CHECKS[source.kind]),
   );
 
   const state = working

@@ -1,12 +1,12 @@
 import type { FluxObject, Receiver } from '@/lib/model/objects';
 import type { Fault } from './check';
-import type { Entry } from './entry-checks';
+import type { ReceiverEntry } from './entry-checks';
 import type { Reachability } from './route-checks';
 
 export type Inspection = {
   receiver: Receiver;
   reachability: Reachability;
-  entries: Entry[];
+  entries: ReceiverEntry[];
   /** The objects that a webhook reaches through the Receiver's working entries. */
   reached: FluxObject[];
   lastDeliveryAt: number | null;

@@ -1,5 +1,5 @@
 // Groups a Receiver's checks by the steps that a webhook passes through.
-import { CHECKS, STEPS, type Step } from '@/lib/analysis/receivers/check';
+import { CHECKS, STEPS, type WebhookStep } from '@/lib/analysis/receivers/check';
 import { filtersEvents } from '@/lib/analysis/receivers/event-checks';
 import { SEVERITIES } from '@/lib/model/finding';
 import type { Level } from '@/lib/model/health';
@@ -12,8 +12,8 @@ import type { Inspection } from './inspection';
 export type PathStep<Prose = string> = { label: string; level: Level | 'info'; detail: Prose };
 
 /** Describes a step that has no failed check. `isKnown` is false if the step could not be checked. */
-function describe(
-  step: Exclude<Step, 'delivery'>,
+function describePathStep(
+  step: Exclude<WebhookStep, 'delivery'>,
   inspection: Inspection,
 ): [label: string, isKnown: boolean, detail: Text | string] {
   const { receiver, reachability, entries, reached, lastDeliveryAt } = inspection;
@@ -57,9 +57,9 @@ function describe(
   }
 }
 
-export function pathOfReceiver(inspection: Inspection): PathStep<Text | string>[] {
+export function buildReceiverPath(inspection: Inspection): PathStep<Text | string>[] {
   return STEPS.filter((step) => step !== 'delivery').map((step) => {
-    const [label, isKnown, detail] = describe(step, inspection);
+    const [label, isKnown, detail] = describePathStep(step, inspection);
     const severities = inspection.faults
       .map(({ id }) => CHECKS[id])
       .filter((check) => check.step === step)

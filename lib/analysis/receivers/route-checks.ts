@@ -5,9 +5,9 @@ import { DEFAULT_FLUX_NAMESPACE } from '@/lib/model/kinds';
 import { dataOf, listOfObjects, refsOf } from '@/lib/model/mentions';
 import type { NetworkPolicy, Port, RouteRule, Service } from '@/lib/model/network-objects';
 import { keyOf, type Receiver } from '@/lib/model/objects';
-import { DEFAULT_LISTENS } from '@/lib/model/parse/controller';
+import { DEFAULT_LISTEN_PORTS } from '@/lib/model/parse/controller';
 import { matches } from '@/lib/model/selector';
-import { all, find, isKnown, type Snapshot } from '@/lib/model/snapshot';
+import { all, find, wasKindRead, type Snapshot } from '@/lib/model/snapshot';
 import { cachedPair } from '@/lib/model/tracking/cached';
 import { say, type Text } from '@/lib/text/spans';
 import { listOf } from '@/lib/text/words';
@@ -15,16 +15,19 @@ import type { Fault } from './check';
 
 type Server = Pick<Controller, 'namespace' | 'templateLabels' | 'namedPorts' | 'listens'>;
 
-const STOCK_PORTS = { 'http-webhook': DEFAULT_LISTENS.receiver, http: DEFAULT_LISTENS.events };
-const STOCK: Server = {
+const DEFAULT_NAMED_PORTS = {
+  'http-webhook': DEFAULT_LISTEN_PORTS.receiver,
+  http: DEFAULT_LISTEN_PORTS.events,
+};
+const DEFAULT_SERVER: Server = {
   namespace: DEFAULT_FLUX_NAMESPACE,
   templateLabels: { app: 'notification-controller' },
   namedPorts: {},
-  listens: DEFAULT_LISTENS,
+  listens: DEFAULT_LISTEN_PORTS,
 };
 
 /** One path into the cluster for a webhook. `rule` is null for a Service that is exposed directly. */
-export type Way = {
+export type WebhookRoute = {
   route: string;
   rule: RouteRule | null;
   rejection: string | null;
@@ -35,23 +38,29 @@ export type Way = {
 
 /** `way` is the one that works, or else the one that a fault is about. */
 export type Reachability = {
-  way: Way | null;
+  way: WebhookRoute | null;
   receiverPort: number;
   isRouteKnown: boolean;
   isPolicyKnown: boolean;
   faults: Fault[];
 };
 
-function numberOf({ namedPorts }: Server, port: Port | null): number | null {
+function resolvePortNumber({ namedPorts }: Server, port: Port | null): number | null {
   if (typeof port !== 'string') return port;
   return (
-    Object.entries({ ...STOCK_PORTS, ...namedPorts }).find(([name]) => name === port)?.[1] ?? null
+    Object.entries({ ...DEFAULT_NAMED_PORTS, ...namedPorts }).find(
+      ([name]) => name === port,
+    )?.[1] ?? null
   );
 }
 
-function reachOf(server: Server, service: Service, port: Port | null): Way['reaches'] {
+function findDestination(
+  server: Server,
+  service: Service,
+  port: Port | null,
+): WebhookRoute['reaches'] {
   const found = service.ports.find((each) => each.port === port || each.name === port);
-  const target = numberOf(server, found?.target ?? null);
+  const target = resolvePortNumber(server, found?.target ?? null);
   return target === server.listens.receiver
     ? 'receiver'
     : target === server.listens.events
@@ -59,7 +68,7 @@ function reachOf(server: Server, service: Service, port: Port | null): Way['reac
       : 'nothing';
 }
 
-function leadsTo(server: Server, { namespace, selector }: Service): boolean {
+function selectsServer(server: Server, { namespace, selector }: Service): boolean {
   const labels = Object.entries(selector);
   return (
     namespace === server.namespace &&
@@ -68,11 +77,11 @@ function leadsTo(server: Server, { namespace, selector }: Service): boolean {
   );
 }
 
-function findWays(snapshot: Snapshot, server: Server): Way[] {
+function findWebhookRoutes(snapshot: Snapshot, server: Server): WebhookRoute[] {
   const routed = [...all(snapshot, 'Ingress'), ...all(snapshot, 'HTTPRoute')].flatMap((route) =>
-    route.rules.flatMap((rule): Way[] => {
+    route.rules.flatMap((rule): WebhookRoute[] => {
       const service = find(snapshot, 'Service', rule.service);
-      if (!service || !leadsTo(server, service)) return [];
+      if (!service || !selectsServer(server, service)) return [];
       const { port } = rule;
       return [
         {
@@ -81,31 +90,32 @@ function findWays(snapshot: Snapshot, server: Server): Way[] {
           rejection: route.rejection,
           service,
           port,
-          reaches: reachOf(server, service, port),
+          reaches: findDestination(server, service, port),
         },
       ];
     }),
   );
   const exposed = all(snapshot, 'Service')
     .filter(
-      (service) => ['LoadBalancer', 'NodePort'].includes(service.type) && leadsTo(server, service),
+      (service) =>
+        ['LoadBalancer', 'NodePort'].includes(service.type) && selectsServer(server, service),
     )
     .flatMap((service) =>
-      service.ports.map(({ port }): Way => ({
+      service.ports.map(({ port }): WebhookRoute => ({
         route: service.type,
         rule: null,
         rejection: null,
         service,
         port,
-        reaches: reachOf(server, service, port),
+        reaches: findDestination(server, service, port),
       })),
     );
   return [...routed, ...exposed.filter(({ reaches }) => reaches !== 'nothing')];
 }
 
-const waysTo = cachedPair(findWays);
+const cachedWebhookRoutes = cachedPair(findWebhookRoutes);
 
-function covers({ rule }: Way, { pathFingerprint }: Receiver): boolean {
+function matchesWebhookPath({ rule }: WebhookRoute, { pathFingerprint }: Receiver): boolean {
   if (!rule || rule.isRewritten) return true;
   const { match, path, fingerprint } = rule;
   if (/^\/hook\/\*{3}\/?$/.test(path))
@@ -120,7 +130,7 @@ function describeRule({ host, path }: RouteRule): string {
   return `${host || 'any host'} ${path}`;
 }
 
-function faultOn(way: Way, receiver: Receiver, server: Server): Fault | null {
+function findRouteFault(way: WebhookRoute, receiver: Receiver, server: Server): Fault | null {
   const { route, rule, service, port, reaches, rejection } = way;
   // Whoever sees the Receiver may see its route, even in another namespace: they need it to set up the sender.
   const own = (text: string): Text => dataOf(receiver, text);
@@ -129,7 +139,7 @@ function faultOn(way: Way, receiver: Receiver, server: Server): Fault | null {
     { label: 'Leads to', value: own(`Service ${keyOf(service)}, port ${port ?? 'not given'}`) },
   ];
   const remedy = 'Point it at Service webhook-receiver, port 80.';
-  if (!covers(way, receiver)) {
+  if (!matchesWebhookPath(way, receiver)) {
     return {
       id: 'route-path-mismatch',
       problem: say`gets no webhooks: no path of ${own(route)} covers its own`,
@@ -172,14 +182,14 @@ function faultOn(way: Way, receiver: Receiver, server: Server): Fault | null {
   };
 }
 
-function admits(server: Server, { ingress }: NetworkPolicy): boolean {
+function allowsWebhooks(server: Server, { ingress }: NetworkPolicy): boolean {
   const { receiver } = server.listens;
   const takesPort = ({
     port,
     endPort,
     protocol,
   }: NonNullable<typeof ingress>[number]['ports'][number]): boolean => {
-    const first = port === null ? receiver : (numberOf(server, port) ?? Infinity);
+    const first = port === null ? receiver : (resolvePortNumber(server, port) ?? Infinity);
     return protocol === 'TCP' && first <= receiver && receiver <= (endPort ?? first);
   };
   return (ingress ?? []).some(
@@ -194,7 +204,7 @@ function isolationFaults(snapshot: Snapshot, server: Server): Fault[] {
     (each) =>
       each.namespace === namespace && each.ingress && matches(each.podSelector, templateLabels),
   );
-  if (isolating.length === 0 || isolating.some((each) => admits(server, each))) return [];
+  if (isolating.length === 0 || isolating.some((each) => allowsWebhooks(server, each))) return [];
   const spec = {
     podSelector: { matchLabels: templateLabels.app ? { app: templateLabels.app } : templateLabels },
     policyTypes: ['Ingress'],
@@ -235,28 +245,29 @@ const NOT_FOUND: Fault = {
   },
 };
 
-export function reachabilityOf(snapshot: Snapshot, receiver: Receiver): Reachability {
-  const server = controllerOf(snapshot, receiver) ?? STOCK;
-  const ways = waysTo(snapshot, server);
+export function checkReachability(snapshot: Snapshot, receiver: Receiver): Reachability {
+  const server = controllerOf(snapshot, receiver) ?? DEFAULT_SERVER;
+  const ways = cachedWebhookRoutes(snapshot, server);
   const knows = (kind: 'Service' | 'Ingress' | 'HTTPRoute' | 'NetworkPolicy'): boolean =>
-    isKnown(snapshot, { kind, namespace: server.namespace });
+    wasKindRead(snapshot, { kind, namespace: server.namespace });
   // A dump cannot tell a kind that was left out from one with no objects, so either kind of route will do.
   const isRouteKnown =
     knows('Service') &&
     (snapshot.isDump ? knows('Ingress') || knows('HTTPRoute') : knows('Ingress'));
 
   // Ignore a route made for another Receiver: this one's sender may be inside the cluster and need none.
-  const isForAnother = ({ rule }: Way): boolean =>
+  const isForAnother = ({ rule }: WebhookRoute): boolean =>
     rule?.fingerprint != null &&
     all(snapshot, 'Receiver').some(({ pathFingerprint }) => pathFingerprint === rule.fingerprint);
   const relevant = ways.filter(
-    (way) => covers(way, receiver) || (way.reaches === 'receiver' && !isForAnother(way)),
+    (way) =>
+      matchesWebhookPath(way, receiver) || (way.reaches === 'receiver' && !isForAnother(way)),
   );
-  const judged = relevant.map((way) => ({ way, fault: faultOn(way, receiver, server) }));
+  const evaluated = relevant.map((way) => ({ way, fault: findRouteFault(way, receiver, server) }));
   const best =
-    judged.find(({ fault }) => !fault) ??
-    judged.find(({ way }) => covers(way, receiver)) ??
-    judged[0];
+    evaluated.find(({ fault }) => !fault) ??
+    evaluated.find(({ way }) => matchesWebhookPath(way, receiver)) ??
+    evaluated[0];
   const routeFault = best ? best.fault : isRouteKnown ? NOT_FOUND : null;
   return {
     way: best?.way ?? null,

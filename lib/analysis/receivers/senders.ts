@@ -3,7 +3,7 @@
 import { gitHostOf, registryOf } from '@/lib/model/hosts';
 import type { GitRepository, ImageRepository } from '@/lib/model/objects';
 
-export type Source = ImageRepository | GitRepository;
+export type WebhookTarget = ImageRepository | GitRepository;
 
 export type Sender = {
   label: string;
@@ -23,7 +23,7 @@ export const TYPES_WITH_TOKEN = [
   'nexus',
 ];
 
-const FROM_CI: Sender = {
+const CI_SENDER: Sender = {
   label: 'A CI job, or any other',
   type: 'generic-hmac',
   steps: [
@@ -38,7 +38,7 @@ const githubSteps = (place: string, events: string): string[] => [
 ];
 const GITEA_HOSTS = /gitea|forgejo|codeberg/;
 
-const OF_IMAGES = {
+const IMAGE_SENDERS = {
   github: {
     label: 'GitHub Packages',
     type: 'github',
@@ -110,10 +110,10 @@ const OF_IMAGES = {
     hosts: GITEA_HOSTS,
     steps: githubSteps("the package's owner", 'Package event'),
   },
-  ci: FROM_CI,
+  ci: CI_SENDER,
 } satisfies Record<string, Sender>;
 
-const OF_COMMITS = {
+const GIT_SENDERS = {
   github: {
     label: 'GitHub',
     type: 'github',
@@ -153,23 +153,23 @@ const OF_COMMITS = {
     hosts: /dev\.azure\.com$|visualstudio\.com$/,
     steps: ['In the project\'s Service hooks, add a Web Hook for "Code pushed" to the URL.'],
   },
-  ci: FROM_CI,
+  ci: CI_SENDER,
 } satisfies Record<string, Sender>;
 
-export function sendersFor({ kind }: Source): Record<string, Sender> {
-  return kind === 'ImageRepository' ? OF_IMAGES : OF_COMMITS;
+export function sendersFor({ kind }: WebhookTarget): Record<string, Sender> {
+  return kind === 'ImageRepository' ? IMAGE_SENDERS : GIT_SENDERS;
 }
 
-export function hostOf(source: Source): string {
+export function hostOf(source: WebhookTarget): string {
   return source.kind === 'ImageRepository' ? registryOf(source.image) : gitHostOf(source.url);
 }
 
 /** The one asked for, else the one that the source's host suggests. */
-export function senderOf(source: Source, id?: string): [id: string, sender: Sender] {
+export function chooseSender(source: WebhookTarget, id?: string): [id: string, sender: Sender] {
   const senders = Object.entries(sendersFor(source));
   const host = hostOf(source);
   return (
     senders.find(([each]) => each === id) ??
-    senders.find(([, { hosts }]) => hosts?.test(host)) ?? ['ci', FROM_CI]
+    senders.find(([, { hosts }]) => hosts?.test(host)) ?? ['ci', CI_SENDER]
   );
 }

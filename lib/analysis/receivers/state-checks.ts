@@ -1,9 +1,9 @@
 import { isUnwatched, scopeEvidence } from '@/lib/analysis/outages';
-import { controllerOf, isBefore } from '@/lib/model/controllers';
+import { controllerOf, isVersionBefore } from '@/lib/model/controllers';
 import { commandOn, dataOf } from '@/lib/model/mentions';
 import type { Receiver } from '@/lib/model/objects';
-import { fluxSays, patchOf } from '@/lib/model/rich-finding';
-import { judgedAt, type Snapshot } from '@/lib/model/snapshot';
+import { conditionEvidence, patchOf } from '@/lib/model/rich-finding';
+import { evaluatedAt, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
 import { say } from '@/lib/text/spans';
 import { MINUTE } from '@/lib/text/time';
@@ -44,14 +44,14 @@ function availabilityFault(snapshot: Snapshot, receiver: Receiver): Fault | null
   const waitingSince = receiver.ready?.changedAt ?? receiver.createdAt ?? Infinity;
   const isOverdue =
     receiver.ready?.status !== 'True' &&
-    (judgedAt(snapshot, receiver) ?? 0) - waitingSince > FIRST_RECONCILE;
+    (evaluatedAt(snapshot, receiver) ?? 0) - waitingSince > FIRST_RECONCILE;
   if (!failure && !isOverdue) return null;
   return {
     id: 'receiver-not-ready',
     problem: say`is not ready, so it answers 404 or 503`,
     evidence: [
       failure
-        ? fluxSays(receiver, failure)
+        ? conditionEvidence(receiver, failure)
         : { label: 'Status', value: say`No controller has finished with it` },
     ],
     fix:
@@ -84,7 +84,7 @@ export function stateFaults(snapshot: Snapshot, receiver: Receiver): Fault[] {
     });
   }
   const version = controllerOf(snapshot, receiver)?.version;
-  if (receiver.type === 'gcr' && version && isBefore(version, '1.8.3')) {
+  if (receiver.type === 'gcr' && version && isVersionBefore(version, '1.8.3')) {
     faults.push({
       id: 'gcr-unverified',
       problem: say`takes any Google token as valid (CVE-2026-40109), so only its secret path protects it`,

@@ -2,7 +2,7 @@
 import { acceptsActions } from '@/lib/model/controllers';
 import {
   policiesFedBy,
-  receiversNear,
+  findCandidateReceivers,
   repositoriesOf,
   repositoryOf,
   targetsOf,
@@ -11,26 +11,32 @@ import { commandOn, kindAndName, listOfObjects } from '@/lib/model/mentions';
 import type { FluxObject, Receiver } from '@/lib/model/objects';
 import { patchOf, type RichFix } from '@/lib/model/rich-finding';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
+import { cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
 import { say, type Text } from '@/lib/text/spans';
-import { entryFor } from './api-versions';
+import { buildResourceEntry } from './api-versions';
 import type { Fault } from './check';
-import { entryFaults, type Entry } from './entry-checks';
+import { entryFaults, type ReceiverEntry } from './entry-checks';
 
 const targetsIn = cachedPair(
   (snapshot: Snapshot, receiver: Receiver) => new Set(targetsOf(snapshot, receiver)),
-  isAlike,
+  isEquivalent,
 );
 
 /** The Receivers that name an object, whether or not a webhook would get through. */
 export function receiversOf(snapshot: Snapshot, object: FluxObject): Receiver[] {
-  return receiversNear(snapshot, object).filter((each) => targetsIn(snapshot, each).has(object));
+  return findCandidateReceivers(snapshot, object).filter((each) =>
+    targetsIn(snapshot, each).has(object),
+  );
 }
 
 const namesOf = (objects: FluxObject[]): Text => listOfObjects(objects, kindAndName);
 
 /** The image repositories that a downstream target needs scanned, if no Receiver scans any. */
-function unscannedFor(snapshot: Snapshot, object: FluxObject, followsGit: boolean): FluxObject[] {
+function findUntriggeredRepositories(
+  snapshot: Snapshot,
+  object: FluxObject,
+  followsGit: boolean,
+): FluxObject[] {
   // Triggering these is useful without a scan: a policy that follows a digest, or an automation after a Git push.
   const upstream =
     object.kind === 'ImagePolicy' && !object.followsDigest
@@ -67,12 +73,14 @@ function suspendedFault(snapshot: Snapshot, receiver: Receiver, paused: FluxObje
 export function targetFaults(
   snapshot: Snapshot,
   receiver: Receiver,
-  entries: readonly Entry[],
+  entries: readonly ReceiverEntry[],
   reached: FluxObject[],
 ): Fault[] {
   const followsGit = reached.some(({ kind }) => kind === 'GitRepository');
   const unscanned = [
-    ...new Set(reached.flatMap((object) => unscannedFor(snapshot, object, followsGit))),
+    ...new Set(
+      reached.flatMap((object) => findUntriggeredRepositories(snapshot, object, followsGit)),
+    ),
   ];
   const waiting = reached
     .flatMap((object) => (object.kind === 'ImageRepository' ? policiesFedBy(snapshot, object) : []))
@@ -87,7 +95,9 @@ export function targetFaults(
   // Each fix replaces the whole list. They all give the same list, so that no fix undoes another.
   const resources = [
     ...entries.map(({ target, fault }) => ({ ...target.written, ...fault?.repair })),
-    ...[...unscanned, ...waiting].filter(isLocal).map((each) => entryFor(snapshot, receiver, each)),
+    ...[...unscanned, ...waiting]
+      .filter(isLocal)
+      .map((each) => buildResourceEntry(snapshot, receiver, each)),
   ];
   const change = patchOf(receiver, { spec: { resources } });
   const adding = (objects: FluxObject[], text: Text): RichFix => ({

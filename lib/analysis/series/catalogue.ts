@@ -4,11 +4,11 @@
  * What a series describes: a controller's process, its container, one of its work queues, an
  * automation, or the webhook requests that got one HTTP status.
  */
-export type Scope = 'process' | 'container' | 'queue' | 'automation' | 'status';
+export type MetricScope = 'process' | 'container' | 'queue' | 'automation' | 'status';
 
 type MetricInfo = {
   name: string;
-  scope: Scope;
+  scope: MetricScope;
   /** Checked for leaks, which needs each step's minimum as well as its maximum. */
   isTrend?: true;
 };

@@ -20,10 +20,10 @@ export type Series = SeriesKey & { points: Point[] };
 /** Both ends are multiples of the step. */
 export type Window = { from: number; to: number; step: number };
 
-export const FINE = { step: MINUTE, keptFor: 6 * HOUR };
-export const MEDIUM = { step: 10 * MINUTE, keptFor: 7 * DAY };
-export const COARSE = { step: HOUR, keptFor: Infinity };
-export const TIERS = [FINE, MEDIUM, COARSE];
+export const FINE_TIER = { step: MINUTE, keptFor: 6 * HOUR };
+export const MEDIUM_TIER = { step: 10 * MINUTE, keptFor: 7 * DAY };
+export const COARSE_TIER = { step: HOUR, keptFor: Infinity };
+export const TIERS = [FINE_TIER, MEDIUM_TIER, COARSE_TIER];
 
 /** What rules read: the last hour at one-minute steps, and the last week of trend metrics. */
 export type Metrics = {

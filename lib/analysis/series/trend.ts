@@ -7,7 +7,7 @@ import type { Point } from './series';
 const WARM_UP = 20 * MINUTE;
 const SHORTEST_SPAN = 3 * HOUR;
 /** How long a process must be observed before a trend can be detected. */
-export const TREND_NEEDS = 3.5 * HOUR;
+export const MIN_TREND_DURATION = 3.5 * HOUR;
 const PARTS = 6;
 const FEWEST_POINTS = 10;
 const FITTED_POINTS = 48;
@@ -38,7 +38,7 @@ function floorOf(points: readonly Point[]): Level[] {
  * Samples the floor at the start of each of `parts` equal parts. The very end is left out, because
  * a later drop may still lower it.
  */
-function marksOf(floor: readonly Level[], parts: number): Level[] {
+function sampleFloor(floor: readonly Level[], parts: number): Level[] {
   const starts = Array.from({ length: parts }, (_, index) =>
     Math.floor((index * floor.length) / parts),
   );
@@ -72,9 +72,9 @@ function isSteady(marks: readonly Level[]): boolean {
   return overall > 0 && isSpread && !hasStep && isOngoing;
 }
 
-function fit(points: readonly Point[], isWhole: boolean): Growth | null {
+function fitGrowth(points: readonly Point[], isWhole: boolean): Growth | null {
   const floor = floorOf(points);
-  const marks = marksOf(floor, PARTS);
+  const marks = sampleFloor(floor, PARTS);
   const [firstMark, lastMark, end] = [marks[0], marks.at(-1), floor.at(-1)];
   if (!firstMark || !lastMark || !end || !isSteady(marks)) return null;
   // Skip any flat stretch before the growth began, which would lower the fitted rate.
@@ -84,7 +84,7 @@ function fit(points: readonly Point[], isWhole: boolean): Growth | null {
   // The growth itself must last long enough, or the last rise of a sawtooth would count as a leak.
   if (end.at - start.at < SHORTEST_SPAN) return null;
   const confirmed = floor.filter(({ at }) => at >= start.at && at <= lastMark.at);
-  const rate = robustSlope(marksOf(confirmed, FITTED_POINTS));
+  const rate = robustSlope(sampleFloor(confirmed, FITTED_POINTS));
   const last = Math.min(lastMark.value + rate * (end.at - lastMark.at), end.value);
   return rate > 0
     ? {
@@ -111,20 +111,20 @@ function exceedsEarlier(
     earlier.map(({ low }) => low),
     0.95,
   );
-  const earlierRate = quantile(slopesOf(marksOf(whole.slice(0, earlier.length), PARTS)), 0.5);
+  const earlierRate = quantile(slopesOf(sampleFloor(whole.slice(0, earlier.length), PARTS)), 0.5);
   const isNewHigh = growth.last - usualTop >= (growth.last - growth.first) / 2;
   return isNewHigh && growth.rate >= earlierRate * 0.8;
 }
 
 /** Steady growths that last until now, longest first. `since` is when the process became leader. */
-export function growthsOf(all: readonly Point[], since: number | null): Growth[] {
+export function findGrowths(all: readonly Point[], since: number | null): Growth[] {
   const points = all.filter(({ at, low }) => at >= (since ?? 0) + WARM_UP && low > 0);
   const whole = floorOf(points);
   const growths: Growth[] = [];
   for (let length = points.length; length >= FEWEST_POINTS; length = Math.floor(length * 0.6)) {
     const [earlier, window] = [points.slice(0, -length), points.slice(-length)];
     if ((window.at(-1)?.at ?? 0) - (window[0]?.at ?? 0) < SHORTEST_SPAN) break;
-    const growth = fit(window, earlier.length === 0);
+    const growth = fitGrowth(window, earlier.length === 0);
     if (growth && (earlier.length === 0 || exceedsEarlier(earlier, whole, growth)))
       growths.push(growth);
   }
@@ -133,7 +133,7 @@ export function growthsOf(all: readonly Point[], since: number | null): Growth[]
 
 /** How far a floor rose during another series' growth. Null if `points` cover too little of it. */
 export function riseDuring(points: readonly Point[], { from, to }: Growth): number | null {
-  const marks = marksOf(floorOf(points.filter(({ at }) => at >= from)), PARTS);
+  const marks = sampleFloor(floorOf(points.filter(({ at }) => at >= from)), PARTS);
   const [start, lastMark] = [marks[0], marks.at(-1)];
   if (!start || !lastMark || lastMark.at - start.at < (to - from) / 2) return null;
   return slope(start, lastMark) * (to - from);

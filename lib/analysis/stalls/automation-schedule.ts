@@ -2,13 +2,13 @@ import { memoryOf, type Context } from '@/lib/analysis/context';
 import type { Trigger } from '@/lib/analysis/memory';
 import { controllerOf, controllerStartedAt, isLegacyAutomation } from '@/lib/model/controllers';
 import { gitSourceOf, gitTimeoutOf } from '@/lib/model/links';
-import { moment } from '@/lib/model/mentions';
+import { describeMoment } from '@/lib/model/mentions';
 import type { Automation } from '@/lib/model/objects';
 import { DEFAULT_FLAGS } from '@/lib/model/parse/controller';
 import type { RichEvidence } from '@/lib/model/rich-finding';
 import {
   failureOf,
-  hasUnseenSpec,
+  hasUnobservedSpec,
   isInProgress,
   isNeverRequeued,
   isPaused,
@@ -18,7 +18,7 @@ import { formatAge, formatDuration, latest } from '@/lib/text/time';
 import { ownWords } from '@/lib/text/words';
 import { HEARTBEAT_SPACING, lastRetryOf } from './retry-heartbeat';
 import { SLACK, type Schedule } from './schedule';
-import { describeTrigger, isAnswered, triggersInStatus } from './triggers';
+import { describeTrigger, isTriggerHandled, triggersInStatus } from './triggers';
 
 /** A checkout and a push, each under the Git timeout. */
 function runLimitOf({ snapshot }: Context, automation: Automation): number {
@@ -26,7 +26,7 @@ function runLimitOf({ snapshot }: Context, automation: Automation): number {
 }
 
 /** Time for a run that may be under way, then for the run that handles the trigger. */
-function answerAllowanceOf(context: Context, automation: Automation): number {
+function triggerTimeLimitOf(context: Context, automation: Automation): number {
   return 2 * runLimitOf(context, automation) + SLACK;
 }
 
@@ -40,7 +40,7 @@ function runStartOf(automation: Automation): number | null {
   return latest([automation.lastRunAt, announcedAt]);
 }
 
-function expectation(
+function deadlineEvidence(
   context: Context,
   automation: Automation,
   runs: 1 | 2,
@@ -58,7 +58,11 @@ function expectation(
   return { label: 'Expected within', value: ownWords(`${total} (${terms.join(' + ')})`) };
 }
 
-function overdue(context: Context, automation: Automation, floor: number): Schedule | null {
+function intervalSchedule(
+  context: Context,
+  automation: Automation,
+  floor: number,
+): Schedule | null {
   const memory = memoryOf(context, automation);
   const failure = failureOf(automation);
   const startedAt = runStartOf(automation);
@@ -79,18 +83,19 @@ function overdue(context: Context, automation: Automation, floor: number): Sched
     deadline: from + wait[0] + runs * runLimit + SLACK,
     runLimit,
     started: isInProgress(automation),
-    complaint: (now) => `has not finished a run for ${formatAge(now - (endedAt ?? startedAt))}`,
+    describeProblem: (now) =>
+      `has not finished a run for ${formatAge(now - (endedAt ?? startedAt))}`,
     evidence: (now) => [
       {
         label: endedAt ? 'Last run ended' : 'Last run began',
-        value: moment(endedAt ?? startedAt, now),
+        value: describeMoment(endedAt ?? startedAt, now),
       },
-      expectation(context, automation, runs, wait),
+      deadlineEvidence(context, automation, runs, wait),
     ],
   };
 }
 
-function unanswered(
+function triggerSchedule(
   context: Context,
   automation: Automation,
   trigger: Trigger,
@@ -104,19 +109,23 @@ function unanswered(
   const ownDeadline = started ? (runStartOf(automation) ?? 0) + runLimit + SLACK : 0;
   return {
     dueAt,
-    deadline: Math.max(dueAt + answerAllowanceOf(context, automation), ownDeadline),
+    deadline: Math.max(dueAt + triggerTimeLimitOf(context, automation), ownDeadline),
     runLimit,
     started,
-    complaint: (now) =>
+    describeProblem: (now) =>
       `has not answered ${describeTrigger(trigger)} for ${formatAge(now - trigger.at)}`,
     evidence: (now) => [
-      { label: 'Triggered', value: moment(trigger.at, now) },
-      expectation(context, automation, 2),
+      { label: 'Triggered', value: describeMoment(trigger.at, now) },
+      deadlineEvidence(context, automation, 2),
     ],
   };
 }
 
-function legacyRetries(context: Context, automation: Automation, floor: number): Schedule | null {
+function legacyRetrySchedule(
+  context: Context,
+  automation: Automation,
+  floor: number,
+): Schedule | null {
   const heartbeat = lastRetryOf(context, automation);
   if (!heartbeat) return null;
   const { at: failedAt, label } = heartbeat;
@@ -128,10 +137,10 @@ function legacyRetries(context: Context, automation: Automation, floor: number):
     deadline: dueAt + runLimit + SLACK,
     runLimit,
     started: false,
-    complaint: (now) => `has not retried for ${formatAge(now - failedAt)}`,
+    describeProblem: (now) => `has not retried for ${formatAge(now - failedAt)}`,
     evidence: (now) => [
-      { label, value: moment(failedAt, now) },
-      expectation(context, automation, 1, [wait, 'between signs of a retry']),
+      { label, value: describeMoment(failedAt, now) },
+      deadlineEvidence(context, automation, 1, [wait, 'between signs of a retry']),
     ],
   };
 }
@@ -140,12 +149,12 @@ function pendingTriggers(context: Context, automation: Automation, isLegacy: boo
   const known =
     memoryOf(context, automation)?.triggers ?? triggersInStatus(automation, isLegacy, null);
   const pending = known.filter(
-    (trigger) => !isAnswered(context.snapshot, automation, trigger, isLegacy),
+    (trigger) => !isTriggerHandled(context.snapshot, automation, trigger, isLegacy),
   );
   const startedAt = isInProgress(automation) ? runStartOf(automation) : null;
   if (startedAt === null) return pending;
   // A run sets the Reconciling condition only when it handles a reconcile request or a new spec.
-  const kind = hasUnseenSpec(automation) || !automation.request ? 'spec' : 'request';
+  const kind = hasUnobservedSpec(automation) || !automation.request ? 'spec' : 'request';
   return [...pending, { kind, at: startedAt, notBefore: startedAt }];
 }
 
@@ -160,13 +169,13 @@ export function automationSchedule(context: Context, automation: Automation): Sc
   // Without history, any spec change may have been a resume after weeks of suspension.
   const specTrigger = triggers.find(({ kind }) => kind === 'spec');
   const resumedAt = memory ? memory.resumedAt : specTrigger?.at;
-  const isUndatedChange = !memory && !specTrigger && hasUnseenSpec(automation);
+  const isUndatedChange = !memory && !specTrigger && hasUnobservedSpec(automation);
   const floor = latest([controllerStartedAt(context.snapshot, automation), resumedAt]) ?? 0;
 
   if (isLegacy && isUndatedChange) return null;
-  if (isLegacy && failureOf(automation)) return legacyRetries(context, automation, floor);
-  const schedules = triggers.map((trigger) => unanswered(context, automation, trigger, floor));
-  const byInterval = isUndatedChange ? null : overdue(context, automation, floor);
+  if (isLegacy && failureOf(automation)) return legacyRetrySchedule(context, automation, floor);
+  const schedules = triggers.map((trigger) => triggerSchedule(context, automation, trigger, floor));
+  const byInterval = isUndatedChange ? null : intervalSchedule(context, automation, floor);
   return (
     [...schedules, ...(byInterval ? [byInterval] : [])].sort(
       (a, b) => a.deadline - b.deadline,

@@ -5,11 +5,11 @@ import { formatAge, MINUTE, SECOND } from '@/lib/text/time';
 import { SLACK, type Schedule } from './schedule';
 
 /** Run times are whole seconds. */
-const TIE = 2 * SECOND;
+const TIME_TOLERANCE = 2 * SECOND;
 /** An older reading may be from before a run hung. */
-const CURRENT = 3 * MINUTE;
+const MAX_READING_AGE = 3 * MINUTE;
 
-export type ByLoad =
+export type LoadVerdict =
   { cause: 'hung-run' | 'workers-exhausted' | null; basis: string } | 'waiting' | null;
 
 type Facts = {
@@ -21,10 +21,13 @@ type Facts = {
 };
 
 /** Null when the metrics do not settle it. */
-export function judgeByLoad(schedule: Schedule, { load, dueTimes, isQuiet, now }: Facts): ByLoad {
+export function classifyByLoad(
+  schedule: Schedule,
+  { load, dueTimes, isQuiet, now }: Facts,
+): LoadVerdict {
   const { busy, workers, depth, longestRun, isStuck } = load;
   const isAmongFirst = (places: number): boolean =>
-    (dueTimes[places] ?? Infinity) > schedule.dueAt + TIE;
+    (dueTimes[places] ?? Infinity) > schedule.dueAt + TIME_TOLERANCE;
   const isFull = busy !== null && busy >= workers;
   if (isStuck) {
     const hung = `A worker has been on one run for ${formatAge(longestRun)}`;
@@ -40,7 +43,7 @@ export function judgeByLoad(schedule: Schedule, { load, dueTimes, isQuiet, now }
       return { cause: 'hung-run', basis: `${hung}, and this one was among the first to fall due.` };
     if (!isFull || !isQuiet) return null;
     const place =
-      (dueTimes[workers - 1] ?? Infinity) < schedule.dueAt - TIE
+      (dueTimes[workers - 1] ?? Infinity) < schedule.dueAt - TIME_TOLERANCE
         ? 'This one fell due later, so it waits behind them.'
         : 'This one fell due together with others, so it may be hung or waiting.';
     return {
@@ -48,7 +51,7 @@ export function judgeByLoad(schedule: Schedule, { load, dueTimes, isQuiet, now }
       basis: `${hung}, no worker is free, and nothing finishes. ${place}`,
     };
   }
-  if (schedule.started || now - load.at > CURRENT) return null;
+  if (schedule.started || now - load.at > MAX_READING_AGE) return null;
   if (isFull && (depth ?? 0) > 0 && longestRun <= schedule.runLimit) return 'waiting';
   const isIdle = busy === 0 && depth === 0 && load.at - MINUTE > schedule.deadline - SLACK;
   return isIdle ? { cause: null, basis: 'No worker is busy and the queue is empty.' } : null;

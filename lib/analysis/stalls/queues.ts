@@ -1,7 +1,7 @@
 // Tells a late object that has stalled from one that waits in a slow but moving queue.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { loadsOf, type Load } from '@/lib/analysis/health/workers';
-import { isUnwatched, outageBehind } from '@/lib/analysis/outages';
+import { isUnwatched, findOutageAffecting } from '@/lib/analysis/outages';
 import type { Controller } from '@/lib/model/controller-objects';
 import { clockLagOf, controllerOf } from '@/lib/model/controllers';
 import { groupBy } from '@/lib/model/group-by';
@@ -12,7 +12,7 @@ import {
   all,
   hasPassed,
   hasPassedFor,
-  judgedAt,
+  evaluatedAt,
   sourceOf,
   type Snapshot,
 } from '@/lib/model/snapshot';
@@ -20,36 +20,41 @@ import { cached, perRun } from '@/lib/model/tracking/cached';
 import { formatAge, latest, MINUTE } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
 import { automationSchedule } from './automation-schedule';
-import { judgeByLoad } from './by-load';
+import { classifyByLoad } from './by-load';
 import { scanSchedule } from './scan-schedule';
 import { SLACK, type Schedule } from './schedule';
 
-export type Periodic = Automation | ImageRepository;
+export type PeriodicObject = Automation | ImageRepository;
 export type StallCause = 'hung-run' | 'workers-exhausted' | 'controller-down' | null;
 
-export type Late = { object: Periodic; schedule: Schedule; now: number };
+export type LateObject = { object: PeriodicObject; schedule: Schedule; now: number };
 /** `isMeasured` when the queue metrics settled the cause. */
-export type Stall = Late & { cause: StallCause; basis: string; isMeasured: boolean; queue: Queue };
+export type Stall = LateObject & {
+  cause: StallCause;
+  basis: string;
+  isMeasured: boolean;
+  queue: Queue;
+};
 
 /** The objects of one kind that share one controller's workers. */
 export type Queue = {
-  kind: Periodic['kind'];
+  kind: PeriodicObject['kind'];
   controller: Controller | null;
   workers: number;
-  objects: Periodic[];
+  objects: PeriodicObject[];
   /** When each object that is running or waiting for a worker fell due, ascending. */
   dueTimes: number[];
   load: Load | null;
   lastFinishAt: number | null;
   /** Whether Tagtrail has itself seen one of the objects finish a run. */
-  seenMoving: boolean;
+  hasSeenRunFinish: boolean;
   /** At least one of the objects has started and finished two runs since this time. */
-  twiceSince: number | null;
+  ranTwiceSince: number | null;
   stalled: Stall[];
-  waiting: Late[];
+  waiting: LateObject[];
 };
 
-export const scheduleOf = perRun((context: Context, object: Periodic): Schedule | null => {
+export const scheduleOf = perRun((context: Context, object: PeriodicObject): Schedule | null => {
   const schedule =
     object.kind === 'ImageRepository'
       ? scanSchedule(context, object)
@@ -59,35 +64,35 @@ export const scheduleOf = perRun((context: Context, object: Periodic): Schedule 
 });
 
 /** Clocks differ by less than this. */
-const FURTHEST_AHEAD = 10 * MINUTE;
+const MAX_CLOCK_SKEW = 10 * MINUTE;
 
 /** Whether its last run lies in the future, as after a restore or on a node with a wrong clock. */
-export function isDatedAhead(snapshot: Snapshot, object: Periodic): boolean {
+export function hasFutureRunTime(snapshot: Snapshot, object: PeriodicObject): boolean {
   const ranAt = object.kind === 'ImageRepository' ? object.lastScan?.at : object.lastRunAt;
-  return ranAt != null && !hasPassed(snapshot, ranAt - FURTHEST_AHEAD);
+  return ranAt != null && !hasPassed(snapshot, ranAt - MAX_CLOCK_SKEW);
 }
 
 function lastFinishOf(
   context: Context,
-  object: Periodic,
+  object: PeriodicObject,
   schedule: Schedule | null,
 ): number | null {
   const { runEndedAt, failing } = memoryOf(context, object) ?? {};
   const isScan = object.kind === 'ImageRepository';
   const written = isScan ? object.lastScan?.at : schedule?.started ? null : object.lastRunAt;
   return latest([
-    isDatedAhead(context.snapshot, object) ? null : written,
+    hasFutureRunTime(context.snapshot, object) ? null : written,
     runEndedAt,
     failing?.lastEventAt,
   ]);
 }
 
-function isQuiet({ lastFinishAt }: Queue, { now, schedule }: Late): boolean {
+function isQuiet({ lastFinishAt }: Queue, { now, schedule }: LateObject): boolean {
   return lastFinishAt === null || now - lastFinishAt > schedule.runLimit + SLACK;
 }
 
 /** Why a late object cannot merely be waiting its turn; null when it may be. */
-function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null {
+function ruleOutQueue(context: Context, queue: Queue, late: LateObject): string | null {
   const { object, schedule, now } = late;
   const { noun, nouns } = FLUX_KINDS[queue.kind];
   if (schedule.started) return 'The controller began this run and has not ended it.';
@@ -98,7 +103,7 @@ function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null
       queue.lastFinishAt === null ? '' : ` for ${formatAge(now - queue.lastFinishAt)}`;
     return `No ${noun} of this controller has finished${silence}.`;
   }
-  if ((queue.twiceSince ?? 0) > schedule.dueAt) {
+  if ((queue.ranTwiceSince ?? 0) > schedule.dueAt) {
     return `Other ${nouns} have run more than once since this one fell due, so it is not waiting its turn.`;
   }
 
@@ -112,30 +117,34 @@ function ruleOutQueue(context: Context, queue: Queue, late: Late): string | null
     return now - schedule.dueAt > longestWait ? longestWait : null;
   };
   // A short queue may be the end of a long one that is draining, so allow time for that before calling it a stall.
-  const mayBeDraining = queue.seenMoving && memoryOf(context, object)?.stalledSince == null;
+  const mayBeDraining = queue.hasSeenRunFinish && memoryOf(context, object)?.stalledSince == null;
   if (mayBeDraining && (!seesAll || !outwaited(queue.dueTimes.length))) return null;
   if (queue.dueTimes.length <= queue.workers)
     return `It is not waiting its turn: too few ${nouns} are due to keep ${workers} busy.`;
-  const longestWait = queue.seenMoving ? null : outwaited(queue.objects.length);
+  const longestWait = queue.hasSeenRunFinish ? null : outwaited(queue.objects.length);
   return longestWait === null
     ? null
     : `A full queue would have reached it within ${formatAge(longestWait)}.`;
 }
 
-function causeOf(queue: Queue, late: Late, stalledCount: number): StallCause {
+function causeOf(queue: Queue, late: LateObject, stalledCount: number): StallCause {
   if (late.schedule.started || stalledCount < Math.max(queue.workers, 2)) return 'hung-run';
   // That many hung runs would have left no worker for the others to finish on.
   return isQuiet(queue, late) ? 'workers-exhausted' : null;
 }
 
-function measure(context: Context, objects: Periodic[], queue: Queue): Late[] {
-  const late: Late[] = [];
+function collectQueueState(
+  context: Context,
+  objects: PeriodicObject[],
+  queue: Queue,
+): LateObject[] {
+  const late: LateObject[] = [];
   for (const object of objects) {
     const schedule = scheduleOf(context, object);
-    const now = judgedAt(context.snapshot, object);
+    const now = evaluatedAt(context.snapshot, object);
     const memory = memoryOf(context, object);
-    queue.twiceSince = latest([queue.twiceSince, memory?.recentRuns[1]]);
-    queue.seenMoving ||= memory?.runEndedAt != null && memory.recentRuns.length > 0;
+    queue.ranTwiceSince = latest([queue.ranTwiceSince, memory?.recentRuns[1]]);
+    queue.hasSeenRunFinish ||= memory?.runEndedAt != null && memory.recentRuns.length > 0;
     queue.lastFinishAt = latest([queue.lastFinishAt, lastFinishOf(context, object, schedule)]);
     if (!schedule || now === null) continue;
     if (schedule.dueAt <= now) queue.dueTimes.push(schedule.dueAt);
@@ -145,11 +154,11 @@ function measure(context: Context, objects: Periodic[], queue: Queue): Late[] {
   return late;
 }
 
-function judge(
+function evaluator(
   context: Context,
   kind: Queue['kind'],
   controller: Controller | null,
-  objects: Periodic[],
+  objects: PeriodicObject[],
 ): Queue {
   const queue: Queue = {
     kind,
@@ -159,14 +168,14 @@ function judge(
     dueTimes: [],
     load: (controller && loadsOf(context, controller).find((load) => load.kind === kind)) ?? null,
     lastFinishAt: null,
-    seenMoving: false,
-    twiceSince: null,
+    hasSeenRunFinish: false,
+    ranTwiceSince: null,
     stalled: [],
     waiting: [],
   };
-  const hung: [Late, string][] = [];
-  for (const late of measure(context, objects, queue)) {
-    const outage = outageBehind(context, late.object);
+  const hung: [LateObject, string][] = [];
+  for (const late of collectQueueState(context, objects, queue)) {
+    const outage = findOutageAffecting(context, late.object);
     if (outage || isUnwatched(context.snapshot, late.object)) {
       const basis = outage
         ? `${keyOf(outage.subject)} is down.`
@@ -177,7 +186,12 @@ function judge(
     const { load, dueTimes } = queue;
     const measured =
       load &&
-      judgeByLoad(late.schedule, { load, dueTimes, isQuiet: isQuiet(queue, late), now: late.now });
+      classifyByLoad(late.schedule, {
+        load,
+        dueTimes,
+        isQuiet: isQuiet(queue, late),
+        now: late.now,
+      });
     if (measured && measured !== 'waiting') {
       queue.stalled.push({ ...late, ...measured, queue, isMeasured: true });
       continue;
@@ -202,7 +216,9 @@ const queuesOfKind = (kind: Queue['kind']): ((context: Context) => Queue[]) =>
   cached((context) => {
     const { snapshot } = context;
     const shards = groupBy(all(snapshot, kind), (object) => controllerOf(snapshot, object));
-    return [...shards].map(([controller, objects]) => judge(context, kind, controller, objects));
+    return [...shards].map(([controller, objects]) =>
+      evaluator(context, kind, controller, objects),
+    );
   });
 
 export const QUEUES = {
@@ -214,23 +230,26 @@ export function queuesOf(context: Context): Queue[] {
   return Object.values(QUEUES).flatMap((queues) => queues(context));
 }
 
-const lateIn = cached(
+const indexLateObjects = cached(
   (queues: Queue[]) =>
     new Map(
       queues.flatMap(({ stalled, waiting }) =>
-        [...stalled, ...waiting].map((late): [Periodic, Stall | Late] => [late.object, late]),
+        [...stalled, ...waiting].map((late): [PeriodicObject, Stall | LateObject] => [
+          late.object,
+          late,
+        ]),
       ),
     ),
 );
 
 /** The whole queue is looked at only for an object that is late. */
-function latenessOf(context: Context, object: Periodic): Stall | Late | null {
+function latenessOf(context: Context, object: PeriodicObject): Stall | LateObject | null {
   const deadline = scheduleOf(context, object)?.deadline ?? Infinity;
   if (!hasPassedFor(context.snapshot, object, deadline)) return null;
-  return lateIn(QUEUES[object.kind](context)).get(object) ?? null;
+  return indexLateObjects(QUEUES[object.kind](context)).get(object) ?? null;
 }
 
-export function stallOf(context: Context, object: Periodic): Stall | null {
+export function findStall(context: Context, object: PeriodicObject): Stall | null {
   const late = latenessOf(context, object);
   return late && 'cause' in late ? late : null;
 }

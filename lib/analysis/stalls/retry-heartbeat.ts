@@ -1,6 +1,6 @@
 // Up to Flux 2.2 a repeated failure writes no status, so only Events and metrics show that it retries.
 import { memoryOf, type Context } from '@/lib/analysis/context';
-import { isFresh, seriesOwnedBy } from '@/lib/analysis/health/vitals';
+import { isFresh, seriesOwnedBy } from '@/lib/analysis/health/leader-metrics';
 import { eventsOf } from '@/lib/model/links';
 import type { Automation } from '@/lib/model/objects';
 import { isLive } from '@/lib/model/snapshot';

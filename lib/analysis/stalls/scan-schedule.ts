@@ -1,14 +1,14 @@
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { controllerStartedAt } from '@/lib/model/controllers';
-import { moment } from '@/lib/model/mentions';
+import { describeMoment } from '@/lib/model/mentions';
 import type { ImageRepository } from '@/lib/model/objects';
 import type { RichEvidence } from '@/lib/model/rich-finding';
-import { hasUnseenSpec, isInProgress, isNeverRequeued, isPaused } from '@/lib/model/status';
+import { hasUnobservedSpec, isInProgress, isNeverRequeued, isPaused } from '@/lib/model/status';
 import { formatAge, formatDuration, latest } from '@/lib/text/time';
 import { ownWords } from '@/lib/text/words';
 import { SLACK, type Schedule } from './schedule';
 
-function expectation([wait, what]: [number, string], slack: number): RichEvidence {
+function deadlineEvidence([wait, what]: [number, string], slack: number): RichEvidence {
   const terms = `${formatDuration(wait)} ${what} + ${formatDuration(slack)} slack`;
   return {
     label: 'Expected within',
@@ -16,17 +16,17 @@ function expectation([wait, what]: [number, string], slack: number): RichEvidenc
   };
 }
 
-function underWay(startedAt: number, timeout: number, floor: number): Schedule {
+function runningScanSchedule(startedAt: number, timeout: number, floor: number): Schedule {
   const dueAt = Math.max(startedAt, floor);
   return {
     dueAt,
     deadline: dueAt + timeout + SLACK,
     runLimit: timeout,
     started: true,
-    complaint: (now) => `has been in one scan for ${formatAge(now - startedAt)}`,
+    describeProblem: (now) => `has been in one scan for ${formatAge(now - startedAt)}`,
     evidence: (now) => [
-      { label: 'Scan began', value: moment(startedAt, now) },
-      expectation([timeout, 'timeout'], SLACK),
+      { label: 'Scan began', value: describeMoment(startedAt, now) },
+      deadlineEvidence([timeout, 'timeout'], SLACK),
     ],
   };
 }
@@ -41,12 +41,12 @@ export function scanSchedule(context: Context, repository: ImageRepository): Sch
 
   if (isInProgress(repository)) {
     const startedAt = repository.reconciling?.changedAt;
-    return startedAt ? underWay(startedAt, timeout, floor) : null;
+    return startedAt ? runningScanSchedule(startedAt, timeout, floor) : null;
   }
   if (repository.ready?.status !== 'True' || !lastScan || interval === 0) return null;
 
   // Without history, any spec change may have been a resume after weeks of suspension.
-  const changedAt = !memory && hasUnseenSpec(repository) ? repository.specChangedAt : 0;
+  const changedAt = !memory && hasUnobservedSpec(repository) ? repository.specChangedAt : 0;
   if (changedAt === null) return null;
   const wait = Math.max(interval, memory?.scheduledInterval ?? 0);
   const dueAt = Math.max(lastScan.at, memory?.runEndedAt ?? 0, changedAt, floor) + wait;
@@ -55,10 +55,10 @@ export function scanSchedule(context: Context, repository: ImageRepository): Sch
     deadline: dueAt + 2 * SLACK,
     runLimit: timeout,
     started: false,
-    complaint: (now) => `has not been scanned for ${formatAge(now - lastScan.at)}`,
+    describeProblem: (now) => `has not been scanned for ${formatAge(now - lastScan.at)}`,
     evidence: (now) => [
-      { label: 'Last scan', value: moment(lastScan.at, now) },
-      expectation([wait, 'interval'], 2 * SLACK),
+      { label: 'Last scan', value: describeMoment(lastScan.at, now) },
+      deadlineEvidence([wait, 'interval'], 2 * SLACK),
     ],
   };
 }

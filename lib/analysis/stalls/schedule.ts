@@ -13,7 +13,7 @@ export type Schedule = {
   /** The controller has said that it began this run, so it is not waiting in the queue. */
   started: boolean;
   /** What is wrong once the deadline has passed, worded to follow the object's name in a sentence. */
-  complaint(now: number): string;
+  describeProblem(now: number): string;
   /** The arithmetic behind the deadline. */
   evidence(now: number): RichEvidence[];
 };

@@ -3,7 +3,12 @@ import type { Trigger } from '@/lib/analysis/memory';
 import { selects } from '@/lib/model/links';
 import type { Automation } from '@/lib/model/objects';
 import { find, type Snapshot } from '@/lib/model/snapshot';
-import { failureOf, hasUnhandledRequest, hasUnseenSpec, isInProgress } from '@/lib/model/status';
+import {
+  failureOf,
+  hasUnhandledRequest,
+  hasUnobservedSpec,
+  isInProgress,
+} from '@/lib/model/status';
 import { SECOND } from '@/lib/text/time';
 
 /** Run times are whole seconds, and the controller may see a change just before Tagtrail does. */
@@ -19,7 +24,7 @@ export function triggersInStatus(
   const { request, specChangedAt, lastRunAt } = automation;
   if (hasUnhandledRequest(automation)) dated.push(['request', request?.at ?? fallback]);
   else if (isLegacy && request) dated.push(['request', request.at]);
-  if (hasUnseenSpec(automation)) {
+  if (hasUnobservedSpec(automation)) {
     const isSinceLastRun = specChangedAt !== null && specChangedAt >= (lastRunAt ?? 0);
     dated.push(['spec', isSinceLastRun ? specChangedAt : fallback]);
   }
@@ -45,7 +50,7 @@ function missedImage(snapshot: Snapshot, automation: Automation, { policy }: Tri
 }
 
 /** A trigger is answered by a finished run that started at or after it, with any outcome. */
-export function isAnswered(
+export function isTriggerHandled(
   snapshot: Snapshot,
   automation: Automation,
   trigger: Trigger,
@@ -55,7 +60,7 @@ export function isAnswered(
   const startedSince = (at: number): boolean => (automation.lastRunAt ?? 0) >= at;
   switch (trigger.kind) {
     case 'spec':
-      return !hasUnseenSpec(automation) || startedSince(trigger.at + SECOND);
+      return !hasUnobservedSpec(automation) || startedSince(trigger.at + SECOND);
     case 'request': {
       if (hasUnhandledRequest(automation)) return startedSince(trigger.at);
       if (!isLegacy) return true;

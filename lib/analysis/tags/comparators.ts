@@ -1,7 +1,7 @@
 import { compareVersions, type Version } from './semver';
 
 /** The version in a comparison. `given` counts its explicit numbers: 2 for `1.2.x`. */
-export type Bound = Version & { given: number };
+export type Bound = Version & { explicitParts: number };
 export type Comparator = (version: Version, bound: Bound) => boolean;
 
 const PARTS = ['major', 'minor', 'patch'] as const;
@@ -11,41 +11,45 @@ function compareLeading(amount: number, version: Version, bound: Bound): number 
   return part ? Number(version[part] - bound[part]) : 0;
 }
 
-function compareGiven(version: Version, bound: Bound): number {
-  return bound.given === 1 || bound.given === 2
-    ? compareLeading(bound.given, version, bound)
+function compareExplicitParts(version: Version, bound: Bound): number {
+  return bound.explicitParts === 1 || bound.explicitParts === 2
+    ? compareLeading(bound.explicitParts, version, bound)
     : compareVersions(version, bound);
 }
 
 const atLeast: Comparator = (version, bound) => compareVersions(version, bound) >= 0;
 
 const atMost: Comparator = (version, bound) =>
-  (bound.given === 0 ? compareLeading(2, version, bound) : compareGiven(version, bound)) <= 0;
+  (bound.explicitParts === 0
+    ? compareLeading(2, version, bound)
+    : compareExplicitParts(version, bound)) <= 0;
 
 const tilde: Comparator = (version, bound) => {
   const isZero = PARTS.every((name) => bound[name] === 0n);
-  const fixed = isZero && bound.given === 3 ? 0 : Math.min(bound.given, 2);
+  const fixed = isZero && bound.explicitParts === 3 ? 0 : Math.min(bound.explicitParts, 2);
   return atLeast(version, bound) && compareLeading(fixed, version, bound) === 0;
 };
 
 const caret: Comparator = (version, bound) => {
-  const last = PARTS.findIndex((name, index) => bound[name] > 0n || bound.given === index + 1);
+  const last = PARTS.findIndex(
+    (name, index) => bound[name] > 0n || bound.explicitParts === index + 1,
+  );
   return atLeast(version, bound) && compareLeading(last < 0 ? 3 : last + 1, version, bound) === 0;
 };
 
 const equal: Comparator = (version, bound) =>
-  bound.given === 3 ? compareVersions(version, bound) === 0 : tilde(version, bound);
+  bound.explicitParts === 3 ? compareVersions(version, bound) === 0 : tilde(version, bound);
 
 const unequal: Comparator = (version, bound) =>
-  compareGiven(version, bound) !== 0 ||
-  (bound.given === 2 && version.prerelease !== bound.prerelease);
+  compareExplicitParts(version, bound) !== 0 ||
+  (bound.explicitParts === 2 && version.prerelease !== bound.prerelease);
 
 /** These keep Masterminds semver's quirks: `~0.0.0` matches anything, and `^*` only 0.0.0. */
 export const COMPARATORS: Record<string, Comparator> = {
   '': equal,
   '=': equal,
   '!=': unequal,
-  '>': (version, bound) => compareGiven(version, bound) > 0,
+  '>': (version, bound) => compareExplicitParts(version, bound) > 0,
   '<': (version, bound) => !atLeast(version, bound),
   '>=': atLeast,
   '=>': atLeast,

@@ -6,7 +6,7 @@ import { compareVersions, parseVersion, type Version } from './semver';
 /** A tag's value, parsed for comparison under the policy's order. */
 export type Rank = Version | number | string;
 
-export function rankOf({ by }: Order, value: string): Rank | null {
+export function rankTag({ by }: Order, value: string): Rank | null {
   if (by === 'semver') return parseVersion(value);
   return by === 'numerical' ? parseNumber(value) : value;
 }

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { parsePastedTags } from './pasted';
-import { exclusionPatch, pinned, policyPatch } from './patches';
+import { exclusionPatch, pinPolicyTo, policyPatch } from './patches';
 import { selectTag, type TagPolicy } from './select-tag';
 
 const SEMVER: TagPolicy = { order: { by: 'semver', range: '>=1.0.0' }, filter: null };
@@ -29,7 +29,7 @@ it.each<[string, TagPolicy, string, string[], object]>([
     },
   ],
 ])('pins a policy %s', (_, policy, tag, others, spec) => {
-  const next = pinned(policy, tag, others);
+  const next = pinPolicyTo(policy, tag, others);
   expect(policyPatch(policy, next)).toEqual({ spec });
   expect(selectTag(next, [...others, tag, '9.9.9', 'main-99']).selected).toBe(tag);
 });

@@ -35,7 +35,7 @@ export function providerPatch(from: TagPolicy | null, to: TagPolicy): object | n
 }
 
 /** The policy, changed as little as possible so that it can select only `tag`. */
-export function pinned(
+export function pinPolicyTo(
   policy: TagPolicy | null,
   tag: string,
   others: readonly string[],
@@ -55,7 +55,7 @@ export function pinned(
 }
 
 /** A semver policy, with its range changed so that it takes `tag` and what follows in that major version. */
-export function widenedTo(policy: TagPolicy, tag: string): TagPolicy | null {
+export function widenRangeTo(policy: TagPolicy, tag: string): TagPolicy | null {
   const { order } = policy;
   const version =
     order.by === 'semver' && selectTag(policy, [tag]).verdicts[0]?.value?.replace(/^v/, '');

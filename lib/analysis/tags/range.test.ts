@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { admits, LONGEST_RANGE, parseRange } from './range';
+import { isInRange, LONGEST_RANGE, parseRange } from './range';
 import { parseVersion } from './semver';
 
 const RUNS = { seed: 1, numRuns: 300 };
@@ -67,7 +67,7 @@ it('admits the releases that the meaning of its operators does, and no prereleas
       const text = terms.map((each) => each.map((term) => term.text).join(and)).join(' || ');
       const range = parseRange(text)!;
       const admitted = (suffix: string) =>
-        RELEASES.filter((release) => admits(range, parseVersion(dotted(release) + suffix)!));
+        RELEASES.filter((release) => isInRange(range, parseVersion(dotted(release) + suffix)!));
       expect(admitted(''), text).toEqual(
         RELEASES.filter((release) =>
           terms.some((each) => each.every(({ holds }) => holds(release))),

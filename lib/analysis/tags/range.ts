@@ -22,10 +22,10 @@ function parseBound(text: string): Bound | null {
   const [, dotted = '', prerelease = ''] = /^v?([^+-]+)([^+]*)/.exec(text) ?? [];
   const numbers = dotted.split('.');
   const wildcard = numbers.findIndex((number) => /^[xX*]$/.test(number));
-  const given = wildcard < 0 ? numbers.length : wildcard;
-  const filled = [...numbers.slice(0, given), '0', '0', '0'].slice(0, 3).join('.');
-  const version = parseShortVersion(given === 3 ? text : filled + prerelease);
-  return version && { ...version, given };
+  const explicitParts = wildcard < 0 ? numbers.length : wildcard;
+  const filled = [...numbers.slice(0, explicitParts), '0', '0', '0'].slice(0, 3).join('.');
+  const version = parseShortVersion(explicitParts === 3 ? text : filled + prerelease);
+  return version && { ...version, explicitParts };
 }
 
 function parseAlternative(text: string): Comparison[] | null {
@@ -68,7 +68,7 @@ function passes(comparisons: Comparison[], version: Version): boolean {
 }
 
 /** Prereleases match an alternative only if one of its bounds is a prerelease, of any version. */
-export function admits({ alternatives }: Range, version: Version): boolean {
+export function isInRange({ alternatives }: Range, version: Version): boolean {
   return alternatives.some(
     (comparisons) =>
       (!version.prerelease || comparisons.some(({ bound }) => bound.prerelease)) &&
@@ -80,7 +80,7 @@ export function admits({ alternatives }: Range, version: Version): boolean {
  * Whether a version is rejected only for being a prerelease. Its release must match too, or
  * `2.0.0-rc.1` would appear to fit `<2.0.0`.
  */
-export function admitsButForPrerelease({ alternatives }: Range, version: Version): boolean {
+export function isExcludedOnlyAsPrerelease({ alternatives }: Range, version: Version): boolean {
   const release = { ...version, prerelease: '' };
   return alternatives.some(
     (comparisons) => passes(comparisons, version) && passes(comparisons, release),

@@ -1,8 +1,8 @@
 import type { Order } from '@/lib/model/objects';
 import { compareBytes } from './byte-order';
 import { compileFilter } from './filter';
-import { compareRanks, rankOf, type Rank } from './order';
-import { admits, admitsButForPrerelease, parseRange, type Range } from './range';
+import { compareRanks, rankTag, type Rank } from './order';
+import { isInRange, isExcludedOnlyAsPrerelease, parseRange, type Range } from './range';
 
 export type TagPolicy = {
   order: Order;
@@ -25,7 +25,7 @@ export type TagVerdict = {
   reason: string;
 };
 
-export type Selection = {
+export type TagSelection = {
   selected: string | null;
   /** Why the controller would fail the policy as a whole. */
   error: string | null;
@@ -40,7 +40,7 @@ function subjectOf(tag: string, value: string | null): string {
   return value ? `Its value ${value}` : 'Its empty value';
 }
 
-function screen(
+function screenTag(
   order: Order,
   range: Range | null,
   tag: string,
@@ -55,19 +55,19 @@ function screen(
     reason: `${subjectOf(tag, value)} ${predicate}.`,
   });
 
-  const rank = rankOf(order, value);
+  const rank = rankTag(order, value);
   if (rank === null)
     return range
       ? reject('not-a-version', 'is not a version like 1.2.3')
       : reject('not-a-number', 'is not a number, which fails the whole policy');
-  if (!range || typeof rank !== 'object' || admits(range, rank)) return { tag, value, rank };
-  return admitsButForPrerelease(range, rank)
+  if (!range || typeof rank !== 'object' || isInRange(range, rank)) return { tag, value, rank };
+  return isExcludedOnlyAsPrerelease(range, rank)
     ? reject('prerelease-excluded', 'counts as a prerelease, and the range admits none')
     : reject('out-of-range', 'is outside the range');
 }
 
 /** The controller visits tags in descending text order, which decides ties. */
-function winnerOf(order: Order, candidates: Candidate[]): Candidate {
+function pickWinner(order: Order, candidates: Candidate[]): Candidate {
   const descending = candidates.toSorted((a, b) => compareBytes(b.tag, a.tag));
   const lastOfEachValue = new Map(descending.map((candidate) => [candidate.value, candidate]));
   return [...lastOfEachValue.values()].reduce((best, next) => {
@@ -93,7 +93,11 @@ function whyBest(order: Order): string {
     : `It comes ${isAscending ? 'last' : 'first'} in text order.`;
 }
 
-function judge({ order, filter }: TagPolicy, winner: Candidate, others: Candidate[]): TagVerdict[] {
+function evaluator(
+  { order, filter }: TagPolicy,
+  winner: Candidate,
+  others: Candidate[],
+): TagVerdict[] {
   const ties = ({ value, rank }: Candidate): boolean =>
     value !== winner.value && compareRanks(order, rank, winner.rank) === 0;
   // With a filter, the controller iterates over a Go map, whose order is random.
@@ -132,19 +136,21 @@ function whyNothing(rejected: TagVerdict[]): string {
     : 'No tag is a version in the range.';
 }
 
-function failure(error: string, verdicts: TagVerdict[] = []): Selection {
+function failure(error: string, verdicts: TagVerdict[] = []): TagSelection {
   return { selected: null, error, verdicts };
 }
 
 /** Which tag image-reflector-controller selects, and why. An invalid policy has no verdicts. */
-export function selectTag(policy: TagPolicy, tags: readonly string[]): Selection {
+export function selectTag(policy: TagPolicy, tags: readonly string[]): TagSelection {
   const { order } = policy;
   const range = order.by === 'semver' ? parseRange(order.range) : null;
   if (order.by === 'semver' && !range) return failure('The range is not a valid semver range.');
   const filter = compileFilter(policy.filter);
   if ('error' in filter) return failure(filter.error);
 
-  const screened = [...new Set(tags)].map((tag) => screen(order, range, tag, filter.extract(tag)));
+  const screened = [...new Set(tags)].map((tag) =>
+    screenTag(order, range, tag, filter.extract(tag)),
+  );
   const rejected = screened.filter((entry) => 'outcome' in entry);
   const candidates = bestFirst(
     order,
@@ -159,12 +165,12 @@ export function selectTag(policy: TagPolicy, tags: readonly string[]): Selection
   }
   if (candidates.length === 0) return failure(whyNothing(rejected), rejected);
 
-  const winner = winnerOf(order, candidates);
+  const winner = pickWinner(order, candidates);
   const others = candidates.filter((candidate) => candidate !== winner);
   return {
     selected: winner.tag,
     error: null,
-    verdicts: [...judge(policy, winner, others), ...rejected],
+    verdicts: [...evaluator(policy, winner, others), ...rejected],
   };
 }
 
@@ -174,7 +180,7 @@ export function ranksAbove(policy: TagPolicy, tag: string, other: string): boole
   if ('error' in filter) return null;
   const [first, second] = [tag, other].map((name) => {
     const value = filter.extract(name);
-    const rank = value === null ? null : rankOf(policy.order, value);
+    const rank = value === null ? null : rankTag(policy.order, value);
     return Number.isNaN(rank) ? null : rank;
   });
   return first == null || second == null ? null : compareRanks(policy.order, first, second) > 0;

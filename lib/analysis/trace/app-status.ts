@@ -8,7 +8,7 @@ import type { StageName } from './stage';
 import { isBehind, traceOf, type Trace } from './trace';
 
 /** A stage name means that nothing blocks the tag, and is the last stage that it is known to have reached. */
-export type Progress =
+export type AppProgress =
   | StageName
   | 'held'
   | 'awaiting-merge'
@@ -19,10 +19,10 @@ export type Progress =
   | 'blocked'
   | 'unknown';
 
-export type AppStatus = Pick<Trace, 'image' | 'tag'> & { isBehind: boolean; progress: Progress };
+export type AppStatus = Pick<Trace, 'image' | 'tag'> & { isBehind: boolean; progress: AppProgress };
 
-function progressOf(trace: Trace): Progress {
-  const { stop, stages, obstacle, automation } = trace;
+function progressOf(trace: Trace): AppProgress {
+  const { stop, stages, blocker, automation } = trace;
   const isHeld = [...(stop?.objects ?? []), ...(stages[0]?.objects ?? [])].some(
     (each) => 'suspended' in each && each.suspended,
   );
@@ -40,11 +40,11 @@ function progressOf(trace: Trace): Progress {
   if (
     !automation &&
     trace.policy.kind === 'ImagePolicy' &&
-    (stop ? stop.name === 'committed' : obstacle)
+    (stop ? stop.name === 'committed' : blocker)
   )
     return 'no-automation';
   if (stop?.state === 'blocked') return isBehind(trace) ? 'stuck' : 'blocked';
-  if (obstacle) return automation?.suspended ? 'held' : 'blocked';
+  if (blocker) return automation?.suspended ? 'held' : 'blocked';
   return stages.findLast(({ state }) => state === 'done')?.name ?? 'unknown';
 }
 

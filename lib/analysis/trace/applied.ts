@@ -1,22 +1,22 @@
 import { RETRY_GRACE } from '@/lib/analysis/failures/diagnosis';
-import { blockerOf } from '@/lib/model/dependencies';
+import { findBlockingDependency } from '@/lib/model/dependencies';
 import type { Condition } from '@/lib/model/identity';
 import { dataOf, named, nameOf, referenceIn } from '@/lib/model/mentions';
 import type { HelmRelease, Kustomization, ResourceSet } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { failureOf, hasUnseenSpec, isInProgress, isWaitingForInput } from '@/lib/model/status';
-import { headOf, supplyOf } from '@/lib/model/supply';
+import { failureOf, hasUnobservedSpec, isInProgress, isWaitingForInput } from '@/lib/model/status';
+import { latestArtifactOf, resolveSourceChain } from '@/lib/model/source-chain';
 import { say, type Text } from '@/lib/text/spans';
 import { latest } from '@/lib/text/time';
 import type { Consumer, Delivery } from './consumer';
-import { waitingUntil } from './deadline';
-import { obstacleAt } from './obstacles';
+import { applyWaitDeadline } from './deadline';
+import { findBlocker } from './blockers';
 import { workingMarkersOf } from './policy-markers';
 import {
-  ALLOWANCE,
+  STAGE_GRACE,
   isSameCommit,
   quoteMessage,
-  SETTLING,
+  WATCH_LAG_GRACE,
   shortCommit,
   step,
   type Step,
@@ -28,7 +28,7 @@ import type { TraceInput } from './trace-input';
 type Applier = Kustomization | HelmRelease | ResourceSet;
 
 /** An API server or a webhook that is away for a moment, whatever else the message says. */
-const PASSING = /failed calling webhook|connection refused|i\/o timeout|try again/i;
+const TRANSIENT_ERROR = /failed calling webhook|connection refused|i\/o timeout|try again/i;
 
 /** What to do about the errors that people meet most. None of them goes away when Flux tries again. */
 const ERRORS: [RegExp, Text][] = [
@@ -73,7 +73,7 @@ const ERRORS: [RegExp, Text][] = [
 /** Null for a failure that may pass by itself. */
 function adviceOnError(object: Applier, { reason, message }: Condition): Text | null {
   const advice =
-    !PASSING.test(message) &&
+    !TRANSIENT_ERROR.test(message) &&
     ERRORS.find(([pattern]) => pattern.test(`${reason} ${message.slice(0, 2000)}`))?.[1];
   return (
     advice || (object.stalled ? say`Fix the error that the message names, then reconcile.` : null)
@@ -85,69 +85,75 @@ type Wait = Pick<Step, 'detail' | 'advice' | 'toReconcile'> & {
   grace: number | null;
 };
 
-function waitOn(snapshot: Snapshot, applier: Applier, detail: Text): Wait {
-  const blocker = applier.kind === 'ResourceSet' ? null : blockerOf(snapshot, applier);
+function describeApplierWait(snapshot: Snapshot, applier: Applier, detail: Text): Wait {
+  const dependency =
+    applier.kind === 'ResourceSet' ? null : findBlockingDependency(snapshot, applier);
   const name = nameOf(applier);
-  if (blocker && (!blocker.root || blocker.isCircle)) {
-    const other = referenceIn(applier, applier.kind, blocker.ref);
+  if (dependency && (!dependency.root || dependency.isCycle)) {
+    const other = referenceIn(applier, applier.kind, dependency.ref);
     return {
       holder: applier,
-      grace: SETTLING,
-      detail: blocker.root
-        ? say`${name} waits for a dependency that waits for itself, through ${named(blocker.root)}.`
-        : say`${name} waits for ${'dependsOn' in applier && applier.dependsOn.includes(blocker.ref) ? other : named({ ...blocker.ref, kind: applier.kind })}, which does not exist.`,
-      advice: blocker.root
+      grace: WATCH_LAG_GRACE,
+      detail: dependency.root
+        ? say`${name} waits for a dependency that waits for itself, through ${named(dependency.root)}.`
+        : say`${name} waits for ${'dependsOn' in applier && applier.dependsOn.includes(dependency.ref) ? other : named({ ...dependency.ref, kind: applier.kind })}, which does not exist.`,
+      advice: dependency.root
         ? say`Take one of them out of the other's spec.dependsOn.`
         : say`Create it, or correct spec.dependsOn.`,
       toReconcile: null,
     };
   }
-  const holder = blocker?.root ?? applier;
+  const holder = dependency?.root ?? applier;
   const failure = failureOf(holder);
   if (!failure || isWaitingForInput(failure)) {
     const own: Text = failure ? say`is waiting: ${quoteMessage(holder, failure.message)}` : detail;
     return {
       holder,
       grace: null,
-      detail: blocker
+      detail: dependency
         ? say`${name} is waiting for ${nameOf(holder)} to be ready.`
         : say`${name} ${own}`,
     };
   }
   const advice = adviceOnError(holder, failure);
-  const waiter: Text = blocker ? say` ${name} is waiting for it.` : say``;
+  const waiter: Text = dependency ? say` ${name} is waiting for it.` : say``;
   return {
     holder,
-    grace: advice ? SETTLING : RETRY_GRACE,
+    grace: advice ? WATCH_LAG_GRACE : RETRY_GRACE,
     detail: say`${nameOf(holder)} cannot be applied: ${quoteMessage(holder, failure.message)}${waiter}`,
     advice: advice ?? undefined,
   };
 }
 
 /** The tag waits for an applier, or for what that depends on. */
-export function pending(
+export function pendingApplyStep(
   input: TraceInput,
   applier: Applier,
   since: number | null,
   lacking: Text,
 ): Step {
   const { context, selectedAt } = input;
-  const { holder, grace, detail, ...more } = waitOn(context.snapshot, applier, lacking);
+  const { holder, grace, detail, ...more } = describeApplierWait(
+    context.snapshot,
+    applier,
+    lacking,
+  );
   const objects = [...new Set([holder, applier])];
-  const obstacle = obstacleAt(context, applier) ?? obstacleAt(context, holder);
-  if (obstacle)
+  const blocker = findBlocker(context, applier) ?? findBlocker(context, holder);
+  if (blocker)
     return step(
       'blocked',
       since,
-      holder === applier ? obstacle : say`${obstacle} ${nameOf(applier)} is waiting for it.`,
+      holder === applier ? blocker : say`${blocker} ${nameOf(applier)} is waiting for it.`,
       { objects },
     );
   // Each new commit moves `since`, so for a failure, deduct the time already spent since the selection.
   const spent = Math.max(0, (since ?? 0) - (selectedAt ?? Infinity));
-  return waitingUntil(input, step('waiting', since, detail, { objects, ...more }), {
+  return applyWaitDeadline(input, step('waiting', since, detail, { objects, ...more }), {
     clock: applier,
-    allowance: grace === null ? ALLOWANCE + holder.timeout : Math.max(grace - spent, SETTLING),
-    isCertain: grace === SETTLING,
+    allowance:
+      grace === null ? STAGE_GRACE + holder.timeout : Math.max(grace - spent, WATCH_LAG_GRACE),
+    isCertain: grace === WATCH_LAG_GRACE,
     cause: 'apply-failing',
     mark:
       applier.kind === 'Kustomization'
@@ -157,17 +163,22 @@ export function pending(
 }
 
 /** For a HelmRelease that has yet to act on its newest spec. Null once it has. */
-export function pendingRelease(
+export function pendingReleaseStep(
   input: TraceInput,
   release: HelmRelease | null,
   since: number | null,
 ): Step | null {
   if (
     !release ||
-    !(release.suspended || failureOf(release) || hasUnseenSpec(release) || isInProgress(release))
+    !(
+      release.suspended ||
+      failureOf(release) ||
+      hasUnobservedSpec(release) ||
+      isInProgress(release)
+    )
   )
     return null;
-  return pending(
+  return pendingApplyStep(
     input,
     release,
     failureOf(release) ? since : latest([since, release.specChangedAt]),
@@ -176,7 +187,7 @@ export function pendingRelease(
 }
 
 /** A Kustomization that applies the marked line on this one's behalf, as a ConfigMap or as this one's own spec, and is behind. */
-function laggingUpstream(
+function findOutdatedUpstream(
   { context, policy }: TraceInput,
   kustomization: Kustomization,
 ): Kustomization | undefined {
@@ -189,12 +200,16 @@ function laggingUpstream(
     )
     .flatMap(({ appliers }) => appliers)
     .find(
-      (each) => !isSameCommit(each.appliedCommit, headOf(supplyOf(context.snapshot, each))?.commit),
+      (each) =>
+        !isSameCommit(
+          each.appliedCommit,
+          latestArtifactOf(resolveSourceChain(context.snapshot, each))?.commit,
+        ),
     );
 }
 
 /** `since` is when the commit was fetched, at the latest. */
-export function applied(
+export function buildAppliedStep(
   input: TraceInput,
   delivery: Delivery,
   fetch: Step,
@@ -206,12 +221,12 @@ export function applied(
   if (!kustomization && !release)
     return step('unknown', null, say`No Kustomization that Tagtrail can read applies it.`);
   const objects = [kustomization, release].filter((each) => each !== null);
-  const [head, source] = [headOf(delivery)?.commit, via.at(-1) ?? delivery.source];
+  const [head, source] = [latestArtifactOf(delivery)?.commit, via.at(-1) ?? delivery.source];
   const isLacking = 'workload' in delivery;
   if (fetch.state !== 'done' || !head || !source) {
     const halted = isLacking && objects.find((each) => each.suspended || failureOf(each));
     return halted
-      ? pending(input, halted, since, say``)
+      ? pendingApplyStep(input, halted, since, say``)
       : step('unknown', null, say`It is not known which revision holds the tag.`, { objects });
   }
   const revision = kustomization?.appliedCommit ?? undefined;
@@ -233,15 +248,16 @@ export function applied(
     );
 
   const lacking = say`has not applied ${dataOf(source, shortCommit(head))} yet.`;
-  const laggard =
-    kustomization && (holdsTag ? laggingUpstream(input, kustomization) : kustomization);
-  if (laggard) return { ...pending(input, laggard, since, lacking), commit };
-  if (kustomization && isLacking && hasUnseenSpec(kustomization))
+  const outdatedWorkload =
+    kustomization && (holdsTag ? findOutdatedUpstream(input, kustomization) : kustomization);
+  if (outdatedWorkload)
+    return { ...pendingApplyStep(input, outdatedWorkload, since, lacking), commit };
+  if (kustomization && isLacking && hasUnobservedSpec(kustomization))
     return {
-      ...pending(input, kustomization, since, say`has not applied its new spec yet.`),
+      ...pendingApplyStep(input, kustomization, since, say`has not applied its new spec yet.`),
       commit,
     };
-  const upgrade = pendingRelease(input, release, since);
+  const upgrade = pendingReleaseStep(input, release, since);
   if (upgrade) return upgrade;
   if (!kustomization)
     return step(
@@ -255,7 +271,7 @@ export function applied(
 }
 
 /** A workload whose spec has the image proves that it was applied, even if a later revision is failing. */
-export function appliedTo(
+export function confirmedAppliedStep(
   { wanted, rollout }: TraceInput,
   { workload, kustomization, release, via }: Consumer,
 ): Step {

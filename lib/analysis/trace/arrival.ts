@@ -9,12 +9,12 @@ import { admitsTag, outranks } from './choice';
 import { consumersOf } from './consumers';
 import { STAGES, type StageName } from './stage';
 import type { Trace } from './trace';
-import { isGiven } from './trace-input';
+import { specHasImage } from './trace-input';
 
 // Whether waiting for a tag can still succeed.
 
 /** `unknown`: the stage cannot be seen from this cluster. */
-export type Prospect = 'reached' | 'waiting' | 'blocked' | 'superseded' | 'unknown';
+export type WaitPrediction = 'reached' | 'waiting' | 'blocked' | 'superseded' | 'unknown';
 
 /** A bot may merge a pull request within this. After it, a person has to. */
 const MERGE_GRACE = MINUTE;
@@ -40,7 +40,7 @@ function needsPerson(context: Context, { stop, stages }: Trace): boolean {
   return !diagnosis.nature && !isFirstTag;
 }
 
-export function prospectOf(context: Context, trace: Trace, stage: StageName): Prospect {
+export function predictWait(context: Context, trace: Trace, stage: StageName): WaitPrediction {
   const { policy, stages, stop } = trace;
   const [tag, present] = [trace.tag ?? '', policy.selected?.tag];
   const target = STAGES.indexOf(stage);
@@ -53,7 +53,7 @@ export function prospectOf(context: Context, trace: Trace, stage: StageName): Pr
   const consumers = consumersOf(context, policy);
   const isInWorkloads =
     consumers.length > 0 &&
-    consumers.every((each) => isGiven(each, { tag, digest: null }) === true);
+    consumers.every((each) => specHasImage(each, { tag, digest: null }) === true);
   if (stages[target]?.state === 'done' && !(stage === 'running' && isOvertaken && !isInWorkloads))
     return 'reached';
   if (isOvertaken && !isInWorkloads) return 'superseded';

@@ -2,26 +2,30 @@ import { isWithin } from '@/lib/model/folders';
 import { dataOf, nameOf } from '@/lib/model/mentions';
 import type { Automation, HelmRelease, Kustomization } from '@/lib/model/objects';
 import { hasPassed } from '@/lib/model/snapshot';
-import { copiesInto } from '@/lib/model/supply';
+import { copiesInto } from '@/lib/model/source-chain';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration, latest, MINUTE } from '@/lib/text/time';
 import type { Consumer } from './consumer';
-import { waitingUntil } from './deadline';
-import { markerLookupOf, placeOf } from './marker-lookup';
+import { applyWaitDeadline } from './deadline';
+import { markerLookupOf, formatFileLine } from './marker-lookup';
 import { overridingLine } from './overrides';
 import { markerText, workingMarkersOf } from './policy-markers';
-import { ALLOWANCE, isSameImage, SETTLING, step, type Step } from './stage';
-import { isGiven, tagIn, type TraceInput } from './trace-input';
+import { STAGE_GRACE, isSameImage, WATCH_LAG_GRACE, step, type Step } from './stage';
+import { specHasImage, tagIn, type TraceInput } from './trace-input';
 
 // The `running` stage of a workload that names another tag, and why it does.
 
 /** `isApplied`: its Kustomization is known to have applied a revision that holds the tag. */
-export type Arrival = { automation: Automation | null; since: number | null; isApplied: boolean };
+export type WorkloadUpdate = {
+  automation: Automation | null;
+  since: number | null;
+  isApplied: boolean;
+};
 
 type Reason = Pick<Step, 'advice' | 'location' | 'toReconcile'> & { because: Text };
 
 /** The object that reads the tag from a marked ConfigMap, if it has not run since that was applied. */
-function staleReader(
+function findStaleConfigReader(
   { context, policy }: TraceInput,
   { kustomization, release }: Consumer,
   since: number | null,
@@ -45,21 +49,21 @@ function staleReader(
       ranAt > arrivedAt + MINUTE && (isAfterWriter || ranAt > arrivedAt + (reader.interval ?? 0));
     // A HelmRelease's Ready does not move when a run changes nothing, so only its interval can tell.
     const isOverdue =
-      hasPassed(context.snapshot, arrivedAt + 2 * (reader.interval ?? 0) + ALLOWANCE) &&
+      hasPassed(context.snapshot, arrivedAt + 2 * (reader.interval ?? 0) + STAGE_GRACE) &&
       reader.kind === 'HelmRelease';
     if (!hasRun && !isOverdue) return [reader, `${object.kind} ${object.name}`];
   }
   return null;
 }
 
-function overrideOf(
+function findOverrideReason(
   { context, policy, wanted }: TraceInput,
   consumer: Consumer,
   automation: Automation | null,
 ): Reason | null {
   const { kustomization, workload, via, release } = consumer;
   const image = consumer.images.find((each) => isSameImage(each, wanted) === false);
-  if (workload.isLeftAlone)
+  if (workload.isIgnoredByFlux)
     return {
       because: say`An annotation or label on it tells Flux not to update it.`,
       advice: say`Remove kustomize.toolkit.fluxcd.io/reconcile or kustomize.toolkit.fluxcd.io/ssa from it.`,
@@ -75,13 +79,13 @@ function overrideOf(
     )
   )
     return {
-      because: say`The spec.images of ${nameOf(kustomization)}${line ? say`, at ${dataOf(policy, placeOf(line))},` : ''} overrides the marked line.`,
+      because: say`The spec.images of ${nameOf(kustomization)}${line ? say`, at ${dataOf(policy, formatFileLine(line))},` : ''} overrides the marked line.`,
       advice: remedy,
       location: line ?? undefined,
     };
   if (line)
     return {
-      because: say`The line at ${dataOf(policy, placeOf(line))} sets that, and overrides the marked one.`,
+      because: say`The line at ${dataOf(policy, formatFileLine(line))} sets that, and overrides the marked one.`,
       advice: remedy,
       location: line,
     };
@@ -116,13 +120,13 @@ function allowanceFor({ workload, release }: Consumer, hasReason: boolean): numb
   const valuesDelay = release?.variableSources.length ? (release.interval ?? 0) : 0;
   // A chart in Git has to be packaged first, and an operator may take its time.
   const isSlow = !isDirect || release?.chart.source.kind === 'GitRepository' || valuesDelay > 0;
-  return isSlow && !hasReason ? ALLOWANCE + valuesDelay : SETTLING;
+  return isSlow && !hasReason ? STAGE_GRACE + valuesDelay : WATCH_LAG_GRACE;
 }
 
-export function behind(
+export function outdatedWorkloadStep(
   input: TraceInput,
   consumer: Consumer,
-  { automation, since, isApplied }: Arrival,
+  { automation, since, isApplied }: WorkloadUpdate,
 ): Step {
   const { context, policy, wanted, rollout, consumers } = input;
   const { workload, kustomization, release } = consumer;
@@ -133,40 +137,45 @@ export function behind(
   const readyAt = latest([kustomization, release].map((each) => each?.ready?.changedAt));
   const appliedAt = latest([
     since,
-    rollout?.times.applied ?? ((readyAt ?? Infinity) < (since ?? 0) + ALLOWANCE ? readyAt : null),
+    rollout?.times.applied ?? ((readyAt ?? Infinity) < (since ?? 0) + STAGE_GRACE ? readyAt : null),
   ]);
   const waiting = step('waiting', appliedAt, has, { objects: [workload], tag });
   if (!isApplied)
-    return waitingUntil(input, waiting, { clock, allowance: ALLOWANCE, cause: 'workload-behind' });
+    return applyWaitDeadline(input, waiting, {
+      clock,
+      allowance: STAGE_GRACE,
+      cause: 'workload-behind',
+    });
 
-  const [reader, variables] = staleReader(input, consumer, since) ?? [];
+  const [reader, variables] = findStaleConfigReader(input, consumer, since) ?? [];
   if (reader) {
     const detail = say`${has} ${nameOf(reader)} takes the tag from ${dataOf(policy, variables ?? '')}, and has not run since that changed.`;
     const more = {
       detail,
       toReconcile: reader,
-      isMinor: (reader.interval ?? Infinity) <= ALLOWANCE,
+      isMinor: (reader.interval ?? Infinity) <= STAGE_GRACE,
       advice: say`Reconcile it, or wait up to ${formatDuration(reader.interval ?? 0)} for its next run. From Flux 2.7, the label reconcile.fluxcd.io/watch: Enabled on the ConfigMap starts that run by itself.`,
     };
-    return waitingUntil(
+    return applyWaitDeadline(
       input,
       { ...waiting, ...more },
-      { clock, allowance: SETTLING, cause: 'awaiting-reapply', isCertain: true },
+      { clock, allowance: WATCH_LAG_GRACE, cause: 'awaiting-reapply', isCertain: true },
     );
   }
-  const { because, ...reason }: Partial<Reason> = overrideOf(input, consumer, automation) ?? {};
+  const { because, ...reason }: Partial<Reason> =
+    findOverrideReason(input, consumer, automation) ?? {};
   // As when staging has a marker, and production has none and is promoted by hand.
   const mayBePinned =
     !because &&
     kustomization !== null &&
     !workingMarkersOf(context, policy).some(({ appliers }) => appliers.includes(kustomization)) &&
-    consumers.some((each) => each.kustomization !== kustomization && isGiven(each, wanted));
-  return waitingUntil(
+    consumers.some((each) => each.kustomization !== kustomization && specHasImage(each, wanted));
+  return applyWaitDeadline(
     input,
     { ...waiting, ...reason, isMinor: mayBePinned },
     {
       clock,
-      allowance: mayBePinned ? ALLOWANCE : allowanceFor(consumer, reason.location !== undefined),
+      allowance: mayBePinned ? STAGE_GRACE : allowanceFor(consumer, reason.location !== undefined),
       cause: 'workload-behind',
       detail: because ? say`${has} ${because}` : has,
       isCertain: reason.location !== undefined,

@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import {
   findDroppedExports,
-  pinned,
+  pinPolicyTo,
   policyPatch,
   providerPatch,
 } from '@/lib/analysis/tags/patches';
@@ -16,7 +16,7 @@ import { canonicalImage } from '@/lib/model/hosts';
 import { repositoryOf } from '@/lib/model/links';
 import { scansForItself, type App, type ImageRepository } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { cached, isAlike, perRun } from '@/lib/model/tracking/cached';
+import { cached, isEquivalent, perRun } from '@/lib/model/tracking/cached';
 
 export function tagPolicyOf({ order, filter }: App): TagPolicy | null {
   return order && { order, filter };
@@ -57,7 +57,7 @@ export type Choice = {
 /** Cached, so that a scan that finds the same tags reruns none of its policies. */
 export const visibleTagsOf = cached(
   ({ lastScan }: ImageRepository) => lastScan?.latestTags ?? [],
-  isAlike,
+  isEquivalent,
 );
 
 /** The tags that Flux shows of an app's image. */
@@ -96,7 +96,10 @@ export function canonicalImageOf(snapshot: Snapshot, policy: App): string {
 export function pinPatch(snapshot: Snapshot, policy: App, tag: string): object | null {
   if (policy.kind !== 'ImagePolicy' && findDroppedExports(policy.tags, tag).length > 0) return null;
   const rules = tagPolicyOf(policy);
-  const pin = pinned(rules, tag, [...tagsSeenBy(snapshot, policy), policy.selected?.tag ?? tag]);
+  const pin = pinPolicyTo(rules, tag, [
+    ...tagsSeenBy(snapshot, policy),
+    policy.selected?.tag ?? tag,
+  ]);
   return appPatch(policy, pin);
 }
 

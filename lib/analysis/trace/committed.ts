@@ -1,41 +1,41 @@
 // The `committed` stage: whether an automation has put the tag into Git.
 import type { Marker } from '@/lib/analysis/markers/marker';
 import { isLegacyAutomation } from '@/lib/model/controllers';
-import { mirrorOf } from '@/lib/model/delivery';
+import { findCheckoutSource } from '@/lib/model/delivery';
 import { showFolder } from '@/lib/model/folders';
 import { automationsIn, branchesOf, gitTimeoutOf } from '@/lib/model/links';
 import { dataOf, nameOf, subjectOf } from '@/lib/model/mentions';
 import type { Automation } from '@/lib/model/objects';
-import { isKnown } from '@/lib/model/snapshot';
+import { wasKindRead } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration } from '@/lib/text/time';
-import { backdated, waitingUntil } from './deadline';
+import { withEarliestWaitStart, applyWaitDeadline } from './deadline';
 import { findFailedTags } from './failed-tags';
 import {
-  holds,
+  markerHoldsImage,
   imageAt,
-  isConclusive,
+  isMarkerSearchComplete,
   markerLookupOf,
   markersWritten,
-  placeOf,
+  formatFileLine,
 } from './marker-lookup';
-import { obstacleAt } from './obstacles';
-import { pushOf } from './pushes';
+import { findBlocker } from './blockers';
+import { findPushWithTag } from './pushes';
 import {
-  ALLOWANCE,
+  STAGE_GRACE,
   isSameCommit,
   isSameImage,
-  SETTLING,
+  WATCH_LAG_GRACE,
   shortCommit,
   step,
-  TOLERANCE,
+  TIMESTAMP_TOLERANCE,
   type Step,
 } from './stage';
-import { laggardOf, tagIn, type TraceInput } from './trace-input';
+import { findOutdatedWorkload, tagIn, type TraceInput } from './trace-input';
 
-export function withoutAutomation({ context: { snapshot }, policy, selectedAt }: TraceInput): Step {
+export function noAutomationStep({ context: { snapshot }, policy, selectedAt }: TraceInput): Step {
   const { namespace } = policy;
-  if (!isKnown(snapshot, { kind: 'ImageUpdateAutomation', namespace }))
+  if (!wasKindRead(snapshot, { kind: 'ImageUpdateAutomation', namespace }))
     return step('unknown', null, say`Automations cannot be read.`);
   const detail: Text =
     automationsIn(snapshot, namespace).length > 0
@@ -45,7 +45,7 @@ export function withoutAutomation({ context: { snapshot }, policy, selectedAt }:
 }
 
 /** The marked line has an older tag again, or has only just been marked. Neither starts a run of the automation. */
-function undone(
+function revertedCommitStep(
   input: TraceInput,
   automation: Automation,
   line: Marker,
@@ -55,21 +55,24 @@ function undone(
   const { policy, selectedAt } = input;
   const { lastRunAt, lastPush, interval } = automation;
   const tag = imageAt(line)?.tag;
-  const has = say`Git has ${dataOf(automation, `${tag} at ${placeOf(line)}`)}`;
+  const has = say`Git has ${dataOf(automation, `${tag} at ${formatFileLine(line)}`)}`;
   const here = { objects: [automation], tag, location: line };
   const nextRun: Text = interval
     ? say`its next run, within ${formatDuration(interval)}`
     : say`its next run`;
-  if ((lastRunAt ?? 0) > (since ?? Infinity) + TOLERANCE && (lastPush?.at ?? 0) < (since ?? 0)) {
+  if (
+    (lastRunAt ?? 0) > (since ?? Infinity) + TIMESTAMP_TOLERANCE &&
+    (lastPush?.at ?? 0) < (since ?? 0)
+  ) {
     const waiting = step(
       'waiting',
       selectedAt,
       say`${has}, although the automation has run since.`,
       here,
     );
-    return waitingUntil(input, waiting, {
+    return applyWaitDeadline(input, waiting, {
       clock: automation,
-      allowance: ALLOWANCE,
+      allowance: STAGE_GRACE,
       cause: 'not-committed',
     });
   }
@@ -89,15 +92,15 @@ function undone(
           : undefined,
     },
   );
-  return waitingUntil(input, waiting, {
+  return applyWaitDeadline(input, waiting, {
     clock: automation,
-    allowance: SETTLING,
+    allowance: WATCH_LAG_GRACE,
     cause: 'reverted',
     isCertain: true,
   });
 }
 
-export function committed(input: TraceInput, automation: Automation): Step {
+export function buildCommittedStep(input: TraceInput, automation: Automation): Step {
   const { context, policy, wanted, selectedAt } = input;
   const { snapshot } = context;
   const { observedPolicies, lastRunAt, interval } = automation;
@@ -113,18 +116,21 @@ export function committed(input: TraceInput, automation: Automation): Step {
 
   const { mirror, isCheckout } = markerLookupOf(context, automation);
   const markers = markersWritten(context, automation, policy);
-  const stale = markers.find((marker) => holds(marker, wanted) === false);
+  const stale = markers.find((marker) => markerHoldsImage(marker, wanted) === false);
   // A checkout may be behind the branch, so its old tag counts only if a workload has gone back to that too.
   const isBackedUp =
-    isCheckout && input.consumers.some(({ images }) => stale && holds(stale, images[0] ?? wanted));
+    isCheckout &&
+    input.consumers.some(({ images }) => stale && markerHoldsImage(stale, images[0] ?? wanted));
   const shown =
-    checkout === branch ? (isBackedUp ? mirrorOf(snapshot, automation) : mirror)?.artifact : null;
+    checkout === branch
+      ? (isBackedUp ? findCheckoutSource(snapshot, automation) : mirror)?.artifact
+      : null;
   const push = hasSeen
-    ? pushOf(input, automation, { isStrict: isSilent, isStale: !!stale && !!shown })
+    ? findPushWithTag(input, automation, { isStrict: isSilent, isStale: !!stale && !!shown })
     : null;
   const objects = [automation];
   const there = { objects, tag: (stale && mirror && imageAt(stale)?.tag) || observed?.tag };
-  if (markers.length === 0 && isConclusive(context, automation, policy))
+  if (markers.length === 0 && isMarkerSearchComplete(context, automation, policy))
     return step(
       'blocked',
       selectedAt,
@@ -150,20 +156,24 @@ export function committed(input: TraceInput, automation: Automation): Step {
       commit: push.isOwn ? push.commit : undefined,
     });
   }
-  const marked = stale ? null : markers.find((marker) => holds(marker, wanted));
+  const marked = stale ? null : markers.find((marker) => markerHoldsImage(marker, wanted));
   if (marked)
-    return step('done', null, say`Git has it at ${own(placeOf(marked))}.`, {
+    return step('done', null, say`Git has it at ${own(formatFileLine(marked))}.`, {
       objects,
       tag: wanted.tag,
     });
 
-  const obstacle = obstacleAt(context, automation);
-  if (obstacle)
-    return backdated(input, step('blocked', selectedAt, obstacle, there), 'not-committed');
+  const blocker = findBlocker(context, automation);
+  if (blocker)
+    return withEarliestWaitStart(
+      input,
+      step('blocked', selectedAt, blocker, there),
+      'not-committed',
+    );
   const overdue = (waiting: Step, detail: Text, extra?: number | null): Step =>
-    waitingUntil(input, waiting, {
+    applyWaitDeadline(input, waiting, {
       clock: automation,
-      allowance: ALLOWANCE + 2 * gitTimeoutOf(snapshot, automation) + (extra ?? 0),
+      allowance: STAGE_GRACE + 2 * gitTimeoutOf(snapshot, automation) + (extra ?? 0),
       cause: 'not-committed',
       detail,
     });
@@ -173,22 +183,22 @@ export function committed(input: TraceInput, automation: Automation): Step {
       input.rollout?.isOver ||
       input.rollout?.isRepeat ||
       (push !== null && !isSameCommit(shown.commit, push.commit) && !input.rollout?.wasNotPushed);
-    return undone(input, automation, stale, shown.at, wasPushed);
+    return revertedCommitStep(input, automation, stale, shown.at, wasPushed);
   }
 
   const waiting = step('waiting', selectedAt, say`${name} has not pushed it yet.`, there);
   if (hasSeen && (!isSilent || ranSince(selectedAt))) {
     const detail = say`${name} has run since, and pushed nothing`;
-    const laggard = laggardOf(input);
+    const outdatedWorkload = findOutdatedWorkload(input);
     // The automation edits an existing push branch, not the branch that it checks out.
     if (stale && checkout !== branch && automation.lastPush) {
       const advice = say`Merge ${own(String(checkout))} into branch ${own(String(branch))}, then reconcile the automation.`;
-      const why = say`It edits branch ${own(String(branch))}, which is most likely older than the marker at ${own(placeOf(stale))}.`;
+      const why = say`It edits branch ${own(String(branch))}, which is most likely older than the marker at ${own(formatFileLine(stale))}.`;
       return overdue({ ...waiting, advice, location: stale }, say`${detail}. ${why}`);
     }
-    return laggard
+    return outdatedWorkload
       ? overdue(
-          { ...waiting, tag: tagIn(laggard, wanted), tagFrom: laggard.workload },
+          { ...waiting, tag: tagIn(outdatedWorkload, wanted), tagFrom: outdatedWorkload.workload },
           say`${detail}. The marker is probably missing.`,
         )
       : step('unknown', null, say`${detail}: Git had the tag already, or has no marker for it.`, {

@@ -1,5 +1,5 @@
 import { say, type Text } from '@/lib/text/spans';
-import { isMissing, TOLERANCE, type Stage } from './stage';
+import { isMissing, TIMESTAMP_TOLERANCE, type Stage } from './stage';
 
 // Makes the stages agree. Each is worked out from its own evidence, and some evidence outweighs other.
 
@@ -7,7 +7,8 @@ import { isMissing, TOLERANCE, type Stage } from './stage';
 function withoutLateTime(stage: Stage, later: Stage[]): Stage {
   if (
     !later.some(
-      ({ state, at }) => state === 'done' && at !== null && (stage.at ?? 0) > at + TOLERANCE,
+      ({ state, at }) =>
+        state === 'done' && at !== null && (stage.at ?? 0) > at + TIMESTAMP_TOLERANCE,
     )
   )
     return stage;
@@ -25,7 +26,7 @@ function withoutLateTime(stage: Stage, later: Stage[]): Stage {
  * What a later stage has, an earlier one had, unless somebody took it back there. Nothing gets past the stage that
  * lacks it. So the stages always read as done up to a point, and then not.
  */
-export function consistent(stages: Stage[], tag: string): Stage[] {
+export function makeStagesConsistent(stages: Stage[], tag: string): Stage[] {
   const undoneAt = stages.findIndex(({ isUndone }) => isUndone);
   // Only a workload proves more than a stage that is blocked: the others' `done` may be inferred.
   const proof = stages.findLastIndex(

@@ -2,18 +2,18 @@ import type { ImageRef, Ref } from '@/lib/model/identity';
 import { indexBy } from '@/lib/model/index-by';
 import { keyOf, type HelmRelease, type Kustomization } from '@/lib/model/objects';
 import { find, type Snapshot } from '@/lib/model/snapshot';
-import { NO_SUPPLY, supplyOf, type Supply } from '@/lib/model/supply';
-import type { Target, Workload } from '@/lib/model/workloads';
+import { NO_SOURCE_CHAIN, resolveSourceChain, type SourceChain } from '@/lib/model/source-chain';
+import type { DeployTarget, Workload } from '@/lib/model/workloads';
 
 // What a tag ends up in, with the Flux objects that carry it there and whatever else decides when it serves.
 
-export type Delivery = Supply & {
+export type Delivery = SourceChain & {
   kustomization: Kustomization | null;
   release: HelmRelease | null;
 };
 
 export type Consumer = Delivery & {
-  workload: Target;
+  workload: DeployTarget;
   /** Its containers that follow the app. */
   images: ImageRef[];
   /** What serves in its place: Flagger's primary, or an Argo Rollout that borrows its pod template. */
@@ -33,19 +33,19 @@ const primariesByTarget = indexBy(
 
 export function deliveryBy(snapshot: Snapshot, kustomization: Kustomization | null): Delivery {
   return {
-    ...(kustomization ? supplyOf(snapshot, kustomization) : NO_SUPPLY),
+    ...(kustomization ? resolveSourceChain(snapshot, kustomization) : NO_SOURCE_CHAIN),
     kustomization,
     release: null,
   };
 }
 
 /** Flagger's primaries and Knative's Deployments are copies of what Flux applies. */
-export function isCopy({ controlledBy }: Target): boolean {
+export function isGeneratedCopy({ controlledBy }: DeployTarget): boolean {
   return controlledBy?.kind === 'Canary' || controlledBy?.kind === 'KnativeService';
 }
 
 /** `image` is canonical. */
-export function consumerOf(snapshot: Snapshot, workload: Target, image: string): Consumer {
+export function consumerOf(snapshot: Snapshot, workload: DeployTarget, image: string): Consumer {
   const release = workload.release && find(snapshot, 'HelmRelease', workload.release);
   const owner = release?.owner ?? workload.owner;
   const servers = workload.selector
@@ -63,6 +63,6 @@ export function consumerOf(snapshot: Snapshot, workload: Target, image: string):
 }
 
 /** The ResourceSet that makes a workload, or makes what applies it. */
-export function resourceSetBehind({ workload, release, kustomization }: Consumer): Ref | null {
+export function findOwningResourceSet({ workload, release, kustomization }: Consumer): Ref | null {
   return workload.resourceSet ?? release?.resourceSet ?? kustomization?.resourceSet ?? null;
 }

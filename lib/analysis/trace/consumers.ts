@@ -1,7 +1,7 @@
 import type { Context } from '@/lib/analysis/context';
 import { canonicalImage } from '@/lib/model/hosts';
 import type { ImageRef } from '@/lib/model/identity';
-import { indexBy, type Group } from '@/lib/model/index-by';
+import { indexBy, type IndexGroup } from '@/lib/model/index-by';
 import { WORKLOAD_TABLES } from '@/lib/model/kinds';
 import { policiesFedBy, repositoryOf, resourceSetsOf } from '@/lib/model/links';
 import {
@@ -11,10 +11,10 @@ import {
   type InputProvider,
 } from '@/lib/model/objects';
 import { find, type Snapshot } from '@/lib/model/snapshot';
-import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
+import { cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
 import { admitsTag, canonicalImageOf } from './choice';
-import { consumerOf, isCopy, resourceSetBehind, type Consumer } from './consumer';
-import { matchContainers, TIES, type Matching, type Won } from './matching';
+import { consumerOf, isGeneratedCopy, findOwningResourceSet, type Consumer } from './consumer';
+import { matchContainers, MATCH_STRENGTH, type Matching, type MatchedConsumer } from './matching';
 import { versionedTargetsOf } from './versioned';
 
 // Which workloads are a policy's. Several policies may follow one image, as staging and production do.
@@ -52,13 +52,13 @@ function policiesOnImage(snapshot: Snapshot, image: string): ImagePolicy[] {
 /** The image's workloads, without the copies that Flagger and Knative make. */
 export function consumersOn(snapshot: Snapshot, image: string): Consumer[] {
   return workloadsByImage(snapshot, image)
-    .filter((each) => !isCopy(each))
+    .filter((each) => !isGeneratedCopy(each))
     .map((each) => consumerOf(snapshot, each, image));
 }
 
 /** Where ResourceSets cannot be read, any in the provider's namespace may be its own. */
 function isMadeFrom(snapshot: Snapshot, provider: InputProvider, consumer: Consumer): boolean {
-  const ref = resourceSetBehind(consumer);
+  const ref = findOwningResourceSet(consumer);
   const set = ref && find(snapshot, 'ResourceSet', ref);
   return set
     ? resourceSetsOf(snapshot, provider).includes(set)
@@ -83,14 +83,17 @@ function consumersOfProvider(
   const ofBest = found.filter(
     ({ images }) => !images.every(({ tag }) => provider.tags.indexOf(tag) > 0),
   );
-  return closestOf(
+  return pickBestMatches(
     provider,
-    (ofBest.length > 0 ? ofBest : found).map((consumer) => ({ consumer, tie: TIES.marker })),
+    (ofBest.length > 0 ? ofBest : found).map((consumer) => ({
+      consumer,
+      tie: MATCH_STRENGTH.marker,
+    })),
   );
 }
 
 /** Of the workloads that a policy has won, those that are most closely tied to it. */
-function closestOf(policy: App, won: Won[]): Consumer[] {
+function pickBestMatches(policy: App, won: MatchedConsumer[]): Consumer[] {
   const best = won.reduce((most, { tie }) => Math.max(most, tie), 0);
   const closest = won.filter(({ tie }) => tie === best).map(({ consumer }) => consumer);
   // A container with a tag that the policy's rules exclude is pinned on purpose, unless there is no other.
@@ -99,7 +102,7 @@ function closestOf(policy: App, won: Won[]): Consumer[] {
   const inLine = closest
     .map((consumer) => ({ ...consumer, images: consumer.images.filter(isInLine) }))
     .filter(({ images }) => images.length > 0);
-  return inLine.length > 0 || best <= TIES.image ? inLine : closest;
+  return inLine.length > 0 || best <= MATCH_STRENGTH.image ? inLine : closest;
 }
 
 function matchOn(context: Context, image: string): Matching {
@@ -112,10 +115,10 @@ function matchOn(context: Context, image: string): Matching {
 }
 
 /** The cache's key is the image's group of workloads, so an entry goes when its workloads do. */
-const matchings = cachedPair((context: Context, group: Group) => matchOn(context, group.key));
+const matchings = cachedPair((context: Context, group: IndexGroup) => matchOn(context, group.key));
 
 /** Cached, so that a change to one policy or workload of an image reruns only the apps whose workloads it changes. */
-export const attributionOf = cachedPair((context: Context, policy: App): Attribution => {
+export const attributeWorkloads = cachedPair((context: Context, policy: App): Attribution => {
   const { snapshot } = context;
   const image = canonicalImageOf(snapshot, policy);
   const group = workloadsByImage.group(snapshot, image);
@@ -133,8 +136,8 @@ export const attributionOf = cachedPair((context: Context, policy: App): Attribu
   const { won, isComplete } = group
     ? matchings(context, group)
     : matchVersioned(context, image, versioned());
-  return { consumers: closestOf(policy, won.get(policy) ?? []), isComplete };
-}, isAlike);
+  return { consumers: pickBestMatches(policy, won.get(policy) ?? []), isComplete };
+}, isEquivalent);
 
 function matchVersioned(context: Context, image: string, consumers: Consumer[]): Matching {
   return matchContainers(
@@ -152,5 +155,5 @@ export function runsOnKnative(snapshot: Snapshot, image: string): boolean {
 }
 
 export function consumersOf(context: Context, policy: App): Consumer[] {
-  return attributionOf(context, policy).consumers;
+  return attributeWorkloads(context, policy).consumers;
 }

@@ -1,18 +1,18 @@
 // When a wait stops being normal.
 import { controllerStartedAt } from '@/lib/model/controllers';
-import { hasPassedFor, type Located } from '@/lib/model/snapshot';
-import { failureOf, hasUnseenSpec } from '@/lib/model/status';
+import { hasPassedFor, type KindInNamespace } from '@/lib/model/snapshot';
+import { failureOf, hasUnobservedSpec } from '@/lib/model/status';
 import type { Text } from '@/lib/text/spans';
 import { earliest, MINUTE } from '@/lib/text/time';
 import type { DelayCause, Step } from './stage';
 import type { TraceInput } from './trace-input';
 
 /** The grace period after a resume or a restart, however long the tag was blocked before. */
-const CATCHING_UP = 5 * MINUTE;
+const CATCH_UP_GRACE = 5 * MINUTE;
 
 type Deadline = {
   /** The kind whose watch has to be live for the deadline to pass. */
-  clock: Located;
+  clock: KindInNamespace;
   allowance: number;
   cause: DelayCause;
   /** Identifies what the stage has now, such as its old commit. While that is unchanged, the wait keeps its start. */
@@ -23,7 +23,7 @@ type Deadline = {
 };
 
 /** Dates a wait from the earliest tag that has been stuck at this stage, so that a new tag does not reset it. */
-export function backdated(
+export function withEarliestWaitStart(
   { rollout }: TraceInput,
   waiting: Step,
   cause: DelayCause,
@@ -37,10 +37,10 @@ export function backdated(
 function isCatchingUp(
   { context: { snapshot }, rollout }: TraceInput,
   { objects }: Step,
-  clock: Located,
+  clock: KindInNamespace,
 ): boolean {
   const isRecent = (at: number | null | undefined): boolean =>
-    at != null && !hasPassedFor(snapshot, clock, at + CATCHING_UP - 1);
+    at != null && !hasPassedFor(snapshot, clock, at + CATCH_UP_GRACE - 1);
   return (
     // The rollout had finished, so the tag has only just been reverted.
     rollout?.isOver ||
@@ -50,15 +50,15 @@ function isCatchingUp(
         !('rollout' in object) &&
         !failureOf(object) &&
         (isRecent(controllerStartedAt(snapshot, object)) ||
-          (hasUnseenSpec(object) && isRecent(object.specChangedAt ?? Infinity))),
+          (hasUnobservedSpec(object) && isRecent(object.specChangedAt ?? Infinity))),
     )
   );
 }
 
 /** A wait turns into a fault at its deadline. With no known start it never does. */
-export function waitingUntil(input: TraceInput, waiting: Step, deadline: Deadline): Step {
+export function applyWaitDeadline(input: TraceInput, waiting: Step, deadline: Deadline): Step {
   const { clock, allowance, cause, mark, detail = waiting.detail } = deadline;
-  const timed = backdated(input, waiting, cause, mark);
+  const timed = withEarliestWaitStart(input, waiting, cause, mark);
   const earlier = input.rollout?.waits[cause];
   // Stay overdue: during each retry, a failing object looks as if it were merely in progress.
   const wasOverdue = earlier?.isOverdue === true && earlier.mark === timed.wait?.mark;

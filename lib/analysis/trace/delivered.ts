@@ -1,16 +1,16 @@
 import type { Context } from '@/lib/analysis/context';
-import { candidatesOf, repositoryOf } from '@/lib/model/links';
+import { findCandidateAutomations, repositoryOf } from '@/lib/model/links';
 import type { App } from '@/lib/model/objects';
 import { perRun } from '@/lib/model/tracking/cached';
-import { isAtRest } from '@/lib/model/workloads';
+import { isRolloutSettled } from '@/lib/model/workloads';
 import { choiceOf } from './choice';
 import type { Consumer } from './consumer';
 import { consumersOf } from './consumers';
-import { holds } from './marker-lookup';
-import { obstacleAt } from './obstacles';
+import { markerHoldsImage } from './marker-lookup';
+import { findBlocker } from './blockers';
 import { markersFor, workingMarkersOf } from './policy-markers';
 import { servingOf } from './serving';
-import { isGiven } from './trace-input';
+import { specHasImage } from './trace-input';
 
 /**
  * Whether the selected tag runs everywhere, Git does not say otherwise, and nothing would block the next tag.
@@ -25,8 +25,8 @@ export const isDelivered = perRun((context: Context, policy: App): boolean => {
     return (
       selected !== null &&
       (owner ?? release ?? resourceSet) !== null &&
-      isGiven(consumer, selected) === true &&
-      isAtRest(servingOf(snapshot, consumer, selected, null).rollout)
+      specHasImage(consumer, selected) === true &&
+      isRolloutSettled(servingOf(snapshot, consumer, selected, null).rollout)
     );
   };
   if (
@@ -40,14 +40,16 @@ export const isDelivered = perRun((context: Context, policy: App): boolean => {
   const lines = workingMarkersOf(context, policy);
   if (
     markersFor(context, policy).isUnwritten ||
-    lines.some(({ marker }) => holds(marker, selected) === false)
+    lines.some(({ marker }) => markerHoldsImage(marker, selected) === false)
   )
     return false;
   const writers =
-    lines.length > 0 ? lines.flatMap((line) => line.writers) : candidatesOf(snapshot, policy);
+    lines.length > 0
+      ? lines.flatMap((line) => line.writers)
+      : findCandidateAutomations(snapshot, policy);
   const upstream = [repositoryOf(snapshot, policy), policy, ...writers];
   return (
     (writers.length > 0 || policy.kind !== 'ImagePolicy') &&
-    upstream.every((object) => !object || obstacleAt(context, object) === null)
+    upstream.every((object) => !object || findBlocker(context, object) === null)
   );
 });

@@ -1,17 +1,17 @@
 // The ways by which an automation's commits reach the cluster.
-import { appliersAt, appliersOf, appliersUnder } from '@/lib/model/delivery';
+import { appliersAt, findNearestAppliers, appliersUnder } from '@/lib/model/delivery';
 import { gitSourceOf } from '@/lib/model/links';
 import type { Automation, Kustomization } from '@/lib/model/objects';
 import { deliveryBy, type Consumer, type Delivery } from './consumer';
 import { appliersOfMarker, markersWritten } from './marker-lookup';
 import type { TraceInput } from './trace-input';
 
-const MOST_GUESSES = 8;
+const MAX_CANDIDATES = 8;
 
 /** `isGuess`: the deliveries are only candidates, and it is not known which one carries the tag. */
-export type Ways = { deliveries: (Delivery | Consumer)[]; isGuess: boolean };
+export type DeliveryPaths = { deliveries: (Delivery | Consumer)[]; isGuess: boolean };
 
-function appliersNear(
+function findCandidateAppliers(
   { context: { snapshot } }: TraceInput,
   automation: Automation,
 ): Kustomization[] {
@@ -21,19 +21,19 @@ function appliersNear(
     find(snapshot, location, automation.folder),
   );
   const amount = (at?.length ?? 0) + (under?.length ?? 0);
-  if (amount === 0) return appliersOf(snapshot, location, automation.folder);
-  return amount > MOST_GUESSES ? [] : [at ?? [], under ?? []].flat();
+  if (amount === 0) return findNearestAppliers(snapshot, location, automation.folder);
+  return amount > MAX_CANDIDATES ? [] : [at ?? [], under ?? []].flat();
 }
 
 /** Uses the workloads' Flux labels if they have any. Otherwise finds the Kustomizations by file path. */
-export function waysOf(input: TraceInput, automation: Automation | null): Ways {
+export function findDeliveryPaths(input: TraceInput, automation: Automation | null): DeliveryPaths {
   const { context, policy, consumers } = input;
   const isLabelled = consumers.some(({ workload }) => workload.owner ?? workload.release);
   if (!automation || isLabelled) return { deliveries: consumers, isGuess: false };
   const marked = markersWritten(context, automation, policy).flatMap((marker) =>
     appliersOfMarker(context, automation, marker),
   );
-  const found = [...new Set(marked.length > 0 ? marked : appliersNear(input, automation))];
+  const found = [...new Set(marked.length > 0 ? marked : findCandidateAppliers(input, automation))];
   // Unlabelled workloads may be an operator's, and count. If the files go to a remote cluster, they are stray copies.
   if (consumers.length > 0 && !found.some(({ isRemote }) => isRemote))
     return { deliveries: consumers, isGuess: false };

@@ -41,7 +41,7 @@ export type TraceDocument = {
   stages: StageDocument[];
 };
 
-export function documentOf(snapshot: Snapshot, trace: Trace): TraceDocument {
+export function toTraceDocument(snapshot: Snapshot, trace: Trace): TraceDocument {
   const { policy, image, tag, automation, stages, stop } = trace;
   const source = automation && gitSourceOf(snapshot, automation);
   return {

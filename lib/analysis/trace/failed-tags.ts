@@ -6,7 +6,7 @@ import { hasPassed } from '@/lib/model/snapshot';
 import { MINUTE } from '@/lib/text/time';
 import { canonicalImageOf, tagsSeenBy } from './choice';
 import { appsOnImage, consumersOf } from './consumers';
-import { partsOf, troubleOf } from './pod-trouble';
+import { findPodsAndReplicaSets, troubleOf } from './pod-trouble';
 
 /** A pod in a crash loop can look ready for a moment. Kubernetes also resets its back-off after ten minutes. */
 export const STABLE_AFTER = 10 * MINUTE;
@@ -28,7 +28,7 @@ function ranStably(context: Context, app: App, tag: string): boolean {
 export function findFailingEarlierTags(context: Context, app: App): string[] {
   return consumersOf(context, app).flatMap(({ workload, images }) => {
     const image = images[0]?.name ?? '';
-    const tags = partsOf(context, workload)
+    const tags = findPodsAndReplicaSets(context, workload)
       .flatMap((part) => part.images)
       .filter(({ name, tag }) => name === image && tag && tag !== app.selected?.tag)
       .map(({ tag }) => tag)

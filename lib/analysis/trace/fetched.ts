@@ -5,11 +5,11 @@ import type { Automation, GitRepository } from '@/lib/model/objects';
 import { failureOf } from '@/lib/model/status';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration } from '@/lib/text/time';
-import { waitingUntil } from './deadline';
-import { holds, imageAt, markerLookupOf, markersWritten } from './marker-lookup';
-import { obstacleAt } from './obstacles';
+import { applyWaitDeadline } from './deadline';
+import { markerHoldsImage, imageAt, markerLookupOf, markersWritten } from './marker-lookup';
+import { findBlocker } from './blockers';
 import {
-  ALLOWANCE,
+  STAGE_GRACE,
   isFailingWith,
   isSameCommit,
   shortCommit,
@@ -17,10 +17,10 @@ import {
   type DelayCause,
   type Step,
 } from './stage';
-import { laggardOf, type TraceInput } from './trace-input';
+import { findOutdatedWorkload, type TraceInput } from './trace-input';
 
 /** What the markers in a source's present artifact say, if they have been read. */
-export function markedIn(
+export function checkArtifactMarkers(
   { context, policy, wanted }: TraceInput,
   automation: Automation,
   source: GitRepository,
@@ -28,12 +28,12 @@ export function markedIn(
   const { mirror } = markerLookupOf(context, automation);
   if (!mirror || mirror.artifact?.commit !== source.artifact?.commit) return null;
   const markers = markersWritten(context, automation, policy);
-  const stale = markers.find((marker) => holds(marker, wanted) === false);
+  const stale = markers.find((marker) => markerHoldsImage(marker, wanted) === false);
   if (stale) return { hasIt: false, tag: imageAt(stale)?.tag };
-  return markers.some((marker) => holds(marker, wanted)) ? { hasIt: true } : null;
+  return markers.some((marker) => markerHoldsImage(marker, wanted)) ? { hasIt: true } : null;
 }
 
-export function fetched(
+export function buildFetchedStep(
   input: TraceInput,
   automation: Automation,
   source: GitRepository,
@@ -43,7 +43,7 @@ export function fetched(
   const { snapshot } = context;
   const { artifact, pin, branch } = source;
   const name = nameOf(source);
-  const marked = markedIn(input, automation, source);
+  const marked = checkArtifactMarkers(input, automation, source);
   const here = { objects: [source], commit: artifact?.commit, tag: marked?.tag };
   const isThePush = isSameCommit(artifact?.commit, commit.pushed);
   const isLater = (artifact?.at ?? 0) >= (commit.at ?? Infinity);
@@ -65,13 +65,13 @@ export function fetched(
   if (gitSourceOf(snapshot, automation)?.location !== source.location)
     return step('unknown', null, say`${name} follows another repository.`, here);
 
-  const obstacle = obstacleAt(context, source);
-  if (obstacle) return step('blocked', commit.at, obstacle, here);
-  const laggard = laggardOf(input);
+  const blocker = findBlocker(context, source);
+  if (blocker) return step('blocked', commit.at, blocker, here);
+  const outdatedWorkload = findOutdatedWorkload(input);
   const waiting = (cause: DelayCause, detail: Text, extra = 0): Step =>
-    waitingUntil(input, step('waiting', commit.at, detail, here), {
+    applyWaitDeadline(input, step('waiting', commit.at, detail, here), {
       clock: source,
-      allowance: ALLOWANCE + extra,
+      allowance: STAGE_GRACE + extra,
       cause,
     });
   const failure = failureOf(source);
@@ -90,7 +90,7 @@ export function fetched(
 
   const follows = say`${name} follows ${dataOf(source, pin ?? `branch ${branch}`)}`;
   const pushedTo = dataOf(automation, String(pushBranch));
-  if (isLater && !marked && !laggard)
+  if (isLater && !marked && !outdatedWorkload)
     return step(
       'unknown',
       null,

@@ -1,17 +1,17 @@
 import type { Context } from '@/lib/analysis/context';
 import { ALL_KINDS, type Kind } from '@/lib/model/kinds';
 import { idOf, scansForItself, type App } from '@/lib/model/objects';
-import { isKnown } from '@/lib/model/snapshot';
-import { unreadableGap } from '@/lib/model/supply';
-import { isAtRest } from '@/lib/model/workloads';
+import { wasKindRead } from '@/lib/model/snapshot';
+import { describeUnreadableKind } from '@/lib/model/source-chain';
+import { isRolloutSettled } from '@/lib/model/workloads';
 import { canonicalImageOf } from './choice';
-import { attributionOf, runsOnKnative } from './consumers';
+import { attributeWorkloads, runsOnKnative } from './consumers';
 import { workingMarkersOf } from './policy-markers';
 
 /** Why part of an app's way to its pods cannot be followed. A reason quotes no object. */
-export function gapsInWayOf(context: Context, policy: App): string[] {
+export function findTraceGaps(context: Context, policy: App): string[] {
   const { snapshot } = context;
-  const { consumers, isComplete } = attributionOf(context, policy);
+  const { consumers, isComplete } = attributeWorkloads(context, policy);
   const markers = consumers.length === 0 ? workingMarkersOf(context, policy) : [];
   const appliers = markers.flatMap((each) => each.appliers);
   const isPointedAt: Partial<Record<Kind, boolean>> = {
@@ -33,16 +33,16 @@ export function gapsInWayOf(context: Context, policy: App): string[] {
     OCIRepository: markers.some(({ marker }) => marker.object?.kind === 'OCIRepository'),
   };
   const unreadable = ALL_KINDS.filter(
-    (kind) => isPointedAt[kind] && !isKnown(snapshot, { kind, namespace: policy.namespace }),
+    (kind) => isPointedAt[kind] && !wasKindRead(snapshot, { kind, namespace: policy.namespace }),
   );
   const hasUnreadPods = consumers.some(({ workload, servedBy }) =>
     [workload, servedBy].some(
-      (each) => each && !isAtRest(each.rollout) && context.pods?.get(idOf(each)) === null,
+      (each) => each && !isRolloutSettled(each.rollout) && context.pods?.get(idOf(each)) === null,
     ),
   );
   const gaps = [
     ...consumers.map(({ gap }) => gap),
-    ...unreadable.map(unreadableGap),
+    ...unreadable.map(describeUnreadableKind),
     hasUnreadPods &&
       'the pods of a slow rollout cannot be listed, so its reason is not known; grant list on pods',
     !isComplete &&

@@ -1,31 +1,31 @@
 import { resourceSetsOf } from '@/lib/model/links';
 import { dataOf, nameOf } from '@/lib/model/mentions';
 import { keyOf, type InputProvider, type ResourceSet } from '@/lib/model/objects';
-import { isKnown } from '@/lib/model/snapshot';
-import { failureOf, hasUnseenSpec } from '@/lib/model/status';
+import { wasKindRead } from '@/lib/model/snapshot';
+import { failureOf, hasUnobservedSpec } from '@/lib/model/status';
 import { say, type Text } from '@/lib/text/spans';
 import { earliest } from '@/lib/text/time';
-import { appliedTo, pending, pendingRelease } from './applied';
-import { behind } from './behind';
-import { resourceSetBehind, type Consumer } from './consumer';
-import { obstacleAt } from './obstacles';
-import { selected } from './registry-stages';
-import { running, withoutWorkload } from './running';
+import { confirmedAppliedStep, pendingApplyStep, pendingReleaseStep } from './applied';
+import { outdatedWorkloadStep } from './behind';
+import { findOwningResourceSet, type Consumer } from './consumer';
+import { findBlocker } from './blockers';
+import { buildSelectedStep } from './registry-stages';
+import { running, noWorkloadStep } from './running';
 import { slowestOf, step, type Step } from './stage';
-import { isGiven, type TraceInput } from './trace-input';
+import { specHasImage, type TraceInput } from './trace-input';
 
 // The stages of an input provider's tag. Flux Operator hands it straight to ResourceSets, with no Git between.
 
 const NOT_NEEDED = say`Not needed: Flux Operator deploys it without Git.`;
 
-function exported(input: TraceInput, provider: InputProvider): [Step, Step] {
+function providerSteps(input: TraceInput, provider: InputProvider): [Step, Step] {
   const { context, wanted, isSelected, selectedAt, rollout } = input;
   const here = { objects: [provider], tag: provider.selected?.tag };
-  const obstacle = obstacleAt(context, provider);
+  const blocker = findBlocker(context, provider);
   const order = dataOf(provider, provider.ordering);
   if (isSelected) {
-    const found: Text = obstacle
-      ? say`Found, but a newer tag would not be. ${obstacle}`
+    const found: Text = blocker
+      ? say`Found, but a newer tag would not be. ${blocker}`
       : say`Found.`;
     return [
       step('done', rollout?.times.scanned ?? selectedAt, found, here),
@@ -35,17 +35,21 @@ function exported(input: TraceInput, provider: InputProvider): [Step, Step] {
   const wasFound = rollout !== null || provider.tags.includes(wanted.tag);
   const scan = wasFound
     ? step('done', rollout?.times.scanned, say`Found.`, { ...here, tag: wanted.tag })
-    : obstacle
-      ? step('blocked', null, obstacle, here)
+    : blocker
+      ? step('blocked', null, blocker, here)
       : step('unknown', null, say`An input provider shows only the tags that it exports.`, here);
-  return [scan, selected(input, scan)];
+  return [scan, buildSelectedStep(input, scan)];
 }
 
-function deployed(input: TraceInput, sets: ResourceSet[], consumer: Consumer): [Step, Step] {
+function resourceSetSteps(
+  input: TraceInput,
+  sets: ResourceSet[],
+  consumer: Consumer,
+): [Step, Step] {
   const { wanted, rollout, selectedAt } = input;
-  const own = sets.find((each) => keyOf(each) === keyOf(resourceSetBehind(consumer) ?? each));
-  if (isGiven(consumer, wanted) !== false) {
-    const apply = appliedTo(input, consumer);
+  const own = sets.find((each) => keyOf(each) === keyOf(findOwningResourceSet(consumer) ?? each));
+  if (specHasImage(consumer, wanted) !== false) {
+    const apply = confirmedAppliedStep(input, consumer);
     return [
       { ...apply, objects: [own ?? [], apply.objects].flat() },
       running(input, consumer, selectedAt),
@@ -55,26 +59,26 @@ function deployed(input: TraceInput, sets: ResourceSet[], consumer: Consumer): [
   const since = rollout?.times.selected ?? selectedAt;
   const { kustomization, release } = consumer;
   const lagging = [own, kustomization].find(
-    (each) => each && (each.suspended || each.ready?.status !== 'True' || hasUnseenSpec(each)),
+    (each) => each && (each.suspended || each.ready?.status !== 'True' || hasUnobservedSpec(each)),
   );
   const apply =
     (lagging &&
-      pending(
+      pendingApplyStep(
         input,
         lagging,
         failureOf(lagging) ? earliest([since, lagging.ready?.changedAt]) : since,
         say`has not applied it yet.`,
       )) ??
-    pendingRelease(input, release, since) ??
+    pendingReleaseStep(input, release, since) ??
     (own
       ? step('done', rollout?.times.applied, say`${nameOf(own)} has been applied.`, {
           objects: [own],
         })
       : step('unknown', null, say`Its ResourceSet cannot be read.`));
-  const run = behind(input, consumer, {
+  const run = outdatedWorkloadStep(input, consumer, {
     automation: null,
     since,
-    isApplied: apply.state === 'done' && resourceSetBehind(consumer) !== null,
+    isApplied: apply.state === 'done' && findOwningResourceSet(consumer) !== null,
   });
   return [
     apply,
@@ -92,16 +96,17 @@ export function gitlessSteps(input: TraceInput, provider: InputProvider): Step[]
   const { snapshot } = context;
   const sets = resourceSetsOf(snapshot, provider);
   const skipped = step(input.isSelected ? 'done' : 'unknown', null, NOT_NEEDED);
-  const ways = consumers.map((consumer) => deployed(input, sets, consumer));
-  const unplaced = withoutWorkload(snapshot, []);
+  const ways = consumers.map((consumer) => resourceSetSteps(input, sets, consumer));
+  const unplaced = noWorkloadStep(snapshot, []);
   const broken = sets.find((each) => each.suspended || failureOf(each));
   const alone = broken
-    ? pending(input, broken, earliest([selectedAt, broken.ready?.changedAt]), say``)
-    : sets.length === 0 && isKnown(snapshot, { kind: 'ResourceSet', namespace: provider.namespace })
+    ? pendingApplyStep(input, broken, earliest([selectedAt, broken.ready?.changedAt]), say``)
+    : sets.length === 0 &&
+        wasKindRead(snapshot, { kind: 'ResourceSet', namespace: provider.namespace })
       ? step('blocked', selectedAt, say`No ResourceSet takes its inputs.`)
       : unplaced;
   return [
-    ...exported(input, provider),
+    ...providerSteps(input, provider),
     skipped,
     skipped,
     slowestOf(ways.map(([apply]) => apply)) ?? alone,

@@ -9,7 +9,7 @@ import {
   type SourceReading,
 } from '@/lib/analysis/markers/marker';
 import { mayReferTo } from '@/lib/model/access';
-import { appliersAt, mirrorOf } from '@/lib/model/delivery';
+import { appliersAt, findCheckoutSource } from '@/lib/model/delivery';
 import type { Subject } from '@/lib/model/finding';
 import { isWithin, showFolder } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
@@ -28,13 +28,13 @@ import { hasPassed } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
 import { cached, cachedPair } from '@/lib/model/tracking/cached';
 import { say, type Sourced, type Text } from '@/lib/text/spans';
-import { ALLOWANCE, isSameImage, type Wanted } from './stage';
+import { STAGE_GRACE, isSameImage, type WantedImage } from './stage';
 
 export type MarkerLookup = {
   source: Ref;
   index: MarkerIndex | null;
   /** Why a marker that is not in `index` may still be in Git. */
-  doubt: Text | null;
+  whyIncomplete: Text | null;
   /** The repository has yet to be read for the first time. */
   isUnread: boolean;
   /** The GitRepository whose current artifact `index` was read from, if any. */
@@ -50,7 +50,7 @@ const markersByPolicy = cached(({ markers }: MarkerIndex) =>
   groupBy(markers, ({ policy }) => policy && keyOf(policy)),
 );
 
-function doubtAbout(
+function explainIncomplete(
   source: Subject,
   { from, index, error }: SourceReading,
   mirror: GitRepository | null,
@@ -71,18 +71,18 @@ function doubtAbout(
     : say`Its ${from} has nothing under ${dataOf(automation, showFolder(folder))}.`;
 }
 
-function look({ snapshot, markers }: Context, automation: Automation): MarkerLookup {
+function lookUpMarkers({ snapshot, markers }: Context, automation: Automation): MarkerLookup {
   const { source } = automation;
-  const blind = (doubt: Text): MarkerLookup => ({
+  const blind = (whyIncomplete: Text): MarkerLookup => ({
     source,
     index: null,
-    doubt,
+    whyIncomplete,
     isUnread: false,
     mirror: null,
   });
   if (!mayReferTo(snapshot, automation, source))
     return blind(say`Flux does not let an automation use it from another namespace.`);
-  const mirror = mirrorOf(snapshot, automation);
+  const mirror = findCheckoutSource(snapshot, automation);
   const checkedOut = [source, mirror].find(
     (each) => each && markers?.get(keyOf(each))?.from === 'checkout',
   );
@@ -103,14 +103,19 @@ function look({ snapshot, markers }: Context, automation: Automation): MarkerLoo
   return {
     source: { namespace: read.namespace, name: read.name },
     index: reading.index,
-    doubt: doubtAbout({ ...read, kind: 'GitRepository' }, reading, mirror, automation),
+    whyIncomplete: explainIncomplete(
+      { ...read, kind: 'GitRepository' },
+      reading,
+      mirror,
+      automation,
+    ),
     isUnread: reading.error === null && !reading.index,
     mirror: isCurrent ? mirror : null,
     isCheckout: reading.from === 'checkout',
   };
 }
 
-export const markerLookupOf = cachedPair(look);
+export const markerLookupOf = cachedPair(lookUpMarkers);
 
 /** The files may come from another GitRepository than the automation names, and that one's name is not its owner's to know. */
 export function nameOfSource(automation: Automation, source: Ref): Sourced {
@@ -165,31 +170,31 @@ export function appliersOfMarker(
  * Whether not finding a policy's marker proves that there is none. A new policy's marker may be in an artifact
  * that has not been indexed yet.
  */
-export function isConclusive(
+export function isMarkerSearchComplete(
   context: Context,
   automation: Automation,
   { createdAt }: App,
 ): boolean {
-  const { doubt, mirror, source } = markerLookupOf(context, automation);
+  const { whyIncomplete, mirror, source } = markerLookupOf(context, automation);
   const isBehind = !mirror && context.markers?.get(keyOf(source))?.from === 'artifact';
   return (
-    doubt === null &&
-    !(isBehind && !hasPassed(context.snapshot, (createdAt ?? Infinity) + ALLOWANCE - 1))
+    whyIncomplete === null &&
+    !(isBehind && !hasPassed(context.snapshot, (createdAt ?? Infinity) + STAGE_GRACE - 1))
   );
 }
 
-export function imageAt({ field, value }: Marker): Wanted | null {
+export function imageAt({ field, value }: Marker): WantedImage | null {
   if (value === null || field === 'name' || field === null) return null;
   if (field === 'digest') return { tag: '', digest: value };
   return parseImageRef(field === 'tag' ? `image:${value}` : value);
 }
 
 /** Null when the marker holds nothing that could be compared. */
-export function holds(marker: Marker, wanted: Wanted): boolean | null {
+export function markerHoldsImage(marker: Marker, wanted: WantedImage): boolean | null {
   const image = imageAt(marker);
   return image && isSameImage(image, wanted);
 }
 
-export function placeOf({ file, line }: Pick<Marker, 'file' | 'line'>): string {
+export function formatFileLine({ file, line }: Pick<Marker, 'file' | 'line'>): string {
   return `${file}:${line}`;
 }

@@ -2,10 +2,10 @@ import { memoryOf, type Context } from '@/lib/analysis/context';
 import { indexBy } from '@/lib/model/index-by';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, type App } from '@/lib/model/objects';
-import type { AppPod, PodProblem, ReplicaSet, Target } from '@/lib/model/workloads';
+import type { AppPod, PodProblem, ReplicaSet, DeployTarget } from '@/lib/model/workloads';
 import { say, type Text } from '@/lib/text/spans';
 import { MINUTE } from '@/lib/text/time';
-import { isSameImage, quoteMessage, SETTLING, type Step, type Wanted } from './stage';
+import { isSameImage, quoteMessage, WATCH_LAG_GRACE, type Step, type WantedImage } from './stage';
 
 // Why a rollout's new pods do not come up, and which tag ran well before them.
 
@@ -14,7 +14,7 @@ const PROBLEMS: Record<PodProblem, { words: Text; advice: Text; grace: number }>
   'image-pull': {
     words: say`cannot pull its image`,
     advice: say`Check that the tag exists for the nodes' platform, and that the nodes or the pod's imagePullSecrets may pull it.`,
-    grace: SETTLING,
+    grace: WATCH_LAG_GRACE,
   },
   crash: {
     words: say`keeps crashing`,
@@ -29,7 +29,7 @@ const PROBLEMS: Record<PodProblem, { words: Text; advice: Text; grace: number }>
   config: {
     words: say`cannot be set up`,
     advice: say`Create the Secret or ConfigMap that the message names, or correct the reference to it.`,
-    grace: SETTLING,
+    grace: WATCH_LAG_GRACE,
   },
   unschedulable: {
     words: say`cannot be scheduled`,
@@ -46,15 +46,18 @@ const PROBLEMS: Record<PodProblem, { words: Text; advice: Text; grace: number }>
 /** A crash or two at the start is common, as while a database comes up. */
 const LOOPING_RESTARTS = 3;
 
-const dumped = indexBy(['AppPod', 'ReplicaSet'], ({ namespace }) => [namespace]);
+const dumpedPodsByNamespace = indexBy(['AppPod', 'ReplicaSet'], ({ namespace }) => [namespace]);
 
 /** A workload's pods and, in a dump, its ReplicaSets. */
-export function partsOf({ snapshot, pods }: Context, workload: Target): (AppPod | ReplicaSet)[] {
+export function findPodsAndReplicaSets(
+  { snapshot, pods }: Context,
+  workload: DeployTarget,
+): (AppPod | ReplicaSet)[] {
   const selector = Object.entries(workload.selector ?? {});
   const isOwn = ({ labels }: AppPod | ReplicaSet): boolean =>
     selector.length > 0 && selector.every(([key, value]) => labels[key] === value);
   return snapshot.isDump
-    ? dumped(snapshot, workload.namespace).filter(isOwn)
+    ? dumpedPodsByNamespace(snapshot, workload.namespace).filter(isOwn)
     : (pods?.get(idOf(workload)) ?? []);
 }
 
@@ -69,9 +72,9 @@ export type Trouble = {
 
 export function troubleOf(
   context: Context,
-  server: Target,
+  server: DeployTarget,
   image: string,
-  wanted: Wanted,
+  wanted: WantedImage,
 ): Trouble | null {
   const { refusal } = server.rollout;
   if (refusal)
@@ -81,12 +84,12 @@ export function troubleOf(
       advice: /quota/i.test(refusal.message)
         ? say`Raise the namespace's ResourceQuota, or lower the pod's requests. A rolling update needs room for one more pod.`
         : say`Change the pod's spec as the message asks, or the admission rule that refuses it.`,
-      settlesAt: (refusal.changedAt ?? 0) + SETTLING,
+      settlesAt: (refusal.changedAt ?? 0) + WATCH_LAG_GRACE,
     };
   // Knative resolves tags to digests, so its pods name no tag.
   const isNew = ({ images }: AppPod): boolean =>
     images.some((each) => each.name === image && isSameImage(each, wanted) !== false);
-  const troubles = partsOf(context, server).flatMap((pod): Trouble[] => {
+  const troubles = findPodsAndReplicaSets(context, server).flatMap((pod): Trouble[] => {
     if (pod.kind !== 'AppPod' || !pod.trouble || !isNew(pod)) return [];
     const { problem, reason, message, restarts } = pod.trouble;
     const { words, advice, grace } = PROBLEMS[problem];
@@ -102,13 +105,13 @@ export function troubleOf(
 
 /** A tag that still serves beside the new pods, or else the last that Tagtrail saw roll out. */
 export function lastGoodTag(
-  { context, policy, wanted }: { context: Context; policy: App | null; wanted: Wanted },
-  server: Target,
+  { context, policy, wanted }: { context: Context; policy: App | null; wanted: WantedImage },
+  server: DeployTarget,
   image: string,
   failed: readonly string[] = [],
 ): Step['rollBackTo'] {
   const isCandidate = (tag: string): boolean => tag !== wanted.tag && !failed.includes(tag);
-  const serving = partsOf(context, server)
+  const serving = findPodsAndReplicaSets(context, server)
     .filter((each) => (each.kind === 'AppPod' ? each.isReady : each.isServing))
     .flatMap(({ images }) => images)
     .find(({ name, tag }) => name === image && tag && isCandidate(tag));

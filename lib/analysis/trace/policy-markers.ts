@@ -3,15 +3,15 @@ import type { Context } from '@/lib/analysis/context';
 import { fieldForKey } from '@/lib/analysis/markers/comment';
 import type { Marker } from '@/lib/analysis/markers/marker';
 import { isWithin } from '@/lib/model/folders';
-import { candidatesOf, gitSourceOf } from '@/lib/model/links';
+import { findCandidateAutomations, gitSourceOf } from '@/lib/model/links';
 import { keyOf, type App, type Automation, type Kustomization } from '@/lib/model/objects';
-import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
+import { cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
 import {
   appliersOfMarker,
-  isConclusive,
+  isMarkerSearchComplete,
   markerLookupOf,
   markersNaming,
-  placeOf,
+  formatFileLine,
 } from './marker-lookup';
 
 export type PolicyMarker = {
@@ -25,7 +25,7 @@ export type PolicyMarker = {
 /** `isUnwritten`: there is an automation, all of its repository has been read, and no marker there works. */
 export type PolicyMarkers = { markers: PolicyMarker[]; isUnwritten: boolean };
 
-function works({ marker, writers }: PolicyMarker): boolean {
+function isWorkingMarker({ marker, writers }: PolicyMarker): boolean {
   return !marker.problem && writers.length > 0;
 }
 
@@ -35,12 +35,12 @@ function works({ marker, writers }: PolicyMarker): boolean {
  */
 export const markersFor = cachedPair((context: Context, policy: App): PolicyMarkers => {
   const { snapshot } = context;
-  const candidates = candidatesOf(snapshot, policy);
+  const candidates = findCandidateAutomations(snapshot, policy);
   const byPlace = new Map<string, PolicyMarker>();
   for (const automation of candidates) {
     const location = gitSourceOf(snapshot, automation)?.location ?? keyOf(automation.source);
     for (const marker of markersNaming(markerLookupOf(context, automation).index, policy)) {
-      const place = `${location} ${placeOf(marker)}`;
+      const place = `${location} ${formatFileLine(marker)}`;
       const found = byPlace.get(place) ?? {
         marker,
         writers: [],
@@ -55,15 +55,15 @@ export const markersFor = cachedPair((context: Context, policy: App): PolicyMark
   return {
     markers,
     isUnwritten:
-      !markers.some(works) &&
+      !markers.some(isWorkingMarker) &&
       candidates.length > 0 &&
-      candidates.every((each) => isConclusive(context, each, policy)),
+      candidates.every((each) => isMarkerSearchComplete(context, each, policy)),
   };
-}, isAlike);
+}, isEquivalent);
 
 /** The markers at which some automation writes the policy's image. */
 export function workingMarkersOf(context: Context, policy: App): PolicyMarker[] {
-  return markersFor(context, policy).markers.filter(works);
+  return markersFor(context, policy).markers.filter(isWorkingMarker);
 }
 
 export function markerText({ namespace, name }: App, field = ''): string {
@@ -71,7 +71,7 @@ export function markerText({ namespace, name }: App, field = ''): string {
 }
 
 /** The part of the image that a marker should write, if it writes another than its YAML key takes. */
-export function rightFieldFor({ key, field, object, value }: Marker): Marker['field'] {
+export function suggestMarkerField({ key, field, object, value }: Marker): Marker['field'] {
   const isContainer =
     key === 'image' &&
     /^(Deployment|StatefulSet|DaemonSet|CronJob|Job|Pod|Rollout)$/.test(object?.kind ?? '');

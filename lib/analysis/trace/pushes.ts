@@ -1,9 +1,9 @@
 import { policiesOf } from '@/lib/model/links';
 import type { Automation } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { cachedPair, isAlike } from '@/lib/model/tracking/cached';
+import { cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
 import { SECOND } from '@/lib/text/time';
-import { ALLOWANCE, TOLERANCE } from './stage';
+import { STAGE_GRACE, TIMESTAMP_TOLERANCE } from './stage';
 import type { TraceInput } from './trace-input';
 
 // Which of an automation's pushes holds a tag.
@@ -19,10 +19,10 @@ const lastSelections = cachedPair((snapshot: Snapshot, automation: Automation) =
     return at !== null && at <= pushedAt ? [{ name, at }] : [];
   });
   return selections.sort((a, b) => b.at - a.at).slice(0, 2);
-}, isAlike);
+}, isEquivalent);
 
 /** The push that wrote the tag, or a later one. `isStrict` rules out a push from before an undated selection too. */
-export function pushOf(
+export function findPushWithTag(
   { context, policy, rollout, selectedAt, isDated }: TraceInput,
   automation: Automation,
   { isStrict, isStale }: { isStrict: boolean; isStale: boolean },
@@ -35,7 +35,7 @@ export function pushOf(
   if (
     !lastPush ||
     (rollout?.wasNotPushed && !isStale) ||
-    ((isDated || isStrict) && delay < -TOLERANCE)
+    ((isDated || isStrict) && delay < -TIMESTAMP_TOLERANCE)
   )
     return null;
   // Flux's times are whole seconds, so a policy that changed in the same second may have caused this push.
@@ -44,5 +44,5 @@ export function pushOf(
       ({ name, at }) =>
         name === policy.name || at < (selectedAt ?? 0) - ((selectedAt ?? 0) % SECOND),
     );
-  return { ...lastPush, isOwn: delay > -SECOND && delay < ALLOWANCE && isLast() };
+  return { ...lastPush, isOwn: delay > -SECOND && delay < STAGE_GRACE && isLast() };
 }

@@ -6,15 +6,15 @@ import { controllerStartedAt } from '@/lib/model/controllers';
 import { repositoryOf } from '@/lib/model/links';
 import { dataOf, nameOf, referenceIn } from '@/lib/model/mentions';
 import type { App } from '@/lib/model/objects';
-import { find, isKnown, judgedAt } from '@/lib/model/snapshot';
-import { hasUnseenSpec, isInProgress } from '@/lib/model/status';
+import { find, wasKindRead, evaluatedAt } from '@/lib/model/snapshot';
+import { hasUnobservedSpec, isInProgress } from '@/lib/model/status';
 import { say, type Text } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
 import { admitsTag, choiceOf, outranks, verdictOnTag } from './choice';
-import { obstacleAt } from './obstacles';
+import { findBlocker } from './blockers';
 import { step, type Step } from './stage';
-import { isGiven, type TraceInput } from './trace-input';
+import { specHasImage, type TraceInput } from './trace-input';
 
 /** A policy runs within a second or two of a scan. */
 const EVALUATION_TIME = 30 * SECOND;
@@ -25,7 +25,7 @@ function tagsSeenAt(context: Context, policy: App): number | null {
   return repository && (memoryOf(context, repository)?.tags?.at ?? repository.lastScan?.at ?? null);
 }
 
-export function scanned({
+export function buildScannedStep({
   context,
   policy,
   wanted,
@@ -37,18 +37,18 @@ export function scanned({
   const repository = repositoryOf(snapshot, policy);
   const objects = repository ? [repository] : [];
   const { latestTags = [], tagCount = 0 } = repository?.lastScan ?? {};
-  const obstacle = repository && obstacleAt(context, repository);
+  const blocker = repository && findBlocker(context, repository);
   const { tag } = wanted;
   if (isSelected || rollout || latestTags.includes(tag)) {
     const at =
       isSelected || rollout ? (rollout?.times.scanned ?? selectedAt) : tagsSeenAt(context, policy);
-    const detail: Text = obstacle
-      ? say`Found, but a newer tag would not be. ${obstacle}`
+    const detail: Text = blocker
+      ? say`Found, but a newer tag would not be. ${blocker}`
       : say`Found${tagCount ? say` among ${count(tagCount, 'tag')}` : ''}.`;
     return step('done', at, detail, { tag, objects });
   }
   if (!repository) {
-    const isMissing = isKnown(snapshot, { kind: 'ImageRepository', ...policy.repository });
+    const isMissing = wasKindRead(snapshot, { kind: 'ImageRepository', ...policy.repository });
     const name = say`Image repository ${referenceIn(policy, 'ImageRepository', policy.repository)}`;
     const unlinked = find(snapshot, 'ImageRepository', policy.repository);
     if (unlinked && mayBeAdmitted(unlinked, policy))
@@ -67,7 +67,7 @@ export function scanned({
       ? step('blocked', null, say`${name} does not exist.`)
       : step('unknown', null, say`${name} cannot be read.`);
   }
-  if (obstacle) return step('blocked', repository.lastScan?.at, obstacle, { objects });
+  if (blocker) return step('blocked', repository.lastScan?.at, blocker, { objects });
   if (!repository.lastScan)
     return step(
       'waiting',
@@ -87,20 +87,21 @@ export function scanned({
 /** When the current tags were scanned, if the policy should have evaluated them by now. Otherwise null. */
 export function overdueSince(context: Context, policy: App): number | null {
   const { snapshot } = context;
-  const [since, now] = [tagsSeenAt(context, policy), judgedAt(snapshot, policy)];
-  if (since === null || now === null || hasUnseenSpec(policy) || isInProgress(policy)) return null;
+  const [since, now] = [tagsSeenAt(context, policy), evaluatedAt(snapshot, policy)];
+  if (since === null || now === null || hasUnobservedSpec(policy) || isInProgress(policy))
+    return null;
   const isRefilling = now - (controllerStartedAt(snapshot, policy) ?? 0) < RETRY_GRACE;
   return !isRefilling && now - since > EVALUATION_TIME ? since : null;
 }
 
-export function selected(input: TraceInput, scan: Step): Step {
+export function buildSelectedStep(input: TraceInput, scan: Step): Step {
   const { context, policy, wanted, selectedAt, consumers } = input;
   const present = policy.selected?.tag;
   const here = { tag: present, objects: [policy] };
-  const obstacle = obstacleAt(context, policy);
+  const blocker = findBlocker(context, policy);
   if (input.isSelected) {
-    const detail: Text = obstacle
-      ? say`Selected, but a newer tag would not be. ${obstacle}`
+    const detail: Text = blocker
+      ? say`Selected, but a newer tag would not be. ${blocker}`
       : say`Selected by ${dataOf(policy, policy.ordering)}.`;
     return step('done', selectedAt, detail, here);
   }
@@ -109,7 +110,7 @@ export function selected(input: TraceInput, scan: Step): Step {
   if (
     present &&
     !isComingBack &&
-    (input.rollout || consumers.some((consumer) => isGiven(consumer, wanted))) &&
+    (input.rollout || consumers.some((consumer) => specHasImage(consumer, wanted))) &&
     !outranks(policy, wanted.tag, present)
   )
     return step(
@@ -122,7 +123,7 @@ export function selected(input: TraceInput, scan: Step): Step {
   const hadIt =
     input.rollout !== null ||
     policy.previous?.tag === wanted.tag ||
-    consumers.some((consumer) => isGiven(consumer, wanted));
+    consumers.some((consumer) => specHasImage(consumer, wanted));
   // It is newer than what the policy holds, and had been selected. So the policy went back.
   if (
     present &&
@@ -147,7 +148,7 @@ export function selected(input: TraceInput, scan: Step): Step {
     );
   if (verdict && present && !isComingBack && !outranks(policy, wanted.tag, present))
     return step('blocked', scan.at, say`The policy prefers ${dataOf(policy, present)}.`, here);
-  if (obstacle) return step('blocked', scan.at, obstacle, here);
+  if (blocker) return step('blocked', scan.at, blocker, here);
   const since = scan.state === 'done' && wanted.tag ? overdueSince(context, policy) : null;
   return since === null
     ? step(

@@ -1,24 +1,24 @@
 // The rest of the `fetched` stage, where a commit passes through an OCI artifact or an ArtifactGenerator.
 import { createHash } from 'node:crypto';
 import { RETRY_GRACE } from '@/lib/analysis/failures/diagnosis';
-import { mirrorOf } from '@/lib/model/delivery';
+import { findCheckoutSource } from '@/lib/model/delivery';
 import { hasRole } from '@/lib/model/kinds';
 import { branchesOf } from '@/lib/model/links';
 import { dataOf, named, nameOf } from '@/lib/model/mentions';
 import type { ArtifactGenerator, Automation } from '@/lib/model/objects';
 import { find, type Snapshot } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import type { Link, PublishedSource, Supply } from '@/lib/model/supply';
+import type { Link, PublishedSource, SourceChain } from '@/lib/model/source-chain';
 import { say, type Text } from '@/lib/text/spans';
 import { MINUTE } from '@/lib/text/time';
-import { waitingUntil } from './deadline';
-import { fetched, markedIn } from './fetched';
-import { obstacleAt } from './obstacles';
+import { applyWaitDeadline } from './deadline';
+import { buildFetchedStep, checkArtifactMarkers } from './fetched';
+import { findBlocker } from './blockers';
 import { isFailingWith, isSameCommit, shortCommit, step, type Step } from './stage';
 import type { TraceInput } from './trace-input';
 
 /** How long CI may take to publish an artifact of a commit. */
-const PUBLISHING = 20 * MINUTE;
+const PUBLISH_GRACE = 20 * MINUTE;
 
 function waitingFor(
   input: TraceInput,
@@ -28,8 +28,8 @@ function waitingFor(
   allowance: number,
   more: Partial<Step> = {},
 ): Step {
-  const obstacle = obstacleAt(input.context, link);
-  if (obstacle) return step('blocked', since, obstacle, { objects: [link] });
+  const blocker = findBlocker(input.context, link);
+  if (blocker) return step('blocked', since, blocker, { objects: [link] });
   const failure = failureOf(link);
   const waiting = step(
     'waiting',
@@ -38,7 +38,7 @@ function waitingFor(
     { objects: [link], ...(!failure && more) },
   );
   const mark = 'artifact' in link ? link.artifact?.commit : link.sourcesDigest;
-  return waitingUntil(input, waiting, {
+  return applyWaitDeadline(input, waiting, {
     clock: link,
     allowance: failure ? RETRY_GRACE : allowance,
     cause: 'source-behind',
@@ -46,7 +46,7 @@ function waitingFor(
   });
 }
 
-function published(
+function ociArtifactStep(
   input: TraceInput,
   automation: Automation,
   source: PublishedSource,
@@ -58,14 +58,14 @@ function published(
   const here = { objects: [source], commit: origin ?? undefined };
   if (commit.state !== 'done')
     return step('unknown', null, say`The commit that holds the tag is not known.`, here);
-  const mirror = mirrorOf(context.snapshot, automation);
+  const mirror = findCheckoutSource(context.snapshot, automation);
   if (artifact?.origin.location && mirror && artifact.origin.location !== mirror.location)
     return step('unknown', null, say`${nameOf(source)} is built from another repository.`, here);
 
   const { checkout, push } = branchesOf(context.snapshot, automation);
   const marked =
     mirror && isSameCommit(origin, mirror.artifact?.commit)
-      ? markedIn(input, automation, mirror)
+      ? checkArtifactMarkers(input, automation, mirror)
       : null;
   // Commit ancestry is not known, so an artifact that came after the push is assumed to contain it.
   const isLater = checkout === push && (artifact?.at ?? 0) >= (commit.at ?? Infinity);
@@ -82,7 +82,8 @@ function published(
     );
   }
   // What is not merged cannot be published, and a pull request has no deadline.
-  const merge = mirror && checkout !== push ? fetched(input, automation, mirror, commit) : null;
+  const merge =
+    mirror && checkout !== push ? buildFetchedStep(input, automation, mirror, commit) : null;
   if (merge && merge.state !== 'done') return merge;
   const has = dataOf(
     source,
@@ -93,7 +94,7 @@ function published(
     source,
     merge?.at ?? commit.at,
     say`still has ${has}. No newer one has been published under the reference that it follows.`,
-    PUBLISHING + (source.interval ?? 0),
+    PUBLISH_GRACE + (source.interval ?? 0),
     {
       commit: here.commit,
       advice: say`Check that the pipeline that publishes the artifact runs on the automation's commits, which [skip ci] or a path filter would prevent, and that spec.ref admits what it publishes.`,
@@ -118,10 +119,10 @@ function isCurrent(
 }
 
 /** Takes the stage on from `start`, which is the GitRepository's part of it, if there is one. */
-export function relayed(
+export function followIntermediateSources(
   input: TraceInput,
   automation: Automation,
-  { via, source }: Supply,
+  { via, source }: SourceChain,
   commit: Step,
   start: Step | null,
 ): Step | null {
@@ -129,7 +130,7 @@ export function relayed(
   for (const [index, link] of via.entries()) {
     if (reached && reached.state !== 'done') return reached;
     if (link.kind !== 'ArtifactGenerator' && link.kind !== 'ExternalArtifact')
-      reached = published(input, automation, link, commit);
+      reached = ociArtifactStep(input, automation, link, commit);
     const next = via[index + 1];
     if (link.kind !== 'ArtifactGenerator' || next?.kind !== 'ExternalArtifact' || !reached)
       continue;

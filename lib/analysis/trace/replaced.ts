@@ -1,7 +1,7 @@
 import { dataOf } from '@/lib/model/mentions';
 import { say } from '@/lib/text/spans';
 import { STAGES, step, type Step } from './stage';
-import { isGiven, type TraceInput } from './trace-input';
+import { specHasImage, type TraceInput } from './trace-input';
 
 /** The stages of an old tag that is neither selected nor running, taken from its recorded rollout. */
 export function replacedSteps({
@@ -11,7 +11,7 @@ export function replacedSteps({
   consumers,
   wanted,
 }: TraceInput): Step[] | null {
-  if (!rollout || isSelected || consumers.some((consumer) => isGiven(consumer, wanted)))
+  if (!rollout || isSelected || consumers.some((consumer) => specHasImage(consumer, wanted)))
     return null;
   const successor = dataOf(policy, policy.selected?.tag ?? 'Another tag');
   const reached = STAGES.findLastIndex((stage) => rollout.times[stage] !== undefined);

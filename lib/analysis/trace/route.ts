@@ -1,19 +1,19 @@
 // Traces a tag through one automation, from its commit to the pods.
-import { sourcesOn } from '@/lib/model/delivery';
+import { findSourcesOnBranch } from '@/lib/model/delivery';
 import { branchesOf, gitSourceOf } from '@/lib/model/links';
 import type { Automation } from '@/lib/model/objects';
-import { NO_SUPPLY } from '@/lib/model/supply';
+import { NO_SOURCE_CHAIN } from '@/lib/model/source-chain';
 import { say } from '@/lib/text/spans';
-import { applied, appliedTo } from './applied';
-import { behind } from './behind';
-import { committed, withoutAutomation } from './committed';
+import { buildAppliedStep, confirmedAppliedStep } from './applied';
+import { outdatedWorkloadStep } from './behind';
+import { buildCommittedStep, noAutomationStep } from './committed';
 import type { Consumer, Delivery } from './consumer';
-import { waysOf } from './deliveries';
-import { fetched } from './fetched';
-import { relayed } from './relayed';
-import { running, withoutWorkload } from './running';
+import { findDeliveryPaths } from './deliveries';
+import { buildFetchedStep } from './fetched';
+import { followIntermediateSources } from './relayed';
+import { running, noWorkloadStep } from './running';
 import { isMissing, slowestOf, step, type Step } from './stage';
-import { isGiven, tagIn, type TraceInput } from './trace-input';
+import { specHasImage, tagIn, type TraceInput } from './trace-input';
 
 export type Route = {
   automation: Automation | null;
@@ -27,10 +27,10 @@ function sourceFor(
   const own = gitSourceOf(snapshot, automation);
   const { push } = branchesOf(snapshot, automation);
   if (!own || (own.pin === null && own.branch === push)) return own;
-  return sourcesOn(snapshot, own.location, push)[0] ?? own;
+  return findSourcesOnBranch(snapshot, own.location, push)[0] ?? own;
 }
 
-function follow(
+function traceDelivery(
   input: TraceInput,
   automation: Automation | null,
   commit: Step,
@@ -39,13 +39,13 @@ function follow(
   const source =
     delivery.source ??
     (automation && !delivery.kustomization ? sourceFor(input, automation) : null);
-  const fromGit = automation && source && fetched(input, automation, source, commit);
+  const fromGit = automation && source && buildFetchedStep(input, automation, source, commit);
   const fetch =
-    (automation && relayed(input, automation, delivery, commit, fromGit)) ??
+    (automation && followIntermediateSources(input, automation, delivery, commit, fromGit)) ??
     step('unknown', null, say`No source that Tagtrail can follow delivers it.`);
   const consumer = 'workload' in delivery ? delivery : null;
   const since = (fetch.state === 'done' ? fetch.at : null) ?? commit.at ?? input.selectedAt;
-  if (consumer && isGiven(consumer, input.wanted)) {
+  if (consumer && specHasImage(consumer, input.wanted)) {
     const isLate = isMissing(fetch) && commit.state === 'done';
     const proven = isLate
       ? step('done', null, say`It has been applied, so it was fetched.`, {
@@ -53,9 +53,9 @@ function follow(
           tag: input.wanted.tag,
         })
       : fetch;
-    return [proven, appliedTo(input, consumer), running(input, consumer, since)];
+    return [proven, confirmedAppliedStep(input, consumer), running(input, consumer, since)];
   }
-  const apply = applied(input, { ...delivery, source }, fetch, since, commit.pushed);
+  const apply = buildAppliedStep(input, { ...delivery, source }, fetch, since, commit.pushed);
   const present =
     consumer && apply.state !== 'done'
       ? { tag: tagIn(consumer, input.wanted), tagFrom: consumer.workload }
@@ -63,9 +63,9 @@ function follow(
   const arrival = { automation, since, isApplied: apply.state === 'done' };
   const run =
     consumer &&
-    (isGiven(consumer, input.wanted) === null
+    (specHasImage(consumer, input.wanted) === null
       ? running(input, consumer, since)
-      : behind(input, consumer, arrival));
+      : outdatedWorkloadStep(input, consumer, arrival));
   // The Kustomization or HelmRelease may be suspended or failing unseen, so do not blame the workload.
   const isUnexplained =
     apply.state === 'unknown' && (consumer?.workload.owner ?? consumer?.workload.release);
@@ -76,13 +76,13 @@ function follow(
   ];
 }
 
-const NOWHERE: Delivery = { ...NO_SUPPLY, kustomization: null, release: null };
+const NO_DELIVERY: Delivery = { ...NO_SOURCE_CHAIN, kustomization: null, release: null };
 
-export function routeThrough(input: TraceInput, automation: Automation | null): Route {
-  const commit = automation ? committed(input, automation) : withoutAutomation(input);
-  const { deliveries, isGuess } = waysOf(input, automation);
-  const every = (deliveries.length > 0 ? deliveries : [NOWHERE]).map((delivery) =>
-    follow(input, automation, commit, delivery),
+export function traceThroughAutomation(input: TraceInput, automation: Automation | null): Route {
+  const commit = automation ? buildCommittedStep(input, automation) : noAutomationStep(input);
+  const { deliveries, isGuess } = findDeliveryPaths(input, automation);
+  const every = (deliveries.length > 0 ? deliveries : [NO_DELIVERY]).map((delivery) =>
+    traceDelivery(input, automation, commit, delivery),
   );
   // One environment that waits for a merge must not hide another's fault further on.
   const stopOf = (way: (Step | null)[]): Step | null | undefined =>
@@ -101,7 +101,7 @@ export function routeThrough(input: TraceInput, automation: Automation | null): 
         )
       : slowestOf(steps);
   };
-  const unplaced = withoutWorkload(input.context.snapshot, deliveries);
+  const unplaced = noWorkloadStep(input.context.snapshot, deliveries);
   return {
     automation,
     steps: [commit, stage(0) ?? unplaced, stage(1) ?? unplaced, stage(2) ?? unplaced],

@@ -1,24 +1,24 @@
 import { KINDS, WORKLOAD_KINDS } from '@/lib/model/kinds';
 import { dataOf, nameOf, subjectOf } from '@/lib/model/mentions';
-import { hasPassed, hasPassedFor, isKnown, type Snapshot } from '@/lib/model/snapshot';
-import { isAtRest } from '@/lib/model/workloads';
+import { hasPassed, hasPassedFor, wasKindRead, type Snapshot } from '@/lib/model/snapshot';
+import { isRolloutSettled } from '@/lib/model/workloads';
 import { say, type Text } from '@/lib/text/spans';
 import { DAY, latest, MINUTE } from '@/lib/text/time';
 import { capitalise, listOf, ownWords } from '@/lib/text/words';
 import type { Consumer, Delivery } from './consumer';
-import { waitingUntil } from './deadline';
+import { applyWaitDeadline } from './deadline';
 import { findFailedTags } from './failed-tags';
 import { lastGoodTag, troubleOf } from './pod-trouble';
 import { servingOf } from './serving';
 import { quoteMessage, step, type Step } from './stage';
-import { isGiven, tagIn, type TraceInput } from './trace-input';
+import { specHasImage, tagIn, type TraceInput } from './trace-input';
 
 // The `running` stage of a workload that names the tag: from its spec to the pods that serve.
 
 /** How long a rollout may make no progress, for kinds that have no `progressDeadlineSeconds`. */
-const LONGEST_STANDSTILL = 30 * MINUTE;
+const MAX_TIME_WITHOUT_PROGRESS = 30 * MINUTE;
 /** Pods that crash longer than this after a release are no sign of a bad release. */
-const BLAMED_FOR = DAY;
+const RELEASE_FAILURE_WINDOW = DAY;
 
 const FLAGGER_ADVICE = say`The Canary's Events say which check failed. Flagger tries again only when the pod template changes, so release a fixed tag.`;
 
@@ -27,7 +27,7 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
   const { context, wanted, rollout, selectedAt } = input;
   const { workload } = consumer;
   const here = { objects: [workload], tag: tagIn(consumer, wanted) };
-  if (isGiven(consumer, wanted) === null)
+  if (specHasImage(consumer, wanted) === null)
     return step(
       'unknown',
       null,
@@ -48,7 +48,9 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
   const arrivedAt = rollout?.times.running;
   const startedAt = workload.specChangedAt ?? since;
   const trouble =
-    isAtRest(progress) || state === 'held' ? null : troubleOf(context, server, image, wanted);
+    isRolloutSettled(progress) || state === 'held'
+      ? null
+      : troubleOf(context, server, image, wanted);
   const failing = (): Partial<Step> => {
     const failed = findFailedTags(context, input.policy);
     return {
@@ -69,7 +71,7 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
     const isItsFault =
       isSettled &&
       progress.isDown &&
-      !hasPassed(context.snapshot, (arrivedAt ?? selectedAt ?? at ?? 0) + BLAMED_FOR);
+      !hasPassed(context.snapshot, (arrivedAt ?? selectedAt ?? at ?? 0) + RELEASE_FAILURE_WINDOW);
     if (isItsFault)
       return step(
         'blocked',
@@ -104,9 +106,9 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
     say`${name} is rolling it out: ${detail}.${also}`,
     rolling,
   );
-  const timed = waitingUntil(input, waiting, {
+  const timed = applyWaitDeadline(input, waiting, {
     clock,
-    allowance: LONGEST_STANDSTILL,
+    allowance: MAX_TIME_WITHOUT_PROGRESS,
     cause: 'rollout-stuck',
 
     detail: say`${name} has stopped rolling it out: ${detail}.${trouble ? say` ${trouble.detail}` : meanwhile}`,
@@ -114,10 +116,10 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
   return timed.cause ? { ...timed, ...failing() } : timed;
 }
 
-export function withoutWorkload(snapshot: Snapshot, deliveries: Delivery[]): Step {
+export function noWorkloadStep(snapshot: Snapshot, deliveries: Delivery[]): Step {
   const remote = deliveries.find(({ kustomization }) => kustomization?.isRemote)?.kustomization;
   if (remote) return step('unknown', null, say`${nameOf(remote)} applies it to another cluster.`);
-  const unseen = WORKLOAD_KINDS.filter((kind) => !isKnown(snapshot, { kind, namespace: null }));
+  const unseen = WORKLOAD_KINDS.filter((kind) => !wasKindRead(snapshot, { kind, namespace: null }));
   const kinds = ownWords(
     listOf(
       unseen.map((kind) => KINDS[kind].plural),

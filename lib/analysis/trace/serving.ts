@@ -1,19 +1,19 @@
 import { find, type Snapshot } from '@/lib/model/snapshot';
-import type { Canary, Rollout, Target } from '@/lib/model/workloads';
+import type { Canary, Rollout, DeployTarget } from '@/lib/model/workloads';
 import type { Consumer } from './consumer';
-import { TOLERANCE, type Wanted } from './stage';
-import { isGiven, tagIn } from './trace-input';
+import { TIMESTAMP_TOLERANCE, type WantedImage } from './stage';
+import { specHasImage, tagIn } from './trace-input';
 
 // What really serves a workload's traffic, and how far it has got with the tag that the workload names.
 
 /** `server` is the workload whose pods tell how it is going. `stable` is the tag that serves meanwhile. */
-export type Serving = { rollout: Rollout; server: Target; canary?: Canary; stable?: string };
+export type Serving = { rollout: Rollout; server: DeployTarget; canary?: Canary; stable?: string };
 
 const AWAITING_APPROVAL = ['Waiting', 'WaitingPromotion'];
 
 function canaryProgress(
   canary: Canary | null,
-  target: Target,
+  target: DeployTarget,
   arrivedAt: number | null,
 ): Omit<Rollout, 'at'> {
   // Flagger scales the target up for an analysis, and back to zero after it.
@@ -27,7 +27,8 @@ function canaryProgress(
     return { state: 'held', detail: 'its Canary is waiting for approval' };
   // The phase may still be about the tag before this one.
   const hasFailed =
-    phase === 'Failed' && (promoted?.changedAt ?? Infinity) >= (arrivedAt ?? 0) - TOLERANCE;
+    phase === 'Failed' &&
+    (promoted?.changedAt ?? Infinity) >= (arrivedAt ?? 0) - TIMESTAMP_TOLERANCE;
   if (hasFailed)
     return {
       state: 'stuck',
@@ -43,7 +44,7 @@ function canaryProgress(
 export function servingOf(
   snapshot: Snapshot,
   { workload, servedBy, images }: Consumer,
-  wanted: Wanted,
+  wanted: WantedImage,
   arrivedAt: number | null,
 ): Serving {
   if (!servedBy) return { rollout: workload.rollout, server: workload };
@@ -57,7 +58,8 @@ export function servingOf(
     return { rollout: hasSeen ? servedBy.rollout : unseen, server: servedBy };
   }
   const primary = { images: servedBy.images.filter(({ name }) => name === images[0]?.name) };
-  if (isGiven(primary, wanted) !== false) return { rollout: servedBy.rollout, server: servedBy };
+  if (specHasImage(primary, wanted) !== false)
+    return { rollout: servedBy.rollout, server: servedBy };
   const canary = find(snapshot, 'Canary', {
     namespace: workload.namespace,
     name: servedBy.controlledBy?.name ?? '',

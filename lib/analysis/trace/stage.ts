@@ -2,7 +2,7 @@ import type { Subject } from '@/lib/model/finding';
 import type { Condition, ImageRef } from '@/lib/model/identity';
 import { dataOf } from '@/lib/model/mentions';
 import type { FluxObject } from '@/lib/model/objects';
-import type { AppPod, Target } from '@/lib/model/workloads';
+import type { AppPod, DeployTarget } from '@/lib/model/workloads';
 import { say, type Text } from '@/lib/text/spans';
 import { latest, MINUTE, SECOND } from '@/lib/text/time';
 
@@ -21,12 +21,12 @@ const STATES = ['blocked', 'waiting', 'unknown', 'done'] as const;
 export type StageState = (typeof STATES)[number];
 
 /** What a stage may take beyond its objects' own intervals and timeouts. */
-export const ALLOWANCE = 10 * MINUTE;
+export const STAGE_GRACE = 10 * MINUTE;
 /** What a wait is allowed once the evidence says that it will not end by itself. Only the watches can still be behind. */
-export const SETTLING = 30 * SECOND;
+export const WATCH_LAG_GRACE = 30 * SECOND;
 
 /** Flux's times are whole seconds, and come from several clocks. */
-export const TOLERANCE = 3 * SECOND;
+export const TIMESTAMP_TOLERANCE = 3 * SECOND;
 
 export type DelayCause =
   | 'not-committed'
@@ -47,13 +47,13 @@ export type Step = {
   /** The tag that is there now, if that is known. */
   tag?: string;
   /** The workload that `tag` was read from, when that is not among `objects`. */
-  tagFrom?: Target;
+  tagFrom?: DeployTarget;
   /** At `committed`, only the commit that wrote this very tag. */
   commit?: string;
   /** At `committed`, a push that holds the tag, which may be a later one. */
   pushed?: string;
   /** What the tag passes through here. Where it waits, the first is what it waits for. */
-  objects: (FluxObject | Target)[];
+  objects: (FluxObject | DeployTarget)[];
   /** The tag had got past this stage, and somebody took it back. */
   isUndone?: boolean;
   /** It may be meant, or end by itself, so it is no more than worth knowing. */
@@ -76,7 +76,7 @@ export type Step = {
 
 export type Stage = Step & { name: StageName };
 
-export type Wanted = Pick<ImageRef, 'tag' | 'digest'>;
+export type WantedImage = Pick<ImageRef, 'tag' | 'digest'>;
 
 export function step(
   state: StageState,
@@ -101,7 +101,7 @@ export function slowestOf(steps: Step[]): Step | null {
 }
 
 /** Null when one side has only a digest and the other only a tag. */
-export function isSameImage(found: Wanted, wanted: Wanted): boolean | null {
+export function isSameImage(found: WantedImage, wanted: WantedImage): boolean | null {
   if (found.digest && wanted.digest) return found.digest === wanted.digest;
   return found.tag ? found.tag === wanted.tag : null;
 }
@@ -109,7 +109,7 @@ export function isSameImage(found: Wanted, wanted: Wanted): boolean | null {
 const LONGEST_MESSAGE = 400;
 
 /** Flux's message, ending as a sentence does. A failed build can print pages, so it is cut short. */
-export function quoteMessage(object: Subject | Target, message: string): Text {
+export function quoteMessage(object: Subject | DeployTarget, message: string): Text {
   const isLong = message.length > LONGEST_MESSAGE;
   return dataOf(
     object,

@@ -6,12 +6,12 @@ import type { App } from '@/lib/model/objects';
 import { admitsTag } from './choice';
 import type { Consumer } from './consumer';
 import { consumersOf } from './consumers';
-import { ALLOWANCE, isSameImage, type Wanted } from './stage';
+import { STAGE_GRACE, isSameImage, type WantedImage } from './stage';
 
 export type TraceInput = {
   context: Context;
   policy: App;
-  wanted: Wanted;
+  wanted: WantedImage;
   isSelected: boolean;
   /** When the policy selected the tag. Exact if `isDated`, and otherwise only an upper bound. */
   selectedAt: number | null;
@@ -36,7 +36,7 @@ export function traceInputFor(context: Context, policy: App, tag: string): Trace
   const mayHaveMoved =
     policy.kind !== 'ImagePolicy' ||
     policy.generation > 1 ||
-    (sinceStart >= 0 && sinceStart < ALLOWANCE);
+    (sinceStart >= 0 && sinceStart < STAGE_GRACE);
   return {
     context,
     policy,
@@ -50,13 +50,16 @@ export function traceInputFor(context: Context, policy: App, tag: string): Trace
 }
 
 /** Whether a workload's spec names the image. Null when it names a digest that cannot be compared. */
-export function isGiven({ images }: Pick<Consumer, 'images'>, wanted: Wanted): boolean | null {
+export function specHasImage(
+  { images }: Pick<Consumer, 'images'>,
+  wanted: WantedImage,
+): boolean | null {
   const answers = images.map((image) => isSameImage(image, wanted));
   return answers.includes(false) ? false : answers.includes(null) ? null : true;
 }
 
 /** What a workload has in place of the wanted image. */
-export function tagIn({ images }: Pick<Consumer, 'images'>, wanted: Wanted): string {
+export function tagIn({ images }: Pick<Consumer, 'images'>, wanted: WantedImage): string {
   const other = images.find((image) => isSameImage(image, wanted) !== true);
   if (!other) return wanted.tag;
   return other.tag && other.tag !== wanted.tag
@@ -64,6 +67,6 @@ export function tagIn({ images }: Pick<Consumer, 'images'>, wanted: Wanted): str
     : `${other.tag}@${other.digest?.slice(0, 14)}`;
 }
 
-export function laggardOf({ consumers, wanted }: TraceInput): Consumer | null {
-  return consumers.find((consumer) => isGiven(consumer, wanted) === false) ?? null;
+export function findOutdatedWorkload({ consumers, wanted }: TraceInput): Consumer | null {
+  return consumers.find((consumer) => specHasImage(consumer, wanted) === false) ?? null;
 }

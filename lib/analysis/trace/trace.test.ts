@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { headlineOf } from '@/lib/features/apps/app-words';
+import { describeTagProgress } from '@/lib/features/apps/app-words';
 import { plain } from '@/lib/text/spans';
 import {
   chain,
@@ -15,7 +15,7 @@ import {
 import { markersOf, type Files } from '@/tests/support/files';
 import { ALL_VERSIONS, type FluxVersion } from '@/tests/support/manifests';
 import { Watched } from '@/tests/support/watched';
-import { documentOf, policiesFollowing } from './document';
+import { toTraceDocument, policiesFollowing } from './document';
 import { isBehind, traceTag, type Trace } from './trace';
 
 const LETTERS = { done: '✓', waiting: '…', blocked: '!', unknown: '?' };
@@ -75,7 +75,7 @@ it('names the first stage that lacks the tag, since when, and what each stage ho
       git: { fetched: '50m', spec: { url: 'git@gitlab.com:acme/config.git' } },
     }),
   );
-  const { stoppedAt: stop, stages } = documentOf(lab.current.snapshot, traceIn(lab));
+  const { stoppedAt: stop, stages } = toTraceDocument(lab.current.snapshot, traceIn(lab));
   expect(stop).toBe('applied');
   expect(stages.map(({ at }) => at)).toEqual([
     ...Array(3).fill(lab.build.ago('1h')),
@@ -263,7 +263,7 @@ describe('rollouts', () => {
       lab.put(...chain(lab.build, { ...parts, selected: '0', automation }));
     }
     expect(['1.1.0', '1.2.0'].map((tag) => brief(traceIn(lab, tag)))).toEqual(['✓✓✓✓✓✓', '✓✓✓!!!']);
-    expect(headlineOf(documentOf(lab.current.snapshot, traceIn(lab, '1.1.0')))).toBe(
+    expect(describeTagProgress(toTraceDocument(lab.current.snapshot, traceIn(lab, '1.1.0')))).toBe(
       '1.1.0 ran, and has been replaced.',
     );
   });

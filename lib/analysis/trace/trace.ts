@@ -2,23 +2,23 @@
 import type { Context } from '@/lib/analysis/context';
 import { pathsOverlap } from '@/lib/model/folders';
 import { compareUrl } from '@/lib/model/git-links';
-import { branchesOf, candidatesOf, repositoryOf } from '@/lib/model/links';
+import { branchesOf, findCandidateAutomations, repositoryOf } from '@/lib/model/links';
 import { scansForItself, type App, type Automation } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { perRun } from '@/lib/model/tracking/cached';
 import type { Text } from '@/lib/text/spans';
 import { choiceOf, imageOf } from './choice';
-import { consistent } from './consistent';
+import { makeStagesConsistent } from './consistent';
 import { gitlessSteps } from './gitless';
 import { markerLookupOf, markersWritten } from './marker-lookup';
-import { obstacleAt } from './obstacles';
-import { scanned, selected } from './registry-stages';
+import { findBlocker } from './blockers';
+import { buildScannedStep, buildSelectedStep } from './registry-stages';
 import { replacedSteps } from './replaced';
-import { routeThrough, type Route } from './route';
+import { traceThroughAutomation, type Route } from './route';
 import { isMissing, STAGES, type Stage, type Step } from './stage';
 import { traceInputFor, type TraceInput } from './trace-input';
 
-const MOST_ROUTES = 8;
+const MAX_ROUTES = 8;
 
 export type Trace = {
   policy: App;
@@ -29,7 +29,7 @@ export type Trace = {
   /** The first stage at which the tag is missing. */
   stop: Stage | null;
   /** What would block the next tag, although this one has got past it. */
-  obstacle: Text | null;
+  blocker: Text | null;
 };
 
 function progressOf({ steps }: Route): number {
@@ -40,21 +40,21 @@ function progressOf({ steps }: Route): number {
 /** Every automation with a marker must deliver the tag. With no markers known, any candidate may be the writer. */
 function routeOf(input: TraceInput): Route {
   const { context, policy, consumers } = input;
-  const candidates = candidatesOf(context.snapshot, policy);
-  if (candidates.length <= 1) return routeThrough(input, candidates[0] ?? null);
+  const candidates = findCandidateAutomations(context.snapshot, policy);
+  if (candidates.length <= 1) return traceThroughAutomation(input, candidates[0] ?? null);
 
   const marked = candidates.filter((each) => markersWritten(context, each, policy).length > 0);
   const possible =
     marked.length > 0
       ? marked
-      : candidates.filter((each) => markerLookupOf(context, each).doubt !== null);
+      : candidates.filter((each) => markerLookupOf(context, each).whyIncomplete !== null);
   const delivering = possible.filter(({ folder }) =>
     consumers.some(({ folders }) => folders.some((each) => pathsOverlap(folder, each))),
   );
   const direction = marked.length > 0 ? 1 : -1;
   return ([delivering, possible].find(({ length }) => length > 0) ?? candidates)
-    .slice(0, MOST_ROUTES)
-    .map((automation) => routeThrough(input, automation))
+    .slice(0, MAX_ROUTES)
+    .map((automation) => traceThroughAutomation(input, automation))
     .reduce((best, route) =>
       direction * (progressOf(route) - progressOf(best)) < 0 ? route : best,
     );
@@ -63,9 +63,9 @@ function routeOf(input: TraceInput): Route {
 function stepsOf(input: TraceInput): { automation: Automation | null; steps: Step[] } {
   const { policy } = input;
   if (scansForItself(policy)) return { automation: null, steps: gitlessSteps(input, policy) };
-  const scan = scanned(input);
+  const scan = buildScannedStep(input);
   const { automation, steps } = routeOf(input);
-  return { automation, steps: [scan, selected(input, scan), ...steps] };
+  return { automation, steps: [scan, buildSelectedStep(input, scan), ...steps] };
 }
 
 /** `asked` defaults to the tag that the policy has selected, or should have. */
@@ -77,7 +77,7 @@ export function traceTag(context: Context, policy: App, asked?: string): Trace {
   const found = [...steps.slice(0, 2), ...(replacedSteps(input) ?? steps.slice(2))].map(
     (each, index): Stage => ({ ...each, name: STAGES[index] ?? 'running' }),
   );
-  const stages = consistent(found, tag);
+  const stages = makeStagesConsistent(found, tag);
   // A tag that runs is done, but the lack of a marker or an automation still stands in the next one's way.
   const unwritten = found.find(
     ({ name, state, cause }, index) =>
@@ -91,8 +91,8 @@ export function traceTag(context: Context, policy: App, asked?: string): Trace {
     automation,
     stages,
     stop: stages.find(isMissing) ?? null,
-    obstacle:
-      upstream.map((object) => object && obstacleAt(context, object)).find(Boolean) ??
+    blocker:
+      upstream.map((object) => object && findBlocker(context, object)).find(Boolean) ??
       unwritten?.detail ??
       null,
   };

@@ -11,7 +11,7 @@ import {
 } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import type { Rollout, Target } from '@/lib/model/workloads';
+import type { Rollout, DeployTarget } from '@/lib/model/workloads';
 import { latest } from '@/lib/text/time';
 import { workingMarkersOf } from './policy-markers';
 
@@ -88,7 +88,7 @@ function targetOf(
   image: string,
   tag: string,
   rollout: Rollout,
-): Target {
+): DeployTarget {
   const { kind, namespace, name, uid, createdAt, labels, owner, resourceSet, specChangedAt } =
     object;
   return {
@@ -109,7 +109,7 @@ function targetOf(
 }
 
 /** A chart's name alone proves nothing, so a release counts only with a marker on its version or a ResourceSet behind it. */
-export function versionedTargetsOf(context: Context, policy: App, image: string): Target[] {
+export function versionedTargetsOf(context: Context, policy: App, image: string): DeployTarget[] {
   const { snapshot } = context;
   const marked = workingMarkersOf(context, policy).filter(({ marker }) => marker.key === 'version');
   const follows = (release: HelmRelease): boolean =>

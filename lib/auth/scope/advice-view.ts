@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { objectsQuotedBy, type Advice } from '@/lib/analysis/advice/advice';
-import { forecastOf, type Forecast, type Scenario } from '@/lib/analysis/advice/forecast';
+import { buildForecast, type Forecast, type Scenario } from '@/lib/analysis/advice/forecast';
 import { moreWorkersAdvice } from '@/lib/analysis/advice/more-workers';
 import { sharedBranchAdvice } from '@/lib/analysis/advice/shared-branch';
 import { ownPlacementOf } from '@/lib/analysis/fleet/placements';
-import type { Judgement } from '@/lib/engine/judgement';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import type { Edit, Subject } from '@/lib/model/finding';
 import { objectOf } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
@@ -32,18 +32,18 @@ export type AdviceView = {
 };
 
 /** These models go through every object, and an open page asks again at every change. Their inputs move slowly. */
-const MODEL_LASTS = 10 * SECOND;
+const MODEL_CACHE_TTL = 10 * SECOND;
 
 const modelCaches = (): {
   advice: LRUCache<string, Advice[]>;
   forecasts: LRUCache<string, Forecast>;
 } => ({
-  advice: new LRUCache({ max: 1, ttl: MODEL_LASTS }),
-  forecasts: new LRUCache({ max: 4, ttl: MODEL_LASTS }),
+  advice: new LRUCache({ max: 1, ttl: MODEL_CACHE_TTL }),
+  forecasts: new LRUCache({ max: 4, ttl: MODEL_CACHE_TTL }),
 });
-const modelsOf = cached<Judgement, ReturnType<typeof modelCaches>>(modelCaches);
+const modelsOf = cached<EvaluatedCluster, ReturnType<typeof modelCaches>>(modelCaches);
 
-function recent<Value extends object>(
+function getOrCompute<Value extends object>(
   cache: LRUCache<string, Value>,
   key: string,
   compute: () => Value,
@@ -53,16 +53,16 @@ function recent<Value extends object>(
   return value;
 }
 
-function adviceIn(judgement: Judgement): { code: string | null; advice: Advice }[] {
-  const uncoded = recent(modelsOf(judgement).advice, '', () => [
-    ...sharedBranchAdvice(judgement),
-    ...moreWorkersAdvice(judgement),
+function adviceIn(evaluated: EvaluatedCluster): { code: string | null; advice: Advice }[] {
+  const uncoded = getOrCompute(modelsOf(evaluated).advice, '', () => [
+    ...sharedBranchAdvice(evaluated),
+    ...moreWorkersAdvice(evaluated),
   ]);
-  return [...judgement.advice, ...uncoded.map((advice) => ({ code: null, advice }))];
+  return [...evaluated.advice, ...uncoded.map((advice) => ({ code: null, advice }))];
 }
 
-export function adviceViewOf(
-  judgement: Judgement,
+export function createAdviceView(
+  evaluated: EvaluatedCluster,
   scope: Scope,
   isWanted: (object: Subject) => boolean,
 ): AdviceView {
@@ -85,9 +85,9 @@ export function adviceViewOf(
     };
   };
   const isAnotherOwners = ({ object: subject }: Edit, owners: readonly string[]): boolean => {
-    const object = objectOf(judgement.snapshot, { object: subject });
+    const object = objectOf(evaluated.snapshot, { object: subject });
     if (!object) return false;
-    const { owner, from } = ownPlacementOf(judgement, object);
+    const { owner, from } = ownPlacementOf(evaluated, object);
     return (
       owner !== null &&
       !owners.includes(owner) &&
@@ -96,7 +96,7 @@ export function adviceViewOf(
   };
   return {
     all: (owners = []) =>
-      adviceIn(judgement)
+      adviceIn(evaluated)
         .filter(
           ({ advice }) =>
             scope.sees(advice.object) &&
@@ -106,12 +106,12 @@ export function adviceViewOf(
         )
         .map(({ code, advice }) => shown(advice, code)),
     forecast(scenario) {
-      const compute = (): Forecast => forecastOf(judgement, scenario, scope.sees);
-      const forecast = scope.isWhole
-        ? recent(modelsOf(judgement).forecasts, JSON.stringify(scenario), compute)
+      const compute = (): Forecast => buildForecast(evaluated, scenario, scope.sees);
+      const forecast = scope.seesWholeCluster
+        ? getOrCompute(modelsOf(evaluated).forecasts, JSON.stringify(scenario), compute)
         : compute();
       return { ...forecast, occupancies: forecast.occupancies.filter(scope.sees) };
     },
-    hasDailyRates: (judgement.memory?.dailyRates.size ?? 0) > 0,
+    hasDailyRates: (evaluated.memory?.dailyRates.size ?? 0) > 0,
   };
 }

@@ -1,15 +1,15 @@
 import { memoryOf } from '@/lib/analysis/context';
 import type { TagRollout } from '@/lib/analysis/memory';
 import { appStatusOf, type AppStatus } from '@/lib/analysis/trace/app-status';
-import { prospectOf, type Prospect } from '@/lib/analysis/trace/arrival';
+import { predictWait, type WaitPrediction } from '@/lib/analysis/trace/arrival';
 import { policiesFollowing } from '@/lib/analysis/trace/document';
 import { findFailedTags } from '@/lib/analysis/trace/failed-tags';
 import { markerLookupOf, nameOfSource } from '@/lib/analysis/trace/marker-lookup';
 import { markersFor, type PolicyMarker } from '@/lib/analysis/trace/policy-markers';
 import type { Stage, StageName } from '@/lib/analysis/trace/stage';
 import { compareLinkOf, traceTag, type Trace } from '@/lib/analysis/trace/trace';
-import type { Judgement } from '@/lib/engine/judgement';
-import { candidatesOf } from '@/lib/model/links';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
+import { findCandidateAutomations } from '@/lib/model/links';
 import type { App } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { inRun } from '@/lib/model/tracking/reads';
@@ -28,14 +28,14 @@ export type AppView = {
   /** `tag` defaults to the one that the policy has selected, or should have. */
   trace(policy: App, tag?: string): VisibleTrace;
   /** Whether a tag has reached a stage, or still may. */
-  prospectOf(policy: App, tag: string, stage: StageName): Prospect;
+  predictWait(policy: App, tag: string, stage: StageName): WaitPrediction;
   /** The policy's last few tags, oldest first. */
   rolloutsOf(policy: App): (Pick<TagRollout, 'tag' | 'commit'> & { hasRun: boolean })[];
   /** The tags that are known to have failed, for this app or for another that the caller may see. */
   failedTagsOf(policy: App): string[];
   /** `doubt` says why there may be more markers than these. */
-  markersOf(policy: App): { markers: PolicyMarker[]; doubt: string | null };
-  following(image: string): App[];
+  markersOf(policy: App): { markers: PolicyMarker[]; whyIncomplete: string | null };
+  appsUsingImage(image: string): App[];
 };
 
 function visibleStage(stage: Stage, scope: Scope): Stage {
@@ -54,60 +54,60 @@ function visibleStage(stage: Stage, scope: Scope): Stage {
 }
 
 function visibleTrace(snapshot: Snapshot, trace: Trace, scope: Scope): VisibleTrace {
-  const { policy, stop, obstacle } = trace;
+  const { policy, stop, blocker } = trace;
   const compareUrl = stop?.objects.every(scope.sees) ? compareLinkOf(snapshot, trace) : null;
-  if (scope.isWhole) return { ...trace, compareUrl };
+  if (scope.seesWholeCluster) return { ...trace, compareUrl };
 
   const stages = trace.stages.map((stage) => visibleStage(stage, scope));
   return {
     ...trace,
     stages,
     stop: stages.find(({ name }) => name === stop?.name) ?? null,
-    obstacle: obstacle && scope.sees(policy.repository) ? visiblePart(obstacle, scope.sees) : null,
+    blocker: blocker && scope.sees(policy.repository) ? visiblePart(blocker, scope.sees) : null,
     compareUrl,
   };
 }
 
-function doubtAboutMarkers(judgement: Judgement, policy: App): Text | null {
-  const automations = candidatesOf(judgement.snapshot, policy);
+function explainIncompleteMarkers(evaluated: EvaluatedCluster, policy: App): Text | null {
+  const automations = findCandidateAutomations(evaluated.snapshot, policy);
   for (const automation of automations) {
-    const { source, doubt } = markerLookupOf(judgement, automation);
-    if (!doubt) continue;
-    return say`GitRepository ${nameOfSource(automation, source)} cannot show them all. ${doubt}`;
+    const { source, whyIncomplete } = markerLookupOf(evaluated, automation);
+    if (!whyIncomplete) continue;
+    return say`GitRepository ${nameOfSource(automation, source)} cannot show them all. ${whyIncomplete}`;
   }
   return automations.length === 0
     ? say`No automation uses this policy, so it is not known which repository to search.`
     : null;
 }
 
-export function appViewOf(judgement: Judgement, scope: Scope): AppView {
-  const { snapshot, appStatuses } = judgement;
-  const currentStatusOf = (policy: App): AppStatus => appStatusOf(judgement, policy);
+export function createAppView(evaluated: EvaluatedCluster, scope: Scope): AppView {
+  const { snapshot, appStatuses } = evaluated;
+  const currentStatusOf = (policy: App): AppStatus => appStatusOf(evaluated, policy);
   return {
     statusOf: (policy) => appStatuses.get(policy) ?? currentStatusOf(policy),
     currentStatusOf,
     trace: (policy, tag) =>
       visibleTrace(
         snapshot,
-        inRun(() => traceTag(judgement, policy, tag || undefined)),
+        inRun(() => traceTag(evaluated, policy, tag || undefined)),
         scope,
       ),
-    prospectOf: (policy, tag, stage) =>
-      inRun(() => prospectOf(judgement, traceTag(judgement, policy, tag), stage)),
+    predictWait: (policy, tag, stage) =>
+      inRun(() => predictWait(evaluated, traceTag(evaluated, policy, tag), stage)),
     rolloutsOf: (policy) =>
-      (memoryOf(judgement, policy)?.rollouts ?? []).map(({ tag, commit, times }) => ({
+      (memoryOf(evaluated, policy)?.rollouts ?? []).map(({ tag, commit, times }) => ({
         tag,
         commit,
         hasRun: times.running !== undefined,
       })),
-    failedTagsOf: (policy) => inRun(() => findFailedTags(judgement, policy, scope.sees)),
+    failedTagsOf: (policy) => inRun(() => findFailedTags(evaluated, policy, scope.sees)),
     markersOf(policy) {
-      const doubt = doubtAboutMarkers(judgement, policy);
+      const whyIncomplete = explainIncompleteMarkers(evaluated, policy);
       return {
-        markers: markersFor(judgement, policy).markers,
-        doubt: doubt && plain(scope.text(doubt)),
+        markers: markersFor(evaluated, policy).markers,
+        whyIncomplete: whyIncomplete && plain(scope.text(whyIncomplete)),
       };
     },
-    following: (image) => policiesFollowing(snapshot, image, scope.sees),
+    appsUsingImage: (image) => policiesFollowing(snapshot, image, scope.sees),
   };
 }

@@ -18,10 +18,10 @@ export type AuditView = {
 };
 
 /** `objectsInFocus` gives undefined when all are. */
-export function auditViewOf(
+export function createAuditView(
   { audit }: Store,
   scopeOf: ScopeOf,
-  objectsInFocus: () => string[] | undefined,
+  filteredObjects: () => string[] | undefined,
 ): AuditView {
   const shown = (records: AuditRecord[]): VisibleRecord[] =>
     records.flatMap(({ following, reason, detail, ...record }) => {
@@ -42,8 +42,8 @@ export function auditViewOf(
   });
   const filter = (): AuditFilter => {
     const places = audit.places().filter((place) => scopeOf(place.cluster).sees(place));
-    const mayQuoteOthers = places.every(({ cluster }) => scopeOf(cluster).isWhole);
-    return { places, mayQuoteOthers, objects: objectsInFocus() };
+    const mayQuoteOthers = places.every(({ cluster }) => scopeOf(cluster).seesWholeCluster);
+    return { places, mayQuoteOthers, objects: filteredObjects() };
   };
   return {
     get: (id) => shown([audit.get(id) ?? []].flat())[0] ?? null,

@@ -1,9 +1,9 @@
-import { lacksAnyNow, type Caller } from '@/lib/auth/caller';
+import { findDenialNow, type Caller } from '@/lib/auth/caller';
 import type { Permission } from '@/lib/auth/permissions';
 import type { ObjectKey } from '@/lib/model/finding';
 import { keyOf } from '@/lib/model/objects';
 import { statusOf } from '@/lib/sources/kube/api';
-import type { OwnActionName, Progress } from '@/lib/store/audit-store';
+import type { InternalActionName, ActionProgress } from '@/lib/store/audit-store';
 import type { Action } from '@/lib/store/entry';
 import { plain } from '@/lib/text/spans';
 import { messageOf } from '@/lib/text/words';
@@ -15,18 +15,18 @@ import { Writer } from './writer';
 /** The audit records that were opened, and why the action was not taken, if it was not. */
 export type ActionResult = { ids: number[]; error: string | null };
 
-export type Intent = ObjectKey & Pick<Action, 'action'> & Partial<Pick<Action, 'reason'>>;
+export type PlannedWrite = ObjectKey & Pick<Action, 'action'> & Partial<Pick<Action, 'reason'>>;
 
 /** `authorise` checks the caller's permissions with the cluster, and returns a `Writer` only if they have them all. */
-export type Act = (
+export type PerformAction = (
   authorise: (...permissions: Permission[]) => Promise<Writer>,
   action: Action,
-) => Promise<Progress>;
+) => Promise<ActionProgress>;
 
-const PATCH_ACTIONS: readonly Intent['action'][] = ['reconcile', 'suspend', 'resume'];
+const PATCH_ACTIONS: readonly PlannedWrite['action'][] = ['reconcile', 'suspend', 'resume'];
 
 /** These change nothing in a cluster, so they work while it is unreachable. */
-const OWN_ACTIONS: readonly string[] = [
+const INTERNAL_ACTIONS: readonly string[] = [
   'acknowledge',
   'note',
   'close',
@@ -34,44 +34,44 @@ const OWN_ACTIONS: readonly string[] = [
   'unmute',
   'share',
   'revoke',
-] satisfies OwnActionName[];
+] satisfies InternalActionName[];
 
 class Denied extends Error {}
 
-export function rejected(error: string): ActionResult {
+export function rejectedResult(error: string): ActionResult {
   return { ids: [], error };
 }
 
-export function refused(outcome: 'denied' | 'error', detail: string): Progress {
+export function refusedProgress(outcome: 'denied' | 'error', detail: string): ActionProgress {
   return { outcome, detail, following: null };
 }
 
-export function done(detail: string): Progress {
+export function succeededProgress(detail: string): ActionProgress {
   return { outcome: 'succeeded', detail, following: null };
 }
 
-function absenceOf(target: ObjectKey): string {
+function describeMissingObject(target: ObjectKey): string {
   return `There is no ${target.kind} ${keyOf(target)} on ${target.cluster}.`;
 }
 
-export function missing(target: ObjectKey): Progress {
-  return refused('denied', absenceOf(target));
+export function notFoundProgress(target: ObjectKey): ActionProgress {
+  return refusedProgress('denied', describeMissingObject(target));
 }
 
-function failedWith(error: unknown): Progress {
+function progressFromError(error: unknown): ActionProgress {
   const status = statusOf(error);
-  const doubt = status === 'timeout' ? ' The change may still arrive.' : '';
-  return refused(
+  const timeoutNote = status === 'timeout' ? ' The change may still arrive.' : '';
+  return refusedProgress(
     status === 403 || error instanceof Denied ? 'denied' : 'error',
-    messageOf(error) + doubt,
+    messageOf(error) + timeoutNote,
   );
 }
 
-export async function audited(
+export async function runAudited(
   services: Services,
   caller: Caller,
-  intent: Intent,
-  act: Act,
+  intent: PlannedWrite,
+  act: PerformAction,
 ): Promise<ActionResult> {
   const { cluster, kind, namespace, name, action, reason = null } = intent;
   const target = { cluster, kind, namespace, name };
@@ -82,32 +82,32 @@ export async function audited(
       { user: actor, action, target },
       `Refused ${actor} an action in a namespace that they cannot see.`,
     );
-    return rejected(absenceOf(target));
+    return rejectedResult(describeMissingObject(target));
   }
 
   const monitor = services.clusters.find((each) => each.name === cluster);
   // The audit record would go into the history of whichever cluster had this name last.
   if (monitor && !monitor.isIdentified)
-    return rejected(`Nothing was changed, because Tagtrail has not reached ${cluster} yet.`);
+    return rejectedResult(`Nothing was changed, because Tagtrail has not reached ${cluster} yet.`);
   const now = (): number => monitor?.connection.api.now() ?? services.now();
   const record = { ...target, actor, action, reason, at: now() };
   let begun: Action & ObjectKey;
   try {
     begun = { ...record, id: services.store.audit.begin(record) };
   } catch (error) {
-    return rejected(
+    return rejectedResult(
       `Nothing was changed, because the audit log cannot be written: ${messageOf(error)}.`,
     );
   }
 
-  const isOwn = OWN_ACTIONS.includes(action);
+  const isOwn = INTERNAL_ACTIONS.includes(action);
   const authorise = async (...permissions: Permission[]): Promise<Writer> => {
-    const refusal = await lacksAnyNow(caller, cluster, permissions);
+    const refusal = await findDenialNow(caller, cluster, permissions);
     if (refusal) throw new Denied(refusal);
     if (!isOwn) await monitor?.confirmIdentity();
     return new Writer(services, begun);
   };
-  const progress = await act(authorise, begun).catch(failedWith);
+  const progress = await act(authorise, begun).catch(progressFromError);
   services.store.audit.update(begun.id, progress, now());
 
   const hasFailed = progress.outcome === 'denied' || progress.outcome === 'error';

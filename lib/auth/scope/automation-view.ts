@@ -1,6 +1,6 @@
-import { scheduleOf, stallOf } from '@/lib/analysis/stalls/queues';
-import { toReadLog } from '@/lib/auth/permissions';
-import type { Judgement } from '@/lib/engine/judgement';
+import { scheduleOf, findStall } from '@/lib/analysis/stalls/queues';
+import { permissionToReadLog } from '@/lib/auth/permissions';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import { kubectl } from '@/lib/model/commands';
 import type { Controller } from '@/lib/model/controller-objects';
 import { controllerOf, isLegacyAutomation } from '@/lib/model/controllers';
@@ -8,7 +8,7 @@ import { branchesOf } from '@/lib/model/links';
 import type { Automation } from '@/lib/model/objects';
 import { leaderOf } from '@/lib/model/pods';
 import type { KubeApi } from '@/lib/sources/kube/api';
-import { readLog, type Log } from '@/lib/sources/logs/read-log';
+import { readLog, type PodLog } from '@/lib/sources/logs/read-log';
 import { HOUR } from '@/lib/text/time';
 import type { Scope } from './scope';
 import { ViewError } from './view-error';
@@ -21,7 +21,7 @@ export type AutomationFacts = {
   controller: Pick<Controller, 'name' | 'version'> | null;
 };
 
-export type AutomationLog = Log & {
+export type AutomationLog = PodLog & {
   pod: string | null;
   command: string | null;
   isStalled: boolean;
@@ -44,17 +44,17 @@ const NO_LOG: AutomationLog = {
   showsStarts: false,
 };
 
-export function automationViewOf(
-  judgement: Judgement,
+export function createAutomationView(
+  evaluated: EvaluatedCluster,
   { caller, cluster }: Scope,
   api: KubeApi,
 ): AutomationView {
-  const { snapshot } = judgement;
+  const { snapshot } = evaluated;
   return {
     factsOf(automation) {
       const controller = controllerOf(snapshot, automation);
       return {
-        nextRunAt: scheduleOf(judgement, automation)?.dueAt ?? null,
+        nextRunAt: scheduleOf(evaluated, automation)?.dueAt ?? null,
         pushBranch: branchesOf(snapshot, automation).push,
         controller: controller && { name: controller.name, version: controller.version },
       };
@@ -64,7 +64,7 @@ export function automationViewOf(
       const controller = automation && controllerOf(snapshot, automation);
       const pod = controller && leaderOf(snapshot, controller)?.pod;
       if (!automation || !pod) return NO_LOG;
-      const refusal = caller.lacks(cluster, toReadLog(pod));
+      const refusal = caller.explainDenial(cluster, permissionToReadLog(pod));
       if (refusal) throw new ViewError(403, 'forbidden', refusal);
 
       // Read by time, not by line count: a hung automation's last line can be far back in the log.
@@ -79,7 +79,7 @@ export function automationViewOf(
           log.lines.some(({ level }) => level === 'debug'),
         pod: pod.name,
         command: kubectl(snapshot, pod.namespace, 'logs', pod.name, '-c', pod.container),
-        isStalled: stallOf(judgement, automation) !== null,
+        isStalled: findStall(evaluated, automation) !== null,
       };
     },
   };

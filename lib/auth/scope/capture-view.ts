@@ -1,5 +1,5 @@
-import { lacksAny } from '@/lib/auth/caller';
-import { toDump } from '@/lib/auth/permissions';
+import { findDenial } from '@/lib/auth/caller';
+import { permissionsToDump } from '@/lib/auth/permissions';
 import type { Ref } from '@/lib/model/identity';
 import type { Capture, CaptureContent, CaptureStore } from '@/lib/store/capture-store';
 import type { Store } from '@/lib/store/store';
@@ -13,13 +13,13 @@ export type CaptureView = {
   open(id: number): Capture & CaptureContent & { gzippedDump(): Buffer | null };
 } & Pick<CaptureStore, 'newestOf' | 'between'>;
 
-export function refusalToOpen({ caller, cluster }: Scope, pod: Ref): string | null {
-  return lacksAny(caller, cluster, toDump(pod));
+export function explainCaptureDenial({ caller, cluster }: Scope, pod: Ref): string | null {
+  return findDenial(caller, cluster, permissionsToDump(pod));
 }
 
-export function captureViewOf({ captures }: Store, scopeOf: ScopeOf): CaptureView {
+export function createCaptureView({ captures }: Store, scopeOf: ScopeOf): CaptureView {
   const refusalOf = ({ cluster, namespace, pod }: Capture): string | null =>
-    refusalToOpen(scopeOf(cluster), { namespace, name: pod });
+    explainCaptureDenial(scopeOf(cluster), { namespace, name: pod });
   const isOpen = (capture: Capture): boolean =>
     scopeOf(capture.cluster).sees(capture) && !refusalOf(capture);
   return {

@@ -8,7 +8,7 @@ import { formatTime, SECOND } from '@/lib/text/time';
 import { capitalise, messageOf } from '@/lib/text/words';
 
 /** The API server's own audit log sees only Tagtrail's account, so an Event names the person. */
-export async function announceInCluster(
+export async function createActionEvent(
   log: Logger,
   monitor: Monitor,
   object: FluxObject | Controller,

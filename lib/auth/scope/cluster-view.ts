@@ -1,25 +1,25 @@
-import { appsThrough, carriesUpdates } from '@/lib/analysis/fleet/writers';
-import { lacksAny } from '@/lib/auth/caller';
+import { findAppsServedBy, carriesUpdates } from '@/lib/analysis/fleet/writers';
+import { findDenial } from '@/lib/auth/caller';
 import type { Permission } from '@/lib/auth/permissions';
 import { findingsOn, healthOf } from '@/lib/engine/health/object-health';
-import type { Judgement } from '@/lib/engine/judgement';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import type { Monitor } from '@/lib/engine/monitor';
-import { automationsNear, isOnChain } from '@/lib/model/chain';
+import { findRelatedAutomations, isOnUpdatePath } from '@/lib/model/chain';
 import type { BlindSpot, FindingHead, Subject } from '@/lib/model/finding';
 import type { Health } from '@/lib/model/health';
 import { idOf, type App, type Automation, type FluxObject } from '@/lib/model/objects';
-import { isInFocus, isNarrowed, NO_FOCUS, type Focus } from '@/lib/model/organisation';
+import { matchesFilter, isFiltering, NO_FILTER, type FleetFilter } from '@/lib/model/organisation';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { objectOf, type Snapshot } from '@/lib/model/snapshot';
-import { unreachableBecause } from '@/lib/rules/blind-spots';
-import { filterBlindSpots, findingsAmong } from '@/lib/rules/evaluate';
-import { appsHeldUpBy } from '@/lib/rules/impact';
-import { adviceViewOf, type AdviceView } from './advice-view';
-import { appViewOf, type AppView } from './app-view';
-import { automationViewOf, type AutomationView } from './automation-view';
-import { controllerViewOf, type ControllerView } from './controller-view';
-import { fleetViewOf, type FleetView } from './fleet-view';
-import { receiverViewOf, type ReceiverView } from './receiver-view';
+import { findUnreachableReason } from '@/lib/rules/blind-spots';
+import { filterBlindSpots, adjustForOtherClusters } from '@/lib/rules/evaluate';
+import { findAppsBlockedBy } from '@/lib/rules/impact';
+import { createAdviceView, type AdviceView } from './advice-view';
+import { createAppView, type AppView } from './app-view';
+import { createAutomationView, type AutomationView } from './automation-view';
+import { createControllerView, type ControllerView } from './controller-view';
+import { createFleetView, type FleetView } from './fleet-view';
+import { createReceiverView, type ReceiverView } from './receiver-view';
 import type { Scope } from './scope';
 import { visibleBlindSpots } from './visible-blind-spots';
 import { visibleSnapshot } from './visible-snapshot';
@@ -44,30 +44,30 @@ export class ClusterView {
   readonly advice: AdviceView;
   readonly fleet: FleetView;
   readonly #monitor: Monitor;
-  readonly #judgement: Judgement;
+  readonly #evaluated: EvaluatedCluster;
   readonly #scope: Scope;
   readonly #peers: readonly Monitor[];
-  readonly #focus: Focus;
+  readonly #filter: FleetFilter;
   #findings: RichFinding[] | undefined;
 
-  constructor(monitor: Monitor, scope: Scope, peers: readonly Monitor[], focus = NO_FOCUS) {
-    const judgement = monitor.current;
+  constructor(monitor: Monitor, scope: Scope, peers: readonly Monitor[], fleetFilter = NO_FILTER) {
+    const evaluated = monitor.current;
     this.name = monitor.name;
     this.slug = monitor.slug;
     this.isReady = monitor.isReady;
-    this.snapshot = visibleSnapshot(judgement.snapshot, scope);
-    this.apps = appViewOf(judgement, scope);
-    this.automations = automationViewOf(judgement, scope, monitor.connection.api);
-    this.controllers = controllerViewOf(judgement, scope);
-    this.receivers = receiverViewOf(judgement, scope);
-    this.fleet = fleetViewOf(judgement, scope);
-    this.advice = adviceViewOf(judgement, scope, (subject) => {
+    this.snapshot = visibleSnapshot(evaluated.snapshot, scope);
+    this.apps = createAppView(evaluated, scope);
+    this.automations = createAutomationView(evaluated, scope, monitor.connection.api);
+    this.controllers = createControllerView(evaluated, scope);
+    this.receivers = createReceiverView(evaluated, scope);
+    this.fleet = createFleetView(evaluated, scope);
+    this.advice = createAdviceView(evaluated, scope, (subject) => {
       const object = objectOf(this.snapshot, { object: subject });
-      return object ? this.isInFocus(object) : !isNarrowed(focus);
+      return object ? this.matchesFilter(object) : !isFiltering(fleetFilter);
     });
-    this.#focus = focus;
+    this.#filter = fleetFilter;
     this.#monitor = monitor;
-    this.#judgement = judgement;
+    this.#evaluated = evaluated;
     this.#scope = scope;
     this.#peers = peers;
   }
@@ -83,13 +83,13 @@ export class ClusterView {
   }
 
   /** Why the caller lacks one of these rights, or null. It may be a minute old, so it is only for buttons. */
-  lacks(...permissions: Permission[]): string | null {
-    return lacksAny(this.#scope.caller, this.name, permissions);
+  explainMissingPermission(...permissions: Permission[]): string | null {
+    return findDenial(this.#scope.caller, this.name, permissions);
   }
 
   /** Why the caller's rights could not be checked, in which case they see none of the cluster. */
-  get doubt(): string | null {
-    return this.#scope.caller.doubtAbout(this.name);
+  get accessCheckError(): string | null {
+    return this.#scope.caller.accessCheckErrorOn(this.name);
   }
 
   /** Null unless the caller sees the whole cluster. */
@@ -98,7 +98,7 @@ export class ClusterView {
       connection: { server, userName },
       collector,
     } = this.#monitor;
-    return this.#scope.isWhole
+    return this.#scope.seesWholeCluster
       ? { server, userName, metricsSource: collector?.source.description ?? null }
       : null;
   }
@@ -111,8 +111,8 @@ export class ClusterView {
 
   /** Set when nothing can be read from it. A tenant gets no reason, which could name the server. */
   get unreachable(): { reason: string | null } | null {
-    const reason = unreachableBecause(this.#judgement.snapshot);
-    return reason === null ? null : { reason: this.#scope.isWhole ? reason : null };
+    const reason = findUnreachableReason(this.#evaluated.snapshot);
+    return reason === null ? null : { reason: this.#scope.seesWholeCluster ? reason : null };
   }
 
   /** Why its history or incidents cannot be saved. */
@@ -130,41 +130,43 @@ export class ClusterView {
   }
 
   get blindSpots(): BlindSpot[] {
-    const { blindSpots } = this.#judgement;
+    const { blindSpots } = this.#evaluated;
     // What the filter matches in hidden namespaces must not decide what a tenant sees.
     const wanted = filterBlindSpots(
-      this.#judgement,
+      this.#evaluated,
       blindSpots,
-      this.#focus,
+      this.#filter,
       this.fleet.listPlacements(),
     );
     return visibleBlindSpots(wanted, this.#scope);
   }
 
   /** Whether an object concerns the owners and environments that were asked for. */
-  isInFocus(object: FluxObject): boolean {
-    return !isNarrowed(this.#focus) || isInFocus(this.#focus, this.fleet.placementsOf(object));
+  matchesFilter(object: FluxObject): boolean {
+    return (
+      !isFiltering(this.#filter) || matchesFilter(this.#filter, this.fleet.placementsOf(object))
+    );
   }
 
   /** Those in focus, in no order. */
   get findings(): RichFinding[] {
-    const judgements = this.#peers.map((each) =>
-      each === this.#monitor ? this.#judgement : each.current,
+    const evaluations = this.#peers.map((each) =>
+      each === this.#monitor ? this.#evaluated : each.current,
     );
     if (this.#findings) return this.#findings;
-    const visible = this.#scope.findings(findingsAmong(this.#judgement, judgements));
-    return (this.#findings = isNarrowed(this.#focus)
-      ? visible.filter((each) => isInFocus(this.#focus, this.fleet.placementsConcerned(each)))
+    const visible = this.#scope.findings(adjustForOtherClusters(this.#evaluated, evaluations));
+    return (this.#findings = isFiltering(this.#filter)
+      ? visible.filter((each) => matchesFilter(this.#filter, this.fleet.placementsConcerned(each)))
       : visible);
   }
 
   /** Leaves out advice, which does not affect an object's health. */
   findingsOn(subject: Subject): RichFinding[] {
-    return this.#scope.findings(findingsOn(this.#judgement, subject));
+    return this.#scope.findings(findingsOn(this.#evaluated, subject));
   }
 
   healthOf(object: FluxObject): Health {
-    return healthOf(this.#judgement, object);
+    return healthOf(this.#evaluated, object);
   }
 
   // These use the unfiltered snapshot: two visible objects can be linked by a hidden one, like a shared GitRepository.
@@ -172,19 +174,19 @@ export class ClusterView {
   isOnChain(object: FluxObject): boolean {
     // Searching the markers is too slow to do for every object of a list.
     return object.suspended
-      ? carriesUpdates(this.#judgement, object)
-      : isOnChain(this.#judgement.snapshot, object);
+      ? carriesUpdates(this.#evaluated, object)
+      : isOnUpdatePath(this.#evaluated.snapshot, object);
   }
 
-  automationsNear(object: FluxObject): Automation[] {
-    return automationsNear(this.#judgement.snapshot, object).filter(this.#scope.sees);
+  relatedAutomations(object: FluxObject): Automation[] {
+    return findRelatedAutomations(this.#evaluated.snapshot, object).filter(this.#scope.sees);
   }
 
-  appsBehind(object: FluxObject): App[] {
-    return appsThrough(this.#judgement, object).filter(this.#scope.sees);
+  appsDependingOn(object: FluxObject): App[] {
+    return findAppsServedBy(this.#evaluated, object).filter(this.#scope.sees);
   }
 
   appsHeldUpBy(finding: FindingHead): App[] {
-    return appsHeldUpBy(this.#judgement, finding).filter(this.#scope.sees);
+    return findAppsBlockedBy(this.#evaluated, finding).filter(this.#scope.sees);
   }
 }

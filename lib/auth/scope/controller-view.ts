@@ -1,10 +1,10 @@
-import { memoryTrendOf, type MemoryTrend } from '@/lib/analysis/health/memory-trend';
-import { vitalsOf } from '@/lib/analysis/health/vitals';
+import { findMemoryTrend, type MemoryTrend } from '@/lib/analysis/health/memory-trend';
+import { leaderMetricsOf } from '@/lib/analysis/health/leader-metrics';
 import { busyWorkersOf } from '@/lib/analysis/health/workers';
-import { outageBehind } from '@/lib/analysis/outages';
-import { answersOf, type Answers } from '@/lib/analysis/receivers/deliveries';
+import { findOutageAffecting } from '@/lib/analysis/outages';
+import { countWebhookResponses, type WebhookResponses } from '@/lib/analysis/receivers/deliveries';
 import { healthOfController, type ControllerHealth } from '@/lib/engine/health/controller-health';
-import type { Judgement } from '@/lib/engine/judgement';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import type { Controller } from '@/lib/model/controller-objects';
 import type { Subject } from '@/lib/model/finding';
 import type { FluxObject } from '@/lib/model/objects';
@@ -16,19 +16,20 @@ export type ControllerView = {
   busyWorkersOf(controller: Controller): number;
   memoryTrendOf(controller: Controller): MemoryTrend | null;
   /** How notification-controller has answered webhooks. Null without its metrics. */
-  answersOf(controller: Controller): Answers[] | null;
+  webhookResponsesOf(controller: Controller): WebhookResponses[] | null;
   /** The Deployment that is down or missing, and so holds an object up. */
-  outageBehind(object: FluxObject): Subject | null;
+  findBlockingOutage(object: FluxObject): Subject | null;
 };
 
-export function controllerViewOf(judgement: Judgement, { sees }: Scope): ControllerView {
+export function createControllerView(evaluated: EvaluatedCluster, { sees }: Scope): ControllerView {
   return {
-    healthOf: (controller) => healthOfController(judgement, controller),
-    busyWorkersOf: (controller) => busyWorkersOf(judgement, controller),
-    memoryTrendOf: (controller) => memoryTrendOf(judgement, controller),
-    answersOf: (controller) => vitalsOf(judgement, controller) && answersOf(judgement, controller),
-    outageBehind(object) {
-      const subject = outageBehind(judgement, object)?.subject;
+    healthOf: (controller) => healthOfController(evaluated, controller),
+    busyWorkersOf: (controller) => busyWorkersOf(evaluated, controller),
+    memoryTrendOf: (controller) => findMemoryTrend(evaluated, controller),
+    webhookResponsesOf: (controller) =>
+      leaderMetricsOf(evaluated, controller) && countWebhookResponses(evaluated, controller),
+    findBlockingOutage(object) {
+      const subject = findOutageAffecting(evaluated, object)?.subject;
       return subject && sees(subject) ? subject : null;
     },
   };

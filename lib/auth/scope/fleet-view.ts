@@ -1,23 +1,27 @@
 // Owners, environments, versions and holds, as one caller may know them.
-import { deployedBy, deployedOf, type Deployed } from '@/lib/analysis/fleet/deployed';
+import {
+  findDeployedByApp,
+  findDeployedByImage,
+  type DeployedWorkload,
+} from '@/lib/analysis/fleet/deployed';
 import {
   environmentsIn,
   environmentsWrittenBy,
   findWantedHolds,
-  freezesOn,
+  activeFreezesOn,
   writersWithFreezes,
-  ANYWHERE,
+  ANY_NAMESPACE,
 } from '@/lib/analysis/fleet/freezes';
 import {
-  heldTagOf,
+  findHeldTag,
   pinnedSince,
   suspendedSince,
-  tagsBehindPin,
+  findTagsNewerThanPin,
   type HeldTag,
 } from '@/lib/analysis/fleet/holds';
 import { placementsOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
-import { appsThrough, writersOfApp } from '@/lib/analysis/fleet/writers';
-import type { Judgement } from '@/lib/engine/judgement';
+import { findAppsServedBy, findAppWriters } from '@/lib/analysis/fleet/writers';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import type { FindingHead } from '@/lib/model/finding';
 import type { FreezeRecord, Holds } from '@/lib/model/holds';
 import {
@@ -29,7 +33,7 @@ import {
 } from '@/lib/model/objects';
 import type { Placement } from '@/lib/model/organisation';
 import { inRun } from '@/lib/model/tracking/reads';
-import { listPlacements, placementsConcerned } from '@/lib/rules/impact';
+import { listPlacements, findPlacementsAffectedBy } from '@/lib/rules/impact';
 import type { Scope } from './scope';
 
 export type FleetView = {
@@ -40,9 +44,9 @@ export type FleetView = {
   listPlacements(): Iterable<Placement>;
   /** The config file names every tenant's environments, so a tenant gets none of them. */
   configuredEnvironments: string[];
-  deployedBy(app: App): Deployed[];
+  deployedBy(app: App): DeployedWorkload[];
   /** `image` is canonical. */
-  deployedOf(image: string): Deployed[];
+  deployedOf(image: string): DeployedWorkload[];
   heldTagOf(app: App): HeldTag | null;
   tagsBehindPin(app: App): string[];
   writersOf(app: App): (Automation | InputProvider)[];
@@ -55,47 +59,48 @@ export type FleetView = {
   suspendedSince(object: FluxObject): number | null;
 };
 
-export function fleetViewOf(judgement: Judgement, scope: Scope): FleetView {
-  const { snapshot } = judgement;
+export function createFleetView(evaluated: EvaluatedCluster, scope: Scope): FleetView {
+  const { snapshot } = evaluated;
   const visible = <Each extends { from: string[] }>(items: Each[]): Each[] =>
-    scope.isWhole
+    scope.seesWholeCluster
       ? items
       : items.filter(({ from }) => from.every((namespace) => scope.sees({ namespace })));
-  const ofApp = (app: App): Placement[] => visible(placementsOfApp(judgement, app));
+  const ofApp = (app: App): Placement[] => visible(placementsOfApp(evaluated, app));
   return {
     placementsOf: (object) =>
       isApp(object)
         ? ofApp(object)
-        : visible(placementsOf(judgement, object, appsThrough(judgement, object))),
-    placementsConcerned: (finding) => visible(placementsConcerned(judgement, finding)),
+        : visible(placementsOf(evaluated, object, findAppsServedBy(evaluated, object))),
+    placementsConcerned: (finding) => visible(findPlacementsAffectedBy(evaluated, finding)),
     *listPlacements() {
-      for (const placement of listPlacements(judgement, judgement.findings))
+      for (const placement of listPlacements(evaluated, evaluated.findings))
         yield* visible([placement]);
     },
-    configuredEnvironments: scope.isWhole
-      ? (judgement.organisation?.environments ?? []).map(({ name }) => name)
+    configuredEnvironments: scope.seesWholeCluster
+      ? (evaluated.organisation?.environments ?? []).map(({ name }) => name)
       : [],
-    deployedBy: (app) => visible(deployedBy(judgement, app)),
-    deployedOf: (image) => visible(deployedOf(judgement, image)),
+    deployedBy: (app) => visible(findDeployedByApp(evaluated, app)),
+    deployedOf: (image) => visible(findDeployedByImage(evaluated, image)),
     heldTagOf(app) {
-      const held = inRun(() => heldTagOf(judgement, app));
+      const held = inRun(() => findHeldTag(evaluated, app));
       return held && scope.sees(held.object) && scope.sees(app.repository) ? held : null;
     },
-    tagsBehindPin: (app) => (scope.sees(app.repository) ? tagsBehindPin(judgement, app) : []),
-    writersOf: (app) => writersOfApp(judgement, app),
+    tagsBehindPin: (app) =>
+      scope.sees(app.repository) ? findTagsNewerThanPin(evaluated, app) : [],
+    writersOf: (app) => findAppWriters(evaluated, app),
     environmentsWrittenBy: (writer) =>
-      scope.isWhole
-        ? environmentsWrittenBy(judgement, writer)
-        : environmentsIn(appsThrough(judgement, writer).flatMap(ofApp)),
+      scope.seesWholeCluster
+        ? environmentsWrittenBy(evaluated, writer)
+        : environmentsIn(findAppsServedBy(evaluated, writer).flatMap(ofApp)),
     isFrozen: (app) =>
-      writersOfApp(judgement, app).some((each) => freezesOn(snapshot, each).length > 0),
+      findAppWriters(evaluated, app).some((each) => activeFreezesOn(snapshot, each).length > 0),
     freezeRecords: () =>
-      (judgement.freezes ?? []).filter((record) =>
+      (evaluated.freezes ?? []).filter((record) =>
         scope.sees({ namespace: record.scope.namespace }),
       ),
-    writersWithFreezes: () => writersWithFreezes(snapshot, ANYWHERE).filter(scope.sees),
-    wantedHolds: (object) => findWantedHolds(judgement, object),
-    pinnedSince: (app) => pinnedSince(judgement, app),
-    suspendedSince: (object) => suspendedSince(judgement, object),
+    writersWithFreezes: () => writersWithFreezes(snapshot, ANY_NAMESPACE).filter(scope.sees),
+    wantedHolds: (object) => findWantedHolds(evaluated, object),
+    pinnedSince: (app) => pinnedSince(evaluated, app),
+    suspendedSince: (object) => suspendedSince(evaluated, object),
   };
 }

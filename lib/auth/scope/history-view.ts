@@ -1,5 +1,5 @@
 import type { ObjectKey } from '@/lib/model/finding';
-import type { Entry } from '@/lib/store/entry';
+import type { TimelineEntry } from '@/lib/store/entry';
 import type { HistoryStore } from '@/lib/store/history-store';
 import type { SeriesStore } from '@/lib/store/series-store';
 import type { Store } from '@/lib/store/store';
@@ -9,7 +9,7 @@ import type { Scope, ScopeOf } from './scope';
 // Timelines and metrics from the store. An object that the caller may not see has none.
 
 /** Filters an entry's spans for the caller, and rebuilds its plain strings from what is left. */
-function visibleEntry(entry: Entry, scope: Scope): Entry {
+function visibleEntry(entry: TimelineEntry, scope: Scope): TimelineEntry {
   const { spans } = entry.detail;
   if (!spans) return entry;
   const summary = visiblePart(spans.summary, scope.sees) ?? HIDDEN;
@@ -21,20 +21,20 @@ function visibleEntry(entry: Entry, scope: Scope): Entry {
   };
 }
 
-export type HistoryView = Pick<HistoryStore, 'knows' | 'timeline' | 'spans' | 'newest'> & {
+export type HistoryView = Pick<HistoryStore, 'hasObject' | 'timeline' | 'spans' | 'newest'> & {
   /** When Tagtrail first watched a namespace. */
   watchedFrom(cluster: string, namespace: string): number | null;
   series: SeriesStore['read'];
 };
 
-export function historyViewOf({ history, series }: Store, scopeOf: ScopeOf): HistoryView {
+export function createHistoryView({ history, series }: Store, scopeOf: ScopeOf): HistoryView {
   // The gaps of a whole cluster are kept under the empty namespace.
   const sees = ({ cluster, namespace }: Pick<ObjectKey, 'cluster' | 'namespace'>): boolean =>
     scopeOf(cluster).sees({ namespace: namespace || null });
-  const shown = ({ cluster }: ObjectKey, entries: Entry[]): Entry[] =>
+  const shown = ({ cluster }: ObjectKey, entries: TimelineEntry[]): TimelineEntry[] =>
     entries.map((entry) => visibleEntry(entry, scopeOf(cluster)));
   return {
-    knows: (key) => sees(key) && history.knows(key),
+    hasObject: (key) => sees(key) && history.hasObject(key),
     timeline(key, query) {
       if (!sees(key)) return { items: [], total: 0 };
       const { items, total } = history.timeline(key, {

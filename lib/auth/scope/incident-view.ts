@@ -1,26 +1,31 @@
-import { blockerOf, phaseOf, type Phase, type Standing } from '@/lib/engine/incidents/endings';
-import type { Blocker } from '@/lib/engine/incidents/recovery';
+import {
+  findRecoveryBlocker,
+  phaseOf,
+  type Phase,
+  type MemberState,
+} from '@/lib/engine/incidents/endings';
+import type { RecoveryBlocker } from '@/lib/engine/incidents/recovery';
 import type { FindingHead } from '@/lib/model/finding';
 import { refOfKey } from '@/lib/model/objects';
-import { isInFocus, isNarrowed, NO_FOCUS, type Focus } from '@/lib/model/organisation';
+import { matchesFilter, isFiltering, NO_FILTER, type FleetFilter } from '@/lib/model/organisation';
 import {
   isOpen,
-  membersFor,
+  filterMembersByAudience,
   namespaceOf,
-  ranked,
+  rankMembers,
   type Incident,
   type LogEntry,
   type Member,
 } from '@/lib/store/incident';
-import { findAcknowledgements, partOf, type Part } from '@/lib/store/incident-part';
+import { findAcknowledgements, computeIncidentPart, type Part } from '@/lib/store/incident-part';
 import type { IncidentQuery } from '@/lib/store/incident-store';
-import type { Place } from '@/lib/store/places';
+import type { ClusterNamespace } from '@/lib/store/places';
 import type { Paged } from '@/lib/store/statements';
 import type { Scope, ScopeOf } from './scope';
 import type { Services } from './services';
 
 /** `standing` is null once the member has ended. */
-export type VisibleMember = Member & { standing: Standing | null };
+export type VisibleMember = Member & { standing: MemberState | null };
 
 /** An opening or an end of the part, or an action by a person. */
 export type IncidentEvent = Pick<LogEntry, 'at' | 'text' | 'namespaces' | 'restrictedTo'> & {
@@ -39,7 +44,7 @@ export type VisibleIncident = Pick<Incident, 'id' | 'cluster' | 'controller'> &
     /** For each namespace that is still affected. */
     acknowledgements: Map<string | null, LogEntry | null>;
     phase: Phase;
-    blocker: Blocker | null;
+    blocker: RecoveryBlocker | null;
   };
 
 export type IncidentView = {
@@ -47,14 +52,16 @@ export type IncidentView = {
   get(id: string): VisibleIncident | null;
   /** The parts that match the filter: the open ones first, then the newest. With no `clusters`, of every cluster. */
   page(
-    query: Omit<IncidentQuery, 'places' | 'skipped' | 'focus'> & { clusters?: readonly string[] },
+    query: Omit<IncidentQuery, 'places' | 'skipped' | 'fleetFilter'> & {
+      clusters?: readonly string[];
+    },
   ): Paged<VisibleIncident>;
   /** The clusters that have had incidents, watched or not. */
   clusters(): string[];
   /** Open incidents on watched clusters. */
   countOpen(cluster?: string): number;
   /** The id of the open incident that a finding is part of. */
-  holding(finding: FindingHead): string | null;
+  findOpenIncidentId(finding: FindingHead): string | null;
 };
 
 /** Prefers the tracker's in-memory copy, since the stored one lags behind it. */
@@ -66,11 +73,14 @@ export function incidentById({ clusters, store }: Services, id: string): Inciden
 }
 
 /** The member as the caller may see it. Null if the member is hidden, or does not match the filter. */
-function filterMember(member: Member, scope: Scope, focus: Focus): Member | null {
+function filterMember(member: Member, scope: Scope, fleetFilter: FleetFilter): Member | null {
   const sees = (namespace: string | null): boolean => scope.sees({ namespace });
   if (!sees(namespaceOf(member))) return null;
-  const [matching] = isNarrowed(focus)
-    ? membersFor([member], (each) => isInFocus(focus, [each]) && each.from.every(sees))
+  const [matching] = isFiltering(fleetFilter)
+    ? filterMembersByAudience(
+        [member],
+        (each) => matchesFilter(fleetFilter, [each]) && each.from.every(sees),
+      )
     : [member];
   const finding = matching && scope.finding(member.finding);
   if (!finding) return null;
@@ -102,19 +112,19 @@ function visibleIncident(
   { clusters }: Services,
   incident: Incident,
   scope: Scope,
-  focus: Focus,
+  fleetFilter: FleetFilter,
 ): VisibleIncident | null {
   const { id, cluster, controller } = incident;
   const monitor = clusters.find(({ name, isReady }) => isReady && name === cluster);
   const members = incident.members.flatMap((member): VisibleMember[] => {
-    const visible = filterMember(member, scope, focus);
+    const visible = filterMember(member, scope, fleetFilter);
     // An open member is `blind` if its cluster is no longer watched, or has yet to answer.
-    const standing = isOpen(member) ? (monitor?.incidents.standingOf(member) ?? 'blind') : null;
+    const standing = isOpen(member) ? (monitor?.incidents.memberStateOf(member) ?? 'blind') : null;
     return visible ? [{ ...visible, standing }] : [];
   });
-  const [lead, ...others] = ranked(members);
+  const [lead, ...others] = rankMembers(members);
   if (!lead) return null;
-  const part = partOf(incident, members);
+  const part = computeIncidentPart(incident, members);
   const log = filterLog(incident.log, members, scope);
   const standings = members.flatMap(({ standing }) => standing ?? []);
   return {
@@ -126,21 +136,25 @@ function visibleIncident(
     log: listEvents(part, log),
     acknowledgements: findAcknowledgements(incident, members, log),
     phase: phaseOf(standings),
-    blocker: blockerOf(standings),
+    blocker: findRecoveryBlocker(standings),
   };
 }
 
-export function incidentViewOf(services: Services, scopeOf: ScopeOf, focus: Focus): IncidentView {
+export function createIncidentView(
+  services: Services,
+  scopeOf: ScopeOf,
+  fleetFilter: FleetFilter,
+): IncidentView {
   const open = (cluster?: string): Incident[] =>
     services.clusters
       .flatMap(({ incidents }) => incidents.recent)
       .filter((each) => each.resolvedAt === null && (cluster ?? each.cluster) === each.cluster);
-  const places = (): Place[] =>
+  const places = (): ClusterNamespace[] =>
     services.store.incidents.places().filter((place) => scopeOf(place.cluster).sees(place));
-  const show = (incident: Incident | null, wanted: Focus): VisibleIncident | null =>
+  const show = (incident: Incident | null, wanted: FleetFilter): VisibleIncident | null =>
     incident && visibleIncident(services, incident, scopeOf(incident.cluster), wanted);
   return {
-    get: (id) => show(incidentById(services, id), NO_FOCUS),
+    get: (id) => show(incidentById(services, id), NO_FILTER),
     page({ clusters = [], state, limit, offset, isWorstFirst }) {
       const isWanted = ({ cluster }: { cluster: string }): boolean =>
         clusters.length === 0 || clusters.includes(cluster);
@@ -148,29 +162,30 @@ export function incidentViewOf(services: Services, scopeOf: ScopeOf, focus: Focu
       const unsaved = services.clusters.flatMap(({ incidents }) => [...incidents.unsaved]);
       const first = unsaved
         .filter(isWanted)
-        .flatMap((each) => show(each, focus) ?? [])
+        .flatMap((each) => show(each, fleetFilter) ?? [])
         .filter(({ resolvedAt }) => !state || (resolvedAt === null) === (state === 'open'));
       const shown = first.slice(offset, offset + limit);
       const { items, total } = services.store.incidents.page({
         places: places().filter(isWanted),
         state,
-        focus,
+        fleetFilter,
         isWorstFirst,
         skipped: unsaved.map(({ id }) => id),
         limit: limit - shown.length,
         offset: Math.max(offset - first.length, 0),
       });
-      const stored = items.flatMap((id) => show(incidentById(services, id), focus) ?? []);
+      const stored = items.flatMap((id) => show(incidentById(services, id), fleetFilter) ?? []);
       return { items: [...shown, ...stored], total: first.length + total };
     },
     clusters: () => [...new Set(places().map(({ cluster }) => cluster))],
     countOpen: (cluster) =>
       open(cluster).filter((incident) =>
         incident.members.some(
-          (member) => isOpen(member) && filterMember(member, scopeOf(incident.cluster), focus),
+          (member) =>
+            isOpen(member) && filterMember(member, scopeOf(incident.cluster), fleetFilter),
         ),
       ).length,
-    holding: ({ id, object }) =>
+    findOpenIncidentId: ({ id, object }) =>
       open(object.cluster).findLast(({ members }) =>
         members.some((member) => member.finding.id === id && isOpen(member)),
       )?.id ?? null,

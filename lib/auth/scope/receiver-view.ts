@@ -1,10 +1,14 @@
 import { pollingSources } from '@/lib/analysis/advice/sources';
 import { lastDeliveryTo } from '@/lib/analysis/receivers/deliveries';
-import { coverageOf, inspectionsOf, type Coverage } from '@/lib/analysis/receivers/inspect';
+import {
+  findWebhookCoverage,
+  inspectAllReceivers,
+  type ReceiverCoverage,
+} from '@/lib/analysis/receivers/inspect';
 import type { Inspection } from '@/lib/analysis/receivers/inspection';
-import { pathOfReceiver, type PathStep } from '@/lib/analysis/receivers/receiver-path';
+import { buildReceiverPath, type PathStep } from '@/lib/analysis/receivers/receiver-path';
 import { healthOfReceiver } from '@/lib/engine/health/receiver-health';
-import type { Judgement } from '@/lib/engine/judgement';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import type { Health } from '@/lib/model/health';
 import type { FluxObject, GitRepository, ImageRepository, Receiver } from '@/lib/model/objects';
 import { plain } from '@/lib/text/spans';
@@ -24,39 +28,39 @@ export type ReceiverView = {
   /** The sources that poll, and whether a webhook reaches each. */
   coverage(): {
     source: ImageRepository | GitRepository;
-    coverage: Coverage & { lastDeliveryAt: number | null };
+    coverage: ReceiverCoverage & { lastDeliveryAt: number | null };
   }[];
 };
 
-export function receiverViewOf(judgement: Judgement, scope: Scope): ReceiverView {
+export function createReceiverView(evaluated: EvaluatedCluster, scope: Scope): ReceiverView {
   const stateOf = (inspection: Inspection): ReceiverState => ({
     receiver: inspection.receiver,
-    health: healthOfReceiver(judgement, inspection),
+    health: healthOfReceiver(evaluated, inspection),
     lastDeliveryAt: inspection.lastDeliveryAt,
-    steps: pathOfReceiver(inspection).map((step) => ({
+    steps: buildReceiverPath(inspection).map((step) => ({
       ...step,
       detail: plain(scope.text(step.detail)),
     })),
     arrivals: inspection.reached.filter(scope.sees).flatMap((target) => {
-      const at = lastDeliveryTo(judgement, target);
+      const at = lastDeliveryTo(evaluated, target);
       return at === null ? [] : [{ target, at }];
     }),
   });
   return {
     all: () =>
-      inspectionsOf(judgement)
+      inspectAllReceivers(evaluated)
         .filter(({ receiver }) => scope.sees(receiver))
         .map(stateOf),
     coverage: () =>
-      pollingSources(judgement.snapshot)
+      pollingSources(evaluated.snapshot)
         .filter(scope.sees)
         .map((source) => {
-          const { receiver, ...coverage } = coverageOf(judgement, source);
+          const { receiver, ...coverage } = findWebhookCoverage(evaluated, source);
           return {
             source,
             coverage: {
               ...coverage,
-              lastDeliveryAt: lastDeliveryTo(judgement, source),
+              lastDeliveryAt: lastDeliveryTo(evaluated, source),
               receiver: receiver && scope.sees(receiver) ? receiver : null,
             },
           };

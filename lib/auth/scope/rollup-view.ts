@@ -1,8 +1,13 @@
 // The report's records, as far as a caller may see them and has asked for them.
 import { sum } from 'es-toolkit';
-import { isInFocus, isNarrowed, type Focus, type Placement } from '@/lib/model/organisation';
+import {
+  matchesFilter,
+  isFiltering,
+  type FleetFilter,
+  type Placement,
+} from '@/lib/model/organisation';
 import { gapOwner, type TimeRange } from '@/lib/store/history-store';
-import type { Place } from '@/lib/store/places';
+import type { ClusterNamespace } from '@/lib/store/places';
 import type { ReleaseBlocks, ReleaseCursor } from '@/lib/store/release-blocks';
 import {
   ROLLUPS_KEPT_FOR,
@@ -17,10 +22,10 @@ import { MINUTE } from '@/lib/text/time';
 import type { ScopeOf } from './scope';
 
 /** A restart leaves a gap of a few seconds, which is not worth reporting. */
-const LEAST_GAP = MINUTE;
+const MIN_GAP = MINUTE;
 
 /** A time in which a cluster, or one namespace of it, was not watched. */
-export type Unwatched = Place & TimeRange;
+export type UnwatchedPeriod = ClusterNamespace & TimeRange;
 
 /** Steps through the visible releases of a day. */
 export class ReleaseReader<Group> {
@@ -29,7 +34,7 @@ export class ReleaseReader<Group> {
 
   constructor(
     private readonly blocks: ReleaseBlocks,
-    private readonly groups: ById<Group>,
+    private readonly groups: CacheById<Group>,
   ) {}
 
   /** The range must lie within one UTC day. Read it to the end before awaiting anything. */
@@ -54,7 +59,7 @@ export type RollupView = {
    * Runs a calculation over this view, unless an equal view is already running the one with this key. Only the views
    * of callers who see all of a cluster or none of it are known to be equal.
    */
-  shared<Result>(key: string, calculate: () => Promise<Result>): Promise<Result>;
+  shareCalculation<Result>(key: string, calculate: () => Promise<Result>): Promise<Result>;
   /** One page of releases, newest first. */
   releases(range: TimeRange, paging: Paging): Release[];
   countReleases(range: TimeRange): number;
@@ -68,11 +73,11 @@ export type RollupView = {
     range: TimeRange,
     toGroup: (cause: IncidentCause) => Group,
   ): Iterable<IncidentPart<Group>[][]>;
-  unwatched(range: TimeRange, now: number): Unwatched[];
+  unwatched(range: TimeRange, now: number): UnwatchedPeriod[];
 };
 
 /** Remembers the answer for each row id. It is asked millions of times, and an array is faster than a map. */
-class ById<Value> {
+class CacheById<Value> {
   private readonly known: (Value | null | undefined)[] = [];
 
   constructor(private readonly load: (id: number) => Value | null) {}
@@ -85,21 +90,21 @@ class ById<Value> {
 
 const running = new WeakMap<RollupStore, Map<string, Promise<unknown>>>();
 
-export function rollupViewOf(
+export function createRollupView(
   { rollups, history }: Store,
   scopeOf: ScopeOf,
-  focus: Focus,
+  fleetFilter: FleetFilter,
 ): RollupView {
-  const sees = (place: Place): boolean =>
+  const sees = (place: ClusterNamespace): boolean =>
     scopeOf(place.cluster).sees({ namespace: place.namespace });
   const isShown = (cluster: string, placement: Placement): boolean =>
-    isInFocus(focus, [placement]) &&
+    matchesFilter(fleetFilter, [placement]) &&
     [null, ...placement.from].every((namespace) => sees({ cluster, namespace }));
   const visibleSubject = (id: number): ReleaseSubject | null => {
     const subject = rollups.lookups.subject(id);
     if (!subject || !sees(subject)) return null;
     const placements = subject.placements.filter((each) => isShown(subject.cluster, each));
-    return placements.length > 0 || !isNarrowed(focus) ? { ...subject, placements } : null;
+    return placements.length > 0 || !isFiltering(fleetFilter) ? { ...subject, placements } : null;
   };
   const visibleCause = (id: number): IncidentCause | null => {
     const found = rollups.lookups.cause(id);
@@ -108,9 +113,9 @@ export function rollupViewOf(
   const remembered = <Row, Group>(
     find: (id: number) => Row | null,
     toGroup: (row: Row, id: number) => Group,
-  ): ById<Group> => {
+  ): CacheById<Group> => {
     rollups.lookups.refresh();
-    return new ById((id) => {
+    return new CacheById((id) => {
       const row = find(id);
       return row && toGroup(row, id);
     });
@@ -131,13 +136,13 @@ export function rollupViewOf(
   return {
     releaseReader: (toGroup) =>
       new ReleaseReader(rollups.blocks, remembered(visibleSubject, toGroup)),
-    shared<Result>(key: string, calculate: () => Promise<Result>) {
+    shareCalculation<Result>(key: string, calculate: () => Promise<Result>) {
       const clusters = rollups.lookups
         .clusters()
         .filter((cluster) => sees({ cluster, namespace: null }));
-      if (!clusters.every((cluster) => scopeOf(cluster).isWhole)) return calculate();
+      if (!clusters.every((cluster) => scopeOf(cluster).seesWholeCluster)) return calculate();
       const calculations = running.get(rollups) ?? new Map<string, Promise<unknown>>();
-      const id = JSON.stringify([key, focus, clusters]);
+      const id = JSON.stringify([key, fleetFilter, clusters]);
       const result = calculations.get(id) ?? calculate().finally(() => calculations.delete(id));
       running.set(rollups, calculations.set(id, result));
       return result as Promise<Result>;
@@ -161,7 +166,7 @@ export function rollupViewOf(
     },
     countReleases(range) {
       const subjectsOn = subjectLister();
-      const counts = isNarrowed(focus)
+      const counts = isFiltering(fleetFilter)
         ? rollups.blocks.daysIn(range).map((day) => subjectsOn(day).length)
         : rollups
             .releaseCounts(range)
@@ -202,7 +207,11 @@ export function rollupViewOf(
           return [
             {
               from: 0,
-              to: Math.max(since, rollups.keptFrom(isNarrowed(focus)), now - ROLLUPS_KEPT_FOR),
+              to: Math.max(
+                since,
+                rollups.keptFrom(isFiltering(fleetFilter)),
+                now - ROLLUPS_KEPT_FOR,
+              ),
             },
             ...gaps,
           ]
@@ -211,7 +220,7 @@ export function rollupViewOf(
               from: Math.max(from, range.from),
               to: Math.min(to, range.to),
             }))
-            .filter(({ from, to }) => to - from >= LEAST_GAP);
+            .filter(({ from, to }) => to - from >= MIN_GAP);
         }),
   };
 }

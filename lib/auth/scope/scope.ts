@@ -10,9 +10,9 @@ export class Scope {
   /** Nobody, for a cluster whose name another has taken. */
   readonly caller: Caller;
   /** They see every namespace of this cluster. */
-  readonly isWhole: boolean;
+  readonly seesWholeCluster: boolean;
   /** They see every namespace of every cluster, so nothing needs filtering. */
-  private readonly isUnlimited: boolean;
+  private readonly seesAllClusters: boolean;
 
   constructor(
     services: Pick<Services, 'clusters'>,
@@ -20,9 +20,9 @@ export class Scope {
     readonly cluster: string,
   ) {
     this.caller = isSetAside(cluster) ? NOBODY : caller;
-    this.isWhole = this.caller.seesAllOf(cluster);
-    this.isUnlimited =
-      this.isWhole && services.clusters.every(({ name }) => caller.seesAllOf(name));
+    this.seesWholeCluster = this.caller.seesAllOf(cluster);
+    this.seesAllClusters =
+      this.seesWholeCluster && services.clusters.every(({ name }) => caller.seesAllOf(name));
   }
 
   /** A null namespace stands for the cluster itself, which anyone sees who sees a part of it. */
@@ -33,15 +33,15 @@ export class Scope {
   };
 
   text(text: Text | string): Text | string {
-    return this.isUnlimited ? text : (visiblePart(text, this.sees) ?? HIDDEN);
+    return this.seesAllClusters ? text : (visiblePart(text, this.sees) ?? HIDDEN);
   }
 
   finding(finding: RichFinding): RichFinding | null {
-    return this.isUnlimited ? finding : visibleFinding(finding, this.sees);
+    return this.seesAllClusters ? finding : visibleFinding(finding, this.sees);
   }
 
   findings(findings: RichFinding[]): RichFinding[] {
-    return this.isUnlimited ? findings : findings.flatMap((each) => this.finding(each) ?? []);
+    return this.seesAllClusters ? findings : findings.flatMap((each) => this.finding(each) ?? []);
   }
 }
 

@@ -32,7 +32,7 @@ export type ServerView = Readonly<Omit<Settings, 'chatUrl' | 'webhooks'>> & {
   saveError: string | null;
 };
 
-export function serverViewOf(services: Services, caller: Caller): ServerView {
+export function createServerView(services: Services, caller: Caller): ServerView {
   const { settings, store, chat, clusters, origin, startedAt } = services;
   const { isDemo, readOnly, autoRestart, retention, version, root, publicLinks } = settings;
   const isOperator = clusters.some(({ name }) => caller.seesAllOf(name));

@@ -5,7 +5,7 @@ import type { Share } from '@/lib/store/share-store';
 import { mapReport, type SharedReport } from '@/lib/store/shared-report';
 import type { Paged, Paging } from '@/lib/store/statements';
 import { plain, type Text } from '@/lib/text/spans';
-import { refusalToOpen } from './capture-view';
+import { explainCaptureDenial } from './capture-view';
 import { mergeParts } from './merge-parts';
 import type { Scope, ScopeOf } from './scope';
 import type { Services } from './services';
@@ -33,7 +33,7 @@ function visibleReport(
   scope: Scope,
 ): SharedReport {
   const captures = report.captures.filter(
-    ({ pod = { namespace: '', name: '' } }) => !refusalToOpen(scope, pod),
+    ({ pod = { namespace: '', name: '' } }) => !explainCaptureDenial(scope, pod),
   );
   return plainReport(
     mapReport(
@@ -44,7 +44,7 @@ function visibleReport(
   );
 }
 
-export function shareViewOf(services: Services, scopeOf: ScopeOf): ShareView {
+export function createShareView(services: Services, scopeOf: ScopeOf): ShareView {
   const { store, settings } = services;
   const seesAllOf = ({ cluster, namespaces }: Pick<Share, 'cluster' | 'namespaces'>): boolean =>
     [null, ...namespaces].every((namespace) => scopeOf(cluster).sees({ namespace }));

@@ -1,35 +1,35 @@
 import { trustedCaller, type Caller } from '@/lib/auth/caller';
-import { TO_SCRAPE } from '@/lib/auth/permissions';
-import { tooMany } from '@/lib/auth/request-guard';
+import { SCRAPE_PERMISSION } from '@/lib/auth/permissions';
+import { tooManyRequests } from '@/lib/auth/request-guard';
 import { ALL_FLUX_KINDS } from '@/lib/model/kinds';
 import { idOf, type FluxObject } from '@/lib/model/objects';
 import {
   DEFAULT_ORGANISATION,
-  isNarrowed,
-  NO_FOCUS,
-  type Focus,
+  isFiltering,
+  NO_FILTER,
+  type FleetFilter,
   type Organisation,
 } from '@/lib/model/organisation';
 import { all } from '@/lib/model/snapshot';
-import { auditViewOf, type AuditView } from './audit-view';
-import { audited, type Act, type ActionResult, type Intent } from './audited';
-import { captureViewOf, type CaptureView } from './capture-view';
+import { createAuditView, type AuditView } from './audit-view';
+import { runAudited, type PerformAction, type ActionResult, type PlannedWrite } from './audited';
+import { createCaptureView, type CaptureView } from './capture-view';
 import { ClusterView } from './cluster-view';
-import { historyViewOf, type HistoryView } from './history-view';
-import { incidentViewOf, type IncidentView } from './incident-view';
-import { rollupViewOf, type RollupView } from './rollup-view';
+import { createHistoryView, type HistoryView } from './history-view';
+import { createIncidentView, type IncidentView } from './incident-view';
+import { createRollupView, type RollupView } from './rollup-view';
 import { Scope, storedScope, type ScopeOf } from './scope';
-import { serverViewOf, type ServerView } from './server-view';
+import { createServerView, type ServerView } from './server-view';
 import type { Services } from './services';
-import { shareViewOf, type ShareView } from './share-view';
+import { createShareView, type ShareView } from './share-view';
 import { ViewError } from './view-error';
 
 /** All that an operation gets. Everything in it is already limited to what its caller may see. */
 export type Viewer = {
-  caller: Pick<Caller, 'signedInAs' | 'nameOn' | 'lacks' | 'cannotShare'>;
+  caller: Pick<Caller, 'signedInAs' | 'nameOn' | 'explainDenial' | 'shareDenial'>;
   /** A cluster on which the caller's rights could not be checked is listed, but empty. */
   clusters: readonly ClusterView[];
-  focus: Focus;
+  fleetFilter: FleetFilter;
   organisation: Organisation;
   server: ServerView;
   rollups: RollupView;
@@ -41,15 +41,15 @@ export type Viewer = {
   /** The clock that ages are shown on. */
   now(): number;
   /** The only way to change anything. */
-  audited(intent: Intent, act: Act): Promise<ActionResult>;
+  audited(intent: PlannedWrite, act: PerformAction): Promise<ActionResult>;
   /** Rate-limits share links and captures, which are large and kept for weeks. Counts one, or returns the refusal. */
-  refusalToKeep(): string | null;
+  checkStorageQuota(): string | null;
   /** Runs a step every two seconds, each time on the newest state, until it returns false. */
   repeat(key: string, step: (viewer: Viewer) => Promise<boolean>): void;
   /** Runs a read on the newest state, and reruns it if it needed permissions that had not been checked yet. */
-  settled<Answer>(read: (viewer: Viewer) => Answer | Promise<Answer>): Promise<Answer>;
+  readWithPermissions<Answer>(read: (viewer: Viewer) => Answer | Promise<Answer>): Promise<Answer>;
   /** The same caller, whose lists hold only what concerns these owners and environments. */
-  focusedOn(focus: Focus): Viewer;
+  filteredBy(fleetFilter: FleetFilter): Viewer;
   /** The same caller, as a tenant of only these namespaces who has no other right. */
   confinedTo(cluster: string, namespaces: readonly string[]): Viewer;
   /**
@@ -59,7 +59,7 @@ export type Viewer = {
   asScraper(): Viewer;
 };
 
-function confined(caller: Caller, cluster: string, namespaces: readonly string[]): Caller {
+function confineCaller(caller: Caller, cluster: string, namespaces: readonly string[]): Caller {
   return {
     ...caller,
     seesAllOf: () => false,
@@ -67,11 +67,11 @@ function confined(caller: Caller, cluster: string, namespaces: readonly string[]
       each === cluster &&
       (namespace === null || namespaces.includes(namespace)) &&
       caller.sees(each, namespace),
-    lacks: () => 'A snapshot carries no rights.',
+    explainDenial: () => 'A snapshot carries no rights.',
   };
 }
 
-export function viewerOf(services: Services, caller: Caller, focus = NO_FOCUS): Viewer {
+export function createViewer(services: Services, caller: Caller, fleetFilter = NO_FILTER): Viewer {
   const { clusters, store } = services;
   const scopes = new Map<string, Scope>();
   const scopeOf: ScopeOf = (cluster) => {
@@ -80,55 +80,62 @@ export function viewerOf(services: Services, caller: Caller, focus = NO_FOCUS): 
     return scope;
   };
   const views = clusters
-    .filter(({ name }) => caller.sees(name, null) || caller.doubtAbout(name))
+    .filter(({ name }) => caller.sees(name, null) || caller.accessCheckErrorOn(name))
     .map(
       (monitor) =>
-        new ClusterView(monitor, new Scope(services, caller, monitor.name), clusters, focus),
+        new ClusterView(monitor, new Scope(services, caller, monitor.name), clusters, fleetFilter),
     );
   const viewer: Viewer = {
     caller,
     clusters: views,
-    focus,
-    rollups: rollupViewOf(store, scopeOf, focus),
+    fleetFilter,
+    rollups: createRollupView(store, scopeOf, fleetFilter),
     organisation: clusters[0]?.connection.organisation ?? DEFAULT_ORGANISATION,
-    focusedOn: (other) =>
-      isNarrowed(focus) || isNarrowed(other) ? viewerOf(services, caller, other) : viewer,
-    server: serverViewOf(services, caller),
-    history: historyViewOf(store, scopeOf),
-    incidents: incidentViewOf(services, scopeOf, focus),
-    audit: auditViewOf(store, scopeOf, () =>
-      isNarrowed(focus)
+    filteredBy: (other) =>
+      isFiltering(fleetFilter) || isFiltering(other)
+        ? createViewer(services, caller, other)
+        : viewer,
+    server: createServerView(services, caller),
+    history: createHistoryView(store, scopeOf),
+    incidents: createIncidentView(services, scopeOf, fleetFilter),
+    audit: createAuditView(store, scopeOf, () =>
+      isFiltering(fleetFilter)
         ? views.flatMap((view) =>
             ALL_FLUX_KINDS.flatMap((kind): FluxObject[] => all(view.snapshot, kind))
-              .filter((each) => view.isInFocus(each))
+              .filter((each) => view.matchesFilter(each))
               .map((each) => `${view.name}/${idOf(each)}`),
           )
         : undefined,
     ),
-    captures: captureViewOf(store, scopeOf),
-    shares: shareViewOf(services, scopeOf),
+    captures: createCaptureView(store, scopeOf),
+    shares: createShareView(services, scopeOf),
     now: () => services.now(),
-    audited: (intent, act) => audited(services, caller, intent, act),
-    refusalToKeep() {
+    audited: (intent, act) => runAudited(services, caller, intent, act),
+    checkStorageQuota() {
       const wait = services.largeRecords.take(caller.signedInAs ?? '');
-      return wait > 0 ? tooMany('That is too many links and captures.', wait).message : null;
+      return wait > 0
+        ? tooManyRequests('That is too many links and captures.', wait).message
+        : null;
     },
-    repeat: (key, step) => services.repeat(key, () => step(viewerOf(services, caller))),
-    async settled(read) {
+    repeat: (key, step) => services.repeat(key, () => step(createViewer(services, caller))),
+    async readWithPermissions(read) {
       for (;;) {
         try {
-          const answer = await read(viewerOf(services, caller));
-          if (!(await caller.settle())) return answer;
+          const answer = await read(createViewer(services, caller));
+          if (!(await caller.checkPendingPermissions())) return answer;
         } catch (error) {
-          if (!(await caller.settle())) throw error;
+          if (!(await caller.checkPendingPermissions())) throw error;
         }
       }
     },
-    confinedTo: (cluster, namespaces) => viewerOf(services, confined(caller, cluster, namespaces)),
+    confinedTo: (cluster, namespaces) =>
+      createViewer(services, confineCaller(caller, cluster, namespaces)),
     asScraper() {
-      const refusal = services.access.hasSignIn && caller.lacks(clusters[0]?.name ?? '', TO_SCRAPE);
+      const refusal =
+        services.access.hasSignIn &&
+        caller.explainDenial(clusters[0]?.name ?? '', SCRAPE_PERMISSION);
       if (refusal) throw new ViewError(403, 'forbidden', refusal);
-      return viewerOf(services, trustedCaller(caller.nameOn));
+      return createViewer(services, trustedCaller(caller.nameOn));
     },
   };
   return viewer;

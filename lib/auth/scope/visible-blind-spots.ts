@@ -15,7 +15,7 @@ export function visibleBlindSpots(spots: readonly RichBlindSpot[], scope: Scope)
   const shown = spots.flatMap((spot): BlindSpot[] => {
     const { cluster, source, namespaces, checkFailed } = spot;
     const seen = namespaces?.filter((namespace) => scope.sees({ namespace }));
-    if (scope.isWhole || (seen?.length && seen.length === namespaces?.length))
+    if (scope.seesWholeCluster || (seen?.length && seen.length === namespaces?.length))
       return [{ ...spot, message: plain(scope.text(spot.message)) }];
     if (!scope.sees({ namespace: null }) || seen?.length === 0) return [];
     return [

@@ -5,8 +5,8 @@ import { untracked } from '@/lib/model/tracking/reads';
 import type { Scope } from './scope';
 
 /** The snapshot without the namespaces that a caller may not see. A table is filtered when it is first read. */
-export function visibleSnapshot(snapshot: Snapshot, { isWhole, sees }: Scope): Snapshot {
-  if (isWhole) return snapshot;
+export function visibleSnapshot(snapshot: Snapshot, { seesWholeCluster, sees }: Scope): Snapshot {
+  if (seesWholeCluster) return snapshot;
 
   // Untracked, so that one request sees each table as it was when it first read it.
   const filtered = cached((table: ReturnType<typeof tableOf>) =>

@@ -1,7 +1,11 @@
 import { queuesOf } from '@/lib/analysis/stalls/queues';
-import { gatherEvidence, saveEvidence, type Evidence } from '@/lib/engine/evidence/evidence';
+import {
+  gatherEvidence,
+  saveEvidence,
+  type ControllerEvidence,
+} from '@/lib/engine/evidence/evidence';
 import type { Monitor } from '@/lib/engine/monitor';
-import { automationsNear } from '@/lib/model/chain';
+import { findRelatedAutomations } from '@/lib/model/chain';
 import type { Controller, Pod } from '@/lib/model/controller-objects';
 import type { ObjectKey } from '@/lib/model/finding';
 import type { FreezeRecord } from '@/lib/model/holds';
@@ -15,11 +19,11 @@ import { isOpen, namespaceOf, resolvedAtOf, withEnd, type LogEntry } from '@/lib
 import { covers } from '@/lib/store/incident-part';
 import type { LinkSnapshots } from '@/lib/store/share-store';
 import { MINUTE } from '@/lib/text/time';
-import { announceInCluster } from './cluster-event';
+import { createActionEvent } from './cluster-event';
 import { incidentById } from './incident-view';
 import type { Services } from './services';
 
-const MOST_ATTEMPTS = 5;
+const MAX_ATTEMPTS = 5;
 
 /** What one audited and authorised action can change. */
 export class Writer {
@@ -42,9 +46,12 @@ export class Writer {
     const monitor = this.#monitor;
     const resource = { apiVersion: object.apiVersion, plural: FLUX_KINDS[object.kind].plural };
     const patched = await monitor.connection.api.patch(resource, object, patch);
-    await announceInCluster(this.#services.log, monitor, object, this.#action);
-    const timelines = new Set([object, ...automationsNear(monitor.current.snapshot, object)]);
-    monitor.recorder.noteAction([...timelines], this.#action);
+    await createActionEvent(this.#services.log, monitor, object, this.#action);
+    const timelines = new Set([
+      object,
+      ...findRelatedAutomations(monitor.current.snapshot, object),
+    ]);
+    monitor.recorder.recordAction([...timelines], this.#action);
     return integer(fields(fields(patched).metadata).generation) ?? object.generation;
   }
 
@@ -64,7 +71,7 @@ export class Writer {
         const guarded = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
         return { before: current, generation: await this.patch(object, guarded) };
       } catch (error) {
-        if (statusOf(error) !== 409 || attempt === MOST_ATTEMPTS) throw error;
+        if (statusOf(error) !== 409 || attempt === MAX_ATTEMPTS) throw error;
       }
     }
   }
@@ -73,11 +80,11 @@ export class Writer {
     for (const record of records) this.#services.store.freezes.put(this.#action.cluster, record);
   }
 
-  gatherEvidence(pod: Pod): Promise<Evidence> {
+  gatherEvidence(pod: Pod): Promise<ControllerEvidence> {
     return gatherEvidence(this.#monitor.connection.api, pod);
   }
 
-  saveEvidence(pod: Pod, evidence: Evidence): void {
+  saveEvidence(pod: Pod, evidence: ControllerEvidence): void {
     saveEvidence(this.#services.store, this.#action.cluster, this.#action, pod.name, evidence);
   }
 
@@ -88,7 +95,7 @@ export class Writer {
   }
 
   /** The ids of the objects that have to run again after a restart. They are stored with the action, and never shown. */
-  stalledBehind(controller: Controller): string[] {
+  listStalledIds(controller: Controller): string[] {
     return queuesOf(this.#monitor.current)
       .filter((queue) => queue.controller && keyOf(queue.controller) === keyOf(controller))
       .flatMap(({ stalled }) => stalled.map(({ object }) => idOf(object)));
@@ -97,8 +104,8 @@ export class Writer {
   async deleteLeader(controller: Controller, pod: Pod): Promise<void> {
     const monitor = this.#monitor;
     await monitor.connection.api.deletePod(pod);
-    await announceInCluster(this.#services.log, monitor, controller, this.#action);
-    monitor.recorder.noteControllerAction(this.#action);
+    await createActionEvent(this.#services.log, monitor, controller, this.#action);
+    monitor.recorder.recordControllerAction(this.#action);
   }
 
   mute(finding: string, until: number, reason: string): void {

@@ -1,7 +1,7 @@
 // A restart has worked when a new pod leads and what was stalled has run again.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { loadsOf } from '@/lib/analysis/health/workers';
-import { stallOf, type Periodic } from '@/lib/analysis/stalls/queues';
+import { findStall, type PeriodicObject } from '@/lib/analysis/stalls/queues';
 import type { Controller } from '@/lib/model/controller-objects';
 import { leaseOf, watches } from '@/lib/model/controllers';
 import { FLUX_KINDS } from '@/lib/model/kinds';
@@ -10,17 +10,17 @@ import { idOf } from '@/lib/model/objects';
 import { leaderOf } from '@/lib/model/pods';
 import { all, find, isLive } from '@/lib/model/snapshot';
 import { failureOf, isInProgress, isNeverRequeued, isPaused } from '@/lib/model/status';
-import type { AuditRecord, FollowingRestart, Progress } from '@/lib/store/audit-store';
+import type { AuditRecord, PendingRestart, ActionProgress } from '@/lib/store/audit-store';
 import { say } from '@/lib/text/spans';
 import { formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { count, ownWords } from '@/lib/text/words';
 
-const ELECTION_PATIENCE = 5 * MINUTE;
+const ELECTION_TIMEOUT = 5 * MINUTE;
 const GIVE_UP_AFTER = HOUR;
 /** Lease times come from the clock of the holder's node. */
 const CLOCK_TOLERANCE = 10 * SECOND;
 
-function hasRunSince(context: Context, object: Periodic, since: number): boolean {
+function hasRunSince(context: Context, object: PeriodicObject, since: number): boolean {
   const written = object.kind === 'ImageRepository' ? object.lastScan?.at : object.lastRunAt;
   return (
     (!isInProgress(object) && (written ?? 0) >= since - SECOND) ||
@@ -28,16 +28,19 @@ function hasRunSince(context: Context, object: Periodic, since: number): boolean
   );
 }
 
-function ended(outcome: Progress['outcome'], detail: Progress['detail']): Progress {
+function finalProgress(
+  outcome: ActionProgress['outcome'],
+  detail: ActionProgress['detail'],
+): ActionProgress {
   return { outcome, detail, following: null };
 }
 
-function workOf(
+function checkWorkResumed(
   context: Context,
   controller: Controller,
   since: number,
-  following: FollowingRestart,
-): Progress | null {
+  following: PendingRestart,
+): ActionProgress | null {
   const { snapshot } = context;
   const kind =
     controller.controller === 'image-reflector-controller'
@@ -53,12 +56,12 @@ function workOf(
   const { noun, nouns } = FLUX_KINDS[kind];
 
   const again = silent.filter(
-    (object) => (stallOf(context, object)?.schedule.dueAt ?? 0) >= since - SECOND,
+    (object) => (findStall(context, object)?.schedule.dueAt ?? 0) >= since - SECOND,
   );
   if (again.length > 0)
-    return ended('failed', say`It did not help: ${listOfObjects(again)} stalled again.`);
+    return finalProgress('failed', say`It did not help: ${listOfObjects(again)} stalled again.`);
   if (loadsOf(context, controller).some(({ isStuck }) => isStuck))
-    return ended('failed', 'It did not help: a worker of the new pod is stuck too.');
+    return finalProgress('failed', 'It did not help: a worker of the new pod is stuck too.');
 
   // A restarted automation controller runs everything at once, but the reflector may wait for each interval.
   const owesRun =
@@ -77,22 +80,22 @@ function workOf(
     };
   }
   if (awaited.length === 0)
-    return ended(
+    return finalProgress(
       'succeeded',
       owesRun ? 'A new pod leads, and automations are running.' : 'A new pod leads.',
     );
   const failing = awaited.filter((object) => failureOf(object)).length;
-  return ended(
+  return finalProgress(
     'succeeded',
     `${count(awaited.length, `stalled ${noun} has`, `stalled ${nouns} have`)} run again${failing > 0 ? `, though ${failing} failed` : ''}.`,
   );
 }
 
-export function progressOfRestart(
+export function checkRestartProgress(
   context: Context,
   record: AuditRecord,
-  following: FollowingRestart,
-): Progress | null {
+  following: PendingRestart,
+): ActionProgress | null {
   const { snapshot } = context;
   const { namespace } = record;
   // While a watch is down, a lack of progress proves nothing.
@@ -102,27 +105,27 @@ export function progressOfRestart(
   )
     return null;
   const controller = find(snapshot, 'Deployment', record);
-  if (!controller) return ended('no-answer', 'Its Deployment was deleted.');
+  if (!controller) return finalProgress('no-answer', 'Its Deployment was deleted.');
   const leader = leaderOf(snapshot, controller);
   const lease = controller.flags.leaderElection ? leaseOf(snapshot, controller) : null;
   const isElected =
     !lease || (lease.holder !== null && (lease.acquiredAt ?? 0) >= record.at - CLOCK_TOLERANCE);
   const isNew = isElected && leader?.pod?.running && leader.pod.uid !== following.podUid;
   const progress = isNew
-    ? workOf(context, controller, Math.max(record.at, leader.since ?? 0), following)
+    ? checkWorkResumed(context, controller, Math.max(record.at, leader.since ?? 0), following)
     : null;
   if (progress && !progress.following) return progress;
 
   const waited = snapshot.now - record.at;
   if (waited > GIVE_UP_AFTER)
-    return ended(
+    return finalProgress(
       'no-answer',
       `${isNew ? 'Work has not resumed' : 'No new leader'} within ${formatDuration(GIVE_UP_AFTER)}.`,
     );
-  if (isNew || waited <= ELECTION_PATIENCE) return progress;
+  if (isNew || waited <= ELECTION_TIMEOUT) return progress;
   return {
     outcome: 'no-answer',
-    detail: `No new leader within ${formatDuration(ELECTION_PATIENCE)}. Look at the new pod.`,
+    detail: `No new leader within ${formatDuration(ELECTION_TIMEOUT)}. Look at the new pod.`,
     following,
   };
 }

@@ -3,7 +3,7 @@ import type { AuditRecord } from '@/lib/store/audit-store';
 import { NOW } from '@/tests/support/cases';
 import type { FluxVersion } from '@/tests/support/manifests';
 import { Watched } from '@/tests/support/watched';
-import { progressOf } from './follow';
+import { checkActionProgress } from './follow';
 
 const IDLE = { interval: '12h', ran: '1h' };
 const FAILURE = { reason: 'GitOperationFailed', message: 'authentication required' };
@@ -29,7 +29,7 @@ function requested(version: FluxVersion, before: object = IDLE) {
   } as AuditRecord;
   const write = (options: object) =>
     lab.put(lab.build.automation('web', { ...before, requested: '0', ...options }));
-  return { lab, write, progress: () => progressOf(lab.current, record, following) };
+  return { lab, write, progress: () => checkActionProgress(lab.current, record, following) };
 }
 
 it('goes from requested to handled to the push', () => {

@@ -1,41 +1,41 @@
 // Follows each action to its outcome. What is being followed is stored, so it survives a restart.
 import type { Context } from '@/lib/analysis/context';
-import { outageBehind } from '@/lib/analysis/outages';
-import { stallOf } from '@/lib/analysis/stalls/queues';
+import { findOutageAffecting } from '@/lib/analysis/outages';
+import { findStall } from '@/lib/analysis/stalls/queues';
 import type { EngineStore } from '@/lib/engine/engine-store';
 import { isFluxKind } from '@/lib/model/kinds';
 import type { FluxObject } from '@/lib/model/objects';
 import { find, isLive } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import type { AuditRecord, Following, Progress } from '@/lib/store/audit-store';
+import type { AuditRecord, PendingAction, ActionProgress } from '@/lib/store/audit-store';
 import { plain } from '@/lib/text/spans';
 import { formatDuration, HOUR, MINUTE, SECOND } from '@/lib/text/time';
-import { progressOfRestart } from './follow-restart';
-import { describeSuccess, stageOf } from './outcome';
+import { checkRestartProgress } from './follow-restart';
+import { describeSuccess, findActionStage } from './outcome';
 
-const PATIENCE = { requested: MINUTE, handled: 5 * MINUTE, whenBroken: 15 * SECOND };
+const RESPONSE_TIMEOUT = { requested: MINUTE, handled: 5 * MINUTE, whenBroken: 15 * SECOND };
 /** "No answer" is replaced by an answer that comes within this time. */
-const LATE_ANSWER_LIMIT = HOUR;
+const LATE_RESPONSE_LIMIT = HOUR;
 
-function knownObstacle(context: Context, object: FluxObject): string | null {
-  const outage = outageBehind(context, object);
+function findKnownBlocker(context: Context, object: FluxObject): string | null {
+  const outage = findOutageAffecting(context, object);
   if (outage) return `${outage.subject.name} is down.`;
   const isPeriodic = object.kind === 'ImageUpdateAutomation' || object.kind === 'ImageRepository';
-  return isPeriodic && stallOf(context, object) !== null
+  return isPeriodic && findStall(context, object) !== null
     ? 'It is stalled, and only a restart of its controller frees a hung run.'
     : null;
 }
 
-export function progressOf(
+export function checkActionProgress(
   context: Context,
   record: AuditRecord,
-  following: Following,
-): Progress | null {
+  following: PendingAction,
+): ActionProgress | null {
   const { snapshot } = context;
   const { kind, at } = record;
   // While the watch is down, a lack of progress proves nothing.
   if (!isFluxKind(kind) || !isLive(snapshot, { kind, namespace: record.namespace })) return null;
-  const ended = (outcome: Progress['outcome'], detail: string): Progress => ({
+  const ended = (outcome: ActionProgress['outcome'], detail: string): ActionProgress => ({
     outcome,
     detail,
     following: null,
@@ -46,7 +46,7 @@ export function progressOf(
     return ended('no-answer', 'It was suspended before it answered.');
   }
 
-  const stage = stageOf(snapshot, object, following, at);
+  const stage = findActionStage(snapshot, object, following, at);
   if (stage === 'finished') {
     const failure = failureOf(object);
     return failure
@@ -54,10 +54,10 @@ export function progressOf(
       : ended('succeeded', describeSuccess(object, following));
   }
   const waited = snapshot.now - at;
-  if (waited > LATE_ANSWER_LIMIT)
-    return ended('no-answer', `No answer within ${formatDuration(LATE_ANSWER_LIMIT)}.`);
-  const obstacle = knownObstacle(context, object);
-  const patience = obstacle ? PATIENCE.whenBroken : PATIENCE[stage];
+  if (waited > LATE_RESPONSE_LIMIT)
+    return ended('no-answer', `No answer within ${formatDuration(LATE_RESPONSE_LIMIT)}.`);
+  const blocker = findKnownBlocker(context, object);
+  const patience = blocker ? RESPONSE_TIMEOUT.whenBroken : RESPONSE_TIMEOUT[stage];
   if (waited > patience) {
     const guess =
       stage === 'handled'
@@ -65,7 +65,7 @@ export function progressOf(
         : 'It may be waiting for a worker, or hung.';
     return {
       outcome: 'no-answer',
-      detail: `No answer within ${formatDuration(patience)}. ${obstacle ?? guess}`,
+      detail: `No answer within ${formatDuration(patience)}. ${blocker ?? guess}`,
       following,
     };
   }
@@ -77,13 +77,13 @@ export function progressOf(
 /** Returns whether any action moved on. */
 export function followActions({ audit }: EngineStore, context: Context): boolean {
   let hasMoved = false;
-  for (const record of audit.following(context.snapshot.cluster)) {
+  for (const record of audit.listPending(context.snapshot.cluster)) {
     const { following } = record;
     if (!following) continue;
     const progress =
       'podUid' in following
-        ? progressOfRestart(context, record, following)
-        : progressOf(context, record, following);
+        ? checkRestartProgress(context, record, following)
+        : checkActionProgress(context, record, following);
     const isSame =
       progress?.outcome === record.outcome &&
       (progress.outcome !== 'handled' || plain(progress.detail) === plain(record.detail));

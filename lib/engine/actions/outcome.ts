@@ -3,25 +3,25 @@ import { isLegacyAutomation } from '@/lib/model/controllers';
 import { eventsOf } from '@/lib/model/links';
 import { isApp, type Automation, type FluxObject } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { failureOf, hasUnseenSpec, isInProgress, isNeverRequeued } from '@/lib/model/status';
-import type { Following } from '@/lib/store/audit-store';
+import { failureOf, hasUnobservedSpec, isInProgress, isNeverRequeued } from '@/lib/model/status';
+import type { PendingAction } from '@/lib/store/audit-store';
 import { SECOND } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
 
 const CLOCK_TOLERANCE = 5 * SECOND;
 
-export type Stage = 'requested' | 'handled' | 'finished';
+export type RequestStage = 'requested' | 'handled' | 'finished';
 
 /** A value to compare before and after a run, to tell whether the run found anything new. */
-export function resultMarkOf(object: FluxObject): string | null {
+export function resultFingerprintOf(object: FluxObject): string | null {
   if (object.kind === 'ImageUpdateAutomation') return object.lastPush?.commit ?? null;
   return object.kind === 'ImageRepository' && object.lastScan
     ? String(object.lastScan.tagCount)
     : null;
 }
 
-export function describeSuccess(object: FluxObject, { earlierResult }: Following): string {
-  const result = resultMarkOf(object);
+export function describeSuccess(object: FluxObject, { earlierResult }: PendingAction): string {
+  const result = resultFingerprintOf(object);
   switch (object.kind) {
     case 'ImageUpdateAutomation':
       return result && result !== earlierResult
@@ -46,7 +46,7 @@ export function describeSuccess(object: FluxObject, { earlierResult }: Following
 function hasLegacyRunEnded(
   snapshot: Snapshot,
   automation: Automation,
-  { earlierRunAt }: Following,
+  { earlierRunAt }: PendingAction,
   since: number,
 ): boolean {
   const isSince = (at: number | null | undefined): boolean => (at ?? 0) >= since - SECOND;
@@ -62,16 +62,18 @@ function hasLegacyRunEnded(
   );
 }
 
-export function stageOf(
+export function findActionStage(
   snapshot: Snapshot,
   object: FluxObject,
-  following: Following,
+  following: PendingAction,
   since: number,
-): Stage {
+): RequestStage {
   if (following.token === null) {
     if (object.generation < following.generation) return 'requested';
     if (isInProgress(object)) return 'handled';
-    return hasUnseenSpec(object) || !(object.ready ?? object.stalled) ? 'requested' : 'finished';
+    return hasUnobservedSpec(object) || !(object.ready ?? object.stalled)
+      ? 'requested'
+      : 'finished';
   }
   // A later request replaces ours, and then its answer is the one to wait for.
   const token = object.request?.token ?? null;

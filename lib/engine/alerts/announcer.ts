@@ -3,13 +3,13 @@ import { SEVERITIES, type FindingHead, type Severity } from '@/lib/model/finding
 import { currentMembers, isOpen, type Incident, type Notification } from '@/lib/store/incident';
 import type { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
-import { messageFor, summaryOf, type Occasion } from './messages';
-import { DEFAULT_CHANNEL, partFor, type Channel, type ChannelPart } from './routing';
+import { formatIncidentMessage, summariseOpenIncidents, type ChatMessageType } from './messages';
+import { DEFAULT_CHANNEL, findChannelPart, type Channel, type ChannelPart } from './routing';
 
 /** The least time between updates on an incident, so that a fault that worsens quickly sends no burst of messages. */
-const QUIET_WHILE_UNFOLDING = 2 * MINUTE;
+const MIN_UPDATE_INTERVAL = 2 * MINUTE;
 /** The same, while a critical finding that was already announced persists. */
-const QUIET_WHILE_KNOWN = 30 * MINUTE;
+const MIN_UPDATE_INTERVAL_WHILE_CRITICAL = 30 * MINUTE;
 
 function severityOf({ members }: ChannelPart): Severity {
   const heard = currentMembers(members).filter(({ finding }) => !finding.muted);
@@ -20,7 +20,7 @@ function severityOf({ members }: ChannelPart): Severity {
   );
 }
 
-function criticalIn({ members }: ChannelPart): FindingHead[] {
+function listCriticalFindings({ members }: ChannelPart): FindingHead[] {
   return members
     .filter(
       ({ isPresent, finding }) => isPresent && finding.severity === 'critical' && !finding.muted,
@@ -29,10 +29,10 @@ function criticalIn({ members }: ChannelPart): FindingHead[] {
 }
 
 /** The ids of findings that need no new message: those already announced, and those caused by them, until they end. */
-function coveredIn(incident: ChannelPart): Set<string> {
+function findCoveredIds(incident: ChannelPart): Set<string> {
   const covered = new Set(incident.notified?.isOpen ? incident.notified.covered : []);
   for (const member of incident.members) if (!isOpen(member)) covered.delete(member.finding.id);
-  for (const { id, causedBy } of criticalIn(incident))
+  for (const { id, causedBy } of listCriticalFindings(incident))
     if (causedBy && covered.has(causedBy)) covered.add(id);
   return covered;
 }
@@ -48,16 +48,17 @@ function hasOnlyNewFaults({ members }: ChannelPart, since: number): boolean {
   );
 }
 
-function occasionOf(incident: ChannelPart, now: number): Occasion | null {
+function chooseMessageType(incident: ChannelPart, now: number): ChatMessageType | null {
   const { notified, resolvedAt } = incident;
   if (resolvedAt !== null) return notified?.isOpen ? 'Ended' : null;
   const severity = severityOf(incident);
   if (severity === 'info') return null;
   if (!notified?.isOpen) return notified ? 'Reopened' : 'Opened';
 
-  const [critical, covered] = [criticalIn(incident), coveredIn(incident)];
+  const [critical, covered] = [listCriticalFindings(incident), findCoveredIds(incident)];
   const isKnown = critical.some(({ id }) => covered.has(id));
-  if (now - notified.at < (isKnown ? QUIET_WHILE_KNOWN : QUIET_WHILE_UNFOLDING)) return null;
+  if (now - notified.at < (isKnown ? MIN_UPDATE_INTERVAL_WHILE_CRITICAL : MIN_UPDATE_INTERVAL))
+    return null;
   if (critical.length > 0 && notified.severity !== 'critical') return 'Now critical';
   const hasSpread =
     critical.some(({ id }) => !covered.has(id)) ||
@@ -65,20 +66,25 @@ function occasionOf(incident: ChannelPart, now: number): Occasion | null {
   return hasSpread ? 'Spread' : null;
 }
 
-function notificationAt(incident: ChannelPart, now: number): Notification | null {
+function buildNotification(incident: ChannelPart, now: number): Notification | null {
   return {
     isOpen: incident.resolvedAt === null,
     severity: severityOf(incident),
     at: now,
-    covered: [...new Set([...coveredIn(incident), ...criticalIn(incident).map(({ id }) => id)])],
+    covered: [
+      ...new Set([
+        ...findCoveredIds(incident),
+        ...listCriticalFindings(incident).map(({ id }) => id),
+      ]),
+    ],
   };
 }
 
 /** The update to `notified` that needs no message, or null if there is none. */
-function quietlyAmended(incident: ChannelPart): Notification | null {
+function findSilentUpdate(incident: ChannelPart): Notification | null {
   const { notified } = incident;
   if (!notified?.isOpen) return null;
-  const covered = [...coveredIn(incident)];
+  const covered = [...findCoveredIds(incident)];
   // Record a drop to warning, so that a return to critical is announced.
   const severity = severityOf(incident) === 'warning' ? 'warning' : notified.severity;
   const isSame = severity === notified.severity && covered.length === notified.covered.length;
@@ -86,7 +92,7 @@ function quietlyAmended(incident: ChannelPart): Notification | null {
 }
 
 /** With `isFirst`, the faults that were there already become one summary. */
-export function announce(
+export function queueIncidentMessages(
   store: Store,
   wholes: readonly Incident[],
   origin: string,
@@ -95,12 +101,13 @@ export function announce(
   channel = DEFAULT_CHANNEL,
   channels: readonly Channel[] = [channel],
 ): void {
-  const incidents = wholes.flatMap((each) => partFor(channel, channels, each) ?? []);
+  const incidents = wholes.flatMap((each) => findChannelPart(channel, channels, each) ?? []);
   // The message and the note that it was sent are one write, so a crash neither loses nor repeats it.
   const notify = (
     text: string | null,
     about: readonly ChannelPart[],
-    notificationOf = (incident: ChannelPart): Notification | null => notificationAt(incident, now),
+    notificationOf = (incident: ChannelPart): Notification | null =>
+      buildNotification(incident, now),
   ): void => {
     for (const incident of about) {
       const whole = wholes.find(({ id }) => id === incident.id);
@@ -113,11 +120,13 @@ export function announce(
     else store.deferred.flush();
   };
 
-  const unannounced = isFirst ? incidents.filter((each) => occasionOf(each, now) === 'Opened') : [];
-  if (unannounced.length > 1) notify(summaryOf(unannounced, origin), unannounced);
+  const unannounced = isFirst
+    ? incidents.filter((each) => chooseMessageType(each, now) === 'Opened')
+    : [];
+  if (unannounced.length > 1) notify(summariseOpenIncidents(unannounced, origin), unannounced);
   for (const incident of incidents) {
-    const occasion = occasionOf(incident, now);
-    if (occasion) notify(messageFor(occasion, incident, origin), [incident]);
-    else if (quietlyAmended(incident)) notify(null, [incident], quietlyAmended);
+    const occasion = chooseMessageType(incident, now);
+    if (occasion) notify(formatIncidentMessage(occasion, incident, origin), [incident]);
+    else if (findSilentUpdate(incident)) notify(null, [incident], findSilentUpdate);
   }
 }

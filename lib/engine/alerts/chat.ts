@@ -3,14 +3,14 @@ import type { Logger } from 'pino';
 import type { Monitor } from '@/lib/engine/monitor';
 import type { Store } from '@/lib/store/store';
 import { MINUTE, SECOND } from '@/lib/text/time';
-import { announce } from './announcer';
+import { queueIncidentMessages } from './announcer';
 import type { Channel } from './routing';
 import { WebhookSender } from './webhook-sender';
 
 /** How long the opening summary waits for a slow cluster, its metrics or its markers. */
-const LONGEST_START = MINUTE;
+const MAX_STARTUP_WAIT = MINUTE;
 /** Incidents are rechecked this often even with no change, since a delayed message can become due. */
-const LONGEST_UNEXAMINED = 15 * SECOND;
+const RECHECK_INTERVAL = 15 * SECOND;
 
 type Services = {
   store: Store;
@@ -26,7 +26,7 @@ export class Chat {
   /** One for each webhook, so that one that is dead holds up no other. */
   readonly senders: WebhookSender[];
   private hasStarted = false;
-  private examineAt = 0;
+  private nextCheckAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -35,7 +35,7 @@ export class Chat {
   ) {
     const { outbox } = services.store;
     this.senders = channels.map(({ url, id }) => new WebhookSender(outbox, url, id));
-    outbox.dropOthers(
+    outbox.dropUnconfigured(
       channels.map(({ id }) => id),
       Date.now(),
     );
@@ -55,7 +55,7 @@ export class Chat {
 
   /** Incidents are examined only when something may have changed. */
   noteChange(): void {
-    this.examineAt = 0;
+    this.nextCheckAt = 0;
   }
 
   stop(): void {
@@ -69,8 +69,8 @@ export class Chat {
     const isStarting = clusters.some(
       ({ isReady, collector, library }) => !isReady || collector?.isStarting || library?.isReading,
     );
-    const mayStart = this.hasStarted || !isStarting || Date.now() - startedAt > LONGEST_START;
-    if (mayStart && performance.now() >= this.examineAt) {
+    const mayStart = this.hasStarted || !isStarting || Date.now() - startedAt > MAX_STARTUP_WAIT;
+    if (mayStart && performance.now() >= this.nextCheckAt) {
       const now = services.now();
       const settled = clusters.flatMap(({ incidents, connection }) =>
         incidents.recent.filter(
@@ -79,9 +79,17 @@ export class Chat {
       );
       const isWaiting =
         settled.length < clusters.flatMap(({ incidents }) => incidents.recent).length;
-      this.examineAt = isWaiting ? 0 : performance.now() + LONGEST_UNEXAMINED;
+      this.nextCheckAt = isWaiting ? 0 : performance.now() + RECHECK_INTERVAL;
       for (const channel of this.channels)
-        announce(store, settled, origin, now, !this.hasStarted, channel, this.channels);
+        queueIncidentMessages(
+          store,
+          settled,
+          origin,
+          now,
+          !this.hasStarted,
+          channel,
+          this.channels,
+        );
       this.hasStarted = true;
     }
     await Promise.all(

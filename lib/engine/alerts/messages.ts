@@ -4,26 +4,26 @@ import {
   currentMembers,
   endOf,
   namespaceOf,
-  ranked,
+  rankMembers,
   titleOf,
   type Member,
-  type Outcome,
+  type IncidentOutcome,
 } from '@/lib/store/incident';
-import { covers, OUTCOME_WORDS } from '@/lib/store/incident-part';
+import { covers, INCIDENT_OUTCOME_TEXT } from '@/lib/store/incident-part';
 import { plain, type Text } from '@/lib/text/spans';
 import { formatAge } from '@/lib/text/time';
 import { count, listOf, withoutEscapes } from '@/lib/text/words';
 import type { ChannelPart } from './routing';
 
-const LISTED = 20;
-const LONGEST_TEXT = 600;
+const MAX_LISTED_INCIDENTS = 20;
+const MAX_TEXT_LENGTH = 600;
 
-export type Occasion = 'Opened' | 'Reopened' | 'Now critical' | 'Spread' | 'Ended';
+export type ChatMessageType = 'Opened' | 'Reopened' | 'Now critical' | 'Spread' | 'Ended';
 
 /** Slack needs the entities. Servers that copy its API also act on a bare @name and on Markdown links. */
-function escaped(text: Text | string): string {
+function escapeForChat(text: Text | string): string {
   return withoutEscapes(plain(text))
-    .slice(0, LONGEST_TEXT)
+    .slice(0, MAX_TEXT_LENGTH)
     .replace(/\s+/g, ' ')
     .replaceAll('&', '&amp;')
     .replaceAll('<', '&lt;')
@@ -32,23 +32,23 @@ function escaped(text: Text | string): string {
 }
 
 /** The members to report: new critical ones if there are any, else the unmuted ones, else all. */
-function newsIn({ members, notified, resolvedAt }: ChannelPart): Member[] {
+function selectMembersToReport({ members, notified, resolvedAt }: ChannelPart): Member[] {
   const unmuted = currentMembers(members).filter(({ finding }) => !finding.muted);
   const covered = new Set(resolvedAt === null && notified?.isOpen ? notified.covered : []);
   const fresh = unmuted.filter(
     ({ isPresent, finding }) =>
       isPresent && finding.severity === 'critical' && !covered.has(finding.id),
   );
-  return ranked([fresh, unmuted].find(({ length }) => length > 0) ?? currentMembers(members));
+  return rankMembers([fresh, unmuted].find(({ length }) => length > 0) ?? currentMembers(members));
 }
 
-function headingOf(incident: ChannelPart, origin: string): string {
+function formatHeading(incident: ChannelPart, origin: string): string {
   const { id, cluster } = incident;
-  return `<${origin}/incidents/${id}|${escaped(titleOf(newsIn(incident)))}> on ${escaped(cluster)}`;
+  return `<${origin}/incidents/${id}|${escapeForChat(titleOf(selectMembersToReport(incident)))}> on ${escapeForChat(cluster)}`;
 }
 
 /** Says how an incident ended, unless every fault in it recovered. */
-function explainEnd({ members, log }: ChannelPart, outcome: Outcome): string[] {
+function explainEnd({ members, log }: ChannelPart, outcome: IncidentOutcome): string[] {
   if (outcome === 'recovered') return [];
   const ended = members.filter((member) => endOf(member)?.outcome === outcome);
   const reason = ended.find(({ finding }) => finding.accepted?.reason)?.finding.accepted?.reason;
@@ -56,19 +56,23 @@ function explainEnd({ members, log }: ChannelPart, outcome: Outcome): string[] {
     (entry) => entry.type === 'closed' && ended.some((each) => covers(entry, namespaceOf(each))),
   );
   const sentences = [
-    OUTCOME_WORDS[outcome].explanation,
+    INCIDENT_OUTCOME_TEXT[outcome].explanation,
     ended.length < members.length &&
       `This applies to ${ended.length} of its ${members.length} findings.`,
-    outcome === 'accepted' && reason && `Reason: ${escaped(reason)}`,
-    outcome === 'closed' && closing && `Closed by ${escaped(closing.actor)}.`,
+    outcome === 'accepted' && reason && `Reason: ${escapeForChat(reason)}`,
+    outcome === 'closed' && closing && `Closed by ${escapeForChat(closing.actor)}.`,
   ];
   return [sentences.filter(Boolean).join(' ')];
 }
 
-export function messageFor(occasion: Occasion, incident: ChannelPart, origin: string): string {
+export function formatIncidentMessage(
+  occasion: ChatMessageType,
+  incident: ChannelPart,
+  origin: string,
+): string {
   const { startedAt, resolvedAt, outcome, members } = incident;
-  const heading = `*${outcome ? OUTCOME_WORDS[outcome].label : occasion}:* ${headingOf(incident, origin)}`;
-  const lead = newsIn(incident)[0]?.finding;
+  const heading = `*${outcome ? INCIDENT_OUTCOME_TEXT[outcome].label : occasion}:* ${formatHeading(incident, origin)}`;
+  const lead = selectMembersToReport(incident)[0]?.finding;
   const cause = `Cause: ${[lead?.code, lead?.cause].filter(Boolean).join(' / ')}`;
   if (resolvedAt !== null && outcome !== null)
     return [
@@ -79,16 +83,18 @@ export function messageFor(occasion: Occasion, incident: ChannelPart, origin: st
   const apps = appsOf(members);
   return [
     heading,
-    escaped(lead?.summary ?? ''),
-    `${cause} (${lead?.severity}).${apps.length > 0 ? ` It holds up ${count(apps.length, 'app')}: ${escaped(listOf(apps))}.` : ''}`,
-    escaped(lead?.fix.text ?? ''),
+    escapeForChat(lead?.summary ?? ''),
+    `${cause} (${lead?.severity}).${apps.length > 0 ? ` It holds up ${count(apps.length, 'app')}: ${escapeForChat(listOf(apps))}.` : ''}`,
+    escapeForChat(lead?.fix.text ?? ''),
   ].join('\n');
 }
 
-export function summaryOf(incidents: readonly ChannelPart[], origin: string): string {
-  const lines = incidents.slice(0, LISTED).map((incident) => `• ${headingOf(incident, origin)}`);
-  if (incidents.length > LISTED)
-    lines.push(`And <${origin}/incidents|${incidents.length - LISTED} more>.`);
+export function summariseOpenIncidents(incidents: readonly ChannelPart[], origin: string): string {
+  const lines = incidents
+    .slice(0, MAX_LISTED_INCIDENTS)
+    .map((incident) => `• ${formatHeading(incident, origin)}`);
+  if (incidents.length > MAX_LISTED_INCIDENTS)
+    lines.push(`And <${origin}/incidents|${incidents.length - MAX_LISTED_INCIDENTS} more>.`);
   return [
     `*Tagtrail has started, and found ${count(incidents.length, 'incident')} under way:*`,
     ...lines,

@@ -2,8 +2,8 @@ import { expect, it } from 'vitest';
 import { environmentIn, namespaceOf, OWNER, shop } from '@/tests/support/fleet';
 import { scanOf } from '@/tests/support/incidents';
 import { Watched } from '@/tests/support/watched';
-import { announce } from './announcer';
-import { channelsOf } from './routing';
+import { queueIncidentMessages } from './announcer';
+import { buildChannels } from './routing';
 
 const AUDIENCES = {
   payments: { owners: ['payments'] },
@@ -36,13 +36,21 @@ function listenTo(watched: Watched) {
     url,
     audiences: [audience],
   }));
-  const channels = channelsOf(webhooks, 'default');
+  const channels = buildChannels(webhooks, 'default');
   /** What each webhook has been sent since the last call. */
   const heard = () => {
-    const { store, now, judge } = watched;
+    const { store, now, evaluator } = watched;
     const messages: Record<string, string[]> = {};
     for (const channel of channels) {
-      announce(store, judge.incidents.recent, 'http://127.0.0.1', now, false, channel, channels);
+      queueIncidentMessages(
+        store,
+        evaluator.incidents.recent,
+        'http://127.0.0.1',
+        now,
+        false,
+        channel,
+        channels,
+      );
       for (
         let letter;
         (letter = store.outbox.next(channel.id));

@@ -1,16 +1,16 @@
 // Splits an incident among the chat webhooks, so that each team hears of its own apps alone.
 import { createHash } from 'node:crypto';
 import { isAtLeast, type FindingHead } from '@/lib/model/finding';
-import { isInFocus, matchesGlob } from '@/lib/model/organisation';
+import { matchesFilter, matchesGlob } from '@/lib/model/organisation';
 import type { Webhook } from '@/lib/sources/config/webhooks';
 import {
-  membersFor,
-  type Audience,
+  filterMembersByAudience,
+  type IncidentAudience,
   type Incident,
   type Member,
   type Notification,
 } from '@/lib/store/incident';
-import { partOf, type Part } from '@/lib/store/incident-part';
+import { computeIncidentPart, type Part } from '@/lib/store/incident-part';
 
 /** The default webhook's id is empty. */
 export type Channel = Webhook & { id: string };
@@ -18,7 +18,7 @@ export type Channel = Webhook & { id: string };
 export const DEFAULT_CHANNEL: Channel = { id: '', url: '', audiences: [] };
 
 /** An id is stored with messages and incidents, and a URL is a credential, so the id is a hash of it. */
-export function channelsOf(webhooks: readonly Webhook[], defaultUrl?: string): Channel[] {
+export function buildChannels(webhooks: readonly Webhook[], defaultUrl?: string): Channel[] {
   const others = webhooks
     .filter(({ url }) => url !== defaultUrl)
     .map((each) => ({
@@ -29,15 +29,15 @@ export function channelsOf(webhooks: readonly Webhook[], defaultUrl?: string): C
   return [...(defaultUrl ? [{ id: '', url: defaultUrl, audiences: shared }] : []), ...others];
 }
 
-function takes(
+function channelAccepts(
   { audiences }: Channel,
   { object, severity }: FindingHead,
-  { owner, environment, from }: Audience,
+  { owner, environment, from }: IncidentAudience,
   isAnySeverity = false,
 ): boolean {
   return audiences.some(
     ({ owners = [], environments = [], clusters, namespaces, minSeverity }) =>
-      isInFocus({ owner: owners, environment: environments }, [{ owner, environment, from }]) &&
+      matchesFilter({ owner: owners, environment: environments }, [{ owner, environment, from }]) &&
       (!clusters || matchesGlob(clusters, object.cluster)) &&
       (!namespaces || from.some((each) => matchesGlob(namespaces, each))) &&
       (!minSeverity || isAnySeverity || isAtLeast(severity, minSeverity)),
@@ -49,7 +49,7 @@ export type ChannelPart = Part &
   Pick<Incident, 'id' | 'cluster' | 'members' | 'log'> & { notified: Notification | null };
 
 /** Null if nothing in the incident is for this webhook. */
-export function partFor(
+export function findChannelPart(
   channel: Channel,
   channels: readonly Channel[],
   incident: Incident,
@@ -58,16 +58,16 @@ export function partFor(
   const notified = incident.notified[channel.id] ?? null;
   const toPart = (members: Member[]): ChannelPart | null =>
     members.length > 0
-      ? { ...partOf(incident, members), id, cluster, log, members, notified }
+      ? { ...computeIncidentPart(incident, members), id, cluster, log, members, notified }
       : null;
   if (channels.length === 1 && channel.id === '') return toPart(incident.members);
 
   const select = (isAnySeverity: boolean): Member[] =>
-    membersFor(
+    filterMembersByAudience(
       incident.members,
       (audience, { finding }) =>
-        takes(channel, finding, audience, isAnySeverity) ||
-        (channel.id === '' && !channels.some((each) => takes(each, finding, audience))),
+        channelAccepts(channel, finding, audience, isAnySeverity) ||
+        (channel.id === '' && !channels.some((each) => channelAccepts(each, finding, audience))),
     );
   const part = toPart(select(false));
   if (!notified?.isOpen || part?.resolvedAt === null) return part;

@@ -1,24 +1,24 @@
 // Delivers the queued chat messages, one at a time and in order.
 import type { IncomingMessage } from 'node:http';
-import { deadlineOf, httpRespond } from '@/lib/sources/net/http';
-import type { Letter, OutboxStore } from '@/lib/store/outbox-store';
+import { startDeadline, sendHttpRequest } from '@/lib/sources/net/http';
+import type { OutboxMessage, OutboxStore } from '@/lib/store/outbox-store';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 
 const TIMEOUT = 10 * SECOND;
-const FIRST_RETRY = 2 * SECOND;
-const LONGEST_RETRY = 5 * MINUTE;
+const FIRST_RETRY_DELAY = 2 * SECOND;
+const MAX_RETRY_DELAY = 5 * MINUTE;
 const GIVES_UP_AFTER = DAY;
 /** Statuses that a retry cannot fix. The message is dropped, so that it does not block the queue. */
-const HOPELESS = [400, 403, 404, 410, 413, 422];
+const PERMANENT_FAILURE_STATUSES = [400, 403, 404, 410, 413, 422];
 
 /** Only the status and headers count, so the body is not waited for. */
 async function post(url: string, text: string, signal: AbortSignal): Promise<IncomingMessage> {
   const options = { method: 'POST', headers: { 'content-type': 'application/json' }, signal };
-  return (await httpRespond(url, options, JSON.stringify({ text }))).destroy();
+  return (await sendHttpRequest(url, options, JSON.stringify({ text }))).destroy();
 }
 
 /** In seconds, or as a date. */
-function retryAfter(header: string): number {
+function parseRetryAfter(header: string): number {
   const wait = /^\d+$/.test(header) ? Number(header) * SECOND : Date.parse(header) - Date.now();
   return Math.min(wait || 0, HOUR);
 }
@@ -51,8 +51,8 @@ export class WebhookSender {
     this.stopping.abort();
   }
 
-  private async deliver({ id, at, text, attempts }: Letter, now: number): Promise<void> {
-    const deadline = deadlineOf(TIMEOUT, this.stopping.signal);
+  private async deliver({ id, at, text, attempts }: OutboxMessage, now: number): Promise<void> {
+    const deadline = startDeadline(TIMEOUT, this.stopping.signal);
     const answer = await post(this.url, text, deadline.signal).catch(deadline.explain);
     deadline.end();
     if (this.stopping.signal.aborted) return;
@@ -63,11 +63,11 @@ export class WebhookSender {
       typeof answer === 'string'
         ? `Cannot reach ${this.host}: ${answer}`
         : `${this.host} answered ${status}`;
-    if (HOPELESS.includes(status) || now - at > GIVES_UP_AFTER)
+    if (PERMANENT_FAILURE_STATUSES.includes(status) || now - at > GIVES_UP_AFTER)
       return this.outbox.update(id, 'dropped', now, error);
     const asked =
-      typeof answer === 'string' ? 0 : retryAfter(String(answer.headers['retry-after']));
-    const backoff = Math.min(FIRST_RETRY * 2 ** attempts, LONGEST_RETRY);
+      typeof answer === 'string' ? 0 : parseRetryAfter(String(answer.headers['retry-after']));
+    const backoff = Math.min(FIRST_RETRY_DELAY * 2 ** attempts, MAX_RETRY_DELAY);
     this.outbox.update(id, 'waiting', Math.max(now, Date.now()) + Math.max(asked, backoff), error);
   }
 }

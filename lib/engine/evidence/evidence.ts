@@ -1,7 +1,7 @@
 // A goroutine dump and the last log lines of a controller's pod.
 import { buffer } from 'node:stream/consumers';
 import { createGzip } from 'node:zlib';
-import { signaturesIn, type Goroutines } from '@/lib/analysis/goroutines/groups';
+import { countSignatures, type Goroutines } from '@/lib/analysis/goroutines/groups';
 import { parseDump } from '@/lib/analysis/goroutines/parse-dump';
 import { SIGNATURES } from '@/lib/analysis/goroutines/signatures';
 import type { Pod } from '@/lib/model/controller-objects';
@@ -16,9 +16,9 @@ import { count, listOf, messageOf, numeral } from '@/lib/text/words';
 /** Only debug=2 says how long each goroutine has waited. */
 const DUMP = { path: '/debug/pprof/goroutine?debug=2', timeout: 15 * SECOND };
 const LOG_LINES = 200;
-const GROUPS_KEPT = 500;
+const MAX_GROUPS = 500;
 
-export type Evidence = CaptureContent & { dump: Buffer | null };
+export type ControllerEvidence = CaptureContent & { dump: Buffer | null };
 
 export async function readGoroutines(
   api: KubeApi,
@@ -33,20 +33,20 @@ export async function readGoroutines(
     }
   }
   const { total, groups } = await parseDump(copied()).finally(() => gzip.end());
-  const kept = groups.filter(({ signature }, index) => index < GROUPS_KEPT || signature);
+  const kept = groups.filter(({ signature }, index) => index < MAX_GROUPS || signature);
   return { goroutines: { total, groups: kept }, dump: await compressed };
 }
 
-function explain(error: unknown): string {
+function describeDumpError(error: unknown): string {
   const status = statusOf(error);
   if (status === 403) return `${messageOf(error)} Grant get and create on pods/portforward.`;
   return status ? messageOf(error) : `Cannot read the goroutine dump: ${messageOf(error)}.`;
 }
 
 /** Never rejects: a pod that is too sick to answer must still be restartable. */
-export async function gatherEvidence(api: KubeApi, pod: Pod): Promise<Evidence> {
+export async function gatherEvidence(api: KubeApi, pod: Pod): Promise<ControllerEvidence> {
   const [read, log] = await Promise.all([
-    readGoroutines(api, pod).catch(explain),
+    readGoroutines(api, pod).catch(describeDumpError),
     readLog(api, pod, { tail: LOG_LINES, previous: !pod.running && pod.restarts > 0 }),
   ]);
   const hasDump = typeof read !== 'string';
@@ -57,9 +57,9 @@ export async function gatherEvidence(api: KubeApi, pod: Pod): Promise<Evidence> 
   };
 }
 
-export function summaryOf({ goroutines, log }: CaptureContent): string {
+export function summariseCapture({ goroutines, log }: CaptureContent): string {
   if (!goroutines) return `No dump, and ${count(log.length, 'log line')}`;
-  const known = signaturesIn(goroutines).map(
+  const known = countSignatures(goroutines).map(
     (each) => `${numeral(each.count)} in ${SIGNATURES[each.signature].phrase}`,
   );
   return `${count(goroutines.total, 'goroutine')}${known.length > 0 ? `, ${listOf(known)}` : ''}`;
@@ -70,7 +70,7 @@ export function saveEvidence(
   cluster: string,
   action: Action,
   pod: string,
-  { dump, ...content }: Evidence,
+  { dump, ...content }: ControllerEvidence,
 ): void {
   const { id, at, actor, namespace, name } = action;
   const occasion = action.action === 'restart' ? 'restart' : 'capture';
@@ -83,8 +83,8 @@ export function saveEvidence(
       pod,
       actor,
       occasion,
-      summary: summaryOf(content),
+      summary: summariseCapture(content),
     } as const;
-    store.audit.attach(id, store.captures.add(capture, content, dump));
+    store.audit.attachCapture(id, store.captures.add(capture, content, dump));
   });
 }

@@ -25,8 +25,8 @@ function hung() {
     slug: 'lab',
     isReady: true,
     connection: { metrics: {}, api },
-    incidents: lab.judge.incidents,
-    recorder: lab.judge.recorder,
+    incidents: lab.evaluator.incidents,
+    recorder: lab.evaluator.recorder,
     get current() {
       return lab.current;
     },
@@ -44,7 +44,7 @@ function hung() {
   const savedAfter = async (duration: string) => {
     lab.pass(duration);
     await keeper.tick(monitor);
-    return ask(viewer, incidentPage, { id: lab.judge.incidents.recent[0]!.id }).captures.length;
+    return ask(viewer, incidentPage, { id: lab.evaluator.incidents.recent[0]!.id }).captures.length;
   };
   return { lab, pod, savedAfter };
 }

@@ -5,12 +5,12 @@ import type { Monitor } from '@/lib/engine/monitor';
 import type { Controller } from '@/lib/model/controller-objects';
 import { idOf } from '@/lib/model/objects';
 import { leaderOf } from '@/lib/model/pods';
-import { stopOf } from '@/lib/rules/common/root-causes';
+import { stoppedControllerCause } from '@/lib/rules/common/root-causes';
 import type { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
-import { gatherEvidence, summaryOf } from './evidence';
+import { gatherEvidence, summariseCapture } from './evidence';
 
-const BETWEEN_TRIES = 5 * MINUTE;
+const RETRY_INTERVAL = 5 * MINUTE;
 
 export class EvidenceKeeper {
   private readonly triedAt = new Map<string, number>();
@@ -26,7 +26,7 @@ export class EvidenceKeeper {
     try {
       for (const { controller, stalled } of queuesOf(current)) {
         if (!controller || stalled.length === 0) continue;
-        if (open.some(({ cause }) => cause === stopOf(controller).key))
+        if (open.some(({ cause }) => cause === stoppedControllerCause(controller).key))
           await this.keep(monitor, controller, stalled);
       }
     } catch (error) {
@@ -40,7 +40,7 @@ export class EvidenceKeeper {
     const { api } = monitor.connection;
     const pod = leaderOf(monitor.current.snapshot, controller)?.pod;
     const id = `${monitor.name} ${idOf(controller)}`;
-    if (!pod?.running || api.now() - (this.triedAt.get(id) ?? 0) < BETWEEN_TRIES) return;
+    if (!pod?.running || api.now() - (this.triedAt.get(id) ?? 0) < RETRY_INTERVAL) return;
     this.triedAt.set(id, api.now());
 
     const key = { cluster: monitor.name, namespace: controller.namespace, name: controller.name };
@@ -59,7 +59,7 @@ export class EvidenceKeeper {
         pod: pod.name,
         actor: 'Tagtrail',
         occasion: 'incident',
-        summary: summaryOf(content),
+        summary: summariseCapture(content),
       },
       content,
       dump,

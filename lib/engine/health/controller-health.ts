@@ -1,9 +1,9 @@
-import { hasOwnMetrics, vitalsOf } from '@/lib/analysis/health/vitals';
-import { outagesOf } from '@/lib/analysis/outages';
-import { TREND_NEEDS } from '@/lib/analysis/series/trend';
-import type { Judgement } from '@/lib/engine/judgement';
+import { hasOwnMetrics, leaderMetricsOf } from '@/lib/analysis/health/leader-metrics';
+import { findOutages } from '@/lib/analysis/outages';
+import { MIN_TREND_DURATION } from '@/lib/analysis/series/trend';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import type { Controller } from '@/lib/model/controller-objects';
-import { controllerAt } from '@/lib/model/controllers';
+import { findControllerForSubject } from '@/lib/model/controllers';
 import type { Health } from '@/lib/model/health';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { isLive } from '@/lib/model/snapshot';
@@ -16,21 +16,30 @@ import { findingsOn, NOT_CHECKED } from './object-health';
 export type ControllerHealth = { health: Health; note: string };
 
 /** A hang is reported on the object that it stops, but it is the controller's. */
-function hangsIn({ snapshot, findings }: Judgement, controller: Controller): RichFinding[] {
+function findHangFindings(
+  { snapshot, findings }: EvaluatedCluster,
+  controller: Controller,
+): RichFinding[] {
   return findings.filter(
     (finding) =>
       traitsOf(finding).remedy === 'restart' &&
-      controllerAt(snapshot, finding.object) === controller,
+      findControllerForSubject(snapshot, finding.object) === controller,
   );
 }
 
-export function healthOfController(judgement: Judgement, controller: Controller): ControllerHealth {
-  const { snapshot, metrics } = judgement;
-  const findings = [...findingsOn(judgement, controller), ...hangsIn(judgement, controller)];
+export function healthOfController(
+  evaluated: EvaluatedCluster,
+  controller: Controller,
+): ControllerHealth {
+  const { snapshot, metrics } = evaluated;
+  const findings = [
+    ...findingsOn(evaluated, controller),
+    ...findHangFindings(evaluated, controller),
+  ];
   const worst =
     findings.find(({ severity }) => severity === 'critical') ??
     findings.find(({ severity }) => severity === 'warning');
-  if (outagesOf(judgement).some((outage) => outage.controller === controller)) {
+  if (findOutages(evaluated).some((outage) => outage.controller === controller)) {
     return {
       health: { level: worst ? 'critical' : 'warning', label: 'Down' },
       note: worst?.title ?? 'No image update depends on it',
@@ -48,12 +57,12 @@ export function healthOfController(judgement: Judgement, controller: Controller)
       health: { level: 'unknown', label: 'Unknown' },
       note: 'Its Deployment cannot be read',
     };
-  if (isUnchecked(judgement, controller))
+  if (isUnchecked(evaluated, controller))
     return { health: NOT_CHECKED, note: 'A check failed to run. The Status page has the error' };
   if (controller.availableReplicas === 0)
     return { health: { level: 'pending', label: 'Starting' }, note: 'No pod is ready yet' };
 
-  const vitals = vitalsOf(judgement, controller);
+  const vitals = leaderMetricsOf(evaluated, controller);
   if (!vitals || !hasOwnMetrics(vitals)) {
     return {
       health: { level: 'unknown', label: 'Running' },
@@ -64,7 +73,7 @@ export function healthOfController(judgement: Judgement, controller: Controller)
     vitals.since ?? 0,
     Math.min(snapshot.now, ...vitals.week.map(({ points }) => points[0]?.at ?? Infinity)),
   );
-  const wait = measuredFrom + TREND_NEEDS - snapshot.now;
+  const wait = measuredFrom + MIN_TREND_DURATION - snapshot.now;
   const note =
     findings[0]?.title ??
     (wait > 0 ? `Leaks can be judged in ${formatAge(wait)}` : 'No leak, hang or starvation');

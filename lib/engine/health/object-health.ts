@@ -1,8 +1,8 @@
 import { memoryOf, type Context } from '@/lib/analysis/context';
-import { freezesOn } from '@/lib/analysis/fleet/freezes';
-import { isUnwatched, outageBehind } from '@/lib/analysis/outages';
+import { activeFreezesOn } from '@/lib/analysis/fleet/freezes';
+import { isUnwatched, findOutageAffecting } from '@/lib/analysis/outages';
 import { isQueued, scheduleOf } from '@/lib/analysis/stalls/queues';
-import type { Judgement } from '@/lib/engine/judgement';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import { isAtLeast, type Subject } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import type { Health } from '@/lib/model/health';
@@ -11,7 +11,7 @@ import type { RichFinding } from '@/lib/model/rich-finding';
 import { hasPassed, isLive } from '@/lib/model/snapshot';
 import { failureOf, wasEverReconciled } from '@/lib/model/status';
 import { cached } from '@/lib/model/tracking/cached';
-import { whyUnjudged } from '@/lib/rules/blind-spots';
+import { whyNotEvaluated } from '@/lib/rules/blind-spots';
 import { isUnchecked } from '@/lib/rules/evaluate';
 import { traitsOf } from '@/lib/rules/registry';
 
@@ -23,19 +23,23 @@ const findingsByObject = cached((findings: RichFinding[]) =>
 );
 
 /** Leaves out advice and accepted findings, which do not affect an object's health. */
-export function findingsOn(judgement: Judgement, subject: Subject): RichFinding[] {
-  const byObject = findingsByObject(judgement.findings);
+export function findingsOn(evaluated: EvaluatedCluster, subject: Subject): RichFinding[] {
+  const byObject = findingsByObject(evaluated.findings);
   return (byObject.size > 0 && byObject.get(idOf(subject))) || [];
 }
 
 /** An object with no warning may still not be healthy: it can be new, queued, late or retrying. */
-function doubtAbout(judgement: Context, object: FluxObject, hasFindings: boolean): Health | null {
-  const { snapshot } = judgement;
-  if (outageBehind(judgement, object)) return { level: 'critical', label: 'No controller' };
+function findPendingState(
+  evaluated: Context,
+  object: FluxObject,
+  hasFindings: boolean,
+): Health | null {
+  const { snapshot } = evaluated;
+  if (findOutageAffecting(evaluated, object)) return { level: 'critical', label: 'No controller' };
   if (isImageObject(object) && isUnwatched(snapshot, object))
     return { level: 'warning', label: 'Unwatched' };
-  if (isQueued(judgement, object)) return { level: 'warning', label: 'Queued' };
-  if (isImageObject(object) && whyUnjudged(judgement, object))
+  if (isQueued(evaluated, object)) return { level: 'warning', label: 'Queued' };
+  if (isImageObject(object) && whyNotEvaluated(evaluated, object))
     return { level: 'unknown', label: 'Unknown' };
   if (!wasEverReconciled(object)) return { level: 'pending', label: 'New' };
   if (failureOf(object)) {
@@ -45,10 +49,10 @@ function doubtAbout(judgement: Context, object: FluxObject, hasFindings: boolean
       label: hasFindings ? 'Retrying' : 'Blocked',
     };
   }
-  if (memoryOf(judgement, object)?.stalledSince != null)
+  if (memoryOf(evaluated, object)?.stalledSince != null)
     return { level: 'pending', label: 'Catching up' };
   const isPeriodic = object.kind === 'ImageUpdateAutomation' || object.kind === 'ImageRepository';
-  const deadline = isPeriodic ? scheduleOf(judgement, object)?.deadline : null;
+  const deadline = isPeriodic ? scheduleOf(evaluated, object)?.deadline : null;
   if (deadline && hasPassed(snapshot, deadline)) return { level: 'pending', label: 'Late' };
   return object.ready?.status === 'Unknown' ? { level: 'pending', label: 'Running' } : null;
 }
@@ -57,19 +61,23 @@ const HEALTHY: Health = { level: 'healthy', label: 'Healthy' };
 export const NOT_CHECKED: Health = { level: 'unknown', label: 'Not checked' };
 
 /** An object's health if no finding says worse. The engine keeps this, since lists sort thousands of objects by it. */
-export function ownHealthOf(context: Context, object: FluxObject, hasFindings: boolean): Health {
+export function computeOwnHealth(
+  context: Context,
+  object: FluxObject,
+  hasFindings: boolean,
+): Health {
   if (!isLive(context.snapshot, object)) return { level: 'unknown', label: 'Unknown' };
   if (object.deleting) return { level: 'pending', label: 'Deleting' };
   if (object.suspended)
     return {
       level: 'suspended',
-      label: freezesOn(context.snapshot, object).length > 0 ? 'Frozen' : 'Suspended',
+      label: activeFreezesOn(context.snapshot, object).length > 0 ? 'Frozen' : 'Suspended',
     };
-  return doubtAbout(context, object, hasFindings) ?? HEALTHY;
+  return findPendingState(context, object, hasFindings) ?? HEALTHY;
 }
 
-export function healthOf(judgement: Judgement, object: FluxObject): Health {
-  const findings = findingsOn(judgement, object);
+export function healthOf(evaluated: EvaluatedCluster, object: FluxObject): Health {
+  const findings = findingsOn(evaluated, object);
   const fault =
     findings.find(({ severity }) => severity === 'critical') ??
     findings.find(({ severity }) => isAtLeast(severity, 'warning'));
@@ -78,7 +86,8 @@ export function healthOf(judgement: Judgement, object: FluxObject): Health {
       level: fault.severity === 'critical' ? 'critical' : 'warning',
       label: traitsOf(fault).label,
     };
-  const own = judgement.healths.get(object) ?? ownHealthOf(judgement, object, findings.length > 0);
+  const own =
+    evaluated.healths.get(object) ?? computeOwnHealth(evaluated, object, findings.length > 0);
   const looksFine = own.level === 'healthy' || own.level === 'pending';
-  return looksFine && isUnchecked(judgement, object) ? NOT_CHECKED : own;
+  return looksFine && isUnchecked(evaluated, object) ? NOT_CHECKED : own;
 }

@@ -1,7 +1,7 @@
-import { outageBehind } from '@/lib/analysis/outages';
+import { findOutageAffecting } from '@/lib/analysis/outages';
 import { CHECKS } from '@/lib/analysis/receivers/check';
 import type { Inspection } from '@/lib/analysis/receivers/inspection';
-import type { Judgement } from '@/lib/engine/judgement';
+import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import { SEVERITIES } from '@/lib/model/finding';
 import type { Health } from '@/lib/model/health';
 import { isLive } from '@/lib/model/snapshot';
@@ -9,14 +9,14 @@ import { isUnchecked } from '@/lib/rules/evaluate';
 import { NOT_CHECKED } from './object-health';
 
 export function healthOfReceiver(
-  context: Judgement,
+  context: EvaluatedCluster,
   { receiver, faults, isFiring }: Inspection,
 ): Health {
   const worst = SEVERITIES.find((severity) =>
     faults.some(({ id }) => CHECKS[id].severity === severity),
   );
   if (worst === 'critical') return { level: 'critical', label: 'Miswired' };
-  if (outageBehind(context, receiver)) return { level: 'critical', label: 'No controller' };
+  if (findOutageAffecting(context, receiver)) return { level: 'critical', label: 'No controller' };
   if (worst === 'warning')
     return { level: 'warning', label: receiver.suspended ? 'Suspended' : 'Needs a look' };
   if (!isLive(context.snapshot, receiver)) return { level: 'unknown', label: 'Unknown' };

@@ -1,5 +1,5 @@
 import type { EngineStore } from '@/lib/engine/engine-store';
-import { instant } from '@/lib/store/entry';
+import { createEntry } from '@/lib/store/entry';
 import { gapOwner, type TimeRange } from '@/lib/store/history-store';
 import type { HistoryBuffer } from './history-buffer';
 
@@ -14,7 +14,7 @@ type Scope = {
 };
 
 /** Keeps track of when automations were being watched, and marks the rest as gaps. */
-export class Coverage {
+export class WatchCoverage {
   private readonly scopes = new Map<Namespace, Scope>();
 
   constructor(
@@ -51,7 +51,7 @@ export class Coverage {
     scope.lastGap = { from: since ?? 0, to: Infinity };
     if (since === null) return;
     const gap = {
-      ...instant('gap', Math.round(since), since, 'Tagtrail was not watching'),
+      ...createEntry('gap', Math.round(since), since, 'Tagtrail was not watching'),
       until: null,
     };
     this.buffer.queue(() => this.history.put(gapOwner(this.cluster, namespace), gap));

@@ -7,17 +7,17 @@ import { DAY, HOUR, latest } from '@/lib/text/time';
 
 const LOOK_BACK = 7 * DAY;
 /** A day's rate from less than this would be noise. */
-const LEAST_WATCHED = 6 * HOUR;
-const MOST_GAPS = 10_000;
+const MIN_WATCHED_TIME = 6 * HOUR;
+const MAX_GAPS = 10_000;
 
-function watchedTime(
+function computeWatchedTime(
   history: EngineStore['history'],
   cluster: string,
   namespace: string,
   from: number,
   to: number,
 ): number {
-  const query = { from, to, sharedFrom: 0, limit: MOST_GAPS, offset: 0 };
+  const query = { from, to, sharedFrom: 0, limit: MAX_GAPS, offset: 0 };
   const gaps = history.timeline(gapOwner(cluster, namespace), query).items;
   return gaps.reduce(
     (left, { at, until }) => left - (Math.min(until ?? to, to) - Math.max(at, from)),
@@ -26,7 +26,7 @@ function watchedTime(
 }
 
 /** How often each policy has had a new tag, and each automation has pushed or lost a race. */
-export function dailyRatesOf(
+export function computeDailyRates(
   history: EngineStore['history'],
   snapshot: Snapshot,
 ): Map<string, DailyRate> {
@@ -42,10 +42,10 @@ export function dailyRatesOf(
     const { namespace, createdAt } = object;
     if (!namespaces.has(namespace)) {
       const from = latest([since, history.watched(cluster, namespace)?.from ?? now]) ?? now;
-      namespaces.set(namespace, watchedTime(history, cluster, namespace, from, now));
+      namespaces.set(namespace, computeWatchedTime(history, cluster, namespace, from, now));
     }
     const watched = Math.min(namespaces.get(namespace) ?? 0, now - (createdAt ?? 0));
-    if (watched < LEAST_WATCHED) continue;
+    if (watched < MIN_WATCHED_TIME) continue;
     const { tags = 0, pushes = 0, races = 0 } = tallies.get(idOf(object)) ?? {};
     const days = watched / DAY;
     dailyRates.set(idOf(object), { tags: tags / days, pushes: pushes / days, races: races / days });

@@ -2,14 +2,14 @@ import type { EngineStore } from '@/lib/engine/engine-store';
 import type { ObjectKey, Subject } from '@/lib/model/finding';
 import { idOf } from '@/lib/model/objects';
 import { TrackedMap } from '@/lib/model/tracking/tracked-map';
-import type { Entry } from '@/lib/store/entry';
+import type { TimelineEntry } from '@/lib/store/entry';
 import type { Release } from '@/lib/store/rollup-store';
 import { messageOf } from '@/lib/text/words';
 import { Journal, type Write } from './journal';
 import type { Track } from './track';
 
 /** While the disk refuses writes, this many wait for it; older ones are lost. */
-const LONGEST_BACKLOG = 50_000;
+const MAX_BACKLOG = 50_000;
 /** A backlog longer than this is slow even to fail, so the next try waits a millisecond for each write in it. */
 const LONG_BACKLOG = 1000;
 
@@ -21,7 +21,7 @@ export class HistoryBuffer {
   error: string | null = null;
   private readonly keys = new Map<string, ObjectKey>();
   private readonly unsaved = new Map<string, ObjectKey>();
-  private restsUntil = 0;
+  private retryAt = 0;
   private backlog: (() => void)[] = [];
 
   constructor(
@@ -65,7 +65,7 @@ export class HistoryBuffer {
   }
 
   /** For an object that has no track, such as a controller. */
-  putOnce(subject: Subject, entry: Entry): void {
+  putOnce(subject: Subject, entry: TimelineEntry): void {
     this.queue(() => this.store.history.enrich(this.keyOf(subject), entry));
   }
 
@@ -80,7 +80,7 @@ export class HistoryBuffer {
   /** Entries and tracks go in one transaction, so a crash cannot leave one ahead of the other. */
   flush(): void {
     if (this.backlog.length === 0 && this.unsaved.size === 0) return;
-    if (performance.now() < this.restsUntil) return;
+    if (performance.now() < this.retryAt) return;
     try {
       this.store.transaction(() => {
         for (const write of this.backlog) write();
@@ -91,9 +91,9 @@ export class HistoryBuffer {
       this.unsaved.clear();
       this.error = null;
     } catch (error) {
-      this.backlog = this.backlog.slice(-LONGEST_BACKLOG);
+      this.backlog = this.backlog.slice(-MAX_BACKLOG);
       if (this.backlog.length > LONG_BACKLOG)
-        this.restsUntil = performance.now() + this.backlog.length;
+        this.retryAt = performance.now() + this.backlog.length;
       this.error = messageOf(error);
     }
   }

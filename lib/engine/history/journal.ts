@@ -1,7 +1,7 @@
-import type { Entry } from '@/lib/store/entry';
+import type { TimelineEntry } from '@/lib/store/entry';
 import type { Track } from './track';
 
-export type Write = { op: 'put' | 'enrich'; entry: Entry } | { op: 'remove'; key: string };
+export type Write = { op: 'put' | 'enrich'; entry: TimelineEntry } | { op: 'remove'; key: string };
 
 /** Writes one object's timeline. Writes are queued, so a failing disk never holds up a verdict. */
 export class Journal {
@@ -11,31 +11,31 @@ export class Journal {
   ) {}
 
   /** A time for the next entry: `at`, unless that would put it before the last one. */
-  notBeforeLast(at: number): number {
+  clampToLastEntry(at: number): number {
     return Math.max(at, this.track.lastEntryAt);
   }
 
-  add(entry: Entry): void {
+  add(entry: TimelineEntry): void {
     this.track.fold = null;
-    this.track.lastEntryAt = this.notBeforeLast(entry.at);
+    this.track.lastEntryAt = this.clampToLastEntry(entry.at);
     this.update(entry);
   }
 
-  update(entry: Entry): void {
+  update(entry: TimelineEntry): void {
     this.write({ op: 'put', entry });
   }
 
-  enrich(entry: Entry): void {
+  enrich(entry: TimelineEntry): void {
     this.write({ op: 'enrich', entry });
   }
 
   /** Merges an entry into the previous one when they are alike, so that repeats only raise a count. */
-  fold(entry: Entry, runAt: number | null): void {
+  addOrMerge(entry: TimelineEntry, runAt: number | null): void {
     const open = this.track.fold?.entry;
     if (open?.type === entry.type && open.summary === entry.summary) {
       const grown = { ...open, until: entry.at, count: open.count + 1, detail: entry.detail };
       this.update(grown);
-      this.track.lastEntryAt = this.notBeforeLast(entry.at);
+      this.track.lastEntryAt = this.clampToLastEntry(entry.at);
       this.track.fold = { entry: grown, earlierUntil: open.until, runAt };
     } else {
       this.add(entry);
@@ -44,7 +44,7 @@ export class Journal {
   }
 
   /** Takes back a no-op run that has turned out to be a push. */
-  unfoldRun(runAt: number | null): void {
+  removeNoOpRun(runAt: number | null): void {
     const { fold } = this.track;
     if (fold?.entry.type !== 'run' || fold.runAt !== runAt) return;
     const { entry, earlierUntil } = fold;

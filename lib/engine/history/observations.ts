@@ -6,7 +6,7 @@ import type { Snapshot } from '@/lib/model/snapshot';
 import { Signal } from '@/lib/model/tracking/reads';
 import { TrackedMap } from '@/lib/model/tracking/tracked-map';
 import { MINUTE } from '@/lib/text/time';
-import { dailyRatesOf } from './daily-rates';
+import { computeDailyRates } from './daily-rates';
 import type { HistoryBuffer } from './history-buffer';
 
 const RATES_REFRESH = 10 * MINUTE;
@@ -25,7 +25,7 @@ export class Observations {
   }
 
   /** Remembers a Receiver's reconcile request, since the next request overwrites the annotation. */
-  noteRequest(object: FluxObject): void {
+  recordWebhookDelivery(object: FluxObject): void {
     const at = object.request?.isFromReceiver ? object.request.at : null;
     if (at === null || at <= (this.deliveries.get(idOf(object)) ?? 0)) return;
     this.deliveries.set(idOf(object), at);
@@ -37,6 +37,6 @@ export class Observations {
     this.ratesAt = snapshot.now;
     for (const [id, at] of this.deliveries)
       if (at < this.history.prunedBefore) this.deliveries.delete(id);
-    this.dailyRates.set(dailyRatesOf(this.history, snapshot));
+    this.dailyRates.set(computeDailyRates(this.history, snapshot));
   }
 }

@@ -6,19 +6,22 @@ import { pushEntry } from '@/lib/store/entry';
 import type { TimeRange } from '@/lib/store/history-store';
 import { latest, SECOND } from '@/lib/text/time';
 import type { Journal } from './journal';
-import { failureEntry } from './record-runs';
+import { buildFailureEntry } from './record-runs';
 
 const COMBINED = /^\(combined from similar events\): /;
 const PUSH =
   /^(?:commit+ed and )?pushed (?:commit|change) '?([0-9a-f]{7,64})'? to (?:branch )?'?([^'\s]+)'?[^\n]*\n?(.*)$/is;
-const LONGEST_COMMIT_MESSAGE = 1000;
+const MAX_COMMIT_MESSAGE_LENGTH = 1000;
 /** An Event and the status that it goes with are written this close together. */
 const EVENT_LAG = 2 * SECOND;
 
 export function recordPushEvent(journal: Journal, event: ClusterEvent): void {
   const [, commit, branch, message = ''] = PUSH.exec(event.message.replace(COMBINED, '')) ?? [];
   if (!commit) return;
-  const detail = { branch, message: message.trim().slice(0, LONGEST_COMMIT_MESSAGE) || undefined };
+  const detail = {
+    branch,
+    message: message.trim().slice(0, MAX_COMMIT_MESSAGE_LENGTH) || undefined,
+  };
   journal.enrich(pushEntry(commit, event.lastAt, detail));
 }
 
@@ -38,8 +41,13 @@ export function recordRepeatedFailure(
   const isRepeat =
     event.count > 1 && event.lastAt > knownAt && event.message === track.failureMessage;
   if (isRepeat && automation.ready && isLegacyAutomation(snapshot, automation)) {
-    journal.fold(
-      failureEntry(snapshot, automation, automation.ready, journal.notBeforeLast(event.lastAt)),
+    journal.addOrMerge(
+      buildFailureEntry(
+        snapshot,
+        automation,
+        automation.ready,
+        journal.clampToLastEntry(event.lastAt),
+      ),
       null,
     );
   }
@@ -65,7 +73,12 @@ export function recordMissedFailure(
   };
   // An Event's count includes any repeats from before the gap, which are recorded already.
   const isWhole = event.firstAt > gap.from;
-  const entry = failureEntry(snapshot, automation, failure, isWhole ? event.firstAt : event.lastAt);
+  const entry = buildFailureEntry(
+    snapshot,
+    automation,
+    failure,
+    isWhole ? event.firstAt : event.lastAt,
+  );
   journal.enrich({
     ...entry,
     key: `failure:${event.name}:${event.lastAt}`,

@@ -4,9 +4,9 @@ import type { FailedTag, ObjectMemory } from '@/lib/analysis/memory';
 import { findFailingEarlierTags, STABLE_AFTER } from '@/lib/analysis/trace/failed-tags';
 import { running } from '@/lib/analysis/trace/running';
 import type { Trace } from '@/lib/analysis/trace/trace';
-import { isGiven, traceInputFor } from '@/lib/analysis/trace/trace-input';
+import { specHasImage, traceInputFor } from '@/lib/analysis/trace/trace-input';
 
-const KEPT = 100;
+const MAX_FAILED_TAGS = 100;
 
 /** Checks every workload, since the trace stops at the one that is furthest behind. */
 function isFailing(context: Context, { policy, stop }: Trace, tag: string): boolean {
@@ -18,7 +18,7 @@ function isFailing(context: Context, { policy, stop }: Trace, tag: string): bool
     if (release?.failedAttempts && stop?.cause === 'apply-failing' && stop.objects[0] === release)
       return true;
     return (
-      isGiven(consumer, input.wanted) === true &&
+      specHasImage(consumer, input.wanted) === true &&
       running(input, consumer, input.selectedAt).cause === 'rollout-stuck'
     );
   });
@@ -38,11 +38,11 @@ export function recordFailedTags(context: Context, memory: ObjectMemory, trace: 
       each.tag === tag && isRunning ? { runningSince: context.snapshot.now, ...each } : each,
     );
   const all = [...others, ...[...new Set(failing)].map((each): FailedTag => ({ tag: each }))];
-  if (all.length > 0) memory.failedTags = all.slice(-KEPT);
+  if (all.length > 0) memory.failedTags = all.slice(-MAX_FAILED_TAGS);
 }
 
 /** When an app leaves a tag that once failed, the tag is cleared only if it has run well since. */
-export function settleFailedTags(memory: ObjectMemory, now: number): void {
+export function clearRecoveredTags(memory: ObjectMemory, now: number): void {
   memory.failedTags &&= memory.failedTags
     .filter(({ runningSince = Infinity }) => now < runningSince + STABLE_AFTER)
     .map(({ tag }) => ({ tag }));

@@ -4,21 +4,21 @@ import { memoryOf, type Context } from '@/lib/analysis/context';
 import { placementsOfApp } from '@/lib/analysis/fleet/placements';
 import { TAG_LISTS_KEPT, type TagRollout } from '@/lib/analysis/memory';
 import { isDelivered } from '@/lib/analysis/trace/delivered';
-import { ALLOWANCE, STAGES } from '@/lib/analysis/trace/stage';
+import { STAGE_GRACE, STAGES } from '@/lib/analysis/trace/stage';
 import { traceOf, type Trace } from '@/lib/analysis/trace/trace';
 import type { ImageRef } from '@/lib/model/identity';
 import { repositoryOf } from '@/lib/model/links';
 import { idOf, type App, type Automation, type ImageRepository } from '@/lib/model/objects';
 import { isLive, thisMinute } from '@/lib/model/snapshot';
-import { instant, type Entry, type EntryDetail } from '@/lib/store/entry';
+import { createEntry, type TimelineEntry, type EntryDetail } from '@/lib/store/entry';
 import { formatDuration, latest, MINUTE } from '@/lib/text/time';
 import type { HistoryBuffer } from './history-buffer';
 import type { Journal } from './journal';
-import { recordFailedTags, settleFailedTags } from './record-failed-tags';
-import type { Sighting, Track } from './track';
+import { recordFailedTags, clearRecoveredTags } from './record-failed-tags';
+import type { ObservedChange, Track } from './track';
 
 /** Enough rollouts for `tag-unstable` to detect a build loop. */
-const KEPT = 8;
+const MAX_ROLLOUTS = 8;
 
 /** Returns whether the tags are new to the track. */
 export function recordTags(track: Track, { lastScan }: ImageRepository): boolean {
@@ -36,13 +36,13 @@ export function recordTags(track: Track, { lastScan }: ImageRepository): boolean
   return true;
 }
 
-function entryOf(
+function buildDeployEntry(
   policy: App,
   rollout: TagRollout,
   verb: 'is' | 'was',
   outcome: string,
   at: number,
-): Entry {
+): TimelineEntry {
   const { tag, commit, witnessed, times } = rollout;
   const reached = STAGES.findLast((stage) => times[stage] !== undefined);
   const took: EntryDetail['took'] = {};
@@ -59,7 +59,7 @@ function entryOf(
     ...(witnessed && { took }),
   };
 
-  return instant(
+  return createEntry(
     'deploy',
     `${policy.name}:${times.selected}`,
     at,
@@ -73,13 +73,13 @@ export function beginRollout(
   policy: App,
   { tag, digest }: ImageRef,
   at: number | null,
-  seen: Sighting,
+  seen: ObservedChange,
 ): void {
   const { track } = journal;
   const earlier = track.rollouts?.at(-1);
   const isOvertaken = earlier !== undefined && !earlier.isOver;
   if (isOvertaken && !earlier.isRepeat)
-    journal.add(entryOf(policy, earlier, 'was', `overtaken by ${tag}`, at ?? seen.at));
+    journal.add(buildDeployEntry(policy, earlier, 'was', `overtaken by ${tag}`, at ?? seen.at));
   const rollout: TagRollout = {
     tag,
     digest,
@@ -92,18 +92,18 @@ export function beginRollout(
     heldAt: earlier?.heldAt,
     isOver: false,
   };
-  settleFailedTags(track, at ?? seen.at);
-  track.rollouts = [...(track.rollouts ?? []), rollout].slice(-KEPT);
+  clearRecoveredTags(track, at ?? seen.at);
+  track.rollouts = [...(track.rollouts ?? []), rollout].slice(-MAX_ROLLOUTS);
 }
 
-function noteScan(context: Context, policy: App, { times, generation }: TagRollout): void {
+function recordScanStage(context: Context, policy: App, { times, generation }: TagRollout): void {
   if (times.selected === undefined) return;
   const repository = repositoryOf(context.snapshot, policy);
   const scannedAt = (repository && memoryOf(context, repository)?.tags?.at) ?? 0;
   // If the policy's generation changed, an edit chose the tag, not a scan.
   const isUnedited = memoryOf(context, policy)?.rollouts?.at(-2)?.generation === generation;
   const isItsScan =
-    isUnedited && scannedAt <= times.selected && times.selected - scannedAt < ALLOWANCE;
+    isUnedited && scannedAt <= times.selected && times.selected - scannedAt < STAGE_GRACE;
   times.scanned ??= isItsScan ? scannedAt : times.selected;
 }
 
@@ -144,7 +144,7 @@ function reopen(rollout: TagRollout, { stop }: Trace, now: number): void {
 }
 
 /** The trace of a policy whose newest rollout may have moved on, or have been undone. */
-export function traceToRecord(context: Context, policy: App): Trace | undefined {
+export function findTraceToRecord(context: Context, policy: App): Trace | undefined {
   const rollout = memoryOf(context, policy)?.rollouts?.at(-1);
   if (
     !rollout ||
@@ -167,7 +167,7 @@ export function recordRollout(context: Context, buffer: HistoryBuffer, trace: Tr
   if (!memory || !rollout) return;
   const before = JSON.stringify([rollout, memory.failedTags]);
   recordFailedTags(context, memory, trace);
-  noteScan(context, policy, rollout);
+  recordScanStage(context, policy, rollout);
   (rollout.isOver ? reopen : advance)(rollout, trace, snapshot.now);
 
   const last = trace.stages.findLast(({ state }) => state === 'done');
@@ -182,7 +182,7 @@ export function recordRollout(context: Context, buffer: HistoryBuffer, trace: Tr
   if (!rollout.isOver || !last || !isNews || rollout.isRepeat) return;
   const after =
     rollout.witnessed && at ? ` after ${formatDuration(at - (rollout.times.scanned ?? at))}` : '';
-  const entry = entryOf(
+  const entry = buildDeployEntry(
     policy,
     rollout,
     last.name === 'running' ? 'is' : 'was',
@@ -203,7 +203,7 @@ export function recordRollout(context: Context, buffer: HistoryBuffer, trace: Tr
 }
 
 /** Notes which commit wrote each tag, as only the automation's own change of status shows. `pushed` is null if it pushed nothing. */
-export function notePush(
+export function recordTagCommits(
   buffer: HistoryBuffer,
   automation: Automation,
   before: Track['writtenTags'],

@@ -8,32 +8,32 @@ import { branchesOf } from '@/lib/model/links';
 import { isApp, type Automation, type ImageObject } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { failureOf, isInProgress } from '@/lib/model/status';
-import { instant, pushEntry, type Entry } from '@/lib/store/entry';
+import { createEntry, pushEntry, type TimelineEntry } from '@/lib/store/entry';
 import { formatAge, latest, MINUTE, SECOND } from '@/lib/text/time';
 import type { Journal } from './journal';
-import type { Sighting, Track } from './track';
+import type { ObservedChange, Track } from './track';
 
 function runTimeOf(object: ImageObject): number | null {
   if (isApp(object)) return null;
   return object.kind === 'ImageRepository' ? (object.lastScan?.at ?? null) : object.lastRunAt;
 }
 
-export function failureEntry(
+export function buildFailureEntry(
   snapshot: Snapshot,
   object: ImageObject,
   failure: Condition,
   at: number,
-): Entry {
+): TimelineEntry {
   const { cause, diagnosis } = diagnose(snapshot, object, failure);
-  return instant('failure', at, at, diagnosis.title, {
+  return createEntry('failure', at, at, diagnosis.title, {
     cause: cause ?? undefined,
     message: failure.message,
   });
 }
 
-function recordFailure(journal: Journal, entry: Entry, seen: Sighting): void {
+function recordFailure(journal: Journal, entry: TimelineEntry, seen: ObservedChange): void {
   const { track } = journal;
-  journal.fold(entry, null);
+  journal.addOrMerge(entry, null);
   track.failing ??= { since: entry.at, witnessed: seen.isLive, lastEventAt: null };
   track.trouble ??= { kind: 'failure', since: entry.at };
 }
@@ -43,7 +43,7 @@ function recordRecovery(journal: Journal, at: number): void {
   if (track.trouble) {
     const { kind, since } = track.trouble;
     const summary = `Recovered after ${kind === 'stall' ? 'stalling' : 'failing'} for ${formatAge(at - since)}`;
-    journal.add(instant('recovery', at, at, summary));
+    journal.add(createEntry('recovery', at, at, summary));
   }
   track.trouble = null;
   track.failing = null;
@@ -66,7 +66,12 @@ function digestsOf({ observedPolicies }: Automation): string {
  * Notes a push with no new image, which means that the automation undid someone's change. Pushes to a separate
  * push branch do not count.
  */
-function noteRepeat(track: Track, snapshot: Snapshot, automation: Automation, at: number): void {
+function recordRepeatedPush(
+  track: Track,
+  snapshot: Snapshot,
+  automation: Automation,
+  at: number,
+): void {
   const { checkout, push } = branchesOf(snapshot, automation);
   const isRepeat =
     checkout === push &&
@@ -80,7 +85,7 @@ function recordPush(
   journal: Journal,
   snapshot: Snapshot,
   automation: Automation,
-  seen: Sighting,
+  seen: ObservedChange,
 ): boolean {
   const { track } = journal;
   const { lastPush, lastRunAt } = automation;
@@ -88,22 +93,27 @@ function recordPush(
   track.pushCommit = lastPush.commit;
 
   const pushedAt = lastPush.at ?? lastRunAt ?? seen.at;
-  if (seen.isLive) noteRepeat(track, snapshot, automation, pushedAt);
+  if (seen.isLive) recordRepeatedPush(track, snapshot, automation, pushedAt);
   const before = track.writtenTags;
   const changes = Object.entries(tagsOf(automation) ?? {})
     .filter(([name, tag]) => seen.isLive && before?.[name] && before[name] !== tag)
     .map(([name, tag]) => `${name}: ${before?.[name]} → ${tag}`);
   const branch = branchesOf(snapshot, automation).push ?? undefined;
   const isLastRun = pushedAt >= (lastRunAt ?? 0);
-  const at = seen.isLive && isLastRun ? journal.notBeforeLast(pushedAt) : pushedAt;
-  if (isLastRun && track.awaitsStatus) journal.unfoldRun(lastRunAt);
+  const at = seen.isLive && isLastRun ? journal.clampToLastEntry(pushedAt) : pushedAt;
+  if (isLastRun && track.awaitsStatus) journal.removeNoOpRun(lastRunAt);
   journal.add(
     pushEntry(lastPush.commit, at, { branch, changes: changes.length > 0 ? changes : undefined }),
   );
   return isLastRun;
 }
 
-function noteEnd(track: Track, object: ImageObject, seen: Sighting, isNewRun: boolean): void {
+function recordRunEnd(
+  track: Track,
+  object: ImageObject,
+  seen: ObservedChange,
+  isNewRun: boolean,
+): void {
   const runAt = runTimeOf(object);
   // A status restored from a backup, or moved backwards, is not a run that has just ended.
   const oldest = latest([track.lastRunAt, (object.createdAt ?? 0) - MINUTE]) ?? 0;
@@ -126,7 +136,7 @@ export function recordRuns(
   journal: Journal,
   snapshot: Snapshot,
   object: ImageObject,
-  seen: Sighting,
+  seen: ObservedChange,
 ): boolean {
   const { track } = journal;
   const wasInProgress = track.inProgress;
@@ -140,12 +150,12 @@ export function recordRuns(
   const isNewFailure = failure !== null && failure.message !== track.failureMessage;
   const isRecovery = !failure && track.failing !== null && object.ready?.status === 'True';
   const hasEnded = isNewRun || isNewFailure || isRecovery;
-  const endedAt = journal.notBeforeLast(
+  const endedAt = journal.clampToLastEntry(
     seen.isLive ? seen.at : Math.min(latest([runAt, object.ready?.changedAt]) ?? seen.at, seen.at),
   );
 
   if (hasEnded) {
-    noteEnd(track, object, seen, isNewRun);
+    recordRunEnd(track, object, seen, isNewRun);
     journal.closeStall(endedAt);
   }
   if (failure && (isNewFailure || (isNewRun && !track.awaitsStatus))) {
@@ -153,7 +163,7 @@ export function recordRuns(
       track.failing || seen.isLive ? endedAt : Math.min(failure.changedAt ?? endedAt, endedAt);
     recordFailure(
       journal,
-      failureEntry(snapshot, object, failure, journal.notBeforeLast(at)),
+      buildFailureEntry(snapshot, object, failure, journal.clampToLastEntry(at)),
       seen,
     );
   } else if (!failure && hasEnded) {
@@ -163,8 +173,13 @@ export function recordRuns(
   if (isAutomation) {
     const hasPushed = recordPush(journal, snapshot, object, seen);
     if (isNewRun && !failure && !hasPushed && runAt !== null) {
-      const at = journal.notBeforeLast(seen.isLive ? Math.min(seen.at, runAt + SECOND - 1) : runAt);
-      journal.fold(instant('run', `${runAt}:${at}`, at, 'Ran with nothing to change'), runAt);
+      const at = journal.clampToLastEntry(
+        seen.isLive ? Math.min(seen.at, runAt + SECOND - 1) : runAt,
+      );
+      journal.addOrMerge(
+        createEntry('run', `${runAt}:${at}`, at, 'Ran with nothing to change'),
+        runAt,
+      );
     }
     track.writtenTags = tagsOf(object);
     track.writtenDigests = digestsOf(object);

@@ -3,36 +3,41 @@ import type { ImageRef } from '@/lib/model/identity';
 import { automationsIn, selects } from '@/lib/model/links';
 import { idOf, type App, type ImagePolicy } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { hasUnseenSpec, isPaused } from '@/lib/model/status';
-import { instant } from '@/lib/store/entry';
+import { hasUnobservedSpec, isPaused } from '@/lib/model/status';
+import { createEntry } from '@/lib/store/entry';
 import type { HistoryBuffer } from './history-buffer';
 import type { Journal } from './journal';
 import { beginRollout } from './record-rollouts';
-import { addTrigger, dropAnsweredTriggers } from './record-triggers';
-import type { Sighting } from './track';
+import { addTrigger, dropHandledTriggers } from './record-triggers';
+import type { ObservedChange } from './track';
 
 /** Flux wakes every automation in the namespace, whatever its selector. */
-function wakeAutomations(
+function triggerAutomations(
   buffer: HistoryBuffer,
   snapshot: Snapshot,
   policy: ImagePolicy,
   image: ImageRef,
-  { at, notBefore }: Sighting,
+  { at, notBefore }: ObservedChange,
 ): void {
   for (const automation of automationsIn(snapshot, policy.namespace)) {
     const track = buffer.tracks.get(idOf(automation));
     if (!track || isPaused(automation)) continue;
-    dropAnsweredTriggers(track, snapshot, automation);
+    dropHandledTriggers(track, snapshot, automation);
     addTrigger(track, { kind: 'image', at, notBefore, policy: { name: policy.name, image } });
     buffer.save(automation);
   }
 }
 
 /** Remembers when a pin began, because the object's own times move with every later edit. */
-function recordPin(buffer: HistoryBuffer, { track }: Journal, policy: App, seen: Sighting): void {
+function recordPin(
+  buffer: HistoryBuffer,
+  { track }: Journal,
+  policy: App,
+  seen: ObservedChange,
+): void {
   const tag = isPinned(policy) ? policy.selected?.tag : undefined;
   // Between a change of the spec and the controller's answer, the selected tag belongs to the old spec.
-  if (track.pin?.tag === tag || hasUnseenSpec(policy)) return;
+  if (track.pin?.tag === tag || hasUnobservedSpec(policy)) return;
   const since = seen.isLive && !seen.isFirst ? seen.at : (estimatePinStart(policy) ?? seen.at);
   track.pin = tag === undefined ? undefined : { tag, since };
   buffer.save(policy);
@@ -43,7 +48,7 @@ export function recordSelection(
   snapshot: Snapshot,
   journal: Journal,
   policy: App,
-  seen: Sighting,
+  seen: ObservedChange,
 ): void {
   const { track } = journal;
   const { selected: image, ready } = policy;
@@ -71,7 +76,7 @@ export function recordSelection(
   beginRollout(journal, policy, image, at, seen);
   const change = earlier?.tag === image.tag ? `a new digest of ${image.tag}` : image.tag;
   const summary = `${policy.name} selected ${change}${earlier && earlier.tag !== image.tag ? ` (was ${earlier.tag})` : ''}`;
-  const entry = instant('tag', `${policy.name}:${at}`, at, summary, {
+  const entry = createEntry('tag', `${policy.name}:${at}`, at, summary, {
     policy: policy.name,
     tag: image.tag,
   });
@@ -79,5 +84,5 @@ export function recordSelection(
   for (const automation of automationsIn(snapshot, policy.namespace)) {
     if (selects(automation, policy)) buffer.journalOf(automation)?.add(entry);
   }
-  if (policy.kind === 'ImagePolicy') wakeAutomations(buffer, snapshot, policy, image, seen);
+  if (policy.kind === 'ImagePolicy') triggerAutomations(buffer, snapshot, policy, image, seen);
 }

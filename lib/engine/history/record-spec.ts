@@ -1,32 +1,32 @@
 import type { ImageObject } from '@/lib/model/objects';
 import { fields, isFields } from '@/lib/model/parse/fields';
-import { hasUnseenSpec } from '@/lib/model/status';
-import { instant } from '@/lib/store/entry';
+import { hasUnobservedSpec } from '@/lib/model/status';
+import { createEntry } from '@/lib/store/entry';
 import { listOf } from '@/lib/text/words';
 import type { Journal } from './journal';
-import type { Sighting } from './track';
+import type { ObservedChange } from './track';
 
-const LONGEST_VALUE = 60;
+const MAX_VALUE_LENGTH = 60;
 
-function show(value: unknown): string {
+function formatValue(value: unknown): string {
   if (value === undefined) return 'unset';
   const shown = typeof value === 'string' && !value.includes('\n') ? value : JSON.stringify(value);
-  return shown.length > LONGEST_VALUE ? `${shown.slice(0, LONGEST_VALUE)}…` : shown;
+  return shown.length > MAX_VALUE_LENGTH ? `${shown.slice(0, MAX_VALUE_LENGTH)}…` : shown;
 }
 
 type Difference = { path: string; before: unknown; after: unknown };
 
-function differences(before: unknown, after: unknown, path: string): Difference[] {
+function findDifferences(before: unknown, after: unknown, path: string): Difference[] {
   if (!isFields(before) && !isFields(after)) {
     return JSON.stringify(before) === JSON.stringify(after) ? [] : [{ path, before, after }];
   }
   const keys = new Set([...Object.keys(fields(before)), ...Object.keys(fields(after))]);
   return [...keys].flatMap((key) =>
-    differences(fields(before)[key], fields(after)[key], path ? `${path}.${key}` : key),
+    findDifferences(fields(before)[key], fields(after)[key], path ? `${path}.${key}` : key),
   );
 }
 
-function recordSuspension(journal: Journal, object: ImageObject, seen: Sighting): void {
+function recordSuspension(journal: Journal, object: ImageObject, seen: ObservedChange): void {
   const { track } = journal;
   if (object.suspended && !track.suspension) {
     const [freeze] = object.freezes;
@@ -36,10 +36,12 @@ function recordSuspension(journal: Journal, object: ImageObject, seen: Sighting)
       at: freeze.since,
     };
     const { by, reason, at: notedAt } = object.suspension ?? ofFreeze ?? {};
-    const at = seen.isLive ? seen.at : journal.notBeforeLast(Math.min(notedAt ?? seen.at, seen.at));
+    const at = seen.isLive
+      ? seen.at
+      : journal.clampToLastEntry(Math.min(notedAt ?? seen.at, seen.at));
     const detail = { suspended: true, actor: by ?? undefined, message: reason ?? undefined };
     track.suspension = {
-      ...instant('spec-change', `suspend:${at}`, at, 'Suspended', detail),
+      ...createEntry('spec-change', `suspend:${at}`, at, 'Suspended', detail),
       until: null,
     };
     journal.closeStall(at);
@@ -50,29 +52,29 @@ function recordSuspension(journal: Journal, object: ImageObject, seen: Sighting)
     const [summary, actor] = object.suspendDeclaredBy
       ? ['Resumed by Git', object.suspendDeclaredBy]
       : ['Resumed'];
-    journal.add(instant('spec-change', `resume:${seen.at}`, seen.at, summary, { actor }));
+    journal.add(createEntry('spec-change', `resume:${seen.at}`, seen.at, summary, { actor }));
     track.resumedAt = seen.at;
   }
 }
 
-function recordEdit(journal: Journal, spec: unknown, seen: Sighting): void {
-  const changed = differences(journal.track.spec, spec, '').filter(
+function recordEdit(journal: Journal, spec: unknown, seen: ObservedChange): void {
+  const changed = findDifferences(journal.track.spec, spec, '').filter(
     ({ path }) => path !== 'suspend',
   );
   if (changed.length === 0) return;
   const changes = changed.map(
-    ({ path, before, after }) => `${path}: ${show(before)} → ${show(after)}`,
+    ({ path, before, after }) => `${path}: ${formatValue(before)} → ${formatValue(after)}`,
   );
   const summary = `Changed ${listOf(changed.map(({ path }) => path))}`;
-  journal.add(instant('spec-change', seen.at, seen.at, summary, { changes }));
+  journal.add(createEntry('spec-change', seen.at, seen.at, summary, { changes }));
 }
 
 /** Suspensions, resumes and edits. */
-export function recordSpec(journal: Journal, object: ImageObject, seen: Sighting): void {
+export function recordSpec(journal: Journal, object: ImageObject, seen: ObservedChange): void {
   const { track } = journal;
   const isChanged = object.generation !== track.generation;
   // A change that was not watched may have been a resume, or a suspension and a resume.
-  if (hasUnseenSpec(object) && (seen.isFirst || (isChanged && !seen.isLive))) {
+  if (hasUnobservedSpec(object) && (seen.isFirst || (isChanged && !seen.isLive))) {
     const lastRunAt = object.kind === 'ImageUpdateAutomation' ? object.lastRunAt : null;
     const { specChangedAt } = object;
     track.resumedAt =

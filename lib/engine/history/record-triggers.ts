@@ -1,10 +1,10 @@
 import type { Trigger } from '@/lib/analysis/memory';
-import { isAnswered, triggersInStatus } from '@/lib/analysis/stalls/triggers';
+import { isTriggerHandled, triggersInStatus } from '@/lib/analysis/stalls/triggers';
 import { isLegacyAutomation } from '@/lib/model/controllers';
 import type { Automation } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { failureOf, isPaused } from '@/lib/model/status';
-import type { Sighting, Track } from './track';
+import type { ObservedChange, Track } from './track';
 
 /** Keeps two triggers of each kind: the oldest sets the deadline, and the newest is the last to be handled. */
 export function addTrigger(track: Track, trigger: Trigger): void {
@@ -16,11 +16,11 @@ export function addTrigger(track: Track, trigger: Trigger): void {
 }
 
 /** Call this before `track.generation` is updated. */
-export function noteTriggers(
+export function recordTriggers(
   track: Track,
   snapshot: Snapshot,
   automation: Automation,
-  seen: Sighting,
+  seen: ObservedChange,
 ): void {
   const token = automation.request?.token ?? null;
   const isNew = {
@@ -40,7 +40,7 @@ export function noteTriggers(
   }
 }
 
-export function dropAnsweredTriggers(
+export function dropHandledTriggers(
   track: Track,
   snapshot: Snapshot,
   automation: Automation,
@@ -49,6 +49,6 @@ export function dropAnsweredTriggers(
   // Up to Flux 2.2 a failing automation records no run time, so its triggers can never be shown to be handled.
   const owesNothing = isPaused(automation) || (isLegacy && failureOf(automation) !== null);
   track.triggers = track.triggers.filter(
-    (trigger) => !owesNothing && !isAnswered(snapshot, automation, trigger, isLegacy),
+    (trigger) => !owesNothing && !isTriggerHandled(snapshot, automation, trigger, isLegacy),
   );
 }

@@ -189,11 +189,11 @@ it('keeps judging while the disk refuses writes, and saves them later', () => {
   runEachMinute(lab, 2);
   lab.pass('5m');
   expect(lab.findings).toEqual(['critical automation-stalled/hung-run web']);
-  expect(lab.judge.recorder.error).toBe('database or disk is full');
+  expect(lab.evaluator.recorder.error).toBe('database or disk is full');
   full.mockRestore();
   lab.pass('5s');
   expect(lab.story()).toEqual(['run×3', 'stall']);
-  expect(lab.judge.recorder.error).toBeNull();
+  expect(lab.evaluator.recorder.error).toBeNull();
 });
 
 it('prunes what ended before the cut-off, and keeps what lasts', async () => {

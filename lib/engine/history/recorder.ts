@@ -16,24 +16,24 @@ import {
 } from '@/lib/model/objects';
 import type { RichBlindSpot } from '@/lib/model/rich-finding';
 import { all, find, type Snapshot } from '@/lib/model/snapshot';
-import { brokenOutcome } from '@/lib/rules/evaluate';
+import { buildErrorOutcome } from '@/lib/rules/evaluate';
 import { ruleOf } from '@/lib/rules/registry';
 import type { Change } from '@/lib/sources/kube/cluster-state';
-import { actionEntry, instant, type Action } from '@/lib/store/entry';
+import { actionEntry, createEntry, type Action } from '@/lib/store/entry';
 import { SECOND } from '@/lib/text/time';
-import { ControllerSightings } from './controller-sightings';
-import { Coverage } from './coverage';
+import { ControllerActivity } from './controller-activity';
+import { WatchCoverage } from './coverage';
 import { HistoryBuffer } from './history-buffer';
 import { Observations } from './observations';
 import { recordMissedFailure, recordPushEvent, recordRepeatedFailure } from './record-events';
-import { restartEntryOf } from './record-restarts';
-import { notePush, recordRollout, recordTags } from './record-rollouts';
+import { buildRestartEntry } from './record-restarts';
+import { recordTagCommits, recordRollout, recordTags } from './record-rollouts';
 import { recordRuns } from './record-runs';
 import { recordScanTime } from './record-scan-time';
 import { recordSelection } from './record-selection';
 import { recordSpec } from './record-spec';
-import { dropAnsweredTriggers, noteTriggers } from './record-triggers';
-import { newTrack, type Sighting } from './track';
+import { dropHandledTriggers, recordTriggers } from './record-triggers';
+import { newTrack, type ObservedChange } from './track';
 
 /** How far one watch may run behind another. */
 const WATCH_LAG = 30 * SECOND;
@@ -44,17 +44,17 @@ export class Recorder {
   readonly memory: Memory;
   readonly observations: Observations;
   private readonly buffer: HistoryBuffer;
-  private readonly coverage: Coverage;
-  private readonly sightings = new ControllerSightings();
+  private readonly coverage: WatchCoverage;
+  private readonly activity = new ControllerActivity();
   /** The last restart entry written for each controller. */
   private readonly restarts = new Map<string, string>();
   private readonly listedEvents = new Map<string, ClusterEvent>();
 
   /** What is still to be recorded, in order, from `done` on. */
   private steps: Step[] = [];
-  private done = 0;
+  private nextStepIndex = 0;
   /** The objects whose last change could not be recorded, by `idOf`. */
-  private readonly broken = new Map<string, RichBlindSpot>();
+  private readonly failedObjects = new Map<string, RichBlindSpot>();
 
   /** `snapshot` is live, and may be ahead of the change that is being recorded. */
   constructor(
@@ -63,8 +63,8 @@ export class Recorder {
   ) {
     const { cluster } = snapshot;
     this.buffer = new HistoryBuffer(store, cluster);
-    this.coverage = new Coverage(store.history, this.buffer, cluster);
-    const { controllers, unavailableSince } = this.sightings;
+    this.coverage = new WatchCoverage(store.history, this.buffer, cluster);
+    const { controllers, unavailableSince } = this.activity;
     this.observations = new Observations(store.history, this.buffer, cluster);
     const { deliveries, dailyRates } = this.observations;
     this.memory = {
@@ -83,7 +83,7 @@ export class Recorder {
   }
 
   get blindSpots(): RichBlindSpot[] {
-    return [...this.broken.values()];
+    return [...this.failedObjects.values()];
   }
 
   get isBehind(): boolean {
@@ -108,31 +108,31 @@ export class Recorder {
     const record = (): void => {
       if (change.type === 'changed')
         this.observe(object, { at, isLive: true, followsGap: false, notBefore: at - WATCH_LAG });
-      else if (object.kind === 'Deployment') this.sightings.removed(object, at);
-      else this.retire(object, at);
+      else if (object.kind === 'Deployment') this.activity.removed(object, at);
+      else this.recordDeletion(object, at);
     };
     this.steps.push({ subject: object, record });
   }
 
   /** Records changes until `endsAt` by `performance.now()`. */
   recordUntil(endsAt: number): void {
-    while (this.done < this.steps.length) {
-      this.take(this.steps[this.done++] as Step);
-      if (this.done < this.steps.length && performance.now() >= endsAt) return;
+    while (this.nextStepIndex < this.steps.length) {
+      this.runStep(this.steps[this.nextStepIndex++] as Step);
+      if (this.nextStepIndex < this.steps.length && performance.now() >= endsAt) return;
     }
-    [this.steps, this.done] = [[], 0];
+    [this.steps, this.nextStepIndex] = [[], 0];
     // Hold listed Events back until their automations have been listed too.
     for (const [key, event] of this.listedEvents) {
       if (this.coverage.isInGap(event.about.namespace)) continue;
       this.listedEvents.delete(key);
-      this.take({ subject: event, record: () => this.observeEvent(event, false) });
+      this.runStep({ subject: event, record: () => this.observeEvent(event, false) });
     }
   }
 
   recordRestarts(): void {
     const { snapshot } = this;
     for (const controller of all(snapshot, 'Deployment')) {
-      const entry = restartEntryOf(snapshot, controller);
+      const entry = buildRestartEntry(snapshot, controller);
       if (!entry || this.restarts.get(idOf(controller)) === entry.key) continue;
       this.restarts.set(idOf(controller), entry.key);
       this.buffer.putOnce(controller, entry);
@@ -146,7 +146,7 @@ export class Recorder {
       const { track } = journal;
       const at = track.stall?.at ?? Date.parse(since);
       track.stall = {
-        ...instant('stall', at, at, title, { cause: cause ?? undefined }),
+        ...createEntry('stall', at, at, title, { cause: cause ?? undefined }),
         until: null,
       };
       track.stalledSince = at;
@@ -156,14 +156,17 @@ export class Recorder {
   }
 
   recordRollout(context: Context, trace: Trace): void {
-    this.take({ subject: trace.policy, record: () => recordRollout(context, this.buffer, trace) });
+    this.runStep({
+      subject: trace.policy,
+      record: () => recordRollout(context, this.buffer, trace),
+    });
   }
 
-  noteAction(subjects: readonly Subject[], action: Action): void {
+  recordAction(subjects: readonly Subject[], action: Action): void {
     for (const subject of subjects) this.buffer.journalOf(subject)?.add(actionEntry(action));
   }
 
-  noteControllerAction(action: Action): void {
+  recordControllerAction(action: Action): void {
     this.buffer.putOnce(action, actionEntry(action));
   }
 
@@ -176,21 +179,21 @@ export class Recorder {
   }
 
   /** A change that throws gives a blind spot for its object, and costs no other change. */
-  private take({ subject, record }: Step): void {
+  private runStep({ subject, record }: Step): void {
     try {
       record();
-      if (subject && this.broken.size > 0) this.broken.delete(idOf(subject));
+      if (subject && this.failedObjects.size > 0) this.failedObjects.delete(idOf(subject));
     } catch (error) {
       if (!subject) throw error;
-      const { spot } = brokenOutcome('Recording history', subject, error);
-      this.broken.set(idOf(subject), { cluster: this.snapshot.cluster, ...spot });
+      const { spot } = buildErrorOutcome('Recording history', subject, error);
+      this.failedObjects.set(idOf(subject), { cluster: this.snapshot.cluster, ...spot });
     }
   }
 
   private enqueueList(change: Extract<Change, { type: 'listed' }>): void {
     const { scope, objects, at, liveAt, wasInterrupted } = change;
     const notBefore = liveAt ?? this.coverage.storedUntil(scope.namespace) ?? 0;
-    const sighting = { at, isLive: false, followsGap: wasInterrupted, notBefore };
+    const observation = { at, isLive: false, followsGap: wasInterrupted, notBefore };
     const closeGap = (): void => {
       this.coverage.markWatched(scope.namespace, notBefore);
       this.coverage.closeGap(scope.namespace, at);
@@ -200,7 +203,7 @@ export class Recorder {
       for (const key of this.buffer.tracked) {
         const isInScope =
           key.kind === scope.kind && (scope.namespace ?? key.namespace) === key.namespace;
-        if (isInScope && !present.has(idOf(key))) this.retire(key, at);
+        if (isInScope && !present.has(idOf(key))) this.recordDeletion(key, at);
       }
     };
     if (scope.kind === 'ImageUpdateAutomation' && wasInterrupted)
@@ -209,29 +212,30 @@ export class Recorder {
       const record = (): unknown =>
         object.kind === 'Event'
           ? this.listedEvents.set(idOf(object), object)
-          : this.observe(object, sighting);
+          : this.observe(object, observation);
       this.steps.push({ subject: object, record });
     }
     if (hasRole(scope.kind, 'image')) this.steps.push({ record: retireMissing });
   }
 
-  private observe(object: ClusterObject, sighting: Omit<Sighting, 'isFirst'>): void {
+  private observe(object: ClusterObject, observation: Omit<ObservedChange, 'isFirst'>): void {
     const { snapshot } = this;
-    if (object.kind === 'Deployment') this.sightings.saw(object, sighting.at);
+    if (object.kind === 'Deployment') this.activity.saw(object, observation.at);
     if (object.kind === 'Event') this.observeEvent(object, true);
-    if ('request' in object) this.observations.noteRequest(object);
+    if ('request' in object) this.observations.recordWebhookDelivery(object);
     if (!isImageObject(object)) return;
 
-    if (this.buffer.tracks.get(idOf(object))?.uid !== object.uid) this.retire(object, sighting.at);
+    if (this.buffer.tracks.get(idOf(object))?.uid !== object.uid)
+      this.recordDeletion(object, observation.at);
     const known = this.buffer.journalOf(object);
     const journal = known ?? this.buffer.start(object, newTrack(object));
-    const seen = { ...sighting, isFirst: !known };
+    const seen = { ...observation, isFirst: !known };
     this.buffer.tracks.touch(idOf(object));
     // Runs may have been missed in the gap, so start a new entry instead of adding to the last one's count.
     if (seen.followsGap) journal.track.fold = null;
 
     if (object.kind === 'ImageUpdateAutomation')
-      noteTriggers(journal.track, snapshot, object, seen);
+      recordTriggers(journal.track, snapshot, object, seen);
     if (object.kind === 'ImageRepository') {
       const news = [recordScanTime(journal.track, object, seen), recordTags(journal.track, object)];
       if (news.includes(true)) this.buffer.save(object);
@@ -244,7 +248,7 @@ export class Recorder {
       automationsIn(snapshot, object.namespace).length === 1
     ) {
       const { writtenTags, pushCommit } = journal.track;
-      notePush(
+      recordTagCommits(
         this.buffer,
         object,
         writtenTags,
@@ -257,12 +261,12 @@ export class Recorder {
       journal.track.runEndedAt !== null &&
       !scansForItself(object)
     ) {
-      this.sightings.sawWork(FLUX_KINDS[object.kind].controller, seen.at);
+      this.activity.sawWork(FLUX_KINDS[object.kind].controller, seen.at);
     }
     if (seen.followsGap) journal.track.failingAfterGap = journal.track.failing?.since ?? null;
     if (isApp(object)) recordSelection(this.buffer, snapshot, journal, object, seen);
     if (object.kind === 'ImageUpdateAutomation') {
-      dropAnsweredTriggers(journal.track, snapshot, object);
+      dropHandledTriggers(journal.track, snapshot, object);
       this.buffer.save(object);
     }
   }
@@ -286,12 +290,12 @@ export class Recorder {
     recordRepeatedFailure(journal, snapshot, automation, event);
   }
 
-  private retire(subject: Subject, at: number): void {
+  private recordDeletion(subject: Subject, at: number): void {
     const journal = this.buffer.journalOf(subject);
     if (!journal) return;
     journal.closeStall(at);
     journal.closeSuspension(at);
-    journal.add(instant('spec-change', `delete:${at}`, at, 'Deleted'));
+    journal.add(createEntry('spec-change', `delete:${at}`, at, 'Deleted'));
     this.buffer.forget(subject);
   }
 }

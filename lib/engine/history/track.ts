@@ -1,7 +1,7 @@
 import type { ObjectMemory } from '@/lib/analysis/memory';
 import type { ImageRef } from '@/lib/model/identity';
 import type { ImageObject } from '@/lib/model/objects';
-import type { Entry } from '@/lib/store/entry';
+import type { TimelineEntry } from '@/lib/store/entry';
 
 /** The state kept for one object between observations. Stored as JSON. */
 export type Track = ObjectMemory & {
@@ -29,15 +29,15 @@ export type Track = ObjectMemory & {
   /** What a later success will be a recovery from. */
   trouble: { kind: 'stall' | 'failure'; since: number } | null;
   /** The entry that the next no-op run or identical failure is merged into. */
-  fold: { entry: Entry; earlierUntil: number | null; runAt: number | null } | null;
-  stall: Entry | null;
-  suspension: Entry | null;
+  fold: { entry: TimelineEntry; earlierUntil: number | null; runAt: number | null } | null;
+  stall: TimelineEntry | null;
+  suspension: TimelineEntry | null;
   /** Entries keep the order they happened in, though Flux's times are whole seconds. */
   lastEntryAt: number;
 };
 
 /** When and how a version of an object was observed. */
-export type Sighting = {
+export type ObservedChange = {
   at: number;
   /** Through a watch, as it happened; otherwise in a list, some time after. */
   isLive: boolean;

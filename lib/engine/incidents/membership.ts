@@ -6,20 +6,20 @@ import { groupBy } from '@/lib/model/group-by';
 import { keyOf } from '@/lib/model/objects';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { subjectIn, type Snapshot } from '@/lib/model/snapshot';
-import { alone } from '@/lib/rules/common/root-causes';
-import { appsConcerned, appsHeldUpBy } from '@/lib/rules/impact';
+import { separateRootCause } from '@/lib/rules/common/root-causes';
+import { findAppsAffectedBy, findAppsBlockedBy } from '@/lib/rules/impact';
 import { ruleOf } from '@/lib/rules/registry';
 import type { IncidentTraits, RootCause } from '@/lib/rules/rule';
-import type { Audience, Incident, Member } from '@/lib/store/incident';
+import type { IncidentAudience, Incident, Member } from '@/lib/store/incident';
 import { recordAffected } from './recovery';
-import { visibleInputsOf } from './visibility';
+import { listReadableInputs } from './visibility';
 
 export function incidentTraitsOf(finding: FindingHead): IncidentTraits | undefined {
   return ruleOf(finding)?.incident ?? undefined;
 }
 
 /** Null for a finding that opens no incident, and is not explained by one that does. */
-export function rootCauseOf(
+export function findIncidentCause(
   snapshot: Snapshot,
   finding: FindingHead,
   explainedBy: FindingHead | undefined,
@@ -29,12 +29,12 @@ export function rootCauseOf(
   // Whatever is critical opens an incident, since that is its way to chat.
   return (
     incidentTraitsOf(root)?.rootCause(snapshot, root) ??
-    (root.severity === 'critical' ? alone(snapshot, root) : null)
+    (root.severity === 'critical' ? separateRootCause(snapshot, root) : null)
   );
 }
 
 /** Whether a finding stays in its open incident, whatever its root cause is now. */
-export function staysIn(
+export function staysInIncident(
   incident: Incident,
   before: FindingHead,
   cause: RootCause,
@@ -49,9 +49,12 @@ export function staysIn(
   );
 }
 
-function findAudiences(context: Context, finding: FindingHead): Audience[] {
+function findAudiences(context: Context, finding: FindingHead): IncidentAudience[] {
   const object = subjectIn(context.snapshot, finding.object);
-  const [apps, heldUp] = [appsConcerned(context, finding), new Set(appsHeldUpBy(context, finding))];
+  const [apps, heldUp] = [
+    findAppsAffectedBy(context, finding),
+    new Set(findAppsBlockedBy(context, finding)),
+  ];
   const parts = (apps.length > 0 ? apps : [null]).flatMap((app) =>
     placementsOf(context, object, app ? [app] : []).map((placement) => ({ placement, app })),
   );
@@ -74,7 +77,7 @@ export function refreshMember(context: Context, member: Member, finding: RichFin
   if (shares.length === 0 || before.owner !== finding.owner)
     member.shares = findAudiences(context, finding);
   member.finding = finding;
-  member.sight = [...new Set([...member.sight, ...visibleInputsOf(context, finding)])];
+  member.sight = [...new Set([...member.sight, ...listReadableInputs(context, finding)])];
   recordAffected(context, member);
   return (
     before.severity !== finding.severity ||

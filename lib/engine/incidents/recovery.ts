@@ -18,15 +18,16 @@ import {
   type Snapshot,
 } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
-import { isAtRest, type Rollout } from '@/lib/model/workloads';
+import { isRolloutSettled, type Rollout } from '@/lib/model/workloads';
 import { ruleOf, traitsOf } from '@/lib/rules/registry';
 import type { AffectedWorkload, Member } from '@/lib/store/incident';
 
 /** Why a fault whose finding is no longer reported does not count as recovered. */
-export type Blocker = 'suspended' | 'not-ready' | 'workload' | 'not-deployed' | 'unconfirmed';
+export type RecoveryBlocker =
+  'suspended' | 'not-ready' | 'workload' | 'not-deployed' | 'unconfirmed';
 
 /** `blind` means that the evidence cannot be read. */
-export type Recovery = 'recovered' | 'deleted' | 'blind' | Blocker;
+export type Recovery = 'recovered' | 'deleted' | 'blind' | RecoveryBlocker;
 
 function isFailing({ state, isDown }: Rollout): boolean {
   return state === 'rolling' || state === 'stuck' || isDown === true;
@@ -94,7 +95,7 @@ function checkUpdate(context: Context, app: App, member: Member, wasClear: boole
   // Pausing a failing workload, or scaling it to zero, does not repair it.
   const isUnwell = ({ rollout, wasFailing }: (typeof existing)[number]): boolean =>
     isFailing(rollout) ||
-    (wasFailing && (!isAtRest(rollout) || (rollout.state === 'idle' && !wasClear)));
+    (wasFailing && (!isRolloutSettled(rollout) || (rollout.state === 'idle' && !wasClear)));
   if (existing.some(isUnwell)) return 'workload';
   const isGone = (each: AffectedWorkload): boolean => !find(snapshot, each.kind, each);
   if (workloads.some((each) => isGone(each) && (each.wasFailing || existing.length === 0)))
@@ -114,7 +115,7 @@ function checkObject(object: FluxObject, { finding, suspendedAt }: Member): Reco
   // A suspension is the remedy when the fault is that the object writes tags which it should not.
   const isWriter = hasRole(object.kind, 'writer');
   if (object.suspended)
-    return isWriter && !traitsOf(finding).holdsUpApps ? 'recovered' : 'suspended';
+    return isWriter && !traitsOf(finding).blocksApps ? 'recovered' : 'suspended';
   if (!ruleOf(finding)?.isStall) return isNotReady(object) ? 'not-ready' : 'recovered';
   // A suspension ends the record of a stall, so only a run after the resumption shows that the stall is over.
   const hasRun = lastRunOf(object) >= (suspendedAt ?? 0) || failureOf(object) !== null;

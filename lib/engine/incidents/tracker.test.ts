@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { announce } from '@/lib/engine/alerts/announcer';
+import { queueIncidentMessages } from '@/lib/engine/alerts/announcer';
 import { HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { chain, manifestText, PUSH, stoppedAt } from '@/tests/support/chain';
 import { storedIncidentIds } from '@/tests/support/demo';
@@ -125,7 +125,9 @@ describe('grouping', () => {
     lab.pass('4m');
     expect(lab.current.findings.map(({ severity }) => severity)).toContain('critical');
     expect(
-      lab.judge.incidents.recent.map(({ members }) => members.map(({ finding }) => finding.code)),
+      lab.evaluator.incidents.recent.map(({ members }) =>
+        members.map(({ finding }) => finding.code),
+      ),
     ).toEqual([['receiver-setup']]);
   });
 
@@ -149,7 +151,7 @@ describe('grouping', () => {
 
 describe.each([false, true])('a stuck update at the start, on a large cluster: %s', (isLarge) => {
   const opened = (lab: Watched) =>
-    lab.judge.incidents.recent.filter(({ cause }) => cause.startsWith('workload-behind'));
+    lab.evaluator.incidents.recent.filter(({ cause }) => cause.startsWith('workload-behind'));
   function unread() {
     const lab = new Watched('2.8', () => []);
     lab.stop();
@@ -205,7 +207,7 @@ describe('further messages', () => {
   it('tell of a spread soon when all that was told is muted, and name what is new', () => {
     const lab = failingScan();
     messages(lab);
-    const finding = lab.judge.incidents.recent[0]!.members[0]!.finding.id;
+    const finding = lab.evaluator.incidents.recent[0]!.members[0]!.finding.id;
     lab.store.incidents.mute({
       cluster: 'lab',
       finding,
@@ -215,7 +217,13 @@ describe('further messages', () => {
     });
     lab.put(scan(lab.build, 'worker', UNAUTHORIZED));
     lab.pass('6m');
-    announce(lab.store, lab.judge.incidents.recent, 'http://tagtrail', lab.now, false);
+    queueIncidentMessages(
+      lab.store,
+      lab.evaluator.incidents.recent,
+      'http://tagtrail',
+      lab.now,
+      false,
+    );
     expect(lab.store.outbox.next()?.text).toMatch(/^\*Spread:.*apps\/worker> on lab/);
   });
 });
@@ -242,7 +250,7 @@ describe('resolving', () => {
 
   it('keeps the incident and its evidence across a restart, and counts only watched minutes', () => {
     const lab = failingScan();
-    const { id } = lab.judge.incidents.recent[0]!;
+    const { id } = lab.evaluator.incidents.recent[0]!;
     lab.stop();
     lab.put(scan(lab.build));
     lab.pass('20m');
@@ -303,7 +311,8 @@ it('keeps a finding that ended a day ago, while its incident stays open', () => 
 
 it('counts as growing until no finding has joined for a few seconds', () => {
   const lab = new Watched('2.8', (b) => b.flux());
-  const isGrowing = () => lab.judge.incidents.isGrowing(lab.judge.incidents.recent[0]!, lab.now);
+  const isGrowing = () =>
+    lab.evaluator.incidents.isGrowing(lab.evaluator.incidents.recent[0]!, lab.now);
   lab.put(...['web', 'api'].map((name) => scan(lab.build, name)));
   for (const name of ['web', 'api']) {
     lab.put(scan(lab.build, name, UNAUTHORIZED));

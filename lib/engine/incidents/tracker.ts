@@ -8,8 +8,8 @@ import { keyOf } from '@/lib/model/objects';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { perRun } from '@/lib/model/tracking/cached';
 import { inRun } from '@/lib/model/tracking/reads';
-import { stopOf } from '@/lib/rules/common/root-causes';
-import { appsHeldUpBy } from '@/lib/rules/impact';
+import { stoppedControllerCause } from '@/lib/rules/common/root-causes';
+import { findAppsBlockedBy } from '@/lib/rules/impact';
 import { traitsOf } from '@/lib/rules/registry';
 import type { RootCause } from '@/lib/rules/rule';
 import {
@@ -23,8 +23,14 @@ import {
 import { confirmationTimeOf } from '@/lib/store/incident-part';
 import { DAY, MINUTE, SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
-import { Endings, phaseOf, type Phase, type Sighting, type Standing } from './endings';
-import { incidentTraitsOf, refreshMember, rootCauseOf, staysIn } from './membership';
+import {
+  MemberEndTracker,
+  phaseOf,
+  type Phase,
+  type MemberObservation,
+  type MemberState,
+} from './endings';
+import { incidentTraitsOf, refreshMember, findIncidentCause, staysInIncident } from './membership';
 import { isStale } from './visibility';
 
 /** Counted from the time at which the fault went away. */
@@ -32,12 +38,12 @@ const REOPENS_WITHIN = confirmationTimeOf('recovered') + 30 * MINUTE;
 /** After a start, how long a fault that markers could explain waits for them. */
 const MARKER_WAIT = 3 * MINUTE;
 /** An incident that stays open and has more `members` than this drops findings that ended this long ago. */
-const COMPACTED_PAST = { members: 1000, age: DAY };
+const COMPACTION_THRESHOLD = { members: 1000, age: DAY };
 /** One fault can reach thousands of objects over many seconds. Chat waits for a pause this long, up to a limit. */
 const GROWTH = { pause: 5 * SECOND, limit: MINUTE };
 const EVIDENCE_SAVED_EVERY = 5 * MINUTE;
 
-type Judged = Context & { findings: RichFinding[] };
+type ContextWithFindings = Context & { findings: RichFinding[] };
 
 const membersOf = perRun(
   (_: Context, { members }: Incident) => new Map(members.map((each) => [each.finding.id, each])),
@@ -50,7 +56,7 @@ export class IncidentTracker {
   error: string | null = null;
   /** Empty between two calls of `track`, unless the disk refuses them. */
   readonly unsaved = new Set<Incident>();
-  private readonly endings = new Endings();
+  private readonly endTracker = new MemberEndTracker();
   private readonly grewAt = new WeakMap<Incident, number>();
   private savedAt = 0;
   private startedAt: number | null = null;
@@ -63,11 +69,11 @@ export class IncidentTracker {
   }
 
   phaseOf({ members }: Incident): Phase {
-    return phaseOf(members.filter(isOpen).map((member) => this.standingOf(member)));
+    return phaseOf(members.filter(isOpen).map((member) => this.memberStateOf(member)));
   }
 
-  standingOf(member: Member): Standing {
-    return this.endings.standingOf(member);
+  memberStateOf(member: Member): MemberState {
+    return this.endTracker.stateOf(member);
   }
 
   /** Whether findings are still joining a new incident, so that a count of them would soon be wrong. */
@@ -79,20 +85,20 @@ export class IncidentTracker {
   }
 
   /** Returns whether an incident changed in a way that pages display. */
-  track(context: Judged): boolean {
+  track(context: ContextWithFindings): boolean {
     // As one run, so that thousands of findings share what is worked out for their rule.
     return inRun(() => this.update(context));
   }
 
-  private update(context: Judged): boolean {
+  private update(context: ContextWithFindings): boolean {
     const { now } = context.snapshot;
     this.startedAt ??= now;
     this.forgetOld(now);
-    const sightingOf = this.admit(context);
+    const observe = this.assignFindings(context);
     let hasChanged = false;
     for (const incident of this.recent.filter(({ resolvedAt }) => resolvedAt === null)) {
       for (const member of incident.members.filter(isOpen)) {
-        const change = this.endings.update(context, member, sightingOf(member));
+        const change = this.endTracker.update(context, member, observe(member));
         if (change === 'save') this.unsaved.add(incident);
         hasChanged ||= change !== null;
       }
@@ -107,11 +113,11 @@ export class IncidentTracker {
   /** Objects can come and go behind a lasting fault for ever. Each namespace and owner keeps its first finding. */
   private compact(incident: Incident, now: number): void {
     const { members } = incident;
-    if (members.length <= COMPACTED_PAST.members) return;
+    if (members.length <= COMPACTION_THRESHOLD.members) return;
     const parts = groupBy(members, (each) => `${namespaceOf(each)} ${each.finding.owner}`);
     const firsts = new Set([...parts.values()].map(([first]) => first));
     incident.members = members.filter(
-      (each) => firsts.has(each) || now - (endOf(each)?.at ?? now) < COMPACTED_PAST.age,
+      (each) => firsts.has(each) || now - (endOf(each)?.at ?? now) < COMPACTION_THRESHOLD.age,
     );
     if (incident.members.length < members.length) this.unsaved.add(incident);
   }
@@ -124,7 +130,7 @@ export class IncidentTracker {
   }
 
   /** Puts each fault in its incident, and returns what the findings say about each member. */
-  private admit(context: Judged): (member: Member) => Sighting {
+  private assignFindings(context: ContextWithFindings): (member: Member) => MemberObservation {
     // A large cluster has thousands of tips, and none of them is a fault or explains one.
     const findings = context.findings.filter((each) => each.causedBy || !traitsOf(each).isAdvice);
     const byId = new Map(findings.map((finding) => [finding.id, finding]));
@@ -144,44 +150,47 @@ export class IncidentTracker {
         finding.muted ||
         (isStarting && incidentTraitsOf(finding)?.awaitsMarkers?.(context, finding)),
       );
-    const sightings = new Map<Member, Sighting>();
+    const activity = new Map<Member, MemberObservation>();
     const admitted = new Set<string>();
     for (const finding of findings.filter((each) => !isStale(context, each))) {
       const earlier = known.get(finding.id);
       const root = byId.get(finding.causedBy ?? '');
-      const cause = rootCauseOf(context.snapshot, finding, root);
+      const cause = findIncidentCause(context.snapshot, finding, root);
 
       // Accepting one cause of a finding says nothing about the cause that opened the incident.
       if (!cause && earlier?.member.finding.cause === finding.cause) {
         if (finding.accepted ?? root?.accepted) {
           earlier.member.finding = finding;
-          sightings.set(earlier.member, 'accepted');
+          activity.set(earlier.member, 'accepted');
         } else if (incidentTraitsOf(finding)?.returnsAsInfo)
-          sightings.set(earlier.member, 'reported');
+          activity.set(earlier.member, 'reported');
       }
       if (!cause || (!earlier && isHeldBack(finding))) continue;
 
       const incident =
-        earlier && staysIn(earlier.incident, earlier.member.finding, cause, finding)
+        earlier && staysInIncident(earlier.incident, earlier.member.finding, cause, finding)
           ? earlier.incident
-          : (this.stopBehind(finding) ?? this.incidentFor(cause, context.snapshot.now));
+          : (this.findStoppedControllerIncident(finding) ??
+            this.findOrOpenIncident(cause, context.snapshot.now));
       const member =
-        incident === earlier?.incident ? earlier.member : this.join(context, incident, finding);
+        incident === earlier?.incident
+          ? earlier.member
+          : this.addMember(context, incident, finding);
       if (refreshMember(context, member, finding)) this.unsaved.add(incident);
-      sightings.set(member, 'reported');
+      activity.set(member, 'reported');
       admitted.add(finding.id);
     }
     return (member) =>
-      sightings.get(member) ?? (admitted.has(member.finding.id) ? 'superseded' : null);
+      activity.get(member) ?? (admitted.has(member.finding.id) ? 'superseded' : null);
   }
 
-  private stopBehind(finding: FindingHead): Incident | undefined {
-    if (!incidentTraitsOf(finding)?.joinsStop) return undefined;
-    const { key } = stopOf(finding.object);
+  private findStoppedControllerIncident(finding: FindingHead): Incident | undefined {
+    if (!incidentTraitsOf(finding)?.joinsStoppedController) return undefined;
+    const { key } = stoppedControllerCause(finding.object);
     return this.recent.find((each) => each.resolvedAt === null && each.cause === key);
   }
 
-  private incidentFor({ key, controller }: RootCause, now: number): Incident {
+  private findOrOpenIncident({ key, controller }: RootCause, now: number): Incident {
     const found = this.recent.findLast((each) => each.cause === key);
     if (found) return found;
     const incident: Incident = {
@@ -201,7 +210,7 @@ export class IncidentTracker {
   }
 
   /** Adds a finding to an incident, or reopens the member that it was. */
-  private join(context: Context, incident: Incident, finding: RichFinding): Member {
+  private addMember(context: Context, incident: Incident, finding: RichFinding): Member {
     const { now } = context.snapshot;
     const members = membersOf(context, incident);
     const startedAt = finding.since ? Math.min(Date.parse(finding.since), now) : now;
@@ -221,7 +230,7 @@ export class IncidentTracker {
     }
     if (member.periods.length === 0 || !isOpen(member)) {
       member.periods = [...member.periods, { openedAt: now, end: null }];
-      member.apps = appsHeldUpBy(context, finding).map(keyOf);
+      member.apps = findAppsBlockedBy(context, finding).map(keyOf);
       member.shares = [];
       member.workloads = undefined;
     }

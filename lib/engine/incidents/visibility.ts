@@ -1,24 +1,24 @@
 // Tells a finding that has cleared from one that is missing only because its inputs cannot be read.
 import type { Context } from '@/lib/analysis/context';
-import { vitalsOf } from '@/lib/analysis/health/vitals';
+import { leaderMetricsOf } from '@/lib/analysis/health/leader-metrics';
 import type { FindingHead } from '@/lib/model/finding';
-import { ALL_KINDS, CONTROLLER_PARTS } from '@/lib/model/kinds';
+import { ALL_KINDS, CONTROLLER_NAMESPACE_KINDS } from '@/lib/model/kinds';
 import { isImageObject } from '@/lib/model/objects';
 import { deploymentOf, objectOf, sourceOf } from '@/lib/model/snapshot';
-import { whyUnjudged } from '@/lib/rules/blind-spots';
+import { whyNotEvaluated } from '@/lib/rules/blind-spots';
 import { isUnchecked } from '@/lib/rules/evaluate';
 import { ruleOf } from '@/lib/rules/registry';
 import type { Member } from '@/lib/store/incident';
 
-function metricsInSight(context: Context, { object }: FindingHead): string[] {
+function hasVisibleMetrics(context: Context, { object }: FindingHead): string[] {
   const { metrics, snapshot } = context;
   const controller = deploymentOf(snapshot, object);
-  if (!metrics || (controller && !vitalsOf(context, controller))) return [];
+  if (!metrics || (controller && !leaderMetricsOf(context, controller))) return [];
   return metrics.problems.length === 0 ? ['metrics', 'all metrics'] : ['metrics'];
 }
 
 /** Those of a finding's inputs that can be read now. */
-export function visibleInputsOf(context: Context, finding: FindingHead): string[] {
+export function listReadableInputs(context: Context, finding: FindingHead): string[] {
   const needs = ruleOf(finding)?.needs ?? [];
   const places = [null, finding.object.namespace];
   const kinds = context.snapshot.sources
@@ -27,12 +27,12 @@ export function visibleInputsOf(context: Context, finding: FindingHead): string[
         // A controller's pods and Lease are read in its own namespace, whichever object it holds up.
         state === 'live' &&
         needs.includes(kind) &&
-        (places.includes(namespace) || CONTROLLER_PARTS.includes(kind)),
+        (places.includes(namespace) || CONTROLLER_NAMESPACE_KINDS.includes(kind)),
     )
     .map(({ kind }) => kind);
   return [
     ...new Set(kinds),
-    ...(needs.includes('metrics') ? metricsInSight(context, finding) : []),
+    ...(needs.includes('metrics') ? hasVisibleMetrics(context, finding) : []),
   ];
 }
 
@@ -42,11 +42,11 @@ export function isStale({ snapshot }: Context, { object }: FindingHead): boolean
   return kind !== undefined && sourceOf(snapshot, kind, object.namespace)?.state === 'failing';
 }
 
-export function isOutOfSight(context: Context, { finding, sight }: Member): boolean {
-  const now = visibleInputsOf(context, finding);
+export function lacksRequiredInputs(context: Context, { finding, sight }: Member): boolean {
+  const now = listReadableInputs(context, finding);
   const object = objectOf(context.snapshot, finding);
-  const isUnjudged =
-    object !== null && isImageObject(object) && whyUnjudged(context, object) !== null;
+  const isUnevaluated =
+    object !== null && isImageObject(object) && whyNotEvaluated(context, object) !== null;
   if (isUnchecked(context, finding.object)) return true;
-  return isUnjudged || isStale(context, finding) || !sight.every((input) => now.includes(input));
+  return isUnevaluated || isStale(context, finding) || !sight.every((input) => now.includes(input));
 }

@@ -1,6 +1,6 @@
-import { hasHolds } from '@/lib/analysis/fleet/freezes';
+import { matchesHolds } from '@/lib/analysis/fleet/freezes';
 import type { Writer } from '@/lib/auth/scope/writer';
-import type { Placed } from '@/lib/features/clusters';
+import type { InCluster } from '@/lib/features/clusters';
 import type { Holds } from '@/lib/model/holds';
 import type { FluxObject } from '@/lib/model/objects';
 import { buildHoldPatch } from './hold-patch';
@@ -13,14 +13,16 @@ export type HoldChange = { before: FluxObject; holds: Holds; generation: number 
  */
 export async function changeHolds(
   writer: Writer,
-  { cluster, object }: Placed,
+  { cluster, object }: InCluster,
   now: number,
   amend: (wanted: Holds, current: FluxObject) => Holds = (wanted) => wanted,
 ): Promise<HoldChange> {
   let holds: Holds = object;
   const { before, generation } = await writer.update(object, (current) => {
     holds = amend(cluster.fleet.wantedHolds(current), current);
-    return hasHolds(current, holds) ? null : buildHoldPatch(cluster.snapshot, current, holds, now);
+    return matchesHolds(current, holds)
+      ? null
+      : buildHoldPatch(cluster.snapshot, current, holds, now);
   });
   return { before, holds, generation };
 }

@@ -1,20 +1,20 @@
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
-import { toPatch } from '@/lib/auth/permissions';
+import { permissionToPatch } from '@/lib/auth/permissions';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import type { Placed } from '@/lib/features/clusters';
+import type { InCluster } from '@/lib/features/clusters';
 import { fluxCommand } from '@/lib/model/commands';
-import { bindingFreezes, nameFreezes } from '@/lib/model/holds';
+import { enforcedFreezes, nameFreezes } from '@/lib/model/holds';
 import { FLUX_KINDS } from '@/lib/model/kinds';
 import type { FluxObject } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import type { ActionName } from '@/lib/store/audit-store';
 import { formatTime, latest } from '@/lib/text/time';
-import { SUSPENDABLE_KINDS, refusalOf } from './eligibility';
-import type { Target } from './perform';
+import { SUSPENDABLE_KINDS, explainRefusal } from './eligibility';
+import type { ActionTarget } from './perform';
 
 /** All that the action buttons of one object need. */
 export type Controls = {
-  target: Target;
+  target: ActionTarget;
   noun: string;
   suspended: boolean;
   apps: number;
@@ -40,28 +40,30 @@ export function describeGitUndo(
   return `Git declares ${git.setting} for this object, so Git will undo this when ${git.appliedBy} is next applied. To make it last, delete that line in Git.`;
 }
 
-function describeFreeze({ cluster, object }: Placed): Controls['freeze'] {
+function describeFreeze({ cluster, object }: InCluster): Controls['freeze'] {
   const holds = cluster.fleet.wantedHolds(object);
   const until = latest(holds.freezes.map((each) => each.until));
   if (until === null) return null;
-  const isException = bindingFreezes(holds).length === 0;
+  const isException = enforcedFreezes(holds).length === 0;
   return { name: nameFreezes(holds.freezes), until: formatTime(until), isException };
 }
 
-export function controlsOf({ server }: Viewer, { cluster, object }: Placed): Controls | null {
+export function buildControls({ server }: Viewer, { cluster, object }: InCluster): Controls | null {
   const kind = SUSPENDABLE_KINDS.find((name) => name === object.kind);
   if (!kind) return null;
   const { snapshot } = cluster;
   const describe = (action: ActionName): Controls['actions'][ActionName] => ({
     command: fluxCommand(snapshot, action, object),
-    refusal: refusalOf(server.readOnly, object, action) ?? cluster.lacks(toPatch(object)),
+    refusal:
+      explainRefusal(server.readOnly, object, action) ??
+      cluster.explainMissingPermission(permissionToPatch(object)),
     undoWarning: describeGitUndo(snapshot, object, action),
   });
   return {
     target: { cluster: cluster.name, kind, namespace: object.namespace, name: object.name },
     noun: FLUX_KINDS[kind].noun,
     suspended: object.suspended,
-    apps: cluster.appsBehind(object).length,
+    apps: cluster.appsDependingOn(object).length,
     whileSuspended: FLUX_KINDS[kind].whileSuspended,
     hasOwnSuspension: object.suspension !== null,
     freeze: describeFreeze({ cluster, object }),

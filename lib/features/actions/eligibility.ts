@@ -7,16 +7,16 @@ export const SUSPENDABLE_KINDS = ALL_FLUX_KINDS.filter(
   (kind) => FLUX_KINDS[kind].actions === 'all',
 );
 
-export const READ_ONLY = 'Tagtrail was started with --read-only.';
+export const READ_ONLY_MESSAGE = 'Tagtrail was started with --read-only.';
 
 /** Why an action cannot be taken, or null if it can. `subject` is what the message calls the object. */
-export function refusalOf(
+export function explainRefusal(
   readOnly: boolean,
   object: FluxObject,
   action: ActionName,
   subject = 'It',
 ): string | null {
-  if (readOnly) return READ_ONLY;
+  if (readOnly) return READ_ONLY_MESSAGE;
   if (action !== 'reconcile' && !SUSPENDABLE_KINDS.includes(object.kind))
     return `Tagtrail only reconciles ${FLUX_KINDS[object.kind].nouns}. Use the command line for this.`;
   if (object.kind === 'ImagePolicy' && !acceptsActions(object))

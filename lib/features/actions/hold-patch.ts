@@ -27,7 +27,7 @@ function formatFreezes(freezes: FreezeHold[]): string | null {
   return entries.length > 0 ? JSON.stringify(entries) : null;
 }
 
-function annotationsFor({ suspension, freezes }: Holds): Annotations {
+function buildAnnotations({ suspension, freezes }: Holds): Annotations {
   return {
     // This annotation is what tells a person's suspension from a freeze, so it is set even if the author is not known.
     [SUSPENDED_BY_ANNOTATION]: suspension && (suspension.by ?? 'unknown'),
@@ -44,7 +44,7 @@ export function buildHoldPatch(
   holds: Holds,
   now: number,
 ): { metadata: object; spec?: object } {
-  const annotations = annotationsFor(holds);
+  const annotations = buildAnnotations(holds);
   const suspends = isHeld(holds);
   if (suspends === object.suspended) return { metadata: { annotations } };
 

@@ -1,27 +1,27 @@
 import type { ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { resultMarkOf } from '@/lib/engine/actions/outcome';
+import { resultFingerprintOf } from '@/lib/engine/actions/outcome';
 import { write } from '@/lib/features/operation';
 import { REQUEST_ANNOTATION } from '@/lib/model/kinds';
 import type { Text } from '@/lib/text/spans';
-import { refusalOf } from './eligibility';
-import { BAD_TARGET, perform, targetInput, type Target } from './perform';
+import { explainRefusal } from './eligibility';
+import { INVALID_TARGET, performAction, targetInput, type ActionTarget } from './perform';
 
 export function requestReconcile(
   viewer: Viewer,
-  target: Target,
+  target: ActionTarget,
   reason?: Text,
 ): Promise<ActionResult> {
-  return perform(viewer, target, {
+  return performAction(viewer, target, {
     action: 'reconcile',
     reason,
-    refusal: ({ object }) => refusalOf(viewer.server.readOnly, object, 'reconcile'),
+    refusal: ({ object }) => explainRefusal(viewer.server.readOnly, object, 'reconcile'),
     async send(writer, { object }, { at }) {
       const token = new Date(at).toISOString();
       // The object's status is live, and the watch may bring the patch's effect before its answer comes.
       const earlier = {
         earlierToken: object.request?.token ?? null,
-        earlierResult: resultMarkOf(object),
+        earlierResult: resultFingerprintOf(object),
         earlierRunAt: object.kind === 'ImageUpdateAutomation' ? object.lastRunAt : null,
       };
       const patch = { metadata: { annotations: { [REQUEST_ANNOTATION]: token } } };
@@ -35,6 +35,6 @@ export function requestReconcile(
 export const reconcile = write({
   name: 'reconcile',
   input: targetInput,
-  complaints: { target: BAD_TARGET },
+  complaints: { target: INVALID_TARGET },
   run: (viewer, { target }) => requestReconcile(viewer, target),
 });

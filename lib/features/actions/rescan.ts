@@ -1,11 +1,11 @@
-import { rejected, type ActionResult } from '@/lib/auth/scope/audited';
+import { rejectedResult, type ActionResult } from '@/lib/auth/scope/audited';
 import { write } from '@/lib/features/operation';
 import { repositoriesOf } from '@/lib/model/links';
 import { isPaused } from '@/lib/model/status';
-import { locate, targetInput, targetOf } from './perform';
+import { findTargetObject, targetInput, targetOf } from './perform';
 import { requestReconcile } from './reconcile';
 
-const AT_ONCE = 8;
+const BATCH_SIZE = 8;
 
 const NO_AUTOMATION = 'There is no such automation.';
 
@@ -15,16 +15,17 @@ export const rescan = write({
   input: targetInput,
   complaints: { target: NO_AUTOMATION },
   async run(viewer, { target }): Promise<ActionResult> {
-    const { cluster, object } = locate(viewer, target) ?? {};
-    if (!cluster || object?.kind !== 'ImageUpdateAutomation') return rejected(NO_AUTOMATION);
+    const { cluster, object } = findTargetObject(viewer, target) ?? {};
+    if (!cluster || object?.kind !== 'ImageUpdateAutomation') return rejectedResult(NO_AUTOMATION);
     const targets = repositoriesOf(cluster.snapshot, object)
       .filter((repository) => !isPaused(repository))
       .map((repository) => targetOf({ cluster, object: repository }));
-    if (targets.length === 0) return rejected('It has no image repository that can be scanned.');
+    if (targets.length === 0)
+      return rejectedResult('It has no image repository that can be scanned.');
 
     const results: ActionResult[] = [];
-    for (let index = 0; index < targets.length; index += AT_ONCE) {
-      const batch = targets.slice(index, index + AT_ONCE);
+    for (let index = 0; index < targets.length; index += BATCH_SIZE) {
+      const batch = targets.slice(index, index + BATCH_SIZE);
       results.push(...(await Promise.all(batch.map((each) => requestReconcile(viewer, each)))));
     }
     return {

@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
-import { done, rejected, type ActionResult } from '@/lib/auth/scope/audited';
+import { succeededProgress, rejectedResult, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { write } from '@/lib/features/operation';
 import { nameFreezes, type Holds } from '@/lib/model/holds';
 import { redact } from '@/lib/text/redact';
 import { formatTime } from '@/lib/text/time';
 import { changeHolds } from './change-holds';
-import { refusalOf } from './eligibility';
-import { BAD_UNTIL, isValidEnd, untilInput } from './end-time';
-import { LONGEST_REASON } from './limits';
-import { BAD_TARGET, perform, targetInput, type Target } from './perform';
+import { explainRefusal } from './eligibility';
+import { INVALID_END_TIME, isValidEnd, untilInput } from './end-time';
+import { MAX_REASON_LENGTH } from './limits';
+import { INVALID_TARGET, performAction, targetInput, type ActionTarget } from './perform';
 
 function describeHolds({ suspension, freezes }: Holds): string {
   if (!suspension) return `Suspended again, as part of ${nameFreezes(freezes)}.`;
@@ -20,14 +20,14 @@ function describeHolds({ suspension, freezes }: Holds): string {
 
 function startSuspension(
   viewer: Viewer,
-  target: Target,
+  target: ActionTarget,
   reason: string | null,
   until: number | null,
 ): Promise<ActionResult> {
-  return perform(viewer, target, {
+  return performAction(viewer, target, {
     action: 'suspend',
     reason,
-    refusal: ({ object }) => refusalOf(viewer.server.readOnly, object, 'suspend'),
+    refusal: ({ object }) => explainRefusal(viewer.server.readOnly, object, 'suspend'),
     async send(writer, placed, { actor, at }) {
       const { before, holds } = await changeHolds(writer, placed, at, (wanted, current) => {
         // With no end time, suspending an exception only returns it to the freeze, so that it thaws with the others.
@@ -40,7 +40,9 @@ function startSuspension(
         };
       });
       const isContested = findGitDeclaration(placed.cluster.snapshot, before)?.suspended === false;
-      return done(isContested ? 'Suspended, until Git undoes it.' : describeHolds(holds));
+      return succeededProgress(
+        isContested ? 'Suspended, until Git undoes it.' : describeHolds(holds),
+      );
     },
   });
 }
@@ -51,18 +53,18 @@ export const suspend = write({
     reason: z
       .string()
       .trim()
-      .max(LONGEST_REASON)
+      .max(MAX_REASON_LENGTH)
       .nullish()
       .transform((text) => (text ? redact(text) : null)),
     until: untilInput.nullish(),
   }),
   complaints: {
-    target: BAD_TARGET,
-    reason: `The reason must be text of at most ${LONGEST_REASON} characters.`,
-    until: BAD_UNTIL,
+    target: INVALID_TARGET,
+    reason: `The reason must be text of at most ${MAX_REASON_LENGTH} characters.`,
+    until: INVALID_END_TIME,
   },
   run: async (viewer, { target, reason, until = null }) =>
     until === null || isValidEnd(viewer, until)
       ? startSuspension(viewer, target, reason, until)
-      : rejected(BAD_UNTIL),
+      : rejectedResult(INVALID_END_TIME),
 });

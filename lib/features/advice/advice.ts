@@ -6,7 +6,7 @@ import type { VisibleAdvice } from '@/lib/auth/scope/advice-view';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { readFocused } from '@/lib/features/focus';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { pathOf } from '@/lib/features/paths';
 import { toFieldEdit } from '@/lib/model/field-edits';
 import { groupBy } from '@/lib/model/group-by';
@@ -14,7 +14,7 @@ import { FLUX_KINDS } from '@/lib/model/kinds';
 import { idOf } from '@/lib/model/objects';
 import { count } from '@/lib/text/words';
 import { locateEdits, type GitEdit } from './git-edits';
-import { scenarioQuery, whatIfOf, type WhatIf } from './what-if';
+import { scenarioQuery, buildWhatIf, type WhatIf } from './what-if';
 
 const MEMBERS_SHOWN = 10;
 
@@ -49,13 +49,18 @@ export type AdvicePage = {
   showCluster: boolean;
 };
 
-type Grouped = { key: string; cluster: ClusterView; lead: VisibleAdvice; alike: VisibleAdvice[] };
+type SimilarAdvice = {
+  key: string;
+  cluster: ClusterView;
+  lead: VisibleAdvice;
+  alike: VisibleAdvice[];
+};
 
-function groupsOf(viewer: Viewer): Grouped[] {
+function groupSimilarAdvice(viewer: Viewer): SimilarAdvice[] {
   return viewer.clusters.flatMap((cluster) => {
     const likenessOf = ({ object, title, situation, upshot, tradeOff }: VisibleAdvice): string =>
       [cluster.name, object.kind, title, situation, upshot, tradeOff].join('\n');
-    return [...groupBy(cluster.advice.all(viewer.focus.owner), likenessOf)].flatMap(
+    return [...groupBy(cluster.advice.all(viewer.fleetFilter.owner), likenessOf)].flatMap(
       ([likeness, alike]) => {
         const key = createHash('sha256').update(likeness).digest('hex').slice(0, 12);
         return alike[0] ? [{ key, cluster, lead: alike[0], alike }] : [];
@@ -64,7 +69,7 @@ function groupsOf(viewer: Viewer): Grouped[] {
   });
 }
 
-function effectOf({ lead, alike }: Grouped): Effect {
+function combineEffects({ lead, alike }: SimilarAdvice): Effect {
   const { measure } = lead.effect;
   if (!MEASURES[measure].isSummed)
     return alike.reduce(
@@ -78,7 +83,7 @@ function effectOf({ lead, alike }: Grouped): Effect {
   };
 }
 
-function toGroup(grouped: Grouped): AdviceGroup {
+function toGroup(grouped: SimilarAdvice): AdviceGroup {
   const { key, cluster, alike, lead } = grouped;
   const {
     title,
@@ -89,7 +94,7 @@ function toGroup(grouped: Grouped): AdviceGroup {
   } = lead;
   const { noun, nouns } =
     kind === 'Deployment' ? { noun: 'controller', nouns: 'controllers' } : FLUX_KINDS[kind];
-  const effect = effectOf(grouped);
+  const effect = combineEffects(grouped);
   const { label, format } = MEASURES[effect.measure];
   const bar = (amount: number): AdviceGroup['effect']['before'] => ({
     text: format(amount),
@@ -117,17 +122,17 @@ function toGroup(grouped: Grouped): AdviceGroup {
   };
 }
 
-export const advicePage = readFocused({
+export const advicePage = readFiltered({
   name: 'advice',
   input: scenarioQuery,
   run(viewer, scenario): AdvicePage {
-    const isHarmful = ({ alike }: Grouped): number => Number(alike.some(({ harm }) => harm));
-    const benefitOf = ({ alike }: Grouped): number => sumBy(alike, ({ benefit }) => benefit);
+    const isHarmful = ({ alike }: SimilarAdvice): number => Number(alike.some(({ harm }) => harm));
+    const benefitOf = ({ alike }: SimilarAdvice): number => sumBy(alike, ({ benefit }) => benefit);
     return {
-      groups: groupsOf(viewer)
+      groups: groupSimilarAdvice(viewer)
         .sort((a, b) => isHarmful(b) - isHarmful(a) || benefitOf(b) - benefitOf(a))
         .map(toGroup),
-      whatIf: whatIfOf(viewer, scenario),
+      whatIf: buildWhatIf(viewer, scenario),
       hasObjects: viewer.clusters.some(
         ({ snapshot: { objects } }) =>
           objects.ImageUpdateAutomation.size + objects.ImageRepository.size > 0,
@@ -137,11 +142,11 @@ export const advicePage = readFocused({
   },
 });
 
-export const advicePatches = readFocused({
+export const advicePatches = readFiltered({
   name: 'patches',
   input: z.object({ key: z.string() }),
   run(viewer, { key }): { edits: GitEdit[] } {
-    const group = groupsOf(viewer).find((each) => each.key === key);
+    const group = groupSimilarAdvice(viewer).find((each) => each.key === key);
     if (!group) throw notFound('This advice no longer applies.');
     // Advice for several objects can share an edit, which is listed where it is first needed.
     const edits = new Map(

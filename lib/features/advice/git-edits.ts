@@ -5,11 +5,11 @@ import { keyOf } from '@/lib/model/objects';
 import { subjectIn, type Snapshot } from '@/lib/model/snapshot';
 
 /** What applies an object to the cluster. */
-export type Applier = { kind: 'Kustomization' | 'ResourceSet'; name: string };
+export type AppliedBy = { kind: 'Kustomization' | 'ResourceSet'; name: string };
 
-export type GitEdit = FieldEdit & { applier: Applier | null };
+export type GitEdit = FieldEdit & { applier: AppliedBy | null };
 
-export function findApplier(snapshot: Snapshot, subject: Subject): Applier | null {
+export function findApplier(snapshot: Snapshot, subject: Subject): AppliedBy | null {
   const object = subjectIn(snapshot, subject);
   if (object && 'resourceSet' in object && object.resourceSet)
     return { kind: 'ResourceSet', name: keyOf(object.resourceSet) };

@@ -27,7 +27,7 @@ export const scenarioQuery = z.object({ automation: interval, scan: interval, so
 
 type Amount = Figure & { label: string; amount: number };
 
-function byHost<Row extends { host: string }>(
+function sumByHost<Row extends { host: string }>(
   rows: Row[],
   amountOf: (row: Row) => number,
   detailOf: (rows: Row[]) => string,
@@ -51,7 +51,7 @@ function busiestHosts(rows: { host: string }[]): string[] {
 function gitAmounts({ git }: Forecast): Amount[] {
   const detailOf = (rows: Forecast['git']): string =>
     `${formatNumber(sumBy(rows, ({ clones }) => clones))} clones, ${formatNumber(sumBy(rows, ({ listings }) => listings))} ls-remote`;
-  return byHost(
+  return sumByHost(
     git,
     ({ clones, listings, pushes }) => clones + listings + pushes,
     detailOf,
@@ -60,7 +60,7 @@ function gitAmounts({ git }: Forecast): Amount[] {
 }
 
 function scanAmounts({ scans }: Forecast): Amount[] {
-  return byHost(
+  return sumByHost(
     scans,
     (row) => row.scans,
     () => '',
@@ -104,7 +104,7 @@ function delayAmounts({ delays }: Forecast): Amount[] {
       }));
 }
 
-function forecastFor(viewer: Viewer, scenario: Scenario): Forecast {
+function buildForecast(viewer: Viewer, scenario: Scenario): Forecast {
   const { clusters } = viewer;
   const forecasts = clusters.map(({ name, advice }) => {
     const forecast = advice.forecast(scenario);
@@ -122,14 +122,14 @@ function forecastFor(viewer: Viewer, scenario: Scenario): Forecast {
   };
 }
 
-export function whatIfOf(
+export function buildWhatIf(
   viewer: Viewer,
   { automation, scan, source }: z.infer<typeof scenarioQuery>,
 ): WhatIf {
   const isChanged = Boolean(automation ?? scan ?? source);
-  const present = forecastFor(viewer, {});
+  const present = buildForecast(viewer, {});
   const changed = isChanged
-    ? forecastFor(viewer, {
+    ? buildForecast(viewer, {
         ImageUpdateAutomation: automation,
         ImageRepository: scan,
         GitRepository: source,

@@ -2,24 +2,24 @@
 import { z } from 'zod';
 import { selectTag } from '@/lib/analysis/tags/select-tag';
 import { tagPolicyOf, tagsSeenBy } from '@/lib/analysis/trace/choice';
-import { placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { findingsAroundApp } from '@/lib/features/apps/app';
-import { appItemOf, rateApp } from '@/lib/features/apps/app-list';
+import { listAppFindings } from '@/lib/features/apps/app';
+import { toAppItem, buildTracedApp } from '@/lib/features/apps/app-list';
 import { APP_STATES } from '@/lib/features/apps/app-states';
-import { headlineOf } from '@/lib/features/apps/app-words';
+import { describeTagProgress } from '@/lib/features/apps/app-words';
 import { isRetried } from '@/lib/features/apps/state-of-app';
-import { appsIn, objectsIn, type Placed } from '@/lib/features/clusters';
+import { appsIn, objectsIn, type InCluster } from '@/lib/features/clusters';
 import { requireKnownFilter } from '@/lib/features/filter-check';
 import { groupFindings } from '@/lib/features/findings/problems';
 import { blindSpotsIn, findingsIn } from '@/lib/features/findings/report';
-import { focusQuery } from '@/lib/features/focus';
+import { fleetFilterQuery } from '@/lib/features/fleet-filter';
 import { listIncidents, locateIncident } from '@/lib/features/incidents/incidents';
 import { call, read, type Operation } from '@/lib/features/operation';
 import { overviewPage } from '@/lib/features/overview/overview';
 import { getTimeline } from '@/lib/features/timeline/timeline';
-import type { Cell } from '@/lib/features/versions/services';
+import type { VersionCell } from '@/lib/features/versions/services';
 import { getVersions } from '@/lib/features/versions/versions';
 import { describeChanges } from '@/lib/model/field-edits';
 import type { Finding } from '@/lib/model/finding';
@@ -31,25 +31,25 @@ import { formatTime } from '@/lib/text/time';
 import { suggestName } from '@/lib/text/unknown-names';
 import { capitalise, count, listOf, numeral, withoutEscapes } from '@/lib/text/words';
 
-const MOST_SHOWN = 10;
-const LONGEST_LINE = 700;
+const MAX_ITEMS = 10;
+const MAX_LINE_LENGTH = 700;
 
 const text = (meaning: string): z.ZodOptional<z.ZodString> =>
   z.string().max(1000).optional().describe(meaning);
-const FOCUS = { owner: text('Only this team'), environment: text('Only this environment') };
+const FILTER_INPUTS = { owner: text('Only this team'), environment: text('Only this environment') };
 
-function lines(...parts: (string | string[] | false | null | undefined)[]): string {
+function joinLines(...parts: (string | string[] | false | null | undefined)[]): string {
   return parts
     .flat()
     .flatMap((line) => (line ? withoutEscapes(line).replace(/\s*\n\s*/g, ' ') : []))
     .map((line) =>
-      line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}… (cut short)` : line,
+      line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}… (cut short)` : line,
     )
     .join('\n');
 }
 
-function more(total: number): string | false {
-  return total > MOST_SHOWN && `And ${numeral(total - MOST_SHOWN)} more. Ask for less to see them.`;
+function describeOmitted(total: number): string | false {
+  return total > MAX_ITEMS && `And ${numeral(total - MAX_ITEMS)} more. Ask for less to see them.`;
 }
 
 function describeFinding({
@@ -65,17 +65,17 @@ function describeFinding({
 }: Finding): string[] {
   const marks = [severity, accepted && 'accepted', muted && 'muted'].filter(Boolean).join(', ');
   return [
-    `- [${marks}] ${code}${cause ? `/${cause}` : ''}: ${summary}${location ? ` (${placeOf(location)})` : ''}`,
+    `- [${marks}] ${code}${cause ? `/${cause}` : ''}: ${summary}${location ? ` (${formatFileLine(location)})` : ''}`,
     `  Fix: ${fix.text}${fix.command ? ` Command: ${fix.command}` : ''}`,
     ...describeChanges({ object, fix }).map((line) => `  ${line}`),
   ];
 }
 
 /** `asked` is an app as `namespace/name` or `name`, or an image. */
-function appsCalled(viewer: Viewer, asked: string): Placed<App>[] {
+function findAppsByName(viewer: Viewer, asked: string): InCluster<App>[] {
   const { name } = parseImageRef(asked.trim());
   const following = viewer.clusters.flatMap((cluster) =>
-    cluster.apps.following(name).map((object) => ({ cluster, object })),
+    cluster.apps.appsUsingImage(name).map((object) => ({ cluster, object })),
   );
   const called = appsIn(viewer.clusters).filter(
     ({ object }) => keyOf(object) === name || (following.length === 0 && object.name === name),
@@ -107,19 +107,19 @@ function tool<const Name extends string, Shape extends z.ZodRawShape>(
 const whatIsWrong = tool(
   'what_is_wrong',
   "What is wrong with Flux's image automation now, with each cause and its fix.",
-  FOCUS,
+  FILTER_INPUTS,
   (asker, { owner, environment }) => {
-    const viewer = asker.focusedOn(focusQuery.parse({ owner, environment }));
+    const viewer = asker.filteredBy(fleetFilterQuery.parse({ owner, environment }));
     requireKnownFilter(viewer);
     const faults = findingsIn(viewer.clusters).filter(
       (each) => !each.accepted && (each.severity !== 'info' || isRetried(each)),
     );
     const groups = [...groupFindings(viewer, faults).values()];
     const spots = blindSpotsIn(viewer.clusters);
-    return lines(
+    return joinLines(
       call(overviewPage, asker, { owner, environment }).verdict.sentence,
       groups
-        .slice(0, MOST_SHOWN)
+        .slice(0, MAX_ITEMS)
         .flatMap(([lead, ...others]) =>
           lead
             ? [
@@ -132,9 +132,9 @@ const whatIsWrong = tool(
               ]
             : [],
         ),
-      more(groups.length),
-      spots.slice(0, MOST_SHOWN).map(({ message }) => `Not checked: ${message}`),
-      spots.length > MOST_SHOWN && `And ${count(spots.length - MOST_SHOWN, 'more blind spot')}.`,
+      describeOmitted(groups.length),
+      spots.slice(0, MAX_ITEMS).map(({ message }) => `Not checked: ${message}`),
+      spots.length > MAX_ITEMS && `And ${count(spots.length - MAX_ITEMS, 'more blind spot')}.`,
     );
   },
 );
@@ -151,16 +151,16 @@ const whereIsTag = tool(
       ),
   },
   (viewer, { image }) => {
-    const [apps, { tag }] = [appsCalled(viewer, image), parseImageRef(image.trim())];
-    return lines(
-      apps.slice(0, MOST_SHOWN).flatMap((app) => {
-        const item = appItemOf(rateApp(app, tag));
+    const [apps, { tag }] = [findAppsByName(viewer, image), parseImageRef(image.trim())];
+    return joinLines(
+      apps.slice(0, MAX_ITEMS).flatMap((app) => {
+        const item = toAppItem(buildTracedApp(app, tag));
         const stop = item.stages.find(({ name }) => name === item.stoppedAt);
-        const doubt = item.stages.find(({ state }) => state === 'unknown');
-        const findings = item.outcome === 'running' ? [] : findingsAroundApp(app).slice(0, 3);
+        const unknownStage = item.stages.find(({ state }) => state === 'unknown');
+        const findings = item.outcome === 'running' ? [] : listAppFindings(app).slice(0, 3);
         return [
-          `${keyOf(item)} (${[...item.environments, `cluster ${item.cluster}`].join(', ')}): ${headlineOf(item)}${item.outcome !== 'running' && item.running.length > 0 ? ` It runs ${listOf(item.running)}.` : ''}`,
-          ...[doubt, stop].flatMap((each) =>
+          `${keyOf(item)} (${[...item.environments, `cluster ${item.cluster}`].join(', ')}): ${describeTagProgress(item)}${item.outcome !== 'running' && item.running.length > 0 ? ` It runs ${listOf(item.running)}.` : ''}`,
+          ...[unknownStage, stop].flatMap((each) =>
             each && item.outcome !== 'running'
               ? [
                   `  ${capitalise(each.name)}: ${each.state}${each.at ? ` since ${each.at}` : ''}. ${each.detail}`,
@@ -170,7 +170,7 @@ const whereIsTag = tool(
           ...findings.map(plainFinding).flatMap(describeFinding),
         ];
       }),
-      more(apps.length),
+      describeOmitted(apps.length),
     );
   },
 );
@@ -183,8 +183,8 @@ const whyThisTag = tool(
     tag: text('Another tag to judge'),
   },
   (viewer, { app, tag = parseImageRef(app).tag }) => {
-    const apps = appsCalled(viewer, app);
-    return lines(
+    const apps = findAppsByName(viewer, app);
+    return joinLines(
       apps.slice(0, 3).flatMap(({ cluster, object }) => {
         const { ordering, filter, selected } = object;
         const rules = tagPolicyOf(object);
@@ -206,15 +206,15 @@ const whyThisTag = tool(
 const whatRunsWhere = tool(
   'what_runs_where',
   'Which tag of each image runs in each environment.',
-  { image: text('An image, or the end of its name'), ...FOCUS },
+  { image: text('An image, or the end of its name'), ...FILTER_INPUTS },
   (viewer, input) => {
     const { environments, items, total } = call(getVersions, viewer, {
       ...input,
-      limit: 5 * MOST_SHOWN,
+      limit: 5 * MAX_ITEMS,
     });
-    const describe = ({ environment, running, selected, state }: Cell): string =>
+    const describe = ({ environment, running, selected, state }: VersionCell): string =>
       `${environment} ${running.join('+') || 'nothing'}${state === 'running' ? '' : ` (${APP_STATES[state].label}${selected && !running.includes(selected) ? `, ${selected} is selected` : ''})`}`;
-    return lines(
+    return joinLines(
       total > 0
         ? `Environments, in promotion order: ${environments.join(', ')}.`
         : 'No image matches.',
@@ -228,15 +228,15 @@ const whatRunsWhere = tool(
 const whatHappened = tool(
   'what_happened',
   'The recent history of an automation, or of an incident. With neither, the latest incidents.',
-  { automation: text('NAMESPACE/NAME'), incident: text("An incident's id"), ...FOCUS },
+  { automation: text('NAMESPACE/NAME'), incident: text("An incident's id"), ...FILTER_INPUTS },
   (viewer, { automation, incident, ...filter }) => {
     if (incident) {
       const { members, log, startedAt } = locateIncident(viewer, incident);
-      return lines(
+      return joinLines(
         `${titleOf(members)}. The fault began at ${formatTime(startedAt)}.`,
         members.slice(0, 3).flatMap(({ finding }) => describeFinding(plainFinding(finding))),
         log
-          .slice(-MOST_SHOWN)
+          .slice(-MAX_ITEMS)
           .map(
             ({ at, type, actor, text: note }) =>
               `${formatTime(at)} ${type}${actor ? ` by ${actor}` : ''}${note ? `: ${note}` : ''}`,
@@ -246,15 +246,15 @@ const whatHappened = tool(
     if (!automation) {
       const { items, total } = call(listIncidents, viewer, {
         ...filter,
-        limit: MOST_SHOWN,
+        limit: MAX_ITEMS,
         findingsLimit: 0,
       });
-      return lines(
+      return joinLines(
         total === 0 && 'No incident is recorded.',
         items.map(
           ({ id, state, startedAt, title }) => `- ${id} (${state}, from ${startedAt}): ${title}`,
         ),
-        more(total),
+        describeOmitted(total),
       );
     }
     const found = objectsIn(viewer.clusters, 'ImageUpdateAutomation').filter(({ object }) =>
@@ -268,14 +268,14 @@ const whatHappened = tool(
         `There is no automation ${automation}. ${suggestName(automation, known) ?? ''}`.trim(),
       );
     }
-    return lines(
+    return joinLines(
       found.slice(0, 3).flatMap(({ cluster, object }) => [
         `${keyOf(object)} on ${cluster.name} is ${cluster.healthOf(object).label.toLowerCase()}. Newest first:`,
         ...call(getTimeline, viewer, {
           cluster: cluster.name,
           namespace: object.namespace,
           name: object.name,
-          limit: 2 * MOST_SHOWN,
+          limit: 2 * MAX_ITEMS,
         }).items.map(
           ({ at, summary, message }) => `- ${at} ${summary}${message ? `: ${message}` : ''}`,
         ),

@@ -1,26 +1,30 @@
 // Lists apps (one for each policy or input provider), each with the trace of its newest tag.
 import { z } from 'zod';
 import { isPinned } from '@/lib/analysis/fleet/holds';
-import type { AppStatus, Progress } from '@/lib/analysis/trace/app-status';
-import { documentOf } from '@/lib/analysis/trace/document';
+import type { AppStatus, AppProgress } from '@/lib/analysis/trace/app-status';
+import { toTraceDocument } from '@/lib/analysis/trace/document';
 import { isBehind, outcomeOf, type TraceOutcome } from '@/lib/analysis/trace/trace';
 import type { VisibleTrace } from '@/lib/auth/scope/app-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { pagedSchema } from '@/lib/features/api-schemas';
-import { appsIn, clustersAdmitted, type Placed } from '@/lib/features/clusters';
-import { appsHeldUp, groupFindings, needsAttention } from '@/lib/features/findings/problems';
+import { appsIn, filterClusters, type InCluster } from '@/lib/features/clusters';
+import {
+  findAffectedAppIds,
+  groupFindings,
+  needsAttention,
+} from '@/lib/features/findings/problems';
 import { findingsIn } from '@/lib/features/findings/report';
 import { requireKnownNamespaces } from '@/lib/features/filter-check';
-import { readFocused } from '@/lib/features/focus';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { locateIncident } from '@/lib/features/incidents/incidents';
 import { appPath } from '@/lib/features/paths';
 import {
-  admits,
+  matchesList,
   filterQuery,
-  listPageOf,
+  toListPage,
   listQuery,
   pageNumberQuery,
-  pageOf,
+  slicePage,
   pagingQuery,
   type ListPage,
 } from '@/lib/features/query';
@@ -36,7 +40,7 @@ import { APP_STATES, STATE_ORDER, type AppState } from './app-states';
 import { traceSchema, type AppItem } from './schema';
 import { countStates, stateOfApp } from './state-of-app';
 
-export type RatedApp = Placed<App> & {
+export type TracedApp = InCluster<App> & {
   trace: VisibleTrace;
   health: Health;
   state: AppState;
@@ -49,10 +53,10 @@ export type AppRow = Pick<
   id: string;
   states: AppItem['stages'][number]['state'][];
   /** The stage that says most: where the tag is missing, or else the last that it is known to have reached. */
-  front: Pick<AppItem['stages'][number], 'name' | 'state' | 'at' | 'detail'> | null;
+  currentStage: Pick<AppItem['stages'][number], 'name' | 'state' | 'at' | 'detail'> | null;
 };
 
-const HEALTHS: Partial<Record<Progress, Health>> = {
+const HEALTH_BY_PROGRESS: Partial<Record<AppProgress, Health>> = {
   held: { level: 'suspended', label: 'Held' },
   'awaiting-merge': { level: 'pending', label: 'Awaiting merge' },
   'on-its-way': { level: 'pending', label: 'On its way' },
@@ -64,7 +68,7 @@ const HEALTHS: Partial<Record<Progress, Health>> = {
 };
 
 /** For a tag that was asked for, and is not the app's newest. */
-const OF_OTHER_TAG: Record<TraceOutcome, Health> = {
+const OTHER_TAG_HEALTH: Record<TraceOutcome, Health> = {
   running: { level: 'healthy', label: 'Running' },
   'on-its-way': { level: 'pending', label: 'On its way' },
   stuck: { level: 'warning', label: 'Stuck' },
@@ -74,36 +78,36 @@ const OF_OTHER_TAG: Record<TraceOutcome, Health> = {
   unknown: { level: 'unknown', label: 'Not seen' },
 };
 
-function healthOfApp({ cluster, object }: Placed<App>, { progress }: AppStatus): Health {
+function healthOfApp({ cluster, object }: InCluster<App>, { progress }: AppStatus): Health {
   const own = cluster.healthOf(object);
   if (own.level !== 'healthy') return own;
   if (progress === 'held' && cluster.fleet.isFrozen(object))
     return { level: 'suspended', label: 'Frozen' };
-  return HEALTHS[progress] ?? { level: 'unknown', label: capitalise(progress) };
+  return HEALTH_BY_PROGRESS[progress] ?? { level: 'unknown', label: capitalise(progress) };
 }
 
-function lastStatusOf({ cluster, object }: Placed<App>): AppStatus {
+function lastStatusOf({ cluster, object }: InCluster<App>): AppStatus {
   return cluster.apps.statusOf(object);
 }
 
-function sortKeyOf({ cluster, object }: Placed<App>): string {
+function sortKeyOf({ cluster, object }: InCluster<App>): string {
   return `${keyOf(object)} ${cluster.name}`;
 }
 
-export function worstAppFirst<Each extends Placed<App>>(apps: Each[]): Each[] {
+export function sortAppsWorstFirst<Each extends InCluster<App>>(apps: Each[]): Each[] {
   return apps
     .map((app) => ({ app, rank: STATE_ORDER.indexOf(stateOfApp(app)), sortKey: sortKeyOf(app) }))
     .sort((a, b) => a.rank - b.rank || byName(a, b))
     .map(({ app }) => app);
 }
 
-export function rateApp({ cluster, object }: Placed<App>, tag?: string): RatedApp {
+export function buildTracedApp({ cluster, object }: InCluster<App>, tag?: string): TracedApp {
   const trace = cluster.apps.trace(object, tag);
   const status = cluster.apps.currentStatusOf(object);
   const health =
     trace.tag === status.tag
       ? healthOfApp({ cluster, object }, status)
-      : OF_OTHER_TAG[outcomeOf(trace)];
+      : OTHER_TAG_HEALTH[outcomeOf(trace)];
   return {
     cluster,
     object,
@@ -114,10 +118,10 @@ export function rateApp({ cluster, object }: Placed<App>, tag?: string): RatedAp
   };
 }
 
-export function appItemOf({ cluster, object, trace, health, state }: RatedApp): AppItem {
+export function toAppItem({ cluster, object, trace, health, state }: TracedApp): AppItem {
   const placements = cluster.fleet.placementsOf(object);
   return {
-    ...documentOf(cluster.snapshot, trace),
+    ...toTraceDocument(cluster.snapshot, trace),
     name: object.name,
     href: appPath(cluster.slug, object),
     health,
@@ -129,17 +133,17 @@ export function appItemOf({ cluster, object, trace, health, state }: RatedApp): 
   };
 }
 
-export function obstacleOf({ trace: { obstacle } }: RatedApp): string | null {
-  return obstacle && plain(obstacle);
+export function describeBlocker({ trace: { blocker } }: TracedApp): string | null {
+  return blocker && plain(blocker);
 }
 
-export function pinOf({ cluster, object }: Placed<App>): string | null {
+export function describePinnedApp({ cluster, object }: InCluster<App>): string | null {
   if (!isPinned(object)) return null;
   const [newer] = cluster.fleet.tagsBehindPin(object);
   return `It is pinned to ${object.selected?.tag}, and takes no other tag${newer ? `, such as ${newer}` : ''}.`;
 }
 
-export function appRowOf(rated: RatedApp): AppRow {
+export function toAppRow(rated: TracedApp): AppRow {
   const {
     cluster,
     namespace,
@@ -152,7 +156,7 @@ export function appRowOf(rated: RatedApp): AppRow {
     environments,
     stages,
     stoppedAt,
-  } = appItemOf(rated);
+  } = toAppItem(rated);
   const front =
     stages.find((stage) => stage.name === stoppedAt) ??
     stages.findLast(({ state }) => state === 'done');
@@ -168,12 +172,13 @@ export function appRowOf(rated: RatedApp): AppRow {
     owner,
     environments,
     states: stages.map(({ state }) => state),
-    front: front
+    currentStage: front
       ? {
           name: front.name,
           state: front.state,
           at: front.at,
-          detail: (!stoppedAt && (obstacleOf(rated) ?? pinOf(rated))) || front.detail,
+          detail:
+            (!stoppedAt && (describeBlocker(rated) ?? describePinnedApp(rated))) || front.detail,
         }
       : null,
   };
@@ -186,34 +191,34 @@ const appsQuery = pagingQuery.extend({
   behind: z.stringbool().optional(),
 });
 
-export const listApps = readFocused({
+export const listApps = readFiltered({
   name: 'listApps',
   path: '/api/v1/apps',
   summary: 'The trace of each policy, by name',
   input: appsQuery,
   output: pagedSchema(traceSchema),
   run(viewer, { cluster, namespace, image, behind, ...paging }): Paged<AppItem> {
-    const clusters = clustersAdmitted(viewer, cluster);
+    const clusters = filterClusters(viewer, cluster);
     requireKnownNamespaces(clusters, namespace);
-    const following = image && new Set(clusters.flatMap(({ apps }) => apps.following(image)));
+    const following = image && new Set(clusters.flatMap(({ apps }) => apps.appsUsingImage(image)));
     const tag = image && parseImageRef(image).tag;
-    const isAppBehind = (app: Placed<App>): boolean =>
-      tag ? isBehind(rateApp(app, tag).trace) : lastStatusOf(app).isBehind;
+    const isAppBehind = (app: InCluster<App>): boolean =>
+      tag ? isBehind(buildTracedApp(app, tag).trace) : lastStatusOf(app).isBehind;
     const apps = appsIn(clusters)
       .filter(
         ({ object }) =>
-          admits(namespace, object.namespace) && (!following || following.has(object)),
+          matchesList(namespace, object.namespace) && (!following || following.has(object)),
       )
       .filter((app) => behind === undefined || isAppBehind(app) === behind)
       .map((app) => ({ app, sortKey: sortKeyOf(app) }));
-    const { items, total } = pageOf(apps.sort(byName), paging);
-    return { items: items.map(({ app }) => appItemOf(rateApp(app, tag))), total };
+    const { items, total } = slicePage(apps.sort(byName), paging);
+    return { items: items.map(({ app }) => toAppItem(buildTracedApp(app, tag))), total };
   },
 });
 
 export type AppsPage = {
   /** Completes "Only the apps …", when a count elsewhere led here. */
-  narrowedTo: string | null;
+  filteredTo: string | null;
   total: number;
   counts: Record<AppState, number>;
   showCluster: boolean;
@@ -223,10 +228,10 @@ export type AppsPage = {
 const optionalText = z.string().optional().catch(undefined);
 
 /** The apps behind a count on another page: those that one problem or one incident holds up. */
-function countedIn(
+function buildOriginFilter(
   viewer: Viewer,
   { problem, incident }: { problem?: string; incident?: string },
-): { words: string; has(app: Placed<App>): boolean } | null {
+): { words: string; has(app: InCluster<App>): boolean } | null {
   if (incident) {
     const { cluster: name, members } = locateIncident(viewer, incident);
     const keys = new Set(appsOf(members));
@@ -238,14 +243,14 @@ function countedIn(
   if (!problem) return null;
   const faults = findingsIn(viewer.clusters).filter(needsAttention);
   const findings = groupFindings(viewer, faults).get(problem) ?? [];
-  const ids = appsHeldUp(viewer, findings);
+  const ids = findAffectedAppIds(viewer, findings);
   return {
     words: findings[0] ? `held up by “${findings[0].title}”` : 'of a problem that has since gone',
     has: ({ cluster, object }) => ids.has(`${cluster.name}/${idOf(object)}`),
   };
 }
 
-export const appsPage = readFocused({
+export const appsPage = readFiltered({
   name: 'apps',
   input: z.object({
     q: filterQuery,
@@ -256,10 +261,10 @@ export const appsPage = readFocused({
     page: pageNumberQuery,
   }),
   run(asker, { q: text, state, cluster, page, ...origin }): AppsPage {
-    const viewer = { ...asker, clusters: clustersAdmitted(asker, cluster ? [cluster] : []) };
-    const counted = countedIn(viewer, origin);
+    const viewer = { ...asker, clusters: filterClusters(asker, cluster ? [cluster] : []) };
+    const counted = buildOriginFilter(viewer, origin);
     const apps = appsIn(viewer.clusters).filter((app) => counted?.has(app) ?? true);
-    const isWanted = (app: Placed<App>): boolean => {
+    const isWanted = (app: InCluster<App>): boolean => {
       const { image, tag } = lastStatusOf(app);
       const places = app.cluster.fleet
         .deployedBy(app.object)
@@ -284,11 +289,11 @@ export const appsPage = readFocused({
       (app) => (!state || stateOfApp(app) === state) && (!text || isWanted(app)),
     );
     return {
-      narrowedTo: counted?.words ?? (cluster ? `on ${viewer.clusters[0]?.name}` : null),
+      filteredTo: counted?.words ?? (cluster ? `on ${viewer.clusters[0]?.name}` : null),
       total: apps.length,
       counts: countStates(apps),
       showCluster: viewer.clusters.length > 1,
-      apps: listPageOf(worstAppFirst(listed), page, (app) => appRowOf(rateApp(app))),
+      apps: toListPage(sortAppsWorstFirst(listed), page, (app) => toAppRow(buildTracedApp(app))),
     };
   },
 });

@@ -1,10 +1,10 @@
-import { holds, placeOf } from '@/lib/analysis/trace/marker-lookup';
-import { markerText, rightFieldFor } from '@/lib/analysis/trace/policy-markers';
+import { markerHoldsImage, formatFileLine } from '@/lib/analysis/trace/marker-lookup';
+import { markerText, suggestMarkerField } from '@/lib/analysis/trace/policy-markers';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Health } from '@/lib/model/health';
 import type { App } from '@/lib/model/objects';
 
-const MOST_MARKERS = 50;
+const MAX_MARKERS = 50;
 
 export type MarkerRow = { place: string; text: string; health: Health; why: string | null };
 
@@ -12,24 +12,24 @@ export type AppMarkers = {
   items: MarkerRow[];
   total: number;
   /** Why there may be more than these. */
-  doubt: string | null;
+  whyIncomplete: string | null;
   toPaste: string;
 };
 
-export function appMarkersOf({ apps }: ClusterView, policy: App): AppMarkers {
-  const { markers, doubt } = apps.markersOf(policy);
+export function buildAppMarkers({ apps }: ClusterView, policy: App): AppMarkers {
+  const { markers, whyIncomplete } = apps.markersOf(policy);
   const rows = markers.map(({ marker, writers, appliers }): MarkerRow => {
     const [isCovered, isApplied] = [writers.length > 0, appliers.length > 0];
-    const row = { place: placeOf(marker), text: marker.text };
+    const row = { place: formatFileLine(marker), text: marker.text };
     if (isCovered && marker.problem)
       return { ...row, health: { level: 'warning', label: 'Ignored' }, why: marker.problem.why };
-    if (isCovered && rightFieldFor(marker))
+    if (isCovered && suggestMarkerField(marker))
       return {
         ...row,
         health: { level: 'warning', label: 'Wrong part' },
         why: 'it writes another part of the image than this key takes',
       };
-    const hasIt = policy.selected && holds(marker, policy.selected);
+    const hasIt = policy.selected && markerHoldsImage(marker, policy.selected);
     if (isCovered && hasIt === false)
       return { ...row, health: { level: 'pending', label: 'Has another tag' }, why: null };
     if (isCovered)
@@ -51,9 +51,9 @@ export function appMarkersOf({ apps }: ClusterView, policy: App): AppMarkers {
         };
   });
   return {
-    items: rows.slice(0, MOST_MARKERS),
+    items: rows.slice(0, MAX_MARKERS),
     total: rows.length,
-    doubt,
+    whyIncomplete,
     toPaste: markerText(policy),
   };
 }

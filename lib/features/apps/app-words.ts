@@ -2,7 +2,7 @@ import type { AppState } from './app-states';
 import type { AppItem } from './schema';
 
 /** Where a traced tag stands, in a sentence. */
-export function headlineOf({
+export function describeTagProgress({
   tag,
   stages,
   stoppedAt,

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { toPatch } from '@/lib/auth/permissions';
+import { permissionToPatch } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { notFound, ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { controlsOf, type Controls } from '@/lib/features/actions/controls';
-import { refusalOf } from '@/lib/features/actions/eligibility';
-import { clusterNamed, isUnread, type Placed } from '@/lib/features/clusters';
-import { findingsAround } from '@/lib/features/findings/findings-around';
-import { groupFindings, problemsOf, type Problem } from '@/lib/features/findings/problems';
+import { buildControls, type Controls } from '@/lib/features/actions/controls';
+import { explainRefusal } from '@/lib/features/actions/eligibility';
+import { clusterNamed, isKindUnreadable, type InCluster } from '@/lib/features/clusters';
+import { listRelatedFindings } from '@/lib/features/findings/related-findings';
+import { groupFindings, buildProblems, type Problem } from '@/lib/features/findings/problems';
 import { read } from '@/lib/features/operation';
 import { pathOf } from '@/lib/features/paths';
-import { addressQuery, type Address } from '@/lib/features/query';
+import { addressQuery, type ObjectAddress } from '@/lib/features/query';
 import { fluxCommand } from '@/lib/model/commands';
 import { commitUrl } from '@/lib/model/git-links';
 import type { Ref } from '@/lib/model/identity';
@@ -26,11 +26,17 @@ import {
 import { TAG } from '@/lib/model/parse/image-objects';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { findApp } from '@/lib/model/snapshot';
-import type { Entry } from '@/lib/store/entry';
+import type { TimelineEntry } from '@/lib/store/entry';
 import { formatTime } from '@/lib/text/time';
-import { appItemOf, obstacleOf, pinOf, rateApp, type RatedApp } from './app-list';
-import { appMarkersOf, type AppMarkers } from './app-markers';
-import { deploysOf, leadTimesIn, type LeadTimes } from './lead-times';
+import {
+  toAppItem,
+  describeBlocker,
+  describePinnedApp,
+  buildTracedApp,
+  type TracedApp,
+} from './app-list';
+import { buildAppMarkers, type AppMarkers } from './app-markers';
+import { listDeploys, calculateLeadTimes, type LeadTimes } from './lead-times';
 import { traceSchema, type AppItem } from './schema';
 import { buildTagChoice } from './tag-choice';
 import type { TagChoice } from './tag-edits';
@@ -48,8 +54,8 @@ export type RolloutRow = {
 
 export type AppDetail = AppItem & {
   /** The tag that is traced when none is asked for. */
-  ownTag: string | null;
-  obstacle: string | null;
+  defaultTag: string | null;
+  blocker: string | null;
   /** Says that it is pinned, if it is. */
   pin: string | null;
   compareUrl: string | null;
@@ -65,7 +71,7 @@ export type AppDetail = AppItem & {
 };
 
 /** `detail` is null for an app that has gone, or cannot be seen now. */
-export type AppPage = Address & { detail: AppDetail | null };
+export type AppPage = ObjectAddress & { detail: AppDetail | null };
 
 const tagQuery = z.string().trim().max(128).regex(TAG, 'expected an image tag').optional();
 
@@ -78,12 +84,12 @@ export const appQuery = addressQuery.extend({ tag: tagQuery, kind: kindQuery });
 export function locateApp(
   cluster: ClusterView,
   { tag, ...ref }: Ref & { tag?: string; kind?: string },
-): RatedApp | null {
+): TracedApp | null {
   const object = findApp(cluster.snapshot, ref);
-  return object && rateApp({ cluster, object }, tag);
+  return object && buildTracedApp({ cluster, object }, tag);
 }
 
-function noSuchPolicy(address: Address): ViewError {
+function noSuchPolicy(address: ObjectAddress): ViewError {
   return notFound(`There is no policy ${keyOf(address)} on ${address.cluster}.`);
 }
 
@@ -98,13 +104,17 @@ export const getTrace = read({
   run(viewer, { policy: name, ...given }): AppItem {
     const cluster = clusterNamed(viewer, given.cluster);
     const rated = locateApp(cluster, { ...given, name });
-    if (rated) return appItemOf(rated);
-    if (!isUnread(cluster, 'ImagePolicy', given.namespace)) throw noSuchPolicy({ ...given, name });
+    if (rated) return toAppItem(rated);
+    if (!isKindUnreadable(cluster, 'ImagePolicy', given.namespace))
+      throw noSuchPolicy({ ...given, name });
     throw new ViewError(503, 'not-ready', `The policies of ${given.cluster} cannot be read now.`);
   },
 });
 
-function rolloutRowOf({ cluster, trace }: RatedApp, { key, at, detail }: Entry): RolloutRow {
+function toRolloutRow(
+  { cluster, trace }: TracedApp,
+  { key, at, detail }: TimelineEntry,
+): RolloutRow {
   const { tag = '', outcome = '', commit = null } = detail;
   const source = trace.automation && gitSourceOf(cluster.snapshot, trace.automation);
   return {
@@ -117,9 +127,9 @@ function rolloutRowOf({ cluster, trace }: RatedApp, { key, at, detail }: Entry):
   };
 }
 
-function chainRefusalOf(
+function findChainRefusal(
   { server }: Viewer,
-  { cluster, object: app }: Placed<App>,
+  { cluster, object: app }: InCluster<App>,
   repository: ImageRepository | InputProvider | null,
 ): string | null {
   if (!repository)
@@ -127,50 +137,50 @@ function chainRefusalOf(
       ? 'Its image repository does not exist, or cannot be read.'
       : 'Its image repository is in a namespace that you may not see.';
   return (
-    refusalOf(
+    explainRefusal(
       server.readOnly,
       repository,
       'reconcile',
       repository.kind === 'ImageRepository' ? 'Its image repository' : 'It',
-    ) ?? cluster.lacks(toPatch(repository))
+    ) ?? cluster.explainMissingPermission(permissionToPatch(repository))
   );
 }
 
 /** The findings on an app, and on what its tag passes through. */
-export function findingsAroundApp({ cluster, object }: Placed<App>): RichFinding[] {
+export function listAppFindings({ cluster, object }: InCluster<App>): RichFinding[] {
   const around = cluster.apps
     .trace(object)
     .stages.flatMap(({ objects }) => objects)
     .filter((each): each is FluxObject => !('rollout' in each));
-  return findingsAround(cluster, object, around);
+  return listRelatedFindings(cluster, object, around);
 }
 
-function detailOf(viewer: Viewer, rated: RatedApp): AppDetail {
+function buildAppDetail(viewer: Viewer, rated: TracedApp): AppDetail {
   const { cluster, object: policy, trace } = rated;
   const { snapshot } = cluster;
   const repository = repositoryOf(snapshot, policy);
   const scanner = policy.kind === 'ImagePolicy' ? repository : policy;
-  const deploys = deploysOf(viewer, cluster, policy);
+  const deploys = listDeploys(viewer, cluster, policy);
   return {
-    ...appItemOf(rated),
-    ownTag: cluster.apps.trace(policy).tag,
-    obstacle: obstacleOf(rated),
-    pin: pinOf(rated),
+    ...toAppItem(rated),
+    defaultTag: cluster.apps.trace(policy).tag,
+    blocker: describeBlocker(rated),
+    pin: describePinnedApp(rated),
     compareUrl: trace.compareUrl,
     automation: trace.automation && {
       name: keyOf(trace.automation),
       href: pathOf(cluster.slug, trace.automation),
     },
-    controls: controlsOf(viewer, rated),
+    controls: buildControls(viewer, rated),
     reconcileChain: {
       command: scanner && fluxCommand(snapshot, 'reconcile', scanner),
-      refusal: chainRefusalOf(viewer, rated, scanner),
+      refusal: findChainRefusal(viewer, rated, scanner),
     },
-    problems: problemsOf(viewer, groupFindings(viewer, findingsAroundApp(rated))),
+    problems: buildProblems(viewer, groupFindings(viewer, listAppFindings(rated))),
     choice: buildTagChoice(rated),
-    markers: policy.kind === 'ImagePolicy' ? appMarkersOf(cluster, policy) : null,
-    rollouts: deploys.slice(0, ROLLOUTS_SHOWN).map((entry) => rolloutRowOf(rated, entry)),
-    leadTimes: leadTimesIn(deploys),
+    markers: policy.kind === 'ImagePolicy' ? buildAppMarkers(cluster, policy) : null,
+    rollouts: deploys.slice(0, ROLLOUTS_SHOWN).map((entry) => toRolloutRow(rated, entry)),
+    leadTimes: calculateLeadTimes(deploys),
   };
 }
 
@@ -183,10 +193,15 @@ export const appPage = read({
     const cluster = clusterNamed(viewer, address.cluster);
     const rated = locateApp(cluster, address);
     const wasKnown = APP_KINDS.some((kind) =>
-      viewer.history.knows({ cluster: cluster.name, kind, namespace, name }),
+      viewer.history.hasObject({ cluster: cluster.name, kind, namespace, name }),
     );
-    if (!rated && !wasKnown && !isUnread(cluster, 'ImagePolicy', namespace))
+    if (!rated && !wasKnown && !isKindUnreadable(cluster, 'ImagePolicy', namespace))
       throw noSuchPolicy(address);
-    return { cluster: cluster.name, namespace, name, detail: rated && detailOf(viewer, rated) };
+    return {
+      cluster: cluster.name,
+      namespace,
+      name,
+      detail: rated && buildAppDetail(viewer, rated),
+    };
   },
 });

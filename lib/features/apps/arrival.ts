@@ -1,33 +1,33 @@
 // What `tagtrail wait` asks again and again: whether a tag has arrived in every app that takes it.
 import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
-import type { Deployed } from '@/lib/analysis/fleet/deployed';
-import type { Prospect } from '@/lib/analysis/trace/arrival';
+import type { DeployedWorkload } from '@/lib/analysis/fleet/deployed';
+import type { WaitPrediction } from '@/lib/analysis/trace/arrival';
 import { admitsTag } from '@/lib/analysis/trace/choice';
 import { STAGES } from '@/lib/analysis/trace/stage';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { notFound, ViewError } from '@/lib/auth/scope/view-error';
 import { publicSchema } from '@/lib/features/api-schemas';
-import type { Placed } from '@/lib/features/clusters';
-import { findFilterProblemIn, lacksImageObjects } from '@/lib/features/filter-check';
+import type { InCluster } from '@/lib/features/clusters';
+import { findFilterProblemIn, hasUnreadableImageObjects } from '@/lib/features/filter-check';
 import { findingSchema } from '@/lib/features/findings/schema';
 import { read } from '@/lib/features/operation';
-import { admits, listQuery } from '@/lib/features/query';
+import { matchesList, listQuery } from '@/lib/features/query';
 import type { Finding } from '@/lib/model/finding';
 import { canonicalImage } from '@/lib/model/hosts';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, keyOf, type App } from '@/lib/model/objects';
-import { isInFocus } from '@/lib/model/organisation';
+import { matchesFilter } from '@/lib/model/organisation';
 import { parseImageRef, TAGGED_IMAGE } from '@/lib/model/parse/image-objects';
 import { plainFinding } from '@/lib/model/rich-finding';
 import { worstFirst } from '@/lib/rules/evaluate';
 import { listOf } from '@/lib/text/words';
-import { findingsAroundApp } from './app';
-import { appItemOf, rateApp } from './app-list';
+import { listAppFindings } from './app';
+import { toAppItem, buildTracedApp } from './app-list';
 import { traceSchema, type AppItem } from './schema';
 
 /** A public document: fields may be added, never renamed or removed. */
-export type Arrival = { outcome: Prospect; items: AppItem[]; findings: Finding[] };
+export type Arrival = { outcome: WaitPrediction; items: AppItem[]; findings: Finding[] };
 
 /** The first of these that any app has is the outcome. */
 const PRECEDENCE = ['blocked', 'waiting', 'superseded', 'unknown', 'reached'] as const;
@@ -41,19 +41,22 @@ export const arrivalQuery = z.object({
 
 export type ArrivalQuery = z.output<typeof arrivalQuery>;
 
-function isAsked({ cluster, object }: Placed<App>, { policy, environment }: ArrivalQuery): boolean {
+function matchesQuery(
+  { cluster, object }: InCluster<App>,
+  { policy, environment }: ArrivalQuery,
+): boolean {
   return (
-    admits(policy, keyOf(object)) &&
+    matchesList(policy, keyOf(object)) &&
     (environment.length === 0 ||
-      isInFocus({ owner: [], environment }, cluster.fleet.placementsOf(object)))
+      matchesFilter({ owner: [], environment }, cluster.fleet.placementsOf(object)))
   );
 }
 
-function appsAwaited(clusters: readonly ClusterView[], query: ArrivalQuery): Placed<App>[] {
+function findAwaitedApps(clusters: readonly ClusterView[], query: ArrivalQuery): InCluster<App>[] {
   const { image, policy, environment } = query;
   const { name, tag } = parseImageRef(image);
   const following = clusters.flatMap((cluster) =>
-    cluster.apps.following(image).map((object) => ({ cluster, object })),
+    cluster.apps.appsUsingImage(image).map((object) => ({ cluster, object })),
   );
   const images = [
     ...new Set(
@@ -70,7 +73,7 @@ function appsAwaited(clusters: readonly ClusterView[], query: ArrivalQuery): Pla
   const absent = policy.find((key) => !following.some(({ object }) => keyOf(object) === key));
   const apps = following.filter(
     ({ cluster, object }) =>
-      isAsked({ cluster, object }, query) &&
+      matchesQuery({ cluster, object }, query) &&
       (!isExact || canonicalImage(cluster.apps.statusOf(object).image) === canonicalImage(name)),
   );
   if (absent ?? apps.length === 0)
@@ -85,14 +88,14 @@ function appsAwaited(clusters: readonly ClusterView[], query: ArrivalQuery): Pla
 }
 
 /** One policy can feed several environments, and then only the workloads of those that were asked for count. */
-function prospectIn(
-  { cluster, object }: Placed<App>,
+function predictWaitIn(
+  { cluster, object }: InCluster<App>,
   tag: string,
   { environment, stage }: ArrivalQuery,
-): Prospect {
-  const whole = cluster.apps.prospectOf(object, tag, stage);
+): WaitPrediction {
+  const whole = cluster.apps.predictWait(object, tag, stage);
   const deployed = cluster.fleet.deployedBy(object);
-  const own = deployed.filter((each) => admits(environment, each.environment.name));
+  const own = deployed.filter((each) => matchesList(environment, each.environment.name));
   if (own.length === 0 || own.length === deployed.length) return whole;
   if (
     own.every(
@@ -101,16 +104,16 @@ function prospectIn(
   )
     return 'reached';
   const holder = cluster.apps.trace(object, tag).stop?.objects[0];
-  const isHeldIn = (places: Deployed[]): boolean =>
+  const isHeldIn = (places: DeployedWorkload[]): boolean =>
     places.some(({ through }) => holder && through.includes(idOf(subjectOf(holder))));
   return whole === 'blocked' && isHeldIn(deployed) && !isHeldIn(own) ? 'waiting' : whole;
 }
 
 /** It needs only the clusters, so that the command can run it without a store. */
-export function arrivalIn(clusters: readonly ClusterView[], query: ArrivalQuery): Arrival {
+export function checkArrival(clusters: readonly ClusterView[], query: ArrivalQuery): Arrival {
   const { image, policy, environment } = query;
   const hasAwaited = (cluster: ClusterView, asked = query): boolean =>
-    cluster.apps.following(image).some((app) => isAsked({ cluster, object: app }, asked));
+    cluster.apps.appsUsingImage(image).some((app) => matchesQuery({ cluster, object: app }, asked));
   // A cluster that is down can be ignored only if each environment and policy was found on another one.
   const parts = [
     ...environment.map((name) => ({ ...query, environment: [name] })),
@@ -119,7 +122,8 @@ export function arrivalIn(clusters: readonly ClusterView[], query: ArrivalQuery)
   const isFoundElsewhere = (): boolean =>
     parts.length > 0 && parts.every((part) => clusters.some((each) => hasAwaited(each, part)));
   const lost = clusters.find(
-    (each) => lacksImageObjects(each) && (!each.isReady || hasAwaited(each) || !isFoundElsewhere()),
+    (each) =>
+      hasUnreadableImageObjects(each) && (!each.isReady || hasAwaited(each) || !isFoundElsewhere()),
   );
   if (lost)
     throw new ViewError(
@@ -130,14 +134,17 @@ export function arrivalIn(clusters: readonly ClusterView[], query: ArrivalQuery)
   const problem = findFilterProblemIn(clusters, { owner: [], environment });
   if (problem?.hasUnknownName) throw notFound(problem.message);
   const { tag } = parseImageRef(image);
-  const apps = appsAwaited(clusters, query).map((app) => ({
+  const apps = findAwaitedApps(clusters, query).map((app) => ({
     ...app,
-    prospect: prospectIn(app, tag, query),
+    prediction: predictWaitIn(app, tag, query),
   }));
-  const findings = apps.filter(({ prospect }) => prospect !== 'reached').flatMap(findingsAroundApp);
+  const findings = apps
+    .filter(({ prediction }) => prediction !== 'reached')
+    .flatMap(listAppFindings);
   return {
-    outcome: PRECEDENCE.find((each) => apps.some(({ prospect }) => prospect === each)) ?? 'reached',
-    items: apps.map((app) => appItemOf(rateApp(app, tag))),
+    outcome:
+      PRECEDENCE.find((each) => apps.some(({ prediction }) => prediction === each)) ?? 'reached',
+    items: apps.map((app) => toAppItem(buildTracedApp(app, tag))),
     findings: uniqBy(findings, (each) => each.id)
       .sort(worstFirst)
       .map(plainFinding),
@@ -156,5 +163,5 @@ export const getArrival = read({
       findings: z.array(findingSchema),
     }),
   ),
-  run: ({ clusters }, query): Arrival => arrivalIn(clusters, query),
+  run: ({ clusters }, query): Arrival => checkArrival(clusters, query),
 });

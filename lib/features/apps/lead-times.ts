@@ -4,24 +4,24 @@ import { STAGES, type StageName } from '@/lib/analysis/trace/stage';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { FluxObject } from '@/lib/model/objects';
-import type { Entry } from '@/lib/store/entry';
+import type { TimelineEntry } from '@/lib/store/entry';
 
-const MOST_ROLLOUTS = 500;
+const MAX_ROLLOUTS = 500;
 
 /** In milliseconds. `total` is from the scan to the pods. */
 export type LeadTime = { stage: StageName | 'total'; median: number; p95: number };
 export type LeadTimes = { tags: number; stages: LeadTime[] };
 
 /** Newest first. */
-export function deploysOf(
+export function listDeploys(
   { history }: Viewer,
   cluster: ClusterView,
   { kind, namespace, name }: FluxObject,
-): Entry[] {
-  return history.newest({ cluster: cluster.name, kind, namespace, name }, 'deploy', MOST_ROLLOUTS);
+): TimelineEntry[] {
+  return history.newest({ cluster: cluster.name, kind, namespace, name }, 'deploy', MAX_ROLLOUTS);
 }
 
-export function leadTimesIn(deploys: Entry[]): LeadTimes {
+export function calculateLeadTimes(deploys: TimelineEntry[]): LeadTimes {
   const timed = deploys.flatMap(({ detail: { took } }) =>
     took && Object.keys(took).length > 0 ? [took] : [],
   );
@@ -47,6 +47,6 @@ export function leadTimesIn(deploys: Entry[]): LeadTimes {
   };
 }
 
-export function leadTimesOf(viewer: Viewer, cluster: ClusterView, object: FluxObject): LeadTimes {
-  return leadTimesIn(deploysOf(viewer, cluster, object));
+export function loadLeadTimes(viewer: Viewer, cluster: ClusterView, object: FluxObject): LeadTimes {
+  return calculateLeadTimes(listDeploys(viewer, cluster, object));
 }

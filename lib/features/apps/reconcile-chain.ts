@@ -1,9 +1,9 @@
 // Reconcile on an app: rescan, then reconcile each object that the tag would otherwise wait for.
 import type { Trace } from '@/lib/analysis/trace/trace';
-import { rejected, type ActionResult } from '@/lib/auth/scope/audited';
+import { rejectedResult, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { refusalOf } from '@/lib/features/actions/eligibility';
-import { locate, targetInput, targetOf } from '@/lib/features/actions/perform';
+import { explainRefusal } from '@/lib/features/actions/eligibility';
+import { findTargetObject, targetInput, targetOf } from '@/lib/features/actions/perform';
 import { requestReconcile } from '@/lib/features/actions/reconcile';
 import { findCluster } from '@/lib/features/clusters';
 import { write } from '@/lib/features/operation';
@@ -14,9 +14,9 @@ import { findApp } from '@/lib/model/snapshot';
 import { say } from '@/lib/text/spans';
 import { MINUTE, SECOND } from '@/lib/text/time';
 
-const LONGEST_CHAIN = 10 * MINUTE;
+const CHAIN_TIMEOUT = 10 * MINUTE;
 /** Flux triggers policies and automations by itself, so wait this long before requesting a reconcile. */
-const HEAD_START = 5 * SECOND;
+const GRACE_PERIOD = 5 * SECOND;
 
 /** `woken` has a key for each reconcile that was requested, so that none is repeated for the same tag and commit. */
 type Chain = {
@@ -24,16 +24,16 @@ type Chain = {
   policy: App;
   scanId: number;
   until: number;
-  woken: Set<string>;
-  calmSince: number | null;
+  requested: Set<string>;
+  idleSince: number | null;
 };
 
 /** The objects that the tag is waiting for, each with its key for `Chain.woken`. */
-function holdersOf({ stages, stop, tag }: Trace, now: number): [FluxObject, string][] {
+function findObjectsToReconcile({ stages, stop, tag }: Trace, now: number): [FluxObject, string][] {
   const [, , committed, fetched, applied] = stages;
   if (!stop || stop.name === 'scanned') return [];
   const wakesItself = stop.name === 'selected' || stop.name === 'committed';
-  if (wakesItself && now - (stop.at ?? 0) < HEAD_START) return [];
+  if (wakesItself && now - (stop.at ?? 0) < GRACE_PERIOD) return [];
   const isOverridden = stop.name === 'running' && stop.wait?.cause === 'workload-behind';
   const input = wakesItself ? tag : stop.name === 'fetched' ? committed?.pushed : fetched?.commit;
   const holders = [stop.toReconcile ?? [], (isOverridden ? applied : stop)?.objects ?? []].flat();
@@ -53,12 +53,12 @@ async function advance(viewer: Viewer, chain: Chain): Promise<boolean> {
   const { now } = cluster.snapshot;
   const trace = cluster.apps.trace(policy);
   const isScanning = viewer.audit.get(chain.scanId)?.isFollowed;
-  chain.calmSince = isScanning || trace.stop ? null : (chain.calmSince ?? now);
-  if (now > chain.until || now - (chain.calmSince ?? Infinity) > HEAD_START) return false;
+  chain.idleSince = isScanning || trace.stop ? null : (chain.idleSince ?? now);
+  if (now > chain.until || now - (chain.idleSince ?? Infinity) > GRACE_PERIOD) return false;
 
-  for (const [object, mark] of holdersOf(trace, now)) {
-    if (refusalOf(false, object, 'reconcile') || chain.woken.has(mark)) continue;
-    chain.woken.add(mark);
+  for (const [object, mark] of findObjectsToReconcile(trace, now)) {
+    if (explainRefusal(false, object, 'reconcile') || chain.requested.has(mark)) continue;
+    chain.requested.add(mark);
     const what = dataOf(policy, `${keyOf(policy)} ${trace.tag}`, say`an app in another namespace`);
     await requestReconcile(viewer, targetOf({ cluster, object }), say`To deploy ${what}`);
   }
@@ -73,8 +73,8 @@ export const reconcileChain = write({
   input: targetInput,
   complaints: { target: NO_APP },
   async run(viewer, { target }): Promise<ActionResult> {
-    const { cluster, object } = locate(viewer, target) ?? {};
-    if (!cluster || !object || !isApp(object)) return rejected(NO_APP);
+    const { cluster, object } = findTargetObject(viewer, target) ?? {};
+    if (!cluster || !object || !isApp(object)) return rejectedResult(NO_APP);
     const scanner = object.kind === 'ImagePolicy' ? 'ImageRepository' : object.kind;
     const result = await requestReconcile(viewer, {
       cluster: cluster.name,
@@ -88,16 +88,16 @@ export const reconcileChain = write({
     if (
       object.kind === 'ImagePolicy' &&
       object.followsDigest &&
-      !refusalOf(false, object, 'reconcile')
+      !explainRefusal(false, object, 'reconcile')
     )
       result.ids.push(...(await requestReconcile(viewer, targetOf({ cluster, object }))).ids);
     const chain: Chain = {
       cluster: cluster.name,
       policy: object,
       scanId,
-      until: cluster.now() + LONGEST_CHAIN,
-      woken: new Set(),
-      calmSince: null,
+      until: cluster.now() + CHAIN_TIMEOUT,
+      requested: new Set(),
+      idleSince: null,
     };
     viewer.repeat(`reconcile ${cluster.name} ${idOf(object)}`, (latest) => advance(latest, chain));
     return result;

@@ -1,14 +1,14 @@
 import { isPinned } from '@/lib/analysis/fleet/holds';
-import type { AppStatus, Progress } from '@/lib/analysis/trace/app-status';
+import type { AppStatus, AppProgress } from '@/lib/analysis/trace/app-status';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
-import type { Placed } from '@/lib/features/clusters';
+import type { InCluster } from '@/lib/features/clusters';
 import type { FindingHead } from '@/lib/model/finding';
 import type { App } from '@/lib/model/objects';
 import { cached } from '@/lib/model/tracking/cached';
 import { ruleOf } from '@/lib/rules/registry';
 import { STATE_ORDER, type AppState } from './app-states';
 
-const BY_PROGRESS: Partial<Record<Progress, AppState>> = {
+const BY_PROGRESS: Partial<Record<AppProgress, AppState>> = {
   running: 'running',
   'on-its-way': 'on-its-way',
   retrying: 'retrying',
@@ -17,7 +17,7 @@ const BY_PROGRESS: Partial<Record<Progress, AppState>> = {
 };
 
 /** What the findings say of the apps that they hold up. A view lasts for one request, so this is worked out once in it. */
-const troubledIn = cached((cluster: ClusterView) => {
+const findStatesFromFindings = cached((cluster: ClusterView) => {
   const troubled = new Map<App, AppState>();
   const mark = (state: AppState, isOfIt: (finding: FindingHead) => boolean): void => {
     for (const finding of cluster.findings.filter(isOfIt))
@@ -39,10 +39,10 @@ export function isRetried(finding: FindingHead): boolean {
 }
 
 export function stateOfApp(
-  { cluster, object }: Placed<App>,
+  { cluster, object }: InCluster<App>,
   { progress }: AppStatus = cluster.apps.statusOf(object),
 ): AppState {
-  const troubled = troubledIn(cluster).get(object);
+  const troubled = findStatesFromFindings(cluster).get(object);
   if (troubled === 'stuck' || troubled === 'retrying') return troubled;
   if (progress === 'held' && cluster.fleet.isFrozen(object)) return 'frozen';
   if (cluster.healthOf(object).level === 'unknown') return 'unknown';
@@ -54,7 +54,7 @@ export function stateOfApp(
     : (BY_PROGRESS[progress] ?? 'unknown');
 }
 
-export function countStates(apps: Placed<App>[]): Record<AppState, number> {
+export function countStates(apps: InCluster<App>[]): Record<AppState, number> {
   const counts = Object.fromEntries(STATE_ORDER.map((state) => [state, 0])) as Record<
     AppState,
     number

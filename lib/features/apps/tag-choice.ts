@@ -1,7 +1,7 @@
 import { isNewerTag } from '@/lib/analysis/fleet/holds';
 import { admitsTag, tagPolicyOf, tagsSeenBy } from '@/lib/analysis/trace/choice';
 import { findApplier } from '@/lib/features/advice/git-edits';
-import type { Placed } from '@/lib/features/clusters';
+import type { InCluster } from '@/lib/features/clusters';
 import { policiesNaming, repositoryOf } from '@/lib/model/links';
 import { subjectOf } from '@/lib/model/mentions';
 import {
@@ -14,7 +14,10 @@ import {
 import type { EditTarget, TagChoice } from './tag-edits';
 
 /** A tag that still serves, or else the last that Tagtrail saw run. A newer one is no rollback. */
-function findLastGoodTag({ cluster, object: app }: Placed<App>, failed: string[]): string | null {
+function findLastGoodTag(
+  { cluster, object: app }: InCluster<App>,
+  failed: string[],
+): string | null {
   const selected = app.selected?.tag ?? '';
   const { stop } = cluster.apps.trace(app);
   const candidates = stop
@@ -28,7 +31,7 @@ function findLastGoodTag({ cluster, object: app }: Placed<App>, failed: string[]
 
 /** An exclusion hides a tag from every policy that uses the repository, which could roll another app back. */
 function isForAppAlone(
-  { cluster, object: app }: Placed<App>,
+  { cluster, object: app }: InCluster<App>,
   repository: ImageRepository,
   tags: string[],
 ): boolean {
@@ -42,7 +45,7 @@ function isForAppAlone(
   );
 }
 
-export function buildTagChoice(placed: Placed<App>): TagChoice {
+export function buildTagChoice(placed: InCluster<App>): TagChoice {
   const { cluster, object: app } = placed;
   const { snapshot } = cluster;
   const repository = repositoryOf(snapshot, app);

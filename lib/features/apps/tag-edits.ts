@@ -2,20 +2,20 @@
 import {
   exclusionPatch,
   findDroppedExports,
-  pinned,
+  pinPolicyTo,
   policyPatch,
   providerPatch,
 } from '@/lib/analysis/tags/patches';
 import { ranksAbove, selectTag, type TagPolicy } from '@/lib/analysis/tags/select-tag';
-import type { Applier, GitEdit } from '@/lib/features/advice/git-edits';
+import type { AppliedBy, GitEdit } from '@/lib/features/advice/git-edits';
 import { toFieldEdit } from '@/lib/model/field-edits';
 import type { Subject } from '@/lib/model/finding';
 import { listOf } from '@/lib/text/words';
 
 /** The CRD refuses a longer `exclusionList`. */
-const MOST_EXCLUSIONS = 25;
+const MAX_EXCLUSIONS = 25;
 
-export type EditTarget = { object: Subject; applier: Applier | null };
+export type EditTarget = { object: Subject; applier: AppliedBy | null };
 
 /** What "Why this tag?" works from. */
 export type TagChoice = {
@@ -39,7 +39,7 @@ export type TagChoice = {
 /** With neither an edit nor a refusal, the app has these rules already. */
 export type Proposal = { edit: GitEdit | null; refusal: string | null };
 
-function editOn({ object, applier }: EditTarget, patch: object): GitEdit {
+function buildEdit({ object, applier }: EditTarget, patch: object): GitEdit {
   return { ...toFieldEdit({ object, patch }), applier };
 }
 
@@ -49,7 +49,7 @@ function knownTagsOf({ selected, tags, earlierTags, failedTags }: TagChoice): st
 
 function propose({ isProvider, policy, target }: TagChoice, rules: TagPolicy): Proposal {
   const patch = (isProvider ? providerPatch : policyPatch)(policy, rules);
-  return { edit: patch && editOn(target, patch), refusal: null };
+  return { edit: patch && buildEdit(target, patch), refusal: null };
 }
 
 function refuse(refusal: string): Proposal {
@@ -64,7 +64,7 @@ export function proposePin(choice: TagChoice, tag: string): Proposal {
     return refuse(
       `This input provider also exports ${listOf(dropped)}. A pin would delete what its ResourceSets create for those tags.`,
     );
-  return propose(choice, pinned(choice.policy, tag, knownTagsOf(choice)));
+  return propose(choice, pinPolicyTo(choice.policy, tag, knownTagsOf(choice)));
 }
 
 /** `pasted` are tags that the person says the registry has. */
@@ -115,7 +115,7 @@ export function proposeSkip(
   const left = [tag, ...knownTagsOf(choice)].filter((each) => !skipped.includes(each));
   const patch = exclusionPatch(exclusions, skipped);
   return selectTag(policy, left).selected === tag &&
-    patch.spec.exclusionList.length <= MOST_EXCLUSIONS
-    ? { skipped, edit: editOn(target, patch) }
+    patch.spec.exclusionList.length <= MAX_EXCLUSIONS
+    ? { skipped, edit: buildEdit(target, patch) }
     : null;
 }

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { VisibleRecord } from '@/lib/auth/scope/audit-view';
 import { pagedSchema } from '@/lib/features/api-schemas';
-import { readFocused } from '@/lib/features/focus';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { read } from '@/lib/features/operation';
 import { capturePath, pathOf } from '@/lib/features/paths';
 import {
   filterQuery,
-  listPageFrom,
+  fetchListPage,
   listQuery,
   pageNumberQuery,
   pagingQuery,
@@ -17,7 +17,7 @@ import type { Paged } from '@/lib/store/statements';
 import { plain } from '@/lib/text/spans';
 import { formatTime } from '@/lib/text/time';
 import { ACTION_PHRASES } from './action-words';
-import { OUTCOMES } from './outcomes';
+import { ACTION_OUTCOMES } from './outcomes';
 import { auditSchema, type AuditItem } from './schema';
 
 function toItem(record: VisibleRecord): AuditItem {
@@ -52,7 +52,7 @@ function toItem(record: VisibleRecord): AuditItem {
   };
 }
 
-export const listAudit = readFocused({
+export const listAudit = readFiltered({
   name: 'listAudit',
   path: '/api/v1/audit',
   summary: 'The audit log, newest first',
@@ -64,11 +64,11 @@ export const listAudit = readFocused({
   },
 });
 
-export const auditPage = readFocused({
+export const auditPage = readFiltered({
   name: 'audit',
   input: z.object({ q: filterQuery, page: pageNumberQuery }),
   async run({ audit }, { q, page }): Promise<ListPage<AuditItem>> {
-    if (!q) return listPageFrom((paging) => audit.page(paging), page, toItem);
+    if (!q) return fetchListPage((paging) => audit.page(paging), page, toItem);
     const keysShownAs = (labels: [string, string][]): string[] =>
       labels.filter(([, label]) => label.toLowerCase().includes(q)).map(([key]) => key);
     // What is typed is matched against the words on the page too.
@@ -76,10 +76,10 @@ export const auditPage = readFocused({
       text: q,
       actions: keysShownAs(Object.entries(ACTION_PHRASES)),
       outcomes: keysShownAs(
-        Object.entries(OUTCOMES).map(([outcome, { label }]) => [outcome, label]),
+        Object.entries(ACTION_OUTCOMES).map(([outcome, { label }]) => [outcome, label]),
       ),
     };
-    return listPageFrom(await audit.search(search), page, toItem);
+    return fetchListPage(await audit.search(search), page, toItem);
   },
 });
 

@@ -1,7 +1,7 @@
 import type { Health } from '@/lib/model/health';
-import type { Outcome } from '@/lib/store/audit-store';
+import type { ActionOutcome } from '@/lib/store/audit-store';
 
-export const OUTCOMES: Record<Outcome, Health> = {
+export const ACTION_OUTCOMES: Record<ActionOutcome, Health> = {
   pending: { level: 'pending', label: 'Sending' },
   requested: { level: 'pending', label: 'Requested' },
   handled: { level: 'pending', label: 'Handled' },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { publicSchema, timeSchema } from '@/lib/features/api-schemas';
-import type { AuditRecord, Outcome } from '@/lib/store/audit-store';
+import type { AuditRecord, ActionOutcome } from '@/lib/store/audit-store';
 
 /** A public document: fields may be added, never renamed or removed. */
 export type AuditItem = {
@@ -11,7 +11,7 @@ export type AuditItem = {
   object: { cluster: string; kind: string; namespace: string; name: string };
   href: string;
   reason: string | null;
-  outcome: Outcome;
+  outcome: ActionOutcome;
   detail: string;
   updatedAt: string;
   /** The page of the dump and log that it saved. */

@@ -1,11 +1,11 @@
 import { pagedSchema } from '@/lib/features/api-schemas';
 import type { SORTS } from '@/lib/features/choices';
-import { clustersAdmitted, objectsIn, type Placed } from '@/lib/features/clusters';
+import { filterClusters, objectsIn, type InCluster } from '@/lib/features/clusters';
 import { requireKnownNamespaces } from '@/lib/features/filter-check';
-import { readFocused } from '@/lib/features/focus';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { pathOf } from '@/lib/features/paths';
-import { admits, listQuery, pageOf, pagingQuery } from '@/lib/features/query';
-import { byHealth, byName, rate } from '@/lib/features/sorting';
+import { matchesList, listQuery, slicePage, pagingQuery } from '@/lib/features/query';
+import { byHealth, byName, addHealthAndSortKey } from '@/lib/features/sorting';
 import type { Health } from '@/lib/model/health';
 import { policiesOf } from '@/lib/model/links';
 import type { Automation } from '@/lib/model/objects';
@@ -13,13 +13,13 @@ import type { Paged } from '@/lib/store/statements';
 import { formatOptionalTime, SECOND } from '@/lib/text/time';
 import { automationSchema, type AutomationItem } from './schema';
 
-export type Rated = Placed<Automation> & { health: Health; sortKey: string };
+export type AutomationWithHealth = InCluster<Automation> & { health: Health; sortKey: string };
 
 export function toAutomationItem({
   cluster,
   object,
   health,
-}: Omit<Rated, 'sortKey'>): AutomationItem {
+}: Omit<AutomationWithHealth, 'sortKey'>): AutomationItem {
   return {
     cluster: cluster.name,
     namespace: object.namespace,
@@ -38,30 +38,33 @@ export function toAutomationItem({
 
 function newestFirst(
   timeOf: (automation: Automation) => number | null | undefined,
-): (a: Rated, b: Rated) => number {
+): (a: AutomationWithHealth, b: AutomationWithHealth) => number {
   return (a, b) => (timeOf(b.object) ?? 0) - (timeOf(a.object) ?? 0) || byName(a, b);
 }
 
-export const ORDERS: Record<(typeof SORTS)[number], (a: Rated, b: Rated) => number> = {
+export const ORDERS: Record<
+  (typeof SORTS)[number],
+  (a: AutomationWithHealth, b: AutomationWithHealth) => number
+> = {
   health: byHealth,
   name: byName,
   run: newestFirst(({ lastRunAt }) => lastRunAt),
   push: newestFirst(({ lastPush }) => lastPush?.at),
 };
 
-export const listAutomations = readFocused({
+export const listAutomations = readFiltered({
   name: 'listAutomations',
   path: '/api/v1/automations',
   summary: 'Automations, by name',
   input: pagingQuery.extend({ cluster: listQuery, namespace: listQuery }),
   output: pagedSchema(automationSchema),
   run(viewer, { cluster, namespace, ...paging }): Paged<AutomationItem> {
-    const clusters = clustersAdmitted(viewer, cluster);
+    const clusters = filterClusters(viewer, cluster);
     requireKnownNamespaces(clusters, namespace);
     const automations = objectsIn(clusters, 'ImageUpdateAutomation')
-      .filter(({ object }) => admits(namespace, object.namespace))
-      .map(rate);
-    const { items, total } = pageOf(automations.sort(byName), paging);
+      .filter(({ object }) => matchesList(namespace, object.namespace))
+      .map(addHealthAndSortKey);
+    const { items, total } = slicePage(automations.sort(byName), paging);
     return { items: items.map(toAutomationItem), total };
   },
 });

@@ -1,29 +1,34 @@
-import { toPatch } from '@/lib/auth/permissions';
+import { permissionToPatch } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { controlsOf, type Controls } from '@/lib/features/actions/controls';
-import { READ_ONLY } from '@/lib/features/actions/eligibility';
-import { appRowOf, rateApp, worstAppFirst, type AppRow } from '@/lib/features/apps/app-list';
-import { leadTimesOf, type LeadTimes } from '@/lib/features/apps/lead-times';
+import { buildControls, type Controls } from '@/lib/features/actions/controls';
+import { READ_ONLY_MESSAGE } from '@/lib/features/actions/eligibility';
+import {
+  toAppRow,
+  buildTracedApp,
+  sortAppsWorstFirst,
+  type AppRow,
+} from '@/lib/features/apps/app-list';
+import { loadLeadTimes, type LeadTimes } from '@/lib/features/apps/lead-times';
 import { automationCharts, type Chart } from '@/lib/features/charts/charts';
-import { findingsAround } from '@/lib/features/findings/findings-around';
-import { groupFindings, problemsOf, type Problem } from '@/lib/features/findings/problems';
-import { objectRowOf, type ObjectRow } from '@/lib/features/objects/objects';
+import { listRelatedFindings } from '@/lib/features/findings/related-findings';
+import { groupFindings, buildProblems, type Problem } from '@/lib/features/findings/problems';
+import { toObjectRow, type ObjectRow } from '@/lib/features/objects/objects';
 import { read } from '@/lib/features/operation';
 import { pathOf } from '@/lib/features/paths';
 import {
   addressQuery,
-  listPageOf,
+  toListPage,
   pageNumberQuery,
-  type Address,
+  type ObjectAddress,
   type ListPage,
 } from '@/lib/features/query';
-import { byHealth, rate } from '@/lib/features/sorting';
-import { lastDayWatched, rangeOf, rangeQuery } from '@/lib/features/timeline/time-range';
+import { byHealth, addHealthAndSortKey } from '@/lib/features/sorting';
+import { lastDayWatched, resolveTimeRange, rangeQuery } from '@/lib/features/timeline/time-range';
 import {
-  entriesOf,
+  readTimelineEntries,
   locateAutomation,
-  timelineOf,
+  buildTimeline,
   withCommitLinks,
   type Timeline,
 } from '@/lib/features/timeline/timeline';
@@ -39,8 +44,8 @@ import { formatYaml } from '@/lib/text/yaml';
 import { toAutomationItem } from './automation-list';
 import type { AutomationItem } from './schema';
 
-const MOST_ENTRIES = 1000;
-const MOST_EVENTS = 50;
+const MAX_ENTRIES = 1000;
+const MAX_EVENTS = 50;
 
 export type EventRow = {
   id: string;
@@ -65,7 +70,7 @@ export type AutomationDetail = AutomationItem & {
   yaml: string;
 };
 
-export type AutomationPage = Address & {
+export type AutomationPage = ObjectAddress & {
   /** `unseen`: the cluster cannot be read, so it may well exist. */
   detail: AutomationDetail | 'deleted' | 'unseen';
   timeline: Timeline;
@@ -76,23 +81,23 @@ function sourcesOf(cluster: ClusterView, automation: Automation): FluxObject[] {
   const { snapshot } = cluster;
   const git = gitSourceOf(snapshot, automation);
   const receivers = all(snapshot, 'Receiver').filter((receiver) =>
-    cluster.automationsNear(receiver).includes(automation),
+    cluster.relatedAutomations(receiver).includes(automation),
   );
   return [...(git ? [git] : []), ...repositoriesOf(snapshot, automation), ...receivers];
 }
 
 /** The findings on an automation, its policies and its sources. */
-export function findingsAroundAutomation(
+export function listAutomationFindings(
   cluster: ClusterView,
   automation: Automation,
 ): RichFinding[] {
-  return findingsAround(cluster, automation, [
+  return listRelatedFindings(cluster, automation, [
     ...policiesOf(cluster.snapshot, automation),
     ...sourcesOf(cluster, automation),
   ]);
 }
 
-function rescanOf(
+function buildRescanControl(
   { server }: Viewer,
   cluster: ClusterView,
   around: FluxObject[],
@@ -102,9 +107,9 @@ function rescanOf(
   );
   const [first] = repositories;
   const refusal = server.readOnly
-    ? READ_ONLY
+    ? READ_ONLY_MESSAGE
     : first
-      ? cluster.lacks(toPatch(first))
+      ? cluster.explainMissingPermission(permissionToPatch(first))
       : 'It has no image repository that can be scanned.';
   return {
     repositories: repositories.length,
@@ -113,7 +118,7 @@ function rescanOf(
   };
 }
 
-function detailOf(
+function buildAutomationDetail(
   viewer: Viewer,
   cluster: ClusterView,
   automation: Automation,
@@ -124,19 +129,21 @@ function detailOf(
   const [policies, sources] = [policiesOf(snapshot, automation), sourcesOf(cluster, automation)];
   const facts = cluster.automations.factsOf(automation);
   const rowsOf = (objects: FluxObject[]): ListPage<ObjectRow> =>
-    listPageOf(objects.map((object) => rate({ cluster, object })).sort(byHealth), page, (placed) =>
-      objectRowOf(viewer, placed),
+    toListPage(
+      objects.map((object) => addHealthAndSortKey({ cluster, object })).sort(byHealth),
+      page,
+      (placed) => toObjectRow(viewer, placed),
     );
   const controller = controllerOf(snapshot, automation);
   const source = sources.find((object) => object.kind === 'GitRepository');
   const events = eventsOf(snapshot, automation).sort((a, b) => b.lastAt - a.lastAt);
   return {
-    ...toAutomationItem(rate({ cluster, object: automation })),
-    controls: controlsOf(viewer, { cluster, object: automation }),
-    rescan: rescanOf(viewer, cluster, sources),
-    problems: problemsOf(
+    ...toAutomationItem(addHealthAndSortKey({ cluster, object: automation })),
+    controls: buildControls(viewer, { cluster, object: automation }),
+    rescan: buildRescanControl(viewer, cluster, sources),
+    problems: buildProblems(
       viewer,
-      groupFindings(viewer, findingsAroundAutomation(cluster, automation)),
+      groupFindings(viewer, listAutomationFindings(cluster, automation)),
     ),
     nextRunAt: formatOptionalTime(facts.nextRunAt),
     git: {
@@ -149,15 +156,15 @@ function detailOf(
       ...facts.controller,
       href: controller && pathOf(cluster.slug, controller),
     },
-    policies: listPageOf(
-      worstAppFirst(policies.map((object) => ({ cluster, object }))),
+    policies: toListPage(
+      sortAppsWorstFirst(policies.map((object) => ({ cluster, object }))),
       page,
-      (app) => appRowOf(rateApp(app)),
+      (app) => toAppRow(buildTracedApp(app)),
     ),
-    leadTimes: leadTimesOf(viewer, cluster, automation),
+    leadTimes: loadLeadTimes(viewer, cluster, automation),
     sources: rowsOf(sources),
     events: events
-      .slice(0, MOST_EVENTS)
+      .slice(0, MAX_EVENTS)
       .map(({ name: id, warning, reason, message, count, lastAt }) => ({
         id,
         warning,
@@ -184,19 +191,19 @@ export const automationPage = read({
   run(viewer, { page, ...address }): AutomationPage {
     const cluster = locateAutomation(viewer, address);
     const { snapshot } = cluster;
-    const { from, to } = rangeOf(
+    const { from, to } = resolveTimeRange(
       address,
       cluster.now(),
       lastDayWatched(cluster.now(), viewer.history.watchedFrom(cluster.name, address.namespace)),
     );
-    const entries = entriesOf(viewer, cluster, address, {
+    const entries = readTimelineEntries(viewer, cluster, address, {
       from,
       to,
-      limit: MOST_ENTRIES,
+      limit: MAX_ENTRIES,
       offset: 0,
     });
 
-    const timeline = timelineOf(
+    const timeline = buildTimeline(
       viewer,
       { ...address, cluster: cluster.name },
       { from, to },
@@ -213,7 +220,7 @@ export const automationPage = read({
       cluster: cluster.name,
       namespace: address.namespace,
       name: address.name,
-      detail: automation ? detailOf(viewer, cluster, automation, page) : absence,
+      detail: automation ? buildAutomationDetail(viewer, cluster, automation, page) : absence,
       timeline: { ...timeline, items: withCommitLinks(cluster, address, timeline.items) },
       charts: automationCharts(viewer, cluster, address, { from, to }),
     };

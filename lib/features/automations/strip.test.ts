@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { IN_MEMORY } from '@/lib/store/database';
-import { instant, type EntryDetail, type EntryType } from '@/lib/store/entry';
+import { createEntry, type EntryDetail, type EntryType } from '@/lib/store/entry';
 import { gapOwner } from '@/lib/store/history-store';
 import { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE } from '@/lib/text/time';
-import { stripOf } from './strip';
+import { buildActivityStrip } from './strip';
 
 const WEB = { kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' } as const;
 const NOW = 10 * DAY - MINUTE;
@@ -15,7 +15,7 @@ it('paints each half hour with the worst that happened in it, since the automati
   const { history } = new Store(IN_MEMORY);
   const put = (type: EntryType, at: number, until: number | null, detail?: EntryDetail) =>
     history.put(type === 'gap' ? gapOwner('lab', null) : { ...WEB, cluster: 'lab' }, {
-      ...instant(type, at, at, '', detail),
+      ...createEntry(type, at, at, '', detail),
       until,
     });
   put('gap', cell(-9), cell(-8));
@@ -25,7 +25,7 @@ it('paints each half hour with the worst that happened in it, since the automati
   put('spec-change', cell(4), cell(4) + MINUTE, { suspended: true });
   put('gap', cell(5), cell(5) + 10 * MINUTE);
   put('stall', cell(7), null);
-  const { cells } = stripOf(
+  const { cells } = buildActivityStrip(
     {
       spans: history.spans.bind(history),
       watchedFrom: (...place) => history.watched(...place)?.from ?? null,

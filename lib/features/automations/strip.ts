@@ -8,23 +8,23 @@ const CELL_LENGTH = DAY / CELLS;
 
 /** When several states fall in one half hour, the one latest in this list wins. `none` is before any history. */
 const PRECEDENCE = ['none', 'idle', 'run', 'suspended', 'gap', 'push', 'failure', 'stall'] as const;
-export type Cell = (typeof PRECEDENCE)[number];
+export type StripCell = (typeof PRECEDENCE)[number];
 
-export type Strip = { from: number; cellLength: number; cells: Cell[] };
+export type Strip = { from: number; cellLength: number; cells: StripCell[] };
 
 /** Cells sit on the half hour, so the strip holds still between updates. */
 function stripStart(now: number): number {
   return (Math.floor(now / CELL_LENGTH) + 1 - CELLS) * CELL_LENGTH;
 }
 
-function cellOf({ type, at, until }: Span, now: number): Cell | null {
+function cellOf({ type, at, until }: Span, now: number): StripCell | null {
   if (type === 'spec-change') return 'suspended';
   // A restart of a few seconds should not hide half an hour of runs.
   if (type === 'gap') return (until ?? now) - at >= CELL_LENGTH / 6 ? 'gap' : null;
   return PRECEDENCE.find((cell) => cell === type) ?? null;
 }
 
-export function stripOf(
+export function buildActivityStrip(
   history: Pick<HistoryView, 'spans' | 'watchedFrom'>,
   cluster: string,
   {
@@ -44,10 +44,10 @@ export function stripOf(
       history.spans(gapOwner(cluster, scope), { from: gapsFrom, to: now }),
     ),
   ];
-  const cells = Array<Cell>(CELLS).fill('none');
+  const cells = Array<StripCell>(CELLS).fill('none');
   const indexOf = (at: number): number =>
     Math.min(Math.max(Math.floor((at - from) / CELL_LENGTH), 0), CELLS - 1);
-  const paint = (cell: Cell, start: number, end: number): void => {
+  const paint = (cell: StripCell, start: number, end: number): void => {
     for (let index = indexOf(start); index <= indexOf(end); index += 1) {
       if (PRECEDENCE.indexOf(cell) > PRECEDENCE.indexOf(cells[index] ?? 'none'))
         cells[index] = cell;

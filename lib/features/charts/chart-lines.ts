@@ -1,7 +1,7 @@
 // Stored series as lines to draw.
 import type { Metric } from '@/lib/analysis/series/catalogue';
 import {
-  COARSE,
+  COARSE_TIER,
   endOfStep,
   increasesOf,
   ratiosOf,
@@ -17,7 +17,7 @@ import type { Ref } from '@/lib/model/identity';
 import type { TimeRange } from '@/lib/store/history-store';
 import { MINUTE, SECOND } from '@/lib/text/time';
 
-const MOST_POINTS = 360;
+const MAX_POINTS = 360;
 /** Scrapes may be this far apart without a gap in the line. */
 const LONGEST_SCRAPE_INTERVAL = 5 * MINUTE;
 
@@ -40,8 +40,8 @@ export class LineReader {
     pod?: string,
   ) {
     const now = cluster.now();
-    const tier = TIERS.find(({ keptFor }) => from >= now - keptFor - MINUTE) ?? COARSE;
-    this.step = tier.step * Math.ceil((to - from) / tier.step / MOST_POINTS);
+    const tier = TIERS.find(({ keptFor }) => from >= now - keptFor - MINUTE) ?? COARSE_TIER;
+    this.step = tier.step * Math.ceil((to - from) / tier.step / MAX_POINTS);
     this.end = Math.min(to, now);
     const window = { from: from - this.step, to: endOfStep(to, tier.step), step: tier.step };
     this.series = history

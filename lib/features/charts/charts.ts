@@ -3,7 +3,7 @@ import { POD_METRICS } from '@/lib/analysis/series/catalogue';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Controller } from '@/lib/model/controller-objects';
-import { controllerAt } from '@/lib/model/controllers';
+import { findControllerForSubject } from '@/lib/model/controllers';
 import type { Ref } from '@/lib/model/identity';
 import { limitsOf } from '@/lib/model/pods';
 import { find } from '@/lib/model/snapshot';
@@ -11,12 +11,16 @@ import type { TimeRange } from '@/lib/store/history-store';
 import { formatRoughly, HOUR } from '@/lib/text/time';
 import { LineReader, type LinePoint } from './chart-lines';
 
-export type Line = { label: string; role: 'main' | 'second' | 'forecast'; points: LinePoint[] };
+export type ChartSeries = {
+  label: string;
+  role: 'main' | 'second' | 'forecast';
+  points: LinePoint[];
+};
 
 export type Chart = TimeRange & {
   title: string;
   unit: 'count' | 'bytes' | 'cores' | 'share' | 'seconds';
-  lines: Line[];
+  lines: ChartSeries[];
   limit: number | null;
   /** Shown in place of the lines when there are none. */
   whenEmpty: string;
@@ -27,7 +31,7 @@ type ChartParts = Pick<Chart, 'title' | 'unit' | 'lines'> & Partial<Chart>;
 /** How far past now a forecast is drawn, as a share of the range. */
 const FORECAST_SHARE = 0.6;
 
-function chartOf(range: TimeRange, { lines, ...parts }: ChartParts): Chart {
+function buildChart(range: TimeRange, { lines, ...parts }: ChartParts): Chart {
   const cut = lines.map((line) => ({
     ...line,
     points: line.points.filter(({ at }) => at >= range.from),
@@ -41,15 +45,19 @@ function chartOf(range: TimeRange, { lines, ...parts }: ChartParts): Chart {
   };
 }
 
-const main = (points: LinePoint[], label = ''): Line => ({ label, role: 'main', points });
-const second = (points: LinePoint[], label: string): Line => ({ label, role: 'second', points });
+const main = (points: LinePoint[], label = ''): ChartSeries => ({ label, role: 'main', points });
+const second = (points: LinePoint[], label: string): ChartSeries => ({
+  label,
+  role: 'second',
+  points,
+});
 
-function forecastOf(
+function buildForecastLine(
   { controllers, snapshot }: ClusterView,
   controller: Controller,
   { from, to }: TimeRange,
   pod?: string,
-): Line | null {
+): ChartSeries | null {
   const trend = controllers.memoryTrendOf(controller);
   const { now } = snapshot;
   if (!trend || to < now || (pod && pod !== trend.pod)) return null;
@@ -66,7 +74,7 @@ function forecastOf(
 function memoryChart(
   reader: LineReader,
   limit: number | null,
-  forecast: Line | null,
+  forecast: ChartSeries | null,
   { to }: TimeRange,
 ): ChartParts {
   const measured = (['workingSet', 'resident'] as const).map((metric) =>
@@ -124,7 +132,7 @@ export function controllerCharts(
   const reader = new LineReader(viewer, cluster, controller, POD_METRICS, range, pod);
   const { cpu, memory } = limitsOf(cluster.snapshot, controller);
   const charts: ChartParts[] = [
-    memoryChart(reader, memory, forecastOf(cluster, controller, range, pod), range),
+    memoryChart(reader, memory, buildForecastLine(cluster, controller, range, pod), range),
     workersChart(reader, controller),
     longestRunChart(reader),
     { title: 'Goroutines', unit: 'count', lines: [main(reader.gauge('goroutines'))] },
@@ -137,7 +145,7 @@ export function controllerCharts(
       whenEmpty: cpu === null ? 'It has no CPU limit' : 'Needs cAdvisor’s metrics in Prometheus',
     },
   ];
-  return charts.map((parts) => chartOf(range, parts));
+  return charts.map((parts) => buildChart(range, parts));
 }
 
 /** Leaves out charts with no data. The automation may have been deleted. */ export function automationCharts(
@@ -156,7 +164,10 @@ export function controllerCharts(
       lines: [main(runs.ratio('runSeconds', 'runs', interval))],
     },
   ];
-  const controller = controllerAt(snapshot, { ...automation, kind: 'ImageUpdateAutomation' });
+  const controller = findControllerForSubject(snapshot, {
+    ...automation,
+    kind: 'ImageUpdateAutomation',
+  });
   if (controller) {
     const reader = new LineReader(
       viewer,
@@ -170,5 +181,5 @@ export function controllerCharts(
       { ...cpuChart(reader, limitsOf(snapshot, controller).cpu), title: 'Controller’s CPU cores' },
     );
   }
-  return charts.map((parts) => chartOf(range, parts)).filter(({ lines }) => lines.length > 0);
+  return charts.map((parts) => buildChart(range, parts)).filter(({ lines }) => lines.length > 0);
 }

@@ -1,20 +1,25 @@
-import { done, refused, rejected, type ActionResult } from '@/lib/auth/scope/audited';
-import { summaryOf } from '@/lib/engine/evidence/evidence';
+import {
+  succeededProgress,
+  refusedProgress,
+  rejectedResult,
+  type ActionResult,
+} from '@/lib/auth/scope/audited';
+import { summariseCapture } from '@/lib/engine/evidence/evidence';
 import { write } from '@/lib/features/operation';
-import { actOnLeader, BAD_CONTROLLER, controllerInput } from './controller-target';
+import { actOnLeader, INVALID_CONTROLLER, controllerInput } from './controller-target';
 
 export const capture = write({
   name: 'capture',
   input: controllerInput,
-  complaints: { target: BAD_CONTROLLER },
+  complaints: { target: INVALID_CONTROLLER },
   async run(viewer, { target }): Promise<ActionResult> {
-    const excess = viewer.refusalToKeep();
-    if (excess) return rejected(excess);
+    const excess = viewer.checkStorageQuota();
+    if (excess) return rejectedResult(excess);
     return actOnLeader(viewer, target, { action: 'capture' }, async (writer, { pod }) => {
       const evidence = await writer.gatherEvidence(pod);
-      if (!evidence.goroutines) return refused('error', evidence.problems[0] ?? '');
+      if (!evidence.goroutines) return refusedProgress('error', evidence.problems[0] ?? '');
       writer.saveEvidence(pod, evidence);
-      return done(`${summaryOf(evidence)}.`);
+      return succeededProgress(`${summariseCapture(evidence)}.`);
     });
   },
 });

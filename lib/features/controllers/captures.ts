@@ -1,5 +1,9 @@
 import { z } from 'zod';
-import { signaturesIn, type Group, type Sighted } from '@/lib/analysis/goroutines/groups';
+import {
+  countSignatures,
+  type GoroutineGroup,
+  type MatchedSignature,
+} from '@/lib/analysis/goroutines/groups';
 import { SIGNATURES } from '@/lib/analysis/goroutines/signatures';
 import { notFound } from '@/lib/auth/scope/view-error';
 import { read } from '@/lib/features/operation';
@@ -17,8 +21,8 @@ export type CaptureRow = Pick<Capture, 'id' | 'pod' | 'actor' | 'occasion' | 'su
 export type CapturePage = CaptureRow & {
   controller: { namespace: string; name: string; href: string };
   total: number | null;
-  signatures: (Sighted & { title: string; explanation: string })[];
-  groups: Group[];
+  signatures: (MatchedSignature & { title: string; explanation: string })[];
+  groups: GoroutineGroup[];
   log: LogLine[];
   problems: string[];
 };
@@ -50,7 +54,7 @@ export const capturePage = read({
         href: pathOf(slugOf(cluster), { kind: 'Deployment', namespace, name }),
       },
       total: goroutines?.total ?? null,
-      signatures: (goroutines ? signaturesIn(goroutines) : []).map((each) => ({
+      signatures: (goroutines ? countSignatures(goroutines) : []).map((each) => ({
         ...each,
         ...SIGNATURES[each.signature],
       })),

@@ -5,9 +5,9 @@ import { kubectl } from '@/lib/model/commands';
 import type { Controller } from '@/lib/model/controller-objects';
 import type { ControllerName } from '@/lib/model/kinds';
 import { leaderOf } from '@/lib/model/pods';
-import { controllerRefusalOf, permissionsFor, type ControllerTarget } from './controller-target';
+import { findControllerRefusal, permissionsFor, type ControllerTarget } from './controller-target';
 
-const INTERRUPTED: Record<ControllerName, string> = {
+const RESTART_EFFECTS: Record<ControllerName, string> = {
   'image-automation-controller':
     'Clones and pushes under way are dropped. The new pod runs every automation at once, so no update is lost.',
   'image-reflector-controller':
@@ -24,12 +24,12 @@ const INTERRUPTED: Record<ControllerName, string> = {
 /** All that a controller's buttons need. */
 export type ControllerControls = {
   target: ControllerTarget;
-  interrupted: string;
+  restartEffect: string;
   busyWorkers: number;
   actions: Record<'restart' | 'capture', { command: string; refusal: string | null }>;
 };
 
-export function controllerControlsOf(
+export function buildControllerControls(
   { server }: Viewer,
   cluster: ClusterView,
   controller: Controller,
@@ -38,12 +38,12 @@ export function controllerControlsOf(
   const { kind, namespace, name, metricsPort } = controller;
   const pod = leaderOf(snapshot, controller)?.name ?? '';
   const refusal = (action: 'restart' | 'capture'): string | null =>
-    controllerRefusalOf(server.readOnly, snapshot, controller, action) ??
-    cluster.lacks(...permissionsFor(action, { namespace, name: pod }));
+    findControllerRefusal(server.readOnly, snapshot, controller, action) ??
+    cluster.explainMissingPermission(...permissionsFor(action, { namespace, name: pod }));
   const profile = `/api/v1/namespaces/${namespace}/pods/${pod}:${metricsPort}/proxy/debug/pprof/goroutine?debug=2`;
   return {
     target: { cluster: cluster.name, kind, namespace, name, pod },
-    interrupted: INTERRUPTED[controller.controller],
+    restartEffect: RESTART_EFFECTS[controller.controller],
     busyWorkers: cluster.controllers.busyWorkersOf(controller),
     actions: {
       restart: { command: restartCommand(snapshot, controller), refusal: refusal('restart') },

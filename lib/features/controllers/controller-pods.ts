@@ -33,7 +33,7 @@ function describeLimits({ cpu, memory }: Pod['limits']): string {
 }
 
 /** The leader first. */
-export function podRowsOf(snapshot: Snapshot, controller: Controller): PodRow[] {
+export function buildPodRows(snapshot: Snapshot, controller: Controller): PodRow[] {
   const leader = leaderOf(snapshot, controller)?.pod;
   return podsOf(snapshot, controller)
     .sort(

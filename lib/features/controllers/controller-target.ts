@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { toDump, toRestart, type Permission } from '@/lib/auth/permissions';
-import { missing, refused, type ActionResult } from '@/lib/auth/scope/audited';
+import { permissionsToDump, permissionToRestart, type Permission } from '@/lib/auth/permissions';
+import { notFoundProgress, refusedProgress, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Writer } from '@/lib/auth/scope/writer';
-import { READ_ONLY } from '@/lib/features/actions/eligibility';
+import { READ_ONLY_MESSAGE } from '@/lib/features/actions/eligibility';
 import { targetSchema } from '@/lib/features/actions/perform';
 import { findCluster } from '@/lib/features/clusters';
 import type { Controller, Pod } from '@/lib/model/controller-objects';
 import type { Ref } from '@/lib/model/identity';
 import { leaderOf } from '@/lib/model/pods';
 import { find, isLive, type Snapshot } from '@/lib/model/snapshot';
-import type { ControllerActionName, Progress } from '@/lib/store/audit-store';
+import type { ControllerActionName, ActionProgress } from '@/lib/store/audit-store';
 
 /** `pod` is the leader that the person saw, so a stale page cannot act on its successor. */
 const controllerTargetSchema = targetSchema.extend({
@@ -21,16 +21,16 @@ export type ControllerTarget = z.infer<typeof controllerTargetSchema>;
 
 export const controllerInput = z.object({ target: controllerTargetSchema });
 
-export const BAD_CONTROLLER = 'That is not a controller that Tagtrail can act on.';
+export const INVALID_CONTROLLER = 'That is not a controller that Tagtrail can act on.';
 
 /** Why a controller's leader cannot be acted on; null when it can. Buttons show the same words. */
-export function controllerRefusalOf(
+export function findControllerRefusal(
   readOnly: boolean,
   snapshot: Snapshot,
   controller: Controller,
   action: ControllerActionName,
 ): string | null {
-  if (readOnly && action === 'restart') return READ_ONLY;
+  if (readOnly && action === 'restart') return READ_ONLY_MESSAGE;
   if (!isLive(snapshot, { kind: 'Pod', namespace: controller.namespace }))
     return `Tagtrail cannot see the pods in ${controller.namespace}.`;
   const pod = leaderOf(snapshot, controller)?.pod;
@@ -40,21 +40,21 @@ export function controllerRefusalOf(
 }
 
 export function permissionsFor(action: ControllerActionName, pod: Ref): Permission[] {
-  return action === 'capture' ? toDump(pod) : [toRestart(pod)];
+  return action === 'capture' ? permissionsToDump(pod) : [permissionToRestart(pod)];
 }
 
 export function actOnLeader(
   viewer: Viewer,
   { pod: seen, ...target }: ControllerTarget,
   intent: { action: ControllerActionName; reason?: string },
-  act: (writer: Writer, leader: { controller: Controller; pod: Pod }) => Promise<Progress>,
+  act: (writer: Writer, leader: { controller: Controller; pod: Pod }) => Promise<ActionProgress>,
 ): Promise<ActionResult> {
   return viewer.audited({ ...target, ...intent }, async (authorise) => {
     const snapshot = findCluster(viewer, target.cluster)?.snapshot;
     const controller = snapshot && find(snapshot, 'Deployment', target);
-    if (!controller) return missing(target);
+    if (!controller) return notFoundProgress(target);
 
-    const refusal = controllerRefusalOf(
+    const refusal = findControllerRefusal(
       viewer.server.readOnly,
       snapshot,
       controller,
@@ -62,7 +62,10 @@ export function actOnLeader(
     );
     const pod = leaderOf(snapshot, controller)?.pod;
     if (refusal || pod?.name !== seen)
-      return refused('denied', refusal ?? `Pod ${seen} is no longer the leader. Look again first.`);
+      return refusedProgress(
+        'denied',
+        refusal ?? `Pod ${seen} is no longer the leader. Look again first.`,
+      );
     return act(await authorise(...permissionsFor(intent.action, pod)), { controller, pod });
   });
 }

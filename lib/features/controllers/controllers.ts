@@ -2,13 +2,13 @@ import { z } from 'zod';
 import { describeScope } from '@/lib/analysis/outages';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { controllerCharts, type Chart } from '@/lib/features/charts/charts';
-import type { Placed } from '@/lib/features/clusters';
-import { problemsOf, type Problem } from '@/lib/features/findings/problems';
+import type { InCluster } from '@/lib/features/clusters';
+import { buildProblems, type Problem } from '@/lib/features/findings/problems';
 import { read } from '@/lib/features/operation';
 import { pathOf } from '@/lib/features/paths';
-import { rangeOf, rangeQuery } from '@/lib/features/timeline/time-range';
+import { resolveTimeRange, rangeQuery } from '@/lib/features/timeline/time-range';
 import type { Controller } from '@/lib/model/controller-objects';
-import { controllerAt } from '@/lib/model/controllers';
+import { findControllerForSubject } from '@/lib/model/controllers';
 import { SEVERITIES, type BlindSpot } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { LEVELS, type Health } from '@/lib/model/health';
@@ -20,8 +20,8 @@ import { traitsOf } from '@/lib/rules/registry';
 import type { TimeRange } from '@/lib/store/history-store';
 import { formatDuration, formatOptionalTime } from '@/lib/text/time';
 import { toCaptureRow, type CaptureRow } from './captures';
-import { controllerControlsOf, type ControllerControls } from './controller-controls';
-import { podRowsOf, type PodRow } from './controller-pods';
+import { buildControllerControls, type ControllerControls } from './controller-controls';
+import { buildPodRows, type PodRow } from './controller-pods';
 
 const CAPTURES_SHOWN = 20;
 const RESTARTS_SHOWN = 200;
@@ -61,7 +61,7 @@ export type ControllersPage = {
   blindSpots: BlindSpot[];
 };
 
-function cardOf({ cluster, object }: Placed<Controller>): ControllerCard {
+function toControllerCard({ cluster, object }: InCluster<Controller>): ControllerCard {
   const { name, version } = object;
   return {
     cluster: cluster.name,
@@ -74,9 +74,9 @@ function cardOf({ cluster, object }: Placed<Controller>): ControllerCard {
   };
 }
 
-function detailOf(
+function buildControllerDetail(
   viewer: Viewer,
-  placed: Placed<Controller>,
+  placed: InCluster<Controller>,
   { pod, ...query }: z.infer<typeof controllersQuery>,
 ): ControllerDetail {
   const { cluster, object: controller } = placed;
@@ -84,7 +84,7 @@ function detailOf(
 
   const { kind, namespace, name, flags } = controller;
   const key = { cluster: cluster.name, namespace, name };
-  const range = rangeOf(query, cluster.now());
+  const range = resolveTimeRange(query, cluster.now());
   const entries = viewer.history.timeline(
     { ...key, kind },
     { ...range, sharedFrom: Infinity, limit: RESTARTS_SHOWN, offset: 0 },
@@ -92,17 +92,17 @@ function detailOf(
   const hangs = cluster.findings.filter(
     (finding) =>
       traitsOf(finding).remedy === 'restart' &&
-      controllerAt(snapshot, finding.object) === controller,
+      findControllerForSubject(snapshot, finding.object) === controller,
   );
   const findings = [...cluster.findingsOn(controller), ...hangs].toSorted(
     (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
-  const pods = podRowsOf(snapshot, controller);
+  const pods = buildPodRows(snapshot, controller);
   return {
-    ...cardOf(placed),
+    ...toControllerCard(placed),
     namespace,
-    controls: controllerControlsOf(viewer, cluster, controller),
-    problems: problemsOf(
+    controls: buildControllerControls(viewer, cluster, controller),
+    problems: buildProblems(
       viewer,
       groupBy(findings, ({ code, cause }) => `${code} ${cause}`),
     ),
@@ -143,7 +143,7 @@ export const controllersPage = read({
             CONTROLLER_NAMES.indexOf(a.controller) - CONTROLLER_NAMES.indexOf(b.controller) ||
             keyOf(a).localeCompare(keyOf(b)),
         )
-        .map((object) => ({ cluster, object, card: cardOf({ cluster, object }) })),
+        .map((object) => ({ cluster, object, card: toControllerCard({ cluster, object }) })),
     );
     const [worst] = listed.toSorted(
       (a, b) => LEVELS.indexOf(a.card.health.level) - LEVELS.indexOf(b.card.health.level),
@@ -154,7 +154,7 @@ export const controllersPage = read({
       ) ?? worst;
     return {
       controllers: listed.map(({ card }) => card),
-      selected: selected ? detailOf(viewer, selected, wanted) : null,
+      selected: selected ? buildControllerDetail(viewer, selected, wanted) : null,
       showCluster: clusters.length > 1,
       blindSpots: clusters
         .flatMap(({ blindSpots }) => blindSpots)

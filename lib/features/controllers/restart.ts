@@ -1,9 +1,9 @@
-import { refused, type ActionResult } from '@/lib/auth/scope/audited';
+import { refusedProgress, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { write } from '@/lib/features/operation';
 import {
   actOnLeader,
-  BAD_CONTROLLER,
+  INVALID_CONTROLLER,
   controllerInput,
   type ControllerTarget,
 } from './controller-target';
@@ -17,9 +17,9 @@ export function restartLeader(
   const intent = { action: 'restart', reason: unattended?.proof } as const;
   return actOnLeader(viewer, target, intent, async (writer, { controller, pod }) => {
     if (writer.isAnotherRestartUnderWay())
-      return refused('denied', 'Another restart of it is under way.');
+      return refusedProgress('denied', 'Another restart of it is under way.');
 
-    const awaited = writer.stalledBehind(controller);
+    const awaited = writer.listStalledIds(controller);
     const evidence = await writer.gatherEvidence(pod);
     const hasEvidence = evidence.goroutines !== null || evidence.log.length > 0;
     writer.saveEvidence(pod, evidence);
@@ -44,6 +44,6 @@ export function restartLeader(
 export const restart = write({
   name: 'restart',
   input: controllerInput,
-  complaints: { target: BAD_CONTROLLER },
+  complaints: { target: INVALID_CONTROLLER },
   run: (viewer, { target }) => restartLeader(viewer, target),
 });

@@ -20,7 +20,7 @@ function hrefOf(cluster: ClusterView | null, object: ObjectRef): string | null {
 }
 
 /** Plain pieces that follow each other become one, so that a sentence is whole in the page's HTML. */
-function joined(runs: LinkedRun[]): LinkedRun[] {
+function mergeAdjacentText(runs: LinkedRun[]): LinkedRun[] {
   const whole: LinkedRun[] = [];
   for (const run of runs) {
     const last = whole.at(-1);
@@ -39,5 +39,5 @@ export function withLinks(viewer: Viewer, finding: RichFinding): Finding<LinkedR
     );
     return href ? { text: run.text, href } : run.text;
   };
-  return renderFinding(finding, (text) => joined(runsOf(text).map(link)));
+  return renderFinding(finding, (text) => mergeAdjacentText(runsOf(text).map(link)));
 }

@@ -1,9 +1,14 @@
 import { z } from 'zod';
-import { toPatch } from '@/lib/auth/permissions';
-import { done, rejected, type ActionResult, type Intent } from '@/lib/auth/scope/audited';
+import { permissionToPatch } from '@/lib/auth/permissions';
+import {
+  succeededProgress,
+  rejectedResult,
+  type ActionResult,
+  type PlannedWrite,
+} from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Writer } from '@/lib/auth/scope/writer';
-import { LONGEST_REASON, MUTE_LENGTHS } from '@/lib/features/actions/limits';
+import { MAX_REASON_LENGTH, MUTE_LENGTHS } from '@/lib/features/actions/limits';
 import { write } from '@/lib/features/operation';
 import type { FindingHead } from '@/lib/model/finding';
 import { redact } from '@/lib/text/redact';
@@ -11,20 +16,21 @@ import { parseDuration } from '@/lib/text/time';
 
 const NO_FINDING = 'That finding is no longer reported.';
 
-async function onFinding(
+async function actOnFinding(
   viewer: Viewer,
   id: string,
-  intent: Pick<Intent, 'action' | 'reason'>,
+  intent: Pick<PlannedWrite, 'action' | 'reason'>,
   act: (writer: Writer, finding: FindingHead, at: number) => string,
 ): Promise<ActionResult> {
   const finding = viewer.clusters
     .flatMap(({ findings }) => findings)
     .find((each) => each.id === id);
-  if (!finding) return rejected(NO_FINDING);
+  if (!finding) return rejectedResult(NO_FINDING);
   const { object } = finding;
   return viewer.audited(
     { ...object, ...intent, namespace: object.namespace ?? '' },
-    async (authorise, { at }) => done(act(await authorise(toPatch(object)), finding, at)),
+    async (authorise, { at }) =>
+      succeededProgress(act(await authorise(permissionToPatch(object)), finding, at)),
   );
 }
 
@@ -34,16 +40,16 @@ export const mute = write({
   input: z.object({
     options: z.object({
       length: z.enum(MUTE_LENGTHS),
-      reason: z.string().trim().min(1).max(LONGEST_REASON).transform(redact),
+      reason: z.string().trim().min(1).max(MAX_REASON_LENGTH).transform(redact),
     }),
     id: z.string(),
   }),
   complaints: {
-    options: `Muting needs a length, and a reason of up to ${LONGEST_REASON} characters.`,
+    options: `Muting needs a length, and a reason of up to ${MAX_REASON_LENGTH} characters.`,
     id: NO_FINDING,
   },
   run: (viewer, { id, options: { length, reason } }) =>
-    onFinding(viewer, id, { action: 'mute', reason }, (writer, { code }, at) => {
+    actOnFinding(viewer, id, { action: 'mute', reason }, (writer, { code }, at) => {
       writer.mute(id, at + (parseDuration(length) ?? 0), reason);
       return `Muted ${code} for ${length}.`;
     }),
@@ -54,7 +60,7 @@ export const unmute = write({
   input: z.object({ id: z.string() }),
   complaints: { id: NO_FINDING },
   run: (viewer, { id }) =>
-    onFinding(viewer, id, { action: 'unmute' }, (writer, { code }) => {
+    actOnFinding(viewer, id, { action: 'unmute' }, (writer, { code }) => {
       writer.unmute(id);
       return `Unmuted ${code}.`;
     }),

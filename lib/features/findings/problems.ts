@@ -1,11 +1,11 @@
 // One cause, one problem: findings that share a cause are shown together.
-import { toPatch } from '@/lib/auth/permissions';
+import { permissionToPatch } from '@/lib/auth/permissions';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { controlsOf, type Controls } from '@/lib/features/actions/controls';
+import { buildControls, type Controls } from '@/lib/features/actions/controls';
 import { locateEdits, type GitEdit } from '@/lib/features/advice/git-edits';
 import { clusterNamed } from '@/lib/features/clusters';
 import {
-  controllerControlsOf,
+  buildControllerControls,
   type ControllerControls,
 } from '@/lib/features/controllers/controller-controls';
 import { appPath, incidentPath, pathOf, receiversPath } from '@/lib/features/paths';
@@ -59,7 +59,7 @@ export function needsAttention({ severity, muted, accepted }: FindingHead): bool
 }
 
 /** The ids of the apps that findings hold up. */
-export function appsHeldUp(viewer: Viewer, findings: readonly FindingHead[]): Set<string> {
+export function findAffectedAppIds(viewer: Viewer, findings: readonly FindingHead[]): Set<string> {
   const apps = new Set<string>();
   for (const finding of findings) {
     const cluster = clusterNamed(viewer, finding.object.cluster);
@@ -73,13 +73,13 @@ function pageFor(finding: FindingHead): string | null {
   return page === 'receivers' ? receiversPath(finding.object) : page ? `/${page}` : null;
 }
 
-export function memberOf(viewer: Viewer, finding: RichFinding): ProblemMember {
+export function buildProblemMember(viewer: Viewer, finding: RichFinding): ProblemMember {
   const cluster = clusterNamed(viewer, finding.object.cluster);
   const { snapshot } = cluster;
   const object = objectOf(snapshot, finding);
-  const controls = object && controlsOf(viewer, { cluster, object });
-  const [automation] = object ? cluster.automationsNear(object) : [];
-  const incident = viewer.incidents.holding(finding);
+  const controls = object && buildControls(viewer, { cluster, object });
+  const [automation] = object ? cluster.relatedAutomations(object) : [];
+  const incident = viewer.incidents.findOpenIncidentId(finding);
   const { remedy = null } = traitsOf(finding);
   const controller = object
     ? controllerOf(snapshot, object)
@@ -98,18 +98,24 @@ export function memberOf(viewer: Viewer, finding: RichFinding): ProblemMember {
         ? { tag: pinTo, href: appPath(cluster.slug, object, undefined, pinTo) }
         : null,
     restart:
-      remedy === 'restart' && controller ? controllerControlsOf(viewer, cluster, controller) : null,
+      remedy === 'restart' && controller
+        ? buildControllerControls(viewer, cluster, controller)
+        : null,
     controls,
     action: remedy === 'restart' ? null : remedy,
     isCurrent: true,
     isOver: false,
-    muteRefusal: cluster.lacks(toPatch(finding.object)),
+    muteRefusal: cluster.explainMissingPermission(permissionToPatch(finding.object)),
     incidentHref: incident && incidentPath(incident),
   };
 }
 
 /** A finding as it was last seen, with nothing to act on. */
-export function pastMember(viewer: Viewer, finding: RichFinding, isOver: boolean): ProblemMember {
+export function buildPastMember(
+  viewer: Viewer,
+  finding: RichFinding,
+  isOver: boolean,
+): ProblemMember {
   return {
     finding: { ...withLinks(viewer, finding), since: null },
     href: pathOf(slugOf(finding.object.cluster), finding.object),
@@ -147,18 +153,21 @@ export function groupFindings(
   );
 }
 
-export function problemsOf(viewer: Viewer, groups: Iterable<[string, RichFinding[]]>): Problem[] {
+export function buildProblems(
+  viewer: Viewer,
+  groups: Iterable<[string, RichFinding[]]>,
+): Problem[] {
   return [...groups].flatMap(([key, findings]): Problem[] => {
     const [lead, ...others] = findings
       .slice(0, MEMBERS_SHOWN)
-      .map((finding) => memberOf(viewer, finding));
+      .map((finding) => buildProblemMember(viewer, finding));
     return lead
       ? [
           {
             key,
             members: [lead, ...others],
             total: findings.length,
-            apps: appsHeldUp(viewer, findings).size,
+            apps: findAffectedAppIds(viewer, findings).size,
           },
         ]
       : [];

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { ViewError } from '@/lib/auth/scope/view-error';
-import { clustersAdmitted } from '@/lib/features/clusters';
+import { filterClusters } from '@/lib/features/clusters';
 import { requireKnownNamespaces } from '@/lib/features/filter-check';
-import { readFocused } from '@/lib/features/focus';
-import { admits, listQuery, pageOf, pagingQuery } from '@/lib/features/query';
+import { readFiltered } from '@/lib/features/fleet-filter';
+import { matchesList, listQuery, slicePage, pagingQuery } from '@/lib/features/query';
 import { SEVERITIES, type BlindSpot, type Report } from '@/lib/model/finding';
 import { plainFinding, type RichFinding } from '@/lib/model/rich-finding';
 import { worstFirst } from '@/lib/rules/evaluate';
@@ -20,13 +20,13 @@ export function findingsIn(clusters: readonly ClusterView[]): RichFinding[] {
 
 /** Adds one for each cluster on which the caller's rights could not be checked. */
 export function blindSpotsIn(clusters: readonly ClusterView[]): BlindSpot[] {
-  const unchecked = clusters.flatMap(({ name, doubt }) =>
-    doubt
+  const unchecked = clusters.flatMap(({ name, accessCheckError }) =>
+    accessCheckError
       ? [
           {
             cluster: name,
             source: 'cluster',
-            message: `Your rights on ${name} cannot be checked, because ${doubt}.`,
+            message: `Your rights on ${name} cannot be checked, because ${accessCheckError}.`,
           },
         ]
       : [],
@@ -34,7 +34,7 @@ export function blindSpotsIn(clusters: readonly ClusterView[]): BlindSpot[] {
   return [...unchecked, ...clusters.flatMap(({ blindSpots }) => blindSpots)];
 }
 
-export const getReport = readFocused({
+export const getReport = readFiltered({
   name: 'getReport',
   path: '/api/v1/findings',
   summary: 'Findings and blind spots',
@@ -48,7 +48,7 @@ export const getReport = readFocused({
   }),
   output: reportSchema,
   run(viewer, filter): Report {
-    const clusters = clustersAdmitted(viewer, filter.cluster);
+    const clusters = filterClusters(viewer, filter.cluster);
     requireKnownNamespaces(clusters, filter.namespace);
     const unknownCode = describeUnknownNames(
       'finding code',
@@ -58,15 +58,15 @@ export const getReport = readFocused({
     if (unknownCode) throw new ViewError(400, 'bad-request', unknownCode);
     const findings = findingsIn(clusters).filter(
       ({ object, code, severity }) =>
-        admits(filter.namespace, object.namespace) &&
-        admits(filter.code, code) &&
-        admits(filter.severity, severity),
+        matchesList(filter.namespace, object.namespace) &&
+        matchesList(filter.code, code) &&
+        matchesList(filter.severity, severity),
     );
     return {
       at: formatTime(viewer.now()),
       atSource: 'clock',
       total: findings.length,
-      findings: pageOf(findings, {
+      findings: slicePage(findings, {
         limit: filter.limit ?? Infinity,
         offset: filter.offset,
       }).items.map(plainFinding),

@@ -1,10 +1,10 @@
 // One step of the loop that makes the cluster match the stored freezes and the end times of suspensions.
-import { done, type ActionResult } from '@/lib/auth/scope/audited';
+import { succeededProgress, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { changeHolds } from '@/lib/features/actions/change-holds';
-import { perform } from '@/lib/features/actions/perform';
+import { performAction } from '@/lib/features/actions/perform';
 import {
-  bindingFreezes,
+  enforcedFreezes,
   isHeld,
   type Freeze,
   type FreezeRecord,
@@ -40,7 +40,7 @@ export function explainEnforcement(
   if (ended && thawedBy)
     return { action: 'resume', actor: thawedBy, reason: `Thaw of ${ended.environment}` };
 
-  const [binding] = bindingFreezes(wanted);
+  const [binding] = enforcedFreezes(wanted);
   return binding && !ended && object.suspension === wanted.suspension
     ? { action: 'suspend', actor: TAGTRAIL, reason: describeFreeze(binding) }
     : { action: 'resume', actor: TAGTRAIL, reason: 'Its time was up' };
@@ -61,13 +61,13 @@ export function enforceHolds(
   step: Enforcement,
 ): Promise<ActionResult> {
   const target = { cluster, kind, namespace, name };
-  return perform(viewer, target, {
+  return performAction(viewer, target, {
     action: step.action,
     reason: step.reason,
     refusal: () => null,
     async send(writer, placed, { at }) {
       const { before, holds } = await changeHolds(writer, placed, at);
-      return done(describeResult(before, holds, step));
+      return succeededProgress(describeResult(before, holds, step));
     },
   });
 }

@@ -1,18 +1,18 @@
 // Whether each environment is really frozen, from comparing the stored freezes with the cluster.
 import { uniqBy } from 'es-toolkit';
-import { freezesOn, isOver } from '@/lib/analysis/fleet/freezes';
+import { activeFreezesOn, hasFreezeEnded } from '@/lib/analysis/fleet/freezes';
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { READ_ONLY } from '@/lib/features/actions/eligibility';
-import type { Placed } from '@/lib/features/clusters';
+import { READ_ONLY_MESSAGE } from '@/lib/features/actions/eligibility';
+import type { InCluster } from '@/lib/features/clusters';
 import { pathOf } from '@/lib/features/paths';
 import type { Freeze } from '@/lib/model/holds';
 import { keyOf } from '@/lib/model/objects';
-import { NO_FOCUS } from '@/lib/model/organisation';
+import { NO_FILTER } from '@/lib/model/organisation';
 import { freezeBroken } from '@/lib/rules/freeze-broken';
 import { formatTime } from '@/lib/text/time';
-import { isUnreadCluster } from './freeze-plan';
+import { isClusterUnreadable } from './freeze-plan';
 import { findWriters } from './freeze-scopes';
 
 const PROBLEMS_SHOWN = 3;
@@ -31,12 +31,12 @@ export type FreezeStatus = {
   isIncomplete: boolean;
   problems: FreezeProblem[];
   problemCount: number;
-  unread: string[];
+  unreadableClusters: string[];
 };
 
 export type EnvironmentCard = { name: string; refusal: string | null; freeze: FreezeStatus | null };
 
-type WriterState = Placed & { isHeld: boolean; isOutside: boolean; problem: string | null };
+type WriterState = InCluster & { isHeld: boolean; isOutside: boolean; problem: string | null };
 
 /** Every freeze that a record or an annotation tells of. Where both do, the record is the newer. */
 function freezesIn(cluster: ClusterView): { active: Freeze[]; ended: Freeze[] } {
@@ -51,7 +51,7 @@ function freezesIn(cluster: ClusterView): { active: Freeze[]; ended: Freeze[] } 
   });
   return {
     active: [
-      ...records.filter((record) => !isOver(cluster.snapshot, record)),
+      ...records.filter((record) => !hasFreezeEnded(cluster.snapshot, record)),
       ...holds
         .filter(({ hold, isWanted }) => isWanted && !isRecorded(hold))
         .map(({ hold }) => hold),
@@ -68,13 +68,13 @@ export function listFrozenEnvironments({ clusters }: Viewer): string[] {
 }
 
 /** Why Tagtrail has not made a change that is due, if it is not simply on its way. */
-function explainDelay(viewer: Viewer, { cluster, object }: Placed, verb: string): string | null {
-  if (viewer.server.readOnly) return `cannot be ${verb}. ${READ_ONLY}`;
+function explainDelay(viewer: Viewer, { cluster, object }: InCluster, verb: string): string | null {
+  if (viewer.server.readOnly) return `cannot be ${verb}. ${READ_ONLY_MESSAGE}`;
   const failure = cluster.holdFailureOf(object);
   return failure && `could not be ${verb}: ${failure}`;
 }
 
-function stateDuringFreeze(viewer: Viewer, placed: Placed, environment: string): WriterState {
+function stateDuringFreeze(viewer: Viewer, placed: InCluster, environment: string): WriterState {
   const { cluster, object } = placed;
   const isOfEnvironment = (hold: Freeze): boolean => hold.environment === environment;
   const wanted = cluster.fleet.wantedHolds(object).freezes.filter(isOfEnvironment);
@@ -83,7 +83,7 @@ function stateDuringFreeze(viewer: Viewer, placed: Placed, environment: string):
     return { ...state, isOutside: true, problem: 'is not part of the freeze.' };
   if (wanted.every(({ exception }) => exception))
     return { ...state, problem: `was resumed by ${wanted[0]?.exception?.by}, as an exception.` };
-  if (!freezesOn(cluster.snapshot, object).some(isOfEnvironment))
+  if (!activeFreezesOn(cluster.snapshot, object).some(isOfEnvironment))
     return { ...state, problem: explainDelay(viewer, placed, 'suspended') };
   const git = findGitDeclaration(cluster.snapshot, object);
   const isContested = git?.suspended === false;
@@ -96,7 +96,7 @@ function stateDuringFreeze(viewer: Viewer, placed: Placed, environment: string):
   };
 }
 
-function stateDuringThaw(viewer: Viewer, placed: Placed, environment: string): WriterState {
+function stateDuringThaw(viewer: Viewer, placed: InCluster, environment: string): WriterState {
   const isHeld = placed.object.freezes.some((hold) => hold.environment === environment);
   const problem = isHeld ? explainDelay(viewer, placed, 'resumed') : null;
   return { ...placed, isHeld, isOutside: false, problem };
@@ -148,9 +148,9 @@ function buildStatus(
     })),
     ...(isActive ? findUpdatedApps(viewer, environment) : []),
   ];
-  const unread = viewer.clusters.filter(isUnreadCluster).map(({ name }) => name);
+  const unreadableClusters = viewer.clusters.filter(isClusterUnreadable).map(({ name }) => name);
   const held = writers.filter(({ isHeld }) => isHeld).length;
-  const needsSomeone = troubled.length + unread.length > 0;
+  const needsSomeone = troubled.length + unreadableClusters.length > 0;
   const whileActive = needsSomeone ? 'partial' : held < writers.length ? 'freezing' : 'frozen';
   return {
     state: isActive ? whileActive : needsSomeone ? 'overdue' : 'thawing',
@@ -162,13 +162,13 @@ function buildStatus(
     isIncomplete: writers.some(({ isOutside }) => isOutside),
     problems: problems.slice(0, PROBLEMS_SHOWN),
     problemCount: problems.length,
-    unread,
+    unreadableClusters,
   };
 }
 
 /** A freeze is of a whole environment, so the cards ignore the owner filter. */
-export function environmentCards(filtered: Viewer, names: string[]): EnvironmentCard[] {
-  const viewer = filtered.focusedOn(NO_FOCUS);
+export function buildEnvironmentCards(filtered: Viewer, names: string[]): EnvironmentCard[] {
+  const viewer = filtered.filteredBy(NO_FILTER);
   const known = viewer.clusters.map(freezesIn);
   return names.map((name) => {
     const [active = [], ended = []] = (['active', 'ended'] as const).map((key) =>
@@ -177,7 +177,7 @@ export function environmentCards(filtered: Viewer, names: string[]): Environment
     const shown = active.length > 0 ? active : ended;
     return {
       name,
-      refusal: viewer.server.readOnly ? READ_ONLY : null,
+      refusal: viewer.server.readOnly ? READ_ONLY_MESSAGE : null,
       freeze: shown.length > 0 ? buildStatus(viewer, name, shown, active.length > 0) : null,
     };
   });

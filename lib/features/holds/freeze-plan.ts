@@ -1,11 +1,11 @@
 // What a freeze would do, for its dialog.
 import { sumBy } from 'es-toolkit';
-import { toPatch } from '@/lib/auth/permissions';
+import { permissionToPatch } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { describeGitUndo } from '@/lib/features/actions/controls';
-import { READ_ONLY } from '@/lib/features/actions/eligibility';
-import type { Placed } from '@/lib/features/clusters';
+import { READ_ONLY_MESSAGE } from '@/lib/features/actions/eligibility';
+import type { InCluster } from '@/lib/features/clusters';
 import { read } from '@/lib/features/operation';
 import { pathOf } from '@/lib/features/paths';
 import { fluxCommand } from '@/lib/model/commands';
@@ -33,18 +33,22 @@ export type FreezePlan = {
   environment: string;
   steps: FreezeStep[];
   /** How many of the environment's apps have no automation that Tagtrail can see. */
-  unwritten: number;
-  unread: string[];
+  appsWithoutAutomation: number;
+  unreadableClusters: string[];
 };
 
 /** A cluster that cannot be read may have automations that write to any environment. */
-export function isUnreadCluster({ isReady, unreachable, doubt }: ClusterView): boolean {
-  return !isReady || (unreachable ?? doubt) !== null;
+export function isClusterUnreadable({
+  isReady,
+  unreachable,
+  accessCheckError,
+}: ClusterView): boolean {
+  return !isReady || (unreachable ?? accessCheckError) !== null;
 }
 
 function planStep(
   viewer: Viewer,
-  { cluster, object }: Placed,
+  { cluster, object }: InCluster,
   environment: string,
   apps: Set<App>,
 ): FreezeStep {
@@ -53,11 +57,13 @@ function planStep(
     cluster: cluster.name,
     href: pathOf(cluster.slug, object),
     command: fluxCommand(cluster.snapshot, 'suspend', object),
-    apps: cluster.appsBehind(object).filter((app) => apps.has(app)).length,
+    apps: cluster.appsDependingOn(object).filter((app) => apps.has(app)).length,
     alsoServes: cluster.fleet.environmentsWrittenBy(object).filter((each) => each !== environment),
     undoWarning: describeGitUndo(cluster.snapshot, object, 'suspend'),
     isSuspended: object.suspension !== null,
-    refusal: viewer.server.readOnly ? READ_ONLY : cluster.lacks(toPatch(object)),
+    refusal: viewer.server.readOnly
+      ? READ_ONLY_MESSAGE
+      : cluster.explainMissingPermission(permissionToPatch(object)),
   };
 }
 
@@ -77,8 +83,8 @@ export const freezePlan = read({
     return {
       environment,
       steps: plans.flatMap(({ steps }) => steps).sort((a, b) => a.name.localeCompare(b.name)),
-      unwritten: sumBy(plans, ({ unwritten }) => unwritten),
-      unread: viewer.clusters.filter(isUnreadCluster).map(({ name }) => name),
+      appsWithoutAutomation: sumBy(plans, ({ unwritten }) => unwritten),
+      unreadableClusters: viewer.clusters.filter(isClusterUnreadable).map(({ name }) => name),
     };
   },
 });

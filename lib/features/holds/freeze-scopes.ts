@@ -1,9 +1,9 @@
 // Works out how much of an environment a person may freeze or thaw.
-import { toPatchAll } from '@/lib/auth/permissions';
+import { permissionToPatchAll } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { appsIn, objectsIn } from '@/lib/features/clusters';
 import type { FreezeScope } from '@/lib/model/holds';
-import { infoOn, WRITER_KINDS } from '@/lib/model/kinds';
+import { kindInfoOf, WRITER_KINDS } from '@/lib/model/kinds';
 import type { App, FluxObject } from '@/lib/model/objects';
 
 export function appsInEnvironment(cluster: ClusterView, environment: string): App[] {
@@ -31,14 +31,15 @@ export function findWriters(cluster: ClusterView, environment: string): FluxObje
  */
 export function findPermittedScopes(cluster: ClusterView, environment: string): FreezeScope[] {
   const writers = findWriters(cluster, environment);
-  const isPermitted = (scope: FreezeScope): boolean => cluster.lacks(toPatchAll(scope)) === null;
+  const isPermitted = (scope: FreezeScope): boolean =>
+    cluster.explainMissingPermission(permissionToPatchAll(scope)) === null;
   return WRITER_KINDS.flatMap((kind) => {
     const ofKind = writers.filter((writer) => writer.kind === kind);
     // Most clusters have no Flux Operator, and so no input providers.
     const isInstalled = cluster.snapshot.sources.some(
       (each) => each.kind === kind && each.apiVersion,
     );
-    if (infoOn(kind).isOptional && !isInstalled) return [];
+    if (kindInfoOf(kind).isOptional && !isInstalled) return [];
 
     const everywhere = { kind, namespace: null, name: null };
     if (isPermitted(everywhere)) return [everywhere];

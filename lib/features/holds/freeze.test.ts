@@ -37,13 +37,18 @@ const tenantOf =
   (team: string) =>
   (admin: Asker): Asker => {
     const { runtime, caller } = seeingOnly(admin, (namespace) => namespace.startsWith(team));
-    const lacks: typeof caller.lacks = (_, permission) =>
+    const lacks: typeof caller.explainDenial = (_, permission) =>
       'namespace' in permission && permission.namespace === team
         ? null
         : `You may not ${describePermission(permission)}.`;
     return {
       runtime,
-      caller: { ...caller, nameOn: () => team, lacks, lacksNow: async (...args) => lacks(...args) },
+      caller: {
+        ...caller,
+        nameOn: () => team,
+        explainDenial,
+        explainDenialNow: async (...args) => lacks(...args),
+      },
     };
   };
 

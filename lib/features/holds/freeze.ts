@@ -2,18 +2,23 @@
 import { randomUUID } from 'node:crypto';
 import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
-import { isOver } from '@/lib/analysis/fleet/freezes';
-import { toPatchAll } from '@/lib/auth/permissions';
-import { done, refused, rejected, type ActionResult } from '@/lib/auth/scope/audited';
+import { hasFreezeEnded } from '@/lib/analysis/fleet/freezes';
+import { permissionToPatchAll } from '@/lib/auth/permissions';
+import {
+  succeededProgress,
+  refusedProgress,
+  rejectedResult,
+  type ActionResult,
+} from '@/lib/auth/scope/audited';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { READ_ONLY } from '@/lib/features/actions/eligibility';
-import { BAD_UNTIL, isValidEnd, untilInput } from '@/lib/features/actions/end-time';
-import { LONGEST_REASON } from '@/lib/features/actions/limits';
+import { READ_ONLY_MESSAGE } from '@/lib/features/actions/eligibility';
+import { INVALID_END_TIME, isValidEnd, untilInput } from '@/lib/features/actions/end-time';
+import { MAX_REASON_LENGTH } from '@/lib/features/actions/limits';
 import { write } from '@/lib/features/operation';
 import { isInScope, type FreezeRecord, type FreezeScope } from '@/lib/model/holds';
 import { FLUX_KINDS } from '@/lib/model/kinds';
-import { isAlike } from '@/lib/model/tracking/cached';
+import { isEquivalent } from '@/lib/model/tracking/cached';
 import type { Action } from '@/lib/store/entry';
 import { redact } from '@/lib/text/redact';
 import { formatTime } from '@/lib/text/time';
@@ -22,13 +27,13 @@ import { appsInEnvironment, findPermittedScopes, findWriters } from './freeze-sc
 export const environmentInput = z.object({ environment: z.string().min(1).max(1000) });
 const NO_ENVIRONMENT = 'There is no such environment.';
 
-type Place = { cluster: ClusterView; scope: FreezeScope };
+type ClusterScope = { cluster: ClusterView; scope: FreezeScope };
 type Change = {
   action: 'freeze' | 'thaw';
   environment: string;
   reason: string | null;
   /** The records to store for one place. */
-  records(place: Place, action: Action): FreezeRecord[];
+  records(place: ClusterScope, action: Action): FreezeRecord[];
   /** How the audit log's entry ends. */
   outcome: string;
 };
@@ -40,7 +45,11 @@ function describeScope({ kind, namespace, name }: FreezeScope): string {
 }
 
 /** Stores a change in each place, whatever becomes of the others. Each place is authorised and audited by itself. */
-async function store(viewer: Viewer, places: Place[], change: Change): Promise<ActionResult> {
+async function storeChange(
+  viewer: Viewer,
+  places: ClusterScope[],
+  change: Change,
+): Promise<ActionResult> {
   const { action, environment, reason } = change;
   const results: ActionResult[] = [];
   for (const place of places) {
@@ -49,10 +58,10 @@ async function store(viewer: Viewer, places: Place[], change: Change): Promise<A
     const intent = { cluster: cluster.name, ...subject, action, reason };
     results.push(
       await viewer.audited(intent, async (authorise, begun) => {
-        if (viewer.server.readOnly) return refused('denied', READ_ONLY);
-        const writer = await authorise(toPatchAll(scope));
+        if (viewer.server.readOnly) return refusedProgress('denied', READ_ONLY_MESSAGE);
+        const writer = await authorise(permissionToPatchAll(scope));
         writer.saveFreezes(change.records(place, begun));
-        return done(`${change.outcome} This covers ${describeScope(scope)}.`);
+        return succeededProgress(`${change.outcome} This covers ${describeScope(scope)}.`);
       }),
     );
   }
@@ -63,11 +72,13 @@ async function store(viewer: Viewer, places: Place[], change: Change): Promise<A
 function activeRecordsIn(cluster: ClusterView, environment: string): FreezeRecord[] {
   return cluster.fleet
     .freezeRecords()
-    .filter((record) => record.environment === environment && !isOver(cluster.snapshot, record));
+    .filter(
+      (record) => record.environment === environment && !hasFreezeEnded(cluster.snapshot, record),
+    );
 }
 
-function findPlaces(viewer: Viewer, environment: string): Promise<Place[]> {
-  return viewer.settled(({ clusters }) =>
+function findClusterScopes(viewer: Viewer, environment: string): Promise<ClusterScope[]> {
+  return viewer.readWithPermissions(({ clusters }) =>
     clusters.flatMap((cluster) =>
       findPermittedScopes(cluster, environment).map((scope) => ({ cluster, scope })),
     ),
@@ -79,33 +90,35 @@ export const freeze = write({
   name: 'freeze',
   input: environmentInput.extend({
     until: untilInput,
-    reason: z.string().trim().min(1).max(LONGEST_REASON).transform(redact),
+    reason: z.string().trim().min(1).max(MAX_REASON_LENGTH).transform(redact),
   }),
   complaints: {
     environment: NO_ENVIRONMENT,
-    until: BAD_UNTIL,
-    reason: `A freeze needs a reason of up to ${LONGEST_REASON} characters.`,
+    until: INVALID_END_TIME,
+    reason: `A freeze needs a reason of up to ${MAX_REASON_LENGTH} characters.`,
   },
   async run(viewer, { environment, until, reason }): Promise<ActionResult> {
-    if (!isValidEnd(viewer, until)) return rejected(BAD_UNTIL);
+    if (!isValidEnd(viewer, until)) return rejectedResult(INVALID_END_TIME);
     const isKnown = (cluster: ClusterView): boolean =>
       appsInEnvironment(cluster, environment).length +
         activeRecordsIn(cluster, environment).length >
       0;
-    if (!viewer.clusters.some(isKnown)) return rejected(NO_ENVIRONMENT);
-    const places = await findPlaces(viewer, environment);
+    if (!viewer.clusters.some(isKnown)) return rejectedResult(NO_ENVIRONMENT);
+    const places = await findClusterScopes(viewer, environment);
     if (places.length === 0)
-      return rejected(`You may not patch any of the automations that write to ${environment}.`);
+      return rejectedResult(
+        `You may not patch any of the automations that write to ${environment}.`,
+      );
 
     const newId = randomUUID();
-    return store(viewer, places, {
+    return storeChange(viewer, places, {
       action: 'freeze',
       environment,
       reason,
       outcome: `Frozen until ${formatTime(until)}.`,
       records({ cluster, scope }, { actor, at }) {
         const earlier = activeRecordsIn(cluster, environment).find((each) =>
-          isAlike(each.scope, scope),
+          isEquivalent(each.scope, scope),
         );
         const { id, since } = earlier ?? { id: newId, since: at };
         return [{ id, environment, since, until, by: actor, reason, scope, thawedBy: null }];
@@ -118,7 +131,7 @@ export const freeze = write({
  * The freezes in a scope that only annotations tell of, because they were made before an upgrade or by another
  * Tagtrail. Storing them as thawed has their holds removed.
  */
-function findUnrecorded({ cluster, scope }: Place, environment: string): FreezeRecord[] {
+function findUnrecorded({ cluster, scope }: ClusterScope, environment: string): FreezeRecord[] {
   const recorded = new Set(activeRecordsIn(cluster, environment).map(({ id }) => id));
   const holds = findWriters(cluster, environment)
     .filter((writer) => isInScope(scope, writer))
@@ -141,16 +154,16 @@ export const thaw = write({
   input: environmentInput,
   complaints: { environment: NO_ENVIRONMENT },
   async run(viewer, { environment }): Promise<ActionResult> {
-    const findRecords = (place: Place): FreezeRecord[] => [
+    const findRecords = (place: ClusterScope): FreezeRecord[] => [
       ...activeRecordsIn(place.cluster, environment).filter(({ scope }) =>
-        isAlike(scope, place.scope),
+        isEquivalent(scope, place.scope),
       ),
       ...findUnrecorded(place, environment),
     ];
     const recorded = viewer.clusters.flatMap((cluster) =>
       activeRecordsIn(cluster, environment).map(({ scope }) => ({ cluster, scope })),
     );
-    const unrecorded = (await findPlaces(viewer, environment)).filter(
+    const unrecorded = (await findClusterScopes(viewer, environment)).filter(
       (place) => findUnrecorded(place, environment).length > 0,
     );
     const places = new Map(
@@ -160,9 +173,9 @@ export const thaw = write({
       ]),
     );
     if (places.size === 0)
-      return rejected(`There is no freeze of ${environment} that you may end.`);
+      return rejectedResult(`There is no freeze of ${environment} that you may end.`);
 
-    return store(viewer, [...places.values()], {
+    return storeChange(viewer, [...places.values()], {
       action: 'thaw',
       environment,
       reason: null,

@@ -2,18 +2,18 @@
 import { z } from 'zod';
 import { isPinned, type HoldKind } from '@/lib/analysis/fleet/holds';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { controlsOf, type Controls } from '@/lib/features/actions/controls';
-import { appsIn, objectsIn, type Placed } from '@/lib/features/clusters';
-import { choicesIn, readFocused } from '@/lib/features/focus';
+import { buildControls, type Controls } from '@/lib/features/actions/controls';
+import { appsIn, objectsIn, type InCluster } from '@/lib/features/clusters';
+import { choicesIn, readFiltered } from '@/lib/features/fleet-filter';
 import { appPath, pathOf } from '@/lib/features/paths';
-import { admits, listPageOf, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import { matchesList, toListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
 import type { FreezeHold } from '@/lib/model/holds';
 import { ALL_FLUX_KINDS, FLUX_KINDS } from '@/lib/model/kinds';
 import { idOf, isApp, keyOf, type App } from '@/lib/model/objects';
 import { heldTooLong } from '@/lib/rules/held-too-long';
 import { earliest, formatOptionalTime } from '@/lib/text/time';
 import {
-  environmentCards,
+  buildEnvironmentCards,
   listFrozenEnvironments,
   type EnvironmentCard,
 } from './environment-cards';
@@ -48,7 +48,7 @@ export type HoldsPage = {
   holds: ListPage<HoldRow>;
 };
 
-type Hold = Placed & {
+type Hold = InCluster & {
   kind: HoldKind;
   /** Set when this hold is one of the object's freezes, and not its own suspension. */
   freeze?: FreezeHold;
@@ -62,13 +62,15 @@ function splitSuspension(hold: Hold): Hold[] {
   return [...(suspension ? [hold] : []), ...freezes.map((freeze) => ({ ...hold, freeze }))];
 }
 
-function holdsIn(viewer: Viewer): Hold[] {
+function listHolds(viewer: Viewer): Hold[] {
   const holds = new Map<string, Hold>();
-  const holdOn = ({ cluster, object }: Placed, kind: HoldKind): Hold => {
+  const holdOn = ({ cluster, object }: InCluster, kind: HoldKind): Hold => {
     const id = `${cluster.name} ${idOf(object)} ${kind}`;
     return holds.get(id) ?? (holds.set(id, { cluster, object, kind, waiting: [] }).get(id) as Hold);
   };
-  for (const placed of ALL_FLUX_KINDS.flatMap((kind): Placed[] => objectsIn(viewer.clusters, kind)))
+  for (const placed of ALL_FLUX_KINDS.flatMap((kind): InCluster[] =>
+    objectsIn(viewer.clusters, kind),
+  ))
     if (
       (placed.object.suspended || placed.object.freezes.some(({ exception }) => exception)) &&
       placed.cluster.isOnChain(placed.object)
@@ -103,7 +105,7 @@ function heldAt({ kind, object, freeze }: Hold): string | null {
   return freeze?.environment ?? null;
 }
 
-function rowOf(viewer: Viewer, hold: Hold): HoldRow {
+function toHoldRow(viewer: Viewer, hold: Hold): HoldRow {
   const { cluster, object, kind, freeze, waiting } = hold;
   const {
     by = null,
@@ -136,15 +138,15 @@ function rowOf(viewer: Viewer, hold: Hold): HoldRow {
       .map(({ app, tag }) => ({ app: keyOf(app), tag, href: appPath(cluster.slug, app, tag) })),
     waitingTotal: waiting.length,
     mergeUrl: kind === 'unmerged' && first ? cluster.apps.trace(first.app).compareUrl : null,
-    controls: kind === 'suspension' ? controlsOf(viewer, hold) : null,
+    controls: kind === 'suspension' ? buildControls(viewer, hold) : null,
   };
 }
 
-export const holdsPage = readFocused({
+export const holdsPage = readFiltered({
   name: 'holds',
   input: z.object({ page: pageNumberQuery }),
   run(viewer, { page }): HoldsPage {
-    const holds = holdsIn(viewer).sort(
+    const holds = listHolds(viewer).sort(
       (a, b) =>
         Number(b.waiting.length > 0) - Number(a.waiting.length > 0) ||
         (sinceOf(a) ?? 0) - (sinceOf(b) ?? 0) ||
@@ -152,14 +154,14 @@ export const holdsPage = readFocused({
     );
     // An environment can stay frozen after its last app has gone, and must then still be there to thaw.
     const frozen = listFrozenEnvironments(viewer).filter((name) =>
-      admits(viewer.focus.environment, name),
+      matchesList(viewer.fleetFilter.environment, name),
     );
     return {
-      environments: environmentCards(viewer, [
+      environments: buildEnvironmentCards(viewer, [
         ...new Set([...choicesIn(viewer).environments, ...frozen]),
       ]),
       showCluster: viewer.clusters.length > 1,
-      holds: listPageOf(holds, page, (hold) => rowOf(viewer, hold)),
+      holds: toListPage(holds, page, (hold) => toHoldRow(viewer, hold)),
     };
   },
 });

@@ -18,7 +18,7 @@ export type Activity = {
   isNote: boolean;
 };
 
-const EVENT_WORDS: Record<IncidentEvent['type'], string> = {
+const EVENT_PHRASES: Record<IncidentEvent['type'], string> = {
   opened: 'opened the incident',
   reopened: 'reopened the incident, because the fault came back',
   recovered: 'resolved the incident',
@@ -37,7 +37,7 @@ function describeEvent(event: IncidentEvent, total: number): string {
   if (type === 'note' && restrictedTo.length > 1) return 'wrote a restricted note';
   const names = namespaces?.map((namespace) => namespace ?? 'the cluster') ?? [];
   const isPartial = names.length > 0 && names.length < total;
-  return `${EVENT_WORDS[type]}${isPartial ? ` for ${listOf(names)}` : ''}`;
+  return `${EVENT_PHRASES[type]}${isPartial ? ` for ${listOf(names)}` : ''}`;
 }
 
 /** Oldest first. `about` has the ids of the objects whose audit records belong to the incident. */

@@ -1,34 +1,39 @@
 import { z } from 'zod';
-import { done, refused, rejected, type ActionResult } from '@/lib/auth/scope/audited';
+import {
+  succeededProgress,
+  refusedProgress,
+  rejectedResult,
+  type ActionResult,
+} from '@/lib/auth/scope/audited';
 import type { VisibleIncident } from '@/lib/auth/scope/incident-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { LONGEST_NOTE } from '@/lib/features/actions/limits';
+import { MAX_NOTE_LENGTH } from '@/lib/features/actions/limits';
 import { write } from '@/lib/features/operation';
-import type { OwnActionName } from '@/lib/store/audit-store';
+import type { InternalActionName } from '@/lib/store/audit-store';
 import type { LogEntry } from '@/lib/store/incident';
 import { redact } from '@/lib/text/redact';
 import { NO_INCIDENT } from './incidents';
-import { findRights, refusalToAcknowledge, refusalToClose, type Rights } from './rights';
+import { findRights, refusalToAcknowledge, refusalToClose, type IncidentRights } from './rights';
 
 // What people add to an incident. None of it touches the cluster, so `--read-only` allows it.
 // An action covers only the namespaces in which its author may act.
 
-const MOST_ENTRIES = 1000;
+const MAX_NOTES = 1000;
 
 const idInput = z.object({ id: z.string() });
 
 type Amendment = {
-  action: OwnActionName;
-  toEntry(rights: Rights): Omit<LogEntry, 'at' | 'actor'>;
-  findRefusal(incident: VisibleIncident, rights: Rights): string | null;
+  action: InternalActionName;
+  toEntry(rights: IncidentRights): Omit<LogEntry, 'at' | 'actor'>;
+  findRefusal(incident: VisibleIncident, rights: IncidentRights): string | null;
 };
 
 async function amend(viewer: Viewer, id: string, amendment: Amendment): Promise<ActionResult> {
-  const found = await viewer.settled((settled) => {
+  const found = await viewer.readWithPermissions((settled) => {
     const incident = settled.incidents.get(id);
     return incident && { incident, rights: findRights(settled, incident) };
   });
-  if (!found) return rejected(NO_INCIDENT);
+  if (!found) return rejectedResult(NO_INCIDENT);
   const { incident, rights } = found;
   const { object } = (rights.members[0] ?? incident.members[0]).finding;
   const intent = { ...object, namespace: object.namespace ?? '', action: amendment.action };
@@ -43,13 +48,13 @@ async function amend(viewer: Viewer, id: string, amendment: Amendment): Promise<
     );
     const granted = { ...rights, members, namespaces: [...namespaces] };
     const refusal = amendment.findRefusal(latest, granted);
-    if (refusal) return refused('denied', refusal);
+    if (refusal) return refusedProgress('denied', refusal);
     writer.amendIncident(id, amendment.toEntry(granted));
-    return done('');
+    return succeededProgress('');
   });
 }
 
-function coverageOf({ isClusterWide, namespaces }: Rights): Pick<LogEntry, 'namespaces'> {
+function coverageOf({ isClusterWide, namespaces }: IncidentRights): Pick<LogEntry, 'namespaces'> {
   return isClusterWide ? {} : { namespaces };
 }
 
@@ -69,12 +74,12 @@ export const acknowledge = write({
 export const addNote = write({
   name: 'addNote',
   input: idInput.extend({
-    text: z.string().trim().min(1).max(LONGEST_NOTE).transform(redact),
+    text: z.string().trim().min(1).max(MAX_NOTE_LENGTH).transform(redact),
     isRestricted: z.boolean().default(false),
   }),
   complaints: {
     id: NO_INCIDENT,
-    text: `A note is text of up to ${LONGEST_NOTE} characters.`,
+    text: `A note is text of up to ${MAX_NOTE_LENGTH} characters.`,
     isRestricted: 'Choose who may read the note.',
   },
   run: (viewer, { id, text, isRestricted }) =>
@@ -87,7 +92,7 @@ export const addNote = write({
         ...(isRestricted && { restrictedTo: namespaces }),
       }),
       findRefusal: ({ log }) =>
-        log.filter(({ type }) => type === 'note').length < MOST_ENTRIES
+        log.filter(({ type }) => type === 'note').length < MAX_NOTES
           ? null
           : 'This incident has no room for more notes.',
     }),

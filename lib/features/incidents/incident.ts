@@ -4,38 +4,38 @@ import { z } from 'zod';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { VisibleIncident } from '@/lib/auth/scope/incident-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import type { Blocker } from '@/lib/engine/incidents/recovery';
+import type { RecoveryBlocker } from '@/lib/engine/incidents/recovery';
 import { automationCharts, controllerCharts, type Chart } from '@/lib/features/charts/charts';
 import { findCluster } from '@/lib/features/clusters';
 import { toCaptureRow, type CaptureRow } from '@/lib/features/controllers/captures';
 import {
-  memberOf,
+  buildProblemMember,
   MEMBERS_SHOWN,
-  pastMember,
+  buildPastMember,
   type Problem,
 } from '@/lib/features/findings/problems';
 import { read } from '@/lib/features/operation';
-import { rangeOf, rangeQuery } from '@/lib/features/timeline/time-range';
-import { timelineOf, type Timeline } from '@/lib/features/timeline/timeline';
+import { resolveTimeRange, rangeQuery } from '@/lib/features/timeline/time-range';
+import { buildTimeline, type Timeline } from '@/lib/features/timeline/timeline';
 import type { Controller } from '@/lib/model/controller-objects';
-import { controllerAt } from '@/lib/model/controllers';
+import { findControllerForSubject } from '@/lib/model/controllers';
 import type { ObjectKey, Subject } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { isImageKind } from '@/lib/model/kinds';
 import { dataOf, subjectOf } from '@/lib/model/mentions';
 import { idOf, keyOf } from '@/lib/model/objects';
 import { deploymentOf, objectOf } from '@/lib/model/snapshot';
-import { instant, type Entry } from '@/lib/store/entry';
+import { createEntry, type TimelineEntry } from '@/lib/store/entry';
 import type { TimeRange } from '@/lib/store/history-store';
 import type { Member } from '@/lib/store/incident';
-import { OUTCOME_WORDS } from '@/lib/store/incident-part';
+import { INCIDENT_OUTCOME_TEXT } from '@/lib/store/incident-part';
 import { HOUR, MINUTE } from '@/lib/text/time';
 import { listActivity, type Activity } from './activity';
-import { isOver, locateIncident, toIncidentRow, type IncidentRow } from './incidents';
+import { hasIncidentEnded, locateIncident, toIncidentRow, type IncidentRow } from './incidents';
 import { findRights, refusalToAcknowledge, refusalToClose } from './rights';
 
-const TIMELINES_MERGED = 3;
-const ENTRIES_EACH = 400;
+const MAX_MERGED_TIMELINES = 3;
+const MAX_ENTRIES_PER_TIMELINE = 400;
 const CAPTURES_SHOWN = 10;
 
 export type IncidentPage = IncidentRow & {
@@ -55,7 +55,7 @@ export type IncidentPage = IncidentRow & {
   activity: Activity[];
 };
 
-const BLOCKERS: Record<Blocker, string> = {
+const BLOCKERS: Record<RecoveryBlocker, string> = {
   suspended:
     'An affected object was suspended before it recovered. The incident resolves after the object is resumed and works again.',
   'not-ready': 'The finding is no longer reported, but an affected object is still not ready.',
@@ -68,7 +68,7 @@ const BLOCKERS: Record<Blocker, string> = {
 };
 
 function explainState({ phase, outcome, blocker }: VisibleIncident): string | null {
-  if (outcome) return OUTCOME_WORDS[outcome].explanation || null;
+  if (outcome) return INCIDENT_OUTCOME_TEXT[outcome].explanation || null;
   if (phase === 'blind')
     return 'Tagtrail cannot read the inputs that showed this fault, so the incident stays open. The Status page lists the missing inputs.';
   if (phase === 'clearing')
@@ -76,7 +76,7 @@ function explainState({ phase, outcome, blocker }: VisibleIncident): string | nu
   return blocker && BLOCKERS[blocker];
 }
 
-function problemsIn(
+function buildIncidentProblems(
   viewer: Viewer,
   cluster: ClusterView | null,
   { members }: VisibleIncident,
@@ -84,14 +84,14 @@ function problemsIn(
   const current = new Map(cluster?.findings.map((finding) => [finding.id, finding]));
   const alike = groupBy(members, (member) => {
     const { id, code, cause } = member.finding;
-    return `${member.isPresent && current.has(id)} ${isOver(member)} ${code} ${cause}`;
+    return `${member.isPresent && current.has(id)} ${hasIncidentEnded(member)} ${code} ${cause}`;
   });
   return [...alike].flatMap(([key, group]): Problem[] => {
     const [lead, ...others] = group.slice(0, MEMBERS_SHOWN).map((member) => {
       const live = member.isPresent && current.get(member.finding.id);
       return live
-        ? { ...memberOf(viewer, live), incidentHref: null }
-        : pastMember(viewer, member.finding, isOver(member));
+        ? { ...buildProblemMember(viewer, live), incidentHref: null }
+        : buildPastMember(viewer, member.finding, hasIncidentEnded(member));
     });
     return lead ? [{ key, members: [lead, ...others], total: group.length, apps: 0 }] : [];
   });
@@ -100,11 +100,11 @@ function problemsIn(
 function controllerFor({ snapshot }: ClusterView, { finding }: Member): Controller | null {
   return finding.object.kind === 'Deployment'
     ? deploymentOf(snapshot, finding.object)
-    : controllerAt(snapshot, finding.object);
+    : findControllerForSubject(snapshot, finding.object);
 }
 
 /** Prefixes an entry with its object's name, for a timeline of several objects. */
-function prefixed(owner: ObjectKey, entry: Entry): Entry {
+function prefixWithName(owner: ObjectKey, entry: TimelineEntry): TimelineEntry {
   const { spans } = entry.detail;
   const prefix = `${keyOf(owner)}: `;
   const detail = spans
@@ -116,31 +116,32 @@ function prefixed(owner: ObjectKey, entry: Entry): Entry {
   return { ...entry, summary: prefix + entry.summary, detail };
 }
 
-function entriesAround(
+function readRelatedEntries(
   { history }: Viewer,
   subjects: ObjectKey[],
   controller: ObjectKey | null,
   range: TimeRange,
-): Entry[] {
-  const own = subjects.filter(({ kind }) => kind !== 'Deployment').slice(0, TIMELINES_MERGED);
-  const read = (key: ObjectKey, sharedFrom: number): Entry[] =>
-    history.timeline(key, { ...range, sharedFrom, limit: ENTRIES_EACH, offset: 0 }).items;
+): TimelineEntry[] {
+  const own = subjects.filter(({ kind }) => kind !== 'Deployment').slice(0, MAX_MERGED_TIMELINES);
+  const read = (key: ObjectKey, sharedFrom: number): TimelineEntry[] =>
+    history.timeline(key, { ...range, sharedFrom, limit: MAX_ENTRIES_PER_TIMELINE, offset: 0 })
+      .items;
   const entries = own.flatMap((key, index) =>
     // Read the gaps with the first object only, so that they appear once.
     read(key, index === 0 ? 0 : Infinity)
-      .map((entry) => (own.length > 1 && entry.type !== 'gap' ? prefixed(key, entry) : entry))
+      .map((entry) => (own.length > 1 && entry.type !== 'gap' ? prefixWithName(key, entry) : entry))
       .map((entry) => ({ ...entry, key: `${keyOf(key)} ${entry.key}` })),
   );
   return [...entries, ...(controller ? read(controller, own.length === 0 ? 0 : Infinity) : [])];
 }
 
 /** Only image objects and controllers have a history, so any other object's fault is drawn from its finding. */
-function faultEntries({ members, startedAt, resolvedAt }: VisibleIncident): Entry[] {
+function faultEntries({ members, startedAt, resolvedAt }: VisibleIncident): TimelineEntry[] {
   return members
     .filter(({ finding: { object } }) => !isImageKind(object.kind) && object.kind !== 'Deployment')
-    .slice(0, TIMELINES_MERGED)
+    .slice(0, MAX_MERGED_TIMELINES)
     .map(({ finding: { id, object, title, cause, since } }) => ({
-      ...instant(
+      ...createEntry(
         'failure',
         id,
         since ? Date.parse(since) : startedAt,
@@ -151,7 +152,7 @@ function faultEntries({ members, startedAt, resolvedAt }: VisibleIncident): Entr
     }));
 }
 
-function chartsFor(
+function buildIncidentCharts(
   viewer: Viewer,
   cluster: ClusterView,
   [lead]: Member[],
@@ -182,9 +183,13 @@ function chartsFor(
 
 export const incidentQuery = rangeQuery.extend({ id: z.string() });
 
-export const incidentPage = read({ name: 'incident', input: incidentQuery, run: pageOfIncident });
+export const incidentPage = read({
+  name: 'incident',
+  input: incidentQuery,
+  run: buildIncidentPage,
+});
 
-function pageOfIncident(
+function buildIncidentPage(
   viewer: Viewer,
   { id, ...query }: z.infer<typeof incidentQuery>,
 ): IncidentPage {
@@ -195,7 +200,7 @@ function pageOfIncident(
   const now = cluster?.now() ?? viewer.now();
   const margin = Math.max(((resolvedAt ?? now) - startedAt) / 4, 30 * MINUTE);
   const fitted = { from: startedAt - margin, to: Math.min((resolvedAt ?? now) + margin, now) };
-  const range = rangeOf(query, now, fitted);
+  const range = resolveTimeRange(query, now, fitted);
 
   const toKey = ({ kind, namespace, name }: Subject): ObjectKey => ({
     cluster: incident.cluster,
@@ -213,7 +218,7 @@ function pageOfIncident(
   const during = { from: startedAt, to: (resolvedAt ?? now) + HOUR };
   const near = members.slice(0, MEMBERS_SHOWN).flatMap(({ finding }) => {
     const object = cluster && objectOf(cluster.snapshot, finding);
-    return object ? cluster.automationsNear(object) : [];
+    return object ? cluster.relatedAutomations(object) : [];
   });
 
   const rights = findRights(viewer, incident);
@@ -221,7 +226,7 @@ function pageOfIncident(
   const offered = rights.refusal ? { ...rights, members } : rights;
   const entries = [
     ...faultEntries(incident),
-    ...entriesAround(viewer, subjects, controllerKey, range),
+    ...readRelatedEntries(viewer, subjects, controllerKey, range),
   ].sort((a, b) => b.at - a.at);
   return {
     ...toIncidentRow(incident),
@@ -232,8 +237,8 @@ function pageOfIncident(
       close: refusalToClose(incident, offered) === null,
     },
     noteReaders: rights.namespaces.toSorted(),
-    problems: problemsIn(viewer, cluster, incident),
-    timeline: timelineOf(
+    problems: buildIncidentProblems(viewer, cluster, incident),
+    timeline: buildTimeline(
       viewer,
       { cluster: incident.cluster, namespace: subjects[0]?.namespace ?? '' },
       range,
@@ -242,7 +247,7 @@ function pageOfIncident(
         total: entries.length,
       },
     ),
-    charts: cluster ? chartsFor(viewer, cluster, members, controller, range) : [],
+    charts: cluster ? buildIncidentCharts(viewer, cluster, members, controller, range) : [],
     captures: concerned
       ? viewer.captures
           .between(concerned, during.from, during.to)

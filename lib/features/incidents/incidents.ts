@@ -4,11 +4,11 @@ import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { Phase } from '@/lib/engine/incidents/endings';
 import { pagedSchema } from '@/lib/features/api-schemas';
-import { clustersAdmitted } from '@/lib/features/clusters';
-import { readFocused } from '@/lib/features/focus';
+import { filterClusters } from '@/lib/features/clusters';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { incidentPath } from '@/lib/features/paths';
 import {
-  listPageFrom,
+  fetchListPage,
   listQuery,
   pageNumberQuery,
   pagingQuery,
@@ -18,7 +18,7 @@ import { listShares, type ShareRow } from '@/lib/features/share/shares';
 import type { Health } from '@/lib/model/health';
 import { plainFinding } from '@/lib/model/rich-finding';
 import { appsOf, currentMembers, endOf, titleOf } from '@/lib/store/incident';
-import { OUTCOME_WORDS } from '@/lib/store/incident-part';
+import { INCIDENT_OUTCOME_TEXT } from '@/lib/store/incident-part';
 import type { Paged } from '@/lib/store/statements';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
 import { capitalise } from '@/lib/text/words';
@@ -49,7 +49,7 @@ export function locateIncident({ incidents }: Viewer, id: string): VisibleIncide
 }
 
 /** Whether a finding is shown in the past tense. An accepted fault is still there. */
-export function isOver(member: VisibleMember): boolean {
+export function hasIncidentEnded(member: VisibleMember): boolean {
   const end = endOf(member);
   return end ? end.outcome !== 'accepted' : member.standing === 'clearing';
 }
@@ -67,7 +67,7 @@ function healthOf({ phase, outcome, blocker, members }: VisibleIncident): Health
   if (outcome)
     return {
       level: outcome === 'recovered' ? 'healthy' : 'suspended',
-      label: OUTCOME_WORDS[outcome].label,
+      label: INCIDENT_OUTCOME_TEXT[outcome].label,
     };
   if (phase === 'clearing') return { level: 'pending', label: 'Clearing' };
   if (phase === 'blind') return { level: 'unknown', label: 'Cannot be checked' };
@@ -111,7 +111,7 @@ export function toIncidentRow(incident: VisibleIncident): IncidentRow {
   };
 }
 
-export const listIncidents = readFocused({
+export const listIncidents = readFiltered({
   name: 'listIncidents',
   path: '/api/v1/incidents',
   summary: 'Incidents: open ones, then the newest',
@@ -128,7 +128,7 @@ export const listIncidents = readFocused({
   output: pagedSchema(incidentSchema),
   run(viewer, { cluster, state, findingsLimit, ...paging }): Paged<IncidentItem> {
     const clusters =
-      cluster.length > 0 ? clustersAdmitted(viewer, cluster).map(({ name }) => name) : [];
+      cluster.length > 0 ? filterClusters(viewer, cluster).map(({ name }) => name) : [];
     const { items, total } = viewer.incidents.page({
       ...paging,
       clusters,
@@ -138,18 +138,18 @@ export const listIncidents = readFocused({
   },
 });
 
-export const incidentsPage = readFocused({
+export const incidentsPage = readFiltered({
   name: 'incidents',
   input: z.object({ page: pageNumberQuery, openPage: pageNumberQuery, linksPage: pageNumberQuery }),
   run(viewer, { page, openPage, linksPage }): IncidentsPage {
     const { incidents } = viewer;
     return {
-      open: listPageFrom(
+      open: fetchListPage(
         (paging) => incidents.page({ ...paging, state: 'open', isWorstFirst: true }),
         openPage,
         toIncidentRow,
       ),
-      resolved: listPageFrom(
+      resolved: fetchListPage(
         (paging) => incidents.page({ ...paging, state: 'resolved' }),
         page,
         toIncidentRow,

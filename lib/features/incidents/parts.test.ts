@@ -1,6 +1,6 @@
 // One incident that the teams otter and zebra share, as each of them and an admin see it.
 import { describe, expect, it } from 'vitest';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { mute } from '@/lib/features/findings/mute';
 import { revoke, share } from '@/lib/features/share/share';
 import { sharedFile, sharePreview } from '@/lib/features/share/snapshot-files';
@@ -26,7 +26,7 @@ async function failingFor(...teams: string[]) {
     lab.put(scanOf(lab.build, team, isFailing, spec));
     lab.pass('6m');
   };
-  const { id } = lab.judge.incidents.recent[0]!;
+  const { id } = lab.evaluator.incidents.recent[0]!;
   return { lab, admin, tenant, otter: tenant('otter'), zebra: tenant('zebra'), id, set };
 }
 
@@ -36,7 +36,7 @@ const activityFor = (asker: Asker, id: string) =>
     [actor, text, detail].filter(Boolean).join(' '),
   );
 const countOpen = ({ runtime, caller }: Asker, owner: string[] = []) =>
-  viewerOf(runtime, caller, { owner, environment: [] }).incidents.countOpen();
+  createViewer(runtime, caller, { owner, environment: [] }).incidents.countOpen();
 
 describe("a person's action", () => {
   it('is not shown to a tenant who joins later, who can acknowledge their own part', async () => {
@@ -157,7 +157,7 @@ describe('the list', () => {
     async (isUnsaved) => {
       const { lab, admin, id } = await failingFor('otter', 'zebra');
       await ask(admin, share, { request: { query: { subject: 'incident', id } } });
-      if (isUnsaved) lab.judge.incidents.unsaved.add(lab.judge.incidents.recent[0]!);
+      if (isUnsaved) lab.evaluator.incidents.unsaved.add(lab.evaluator.incidents.recent[0]!);
       const page = ask(admin, incidentsPage, { owner: 'zebra' });
       expect([page.open.total, JSON.stringify(page).includes('otter')]).toEqual([1, false]);
       expect(ask(admin, listIncidents, { owner: 'zebra', environment: 'moon' }).total).toBe(0);
@@ -166,7 +166,7 @@ describe('the list', () => {
 
   it('pages the open incidents, with the worst first', async () => {
     const { lab, admin } = await failingFor('otter');
-    const { finding } = lab.judge.incidents.recent[0]!.members[0]!;
+    const { finding } = lab.evaluator.incidents.recent[0]!.members[0]!;
     for (let index = 0; index < 120; index += 1)
       lab.store.incidents.put(
         incidentWith([{ ...finding, severity: 'warning' }], {
@@ -237,7 +237,7 @@ describe('a link', () => {
       tokens.push((await ask(admin, share, { request })).path!.split('/')[2]!);
     }
     const needSignIn = () =>
-      tokens.map((token) => viewerOf(admin.runtime, admin.caller).shares.needsSignIn(token));
+      tokens.map((token) => createViewer(admin.runtime, admin.caller).shares.needsSignIn(token));
     expect(needSignIn()).toEqual([true, false]);
     lab.now += 2 * 3_600_000;
     expect(needSignIn()).toEqual([false, false]);

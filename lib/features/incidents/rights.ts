@@ -1,5 +1,5 @@
 // Which namespaces of an incident a person's action covers.
-import { toPatch, type Permission } from '@/lib/auth/permissions';
+import { permissionToPatch, type Permission } from '@/lib/auth/permissions';
 import type { VisibleIncident, VisibleMember } from '@/lib/auth/scope/incident-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { groupBy } from '@/lib/model/group-by';
@@ -7,7 +7,7 @@ import { namespaceOf } from '@/lib/store/incident';
 
 const ENDED = 'This incident has already ended.';
 
-export type Rights = {
+export type IncidentRights = {
   /** The members in the namespaces where the caller may act. Empty if `refusal` is set. */
   members: VisibleMember[];
   namespaces: (string | null)[];
@@ -18,12 +18,15 @@ export type Rights = {
   refusal: string | null;
 };
 
-export function findRights({ caller }: Viewer, { cluster, members }: VisibleIncident): Rights {
+export function findRights(
+  { caller }: Viewer,
+  { cluster, members }: VisibleIncident,
+): IncidentRights {
   const byNamespace = groupBy(members, namespaceOf);
-  const lead = toPatch(members[0].finding.object);
+  const lead = permissionToPatch(members[0].finding.object);
   // One review for the whole cluster saves a review for each of a thousand namespaces.
-  const everywhere = toPatch({ ...members[0].finding.object, namespace: null });
-  if ([lead, everywhere].every((each) => !caller.lacks(cluster, each))) {
+  const everywhere = permissionToPatch({ ...members[0].finding.object, namespace: null });
+  if ([lead, everywhere].every((each) => !caller.explainDenial(cluster, each))) {
     const namespaces = [...byNamespace.keys()];
     return {
       members,
@@ -34,22 +37,24 @@ export function findRights({ caller }: Viewer, { cluster, members }: VisibleInci
     };
   }
   const allowed = [...byNamespace].flatMap(([namespace, own]) => {
-    const permission = own[0] && toPatch(own[0].finding.object);
-    return permission && !caller.lacks(cluster, permission) ? [{ namespace, own, permission }] : [];
+    const permission = own[0] && permissionToPatch(own[0].finding.object);
+    return permission && !caller.explainDenial(cluster, permission)
+      ? [{ namespace, own, permission }]
+      : [];
   });
   return {
     members: allowed.flatMap(({ own }) => own),
     namespaces: allowed.map(({ namespace }) => namespace),
     isClusterWide: false,
     permissions: allowed.length > 0 ? allowed.map(({ permission }) => permission) : [lead],
-    refusal: allowed.length > 0 ? null : caller.lacks(cluster, lead),
+    refusal: allowed.length > 0 ? null : caller.explainDenial(cluster, lead),
   };
 }
 
 /** Null if an open namespace among the caller's has yet to be acknowledged. */
 export function refusalToAcknowledge(
   { acknowledgements }: VisibleIncident,
-  { members }: Rights,
+  { members }: IncidentRights,
 ): string | null {
   const open = members.filter(({ standing }) => standing !== null);
   const entries = open.map((member) => acknowledgements.get(namespaceOf(member)));
@@ -58,7 +63,7 @@ export function refusalToAcknowledge(
 }
 
 /** A person may close only what Tagtrail cannot see recover. */
-export function refusalToClose(_: VisibleIncident, { members }: Rights): string | null {
+export function refusalToClose(_: VisibleIncident, { members }: IncidentRights): string | null {
   const standings = members.flatMap(({ standing }) => standing ?? []);
   if (standings.length === 0) return ENDED;
   return standings.includes('reported') || standings.every((each) => each === 'clearing')

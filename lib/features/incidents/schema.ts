@@ -2,14 +2,14 @@ import { z } from 'zod';
 import { publicSchema, severitySchema, timeSchema } from '@/lib/features/api-schemas';
 import { findingSchema } from '@/lib/features/findings/schema';
 import type { Finding, Severity } from '@/lib/model/finding';
-import { OUTCOMES, type Outcome } from '@/lib/store/incident';
+import { INCIDENT_OUTCOMES, type IncidentOutcome } from '@/lib/store/incident';
 
 /** A public document: fields may be added, never renamed or removed. */
 export type IncidentItem = {
   id: string;
   title: string;
   state: 'open' | 'resolved';
-  outcome: Outcome | null;
+  outcome: IncidentOutcome | null;
   cluster: string;
   href: string;
   severity: Severity;
@@ -28,7 +28,7 @@ export const incidentSchema = publicSchema<IncidentItem>('Incident')(
     title: z.string(),
     state: z.enum(['open', 'resolved']).describe('Of the part that the caller sees'),
     outcome: z
-      .enum(OUTCOMES)
+      .enum(INCIDENT_OUTCOMES)
       .nullable()
       .describe('How it ended. Only `recovered` means that the fault was fixed'),
     cluster: z.string(),

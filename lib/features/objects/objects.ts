@@ -1,12 +1,12 @@
 // The objects around the automations, each with its health and its actions.
 import { z } from 'zod';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { controlsOf, type Controls } from '@/lib/features/actions/controls';
-import { objectsIn, type Placed } from '@/lib/features/clusters';
-import { readFocused } from '@/lib/features/focus';
+import { buildControls, type Controls } from '@/lib/features/actions/controls';
+import { objectsIn, type InCluster } from '@/lib/features/clusters';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { pathOf } from '@/lib/features/paths';
-import { filterQuery, listPageOf, pageNumberQuery, type ListPage } from '@/lib/features/query';
-import { byHealth, rate } from '@/lib/features/sorting';
+import { filterQuery, toListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import { byHealth, addHealthAndSortKey } from '@/lib/features/sorting';
 import type { Health } from '@/lib/model/health';
 import { ALL_FLUX_KINDS, FLUX_KINDS, type FluxKind } from '@/lib/model/kinds';
 import {
@@ -87,12 +87,12 @@ function describe(object: FluxObject): Description {
   }
 }
 
-export function objectRowOf(viewer: Viewer, placed: Placed): ObjectRow {
+export function toObjectRow(viewer: Viewer, placed: InCluster): ObjectRow {
   const { cluster, object } = placed;
   const { kind, namespace, name } = object;
   const { at, ...description } = describe(object);
   const [finding] = cluster.findingsOn(object);
-  const [automation] = cluster.automationsNear(object);
+  const [automation] = cluster.relatedAutomations(object);
   return {
     cluster: cluster.name,
     kind,
@@ -110,11 +110,11 @@ export function objectRowOf(viewer: Viewer, placed: Placed): ObjectRow {
       : automation
         ? pathOf(cluster.slug, automation)
         : null,
-    controls: controlsOf(viewer, placed),
+    controls: buildControls(viewer, placed),
   };
 }
 
-export function objectsOnChain(viewer: Viewer, kind: FluxKind): Placed[] {
+export function listImageUpdateObjects(viewer: Viewer, kind: FluxKind): InCluster[] {
   // An object with a finding is listed even if no image update passes through it, so that the finding's link works.
   return objectsIn(viewer.clusters, kind).filter(
     ({ cluster, object }) => cluster.isOnChain(object) || cluster.findingsOn(object).length > 0,
@@ -135,11 +135,13 @@ const objectsQuery = z.object({
   page: pageNumberQuery,
 });
 
-export const objectsPage = readFocused({
+export const objectsPage = readFiltered({
   name: 'objects',
   input: objectsQuery,
   run(viewer, { kind, q: text, page }): ObjectsPage {
-    const byKind = new Map(LISTED_KINDS.map((each) => [each, objectsOnChain(viewer, each)]));
+    const byKind = new Map(
+      LISTED_KINDS.map((each) => [each, listImageUpdateObjects(viewer, each)]),
+    );
     const matching = (byKind.get(kind) ?? []).filter(({ object }) => {
       if (!text) return true;
       const { subject, result } = describe(object);
@@ -155,8 +157,8 @@ export const objectsPage = readFocused({
         }))
         .filter((tab) => tab.total > 0 || tab.kind === kind),
       showCluster: viewer.clusters.length > 1,
-      objects: listPageOf(matching.map(rate).sort(byHealth), page, (placed) =>
-        objectRowOf(viewer, placed),
+      objects: toListPage(matching.map(addHealthAndSortKey).sort(byHealth), page, (placed) =>
+        toObjectRow(viewer, placed),
       ),
     };
   },

@@ -3,22 +3,26 @@ import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { AppState } from '@/lib/features/apps/app-states';
 import { countStates } from '@/lib/features/apps/state-of-app';
-import { ORDERS, toAutomationItem, type Rated } from '@/lib/features/automations/automation-list';
+import {
+  ORDERS,
+  toAutomationItem,
+  type AutomationWithHealth,
+} from '@/lib/features/automations/automation-list';
 import type { AutomationItem } from '@/lib/features/automations/schema';
-import { stripOf, type Strip } from '@/lib/features/automations/strip';
+import { buildActivityStrip, type Strip } from '@/lib/features/automations/strip';
 import { SORTS } from '@/lib/features/choices';
-import { appsIn, clustersAdmitted, objectsIn } from '@/lib/features/clusters';
+import { appsIn, filterClusters, objectsIn } from '@/lib/features/clusters';
 import {
   groupFindings,
   isTip,
   needsAttention,
-  problemsOf,
+  buildProblems,
   type Problem,
 } from '@/lib/features/findings/problems';
 import { blindSpotsIn, findingsIn } from '@/lib/features/findings/report';
-import { readFocused } from '@/lib/features/focus';
-import { filterQuery, listPageOf, pageNumberQuery, type ListPage } from '@/lib/features/query';
-import { rate } from '@/lib/features/sorting';
+import { readFiltered } from '@/lib/features/fleet-filter';
+import { filterQuery, toListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import { addHealthAndSortKey } from '@/lib/features/sorting';
 import { clusterHealth } from '@/lib/features/status/status';
 import type { BlindSpot } from '@/lib/model/finding';
 import { LEVELS, type Health } from '@/lib/model/health';
@@ -28,7 +32,7 @@ import type { RichFinding } from '@/lib/model/rich-finding';
 import { traitsOf } from '@/lib/rules/registry';
 import { DAY } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
-import { verdictOf, type Verdict } from './verdict';
+import { buildOverviewVerdict, type Headline } from './headline';
 
 const PROBLEMS_SHOWN = 20;
 
@@ -39,7 +43,7 @@ export type ClusterCard = { name: string; slug: string; health: Health };
 export type Overview = {
   /** The choices for the cluster filter. Empty when there is only one cluster. */
   clusters: ClusterCard[];
-  verdict: Verdict;
+  verdict: Headline;
   isReading: boolean;
   totals: { clusters: string[]; automations: number; apps: number };
   states: Record<AppState, number>;
@@ -64,12 +68,12 @@ const overviewQuery = z.object({
   page: pageNumberQuery,
 });
 
-function matchesText({ cluster, object }: Rated, text: string): boolean {
+function matchesText({ cluster, object }: AutomationWithHealth, text: string): boolean {
   const apps = policiesOf(cluster.snapshot, object).map(({ name }) => name);
   return [keyOf(object), cluster.name, ...apps].some((word) => word.toLowerCase().includes(text));
 }
 
-function clusterCardOf(viewer: Viewer, cluster: ClusterView): ClusterCard {
+function buildClusterCard(viewer: Viewer, cluster: ClusterView): ClusterCard {
   const { name, slug } = cluster;
   const faults = findingsIn([cluster]).filter(needsAttention);
   const reach = clusterHealth(cluster);
@@ -88,18 +92,18 @@ function clusterCardOf(viewer: Viewer, cluster: ClusterView): ClusterCard {
   };
 }
 
-export const overviewPage = readFocused({
+export const overviewPage = readFiltered({
   name: 'overview',
   input: overviewQuery,
-  run: overviewOf,
+  run: buildOverview,
 });
 
-function overviewOf(asker: Viewer, query: z.infer<typeof overviewQuery>): Overview {
+function buildOverview(asker: Viewer, query: z.infer<typeof overviewQuery>): Overview {
   const { q: text, health, sort, page } = query;
   const choices = asker.clusters;
   const viewer = {
     ...asker,
-    clusters: clustersAdmitted(asker, query.cluster ? [query.cluster] : []),
+    clusters: filterClusters(asker, query.cluster ? [query.cluster] : []),
   };
   const { clusters } = viewer;
 
@@ -108,7 +112,7 @@ function overviewOf(asker: Viewer, query: z.infer<typeof overviewQuery>): Overvi
   const muted = everyFinding.filter((finding) => finding.muted ?? finding.accepted);
   const unmuted = everyFinding.filter((finding) => !finding.muted && !finding.accepted);
   const tips = unmuted.filter(isTip);
-  const automations = objectsIn(clusters, 'ImageUpdateAutomation').map(rate);
+  const automations = objectsIn(clusters, 'ImageUpdateAutomation').map(addHealthAndSortKey);
   const apps = appsIn(clusters);
   const states = countStates(apps);
   const listed = automations
@@ -119,28 +123,32 @@ function overviewOf(asker: Viewer, query: z.infer<typeof overviewQuery>): Overvi
 
   const grouped = (findings: RichFinding[]): Overview['problems'] => {
     const groups = groupFindings(viewer, findings);
-    return { items: problemsOf(viewer, [...groups].slice(0, PROBLEMS_SHOWN)), total: groups.size };
+    return {
+      items: buildProblems(viewer, [...groups].slice(0, PROBLEMS_SHOWN)),
+      total: groups.size,
+    };
   };
-  const toRow = (rated: Rated): AutomationRow => {
+  const toRow = (rated: AutomationWithHealth): AutomationRow => {
     const now = rated.cluster.now();
     return {
       ...toAutomationItem(rated),
-      strip: stripOf(viewer.history, rated.cluster.name, rated.object, now),
+      strip: buildActivityStrip(viewer.history, rated.cluster.name, rated.object, now),
     };
   };
   return {
-    verdict: verdictOf(
+    verdict: buildOverviewVerdict(
       viewer,
       { findings: everyFinding, blindSpots },
       // An input provider does an automation's work by itself.
-      [...automations, ...objectsIn(clusters, 'ResourceSetInputProvider').map(rate)].map(
-        (rated) => rated.health,
-      ),
+      [
+        ...automations,
+        ...objectsIn(clusters, 'ResourceSetInputProvider').map(addHealthAndSortKey),
+      ].map((rated) => rated.health),
       states,
     ),
     states,
     releases: viewer.rollups.countReleases({ from: viewer.now() - DAY, to: Infinity }),
-    clusters: choices.length > 1 ? choices.map((cluster) => clusterCardOf(asker, cluster)) : [],
+    clusters: choices.length > 1 ? choices.map((cluster) => buildClusterCard(asker, cluster)) : [],
     isReading: clusters.every(({ isReady }) => !isReady) && clusters.length > 0,
     totals: {
       clusters: clusters.map(({ name }) => name),
@@ -155,6 +163,6 @@ function overviewOf(asker: Viewer, query: z.infer<typeof overviewQuery>): Overvi
       polling: tips.filter(({ cause }) => cause === 'source-uncovered').length,
     },
     blindSpots,
-    automations: listPageOf(listed, page, toRow),
+    automations: toListPage(listed, page, toRow),
   };
 }

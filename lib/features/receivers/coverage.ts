@@ -1,25 +1,30 @@
 // Which sources a webhook reaches, and a Receiver for one that it does not.
 import { z } from 'zod';
-import { setupFor, type Setup } from '@/lib/analysis/receivers/generate';
-import type { Coverage } from '@/lib/analysis/receivers/inspect';
-import { hostOf, senderOf, sendersFor, TYPES_WITH_TOKEN } from '@/lib/analysis/receivers/senders';
+import { buildReceiverSetup, type Setup } from '@/lib/analysis/receivers/generate';
+import type { ReceiverCoverage } from '@/lib/analysis/receivers/inspect';
+import {
+  hostOf,
+  chooseSender,
+  sendersFor,
+  TYPES_WITH_TOKEN,
+} from '@/lib/analysis/receivers/senders';
 import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { clusterNamed } from '@/lib/features/clusters';
 import { read } from '@/lib/features/operation';
-import { addressQuery, listPageOf, type ListPage } from '@/lib/features/query';
+import { addressQuery, toListPage, type ListPage } from '@/lib/features/query';
 import { byName } from '@/lib/features/sorting';
 import type { Health } from '@/lib/model/health';
 import { FLUX_KINDS } from '@/lib/model/kinds';
 import { keyOf } from '@/lib/model/objects';
-import { find, isKnown } from '@/lib/model/snapshot';
+import { find, wasKindRead } from '@/lib/model/snapshot';
 import { formatDuration, formatOptionalTime } from '@/lib/text/time';
 import { formatYaml } from '@/lib/text/yaml';
 
 const PAGE_SIZE = 20;
 
 /** In the order that they are listed. */
-const STATES: Record<Coverage['state'] | 'unknown', Health> = {
+const STATES: Record<ReceiverCoverage['state'] | 'unknown', Health> = {
   broken: { level: 'warning', label: 'Only polls' },
   none: { level: 'suspended', label: 'Only polls' },
   unknown: { level: 'unknown', label: 'Unknown' },
@@ -47,15 +52,15 @@ export type CoverageList = ListPage<CoverageRow> & {
   all: number;
 };
 
-export function coverageListOf(viewer: Viewer, text: string, page: number): CoverageList {
+export function buildCoverageList(viewer: Viewer, text: string, page: number): CoverageList {
   const sources = viewer.clusters.flatMap((view) =>
     view.receivers
       .coverage()
-      .filter(({ source }) => view.isInFocus(source))
+      .filter(({ source }) => view.matchesFilter(source))
       .map(({ source, coverage }) => {
         const isUnsure =
           coverage.state === 'none' &&
-          !isKnown(view.snapshot, { kind: 'Receiver', namespace: source.namespace });
+          !wasKindRead(view.snapshot, { kind: 'Receiver', namespace: source.namespace });
         const state = isUnsure ? ('unknown' as const) : coverage.state;
         return { cluster: view.name, source, state, coverage, sortKey: keyOf(source) };
       }),
@@ -81,7 +86,7 @@ export function coverageListOf(viewer: Viewer, text: string, page: number): Cove
   });
   const tally = (state: string): number => sources.filter((each) => each.state === state).length;
   return {
-    ...listPageOf(listed, page, toRow, PAGE_SIZE),
+    ...toListPage(listed, page, toRow, PAGE_SIZE),
     firing: tally('firing'),
     configured: tally('configured'),
     all: sources.length,
@@ -103,8 +108,8 @@ export const receiverSetupSteps = read({
     const { snapshot } = clusterNamed(viewer, address.cluster);
     const source = find(snapshot, address.kind, address);
     if (!source) throw notFound(`There is no ${address.kind} ${keyOf(address)}.`);
-    const [id, sender] = senderOf(source, asked);
-    const { manifest, ...commands } = setupFor(snapshot, source, sender);
+    const [id, sender] = chooseSender(source, asked);
+    const { manifest, ...commands } = buildReceiverSetup(snapshot, source, sender);
     return {
       ...commands,
       manifest: formatYaml(manifest),

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Answers } from '@/lib/analysis/receivers/deliveries';
+import type { WebhookResponses } from '@/lib/analysis/receivers/deliveries';
 import { pathCommand } from '@/lib/analysis/receivers/generate';
 import type { PathStep } from '@/lib/analysis/receivers/receiver-path';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { ReceiverState } from '@/lib/auth/scope/receiver-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { problemsOf, type Problem } from '@/lib/features/findings/problems';
-import { readFocused } from '@/lib/features/focus';
+import { buildProblems, type Problem } from '@/lib/features/findings/problems';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { filterQuery, pageNumberQuery } from '@/lib/features/query';
 import { byHealth } from '@/lib/features/sorting';
 import { controllerOf } from '@/lib/model/controllers';
@@ -17,7 +17,7 @@ import { idOf, keyOf } from '@/lib/model/objects';
 import { hasUnhandledRequest } from '@/lib/model/status';
 import { traitsOf } from '@/lib/rules/registry';
 import { formatOptionalTime, formatTime } from '@/lib/text/time';
-import { coverageListOf, type CoverageList } from './coverage';
+import { buildCoverageList, type CoverageList } from './coverage';
 
 const RECEIVERS_SHOWN = 30;
 const ARRIVALS_SHOWN = 5;
@@ -35,7 +35,7 @@ export type ReceiverCard = {
   /** Its targets that were triggered last, newest first. */
   arrivals: { target: string; at: string; isHandled: boolean }[];
   /** Null with no metrics of its controller. */
-  answers: Answers[] | null;
+  answers: WebhookResponses[] | null;
 };
 
 export type ReceiversPage = {
@@ -45,7 +45,11 @@ export type ReceiversPage = {
   showCluster: boolean;
 };
 
-function cardOf(viewer: Viewer, cluster: ClusterView, state: ReceiverState): ReceiverCard {
+function buildReceiverCard(
+  viewer: Viewer,
+  cluster: ClusterView,
+  state: ReceiverState,
+): ReceiverCard {
   const { snapshot } = cluster;
   const { receiver, health, steps, arrivals, lastDeliveryAt } = state;
   const findings = cluster
@@ -61,13 +65,13 @@ function cardOf(viewer: Viewer, cluster: ClusterView, state: ReceiverState): Rec
     health,
     lastDeliveryAt: formatOptionalTime(lastDeliveryAt),
     steps,
-    problems: problemsOf(
+    problems: buildProblems(
       viewer,
       findings.map((finding) => [finding.id, [finding]]),
     ),
     pathCommand: pathCommand(snapshot, receiver),
     arrivals: arrivals
-      .filter(({ target }) => cluster.isInFocus(target))
+      .filter(({ target }) => cluster.matchesFilter(target))
       .sort((a, b) => b.at - a.at)
       .slice(0, ARRIVALS_SHOWN)
       .map(({ target, at }) => ({
@@ -75,11 +79,11 @@ function cardOf(viewer: Viewer, cluster: ClusterView, state: ReceiverState): Rec
         at: formatTime(at),
         isHandled: !hasUnhandledRequest(target),
       })),
-    answers: controller && cluster.controllers.answersOf(controller),
+    answers: controller && cluster.controllers.webhookResponsesOf(controller),
   };
 }
 
-export const receiversPage = readFocused({
+export const receiversPage = readFiltered({
   name: 'receivers',
   input: z.object({ q: filterQuery, page: pageNumberQuery }),
   run(viewer, { q: text, page }): ReceiversPage {
@@ -87,7 +91,7 @@ export const receiversPage = readFocused({
     const listed = clusters.flatMap((cluster) =>
       cluster.receivers
         .all()
-        .filter(({ receiver }) => cluster.isInFocus(receiver) && keyOf(receiver).includes(text))
+        .filter(({ receiver }) => cluster.matchesFilter(receiver) && keyOf(receiver).includes(text))
         .map((state) => ({
           ...state,
           cluster,
@@ -99,10 +103,10 @@ export const receiversPage = readFocused({
         items: listed
           .sort(byHealth)
           .slice(0, RECEIVERS_SHOWN)
-          .map((state) => cardOf(viewer, state.cluster, state)),
+          .map((state) => buildReceiverCard(viewer, state.cluster, state)),
         total: listed.length,
       },
-      coverage: coverageListOf(viewer, text, page),
+      coverage: buildCoverageList(viewer, text, page),
       blindSpots: clusters
         .flatMap(({ blindSpots }) => blindSpots)
         .filter(({ source }) => ['cluster', 'Receiver', ...NETWORK_KINDS].includes(source)),

@@ -5,12 +5,12 @@ import { inPromotionOrder } from '@/lib/analysis/fleet/environments';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import type { TimeRange } from '@/lib/store/history-store';
 import { formatTime } from '@/lib/text/time';
-import { PeriodTotals, type Group } from './period-totals';
+import { PeriodTotals, type ReportGroup } from './period-totals';
 import type { Breakdown, Figures, FleetReport } from './schema';
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 /** A report lets other requests run after this many milliseconds of work. */
-const SLICE = 20;
+const TIME_SLICE = 20;
 
 /** A calculation that may be paused wherever it yields. */
 type Calculation<Result> = Generator<void, Result, void>;
@@ -19,7 +19,10 @@ function periodOf({ from, to }: TimeRange): { from: string; to: string } {
   return { from: formatTime(from), to: formatTime(to) };
 }
 
-function* breakdownOf(totals: PeriodTotals, groups: Map<string, Group>): Calculation<Breakdown[]> {
+function* calculateBreakdown(
+  totals: PeriodTotals,
+  groups: Map<string, ReportGroup>,
+): Calculation<Breakdown[]> {
   const rows: Breakdown[] = [];
   for (const [name, group] of groups) {
     const figures = totals.figuresOf(group);
@@ -42,7 +45,7 @@ function* findSlowestApps(totals: PeriodTotals): Calculation<FleetReport['slowes
   }
   return timed
     .sort((a, b) => b.app.median - a.app.median || a.firstAt - b.firstAt)
-    .slice(0, MOST_LISTED)
+    .slice(0, MAX_LISTED)
     .map(({ app }) => app);
 }
 
@@ -63,7 +66,7 @@ function* calculateReport(viewer: Viewer, range: TimeRange): Calculation<FleetRe
   try {
     yield* totals.read(viewer.rollups, range);
     const stages = totals.takeStages();
-    const environments = yield* breakdownOf(totals, totals.environments);
+    const environments = yield* calculateBreakdown(totals, totals.environments);
     const order = inPromotionOrder(
       environments.map(({ name }) => name),
       viewer.organisation,
@@ -74,12 +77,12 @@ function* calculateReport(viewer: Viewer, range: TimeRange): Calculation<FleetRe
       previous,
       stages,
       days: totals.days,
-      owners: yield* breakdownOf(totals, totals.owners),
+      owners: yield* calculateBreakdown(totals, totals.owners),
       environments: environments.sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name)),
       causes: [...totals.causes.values()]
         .filter(({ incidents }) => incidents > 0)
         .sort((a, b) => b.incidents - a.incidents || a.title.localeCompare(b.title))
-        .slice(0, MOST_LISTED),
+        .slice(0, MAX_LISTED),
       slowestApps: yield* findSlowestApps(totals),
       unwatched: viewer.rollups
         .unwatched({ from: before.from, to: range.to }, viewer.now())
@@ -94,7 +97,7 @@ function* calculateReport(viewer: Viewer, range: TimeRange): Calculation<FleetRe
 async function runInSlices<Result>(calculation: Calculation<Result>): Promise<Result> {
   for (;;) {
     await nextTurn();
-    const endsAt = performance.now() + SLICE;
+    const endsAt = performance.now() + TIME_SLICE;
     do {
       const step = calculation.next();
       if (step.done) return step.value;
@@ -102,12 +105,12 @@ async function runInSlices<Result>(calculation: Calculation<Result>): Promise<Re
   }
 }
 
-let lastInLine: Promise<unknown> = Promise.resolve();
+let lastQueued: Promise<unknown> = Promise.resolve();
 
 /** Reports take turns, so that many at once need no more memory than one. */
 function queueReport(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
-  const report = lastInLine.then(() => runInSlices(calculateReport(viewer, range)));
-  lastInLine = report.then(
+  const report = lastQueued.then(() => runInSlices(calculateReport(viewer, range)));
+  lastQueued = report.then(
     () => undefined,
     () => undefined,
   );
@@ -115,8 +118,8 @@ function queueReport(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
 }
 
 /** Callers who ask for the same report at once may get the same object, so it must not be changed. */
-export function reportFor(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
-  return viewer.rollups.shared(`report ${range.from} ${range.to}`, () =>
+export function loadFleetReport(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
+  return viewer.rollups.shareCalculation(`report ${range.from} ${range.to}`, () =>
     queueReport(viewer, range),
   );
 }

@@ -16,13 +16,17 @@ import type { Figures, FleetReport, Timing } from './schema';
 type Series = DurationList & { releases: number; firstAt: number };
 
 /** The whole fleet, an owner or an environment. */
-export type Group = { series: Series[]; timesToDetect: DurationList; timesToResolve: DurationList };
+export type ReportGroup = {
+  series: Series[];
+  timesToDetect: DurationList;
+  timesToResolve: DurationList;
+};
 
 type App = Ref & { cluster: string; series: Series[] };
 type Cause = FleetReport['causes'][number];
-type CauseGroups = { total: Cause; title: string; groups: Group[] };
+type CauseGroups = { total: Cause; title: string; groups: ReportGroup[] };
 
-function emptyGroup(): Group {
+function emptyGroup(): ReportGroup {
   return { series: [], timesToDetect: emptyList(), timesToResolve: emptyList() };
 }
 
@@ -34,8 +38,8 @@ function getOrAdd<Value>(map: Map<string, Value>, key: string, create: () => Val
 
 export class PeriodTotals {
   readonly fleet = emptyGroup();
-  readonly owners = new Map<string, Group>();
-  readonly environments = new Map<string, Group>();
+  readonly owners = new Map<string, ReportGroup>();
+  readonly environments = new Map<string, ReportGroup>();
   readonly apps = new Map<string, App>();
   readonly causes = new Map<string, Cause>();
   readonly days: FleetReport['days'] = [];
@@ -76,7 +80,7 @@ export class PeriodTotals {
     return this.scratch.takeTiming();
   }
 
-  figuresOf({ series, timesToDetect, timesToResolve }: Group): Figures {
+  figuresOf({ series, timesToDetect, timesToResolve }: ReportGroup): Figures {
     return {
       releases: sumBy(series, ({ releases }) => releases),
       timed: sumBy(series, ({ size }) => size),
@@ -119,7 +123,7 @@ export class PeriodTotals {
     return releases;
   }
 
-  private groupsOf(placements: readonly Placement[]): Group[] {
+  private groupsOf(placements: readonly Placement[]): ReportGroup[] {
     if (this.isFleetOnly) return [this.fleet];
     const groups = new Set([this.fleet]);
     for (const { owner, environment } of placements) {
@@ -158,7 +162,7 @@ export class PeriodTotals {
     if (!worst) return undefined;
     if (worst.total.incidents === 0) worst.total.title = worst.title;
     worst.total.incidents += 1;
-    const timesByGroup = new Map<Group, IncidentTimes>();
+    const timesByGroup = new Map<ReportGroup, IncidentTimes>();
     for (const { cause, times } of parts)
       for (const group of cause.groups)
         timesByGroup.set(group, combineTimes(timesByGroup.get(group) ?? times, times));

@@ -28,7 +28,7 @@ function cellsOf({ releases, leadTime, incidents, timeToDetect, timeToResolve }:
   ];
 }
 
-function tablesOf(report: FleetReport): Table[] {
+function buildTables(report: FleetReport): Table[] {
   const { previous } = report;
   return [
     {
@@ -104,8 +104,8 @@ function escapeFormula(text: string): string {
 }
 
 /** Every row has the same number of cells, and starts with the name of its table. */
-export function csvOf(report: FleetReport): string {
-  const rows = tablesOf(report).flatMap(({ title, columns, rows: own }) => [
+export function renderReportCsv(report: FleetReport): string {
+  const rows = buildTables(report).flatMap(({ title, columns, rows: own }) => [
     ['Table', ...columns],
     ...own.map((row) => [title, ...row]),
   ]);
@@ -116,7 +116,7 @@ export function csvOf(report: FleetReport): string {
   );
 }
 
-export function markdownOfReport(report: FleetReport): string {
+export function renderReportMarkdown(report: FleetReport): string {
   const line = (cells: Cell[]): string =>
     `| ${cells
       .map((cell) =>
@@ -125,7 +125,7 @@ export function markdownOfReport(report: FleetReport): string {
           .replace(/[\\`*_[\]<>|&~@]/g, '\\$&'),
       )
       .join(' | ')} |`;
-  const tables = tablesOf(report).map(({ title, columns, rows }) =>
+  const tables = buildTables(report).map(({ title, columns, rows }) =>
     [`## ${title}\n`, line(columns), `|${' --- |'.repeat(columns.length)}`, ...rows.map(line)].join(
       '\n',
     ),

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { STAGES } from '@/lib/analysis/trace/stage';
-import { viewerOf } from '@/lib/auth/scope/viewer';
-import { NO_FOCUS } from '@/lib/model/organisation';
+import { createViewer } from '@/lib/auth/scope/viewer';
+import { NO_FILTER } from '@/lib/model/organisation';
 import { Runtime } from '@/lib/server/runtime';
 import { IN_MEMORY, openDatabase } from '@/lib/store/database';
 import { MIGRATIONS } from '@/lib/store/migrations';
@@ -16,7 +16,7 @@ import { serveFixed } from '@/tests/support/fixed-cluster';
 import { builderFor } from '@/tests/support/manifests';
 import { plainReport, type Records } from '@/tests/support/plain-report';
 import { scratch } from '@/tests/support/scratch';
-import { reportFor } from './figures';
+import { loadFleetReport } from './figures';
 
 const START = Math.floor(NOW / DAY) * DAY - 10 * DAY;
 const NAMESPACES = ['a', 'b', 'c'];
@@ -99,8 +99,8 @@ const records: fc.Arbitrary<Records> = fc
   }));
 const question = fc.record({
   bounds: fc.uniqueArray(time, { minLength: 2, maxLength: 2 }),
-  focus: fc.oneof(
-    fc.constant(NO_FOCUS),
+  fleetFilter: fc.oneof(
+    fc.constant(NO_FILTER),
     fc.record({ owner: fc.subarray(OWNERS), environment: fc.subarray(ENVIRONMENTS) }),
   ),
   tenantOf: fc.option(fc.subarray(NAMESPACES), { freq: 2 }),
@@ -115,18 +115,27 @@ function withStore({ runtime, caller }: Asker, store: Store): Asker {
   return { caller, runtime: new Runtime(runtime.settings, store, [], runtime.log) };
 }
 
-async function compare(admin: Asker, all: Records, { bounds, focus, tenantOf, paging }: Question) {
+async function compare(
+  admin: Asker,
+  all: Records,
+  { bounds, fleetFilter, tenantOf, paging }: Question,
+) {
   const range = { from: Math.min(...bounds), to: Math.max(...bounds) };
   const sees = (namespace: string) => tenantOf?.includes(namespace) ?? true;
   const { runtime, caller } = tenantOf ? seeingOnly(admin, sees) : admin;
-  const viewer = viewerOf(runtime, caller, focus);
-  const { newestFirst, ...expected } = plainReport(all, range, focus, sees);
-  const report = await reportFor(viewer, range);
+  const viewer = createViewer(runtime, caller, fleetFilter);
+  const { newestFirst, ...expected } = plainReport(all, range, fleetFilter, sees);
+  const report = await loadFleetReport(viewer, range);
   const environments = report.environments.toSorted(
     (a, b) => b.releases - a.releases || a.name.localeCompare(b.name),
   );
   expect({ ...report, environments }).toMatchObject(expected);
-  const everything = plainReport(all, { from: START - DAY, to: START + 6 * DAY }, focus, sees);
+  const everything = plainReport(
+    all,
+    { from: START - DAY, to: START + 6 * DAY },
+    fleetFilter,
+    sees,
+  );
   const endless = viewer.rollups.incidents({ from: 0, to: Infinity }, () => null);
   expect([...endless].flat()).toHaveLength(everything.incidents);
   expect(viewer.rollups.countReleases(range)).toBe(expected.releases);
@@ -213,11 +222,11 @@ describe('the figures equal a plain calculation in memory', () => {
     };
     await compare(admin, kept, {
       bounds: [START + 3 * DAY, START + 4 * DAY],
-      focus: NO_FOCUS,
+      fleetFilter: NO_FILTER,
       tenantOf: null,
       paging,
     });
-    const { rollups } = viewerOf(admin.runtime, admin.caller);
+    const { rollups } = createViewer(admin.runtime, admin.caller);
     expect(rollups.countReleases({ from: 0, to: START + 2 * DAY })).toBe(0);
     await store.prune(START + 404 * DAY, HOUR);
     expect([rollups.hasReleases(), store.rollups.lookups.cause(1)]).toEqual([false, null]);
@@ -234,7 +243,7 @@ it('parses an app’s placements once, however many releases it has', async () =
     });
   const parse = vi.spyOn(JSON, 'parse');
   onTestFinished(() => parse.mockRestore());
-  const report = await reportFor(viewerOf(runtime, caller), { from: START, to: NOW });
+  const report = await loadFleetReport(createViewer(runtime, caller), { from: START, to: NOW });
   expect(report).toMatchObject({ releases: 2000, leadTime: { median: 99.9, p95: 189.9 } });
   expect(parse.mock.calls.filter(([text]) => text.includes('payments'))).toHaveLength(1);
 });

@@ -2,19 +2,19 @@ import { z } from 'zod';
 import { ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { PERIODS } from '@/lib/features/choices';
-import { readFocused } from '@/lib/features/focus';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { appPath } from '@/lib/features/paths';
-import { listPageFrom, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import { fetchListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
 import { keyOf } from '@/lib/model/objects';
-import type { Focus } from '@/lib/model/organisation';
+import type { FleetFilter } from '@/lib/model/organisation';
 import { slugOf } from '@/lib/model/slug';
 import type { TimeRange } from '@/lib/store/history-store';
 import { leadTimeOf } from '@/lib/store/release-blocks';
 import { ROLLUPS_KEPT_FOR, type Release } from '@/lib/store/rollup-store';
 import type { Paged, Paging } from '@/lib/store/statements';
 import { DAY, formatTime, parseDuration, parseTime, SECOND } from '@/lib/text/time';
-import { reportFor } from './figures';
-import { csvOf, markdownOfReport } from './report-files';
+import { loadFleetReport } from './figures';
+import { renderReportCsv, renderReportMarkdown } from './report-files';
 import { fleetReportSchema, type FleetReport } from './schema';
 
 const DEFAULT_PERIOD = 30 * DAY;
@@ -24,7 +24,7 @@ const dayOf = (text: string): number | null =>
   /^\d{4}-\d\d-\d\d$/.test(text) ? parseTime(`${text}T00:00:00Z`) : null;
 
 /** A day alone stands for all of it, in UTC. */
-const bound = (dayLength: number): z.ZodType<number | undefined, string | undefined> =>
+const periodBoundQuery = (dayLength: number): z.ZodType<number | undefined, string | undefined> =>
   z
     .string()
     .transform((text) => {
@@ -36,12 +36,12 @@ const bound = (dayLength: number): z.ZodType<number | undefined, string | undefi
     .optional();
 
 const periodQuery = z.object({
-  from: bound(0),
-  to: bound(DAY),
+  from: periodBoundQuery(0),
+  to: periodBoundQuery(DAY),
   last: z.enum(PERIODS).optional().describe('In place of from: this long before to'),
 });
 
-function rangeOf(viewer: Viewer, given: z.output<typeof periodQuery>): TimeRange {
+function resolvePeriod(viewer: Viewer, given: z.output<typeof periodQuery>): TimeRange {
   const to = Math.min(given.to ?? Infinity, Math.ceil(viewer.now() / SECOND) * SECOND + SECOND);
   const from = given.from ?? to - (parseDuration(given.last ?? '') ?? DEFAULT_PERIOD);
   if (from >= to)
@@ -54,17 +54,17 @@ function rangeOf(viewer: Viewer, given: z.output<typeof periodQuery>): TimeRange
   return { from: Math.max(from, to - ROLLUPS_KEPT_FOR), to };
 }
 
-export const getFleetReport = readFocused({
+export const getFleetReport = readFiltered({
   name: 'getFleetReport',
   path: '/api/v1/report',
   summary: 'Releases, lead times and incidents of a period',
   input: periodQuery.extend({ format: z.enum(['json', 'csv', 'markdown']).default('json') }),
   output: fleetReportSchema,
   async run(viewer, { format, ...period }): Promise<FleetReport | Response> {
-    const report = await reportFor(viewer, rangeOf(viewer, period));
+    const report = await loadFleetReport(viewer, resolvePeriod(viewer, period));
     if (format === 'json') return report;
     const [body, ending] =
-      format === 'csv' ? [csvOf(report), 'csv'] : [markdownOfReport(report), 'md'];
+      format === 'csv' ? [renderReportCsv(report), 'csv'] : [renderReportMarkdown(report), 'md'];
     return new Response(body, {
       headers: {
         'content-type': `text/${format}; charset=utf-8`,
@@ -99,11 +99,11 @@ function toReleaseRow({ cluster, tag, at, placements, took, ...app }: Release): 
 export type ReportPage = {
   report: FleetReport;
   problem: string | null;
-  focus: Focus;
+  fleetFilter: FleetFilter;
   releases: ListPage<ReleaseRow>;
 };
 
-export const reportPage = readFocused({
+export const reportPage = readFiltered({
   name: 'report',
   input: z.object({
     from: z.string().optional().catch(undefined),
@@ -115,8 +115,8 @@ export const reportPage = readFocused({
     const asked = periodQuery.safeParse(given).data;
     const isValid =
       asked !== undefined && (asked.from ?? 0) < Math.min(asked.to ?? Infinity, viewer.now());
-    const range = rangeOf(viewer, isValid ? asked : periodQuery.parse({}));
-    const report = await reportFor(viewer, range);
+    const range = resolvePeriod(viewer, isValid ? asked : periodQuery.parse({}));
+    const report = await loadFleetReport(viewer, range);
     const fetch = (paging: Paging): Paged<Release> => ({
       items: paging.offset < report.releases ? viewer.rollups.releases(range, paging) : [],
       total: report.releases,
@@ -126,8 +126,8 @@ export const reportPage = readFocused({
       problem: isValid
         ? null
         : 'The first day has to be a real one, in the past and not after the last.',
-      focus: viewer.focus,
-      releases: listPageFrom(fetch, page, toReleaseRow, RELEASES_SHOWN),
+      fleetFilter: viewer.fleetFilter,
+      releases: fetchListPage(fetch, page, toReleaseRow, RELEASES_SHOWN),
     };
   },
 });

@@ -1,19 +1,19 @@
 // People arrive with an app, an image, a tag or a commit, and want its trace.
 import { isSameCommit, shortCommit } from '@/lib/analysis/trace/stage';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { appRowOf, rateApp, worstAppFirst } from '@/lib/features/apps/app-list';
+import { toAppRow, buildTracedApp, sortAppsWorstFirst } from '@/lib/features/apps/app-list';
 import { APP_STATES } from '@/lib/features/apps/app-states';
-import { appsIn, type Placed } from '@/lib/features/clusters';
+import { appsIn, type InCluster } from '@/lib/features/clusters';
 import { appPath } from '@/lib/features/paths';
 import { canonicalImage } from '@/lib/model/hosts';
-import { candidatesOf, repositoryOf } from '@/lib/model/links';
+import { findCandidateAutomations, repositoryOf } from '@/lib/model/links';
 import { keyOf, type App } from '@/lib/model/objects';
 import { parseImageRef, TAG } from '@/lib/model/parse/image-objects';
 import type { SearchResult } from './result';
 
 type Match = { tag?: string; commit?: string };
 
-function matchOf({ cluster, object: policy }: Placed<App>, typed: string): Match | null {
+function matchApp({ cluster, object: policy }: InCluster<App>, typed: string): Match | null {
   const { snapshot, apps } = cluster;
   const text = typed.toLowerCase();
   const image = apps.statusOf(policy).image.toLowerCase();
@@ -38,7 +38,7 @@ function matchOf({ cluster, object: policy }: Placed<App>, typed: string): Match
   if (seen(typed)) return { tag: seen(typed) };
 
   if (!/^[\da-f]{5,}$/.test(text)) return null;
-  const isLastPush = candidatesOf(snapshot, policy).some(({ lastPush }) =>
+  const isLastPush = findCandidateAutomations(snapshot, policy).some(({ lastPush }) =>
     isSameCommit(lastPush?.commit, text),
   );
   const trace = isLastPush ? apps.trace(policy) : null;
@@ -51,22 +51,22 @@ export function searchApps(
   viewer: Viewer,
   typed: string,
   limit: number,
-): (Omit<SearchResult, 'label'> & Placed)[] {
+): (Omit<SearchResult, 'label'> & InCluster)[] {
   const found = appsIn(viewer.clusters).flatMap((placed) => {
-    const match = matchOf(placed, typed);
+    const match = matchApp(placed, typed);
     return match ? [{ match, ...placed }] : [];
   });
-  const isNamed = ({ object }: Placed<App>): number =>
+  const isNamed = ({ object }: InCluster<App>): number =>
     Number(keyOf(object) === typed.toLowerCase());
-  return worstAppFirst(found)
+  return sortAppsWorstFirst(found)
     .sort((a, b) => isNamed(b) - isNamed(a))
     .slice(0, limit)
     .map(({ match: { tag, commit }, ...placed }) => {
-      const own = rateApp(placed);
+      const own = buildTracedApp(placed);
       const { cluster, object, state } = own;
       const { level, label } = APP_STATES[state];
-      const rated = rateApp(own, tag);
-      const { id, front } = appRowOf(rated);
+      const rated = buildTracedApp(own, tag);
+      const { id, currentStage } = toAppRow(rated);
       const isPast =
         tag !== undefined &&
         tag !== own.trace.tag &&
@@ -74,7 +74,8 @@ export function searchApps(
         !rated.trace.stages[5]?.tag;
       const where = isPast
         ? 'replaced'
-        : front && (front.state === 'done' ? front.name : `not ${front.name}`);
+        : currentStage &&
+          (currentStage.state === 'done' ? currentStage.name : `not ${currentStage.name}`);
       const what = `${rated.trace.tag ?? rated.trace.image}${commit ? ` (${shortCommit(commit)})` : ''}`;
       return {
         cluster,

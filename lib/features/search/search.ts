@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import type { Placed } from '@/lib/features/clusters';
-import { readFocused } from '@/lib/features/focus';
-import { objectsOnChain } from '@/lib/features/objects/objects';
+import type { InCluster } from '@/lib/features/clusters';
+import { readFiltered } from '@/lib/features/fleet-filter';
+import { listImageUpdateObjects } from '@/lib/features/objects/objects';
 import { pathOf } from '@/lib/features/paths';
-import { byHealth, rate } from '@/lib/features/sorting';
+import { byHealth, addHealthAndSortKey } from '@/lib/features/sorting';
 import { ALL_FLUX_KINDS, FLUX_KINDS, hasRole } from '@/lib/model/kinds';
 import { keyOf, type FluxObject } from '@/lib/model/objects';
 import type { SearchResult } from './result';
@@ -26,7 +26,7 @@ function aliasesOf(object: FluxObject): string[] {
   }
 }
 
-export const search = readFocused({
+export const search = readFiltered({
   name: 'search',
   // No image reference is longer, and the text is compared with every tag of every app.
   input: z.object({
@@ -36,14 +36,14 @@ export const search = readFocused({
       .transform((text) => text.slice(0, 512))
       .catch(''),
   }),
-  run: (viewer, { q }) => resultsFor(viewer, q),
+  run: (viewer, { q }) => findResults(viewer, q),
 });
 
-function resultsFor(viewer: Viewer, typed: string): SearchResult[] {
+function findResults(viewer: Viewer, typed: string): SearchResult[] {
   const text = typed.toLowerCase();
   const contains = (word: string): boolean => word.toLowerCase().includes(text);
   const showCluster = viewer.clusters.length > 1;
-  const labelOf = ({ cluster, object }: Placed): string =>
+  const labelOf = ({ cluster, object }: InCluster): string =>
     showCluster ? `${keyOf(object)} on ${cluster.name}` : keyOf(object);
   const apps = (text ? searchApps(viewer, typed, RESULTS_PER_KIND) : []).map(
     ({ cluster, object, ...result }) => ({ ...result, label: labelOf({ cluster, object }) }),
@@ -52,9 +52,9 @@ function resultsFor(viewer: Viewer, typed: string): SearchResult[] {
     ? ALL_FLUX_KINDS.filter((kind) => !hasRole(kind, 'app'))
     : (['ImageUpdateAutomation'] as const);
   const others = kinds.flatMap((kind) =>
-    objectsOnChain(viewer, kind)
+    listImageUpdateObjects(viewer, kind)
       .filter(({ object }) => contains(keyOf(object)) || aliasesOf(object).some(contains))
-      .map(rate)
+      .map(addHealthAndSortKey)
       .sort(byHealth)
       .slice(0, RESULTS_PER_KIND)
       .map(({ cluster, object, health, sortKey }) => ({

@@ -1,5 +1,5 @@
 // The timeline and the charts as inline SVG. Shapes stretch with the page, and labels are HTML.
-import { utc, type SharedChart, type SharedReport } from '@/lib/store/shared-report';
+import { formatUtcTime, type SharedChart, type SharedReport } from '@/lib/store/shared-report';
 import { markup, type Markup } from '@/lib/text/markup';
 import { axisTop, FORMATS } from '@/lib/text/value-scale';
 
@@ -30,14 +30,14 @@ export function drawTimeline(timeline: SharedReport['timeline']): Markup {
       .map(({ at, until, type, summary }) => {
         const x = Math.min(xOf(timeline, Date.parse(at)), WIDTH - 4);
         const width = Math.max(xOf(timeline, until ? Date.parse(until) : timeline.to) - x, 4);
-        return markup`<rect class="${type}" x="${x}" width="${width.toFixed(1)}" height="10"><title>${summary}, ${utc(at)}</title></rect>`;
+        return markup`<rect class="${type}" x="${x}" width="${width.toFixed(1)}" height="10"><title>${summary}, ${formatUtcTime(at)}</title></rect>`;
       });
     return (
       marks.length > 0 &&
       markup`<div class="lane"><span>${label}</span><svg role="img" aria-label="${label}" height="10" viewBox="0 0 ${WIDTH} 10" preserveAspectRatio="none">${marks}</svg></div>`
     );
   });
-  return markup`${lanes}<div class="lane"><span></span><p class="axis"><span>${utc(timeline.from)}</span><span>${utc(timeline.to)}</span></p></div>`;
+  return markup`${lanes}<div class="lane"><span></span><p class="axis"><span>${formatUtcTime(timeline.from)}</span><span>${formatUtcTime(timeline.to)}</span></p></div>`;
 }
 
 function peakOf({ points }: SharedChart['lines'][number]): number {

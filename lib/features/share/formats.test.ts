@@ -1,12 +1,12 @@
 import { marked } from 'marked';
 import { expect, it } from 'vitest';
-import { messageFor } from '@/lib/engine/alerts/messages';
-import { DEFAULT_CHANNEL, partFor } from '@/lib/engine/alerts/routing';
+import { formatIncidentMessage } from '@/lib/engine/alerts/messages';
+import { DEFAULT_CHANNEL, findChannelPart } from '@/lib/engine/alerts/routing';
 import type { Finding } from '@/lib/model/finding';
 import type { SharedReport } from '@/lib/store/shared-report';
 import { incidentWith } from '@/tests/support/incidents';
-import { htmlOf } from './html';
-import { markdownOf } from './markdown';
+import { renderSnapshotHtml } from './html';
+import { renderSnapshotMarkdown } from './markdown';
 
 const TEXT =
   '"><img src=x> [a](http://a.example) www.b.example <!channel> @here **b** | c\n```\n# d\n<script>';
@@ -73,7 +73,7 @@ const harmless = JSON.parse(
 
 it('gives text no way to add an element to the HTML', () => {
   const [html, plain] = [report, harmless].map((each) =>
-    htmlOf(each, { origin: '', hasDownloads: true }),
+    renderSnapshotHtml(each, { origin: '', hasDownloads: true }),
   );
   expect(tagsIn(html!)).toEqual(tagsIn(plain!));
   expect(html).toContain('d="M0 30.0h0M1000 0.0h0"');
@@ -81,18 +81,18 @@ it('gives text no way to add an element to the HTML', () => {
 
 it('gives text no way to add an element to the Markdown', () => {
   const [html, plain] = [report, harmless].map((each) =>
-    marked.parse(markdownOf(each), { async: false }),
+    marked.parse(renderSnapshotMarkdown(each), { async: false }),
   );
   expect(tagsIn(html!)).toEqual(tagsIn(plain!));
 });
 
 it('gives text no way to link or mention in chat', () => {
-  const part = partFor(
+  const part = findChannelPart(
     DEFAULT_CHANNEL,
     [DEFAULT_CHANNEL],
     incidentWith([finding], { cluster: TEXT }),
   );
-  const message = messageFor('Opened', part!, 'https://tagtrail.example');
+  const message = formatIncidentMessage('Opened', part!, 'https://tagtrail.example');
   expect(message.match(/<[^|>]*/g)).toEqual(['<https://tagtrail.example/incidents/a1']);
   expect(message).not.toMatch(/@here|\]\(|```/);
 });

@@ -1,12 +1,12 @@
 // A snapshot as one page with no script, which is both what a link opens and the file to download.
 import type { Finding } from '@/lib/model/finding';
 import {
-  alikeIn,
-  extentOf,
+  groupSimilarFindings,
+  describeEntryExtent,
   formatStacks,
   stageTime,
-  standingOf,
-  utc,
+  describeFindingState,
+  formatUtcTime,
   type SharedReport,
 } from '@/lib/store/shared-report';
 import { markup, type Markup } from '@/lib/text/markup';
@@ -17,19 +17,19 @@ import { drawChart, drawTimeline } from './drawings';
 const ENTRIES_UNFOLDED = 15;
 
 /** `origin` makes the link to the live view work from a file. */
-export type Setting = { origin: string; hasDownloads: boolean; expiresAt?: number };
+export type SnapshotPageOptions = { origin: string; hasDownloads: boolean; expiresAt?: number };
 
 function section(title: string, isWanted: boolean, body: Markup): Markup | false {
   return isWanted && markup`<h2>${title}</h2>${body}`;
 }
 
 function row(at: string, text: string, aside: string, lines: string[]): Markup {
-  return markup`<li><time datetime="${at}">${utc(at)}</time><div>${text} <small>${aside}</small>${lines.filter(Boolean).map((line) => markup`<p>${line}</p>`)}</div></li>`;
+  return markup`<li><time datetime="${at}">${formatUtcTime(at)}</time><div>${text} <small>${aside}</small>${lines.filter(Boolean).map((line) => markup`<p>${line}</p>`)}</div></li>`;
 }
 
 function finding(report: SharedReport, [first, ...others]: [Finding, ...Finding[]]): Markup {
   const { severity, title, code, cause, summary, evidence, fix } = first;
-  const { isPast, label: standing, note } = standingOf(report, first);
+  const { isPast, label: standing, note } = describeFindingState(report, first);
   return markup`<li><div class="heading"><span class="pill ${isPast ? '' : severity}">${capitalise(standing)}</span><h3>${title}</h3><small>${code}${cause && ` / ${cause}`}</small></div>
 <p>${isPast && 'At the time: '}${summary}</p>${note !== null && markup`<p>${note}</p>`}<dl class="evidence">${evidence.map(({ label, value }) => markup`<dt>${label}</dt><dd>${value}</dd>`)}
 ${!isPast && markup`<dt>What to do</dt><dd>${fix.text}${fix.command ? markup`<pre>${fix.command}</pre>` : null}</dd>`}</dl>
@@ -44,7 +44,9 @@ function stage(each: NonNullable<SharedReport['trace']>[number]): Markup {
 }
 
 function history({ entries }: SharedReport['timeline']): Markup {
-  const rows = entries.map((entry) => row(entry.at, entry.summary, extentOf(entry), entry.lines));
+  const rows = entries.map((entry) =>
+    row(entry.at, entry.summary, describeEntryExtent(entry), entry.lines),
+  );
   const older = rows.slice(ENTRIES_UNFOLDED);
   return markup`<ol class="card rows">${rows.slice(0, ENTRIES_UNFOLDED)}</ol>${
     older.length > 0 &&
@@ -72,11 +74,11 @@ function body(report: SharedReport): Markup {
   return markup`<header><div class="heading"><h1>${title}</h1><span class="pill ${health.level}">${health.label}</span></div>${summary !== findings[0]?.summary && markup`<p>${summary}</p>`}</header>
 <div class="card"><dl class="facts">${facts.map(([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl></div>
 ${section('Trace', trace.length > 0, markup`<ul class="card">${trace.map(stage)}</ul>`)}
-${section('Findings', findings.length > 0, markup`<ul class="card">${alikeIn(report).map((alike) => finding(report, alike))}${omittedFindings > 0 && markup`<li><p>And ${omittedFindings} more.</p></li>`}</ul>`)}
+${section('Findings', findings.length > 0, markup`<ul class="card">${groupSimilarFindings(report).map((alike) => finding(report, alike))}${omittedFindings > 0 && markup`<li><p>And ${omittedFindings} more.</p></li>`}</ul>`)}
 ${section('Timeline', timeline.entries.length + charts.length > 0, markup`<div class="card"><div>${drawTimeline(timeline)}${charts.map((chart) => drawChart(timeline, chart))}</div></div>`)}
 ${section('Who did what', activity.length > 0, markup`<ol class="card rows">${activity.map(({ at, text, detail }) => row(at, text, '', [detail]))}</ol>`)}
 ${section('History', timeline.entries.length > 0, history(timeline))}
-${section('Dumps and logs', captures.length > 0, markup`<div class="card">${captures.map((each) => folded(`${each.title}, ${utc(each.at)}`, formatStacks(each), each.log.join('\n')))}</div>`)}
+${section('Dumps and logs', captures.length > 0, markup`<div class="card">${captures.map((each) => folded(`${each.title}, ${formatUtcTime(each.at)}`, formatStacks(each), each.log.join('\n')))}</div>`)}
 ${section('Specs', specs.length > 0, markup`<div class="card">${specs.map((each) => folded(each.title, each.yaml))}</div>`)}`;
 }
 
@@ -92,9 +94,12 @@ function page(title: string, description: string, bar: Markup, main: Markup): st
 `.markup;
 }
 
-export function htmlOf(report: SharedReport, { origin, hasDownloads, expiresAt }: Setting): string {
+export function renderSnapshotHtml(
+  report: SharedReport,
+  { origin, hasDownloads, expiresAt }: SnapshotPageOptions,
+): string {
   const { title, summary, takenAt, takenBy, isDemo, livePath } = report;
-  const bar = markup`${isDemo && markup`<span class="pill">Demo</span>`}<span>Snapshot taken ${utc(takenAt)} by ${takenBy}.${expiresAt ? ` Expires ${utc(expiresAt).slice(0, 10)}.` : ''}</span>
+  const bar = markup`${isDemo && markup`<span class="pill">Demo</span>`}<span>Snapshot taken ${formatUtcTime(takenAt)} by ${takenBy}.${expiresAt ? ` Expires ${formatUtcTime(expiresAt).slice(0, 10)}.` : ''}</span>
 <nav>${hasDownloads && markup`<a href="?format=html">HTML file</a><a href="?format=markdown">Markdown</a>`}<a href="${origin}${livePath}">Open the live view</a></nav>`;
   return page(title, summary, bar, body(report));
 }

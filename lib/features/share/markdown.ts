@@ -1,12 +1,12 @@
 // A snapshot for a postmortem or a bug report.
 import type { Finding } from '@/lib/model/finding';
 import {
-  alikeIn,
-  extentOf,
+  groupSimilarFindings,
+  describeEntryExtent,
   formatStacks,
   stageTime,
-  standingOf,
-  utc,
+  describeFindingState,
+  formatUtcTime,
   type SharedReport,
 } from '@/lib/store/shared-report';
 import { withoutEscapes } from '@/lib/text/words';
@@ -40,7 +40,7 @@ function pairs(items: [string, string][]): string {
 
 function finding(report: SharedReport, [first, ...others]: [Finding, ...Finding[]]): string[] {
   const { title, code, cause, summary, evidence, fix } = first;
-  const { isPast, label: standing, note } = standingOf(report, first);
+  const { isPast, label: standing, note } = describeFindingState(report, first);
   const advice: [string, string][] = isPast ? [] : [['What to do', fix.text]];
   return [
     `### ${plain(title)} (${standing}, ${plain(cause ? `${code} / ${cause}` : code)})`,
@@ -54,7 +54,7 @@ function finding(report: SharedReport, [first, ...others]: [Finding, ...Finding[
   ];
 }
 
-export function markdownOf(report: SharedReport): string {
+export function renderSnapshotMarkdown(report: SharedReport): string {
   const {
     title,
     summary,
@@ -76,8 +76,8 @@ export function markdownOf(report: SharedReport): string {
   const entries = timeline.entries
     .toReversed()
     .map((entry) => [
-      utc(entry.at),
-      [entry.summary, extentOf(entry)].filter(Boolean).join(', '),
+      formatUtcTime(entry.at),
+      [entry.summary, describeEntryExtent(entry)].filter(Boolean).join(', '),
       entry.lines.join('; '),
     ]);
   const blocks = [
@@ -88,7 +88,7 @@ export function markdownOf(report: SharedReport): string {
       ...facts,
       [
         'Snapshot',
-        `${utc(takenAt)}, by ${takenBy}, with Tagtrail${report.isDemo ? '’s demo' : ''}`,
+        `${formatUtcTime(takenAt)}, by ${takenBy}, with Tagtrail${report.isDemo ? '’s demo' : ''}`,
       ],
     ]),
     ...section(
@@ -102,7 +102,7 @@ export function markdownOf(report: SharedReport): string {
     ...section(
       'Findings',
       findings,
-      ...alikeIn(report).flatMap((alike) => finding(report, alike)),
+      ...groupSimilarFindings(report).flatMap((alike) => finding(report, alike)),
       ...(omittedFindings > 0 ? [`And ${omittedFindings} more.`] : []),
     ),
     ...section('Timeline', entries, table(['Time', 'What', 'Detail'], entries)),
@@ -111,7 +111,7 @@ export function markdownOf(report: SharedReport): string {
       activity,
       table(
         ['Time', 'What', 'Detail'],
-        activity.map(({ at, text, detail }) => [utc(at), text, detail]),
+        activity.map(({ at, text, detail }) => [formatUtcTime(at), text, detail]),
       ),
     ),
     ...section(
@@ -123,7 +123,7 @@ export function markdownOf(report: SharedReport): string {
       'Dumps and logs',
       captures,
       ...captures.flatMap((each) => [
-        `### ${plain(each.title)}, ${utc(each.at)}`,
+        `### ${plain(each.title)}, ${formatUtcTime(each.at)}`,
         ...[formatStacks(each), each.log.join('\n')].filter(Boolean).map((text) => fenced(text)),
       ]),
     ),

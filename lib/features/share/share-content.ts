@@ -2,11 +2,11 @@
 import type { z } from 'zod';
 import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import { appPage, findingsAroundApp, locateApp, type appQuery } from '@/lib/features/apps/app';
-import { headlineOf } from '@/lib/features/apps/app-words';
+import { appPage, listAppFindings, locateApp, type appQuery } from '@/lib/features/apps/app';
+import { describeTagProgress } from '@/lib/features/apps/app-words';
 import {
   automationPage,
-  findingsAroundAutomation,
+  listAutomationFindings,
   type automationQuery,
 } from '@/lib/features/automations/automation';
 import type { Chart } from '@/lib/features/charts/charts';
@@ -14,19 +14,19 @@ import { clusterNamed, findCluster } from '@/lib/features/clusters';
 import type { CaptureRow } from '@/lib/features/controllers/captures';
 import type { Problem } from '@/lib/features/findings/problems';
 import { incidentPage, type incidentQuery } from '@/lib/features/incidents/incident';
-import { isOver, locateIncident } from '@/lib/features/incidents/incidents';
+import { hasIncidentEnded, locateIncident } from '@/lib/features/incidents/incidents';
 import { appPath, pathOf } from '@/lib/features/paths';
-import { rangeOf, type rangeQuery } from '@/lib/features/timeline/time-range';
-import { timelineOf, type Timeline } from '@/lib/features/timeline/timeline';
+import { resolveTimeRange, type rangeQuery } from '@/lib/features/timeline/time-range';
+import { buildTimeline, type Timeline } from '@/lib/features/timeline/timeline';
 import type { Subject } from '@/lib/model/finding';
 import { refOfKey } from '@/lib/model/objects';
 import type { RichFinding } from '@/lib/model/rich-finding';
 import { find } from '@/lib/model/snapshot';
-import { utc, type StoredReport } from '@/lib/store/shared-report';
+import { formatUtcTime, type StoredReport } from '@/lib/store/shared-report';
 import { formatAge, formatDuration, SECOND } from '@/lib/text/time';
 import { count, listOf } from '@/lib/text/words';
 
-const MOST_ENTRIES = 200;
+const MAX_ENTRIES = 200;
 
 export type ShareContent = Pick<
   StoredReport,
@@ -51,7 +51,7 @@ export type ShareContent = Pick<
 };
 
 /** The findings that a page shows, in the page's order. They keep their spans, for filtering when a link is opened. */
-function shownIn(problems: Problem[], findings: RichFinding[]): RichFinding[] {
+function listShownFindings(problems: Problem[], findings: RichFinding[]): RichFinding[] {
   const byId = new Map(findings.map((finding) => [finding.id, finding]));
   return problems.flatMap(({ members }) =>
     members.flatMap(({ finding }) => byId.get(finding.id) ?? []),
@@ -71,7 +71,7 @@ export function incidentContent(
   const findings = members.map(
     ({ finding, isPresent }) => (isPresent && current.get(finding.id)) || finding,
   );
-  const pastFindings = members.filter(isOver).map(({ finding }) => finding.id);
+  const pastFindings = members.filter(hasIncidentEnded).map(({ finding }) => finding.id);
   const { startedAt, resolvedAt, apps } = page;
   const end = resolvedAt ? Date.parse(resolvedAt) : viewer.now();
   return {
@@ -84,8 +84,11 @@ export function incidentContent(
     namespaces: members.flatMap((member) => member.apps.map((app) => refOfKey(app).namespace)),
     facts: [
       ['Cluster', page.cluster],
-      ['Began', utc(startedAt)],
-      [resolvedAt ? page.health.label : 'Resolved', resolvedAt ? utc(resolvedAt) : 'Not yet'],
+      ['Began', formatUtcTime(startedAt)],
+      [
+        resolvedAt ? page.health.label : 'Resolved',
+        resolvedAt ? formatUtcTime(resolvedAt) : 'Not yet',
+      ],
       ['Duration', formatAge(end - Date.parse(startedAt))],
       [
         'Apps held up',
@@ -128,7 +131,7 @@ export function automationContent(
       findings: [],
     };
   }
-  const findings = shownIn(detail.problems, findingsAroundAutomation(view, automation));
+  const findings = listShownFindings(detail.problems, listAutomationFindings(view, automation));
   const { health, lastRunAt, lastPushAt, lastPushCommit, intervalSeconds, apps } = detail;
   return {
     ...common,
@@ -139,8 +142,11 @@ export function automationContent(
     findings,
     facts: [
       ['Cluster', cluster],
-      ['Last run', lastRunAt ? utc(lastRunAt) : 'Never'],
-      ['Last push', lastPushAt ? `${lastPushCommit?.slice(0, 7)}, ${utc(lastPushAt)}` : 'Never'],
+      ['Last run', lastRunAt ? formatUtcTime(lastRunAt) : 'Never'],
+      [
+        'Last push',
+        lastPushAt ? `${lastPushCommit?.slice(0, 7)}, ${formatUtcTime(lastPushAt)}` : 'Never',
+      ],
       [
         'Interval',
         intervalSeconds === null ? 'Unreadable' : formatDuration(intervalSeconds * SECOND),
@@ -156,29 +162,29 @@ export function appContent(
   const { cluster, namespace, name, detail } = appPage.run(viewer, query);
   const rated = locateApp(clusterNamed(viewer, cluster), query);
   if (!detail || !rated) throw notFound(`Policy ${namespace}/${name} is not in sight.`);
-  const { image, tag, ownTag, stages, health, automation, problems } = detail;
+  const { image, tag, defaultTag, stages, health, automation, problems } = detail;
   const about = { kind: 'ImagePolicy', namespace, name };
-  const range = rangeOf(query, viewer.now());
+  const range = resolveTimeRange(query, viewer.now());
   const entries = viewer.history.timeline(
     { ...about, cluster },
-    { ...range, sharedFrom: 0, limit: MOST_ENTRIES, offset: 0 },
+    { ...range, sharedFrom: 0, limit: MAX_ENTRIES, offset: 0 },
   );
   return {
     about,
     cluster,
     health,
     title: `App ${namespace}/${name}`,
-    summary: headlineOf(detail),
+    summary: describeTagProgress(detail),
     livePath: appPath(
       clusterNamed(viewer, cluster).slug,
       about,
-      (tag !== ownTag && tag) || undefined,
+      (tag !== defaultTag && tag) || undefined,
     ),
     namespaces: [
       namespace,
       ...stages.flatMap(({ objects }) => objects.map((each) => each.namespace)),
     ],
-    findings: shownIn(problems, findingsAroundApp(rated)),
+    findings: listShownFindings(problems, listAppFindings(rated)),
     facts: [
       ['Cluster', cluster],
       ['Image', image],
@@ -191,7 +197,7 @@ export function appContent(
       at: stage.at,
       detail: rated.trace.stages[index]?.detail ?? '',
     })),
-    timeline: timelineOf(viewer, { cluster, namespace }, range, entries),
+    timeline: buildTimeline(viewer, { cluster, namespace }, range, entries),
     charts: [],
   };
 }

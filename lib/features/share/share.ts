@@ -1,7 +1,12 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { z } from 'zod';
-import { toPatch } from '@/lib/auth/permissions';
-import { done, refused, rejected, type ActionResult } from '@/lib/auth/scope/audited';
+import { permissionToPatch } from '@/lib/auth/permissions';
+import {
+  succeededProgress,
+  refusedProgress,
+  rejectedResult,
+  type ActionResult,
+} from '@/lib/auth/scope/audited';
 import { ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { LINK_LIFETIMES } from '@/lib/features/actions/limits';
@@ -30,22 +35,22 @@ export type ShareResult = ActionResult & { path?: string };
  * A snapshot includes related objects, such as the controller, that the subject's tenants may not see. So a link
  * also stores a second snapshot, taken with access to the subject's namespaces only.
  */
-function withNarrowCopy(viewer: Viewer, query: SnapshotQuery): TakenSnapshot {
+function takeSnapshotWithTenantCopy(viewer: Viewer, query: SnapshotQuery): TakenSnapshot {
   const taken = takeSnapshot(viewer, query);
-  const { report, home } = taken;
-  if (report.namespaces.every((namespace) => home.includes(namespace))) return taken;
-  const narrow = takeSnapshot(viewer.confinedTo(report.cluster, home), query).report;
+  const { report, subjectNamespaces } = taken;
+  if (report.namespaces.every((namespace) => subjectNamespaces.includes(namespace))) return taken;
+  const narrow = takeSnapshot(viewer.confinedTo(report.cluster, subjectNamespaces), query).report;
   return { ...taken, report: { ...report, narrow } };
 }
 
 /** For an incident in several namespaces, takes the snapshot that the tenants of each one will see. */
-async function takeParts(
+async function takeNamespaceSnapshots(
   viewer: Viewer,
   query: SnapshotQuery,
-  { report, home }: TakenSnapshot,
+  { report, subjectNamespaces }: TakenSnapshot,
 ): Promise<LinkSnapshots['parts']> {
   const parts: LinkSnapshots['parts'] = {};
-  for (const namespace of home.length > 1 ? home : []) {
+  for (const namespace of subjectNamespaces.length > 1 ? subjectNamespaces : []) {
     const tenant = viewer.confinedTo(report.cluster, [namespace]);
     // A finding can be hidden from the tenants of its own namespace, when all that it says is about others.
     if (query.subject === 'incident' && tenant.incidents.get(query.id))
@@ -59,7 +64,9 @@ async function makeLink(
   viewer: Viewer,
   { query, lifetime, isPublic }: z.infer<typeof requestSchema>,
 ): Promise<ShareResult> {
-  const taken = await viewer.settled((settled) => withNarrowCopy(settled, query));
+  const taken = await viewer.readWithPermissions((settled) =>
+    takeSnapshotWithTenantCopy(settled, query),
+  );
   const { report, about } = taken;
   const intent = {
     ...about,
@@ -69,14 +76,14 @@ async function makeLink(
   } as const;
   let path: string | undefined;
   const result = await viewer.audited(intent, async (authorise, { at }) => {
-    if (viewer.caller.cannotShare) return refused('denied', viewer.caller.cannotShare);
+    if (viewer.caller.shareDenial) return refusedProgress('denied', viewer.caller.shareDenial);
     if (isPublic && !viewer.server.publicLinks)
-      return refused('denied', 'Tagtrail was not started with --public-links.');
+      return refusedProgress('denied', 'Tagtrail was not started with --public-links.');
     // Anyone who can see something may share it, so no permission is checked.
     const writer = await authorise();
-    const parts = await takeParts(viewer, query, taken);
+    const parts = await takeNamespaceSnapshots(viewer, query, taken);
     path = `/share/${writer.addShare({ report, parts }, at + (parseDuration(lifetime) ?? 0), isPublic)}`;
-    return done(`Made a ${isPublic ? 'public ' : ''}link for ${lifetime}.`);
+    return succeededProgress(`Made a ${isPublic ? 'public ' : ''}link for ${lifetime}.`);
   });
   return { ...result, path };
 }
@@ -86,10 +93,10 @@ export const share = write({
   input: z.object({ request: requestSchema }),
   complaints: { request: 'That is not something that Tagtrail can share.' },
   async run(viewer, { request }): Promise<ShareResult> {
-    const excess = viewer.refusalToKeep();
-    if (excess) return rejected(excess);
+    const excess = viewer.checkStorageQuota();
+    if (excess) return rejectedResult(excess);
     return makeLink(viewer, request).catch((error: unknown) => {
-      if (error instanceof ViewError) return rejected(error.message);
+      if (error instanceof ViewError) return rejectedResult(error.message);
       throw error;
     });
   },
@@ -103,14 +110,14 @@ export const revoke = write({
   complaints: { id: NO_LINK },
   async run(viewer, { id }): Promise<ActionResult> {
     const found = viewer.shares.get(id);
-    if (!found) return rejected(NO_LINK);
+    if (!found) return rejectedResult(NO_LINK);
     const { cluster, about, actor } = found;
     return viewer.audited({ ...about, cluster, action: 'revoke' }, async (authorise) => {
       const writer = await (actor === viewer.caller.signedInAs
         ? authorise()
-        : authorise(toPatch(about)));
+        : authorise(permissionToPatch(about)));
       writer.revokeShare(id);
-      return done('Revoked, and its snapshot deleted.');
+      return succeededProgress('Revoked, and its snapshot deleted.');
     });
   },
 });

@@ -1,9 +1,9 @@
-import { toPatch } from '@/lib/auth/permissions';
+import { permissionToPatch } from '@/lib/auth/permissions';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { findCluster } from '@/lib/features/clusters';
-import { listPageFrom, type ListPage } from '@/lib/features/query';
+import { fetchListPage, type ListPage } from '@/lib/features/query';
 import type { ObjectKey } from '@/lib/model/finding';
-import { isNarrowed } from '@/lib/model/organisation';
+import { isFiltering } from '@/lib/model/organisation';
 import { objectOf } from '@/lib/model/snapshot';
 import type { Share } from '@/lib/store/share-store';
 import { formatTime } from '@/lib/text/time';
@@ -19,14 +19,14 @@ export type ShareRow = Pick<Share, 'id' | 'title' | 'actor' | 'livePath' | 'isPu
 function matchesFilter(viewer: Viewer, subject: ObjectKey): boolean {
   const cluster = findCluster(viewer, subject.cluster);
   const object = cluster && objectOf(cluster.snapshot, { object: subject });
-  return object ? cluster.isInFocus(object) : false;
+  return object ? cluster.matchesFilter(object) : false;
 }
 
 export function listShares(viewer: Viewer, page: number): ListPage<ShareRow> {
-  const isWanted = isNarrowed(viewer.focus)
+  const isWanted = isFiltering(viewer.fleetFilter)
     ? (subject: ObjectKey) => matchesFilter(viewer, subject)
     : undefined;
-  return listPageFrom(
+  return fetchListPage(
     (paging) => viewer.shares.page(paging, isWanted),
     page,
     ({ id, title, actor, livePath, isPublic, at, expiresAt, cluster, about }) => ({
@@ -38,7 +38,9 @@ export function listShares(viewer: Viewer, page: number): ListPage<ShareRow> {
       at: formatTime(at),
       expiresAt: formatTime(expiresAt),
       revokeRefusal:
-        actor === viewer.caller.signedInAs ? null : viewer.caller.lacks(cluster, toPatch(about)),
+        actor === viewer.caller.signedInAs
+          ? null
+          : viewer.caller.explainDenial(cluster, permissionToPatch(about)),
     }),
     PAGE_SIZE,
   );

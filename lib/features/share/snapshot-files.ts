@@ -4,8 +4,8 @@ import { plainReport } from '@/lib/auth/scope/share-view';
 import { read } from '@/lib/features/operation';
 import type { SharedReport } from '@/lib/store/shared-report';
 import { count } from '@/lib/text/words';
-import { htmlOf, notFoundHtml, type Setting } from './html';
-import { markdownOf } from './markdown';
+import { renderSnapshotHtml, notFoundHtml, type SnapshotPageOptions } from './html';
+import { renderSnapshotMarkdown } from './markdown';
 import { snapshotQuery, takeSnapshot } from './take-snapshot';
 
 export type SharePreview = {
@@ -31,17 +31,18 @@ function respond(
   report: SharedReport,
   format: 'html' | 'markdown' | undefined,
   origin: string,
-  page: Omit<Setting, 'origin'>,
+  page: Omit<SnapshotPageOptions, 'origin'>,
 ): Response {
-  if (!format) return new Response(htmlOf(report, { ...page, origin: '' }), { headers: HEADERS });
+  if (!format)
+    return new Response(renderSnapshotHtml(report, { ...page, origin: '' }), { headers: HEADERS });
   const name = `tagtrail-${report.title
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, '-')
     .slice(0, 60)}-${report.takenAt.slice(0, 10)}`;
   const [text, extension] =
     format === 'html'
-      ? [htmlOf(report, { origin, hasDownloads: false }), 'html']
-      : [markdownOf(report), 'md'];
+      ? [renderSnapshotHtml(report, { origin, hasDownloads: false }), 'html']
+      : [renderSnapshotMarkdown(report), 'md'];
   return new Response(text, {
     headers: {
       ...HEADERS,
@@ -78,7 +79,7 @@ export const sharePreview = read({
   name: 'share',
   input: snapshotQuery,
   run(viewer, query): SharePreview {
-    const { report, home } = takeSnapshot(viewer, query);
+    const { report, subjectNamespaces } = takeSnapshot(viewer, query);
     const { title, findings, timeline, charts, activity, captures, specs, namespaces } = report;
     const parts: [items: unknown[], noun: string, nouns?: string][] = [
       [findings, 'finding'],
@@ -95,10 +96,10 @@ export const sharePreview = read({
         length > 0 ? [count(length, ...words)] : [],
       ),
       namespaces,
-      readers: home,
+      readers: subjectNamespaces,
       hasLogs: captures.length > 0,
       mayBePublic: viewer.server.publicLinks === true,
-      refusal: viewer.caller.cannotShare,
+      refusal: viewer.caller.shareDenial,
     };
   },
 });

@@ -7,7 +7,7 @@ import { automationQuery } from '@/lib/features/automations/automation';
 import { findCluster } from '@/lib/features/clusters';
 import { capturePage, type CapturePage } from '@/lib/features/controllers/captures';
 import { incidentQuery } from '@/lib/features/incidents/incident';
-import type { Address } from '@/lib/features/query';
+import type { ObjectAddress } from '@/lib/features/query';
 import { rangeQuery } from '@/lib/features/timeline/time-range';
 import { controllerOf } from '@/lib/model/controllers';
 import type { Subject } from '@/lib/model/finding';
@@ -20,10 +20,10 @@ import { formatTime } from '@/lib/text/time';
 import { appContent, automationContent, incidentContent, type ShareContent } from './share-content';
 import { specOf } from './specs';
 
-const MOST_FINDINGS = 100;
-const MOST_SPECS = 10;
-const MOST_STACKS = 15;
-const MOST_CAPTURES = 3;
+const MAX_FINDINGS = 100;
+const MAX_SPECS = 10;
+const MAX_STACKS = 15;
+const MAX_CAPTURES = 3;
 
 /** `logs=false` leaves dumps and logs out. */
 const logs = z.string().optional().catch(undefined);
@@ -38,16 +38,16 @@ export const snapshotQuery = z.discriminatedUnion('subject', [
 export type SnapshotQuery = z.infer<typeof snapshotQuery>;
 
 export type ShareSubject =
-  { subject: 'incident'; id: string } | ({ subject: 'automation' | 'app' } & Address);
+  { subject: 'incident'; id: string } | ({ subject: 'automation' | 'app' } & ObjectAddress);
 
 /** The objects that it is about, with their Git sources and controllers. */
-function objectsAround(
+function findRelatedObjects(
   viewer: Viewer,
   { cluster, about, findings }: ShareContent,
 ): ClusterObject[] {
   const snapshot = findCluster(viewer, cluster)?.snapshot;
   if (!snapshot) return [];
-  const subjects = [about, ...findings.slice(0, MOST_SPECS).map(({ object }) => object)];
+  const subjects = [about, ...findings.slice(0, MAX_SPECS).map(({ object }) => object)];
   const objects = subjects.flatMap((subject) => {
     if (subject.kind === 'Deployment') return [deploymentOf(snapshot, subject)];
     const object = objectOf(snapshot, { object: subject });
@@ -77,7 +77,7 @@ function toSharedCapture({
     at,
     title: `${pod}: ${summary}`,
     pod: { namespace: controller.namespace, name: pod },
-    stacks: telling.slice(0, MOST_STACKS).map((group) => ({
+    stacks: telling.slice(0, MAX_STACKS).map((group) => ({
       count: group.count,
       state: group.waitMinutes ? `${group.state}, ${group.waitMinutes} minutes` : group.state,
       functions: group.stack.map((frame) => shortName(frame.function)),
@@ -101,28 +101,31 @@ export type TakenSnapshot = {
   report: StoredReport;
   about: Subject;
   /** The namespaces of the subject itself, without those of related objects such as the controller. */
-  home: string[];
+  subjectNamespaces: string[];
 };
 
 /** An incident's namespaces are those of the affected objects, or the controller's if there are no others. */
-function homeOf({ subject }: ShareSubject, { about, findings }: ShareContent): string[] {
+function findSubjectNamespaces(
+  { subject }: ShareSubject,
+  { about, findings }: ShareContent,
+): string[] {
   const objects = subject === 'incident' ? findings.map(({ object }) => object) : [about];
   const heldUp = objects.filter(({ kind }) => kind !== 'Deployment');
   const namespaces = (heldUp.length > 0 ? heldUp : objects).map(({ namespace }) => namespace);
   return [...new Set(namespaces)].filter((namespace) => namespace !== null).sort();
 }
 
-function contentOf(viewer: Viewer, query: SnapshotQuery): ShareContent {
+function buildContent(viewer: Viewer, query: SnapshotQuery): ShareContent {
   if (query.subject === 'incident') return incidentContent(viewer, query);
   return query.subject === 'app' ? appContent(viewer, query) : automationContent(viewer, query);
 }
 
 export function takeSnapshot(viewer: Viewer, query: SnapshotQuery): TakenSnapshot {
-  const content = contentOf(viewer, query);
+  const content = buildContent(viewer, query);
   const { title, summary, health, cluster, livePath, facts, timeline, charts, about } = content;
-  const objects = objectsAround(viewer, content);
-  const findings = content.findings.slice(0, MOST_FINDINGS);
-  const saved = query.logs === 'false' ? [] : (content.captures ?? []).slice(0, MOST_CAPTURES);
+  const objects = findRelatedObjects(viewer, content);
+  const findings = content.findings.slice(0, MAX_FINDINGS);
+  const saved = query.logs === 'false' ? [] : (content.captures ?? []).slice(0, MAX_CAPTURES);
   const captures = saved
     .map(({ id }) => capturePage.run(viewer, { id }))
     .filter(({ groups, log }) => groups.length + log.length > 0);
@@ -176,12 +179,12 @@ export function takeSnapshot(viewer: Viewer, query: SnapshotQuery): TakenSnapsho
     })),
     activity: content.activity ?? [],
     captures: captures.map(toSharedCapture),
-    specs: objects.slice(0, MOST_SPECS).flatMap(specOf),
+    specs: objects.slice(0, MAX_SPECS).flatMap(specOf),
   };
   // Everything was redacted when it was read. Redact again to be safe, since snapshots are passed around.
   return {
     report: redactDeep(report) as StoredReport,
     about,
-    home: homeOf(query, content),
+    subjectNamespaces: findSubjectNamespaces(query, content),
   };
 }

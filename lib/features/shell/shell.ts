@@ -1,7 +1,7 @@
 // What surrounds every page.
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
-import { findViewerFilterProblem, lacksImageObjects } from '@/lib/features/filter-check';
-import { readFocused } from '@/lib/features/focus';
+import { findViewerFilterProblem, hasUnreadableImageObjects } from '@/lib/features/filter-check';
+import { readFiltered } from '@/lib/features/fleet-filter';
 import { noInput } from '@/lib/features/operation';
 import { historyError } from '@/lib/features/status/status';
 import type { FilterProblem } from '@/lib/model/filter-problem';
@@ -24,15 +24,20 @@ export type Shell = {
   filterProblem: FilterProblem | null;
 };
 
-function staleNotice({ name, snapshot, doubt, unreachable }: ClusterView): Notice | null {
-  if (doubt && unreachable)
+function staleNotice({
+  name,
+  snapshot,
+  accessCheckError,
+  unreachable,
+}: ClusterView): Notice | null {
+  if (accessCheckError && unreachable)
     return {
       text: `Cluster ${name} is unreachable, and is left out until it can check your rights.`,
       asOf: null,
     };
-  if (doubt)
+  if (accessCheckError)
     return {
-      text: `Cluster ${name} is left out: your rights there cannot be checked, because ${doubt}.`,
+      text: `Cluster ${name} is left out: your rights there cannot be checked, because ${accessCheckError}.`,
       asOf: null,
     };
 
@@ -50,7 +55,7 @@ function staleNotice({ name, snapshot, doubt, unreachable }: ClusterView): Notic
   };
 }
 
-export const shellData = readFocused({
+export const shellData = readFiltered({
   name: 'shell',
   input: noInput,
   run(viewer): Shell {
@@ -64,7 +69,9 @@ export const shellData = readFocused({
       signedInAs: viewer.caller.signedInAs,
       blindSpots: clusters.flatMap(({ blindSpots, isReady }) => (isReady ? blindSpots : [])).length,
       openIncidents: viewer.incidents.countOpen(),
-      filterProblem: clusters.some(lacksImageObjects) ? null : findViewerFilterProblem(viewer),
+      filterProblem: clusters.some(hasUnreadableImageObjects)
+        ? null
+        : findViewerFilterProblem(viewer),
       notices: [
         ...clusters.flatMap((cluster) => staleNotice(cluster) ?? []),
         ...clusters.flatMap(({ notices }) => notices.map((text) => ({ text, asOf: null }))),

@@ -54,10 +54,10 @@ export const ownMetrics = read({
   name: 'metrics',
   path: '/metrics',
   input: noInput,
-  run: (viewer) => metricsOf(viewer.asScraper()),
+  run: (viewer) => renderMetrics(viewer.asScraper()),
 });
 
-async function metricsOf(viewer: Viewer): Promise<Response> {
+async function renderMetrics(viewer: Viewer): Promise<Response> {
   const registry = new Registry();
   const add = (name: string, help: string, samples: Sample[]): void => {
     const [first] = samples;
@@ -106,10 +106,10 @@ async function metricsOf(viewer: Viewer): Promise<Response> {
     'Whether the image objects of a cluster can be read and judged.',
     clusters.map(({ name, isReady, snapshot, blindSpots }) => {
       const sources = snapshot.sources.filter(({ kind }) => isImageKind(kind));
-      const isJudged = isReady && blindSpots.every(({ source }) => source !== 'cluster');
+      const isEvaluated = isReady && blindSpots.every(({ source }) => source !== 'cluster');
       return [
         { cluster: name },
-        Number(isJudged && sources.every(({ state }) => state === 'live' || state === 'absent')),
+        Number(isEvaluated && sources.every(({ state }) => state === 'live' || state === 'absent')),
       ];
     }),
   );

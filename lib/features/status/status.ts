@@ -6,10 +6,10 @@ import { noInput, read } from '@/lib/features/operation';
 import type { BlindSpot } from '@/lib/model/finding';
 import type { Health } from '@/lib/model/health';
 import { tablesOf } from '@/lib/model/kinds';
-import { all, type Source } from '@/lib/model/snapshot';
+import { all, type FeedStatus } from '@/lib/model/snapshot';
 import { formatDuration, formatOptionalTime, formatTime } from '@/lib/text/time';
 
-export type SourceRow = Pick<Source, 'kind' | 'namespace' | 'apiVersion'> & {
+export type SourceRow = Pick<FeedStatus, 'kind' | 'namespace' | 'apiVersion'> & {
   health: Health;
   objects: number;
   asOf: string | null;
@@ -46,7 +46,7 @@ export type StatusPage = {
   history: { file: string | null; bytes: number; retention: string; error: string | null };
 };
 
-const SOURCE_HEALTH: Record<Source['state'], Health> = {
+const SOURCE_HEALTH: Record<FeedStatus['state'], Health> = {
   live: { level: 'healthy', label: 'Watching' },
   syncing: { level: 'pending', label: 'Reading' },
   absent: { level: 'suspended', label: 'Not installed' },
@@ -55,10 +55,15 @@ const SOURCE_HEALTH: Record<Source['state'], Health> = {
   failing: { level: 'warning', label: 'Retrying' },
 };
 
-export function clusterHealth({ isReady, unreachable, doubt, blindSpots }: ClusterView): Health {
+export function clusterHealth({
+  isReady,
+  unreachable,
+  accessCheckError,
+  blindSpots,
+}: ClusterView): Health {
   if (!isReady) return { level: 'pending', label: 'Connecting' };
   if (unreachable) return { level: 'critical', label: 'Unreachable' };
-  if (doubt) return { level: 'unknown', label: 'Not checked' };
+  if (accessCheckError) return { level: 'unknown', label: 'Not checked' };
   return blindSpots.length > 0
     ? { level: 'unknown', label: 'Partly visible' }
     : { level: 'healthy', label: 'Connected' };

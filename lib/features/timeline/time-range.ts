@@ -22,7 +22,7 @@ export const rangeQuery = z.object({
 });
 
 /** What a page's URL asks for: a zoom, or a length that ends now. */
-export function rangeOf(
+export function resolveTimeRange(
   { range, from, to }: z.infer<typeof rangeQuery>,
   now: number,
   otherwise: TimeRange = { from: now - DAY, to: now },

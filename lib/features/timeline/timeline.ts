@@ -2,15 +2,15 @@ import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { pagedSchema } from '@/lib/features/api-schemas';
-import { clusterNamed, isUnread } from '@/lib/features/clusters';
+import { clusterNamed, isKindUnreadable } from '@/lib/features/clusters';
 import { read } from '@/lib/features/operation';
-import { addressQuery, pagingQuery, type Address } from '@/lib/features/query';
-import { controllerAt, controllersNamed } from '@/lib/model/controllers';
+import { addressQuery, pagingQuery, type ObjectAddress } from '@/lib/features/query';
+import { findControllerForSubject, controllersNamed } from '@/lib/model/controllers';
 import { commitUrl } from '@/lib/model/git-links';
 import type { Ref } from '@/lib/model/identity';
 import { gitSourceOf } from '@/lib/model/links';
 import { find } from '@/lib/model/snapshot';
-import type { Entry } from '@/lib/store/entry';
+import type { TimelineEntry } from '@/lib/store/entry';
 import type { TimeRange } from '@/lib/store/history-store';
 import type { Paged, Paging } from '@/lib/store/statements';
 import { formatOptionalTime, formatTime, latest } from '@/lib/text/time';
@@ -19,7 +19,15 @@ import { timeQuery } from './time-range';
 
 const KIND = 'ImageUpdateAutomation';
 
-function toTimelineItem({ key, at, type, summary, count, until, detail }: Entry): TimelineItem {
+function toTimelineItem({
+  key,
+  at,
+  type,
+  summary,
+  count,
+  until,
+  detail,
+}: TimelineEntry): TimelineItem {
   return {
     id: key,
     at: formatTime(at),
@@ -34,11 +42,11 @@ function toTimelineItem({ key, at, type, summary, count, until, detail }: Entry)
 /** Before `recordedFrom` Tagtrail had not begun to watch, or has pruned what it saw. */
 export type Timeline = TimeRange & Paged<TimelineItem> & { recordedFrom: number };
 
-export function timelineOf(
+export function buildTimeline(
   viewer: Viewer,
   { cluster, namespace }: { cluster: string; namespace: string },
   range: TimeRange,
-  { items, total }: Paged<Entry>,
+  { items, total }: Paged<TimelineEntry>,
 ): Timeline {
   const now = viewer.now();
   const firstWatched = viewer.history.watchedFrom(cluster, namespace) ?? now;
@@ -64,19 +72,19 @@ export function withCommitLinks(
   });
 }
 
-export function entriesOf(
+export function readTimelineEntries(
   { history }: Viewer,
   cluster: ClusterView,
   ref: Ref,
   query: TimeRange & Paging,
-): Paged<Entry> {
+): Paged<TimelineEntry> {
   const key = { cluster: cluster.name, kind: KIND, namespace: ref.namespace, name: ref.name };
   const { snapshot } = cluster;
 
   const automation = find(snapshot, KIND, ref);
   // A reflector's restart empties its tag database, which can move tags too.
   const controllers = [
-    controllerAt(snapshot, key),
+    findControllerForSubject(snapshot, key),
     ...controllersNamed(snapshot, 'image-reflector-controller'),
   ]
     .filter((controller) => controller !== null)
@@ -88,13 +96,13 @@ export function entriesOf(
 }
 
 /** The cluster of an automation that exists, has a history, or may exist where Tagtrail cannot see. */
-export function locateAutomation(viewer: Viewer, address: Address): ClusterView {
+export function locateAutomation(viewer: Viewer, address: ObjectAddress): ClusterView {
   const { namespace, name } = address;
   const cluster = clusterNamed(viewer, address.cluster);
   const isKnown =
     find(cluster.snapshot, KIND, address) ??
-    viewer.history.knows({ cluster: cluster.name, kind: KIND, namespace, name });
-  if (isKnown || isUnread(cluster, KIND, namespace)) return cluster;
+    viewer.history.hasObject({ cluster: cluster.name, kind: KIND, namespace, name });
+  if (isKnown || isKindUnreadable(cluster, KIND, namespace)) return cluster;
   throw notFound(`There is no automation ${namespace}/${name} on ${cluster.name}.`);
 }
 
@@ -112,7 +120,12 @@ export const getTimeline = read({
   output: pagedSchema(entrySchema),
   run(viewer, { from, to, limit, offset, ...address }): Paged<Omit<TimelineItem, 'spans'>> {
     const cluster = locateAutomation(viewer, address);
-    const { items, total } = entriesOf(viewer, cluster, address, { from, to, limit, offset });
+    const { items, total } = readTimelineEntries(viewer, cluster, address, {
+      from,
+      to,
+      limit,
+      offset,
+    });
     const linked = withCommitLinks(cluster, address, items.map(toTimelineItem));
     return { items: linked.map((item) => ({ ...item, spans: undefined })), total };
   },

@@ -1,20 +1,20 @@
 // Which tag of each image runs in each environment, across clusters.
-import type { Deployed } from '@/lib/analysis/fleet/deployed';
-import { inPromotionOrder, type Basis } from '@/lib/analysis/fleet/environments';
+import type { DeployedWorkload } from '@/lib/analysis/fleet/deployed';
+import { inPromotionOrder, type EnvironmentBasis } from '@/lib/analysis/fleet/environments';
 import { isNewerTag } from '@/lib/analysis/fleet/holds';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { STATE_ORDER, type AppState } from '@/lib/features/apps/app-states';
 import { stateOfApp } from '@/lib/features/apps/state-of-app';
-import { appsIn, type Placed } from '@/lib/features/clusters';
-import { admits } from '@/lib/features/query';
+import { appsIn, type InCluster } from '@/lib/features/clusters';
+import { matchesList } from '@/lib/features/query';
 import { groupBy } from '@/lib/model/group-by';
 import { canonicalImage } from '@/lib/model/hosts';
 import type { App } from '@/lib/model/objects';
-import { NO_FOCUS } from '@/lib/model/organisation';
+import { NO_FILTER } from '@/lib/model/organisation';
 import { formatOptionalTime, latest } from '@/lib/text/time';
 
-export type Cell = {
+export type VersionCell = {
   environment: string;
   running: string[];
   selected: string | null;
@@ -22,24 +22,24 @@ export type Cell = {
   state: AppState;
 };
 
-type Use = Pick<Deployed, 'owner' | 'running' | 'since' | 'arriving' | 'app'> & {
+type ImageUse = Pick<DeployedWorkload, 'owner' | 'running' | 'since' | 'arriving' | 'app'> & {
   cluster: ClusterView;
   environment: string;
-  basis?: Basis;
+  basis?: EnvironmentBasis;
   state: AppState;
 };
 
 /** `promotion` is a newer tag that runs in the environment before, and since when. */
-export type Place = {
+export type ServiceEnvironment = {
   environment: string;
-  uses: [Use, ...Use[]];
+  uses: [ImageUse, ...ImageUse[]];
   running: string[];
   since: number | null;
   promotion: { tag: string; since: number | null } | null;
 };
-export type Service = { image: string; owner: string | null; places: Place[] };
+export type TrackedImage = { image: string; owner: string | null; places: ServiceEnvironment[] };
 
-function useOf(cluster: ClusterView, deployed: Deployed): Use {
+function toImageUse(cluster: ClusterView, deployed: DeployedWorkload): ImageUse {
   const { app, owner, running, since, arriving, environment } = deployed;
   const ofApp = app ? stateOfApp({ cluster, object: app }) : arriving ? 'on-its-way' : 'running';
   const { isBehind, tag } = app ? cluster.apps.statusOf(app) : { isBehind: false, tag: null };
@@ -57,9 +57,13 @@ function useOf(cluster: ClusterView, deployed: Deployed): Use {
   };
 }
 
-function usesOf(clusters: readonly ClusterView[], image: string, apps: Placed<App>[]): Use[] {
+function listImageUses(
+  clusters: readonly ClusterView[],
+  image: string,
+  apps: InCluster<App>[],
+): ImageUse[] {
   const uses = clusters.flatMap((cluster) =>
-    cluster.fleet.deployedOf(image).map((each) => useOf(cluster, each)),
+    cluster.fleet.deployedOf(image).map((each) => toImageUse(cluster, each)),
   );
   const placed = new Set(uses.map(({ app }) => app));
   const elsewhere = apps
@@ -85,14 +89,18 @@ function usesOf(clusters: readonly ClusterView[], image: string, apps: Placed<Ap
   return [...uses, ...elsewhere];
 }
 
-function serviceOf({ organisation, focus }: Viewer, image: string, uses: Use[]): Service {
+function buildService(
+  { organisation, fleetFilter }: Viewer,
+  image: string,
+  uses: ImageUse[],
+): TrackedImage {
   const groups = groupBy(
     uses.toSorted((a, b) => STATE_ORDER.indexOf(a.state) - STATE_ORDER.indexOf(b.state)),
     ({ environment }) => environment,
   );
-  const places: Place[] = [];
+  const places: ServiceEnvironment[] = [];
   for (const environment of inPromotionOrder(groups.keys(), organisation)) {
-    const own = groups.get(environment) as Place['uses'];
+    const own = groups.get(environment) as ServiceEnvironment['uses'];
     const [before, running] = [
       places.at(-1),
       [...new Set(own.flatMap((each) => each.running))].sort(),
@@ -109,35 +117,40 @@ function serviceOf({ organisation, focus }: Viewer, image: string, uses: Use[]):
     });
   }
   const isWanted =
-    admits(focus.owner, null) || uses.some(({ owner }) => admits(focus.owner, owner));
+    matchesList(fleetFilter.owner, null) ||
+    uses.some(({ owner }) => matchesList(fleetFilter.owner, owner));
   return {
     image,
     owner: uses.find(({ owner }) => owner)?.owner ?? null,
     places: isWanted
-      ? places.filter(({ environment }) => admits(focus.environment, environment))
+      ? places.filter(({ environment }) => matchesList(fleetFilter.environment, environment))
       : [],
   };
 }
 
 /** By image. With `isWanted`, only the images that it admits are worked out. */
-export function servicesIn(viewer: Viewer, isWanted: (image: string) => boolean): Service[] {
+export function listServices(viewer: Viewer, isWanted: (image: string) => boolean): TrackedImage[] {
   // A cell in focus may be compared with one that is not.
-  const { clusters } = viewer.focusedOn(NO_FOCUS);
-  const spelt = ({ cluster, object }: Placed<App>): string => cluster.apps.statusOf(object).image;
+  const { clusters } = viewer.filteredBy(NO_FILTER);
+  const spelt = ({ cluster, object }: InCluster<App>): string =>
+    cluster.apps.statusOf(object).image;
   const byImage = groupBy(appsIn(clusters).filter(spelt), (app) => canonicalImage(spelt(app)));
   return [...byImage]
     .flatMap(([image, apps]) => {
       const name = apps[0] ? spelt(apps[0]) : image;
-      return isWanted(name) ? serviceOf(viewer, name, usesOf(clusters, image, apps)) : [];
+      return isWanted(name) ? buildService(viewer, name, listImageUses(clusters, image, apps)) : [];
     })
     .filter(({ places }) => places.length > 0)
     .sort((a, b) => (a.image < b.image ? -1 : 1));
 }
 
-export function environmentsOf({ organisation, focus }: Viewer, services: Service[]): string[] {
+export function listServiceEnvironments(
+  { organisation, fleetFilter }: Viewer,
+  services: TrackedImage[],
+): string[] {
   const configured = organisation.environments
     .map(({ name }) => name)
-    .filter((name) => admits(focus.environment, name));
+    .filter((name) => matchesList(fleetFilter.environment, name));
   return inPromotionOrder(
     [
       ...configured,
@@ -147,7 +160,12 @@ export function environmentsOf({ organisation, focus }: Viewer, services: Servic
   );
 }
 
-export function cellOf({ environment, uses: [worst], running, since }: Place): Cell {
+export function toVersionCell({
+  environment,
+  uses: [worst],
+  running,
+  since,
+}: ServiceEnvironment): VersionCell {
   return {
     environment,
     running,

@@ -1,22 +1,25 @@
 import { z } from 'zod';
-import type { Basis } from '@/lib/analysis/fleet/environments';
+import type { EnvironmentBasis } from '@/lib/analysis/fleet/environments';
 import { isPinned } from '@/lib/analysis/fleet/holds';
-import { readFocused } from '@/lib/features/focus';
-import { environmentCards, type EnvironmentCard } from '@/lib/features/holds/environment-cards';
+import { readFiltered } from '@/lib/features/fleet-filter';
+import {
+  buildEnvironmentCards,
+  type EnvironmentCard,
+} from '@/lib/features/holds/environment-cards';
 import { appPath } from '@/lib/features/paths';
-import { filterQuery, listPageOf, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import { filterQuery, toListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
 import { plain } from '@/lib/text/spans';
 import { formatOptionalTime } from '@/lib/text/time';
 import {
-  cellOf,
-  environmentsOf,
-  servicesIn,
-  type Cell,
-  type Service,
-  type Place,
+  toVersionCell,
+  listServiceEnvironments,
+  listServices,
+  type VersionCell,
+  type TrackedImage,
+  type ServiceEnvironment,
 } from './services';
 
-export type CellView = Cell & {
+export type CellView = VersionCell & {
   href: string | null;
   mergeUrl: string | null;
   /** The tag that is on its way or held, and why it is not there. */
@@ -26,13 +29,13 @@ export type CellView = Cell & {
 
 export type VersionsPage = {
   environments: EnvironmentCard[];
-  bases: Basis[];
+  bases: EnvironmentBasis[];
   total: number;
   waiting: number;
   services: ListPage<{ image: string; owner: string | null; cells: CellView[] }>;
 };
 
-function viewOf(place: Place): CellView {
+function buildCellView(place: ServiceEnvironment): CellView {
   const {
     uses: [{ cluster, app, state, arriving }],
     running,
@@ -65,22 +68,22 @@ function viewOf(place: Place): CellView {
           isPromotion: true,
         });
   return {
-    ...cellOf(place),
+    ...toVersionCell(place),
     href: app && appPath(cluster.slug, app),
     mergeUrl: trace?.compareUrl ?? null,
     next,
-    why: trace?.obstacle ? plain(trace.obstacle) : null,
+    why: trace?.blocker ? plain(trace.blocker) : null,
   };
 }
 
-const isWaiting = ({ places }: Service): boolean =>
+const isWaiting = ({ places }: TrackedImage): boolean =>
   places.some(
     ({ promotion, uses: [{ cluster, app, state }] }) =>
       promotion ??
       (state !== 'running' && app && (cluster.apps.statusOf(app).isBehind || isPinned(app))),
   );
 
-export const versionsPage = readFocused({
+export const versionsPage = readFiltered({
   name: 'versions',
   input: z.object({
     q: filterQuery,
@@ -88,9 +91,9 @@ export const versionsPage = readFocused({
     page: pageNumberQuery,
   }),
   run(viewer, { q: text, show, page }): VersionsPage {
-    const services = servicesIn(viewer, () => true);
+    const services = listServices(viewer, () => true);
     const waiting = new Set(services.filter(isWaiting));
-    const matches = ({ image, owner, places }: Service): boolean =>
+    const matches = ({ image, owner, places }: TrackedImage): boolean =>
       [image, owner, ...places.flatMap(({ running }) => running)]
         .join(' ')
         .toLowerCase()
@@ -99,7 +102,7 @@ export const versionsPage = readFocused({
       (each) => !text || matches(each),
     );
     return {
-      environments: environmentCards(viewer, environmentsOf(viewer, services)),
+      environments: buildEnvironmentCards(viewer, listServiceEnvironments(viewer, services)),
       bases: [
         ...new Set(
           services.flatMap(({ places }) =>
@@ -110,13 +113,13 @@ export const versionsPage = readFocused({
       total: services.length,
       waiting: waiting.size,
       // What runs in one environment alone has nothing to compare, so it comes last.
-      services: listPageOf(
+      services: toListPage(
         listed.toSorted((a, b) => Number(b.places.length > 1) - Number(a.places.length > 1)),
         page,
         ({ image, owner, places }) => ({
           image,
           owner,
-          cells: places.map(viewOf),
+          cells: places.map(buildCellView),
         }),
       ),
     };

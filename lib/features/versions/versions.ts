@@ -1,17 +1,17 @@
 import { z } from 'zod';
 import { publicSchema, timeSchema } from '@/lib/features/api-schemas';
 import { STATE_ORDER } from '@/lib/features/apps/app-states';
-import { readFocused } from '@/lib/features/focus';
-import { pageOf, pagingQuery } from '@/lib/features/query';
+import { readFiltered } from '@/lib/features/fleet-filter';
+import { slicePage, pagingQuery } from '@/lib/features/query';
 import { canonicalImage } from '@/lib/model/hosts';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
-import { cellOf, environmentsOf, servicesIn, type Cell } from './services';
+import { toVersionCell, listServiceEnvironments, listServices, type VersionCell } from './services';
 
 /** A public document: fields may be added, never renamed or removed. */
 export type Versions = {
   environments: string[];
   total: number;
-  items: { image: string; owner: string | null; cells: Cell[] }[];
+  items: { image: string; owner: string | null; cells: VersionCell[] }[];
 };
 
 const versionsSchema = publicSchema<Versions>('Versions')(
@@ -38,7 +38,7 @@ const versionsSchema = publicSchema<Versions>('Versions')(
   }),
 );
 
-export const getVersions = readFocused({
+export const getVersions = readFiltered({
   name: 'getVersions',
   path: '/api/v1/versions',
   summary: 'The tag that runs in each environment, by image',
@@ -48,19 +48,19 @@ export const getVersions = readFocused({
   output: versionsSchema,
   run(viewer, { image, ...paging }): Versions {
     const asked = image && parseImageRef(image).name;
-    const services = servicesIn(
+    const services = listServices(
       viewer,
       (name) =>
         !asked || canonicalImage(name) === canonicalImage(asked) || name.endsWith(`/${asked}`),
     );
-    const { items, total } = pageOf(services, paging);
+    const { items, total } = slicePage(services, paging);
     return {
-      environments: environmentsOf(viewer, services),
+      environments: listServiceEnvironments(viewer, services),
       total,
       items: items.map(({ image: name, owner, places }) => ({
         image: name,
         owner,
-        cells: places.map(cellOf),
+        cells: places.map(toVersionCell),
       })),
     };
   },

@@ -1,5 +1,5 @@
 import type { AppPod, PodProblem, ReplicaSet } from '@/lib/model/workloads';
-import { condition, identity, type Manifest } from './common';
+import { parseCondition, identity, type Manifest } from './common';
 import { fields, integer, list, redacted, text, textMap, type Fields } from './fields';
 import { imagesOf } from './workload';
 
@@ -42,7 +42,7 @@ function containerTrouble(container: Fields): AppPod['trouble'] {
 }
 
 function troubleOf({ status }: Manifest, isReady: boolean): AppPod['trouble'] {
-  const scheduled = condition(status, 'PodScheduled');
+  const scheduled = parseCondition(status, 'PodScheduled');
   const ofPod = { container: '', restarts: 0 };
   if (scheduled?.status === 'False')
     return {
@@ -62,7 +62,7 @@ function troubleOf({ status }: Manifest, isReady: boolean): AppPod['trouble'] {
   return {
     problem: 'not-ready',
     reason: waiting ?? text(status.phase),
-    message: condition(status, 'Ready')?.message ?? '',
+    message: parseCondition(status, 'Ready')?.message ?? '',
     ...ofPod,
   };
 }
@@ -74,7 +74,7 @@ export function parseAppPod(manifest: Manifest): AppPod | null {
     return null;
   const containers = list(status.containerStatuses).map(fields);
   const isReady =
-    condition(status, 'Ready')?.status === 'True' ||
+    parseCondition(status, 'Ready')?.status === 'True' ||
     (containers.length > 0 && containers.every(({ ready }) => ready === true));
   return {
     kind: 'AppPod',

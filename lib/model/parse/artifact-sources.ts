@@ -1,4 +1,4 @@
-import { normalPath } from '@/lib/model/folders';
+import { normalisePath } from '@/lib/model/folders';
 import { canonicalImage } from '@/lib/model/hosts';
 import { FLUX_KINDS } from '@/lib/model/kinds';
 import type { ArtifactGenerator, Copy, ExternalArtifact, OciRepository } from '@/lib/model/objects';
@@ -42,14 +42,14 @@ function copyOf(value: unknown): Copy {
   const destination = text(fields(value).to).replace(/^@artifact\/?/, '');
   const parts = pattern.split('/');
   const firstGlob = parts.findIndex((part) => /[*?[{]/.test(part));
-  const from = normalPath(parts.slice(0, firstGlob < 0 ? undefined : firstGlob).join('/'));
+  const from = normalisePath(parts.slice(0, firstGlob < 0 ? undefined : firstGlob).join('/'));
   const isIntoFolder = destination === '' || destination.endsWith('/');
   if (pattern.endsWith('**') || (firstGlob < 0 && !isIntoFolder))
-    return { alias, from, to: normalPath(destination) };
+    return { alias, from, to: normalisePath(destination) };
   return {
     alias,
     from,
-    to: normalPath(`${destination}/${firstGlob < 0 ? from.split('/').at(-1) : from}`),
+    to: normalisePath(`${destination}/${firstGlob < 0 ? from.split('/').at(-1) : from}`),
   };
 }
 

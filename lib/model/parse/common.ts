@@ -1,11 +1,11 @@
-import type { Acceptance, Condition, Identity, Ref } from '@/lib/model/identity';
+import type { Acceptance, Condition, ObjectIdentity, Ref } from '@/lib/model/identity';
 import { ACCEPT_ANNOTATION, ACCEPT_REASON_ANNOTATION, REQUEST_ANNOTATION } from '@/lib/model/kinds';
 import type { Auth, FluxFields, SourceRef } from '@/lib/model/objects';
 import { labelSelector, type Selector } from '@/lib/model/selector';
 import { failureOf } from '@/lib/model/status';
 import { earliest, latest, parseTime, SECOND } from '@/lib/text/time';
 import { fields, integer, list, redacted, text, textMap, time, type Fields } from './fields';
-import { managersOf, ownsAnnotation, type Manager } from './managers';
+import { managersOf, ownsAnnotation, type FieldManager } from './managers';
 import { parseSuspensionFields } from './suspension';
 
 export type Manifest = { root: Fields; metadata: Fields; spec: Fields; status: Fields };
@@ -22,7 +22,7 @@ function acceptanceIn(annotations: Fields): Acceptance | undefined {
     : undefined;
 }
 
-export function identity({ metadata }: Manifest): Identity {
+export function identity({ metadata }: Manifest): ObjectIdentity {
   return {
     namespace: text(metadata.namespace) || 'default',
     name: text(metadata.name),
@@ -59,7 +59,7 @@ export function selectorOf(value: unknown): Selector | null {
   return labelSelector(textMap(matchLabels), expressions);
 }
 
-export function condition(status: Fields, type: string): Condition | null {
+export function parseCondition(status: Fields, type: string): Condition | null {
   const found = list(status.conditions).find((item) => fields(item).type === type);
   if (!found) return null;
   const entry = fields(found);
@@ -81,12 +81,12 @@ function whenTrue(found: Condition | null): Condition | null {
  * The time in a reconcile request's annotation. The flux CLI writes RFC 3339, Receivers write Go's
  * default format, and Flux's docs use `date +%s`.
  */
-export function timeOfToken(token: string): number | null {
+export function parseRequestTime(token: string): number | null {
   if (/^[12]\d{9}$/.test(token)) return Number(token) * SECOND;
   return parseTime(/^(\S+ \S+ [+-]\d{4}) /.exec(token)?.[1] ?? token);
 }
 
-function specChangedAt(managers: Manager[]): number | null {
+function specChangedAt(managers: FieldManager[]): number | null {
   const changedAt = latest(managers.filter(({ owned }) => owned['f:spec']).map(({ at }) => at));
   const answeredAt = latest(managers.filter(({ isStatus }) => isStatus).map(({ at }) => at));
   // Removing a field, as a resume does, updates no time in managedFields. So a spec time older than
@@ -94,12 +94,12 @@ function specChangedAt(managers: Manager[]): number | null {
   return changedAt !== null && changedAt >= (answeredAt ?? 0) ? changedAt : null;
 }
 
-function requestOf(annotations: Fields, managers: Manager[]): FluxFields['request'] {
+function requestOf(annotations: Fields, managers: FieldManager[]): FluxFields['request'] {
   const token = text(annotations[REQUEST_ANNOTATION]);
   if (!token) return null;
   const writer = managers.find((manager) => ownsAnnotation(manager, REQUEST_ANNOTATION));
   // The writer's clock may run ahead of the API server's, which stamps managedFields.
-  const at = earliest([timeOfToken(token), writer?.at]);
+  const at = earliest([parseRequestTime(token), writer?.at]);
   // Dumps often lack managedFields. Then Go's monotonic clock suffix (`m=+1.5`) identifies a
   // Receiver, since nothing else writes it.
   return {
@@ -134,7 +134,10 @@ export function fluxFields(manifest: Manifest, suspendedBy?: string): FluxFields
   const annotations = fields(metadata.annotations);
   const managers = managersOf(metadata);
   const observedGeneration = integer(status.observedGeneration);
-  const [ready, stalled] = [condition(status, 'Ready'), whenTrue(condition(status, 'Stalled'))];
+  const [ready, stalled] = [
+    parseCondition(status, 'Ready'),
+    whenTrue(parseCondition(status, 'Stalled')),
+  ];
   return {
     apiVersion: text(root.apiVersion),
     ...identity(manifest),
@@ -146,7 +149,7 @@ export function fluxFields(manifest: Manifest, suspendedBy?: string): FluxFields
       observedGeneration !== null && observedGeneration > 0 ? observedGeneration : null,
     specChangedAt: specChangedAt(managers),
     ready,
-    reconciling: whenTrue(condition(status, 'Reconciling')),
+    reconciling: whenTrue(parseCondition(status, 'Reconciling')),
     stalled,
     isDenied: failureOf({ ready, stalled })?.reason === 'AccessDenied',
     ...parseSuspensionFields(metadata, spec, managers, suspendedBy),

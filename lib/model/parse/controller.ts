@@ -3,9 +3,9 @@ import type { Controller, ControllerFlags } from '@/lib/model/controller-objects
 import type { ControllerName } from '@/lib/model/kinds';
 import { parseSelector } from '@/lib/model/selector';
 import { MINUTE, parseDuration } from '@/lib/text/time';
-import { condition, identity, ownerOf, type Manifest } from './common';
+import { parseCondition, identity, ownerOf, type Manifest } from './common';
 import { fields, integer, list, text, textMap, type Fields } from './fields';
-import { flagValues, identify, managerOf, portInFlag } from './manager';
+import { flagValues, identifyController, managerOf, portInFlag } from './manager';
 
 export const DEFAULT_FLAGS: ControllerFlags = {
   concurrent: 4,
@@ -16,7 +16,7 @@ export const DEFAULT_FLAGS: ControllerFlags = {
   leaderElection: false,
   noCrossNamespaceRefs: false,
 };
-export const DEFAULT_LISTENS: Controller['listens'] = { receiver: 9292, events: 9090 };
+export const DEFAULT_LISTEN_PORTS: Controller['listens'] = { receiver: 9292, events: 9090 };
 
 function flagsOf(container: Fields, controller: ControllerName): ControllerFlags {
   const values = flagValues(container);
@@ -41,17 +41,17 @@ function leaseNameOf(controller: ControllerName, shard: string | null): string {
   return `${controller}-leader-election${suffix}`;
 }
 
-function complaintOf(status: Fields): string | null {
-  const failure = condition(status, 'ReplicaFailure');
+function findFailureMessage(status: Fields): string | null {
+  const failure = parseCondition(status, 'ReplicaFailure');
   if (failure?.status === 'True') return failure.message;
-  const progress = condition(status, 'Progressing');
+  const progress = parseCondition(status, 'Progressing');
   return progress?.status === 'False' ? progress.message : null;
 }
 
 export function parseController(manifest: Manifest): Controller | null {
   const { spec, status } = manifest;
   const containers = list(fields(fields(spec.template).spec).containers).map(fields);
-  const found = identify(manifest, containers);
+  const found = identifyController(manifest, containers);
   if (!found) return null;
 
   const { controller, container } = found;
@@ -78,12 +78,12 @@ export function parseController(manifest: Manifest): Controller | null {
         .map(({ name, containerPort }) => [text(name), integer(containerPort) ?? 0]),
     ),
     listens: {
-      receiver: portInFlag(container, 'receiverAddr', DEFAULT_LISTENS.receiver) ?? 0,
-      events: portInFlag(container, 'events-addr', DEFAULT_LISTENS.events) ?? 0,
+      receiver: portInFlag(container, 'receiverAddr', DEFAULT_LISTEN_PORTS.receiver) ?? 0,
+      events: portInFlag(container, 'events-addr', DEFAULT_LISTEN_PORTS.events) ?? 0,
     },
     replicas: integer(spec.replicas) ?? 1,
     availableReplicas: integer(status.availableReplicas) ?? integer(status.readyReplicas) ?? 0,
-    available: condition(status, 'Available'),
-    complaint: complaintOf(status),
+    available: parseCondition(status, 'Available'),
+    failureMessage: findFailureMessage(status),
   };
 }

@@ -1,6 +1,6 @@
-import { normalPath } from '@/lib/model/folders';
+import { normalisePath } from '@/lib/model/folders';
 import { canonicalGitUrl, canonicalImage } from '@/lib/model/hosts';
-import { infoOn, KINDS } from '@/lib/model/kinds';
+import { kindInfoOf, KINDS } from '@/lib/model/kinds';
 import type {
   ApplierFields,
   Artifact,
@@ -12,7 +12,7 @@ import type {
 import { MINUTE } from '@/lib/text/time';
 import {
   authOf,
-  condition,
+  parseCondition,
   fluxFields,
   identity,
   reference,
@@ -99,7 +99,7 @@ function applierFields(
 
 /** How each of these kinds ends an entry of an inventory, which reads `namespace_name_group_Kind`. */
 const INVENTORY_ENDINGS = (['Rollout', 'KnativeService'] as const).map(
-  (kind) => [kind, `_${KINDS[kind].group}_${infoOn(kind).kind ?? kind}`] as const,
+  (kind) => [kind, `_${KINDS[kind].group}_${kindInfoOf(kind).kind ?? kind}`] as const,
 );
 
 export function parseKustomization(manifest: Manifest): Kustomization {
@@ -112,7 +112,7 @@ export function parseKustomization(manifest: Manifest): Kustomization {
     ...applierFields(manifest, fields(spec.postBuild).substituteFrom),
     source: sourceRefOf(spec.sourceRef, common.namespace),
     path: text(spec.path),
-    folder: normalPath(text(spec.path)),
+    folder: normalisePath(text(spec.path)),
     timeout: duration(spec.timeout) ?? duration(spec.interval) ?? 0,
     appliedCommit: commitOf(status.lastAppliedRevision),
     images: list(spec.images)
@@ -148,7 +148,7 @@ export function parseHelmRelease(manifest: Manifest): HelmRelease {
     timeout: Math.max(
       ...HELM_ACTIONS.map((action) => duration(fields(spec[action]).timeout) ?? timeout),
     ),
-    released: condition(status, 'Released'),
+    released: parseCondition(status, 'Released'),
     release: newest
       ? {
           status: text(newest.status),

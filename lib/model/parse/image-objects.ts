@@ -1,4 +1,4 @@
-import { normalPath } from '@/lib/model/folders';
+import { normalisePath } from '@/lib/model/folders';
 import type { ImageRef } from '@/lib/model/identity';
 import type {
   Automation,
@@ -71,7 +71,7 @@ export function parseAutomation(manifest: Manifest): Automation {
     pushBranch: text(fields(git.push).branch) || null,
     hasRefspec: Boolean(fields(git.push).refspec),
     path: text(fields(spec.update).path),
-    folder: normalPath(text(fields(spec.update).path)),
+    folder: normalisePath(text(fields(spec.update).path)),
     policySelector: selectorOf(spec.policySelector),
     lastRunAt: time(status.lastAutomationRunTime),
     lastPush: commit ? { commit, at: time(status.lastPushTime) } : null,

@@ -1,5 +1,5 @@
 // Finds the container that runs a Flux controller, in a Deployment or in a pod.
-import type { Manager } from '@/lib/model/controller-objects';
+import type { ManagerContainer } from '@/lib/model/controller-objects';
 import { CONTROLLER_NAMES, isImageController, type ControllerName } from '@/lib/model/kinds';
 import { parseQuantity } from '@/lib/text/quantity';
 import type { Manifest } from './common';
@@ -25,10 +25,13 @@ export function flagValues(container: Fields): Map<string, string> {
   return values;
 }
 
-type Identified = { controller: ControllerName; container: Fields };
+type ControllerContainer = { controller: ControllerName; container: Fields };
 
 /** Tries names, labels and images, since installers vary the labels and mirrors rename images. */
-export function identify({ metadata }: Manifest, containers: Fields[]): Identified | null {
+export function identifyController(
+  { metadata }: Manifest,
+  containers: Fields[],
+): ControllerContainer | null {
   const labels = fields(metadata.labels);
   const names = [metadata.name, labels.app, labels['app.kubernetes.io/component']];
   // A cheap early exit, since this runs for every Deployment in the cluster.
@@ -63,7 +66,7 @@ export function portInFlag(container: Fields, flag: string, fallback: number): n
   return address ? Number(/:(\d{1,5})$/.exec(address)?.[1]) || null : fallback;
 }
 
-export function managerOf({ controller, container }: Identified): Manager {
+export function managerOf({ controller, container }: ControllerContainer): ManagerContainer {
   const { cpu, memory } = fields(fields(container.resources).limits);
 
   return {

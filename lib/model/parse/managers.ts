@@ -1,9 +1,9 @@
 // Reads `managedFields`, which says who last wrote each field of an object.
 import { fields, list, text, time, type Fields } from './fields';
 
-export type Manager = { name: string; at: number | null; isStatus: boolean; owned: Fields };
+export type FieldManager = { name: string; at: number | null; isStatus: boolean; owned: Fields };
 
-export function managersOf(metadata: Fields): Manager[] {
+export function managersOf(metadata: Fields): FieldManager[] {
   return list(metadata.managedFields).map((item) => {
     const { manager, subresource, time: at, fieldsV1 } = fields(item);
     return {
@@ -15,12 +15,12 @@ export function managersOf(metadata: Fields): Manager[] {
   });
 }
 
-export function ownsAnnotation({ owned }: Manager, key: string): boolean {
+export function ownsAnnotation({ owned }: FieldManager, key: string): boolean {
   return Boolean(fields(fields(owned['f:metadata'])['f:annotations'])[`f:${key}`]);
 }
 
 /** Whether labels or annotations tell kustomize-controller not to update an object. */
-export function isLeftAlone(metadata: Fields): boolean {
+export function isIgnoredByFlux(metadata: Fields): boolean {
   const mark = (key: string): string =>
     text(fields(metadata.annotations)[key] ?? fields(metadata.labels)[key]);
   return (

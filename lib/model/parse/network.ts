@@ -7,7 +7,7 @@ import type {
   Service,
 } from '@/lib/model/network-objects';
 import { redact } from '@/lib/text/redact';
-import { condition, identity, reference, selectorOf, type Manifest } from './common';
+import { parseCondition, identity, reference, selectorOf, type Manifest } from './common';
 import { fields, integer, list, text, textMap, type Fields } from './fields';
 import { fingerprintOf } from './receiver';
 
@@ -80,7 +80,7 @@ export function parseIngress(manifest: Manifest): Ingress {
 function rejectionOf({ parents }: Fields): string | null {
   const refusals = list(parents).map((parent) =>
     ['Accepted', 'ResolvedRefs']
-      .map((type) => condition(fields(parent), type))
+      .map((type) => parseCondition(fields(parent), type))
       .find((each) => each?.status === 'False'),
   );
   const [first] = refusals;

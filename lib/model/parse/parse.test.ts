@@ -5,11 +5,11 @@ import { canonicalGitUrl } from '@/lib/model/hosts';
 import { kindOf } from '@/lib/model/kinds';
 import { parseObject } from '@/lib/model/parse';
 import { all } from '@/lib/model/snapshot';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { formatTime, HOUR } from '@/lib/text/time';
 import { NOW, parseAll } from '@/tests/support/cases';
 import { builderFor, type FluxVersion } from '@/tests/support/manifests';
-import { timeOfToken } from './common';
+import { parseRequestTime } from './common';
 
 const b = builderFor('2.8', () => NOW);
 
@@ -82,7 +82,7 @@ describe('controllers', () => {
   ])('tells old behaviour from Flux %s objects and image tag %s', (version, tag, expected) => {
     const [controller] = b.controller('image-automation-controller');
     const retagged = JSON.parse(JSON.stringify(controller).replace('v1.1.0', tag));
-    const snapshot = snapshotOfDump(
+    const snapshot = buildDumpSnapshot(
       parseAll([retagged, builderFor(version as FluxVersion, () => NOW).automation()]),
       NOW,
     );
@@ -106,7 +106,7 @@ it.each([
   [String(NOW / 1000), NOW],
   ['please', null],
 ])('dates the request token %s', (token, expected) => {
-  expect(timeOfToken(token)).toBe(expected);
+  expect(parseRequestTime(token)).toBe(expected);
 });
 
 describe('managedFields', () => {

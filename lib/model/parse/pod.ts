@@ -1,8 +1,8 @@
 import type { Pod, Termination } from '@/lib/model/controller-objects';
 import { latest } from '@/lib/text/time';
-import { condition, identity, type Manifest } from './common';
+import { parseCondition, identity, type Manifest } from './common';
 import { fields, integer, isFields, list, redacted, text, textMap, time } from './fields';
-import { identify, managerOf, portInFlag } from './manager';
+import { identifyController, managerOf, portInFlag } from './manager';
 
 function terminationOf(state: unknown): Termination | null {
   const { terminated } = fields(state);
@@ -21,7 +21,7 @@ function evictionOf(manifest: Manifest, ended: Termination | null): Pod['evictio
   if (status.reason !== 'Evicted') return null;
   const at = latest([
     ended?.at,
-    ...['DisruptionTarget', 'Ready'].map((type) => condition(status, type)?.changedAt),
+    ...['DisruptionTarget', 'Ready'].map((type) => parseCondition(status, type)?.changedAt),
   ]);
   return {
     message: redacted(status.message),
@@ -31,7 +31,7 @@ function evictionOf(manifest: Manifest, ended: Termination | null): Pod['evictio
 
 export function parsePod(manifest: Manifest): Pod | null {
   const { metadata, spec, status } = manifest;
-  const found = identify(manifest, list(spec.containers).map(fields));
+  const found = identifyController(manifest, list(spec.containers).map(fields));
   if (!found) return null;
   const manager = managerOf(found);
   const container = fields(
@@ -48,7 +48,7 @@ export function parsePod(manifest: Manifest): Pod | null {
     address: text(status.podIP) || null,
     artifactPort: portInFlag(found.container, 'storage-addr', 9090),
     deleting: Boolean(metadata.deletionTimestamp),
-    ready: container.ready === true || condition(status, 'Ready')?.status === 'True',
+    ready: container.ready === true || parseCondition(status, 'Ready')?.status === 'True',
     running: isRunning ? { since: time(fields(running).startedAt) } : null,
     waiting: text(fields(waiting).reason) || null,
     restarts: integer(container.restartCount) ?? 0,

@@ -1,5 +1,5 @@
 import type { Canary, Rollout } from '@/lib/model/workloads';
-import { condition, identity, type Manifest } from './common';
+import { parseCondition, identity, type Manifest } from './common';
 import { fields, integer, list, redacted, text, time } from './fields';
 
 // How far Argo Rollouts, Knative and Flagger have got with a new version.
@@ -29,11 +29,14 @@ export function argoProgress({ metadata, spec, status }: Manifest): Progress {
 
 export function knativeProgress({ status }: Manifest): Progress {
   const failure = ['ConfigurationsReady', 'RoutesReady', 'Ready']
-    .map((type) => condition(status, type))
+    .map((type) => parseCondition(status, type))
     .find((each) => each?.status === 'False');
   if (failure) return { state: 'stuck', detail: failure.message || failure.reason };
   const revision = text(status.latestCreatedRevisionName);
-  if (revision !== status.latestReadyRevisionName || condition(status, 'Ready')?.status !== 'True')
+  if (
+    revision !== status.latestReadyRevisionName ||
+    parseCondition(status, 'Ready')?.status !== 'True'
+  )
     return { state: 'rolling', detail: `revision ${revision} is not ready yet` };
   const hasTraffic = list(status.traffic)
     .map(fields)
@@ -49,7 +52,7 @@ export function parseCanary(manifest: Manifest): Canary {
     kind: 'Canary',
     ...identity(manifest),
     phase: text(status.phase),
-    promoted: condition(status, 'Promoted'),
+    promoted: parseCondition(status, 'Promoted'),
     suspended: spec.suspend === true,
     steppedAt: time(status.lastTransitionTime),
   };

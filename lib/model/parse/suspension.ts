@@ -1,5 +1,5 @@
 // Reads whether an object is suspended, which holds keep it so, and whether Git declares the setting.
-import type { Applier, FreezeHold, Suspension } from '@/lib/model/holds';
+import type { ApplyingController, FreezeHold, Suspension } from '@/lib/model/holds';
 import {
   FIELD_MANAGER,
   FREEZES_ANNOTATION,
@@ -12,9 +12,9 @@ import {
 import type { SuspensionFields } from '@/lib/model/objects';
 import { latest } from '@/lib/text/time';
 import { fields, list, redacted, text, time, type Fields } from './fields';
-import { isLeftAlone, ownsAnnotation, type Manager } from './managers';
+import { isIgnoredByFlux, ownsAnnotation, type FieldManager } from './managers';
 
-const APPLIERS: Applier[] = ['kustomize-controller', 'helm-controller', 'flux-operator'];
+const APPLIERS: ApplyingController[] = ['kustomize-controller', 'helm-controller', 'flux-operator'];
 const NO_FREEZES: FreezeHold[] = [];
 
 /**
@@ -54,7 +54,7 @@ function parseFreeze(entry: Fields): FreezeHold[] {
   ];
 }
 
-function parseSuspension(notes: Fields, owners: Manager[]): Suspension {
+function parseSuspension(notes: Fields, owners: FieldManager[]): Suspension {
   const note = (key: string): string | null => redacted(notes[key]) || null;
   const since = time(notes[SUSPENDED_SINCE_ANNOTATION]);
   return {
@@ -70,8 +70,8 @@ function parseSuspension(notes: Fields, owners: Manager[]): Suspension {
 function findOwnSuspension(
   annotations: Fields,
   entries: Fields[],
-  managers: Manager[],
-  owners: Manager[],
+  managers: FieldManager[],
+  owners: FieldManager[],
 ): Suspension | null {
   const tagtrail = managers.find(({ name }) => name === FIELD_MANAGER);
   if (owners.length > 0 && !owners.some((owner) => owner === tagtrail)) {
@@ -94,13 +94,16 @@ function findOwnSuspension(
   return isForFreezeAlone ? null : parseSuspension(annotations, owners);
 }
 
-function findApplier(metadata: Fields, managers: Manager[]): Applier | null {
+function findApplier(metadata: Fields, managers: FieldManager[]): ApplyingController | null {
   const applier = APPLIERS.find((each) => managers.some(({ name }) => name === each));
-  return applier === 'kustomize-controller' && isLeftAlone(metadata) ? null : (applier ?? null);
+  return applier === 'kustomize-controller' && isIgnoredByFlux(metadata) ? null : (applier ?? null);
 }
 
 /** Suspending takes the field from the applier. Until the applier next writes, only Tagtrail's annotation shows that Git declares it. */
-function findTakeover(metadata: Fields, managers: Manager[]): SuspensionFields['suspendTakenFrom'] {
+function findTakeover(
+  metadata: Fields,
+  managers: FieldManager[],
+): SuspensionFields['suspendTakenFrom'] {
   const takenAt = time(fields(metadata.annotations)[SUSPEND_IN_GIT_ANNOTATION]);
   if (takenAt === null) return null;
   const silent = managers.filter(({ at, owned }) => owned['f:spec'] && (at ?? 0) <= takenAt);
@@ -112,7 +115,7 @@ function findTakeover(metadata: Fields, managers: Manager[]): SuspensionFields['
 export function parseSuspensionFields(
   metadata: Fields,
   spec: Fields,
-  managers: Manager[],
+  managers: FieldManager[],
   switchAnnotation?: string,
 ): SuspensionFields {
   const annotations = fields(metadata.annotations);

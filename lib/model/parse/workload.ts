@@ -3,8 +3,8 @@ import type { ImageRef } from '@/lib/model/identity';
 import type { Rollout, Workload } from '@/lib/model/workloads';
 import { latest } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
-import { condition, identity, ownerOf, type Manifest } from './common';
-import { isLeftAlone } from './managers';
+import { parseCondition, identity, ownerOf, type Manifest } from './common';
+import { isIgnoredByFlux } from './managers';
 import { fields, integer, list, redacted, text, textMap, time, type Fields } from './fields';
 import { parseImageRef } from './image-objects';
 import { argoProgress, knativeProgress } from './progressive';
@@ -26,7 +26,7 @@ function rolling(updated: number, wanted: number, ready: number): Progress {
 function deploymentProgress({ spec, status }: Manifest): Progress {
   const wanted = integer(spec.replicas) ?? 1;
   const [updated, available] = [amount(status.updatedReplicas), amount(status.availableReplicas)];
-  const progress = condition(status, 'Progressing');
+  const progress = parseCondition(status, 'Progressing');
   if (wanted === 0) return NO_PODS;
   if (progress?.reason === 'ProgressDeadlineExceeded')
     return { state: 'stuck', detail: progress.message || 'its progress deadline has passed' };
@@ -127,7 +127,7 @@ function controllerOfWorkload({ metadata }: Manifest): Workload['controlledBy'] 
 
 export function parseWorkload(type: Workload['type'], manifest: Manifest): Workload {
   const { metadata, spec, status } = manifest;
-  const refusal = condition(status, 'ReplicaFailure');
+  const refusal = parseCondition(status, 'ReplicaFailure');
   const { template } = type === 'CronJob' ? fields(fields(spec.jobTemplate).spec) : spec;
   const progressing = list(status.conditions)
     .map(fields)
@@ -147,7 +147,7 @@ export function parseWorkload(type: Workload['type'], manifest: Manifest): Workl
         ? { 'serving.knative.dev/service': text(metadata.name) }
         : textMap(fields(spec.selector).matchLabels),
     controlledBy: type === 'KnativeService' ? undefined : controllerOfWorkload(manifest),
-    isLeftAlone: isLeftAlone(metadata),
+    isLeftAlone: isIgnoredByFlux(metadata),
     generation: amount(metadata.generation),
     templateFrom: spec.workloadRef
       ? {

@@ -1,6 +1,6 @@
 // Caches that stay right on a live cluster: a result is worked out again when something that it read has changed.
 
-import { Computed, Thrown, type IsSame } from './computed';
+import { Computed, CachedError, type IsSame } from './computed';
 import { currentRun } from './reads';
 
 /** Computes once for each key. A new result that `isSame` takes for the old one reruns none of its readers. */
@@ -13,7 +13,7 @@ export function cached<Key extends object, Value>(
     let entry = entries.get(key);
     if (!entry) entries.set(key, (entry = new Computed(key, compute, isSame)));
     const value = entry.get();
-    if (value instanceof Thrown) throw value.error;
+    if (value instanceof CachedError) throw value.error;
     return value;
   };
 }
@@ -45,16 +45,16 @@ export function perRun<Shared, Key extends object, Value>(
 }
 
 /** Deep equality for `cached`. Kubernetes objects are compared by identity, since readers hold on to them. */
-export function isAlike(a: unknown, b: unknown): boolean {
+export function isEquivalent(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
   if ('uid' in a || 'uid' in b || a instanceof Map || a.constructor !== b.constructor) return false;
-  if (a instanceof Thrown) return false;
-  if (a instanceof Set) return isAlike([...a], [...(b as Set<unknown>)]);
+  if (a instanceof CachedError) return false;
+  if (a instanceof Set) return isEquivalent([...a], [...(b as Set<unknown>)]);
   const [first, second] = [a, b] as [Record<string, unknown>, Record<string, unknown>];
   const keys = Object.keys(first);
   return (
     keys.length === Object.keys(second).length &&
-    keys.every((key) => key in second && isAlike(first[key], second[key]))
+    keys.every((key) => key in second && isEquivalent(first[key], second[key]))
   );
 }

@@ -4,7 +4,7 @@ import { isTracking, Signal } from './reads';
 /** A time that moves on. Whoever reads it runs again at each tick; whoever asks about a deadline, only once that passes. */
 export class Clock {
   private tickedAt: number;
-  private readonly ofTicks = new Signal(null);
+  private readonly tickSignal = new Signal(null);
   /** By the second that they fall in. */
   private readonly deadlines = new Map<number, Signal>();
 
@@ -13,7 +13,7 @@ export class Clock {
   }
 
   read(): number {
-    this.ofTicks.get();
+    this.tickSignal.get();
     return this.time;
   }
 
@@ -29,7 +29,7 @@ export class Clock {
   tick(): void {
     if (this.time === this.tickedAt) return;
     this.tickedAt = this.time;
-    this.ofTicks.touch();
+    this.tickSignal.touch();
     for (const [second, waiting] of this.deadlines) {
       if (second * SECOND >= this.time) continue;
       this.deadlines.delete(second);

@@ -1,17 +1,20 @@
-import { changeCount, hasChangedSince, runAs, Signal, type Reader } from './reads';
+import { changeCount, hasChangedSince, runAs, Signal, type Dependent } from './reads';
 
 export type IsSame = (a: unknown, b: unknown) => boolean;
 
 /** Kept as the result, so that every reader gets the error and none a stale value. */
-export class Thrown {
+export class CachedError {
   constructor(readonly error: unknown) {}
 }
 
 /** A value that is worked out from others. Its inputs refer to it only while it has readers, so that it can be collected. */
-export class Computed<Key, Value> extends Signal<Value | Thrown | undefined> implements Reader {
+export class Computed<Key, Value>
+  extends Signal<Value | CachedError | undefined>
+  implements Dependent
+{
   inputs: readonly Signal[] = [];
   private checkedAt = -1;
-  private isSuspect = true;
+  private mayBeStale = true;
 
   constructor(
     private readonly key: Key,
@@ -21,23 +24,23 @@ export class Computed<Key, Value> extends Signal<Value | Thrown | undefined> imp
     super(undefined);
   }
 
-  override get(): Value | Thrown {
+  override get(): Value | CachedError {
     this.refresh();
     // A value that read nothing cannot change, so nobody need depend on it.
-    return (this.inputs.length > 0 ? super.get() : this.value) as Value | Thrown;
+    return (this.inputs.length > 0 ? super.get() : this.value) as Value | CachedError;
   }
 
   suspect(): void {
-    if (this.isSuspect) return;
-    this.isSuspect = true;
-    this.warnReaders();
+    if (this.mayBeStale) return;
+    this.mayBeStale = true;
+    this.notifyReaders();
   }
 
   override refresh(): void {
     const [since, now] = [this.checkedAt, changeCount()];
-    if (since === now || (!this.isSuspect && this.isWatched)) return;
+    if (since === now || (!this.mayBeStale && this.isWatched)) return;
     this.checkedAt = now;
-    this.isSuspect = false;
+    this.mayBeStale = false;
     if (since >= 0 && !hasChangedSince(this, since)) return;
     const value = runAs(this, this.isWatched, () => this.attempt());
     if (since >= 0 && this.isSame(this.value, value)) return;
@@ -45,21 +48,21 @@ export class Computed<Key, Value> extends Signal<Value | Thrown | undefined> imp
     this.changedAt = now;
   }
 
-  override watch(reader: Reader): void {
+  override watch(reader: Dependent): void {
     if (!this.isWatched) for (const input of this.inputs) input.watch(this);
     super.watch(reader);
   }
 
-  override unwatch(reader: Reader): void {
+  override unwatch(reader: Dependent): void {
     super.unwatch(reader);
     if (!this.isWatched) for (const input of this.inputs) input.unwatch(this);
   }
 
-  private attempt(): Value | Thrown {
+  private attempt(): Value | CachedError {
     try {
       return this.compute(this.key);
     } catch (error) {
-      return new Thrown(error);
+      return new CachedError(error);
     }
   }
 }

@@ -5,11 +5,11 @@
 /** One run of a computation. `inputs` is null when its reads are not noted. `results` is for `perRun`. */
 type Run = { inputs: Signal[] | null; id: number; results?: Map<object, Map<object, unknown>> };
 
-export type Reader = { inputs: readonly Signal[]; suspect(): void };
+export type Dependent = { inputs: readonly Signal[]; suspect(): void };
 
 /** Most signals have few readers, and an array of them is a fraction of a Set's size. */
-const FEW_READERS = 8;
-const NOBODY: readonly Reader[] = [];
+const MAX_READERS_IN_ARRAY = 8;
+const NO_READERS: readonly Dependent[] = [];
 
 let current: Run | null = null;
 let lastRunId = 0;
@@ -49,7 +49,7 @@ export function untracked<Result>(work: () => Result): Result {
 }
 
 /** Runs `work`, and makes what it read the reader's inputs. It must not change any signal that has been read. */
-export function runAs<Result>(reader: Reader, isWatching: boolean, work: () => Result): Result {
+export function runAs<Result>(reader: Dependent, isWatching: boolean, work: () => Result): Result {
   const [earlier, inputs] = [reader.inputs, [] as Signal[]];
   try {
     return within({ inputs, id: ++lastRunId }, work);
@@ -69,7 +69,7 @@ export function runAs<Result>(reader: Reader, isWatching: boolean, work: () => R
   }
 }
 
-export function hasChangedSince({ inputs }: Reader, since: number): boolean {
+export function hasChangedSince({ inputs }: Dependent, since: number): boolean {
   return inputs.some((input) => {
     input.refresh();
     return input.changedAt > since;
@@ -79,7 +79,7 @@ export function hasChangedSince({ inputs }: Reader, since: number): boolean {
 /** A value whose readers run again when it is replaced, or when `touch` says that it has changed. */
 export class Signal<Value = unknown> {
   changedAt = 0;
-  private readers: readonly Reader[] | Set<Reader> = NOBODY;
+  private readers: readonly Dependent[] | Set<Dependent> = NO_READERS;
   private lastRunId = 0;
 
   constructor(protected value: Value) {}
@@ -100,20 +100,20 @@ export class Signal<Value = unknown> {
 
   touch(): void {
     this.changedAt = ++changes;
-    this.warnReaders();
+    this.notifyReaders();
   }
 
   /** Brings a computed value up to date. */
   refresh(): void {}
 
-  watch(reader: Reader): void {
+  watch(reader: Dependent): void {
     const { readers } = this;
     if (readers instanceof Set) readers.add(reader);
-    else if (readers.length >= FEW_READERS) this.readers = new Set([...readers, reader]);
+    else if (readers.length >= MAX_READERS_IN_ARRAY) this.readers = new Set([...readers, reader]);
     else if (!readers.includes(reader)) this.readers = readers.concat(reader);
   }
 
-  unwatch(reader: Reader): void {
+  unwatch(reader: Dependent): void {
     const { readers } = this;
     if (readers instanceof Set) readers.delete(reader);
     else if (readers.includes(reader)) this.readers = readers.toSpliced(readers.indexOf(reader), 1);
@@ -123,7 +123,7 @@ export class Signal<Value = unknown> {
     return (this.readers instanceof Set ? this.readers.size : this.readers.length) > 0;
   }
 
-  protected warnReaders(): void {
+  protected notifyReaders(): void {
     for (const reader of this.readers) reader.suspect();
   }
 }

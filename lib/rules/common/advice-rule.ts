@@ -5,7 +5,7 @@ import type { Rule, Verdict } from '@/lib/rules/rule';
 import { say } from '@/lib/text/spans';
 import { ownWords } from '@/lib/text/words';
 
-export function adviceVerdict(advice: Advice): Verdict<never> {
+export function buildAdviceVerdict(advice: Advice): Verdict<never> {
   const { kind, namespace, name } = advice.object;
   const { title, summary, action, tradeOff, harm, evidence, measured, edits } = advice;
   const basis =
@@ -45,7 +45,7 @@ export function adviceVerdict(advice: Advice): Verdict<never> {
 export const ADVICE_TRAITS = {
   causes: [],
   label: 'Could be better',
-  holdsUpApps: false,
+  blocksApps: false,
   isAdvice: true,
   page: 'advice',
   incident: null,

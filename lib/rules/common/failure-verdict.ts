@@ -1,16 +1,16 @@
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { RETRY_GRACE, type Diagnosis } from '@/lib/analysis/failures/diagnosis';
-import type { Foreseen } from '@/lib/analysis/failures/foreseen';
+import type { PredictedFailure } from '@/lib/analysis/failures/predicted';
 import type { Condition } from '@/lib/model/identity';
-import { dataOf, moment, nameOf } from '@/lib/model/mentions';
+import { dataOf, describeMoment, nameOf } from '@/lib/model/mentions';
 import type { ImageObject } from '@/lib/model/objects';
-import { fluxSays, type RichEvidence } from '@/lib/model/rich-finding';
-import { judgedAt } from '@/lib/model/snapshot';
+import { conditionEvidence, type RichEvidence } from '@/lib/model/rich-finding';
+import { evaluatedAt } from '@/lib/model/snapshot';
 import { isNeverRequeued } from '@/lib/model/status';
 import type { Verdict } from '@/lib/rules/rule';
 import { say } from '@/lib/text/spans';
 
-export function failureVerdict<Cause extends string>(
+export function buildFailureVerdict<Cause extends string>(
   context: Context,
   object: ImageObject,
   failure: Condition,
@@ -18,7 +18,7 @@ export function failureVerdict<Cause extends string>(
   { title, problem, fix, nature }: Diagnosis,
   facts: RichEvidence[],
 ): Verdict<Cause> {
-  const now = judgedAt(context.snapshot, object) ?? context.snapshot.now;
+  const now = evaluatedAt(context.snapshot, object) ?? context.snapshot.now;
   const remembered = memoryOf(context, object)?.failing;
   const since = remembered?.since ?? failure.changedAt;
   const retries = !isNeverRequeued(object);
@@ -26,10 +26,10 @@ export function failureVerdict<Cause extends string>(
   const isDated = remembered?.witnessed === true || nature === 'routine';
   const isNew = retries && isDated && (since === null || now - since < RETRY_GRACE);
 
-  const evidence = [fluxSays(object, failure), ...facts];
+  const evidence = [conditionEvidence(object, failure), ...facts];
   if (since !== null) {
     const label = remembered?.witnessed ? 'Failing since' : 'Failing since at least';
-    evidence.push({ label, value: moment(since, now) });
+    evidence.push({ label, value: describeMoment(since, now) });
   }
   if (!retries)
     evidence.push({ label: 'Retries', value: say`None until something it depends on changes` });
@@ -46,13 +46,13 @@ export function failureVerdict<Cause extends string>(
 }
 
 /** For a manifest that has not been applied yet. */
-export function foreseenVerdict<Cause extends string>(
+export function buildPredictedVerdict<Cause extends string>(
   { files }: Context,
   object: ImageObject,
-  foreseen: Foreseen<Cause> | null,
+  foreseen: PredictedFailure<Cause> | null,
   diagnose: (cause: Cause) => Diagnosis,
 ): Verdict<Cause> | null {
-  if (!foreseen || files?.isUnfinished(object)) return null;
+  if (!foreseen || files?.isPartlyRendered(object)) return null;
   const { cause, field, why } = foreseen;
   const { title, problem, fix } = diagnose(cause);
   return {

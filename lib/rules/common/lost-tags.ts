@@ -3,15 +3,15 @@ import { compareBytes } from '@/lib/analysis/tags/byte-order';
 import { compileFilter } from '@/lib/analysis/tags/filter';
 import { admitsTag, outranks } from '@/lib/analysis/trace/choice';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
-import { partsOf } from '@/lib/analysis/trace/pod-trouble';
-import { ALLOWANCE } from '@/lib/analysis/trace/stage';
+import { findPodsAndReplicaSets } from '@/lib/analysis/trace/pod-trouble';
+import { STAGE_GRACE } from '@/lib/analysis/trace/stage';
 import { controllerStartedAt } from '@/lib/model/controllers';
 import { groupBy } from '@/lib/model/group-by';
 import { canonicalImage } from '@/lib/model/hosts';
 import type { ImageRef } from '@/lib/model/identity';
 import { FLUX_KINDS } from '@/lib/model/kinds';
 import { eventsOf, repositoryOf } from '@/lib/model/links';
-import { commandOn, dataOf, moment, named, nameOf } from '@/lib/model/mentions';
+import { commandOn, dataOf, describeMoment, named, nameOf } from '@/lib/model/mentions';
 import type { App, ImageRepository } from '@/lib/model/objects';
 import { hasPassed } from '@/lib/model/snapshot';
 import type { Check } from '@/lib/rules/rule';
@@ -24,8 +24,8 @@ import { ownWords } from '@/lib/text/words';
 type Cause = 'downgrade' | 'running-tag-gone' | 'tag-list-varies';
 
 /** Fewer than this is a build's temporary tags coming and going. */
-const LEAST_SWING = 5;
-const VARYING = { returns: 3, within: 6 * HOUR };
+const MIN_TAG_COUNT_DIFFERENCE = 5;
+const VARYING_LIST_THRESHOLD = { returns: 3, within: 6 * HOUR };
 
 function isExcluded({ snapshot }: Context, policy: App, tag: string): boolean {
   const { exclusions = [] } =
@@ -36,7 +36,7 @@ function isExcluded({ snapshot }: Context, policy: App, tag: string): boolean {
   });
 }
 
-function stillRunning(context: Context, policy: App, tag: string): Text {
+function describeStillRunning(context: Context, policy: App, tag: string): Text {
   const users = consumersOf(context, policy).filter(({ images }) =>
     images.some((image) => image.tag === tag),
   );
@@ -51,12 +51,12 @@ function stillRunning(context: Context, policy: App, tag: string): Text {
 }
 
 /** The tag that an app had before its present one. Without history, an input provider shows that only in old ReplicaSets. */
-function tagBefore(context: Context, policy: App, selected: ImageRef): string | undefined {
+function findPreviousTag(context: Context, policy: App, selected: ImageRef): string | undefined {
   const known = memoryOf(context, policy)?.rollouts?.at(-2)?.tag ?? policy.previous?.tag;
   if (known || policy.kind === 'ImagePolicy') return known;
   const name = canonicalImage(policy.image);
   return consumersOf(context, policy)
-    .flatMap(({ workload }) => [workload, ...partsOf(context, workload)])
+    .flatMap(({ workload }) => [workload, ...findPodsAndReplicaSets(context, workload)])
     .flatMap(({ images }) => images)
     .find((image) => image.name === name && outranks(policy, image.tag, selected.tag))?.tag;
 }
@@ -64,7 +64,7 @@ function tagBefore(context: Context, policy: App, selected: ImageRef): string | 
 export const downgrade: Check<App, Cause> = (context, policy) => {
   const { snapshot } = context;
   const { selected, previous, ready } = policy;
-  const before = selected && tagBefore(context, policy, selected);
+  const before = selected && findPreviousTag(context, policy, selected);
   if (!selected || !before || !outranks(policy, before, selected.tag)) return null;
   // Going back is deliberate if the policy no longer admits the old tag, the tag is excluded, or the image changed.
   const isMeant =
@@ -76,14 +76,14 @@ export const downgrade: Check<App, Cause> = (context, policy) => {
   if (isMeant || (at !== null && hasPassed(snapshot, at + DAY))) return null;
   const startedAt = controllerStartedAt(snapshot, policy);
   const followsRestart =
-    at !== null && startedAt !== null && at >= startedAt && at - startedAt < ALLOWANCE;
+    at !== null && startedAt !== null && at >= startedAt && at - startedAt < STAGE_GRACE;
   const earlier = dataOf(policy, before);
   const isPolicy = policy.kind === 'ImagePolicy';
   return {
     cause: 'downgrade',
     severity: 'warning',
     title: 'A tag is gone, so an older one was selected',
-    summary: say`${earlier} is gone from the registry, so ${ownWords(FLUX_KINDS[policy.kind].noun)} ${named(policy)} went back to ${dataOf(policy, selected.tag)}.${stillRunning(context, policy, before)}`,
+    summary: say`${earlier} is gone from the registry, so ${ownWords(FLUX_KINDS[policy.kind].noun)} ${named(policy)} went back to ${dataOf(policy, selected.tag)}.${describeStillRunning(context, policy, before)}`,
     since: at,
     evidence: [
       { label: 'Ordering', value: dataOf(policy, policy.ordering) },
@@ -91,7 +91,7 @@ export const downgrade: Check<App, Cause> = (context, policy) => {
         ? [
             {
               label: 'Reflector restarted',
-              value: say`${formatAge(at - startedAt)} before, ${moment(startedAt, snapshot.now)}`,
+              value: say`${formatAge(at - startedAt)} before, ${describeMoment(startedAt, snapshot.now)}`,
             },
           ]
         : []),
@@ -133,7 +133,7 @@ export const runningTagGone: Check<App, Cause> = (context, policy) => {
       !isExcluded(context, policy, tag),
   );
   // A registry that keeps only the newest tags deletes the old one while the new one is still on its way.
-  if (!gone || !hasPassed(snapshot, (ready?.changedAt ?? 0) + ALLOWANCE)) return null;
+  if (!gone || !hasPassed(snapshot, (ready?.changedAt ?? 0) + STAGE_GRACE)) return null;
   const tag = dataOf(gone.workload, gone.tag);
   return {
     cause: 'running-tag-gone',
@@ -153,12 +153,20 @@ export const runningTagGone: Check<App, Cause> = (context, policy) => {
 };
 
 /** The counts of tags that scans keep coming back to. One snapshot has only Events, whose spans then overlap. */
-function recurringCounts(context: Context, repository: ImageRepository): number[] {
+function findRecurringTagCounts(context: Context, repository: ImageRepository): number[] {
   const { snapshot } = context;
   const lists = memoryOf(context, repository)?.tagLists ?? [];
-  if (lists.length - new Set(lists.map(({ mark }) => mark)).size >= VARYING.returns) {
-    const recent = lists.filter(({ at }) => !hasPassed(snapshot, at + VARYING.within));
-    if (recent.length - new Set(recent.map(({ mark }) => mark)).size >= VARYING.returns)
+  if (
+    lists.length - new Set(lists.map(({ mark }) => mark)).size >=
+    VARYING_LIST_THRESHOLD.returns
+  ) {
+    const recent = lists.filter(
+      ({ at }) => !hasPassed(snapshot, at + VARYING_LIST_THRESHOLD.within),
+    );
+    if (
+      recent.length - new Set(recent.map(({ mark }) => mark)).size >=
+      VARYING_LIST_THRESHOLD.returns
+    )
       return [...groupBy(recent, ({ mark }) => mark).values()].flatMap(
         ([, again]) => again?.count ?? [],
       );
@@ -175,8 +183,8 @@ function recurringCounts(context: Context, repository: ImageRepository): number[
 }
 
 export const tagListVaries: Check<ImageRepository, Cause> = (context, repository) => {
-  const counts = [...new Set(recurringCounts(context, repository))];
-  if (Math.max(...counts) - Math.min(...counts) < LEAST_SWING) return null;
+  const counts = [...new Set(findRecurringTagCounts(context, repository))];
+  if (Math.max(...counts) - Math.min(...counts) < MIN_TAG_COUNT_DIFFERENCE) return null;
   return {
     cause: 'tag-list-varies',
     severity: 'warning',

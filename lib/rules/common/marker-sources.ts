@@ -6,10 +6,10 @@ import {
   listOfSources,
   markerLookupOf,
   markersNaming,
-  placeOf,
+  formatFileLine,
 } from '@/lib/analysis/trace/marker-lookup';
-import { ALLOWANCE, isSameCommit } from '@/lib/analysis/trace/stage';
-import { appliersOf, appliersUnder } from '@/lib/model/delivery';
+import { STAGE_GRACE, isSameCommit } from '@/lib/analysis/trace/stage';
+import { findNearestAppliers, appliersUnder } from '@/lib/model/delivery';
 import type { Subject } from '@/lib/model/finding';
 import { ancestorsOf, isWithin } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
@@ -18,9 +18,9 @@ import { policiesOf } from '@/lib/model/links';
 import { dataOf } from '@/lib/model/mentions';
 import { keyOf, type Automation } from '@/lib/model/objects';
 import type { RichBlindSpot, RichEvidence } from '@/lib/model/rich-finding';
-import { all, find, hasPassed, isKnown } from '@/lib/model/snapshot';
+import { all, find, hasPassed, wasKindRead } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
-import { facetsOf, type Verdict } from '@/lib/rules/rule';
+import { runNamedChecks, type Verdict } from '@/lib/rules/rule';
 import { plain, say, type Text } from '@/lib/text/spans';
 
 const MARKERS_SHOWN = 5;
@@ -30,16 +30,16 @@ type Source = Ref & { kind: 'GitRepository'; automations: Automation[] };
 type Cause = 'unknown-policy' | 'malformed';
 
 /** Marker lines as evidence, shown to whoever may see `owner`: the policy that they name, or their repository. */
-export function evidenceAt(owner: Subject, markers: Marker[]): RichEvidence[] {
+export function buildMarkerEvidence(owner: Subject, markers: Marker[]): RichEvidence[] {
   const shown = markers
     .slice(0, MARKERS_SHOWN)
-    .map((marker) => ({ label: placeOf(marker), value: dataOf(owner, marker.text) }));
+    .map((marker) => ({ label: formatFileLine(marker), value: dataOf(owner, marker.text) }));
   const more = markers.length - shown.length;
   return more > 0 ? [...shown, { label: 'Likewise', value: say`${more} more` }] : shown;
 }
 
 /** A cluster gets one finding for all the markers that share a fault. Manifests get one for each line to correct. */
-export function verdictsAt<Own extends string>(
+export function buildMarkerVerdicts<Own extends string>(
   { files }: Context,
   markers: Marker[],
   verdictOn: (first: Marker, alike: Marker[]) => Verdict<Own> | null,
@@ -48,7 +48,7 @@ export function verdictsAt<Own extends string>(
   if (!files) return first ? [verdictOn(first, markers) ?? []].flat() : [];
   return markers.flatMap((marker) => {
     const verdict = verdictOn(marker, [marker]);
-    return verdict ? { ...verdict, facet: placeOf(marker) } : [];
+    return verdict ? { ...verdict, facet: formatFileLine(marker) } : [];
   });
 }
 
@@ -59,7 +59,7 @@ const markersByFolder = cached(({ markers }: MarkerIndex) =>
   ),
 );
 
-function markersUnder(
+function findSourceMarkers(
   context: Context,
   { automations }: Source,
   isWanted: (marker: Marker, automation: Automation) => boolean,
@@ -82,13 +82,13 @@ function markersUnder(
 }
 
 /** A policy that arrives in the same commit as its marker exists only once that is applied. */
-function mayBeOnItsWay({ snapshot }: Context, source: Ref, automation: Automation): boolean {
+function hasUnappliedCommit({ snapshot }: Context, source: Ref, automation: Automation): boolean {
   const git = find(snapshot, 'GitRepository', source);
-  if (!git?.artifact?.at || hasPassed(snapshot, git.artifact.at + ALLOWANCE)) return false;
+  if (!git?.artifact?.at || hasPassed(snapshot, git.artifact.at + STAGE_GRACE)) return false;
   const owner = automation.owner && find(snapshot, 'Kustomization', automation.owner);
   const appliers = [
     owner ?? [],
-    appliersOf(snapshot, git.location, automation.folder),
+    findNearestAppliers(snapshot, git.location, automation.folder),
     appliersUnder(snapshot, git.location, automation.folder),
   ].flat();
   return appliers.some(({ appliedCommit }) => !isSameCommit(appliedCommit, git.artifact?.commit));
@@ -96,7 +96,7 @@ function mayBeOnItsWay({ snapshot }: Context, source: Ref, automation: Automatio
 
 function unknownPolicy(context: Context, source: Source): Verdict<Cause>[] {
   const { snapshot, files, peers = [] } = context;
-  const found = markersUnder(context, source, ({ policy, problem }, automation) => {
+  const found = findSourceMarkers(context, source, ({ policy, problem }, automation) => {
     if (!policy || problem) return false;
     if (keyOf(policy).includes('$'))
       return policy.namespace.includes('$') || policy.namespace === automation.namespace;
@@ -105,11 +105,11 @@ function unknownPolicy(context: Context, source: Source): Verdict<Cause>[] {
       : policy.namespace === automation.namespace && !find(snapshot, 'ImagePolicy', policy);
     return (
       isAbsent &&
-      isKnown(snapshot, { kind: 'ImagePolicy', ...policy }) &&
-      !mayBeOnItsWay(context, source, automation)
+      wasKindRead(snapshot, { kind: 'ImagePolicy', ...policy }) &&
+      !hasUnappliedCommit(context, source, automation)
     );
   });
-  return verdictsAt<Cause>(context, found, (first, markers) => {
+  return buildMarkerVerdicts<Cause>(context, found, (first, markers) => {
     if (!first.policy) return null;
     const hasVariable = markers.some(({ policy }) => policy && keyOf(policy).includes('$'));
     const others: Text = markers.length > 1 ? say`, as do ${markers.length - 1} more` : say``;
@@ -117,10 +117,10 @@ function unknownPolicy(context: Context, source: Source): Verdict<Cause>[] {
       cause: 'unknown-policy',
       severity: 'warning',
       title: 'Marker names no existing policy',
-      summary: say`The marker at ${dataOf(source, placeOf(first))} names a policy that does not exist, ${dataOf(source, keyOf(first.policy))}${others}. Flux skips such a marker without a word.`,
+      summary: say`The marker at ${dataOf(source, formatFileLine(first))} names a policy that does not exist, ${dataOf(source, keyOf(first.policy))}${others}. Flux skips such a marker without a word.`,
       since: null,
       location: first,
-      evidence: evidenceAt(source, markers),
+      evidence: buildMarkerEvidence(source, markers),
       fix: {
         text: say`Correct the name, create the policy, or remove the marker.${hasVariable ? ' Variables are not substituted in markers, since the automation reads Git as it is.' : ''}`,
       },
@@ -129,22 +129,22 @@ function unknownPolicy(context: Context, source: Source): Verdict<Cause>[] {
 }
 
 function malformed(context: Context, source: Source): Verdict<Cause>[] {
-  const found = markersUnder(context, source, ({ problem }) => problem?.kind === 'malformed');
-  return verdictsAt<Cause>(context, found, (first, markers) => ({
+  const found = findSourceMarkers(context, source, ({ problem }) => problem?.kind === 'malformed');
+  return buildMarkerVerdicts<Cause>(context, found, (first, markers) => ({
     cause: 'malformed',
     severity: 'warning',
     title: 'Marker is malformed',
-    summary: say`Flux ignores the marker at ${dataOf(source, placeOf(first))}: ${dataOf(source, first.problem?.why ?? '')}.${markers.length > 1 ? say` There are ${markers.length} such markers.` : ''}`,
+    summary: say`Flux ignores the marker at ${dataOf(source, formatFileLine(first))}: ${dataOf(source, first.problem?.why ?? '')}.${markers.length > 1 ? say` There are ${markers.length} such markers.` : ''}`,
     since: null,
     location: first,
-    evidence: evidenceAt(source, markers),
+    evidence: buildMarkerEvidence(source, markers),
     fix: {
       text: say`Write it after the value, on the same line, as # {"$imagepolicy": "namespace:name"}. Add :tag, :name or :digest for one part alone.`,
     },
   }));
 }
 
-export function sourceVerdicts(context: Context): Verdict<Cause>[] {
+export function checkSourceMarkers(context: Context): Verdict<Cause>[] {
   const bySource = groupBy(all(context.snapshot, 'ImageUpdateAutomation'), (automation) =>
     keyOf(markerLookupOf(context, automation).source),
   );
@@ -154,7 +154,7 @@ export function sourceVerdicts(context: Context): Verdict<Cause>[] {
       : [],
   );
   return sources.flatMap((source) =>
-    facetsOf(context, source, { unknownPolicy, malformed }).map((verdict) => ({
+    runNamedChecks(context, source, { unknownPolicy, malformed }).map((verdict) => ({
       ...verdict,
       subject: source,
     })),
@@ -162,23 +162,25 @@ export function sourceVerdicts(context: Context): Verdict<Cause>[] {
 }
 
 /** Unread files are a blind spot only while some policy's marker has not been found. */
-export function markerSpots(context: Context): Omit<RichBlindSpot, 'cluster'>[] {
+export function checkMarkersReadable(context: Context): Omit<RichBlindSpot, 'cluster'>[] {
   const { snapshot, markers } = context;
   if (!markers) return [];
-  const doubtful = all(snapshot, 'ImageUpdateAutomation').flatMap((automation) => {
-    const { doubt, index, source } = markerLookupOf(context, automation);
+  const uncertain = all(snapshot, 'ImageUpdateAutomation').flatMap((automation) => {
+    const { whyIncomplete, index, source } = markerLookupOf(context, automation);
     const matters =
-      doubt &&
+      whyIncomplete &&
       policiesOf(snapshot, automation).some((policy) => markersNaming(index, policy).length === 0);
-    return matters ? [{ doubt, source, automation }] : [];
+    return matters ? [{ whyIncomplete, source, automation }] : [];
   });
-  return [...groupBy(doubtful, ({ doubt }) => plain(doubt)).values()].map((alike) => {
-    const users = alike.map(({ automation }) => automation);
-    const names = [...new Set(alike.map(({ source }) => keyOf(source)))];
-    return {
-      source: 'markers',
-      message: say`Cannot see every marker of ${names.length > 1 ? 'GitRepositories' : 'GitRepository'} ${listOfSources(alike)}. ${alike[0]?.doubt ?? ''} This limits marker-problem. Pass --checkout NAMESPACE/NAME=DIR, or --no-markers to do without.`,
-      namespaces: [...new Set(users.map(({ namespace }) => namespace))],
-    };
-  });
+  return [...groupBy(uncertain, ({ whyIncomplete }) => plain(whyIncomplete)).values()].map(
+    (alike) => {
+      const users = alike.map(({ automation }) => automation);
+      const names = [...new Set(alike.map(({ source }) => keyOf(source)))];
+      return {
+        source: 'markers',
+        message: say`Cannot see every marker of ${names.length > 1 ? 'GitRepositories' : 'GitRepository'} ${listOfSources(alike)}. ${alike[0]?.whyIncomplete ?? ''} This limits marker-problem. Pass --checkout NAMESPACE/NAME=DIR, or --no-markers to do without.`,
+        namespaces: [...new Set(users.map(({ namespace }) => namespace))],
+      };
+    },
+  );
 }

@@ -1,13 +1,13 @@
 // Which blind spots mean that a one-time check did not run, as opposed to lacking an optional input.
 import type { Context } from '@/lib/analysis/context';
 import { placementsOf } from '@/lib/analysis/fleet/placements';
-import { appsThrough } from '@/lib/analysis/fleet/writers';
+import { findAppsServedBy } from '@/lib/analysis/fleet/writers';
 import { hasRole, isImageKind, WRITER_KINDS } from '@/lib/model/kinds';
 import type { TagWriter } from '@/lib/model/objects';
-import { isInFocus, isNarrowed, type Focus } from '@/lib/model/organisation';
+import { matchesFilter, isFiltering, type FleetFilter } from '@/lib/model/organisation';
 import type { RichBlindSpot } from '@/lib/model/rich-finding';
 import { all } from '@/lib/model/snapshot';
-import { whyUnjudged } from '@/lib/rules/blind-spots';
+import { whyNotEvaluated } from '@/lib/rules/blind-spots';
 
 /** Whether a blind spot means that a live cluster, one of its namespaces or its image objects could not be read. */
 export function isUnreadInput(
@@ -25,15 +25,16 @@ export function isUnreadInput(
 }
 
 /** The main check is whether the automations work. It did not run if none of those asked for could be evaluated. */
-function hasNoEvaluatedWriter(context: Context, filter: Focus): boolean {
+function hasNoEvaluatedWriter(context: Context, filter: FleetFilter): boolean {
   const writers = WRITER_KINDS.flatMap((kind): TagWriter[] => all(context.snapshot, kind));
   const asked = writers.filter(
     (each) =>
-      !isNarrowed(filter) ||
-      isInFocus(filter, placementsOf(context, each, appsThrough(context, each))),
+      !isFiltering(filter) ||
+      matchesFilter(filter, placementsOf(context, each, findAppsServedBy(context, each))),
   );
   return (
-    writers.length === 0 || (asked.length > 0 && asked.every((each) => whyUnjudged(context, each)))
+    writers.length === 0 ||
+    (asked.length > 0 && asked.every((each) => whyNotEvaluated(context, each)))
   );
 }
 
@@ -41,7 +42,7 @@ function hasNoEvaluatedWriter(context: Context, filter: Focus): boolean {
 export function markRequiredInputs<Spot extends RichBlindSpot>(
   context: Context,
   blindSpots: Spot[],
-  filter: Focus,
+  filter: FleetFilter,
 ): Spot[] {
   const isWriterKind = ({ source }: Spot): boolean => hasRole(source, 'writer');
   const lacksWriters = blindSpots.some(isWriterKind) && hasNoEvaluatedWriter(context, filter);

@@ -4,11 +4,11 @@ import { idOf } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
 import type { IncidentTraits, RootCause } from '@/lib/rules/rule';
 
-export function alone(_: Snapshot, { code, object }: FindingHead): RootCause {
+export function separateRootCause(_: Snapshot, { code, object }: FindingHead): RootCause {
   return { key: `${code} ${idOf(object)}` };
 }
 
-function ofController(isStopped: boolean, controller: Subject): RootCause {
+function controllerRootCause(isStopped: boolean, controller: Subject): RootCause {
   const { namespace, name } = controller;
   return {
     key: `${isStopped ? 'stopped' : 'ailing'} ${idOf(controller)}`,
@@ -17,13 +17,15 @@ function ofController(isStopped: boolean, controller: Subject): RootCause {
 }
 
 /** The root cause of all that a controller has stopped doing. */
-export function stopOf(controller: Subject): RootCause {
-  return ofController(true, controller);
+export function stoppedControllerCause(controller: Subject): RootCause {
+  return controllerRootCause(true, controller);
 }
 
-export const CONTROLLER_STOPPED: IncidentTraits = { rootCause: (_, { object }) => stopOf(object) };
+export const CONTROLLER_STOPPED: IncidentTraits = {
+  rootCause: (_, { object }) => stoppedControllerCause(object),
+};
 
 /** Has a different key from `CONTROLLER_STOPPED`, or a new hang would join a leak's days-old incident. */
-export const CONTROLLER_UNWELL: IncidentTraits = {
-  rootCause: (_, { object }) => ofController(false, object),
+export const CONTROLLER_DEGRADED: IncidentTraits = {
+  rootCause: (_, { object }) => controllerRootCause(false, object),
 };

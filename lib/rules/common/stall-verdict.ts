@@ -1,32 +1,39 @@
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { restartCommand } from '@/lib/analysis/health/restart-command';
 import { describeLoad } from '@/lib/analysis/health/workers';
-import { expectedDeployment, outageBehind } from '@/lib/analysis/outages';
-import { stallOf, type Periodic, type Stall, type StallCause } from '@/lib/analysis/stalls/queues';
+import { expectedDeployment, findOutageAffecting } from '@/lib/analysis/outages';
+import {
+  findStall,
+  type PeriodicObject,
+  type Stall,
+  type StallCause,
+} from '@/lib/analysis/stalls/queues';
 import { kubectl } from '@/lib/model/commands';
 import { controllerOf, controllerStartedAt } from '@/lib/model/controllers';
 import type { FindingHead, Subject } from '@/lib/model/finding';
 import type { Ref } from '@/lib/model/identity';
 import { FLUX_KINDS } from '@/lib/model/kinds';
-import { controllerName, dataOf, moment, nameOf } from '@/lib/model/mentions';
+import { controllerName, dataOf, describeMoment, nameOf } from '@/lib/model/mentions';
 import type { RichEvidence, RichFix } from '@/lib/model/rich-finding';
 import { objectOf, sourceOf, type Snapshot } from '@/lib/model/snapshot';
 import type { RootCause, Rule, Verdict } from '@/lib/rules/rule';
 import { say, type Text } from '@/lib/text/spans';
-import { alone, stopOf } from './root-causes';
+import { separateRootCause, stoppedControllerCause } from './root-causes';
 
 export const STALL_CAUSES = ['hung-run', 'workers-exhausted', 'controller-down'] as const;
 
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
   const object = objectOf(snapshot, finding);
-  if (!object) return alone(snapshot, finding);
+  if (!object) return separateRootCause(snapshot, finding);
   const name = FLUX_KINDS[object.kind].controller;
-  return stopOf(controllerOf(snapshot, object) ?? expectedDeployment(snapshot, name));
+  return stoppedControllerCause(
+    controllerOf(snapshot, object) ?? expectedDeployment(snapshot, name),
+  );
 }
 
 export const STALL_TRAITS = {
   label: 'Stalled',
-  holdsUpApps: true,
+  blocksApps: true,
   isStall: true,
   // A hung run ignores requests, so reconciling does not help.
   remedy: 'restart',
@@ -38,15 +45,15 @@ export const STALL_TRAITS = {
   },
 } satisfies Partial<Rule>;
 
-function controllerBehind({ snapshot }: Context, { queue }: Stall): Subject & Ref {
+function findStalledController({ snapshot }: Context, { queue }: Stall): Subject & Ref {
   return queue.controller ?? expectedDeployment(snapshot, FLUX_KINDS[queue.kind].controller);
 }
 
-function restartFix(context: Context, stall: Stall): RichFix {
+function buildRestartFix(context: Context, stall: Stall): RichFix {
   const { snapshot } = context;
   const { queue, cause, isMeasured } = stall;
   const { noun } = FLUX_KINDS[queue.kind];
-  const controller = controllerBehind(context, stall);
+  const controller = findStalledController(context, stall);
   const command = dataOf(
     controller,
     queue.controller
@@ -78,7 +85,7 @@ function explain(
   stall: Stall,
   run: 'run' | 'scan',
 ): Pick<Verdict, 'title' | 'fix' | 'causedBy'> & { because: Text } {
-  const outage = outageBehind(context, stall.object);
+  const outage = findOutageAffecting(context, stall.object);
   if (outage) {
     return {
       title: 'Stalled behind a controller that is down',
@@ -89,7 +96,7 @@ function explain(
       causedBy: { code: 'controller-down', subject: outage.subject },
     };
   }
-  const fix = restartFix(context, stall);
+  const fix = buildRestartFix(context, stall);
   const { controller, load } = stall.queue;
   const causedBy =
     controller && load?.isStuck ? { code: 'worker-stuck', subject: controller } : undefined;
@@ -137,24 +144,24 @@ function explain(
   }
 }
 
-export function stallVerdict(
+export function buildStallVerdict(
   context: Context,
-  object: Periodic,
+  object: PeriodicObject,
   run: 'run' | 'scan',
 ): Verdict<NonNullable<StallCause>> | null {
-  const stall = stallOf(context, object);
+  const stall = findStall(context, object);
   if (!stall) return null;
   const { schedule, now, cause } = stall;
   const { because, ...explanation } = explain(context, stall, run);
   const stillReady = object.ready?.status === 'True' ? ', though Flux still says Ready' : '';
 
   const evidence: RichEvidence[] = schedule.evidence(now);
-  const controller = controllerBehind(context, stall);
+  const controller = findStalledController(context, stall);
   const startedAt = controllerStartedAt(context.snapshot, object);
   if (startedAt !== null && cause !== 'controller-down') {
     evidence.push({
       label: 'Controller started',
-      value: dataOf(controller, moment(startedAt, now)),
+      value: dataOf(controller, describeMoment(startedAt, now)),
     });
   }
   if (stall.queue.load)
@@ -175,7 +182,7 @@ export function stallVerdict(
     ...explanation,
     cause,
     severity: 'critical',
-    summary: say`${nameOf(object)} ${dataOf(object, schedule.complaint(now))}${stillReady}. ${because}`,
+    summary: say`${nameOf(object)} ${dataOf(object, schedule.describeProblem(now))}${stillReady}. ${because}`,
     since: memoryOf(context, object)?.stalledSince ?? schedule.dueAt,
     evidence,
   };

@@ -1,12 +1,12 @@
 import type { Checkouts } from '@/lib/sources/markers/library';
 import { requireFolder } from '@/lib/sources/markers/read-checkout';
 
-type Given = { checkouts?: Checkouts | null };
+type CheckoutSettings = { checkouts?: Checkouts | null };
 
 /** Null with `--no-markers`. Throws at once if a folder does not exist. */
 export function checkoutsFor(
-  flags: Given & { noMarkers?: boolean },
-  cluster: Given = {},
+  flags: CheckoutSettings & { noMarkers?: boolean },
+  cluster: CheckoutSettings = {},
 ): Checkouts | null {
   if (flags.noMarkers) return null;
   const checkouts = { ...cluster.checkouts, ...flags.checkouts };

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratch } from '@/tests/support/scratch';
 import { readConfig } from './config-file';
-import { connectionsFor, type ClusterOptions } from './connect';
-import { prometheusSettingsOf } from './prometheus-settings';
-import { webhooksIn } from './webhooks';
+import { createConnections, type ClusterOptions } from './connect';
+import { mergePrometheusSettings } from './prometheus-settings';
+import { loadWebhooks } from './webhooks';
 
 const KUBECONFIG = `
 clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"}}]
@@ -20,7 +20,7 @@ clusters:
 const read = (content: string | Buffer) =>
   readConfig(join(scratch({ 'config.yaml': content, kubeconfig: KUBECONFIG }), 'config.yaml'));
 const connect = (options: Partial<ClusterOptions>, content: string | Buffer = CONFIG) =>
-  connectionsFor({ contexts: [], namespaces: [], config: read(content), ...options }).map(
+  createConnections({ contexts: [], namespaces: [], config: read(content), ...options }).map(
     ({ name, namespaces, metrics }) => `${name} [${namespaces}] ${metrics?.description}`,
   );
 
@@ -48,7 +48,7 @@ it('lets flags beat the file', () => {
 it('takes credentials whole from the last place that has any', () => {
   const url = 'http://127.0.0.1:2';
   expect(
-    prometheusSettingsOf(
+    mergePrometheusSettings(
       { url, token: 'shared', selector: 'a="b"' },
       { username: 'u', password: 'p' },
     ),
@@ -57,10 +57,10 @@ it('takes credentials whole from the last place that has any', () => {
 
 it('sends no credentials or headers to another origin than they were given for', () => {
   const shared = { url: 'https://127.0.0.1:2/a', token: 'shared', headers: { Key: 'secret' } };
-  expect(prometheusSettingsOf(shared, { url: 'http://127.0.0.1:3' })).toEqual({
+  expect(mergePrometheusSettings(shared, { url: 'http://127.0.0.1:3' })).toEqual({
     url: 'http://127.0.0.1:3',
   });
-  expect(prometheusSettingsOf(shared, { url: 'https://127.0.0.1:2/b' })).toMatchObject({
+  expect(mergePrometheusSettings(shared, { url: 'https://127.0.0.1:2/b' })).toMatchObject({
     token: 'shared',
   });
 });
@@ -118,5 +118,5 @@ it.each([
   ],
 ])('names the setting that is wrong in %s', (text, message) => {
   const folder = scratch({ 'config.yaml': text, hook: 'http://127.0.0.1:1/hook\n' });
-  expect(() => webhooksIn(readConfig(join(folder, 'config.yaml')))).toThrow(message);
+  expect(() => loadWebhooks(readConfig(join(folder, 'config.yaml')))).toThrow(message);
 });

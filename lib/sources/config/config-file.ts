@@ -16,8 +16,8 @@ export function isWebAddress(text: string): boolean {
 }
 
 // YAML has already turned an unquoted 007 into 7, so a number cannot be taken as text.
-const word = z.string('expected text; put a number in quotes').min(1, 'expected text');
-const headerValue = word.pipe(
+const nonEmptyString = z.string('expected text; put a number in quotes').min(1, 'expected text');
+const headerValue = nonEmptyString.pipe(
   z
     .string()
     .trim()
@@ -43,52 +43,55 @@ export const namespaceSchema = z
 export const OBJECT_KEY = /^[a-z0-9][a-z0-9-]*\/[a-z0-9][a-z0-9.-]*$/;
 
 export const prometheusSchema = settings({
-  url: word.refine(isWebAddress, 'expected an http or https URL').optional(),
+  url: nonEmptyString.refine(isWebAddress, 'expected an http or https URL').optional(),
   token: headerValue.optional(),
-  tokenFile: word.optional(),
-  username: word.optional(),
-  password: word.optional(),
-  passwordFile: word.optional(),
+  tokenFile: nonEmptyString.optional(),
+  username: nonEmptyString.optional(),
+  password: nonEmptyString.optional(),
+  passwordFile: nonEmptyString.optional(),
   headers: z
     .record(z.string().regex(/^[\w-]+$/), headerValue, 'expected a map of header names to values')
     .optional(),
-  caFile: word.optional(),
-  selector: word
+  caFile: nonEmptyString.optional(),
+  selector: nonEmptyString
     .transform(parseMatchers)
     .pipe(z.string('expected label matchers with quoted values, as in cluster="prod"'))
     .optional(),
 });
 
 const clusterSchema = settings({
-  name: word.optional(),
-  kubeconfig: word.optional(),
-  context: word.optional(),
-  namespaces: z.array(word.pipe(namespaceSchema), 'expected a list').optional(),
+  name: nonEmptyString.optional(),
+  kubeconfig: nonEmptyString.optional(),
+  context: nonEmptyString.optional(),
+  namespaces: z.array(nonEmptyString.pipe(namespaceSchema), 'expected a list').optional(),
   checkouts: z
     .record(
       z.string().regex(OBJECT_KEY),
-      word,
+      nonEmptyString,
       'expected a map of NAMESPACE/GITREPOSITORY to folders',
     )
     .nullish(),
   prometheus: prometheusSchema.nullish(),
 });
 
-const words = z.array(word, 'expected a list').min(1, 'expected at least one').optional();
+const nonEmptyStrings = z
+  .array(nonEmptyString, 'expected a list')
+  .min(1, 'expected at least one')
+  .optional();
 
 const environmentSchema = settings({
-  name: word.regex(/^[^,]+$/, 'expected a name with no comma'),
-  clusters: words,
-  namespaces: words,
-  labels: z.record(z.string(), word, 'expected a map of labels').optional(),
-  paths: words,
+  name: nonEmptyString.regex(/^[^,]+$/, 'expected a name with no comma'),
+  clusters: nonEmptyStrings,
+  namespaces: nonEmptyStrings,
+  labels: z.record(z.string(), nonEmptyString, 'expected a map of labels').optional(),
+  paths: nonEmptyStrings,
 });
 
 const notifySchema = settings({
-  owners: words,
-  environments: words,
-  clusters: words,
-  namespaces: words,
+  owners: nonEmptyStrings,
+  environments: nonEmptyStrings,
+  clusters: nonEmptyStrings,
+  namespaces: nonEmptyStrings,
   minSeverity: z.enum(['critical', 'warning'], 'expected critical or warning').optional(),
   webhookUrlFile: z.string('expected the name of a file that holds the webhook URL').min(1),
 });
@@ -101,7 +104,7 @@ const configSchema = settings({
       'two have the same name',
     )
     .nullish(),
-  ownerLabel: word
+  ownerLabel: nonEmptyString
     .regex(/^([a-z\d.-]+\/)?[\w.-]{1,63}$/, 'expected the key of a label, such as team')
     .optional(),
   notify: z.array(notifySchema, 'expected a list').nullish(),
@@ -122,7 +125,10 @@ export function organisationIn(config: Config = {}): Organisation {
 }
 
 /** Resolves relative paths against the config file's folder. */
-function anchored({ prometheus, clusters, notify, ...rest }: Config, folder: string): Config {
+function resolveRelativePaths(
+  { prometheus, clusters, notify, ...rest }: Config,
+  folder: string,
+): Config {
   const path = (file?: string): string | undefined => file && resolve(folder, file);
   const anchor = (options?: PrometheusOptions | null): PrometheusOptions => ({
     ...options,
@@ -159,7 +165,7 @@ export function readConfig(file: string): Config {
     throw new InputError(`Cannot read the config file ${file}: ${messageOf(error)}.`);
   }
   const parsed = configSchema.safeParse(documents[0] ?? {});
-  if (parsed.success) return anchored(parsed.data, dirname(resolve(file)));
+  if (parsed.success) return resolveRelativePaths(parsed.data, dirname(resolve(file)));
   const [issue] = parsed.error.issues;
   const end = issue?.code === 'unrecognized_keys' ? '?' : '.';
   throw new InputError(

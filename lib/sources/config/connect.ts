@@ -1,6 +1,10 @@
 import type { Connection } from '@/lib/sources/connection';
 import { HttpApi } from '@/lib/sources/kube/http-api';
-import { findTargets, type KubeconfigOptions, type Target } from '@/lib/sources/kube/kubeconfig';
+import {
+  findTargets,
+  type KubeconfigOptions,
+  type KubeconfigTarget,
+} from '@/lib/sources/kube/kubeconfig';
 import type { Checkouts } from '@/lib/sources/markers/library';
 import { PrometheusSource } from '@/lib/sources/metrics/prometheus-source';
 import { ScrapeSource } from '@/lib/sources/metrics/scrape-source';
@@ -13,7 +17,7 @@ import {
   type Config,
   type PrometheusOptions,
 } from './config-file';
-import { prometheusSettingsOf, refuseWithoutUrl } from './prometheus-settings';
+import { mergePrometheusSettings, rejectSettingsWithoutUrl } from './prometheus-settings';
 
 /** Values from flags and environment variables, which take precedence over `config`. */
 export type ClusterOptions = KubeconfigOptions & {
@@ -29,19 +33,19 @@ export type ClusterOptions = KubeconfigOptions & {
 function connect(
   options: ClusterOptions,
   cluster: ClusterConfig,
-  target: Target,
+  target: KubeconfigTarget,
   kubeconfig?: string,
 ): Connection {
   const api = new HttpApi(target, () => {
     const contexts = target.context ? [target.context] : [];
     return findTargets({ kubeconfig, contexts })[0] ?? target;
   });
-  const prometheus = prometheusSettingsOf(
+  const prometheus = mergePrometheusSettings(
     options.config?.prometheus,
     cluster.prometheus,
     options.prometheus,
   );
-  if (!prometheus) [options.prometheus, cluster.prometheus].forEach(refuseWithoutUrl);
+  if (!prometheus) [options.prometheus, cluster.prometheus].forEach(rejectSettingsWithoutUrl);
   const source = prometheus ? new PrometheusSource(prometheus) : new ScrapeSource(api);
   return {
     name: cluster.name ?? target.name,
@@ -57,7 +61,7 @@ function connect(
 }
 
 /** `--context` selects the clusters. Each keeps its settings from the config file. */
-function clustersOf({ contexts, config }: ClusterOptions): ClusterConfig[] {
+function selectClusters({ contexts, config }: ClusterOptions): ClusterConfig[] {
   const configured = config?.clusters ?? [];
   if (contexts.length === 0) return configured.length > 0 ? configured : [{}];
   return [...new Set(contexts)].map(
@@ -66,8 +70,8 @@ function clustersOf({ contexts, config }: ClusterOptions): ClusterConfig[] {
 }
 
 /** Empty when there is neither a kubeconfig nor an in-cluster account. Opens no connection yet. */
-export function connectionsFor(options: ClusterOptions): Connection[] {
-  const connections = clustersOf(options).flatMap((given, index) => {
+export function createConnections(options: ClusterOptions): Connection[] {
+  const connections = selectClusters(options).flatMap((given, index) => {
     const cluster =
       index === 0 && options.clusterName ? { ...given, name: options.clusterName } : given;
     const kubeconfig = options.kubeconfig ?? cluster.kubeconfig;

@@ -23,7 +23,7 @@ function overlay(under: PrometheusOptions, over: PrometheusOptions): PrometheusO
 }
 
 /** Later layers win. Null when none of them names a Prometheus. */
-export function prometheusSettingsOf(
+export function mergePrometheusSettings(
   ...layers: (PrometheusOptions | null | undefined)[]
 ): PrometheusSettings | null {
   const { url, ...rest } = layers.reduce<PrometheusOptions>(
@@ -42,7 +42,7 @@ export function prometheusSettingsOf(
 }
 
 /** Prometheus settings without a URL are a mistake, and would otherwise be silently ignored. */
-export function refuseWithoutUrl(options: PrometheusOptions | null | undefined): void {
+export function rejectSettingsWithoutUrl(options: PrometheusOptions | null | undefined): void {
   const given = Object.entries(options ?? {}).flatMap(([key, value]) =>
     value === undefined ? [] : [key],
   );

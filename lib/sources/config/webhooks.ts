@@ -7,12 +7,12 @@ import { describeUnknownNames } from '@/lib/text/unknown-names';
 import { messageOf } from '@/lib/text/words';
 import { isWebAddress, type Config, type NotifyConfig } from './config-file';
 
-export type Audience = Omit<NotifyConfig, 'webhookUrlFile'>;
+export type WebhookAudience = Omit<NotifyConfig, 'webhookUrlFile'>;
 
 /** With no `audiences` it is the default, which hears of what no other does. */
-export type Webhook = { url: string; audiences: Audience[] };
+export type Webhook = { url: string; audiences: WebhookAudience[] };
 
-function urlIn(file: string, setting: string): string {
+function readWebhookUrl(file: string, setting: string): string {
   let url: string;
   try {
     url = decodeText(readFileSync(file)).trim();
@@ -25,13 +25,13 @@ function urlIn(file: string, setting: string): string {
 }
 
 /** Entries that share a URL become one webhook, so that it hears of an incident once. */
-export function webhooksIn({ notify, environments }: Config = {}): Webhook[] {
+export function loadWebhooks({ notify, environments }: Config = {}): Webhook[] {
   const entries = (notify ?? []).map(({ webhookUrlFile, ...audience }, index) => {
     const known = (environments ?? []).map(({ name }) => name);
     const unknown =
       known.length > 0 && describeUnknownNames('environment', audience.environments ?? [], known);
     if (unknown) throw new InputError(`At notify[${index}].environments: ${unknown}`);
-    return { url: urlIn(webhookUrlFile, `notify[${index}].webhookUrlFile`), audience };
+    return { url: readWebhookUrl(webhookUrlFile, `notify[${index}].webhookUrlFile`), audience };
   });
   return [...groupBy(entries, ({ url }) => url)].map(([url, own]) => ({
     url,

@@ -1,9 +1,9 @@
 // Parses a dump's text into YAML or JSON documents, with limits on nesting and aliases.
 import { numeral } from '@/lib/text/words';
-import { DEEPEST_NESTING, parseYaml } from '@/lib/text/yaml';
+import { MAX_NESTING_DEPTH, parseYaml } from '@/lib/text/yaml';
 
 /** Aliases may add this many values to a file, beyond one per character of its text. */
-const MOST_ALIASED_VALUES = 5_000_000;
+const MAX_ALIASED_VALUES = 5_000_000;
 
 /** Finds each top-level value, since `jq '.items[]'` and `>>` write several in a row. */
 function splitJson(text: string): string[] | null {
@@ -16,8 +16,8 @@ function splitJson(text: string): string[] | null {
       else inString = character !== '"';
     } else if (character === '{' || character === '[') {
       if (depth === 0) start = index;
-      if ((depth += 1) > DEEPEST_NESTING)
-        throw new Error(`nested more than ${DEEPEST_NESTING} levels deep`);
+      if ((depth += 1) > MAX_NESTING_DEPTH)
+        throw new Error(`nested more than ${MAX_NESTING_DEPTH} levels deep`);
     } else if (depth === 0) {
       if (character.trim()) return null;
     } else if (character === '}' || character === ']') {
@@ -56,13 +56,13 @@ function parseYamlDocuments(text: string): unknown[] {
 
 /** Aliases are parsed as shared references, so a small file can describe a huge or cyclic tree. */
 function refuseAliasBombs(documents: unknown[], textLength: number): void {
-  let budget = textLength + MOST_ALIASED_VALUES;
+  let budget = textLength + MAX_ALIASED_VALUES;
   const visit = (value: unknown, depth: number): void => {
     if ((budget -= 1) < 0) {
-      throw new Error(`its aliases expand to more than ${numeral(MOST_ALIASED_VALUES)} values`);
+      throw new Error(`its aliases expand to more than ${numeral(MAX_ALIASED_VALUES)} values`);
     }
-    if (depth > DEEPEST_NESTING)
-      throw new Error(`its aliases nest more than ${DEEPEST_NESTING} levels deep`);
+    if (depth > MAX_NESTING_DEPTH)
+      throw new Error(`its aliases nest more than ${MAX_NESTING_DEPTH} levels deep`);
     if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return;
     for (const item of Object.values(value)) visit(item, depth + 1);
   };

@@ -94,7 +94,7 @@ function isOutlier(
 }
 
 /** Null when nothing in the dump has a time. `outlier` is an object whose time was left out, as it cannot be right. */
-export function timeOfDump(
+export function estimateDumpTime(
   all: readonly ClusterObject[],
 ): { at: number; isFromAutomationsAlone: boolean; outlier: ClusterObject | null } | null {
   const dated = all

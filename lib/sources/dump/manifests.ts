@@ -3,7 +3,7 @@ import type { ClusterObject } from '@/lib/model/objects';
 import { parseObject } from '@/lib/model/parse';
 import { fields, isFields, text, type Fields } from '@/lib/model/parse/fields';
 
-export type Dumped = { object: ClusterObject; resourceVersion: number };
+export type DumpedObject = { object: ClusterObject; resourceVersion: number };
 
 function notAnObject(value: unknown, place: string): Error {
   if (isFields(value)) {
@@ -47,7 +47,7 @@ function* manifestsIn(value: unknown, place: string, inherited: Fields = {}): Ge
 }
 
 /** The objects of the kinds that Tagtrail reads. Other kinds are skipped. */
-export function objectsIn(documents: unknown[]): Dumped[] {
+export function parseDumpObjects(documents: unknown[]): DumpedObject[] {
   const manifests = documents.flatMap((document, index) => [
     ...manifestsIn(document, `document ${index + 1}`),
   ]);

@@ -6,7 +6,7 @@ import { formatYaml, parseYaml } from '@/lib/text/yaml';
 import { briefly } from '@/tests/support/cases';
 import type { Manifest } from '@/tests/support/manifests';
 import { scratch } from '@/tests/support/scratch';
-import { dated, judgeDump } from './judge-dump';
+import { buildDatedDump, evaluateDump } from './evaluate-dump';
 import { readDump } from './read-dump';
 
 const LIST = readFileSync('tests/fixtures/recordings/flux-2.9-hung-dump.yaml', 'utf8');
@@ -18,7 +18,9 @@ const UNRELATED =
   'apiVersion: v1\nkind: Secret\nmetadata:\n  name: a\ndata:\n  key: !!binary aGk=\n---\napiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n';
 
 async function reportOf(paths: string[], stdin = '') {
-  return judgeDump(dated(await readDump(paths, Readable.from([Buffer.from(stdin)])), null, []));
+  return evaluateDump(
+    buildDatedDump(await readDump(paths, Readable.from([Buffer.from(stdin)])), null, []),
+  );
 }
 
 const fileOf = (content: string | Buffer) => join(scratch({ 'dump.txt': content }), 'dump.txt');

@@ -7,7 +7,7 @@ import { decodeText } from '@/lib/text/decode';
 import { InputError } from '@/lib/text/input-error';
 import { messageOf } from '@/lib/text/words';
 import { parseDocuments } from './documents';
-import { objectsIn, type Dumped } from './manifests';
+import { parseDumpObjects, type DumpedObject } from './manifests';
 
 const LARGEST_FILE_MIB = 256;
 const LARGEST_FILE = LARGEST_FILE_MIB * 1024 * 1024;
@@ -19,7 +19,7 @@ function tooLarge(): Error {
   );
 }
 
-export function explain(name: string, error: unknown): InputError {
+export function toReadError(name: string, error: unknown): InputError {
   const reason = messageOf(error).replace(/^E[A-Z]+: (.*?),.*$/s, '$1');
   return new InputError(`Cannot read ${name}: ${reason}.`);
 }
@@ -38,18 +38,18 @@ async function filesUnder(folder: string, visited: Set<string>): Promise<string[
   return files;
 }
 
-async function expand(path: string): Promise<string[]> {
+async function expandPath(path: string): Promise<string[]> {
   try {
     if (path === STANDARD_INPUT || !(await stat(path)).isDirectory()) return [path];
     const files = await filesUnder(path, new Set());
     if (files.length === 0) throw new Error('the folder has no .yaml, .yml or .json file');
     return files;
   } catch (error) {
-    throw explain(path, error);
+    throw toReadError(path, error);
   }
 }
 
-async function bytesOf(path: string, stdin: Readable): Promise<Buffer> {
+async function readBytes(path: string, stdin: Readable): Promise<Buffer> {
   if (path !== STANDARD_INPUT && (await stat(path)).size > LARGEST_FILE) throw tooLarge();
   // A pipe reports no size, so also count the bytes as they arrive.
   const chunks: Buffer[] = [];
@@ -63,7 +63,7 @@ async function bytesOf(path: string, stdin: Readable): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-export function nameOf(path: string): string {
+export function displayNameOfFile(path: string): string {
   return path === STANDARD_INPUT ? 'standard input' : path;
 }
 
@@ -72,12 +72,14 @@ export async function readDump(
   paths: readonly string[],
   stdin: Readable,
 ): Promise<ClusterObject[]> {
-  const files = new Set((await Promise.all(paths.map(expand))).flat());
-  const objects = new Map<string, Dumped & { file: string }>();
+  const files = new Set((await Promise.all(paths.map(expandPath))).flat());
+  const objects = new Map<string, DumpedObject & { file: string }>();
   for (const path of files) {
-    const file = nameOf(path);
+    const file = displayNameOfFile(path);
     try {
-      for (const dumped of objectsIn(parseDocuments(decodeText(await bytesOf(path, stdin))))) {
+      for (const dumped of parseDumpObjects(
+        parseDocuments(decodeText(await readBytes(path, stdin))),
+      )) {
         const { object, resourceVersion } = dumped;
         const other = objects.get(idOf(object));
         if (other?.object.uid && object.uid && other.object.uid !== object.uid) {
@@ -89,7 +91,7 @@ export async function readDump(
           objects.set(idOf(object), { ...dumped, file });
       }
     } catch (error) {
-      throw explain(file, error);
+      throw toReadError(file, error);
     }
   }
   return [...objects.values()].map(({ object }) => object);

@@ -11,7 +11,7 @@ export const WATCH_SECONDS = 20;
 export const WATCH_GRACE = 10 * SECOND;
 
 export type Resource = { apiVersion: string; plural: string };
-export type Query = {
+export type ResourceQuery = {
   resource: Resource;
   namespace: string | null;
   fieldSelector?: string;
@@ -32,10 +32,10 @@ export interface KubeApi {
   authority?(): Promise<string>;
   /** Every resource served in an API group, in each of its versions. */
   discover(group: string, signal: AbortSignal): Promise<Resource[]>;
-  list(query: Query, next: string | null, signal: AbortSignal): Promise<Page>;
+  list(query: ResourceQuery, next: string | null, signal: AbortSignal): Promise<Page>;
   /** Ends when the server closes the stream, which it is asked to do after `seconds`. */
   watch(
-    query: Query,
+    query: ResourceQuery,
     resourceVersion: string,
     seconds: number,
     signal: AbortSignal,

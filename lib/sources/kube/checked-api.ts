@@ -5,7 +5,7 @@ import type { KubeApi } from './api';
  * so that they never take another cluster's objects for changes in their own. Until the cluster `isIdentified`, its
  * objects would be thrown away, so the check also comes before each request.
  */
-export function checkedApi(
+export function withIdentityCheck(
   api: KubeApi,
   isIdentified: boolean,
   check: () => Promise<void>,

@@ -4,7 +4,7 @@ import type { ClusterObject } from '@/lib/model/objects';
 import { MINUTE, SECOND } from '@/lib/text/time';
 
 /** A smaller lag may only be a slow watch, and every deadline tolerates it. */
-export const LEAST_LAG = 30 * SECOND;
+export const MIN_CLOCK_LAG = 30 * SECOND;
 const JITTER = 5 * SECOND;
 const LONGEST_RENEWAL = MINUTE;
 
@@ -19,7 +19,7 @@ export function withClockLag(
   const isRenewal = seenAt !== null && object.holder === earlier.holder && step > 0;
   if (!isRenewal) return { ...object, clockLag: earlier.clockLag };
   const lag = seenAt - (object.renewedAt ?? seenAt);
-  const isMeasured = lag >= LEAST_LAG && step <= LONGEST_RENEWAL;
+  const isMeasured = lag >= MIN_CLOCK_LAG && step <= LONGEST_RENEWAL;
   // Every deadline depends on the lag, so a renewal's jitter does not move it.
   const isAsBefore = Math.abs(lag - earlier.clockLag) < JITTER;
   return { ...object, clockLag: isMeasured ? (isAsBefore ? earlier.clockLag : lag) : 0 };

@@ -1,9 +1,9 @@
 // Reads what tells one cluster from another. Kubernetes has no cluster ID, but no two objects share a UID.
-import type { Identity } from '@/lib/model/identity';
+import type { ObjectIdentity } from '@/lib/model/identity';
 import { kindsWithRole, type Kind } from '@/lib/model/kinds';
 import { manifestOf } from '@/lib/model/parse';
 import { identity } from '@/lib/model/parse/common';
-import { statusOf, type KubeApi, type Query } from './api';
+import { statusOf, type KubeApi, type ResourceQuery } from './api';
 import { Discovery } from './discovery';
 
 /** The kinds whose UIDs the history keeps. */
@@ -13,8 +13,8 @@ const ROOT_NAMESPACE = 'kube-system';
 
 export type ClusterEvidence = {
   /** The kube-system namespace, or null if the account may not read it. */
-  root: Identity | null;
-  objects: (Identity & { kind: Kind })[];
+  root: ObjectIdentity | null;
+  objects: (ObjectIdentity & { kind: Kind })[];
   /** A digest of the certificate authority that the API server was verified with. */
   authority: string;
 };
@@ -24,11 +24,11 @@ function isRefusal(error: unknown): boolean {
   return [400, 403, 404, 405].includes(Number(statusOf(error)));
 }
 
-async function* pagesOf(
+async function* listIdentityPages(
   api: KubeApi,
-  query: Query,
+  query: ResourceQuery,
   signal: AbortSignal,
-): AsyncGenerator<Identity[]> {
+): AsyncGenerator<ObjectIdentity[]> {
   let next: string | null = null;
   do {
     const page = await api.list(query, next, signal);
@@ -37,14 +37,17 @@ async function* pagesOf(
   } while (next);
 }
 
-export async function readRoot(api: KubeApi, signal: AbortSignal): Promise<Identity | null> {
+export async function readRootNamespace(
+  api: KubeApi,
+  signal: AbortSignal,
+): Promise<ObjectIdentity | null> {
   const query = {
     resource: { apiVersion: 'v1', plural: 'namespaces' },
     namespace: null,
     fieldSelector: `metadata.name=${ROOT_NAMESPACE}`,
   };
   try {
-    for await (const page of pagesOf(api, query, signal))
+    for await (const page of listIdentityPages(api, query, signal))
       for (const namespace of page) if (namespace.name === ROOT_NAMESPACE) return namespace;
   } catch (error) {
     if (!isRefusal(error)) throw error;
@@ -72,7 +75,7 @@ export async function readObjects(
     if (!resource) continue;
     for (const namespace of namespaces.length > 0 ? namespaces : [null]) {
       try {
-        for await (const page of pagesOf(api, { resource, namespace }, signal)) {
+        for await (const page of listIdentityPages(api, { resource, namespace }, signal)) {
           objects.push(...page.map((object) => ({ kind, ...object })));
           if (page.some(({ uid }) => known.has(uid))) return objects;
         }

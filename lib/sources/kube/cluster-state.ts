@@ -3,11 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Ref } from '@/lib/model/identity';
 import { ALL_KINDS, tablesOf, type Kind, type Table } from '@/lib/model/kinds';
 import { idOf, keyOf, type ClusterObject } from '@/lib/model/objects';
-import { emptyObjects, tableOf, type Snapshot, type Source } from '@/lib/model/snapshot';
+import { emptyObjects, tableOf, type Snapshot, type FeedStatus } from '@/lib/model/snapshot';
 import { SECOND } from '@/lib/text/time';
 import { WATCH_GRACE, WATCH_SECONDS } from './api';
-import { LEAST_LAG, withClockLag } from './clock-lag';
-import type { FeedSink, Scope } from './feed';
+import { MIN_CLOCK_LAG, withClockLag } from './clock-lag';
+import type { FeedSink, FeedScope } from './feed';
 
 /** A feed with no activity for this long counts as disconnected. */
 export const SILENCE_LIMIT = WATCH_SECONDS * SECOND + 2 * WATCH_GRACE;
@@ -18,18 +18,18 @@ const SETTLING_TIME = 90 * SECOND;
 export type Change = { at: number } & (
   | {
       type: 'listed';
-      scope: Scope;
+      scope: FeedScope;
       objects: ClusterObject[];
       liveAt: number | null;
       wasInterrupted: boolean;
     }
   | { type: 'changed'; object: ClusterObject }
   | { type: 'removed'; object: ClusterObject }
-  | { type: 'lost'; scope: Scope; liveAt: number | null }
+  | { type: 'lost'; scope: FeedScope; liveAt: number | null }
 );
 
-type FeedState = Omit<Source, 'asOf'> &
-  Scope & {
+type FeedState = Omit<FeedStatus, 'asOf'> &
+  FeedScope & {
     liveAt: number | null;
     /**
      * After an outage, objects are evaluated as of `asOf`, before it, until `until`. This gives the
@@ -38,16 +38,16 @@ type FeedState = Omit<Source, 'asOf'> &
     settling: { asOf: number; until: number; firstUntil: number } | null;
   };
 
-function covers({ namespace, name }: Scope, object: Ref): boolean {
+function covers({ namespace, name }: FeedScope, object: Ref): boolean {
   return (
     (namespace ?? object.namespace) === object.namespace && (name ?? object.name) === object.name
   );
 }
 
-type Referenced = { controllers: Set<string>; gitSources: Set<string> };
+type ReferencedNamespaces = { controllers: Set<string>; gitSources: Set<string> };
 
 export class ClusterState {
-  private knownReferenced: Referenced | null = null;
+  private cachedReferenced: ReferencedNamespaces | null = null;
   private readonly objects = emptyObjects();
   private readonly feeds: FeedState[] = [];
   constructor(
@@ -61,9 +61,9 @@ export class ClusterState {
   }
 
   /** The namespaces of the controllers, and of the Git sources that automations refer to. */
-  get referenced(): Referenced {
+  get referenced(): ReferencedNamespaces {
     const { Deployment, ImageUpdateAutomation } = this.objects;
-    return (this.knownReferenced ??= {
+    return (this.cachedReferenced ??= {
       controllers: new Set([...Deployment.values()].map(({ namespace }) => namespace)),
       gitSources: new Set(
         [...ImageUpdateAutomation.values()].map(({ source }) => source.namespace),
@@ -86,8 +86,8 @@ export class ClusterState {
     return { ...this.identity, isDump: false, now, sources: this.sourcesAt(now), objects };
   }
 
-  sourcesAt(now: number): Source[] {
-    return this.feeds.map((feed): Source => {
+  sourcesAt(now: number): FeedStatus[] {
+    return this.feeds.map((feed): FeedStatus => {
       const { kind, namespace, apiVersion, served, liveAt, settling } = feed;
       const asOf = settling && now < settling.until ? settling.asOf : liveAt;
       const isSilent = feed.state === 'live' && now - (liveAt ?? 0) > SILENCE_LIMIT;
@@ -97,7 +97,7 @@ export class ClusterState {
     });
   }
 
-  sinkFor(scope: Scope, now: () => number): FeedSink {
+  sinkFor(scope: FeedScope, now: () => number): FeedSink {
     const feed: FeedState = {
       ...scope,
       state: 'syncing',
@@ -129,7 +129,7 @@ export class ClusterState {
   }
 
   /** Removes a feed that is forbidden and has never listed anything. Returns whether it did. */
-  dropIfRefused({ kind, namespace }: Scope): boolean {
+  dropIfForbidden({ kind, namespace }: FeedScope): boolean {
     const index = this.feeds.findIndex(
       (feed) =>
         feed.kind === kind &&
@@ -150,7 +150,7 @@ export class ClusterState {
     table.set(key, fresh);
     const sourceIn = (each?: ClusterObject): string | null =>
       each?.kind === 'ImageUpdateAutomation' ? each.source.namespace : null;
-    if (!earlier || sourceIn(earlier) !== sourceIn(fresh)) this.knownReferenced = null;
+    if (!earlier || sourceIn(earlier) !== sourceIn(fresh)) this.cachedReferenced = null;
     return fresh;
   }
 
@@ -159,7 +159,7 @@ export class ClusterState {
     const object = table.get(key);
     if (!object) return;
     table.delete(key);
-    this.knownReferenced = null;
+    this.cachedReferenced = null;
 
     this.onChange({ type: 'removed', object, at });
   }
@@ -178,7 +178,7 @@ export class ClusterState {
         if (covers(feed, object) && !listed.has(idOf(object))) this.remove(table, key, now);
       }
     }
-    const seenAt = liveAt !== null && at - liveAt < LEAST_LAG / 2 ? at : null;
+    const seenAt = liveAt !== null && at - liveAt < MIN_CLOCK_LAG / 2 ? at : null;
     const kept = objects.map((object) => this.keep(object, seenAt));
 
     const hasFailed = state === 'failing' || state === 'forbidden';

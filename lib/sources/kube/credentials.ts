@@ -10,13 +10,13 @@ import { HOUR, MINUTE, parseTime, SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 import { KubeError } from './api';
 import { runPlugin, type PluginCredential, type PluginRun } from './exec-plugin';
-import type { Target } from './kubeconfig';
+import type { KubeconfigTarget } from './kubeconfig';
 
 /** Files are reread this often, so that a rotated token or certificate is picked up. */
 const FILE_LIFETIME = MINUTE;
 /** For a plugin that names no expiry. A 401 replaces an expired token anyway. */
 const PLUGIN_LIFETIME = HOUR;
-const JUST_FETCHED = 2 * SECOND;
+const MIN_REFETCH_INTERVAL = 2 * SECOND;
 /** A plugin may open a browser or call an identity provider each time, so it is run less and less often while it fails. */
 const FIRST_BACKOFF = 5 * SECOND;
 const LONGEST_BACKOFF = 2 * MINUTE;
@@ -25,7 +25,7 @@ const LONGEST_BACKOFF = 2 * MINUTE;
 export type ConnectOptions = RequestOptions & { pooledAgent: RequestOptions['agent'] };
 
 /** Renewing it may use up the refresh token, which would sign kubectl out, since Tagtrail never writes a kubeconfig. */
-function idTokenOf({ user, userName }: Target): string | undefined {
+function idTokenOf({ user, userName }: KubeconfigTarget): string | undefined {
   const { name, config } = fields(user['auth-provider']);
   if (name !== 'oidc') return undefined;
   const token = text(fields(config)['id-token']);
@@ -38,7 +38,7 @@ function idTokenOf({ user, userName }: Target): string | undefined {
   );
 }
 
-function kubeConfigOf(target: Target, plugin: PluginCredential): KubeConfig {
+function buildKubeConfig(target: KubeconfigTarget, plugin: PluginCredential): KubeConfig {
   const { name, cluster, user } = target;
   const [idToken, base64] = [
     idTokenOf(target),
@@ -72,12 +72,15 @@ function kubeConfigOf(target: Target, plugin: PluginCredential): KubeConfig {
   return config;
 }
 
-async function optionsOf(target: Target, plugin: PluginCredential): Promise<ConnectOptions> {
+async function buildConnectOptions(
+  target: KubeconfigTarget,
+  plugin: PluginCredential,
+): Promise<ConnectOptions> {
   const { user, cluster } = target;
   const headers: Record<string, string | string[]> = {};
   const options: RequestOptions = { headers };
   try {
-    await kubeConfigOf(target, plugin).applyToHTTPSOptions(options);
+    await buildKubeConfig(target, plugin).applyToHTTPSOptions(options);
     if (user.tokenFile)
       headers.Authorization = `Bearer ${(await readFile(user.tokenFile, 'utf8')).trim()}`;
     if (user['as-groups']?.length) headers['Impersonate-Group'] = user['as-groups'];
@@ -101,7 +104,7 @@ async function optionsOf(target: Target, plugin: PluginCredential): Promise<Conn
   }
 }
 
-type Fetched = {
+type CachedCredentials = {
   options: Promise<ConnectOptions>;
   keptUntil: number;
   renewableAt: number;
@@ -109,14 +112,14 @@ type Fetched = {
 };
 
 /** Request options for one cluster, fetched once however many requests are waiting for them. */
-export class Credentials {
-  private current: Fetched | null = null;
+export class ClusterCredentials {
+  private current: CachedCredentials | null = null;
   private failures = 0;
   private failedAt = 0;
 
   constructor(
-    private target: Target,
-    private readonly reload: () => Target = () => target,
+    private target: KubeconfigTarget,
+    private readonly reload: () => KubeconfigTarget = () => target,
   ) {}
 
   options(): Promise<ConnectOptions> {
@@ -126,26 +129,32 @@ export class Credentials {
     const run = target.user.exec ? runPlugin(target, target.user.exec) : undefined;
     const fetch = async (): Promise<ConnectOptions> => {
       const plugin = (await run?.credential) ?? {};
-      const options = await optionsOf(target, plugin);
+      const options = await buildConnectOptions(target, plugin);
       const expiry =
         parseTime(plugin.expirationTimestamp ?? '') ??
         Date.now() + (run ? PLUGIN_LIFETIME : FILE_LIFETIME);
-      fetched.renewableAt = Date.now() + (run && this.failures > 1 ? this.backoff() : JUST_FETCHED);
+      fetched.renewableAt =
+        Date.now() + (run && this.failures > 1 ? this.backoff() : MIN_REFETCH_INTERVAL);
       fetched.keptUntil = Math.max(expiry, fetched.renewableAt);
       return options;
     };
-    const fetched: Fetched = { options: fetch(), keptUntil: Infinity, renewableAt: Infinity, run };
+    const fetched: CachedCredentials = {
+      options: fetch(),
+      keptUntil: Infinity,
+      renewableAt: Infinity,
+      run,
+    };
     fetched.options.catch(() => {
       this.countFailure();
-      fetched.keptUntil = Date.now() + (run ? this.backoff() : JUST_FETCHED);
+      fetched.keptUntil = Date.now() + (run ? this.backoff() : MIN_REFETCH_INTERVAL);
     });
     this.current = fetched;
     return fetched.options;
   }
 
   /** Why `options()` has not resolved yet. */
-  get delay(): string {
-    const said = this.current?.run?.said();
+  get delayReason(): string {
+    const said = this.current?.run?.errorOutput();
     return `The credential plugin has not answered.${said ? ` It says: ${said}` : ''}`;
   }
 

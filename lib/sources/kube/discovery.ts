@@ -1,4 +1,4 @@
-import { infoOn, isFluxKind, KINDS, type Kind } from '@/lib/model/kinds';
+import { kindInfoOf, isFluxKind, KINDS, type Kind } from '@/lib/model/kinds';
 import type { KubeApi, Resource } from './api';
 
 /** Picks each kind's API version. Concurrent lookups in one API group share a request. */
@@ -14,7 +14,7 @@ export class Discovery {
   async resourcesOf(kind: Kind): Promise<Resource[]> {
     const { group, plural, versions } = KINDS[kind];
     const isBuiltIn =
-      !group || (!isFluxKind(kind) && kind !== 'HTTPRoute' && !infoOn(kind).isOptional);
+      !group || (!isFluxKind(kind) && kind !== 'HTTPRoute' && !kindInfoOf(kind).isOptional);
     if (isBuiltIn) return [{ apiVersion: group ? `${group}/v1` : 'v1', plural }];
 
     const served = (await this.resourcesIn(group)).filter((resource) => resource.plural === plural);

@@ -1,7 +1,7 @@
 // Runs a kubeconfig's credential plugin. The Kubernetes client's own runner hides what a waiting plugin says.
 import { execFile } from 'node:child_process';
 import { z } from 'zod';
-import type { Target } from './kubeconfig';
+import type { KubeconfigTarget } from './kubeconfig';
 import { redact } from '@/lib/text/redact';
 import { MINUTE, SECOND } from '@/lib/text/time';
 import { withoutEscapes } from '@/lib/text/words';
@@ -24,11 +24,11 @@ const credentialSchema = z.object({
 
 export type PluginCredential = z.infer<typeof credentialSchema>['status'];
 /** `said` is its standard error so far. */
-export type PluginRun = { credential: Promise<PluginCredential>; said(): string };
+export type PluginRun = { credential: Promise<PluginCredential>; errorOutput(): string };
 
 export function runPlugin(
-  { cluster }: Target,
-  exec: NonNullable<Target['user']['exec']>,
+  { cluster }: KubeconfigTarget,
+  exec: NonNullable<KubeconfigTarget['user']['exec']>,
 ): PluginRun {
   const spec = { interactive: false, ...(exec.provideClusterInfo && { cluster }) };
   const env = {
@@ -41,7 +41,7 @@ export function runPlugin(
     }),
   };
   let [errors, shown] = ['', 0];
-  const said = (): string =>
+  const errorOutput = (): string =>
     redact(withoutEscapes(errors)).replace(/\s+/g, ' ').trim().slice(-LONGEST_MESSAGE);
 
   const credential = new Promise<PluginCredential>((resolve, reject) => {
@@ -68,7 +68,9 @@ export function runPlugin(
         if (error?.code === 'ENOENT')
           return fail(`it is not installed. ${exec.installHint ?? ''}`.trim());
         if (error)
-          return fail(said() || `it ended with ${error.signal ?? error.code}, and no message`);
+          return fail(
+            errorOutput() || `it ended with ${error.signal ?? error.code}, and no message`,
+          );
         try {
           resolve(credentialSchema.parse(JSON.parse(output)).status);
         } catch {
@@ -81,5 +83,5 @@ export function runPlugin(
     child.stdin?.end();
     child.stderr?.on('data', (piece: string) => (errors += piece));
   });
-  return { credential, said };
+  return { credential, errorOutput };
 }

@@ -13,7 +13,7 @@ import {
   WATCH_GRACE,
   WATCH_SECONDS,
   type KubeApi,
-  type Query,
+  type ResourceQuery,
   type WatchEvent,
 } from './api';
 import type { Discovery } from './discovery';
@@ -26,9 +26,9 @@ const POLL_INTERVAL = 10 * SECOND;
 const ABSENCE_CONFIRMATION = 3 * SECOND;
 
 /** What one feed reads. With `name`, it reads only that object. */
-export type Scope = { kind: Kind; namespace: string | null; name?: string };
+export type FeedScope = { kind: Kind; namespace: string | null; name?: string };
 
-type Located = Query & { served: string[] };
+type ResolvedQuery = ResourceQuery & { served: string[] };
 
 /** Times are on the API server's clock. */
 export interface FeedSink {
@@ -46,14 +46,14 @@ export class Feed {
   constructor(
     private readonly api: KubeApi,
     private readonly discovery: Discovery,
-    private readonly scope: Scope,
+    private readonly scope: FeedScope,
     private readonly sink: FeedSink,
     private readonly signal: AbortSignal,
   ) {}
 
   async readOnce(): Promise<void> {
     try {
-      const query = await this.locate();
+      const query = await this.resolveQuery();
       if (query) await this.list(query);
       else this.sink.absent(this.api.now());
     } catch (error) {
@@ -67,7 +67,7 @@ export class Feed {
     while (!this.signal.aborted) {
       let isWatching = false;
       try {
-        const query = await this.locate();
+        const query = await this.resolveQuery();
         if (!query) {
           if (!needsConfirming) this.sink.absent(this.api.now());
           await this.pause(needsConfirming ? ABSENCE_CONFIRMATION : POLL_INTERVAL);
@@ -105,7 +105,7 @@ export class Feed {
     await sleep(duration, null, { signal: this.signal }).catch(() => undefined);
   }
 
-  private async locate(): Promise<Located | null> {
+  private async resolveQuery(): Promise<ResolvedQuery | null> {
     const { kind, namespace, name } = this.scope;
     const resources = await this.discovery.resourcesOf(kind);
     const [resource] = resources;
@@ -122,7 +122,7 @@ export class Feed {
       : null;
   }
 
-  private async list(query: Located): Promise<string> {
+  private async list(query: ResolvedQuery): Promise<string> {
     // The API server's clock may be unknown until the first response, so the start time is worked
     // out afterwards from the time elapsed.
     const startedAt = Date.now();
@@ -142,7 +142,7 @@ export class Feed {
   }
 
   /** Returns when a new list is needed. */
-  private async watch(query: Located, listedVersion: string): Promise<void> {
+  private async watch(query: ResolvedQuery, listedVersion: string): Promise<void> {
     let resourceVersion = listedVersion;
     while (!this.signal.aborted) {
       const endsAt = this.api.now() + WATCH_SECONDS * SECOND;
@@ -166,7 +166,7 @@ export class Feed {
       // The server closes watches early when it stops, and when a CRD changes.
       this.failures += 1;
       await this.pause(Math.min(FIRST_RETRY * this.failures, LONGEST_RETRY));
-      const located = await this.locate();
+      const located = await this.resolveQuery();
       if (this.failures > 1 || located?.served.join() !== query.served.join()) return;
     }
   }

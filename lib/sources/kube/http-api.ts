@@ -13,12 +13,12 @@ import {
   type LogQuery,
   type Page,
   type PodRequest,
-  type Query,
+  type ResourceQuery,
   type Resource,
   type WatchEvent,
 } from './api';
-import { Credentials } from './credentials';
-import type { Target } from './kubeconfig';
+import { ClusterCredentials } from './credentials';
+import type { KubeconfigTarget } from './kubeconfig';
 import { ARTIFACT_SERVER, METRICS_SERVER, podPath, readFromPod } from './reach-pod';
 import { Transport, type Call } from './transport';
 
@@ -60,7 +60,7 @@ function pathOf({ apiVersion, plural }: Resource, namespace: string | null): str
 }
 
 function collectionPath(
-  { resource, namespace, fieldSelector, labelSelector }: Query,
+  { resource, namespace, fieldSelector, labelSelector }: ResourceQuery,
   parameters: Record<string, string>,
 ): string {
   const search = new URLSearchParams({
@@ -73,12 +73,12 @@ function collectionPath(
 
 /** A real API server. `reload` rereads the kubeconfig when the credentials are refused. */
 export class HttpApi implements KubeApi {
-  private readonly credentials: Credentials;
+  private readonly credentials: ClusterCredentials;
   private readonly transport: Transport;
   private readonly isInCluster: boolean;
 
-  constructor(target: Target, reload?: () => Target) {
-    this.credentials = new Credentials(target, reload);
+  constructor(target: KubeconfigTarget, reload?: () => KubeconfigTarget) {
+    this.credentials = new ClusterCredentials(target, reload);
     this.transport = new Transport(target.cluster.server, this.credentials);
     this.isInCluster = target.context === null;
   }
@@ -93,18 +93,21 @@ export class HttpApi implements KubeApi {
   }
 
   async discover(group: string, signal: AbortSignal): Promise<Resource[]> {
-    const found = await this.ifServed(groupSchema, { path: `/apis/${group}`, signal });
+    const found = await this.readIfServed(groupSchema, { path: `/apis/${group}`, signal });
     // Check that this is an API server. Another server's 404 would look like a missing Flux.
     if (!found)
       await this.read(z.object({ versions: z.array(z.string()) }), { path: '/api', signal });
     const versions = (found?.versions ?? []).map(async ({ groupVersion: apiVersion }) => {
-      const served = await this.ifServed(resourcesSchema, { path: `/apis/${apiVersion}`, signal });
+      const served = await this.readIfServed(resourcesSchema, {
+        path: `/apis/${apiVersion}`,
+        signal,
+      });
       return (served?.resources ?? []).map(({ name }) => ({ apiVersion, plural: name }));
     });
     return (await Promise.all(versions)).flat();
   }
 
-  async list(query: Query, next: string | null, signal: AbortSignal): Promise<Page> {
+  async list(query: ResourceQuery, next: string | null, signal: AbortSignal): Promise<Page> {
     const path = collectionPath(query, {
       limit: String(next ? PAGE_SIZE : FIRST_PAGE_SIZE),
       ...(next && { continue: next }),
@@ -123,7 +126,7 @@ export class HttpApi implements KubeApi {
   }
 
   async *watch(
-    query: Query,
+    query: ResourceQuery,
     resourceVersion: string,
     seconds: number,
     signal: AbortSignal,
@@ -212,7 +215,10 @@ export class HttpApi implements KubeApi {
     }
   }
 
-  private async ifServed<T>(schema: z.ZodType<T>, call: Omit<Call, 'timeout'>): Promise<T | null> {
+  private async readIfServed<T>(
+    schema: z.ZodType<T>,
+    call: Omit<Call, 'timeout'>,
+  ): Promise<T | null> {
     try {
       return await this.read(schema, call);
     } catch (error) {

@@ -65,7 +65,7 @@ const fileSchema = z.object({
 type KubeconfigFile = z.infer<typeof fileSchema> & { path: string };
 
 /** One cluster and the credentials for it. Paths are absolute. */
-export type Target = {
+export type KubeconfigTarget = {
   name: string;
   context: string | null;
   userName: string;
@@ -121,7 +121,7 @@ function firstNamed<Entry extends { name: string }>(
   );
 }
 
-function clusterOf(files: KubeconfigFile[], wanted: string): Target['cluster'] {
+function clusterOf(files: KubeconfigFile[], wanted: string): KubeconfigTarget['cluster'] {
   const [{ cluster }, file] = firstNamed(files, ({ clusters }) => clusters, 'cluster', wanted);
   const given = cluster?.server ?? '';
   const server = (given.includes('://') ? given : `https://${given}`).replace(/\/+$/, '');
@@ -142,7 +142,7 @@ function clusterOf(files: KubeconfigFile[], wanted: string): Target['cluster'] {
   };
 }
 
-function userOf(files: KubeconfigFile[], wanted: string): Target['user'] {
+function userOf(files: KubeconfigFile[], wanted: string): KubeconfigTarget['user'] {
   const [{ user }, file] = firstNamed(files, ({ users }) => users, 'user', wanted);
   const exec = user?.exec;
   return {
@@ -157,7 +157,7 @@ function userOf(files: KubeconfigFile[], wanted: string): Target['user'] {
   };
 }
 
-function targetOf(files: KubeconfigFile[], wanted: string): Target {
+function targetOf(files: KubeconfigFile[], wanted: string): KubeconfigTarget {
   const [{ context }] = firstNamed(files, ({ contexts }) => contexts, 'context', wanted);
   return {
     name: wanted,
@@ -168,7 +168,7 @@ function targetOf(files: KubeconfigFile[], wanted: string): Target {
   };
 }
 
-function inClusterTarget(env: NodeJS.ProcessEnv, account: string): Target | null {
+function inClusterTarget(env: NodeJS.ProcessEnv, account: string): KubeconfigTarget | null {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = env;
   if (!host || !existsSync(join(account, 'token'))) return null;
   return {
@@ -188,7 +188,7 @@ export function findTargets(
   options: KubeconfigOptions,
   env: NodeJS.ProcessEnv = process.env,
   serviceAccount = SERVICE_ACCOUNT,
-): Target[] {
+): KubeconfigTarget[] {
   const named = options.kubeconfig
     ? [options.kubeconfig]
     : (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);

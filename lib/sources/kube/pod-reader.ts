@@ -8,25 +8,32 @@ import { manifestOf } from '@/lib/model/parse';
 import { parseAppPod } from '@/lib/model/parse/app-pod';
 import type { Snapshot } from '@/lib/model/snapshot';
 import { TrackedMap } from '@/lib/model/tracking/tracked-map';
-import { isAtRest, type AppPod, type Workload, type WorkloadPods } from '@/lib/model/workloads';
+import {
+  isRolloutSettled,
+  type AppPod,
+  type Workload,
+  type WorkloadPods,
+} from '@/lib/model/workloads';
 import { MINUTE, SECOND } from '@/lib/text/time';
 import type { KubeApi } from './api';
 
 // Lists the pods of the rollouts that are not going well. Watching every pod would cost far more.
 
 /** Most rollouts end within this, and need no look at their pods. */
-const FIRST_LOOK = 6 * SECOND;
-const BETWEEN_LOOKS = { first: 6 * SECOND, longest: MINUTE };
-const AT_ONCE = 4;
+const FIRST_LIST_DELAY = 6 * SECOND;
+const LIST_INTERVAL = { first: 6 * SECOND, longest: MINUTE };
+const CONCURRENCY = 4;
 /** A one-shot command lists no more than this many workloads' pods. */
-const MOST_AT_ONCE = 200;
+const MAX_ONE_SHOT_WORKLOADS = 200;
 
 const unsettled = indexBy(WORKLOAD_TABLES, ({ rollout }) =>
-  isAtRest(rollout) || rollout.state === 'held' || rollout.state === 'unknown' ? [] : ['unsettled'],
+  isRolloutSettled(rollout) || rollout.state === 'held' || rollout.state === 'unknown'
+    ? []
+    : ['unsettled'],
 );
 
 /** Those that an app's tag may be rolling out to. An Argo Rollout that borrows a pod template has no image of its own. */
-function wantedIn(snapshot: Snapshot): Workload[] {
+function findWorkloadsToInspect(snapshot: Snapshot): Workload[] {
   return unsettled(snapshot, 'unsettled').filter(
     ({ images, selector = {}, templateFrom }) =>
       Object.keys(selector).length > 0 &&
@@ -37,40 +44,46 @@ function wantedIn(snapshot: Snapshot): Workload[] {
 
 export class PodReader {
   readonly current = new TrackedMap<string, AppPod[] | null>();
-  private readonly looks = new Map<string, { dueAt: number; wait: number; generation?: number }>();
+  private readonly schedules = new Map<
+    string,
+    { dueAt: number; wait: number; generation?: number }
+  >();
   private readonly stopping = new AbortController();
-  private busy = 0;
+  private activeLists = 0;
 
   constructor(private readonly api: Pick<KubeApi, 'list'>) {}
 
   /** Starts the lists that are due. The longer a rollout lasts, the less often its pods are listed. */
   tick(snapshot: Snapshot): void {
-    const wanted = new Map(wantedIn(snapshot).map((each) => [idOf(each), each]));
-    for (const id of this.looks.keys())
-      if (!wanted.has(id) && this.looks.delete(id)) this.current.delete(id);
+    const wanted = new Map(findWorkloadsToInspect(snapshot).map((each) => [idOf(each), each]));
+    for (const id of this.schedules.keys())
+      if (!wanted.has(id) && this.schedules.delete(id)) this.current.delete(id);
     for (const [id, workload] of wanted) {
       const { generation } = workload;
-      const known = this.looks.get(id);
+      const known = this.schedules.get(id);
       const look =
         known && known.generation === generation
           ? known
-          : { dueAt: snapshot.now + FIRST_LOOK, wait: BETWEEN_LOOKS.first, generation };
-      this.looks.set(id, look);
-      if (snapshot.now < look.dueAt || this.busy >= AT_ONCE) continue;
+          : { dueAt: snapshot.now + FIRST_LIST_DELAY, wait: LIST_INTERVAL.first, generation };
+      this.schedules.set(id, look);
+      if (snapshot.now < look.dueAt || this.activeLists >= CONCURRENCY) continue;
       look.dueAt = snapshot.now + look.wait;
-      look.wait = Math.min(1.25 * look.wait, BETWEEN_LOOKS.longest);
-      this.busy += 1;
+      look.wait = Math.min(1.25 * look.wait, LIST_INTERVAL.longest);
+      this.activeLists += 1;
       void this.list(workload).then((pods) => {
-        this.busy -= 1;
-        if (this.looks.has(id) && !isDeepStrictEqual(pods, this.current.get(id)))
+        this.activeLists -= 1;
+        if (this.schedules.has(id) && !isDeepStrictEqual(pods, this.current.get(id)))
           this.current.set(id, pods);
       });
     }
   }
 
   async readOnce(snapshot: Snapshot): Promise<WorkloadPods> {
-    await pLimit(AT_ONCE).map(wantedIn(snapshot), async (workload, index) => {
-      this.current.set(idOf(workload), index < MOST_AT_ONCE ? await this.list(workload) : null);
+    await pLimit(CONCURRENCY).map(findWorkloadsToInspect(snapshot), async (workload, index) => {
+      this.current.set(
+        idOf(workload),
+        index < MAX_ONE_SHOT_WORKLOADS ? await this.list(workload) : null,
+      );
     });
     return this.current;
   }

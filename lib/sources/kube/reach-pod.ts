@@ -4,7 +4,7 @@ import { isIP, isIPv6 } from 'node:net';
 import { LRUCache } from 'lru-cache';
 import type { Pod } from '@/lib/model/controller-objects';
 import { cached } from '@/lib/model/tracking/cached';
-import { bodyOf, deadlineOf, httpRespond } from '@/lib/sources/net/http';
+import { bodyOf, startDeadline, sendHttpRequest } from '@/lib/sources/net/http';
 import { redact } from '@/lib/text/redact';
 import { KubeError, statusOf, type PodRequest } from './api';
 import type { Transport } from './transport';
@@ -56,7 +56,7 @@ export async function* readFromPod<Piece>(
   { path, timeout, signal }: PodRequest,
 ): AsyncGenerator<Piece> {
   const [port, { address }] = [server.portOf(pod), pod];
-  const deadline = deadlineOf(timeout, signal);
+  const deadline = startDeadline(timeout, signal);
   let [hasAnswered, isReusable] = [false, false];
   try {
     if (port === null) throw new Error(`its ${server.flag} serves nothing`);
@@ -75,7 +75,7 @@ export async function* readFromPod<Piece>(
     } else {
       throw new Error('it has no address');
     }
-    const response = await httpRespond(`http://${host}:${port}${path}`, {
+    const response = await sendHttpRequest(`http://${host}:${port}${path}`, {
       ...options,
       isDirect: true,
     });

@@ -1,7 +1,7 @@
 // Starts one feed (a list-and-watch loop) for each kind and namespace that Tagtrail needs.
 import { setMaxListeners } from 'node:events';
 import {
-  CONTROLLER_PARTS,
+  CONTROLLER_NAMESPACE_KINDS,
   DEFAULT_FLUX_NAMESPACE,
   KINDS,
   WATCHED_KINDS,
@@ -10,7 +10,7 @@ import {
 import type { KubeApi } from './api';
 import type { ClusterState } from './cluster-state';
 import { Discovery } from './discovery';
-import { Feed, type Scope } from './feed';
+import { Feed, type FeedScope } from './feed';
 
 /** The namespaces to read a kind in, where null is cluster-wide. Empty `namespaces` means all. */
 function namespacesFor(
@@ -19,19 +19,20 @@ function namespacesFor(
   referenced: ClusterState['referenced'],
 ): readonly (string | null)[] {
   // A cluster has many of these, so read them only where a controller is or is expected.
-  if (CONTROLLER_PARTS.includes(kind)) return [DEFAULT_FLUX_NAMESPACE, ...referenced.controllers];
+  if (CONTROLLER_NAMESPACE_KINDS.includes(kind))
+    return [DEFAULT_FLUX_NAMESPACE, ...referenced.controllers];
   if (namespaces.length === 0) return [null];
   if (kind === 'Deployment' || kind === 'HTTPRoute') return [...namespaces, DEFAULT_FLUX_NAMESPACE];
   // An automation's deadline depends on its source's timeout, wherever that lives.
   return kind === 'GitRepository' ? [...namespaces, ...referenced.gitSources] : namespaces;
 }
 
-export class Reader {
+export class ClusterReader {
   private readonly stopping = new AbortController();
   private readonly discovery: Discovery;
   private readonly started = new Map<
     string,
-    { scope: Scope; ending: AbortController; feed: Feed }
+    { scope: FeedScope; ending: AbortController; feed: Feed }
   >();
 
   constructor(
@@ -71,7 +72,7 @@ export class Reader {
     if (this.stopping.signal.aborted) return [];
     const feeds: Feed[] = [];
     const { referenced } = this.state;
-    const scopes = WATCHED_KINDS.flatMap((kind): Scope[] => {
+    const scopes = WATCHED_KINDS.flatMap((kind): FeedScope[] => {
       const info = KINDS[kind];
       if (kind === 'Namespace' && this.namespaces.length > 0)
         return this.namespaces.map((name) => ({ kind, namespace: null, name }));
@@ -99,9 +100,9 @@ export class Reader {
   }
 
   /** Stops forbidden feeds that are no longer needed, so a corrected typo leaves no blind spot. */
-  private endUnwanted(wanted: ReadonlyMap<string, Scope>): void {
+  private endUnwanted(wanted: ReadonlyMap<string, FeedScope>): void {
     for (const [key, { scope, ending }] of this.started) {
-      if (wanted.has(key) || !this.state.dropIfRefused(scope)) continue;
+      if (wanted.has(key) || !this.state.dropIfForbidden(scope)) continue;
       ending.abort();
       this.started.delete(key);
     }

@@ -5,11 +5,11 @@ import type { Duplex } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { WebSocket, type ClientOptions } from 'ws';
 import { fields, text } from '@/lib/model/parse/fields';
-import { bodyOf, deadlineOf, reasonOf } from '@/lib/sources/net/http';
+import { bodyOf, startDeadline, reasonOf } from '@/lib/sources/net/http';
 import { redact } from '@/lib/text/redact';
 import { formatDuration, SECOND } from '@/lib/text/time';
 import { KubeError } from './api';
-import type { ConnectOptions, Credentials } from './credentials';
+import type { ConnectOptions, ClusterCredentials } from './credentials';
 import { forwardedStream, PORT_FORWARD_PROTOCOL } from './port-forward';
 
 /** The Date header has whole seconds, so a smaller difference is noise. */
@@ -32,7 +32,7 @@ const CONTENT_TYPES = {
   POST: 'application/json',
 };
 
-async function refusalOf(response: IncomingMessage): Promise<KubeError> {
+async function readErrorResponse(response: IncomingMessage): Promise<KubeError> {
   const status = response.statusCode ?? 0;
   const body = await readText(bodyOf(response));
   let message = `HTTP ${status} ${response.statusMessage ?? ''}`.trim();
@@ -52,7 +52,7 @@ export class Transport {
 
   constructor(
     private readonly server: string,
-    private readonly credentials: Credentials,
+    private readonly credentials: ClusterCredentials,
   ) {}
 
   now(): number {
@@ -62,11 +62,11 @@ export class Transport {
 
   /** The body of a successful answer, in pieces. */
   async *stream(call: Call): AsyncGenerator<string> {
-    const deadline = deadlineOf(call.timeout, call.signal);
+    const deadline = startDeadline(call.timeout, call.signal);
     try {
       call.signal?.throwIfAborted();
       const response = await this.authenticated(call, deadline.signal);
-      if ((response.statusCode ?? 0) >= 300) throw await refusalOf(response);
+      if ((response.statusCode ?? 0) >= 300) throw await readErrorResponse(response);
       for await (const piece of bodyOf(response)) yield String(piece);
     } catch (error) {
       if (error instanceof KubeError) throw error;
@@ -99,7 +99,7 @@ export class Transport {
         signal.addEventListener('abort', () => socket.terminate());
         socket.on('error', reject);
         socket.on('unexpected-response', (_request, response) => {
-          refusalOf(response).then(reject, reject);
+          readErrorResponse(response).then(reject, reject);
         });
         socket.on('open', () => resolve(forwardedStream(socket).on('error', reject)));
       };
@@ -125,7 +125,9 @@ export class Transport {
       // Neither an exec plugin nor a proxy that is still connecting reacts to the signal.
       signal.addEventListener('abort', () =>
         reject(
-          isSent ? new Error('aborted') : new KubeError('credentials', this.credentials.delay),
+          isSent
+            ? new Error('aborted')
+            : new KubeError('credentials', this.credentials.delayReason),
         ),
       );
       const start = (options: ConnectOptions): void => {

@@ -5,7 +5,7 @@ import { parseTime, SECOND } from '@/lib/text/time';
 const LONGEST_TEXT = 2000;
 const CONSOLE = /^(\S+)\t(\S+)\t([^\t]*)(?:\t([^\t]*))??(?:\t(\{.*\}))?$/;
 /** Left out of `details`: these are shown elsewhere, or are the same on every line. */
-const ROUTINE = [
+const STANDARD_FIELDS = [
   'level',
   'ts',
   'msg',
@@ -40,7 +40,7 @@ function jsonIn(line: string): Fields | null {
   }
 }
 
-function entryOf(line: string): Fields {
+function parseEntry(line: string): Fields {
   const json = line.startsWith('{') ? jsonIn(line) : null;
   if (json) return json;
   const [, ts, level, first, second, rest] = CONSOLE.exec(line) ?? [];
@@ -49,12 +49,12 @@ function entryOf(line: string): Fields {
 }
 
 export function parseLogLine(line: string): LogLine {
-  const entry = entryOf(line);
+  const entry = parseEntry(line);
   const shown = (value: unknown): string => redacted(value).slice(0, LONGEST_TEXT);
   const kind = text(entry.controllerKind);
   const ref = isFields(entry[kind]) ? fields(entry[kind]) : entry;
   const details = Object.entries(entry)
-    .filter(([key]) => key !== kind && !ROUTINE.includes(key))
+    .filter(([key]) => key !== kind && !STANDARD_FIELDS.includes(key))
     .map(([key, value]) => `${key}=${text(value) || JSON.stringify(value)}`);
   return {
     at:

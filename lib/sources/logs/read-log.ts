@@ -8,7 +8,7 @@ import { parseLogLine, type LogLine } from './log-line';
 const LINES_KEPT = 200;
 
 /** When `problem` is set, `lines` holds what was read before the error. */
-export type Log = { lines: LogLine[]; problem: string | null };
+export type PodLog = { lines: LogLine[]; problem: string | null };
 
 /** The last lines of a pod's log, optionally only those about one object. */
 export async function readLog(
@@ -16,7 +16,7 @@ export async function readLog(
   pod: Pod,
   query: LogQuery,
   about?: FluxObject,
-): Promise<Log> {
+): Promise<PodLog> {
   const lines: LogLine[] = [];
   try {
     await forEachLine(api.podLog(pod, query), (raw) => {

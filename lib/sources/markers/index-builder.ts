@@ -7,7 +7,7 @@ import {
   mayHoldMarkers,
   SOURCE_IGNORE,
 } from '@/lib/analysis/markers/file-names';
-import { folderOf, isKustomizeFile, pathsNamedIn } from '@/lib/analysis/markers/inclusions';
+import { folderOf, isKustomizeFile, findReferencedPaths } from '@/lib/analysis/markers/inclusions';
 import {
   LARGEST_ARCHIVE,
   LARGEST_FILE,
@@ -35,7 +35,7 @@ const scans = new LRUCache<string, { digest: string; scan: FileScan }>({
   sizeCalculation: ({ scan }) => scan.markers.length + scan.images.length + scan.tagLines.length,
 });
 
-function scanOf(file: string, bytes: Uint8Array, largestMarked: number): FileScan | null {
+function scanWithCache(file: string, bytes: Uint8Array, largestMarked: number): FileScan | null {
   const digest = createHash('sha256').update(bytes).digest('base64');
   const known = scans.get(file);
   if (known?.digest === digest) return known.scan;
@@ -54,7 +54,7 @@ export class IndexBuilder {
   private readonly images: ImageLine[] = [];
   private readonly tagLines: TagLine[] = [];
   private readonly folders = new Set<string>();
-  private readonly named: { folder: string; path: string }[] = [];
+  private readonly kustomizePaths: { folder: string; path: string }[] = [];
   private entries = 0;
   private files = 0;
   private incomplete: string | null = null;
@@ -94,7 +94,7 @@ export class IndexBuilder {
   }
 
   async addContent(file: string, bytes: Uint8Array): Promise<void> {
-    const scan = scanOf(file, bytes, this.limit(LARGEST_MARKED_FILE));
+    const scan = scanWithCache(file, bytes, this.limit(LARGEST_MARKED_FILE));
     if (scan) {
       this.keep(this.markers, scan.markers, MOST_MARKERS, 'marker');
       this.keep(this.images, scan.images, MOST_IMAGE_LINES, 'image line');
@@ -103,18 +103,18 @@ export class IndexBuilder {
       this.noteGap(`${file} is too large or too intricate to read`, file);
     }
     if (isKustomizeFile(file)) {
-      const named = pathsNamedIn(file, decodeText(bytes)).map((path) => ({
+      const named = findReferencedPaths(file, decodeText(bytes)).map((path) => ({
         folder: folderOf(file),
         path,
       }));
-      this.keep(this.named, structuredClone(named), MOST_NAMED_PATHS, 'kustomize path');
+      this.keep(this.kustomizePaths, structuredClone(named), MOST_NAMED_PATHS, 'kustomize path');
     }
     await nextTurn();
   }
 
   finish(): MarkerIndex {
     const marked = new Set([...this.markers, ...this.tagLines].map(({ file }) => file));
-    const inclusions = [...groupBy(this.named, ({ folder }) => folder)].map(
+    const inclusions = [...groupBy(this.kustomizePaths, ({ folder }) => folder)].map(
       ([folder, named]): [string, string[]] => [
         folder,
         named.map(({ path }) => path).filter((path) => marked.has(path) || this.folders.has(path)),

@@ -1,5 +1,5 @@
 import { afterEach, expect, it, vi } from 'vitest';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { KubeError } from '@/lib/sources/kube/api';
 import { NOW, parseAll } from '@/tests/support/cases';
 import { manifestText } from '@/tests/support/chain';
@@ -28,7 +28,7 @@ function snapshotWith(numbers: number[], status: object = {}) {
       },
     }),
   ]);
-  return snapshotOfDump(
+  return buildDumpSnapshot(
     parseAll([...objects, b.git('unused'), ...running(b, 'source-controller')]),
     NOW,
   );
@@ -50,7 +50,7 @@ function server() {
     {},
   );
   const follow = async (...given: Parameters<typeof snapshotWith>) => {
-    library.take(library.jobsIn(snapshotWith(...given)));
+    library.setJobs(library.planJobs(snapshotWith(...given)));
     while (library.isReading) await new Promise(setImmediate);
     return library.current.get('apps/s0')!;
   };
@@ -70,7 +70,7 @@ it('reads each digest once, two at a time, and only for automations', async () =
 
 it('does not read a digest again because the cluster changed during its download', async () => {
   const { seen, library, follow } = server();
-  library.take(library.jobsIn(snapshotWith([0, 1, 2])));
+  library.setJobs(library.planJobs(snapshotWith([0, 1, 2])));
   await follow([0, 1, 2]);
   expect(seen.paths).toEqual([0, 1, 2].map((number) => `/gitrepository/${number}.tar.gz`));
 });

@@ -6,7 +6,7 @@ import {
   type SourceReading,
 } from '@/lib/analysis/markers/marker';
 import { controllerOf } from '@/lib/model/controllers';
-import { mirrorOf } from '@/lib/model/delivery';
+import { findCheckoutSource } from '@/lib/model/delivery';
 import { groupBy } from '@/lib/model/group-by';
 import { keyOf, type GitRepository } from '@/lib/model/objects';
 import { leaderOf } from '@/lib/model/pods';
@@ -18,7 +18,7 @@ import { messageOf } from '@/lib/text/words';
 import { readArchive } from './read-archive';
 import { readCheckout } from './read-checkout';
 
-const AT_ONCE = 2;
+const CONCURRENCY = 2;
 const DOWNLOAD_TIMEOUT = MINUTE;
 const RETRY_DELAY = 30 * SECOND;
 const CHECKOUT_INTERVAL = 30 * SECOND;
@@ -67,9 +67,9 @@ export class MarkerLibrary {
   }
 
   /** What has to be read for a snapshot. Pass it to `take`. */
-  jobsIn(snapshot: Snapshot): SourceJob[] {
+  planJobs(snapshot: Snapshot): SourceJob[] {
     const mirrors = new Set(
-      all(snapshot, 'ImageUpdateAutomation').map((each) => mirrorOf(snapshot, each)),
+      all(snapshot, 'ImageUpdateAutomation').map((each) => findCheckoutSource(snapshot, each)),
     );
     const fetched = [...mirrors].flatMap((source) =>
       source && this.api && !Object.hasOwn(this.checkouts, keyOf(source))
@@ -99,11 +99,11 @@ export class MarkerLibrary {
       ...jobs.filter(({ key }) => !this.outcomes.has(key)),
       ...jobs.filter(isStale),
     ].reverse();
-    this.work();
+    this.startWaitingJobs();
   }
 
   async readOnce(snapshot: Snapshot): Promise<Markers> {
-    this.take(this.jobsIn(snapshot));
+    this.setJobs(this.planJobs(snapshot));
     this.isOneShot = true;
     while (this.isReading) await Promise.race(this.running.values());
     return this.current;
@@ -152,7 +152,7 @@ export class MarkerLibrary {
   }
 
   /** Starts on the jobs that are new, and forgets the sources that have none. */
-  take(jobs: SourceJob[]): void {
+  setJobs(jobs: SourceJob[]): void {
     this.jobs = groupBy(jobs, ({ key }) => key);
     const [sources, servers] = [
       new Set(jobs.map(({ source }) => source)),
@@ -165,7 +165,7 @@ export class MarkerLibrary {
     this.retry();
   }
 
-  private work(): void {
+  private startWaitingJobs(): void {
     for (
       let job = this.waiting.at(-1);
       job && !this.stopping.signal.aborted;
@@ -174,7 +174,7 @@ export class MarkerLibrary {
       const last = job.server === undefined ? null : this.servers.get(job.server);
       const isOutOfReach = last && (this.isOneShot || Date.now() < last.staleAt);
       // A pod that has not answered yet is tried alone, and its failure then counts for all of its artifacts.
-      if (!isOutOfReach && this.running.size >= (last === null ? AT_ONCE : 1)) return;
+      if (!isOutOfReach && this.running.size >= (last === null ? CONCURRENCY : 1)) return;
       this.waiting.pop();
       if (isOutOfReach) this.finish(job.key, last);
       else this.running.set(job.key, this.run(job));
@@ -195,7 +195,7 @@ export class MarkerLibrary {
     if (this.stopping.signal.aborted) return;
     if (server) this.servers.set(server, isOutOfReach ? outcome : null);
     this.finish(key, outcome);
-    this.work();
+    this.startWaitingJobs();
     this.onRead();
   }
 

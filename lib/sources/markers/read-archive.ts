@@ -41,7 +41,7 @@ async function* atMost(limit: number, chunks: Bytes, subject: string): Bytes {
   }
 }
 
-async function* verified(body: Bytes, algorithm: string, hex: string): Bytes {
+async function* verifyDigest(body: Bytes, algorithm: string, hex: string): Bytes {
   const hash = createHash(algorithm);
   let size = 0;
   try {
@@ -87,7 +87,7 @@ export async function readArchive(
   try {
     const [, index] = await Promise.all([
       pipeline(
-        atMost(LARGEST_ARCHIVE, verified(body, algorithm, hex), 'The artifact'),
+        atMost(LARGEST_ARCHIVE, verifyDigest(body, algorithm, hex), 'The artifact'),
         createGunzip(),
         (unpacked: Bytes) => atMost(LARGEST_UNPACKED, unpacked, 'The unpacked artifact'),
         // tar-stream works with Node's streams, but is typed for the streamx library.

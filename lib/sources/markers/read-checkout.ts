@@ -7,7 +7,7 @@ import { InputError } from '@/lib/text/input-error';
 import { IndexBuilder, type Gap } from './index-builder';
 
 /** `target` is the file that holds the content. It differs from `file` for a symlink. */
-type Listed = { file: string; target: string };
+type ListedFile = { file: string; target: string };
 
 export function requireFolder(folder: string): void {
   let isFolder: boolean;
@@ -36,8 +36,8 @@ async function listFiles(
   root: string,
   index: IndexBuilder,
   skipped?: ReadonlySet<string>,
-): Promise<Listed[]> {
-  const listed: Listed[] = [];
+): Promise<ListedFile[]> {
+  const listed: ListedFile[] = [];
   const folders = [''];
   for (const folder of folders) {
     const entries = await readdir(join(root, folder), { withFileTypes: true }).catch(() => {

@@ -1,12 +1,12 @@
 // Parses Prometheus's text format as a stream. Unwanted metrics are skipped after their name.
-import { forEachLine, type Pieces } from '@/lib/text/lines';
+import { forEachLine, type TextChunks } from '@/lib/text/lines';
 import { count } from '@/lib/text/words';
 import { parseSampleValue } from './sample-value';
 import type { Labels } from './series-builder';
 
 export type Sample = { name: string; labels: Labels; value: number };
 
-const MOST_SAMPLES = 100_000;
+const MAX_SAMPLES = 100_000;
 const NAME = /^[a-zA-Z_:][\w:]*/;
 const LABEL = /\s*([a-zA-Z_]\w*)\s*=\s*"((?:[^"\\]|\\.)*)"\s*,?/y;
 
@@ -32,15 +32,15 @@ function parseSample(name: string, rest: string): Sample | null {
 }
 
 export async function readExposition(
-  pieces: Pieces,
+  pieces: TextChunks,
   wanted: ReadonlySet<string>,
 ): Promise<Sample[]> {
   const samples: Sample[] = [];
   await forEachLine(pieces, (line) => {
     const [name = ''] = NAME.exec(line) ?? [];
     const sample = wanted.has(name) && parseSample(name, line.slice(name.length).trimStart());
-    if (sample && samples.push(sample) > MOST_SAMPLES)
-      throw new Error(`A pod serves more than ${count(MOST_SAMPLES, 'sample')}.`);
+    if (sample && samples.push(sample) > MAX_SAMPLES)
+      throw new Error(`A pod serves more than ${count(MAX_SAMPLES, 'sample')}.`);
   });
   return samples;
 }

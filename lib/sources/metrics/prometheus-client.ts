@@ -4,8 +4,8 @@ import type { RequestOptions } from 'node:https';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Window } from '@/lib/analysis/series/series';
-import { deadlineOf, httpGet } from '@/lib/sources/net/http';
-import { atMost } from '@/lib/text/lines';
+import { startDeadline, httpGet } from '@/lib/sources/net/http';
+import { limitTextSize } from '@/lib/text/lines';
 import { MIB } from '@/lib/text/quantity';
 import { redact } from '@/lib/text/redact';
 import { SECOND } from '@/lib/text/time';
@@ -92,7 +92,7 @@ async function optionsOf(settings: PrometheusSettings): Promise<RequestOptions> 
   };
 }
 
-function complaintAbout(status: number): string {
+function describeBadResponse(status: number): string {
   if (status === 401 || status === 403) return `it refuses the credentials (${status})`;
   if (status >= 300 && status < 400)
     return `it redirects (${status}); give the final address, and credentials if that is a sign-in page`;
@@ -108,7 +108,7 @@ function decode(
   try {
     answer = answerSchema.parse(JSON.parse(body));
   } catch {
-    throw new Error(complaintAbout(status));
+    throw new Error(describeBadResponse(status));
   }
   if (answer.status === 'error') throw new Error(answer.error);
   return answer;
@@ -127,7 +127,7 @@ export class PrometheusClient {
     for (const [name, value] of Object.entries({ start: from, end: to, step }))
       search.set(name, String(value / SECOND));
     search.set('query', query);
-    const deadline = deadlineOf(TIMEOUT, signal);
+    const deadline = startDeadline(TIMEOUT, signal);
     try {
       const { status, body } = await httpGet(
         `${addressOf(this.settings)}/api/v1/query_range?${search.toString()}`,
@@ -138,7 +138,8 @@ export class PrometheusClient {
       );
       let text = '';
       const tooMuch = `the answer is larger than ${LARGEST_ANSWER_MIB} MiB; if it holds several clusters, pass --prometheus-selector`;
-      for await (const piece of atMost(LARGEST_ANSWER_MIB * MIB, body, tooMuch)) text += piece;
+      for await (const piece of limitTextSize(LARGEST_ANSWER_MIB * MIB, body, tooMuch))
+        text += piece;
       const { data, warnings, isPartial } = decode(status, text);
       await nextTurn();
       const matrix = (data.result ?? []).map(({ metric, values }) => ({
@@ -151,15 +152,15 @@ export class PrometheusClient {
           .filter(([at]) => at >= from && at <= to),
       }));
       const partial = isPartial ? ['some of its storage nodes did not answer'] : [];
-      return { matrix, warnings: [...(warnings ?? []).map(shortened), ...partial] };
+      return { matrix, warnings: [...(warnings ?? []).map(sanitizeMessage), ...partial] };
     } catch (error) {
-      throw new Error(shortened(deadline.explain(error)));
+      throw new Error(sanitizeMessage(deadline.explain(error)));
     } finally {
       deadline.end();
     }
   }
 }
 
-function shortened(message: string): string {
+function sanitizeMessage(message: string): string {
   return redact(message).slice(0, LONGEST_MESSAGE).replace(/\.$/, '');
 }

@@ -1,14 +1,14 @@
 // Responses that a real Prometheus cannot produce on demand. The rest is in tests/integration.
 import type { RequestListener } from 'node:http';
 import { expect, it, onTestFinished } from 'vitest';
-import { dated, judgeDump, snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDatedDump, evaluateDump, buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { MIB } from '@/lib/text/quantity';
 import { stub } from '@/tests/lab/http-stub';
 import { briefly, NOW, parseAll } from '@/tests/support/cases';
 import { builderFor } from '@/tests/support/manifests';
 import { running } from '@/tests/support/pods';
 import { PrometheusSource } from './prometheus-source';
-import { readOnce } from './read-once';
+import { readMetricsOnce } from './read-once';
 import { SeriesBuilder } from './series-builder';
 
 const NAME = 'image-automation-controller';
@@ -17,9 +17,9 @@ async function expectBlindSpot(listener: RequestListener, words: string) {
   const { url, stop } = await stub(listener);
   onTestFinished(stop);
   const b = builderFor('2.8', () => NOW);
-  const dump = dated(parseAll([...running(b, NAME), b.git(), b.automation()]), NOW, []);
-  const metrics = await readOnce(new PrometheusSource({ url }), dump.snapshot);
-  const { findings, blindSpots } = judgeDump(dump, metrics);
+  const dump = buildDatedDump(parseAll([...running(b, NAME), b.git(), b.automation()]), NOW, []);
+  const metrics = await readMetricsOnce(new PrometheusSource({ url }), dump.snapshot);
+  const { findings, blindSpots } = evaluateDump(dump, metrics);
   expect(briefly(findings)).toEqual([]);
   expect(blindSpots.filter(({ source }) => source === 'metrics')).toMatchObject([
     { message: expect.stringContaining(words) },
@@ -99,7 +99,7 @@ it('refuses an answer that would cost too much to parse, without waiting for its
 
 it('refuses answers that are too many samples together', () => {
   const builder = new SeriesBuilder(
-    snapshotOfDump(
+    buildDumpSnapshot(
       parseAll(
         running(
           builderFor('2.8', () => NOW),

@@ -6,11 +6,11 @@ import { messageOf } from '@/lib/text/words';
 import { addressOf, PrometheusClient, type PrometheusSettings } from './prometheus-client';
 import { podPatternOf, queryFor } from './promql';
 import { SeriesBuilder } from './series-builder';
-import type { MetricsSource, Read } from './source';
+import type { MetricsSource, MetricsReadResult } from './source';
 
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-const AT_ONCE = 4;
+const CONCURRENCY = 4;
 /** How many series are taken in before other work gets a turn. */
 const SERIES_PER_TURN = 100;
 
@@ -29,7 +29,7 @@ export class PrometheusSource implements MetricsSource {
     metrics: readonly Metric[],
     window: Window,
     signal?: AbortSignal,
-  ): Promise<Read> {
+  ): Promise<MetricsReadResult> {
     const selection = {
       podPattern: podPatternOf(snapshot),
       matchers: this.settings.selector ?? null,
@@ -43,7 +43,7 @@ export class PrometheusSource implements MetricsSource {
     );
     const builder = new SeriesBuilder(snapshot);
     let [failure, warning]: (string | undefined)[] = [];
-    await pLimit(AT_ONCE).map(queries, async ({ metric, bound }) => {
+    await pLimit(CONCURRENCY).map(queries, async ({ metric, bound }) => {
       // After one query fails, the rest are not sent.
       if (failure) return;
       try {

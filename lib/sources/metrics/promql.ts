@@ -2,7 +2,7 @@ import { METRICS, type Metric } from '@/lib/analysis/series/catalogue';
 import { podPrefixOf } from '@/lib/model/pods';
 import { all, type Snapshot } from '@/lib/model/snapshot';
 import { SECOND } from '@/lib/text/time';
-import { LABELS_IN, POD_LABELS, podNamesOf, SUMMED_LABELS } from './series-builder';
+import { IDENTITY_LABELS, POD_LABELS, podNamesOf, SUMMED_LABELS } from './series-builder';
 
 const MATCHER = /\s*[a-zA-Z_]\w*\s*(?:=~|!~|!=|=)\s*(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')\s*/
   .source;
@@ -18,7 +18,7 @@ export function parseMatchers(text: string): string | null {
   return MATCHERS.test(matchers) ? matchers : null;
 }
 
-function literal(name: string): string {
+function escapeForRegex(name: string): string {
   return name.replace(/[\\^$.|?*+()[\]{}]/g, '\\$&');
 }
 
@@ -27,12 +27,12 @@ export function podPatternOf(snapshot: Snapshot): string {
   const patterns = all(snapshot, 'Deployment').flatMap((controller) => {
     const prefix = podPrefixOf(controller);
     const others = podNamesOf(snapshot, controller).filter((pod) => !pod.startsWith(prefix));
-    return [`${literal(prefix)}.+`, ...others.map(literal)];
+    return [`${escapeForRegex(prefix)}.+`, ...others.map(escapeForRegex)];
   });
   return [...new Set(patterns)].sort().join('|');
 }
 
-export type Selection = { podPattern: string; matchers: string | null; step: number };
+export type SeriesSelector = { podPattern: string; matchers: string | null; step: number };
 
 /**
  * Builds the query for each step's minimum or maximum. A plain selector would repeat stale samples
@@ -41,7 +41,7 @@ export type Selection = { podPattern: string; matchers: string | null; step: num
 export function queryFor(
   metric: Metric,
   bound: 'min' | 'max',
-  { podPattern, matchers, step }: Selection,
+  { podPattern, matchers, step }: SeriesSelector,
 ): string {
   const { name, scope } = METRICS[metric];
   const narrowing = [scope === 'automation' && 'kind="ImageUpdateAutomation"', matchers];
@@ -51,6 +51,6 @@ export function queryFor(
       .join(',');
     return `${bound}_over_time(${name}{${selector}}[${step / SECOND}s])`;
   });
-  const kept = [...new Set(LABELS_IN[scope])];
+  const kept = [...new Set(IDENTITY_LABELS[scope])];
   return `sum by (${kept.join(',')}) (${bound} by (${[...kept, ...SUMMED_LABELS].join(',')}) (${alternatives.join(' or ')}))`;
 }

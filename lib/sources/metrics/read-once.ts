@@ -1,5 +1,11 @@
 import { ALL_METRICS, TREND_METRICS } from '@/lib/analysis/series/catalogue';
-import { FINE, MEDIUM, runTimesIn, windowBefore, type Metrics } from '@/lib/analysis/series/series';
+import {
+  FINE_TIER,
+  MEDIUM_TIER,
+  runTimesIn,
+  windowBefore,
+  type Metrics,
+} from '@/lib/analysis/series/series';
 import { groupBy } from '@/lib/model/group-by';
 import { keyOf } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
@@ -10,19 +16,19 @@ const NO_TREND =
   'One scrape shows no trend, so leaks and throttling were not looked for. Pass --prometheus-url, or run tagtrail serve.';
 
 /** Reads metrics as of the snapshot's time, without using the store. */
-export async function readOnce(source: MetricsSource, snapshot: Snapshot): Promise<Metrics> {
+export async function readMetricsOnce(source: MetricsSource, snapshot: Snapshot): Promise<Metrics> {
   if (snapshot.objects.Deployment.size === 0) return { recent: [], week: [], problems: [] };
   const recent = await source.read(
     snapshot,
     ALL_METRICS,
-    windowBefore(snapshot.now, HOUR, FINE.step),
+    windowBefore(snapshot.now, HOUR, FINE_TIER.step),
   );
   if (recent.series.length === 0) return { recent: [], week: [], problems: recent.problems };
   const week = source.keepsHistory
     ? await source.read(
         snapshot,
         TREND_METRICS,
-        windowBefore(snapshot.now, MEDIUM.keptFor, MEDIUM.step),
+        windowBefore(snapshot.now, MEDIUM_TIER.keptFor, MEDIUM_TIER.step),
       )
     : { series: [], problems: [NO_TREND] };
   return {

@@ -5,13 +5,13 @@ import type { Pod } from '@/lib/model/controller-objects';
 import { leaderOf } from '@/lib/model/pods';
 import { all, type Snapshot } from '@/lib/model/snapshot';
 import { statusOf, type KubeApi } from '@/lib/sources/kube/api';
-import { atMost } from '@/lib/text/lines';
+import { limitTextSize } from '@/lib/text/lines';
 import { MIB } from '@/lib/text/quantity';
 import { SECOND } from '@/lib/text/time';
 import { count, messageOf } from '@/lib/text/words';
 import { readExposition } from './exposition';
 import { SeriesBuilder } from './series-builder';
-import type { MetricsSource, Read } from './source';
+import type { MetricsSource, MetricsReadResult } from './source';
 
 const TIMEOUT = 10 * SECOND;
 const LARGEST_PAGE_MIB = 256;
@@ -40,14 +40,14 @@ export class ScrapeSource implements MetricsSource {
     metrics: readonly Metric[],
     { to }: Window,
     signal?: AbortSignal,
-  ): Promise<Read> {
+  ): Promise<MetricsReadResult> {
     const byName = new Map(metrics.map((metric) => [METRICS[metric].name, metric]));
     const builder = new SeriesBuilder(snapshot);
     const scrape = async (pod: Pod): Promise<void> => {
       const page = this.api.podGet(pod, { path: '/metrics', timeout: TIMEOUT, signal });
       const tooMuch = `Pod ${pod.name} serves more than ${LARGEST_PAGE_MIB} MiB of metrics.`;
       const samples = await readExposition(
-        atMost(LARGEST_PAGE_MIB * MIB, page, tooMuch),
+        limitTextSize(LARGEST_PAGE_MIB * MIB, page, tooMuch),
         new Set(byName.keys()),
       );
       if (samples.length === 0)

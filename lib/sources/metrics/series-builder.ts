@@ -1,5 +1,5 @@
 // Maps samples to controllers and automations, whatever their labelling, and merges duplicates.
-import { METRICS, type Metric, type Scope } from '@/lib/analysis/series/catalogue';
+import { METRICS, type Metric, type MetricScope } from '@/lib/analysis/series/catalogue';
 import type { Point, Series, SeriesKey } from '@/lib/analysis/series/series';
 import type { Controller } from '@/lib/model/controller-objects';
 import { controllersNamed } from '@/lib/model/controllers';
@@ -17,14 +17,14 @@ const QUEUE = ['exported_controller', 'controller', 'exported_name', 'name'];
 const OBJECT_NAMESPACE = ['exported_namespace', 'namespace'];
 const OBJECT_NAME = ['exported_name', 'name'];
 
-const OF_POD = [...POD_LABELS, ...POD_NAMESPACE, ...CONTAINER];
+const POD_IDENTITY_LABELS = [...POD_LABELS, ...POD_NAMESPACE, ...CONTAINER];
 
 /** The labels that identify a series. Series that differ only in other labels are duplicates. */
-export const LABELS_IN: Record<Scope, string[]> = {
-  process: OF_POD,
-  container: OF_POD,
-  queue: [...OF_POD, ...QUEUE],
-  status: [...OF_POD, 'code'],
+export const IDENTITY_LABELS: Record<MetricScope, string[]> = {
+  process: POD_IDENTITY_LABELS,
+  container: POD_IDENTITY_LABELS,
+  queue: [...POD_IDENTITY_LABELS, ...QUEUE],
+  status: [...POD_IDENTITY_LABELS, 'code'],
   automation: [...POD_LABELS, ...OBJECT_NAMESPACE, ...OBJECT_NAME],
 };
 
@@ -48,8 +48,8 @@ export function podNamesOf(snapshot: Snapshot, controller: Controller): string[]
 }
 
 /** For one read. A week of six controllers, or an hour of 5,000 automations, is about half of this. */
-const MOST_POINTS = 1_200_000;
-const MOST_SERIES = 50_000;
+const MAX_POINTS = 1_200_000;
+const MAX_SERIES = 50_000;
 
 type Entry = {
   key: SeriesKey;
@@ -78,11 +78,11 @@ export class SeriesBuilder {
     const key = this.keyOf(metric, labels);
     if (!key) return;
     this.points += samples.length;
-    if (this.points > MOST_POINTS || this.entries.size > MOST_SERIES) {
+    if (this.points > MAX_POINTS || this.entries.size > MAX_SERIES) {
       this.entries.clear();
       this.points = Infinity;
       throw new Error(
-        `there are more than ${count(MOST_POINTS, 'sample')} or ${count(MOST_SERIES, 'series', 'series')} for Flux's controllers`,
+        `there are more than ${count(MAX_POINTS, 'sample')} or ${count(MAX_SERIES, 'series', 'series')} for Flux's controllers`,
       );
     }
     const id = JSON.stringify(key);

@@ -3,7 +3,7 @@ import type { Series, Window } from '@/lib/analysis/series/series';
 import type { Snapshot } from '@/lib/model/snapshot';
 
 /** `hasFailed` is set when a query failed, but not when it only returned a warning. */
-export type Read = { series: Series[]; problems: string[]; hasFailed?: boolean };
+export type MetricsReadResult = { series: Series[]; problems: string[]; hasFailed?: boolean };
 
 /** Prometheus, the controllers themselves, or the demo. */
 export interface MetricsSource {
@@ -17,5 +17,5 @@ export interface MetricsSource {
     metrics: readonly Metric[],
     window: Window,
     signal?: AbortSignal,
-  ): Promise<Read>;
+  ): Promise<MetricsReadResult>;
 }

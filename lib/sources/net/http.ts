@@ -30,7 +30,7 @@ export function reasonOf(error: unknown): string {
   return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }
 
-/** It goes through the environment's proxy, unless it `isDirect`. */ export function httpRespond(
+/** It goes through the environment's proxy, unless it `isDirect`. */ export function sendHttpRequest(
   url: string,
   { isDirect, ...options }: RequestOptions & { isDirect?: boolean },
   body?: string,
@@ -57,7 +57,7 @@ export function reasonOf(error: unknown): string {
 
 export async function httpGet(url: string, options: RequestOptions): Promise<Answer> {
   const headers = { 'accept-encoding': 'gzip', ...options.headers };
-  const response = await httpRespond(url, { ...options, headers });
+  const response = await sendHttpRequest(url, { ...options, headers });
   return { status: response.statusCode ?? 0, body: bodyOf(response) };
 }
 
@@ -71,7 +71,7 @@ export async function httpFetch(
     signal,
   }: { method: string; headers: Record<string, string>; body?: unknown; signal?: AbortSignal },
 ): Promise<Response> {
-  const response = await httpRespond(
+  const response = await sendHttpRequest(
     url,
     { method, headers, signal },
     body ? await new Response(body as BodyInit).text() : undefined,
@@ -94,7 +94,7 @@ export type Deadline = {
 };
 
 /** Aborts on timeout, when `outer` aborts, or on `end()`, which closes whatever is still open. */
-export function deadlineOf(timeout: number, outer?: AbortSignal): Deadline {
+export function startDeadline(timeout: number, outer?: AbortSignal): Deadline {
   const controller = new AbortController();
   const stop = (): void => controller.abort();
   const timer = setTimeout(stop, outer?.aborted ? 0 : timeout);

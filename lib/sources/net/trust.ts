@@ -10,7 +10,7 @@ import tls, {
 import { systemCertsSync } from 'system-ca';
 
 let authorities: string[] | undefined;
-let usualContext: SecureContext | undefined;
+let defaultContext: SecureContext | undefined;
 
 function systemAuthorities(): string[] {
   // Node reads the system's store by itself from 22.15 on.
@@ -23,7 +23,7 @@ function systemAuthorities(): string[] {
   }
 }
 
-function usualAuthorities(): string[] {
+function defaultAuthorities(): string[] {
   const extra = process.env.NODE_EXTRA_CA_CERTS ?? '';
   return (authorities ??= [
     ...new Set([
@@ -41,9 +41,14 @@ export function secureContextOf({
   key,
 }: Pick<SecureContextOptions, 'ca' | 'cert' | 'key'>): SecureContext {
   const create = (): SecureContext =>
-    createSecureContext({ ca: ca || usualAuthorities(), cert, key, allowPartialTrustChain: true });
+    createSecureContext({
+      ca: ca || defaultAuthorities(),
+      cert,
+      key,
+      allowPartialTrustChain: true,
+    });
   // Parsing the usual authorities takes a tenth of a second.
-  return ca || cert ? create() : (usualContext ??= create());
+  return ca || cert ? create() : (defaultContext ??= create());
 }
 
 /** Behind a proxy, Node would check a server that is addressed by IP against the proxy's name. */

@@ -5,7 +5,7 @@ import type { BlindSpot } from '@/lib/model/finding';
 import { isWithin, showFolder } from '@/lib/model/folders';
 import { subjectOf } from '@/lib/model/mentions';
 import { keyOf } from '@/lib/model/objects';
-import type { Application, PlannedCluster } from './planned-cluster';
+import type { AppliedFolder, PlannedCluster } from './planned-cluster';
 import { concernsFlux, findInvalidFiles } from './render';
 import { findSyntaxError, isBrokenManifest, isSourceIgnored, isTemplate } from './syntax';
 import { isManifest, type Tree } from './tree';
@@ -13,7 +13,7 @@ import { isManifest, type Tree } from './tree';
 export type BuildProblems = { broken: BrokenFile[]; blindSpots: Omit<BlindSpot, 'cluster'>[] };
 
 /** With no entry folder every YAML file is tried, including values files, templates and others that Flux never applies. */
-function isUnrelated(tree: Tree, { walked }: Application): boolean {
+function isUnrelated(tree: Tree, { walked }: AppliedFolder): boolean {
   const [first = ''] = walked.files;
   const hasKustomization = isKustomizeFile(first);
   if (hasKustomization && isBrokenManifest(tree, first)) return false;
@@ -25,7 +25,7 @@ function isUnrelated(tree: Tree, { walked }: Application): boolean {
     : !tree.documentsIn(first).every(isManifest);
 }
 
-function mayLackInput(tree: Tree, { walked, failure, by }: Application): boolean {
+function mayLackInput(tree: Tree, { walked, failure, by }: AppliedFolder): boolean {
   return (
     by.isUnfinished ||
     tree.gaps.some(
@@ -40,7 +40,7 @@ function mayLackInput(tree: Tree, { walked, failure, by }: Application): boolean
   );
 }
 
-function diagnose(tree: Tree, cluster: PlannedCluster, application: Application): BuildProblems {
+function diagnose(tree: Tree, cluster: PlannedCluster, application: AppliedFolder): BuildProblems {
   const { by, walked, failure } = application;
   if (!failure) return { broken: [], blindSpots: [] };
   const [firstFile = by.file] = walked.files;
@@ -80,7 +80,7 @@ function diagnose(tree: Tree, cluster: PlannedCluster, application: Application)
 }
 
 export function findBuildProblems(tree: Tree, cluster: PlannedCluster): BuildProblems {
-  const diagnoses = cluster.applications.map((each) => diagnose(tree, cluster, each));
+  const diagnoses = cluster.appliedFolders.map((each) => diagnose(tree, cluster, each));
   const missing = cluster.missingPaths.map(({ by, folder }): BrokenFile => ({
     ...tree.locate(by.file, by.object, ['spec', 'path']),
     problem: 'build',

@@ -32,7 +32,7 @@ const PROGRAMS = {
   ],
 };
 
-const FOR_FLUX = {
+const FLUX_KUSTOMIZATION = {
   apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
   kind: 'Kustomization',
   metadata: { name: 'lint', namespace: 'flux-system' },
@@ -52,11 +52,11 @@ export function programOnPath(): Program | null {
 
 /** `didNotFinish`: the program crashed, timed out or could not start, which says nothing about the files. */
 export type BuildFailure = { error: string; didNotFinish: boolean };
-export type Built = { output: string } | BuildFailure;
+export type BuildResult = { output: string } | BuildFailure;
 
 export class Builder {
   private readonly copied = new Set<string>();
-  private readonly builds = new Map<string, Promise<Built>>();
+  private readonly builds = new Map<string, Promise<BuildResult>>();
   /** One chain of builds for each core. */
   private readonly queues: Promise<unknown>[] = Array.from(
     { length: Math.min(availableParallelism(), 8) },
@@ -76,7 +76,12 @@ export class Builder {
   }
 
   /** Builds some paths with the settings of a Flux Kustomization's `spec`. Each object names the file that it is from. */
-  build(paths: string[], components: string[], spec: Fields, { files }: Walk): Promise<Built> {
+  build(
+    paths: string[],
+    components: string[],
+    spec: Fields,
+    { files }: Walk,
+  ): Promise<BuildResult> {
     const inCopy = (path: string): string => `../files/${path}`;
     const { patches, images, targetNamespace: namespace, namePrefix, nameSuffix } = spec;
     const wrapper = formatYaml({
@@ -94,7 +99,7 @@ export class Builder {
     for (const file of files) this.copy(file);
     const [folder, queue] = [`build-${this.builds.size}`, this.builds.size % this.queues.length];
     this.write(`${folder}/kustomization.yaml`, wrapper);
-    this.write(`${folder}/flux.yaml`, formatYaml(FOR_FLUX));
+    this.write(`${folder}/flux.yaml`, formatYaml(FLUX_KUSTOMIZATION));
     const built = Promise.resolve(this.queues[queue]).then(async () => {
       const first = await this.run(folder);
       return 'error' in first && this.copyNeighbours(files) ? this.run(folder) : first;
@@ -104,7 +109,7 @@ export class Builder {
     return built;
   }
 
-  private run(folder: string): Promise<Built> {
+  private run(folder: string): Promise<BuildResult> {
     // With no kubeconfig, a kubectl that asks the cluster which version to be stays offline.
     const env = {
       ...process.env,

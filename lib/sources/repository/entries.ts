@@ -1,25 +1,25 @@
 // Finds the folders that clusters start from.
 import { baseName } from '@/lib/analysis/markers/file-names';
 import { folderOf, isKustomizeFile } from '@/lib/analysis/markers/inclusions';
-import { ancestorsOf, isWithin, normalPath, pathsOverlap } from '@/lib/model/folders';
+import { ancestorsOf, isWithin, normalisePath, pathsOverlap } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { DEFAULT_FLUX_NAMESPACE, kindOf, KINDS } from '@/lib/model/kinds';
 import { fields, text, type Fields } from '@/lib/model/parse/fields';
 import { isBrokenManifest } from './syntax';
-import { declaring, type Tree } from './tree';
+import { manifestKindPattern, type Tree } from './tree';
 import { pathsOfFolder, walk } from './walk';
 
 /** `parts` are built one by one. Without `folder`, no cluster was found, and they are all that the repository holds. */
-export type Entry = { folder: string | null; parts: string[][] };
+export type EntryFolder = { folder: string | null; parts: string[][] };
 
-const SYNCS = declaring('Kustomization', 'FluxInstance');
+const SYNCS = manifestKindPattern('Kustomization', 'FluxInstance');
 
 /** A sync file with a syntax error still has to lead to its cluster, or the error would go unchecked. */
 function readSyncDocuments(tree: Tree, file: string): Fields[] {
   const documents = tree.documentsIn(file);
   if (documents.length > 0 || !isBrokenManifest(tree, file)) return documents;
   return [...tree.textOf(file).matchAll(/^\s+path: *["']?([^\s"']+)/gm)]
-    .filter(([, path = '']) => isWithin(file, normalPath(path)))
+    .filter(([, path = '']) => isWithin(file, normalisePath(path)))
     .map(([, path]) => ({
       apiVersion: `${KINDS.Kustomization.group}/v1`,
       kind: 'Kustomization',
@@ -28,7 +28,7 @@ function readSyncDocuments(tree: Tree, file: string): Fields[] {
 }
 
 /** The folder that each Flux Kustomization or FluxInstance applies, as its file spells it. */
-export function syncsIn(tree: Tree): { file: string; folder: string; isInstance: boolean }[] {
+export function findSyncs(tree: Tree): { file: string; folder: string; isInstance: boolean }[] {
   const files = [...tree.files].filter(
     ([file, content]) => !isKustomizeFile(file) && SYNCS.test(content),
   );
@@ -38,24 +38,24 @@ export function syncsIn(tree: Tree): { file: string; folder: string; isInstance:
       const { path, sourceRef } = fields(isInstance ? fields(spec).sync : spec);
       // Every repository has a root, so that path means this one only for the source that a bootstrap makes.
       const mayBeHere =
-        normalPath(text(path)) !== '' ||
+        normalisePath(text(path)) !== '' ||
         isInstance ||
         fields(sourceRef).name === DEFAULT_FLUX_NAMESPACE;
       return path &&
         mayBeHere &&
         (isInstance || kindOf(text(apiVersion), text(kind)) === 'Kustomization')
-        ? [{ file, folder: normalPath(text(path)), isInstance }]
+        ? [{ file, folder: normalisePath(text(path)), isInstance }]
         : [];
     }),
   );
 }
 
-export function entryAt(tree: Tree, folder: string): Entry {
+export function entryAt(tree: Tree, folder: string): EntryFolder {
   return { folder, parts: [pathsOfFolder(tree, folder)] };
 }
 
 /** What no kustomization includes, and no Flux Kustomization names. */
-function looseParts(tree: Tree, applied: string[]): string[][] {
+function findUnreferencedParts(tree: Tree, applied: string[]): string[][] {
   const kustomized = [...tree.folders].filter((folder) => {
     const file = tree.kustomizeFileIn(folder);
     return (
@@ -78,7 +78,7 @@ function looseParts(tree: Tree, applied: string[]): string[][] {
     !included.has(file) &&
     !ancestorsOf(file).some(
       (folder) =>
-        tree.kustomizeFileIn(folder) ?? tree.files.has(normalPath(`${folder}/Chart.yaml`)),
+        tree.kustomizeFileIn(folder) ?? tree.files.has(normalisePath(`${folder}/Chart.yaml`)),
     );
   return [...tops, ...[...tree.files.keys()].filter(isLoose).sort()].map((path) => [path]);
 }
@@ -92,8 +92,8 @@ function holdsBaseAndOverlays(tree: Tree, folder: string): boolean {
   });
 }
 
-export function findEntries(tree: Tree): Entry[] {
-  const syncs = syncsIn(tree).filter(({ folder }) => tree.folders.has(folder));
+export function findEntries(tree: Tree): EntryFolder[] {
+  const syncs = findSyncs(tree).filter(({ folder }) => tree.folders.has(folder));
   const filesOf = (folder: string): Set<string> => walk(tree, pathsOfFolder(tree, folder)).files;
   // A bootstrapped cluster applies the file that tells it what to apply.
   const certain = [...groupBy(syncs, ({ folder }) => folder)]
@@ -135,7 +135,7 @@ export function findEntries(tree: Tree): Entry[] {
     : [
         {
           folder: null,
-          parts: looseParts(
+          parts: findUnreferencedParts(
             tree,
             syncs.map(({ folder }) => folder),
           ),

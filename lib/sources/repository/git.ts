@@ -4,7 +4,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { baseName, mayHoldMarkers, SOURCE_IGNORE } from '@/lib/analysis/markers/file-names';
 import { LARGEST_UNPACKED } from '@/lib/analysis/markers/limits';
-import { normalPath } from '@/lib/model/folders';
+import { normalisePath } from '@/lib/model/folders';
 import { InputError } from '@/lib/text/input-error';
 
 function git(folder: string, args: string[], input = ''): Buffer | null {
@@ -18,18 +18,18 @@ function git(folder: string, args: string[], input = ''): Buffer | null {
   return status === 0 ? stdout : null;
 }
 
-function listed(folder: string, ...args: string[]): string[] {
+function listGitOutput(folder: string, ...args: string[]): string[] {
   return (git(folder, args)?.toString() ?? '').split('\0').filter(Boolean);
 }
 
 /** Null outside a Git repository. */
-export function topOf(folder: string): string | null {
+export function findGitRoot(folder: string): string | null {
   return git(folder, ['rev-parse', '--show-toplevel'])?.toString().trim() ?? null;
 }
 
-export function ignoredIn(folder: string): Set<string> {
+export function listIgnoredPaths(folder: string): Set<string> {
   return new Set(
-    listed(
+    listGitOutput(
       folder,
       'ls-files',
       '-z',
@@ -37,18 +37,18 @@ export function ignoredIn(folder: string): Set<string> {
       '--ignored',
       '--exclude-standard',
       '--directory',
-    ).map(normalPath),
+    ).map(normalisePath),
   );
 }
 
 /** Writes into `target` the folder as it was when HEAD branched off `ref`. Files that hold no settings are left empty. */
 export function extractBase(folder: string, ref: string, target: string): void {
-  if (!topOf(folder))
+  if (!findGitRoot(folder))
     throw new InputError(`--base needs git, and ${folder} to be in a Git repository.`);
   const commitOf = (...args: string[]): string | undefined => git(folder, args)?.toString().trim();
   const tip = commitOf('rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`);
   if (!tip) throw new InputError(`Git does not know "${ref}". In a shallow clone, fetch it first.`);
-  const entries = listed(
+  const entries = listGitOutput(
     folder,
     'ls-tree',
     '-r',
@@ -56,7 +56,7 @@ export function extractBase(folder: string, ref: string, target: string): void {
     commitOf('merge-base', tip, 'HEAD') ?? tip,
   ).flatMap((entry) => {
     const [, mode, id, path] = /^(\d+) blob (\w+)\t(.+)$/s.exec(entry) ?? [];
-    return path && path === normalPath(path) ? [{ id, path, isLink: mode === '120000' }] : [];
+    return path && path === normalisePath(path) ? [{ id, path, isLink: mode === '120000' }] : [];
   });
   const isWanted = (path: string): boolean =>
     mayHoldMarkers(path) || baseName(path) === SOURCE_IGNORE;

@@ -4,18 +4,18 @@ import type { Override } from '@/lib/analysis/markers/file-facts';
 import { folderOf, isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import type { Marker, TagLine } from '@/lib/analysis/markers/marker';
 import { tagLinesIn } from '@/lib/analysis/markers/tag-lines';
-import { placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import { groupBy } from '@/lib/model/group-by';
 import { fields } from '@/lib/model/parse/fields';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
 import { cached } from '@/lib/model/tracking/cached';
 import { formatYaml } from '@/lib/text/yaml';
-import type { Application } from './planned-cluster';
+import type { AppliedFolder } from './planned-cluster';
 import { PROBE, type Tree } from './tree';
 import { walk } from './walk';
 
 /** `isImageSetting`: it is under `images`, which wins over all that its kustomization takes in. */
-type Suspect = TagLine & { isImageSetting: boolean };
+type OverrideCandidate = TagLine & { isImageSetting: boolean };
 
 const linesByFile = cached(({ index }: Tree) => groupBy(index.tagLines, ({ file }) => file));
 
@@ -28,7 +28,7 @@ function imageIn({ value, beside }: Pick<Marker, 'value' | 'beside'>): string | 
 }
 
 /** The unmarked tags in what patches this build: its kustomization files, their patches, and the Flux Kustomization. */
-function suspectsIn(tree: Tree, { walked, by }: Application): Suspect[] {
+function findCandidates(tree: Tree, { walked, by }: AppliedFolder): OverrideCandidate[] {
   const resources = new Set(walked.resources.map(({ file }) => file));
   const inFiles = [...walked.files]
     .filter((file) => !resources.has(file))
@@ -53,7 +53,7 @@ function suspectsIn(tree: Tree, { walked, by }: Application): Suspect[] {
   return [...inFiles.map((line) => ({ ...line, isImageSetting: isImageSetting(line) })), ...inSpec];
 }
 
-function mayOverride(tree: Tree, suspect: Suspect, marker: Marker): boolean {
+function mayOverride(tree: Tree, suspect: OverrideCandidate, marker: Marker): boolean {
   const image = imageIn(suspect);
   if (image && image === imageIn(marker)) return true;
   // A patch may set a tag alone, in an object of the same name.
@@ -69,12 +69,12 @@ function mayOverride(tree: Tree, suspect: Suspect, marker: Marker): boolean {
 }
 
 /** Null when the build keeps the marker's tag, or loses it to another marker. */
-async function overrideIn(
+async function findOverride(
   tree: Tree,
-  application: Application,
-  suspects: Suspect[],
+  application: AppliedFolder,
+  suspects: OverrideCandidate[],
   marker: Marker,
-): Promise<Suspect | null> {
+): Promise<OverrideCandidate | null> {
   const likely = suspects.filter((each) => mayOverride(tree, each, marker));
   if (likely.length === 0) return null;
   const built = await application.build?.();
@@ -82,27 +82,30 @@ async function overrideIn(
     return built.output.includes(tree.probes.get(marker) ?? '')
       ? null
       : (likely.find(({ value }) => built.output.includes(value)) ?? null);
-  const takesIn = ({ file }: Suspect): boolean =>
+  const takesIn = ({ file }: OverrideCandidate): boolean =>
     file !== marker.file &&
     (!isKustomizeFile(file) || walk(tree, [folderOf(file)]).files.has(marker.file));
   return likely.find((each) => each.isImageSetting && takesIn(each)) ?? null;
 }
 
-export async function findOverrides(tree: Tree, applications: Application[]): Promise<Override[]> {
+export async function findOverrides(
+  tree: Tree,
+  applications: AppliedFolder[],
+): Promise<Override[]> {
   const markersIn = groupBy([...tree.probes.keys()], ({ file }) => file);
   const uses = await Promise.all(
     applications.flatMap((application) => {
       const markers = [...application.walked.files].flatMap((file) => markersIn.get(file) ?? []);
-      const suspects = markers.length > 0 ? suspectsIn(tree, application) : [];
+      const suspects = markers.length > 0 ? findCandidates(tree, application) : [];
       return markers.map(async (marker) => ({
         marker,
-        by: await overrideIn(tree, application, suspects, marker),
+        by: await findOverride(tree, application, suspects, marker),
       }));
     }),
   );
   const working = new Set(uses.filter(({ by }) => !by).map(({ marker }) => marker));
   const overrides = uses.flatMap(({ marker, by }) =>
-    by ? [{ marker, by, isMeant: !by.isImageSetting && working.has(marker) }] : [],
+    by ? [{ marker, by, isIntentional: !by.isImageSetting && working.has(marker) }] : [],
   );
-  return uniqBy(overrides, (each) => `${placeOf(each.by)} ${each.marker.policy?.name}`);
+  return uniqBy(overrides, (each) => `${formatFileLine(each.by)} ${each.marker.policy?.name}`);
 }

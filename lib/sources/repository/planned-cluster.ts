@@ -1,5 +1,5 @@
 // Follows a cluster's Kustomizations from its entry folder, as kustomize-controller would.
-import { normalPath, showFolder } from '@/lib/model/folders';
+import { normalisePath, showFolder } from '@/lib/model/folders';
 import { canonicalGitUrl } from '@/lib/model/hosts';
 import type { Ref } from '@/lib/model/identity';
 import { DEFAULT_FLUX_NAMESPACE, isFluxKind, kindOf, KINDS, type Kind } from '@/lib/model/kinds';
@@ -12,26 +12,31 @@ import {
 } from '@/lib/model/objects';
 import { parseObject } from '@/lib/model/parse';
 import { fields, text, textMap, type Fields } from '@/lib/model/parse/fields';
-import { supplyOf } from '@/lib/model/supply';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { resolveSourceChain } from '@/lib/model/source-chain';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { listOf } from '@/lib/text/words';
 import type { Builder } from './builder';
-import type { Entry } from './entries';
-import { render, type Declared, type Rendered } from './render';
+import type { EntryFolder } from './entries';
+import { render, type DeclaredManifest, type Rendered } from './render';
 import type { Tree } from './tree';
-import { substitute, variablesOf, type Variables } from './variables';
+import { substitute, collectPostBuildVariables, type Variables } from './variables';
 import { pathsOfFolder } from './walk';
 
 const BOOTSTRAP = { namespace: DEFAULT_FLUX_NAMESPACE, name: DEFAULT_FLUX_NAMESPACE };
 /** Stands for this repository where no manifest gives its address. It is never contacted. */
-const UNNAMED = 'ssh://localhost/this-repository';
+const PLACEHOLDER_URL = 'ssh://localhost/this-repository';
 
-export type Planned = Declared & { object: ClusterObject };
+export type PlannedObject = DeclaredManifest & { object: ClusterObject };
 /** One Kustomization at one folder. */
-export type Application = Rendered & { by: Planned };
+export type AppliedFolder = Rendered & { by: PlannedObject };
 
 /** An object that the cluster has although Git does not, such as the source that it was bootstrapped with. */
-function implied(kind: Kind, { namespace, name }: Ref, spec: object, file: string): Declared {
+function declareImpliedObject(
+  kind: Kind,
+  { namespace, name }: Ref,
+  spec: object,
+  file: string,
+): DeclaredManifest {
   const { group, versions } = KINDS[kind];
   return {
     manifest: { apiVersion: `${group}/${versions[0]}`, kind, metadata: { namespace, name }, spec },
@@ -43,26 +48,26 @@ function implied(kind: Kind, { namespace, name }: Ref, spec: object, file: strin
 
 export class PlannedCluster {
   /** By `idOf`. */
-  readonly objects = new Map<string, Planned>();
-  readonly applications: Application[] = [];
+  readonly objects = new Map<string, PlannedObject>();
+  readonly appliedFolders: AppliedFolder[] = [];
   /** What could not be followed, as sentences. */
   readonly gaps = new Set<string>();
   /** The Kustomizations whose path does not exist in this repository. */
-  readonly missingPaths: { by: Planned; folder: string }[] = [];
+  readonly missingPaths: { by: PlannedObject; folder: string }[] = [];
   /** More objects may come from somewhere else. */
-  isOpen: boolean;
+  mayHaveOtherObjects: boolean;
   /** This repository's address, as the cluster's sources spell it. */
   private url: string | null = null;
   /** The source that the entry folder applies itself from, which is certainly this repository and branch. */
-  private ownSource: Planned | undefined;
+  private ownSource: PlannedObject | undefined;
   private readonly followed = new Set<string>();
 
   constructor(
     private readonly tree: Tree,
     private readonly builder: Builder | null,
-    readonly entry: Entry,
+    readonly entry: EntryFolder,
   ) {
-    this.isOpen = entry.folder === null;
+    this.mayHaveOtherObjects = entry.folder === null;
   }
 
   get name(): string {
@@ -84,19 +89,19 @@ export class PlannedCluster {
       const { path } = fields(
         substitute(
           manifest,
-          variablesOf(fields(manifest.spec), () => undefined),
+          collectPostBuildVariables(fields(manifest.spec), () => undefined),
         ).spec,
       );
       return (
         manifest.kind === 'Kustomization' &&
         folder !== null &&
         path !== undefined &&
-        normalPath(text(path)) === folder
+        normalisePath(text(path)) === folder
       );
     });
     const root = this.parse(
       own ??
-        implied(
+        declareImpliedObject(
           'Kustomization',
           { ...BOOTSTRAP, name: 'entry' },
           { path: folder ?? '', sourceRef: { kind: 'GitRepository', ...BOOTSTRAP } },
@@ -109,42 +114,47 @@ export class PlannedCluster {
     const rendered = own
       ? [await render(tree, builder, parts.flat(), folder ?? '', fields(own.manifest.spec))]
       : roots;
-    this.take(rendered.map((each) => ({ ...each, by: root })));
+    this.addAppliedFolders(rendered.map((each) => ({ ...each, by: root })));
     const source = this.objects.get(idOf(root.object.source))?.object;
     if (source?.kind === 'GitRepository') this.url = source.url;
     if (own) this.ownSource = this.objects.get(idOf(root.object.source));
     for (let next = this.unfollowed(); next.length > 0; next = this.unfollowed())
-      this.take((await Promise.all(next.map((each) => this.follow(each)))).flat());
+      this.addAppliedFolders((await Promise.all(next.map((each) => this.follow(each)))).flat());
     if (folder !== null || this.url === null) this.implySource(root.object.source, file);
     return this;
   }
 
   /** Whether a GitRepository is this repository. */
-  isOwn({ location, url }: GitRepository): boolean {
-    return this.url === null || url === UNNAMED || location === canonicalGitUrl(this.url);
+  isThisRepository({ location, url }: GitRepository): boolean {
+    return this.url === null || url === PLACEHOLDER_URL || location === canonicalGitUrl(this.url);
   }
 
   private implySource(ref: Ref, file: string): void {
     if (!this.objects.has(idOf({ kind: 'GitRepository', ...ref })))
       this.add(
-        implied('GitRepository', ref, { url: this.url ?? UNNAMED, ref: { branch: 'main' } }, file),
+        declareImpliedObject(
+          'GitRepository',
+          ref,
+          { url: this.url ?? PLACEHOLDER_URL, ref: { branch: 'main' } },
+          file,
+        ),
       );
   }
 
-  private unfollowed(): Planned[] {
+  private unfollowed(): PlannedObject[] {
     return [...this.objects]
       .filter(([id, { object }]) => object.kind === 'Kustomization' && !this.followed.has(id))
       .map(([, planned]) => planned);
   }
 
   /** The folders of this repository that a Kustomization builds. None if its files are elsewhere. */
-  private foldersOf({ object, file }: Planned): string[] {
+  private foldersOf({ object, file }: PlannedObject): string[] {
     if (object.kind !== 'Kustomization') return [];
     const { source, folder } = object;
     const found = this.objects.get(idOf(source))?.object;
     if (source.kind === 'ExternalArtifact')
-      return supplyOf(
-        snapshotOfDump(
+      return resolveSourceChain(
+        buildDumpSnapshot(
           [...this.objects.values()].map((each) => each.object),
           0,
         ),
@@ -152,7 +162,7 @@ export class PlannedCluster {
       ).folders.filter((each) => this.tree.folders.has(each));
     const isHere = this.tree.folders.has(folder);
     if (found?.kind === 'GitRepository' && this.url !== null)
-      return this.isOwn(found) ? [folder] : [];
+      return this.isThisRepository(found) ? [folder] : [];
     if (
       !found &&
       source.kind === 'GitRepository' &&
@@ -168,7 +178,7 @@ export class PlannedCluster {
   }
 
   /** A source's `include` and a submodule add folders that the checkout may lack. */
-  private mustExistHere({ object, isUnfinished }: Planned, folder: string): boolean {
+  private mustExistHere({ object, isUnfinished }: PlannedObject, folder: string): boolean {
     const { ownSource, tree } = this;
     return (
       ownSource !== undefined &&
@@ -179,13 +189,14 @@ export class PlannedCluster {
     );
   }
 
-  private async follow(by: Planned): Promise<Application[]> {
+  private async follow(by: PlannedObject): Promise<AppliedFolder[]> {
     const { object, manifest } = by;
     this.followed.add(idOf(object));
     const folders = this.foldersOf(by);
     const missing = folders.find((folder) => !this.tree.folders.has(folder));
     if (folders.length === 0 || missing !== undefined) {
-      this.isOpen ||= missing === undefined || missing.includes('$') || by.isUnfinished;
+      this.mayHaveOtherObjects ||=
+        missing === undefined || missing.includes('$') || by.isUnfinished;
       if (missing !== undefined && this.mustExistHere(by, missing))
         this.missingPaths.push({ by, folder: missing });
       else
@@ -208,7 +219,7 @@ export class PlannedCluster {
     );
   }
 
-  private take(applications: Application[]): void {
+  private addAppliedFolders(applications: AppliedFolder[]): void {
     // One Kustomization's ConfigMap may hold another's variables.
     for (const each of applications.flatMap(({ objects }) => objects)) {
       const { namespace, name } = fields(each.manifest.metadata);
@@ -218,12 +229,12 @@ export class PlannedCluster {
     for (const application of applications) {
       const { by, objects, walked } = application;
       const spec = fields(by.manifest.spec);
-      this.applications.push(application);
+      this.appliedFolders.push(application);
       for (const file of walked.remote)
         this.gaps.add(
           `${file} takes in something from outside the repository, which was not fetched.`,
         );
-      const variables = variablesOf(spec, (name) =>
+      const variables = collectPostBuildVariables(spec, (name) =>
         this.configMaps.get(`${by.object.namespace}/${name}`),
       );
       for (const declared of objects)
@@ -237,7 +248,7 @@ export class PlannedCluster {
   private readonly configMaps = new Map<string, Fields>();
 
   private apply(
-    declared: Declared,
+    declared: DeclaredManifest,
     variables: Variables | null,
     labels: Record<string, string>,
   ): void {
@@ -258,7 +269,7 @@ export class PlannedCluster {
         `${declared.file} uses ${listOf([...unknown].map((name) => `\${${name}}`))}, whose value is not in the repository.`,
       );
     if (object?.kind === 'ResourceSet') {
-      this.isOpen = true;
+      this.mayHaveOtherObjects = true;
       this.gaps.add(
         `ResourceSet ${keyOf(object)} makes objects from templates, which were not rendered.`,
       );
@@ -266,7 +277,7 @@ export class PlannedCluster {
     if (object?.kind === 'ArtifactGenerator')
       for (const { name } of object.outputs)
         this.add(
-          implied(
+          declareImpliedObject(
             'ExternalArtifact',
             { namespace: object.namespace, name },
             { sourceRef: { kind: object.kind, name: object.name } },
@@ -275,7 +286,7 @@ export class PlannedCluster {
         );
   }
 
-  private parse(declared: Declared): Planned | null {
+  private parse(declared: DeclaredManifest): PlannedObject | null {
     const { apiVersion, kind: written } = declared.manifest;
     const kind = kindOf(text(apiVersion), text(written));
     const object = kind && parseObject(kind, { ...declared.manifest, status: undefined });
@@ -284,7 +295,7 @@ export class PlannedCluster {
       : null;
   }
 
-  private add(declared: Declared): Planned | null {
+  private add(declared: DeclaredManifest): PlannedObject | null {
     const planned = this.parse(declared);
     if (planned) this.objects.set(idOf(planned.object), planned);
     return planned;

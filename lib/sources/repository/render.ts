@@ -1,25 +1,25 @@
 // The objects that one Kustomization would apply: from a real build if one is needed and can run, else from the files.
 import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
-import { normalPath } from '@/lib/model/folders';
+import { normalisePath } from '@/lib/model/folders';
 import { ALL_FLUX_KINDS } from '@/lib/model/kinds';
 import { fields, isFields, list, text, type Fields } from '@/lib/model/parse/fields';
 import { cached } from '@/lib/model/tracking/cached';
 import { parseYaml } from '@/lib/text/yaml';
-import type { Builder, BuildFailure, Built } from './builder';
+import type { Builder, BuildFailure, BuildResult } from './builder';
 import { findSyntaxError } from './syntax';
-import { declaring, isManifest, type Tree } from './tree';
+import { manifestKindPattern, isManifest, type Tree } from './tree';
 import { patchedKinds, walk, type Walk } from './walk';
 
 /** A folder that declares one of these has to be built. A HelmRelease alone is no reason to, and Git holds no ExternalArtifacts. */
 const KINDS_READ = ALL_FLUX_KINDS.filter(
   (kind) => kind !== 'HelmRelease' && kind !== 'ExternalArtifact',
 );
-const WORTH_BUILDING = declaring(...KINDS_READ);
-const WORTH_READING = declaring(...KINDS_READ, 'ConfigMap', 'HelmRelease');
+const WORTH_BUILDING = manifestKindPattern(...KINDS_READ);
+const WORTH_READING = manifestKindPattern(...KINDS_READ, 'ConfigMap', 'HelmRelease');
 const ORIGIN = 'config.kubernetes.io/origin';
 
 /** `isUnfinished`: a patch or a variable that could not be applied may still change it. */
-export type Declared = {
+export type DeclaredManifest = {
   manifest: Fields;
   file: string;
   isUnfinished: boolean;
@@ -28,16 +28,16 @@ export type Declared = {
 };
 
 export type Rendered = {
-  objects: Declared[];
+  objects: DeclaredManifest[];
   walked: Walk;
   /** Null without a program. */
-  build: (() => Promise<Built>) | null;
+  build: (() => Promise<BuildResult>) | null;
   failure: BuildFailure | null;
 };
 
-const outputs = new WeakMap<Built, Declared[]>();
+const outputs = new WeakMap<BuildResult, DeclaredManifest[]>();
 
-function declaredIn(built: { output: string }): Declared[] {
+function parseBuildOutput(built: { output: string }): DeclaredManifest[] {
   const documents = outputs.has(built)
     ? []
     : built.output
@@ -54,7 +54,7 @@ function declaredIn(built: { output: string }): Declared[] {
         );
         return {
           manifest,
-          file: normalPath(text(origin.path ?? origin.configuredIn)).replace(/^files\//, ''),
+          file: normalisePath(text(origin.path ?? origin.configuredIn)).replace(/^files\//, ''),
           isUnfinished: false,
         };
       });
@@ -62,8 +62,12 @@ function declaredIn(built: { output: string }): Declared[] {
   return objects;
 }
 
-function fromFiles(tree: Tree, { resources, patched }: Walk, spec: Fields): Declared[] {
-  const doubtful = new Set([...patched, ...patchedKinds(tree, '', spec)]);
+function readWithoutBuilding(
+  tree: Tree,
+  { resources, patched }: Walk,
+  spec: Fields,
+): DeclaredManifest[] {
+  const uncertain = new Set([...patched, ...patchedKinds(tree, '', spec)]);
   return resources
     .filter(({ file }) => WORTH_READING.test(tree.textOf(file)))
     .flatMap(({ file, namespace }) =>
@@ -81,7 +85,7 @@ function fromFiles(tree: Tree, { resources, patched }: Walk, spec: Fields): Decl
               },
             },
             file,
-            isUnfinished: doubtful.has('*') || doubtful.has(text(manifest.kind)),
+            isUnfinished: uncertain.has('*') || uncertain.has(text(manifest.kind)),
           };
         }),
     );
@@ -120,7 +124,7 @@ export async function render(
   spec: Fields,
 ): Promise<Rendered> {
   const components = list(spec.components)
-    .map((each) => normalPath(`${folder}/${text(each)}`))
+    .map((each) => normalisePath(`${folder}/${text(each)}`))
     .filter((each) => tree.folders.has(each));
   const walked = walk(tree, [...paths, ...components]);
   const build = builder && (() => builder.build(paths, components, spec, walked));
@@ -133,6 +137,6 @@ export async function render(
     findInvalidFiles(tree, walked).length > 0;
   const built = build && isWorthBuilding() ? await build() : null;
   return built && 'output' in built
-    ? { objects: declaredIn(built), walked, build, failure: null }
-    : { objects: fromFiles(tree, walked, spec), walked, build, failure: built };
+    ? { objects: parseBuildOutput(built), walked, build, failure: null }
+    : { objects: readWithoutBuilding(tree, walked, spec), walked, build, failure: built };
 }

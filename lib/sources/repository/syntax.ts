@@ -3,17 +3,17 @@ import ignore, { type Ignore } from 'ignore';
 import { baseName, SOURCE_IGNORE } from '@/lib/analysis/markers/file-names';
 import { folderOf } from '@/lib/analysis/markers/inclusions';
 import { linesOutsideStrings } from '@/lib/analysis/markers/loose-lines';
-import { ancestorsOf, normalPath } from '@/lib/model/folders';
+import { ancestorsOf, normalisePath } from '@/lib/model/folders';
 import { fields, text } from '@/lib/model/parse/fields';
 import { cached } from '@/lib/model/tracking/cached';
 import { parseYaml, YamlError } from '@/lib/text/yaml';
-import { declaring, type Tree } from './tree';
+import { manifestKindPattern, type Tree } from './tree';
 
 /** The YAML files that source-controller leaves out of an artifact by default, other than hidden ones. */
 const IGNORED_BY_DEFAULT =
   'appveyor.yml\ncloudbuild.yaml\ncodeship-services.yml\ncodeship-steps.yml';
 const TEMPLATE_ACTION = /^[^"'#]*\{[{%]/;
-const DECLARES_SOURCE = declaring('GitRepository');
+const DECLARES_SOURCE = manifestKindPattern('GitRepository');
 
 const errorsIn = cached<Tree, Map<string, YamlError | null>>(() => new Map());
 
@@ -35,7 +35,7 @@ export function findSyntaxError(tree: Tree, file: string): YamlError | null {
 /** A commit message template has `{{` too, but only inside a string. */
 export function isTemplate(tree: Tree, file: string): boolean {
   return (
-    ancestorsOf(file).some((folder) => tree.files.has(normalPath(`${folder}/Chart.yaml`))) ||
+    ancestorsOf(file).some((folder) => tree.files.has(normalisePath(`${folder}/Chart.yaml`))) ||
     [...linesOutsideStrings(tree.textOf(file))].some((line) => TEMPLATE_ACTION.test(line.text))
   );
 }

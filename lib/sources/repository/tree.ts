@@ -2,13 +2,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isMap, isScalar, LineCounter, parseAllDocuments } from 'yaml';
-import { ATTEMPT, readComment } from '@/lib/analysis/markers/comment';
-import type { FileFacts, Line } from '@/lib/analysis/markers/file-facts';
+import { MARKER_LIKE, readComment } from '@/lib/analysis/markers/comment';
+import type { FileFacts, FileLine } from '@/lib/analysis/markers/file-facts';
 import { isReadByController, mayHoldMarkers } from '@/lib/analysis/markers/file-names';
 import type { Marker, MarkerIndex } from '@/lib/analysis/markers/marker';
-import { rightFieldFor } from '@/lib/analysis/trace/policy-markers';
+import { suggestMarkerField } from '@/lib/analysis/trace/policy-markers';
 import type { Subject } from '@/lib/model/finding';
-import { normalPath } from '@/lib/model/folders';
+import { normalisePath } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { fields, isFields, list, text, type Fields } from '@/lib/model/parse/fields';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
@@ -16,12 +16,12 @@ import { parseDocuments } from '@/lib/sources/dump/documents';
 import type { Gap } from '@/lib/sources/markers/index-builder';
 import { readCheckout, requireFolder } from '@/lib/sources/markers/read-checkout';
 import { decodeText } from '@/lib/text/decode';
-import { ignoredIn } from './git';
+import { listIgnoredPaths } from './git';
 
 export const PROBE = 'tagtrail-probe-';
 
 /** Finds a manifest of one of these kinds without parsing. A CRD's mention of the kind is indented further. */
-export function declaring(...kinds: string[]): RegExp {
+export function manifestKindPattern(...kinds: string[]): RegExp {
   return new RegExp(
     String.raw`(?:^(?:- |  |\t)?|[{,] *)["']?kind["']? *: *["']?(?:${kinds.join('|')})\b`,
     'm',
@@ -56,7 +56,7 @@ export class Tree {
     const gaps: Gap[] = [];
     const index = await readCheckout(folder, {
       onGap: (gap) => gaps.push(gap),
-      skipped: ignoredIn(folder),
+      skipped: listIgnoredPaths(folder),
       onFile: (file, bytes) =>
         files.set(file, bytes ? decodeText(bytes).replace(/\r\n?/g, '\n') : ''),
     });
@@ -92,12 +92,12 @@ export class Tree {
 
   kustomizeFileIn(folder: string): string | undefined {
     return ['kustomization.yaml', 'kustomization.yml', 'Kustomization']
-      .map((name) => normalPath(`${folder}/${name}`))
+      .map((name) => normalisePath(`${folder}/${name}`))
       .find((file) => this.files.has(file));
   }
 
   /** The line of an object's field, or of the nearest one above it that the file has. */
-  locate(file: string, { kind, name }: Subject, field: string[]): Line {
+  locate(file: string, { kind, name }: Subject, field: string[]): FileLine {
     const lineCounter = new LineCounter();
     const alike = parseAllDocuments(this.textOf(file), { lineCounter, uniqueKeys: false }).filter(
       (each) => each.get('kind') === kind,
@@ -125,7 +125,7 @@ export class Tree {
       .filter(([file, content]) => isReadByController(file) && content.includes('imagepolicy'))
       .flatMap(([file, content]) =>
         content.split('\n').flatMap((line, index) => {
-          const policy = /^\s*#/.test(line) && ATTEMPT.test(line) && readComment(line).policy;
+          const policy = /^\s*#/.test(line) && MARKER_LIKE.test(line) && readComment(line).policy;
           return policy ? [{ file, line: index + 1, policy }] : [];
         }),
       );
@@ -141,7 +141,7 @@ export class Tree {
         problem ||
         !value ||
         start < 0 ||
-        rightFieldFor(marker) ||
+        suggestMarkerField(marker) ||
         (field !== 'image' && field !== 'tag')
       )
         continue;

@@ -5,7 +5,7 @@ import { fields, text, list, isFields, textMap, type Fields } from '@/lib/model/
 export type Variables = { values: Record<string, string>; isComplete: boolean };
 
 /** Null when nothing is substituted. */
-export function variablesOf(
+export function collectPostBuildVariables(
   { postBuild }: Fields,
   configMap: (name: string) => Fields | undefined,
 ): Variables | null {

@@ -1,7 +1,7 @@
 // Which files a folder's build takes in. It tells what is worth building, and stands in for a build where none can run.
 import { baseName } from '@/lib/analysis/markers/file-names';
-import { folderOf, isKustomizeFile, pathsNamedIn } from '@/lib/analysis/markers/inclusions';
-import { normalPath } from '@/lib/model/folders';
+import { folderOf, isKustomizeFile, findReferencedPaths } from '@/lib/analysis/markers/inclusions';
+import { normalisePath } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { fields, isFields, list, text, type Fields } from '@/lib/model/parse/fields';
 import { cached } from '@/lib/model/tracking/cached';
@@ -43,7 +43,7 @@ export function patchedKinds(tree: Tree, folder: string, spec: Fields): string[]
       const { path = patch, target, patch: inline } = fields(patch);
       if (target) return text(fields(target).kind).match(/^\w+$/) ?? '*';
       const content =
-        text(inline) || tree.textOf(normalPath(`${folder}/${text(path)}`)) || text(patch);
+        text(inline) || tree.textOf(normalisePath(`${folder}/${text(path)}`)) || text(patch);
       return [...content.matchAll(/^\s*kind: *["']?(\w+)/gm)].map(([, kind = '']) => kind);
     }),
   ];
@@ -85,14 +85,14 @@ export function walk(tree: Tree, paths: string[]): Walk {
     found.files.add(own ?? path);
     if (!own) return void found.resources.push({ file: path, namespace });
     const [spec = {}] = tree.documentsIn(own);
-    for (const named of pathsNamedIn(own, tree.textOf(own)))
+    for (const named of findReferencedPaths(own, tree.textOf(own)))
       if (tree.files.has(named)) found.files.add(named);
     for (const kind of patchedKinds(tree, path, spec)) found.patched.add(kind);
     if (Object.values(spec).flatMap(list).some(isRemote)) found.remote.push(own);
     for (const entry of [spec.resources, spec.bases, spec.components]
       .flatMap(list)
       .filter((each) => !isRemote(each)))
-      visit(normalPath(`${path}/${text(entry)}`), namespace || text(spec.namespace));
+      visit(normalisePath(`${path}/${text(entry)}`), namespace || text(spec.namespace));
   };
   for (const path of paths) visit(path, '');
   return found;

@@ -3,7 +3,7 @@ import type { Database } from 'better-sqlite3';
 import pino from 'pino';
 import { expect, it, onTestFinished } from 'vitest';
 import { trustedCaller } from '@/lib/auth/caller';
-import { viewerOf } from '@/lib/auth/scope/viewer';
+import { createViewer } from '@/lib/auth/scope/viewer';
 import { listAudit } from '@/lib/features/audit/audit';
 import { listIncidents } from '@/lib/features/incidents/incidents';
 import type { Finding } from '@/lib/model/finding';
@@ -213,7 +213,7 @@ it("hides another namespace's object on a timeline, and keeps how each deploy en
     insert.run({ at: 3, type: 'deploy', summary: 'web 1.1.0 was overtaken by 1.2.0', detail });
   });
   const range = { from: 0, to: 9, sharedFrom: 0, limit: 9, offset: 0 };
-  const { items } = viewerOf(tenant.runtime, tenant.caller).history.timeline(
+  const { items } = createViewer(tenant.runtime, tenant.caller).history.timeline(
     { ...OWN, kind: 'ImageUpdateAutomation' },
     range,
   );

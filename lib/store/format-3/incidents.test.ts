@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, it, onTestFinished } from 'vitest';
 import { trustedCaller } from '@/lib/auth/caller';
-import { announce } from '@/lib/engine/alerts/announcer';
+import { queueIncidentMessages } from '@/lib/engine/alerts/announcer';
 import { incidentPage } from '@/lib/features/incidents/incident';
 import { listIncidents } from '@/lib/features/incidents/incidents';
 import { Runtime } from '@/lib/server/runtime';
@@ -121,7 +121,7 @@ it.each([
   const { store } = migrate(format, { told: NOTIFIED, ...others });
   const incident = store.incidents.get('i')!;
   expect([incident.notified, JSON.stringify(incident).includes('told')]).toEqual([expected, false]);
-  announce(store, [incident], 'http://127.0.0.1', 60 * MINUTE, true);
+  queueIncidentMessages(store, [incident], 'http://127.0.0.1', 60 * MINUTE, true);
   expect(store.outbox.next()).toBeFalsy();
 });
 
@@ -130,7 +130,11 @@ it("finds an incident of format 2 by its apps' owner", () => {
   const { admin, tenant } = migrate(2, {
     members: [{ ...memberIn('otter'), shares }, memberIn('zebra')],
   });
-  const query = { focus: { owner: ['payments'], environment: ['prod'] }, limit: 9, offset: 0 };
+  const query = {
+    fleetFilter: { owner: ['payments'], environment: ['prod'] },
+    limit: 9,
+    offset: 0,
+  };
   const { incidents } = admin.runtime.store;
   const totalFor = ({ caller }: Asker) =>
     incidents.page({

@@ -1,6 +1,12 @@
 // Format 3 keeps the state of an incident for each of its findings, so that each tenant's part has its own.
 import type { Database } from 'better-sqlite3';
-import type { Audience, LogEntry, Member, Notification, Period } from '@/lib/store/incident';
+import type {
+  IncidentAudience,
+  LogEntry,
+  Member,
+  Notification,
+  Period,
+} from '@/lib/store/incident';
 
 type OldEntry = Pick<LogEntry, 'at' | 'text' | 'namespaces'> & {
   type: 'opened' | 'resolved' | 'reopened' | 'acknowledged' | 'note';
@@ -16,7 +22,7 @@ type OldIncident = {
   told: Notification | null;
   /** Format 1 had only the default webhook. */
   toldOthers?: Record<string, Notification | null>;
-  members: (Omit<Member, 'shares' | 'startedAt' | 'periods'> & { shares?: Audience[] })[];
+  members: (Omit<Member, 'shares' | 'startedAt' | 'periods'> & { shares?: IncidentAudience[] })[];
   log: OldEntry[];
 };
 

@@ -2,14 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { viewerOf } from '@/lib/auth/scope/viewer';
-import { reportFor } from '@/lib/features/report/figures';
-import { NO_FOCUS } from '@/lib/model/organisation';
+import { createViewer } from '@/lib/auth/scope/viewer';
+import { loadFleetReport } from '@/lib/features/report/figures';
+import { NO_FILTER } from '@/lib/model/organisation';
 import { openDatabase } from '@/lib/store/database';
-import { Guard } from '@/lib/store/guard';
+import { CorruptionGuard } from '@/lib/store/guard';
 import { MIGRATIONS } from '@/lib/store/migrations';
 import { RollupStore } from '@/lib/store/rollup-store';
-import { statementsOf } from '@/lib/store/statements';
+import { createStatementCache } from '@/lib/store/statements';
 import { DAY } from '@/lib/text/time';
 import { plainReport, type Records } from '@/tests/support/plain-report';
 import { scratch } from '@/tests/support/scratch';
@@ -43,14 +43,14 @@ it.each(['format-1', 'format-2'])('keeps every release and figure of %s', async 
   const { newestFirst, environments, ...expected } = plainReport(
     records,
     range,
-    NO_FOCUS,
+    NO_FILTER,
     () => true,
   );
   expect(Math.min(expected.releases, expected.incidents)).toBeGreaterThan(0);
 
   const { runtime, caller } = openStored(folder, now);
-  const viewer = viewerOf(runtime, caller);
-  expect(await reportFor(viewer, range)).toMatchObject({
+  const viewer = createViewer(runtime, caller);
+  expect(await loadFleetReport(viewer, range)).toMatchObject({
     ...expected,
     environments: expect.arrayContaining(environments),
   });
@@ -62,7 +62,7 @@ it.each(['format-1', 'format-2'])('keeps every release and figure of %s', async 
 
 it('forgets a cached app when its rows move to another cluster', () => {
   const database = openDatabase(':memory:');
-  const rollups = new RollupStore(statementsOf(database, new Guard()));
+  const rollups = new RollupStore(createStatementCache(database, new CorruptionGuard()));
   const app = { cluster: 'old', namespace: 'apps', name: 'web', placements: [] };
   rollups.putRelease({ ...app, tag: '1', at: 1, took: {} });
   const readCluster = () => {

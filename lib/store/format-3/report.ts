@@ -1,8 +1,8 @@
 // Stores each app's placements and each incident's causes once, and packs the releases' times for the report.
 import type { Database } from 'better-sqlite3';
-import { Guard } from '@/lib/store/guard';
+import { CorruptionGuard } from '@/lib/store/guard';
 import { dayNumberOf, ReleaseBlocks } from '@/lib/store/release-blocks';
-import { statementsOf } from '@/lib/store/statements';
+import { createStatementCache } from '@/lib/store/statements';
 import { DAY } from '@/lib/text/time';
 
 const TABLES = `
@@ -116,7 +116,7 @@ function moveByDay(
 
 export function migrateReport(database: Database): void {
   for (const statements of [TABLES, LOOKUP_VERSION, AUDIT_INDEXES]) database.exec(statements);
-  const blocks = new ReleaseBlocks(statementsOf(database, new Guard()));
+  const blocks = new ReleaseBlocks(createStatementCache(database, new CorruptionGuard()));
   moveByDay(database, 'SELECT min(at) FROM old_releases', MOVE_RELEASES, (day) =>
     blocks.repack(day),
   );

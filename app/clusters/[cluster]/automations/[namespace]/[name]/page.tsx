@@ -1,15 +1,15 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { run, type Props } from '@/app/request';
+import { runOperation, type Props } from '@/app/request';
 import { AutomationScreen } from '@/components/automations/automation-screen';
-import type { Address } from '@/lib/features/query';
+import type { ObjectAddress } from '@/lib/features/query';
 
-export async function generateMetadata({ params }: Props<Address>): Promise<Metadata> {
+export async function generateMetadata({ params }: Props<ObjectAddress>): Promise<Metadata> {
   const { namespace, name } = await params;
   return { title: `${namespace}/${name}` };
 }
 
 export default async function Page({ params, searchParams }: Props): Promise<ReactNode> {
-  const initial = await run('automation', searchParams, params);
+  const initial = await runOperation('automation', searchParams, params);
   return <AutomationScreen initial={initial} />;
 }

@@ -1,6 +1,6 @@
-import { cached, cachedPair, isAlike } from '@/lib/model/tracking/cached';
+import { cached, cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
 import { mayReferTo } from './access';
-import { isWithin, normalPath } from './folders';
+import { isWithin, normalisePath } from './folders';
 import { groupBy } from './group-by';
 import { hasRole, KINDS, type Kind } from './kinds';
 import { gitSourceOf } from './links';
@@ -16,7 +16,7 @@ import type {
   Kustomization,
   SourceRef,
 } from './objects';
-import { all, find, isKnown, type Snapshot } from './snapshot';
+import { all, find, wasKindRead, type Snapshot } from './snapshot';
 
 // How a repository's files reach a Kustomization: straight from Git, or through other sources.
 
@@ -24,7 +24,7 @@ import { all, find, isKnown, type Snapshot } from './snapshot';
 export type PublishedSource = Exclude<ArtifactSource, GitRepository | ExternalArtifact>;
 export type Link = PublishedSource | ExternalArtifact | ArtifactGenerator;
 
-export type Supply = {
+export type SourceChain = {
   /** Null also when an OCI artifact is the start, since something outside the cluster builds that. */
   source: GitRepository | null;
   /** What the files pass through after that, in order. */
@@ -36,12 +36,18 @@ export type Supply = {
   gap: string | null;
 };
 
-export const NO_SUPPLY: Supply = { source: null, via: [], location: null, folders: [], gap: null };
+export const NO_SOURCE_CHAIN: SourceChain = {
+  source: null,
+  via: [],
+  location: null,
+  folders: [],
+  gap: null,
+};
 
 /** Generators can feed one another, and a circle must end somewhere. */
-const LONGEST_WAY = 8;
+const MAX_CHAIN_LENGTH = 8;
 
-export function unreadableGap(kind: Kind): string {
+export function describeUnreadableKind(kind: Kind): string {
   const { plural, group } = KINDS[kind];
   return `the way leads through ${plural}.${group}, which cannot be read; grant list and watch on them, or add them to the dump`;
 }
@@ -56,7 +62,7 @@ export function copiesInto(generator: ArtifactGenerator, artifact: ExternalArtif
 function originsOf(copies: Copy[], folder: string): string[] {
   return copies.flatMap(({ from, to }) =>
     isWithin(folder, to)
-      ? [normalPath(`${from}/${folder.slice(to.length)}`)]
+      ? [normalisePath(`${from}/${folder.slice(to.length)}`)]
       : isWithin(to, folder)
         ? [from]
         : [],
@@ -68,54 +74,63 @@ function throughGenerator(
   artifact: ExternalArtifact,
   folders: string[],
   depth: number,
-): Supply {
+): SourceChain {
   const { source } = artifact;
   if (source.kind !== 'ArtifactGenerator')
     return {
-      ...NO_SUPPLY,
+      ...NO_SOURCE_CHAIN,
       via: [artifact],
       gap: 'the way leads through an ExternalArtifact whose maker Tagtrail does not know',
     };
   const generator = mayReferTo(snapshot, artifact, source)
     ? find(snapshot, 'ArtifactGenerator', source)
     : null;
-  if (!generator) return { ...NO_SUPPLY, via: [artifact], gap: unreadableGap('ArtifactGenerator') };
+  if (!generator)
+    return {
+      ...NO_SOURCE_CHAIN,
+      via: [artifact],
+      gap: describeUnreadableKind('ArtifactGenerator'),
+    };
   const copies = copiesInto(generator, artifact);
   const ways = generator.sources.flatMap((each) => {
     const own = copies.filter(({ alias }) => alias === each.alias);
     const origins = folders.flatMap((folder) => originsOf(own, folder));
-    return own.length > 0 ? [follow(snapshot, generator, each, origins, depth + 1)] : [];
+    return own.length > 0 ? [followSourceRef(snapshot, generator, each, origins, depth + 1)] : [];
   });
   const way =
-    ways.find(({ location }) => location && automationsAt(snapshot, location).length > 0) ??
+    ways.find(
+      ({ location }) => location && findAutomationsWritingTo(snapshot, location).length > 0,
+    ) ??
     ways[0] ??
-    NO_SUPPLY;
+    NO_SOURCE_CHAIN;
   return { ...way, via: [...way.via, generator, artifact] };
 }
 
-function follow(
+function followSourceRef(
   snapshot: Snapshot,
   user: FluxObject,
   ref: SourceRef,
   folders: string[],
   depth: number,
-): Supply {
+): SourceChain {
   const { kind } = ref;
-  if (!mayReferTo(snapshot, user, ref) || depth > LONGEST_WAY) return NO_SUPPLY;
+  if (!mayReferTo(snapshot, user, ref) || depth > MAX_CHAIN_LENGTH) return NO_SOURCE_CHAIN;
   if (!hasRole(kind, 'source'))
     return {
-      ...NO_SUPPLY,
+      ...NO_SOURCE_CHAIN,
       gap: 'the way leads through a kind of source that Tagtrail cannot follow, such as a Bucket',
     };
   const link = find(snapshot, kind, ref);
-  if (kind === 'GitRepository' && !link) return { ...NO_SUPPLY, folders };
+  if (kind === 'GitRepository' && !link) return { ...NO_SOURCE_CHAIN, folders };
   if (!link)
     return {
-      ...NO_SUPPLY,
-      gap: isKnown(snapshot, { kind, namespace: ref.namespace }) ? null : unreadableGap(kind),
+      ...NO_SOURCE_CHAIN,
+      gap: wasKindRead(snapshot, { kind, namespace: ref.namespace })
+        ? null
+        : describeUnreadableKind(kind),
     };
   if (link.kind === 'GitRepository')
-    return { ...NO_SUPPLY, source: link, location: link.location, folders };
+    return { ...NO_SOURCE_CHAIN, source: link, location: link.location, folders };
   if (link.kind === 'ExternalArtifact') return throughGenerator(snapshot, link, folders, depth);
   const { location = null, commit } = link.artifact?.origin ?? {};
   const gap =
@@ -126,10 +141,10 @@ function follow(
 }
 
 /** Cached, so that a new artifact reruns nothing that only asks where it comes from. */
-export const supplyOf = cachedPair(
+export const resolveSourceChain = cachedPair(
   (snapshot: Snapshot, kustomization: Kustomization) =>
-    follow(snapshot, kustomization, kustomization.source, [kustomization.folder], 0),
-  isAlike,
+    followSourceRef(snapshot, kustomization, kustomization.source, [kustomization.folder], 0),
+  isEquivalent,
 );
 
 const automationsByLocation = cached((snapshot: Snapshot) =>
@@ -137,12 +152,12 @@ const automationsByLocation = cached((snapshot: Snapshot) =>
 );
 
 /** The automations that write to a Git repository. */
-export function automationsAt(snapshot: Snapshot, location: string): Automation[] {
+export function findAutomationsWritingTo(snapshot: Snapshot, location: string): Automation[] {
   return automationsByLocation(snapshot).get(location) ?? [];
 }
 
 /** The artifact that a Kustomization should have applied. */
-export function headOf({ source, via }: Supply): Artifact | null {
+export function latestArtifactOf({ source, via }: SourceChain): Artifact | null {
   const last = via.at(-1) ?? source;
   return last && 'artifact' in last ? last.artifact : null;
 }

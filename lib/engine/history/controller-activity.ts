@@ -5,7 +5,7 @@ import { idOf } from '@/lib/model/objects';
 import { TrackedMap } from '@/lib/model/tracking/tracked-map';
 
 /** What was seen of the controllers. It is not stored: it must come from this process's own watch. */
-export class ControllerSightings {
+export class ControllerActivity {
   readonly controllers = new TrackedMap<ControllerName, ControllerMemory>();
   readonly unavailableSince = new TrackedMap<string, number>();
   private readonly available = new Set<string>();

@@ -1,7 +1,7 @@
-import type { App } from './reflector-controller';
+import type { DemoApp } from './reflector-controller';
 import type { Store } from '@/lib/store/store';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
-import { EARLY_ENVIRONMENTS_AGE, hasEarlyEnvironments } from './environments';
+import { PRE_PRODUCTION_AGE, hasPreProduction } from './environments';
 import { World } from './world';
 
 // The releases and incidents of the demo's first two months, which the report shows and nothing else remembers.
@@ -15,10 +15,10 @@ const CAUSES = [
 ];
 
 /** Production is simulated in full from `simulatedFrom` on. */
-export function addEarlierFigures(
+export function addReportHistory(
   store: Store,
   cluster: string,
-  apps: App[],
+  apps: DemoApp[],
 
   simulatedFrom: number,
   present: number,
@@ -34,10 +34,10 @@ export function addEarlierFigures(
 
   for (const [environment, perDay] of Object.entries(RELEASES_PER_DAY)) {
     const isProd = environment === 'prod';
-    const own = isProd ? apps : apps.filter(hasEarlyEnvironments);
+    const own = isProd ? apps : apps.filter(hasPreProduction);
     for (
       let at = start;
-      at < (isProd ? simulatedFrom : present - EARLY_ENVIRONMENTS_AGE);
+      at < (isProd ? simulatedFrom : present - PRE_PRODUCTION_AGE);
       at += (2 * DAY * world.random()) / perDay
     ) {
       if (new Date(at).getUTCDay() % 6 === 0 && world.random() < 0.7) continue;

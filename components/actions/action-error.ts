@@ -1,12 +1,12 @@
-export const NO_ANSWER =
+export const NO_RESPONSE_MESSAGE =
   'No answer came, so it is not known whether this went through. The audit log will show.';
 
 /** Why a server action threw. A request that the server refused has that refusal, as JSON, for its message. */
-export function whyNoResult(thrown: unknown): string {
+export function describeActionError(thrown: unknown): string {
   try {
     const { error } = JSON.parse((thrown as Error).message) as { error: { message?: string } };
-    return error.message ?? NO_ANSWER;
+    return error.message ?? NO_RESPONSE_MESSAGE;
   } catch {
-    return NO_ANSWER;
+    return NO_RESPONSE_MESSAGE;
   }
 }

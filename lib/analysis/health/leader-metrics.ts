@@ -1,8 +1,8 @@
 // The metrics of a controller's current leader process. Standbys and earlier pods are ignored.
 import type { Context } from '@/lib/analysis/context';
 import { METRICS, type Metric } from '@/lib/analysis/series/catalogue';
-import { FINE, type Point, type Series } from '@/lib/analysis/series/series';
-import { growthsOf, type Growth } from '@/lib/analysis/series/trend';
+import { FINE_TIER, type Point, type Series } from '@/lib/analysis/series/series';
+import { findGrowths, type Growth } from '@/lib/analysis/series/trend';
 import type { Controller } from '@/lib/model/controller-objects';
 import { groupBy } from '@/lib/model/group-by';
 import { leaderOf, podsOf } from '@/lib/model/pods';
@@ -11,9 +11,9 @@ import { cached } from '@/lib/model/tracking/cached';
 import { latest, MINUTE, SECOND } from '@/lib/text/time';
 
 /** Prometheus's own limit for calling a sample current. */
-export const FRESH = 5 * MINUTE;
+export const MAX_SAMPLE_AGE = 5 * MINUTE;
 
-export type Vitals = {
+export type LeaderMetrics = {
   pod: string;
   /** When this process began to lead, if that is known. */
   since: number | null;
@@ -34,10 +34,13 @@ export function seriesOwnedBy(
 }
 
 export function isFresh({ points }: Series, now: number): boolean {
-  return (points.at(-1)?.at ?? 0) > now - FRESH;
+  return (points.at(-1)?.at ?? 0) > now - MAX_SAMPLE_AGE;
 }
 
-function measure({ snapshot, metrics }: Context, controller: Controller): Vitals | null {
+function collectLeaderMetrics(
+  { snapshot, metrics }: Context,
+  controller: Controller,
+): LeaderMetrics | null {
   if (!metrics) return null;
   const fresh = seriesOwnedBy(metrics.recent, controller).filter(
     (each) => each.pod && isFresh(each, snapshot.now),
@@ -53,7 +56,7 @@ function measure({ snapshot, metrics }: Context, controller: Controller): Vitals
   const recent = own
     .map((each) => ({
       ...each,
-      points: each.points.filter(({ at }) => at - FINE.step >= (since ?? 0)),
+      points: each.points.filter(({ at }) => at - FINE_TIER.step >= (since ?? 0)),
     }))
     .filter(({ points }) => points.length > 0);
   if (!pod || own.length === 0) return null;
@@ -63,35 +66,40 @@ function measure({ snapshot, metrics }: Context, controller: Controller): Vitals
   return { pod, since, recent, week };
 }
 
-const allVitals = cached(
+const allLeaderMetrics = cached(
   (context: Context) =>
-    new Map(all(context.snapshot, 'Deployment').map((each) => [each, measure(context, each)])),
+    new Map(
+      all(context.snapshot, 'Deployment').map((each) => [
+        each,
+        collectLeaderMetrics(context, each),
+      ]),
+    ),
 );
 
-export function vitalsOf(context: Context, controller: Controller): Vitals | null {
-  return allVitals(context).get(controller) ?? null;
+export function leaderMetricsOf(context: Context, controller: Controller): LeaderMetrics | null {
+  return allLeaderMetrics(context).get(controller) ?? null;
 }
 
-export function recentOf({ recent }: Vitals, metric: Metric, queue = ''): Point[] {
+export function recentPointsOf({ recent }: LeaderMetrics, metric: Metric, queue = ''): Point[] {
   return recent.find((each) => each.metric === metric && each.queue === queue)?.points ?? [];
 }
 
-export function weekOf({ week }: Vitals, metric: Metric): Point[] | null {
+export function weekPointsOf({ week }: LeaderMetrics, metric: Metric): Point[] | null {
   return week.find((each) => each.metric === metric)?.points ?? null;
 }
 
 /** cAdvisor alone says nothing of workers or goroutines. */
-export function hasOwnMetrics({ recent, week }: Vitals): boolean {
+export function hasOwnMetrics({ recent, week }: LeaderMetrics): boolean {
   return [...recent, ...week].some(({ metric }) => METRICS[metric].scope !== 'container');
 }
 
 // Rules run far more often than metrics change.
-const fitted = cached<Point[], Map<number | null, Growth[]>>(() => new Map());
+const growthCache = cached<Point[], Map<number | null, Growth[]>>(() => new Map());
 
-export function growthsIn(vitals: Vitals, metric: Metric): Growth[] {
-  const points = weekOf(vitals, metric);
+export function findMetricGrowths(vitals: LeaderMetrics, metric: Metric): Growth[] {
+  const points = weekPointsOf(vitals, metric);
   if (!points) return [];
-  const growths = fitted(points).get(vitals.since) ?? growthsOf(points, vitals.since);
-  fitted(points).set(vitals.since, growths);
+  const growths = growthCache(points).get(vitals.since) ?? findGrowths(points, vitals.since);
+  growthCache(points).set(vitals.since, growths);
   return growths;
 }

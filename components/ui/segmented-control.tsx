@@ -10,7 +10,7 @@ type Props<Value> = {
 };
 
 /** A segmented control: pick one of a few options. */
-export function Choices<Value extends string>({
+export function SegmentedControl<Value extends string>({
   label,
   value,
   options,

@@ -1,26 +1,26 @@
 import type { Context } from '@/lib/analysis/context';
 import { diagnose } from '@/lib/analysis/failures/diagnose';
 import { RETRY_GRACE } from '@/lib/analysis/failures/diagnosis';
-import { outageBehind } from '@/lib/analysis/outages';
+import { findOutageAffecting } from '@/lib/analysis/outages';
 import { providerDueAt } from '@/lib/analysis/stalls/provider-schedule';
-import { isQueued, stallOf } from '@/lib/analysis/stalls/queues';
+import { isQueued, findStall } from '@/lib/analysis/stalls/queues';
 import { controllerName, nameOf } from '@/lib/model/mentions';
 import { isImageObject, scansForItself, type FluxObject } from '@/lib/model/objects';
 import { hasPassed } from '@/lib/model/snapshot';
 import { failureOf, wasEverReconciled } from '@/lib/model/status';
-import { cachedPair, isAlike, perRun } from '@/lib/model/tracking/cached';
+import { cachedPair, isEquivalent, perRun } from '@/lib/model/tracking/cached';
 import { say, type Text } from '@/lib/text/spans';
 
-function findObstacle(context: Context, object: FluxObject): Text | null {
+function computeBlocker(context: Context, object: FluxObject): Text | null {
   const { snapshot } = context;
   if (object.suspended) return say`${nameOf(object)} is suspended.`;
   if (object.deleting) return say`${nameOf(object)} is being deleted.`;
-  const outage = outageBehind(context, object);
+  const outage = findOutageAffecting(context, object);
   if (outage) return say`${controllerName(outage.subject)} is down.`;
   if (!isImageObject(object)) return null;
   const isStalled = scansForItself(object)
     ? providerDueAt(snapshot, object) !== null
-    : object.kind !== 'ImagePolicy' && stallOf(context, object) !== null;
+    : object.kind !== 'ImagePolicy' && findStall(context, object) !== null;
   if (isStalled) return say`${nameOf(object)} has stalled.`;
   const failure = failureOf(object);
   if (failure)
@@ -33,11 +33,11 @@ function findObstacle(context: Context, object: FluxObject): Text | null {
 }
 
 /** Cached, so that a routine run or scan reruns none of the apps behind it. */
-const ofPeriodic = cachedPair(findObstacle, isAlike);
-const ofOther = perRun(findObstacle);
+const ofPeriodic = cachedPair(computeBlocker, isEquivalent);
+const ofOther = perRun(computeBlocker);
 
 /** Why an object blocks every update. Each of these reasons is reported elsewhere, not as a delayed tag. */
-export function obstacleAt(context: Context, object: FluxObject): Text | null {
+export function findBlocker(context: Context, object: FluxObject): Text | null {
   return (
     object.kind === 'ImageUpdateAutomation' || object.kind === 'ImageRepository'
       ? ofPeriodic

@@ -3,25 +3,25 @@ import { useSearchParams } from 'next/navigation';
 import { createContext, useContext, useState, type ReactNode } from 'react';
 
 /** An empty one admits all. */
-export type ChosenFocus = { owner: string; environment: string };
+export type ChosenFilter = { owner: string; environment: string };
 
-const RememberedContext = createContext<[ChosenFocus, (focus: ChosenFocus) => void]>([
+const RememberedContext = createContext<[ChosenFilter, (fleetFilter: ChosenFilter) => void]>([
   { owner: '', environment: '' },
   () => undefined,
 ]);
 
-export function RememberedFocus({
+export function RememberedFilter({
   initial,
   children,
 }: {
-  initial: ChosenFocus;
+  initial: ChosenFilter;
   children: ReactNode;
 }): ReactNode {
   return <RememberedContext value={useState(initial)}>{children}</RememberedContext>;
 }
 
 /** A link that names an owner or an environment shows everyone the same list, whatever they chose before. */
-export function useFocus(): [ChosenFocus, (focus: ChosenFocus) => void] {
+export function useFleetFilter(): [ChosenFilter, (fleetFilter: ChosenFilter) => void] {
   const [remembered, setRemembered] = useContext(RememberedContext);
   const params = useSearchParams();
   const inUrl = {
@@ -32,10 +32,10 @@ export function useFocus(): [ChosenFocus, (focus: ChosenFocus) => void] {
 }
 
 /** A path to another list, narrowed as this page is. */
-export function useFocusedPath(): (path: string, query?: Record<string, string | null>) => string {
-  const [focus] = useFocus();
+export function useFilteredPath(): (path: string, query?: Record<string, string | null>) => string {
+  const [fleetFilter] = useFleetFilter();
   return (path, query) => {
-    const given = Object.entries({ ...query, ...focus }).filter(([, value]) => value);
+    const given = Object.entries({ ...query, ...fleetFilter }).filter(([, value]) => value);
     return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;
   };
 }

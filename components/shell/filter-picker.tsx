@@ -2,23 +2,23 @@ import { clsx } from 'clsx';
 import { parseAsString, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
 import { SELECT_STYLE } from '@/components/ui/field-style';
-import { useFocus, type ChosenFocus } from '@/components/ui/live/focus';
+import { useFleetFilter, type ChosenFilter } from '@/components/ui/live/fleet-filter';
 import { useSlowView } from '@/components/ui/live/use-view';
 import { pageParameter } from '@/components/ui/pager';
-import type { FocusChoices } from '@/lib/features/focus';
+import type { FilterChoices } from '@/lib/features/fleet-filter';
 import { capitalise } from '@/lib/text/words';
-import { FOCUS_COOKIE, remember } from './cookies';
+import { FILTER_COOKIE, setPreferenceCookie } from './cookies';
 
 const PARAMETERS = { owner: parseAsString, environment: parseAsString, page: pageParameter };
 
 /** Returns a function that sets the filter in the URL and remembers it for later visits. */
-export function useChooseFilter(): (chosen: ChosenFocus) => void {
-  const [, setRemembered] = useFocus();
+export function useChooseFilter(): (chosen: ChosenFilter) => void {
+  const [, setRemembered] = useFleetFilter();
   const [, setQuery] = useQueryStates(PARAMETERS);
   return (chosen) => {
     setRemembered(chosen);
-    remember(
-      FOCUS_COOKIE,
+    setPreferenceCookie(
+      FILTER_COOKIE,
       chosen.owner || chosen.environment ? new URLSearchParams(chosen).toString() : null,
     );
     void setQuery({
@@ -29,24 +29,24 @@ export function useChooseFilter(): (chosen: ChosenFocus) => void {
   };
 }
 
-export function FocusPicker({ initial }: { initial: FocusChoices }): ReactNode {
-  const { owners, environments } = useSlowView('focusChoices', initial);
-  const [focus] = useFocus();
+export function FilterPicker({ initial }: { initial: FilterChoices }): ReactNode {
+  const { owners, environments } = useSlowView('filterChoices', initial);
+  const [fleetFilter] = useFleetFilter();
   const choose = useChooseFilter();
-  const picker = (key: keyof ChosenFocus, names: string[], least: number): ReactNode =>
-    (names.length >= least || focus[key] !== '') && (
+  const picker = (key: keyof ChosenFilter, names: string[], least: number): ReactNode =>
+    (names.length >= least || fleetFilter[key] !== '') && (
       <select
         aria-label={capitalise(key)}
-        value={focus[key]}
-        onChange={(event) => choose({ ...focus, [key]: event.target.value })}
+        value={fleetFilter[key]}
+        onChange={(event) => choose({ ...fleetFilter, [key]: event.target.value })}
         className={clsx(
           SELECT_STYLE,
           'min-w-0 truncate max-sm:flex-1 sm:max-w-38',
-          focus[key] ? 'border-accent! font-medium text-accent' : 'border-line! text-soft',
+          fleetFilter[key] ? 'border-accent! font-medium text-accent' : 'border-line! text-soft',
         )}
       >
         <option value="">All {key}s</option>
-        {[...new Set([...names, focus[key]])].filter(Boolean).map((name) => (
+        {[...new Set([...names, fleetFilter[key]])].filter(Boolean).map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>

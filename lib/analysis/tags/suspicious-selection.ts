@@ -5,12 +5,12 @@ import { parseShortVersion } from './semver';
 // Selections that the policy's rules allow, but that nobody can have meant.
 
 /** A tag, and the part of it that the policy compares. */
-export type Candidate = { tag: string; value: string };
+export type TagCandidate = { tag: string; value: string };
 
 /** `cap` is a major version that lies between the real series and the stray tag. */
-export type Stray = { series: Candidate; cap: number | null };
+export type OutlierTag = { series: TagCandidate; cap: number | null };
 
-const majorOf = ({ value }: Candidate): number => Number(parseShortVersion(value)?.major ?? NaN);
+const majorOf = ({ value }: TagCandidate): number => Number(parseShortVersion(value)?.major ?? NaN);
 
 /** Whether a number reads as this year or a recent date, as it does after a move to calendar versions or timestamps. */
 function isRecentDate(digits: string, now: number): boolean {
@@ -23,15 +23,15 @@ function isRecentDate(digits: string, now: number): boolean {
   );
 }
 
-const prefixOf = ({ value }: Candidate): string => /^\D*/.exec(value)?.[0] ?? '';
+const prefixOf = ({ value }: TagCandidate): string => /^\D*/.exec(value)?.[0] ?? '';
 
 /** `others` are the visible tags that it beat, best first. `now` is asked for only when there is a suspect. */
-export function strayAmong(
+export function detectOutlierTag(
   { by }: Order,
-  selected: Candidate,
-  others: Candidate[],
+  selected: TagCandidate,
+  others: TagCandidate[],
   now: () => number,
-): Stray | null {
+): OutlierTag | null {
   if (by === 'alphabetical') {
     const [series] = others;
     const isAlone =
@@ -42,7 +42,7 @@ export function strayAmong(
         .length >= 2;
     return isAlone && hasSeries && !isCommitId(selected.value) ? { series, cap: null } : null;
   }
-  const sizeOf = by === 'semver' ? majorOf : ({ value }: Candidate) => Number(value);
+  const sizeOf = by === 'semver' ? majorOf : ({ value }: TagCandidate) => Number(value);
   const own = sizeOf(selected);
   const small = others.filter(
     (each) =>
@@ -67,13 +67,13 @@ function isCommitId(text: string): boolean {
 }
 
 /** Words that are meant to be ordered, as semver orders them. */
-const MATURITIES = /^(alpha|beta|dev|m|milestone|nightly|pre|preview|rc|snapshot)\d*$/i;
+const PRERELEASE_STAGES = /^(alpha|beta|dev|m|milestone|nightly|pre|preview|rc|snapshot)\d*$/i;
 
 /** What decides between two tags, if it says nothing of their age. */
-export function orderlessPart(
+export function findUnorderedPart(
   { by }: Order,
-  selected: Candidate,
-  runnerUp: Candidate,
+  selected: TagCandidate,
+  runnerUp: TagCandidate,
 ): 'commit id' | 'word' | null {
   const [own = [], other = []] = [selected, runnerUp].map(({ value }) => value.split(/[-_.+]/));
   const index = own.findIndex((part, at) => part !== other[at]);
@@ -93,7 +93,7 @@ export function orderlessPart(
     word &&
     otherWord &&
     word !== otherWord &&
-    !both.every((each) => MATURITIES.test(each))
+    !both.every((each) => PRERELEASE_STAGES.test(each))
     ? 'word'
     : null;
 }

@@ -5,21 +5,21 @@ import { isRetried } from '@/lib/features/apps/state-of-app';
 import { findViewerFilterProblem } from '@/lib/features/filter-check';
 import type { BlindSpot, FindingHead } from '@/lib/model/finding';
 import type { Health, Level } from '@/lib/model/health';
-import { isNarrowed } from '@/lib/model/organisation';
+import { isFiltering } from '@/lib/model/organisation';
 import { formatAge } from '@/lib/text/time';
 import { count, listOf } from '@/lib/text/words';
 
-export type Verdict = { level: Level; sentence: string };
+export type Headline = { level: Level; sentence: string };
 
 /** The findings are worst first. */
-type Known = { findings: FindingHead[]; blindSpots: BlindSpot[] };
+type FindingsAndBlindSpots = { findings: FindingHead[]; blindSpots: BlindSpot[] };
 
 /** Nothing needs a person yet, but all is not well either. */
-function retryVerdict(
+function summariseRetries(
   viewer: Viewer,
   findings: FindingHead[],
   { retrying }: Record<AppState, number>,
-): Verdict | null {
+): Headline | null {
   const retried = findings.find(isRetried);
   if (!retried)
     return retrying > 0
@@ -32,14 +32,14 @@ function retryVerdict(
   return { level: 'pending', sentence: `${retried.title}${age}. Flux is retrying.` };
 }
 
-function troubleVerdict(
+function summariseProblems(
   viewer: Viewer,
-  report: Known,
+  report: FindingsAndBlindSpots,
   counts: Record<AppState, number>,
-): Verdict | null {
+): Headline | null {
   const findings = report.findings.filter(({ muted, accepted }) => !muted && !accepted);
   const [worst] = findings;
-  if (!worst || worst.severity === 'info') return retryVerdict(viewer, findings, counts);
+  if (!worst || worst.severity === 'info') return summariseRetries(viewer, findings, counts);
   const level = worst.severity;
   const [apps, allApps] = [counts.stuck, sum(Object.values(counts))];
   if (apps === 0) return { level, sentence: `${worst.title}.` };
@@ -55,11 +55,11 @@ function troubleVerdict(
   };
 }
 
-function calmVerdict({ focus }: Viewer, healths: readonly Health[]): Verdict {
+function summariseAutomations({ fleetFilter }: Viewer, healths: readonly Health[]): Headline {
   if (healths.length === 0)
     return {
       level: 'unknown',
-      sentence: isNarrowed(focus)
+      sentence: isFiltering(fleetFilter)
         ? 'No image automation matches the filter.'
         : 'There are no image automations yet.',
     };
@@ -84,22 +84,22 @@ function calmVerdict({ focus }: Viewer, healths: readonly Health[]): Verdict {
 }
 
 /** The overview's one sentence. What cannot be seen is never called healthy. */
-export function verdictOf(
+export function buildOverviewVerdict(
   viewer: Viewer,
-  report: Known,
+  report: FindingsAndBlindSpots,
   healths: readonly Health[],
   counts: Record<AppState, number>,
-): Verdict {
+): Headline {
   const { clusters } = viewer;
   if (clusters.length === 0)
     return { level: 'unknown', sentence: 'You may not see any namespace with image automation.' };
   const dead = clusters.filter((cluster) => cluster.unreachable).map(({ name }) => name);
-  const unreachable: Verdict = {
+  const unreachable: Headline = {
     level: 'unknown',
     sentence: `Tagtrail cannot reach ${listOf(dead)}.`,
   };
   if (dead.length === clusters.length) return unreachable;
-  const trouble = troubleVerdict(viewer, report, counts);
+  const trouble = summariseProblems(viewer, report, counts);
   if (trouble) return trouble;
   if (dead.length > 0) return unreachable;
   if (clusters.some(({ isReady }) => !isReady))
@@ -120,5 +120,5 @@ export function verdictOf(
     };
   return muted > 0
     ? { level: 'suspended', sentence: `No problems but ${count(muted, 'muted finding')}.` }
-    : calmVerdict(viewer, healths);
+    : summariseAutomations(viewer, healths);
 }

@@ -2,20 +2,20 @@
 import { z } from 'zod';
 import { inPromotionOrder } from '@/lib/analysis/fleet/environments';
 import type { Viewer } from '@/lib/auth/scope/viewer';
-import type { Focus } from '@/lib/model/organisation';
+import type { FleetFilter } from '@/lib/model/organisation';
 import { appsIn } from './clusters';
 import { requireKnownFilter } from './filter-check';
 import { noInput, read, type Operation } from './operation';
-import { admits, listQuery } from './query';
+import { matchesList, listQuery } from './query';
 
 const namesQuery = listQuery.transform((names) => names.filter(Boolean));
-export const focusQuery = z.object({ owner: namesQuery, environment: namesQuery });
+export const fleetFilterQuery = z.object({ owner: namesQuery, environment: namesQuery });
 
 /**
  * Declares a read that takes `owner` and `environment`. Its viewer lists only what concerns them.
  * A public route refuses an unknown name. A page still loads, and the shell explains the problem.
  */
-export function readFocused<
+export function readFiltered<
   const Name extends string,
   Shape extends z.ZodRawShape,
   Output,
@@ -27,27 +27,27 @@ export function readFocused<
   output?: z.ZodType;
   run(viewer: Viewer, input: z.output<z.ZodObject<Shape>>): Output;
 }): Operation<Name, z.ZodType, Output> {
-  const input: z.ZodType = declared.input.extend(focusQuery.shape);
+  const input: z.ZodType = declared.input.extend(fleetFilterQuery.shape);
   return read({
     ...declared,
     input,
     run(viewer, given) {
-      const { owner, environment, ...rest } = given as Focus;
-      const filtered = viewer.focusedOn({ owner, environment });
+      const { owner, environment, ...rest } = given as FleetFilter;
+      const filtered = viewer.filteredBy({ owner, environment });
       if (declared.path) requireKnownFilter(filtered);
       return declared.run(filtered, rest as z.output<z.ZodObject<Shape>>);
     },
   });
 }
 
-export type FocusChoices = { owners: string[]; environments: string[] };
+export type FilterChoices = { owners: string[]; environments: string[] };
 
-export function choicesIn({ clusters, organisation, focus }: Viewer): FocusChoices {
+export function choicesIn({ clusters, organisation, fleetFilter }: Viewer): FilterChoices {
   const placements = appsIn(clusters).flatMap(({ cluster, object }) =>
     cluster.fleet.placementsOf(object),
   );
   const environments = placements.flatMap(({ environment }) =>
-    environment !== null && admits(focus.environment, environment) ? [environment] : [],
+    environment !== null && matchesList(fleetFilter.environment, environment) ? [environment] : [],
   );
   return {
     owners: [...new Set(placements.flatMap(({ owner }) => owner ?? []))].sort(),
@@ -55,4 +55,4 @@ export function choicesIn({ clusters, organisation, focus }: Viewer): FocusChoic
   };
 }
 
-export const focusChoices = read({ name: 'focusChoices', input: noInput, run: choicesIn });
+export const filterChoices = read({ name: 'filterChoices', input: noInput, run: choicesIn });

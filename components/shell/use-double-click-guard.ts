@@ -1,7 +1,7 @@
 import { useEffect } from 'react';
 
 /** The second click of a double click would land on whatever the first one opened, or uncovered. */
-export function useSingleClicks(): void {
+export function useDoubleClickGuard(): void {
   useEffect(() => {
     let pressed: Element | null = null;
     const onClick = (event: MouseEvent): void => {

@@ -3,32 +3,32 @@ import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import type { FileFacts } from '@/lib/analysis/markers/file-facts';
 import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
-import { placeOf } from '@/lib/analysis/trace/marker-lookup';
+import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import type { BlindSpot, Finding } from '@/lib/model/finding';
 import { APP_KINDS, IMAGE_KINDS, isFluxKind, isImageKind } from '@/lib/model/kinds';
 import { gitSourceOf } from '@/lib/model/links';
 import { idOf, keyOf } from '@/lib/model/objects';
 import { plainBlindSpot, plainFinding } from '@/lib/model/rich-finding';
-import { all, isKnown, type Snapshot, type Source } from '@/lib/model/snapshot';
+import { all, wasKindRead, type Snapshot, type FeedStatus } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { evaluateManifests, worstFirst } from '@/lib/rules/evaluate';
-import { snapshotOfDump } from '@/lib/sources/dump/judge-dump';
+import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { listOf } from '@/lib/text/words';
 import { findBuildProblems } from './broken-files';
 import { Builder, type Program } from './builder';
-import type { Entry } from './entries';
+import type { EntryFolder } from './entries';
 import { findOverrides } from './overridden';
-import { PlannedCluster, type Application } from './planned-cluster';
+import { PlannedCluster, type AppliedFolder } from './planned-cluster';
 import { findSyntaxError } from './syntax';
-import { declaring, type Tree } from './tree';
+import { manifestKindPattern, type Tree } from './tree';
 
-const IMAGE_OBJECT = declaring(...IMAGE_KINDS);
+const IMAGE_OBJECT = manifestKindPattern(...IMAGE_KINDS);
 
 const NO_PROGRAM =
   'None of kustomize, kubectl and flux is on PATH, so nothing could be built and no patch was applied. Install one of them.';
 
 /** Whether a failed build may have hidden or renamed an image object. */
-function mayHideImageObjects(tree: Tree, { failure, walked }: Application): boolean {
+function mayHideImageObjects(tree: Tree, { failure, walked }: AppliedFolder): boolean {
   return (
     failure !== null &&
     (walked.missing.length > 0 ||
@@ -39,18 +39,18 @@ function mayHideImageObjects(tree: Tree, { failure, walked }: Application): bool
 
 function snapshotOf(tree: Tree, cluster: PlannedCluster, now: number): Snapshot {
   const planned = [...cluster.objects.values()];
-  const snapshot = snapshotOfDump(
+  const snapshot = buildDumpSnapshot(
     planned.map(({ object }) => object),
     now,
   );
   const hasFailed =
-    tree.gaps.length > 0 || cluster.applications.some((each) => mayHideImageObjects(tree, each));
+    tree.gaps.length > 0 || cluster.appliedFolders.some((each) => mayHideImageObjects(tree, each));
   // That an object is absent is known only if every one of its kind is here, under its final name.
-  const sources = snapshot.sources.map((source): Source => {
+  const sources = snapshot.sources.map((source): FeedStatus => {
     const own = planned.filter(({ object }) => object.kind === source.kind);
     const isWhole =
       isFluxKind(source.kind) &&
-      (own.length > 0 || !cluster.isOpen) &&
+      (own.length > 0 || !cluster.mayHaveOtherObjects) &&
       !own.some(({ object }) => keyOf(object).includes('$')) &&
       !(hasFailed && isImageKind(source.kind));
     return isWhole
@@ -66,7 +66,7 @@ function contextOf(
   snapshot: Snapshot,
   facts: Pick<FileFacts, 'overrides' | 'broken'>,
 ): Context {
-  const own = all(snapshot, 'GitRepository').filter((source) => cluster.isOwn(source));
+  const own = all(snapshot, 'GitRepository').filter((source) => cluster.isThisRepository(source));
   const reading = { from: 'checkout', index: tree.index, digest: null, error: null } as const;
   for (const automation of all(snapshot, 'ImageUpdateAutomation')) {
     const source = gitSourceOf(snapshot, automation);
@@ -77,7 +77,7 @@ function contextOf(
   }
   if (
     snapshot.objects.ImagePolicy.size > 0 &&
-    !isKnown(snapshot, { kind: 'ImageUpdateAutomation', namespace: null })
+    !wasKindRead(snapshot, { kind: 'ImageUpdateAutomation', namespace: null })
   )
     cluster.gaps.add(
       'No automation was found, and it may be declared elsewhere, so markers were not checked.',
@@ -87,7 +87,7 @@ function contextOf(
       const planned = cluster.objects.get(idOf(object));
       return planned && tree.locate(planned.file, object, field);
     },
-    isUnfinished: (object) => cluster.objects.get(idOf(object))?.isUnfinished ?? false,
+    isPartlyRendered: (object) => cluster.objects.get(idOf(object))?.isUnfinished ?? false,
     commentedOut: commentedOutIn(tree),
     ...facts,
   };
@@ -110,23 +110,27 @@ function findUnappliedFiles(tree: Tree): BlindSpot[] {
 
 const commentedOutIn = cached((tree: Tree) => tree.commentedOutMarkers);
 
-export type Judged = { findings: Finding[]; blindSpots: BlindSpot[]; hasImageObjects: boolean };
+export type RepositoryEvaluation = {
+  findings: Finding[];
+  blindSpots: BlindSpot[];
+  hasImageObjects: boolean;
+};
 
 /** `scratch` is an empty folder for the builds. */
-export async function judgeRepository(
+export async function evaluateRepository(
   tree: Tree,
-  entries: Entry[],
+  entries: EntryFolder[],
   program: Program | null,
   scratch: string,
   now: number,
-): Promise<Judged> {
+): Promise<RepositoryEvaluation> {
   const builder = program && new Builder(program, tree, scratch);
   const planned = await Promise.all(
     entries.map((entry) => new PlannedCluster(tree, builder, entry).read()),
   );
   // A folder may apply its own Kustomization and still be only a part of a cluster.
   const isPartOf = (part: PlannedCluster, whole: PlannedCluster): boolean =>
-    whole.applications.some(
+    whole.appliedFolders.some(
       ({ by: { object } }) =>
         object.kind === 'Kustomization' && object.folder === part.entry.folder,
     );
@@ -135,7 +139,7 @@ export async function judgeRepository(
   );
   const overrides = await findOverrides(
     tree,
-    clusters.flatMap(({ applications }) => applications),
+    clusters.flatMap(({ appliedFolders }) => appliedFolders),
   );
   const builds = clusters.map((cluster) => ({ cluster, ...findBuildProblems(tree, cluster) }));
   const contexts = builds.map(({ cluster, broken }) =>
@@ -146,7 +150,7 @@ export async function judgeRepository(
     const { findings, blindSpots } = evaluateManifests({ ...context, peers });
     // What an unfinished spec says may not be what the cluster gets.
     const sure = findings.filter(
-      ({ object, location }) => location ?? !context.files?.isUnfinished(object),
+      ({ object, location }) => location ?? !context.files?.isPartlyRendered(object),
     );
     return {
       findings: sure.map((finding) => ({
@@ -187,7 +191,7 @@ export async function judgeRepository(
   const findings = uniqBy(
     results.flatMap((each) => each.findings),
     ({ code, cause, object, location }) =>
-      `${code} ${cause} ${idOf(object)} ${location && placeOf(location)}`,
+      `${code} ${cause} ${idOf(object)} ${location && formatFileLine(location)}`,
   );
   return {
     findings: findings.sort(worstFirst).map(plainFinding),

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { deployedOf } from '@/lib/analysis/fleet/deployed';
+import { findDeployedByImage } from '@/lib/analysis/fleet/deployed';
 import type { Context } from '@/lib/analysis/context';
 import type { SourceReading } from '@/lib/analysis/markers/marker';
 import { statusOfTrace } from '@/lib/analysis/trace/app-status';
 import { traceOf } from '@/lib/analysis/trace/trace';
-import { condition } from '@/lib/demo/flux-builders';
+import { buildCondition } from '@/lib/demo/flux-builders';
 import { healthOf } from '@/lib/engine/health/object-health';
 import { ALL_FLUX_KINDS, REQUEST_ANNOTATION } from '@/lib/model/kinds';
 import { idOf } from '@/lib/model/objects';
@@ -41,7 +41,7 @@ class Counted extends Watched {
     return Counted.rules;
   }
 
-  judgedBy(act: () => void) {
+  evaluatedBy(act: () => void) {
     Counted.runs = [];
     act();
     return [...new Set(Counted.runs)].sort();
@@ -62,7 +62,7 @@ async function fleetOf<Kind extends Watched>(watched: Kind, ...shapes: TeamShape
 }
 
 /** The same cluster, with nothing tracked and nothing cached. */
-function fromScratch({ judge, now, markers, current }: Watched): Context {
+function fromScratch({ evaluator, now, markers, current }: Watched): Context {
   const { objects, controllers, unavailableSince, deliveries, dailyRates } = current.memory!;
   const memory = {
     objects: new Map(objects),
@@ -71,7 +71,7 @@ function fromScratch({ judge, now, markers, current }: Watched): Context {
     deliveries: new Map(deliveries),
     dailyRates,
   };
-  return { snapshot: judge.state.snapshot(now), memory, markers: markers && new Map(markers) };
+  return { snapshot: evaluator.state.snapshot(now), memory, markers: markers && new Map(markers) };
 }
 
 function failing(manifest: Manifest, message: string, at: string): Manifest {
@@ -79,7 +79,7 @@ function failing(manifest: Manifest, message: string, at: string): Manifest {
     ...manifest,
     status: {
       ...manifest.status,
-      conditions: [condition('Ready', 'False', 'Failed', message, at)],
+      conditions: [buildCondition('Ready', 'False', 'Failed', message, at)],
     },
   };
 }
@@ -128,14 +128,14 @@ it('agrees with a plain evaluation after any changes and any time', async () => 
           expect(appStatuses.get(find(snapshot, 'ImagePolicy', policy)!)).toEqual(
             statusOfTrace(traceOf(context, policy)),
           );
-        const judged = { ...context, ...plain, appStatuses: new Map(), healths: new Map() };
+        const evaluated = { ...context, ...plain, appStatuses: new Map(), healths: new Map() };
         for (const object of ALL_FLUX_KINDS.flatMap((kind) => all(context.snapshot, kind)))
           expect(healthOf(watched.current, find(snapshot, object.kind, object)!)).toEqual(
-            healthOf(judged, object),
+            healthOf(evaluated, object),
           );
         for (const { image } of all(context.snapshot, 'ImageRepository'))
-          expect(JSON.stringify(deployedOf(watched.current, image))).toBe(
-            JSON.stringify(deployedOf(context, image)),
+          expect(JSON.stringify(findDeployedByImage(watched.current, image))).toBe(
+            JSON.stringify(findDeployedByImage(context, image)),
           );
         for (const { code } of findings) codes.add(code);
       };
@@ -248,14 +248,14 @@ describe('with every app under one automation', () => {
 
   it('judges no object again while time passes and Leases are renewed', async () => {
     const { watched } = await central();
-    expect(watched.judgedBy(() => watched.pass('1m'))).toEqual([]);
+    expect(watched.evaluatedBy(() => watched.pass('1m'))).toEqual([]);
   });
 
   it('judges no app again for a run or a scan that changes nothing', async () => {
     const { watched, team } = await central();
     watched.pass('30s');
     expect(
-      policiesIn(watched.judgedBy(() => watched.put(team.automation(), team.repository(0)))),
+      policiesIn(watched.evaluatedBy(() => watched.put(team.automation(), team.repository(0)))),
     ).toEqual([]);
   });
 
@@ -263,7 +263,7 @@ describe('with every app under one automation', () => {
     const { watched, team, readMarkers } = await central();
     watched.pass('30s');
     const [repository, ...rest] = team.release(5);
-    expect(policiesIn(watched.judgedBy(() => watched.put(repository!)))).toEqual([
+    expect(policiesIn(watched.evaluatedBy(() => watched.put(repository!)))).toEqual([
       'app-3',
       'app-4',
       'app-5',

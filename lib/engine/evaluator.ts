@@ -4,13 +4,13 @@ import { IncidentTracker } from '@/lib/engine/incidents/tracker';
 import type { FreezeRecord } from '@/lib/model/holds';
 import type { Organisation } from '@/lib/model/organisation';
 import type { Snapshot } from '@/lib/model/snapshot';
-import { isAlike } from '@/lib/model/tracking/cached';
+import { isEquivalent } from '@/lib/model/tracking/cached';
 import { Signal } from '@/lib/model/tracking/reads';
 import { RULES } from '@/lib/rules/registry';
 import type { Rule } from '@/lib/rules/rule';
 import { ClusterState, type Change } from '@/lib/sources/kube/cluster-state';
 import type { EngineStore } from './engine-store';
-import type { Judgement } from './judgement';
+import type { EvaluatedCluster } from './evaluated-cluster';
 import { LiveEvaluation } from './live-evaluation';
 import { LiveSnapshot } from './live-snapshot';
 import { Tasks } from './tasks';
@@ -19,13 +19,13 @@ import { Tasks } from './tasks';
 
 type Inputs = Pick<Context, 'metrics' | 'markers' | 'pods' | 'peers'>;
 
-export class Judge {
+export class Evaluator {
   readonly state: ClusterState;
   readonly recorder: Recorder;
   readonly incidents: IncidentTracker;
   readonly tasks: Tasks;
   /** Always the same object, which reads as the newest state. */
-  readonly judgement: Judgement;
+  readonly evaluated: EvaluatedCluster;
 
   private readonly snapshot: LiveSnapshot;
   private readonly verdicts: LiveEvaluation;
@@ -57,10 +57,10 @@ export class Judge {
       this.changes.push(change);
       onDue();
     });
-    this.judgement = this.liveJudgement(organisation);
-    this.verdicts = new LiveEvaluation(this.judgement, this.tasks, rules, (findings, trace) => {
+    this.evaluated = this.buildLiveCluster(organisation);
+    this.verdicts = new LiveEvaluation(this.evaluated, this.tasks, rules, (findings, trace) => {
       this.recorder.recordStalls(findings);
-      if (trace) this.recorder.recordRollout(this.judgement, trace);
+      if (trace) this.recorder.recordRollout(this.evaluated, trace);
     });
   }
 
@@ -75,7 +75,7 @@ export class Judge {
   }
 
   /** Whether every object that has been taken in has been judged at least once. */
-  get hasJudgedAll(): boolean {
+  get hasEvaluatedAll(): boolean {
     return !this.recorder.isBehind && !this.tasks.hasNew;
   }
 
@@ -104,7 +104,7 @@ export class Judge {
 
   private readFreezes(): void {
     const freezes = this.store.freezes.of(this.snapshot.cluster);
-    if (isAlike(freezes, this.inputs.freezes.get())) return;
+    if (isEquivalent(freezes, this.inputs.freezes.get())) return;
     this.inputs.freezes.set(freezes);
     this.changesSeen += 1;
   }
@@ -117,23 +117,23 @@ export class Judge {
     if (!recorder.isBehind) {
       for (const { namespace, liveAt } of this.state.liveTimes('ImageUpdateAutomation'))
         recorder.markWatched(namespace, liveAt);
-      if (endsAt === Infinity) tasks.settle();
+      if (endsAt === Infinity) tasks.runUntilIdle();
       else tasks.workUntil(endsAt);
     }
     recorder.flush();
   }
 
   trackIncidents(): void {
-    if (this.incidents.track(this.judgement)) this.changesSeen += 1;
+    if (this.incidents.track(this.evaluated)) this.changesSeen += 1;
   }
 
   /** All of the above in one go, for those who serve no requests meanwhile. */
-  judge(now: number, inputs?: Inputs): Judgement {
+  evaluateAt(now: number, inputs?: Inputs): EvaluatedCluster {
     this.update(now, inputs);
     this.tick();
     this.workUntil(Infinity);
     this.trackIncidents();
-    return this.judgement;
+    return this.evaluated;
   }
 
   private apply(change: Change): void {
@@ -153,7 +153,7 @@ export class Judge {
       this.changesSeen += 1;
   }
 
-  private liveJudgement(organisation?: Organisation): Judgement {
+  private buildLiveCluster(organisation?: Organisation): EvaluatedCluster {
     const { snapshot, inputs, recorder } = this;
     const verdicts = (): LiveEvaluation => this.verdicts;
     return {

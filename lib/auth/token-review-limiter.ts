@@ -4,18 +4,18 @@ import type { IncomingMessage } from 'node:http';
 import { SECOND } from '@/lib/text/time';
 import { FairQueue } from './fair-queue';
 import { RateLimit } from './rate-limit';
-import { tooMany, type Refused } from './request-guard';
+import { tooManyRequests, type RequestRefusedError } from './request-guard';
 
 const BURST = 30;
 const INTERVAL = SECOND / 10;
-const MOST_WAITING = 200;
+const MAX_WAITING = 200;
 /** All clients share one allowance, which is what bounds the load on the API server. */
 const EVERYONE = '';
 
 type Client = Pick<IncomingMessage, 'headers'> & {
   socket: Pick<IncomingMessage['socket'], 'remoteAddress' | 'destroyed'>;
 };
-type Waiter = { client: Client; start(): void; refuse(refusal: Refused): void };
+type Waiter = { client: Client; start(): void; refuse(refusal: RequestRefusedError): void };
 
 /**
  * What tells clients apart, from the most to the least reliable. A client that forges the later keys
@@ -30,16 +30,16 @@ function keysOf({ socket, headers }: Client): string[] {
   return [socket.remoteAddress, last, beforeLast, headers['user-agent']].map((key) => key ?? '');
 }
 
-export class Guesses {
+export class TokenReviewLimiter {
   private readonly allowance = new RateLimit(BURST, INTERVAL);
   private readonly waiting = new FairQueue<Waiter>();
   private timer: NodeJS.Timeout | undefined;
 
-  /** `review` gives null for an invalid token. Throws `Refused` if the request loses its place. */
+  /** `review` gives null for an invalid token. Throws `RequestRefusedError` if the request loses its place. */
   async attempt<Owner>(client: Client, review: () => Promise<Owner | null>): Promise<Owner | null> {
     await new Promise<void>((start, refuse) => {
       this.waiting.add(keysOf(client), { client, start, refuse });
-      if (this.waiting.size > MOST_WAITING) this.turnAway(this.waiting.evict());
+      if (this.waiting.size > MAX_WAITING) this.rejectWaiter(this.waiting.evict());
       this.startReviews();
     });
     const owner = await review();
@@ -51,8 +51,10 @@ export class Guesses {
     return owner;
   }
 
-  private turnAway(waiter: Waiter | undefined): void {
-    waiter?.refuse(tooMany('Too many tokens are waiting to be checked.', MOST_WAITING * INTERVAL));
+  private rejectWaiter(waiter: Waiter | undefined): void {
+    waiter?.refuse(
+      tooManyRequests('Too many tokens are waiting to be checked.', MAX_WAITING * INTERVAL),
+    );
   }
 
   private startReviews(): void {
@@ -66,7 +68,7 @@ export class Guesses {
       const waiter = this.waiting.takeNext();
       if (waiter?.client.socket.destroyed) {
         this.allowance.giveBack(EVERYONE);
-        this.turnAway(waiter);
+        this.rejectWaiter(waiter);
       } else waiter?.start();
     }
   }

@@ -2,7 +2,7 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { SECOND } from '@/lib/text/time';
 import { as, serve, times } from '@/tests/support/guarded-server';
-import { Guesses } from './guesses';
+import { TokenReviewLimiter } from './token-review-limiter';
 
 afterEach(() => void vi.useRealTimers());
 beforeEach(() => void vi.useFakeTimers());
@@ -15,7 +15,7 @@ function client(headers: Record<string, string> = {}, remoteAddress = PROXY) {
 const via = (hops: string) => client({ 'x-forwarded-for': hops });
 
 function start() {
-  const guesses = new Guesses();
+  const guesses = new TokenReviewLimiter();
   const seen = { reviews: 0, refusals: 0, owners: [] as string[] };
   const send = (from: ReturnType<typeof client>, owner: string | null = null) =>
     guesses

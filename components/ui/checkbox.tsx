@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-export function Tick({
+export function Checkbox({
   isOn,
   onChange,
   children,

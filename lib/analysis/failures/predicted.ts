@@ -14,14 +14,14 @@ import {
   type ImageRepository,
 } from '@/lib/model/objects';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
-import { find, isKnown, type Snapshot } from '@/lib/model/snapshot';
+import { find, wasKindRead, type Snapshot } from '@/lib/model/snapshot';
 import type { AutomationCause, PolicyCause, ScanCause } from './causes';
-import { templateFault } from './commit-template';
+import { findTemplateError } from './commit-template';
 
 /** `field` is the path to the field at fault. `why` may quote the object. */
-export type Foreseen<Cause> = { cause: Cause; field: string[]; why: string };
+export type PredictedFailure<Cause> = { cause: Cause; field: string[]; why: string };
 
-function at<Cause>(cause: Cause, path: string, why: string): Foreseen<Cause> {
+function failureAt<Cause>(cause: Cause, path: string, why: string): PredictedFailure<Cause> {
   return { cause, field: ['spec', ...path.split('.').filter(Boolean)], why };
 }
 
@@ -30,51 +30,54 @@ function isMissing(
   kind: 'ImageRepository' | 'GitRepository',
   ref: Ref,
 ): boolean {
-  return !find(snapshot, kind, ref) && isKnown(snapshot, { kind, namespace: ref.namespace });
+  return !find(snapshot, kind, ref) && wasKindRead(snapshot, { kind, namespace: ref.namespace });
 }
 
-export function foreseeScan({ image }: ImageRepository): Foreseen<ScanCause> | null {
-  if (!image) return at('invalid-spec', '', 'It has no spec.image.');
-  if (image.includes('://')) return at('invalid-spec', 'image', 'spec.image takes no scheme.');
+export function predictScanFailure({ image }: ImageRepository): PredictedFailure<ScanCause> | null {
+  if (!image) return failureAt('invalid-spec', '', 'It has no spec.image.');
+  if (image.includes('://'))
+    return failureAt('invalid-spec', 'image', 'spec.image takes no scheme.');
   const { tag, digest } = parseImageRef(image);
-  return tag || digest ? at('invalid-spec', 'image', 'spec.image takes no tag or digest.') : null;
+  return tag || digest
+    ? failureAt('invalid-spec', 'image', 'spec.image takes no tag or digest.')
+    : null;
 }
 
-export function foreseePolicy(
+export function predictPolicyFailure(
   { snapshot }: Context,
   policy: ImagePolicy,
-): Foreseen<PolicyCause> | null {
+): PredictedFailure<PolicyCause> | null {
   const { order, filter, repository: ref } = policy;
   const repository = find(snapshot, 'ImageRepository', ref);
   if (isMissing(snapshot, 'ImageRepository', ref))
-    return at(
+    return failureAt(
       'repository-missing',
       'imageRepositoryRef.name',
       `No manifest of this cluster declares ImageRepository ${keyOf(ref)}.`,
     );
   if (repository && !repositoryOf(snapshot, policy) && !mayBeAdmitted(repository, policy))
-    return at(
+    return failureAt(
       'access-denied',
       'imageRepositoryRef.namespace',
       `Namespace ${policy.namespace} may not use it.`,
     );
   if (!order)
-    return at(
+    return failureAt(
       'invalid-spec',
       'policy',
       'spec.policy has none of semver, alphabetical and numerical.',
     );
   if (order.by === 'semver' && !parseRange(order.range))
-    return at(
+    return failureAt(
       'invalid-spec',
       'policy.semver.range',
       `"${order.range}" is not a valid semver range.`,
     );
   const compiled = compileFilter(filter);
-  if ('error' in compiled) return at('invalid-spec', 'filterTags.pattern', compiled.error);
+  if ('error' in compiled) return failureAt('invalid-spec', 'filterTags.pattern', compiled.error);
   const group = filter && unknownGroupIn(filter);
   return group
-    ? at(
+    ? failureAt(
         order.by === 'numerical' ? 'bad-extract' : 'invalid-spec',
         'filterTags.extract',
         `The pattern has no group named ${group}, so $${group} is empty for every tag.`,
@@ -82,22 +85,26 @@ export function foreseePolicy(
     : null;
 }
 
-export function foreseeAutomation(
+export function predictAutomationFailure(
   context: Context,
   automation: Automation,
-): Foreseen<AutomationCause> | null {
+): PredictedFailure<AutomationCause> | null {
   const { snapshot } = context;
   const { source, folder, messageTemplate, policySelector } = automation;
   if (!mayReferTo(snapshot, automation, source))
-    return at('access-denied', 'sourceRef.namespace', 'Its GitRepository is in another namespace.');
+    return failureAt(
+      'access-denied',
+      'sourceRef.namespace',
+      'Its GitRepository is in another namespace.',
+    );
   if (isMissing(snapshot, 'GitRepository', source))
-    return at(
+    return failureAt(
       'source-missing',
       'sourceRef.name',
       `No manifest of this cluster declares GitRepository ${keyOf(source)}.`,
     );
   if (policySelector === null)
-    return at(
+    return failureAt(
       'invalid-spec',
       'policySelector',
       'spec.policySelector is not a valid label selector.',
@@ -109,18 +116,22 @@ export function foreseeAutomation(
     index.folders.includes(folder) ||
     index.markers.some(({ file }) => file === folder);
   if (!isThere)
-    return at('path-missing', 'update.path', `The repository has no folder ${showFolder(folder)}.`);
+    return failureAt(
+      'path-missing',
+      'update.path',
+      `The repository has no folder ${showFolder(folder)}.`,
+    );
   if (
     gitSourceOf(snapshot, automation)?.pin &&
     !branchesOf(snapshot, automation).push &&
     !automation.hasRefspec &&
     !automation.checkoutRefName
   )
-    return at(
+    return failureAt(
       'push-branch-unknown',
       'git',
       'Its GitRepository follows no branch, and it names none itself.',
     );
-  const fault = templateFault(messageTemplate);
-  return fault ? at('template', 'git.commit.messageTemplate', fault) : null;
+  const fault = findTemplateError(messageTemplate);
+  return fault ? failureAt('template', 'git.commit.messageTemplate', fault) : null;
 }

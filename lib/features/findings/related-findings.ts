@@ -7,13 +7,13 @@ import { traitsOf } from '@/lib/rules/registry';
 import { isTip } from './problems';
 
 /** An object's own findings first, then those of what it depends on. */
-export function findingsAround(
+export function listRelatedFindings(
   cluster: ClusterView,
   subject: FluxObject,
   around: FluxObject[],
 ): RichFinding[] {
   const controllers = [subject, ...around].flatMap(
-    (object) => cluster.controllers.outageBehind(object) ?? [],
+    (object) => cluster.controllers.findBlockingOutage(object) ?? [],
   );
   // The controller's other problems matter here only while the automation is not healthy.
   const isUnhealthy =

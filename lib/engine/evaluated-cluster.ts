@@ -5,7 +5,7 @@ import type { App, FluxObject } from '@/lib/model/objects';
 import type { Evaluation } from '@/lib/rules/evaluate';
 
 /** A cluster, and all that the engine has made of it. */
-export type Judgement = Context &
+export type EvaluatedCluster = Context &
   Evaluation & {
     /** These two lack an object that has changed since it was last judged. */
     appStatuses: Pick<WeakMap<App, AppStatus>, 'get'>;
