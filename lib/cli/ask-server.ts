@@ -8,7 +8,7 @@ import type { LiveOptions } from './live-commands';
 
 const TIMEOUT = 10 * SECOND;
 
-/** Throws `ViewError`. One with status 503 may pass by itself. */
+/** Throws `ViewError` on failure. Status 503 means that the failure may be temporary, so a retry can help. */
 export async function askServer<Output>(
   { server = '', token }: LiveOptions,
   path: string,

@@ -1,4 +1,4 @@
-// The flags for signing in, and the combinations of them that are refused.
+// Defines the sign-in flags of `serve`, and rejects unsafe or contradictory combinations of them.
 import { z } from 'zod';
 import { AUTH_MODES } from '@/lib/auth/access';
 import { LOCAL_TOKEN_RULE, parseLocalToken } from '@/lib/auth/local-token';

@@ -11,7 +11,7 @@ export const commaSeparatedNames = z
   .transform((given) => given.flatMap((each) => each.split(',')))
   .pipe(z.array(z.string().trim().min(1, 'expected a name')));
 
-/** For the one-shot commands, which read a cluster or a dump. */
+/** The flags that choose the input of `check` and `trace`, which read a cluster or a dump once. */
 export const SOURCE_FLAGS: Flag[] = [
   ...CLUSTER_FLAGS,
   {

@@ -1,7 +1,7 @@
 import type { Finding, Report } from '@/lib/model/finding';
 import { printable } from './format-report';
 
-// A report in the forms that CI systems show beside a line of a pull request.
+// Formats a report as SARIF or GitHub annotations, which CI systems show on the lines of a pull request.
 
 const LEVELS = {
   critical: ['error', 'error'],
@@ -13,12 +13,12 @@ const ruleIdOf = ({ code, cause }: Finding): string => (cause ? `${code}/${cause
 const messageFor = ({ summary, fix }: Finding): string =>
   `${printable(summary)}\n${printable(fix.text)}`;
 
-/** SARIF 2.1.0. */
+/** Converts a report to SARIF 2.1.0, the format that code scanning tools import. */
 export function buildSarif({ findings, blindSpots }: Report, version: string): object {
   const rules = [...new Map(findings.map((finding) => [ruleIdOf(finding), finding.title]))].map(
     ([id, text]) => ({ id, shortDescription: { text } }),
   );
-  // Viewers read [text](target) in a message as a link.
+  // SARIF viewers treat [text](target) in a message as a link, so square brackets are escaped.
   const asText = (message: string): { text: string } => ({
     text: message.replace(/[[\]]/g, '\\$&'),
   });
@@ -67,7 +67,10 @@ export function buildSarif({ findings, blindSpots }: Report, version: string): o
   };
 }
 
-/** GitHub's workflow commands. Escaping keeps a file's text from starting a command of its own. */
+/**
+ * Formats a report as GitHub Actions workflow commands. Text is escaped so that the content of a checked file
+ * cannot inject a workflow command.
+ */
 export function formatGithubAnnotations({ findings, blindSpots }: Report): string {
   const data = (text: string): string => text.replace(/[%\r\n]/g, encodeURIComponent);
   const property = (text: string): string => text.replace(/[%\r\n:,]/g, encodeURIComponent);

@@ -65,7 +65,7 @@ function parseHeader(text: string): [string, string] | null {
 
 function parseCheckout(text: string): [string, string] | null {
   const [, source = '', folder] = /^([^=]*)=(.+)$/s.exec(text) ?? [];
-  // A shell expands ~ only at the start of a word.
+  // A shell expands ~ only at the start of an argument, so a ~ after the = has to be expanded here.
   return OBJECT_KEY.test(source) && folder ? [source, folder.replace(/^~(?=\/|$)/, homedir)] : null;
 }
 

@@ -8,7 +8,7 @@ export function hasFailingFinding({ findings }: Report, { failOn }: FailOptions)
   return findings.some(({ severity, accepted }) => !accepted && isAtLeast(severity, failOn));
 }
 
-/** The exit code of `check` and `lint`. When the report is incomplete, it prints why and returns 2. */
+/** Returns the exit code of `check` and `lint`. If the check is incomplete, it prints why and returns 2. */
 export function exitCodeFor(
   report: Report,
   options: FailOptions,

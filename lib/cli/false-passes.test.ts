@@ -1,4 +1,4 @@
-// `check` and `trace` on dumps: exit 0 must mean that something was checked.
+// Runs `check` and `trace` on dumps, to make sure that they never exit 0 without having checked anything.
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { Report } from '@/lib/model/finding';

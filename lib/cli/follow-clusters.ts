@@ -1,4 +1,4 @@
-// Keeps the clusters' verdicts current in this process, with no store.
+// Watches clusters and keeps their findings up to date in this process, without a database.
 import { pino } from 'pino';
 import { localCaller } from '@/lib/auth/caller';
 import { ClusterView } from '@/lib/auth/scope/cluster-view';

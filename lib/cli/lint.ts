@@ -22,7 +22,10 @@ import { exitCodeFor } from './exit-code';
 import { formatReport } from './format-report';
 import type { LintOptions } from './lint-command';
 
-/** Flux's paths start at the repository's root. So a folder below it, given as DIR, is taken for a cluster's. */
+/**
+ * Reads the repository. Flux paths are relative to the repository root, so if DIR is a subfolder, the whole
+ * repository is read and only the clusters inside DIR are checked.
+ */
 async function openRepository({
   dir,
   path,
@@ -61,7 +64,10 @@ async function openRepository({
   return { root, tree, folders: [...folders, ...within] };
 }
 
-/** The findings that the base lacks. Lines move and files are renamed, so a marker is known by its comment. */
+/**
+ * Returns the findings that the base commit does not have. A marker is matched by its policy and field
+ * instead of its position, because lines move and files are renamed.
+ */
 function findNewFindings(
   after: Finding[],
   tree: Tree,
@@ -83,7 +89,7 @@ function findNewFindings(
       idOf(object),
       marker?.policy,
       marker?.field,
-      // A file that was already broken does not excuse another one.
+      // A broken file is matched by its path, so that an old broken file does not hide a newly broken one.
       code === ownerFailing.code && location?.file,
     ]);
   };

@@ -1,4 +1,4 @@
-// The flags of `wait` and `mcp`, which follow a cluster or ask a server.
+// The flags of `wait` and `mcp`, which either watch a cluster or query a Tagtrail server.
 import { z } from 'zod';
 import { STAGES } from '@/lib/analysis/trace/stage';
 import { TAGGED_IMAGE } from '@/lib/model/parse/image-objects';

@@ -1,4 +1,5 @@
-// Keeps the local token in the data folder, and words the link that signs its owner in.
+// Stores the token for `--auth local` in the data folder, and builds the sign-in link that is printed at
+// startup.
 import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
@@ -34,7 +35,7 @@ function readPrivateFile(file: string, warn: Warn): string {
   return text;
 }
 
-/** Generates the token if the data folder has none. */
+/** Reads the token from the data folder. If there is no token yet, it generates and saves one. */
 export function loadLocalToken(dataDir: string, warn: Warn): LocalToken {
   const file = join(dataDir, 'local-token');
   try {
@@ -54,7 +55,10 @@ export function loadLocalToken(dataDir: string, warn: Warn): LocalToken {
   }
 }
 
-/** Only a terminal shows the lasting token, and never one that was given with `--local-token`. */
+/**
+ * Builds the sign-in message. The link contains the permanent token only if the output is a terminal and the
+ * token was not given with `--local-token`. Otherwise the link contains a temporary token.
+ */
 export function describeSignIn(token: LocalToken, address: string, isTerminal: boolean): string {
   const linkWith = (value: string): string => `${address}/?token=${encodeURIComponent(value)}`;
   return isTerminal && token.file

@@ -23,7 +23,7 @@ export async function main(argv: string[], root: string): Promise<number> {
   // Each command loads only what it uses: `check` never loads Next or SQLite.
   const commands = [
     defineCommand(SERVE, process.env, async (options) => {
-      // The demo is small anyway, and starts faster without this.
+      // The demo uses little memory anyway, and starts faster with V8's default heap settings.
       if (!options.demo) keepHeapSmall();
       await (await import('./serve')).serve(options, { root, version });
     }),

@@ -10,12 +10,15 @@ import { askServer } from './ask-server';
 import { toClusterOptions } from './cluster-options';
 import type { LiveOptions } from './live-commands';
 
-/** How long a question waits for the clusters and their markers to be read. */
+/** The longest time that a tool call waits at startup for the clusters and their markers to be read. */
 const STARTUP_TIMEOUT = 30 * SECOND;
 
 type Source = { ask(tool: Tool, input: object): Promise<{ text: string }>; stop(): void };
 
-/** History is kept in memory, so `what_happened` knows only what this process has seen. */
+/**
+ * Watches the clusters from this process. History is kept in memory, so the `what_happened` tool knows only
+ * the events since this process started.
+ */
 async function startLocalRuntime(
   options: LiveOptions,
   install: Pick<Settings, 'root' | 'version'>,

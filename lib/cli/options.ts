@@ -1,4 +1,4 @@
-// Flags, and the TAGTRAIL_ variable that stands in for each.
+// Defines commands and their flags. Each flag can also be set with a TAGTRAIL_ environment variable.
 import { Command, Option } from 'commander';
 import { z } from 'zod';
 import { InputError } from '@/lib/text/input-error';
@@ -7,20 +7,7 @@ export type Flag = {
   flags: string;
   help: string;
   repeatable?: boolean;
-  /** Its value is never echoed. */ isSecret?: boolean;
-};
-
-export const booleanFlag = z
-  .union([z.boolean(), z.stringbool()], 'expected true or false')
-  .default(false);
-
-export function oneOf<const Values extends readonly string[]>(
-  values: Values,
-): z.ZodEnum<z.core.util.ToEnum<Values[number]>> {
-  return z.enum(values, `expected one of: ${values.join(', ')}`);
-}
-
-/** A value read by one of the project's own parsers. */
+  /** If true, the flag's value is left out of error messages. */
 export function parsedBy<Value>(
   parse: (text: string) => Value | null,
   expected: string,
@@ -43,7 +30,7 @@ function fromEnvironment(
   env: NodeJS.ProcessEnv,
 ): string | string[] | undefined {
   const value = env[environmentVariableOf(option)]?.trim();
-  // A Kubernetes Service named tagtrail injects TAGTRAIL_PORT=tcp://…
+  // Kubernetes sets TAGTRAIL_PORT=tcp://… in pods when a Service is named tagtrail. That is not a setting.
   if (!value || /^(tcp|udp|sctp):\/\//.test(value)) return undefined;
   return repeatable
     ? value
@@ -74,7 +61,7 @@ export function defineCommand<Options>(
     );
   const options = flags.map(({ flags: names, help, repeatable = false, isSecret = false }) => {
     const option = new Option(names, repeatable ? `${help}; repeatable` : help);
-    // `--no-metrics` is a switch of its own, not the negation of another.
+    // Commander would treat `--no-metrics` as the negation of a `--metrics` flag, which does not exist.
     option.negate = false;
     if (repeatable) option.argParser((value, earlier: string[] = []) => [...earlier, value]);
     command.addOption(option);
@@ -102,7 +89,7 @@ export function defineCommand<Options>(
     if (bad && values[bad.key] === undefined)
       throw new InputError(`${bad.option.long} is required: ${issue?.message}.`);
     const source = bad && (bad.key in given ? bad.option.long : environmentVariableOf(bad.option));
-    // Of a repeated option, only the value that is wrong.
+    // For a repeated flag, the error quotes only the invalid value.
     const value: unknown = [values[bad?.key ?? '']].flat()[Number(issue?.path[1] ?? 0)];
     const complaint = bad?.isSecret ? 'is not valid' : `cannot be ${JSON.stringify(value)}`;
     throw new InputError(`${source} ${complaint}: ${issue?.message}.`);

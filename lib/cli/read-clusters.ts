@@ -1,4 +1,4 @@
-// Reads each cluster once, for the one-shot commands.
+// Reads each live cluster once, for `check` and `trace`.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '@/lib/analysis/context';
 import { leaseOf } from '@/lib/model/controllers';
@@ -22,10 +22,13 @@ import { plain } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
 import { describeUnknownNames } from '@/lib/text/unknown-names';
 
-/** Flux's controllers renew their Lease every five seconds. */
+/** Flux controllers renew their Lease every five seconds, so this is long enough to see one renewal. */
 const RENEWAL_WAIT = 6 * SECOND;
 
-/** An old renewal time means a dead leader or a slow clock, and only a second look tells which. */
+/**
+ * Whether a controller's Lease looks expired. Either the leader has died or its clock is behind, and reading
+ * the Lease again shows which.
+ */
 function mayHaveSlowClock(snapshot: Snapshot): boolean {
   return all(snapshot, 'Deployment').some((controller) => {
     const lease = controller.availableReplicas > 0 && leaseOf(snapshot, controller);
@@ -48,7 +51,8 @@ async function read(
     await sleep(RENEWAL_WAIT);
     await reader.readAgain('Lease');
   }
-  // Each list is judged as of its own time, however long the slowest one took.
+  // Each kind keeps the time at which it was listed, so a slow list does not make the other kinds look
+  // overdue.
   const snapshot = { ...state.snapshot(0), now: at ?? api.now() };
   return {
     ...snapshot,
@@ -70,7 +74,10 @@ async function contextOf(connection: Connection, at: number | undefined): Promis
   return { snapshot, memory: null, metrics, markers, pods, organisation: connection.organisation };
 }
 
-/** Suggests the right spelling if the namespaces may be listed. Otherwise the missing ones are reported as blind spots. */
+/**
+ * Throws an error that suggests the right spelling of each missing namespace. If the account may not list
+ * namespaces, it does nothing, and the missing namespaces are reported as blind spots.
+ */
 async function requireNamespaces(connections: Connection[], missing: string[]): Promise<void> {
   if (missing.length === 0) return;
   const query = { resource: { apiVersion: 'v1', plural: 'namespaces' }, namespace: null };
@@ -84,7 +91,9 @@ async function requireNamespaces(connections: Connection[], missing: string[]): 
   if (message) throw new InputError(message);
 }
 
-/** `obstacles` says which clusters' image objects could not be read. */
+/**
+ * `readErrors` has a message for each cluster or namespace whose image automation objects could not be read.
+ */
 export async function readClusters(
   options: ClusterOptions,
   at?: number,

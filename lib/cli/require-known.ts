@@ -1,4 +1,4 @@
-// Stops a command whose flags name something that does not exist, because it would check nothing and pass.
+// Rejects flags that name something that does not exist. Otherwise a typo would check nothing and exit 0.
 import type { Context } from '@/lib/analysis/context';
 import { findFilterProblem } from '@/lib/model/filter-problem';
 import type { FindingHead } from '@/lib/model/finding';

@@ -42,7 +42,7 @@ function realConnections(options: ServeOptions): Connection[] {
   const { demo, namespace, config, prometheusUrl } = options;
   if (demo) return [];
   const connections = createConnections(toClusterOptions(options));
-  // These flags are about a real cluster, so the demo is not what was meant.
+  // These flags only make sense for a real cluster, so fail instead of falling back to the demo.
   if (connections.length === 0 && (namespace.length > 0 || config || prometheusUrl)) {
     throw new InputError(
       `There is no kubeconfig and no in-cluster account to read ${listOf(namespace) || 'a cluster'} with.`,

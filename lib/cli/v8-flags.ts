@@ -1,8 +1,9 @@
 import { setFlagsFromString } from 'node:v8';
 
 export function keepHeapSmall(): void {
-  // By default V8 lets garbage grow to three times the live heap before it collects. Below 20%, it pauses for longer.
+  // By default V8 lets the heap grow to three times its live size before it collects garbage. This limits the
+  // growth to 20%. A lower limit causes longer pauses.
   setFlagsFromString('--heap-growing-percent=20');
-  // The young generation would grow to 32 MB, and its limit cannot be set once Node has started.
+  // Stops V8's young generation from growing to 32 MB. Its size limit cannot be set after Node has started.
   setFlagsFromString('--semi-space-growth-factor=1');
 }

@@ -13,7 +13,10 @@ import type { WaitOptions } from './live-commands';
 
 const EXIT_CODES = { reached: 0, blocked: 1, timeout: 3, superseded: 4 };
 
-/** How long an outcome has to last to count. Markers and pods are read a moment after the objects, and may change it. */
+/**
+ * How long each outcome must persist before `wait` exits with it. Markers and pods are read slightly later
+ * than the Flux objects, and may change the outcome.
+ */
 const MIN_OUTCOME_DURATION = {
   reached: 0,
   superseded: SECOND,
@@ -22,7 +25,10 @@ const MIN_OUTCOME_DURATION = {
   waiting: Infinity,
 };
 
-/** How long the first answer may take. After one, a lost connection is waited out until the timeout. */
+/**
+ * How long to keep retrying for the first answer. After that answer, a lost connection is retried until
+ * `--timeout`.
+ */
 const FIRST_ANSWER_TIMEOUT = 10 * SECOND;
 
 type Source = { ask(): Promise<Arrival>; pause: number; isStarting(): boolean; stop(): void };
@@ -41,7 +47,7 @@ async function openSource(options: WaitOptions): Promise<Source> {
     import('./follow-clusters'),
     import('@/lib/features/apps/arrival'),
   ]);
-  // Metrics would only add detail about a stall.
+  // Metrics are skipped because they would only add detail about a stall, and never change the outcome.
   const clusters = followClusters(
     requireConnections({ ...toClusterOptions(options), noMetrics: true }),
   );
@@ -56,7 +62,7 @@ async function openSource(options: WaitOptions): Promise<Source> {
   return { ...clusters, ask, pause: SECOND / 5 };
 }
 
-/** Prints each stage as it passes, and what the tag is waiting for whenever that changes. */
+/** Prints each stage that the tag completes, and what the tag is waiting for whenever that changes. */
 class ProgressLog {
   private readonly shown = new Set<string>();
   private readonly startedAt = Date.now();
@@ -94,7 +100,7 @@ async function follow(
       throw error;
     });
     if (answer instanceof ViewError) {
-      // Even a timeout of 0 gets one answer.
+      // Keep waiting while the clusters are first being read, so that even `--timeout 0` gets one answer.
       if (!last && source.isStarting() && Date.now() - startedAt < Math.max(timeout, MINUTE))
         continue;
       if (

@@ -35,9 +35,9 @@ import { ruleOf, RULES } from './registry';
 import type { Checks, Rule, Verdict, Verdicts } from './rule';
 
 export type Evaluation = {
-  /** Worst first. */
+  /** Sorted by severity, with the most severe first. */
   findings: RichFinding[];
-  /** With the code of the finding that each piece belongs to. */
+  /** Each piece of advice, with the code of the finding that it belongs to. */
   advice: { code: string; advice: Advice }[];
   blindSpots: RichBlindSpot[];
   hasImageAutomation: boolean;
@@ -64,7 +64,10 @@ function withDependentApps(snapshot: Snapshot, subject: Subject): Subject[] {
   return [subject, ...(object ? findDependentApps(snapshot, object) : [])];
 }
 
-/** What an object's labels and annotations add to a finding on it. */
+/**
+ * Returns the parts of a finding that come from the object's labels and annotations: its owner, and whether
+ * the finding is accepted.
+ */
 function readOwnerAndAcceptance(
   context: Context,
   subject: Subject,
@@ -112,7 +115,10 @@ function toFinding(
   };
 }
 
-/** `gap` says why one object cannot be judged. Objects with the same gap make one blind spot. */
+/**
+ * One result of a check. `gap` says why an object cannot be evaluated, and objects with the same `gap` are
+ * reported together as one blind spot.
+ */
 export type RuleOutcome =
   | { finding: RichFinding; advice?: Advice }
   | { spot: ClusterBlindSpot; threwOn?: Subject }
@@ -131,7 +137,7 @@ export function buildErrorOutcome(
   };
 }
 
-/** Code that throws on one object fails the check of that object, and loses nothing else. */
+/** Turns an exception into a blind spot for this subject, so that the other objects are still checked. */
 function catchCheckErrors(
   what: string,
   subject: Subject,
@@ -173,7 +179,7 @@ export function isEvaluated(rules: readonly Rule[], table: Table): boolean {
   return hasRole(table, 'image') || Boolean(rulesByTable(rules).get(table)?.length);
 }
 
-/** All that the rules say of one object. */
+/** Runs every applicable rule on one object, and returns the findings and blind spots. */
 export function runObjectChecks(
   context: Context,
   object: ClusterObject,
@@ -189,7 +195,7 @@ export function runObjectChecks(
   return outcomes;
 }
 
-/** The checks that are about no one object. */
+/** Returns the checks that apply to the cluster as a whole, instead of to a single object. */
 export function listClusterChecks(rules: readonly Rule[]): ((context: Context) => RuleOutcome[])[] {
   return [
     ...BLIND_SPOT_CHECKS.map(
@@ -207,7 +213,10 @@ export function listClusterChecks(rules: readonly Rule[]): ((context: Context) =
   ];
 }
 
-/** The result does not depend on the order in which objects were judged. */
+/**
+ * Combines outcomes into an evaluation. The result does not depend on the order in which objects were
+ * evaluated.
+ */
 export function buildEvaluation(
   { snapshot }: Context,
   outcomes: readonly RuleOutcome[],
@@ -291,7 +300,10 @@ export function worstFirst(a: FindingHead, b: FindingHead): number {
   );
 }
 
-/** Lowers "no image automation" findings to info when another cluster has it, since that is probably deliberate. */
+/**
+ * Lowers the "image automation is not installed" finding to info if another cluster has image automation,
+ * because leaving it out is then probably deliberate.
+ */
 export function adjustForOtherClusters(
   result: Evaluation,
   everyResult: readonly Evaluation[],
@@ -303,7 +315,9 @@ export function adjustForOtherClusters(
   );
 }
 
-/** Joins the clusters' results, for someone who may see all of them. */
+/**
+ * Combines the results of all clusters into one report. Nothing is filtered out by the reader's permissions.
+ */
 export function buildCheckReport(
   at: number,
   atSource: Report['atSource'],
@@ -319,8 +333,8 @@ export function buildCheckReport(
 }
 
 /**
- * Leaves out the blind spots that are confined to namespaces in which the filter matches nothing.
- * A namespace that cannot be read may hold anything, so its blind spots stay.
+ * Removes the blind spots that affect only namespaces in which the filter matches nothing. The blind spots of
+ * an unreadable namespace are kept, because that namespace might contain a match.
  */
 export function filterBlindSpots(
   context: Context,
@@ -340,7 +354,7 @@ export function filterBlindSpots(
   );
 }
 
-/** Keeps the findings and blind spots that concern the owners and environments in focus. */
+/** Keeps only the findings and blind spots that affect the owners and environments in the filter. */
 export function filterEvaluation(
   context: Context,
   evaluation: Evaluation,

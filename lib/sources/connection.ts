@@ -3,13 +3,13 @@ import type { KubeApi } from '@/lib/sources/kube/api';
 import type { Checkouts } from '@/lib/sources/markers/library';
 import type { MetricsSource } from '@/lib/sources/metrics/source';
 
-/** The ways into one cluster. */
+/** The clients and settings that Tagtrail uses to read one cluster. */
 export type Connection = {
   name: string;
   context: string | null;
   server: string;
   userName: string;
-  /** Empty for all. */
+  /** The namespaces to read. An empty list means all namespaces. */
   namespaces: readonly string[];
   api: KubeApi;
   /** Null under `--no-metrics`. */

@@ -3,7 +3,10 @@ import { requireFolder } from '@/lib/sources/markers/read-checkout';
 
 type CheckoutSettings = { checkouts?: Checkouts | null };
 
-/** Null with `--no-markers`. Throws at once if a folder does not exist. */
+/**
+ * Merges the checkout folders from the config file and the flags. Returns null with `--no-markers`, and
+ * throws if a folder does not exist.
+ */
 export function checkoutsFor(
   flags: CheckoutSettings & { noMarkers?: boolean },
   cluster: CheckoutSettings = {},

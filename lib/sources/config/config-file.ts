@@ -15,7 +15,7 @@ export function isWebAddress(text: string): boolean {
   return !/%(?![0-9a-f]{2})/i.test(username + password);
 }
 
-// YAML has already turned an unquoted 007 into 7, so a number cannot be taken as text.
+// Numbers are rejected instead of converted to text, because YAML has already turned an unquoted 007 into 7.
 const nonEmptyString = z.string('expected text; put a number in quotes').min(1, 'expected text');
 const headerValue = nonEmptyString.pipe(
   z

@@ -60,7 +60,7 @@ function connect(
   };
 }
 
-/** `--context` selects the clusters. Each keeps its settings from the config file. */
+/** Returns the clusters named by `--context`, or else all configured ones, with their config file settings. */
 function selectClusters({ contexts, config }: ClusterOptions): ClusterConfig[] {
   const configured = config?.clusters ?? [];
   if (contexts.length === 0) return configured.length > 0 ? configured : [{}];
@@ -69,7 +69,10 @@ function selectClusters({ contexts, config }: ClusterOptions): ClusterConfig[] {
   );
 }
 
-/** Empty when there is neither a kubeconfig nor an in-cluster account. Opens no connection yet. */
+/**
+ * Returns an empty list if there is no kubeconfig and no in-cluster service account. It makes no network
+ * request.
+ */
 export function createConnections(options: ClusterOptions): Connection[] {
   const connections = selectClusters(options).flatMap((given, index) => {
     const cluster =

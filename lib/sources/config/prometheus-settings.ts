@@ -8,7 +8,8 @@ const CREDENTIALS = ['token', 'tokenFile', 'username', 'password', 'passwordFile
 
 function overlay(under: PrometheusOptions, over: PrometheusOptions): PrometheusOptions {
   const given = Object.fromEntries(Object.entries(over).filter(([, value]) => value !== undefined));
-  // Credentials come from one layer, or an inherited token would override a later password.
+  // All credentials must come from the same layer. Otherwise an inherited token would override a password
+  // that a later layer sets.
   const hasCredentials =
     CREDENTIALS.some((key) => key in given) || Boolean(over.url && new URL(over.url).username);
   const isElsewhere =
@@ -22,7 +23,7 @@ function overlay(under: PrometheusOptions, over: PrometheusOptions): PrometheusO
   return { ...Object.fromEntries(kept), ...given };
 }
 
-/** Later layers win. Null when none of them names a Prometheus. */
+/** Merges layers of settings, with later layers taking precedence. Returns null if no layer sets a URL. */
 export function mergePrometheusSettings(
   ...layers: (PrometheusOptions | null | undefined)[]
 ): PrometheusSettings | null {

@@ -1,4 +1,4 @@
-// Which chat webhook hears of what.
+// Reads the `notify` section of the config file, which decides which chat webhook receives which incidents.
 import { readFileSync } from 'node:fs';
 import { groupBy } from '@/lib/model/group-by';
 import { decodeText } from '@/lib/text/decode';
@@ -9,7 +9,7 @@ import { isWebAddress, type Config, type NotifyConfig } from './config-file';
 
 export type WebhookAudience = Omit<NotifyConfig, 'webhookUrlFile'>;
 
-/** With no `audiences` it is the default, which hears of what no other does. */
+/** A webhook with no `audiences` is the default. It receives the incidents that match no other webhook. */
 export type Webhook = { url: string; audiences: WebhookAudience[] };
 
 function readWebhookUrl(file: string, setting: string): string {
@@ -24,7 +24,7 @@ function readWebhookUrl(file: string, setting: string): string {
   return url;
 }
 
-/** Entries that share a URL become one webhook, so that it hears of an incident once. */
+/** Entries with the same URL are merged into one webhook, so that the channel gets each incident only once. */
 export function loadWebhooks({ notify, environments }: Config = {}): Webhook[] {
   const entries = (notify ?? []).map(({ webhookUrlFile, ...audience }, index) => {
     const known = (environments ?? []).map(({ name }) => name);

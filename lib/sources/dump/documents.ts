@@ -2,10 +2,13 @@
 import { numeral } from '@/lib/text/words';
 import { MAX_NESTING_DEPTH, parseYaml } from '@/lib/text/yaml';
 
-/** Aliases may add this many values to a file, beyond one per character of its text. */
+/** Limits YAML alias expansion. A file may expand to one value for each character, plus this many values. */
 const MAX_ALIASED_VALUES = 5_000_000;
 
-/** Finds each top-level value, since `jq '.items[]'` and `>>` write several in a row. */
+/**
+ * Splits text into its top-level JSON values, since `jq '.items[]'` and appending with `>>` write several in
+ * a row.
+ */
 function splitJson(text: string): string[] | null {
   const values: string[] = [];
   let [depth, start, inString] = [0, 0, false];
@@ -34,7 +37,8 @@ function parseJson(text: string): unknown[] | null {
   try {
     return splitJson(text)?.map((value): unknown => JSON.parse(value)) ?? null;
   } catch (error) {
-    // It may be YAML in flow style. If it is not, the YAML parser's error names the line.
+    // Invalid JSON may still be flow-style YAML. If it is not, the YAML parser gives an error with a line
+    // number.
     if (error instanceof SyntaxError) return null;
     throw error;
   }
@@ -44,7 +48,8 @@ function parseYamlDocuments(text: string): unknown[] {
   try {
     return parseYaml(text);
   } catch (error) {
-    // `kubectl get -o yaml >> file` writes no separator, but always begins with apiVersion.
+    // `kubectl get -o yaml >> file` appends documents without a `---` separator. Each document begins with
+    // apiVersion, so insert a separator there and try again.
     if (!String(error).includes('duplicated mapping key')) throw error;
     try {
       return parseYaml(text.replace(/^apiVersion:/gm, '---\n$&'));

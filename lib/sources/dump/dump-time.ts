@@ -3,7 +3,7 @@ import { FLUX_KINDS, isFluxKind } from '@/lib/model/kinds';
 import type { ClusterObject } from '@/lib/model/objects';
 import { HOUR, latest, MINUTE } from '@/lib/text/time';
 
-/** A timestamp this close to the newest one confirms it. */
+/** A timestamp within this distance of the dump's newest timestamp confirms when the dump was made. */
 const TOLERANCE = 2 * MINUTE;
 
 function observedAt(object: ClusterObject): number | null {
@@ -60,7 +60,7 @@ function confirmsTime(object: ClusterObject, at: number): boolean {
   return at - seenAt <= TOLERANCE + (isScanning ? (object.interval ?? 0) : 0);
 }
 
-/** An object that runs on a timer, and was on time at `at`. */
+/** Whether the object reconciles at an interval, and was not overdue at the time `at`. */
 function isOnTime(object: ClusterObject, at: number): boolean {
   const isPeriodic = object.kind === 'ImageUpdateAutomation' || object.kind === 'ImageRepository';
   return (
@@ -70,7 +70,10 @@ function isOnTime(object: ClusterObject, at: number): boolean {
   );
 }
 
-/** Whether the newest time is more likely wrong than that everything else stopped at once. */
+/**
+ * Whether the newest timestamp is probably wrong. It is so far ahead of the others that, if it were right,
+ * everything else would have stopped at the same moment.
+ */
 function isOutlier(
   [newest, next]: { object: ClusterObject; at: number }[],
   others: readonly ClusterObject[],
@@ -86,14 +89,18 @@ function isOutlier(
         each.kind === 'Lease' && each.name === `${FLUX_KINDS[kind].controller}-leader-election`,
     );
   if (lease) return true;
-  // Two controllers seldom hang in the same minute.
+  // If two different controllers were on schedule at the second-newest time, that is probably the real time,
+  // because two controllers rarely hang in the same minute.
   return (
     new Set(others.filter((each) => isOnTime(each, next.at)).map((each) => each.kind)).size > 1 &&
     kind !== 'Lease'
   );
 }
 
-/** Null when nothing in the dump has a time. `outlier` is an object whose time was left out, as it cannot be right. */
+/**
+ * Estimates when the dump was made, or returns null if the dump has no timestamps. `outlier` is an object
+ * whose timestamp was ignored because it is implausibly far ahead.
+ */
 export function estimateDumpTime(
   all: readonly ClusterObject[],
 ): { at: number; isFromAutomationsAlone: boolean; outlier: ClusterObject | null } | null {

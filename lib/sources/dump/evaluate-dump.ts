@@ -18,7 +18,7 @@ export function buildDumpSnapshot(
 ): Snapshot {
   const objects = emptyObjects();
   for (const object of dumped) {
-    // These are kept from every namespace, since objects in the selected ones depend on them.
+    // These kinds are kept from every namespace, because objects in the selected namespaces depend on them.
     const isShared = [
       'Deployment',
       'GitRepository',
@@ -46,7 +46,10 @@ export type DatedDump = {
   atSource: Report['atSource'];
   /** Why the dump's time may be wrong. */
   warning: string | null;
-  /** Only the automations give the time, so a stall of all of them cannot be detected. */
+  /**
+   * True if the dump's time comes only from automations. If they had all stalled, the stall would go
+   * unnoticed.
+   */
   hidesStalls?: boolean;
 };
 

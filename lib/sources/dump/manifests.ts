@@ -18,7 +18,7 @@ function notAnObject(value: unknown, place: string): Error {
   );
 }
 
-/** Every object in a document, which may be one object, a List or an array. */
+/** Yields every object in a document. The document may be a single object, a List or an array. */
 function* manifestsIn(value: unknown, place: string, inherited: Fields = {}): Generator<Fields> {
   if (value === null || value === undefined) return;
   if (Array.isArray(value)) {
@@ -33,7 +33,7 @@ function* manifestsIn(value: unknown, place: string, inherited: Fields = {}): Ge
     throw new Error(`${place} is an error from the API server, not a dump`);
   }
   if (kind.endsWith('List') && 'items' in manifest) {
-    // Items in the API server's typed lists have no kind of their own.
+    // The items of a typed list such as PodList have no `kind` field, so it is derived from the list's kind.
     yield* manifestsIn(
       manifest.items,
       place,
@@ -46,7 +46,7 @@ function* manifestsIn(value: unknown, place: string, inherited: Fields = {}): Ge
   }
 }
 
-/** The objects of the kinds that Tagtrail reads. Other kinds are skipped. */
+/** Parses the objects whose kinds Tagtrail uses, and skips the other kinds. */
 export function parseDumpObjects(documents: unknown[]): DumpedObject[] {
   const manifests = documents.flatMap((document, index) => [
     ...manifestsIn(document, `document ${index + 1}`),

@@ -67,7 +67,7 @@ export function displayNameOfFile(path: string): string {
   return path === STANDARD_INPUT ? 'standard input' : path;
 }
 
-/** Reads files, folders and standard input (`-`). Of duplicate objects, the newer one wins. */
+/** Reads files, folders and standard input (`-`). If an object appears twice, the newer copy is kept. */
 export async function readDump(
   paths: readonly string[],
   stdin: Readable,

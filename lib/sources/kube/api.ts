@@ -3,8 +3,8 @@ import type { Ref } from '@/lib/model/identity';
 import { SECOND } from '@/lib/text/time';
 
 /**
- * Watches are short, so that one ending on time proves the connection is alive. Bookmarks are too
- * irregular for that.
+ * Watches are kept short, because a watch that ends on schedule proves that the connection is alive. Bookmark
+ * events arrive too irregularly to prove that.
  */
 export const WATCH_SECONDS = 20;
 /** How long a watch may overrun `WATCH_SECONDS` before it counts as dead. */
@@ -21,19 +21,25 @@ export type Page = { items: unknown[]; resourceVersion: string; next: string | n
 export type WatchEvent = { type: string; object: unknown };
 
 export type PodRequest = { path: string; timeout: number; signal?: AbortSignal };
-/** Lines since a time, or the last `tail`. `previous` reads the container before its restart. */
+/**
+ * Selects the log lines since a time, or the last `tail` lines. `previous` reads the log from before the
+ * container's last restart.
+ */
 export type LogQuery = ({ since: number } | { tail: number }) & { previous?: boolean };
 
-/** Every request that Tagtrail makes to a cluster. The demo implements it too. */
+/** All the requests that Tagtrail makes to a cluster. The demo's simulated cluster implements this too. */
 export interface KubeApi {
   /** The time on the API server's clock. */
   now(): number;
-  /** A digest of the certificate authority that the server is verified with. A simulated cluster has no identity, and lacks this. */
+  /**
+   * Returns a hash of the CA certificate that the API server is verified with, which helps to identify the
+   * cluster. The simulated cluster does not implement this.
+   */
   authority?(): Promise<string>;
   /** Every resource served in an API group, in each of its versions. */
   discover(group: string, signal: AbortSignal): Promise<Resource[]>;
   list(query: ResourceQuery, next: string | null, signal: AbortSignal): Promise<Page>;
-  /** Ends when the server closes the stream, which it is asked to do after `seconds`. */
+  /** Streams changes until the server closes the watch. The server is asked to close it after `seconds`. */
   watch(
     query: ResourceQuery,
     resourceVersion: string,
@@ -44,7 +50,7 @@ export interface KubeApi {
   patch(resource: Resource, ref: Ref, patch: object): Promise<unknown>;
   /** Creates an object, or a token or access review, and returns the response. */
   create(resource: Resource, namespace: string | null, body: object): Promise<unknown>;
-  /** Deletes the pod by UID, so that a newer pod with the same name is safe. */
+  /** Deletes the pod only if its UID matches, so that a newer pod with the same name is never deleted. */
   deletePod(pod: Pod): Promise<void>;
   podLog(pod: Pod, query: LogQuery): AsyncIterable<string>;
   /** A GET to the port that a controller serves metrics and pprof on. */
@@ -53,7 +59,7 @@ export interface KubeApi {
   podArtifact(pod: Pod, request: PodRequest): AsyncIterable<Uint8Array>;
 }
 
-/** `status` is the HTTP status, or says why there is none. */
+/** A failed request. `status` is the HTTP status code, or the kind of failure if there was no response. */
 export class KubeError extends Error {
   constructor(
     readonly status: number | 'timeout' | 'network' | 'unreachable' | 'credentials',
@@ -64,7 +70,10 @@ export class KubeError extends Error {
   }
 }
 
-/** Avoids `instanceof`: pages and the server are bundled separately, each with its own class. */
+/**
+ * Returns a KubeError's status. It avoids `instanceof KubeError`, because the pages and the server are
+ * bundled separately and each bundle has its own copy of the class.
+ */
 export function statusOf(error: unknown): unknown {
   return error instanceof Error && 'status' in error ? error.status : null;
 }

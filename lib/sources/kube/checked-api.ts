@@ -1,9 +1,10 @@
 import type { KubeApi } from './api';
 
 /**
- * The same API, which hands over no answer until `check` has passed after that answer arrived. It is for the feeds,
- * so that they never take another cluster's objects for changes in their own. Until the cluster `isIdentified`, its
- * objects would be thrown away, so the check also comes before each request.
+ * Wraps the API so that `check`, which verifies the cluster's identity, runs after each response and before
+ * the response is returned. This stops another cluster's objects from being recorded as changes to this
+ * cluster. While `isIdentified` is false, `check` also runs before each request, to avoid fetching objects
+ * that would be discarded.
  */
 export function withIdentityCheck(
   api: KubeApi,
@@ -16,7 +17,8 @@ export function withIdentityCheck(
     async discover(group, signal) {
       if (!isIdentified) await check();
       const resources = await api.discover(group, signal);
-      // A list follows any other answer. A group that is not installed is asked for every few seconds.
+      // A group with resources needs no check here, because the list request that follows is checked. A
+      // missing group is polled every few seconds, so it is checked only the first time.
       if (resources.length > 0) emptyGroups.delete(group);
       else if (!emptyGroups.has(group)) await check().then(() => emptyGroups.add(group));
       return resources;
@@ -27,7 +29,7 @@ export function withIdentityCheck(
       if (!page.next) await check();
       return page;
     },
-    // One connection reaches one cluster, so its first event stands for the rest.
+    // A watch stays connected to one cluster, so checking after its first event is enough.
     async *watch(...parameters) {
       let isChecked = false;
       for await (const event of api.watch(...parameters)) {

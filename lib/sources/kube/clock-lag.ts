@@ -3,12 +3,15 @@
 import type { ClusterObject } from '@/lib/model/objects';
 import { MINUTE, SECOND } from '@/lib/text/time';
 
-/** A smaller lag may only be a slow watch, and every deadline tolerates it. */
+/** A smaller lag is ignored. It may only be a delayed watch event, and every deadline allows for that much. */
 export const MIN_CLOCK_LAG = 30 * SECOND;
 const JITTER = 5 * SECOND;
 const LONGEST_RENEWAL = MINUTE;
 
-/** `seenAt` is null for an object that may have changed long before it was listed. */
+/**
+ * Adds the measured clock lag to a Lease. `seenAt` is when the change arrived, or null if the object came
+ * from a list and may have changed long before.
+ */
 export function withClockLag(
   earlier: ClusterObject | undefined,
   object: ClusterObject,
@@ -20,7 +23,7 @@ export function withClockLag(
   if (!isRenewal) return { ...object, clockLag: earlier.clockLag };
   const lag = seenAt - (object.renewedAt ?? seenAt);
   const isMeasured = lag >= MIN_CLOCK_LAG && step <= LONGEST_RENEWAL;
-  // Every deadline depends on the lag, so a renewal's jitter does not move it.
+  // Small variations between renewals are ignored, because changing the lag would recompute every deadline.
   const isAsBefore = Math.abs(lag - earlier.clockLag) < JITTER;
   return { ...object, clockLag: isMeasured ? (isAsBefore ? earlier.clockLag : lag) : 0 };
 }

@@ -1,4 +1,4 @@
-// Reads what tells one cluster from another. Kubernetes has no cluster ID, but no two objects share a UID.
+// Reads the data that identifies a cluster. Kubernetes has no cluster ID, so object UIDs are used instead.
 import type { ObjectIdentity } from '@/lib/model/identity';
 import { kindsWithRole, type Kind } from '@/lib/model/kinds';
 import { manifestOf } from '@/lib/model/parse';
@@ -6,9 +6,9 @@ import { identity } from '@/lib/model/parse/common';
 import { statusOf, type KubeApi, type ResourceQuery } from './api';
 import { Discovery } from './discovery';
 
-/** The kinds whose UIDs the history keeps. */
+/** The kinds whose UIDs are stored in the history, and can therefore be used to recognise the cluster. */
 const TRACKED_KINDS = kindsWithRole('image');
-/** It cannot be deleted, so its UID is the usual stand-in for a cluster ID. */
+/** This namespace cannot be deleted, so its UID is commonly used as a cluster ID. */
 const ROOT_NAMESPACE = 'kube-system';
 
 export type ClusterEvidence = {
@@ -19,7 +19,7 @@ export type ClusterEvidence = {
   authority: string;
 };
 
-/** The API server, or a proxy before it, will not serve this to the account. Asking again would not help. */
+/** Whether the API server, or a proxy in front of it, rejected the request in a way that a retry cannot fix. */
 function isRefusal(error: unknown): boolean {
   return [400, 403, 404, 405].includes(Number(statusOf(error)));
 }
@@ -55,7 +55,7 @@ export async function readRootNamespace(
   return null;
 }
 
-/** Reads the watched namespaces, and stops early at a page that has one of the `known` UIDs. */
+/** Lists object UIDs in the watched namespaces. It stops as soon as a page contains one of the `known` UIDs. */
 export async function readObjects(
   api: KubeApi,
   namespaces: readonly string[],
@@ -84,7 +84,8 @@ export async function readObjects(
       }
     }
   }
-  // One failing kind must not stop the rest, but an empty result has to mean that there is nothing to read.
+  // An error on one kind is tolerated if other objects were read. With no objects it is thrown, because
+  // callers take an empty result to mean that the cluster has none.
   if (objects.length === 0 && failures.length > 0) throw failures[0];
   return objects;
 }

@@ -11,7 +11,7 @@ import type { FeedSink, FeedScope } from './feed';
 
 /** A feed with no activity for this long counts as disconnected. */
 export const SILENCE_LIMIT = WATCH_SECONDS * SECOND + 2 * WATCH_GRACE;
-/** When the API server comes back, the controllers need time to notice and catch up. */
+/** How long the controllers get to reconnect and catch up after an API server outage. */
 const SETTLING_TIME = 90 * SECOND;
 
 /** `liveAt` is when the feed was last known to be connected, before this change. */
@@ -32,8 +32,8 @@ type FeedState = Omit<FeedStatus, 'asOf'> &
   FeedScope & {
     liveAt: number | null;
     /**
-     * After an outage, objects are evaluated as of `asOf`, before it, until `until`. This gives the
-     * controllers time to catch up.
+     * Set after an outage, to give the controllers time to catch up. Until the time `until`, objects are
+     * evaluated as of `asOf`, the last moment before the outage.
      */
     settling: { asOf: number; until: number; firstUntil: number } | null;
   };
@@ -77,7 +77,7 @@ export class ClusterState {
       .flatMap(({ namespace, liveAt }) => (liveAt === null ? [] : [{ namespace, liveAt }]));
   }
 
-  /** A copy, which later changes leave alone. */
+  /** Returns a copy of the current state. Later changes to the cluster do not affect the copy. */
   snapshot(now: number): Snapshot {
     const objects = emptyObjects();
     for (const table of ALL_KINDS.flatMap(tablesOf))
@@ -141,7 +141,10 @@ export class ClusterState {
     return index >= 0;
   }
 
-  /** Returns the object as it is kept. One that has not changed stays the same object, so that nothing reruns for it. */
+  /**
+   * Stores the object and returns the stored copy. If nothing changed, the previous copy is kept, so that the
+   * checks that read it do not run again.
+   */
   private keep(object: ClusterObject, seenAt: number | null): ClusterObject {
     const [table, key] = [tableOf(this.objects, object.kind), keyOf(object)];
     const earlier = table.get(key);

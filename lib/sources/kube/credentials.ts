@@ -14,17 +14,27 @@ import type { KubeconfigTarget } from './kubeconfig';
 
 /** Files are reread this often, so that a rotated token or certificate is picked up. */
 const FILE_LIFETIME = MINUTE;
-/** For a plugin that names no expiry. A 401 replaces an expired token anyway. */
+/**
+ * How long to keep a credential when its plugin gives no expiry time. A 401 response triggers an earlier
+ * renewal.
+ */
 const PLUGIN_LIFETIME = HOUR;
 const MIN_REFETCH_INTERVAL = 2 * SECOND;
-/** A plugin may open a browser or call an identity provider each time, so it is run less and less often while it fails. */
+/**
+ * A failing credential plugin is retried with exponential backoff, because each run may open a browser or
+ * call an identity provider.
+ */
 const FIRST_BACKOFF = 5 * SECOND;
 const LONGEST_BACKOFF = 2 * MINUTE;
 
-/** `pooledAgent` reuses its connections. */
+/** `pooledAgent` is an alternative to `agent` that keeps connections open between requests. */
 export type ConnectOptions = RequestOptions & { pooledAgent: RequestOptions['agent'] };
 
-/** Renewing it may use up the refresh token, which would sign kubectl out, since Tagtrail never writes a kubeconfig. */
+/**
+ * Returns the OIDC token in the kubeconfig, and throws if it has expired. Tagtrail does not refresh the
+ * token: that could use up the refresh token and sign kubectl out, because Tagtrail never writes to a
+ * kubeconfig.
+ */
 function idTokenOf({ user, userName }: KubeconfigTarget): string | undefined {
   const { name, config } = fields(user['auth-provider']);
   if (name !== 'oidc') return undefined;
@@ -51,7 +61,7 @@ function buildKubeConfig(target: KubeconfigTarget, plugin: PluginCredential): Ku
       server: cluster.server,
       caFile: cluster['certificate-authority'] ?? undefined,
       caData: cluster['certificate-authority-data'] ?? undefined,
-      // The client requires this for plain HTTP too, which `kubectl proxy` serves.
+      // The Kubernetes client also requires skipTLSVerify for a plain HTTP server, such as `kubectl proxy`.
       skipTLSVerify:
         cluster['insecure-skip-tls-verify'] === true || cluster.server.startsWith('http:'),
       tlsServerName: cluster['tls-server-name'] ?? undefined,
@@ -111,7 +121,9 @@ type CachedCredentials = {
   run?: PluginRun;
 };
 
-/** Request options for one cluster, fetched once however many requests are waiting for them. */
+/**
+ * Provides the authenticated request options for one cluster. Concurrent requests share one credential fetch.
+ */
 export class ClusterCredentials {
   private current: CachedCredentials | null = null;
   private failures = 0;
@@ -152,13 +164,13 @@ export class ClusterCredentials {
     return fetched.options;
   }
 
-  /** Why `options()` has not resolved yet. */
+  /** A message for the user that explains why `options()` has not resolved yet. */
   get delayReason(): string {
     const said = this.current?.run?.errorOutput();
     return `The credential plugin has not answered.${said ? ` It says: ${said}` : ''}`;
   }
 
-  /** Call this when the server rejects `used`. True if a retry may get other credentials. */
+  /** Call this when the server rejects the credentials in `used`. Returns true if a retry may get new ones. */
   renew(used: Promise<ConnectOptions>): boolean {
     if (this.current?.options !== used) return true;
     if (Date.now() < this.current.renewableAt) return false;
@@ -176,13 +188,13 @@ export class ClusterCredentials {
     return Math.min(FIRST_BACKOFF * 2 ** (this.failures - 1), LONGEST_BACKOFF);
   }
 
-  /** The user may have signed in again, which rewrites the kubeconfig. */
+  /** Reads the kubeconfig again, because it changes when the user signs in again. */
   private reloadTarget(): void {
     try {
       const reloaded = this.reload();
       if (reloaded.cluster.server === this.target.cluster.server) this.target = reloaded;
     } catch {
-      // It may be half written, and is read again next time.
+      // The kubeconfig may be only partly written. Keep the old settings, and read it again next time.
     }
   }
 }

@@ -10,7 +10,7 @@ export class Discovery {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** The versions that the cluster serves a kind in, best first. */
+  /** Returns the API versions in which the cluster serves a kind, with the preferred version first. */
   async resourcesOf(kind: Kind): Promise<Resource[]> {
     const { group, plural, versions } = KINDS[kind];
     const isBuiltIn =

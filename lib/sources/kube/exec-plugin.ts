@@ -1,4 +1,5 @@
-// Runs a kubeconfig's credential plugin. The Kubernetes client's own runner hides what a waiting plugin says.
+// Runs a kubeconfig's credential plugin. The Kubernetes client's runner is not used, because it hides the
+// plugin's prompts while the plugin waits for the user.
 import { execFile } from 'node:child_process';
 import { z } from 'zod';
 import type { KubeconfigTarget } from './kubeconfig';
@@ -7,9 +8,9 @@ import { MINUTE, SECOND } from '@/lib/text/time';
 import { withoutEscapes } from '@/lib/text/words';
 import { KubeError } from './api';
 
-/** Long enough for a person to sign in with a browser. */
+/** The plugin's timeout, which is long enough for a person to sign in with a browser. */
 const LONGEST_RUN = 10 * MINUTE;
-/** A plugin that takes longer is probably waiting for a person, who has to see its prompt. */
+/** After this long, the plugin's standard error is printed, because it is probably prompting the user. */
 const PROMPT_AFTER = 2 * SECOND;
 const LONGEST_MESSAGE = 1000;
 
@@ -23,7 +24,7 @@ const credentialSchema = z.object({
 });
 
 export type PluginCredential = z.infer<typeof credentialSchema>['status'];
-/** `said` is its standard error so far. */
+/** `errorOutput` returns what the plugin has written to standard error so far. */
 export type PluginRun = { credential: Promise<PluginCredential>; errorOutput(): string };
 
 export function runPlugin(
@@ -52,7 +53,7 @@ export function runPlugin(
           `The credential plugin ${exec.command} failed: ${reason.replace(/\.?$/, '.')}`,
         ),
       );
-    // Not redacted, since a sign-in link does not work without its parameters.
+    // The prompt is printed without redaction, because a sign-in link does not work without its parameters.
     const prompting = setInterval(() => {
       process.stderr.write(errors.slice(shown));
       shown = errors.length;
@@ -74,7 +75,7 @@ export function runPlugin(
         try {
           resolve(credentialSchema.parse(JSON.parse(output)).status);
         } catch {
-          // The error would quote the output, which may be the token.
+          // The parser's error is not shown, because it would quote the output, which may contain the token.
           fail('its output is not an ExecCredential');
         }
       },

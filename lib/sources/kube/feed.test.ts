@@ -1,4 +1,4 @@
-// Failures that a real API server cannot produce on demand. The rest is in tests/integration.
+// Tests failures that a real API server cannot produce on demand. The other cases are in tests/integration.
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';

@@ -1,4 +1,4 @@
-// The list-then-watch loop for one kind in one namespace, or in all.
+// A feed lists and then watches one kind, either in one namespace or in all namespaces.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ref } from '@/lib/model/identity';
 import { KINDS, type Kind } from '@/lib/model/kinds';
@@ -20,9 +20,12 @@ import type { Discovery } from './discovery';
 
 const FIRST_RETRY = 500;
 const LONGEST_RETRY = 10 * SECOND;
-/** For kinds that are not installed, and for those that may be listed but not watched. */
+/** How often to poll a kind that is not installed, or that the account may list but not watch. */
 const POLL_INTERVAL = 10 * SECOND;
-/** A missing CRD is checked again after this long, since a starting API server serves none. */
+/**
+ * If a CRD seems to have disappeared, check again after this long. An API server serves no CRDs while it
+ * starts.
+ */
 const ABSENCE_CONFIRMATION = 3 * SECOND;
 
 /** What one feed reads. With `name`, it reads only that object. */
@@ -30,7 +33,7 @@ export type FeedScope = { kind: Kind; namespace: string | null; name?: string };
 
 type ResolvedQuery = ResourceQuery & { served: string[] };
 
-/** Times are on the API server's clock. */
+/** Receives the results of a feed. All times are by the API server's clock. */
 export interface FeedSink {
   /** `served` is every version of the kind, starting with the one that was read. */
   listed(served: readonly string[], objects: ClusterObject[], at: number): void;
@@ -141,7 +144,7 @@ export class Feed {
     }
   }
 
-  /** Returns when a new list is needed. */
+  /** Watches for changes, and returns when the objects have to be listed again. */
   private async watch(query: ResolvedQuery, listedVersion: string): Promise<void> {
     let resourceVersion = listedVersion;
     while (!this.signal.aborted) {
@@ -176,7 +179,8 @@ export class Feed {
     const now = this.api.now();
     if (type !== 'BOOKMARK') {
       this.sink.changed(
-        // A Namespace is kept as being in itself, so that its tenants see it.
+        // A Namespace object is stored under its own namespace, so that the tenants of that namespace can see
+        // it.
         {
           ...identity(manifest),
           ...(this.scope.kind === 'Namespace' && { namespace: identity(manifest).name }),

@@ -23,8 +23,8 @@ import { ARTIFACT_SERVER, METRICS_SERVER, podPath, readFromPod } from './reach-p
 import { Transport, type Call } from './transport';
 
 /**
- * Small, because the first page may be read from etcd, which costs several times more than the
- * cached pages after it.
+ * The first page is small because it may be read from etcd, which costs several times more than the later
+ * pages, which come from the API server's cache.
  */
 const FIRST_PAGE_SIZE = 50;
 const PAGE_SIZE = 500;
@@ -71,7 +71,7 @@ function collectionPath(
   return `${pathOf(resource, namespace)}?${search.toString()}`;
 }
 
-/** A real API server. `reload` rereads the kubeconfig when the credentials are refused. */
+/** The client for a real API server. `reload` reads the kubeconfig again when the credentials are rejected. */
 export class HttpApi implements KubeApi {
   private readonly credentials: ClusterCredentials;
   private readonly transport: Transport;
@@ -94,7 +94,8 @@ export class HttpApi implements KubeApi {
 
   async discover(group: string, signal: AbortSignal): Promise<Resource[]> {
     const found = await this.readIfServed(groupSchema, { path: `/apis/${group}`, signal });
-    // Check that this is an API server. Another server's 404 would look like a missing Flux.
+    // Check that the server is a Kubernetes API server. Otherwise a 404 from some other server would be
+    // reported as "Flux is not installed".
     if (!found)
       await this.read(z.object({ versions: z.array(z.string()) }), { path: '/api', signal });
     const versions = (found?.versions ?? []).map(async ({ groupVersion: apiVersion }) => {

@@ -99,7 +99,7 @@ function existingFile(file: KubeconfigFile, path: string | null | undefined): st
   throw new InputError(`The kubeconfig ${file.path} refers to ${absolute}, which does not exist.`);
 }
 
-/** When several files define a name, the first wins. */
+/** Finds a cluster, user or context by name. If several files define the name, the first file is used. */
 function firstNamed<Entry extends { name: string }>(
   files: KubeconfigFile[],
   entriesOf: (file: KubeconfigFile) => Entry[] | null | undefined,
@@ -183,7 +183,10 @@ function inClusterTarget(env: NodeJS.ProcessEnv, account: string): KubeconfigTar
   };
 }
 
-/** The clusters to read. Empty only when the user has no kubeconfig and asked for none. */
+/**
+ * Returns the clusters to read. The list is empty only if there is no kubeconfig, no in-cluster service
+ * account, and no flag or variable that asks for a kubeconfig or context.
+ */
 export function findTargets(
   options: KubeconfigOptions,
   env: NodeJS.ProcessEnv = process.env,

@@ -17,13 +17,13 @@ import {
 import { MINUTE, SECOND } from '@/lib/text/time';
 import type { KubeApi } from './api';
 
-// Lists the pods of the rollouts that are not going well. Watching every pod would cost far more.
+// Lists the pods of workloads whose rollout has not finished. Watching every pod would cost far more.
 
-/** Most rollouts end within this, and need no look at their pods. */
+/** Most rollouts finish within this time, so their pods never have to be listed. */
 const FIRST_LIST_DELAY = 6 * SECOND;
 const LIST_INTERVAL = { first: 6 * SECOND, longest: MINUTE };
 const CONCURRENCY = 4;
-/** A one-shot command lists no more than this many workloads' pods. */
+/** The most workloads whose pods `check` or `trace` will list. */
 const MAX_ONE_SHOT_WORKLOADS = 200;
 
 const unsettled = indexBy(WORKLOAD_TABLES, ({ rollout }) =>
@@ -32,7 +32,10 @@ const unsettled = indexBy(WORKLOAD_TABLES, ({ rollout }) =>
     : ['unsettled'],
 );
 
-/** Those that an app's tag may be rolling out to. An Argo Rollout that borrows a pod template has no image of its own. */
+/**
+ * Finds the unfinished rollouts of images that Flux automates. An Argo Rollout that refers to another
+ * workload's pod template is always included, because it lists no images itself.
+ */
 function findWorkloadsToInspect(snapshot: Snapshot): Workload[] {
   return unsettled(snapshot, 'unsettled').filter(
     ({ images, selector = {}, templateFrom }) =>
@@ -53,7 +56,10 @@ export class PodReader {
 
   constructor(private readonly api: Pick<KubeApi, 'list'>) {}
 
-  /** Starts the lists that are due. The longer a rollout lasts, the less often its pods are listed. */
+  /**
+   * Starts the pod list requests that are due. The longer a rollout lasts, the less often its pods are
+   * listed.
+   */
   tick(snapshot: Snapshot): void {
     const wanted = new Map(findWorkloadsToInspect(snapshot).map((each) => [idOf(each), each]));
     for (const id of this.schedules.keys())
@@ -92,7 +98,7 @@ export class PodReader {
     this.stopping.abort();
   }
 
-  /** One page is enough, since a rollout's pods fail alike. */
+  /** Reads only the first page of pods, because the pods of one rollout usually fail for the same reason. */
   private async list({ namespace, selector = {} }: Workload): Promise<AppPod[] | null> {
     const labelSelector = Object.entries(selector)
       .map(([key, value]) => `${key}=${value}`)

@@ -1,5 +1,5 @@
-// The port-forward protocol over a WebSocket. Each message starts with its channel, 0 for data and
-// 1 for errors, and the first on each channel only repeats the port.
+// Implements the Kubernetes port-forward protocol over a WebSocket. Each message starts with its channel
+// number: 0 for data and 1 for errors. The first message on each channel only repeats the port number.
 import { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 

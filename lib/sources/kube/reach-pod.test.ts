@@ -7,7 +7,7 @@ import { ARTIFACT_SERVER, readFromPod } from './reach-pod';
 
 const POD = { namespace: 'flux-system', name: 'source-controller-0', artifactPort: 9090 };
 
-/** Like a WebSocket under load, it confirms a write only after the answer has come. */
+/** A fake port-forward that confirms a write only after the response has arrived, as a busy WebSocket can. */
 function slowToConfirm(port: number) {
   const socket = connect(port, '127.0.0.1');
   const stream = new Duplex({

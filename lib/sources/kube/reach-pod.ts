@@ -1,4 +1,5 @@
-// HTTP requests to a controller's pod: by its IP inside the cluster, by port-forward from outside.
+// Sends HTTP requests to a controller's pod. Inside the cluster it uses the pod's IP address, and from
+// outside it uses a port-forward.
 import type { IncomingMessage, RequestOptions } from 'node:http';
 import { isIP, isIPv6 } from 'node:net';
 import { LRUCache } from 'lru-cache';
@@ -16,7 +17,7 @@ export function podPath({ namespace, name }: Pick<Pod, 'namespace' | 'name'>): s
 
 type Server<Piece> = {
   flag: string;
-  /** Its requests come in hundreds, so they share connections. */
+  /** Whether to reuse connections. Set it for a server that gets hundreds of requests. */
   isPooled?: boolean;
   portOf(pod: Pod): number | null;
   headers: RequestOptions['headers'];
@@ -48,7 +49,7 @@ function agentFor(tunnel: Transport, path: string, timeout: number): TunnelAgent
   return agent;
 }
 
-/** `tunnel` is null inside the cluster. */
+/** Streams the response to a GET request to a pod. `tunnel` is null when Tagtrail runs inside the cluster. */
 export async function* readFromPod<Piece>(
   tunnel: Transport | null,
   pod: Pod,

@@ -4,7 +4,10 @@ import { manifestOf, parseObject } from '@/lib/model/parse';
 import { text } from '@/lib/model/parse/fields';
 import { KubeError, type KubeApi } from './api';
 
-/** Reads the newest version of an object. It lists by name, because Tagtrail's account needs no right to `get`. */
+/**
+ * Reads the current version of an object. It uses `list` with a name filter, so that Tagtrail's account does
+ * not need the `get` permission.
+ */
 export async function readObject(
   api: KubeApi,
   { apiVersion, kind, namespace, name }: FluxObject,

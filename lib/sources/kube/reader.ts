@@ -12,18 +12,19 @@ import type { ClusterState } from './cluster-state';
 import { Discovery } from './discovery';
 import { Feed, type FeedScope } from './feed';
 
-/** The namespaces to read a kind in, where null is cluster-wide. Empty `namespaces` means all. */
+/** Returns the namespaces to read a kind in, where null means cluster-wide. An empty `namespaces` means all. */
 function namespacesFor(
   kind: Kind,
   namespaces: readonly string[],
   referenced: ClusterState['referenced'],
 ): readonly (string | null)[] {
-  // A cluster has many of these, so read them only where a controller is or is expected.
+  // A cluster has many objects of these kinds, so read them only in namespaces that may hold a Flux
+  // controller.
   if (CONTROLLER_NAMESPACE_KINDS.includes(kind))
     return [DEFAULT_FLUX_NAMESPACE, ...referenced.controllers];
   if (namespaces.length === 0) return [null];
   if (kind === 'Deployment' || kind === 'HTTPRoute') return [...namespaces, DEFAULT_FLUX_NAMESPACE];
-  // An automation's deadline depends on its source's timeout, wherever that lives.
+  // An automation's deadline depends on the timeout of its GitRepository, which may be in another namespace.
   return kind === 'GitRepository' ? [...namespaces, ...referenced.gitSources] : namespaces;
 }
 

@@ -12,17 +12,20 @@ import { KubeError } from './api';
 import type { ConnectOptions, ClusterCredentials } from './credentials';
 import { forwardedStream, PORT_FORWARD_PROTOCOL } from './port-forward';
 
-/** The Date header has whole seconds, so a smaller difference is noise. */
+/** The Date header is only precise to a second, so a smaller difference between clocks is ignored. */
 const SKEW_TOLERANCE = 2 * SECOND;
 
 export type Call = {
   path: string;
   signal?: AbortSignal;
-  /** For the whole exchange. */
+  /** The time limit for the whole request, including reading the response body. */
   timeout: number;
   write?: { method: keyof typeof CONTENT_TYPES; body: object };
   compressed?: boolean;
-  /** Reuses connections. For requests that come in dozens, where TLS handshakes would dominate. */
+  /**
+   * Whether to reuse connections. Set it for frequent requests, where TLS handshakes would take most of the
+   * time.
+   */
   isPooled?: boolean;
 };
 
@@ -39,7 +42,7 @@ async function readErrorResponse(response: IncomingMessage): Promise<KubeError> 
   try {
     message = text(fields(JSON.parse(body)).message) || message;
   } catch {
-    // Not JSON, such as a proxy's error page. The status line is enough.
+    // The body is not JSON. It may be a proxy's error page, so report only the HTTP status.
   }
   if (status === 401) message = 'The API server rejects the credentials (401); sign in again';
   const retryAfter = Number(response.headers['retry-after']) * SECOND || null;
@@ -60,7 +63,7 @@ export class Transport {
     return Date.now() + this.skew;
   }
 
-  /** The body of a successful answer, in pieces. */
+  /** Streams the body of a successful response. Any failure is thrown as a `KubeError`. */
   async *stream(call: Call): AsyncGenerator<string> {
     const deadline = startDeadline(call.timeout, call.signal);
     try {
@@ -122,7 +125,8 @@ export class Transport {
   ): Promise<IncomingMessage> {
     return new Promise((resolve, reject) => {
       let isSent = false;
-      // Neither an exec plugin nor a proxy that is still connecting reacts to the signal.
+      // Reject on abort here, because a running credential plugin and a proxy that is still connecting both
+      // ignore the signal.
       signal.addEventListener('abort', () =>
         reject(
           isSent
@@ -182,7 +186,8 @@ export class Transport {
     this.correctForClockSetBack();
     const stamped = Date.parse(headers.date ?? '');
     if (Number.isNaN(stamped)) return;
-    // The header was stamped between sending and now, and rounded down.
+    // The server set the Date header at some time between `sentAt` and now, and rounded it down to a second.
+    // That gives a lower and an upper bound for the difference between the clocks.
     const [least, most] = [stamped - Date.now(), stamped + SECOND - sentAt];
     const fits = (skew: number): boolean =>
       skew >= least - SKEW_TOLERANCE && skew <= most + SKEW_TOLERANCE;

@@ -7,7 +7,10 @@ const IDLE_LIMIT = 500;
 export class TunnelAgent extends Agent {
   private readonly idle = new WeakMap<Duplex, NodeJS.Timeout>();
 
-  /** `open` starts a port-forward, which lasts until its signal aborts. It has `timeout` to open. */
+  /**
+   * `open` starts a port-forward, which lasts until its signal aborts. `timeout` limits how long opening may
+   * take.
+   */
   constructor(
     private readonly open: (signal: AbortSignal) => Promise<Duplex>,
     private readonly timeout: number,
@@ -22,7 +25,7 @@ export class TunnelAgent extends Agent {
     const opening = new AbortController();
     const timer = setTimeout(() => opening.abort(), this.timeout).unref();
     void this.open(opening.signal)
-      // Node's agent calls this on a connection that it takes up again.
+      // The stream needs a `ref` method, because Node's agent calls it when it reuses a connection.
       .then(
         (stream) => done?.(null, Object.assign(stream, { ref: () => stream })),
         done as (error: Error) => void,

@@ -1,10 +1,10 @@
-// One line of a controller's log, in its JSON or its console encoding.
+// Parses one line of a controller's log, in either the JSON or the console log encoding.
 import { fields, isFields, redacted, text, type Fields } from '@/lib/model/parse/fields';
 import { parseTime, SECOND } from '@/lib/text/time';
 
 const LONGEST_TEXT = 2000;
 const CONSOLE = /^(\S+)\t(\S+)\t([^\t]*)(?:\t([^\t]*))??(?:\t(\{.*\}))?$/;
-/** Left out of `details`: these are shown elsewhere, or are the same on every line. */
+/** These fields are left out of `details`, because they are shown elsewhere or are the same on every line. */
 const STANDARD_FIELDS = [
   'level',
   'ts',
@@ -25,7 +25,7 @@ export type LogLine = {
   level: string;
   message: string;
   error: string | null;
-  /** What was being reconciled. */
+  /** The object that the controller was reconciling when it logged the line. */
   object: { kind: string; namespace: string; name: string } | null;
   runId: string | null;
   details: string;
@@ -44,7 +44,7 @@ function parseEntry(line: string): Fields {
   const json = line.startsWith('{') ? jsonIn(line) : null;
   if (json) return json;
   const [, ts, level, first, second, rest] = CONSOLE.exec(line) ?? [];
-  // A named logger comes before the message.
+  // If a line has two text columns, the first is the logger's name and the second is the message.
   return ts ? { ...jsonIn(rest ?? '{}'), ts, level, msg: second ?? first } : { msg: line };
 }
 
@@ -61,7 +61,7 @@ export function parseLogLine(line: string): LogLine {
       typeof entry.ts === 'number' && entry.ts < 1e10
         ? entry.ts * SECOND
         : parseTime(text(entry.ts)),
-    // zap has no name for the level below debug.
+    // The controllers' logging library, zap, prints levels below debug as "Level(-2)". Show those as "trace".
     level: text(entry.level)
       .toLowerCase()
       .replace(/^level\(-\d+\)$/, 'trace')

@@ -10,7 +10,7 @@ const LINES_KEPT = 200;
 /** When `problem` is set, `lines` holds what was read before the error. */
 export type PodLog = { lines: LogLine[]; problem: string | null };
 
-/** The last lines of a pod's log, optionally only those about one object. */
+/** Reads the last lines of a pod's log. With `about`, it keeps only the lines about that object. */
 export async function readLog(
   api: KubeApi,
   pod: Pod,

@@ -29,7 +29,10 @@ function byPlace(a: Pick<Marker, 'file' | 'line'>, b: Pick<Marker, 'file' | 'lin
   return Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line;
 }
 
-/** The last scan of each path that had markers. A commit changes few files, and parsing one is slow. */
+/**
+ * Caches the latest scan of each file that has markers, because parsing is slow and a commit changes few
+ * files.
+ */
 const scans = new LRUCache<string, { digest: string; scan: FileScan }>({
   maxSize: MOST_MARKERS,
   sizeCalculation: ({ scan }) => scan.markers.length + scan.images.length + scan.tagLines.length,
@@ -39,13 +42,13 @@ function scanWithCache(file: string, bytes: Uint8Array, largestMarked: number): 
   const digest = createHash('sha256').update(bytes).digest('base64');
   const known = scans.get(file);
   if (known?.digest === digest) return known.scan;
-  // Copied, because a slice of a string keeps the whole file in memory.
+  // The result is cloned, because its substrings would otherwise keep the whole file's text in memory.
   const scan = structuredClone(scanFile(file, bytes, largestMarked));
   if (scan?.markers.length) scans.set(file, { digest, scan });
   return scan;
 }
 
-/** `file` is set when the gap is one file or folder that cannot be read. */
+/** A part of a repository that could not be indexed. `file` is set if the cause is one file or folder. */
 export type Gap = { why: string; file?: string };
 
 /** Builds a marker index one file at a time, enforcing the size limits. */
@@ -61,12 +64,12 @@ export class IndexBuilder {
   private hasIgnoreFile = false;
 
   /**
-   * The limits keep a server responsive. A reader that has to check every file passes `onGap`,
-   * which lifts them and is told of whatever still cannot be read.
+   * The size limits keep the server responsive. A caller that must check every file, such as `lint`, passes
+   * `onGap`. That lifts the limits, and `onGap` is called for anything that still cannot be read.
    */
   constructor(private readonly onGap?: (gap: Gap) => void) {}
 
-  /** Counts a file, folder or link; false once there are too many. */
+  /** Counts one file, folder or link. Returns false once the limit on entries is exceeded. */
   admitEntry(): boolean {
     if (++this.entries <= this.limit(MOST_ENTRIES)) return true;
     this.noteGap(`there are more than ${count(MOST_ENTRIES, 'file')} and folders`);

@@ -13,7 +13,7 @@ const artifacts = await Promise.all(
   [0, 1, 2, 3, 4].map((patch) => artifactOf({ 'apps/web.yaml': manifestText(`1.0.${patch}`) })),
 );
 
-/** One automation and GitRepository for each number, which identifies the artifact. */
+/** Creates an automation and a GitRepository for each number. Equal numbers share the same artifact. */
 function snapshotWith(numbers: number[], status: object = {}) {
   const objects = numbers.flatMap((number, index) => [
     b.automation(`a${index}`, { spec: { sourceRef: { name: `s${index}` } } }),

@@ -29,11 +29,11 @@ export type Checkouts = Readonly<Record<string, string>>;
 
 type Downloader = Pick<KubeApi, 'podArtifact'>;
 type Outcome = { index: MarkerIndex | null; error: string | null; staleAt: number };
-/** `server` is the pod that it downloads from. */
+/** A task that reads one artifact or checkout. `server` is the pod that the artifact is downloaded from. */
 type Job = { key: string; lifetime: number; server?: string; read(): Promise<MarkerIndex> };
 /**
- * A read that one GitRepository needs. Those with the same key, such as tenants' copies of one
- * repository, share it.
+ * The job that reads one GitRepository's files. Jobs with the same key run only once, for example when
+ * several tenants have a GitRepository for the same commit.
  */
 type SourceJob = Job & Pick<SourceReading, 'from' | 'digest'> & { source: string };
 
@@ -42,15 +42,18 @@ export class MarkerLibrary {
   private readonly outcomes = new Map<string, Outcome>();
   private readonly running = new Map<string, Promise<void>>();
   private readonly stopping = new AbortController();
-  /** By their key. */
+  /** The current jobs, grouped by their `key`. */
   private jobs = new Map<string, SourceJob[]>();
   private waiting: Job[] = [];
-  /** The last attempt on each pod: null if it answered, and otherwise why it could not be reached. */
+  /**
+   * The result of the last download from each pod: null if the pod responded, or the failure if it was
+   * unreachable.
+   */
   private readonly servers = new Map<string, Outcome | null>();
   private readAt = -Infinity;
   private isOneShot = false;
 
-  /** `api` is null for a dump. */
+  /** `api` is null when checking a dump, where there is no cluster to download artifacts from. */
   constructor(
     private readonly api: Downloader | null,
     private readonly checkouts: Checkouts,
@@ -61,12 +64,12 @@ export class MarkerLibrary {
     return this.running.size > 0;
   }
 
-  /** Whether the rules may not have seen all that has been read. */
+  /** True during a read and for a second afterwards, when the rules may not have seen the new markers yet. */
   get isSettling(): boolean {
     return this.isReading || Date.now() - this.readAt < SECOND;
   }
 
-  /** What has to be read for a snapshot. Pass it to `take`. */
+  /** Lists the artifacts and checkouts that a snapshot needs. Pass the result to `setJobs`. */
   planJobs(snapshot: Snapshot): SourceJob[] {
     const mirrors = new Set(
       all(snapshot, 'ImageUpdateAutomation').map((each) => findCheckoutSource(snapshot, each)),
@@ -87,14 +90,15 @@ export class MarkerLibrary {
     return [...local, ...fetched];
   }
 
-  /** Starts again on what has failed or gone stale, once its time has come. */
+  /** Starts the jobs that have not run yet, and those that are due for a retry or a refresh. */
   retry(): void {
     const jobs = [...this.jobs.values()]
       .flatMap(([first]) => first ?? [])
       .filter(({ key }) => !this.running.has(key));
     const isStale = ({ key }: Job): boolean =>
       !this.isOneShot && Date.now() >= (this.outcomes.get(key)?.staleAt ?? Infinity);
-    // `work` takes from the end, so new sources go first, in their order.
+    // Jobs are taken from the end of `waiting`, so the list is reversed to run new sources first and in
+    // order.
     this.waiting = [
       ...jobs.filter(({ key }) => !this.outcomes.has(key)),
       ...jobs.filter(isStale),
@@ -151,7 +155,7 @@ export class MarkerLibrary {
     };
   }
 
-  /** Starts on the jobs that are new, and forgets the sources that have none. */
+  /** Replaces the set of jobs. It starts the new jobs, and drops the results that no job needs any more. */
   setJobs(jobs: SourceJob[]): void {
     this.jobs = groupBy(jobs, ({ key }) => key);
     const [sources, servers] = [
@@ -173,7 +177,8 @@ export class MarkerLibrary {
     ) {
       const last = job.server === undefined ? null : this.servers.get(job.server);
       const isOutOfReach = last && (this.isOneShot || Date.now() < last.staleAt);
-      // A pod that has not answered yet is tried alone, and its failure then counts for all of its artifacts.
+      // Until a pod has responded, run only one download at a time. If the pod is unreachable, its other
+      // downloads fail with the same error without being tried.
       if (!isOutOfReach && this.running.size >= (last === null ? CONCURRENCY : 1)) return;
       this.waiting.pop();
       if (isOutOfReach) this.finish(job.key, last);
@@ -209,7 +214,8 @@ export class MarkerLibrary {
     const outcome = this.outcomes.get(key);
     for (const { source, from, digest } of this.jobs.get(key) ?? []) {
       const earlier = this.current.get(source);
-      // Listed before it is read, since each new key reruns everyone who found theirs missing.
+      // Add a placeholder before the artifact is read. Adding keys one at a time later would each time rerun
+      // every check that had looked up a missing key.
       if (!outcome && !earlier && from === 'artifact') this.current.set(source, UNREAD);
       if (!outcome) continue;
       const reading = {

@@ -18,7 +18,7 @@ const HEX_LENGTHS = new Map([
   ['sha512', 128],
 ]);
 
-/** Its message can be shown to the user, unlike those of the tar and gzip libraries. */
+/** An error whose message is suitable for users, unlike the errors of the tar and gzip libraries. */
 class ArchiveError extends Error {}
 
 function parseDigest(digest: string): { algorithm: string; hex: string } {

@@ -31,7 +31,7 @@ async function targetInside(root: string, link: string): Promise<string | null> 
   return isAbsolute(path) || steps[0] === '..' || steps.includes('.git') ? null : steps.join('/');
 }
 
-/** Like the controller, this follows links to files and never links to folders. */
+/** Like image-automation-controller, this follows symlinks to files, but not symlinks to folders. */
 async function listFiles(
   root: string,
   index: IndexBuilder,
@@ -58,7 +58,7 @@ async function listFiles(
   return listed;
 }
 
-/** `onFile` gets every file, with its content if it may hold markers. */
+/** `onFile` is called for every file, and again with the content if the file may contain markers. */
 type Visitor = {
   skipped: ReadonlySet<string>;
   onFile(file: string, bytes?: Uint8Array): void;
@@ -83,7 +83,8 @@ export async function readCheckout(folder: string, visitor?: Visitor): Promise<M
     const found = await stat(path).catch(unreadable);
     visitor?.onFile(file);
     if (!found?.isFile() || !index.listFile(file, found.size)) continue;
-    // The controller skips this file name, but updates the file through a symlink to it.
+    // The controller ignores files with this name, but updates this one through a symlink. Index only the
+    // symlink, so that its markers are not also reported as ignored.
     if (!isReadByController(file) && updatable.has(file)) continue;
     const bytes = await readFile(path).catch(unreadable);
     if (!bytes) continue;

@@ -18,7 +18,7 @@ const CASES = readFileSync('tests/fixtures/selection/markers.jsonl', 'utf8')
   .trimEnd()
   .split('\n')
   .map((line) => JSON.parse(line) as Case);
-// The policies that existed during the recording.
+// The ImagePolicies that existed when the real controller's results were recorded.
 const POLICIES = ['apps:web', 'apps:web.v2'];
 
 const scratch = mkdtempSync(join(tmpdir(), 'markers-'));

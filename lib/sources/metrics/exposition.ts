@@ -1,4 +1,4 @@
-// Parses Prometheus's text format as a stream. Unwanted metrics are skipped after their name.
+// Parses the Prometheus text format as a stream. For an unwanted metric, only the name is parsed.
 import { forEachLine, type TextChunks } from '@/lib/text/lines';
 import { count } from '@/lib/text/words';
 import { parseSampleValue } from './sample-value';

@@ -1,4 +1,4 @@
-// Range queries against anything that speaks Prometheus's query API.
+// Runs range queries against Prometheus, or any server with a compatible query API.
 import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
 import { setImmediate as nextTurn } from 'node:timers/promises';
@@ -13,7 +13,10 @@ import { parseSampleValue } from './sample-value';
 import type { Labels } from './series-builder';
 
 const TIMEOUT = 15 * SECOND;
-/** Parsing an answer blocks the server, and takes ten times its size in memory. */
+/**
+ * Responses are limited in size, because parsing one blocks the server and takes ten times its size in
+ * memory.
+ */
 const LARGEST_ANSWER_MIB = 8;
 const LONGEST_MESSAGE = 300;
 
@@ -40,7 +43,7 @@ const answerSchema = z.discriminatedUnion('status', [
   z.object({
     status: z.literal('success'),
     warnings: z.array(z.string()).nullish(),
-    /** VictoriaMetrics sets this in place of a warning. */
+    /** VictoriaMetrics sets this for an incomplete result, where Prometheus would add a warning. */
     isPartial: z.boolean().nullish(),
     data: z.object({
       resultType: z.literal('matrix'),
@@ -48,7 +51,8 @@ const answerSchema = z.discriminatedUnion('status', [
         .array(
           z.object({
             metric: z.record(z.string(), z.string()),
-            // Checked by hand, since a schema would take seconds over a few hundred thousand samples.
+            // A plain function validates the samples, because a zod schema takes seconds for a few hundred
+            // thousand of them.
             values: z
               .custom<[number, string][]>(
                 (values) => Array.isArray(values) && values.every(isSample),
@@ -61,7 +65,7 @@ const answerSchema = z.discriminatedUnion('status', [
   }),
 ]);
 
-/** The address without its credentials and parameters. */
+/** Returns the base URL of Prometheus, without credentials or query parameters. */
 export function addressOf({ url }: PrometheusSettings): string {
   const { origin, pathname } = new URL(url);
   return origin + pathname.replace(/(\/api\/v1(\/query(_range)?)?)?\/*$/, '');
@@ -117,7 +121,7 @@ function decode(
 export class PrometheusClient {
   constructor(private readonly settings: PrometheusSettings) {}
 
-  /** Rejects with a reason that is safe to show. */
+  /** On failure, the error message has credentials removed and is safe to show to users. */
   async queryRange(
     query: string,
     { from, to, step }: Window,

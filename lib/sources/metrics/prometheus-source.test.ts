@@ -1,4 +1,4 @@
-// Responses that a real Prometheus cannot produce on demand. The rest is in tests/integration.
+// Tests responses that a real Prometheus cannot produce on demand. The other cases are in tests/integration.
 import type { RequestListener } from 'node:http';
 import { expect, it, onTestFinished } from 'vitest';
 import { buildDatedDump, evaluateDump, buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';

@@ -11,7 +11,7 @@ import type { MetricsSource, MetricsReadResult } from './source';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
 const CONCURRENCY = 4;
-/** How many series are taken in before other work gets a turn. */
+/** How many series to process before yielding to the event loop. */
 const SERIES_PER_TURN = 100;
 
 export class PrometheusSource implements MetricsSource {

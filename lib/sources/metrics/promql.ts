@@ -8,7 +8,7 @@ const MATCHER = /\s*[a-zA-Z_]\w*\s*(?:=~|!~|!=|=)\s*(?:"(?:[^"\\\n]|\\.)*"|'(?:[
   .source;
 const MATCHERS = new RegExp(`^${MATCHER}(?:,${MATCHER})*$`);
 
-/** Label matchers as in `cluster="prod"`, with or without braces. Null for anything else. */
+/** Parses label matchers such as `cluster="prod"`, with or without braces. Returns null if they are invalid. */
 export function parseMatchers(text: string): string | null {
   const matchers = text
     .trim()
@@ -22,7 +22,7 @@ function escapeForRegex(name: string): string {
   return name.replace(/[\\^$.|?*+()[\]{}]/g, '\\$&');
 }
 
-/** Matches the controllers' pods, past ones too. */
+/** Builds a regular expression that matches the names of the controllers' current and past pods. */
 export function podPatternOf(snapshot: Snapshot): string {
   const patterns = all(snapshot, 'Deployment').flatMap((controller) => {
     const prefix = podPrefixOf(controller);

@@ -1,4 +1,5 @@
-// Maps samples to controllers and automations, whatever their labelling, and merges duplicates.
+// Assigns each sample to a controller or an automation, and merges duplicate series. It accepts the label
+// names of all common scrape configurations.
 import { METRICS, type Metric, type MetricScope } from '@/lib/analysis/series/catalogue';
 import type { Point, Series, SeriesKey } from '@/lib/analysis/series/series';
 import type { Controller } from '@/lib/model/controller-objects';
@@ -47,7 +48,10 @@ export function podNamesOf(snapshot: Snapshot, controller: Controller): string[]
   ];
 }
 
-/** For one read. A week of six controllers, or an hour of 5,000 automations, is about half of this. */
+/**
+ * The limit for a single read. A week of six controllers, or an hour of 5,000 automations, is about half of
+ * it.
+ */
 const MAX_POINTS = 1_200_000;
 const MAX_SERIES = 50_000;
 
@@ -137,7 +141,8 @@ export class SeriesBuilder {
   }
 
   private automationKeyOf(metric: Metric, labels: Labels, pod: string): SeriesKey | null {
-    // Another cluster in the same Prometheus may have an automation of this name, but not this pod.
+    // Match on the pod too, because another cluster that shares this Prometheus may have an automation of the
+    // same name.
     const controller = this.knownPods.get(pod);
     const isOurs =
       controller &&

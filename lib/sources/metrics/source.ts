@@ -5,9 +5,9 @@ import type { Snapshot } from '@/lib/model/snapshot';
 /** `hasFailed` is set when a query failed, but not when it only returned a warning. */
 export type MetricsReadResult = { series: Series[]; problems: string[]; hasFailed?: boolean };
 
-/** Prometheus, the controllers themselves, or the demo. */
+/** A source of controller metrics: Prometheus, direct scraping of the controllers, or the demo. */
 export interface MetricsSource {
-  /** For the status page. */
+  /** The name of the source, as shown on the Status page. */
   readonly description: string;
   /** False for a source that has only current values. */
   readonly keepsHistory: boolean;

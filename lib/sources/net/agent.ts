@@ -5,7 +5,10 @@ import { HttpsProxyAgent } from 'https-proxy-agent';
 import { SocksProxyAgent } from 'socks-proxy-agent';
 import { secureContextOf } from './trust';
 
-/** Connects to `url`, through `proxy` if there is one. `signal` ends a connection that a proxy keeps waiting. */
+/**
+ * Creates an HTTP agent for `url`, which uses `proxy` if one is given. `signal` cancels a connection that is
+ * still waiting for the proxy.
+ */
 export function agentFor(
   url: string,
   proxy: string | undefined,
@@ -20,7 +23,8 @@ export function agentFor(
     ...(proxy.startsWith('https:') && { secureContext: secureContextOf({}) }),
   };
   if (!isSecure) return new HttpProxyAgent(proxy, toProxy);
-  // The agent would pass a proxy's refusal on as if the server had answered it.
+  // Turn a rejection by the proxy into an error. Otherwise the agent would return it as the server's
+  // response.
   return new HttpsProxyAgent(proxy, toProxy).on(
     'proxyConnect',
     ({ statusCode }: { statusCode: number }, request: ClientRequest) => {

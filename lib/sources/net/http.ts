@@ -1,4 +1,4 @@
-// Requests to anything but the API server. Redirects are never followed.
+// Sends HTTP requests to servers other than the Kubernetes API server. Redirects are never followed.
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { pipeline, type Readable } from 'node:stream';
@@ -10,7 +10,10 @@ import { agentFor } from './agent';
 import { proxyFor } from './proxy';
 import { identityCheckFor, secureContextOf } from './trust';
 
-/** Above the default, since each chunk costs an event loop turn and a list page is megabytes. */
+/**
+ * Larger than zlib's default, because each chunk costs an event loop turn and a list response can be
+ * megabytes.
+ */
 const GUNZIP_CHUNK = 128 * 1024;
 
 export type Answer = { status: number; body: AsyncIterable<string> };
@@ -25,43 +28,15 @@ export function bodyOf(response: IncomingMessage): Readable {
   ).setEncoding('utf8');
 }
 
-/** Node wraps the failures of a host with several addresses, and gives the wrapper no message. */
+/**
+ * Returns an error's message. When a host has several addresses, Node throws an AggregateError with no
+ * message, so the first inner error is used.
+ */
 export function reasonOf(error: unknown): string {
   return messageOf(error instanceof AggregateError ? error.errors[0] : error);
 }
 
-/** It goes through the environment's proxy, unless it `isDirect`. */ export function sendHttpRequest(
-  url: string,
-  { isDirect, ...options }: RequestOptions & { isDirect?: boolean },
-  body?: string,
-): Promise<IncomingMessage> {
-  const isSecure = url.startsWith('https:');
-  const request = isSecure ? httpsRequest : httpRequest;
-  const headers = { 'user-agent': 'tagtrail', ...options.headers };
-  return new Promise((resolve, reject) => {
-    const proxy = !isDirect && proxyFor(url);
-    const connection = {
-      ...(proxy && {
-        agent: agentFor(url, proxy, { signal: options.signal }),
-        ...identityCheckFor(url),
-      }),
-      ...(isSecure && { secureContext: secureContextOf(options) }),
-    };
-    request(url, { ...options, ...connection, headers }, resolve)
-      .on('error', reject)
-      // A 101 Switching Protocols response closes the request without a response or an error event.
-      .on('close', () => reject(new Error('the connection closed without an answer')))
-      .end(body);
-  });
-}
-
-export async function httpGet(url: string, options: RequestOptions): Promise<Answer> {
-  const headers = { 'accept-encoding': 'gzip', ...options.headers };
-  const response = await sendHttpRequest(url, { ...options, headers });
-  return { status: response.statusCode ?? 0, body: bodyOf(response) };
-}
-
-/** `fetch` for a library, with the same proxy and trust as every other request. */
+/** Sends a request through the proxy in HTTPS_PROXY or HTTP_PROXY, unless `isDirect` is set. */
 export async function httpFetch(
   url: string,
   {
@@ -93,7 +68,10 @@ export type Deadline = {
   end(): void;
 };
 
-/** Aborts on timeout, when `outer` aborts, or on `end()`, which closes whatever is still open. */
+/**
+ * The returned signal aborts after `timeout`, when `outer` aborts, or when `end()` is called. Aborting closes
+ * any connection that still uses the signal.
+ */
 export function startDeadline(timeout: number, outer?: AbortSignal): Deadline {
   const controller = new AbortController();
   const stop = (): void => controller.abort();

@@ -1,4 +1,5 @@
-// Chooses a proxy as kubectl does. The libraries for this follow curl, which knows no CIDR and reads a domain differently.
+// Chooses a proxy by the same rules as kubectl. The npm libraries for this follow curl instead, so they
+// ignore CIDR ranges in NO_PROXY and match domains differently.
 import { BlockList, isIP } from 'node:net';
 
 function isInRange(host: string, address: string, bits?: string): boolean {
@@ -11,7 +12,10 @@ function isInRange(host: string, address: string, bits?: string): boolean {
   return range.check(host, family);
 }
 
-/** `example.com` covers its subdomains too. `.example.com` and `*.example.com` cover only those. */
+/**
+ * Whether a NO_PROXY entry matches. `example.com` matches the domain and its subdomains, while `.example.com`
+ * and `*.example.com` match only subdomains.
+ */
 function isExempt(host: string, port: string, entry: string): boolean {
   const [, address, bits] = /^(.+)\/(\d+)$/.exec(entry) ?? [];
   if (address) return isInRange(host, address, bits);

@@ -1,4 +1,5 @@
-// Which certificate authorities are trusted. As for kubectl, an intermediate one will do, and so will the system's.
+// Decides which certificate authorities (CAs) are trusted. Like kubectl, Tagtrail trusts the system's CAs,
+// and accepts an intermediate CA without its root.
 import { existsSync, readFileSync } from 'node:fs';
 import tls, {
   createSecureContext,
@@ -13,12 +14,12 @@ let authorities: string[] | undefined;
 let defaultContext: SecureContext | undefined;
 
 function systemAuthorities(): string[] {
-  // Node reads the system's store by itself from 22.15 on.
+  // Node 22.15 and later can read the system's certificates. Older versions need the library.
   const { getCACertificates } = tls as { getCACertificates?(type: string): string[] };
   try {
     return getCACertificates?.('system') ?? systemCertsSync();
   } catch {
-    // The system has no store, or one that the library reads only with native code.
+    // The system has no certificate store, or the library would need native code to read it.
     return [];
   }
 }
@@ -34,7 +35,7 @@ function defaultAuthorities(): string[] {
   ]);
 }
 
-/** With `ca`, only that is trusted. */
+/** Creates a TLS context. If `ca` is given, it replaces the default certificate authorities. */
 export function secureContextOf({
   ca,
   cert,
@@ -47,11 +48,14 @@ export function secureContextOf({
       key,
       allowPartialTrustChain: true,
     });
-  // Parsing the usual authorities takes a tenth of a second.
+  // The default context is cached, because parsing the default CA certificates takes about 100 ms.
   return ca || cert ? create() : (defaultContext ??= create());
 }
 
-/** Behind a proxy, Node would check a server that is addressed by IP against the proxy's name. */
+/**
+ * Verifies the certificate against the server's own name. Behind a proxy, Node would otherwise use the
+ * proxy's name when the server is addressed by IP.
+ */
 export function identityCheckFor(
   url: string,
   serverName?: string | null,

@@ -12,7 +12,10 @@ import { isManifest, type Tree } from './tree';
 
 export type BuildProblems = { broken: BrokenFile[]; blindSpots: Omit<BlindSpot, 'cluster'>[] };
 
-/** With no entry folder every YAML file is tried, including values files, templates and others that Flux never applies. */
+/**
+ * Whether a failed build can be ignored. When no cluster folder is found, every YAML file is built, including
+ * Helm values, templates and other files that Flux never applies.
+ */
 function isUnrelated(tree: Tree, { walked }: AppliedFolder): boolean {
   const [first = ''] = walked.files;
   const hasKustomization = isKustomizeFile(first);
@@ -58,7 +61,8 @@ function diagnose(tree: Tree, cluster: PlannedCluster, application: AppliedFolde
   if (!kustomization && cluster.entry.folder === null && isUnrelated(tree, application))
     return { broken: [], blindSpots: concernsFlux(tree, walked) ? [spot] : [] };
 
-  // A generator may take in any text, so another file is to blame only if kustomize could not parse something.
+  // A ConfigMap or Secret generator accepts any text. So invalid YAML in a file that is not a resource is
+  // reported only if kustomize's error names the file or is a parse error.
   const invalid = findInvalidFiles(tree, walked).filter(
     (file) =>
       walked.resources.some((each) => each.file === file) ||

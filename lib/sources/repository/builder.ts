@@ -18,7 +18,7 @@ import { isRemote, type Walk } from './walk';
 
 const UNRESTRICTED = ['--load-restrictor', 'LoadRestrictionsNone', '.'];
 
-/** Quickest first. */
+/** The programs that can build a kustomization, with their arguments. The fastest program is listed first. */
 const PROGRAMS = {
   kustomize: ['build', ...UNRESTRICTED],
   kubectl: ['kustomize', ...UNRESTRICTED],
@@ -50,21 +50,24 @@ export function programOnPath(): Program | null {
   );
 }
 
-/** `didNotFinish`: the program crashed, timed out or could not start, which says nothing about the files. */
+/**
+ * `didNotFinish` is true if the program crashed, timed out or could not start. The files may then still be
+ * valid.
+ */
 export type BuildFailure = { error: string; didNotFinish: boolean };
 export type BuildResult = { output: string } | BuildFailure;
 
 export class Builder {
   private readonly copied = new Set<string>();
   private readonly builds = new Map<string, Promise<BuildResult>>();
-  /** One chain of builds for each core. */
+  /** One queue of builds for each CPU core. The builds in a queue run one after another. */
   private readonly queues: Promise<unknown>[] = Array.from(
     { length: Math.min(availableParallelism(), 8) },
     () => Promise.resolve(),
   );
   private readonly patchesDefinitions: boolean;
 
-  /** `scratch` is an empty folder. */
+  /** `scratch` is an empty temporary folder, into which the files are copied for building. */
   constructor(
     private readonly program: Program,
     private readonly tree: Tree,
@@ -75,7 +78,10 @@ export class Builder {
     );
   }
 
-  /** Builds some paths with the settings of a Flux Kustomization's `spec`. Each object names the file that it is from. */
+  /**
+   * Builds `paths` with the settings in a Flux Kustomization's `spec`. Each object in the output has an
+   * annotation that names its source file.
+   */
   build(
     paths: string[],
     components: string[],
@@ -110,12 +116,14 @@ export class Builder {
   }
 
   private run(folder: string): Promise<BuildResult> {
-    // With no kubeconfig, a kubectl that asks the cluster which version to be stays offline.
+    // Some kubectl wrappers contact the cluster to choose a kubectl version. Hiding the kubeconfig prevents
+    // that.
     const env = {
       ...process.env,
       KUBECONFIG: join(this.scratch, 'none'),
       GIT_ALLOW_PROTOCOL: 'none',
-      // One build runs on each core, and each is short, so more threads and collections only cost time.
+      // Each core already runs one short build, so extra Go threads and garbage collections would only slow
+      // it down.
       GOGC: '400',
       GOMAXPROCS: '1',
     };
@@ -139,8 +147,9 @@ export class Builder {
   }
 
   /**
-   * The walk can miss an input, such as a file that a transformer names. So before a build counts as
-   * failed, it gets every settings file, and all that lies beside its own files. False if it had them all.
+   * Copies more files before a failed build is retried, because `walk` can miss an input, such as a file that
+   * a transformer refers to. It copies every file that may contain markers, and everything in or below the
+   * folders of the build's files. Returns false if there was nothing more to copy.
    */
   private copyNeighbours(files: ReadonlySet<string>): boolean {
     const folders = new Set([...files].map(folderOf));
@@ -164,7 +173,8 @@ export class Builder {
       ]);
       return this.write(`files/${file}`, formatYaml(Object.fromEntries(local)));
     }
-    // The schemas of CRDs take most of a build's time, and say nothing of images.
+    // Remove the `spec` of each CRD, unless a patch targets CRDs. Their schemas take most of the build time,
+    // and contain no images.
     const shortened = this.patchesDefinitions
       ? content
       : content

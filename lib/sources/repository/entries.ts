@@ -1,4 +1,4 @@
-// Finds the folders that clusters start from.
+// Finds each cluster's entry folder, which is the first folder that Flux applies to that cluster.
 import { baseName } from '@/lib/analysis/markers/file-names';
 import { folderOf, isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import { ancestorsOf, isWithin, normalisePath, pathsOverlap } from '@/lib/model/folders';
@@ -9,12 +9,18 @@ import { isBrokenManifest } from './syntax';
 import { manifestKindPattern, type Tree } from './tree';
 import { pathsOfFolder, walk } from './walk';
 
-/** `parts` are built one by one. Without `folder`, no cluster was found, and they are all that the repository holds. */
+/**
+ * One cluster's starting point. Each item of `parts` is a list of paths that are built together. If no
+ * cluster folder was found, `folder` is null and `parts` covers the whole repository.
+ */
 export type EntryFolder = { folder: string | null; parts: string[][] };
 
 const SYNCS = manifestKindPattern('Kustomization', 'FluxInstance');
 
-/** A sync file with a syntax error still has to lead to its cluster, or the error would go unchecked. */
+/**
+ * Reads a file that declares a Flux Kustomization. If the file has a syntax error, its `path` is found with a
+ * regular expression, so that the cluster is still found and the error is reported.
+ */
 function readSyncDocuments(tree: Tree, file: string): Fields[] {
   const documents = tree.documentsIn(file);
   if (documents.length > 0 || !isBrokenManifest(tree, file)) return documents;
@@ -27,7 +33,10 @@ function readSyncDocuments(tree: Tree, file: string): Fields[] {
     }));
 }
 
-/** The folder that each Flux Kustomization or FluxInstance applies, as its file spells it. */
+/**
+ * Finds the folder that each Flux Kustomization or FluxInstance applies, as written in the file before any
+ * patches.
+ */
 export function findSyncs(tree: Tree): { file: string; folder: string; isInstance: boolean }[] {
   const files = [...tree.files].filter(
     ([file, content]) => !isKustomizeFile(file) && SYNCS.test(content),
@@ -36,7 +45,8 @@ export function findSyncs(tree: Tree): { file: string; folder: string; isInstanc
     readSyncDocuments(tree, file).flatMap(({ apiVersion, kind, spec }) => {
       const isInstance = kind === 'FluxInstance';
       const { path, sourceRef } = fields(isInstance ? fields(spec).sync : spec);
-      // Every repository has a root, so that path means this one only for the source that a bootstrap makes.
+      // A root path could refer to any repository. Assume that it means this repository only for a
+      // FluxInstance, or for the source that `flux bootstrap` creates.
       const mayBeHere =
         normalisePath(text(path)) !== '' ||
         isInstance ||
@@ -54,7 +64,7 @@ export function entryAt(tree: Tree, folder: string): EntryFolder {
   return { folder, parts: [pathsOfFolder(tree, folder)] };
 }
 
-/** What no kustomization includes, and no Flux Kustomization names. */
+/** Finds the folders and files that no kustomization includes and no Flux Kustomization applies. */
 function findUnreferencedParts(tree: Tree, applied: string[]): string[][] {
   const kustomized = [...tree.folders].filter((folder) => {
     const file = tree.kustomizeFileIn(folder);
@@ -83,7 +93,10 @@ function findUnreferencedParts(tree: Tree, applied: string[]): string[][] {
   return [...tops, ...[...tree.files.keys()].filter(isLoose).sort()].map((path) => [path]);
 }
 
-/** Such a folder cannot be applied whole, since every object would be there twice, so it is not a cluster's. */
+/**
+ * A folder that contains both a base and its overlays is not a cluster's entry folder, because applying all
+ * of it would declare every object twice.
+ */
 function holdsBaseAndOverlays(tree: Tree, folder: string): boolean {
   const paths = pathsOfFolder(tree, folder).filter((path) => tree.folders.has(path));
   return paths.some((overlay) => {
@@ -95,11 +108,12 @@ function holdsBaseAndOverlays(tree: Tree, folder: string): boolean {
 export function findEntries(tree: Tree): EntryFolder[] {
   const syncs = findSyncs(tree).filter(({ folder }) => tree.folders.has(folder));
   const filesOf = (folder: string): Set<string> => walk(tree, pathsOfFolder(tree, folder)).files;
-  // A bootstrapped cluster applies the file that tells it what to apply.
+  // `flux bootstrap` puts a Kustomization in the folder that it applies, so such a folder is certainly an
+  // entry folder.
   const certain = [...groupBy(syncs, ({ folder }) => folder)]
     .filter(([folder, own]) => {
       const files = filesOf(folder);
-      // A broken kustomization file hides the files that it lists.
+      // A kustomization file that does not parse might list this file, so assume that it does.
       const isHidden = (file: string): boolean =>
         [...files].some(
           (each) =>

@@ -45,7 +45,8 @@ function snapshotOf(tree: Tree, cluster: PlannedCluster, now: number): Snapshot 
   );
   const hasFailed =
     tree.gaps.length > 0 || cluster.appliedFolders.some((each) => mayHideImageObjects(tree, each));
-  // That an object is absent is known only if every one of its kind is here, under its final name.
+  // Rules may report an object as missing only if all objects of its kind are known under their final names.
+  // Otherwise the kind is marked as omitted.
   const sources = snapshot.sources.map((source): FeedStatus => {
     const own = planned.filter(({ object }) => object.kind === source.kind);
     const isWhole =
@@ -99,7 +100,10 @@ function contextOf(
   };
 }
 
-/** For a repository in which no cluster applies any image object. */
+/**
+ * Returns a blind spot that lists the files with image objects. It is used when no cluster applies any of
+ * them.
+ */
 function findUnappliedFiles(tree: Tree): BlindSpot[] {
   const files = [...tree.files].flatMap(([file, content]) =>
     IMAGE_OBJECT.test(content) ? [file] : [],
@@ -128,7 +132,7 @@ export async function evaluateRepository(
   const planned = await Promise.all(
     entries.map((entry) => new PlannedCluster(tree, builder, entry).read()),
   );
-  // A folder may apply its own Kustomization and still be only a part of a cluster.
+  // A folder that applies itself is not a separate cluster if another cluster's Kustomization applies it too.
   const isPartOf = (part: PlannedCluster, whole: PlannedCluster): boolean =>
     whole.appliedFolders.some(
       ({ by: { object } }) =>
@@ -148,7 +152,8 @@ export async function evaluateRepository(
   const results = contexts.map((context) => {
     const peers = contexts.filter((each) => each !== context).map(({ snapshot }) => snapshot);
     const { findings, blindSpots } = evaluateManifests({ ...context, peers });
-    // What an unfinished spec says may not be what the cluster gets.
+    // Drop the findings on an object whose patches or variables could not be applied, because the cluster may
+    // get a different spec. Findings that point at a line are kept.
     const sure = findings.filter(
       ({ object, location }) => location ?? !context.files?.isPartlyRendered(object),
     );

@@ -1,4 +1,4 @@
-// What lint asks of Git. None of it writes to the checkout or uses the network.
+// The Git commands that `lint` runs. None of them writes to the checkout or uses the network.
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -22,7 +22,7 @@ function listGitOutput(folder: string, ...args: string[]): string[] {
   return (git(folder, args)?.toString() ?? '').split('\0').filter(Boolean);
 }
 
-/** Null outside a Git repository. */
+/** Returns the root of the Git repository that contains `folder`, or null if there is none. */
 export function findGitRoot(folder: string): string | null {
   return git(folder, ['rev-parse', '--show-toplevel'])?.toString().trim() ?? null;
 }
@@ -41,7 +41,10 @@ export function listIgnoredPaths(folder: string): Set<string> {
   );
 }
 
-/** Writes into `target` the folder as it was when HEAD branched off `ref`. Files that hold no settings are left empty. */
+/**
+ * Writes into `target` the contents of `folder` at the merge base of HEAD and `ref`. Files that cannot
+ * contain markers are written empty, apart from .sourceignore.
+ */
 export function extractBase(folder: string, ref: string, target: string): void {
   if (!findGitRoot(folder))
     throw new InputError(`--base needs git, and ${folder} to be in a Git repository.`);
@@ -72,7 +75,8 @@ export function extractBase(folder: string, ref: string, target: string): void {
       writeFileSync(file, '');
       continue;
     }
-    // Each blob comes as `<id> blob <size>`, its bytes and a line break.
+    // `git cat-file --batch` prints each file as a `<id> blob <size>` line, then the content, then a line
+    // break.
     const start = blobs.indexOf('\n', offset) + 1;
     const size = Number(blobs.toString('latin1', offset, start).split(' ')[2]);
     if (Number.isNaN(size))
@@ -82,6 +86,6 @@ export function extractBase(folder: string, ref: string, target: string): void {
     if (isLink) links.push([content.toString(), file]);
     else writeFileSync(file, content);
   }
-  // Last, so that nothing is written through one.
+  // Symlinks are created last, so that no file is written through a link to somewhere outside `target`.
   for (const [to, file] of links) symlinkSync(to, file);
 }

@@ -1,4 +1,5 @@
-// Finds the markers whose tag a build would lose to a line without a marker.
+// Finds the markers that have no effect because an overlay or a patch overrides the tag on a line with no
+// marker.
 import { uniqBy } from 'es-toolkit';
 import type { Override } from '@/lib/analysis/markers/file-facts';
 import { folderOf, isKustomizeFile } from '@/lib/analysis/markers/inclusions';
@@ -14,7 +15,10 @@ import type { AppliedFolder } from './planned-cluster';
 import { PROBE, type Tree } from './tree';
 import { walk } from './walk';
 
-/** `isImageSetting`: it is under `images`, which wins over all that its kustomization takes in. */
+/**
+ * An unmarked line that sets a tag. `isImageSetting` is true for a line under a kustomization's `images`
+ * field, which overrides the tag in every resource of that kustomization.
+ */
 type OverrideCandidate = TagLine & { isImageSetting: boolean };
 
 const linesByFile = cached(({ index }: Tree) => groupBy(index.tagLines, ({ file }) => file));
@@ -27,7 +31,10 @@ function imageIn({ value, beside }: Pick<Marker, 'value' | 'beside'>): string | 
   return name?.split('/').at(-1);
 }
 
-/** The unmarked tags in what patches this build: its kustomization files, their patches, and the Flux Kustomization. */
+/**
+ * Finds the unmarked tags that could override a marker in this build. They can be in the kustomization files,
+ * in their patches, or in the Flux Kustomization.
+ */
 function findCandidates(tree: Tree, { walked, by }: AppliedFolder): OverrideCandidate[] {
   const resources = new Set(walked.resources.map(({ file }) => file));
   const inFiles = [...walked.files]
@@ -56,7 +63,8 @@ function findCandidates(tree: Tree, { walked, by }: AppliedFolder): OverrideCand
 function mayOverride(tree: Tree, suspect: OverrideCandidate, marker: Marker): boolean {
   const image = imageIn(suspect);
   if (image && image === imageIn(marker)) return true;
-  // A patch may set a tag alone, in an object of the same name.
+  // A patch may set only the tag, without the image name. It then matches by the YAML key and the object's
+  // name.
   const isAlone =
     !/[:/]/.test(suspect.value) && !suspect.beside?.includes('/') && !suspect.isImageSetting;
   const line = tree.textOf(suspect.file).split('\n')[suspect.line - 1] ?? '';
@@ -68,7 +76,10 @@ function mayOverride(tree: Tree, suspect: OverrideCandidate, marker: Marker): bo
   );
 }
 
-/** Null when the build keeps the marker's tag, or loses it to another marker. */
+/**
+ * Finds the unmarked line that overrides a marker's tag. Returns null if the tag survives the build, or if
+ * another marker overrides it.
+ */
 async function findOverride(
   tree: Tree,
   application: AppliedFolder,

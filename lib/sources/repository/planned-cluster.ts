@@ -23,14 +23,17 @@ import { substitute, collectPostBuildVariables, type Variables } from './variabl
 import { pathsOfFolder } from './walk';
 
 const BOOTSTRAP = { namespace: DEFAULT_FLUX_NAMESPACE, name: DEFAULT_FLUX_NAMESPACE };
-/** Stands for this repository where no manifest gives its address. It is never contacted. */
+/** Used as this repository's URL when no manifest gives the real one. It is never contacted. */
 const PLACEHOLDER_URL = 'ssh://localhost/this-repository';
 
 export type PlannedObject = DeclaredManifest & { object: ClusterObject };
-/** One Kustomization at one folder. */
+/** The result of building one folder for one Flux Kustomization, which is in `by`. */
 export type AppliedFolder = Rendered & { by: PlannedObject };
 
-/** An object that the cluster has although Git does not, such as the source that it was bootstrapped with. */
+/**
+ * Declares an object that exists in the cluster but not in Git, such as the source that the cluster was
+ * bootstrapped with.
+ */
 function declareImpliedObject(
   kind: Kind,
   { namespace, name }: Ref,
@@ -47,18 +50,21 @@ function declareImpliedObject(
 }
 
 export class PlannedCluster {
-  /** By `idOf`. */
+  /** The objects that the cluster would have, keyed by `idOf`. */
   readonly objects = new Map<string, PlannedObject>();
   readonly appliedFolders: AppliedFolder[] = [];
-  /** What could not be followed, as sentences. */
+  /** Messages about the parts of the cluster that could not be checked. Each becomes a blind spot. */
   readonly gaps = new Set<string>();
   /** The Kustomizations whose path does not exist in this repository. */
   readonly missingPaths: { by: PlannedObject; folder: string }[] = [];
-  /** More objects may come from somewhere else. */
+  /** True if the cluster may also have objects that are not in this repository. */
   mayHaveOtherObjects: boolean;
-  /** This repository's address, as the cluster's sources spell it. */
+  /** This repository's URL, as written in the cluster's GitRepository. It is null until one is found. */
   private url: string | null = null;
-  /** The source that the entry folder applies itself from, which is certainly this repository and branch. */
+  /**
+   * The source of the Kustomization that applies the entry folder. It certainly refers to this repository and
+   * branch.
+   */
   private ownSource: PlannedObject | undefined;
   private readonly followed = new Set<string>();
 
@@ -124,7 +130,7 @@ export class PlannedCluster {
     return this;
   }
 
-  /** Whether a GitRepository is this repository. */
+  /** Whether a GitRepository refers to the repository that is being linted. */
   isThisRepository({ location, url }: GitRepository): boolean {
     return this.url === null || url === PLACEHOLDER_URL || location === canonicalGitUrl(this.url);
   }
@@ -147,7 +153,10 @@ export class PlannedCluster {
       .map(([, planned]) => planned);
   }
 
-  /** The folders of this repository that a Kustomization builds. None if its files are elsewhere. */
+  /**
+   * Returns the folders of this repository that a Kustomization builds, or none if it uses another
+   * repository.
+   */
   private foldersOf({ object, file }: PlannedObject): string[] {
     if (object.kind !== 'Kustomization') return [];
     const { source, folder } = object;
@@ -171,13 +180,17 @@ export class PlannedCluster {
       this.implySource(source, file);
       return [folder];
     }
-    // Nothing says which repository this is, or which one an OCI artifact is made from, but the path is a strong sign.
+    // It is unknown whether the source refers to this repository. Assume that it does if the path exists
+    // here.
     if (!isHere || folder === '') return [];
     if (found?.kind === 'GitRepository') this.url = found.url;
     return [folder];
   }
 
-  /** A source's `include` and a submodule add folders that the checkout may lack. */
+  /**
+   * Whether a missing folder is certainly an error. It is not if the folder could come from a Git submodule,
+   * or from the GitRepository's `include` field.
+   */
   private mustExistHere({ object, isUnfinished }: PlannedObject, folder: string): boolean {
     const { ownSource, tree } = this;
     return (
@@ -220,7 +233,8 @@ export class PlannedCluster {
   }
 
   private addAppliedFolders(applications: AppliedFolder[]): void {
-    // One Kustomization's ConfigMap may hold another's variables.
+    // Collect all ConfigMaps first, because one Kustomization may read variables from a ConfigMap that
+    // another applies.
     for (const each of applications.flatMap(({ objects }) => objects)) {
       const { namespace, name } = fields(each.manifest.metadata);
       if (each.manifest.kind === 'ConfigMap')

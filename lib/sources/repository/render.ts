@@ -1,4 +1,5 @@
-// The objects that one Kustomization would apply: from a real build if one is needed and can run, else from the files.
+// Works out which objects a Kustomization would apply. It runs a real build when one is needed and possible,
+// and otherwise reads the files directly.
 import { isKustomizeFile } from '@/lib/analysis/markers/inclusions';
 import { normalisePath } from '@/lib/model/folders';
 import { ALL_FLUX_KINDS } from '@/lib/model/kinds';
@@ -10,7 +11,10 @@ import { findSyntaxError } from './syntax';
 import { manifestKindPattern, isManifest, type Tree } from './tree';
 import { patchedKinds, walk, type Walk } from './walk';
 
-/** A folder that declares one of these has to be built. A HelmRelease alone is no reason to, and Git holds no ExternalArtifacts. */
+/**
+ * A folder is built if it declares one of these kinds. A HelmRelease alone does not need a build, and
+ * ExternalArtifacts are never stored in Git.
+ */
 const KINDS_READ = ALL_FLUX_KINDS.filter(
   (kind) => kind !== 'HelmRelease' && kind !== 'ExternalArtifact',
 );
@@ -18,19 +22,22 @@ const WORTH_BUILDING = manifestKindPattern(...KINDS_READ);
 const WORTH_READING = manifestKindPattern(...KINDS_READ, 'ConfigMap', 'HelmRelease');
 const ORIGIN = 'config.kubernetes.io/origin';
 
-/** `isUnfinished`: a patch or a variable that could not be applied may still change it. */
+/**
+ * `isUnfinished` is true if a patch or a variable could not be applied, so the cluster may get a different
+ * object.
+ */
 export type DeclaredManifest = {
   manifest: Fields;
   file: string;
   isUnfinished: boolean;
-  /** No file declares this object. */
+  /** True if no file declares this object, and Tagtrail only assumes that the cluster has it. */
   isImplied?: true;
 };
 
 export type Rendered = {
   objects: DeclaredManifest[];
   walked: Walk;
-  /** Null without a program. */
+  /** Runs the build. It is null if kustomize, kubectl and flux are all missing. */
   build: (() => Promise<BuildResult>) | null;
   failure: BuildFailure | null;
 };
@@ -95,7 +102,7 @@ function declaresFluxObject(tree: Tree, { resources }: Walk): boolean {
   return resources.some(({ file }) => WORTH_BUILDING.test(tree.textOf(file)));
 }
 
-/** Whether a build takes in a Flux object or a marker. */
+/** Whether a build includes a Flux object or a marker. */
 export function concernsFlux(tree: Tree, walked: Walk): boolean {
   return (
     declaresFluxObject(tree, walked) ||
@@ -115,7 +122,7 @@ export function findInvalidFiles(tree: Tree, { resources, files }: Walk): string
 
 const markedFilesIn = cached(({ index }: Tree) => new Set(index.markers.map(({ file }) => file)));
 
-/** `spec` is that of the Flux Kustomization, and `folder` its path. */
+/** `spec` is the Flux Kustomization's spec, and `folder` is the folder in its `spec.path`. */
 export async function render(
   tree: Tree,
   builder: Builder | null,
@@ -129,7 +136,7 @@ export async function render(
   const walked = walk(tree, [...paths, ...components]);
   const build = builder && (() => builder.build(paths, components, spec, walked));
   const isWorthBuilding = (): boolean =>
-    // A single unpatched file can fail only by its syntax.
+    // A single file with no patches needs a build only if it declares a Flux object or has a syntax error.
     (walked.files.size > 1 || spec.patches
       ? concernsFlux(tree, walked)
       : declaresFluxObject(tree, walked)) ||

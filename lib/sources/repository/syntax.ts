@@ -1,4 +1,4 @@
-// Tells a manifest with a syntax error from a file that Flux is not meant to parse.
+// Distinguishes a manifest with a syntax error from a file that Flux never parses, such as a Helm template.
 import ignore, { type Ignore } from 'ignore';
 import { baseName, SOURCE_IGNORE } from '@/lib/analysis/markers/file-names';
 import { folderOf } from '@/lib/analysis/markers/inclusions';
@@ -32,7 +32,10 @@ export function findSyntaxError(tree: Tree, file: string): YamlError | null {
   return errors.get(file) ?? null;
 }
 
-/** A commit message template has `{{` too, but only inside a string. */
+/**
+ * Whether a file is a Helm or other template. A `{{` inside a string does not count, because Flux commit
+ * message templates have those too.
+ */
 export function isTemplate(tree: Tree, file: string): boolean {
   return (
     ancestorsOf(file).some((folder) => tree.files.has(normalisePath(`${folder}/Chart.yaml`))) ||
@@ -40,7 +43,10 @@ export function isTemplate(tree: Tree, file: string): boolean {
   );
 }
 
-/** The ignore rules of each `.sourceignore` file and of each GitRepository, with the folder that they start at. */
+/**
+ * The ignore rules from every `.sourceignore` file and GitRepository, each with the folder that it applies
+ * to.
+ */
 const ignoreRulesIn = cached((tree: Tree): { folder: string; rules: Ignore }[] => {
   const found = [...tree.files].flatMap(([file, content]) => {
     if (baseName(file) === SOURCE_IGNORE)
@@ -67,7 +73,7 @@ export function isSourceIgnored(tree: Tree, file: string): boolean {
 /** Whether a file in a folder with no kustomization file would make Flux fail to build that folder. */
 export function isBrokenManifest(tree: Tree, file: string): boolean {
   const error = findSyntaxError(tree, file);
-  // Go's parser accepts a custom tag, such as CloudFormation's `!Ref`.
+  // An unknown YAML tag, such as CloudFormation's `!Ref`, is not an error, because Flux's parser accepts it.
   return (
     error !== null &&
     !error.reason.startsWith('unknown tag') &&

@@ -1,4 +1,5 @@
-// A checkout in memory, in which each marked tag is replaced by a probe, as if the automation had just written it.
+// Holds a checkout in memory. Each marked tag is replaced by a unique made-up tag, called a probe, as if the
+// automation had just updated the line.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isMap, isScalar, LineCounter, parseAllDocuments } from 'yaml';
@@ -20,7 +21,10 @@ import { listIgnoredPaths } from './git';
 
 export const PROBE = 'tagtrail-probe-';
 
-/** Finds a manifest of one of these kinds without parsing. A CRD's mention of the kind is indented further. */
+/**
+ * Builds a regular expression that detects a manifest of one of these kinds without parsing the YAML. It does
+ * not match the `kind` inside a CRD's spec, which is indented further.
+ */
 export function manifestKindPattern(...kinds: string[]): RegExp {
   return new RegExp(
     String.raw`(?:^(?:- |  |\t)?|[{,] *)["']?kind["']? *: *["']?(?:${kinds.join('|')})\b`,
@@ -33,7 +37,10 @@ export function isManifest({ apiVersion, kind, metadata }: Fields): boolean {
 }
 
 export class Tree {
-  /** The tag that stands in for each marker's own. A build that lacks it has overridden the marker. */
+  /**
+   * The made-up tag on each marker's line. If a build's output lacks that tag, something has overridden the
+   * marker.
+   */
   readonly probes = new Map<Marker, string>();
   readonly folders: ReadonlySet<string>;
   private readonly parsed = new Map<string, Fields[]>();
@@ -42,7 +49,7 @@ export class Tree {
     private readonly root: string,
     readonly files: Map<string, string>,
     readonly index: MarkerIndex,
-    /** What could not be read. */
+    /** The parts of the repository that could not be read. */
     readonly gaps: Gap[],
   ) {
     this.folders = new Set(index.folders);
@@ -67,7 +74,10 @@ export class Tree {
     return this.files.get(file) ?? '';
   }
 
-  /** The content of any file. `textOf` has only the files that may hold markers. Empty if the file cannot be read. */
+  /**
+   * Returns the content of any file, or an empty string if it cannot be read. Unlike `textOf`, it also works
+   * for files that cannot contain markers.
+   */
   readContent(file: string): string | Buffer {
     try {
       return mayHoldMarkers(file) ? this.textOf(file) : readFileSync(join(this.root, file));
@@ -76,7 +86,7 @@ export class Tree {
     }
   }
 
-  /** Empty for a file that is not YAML, such as a Helm template. */
+  /** Returns a file's YAML documents, or none if the file does not parse, as with a Helm template. */
   documentsIn(file: string): Fields[] {
     let documents = this.parsed.get(file);
     try {
@@ -96,7 +106,10 @@ export class Tree {
       .find((file) => this.files.has(file));
   }
 
-  /** The line of an object's field, or of the nearest one above it that the file has. */
+  /**
+   * Finds the line of an object's field. If the file lacks the field, it returns the line of the nearest
+   * parent field.
+   */
   locate(file: string, { kind, name }: Subject, field: string[]): FileLine {
     const lineCounter = new LineCounter();
     const alike = parseAllDocuments(this.textOf(file), { lineCounter, uniqueKeys: false }).filter(

@@ -1,10 +1,10 @@
-// A Kustomization's `postBuild` substitution, as far as the repository holds the values.
+// Applies a Kustomization's `postBuild` variable substitution, using the values that the repository contains.
 import { fields, text, list, isFields, textMap, type Fields } from '@/lib/model/parse/fields';
 
-/** `isComplete` is false when a ConfigMap or Secret that it reads is not in the repository. */
+/** `isComplete` is false if `substituteFrom` names a Secret, or a ConfigMap that is not in the repository. */
 export type Variables = { values: Record<string, string>; isComplete: boolean };
 
-/** Null when nothing is substituted. */
+/** Returns null if the Kustomization does not use variable substitution. */
 export function collectPostBuildVariables(
   { postBuild }: Fields,
   configMap: (name: string) => Fields | undefined,

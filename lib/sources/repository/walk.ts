@@ -1,4 +1,5 @@
-// Which files a folder's build takes in. It tells what is worth building, and stands in for a build where none can run.
+// Finds the files that a kustomize build would read, without running kustomize. The result decides whether a
+// build is needed, and replaces the build when none can run.
 import { baseName } from '@/lib/analysis/markers/file-names';
 import { folderOf, isKustomizeFile, findReferencedPaths } from '@/lib/analysis/markers/inclusions';
 import { normalisePath } from '@/lib/model/folders';
@@ -9,15 +10,17 @@ import { isBrokenManifest } from './syntax';
 import { isManifest, type Tree } from './tree';
 
 export type Walk = {
-  /** The files of manifests, each with the namespace that a kustomization gives it. */
+  /** The manifest files, each with the namespace that a kustomization sets for it. */
   resources: { file: string; namespace: string }[];
-  /** Those, and the kustomizations, patches and all else that is named. */
+  /**
+   * Every file that the build reads: manifests, kustomization files, patches and any other referenced files.
+   */
   files: Set<string>;
   /** The kustomization files that name something outside the repository. */
   remote: string[];
   /** The resources that a kustomization names, and that do not exist. */
   missing: string[];
-  /** The kinds that a patch may change. `*` stands for any. */
+  /** The kinds that a patch may change. `*` means any kind. */
   patched: Set<string>;
 };
 
@@ -53,7 +56,10 @@ const childrenIn = cached((tree: Tree) =>
   groupBy([...tree.files.keys(), ...tree.folders].filter(Boolean).sort(), folderOf),
 );
 
-/** What Flux would list in the kustomization that it makes for a folder without one. Other YAML is left out. */
+/**
+ * Flux generates a kustomization file for a folder that has none. This returns the resources that it would
+ * list, leaving out YAML files that are not manifests.
+ */
 export function generatedResources(tree: Tree, folder: string): string[] {
   return (childrenIn(tree).get(folder) ?? []).flatMap((path) => {
     if (baseName(path).startsWith('.')) return [];
@@ -67,7 +73,7 @@ export function generatedResources(tree: Tree, folder: string): string[] {
   });
 }
 
-/** `paths` are files of manifests, and folders with a kustomization file. */
+/** Each item of `paths` is either a manifest file or a folder with a kustomization file. */
 export function walk(tree: Tree, paths: string[]): Walk {
   const found: Walk = {
     resources: [],
@@ -98,7 +104,10 @@ export function walk(tree: Tree, paths: string[]): Walk {
   return found;
 }
 
-/** What is built for a folder: itself, or without a kustomization file all that is in it. */
+/**
+ * Returns the paths to build for a folder: the folder itself if it has a kustomization file, or else its
+ * manifests.
+ */
 export function pathsOfFolder(tree: Tree, folder: string): string[] {
   return tree.kustomizeFileIn(folder) ? [folder] : generatedResources(tree, folder);
 }
