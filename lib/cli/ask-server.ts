@@ -41,7 +41,9 @@ export async function askServer<Output>(
         'bad-request',
         `${host} ${token ? 'does not accept the token' : 'needs a token. Set TAGTRAIL_TOKEN'}.${reason && ` The server says: ${reason}`}`,
       );
-    const message = reason || `${host} answered ${status}, and may not be a Tagtrail server.`;
+    const message =
+      reason ||
+      `${host} responded with HTTP ${status}. Check that --server is the address of a Tagtrail server.`;
     throw new ViewError(status >= 500 || status === 429 ? 503 : 400, 'bad-request', message);
   } catch (error) {
     throw error instanceof ViewError

@@ -11,38 +11,44 @@ import { oneOf, parsedBy, type Flag } from './options';
 export const AUTH_FLAGS: Flag[] = [
   {
     flags: '--auth <mode>',
-    help: "local (default): loopback only, as the kubeconfig's user, with the local token; none: read-only for anyone; token or oidc: sign in",
+    help: "how users sign in. local (default): on this machine only, with the local token, acting as the kubeconfig's user; none: no sign-in, read-only; token: with a Kubernetes token; oidc: through an OIDC provider",
   },
   {
     flags: '--local-token <token>',
-    help: 'the token for --auth local; prefer its variable (default: generated, and kept in the data folder as local-token)',
+    help: 'sign-in token for --auth local; safer to set as TAGTRAIL_LOCAL_TOKEN (default: generated, and saved as local-token in the data folder)',
     isSecret: true,
   },
   {
     flags: '--session-lifetime <duration>',
     help: 'how long a sign-in lasts (default: 8h, or 30d under --auth local)',
   },
-  { flags: '--oidc-issuer-url <url>', help: "the provider's issuer" },
-  { flags: '--oidc-client-id <id>', help: "Tagtrail's client at the provider" },
+  { flags: '--oidc-issuer-url <url>', help: 'issuer URL of the OIDC provider' },
+  { flags: '--oidc-client-id <id>', help: "Tagtrail's client ID at the OIDC provider" },
   {
     flags: '--oidc-client-secret <secret>',
-    help: 'unless the client is public; prefer its variable',
+    help: 'OIDC client secret, not needed for a public client; safer to set as TAGTRAIL_OIDC_CLIENT_SECRET',
     isSecret: true,
   },
   {
     flags: '--oidc-scope <scope>',
-    help: 'scope to ask for beside openid, profile and email',
+    help: 'OIDC scope to request in addition to openid, profile and email',
     repeatable: true,
   },
-  { flags: '--oidc-username-claim <claim>', help: 'claim that names the user (default: sub)' },
+  {
+    flags: '--oidc-username-claim <claim>',
+    help: 'OIDC claim that contains the user name (default: sub)',
+  },
   {
     flags: '--oidc-username-prefix <prefix>',
-    help: 'put before the name; - for none (default: oidc:)',
+    help: 'prefix to add to OIDC user names, or - for no prefix (default: oidc:)',
   },
-  { flags: '--oidc-groups-claim <claim>', help: 'claim that lists the groups (default: groups)' },
+  {
+    flags: '--oidc-groups-claim <claim>',
+    help: "OIDC claim that lists the user's groups (default: groups)",
+  },
   {
     flags: '--oidc-groups-prefix <prefix>',
-    help: 'put before each group; - for none (default: oidc:)',
+    help: 'prefix to add to OIDC group names, or - for no prefix (default: oidc:)',
   },
 ];
 
@@ -96,7 +102,7 @@ export function rejectUnsafeAuthOptions({
 }: AuthOptions): void {
   if (auth === 'local' && !isLoopback(host)) {
     throw new InputError(
-      `--auth local acts with your kubeconfig's rights, so it listens on loopback only. To listen on ${host}, choose --auth token or --auth oidc to sign in, or --auth none to let anyone read.`,
+      `--auth local uses your kubeconfig's permissions, so it listens on loopback only. To listen on ${host}, choose --auth token or --auth oidc to sign in, or --auth none to let anyone read.`,
     );
   }
   if (auth === 'none' && autoRestart)
@@ -116,7 +122,7 @@ export function buildOidcSettings(options: AuthOptions): OidcSettings | null {
     throw new InputError('--auth oidc needs --oidc-issuer-url, --oidc-client-id and --base-url.');
   if (!isSecureUrl(baseUrl))
     throw new InputError(
-      '--auth oidc needs an https --base-url, or its cookies could be read on the way.',
+      '--auth oidc needs an https --base-url, because session cookies could be intercepted over plain HTTP.',
     );
   return {
     issuer,

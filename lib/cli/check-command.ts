@@ -16,14 +16,14 @@ export const SOURCE_FLAGS: Flag[] = [
   ...CLUSTER_FLAGS,
   {
     flags: '-f, --filename <path>',
-    help: 'a dump in place of a cluster: a file, a folder, or - for standard input',
+    help: 'read a dump (saved kubectl get output) instead of a cluster: a file, a folder, or - for standard input',
     repeatable: true,
   },
   {
     flags: '--at <time>',
-    help: "RFC 3339 time to judge at, or now (default: a dump's newest observation)",
+    help: 'run the checks as of this time, given in RFC 3339 format or as "now" (default: the current time, or the newest timestamp in a dump)',
   },
-  { flags: '-o, --output <format>', help: 'text or json (default: text)' },
+  { flags: '-o, --output <format>', help: 'output format: text or json (default: text)' },
 ];
 
 export const sourceOptions = clusterOptions.extend({
@@ -36,8 +36,11 @@ export const sourceOptions = clusterOptions.extend({
 });
 
 export const FAIL_FLAGS: Flag[] = [
-  { flags: '--fail-on <severity>', help: 'critical, warning or info (default: warning)' },
-  { flags: '--fail-on-blind-spot', help: 'exit 2 if anything could not be seen' },
+  {
+    flags: '--fail-on <severity>',
+    help: 'exit 1 on a finding of this severity or higher: critical, warning or info (default: warning)',
+  },
+  { flags: '--fail-on-blind-spot', help: 'exit 2 if anything could not be checked' },
 ];
 
 export const failOptions = z.object({
@@ -48,18 +51,18 @@ export const failOptions = z.object({
 export const CHECK = {
   name: 'check',
   summary:
-    'Judge a cluster or a dump once. Exits 0 if clean, 1 on a finding, 2 if it could not check.',
+    'Check a cluster or a dump once. Exits 0 if there are no problems, 1 if there are, and 2 if the check could not run.',
   flags: [
     ...SOURCE_FLAGS,
     ...FAIL_FLAGS,
     {
       flags: '--owner <name>',
-      help: "only this owner's findings, and those that hold up their apps",
+      help: "report only this owner's findings, and other findings that block this owner's apps",
       repeatable: true,
     },
     {
       flags: '--environment <name>',
-      help: 'only the findings that concern this environment',
+      help: 'report only the findings that affect this environment',
       repeatable: true,
     },
   ],

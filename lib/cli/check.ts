@@ -24,7 +24,8 @@ import { exitCodeFor, hasFailingFinding } from './exit-code';
 import { formatReport } from './format-report';
 import { requireKnownNames } from './require-known';
 
-const NO_METRICS = 'A dump holds no metrics. Pass --prometheus-url, or --no-metrics to do without.';
+const NO_METRICS =
+  'Metrics were not checked, because a dump does not contain any. Pass --prometheus-url to check them, or --no-metrics to skip them.';
 
 async function metricsFor(options: CheckOptions, snapshot: Snapshot): Promise<Metrics | undefined> {
   const { config, prometheus, noMetrics } = toClusterOptions(options);
@@ -60,7 +61,7 @@ async function checkDump(options: CheckOptions): Promise<Report> {
   if (!hasImageObjects && evaluation.findings.length === 0) {
     const where = namespace.length > 0 ? ` in namespace ${listOf(namespace)}` : '';
     throw new InputError(
-      `Nothing to check in ${listOf(filename.map(displayNameOfFile))}: no ImageUpdateAutomation, ImageRepository or ImagePolicy, and no ResourceSetInputProvider of image tags${where}.`,
+      `Nothing to check in ${listOf(filename.map(displayNameOfFile))}: the dump has no ImageUpdateAutomation, ImageRepository or ImagePolicy, and no ResourceSetInputProvider for image tags${where}.`,
     );
   }
   requireKnownNames([{ context, ...evaluation }], options, options);

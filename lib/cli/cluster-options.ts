@@ -17,7 +17,7 @@ export const CLUSTER_FLAGS: Flag[] = [
   },
   {
     flags: '--context <name>',
-    help: 'context to read (default: the current one)',
+    help: 'kubeconfig context to read (default: the current context)',
     repeatable: true,
   },
   {
@@ -27,35 +27,53 @@ export const CLUSTER_FLAGS: Flag[] = [
   },
   {
     flags: '--cluster-name <name>',
-    help: 'what to call the first cluster (default: its context, or in-cluster)',
+    help: 'display name of the first cluster (default: its context name, or in-cluster)',
   },
-  { flags: '--config <file>', help: 'YAML with settings for each cluster' },
+  {
+    flags: '--config <file>',
+    help: 'YAML config file with settings for clusters, environments and notifications',
+  },
   {
     flags: '--prometheus-url <url>',
-    help: 'read metrics from this query API (default: scrape the controllers)',
+    help: 'read metrics from this Prometheus server (default: scrape the controllers)',
     isSecret: true,
   },
   {
     flags: '--prometheus-token <token>',
-    help: 'bearer token; prefer its variable, or a file',
+    help: 'bearer token for Prometheus; safer to set as TAGTRAIL_PROMETHEUS_TOKEN or in a file',
     isSecret: true,
   },
-  { flags: '--prometheus-token-file <file>', help: 'file that holds the bearer token' },
+  {
+    flags: '--prometheus-token-file <file>',
+    help: 'file that contains the bearer token for Prometheus',
+  },
   {
     flags: '--prometheus-header <header>',
-    help: 'extra header, as in "X-Scope-OrgID: team"',
+    help: 'extra HTTP header to send to Prometheus, such as "X-Scope-OrgID: team"',
     repeatable: true,
     isSecret: true,
   },
-  { flags: '--prometheus-ca-file <file>', help: 'private authority to trust' },
-  { flags: '--prometheus-selector <matchers>', help: 'label matchers, as in cluster="prod"' },
-  { flags: '--no-metrics', help: 'read no metrics, and do not report them as a blind spot' },
+  {
+    flags: '--prometheus-ca-file <file>',
+    help: 'CA certificate file for verifying the Prometheus server',
+  },
+  {
+    flags: '--prometheus-selector <matchers>',
+    help: 'label matchers to add to every Prometheus query, such as cluster="prod"',
+  },
+  {
+    flags: '--no-metrics',
+    help: 'skip the checks that need controller metrics, without reporting them as unchecked',
+  },
   {
     flags: '--checkout <mapping>',
-    help: 'NAMESPACE/GITREPOSITORY=DIR: read its markers from a local folder (default: from its artifact)',
+    help: 'read the $imagepolicy markers of a GitRepository from a local folder, given as NAMESPACE/GITREPOSITORY=DIR (default: download its files from source-controller)',
     repeatable: true,
   },
-  { flags: '--no-markers', help: 'read no markers, and do not report them as a blind spot' },
+  {
+    flags: '--no-markers',
+    help: 'skip the checks of $imagepolicy markers in Git, without reporting them as unchecked',
+  },
 ];
 
 function parseHeader(text: string): [string, string] | null {

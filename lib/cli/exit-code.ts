@@ -19,7 +19,9 @@ export function exitCodeFor(
     .filter(({ checkFailed }) => checkFailed)
     .map(({ cluster, message }) => (showCluster ? `${cluster}: ${message}` : message));
   if (options.failOnBlindSpot && blindSpots.length > 0)
-    reasons.push(`${count(blindSpots.length, 'blind spot')}, and --fail-on-blind-spot is set.`);
+    reasons.push(
+      `The check failed because --fail-on-blind-spot is set and the report has ${count(blindSpots.length, 'blind spot')}.`,
+    );
   for (const reason of reasons) process.stderr.write(`tagtrail: ${printable(reason)}\n`);
   if (reasons.length > 0) return 2;
   return hasFailingFinding(report, options) ? 1 : 0;

@@ -108,7 +108,7 @@ describe.each(['text', 'json'])('with -o %s', (format) => {
     breakRule('automation-stalled', 'ImageUpdateAutomation');
     expect(await check(SHOP, ...AT, '-o', format)).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining('The automation-stalled check broke'),
+      stderr: expect.stringContaining('The automation-stalled check failed on'),
     });
   });
 });

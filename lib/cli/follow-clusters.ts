@@ -13,7 +13,7 @@ export function requireConnections(options: ClusterOptions): Connection[] {
   const connections = createConnections(options);
   if (connections.length === 0)
     throw new InputError(
-      'There is no kubeconfig and no in-cluster account. Pass --kubeconfig, or --server.',
+      'There is no kubeconfig and no in-cluster service account. Pass --kubeconfig, or use a Tagtrail server with --server.',
     );
   return connections;
 }

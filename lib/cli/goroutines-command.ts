@@ -3,12 +3,12 @@ import { oneOf } from './options';
 
 export const GOROUTINES = {
   name: 'goroutines',
-  summary: 'Group a goroutine dump by stack, and explain the signatures that are known.',
+  summary: 'Summarise a goroutine dump of a Flux controller, and point out known hangs and leaks.',
   argument: {
     name: 'file',
     help: 'output of pprof (debug=1 or 2) or of goleak, or - for standard input',
   },
-  flags: [{ flags: '-o, --output <format>', help: 'text or json (default: text)' }],
+  flags: [{ flags: '-o, --output <format>', help: 'output format: text or json (default: text)' }],
   schema: z.object({ file: z.string(), output: oneOf(['text', 'json']).default('text') }),
 };
 

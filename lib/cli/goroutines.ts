@@ -60,13 +60,18 @@ function format(dump: Goroutines): string {
     .filter(({ waitMinutes }) => waitMinutes)
     .sort((a, b) => (b.waitMinutes ?? 0) - (a.waitMinutes ?? 0));
   const sections = [
-    `${count(total, 'goroutine')} in ${count(groups.length, 'group')}.${known.length > 0 ? '' : ' None has a known signature.'}`,
+    `${count(total, 'goroutine')} in ${count(groups.length, 'group')}.${known.length > 0 ? '' : ' None of them matches a known hang or leak.'}`,
     ...known,
     table('Largest groups', groups.slice(0, GROUPS_SHOWN)),
     ...(waiting.length > 0
-      ? [table('Longest waits (idle loops wait this long too)', waiting.slice(0, WAITS_SHOWN))]
+      ? [
+          table(
+            'Longest waits (a long wait is normal for an idle goroutine)',
+            waiting.slice(0, WAITS_SHOWN),
+          ),
+        ]
       : []),
-    'Use -o json for every group with its stack.',
+    'Use -o json to see every group with its full stack trace.',
   ];
   return sections.join('\n\n');
 }

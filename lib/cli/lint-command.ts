@@ -5,7 +5,7 @@ import { oneOf } from './options';
 export const LINT = {
   name: 'lint',
   summary:
-    'Check a Flux repository before a merge, with no cluster and no network. Exits as check does.',
+    'Check the files of a Flux repository, without a cluster or network access. Exits 0 if there are no problems, 1 if there are, and 2 if the check could not run.',
   argument: {
     name: 'dir',
     help: "the repository's root (default: the current folder)",
@@ -14,11 +14,14 @@ export const LINT = {
   flags: [
     {
       flags: '--path <folder>',
-      help: "a cluster's entry folder (default: all that are found)",
+      help: 'folder that Flux applies to a cluster, such as clusters/prod (default: every cluster that is found)',
       repeatable: true,
     },
-    { flags: '--base <ref>', help: 'report only what is new since this Git ref' },
-    { flags: '-o, --output <format>', help: 'text, json, sarif or github (default: text)' },
+    { flags: '--base <ref>', help: 'report only the findings that are new since this Git ref' },
+    {
+      flags: '-o, --output <format>',
+      help: 'output format: text, json, sarif or github (default: text)',
+    },
     ...FAIL_FLAGS,
   ],
   schema: z.object({

@@ -50,7 +50,7 @@ async function openRepository({
       .find((each) => tree.folders.has(each));
     if (found === undefined)
       throw new InputError(
-        `--path ${given} is no folder with files in ${root}. ${suggestName(given, [...tree.folders].filter(Boolean)) ?? ''}`,
+        `--path ${given} is not a folder in ${root}, or contains no files. ${suggestName(given, [...tree.folders].filter(Boolean)) ?? ''}`,
       );
     return found;
   });
@@ -132,7 +132,7 @@ export async function lintRepository(options: LintOptions): Promise<Report> {
       !hasImageObjects && tree.index.markers.length === 0 && findSyncs(tree).length === 0;
     if (isEmpty && findings.length === 0)
       throw new InputError(
-        `Nothing to check in ${options.dir}: no Flux Kustomization, image object or marker.`,
+        `Nothing to check in ${options.dir}: it contains no Flux Kustomization, image automation object or $imagepolicy marker.`,
       );
     const baseTree = options.base && findings.length > 0 ? await Tree.read(baseFolder) : null;
     const kept = baseTree

@@ -9,10 +9,14 @@ import { CLUSTER_FLAGS, clusterOptions } from './cluster-options';
 import { oneOf, parsedBy, type Flag } from './options';
 
 const SERVER_FLAGS: Flag[] = [
-  { flags: '--server <url>', help: 'ask this Tagtrail in place of a cluster', isSecret: true },
+  {
+    flags: '--server <url>',
+    help: 'query this Tagtrail server instead of reading a cluster directly',
+    isSecret: true,
+  },
   {
     flags: '--token <token>',
-    help: 'a Kubernetes token for --server, or the local token of that server; prefer TAGTRAIL_TOKEN',
+    help: 'token for --server: a Kubernetes token, or the local token of that server; safer to set as TAGTRAIL_TOKEN',
     isSecret: true,
   },
 ];
@@ -22,25 +26,32 @@ const liveOptions = clusterOptions.extend({
   token: z
     .string()
     .trim()
-    .regex(/^[!-~]+$/, 'expected one word')
+    .regex(/^[!-~]+$/, 'expected a token with no spaces or non-ASCII characters')
     .optional(),
 });
 
 export const WAIT = {
   name: 'wait',
   summary:
-    'Wait until a tag runs. Exits 0 if it does, 1 if a person must act, 2 if it could not check, 3 on timeout, 4 if superseded.',
+    'Wait until an image tag is running. Exits 0 when it is, 1 if it is blocked until someone acts, 2 if the check could not run, 3 on timeout, and 4 if a newer tag replaced it.',
   flags: [
     { flags: '--image <image>', help: 'IMAGE:TAG to wait for' },
     {
       flags: '--policy <name>',
-      help: 'NAMESPACE/NAME (default: every policy that admits the tag)',
+      help: 'ImagePolicy to wait for, as NAMESPACE/NAME (default: every policy that allows the tag)',
       repeatable: true,
     },
-    { flags: '--environment <name>', help: 'only the apps of this environment', repeatable: true },
-    { flags: '--stage <stage>', help: `${STAGES.join(', ')} (default: running)` },
+    {
+      flags: '--environment <name>',
+      help: 'wait only for the apps in this environment',
+      repeatable: true,
+    },
+    {
+      flags: '--stage <stage>',
+      help: `stage to wait for: ${STAGES.join(', ')} (default: running)`,
+    },
     { flags: '--timeout <duration>', help: 'how long to wait (default: 15m)' },
-    { flags: '-o, --output <format>', help: 'text or json (default: text)' },
+    { flags: '-o, --output <format>', help: 'output format: text or json (default: text)' },
     ...SERVER_FLAGS,
     ...CLUSTER_FLAGS,
   ],
@@ -58,7 +69,8 @@ export const WAIT = {
 
 export const MCP = {
   name: 'mcp',
-  summary: 'Answer an assistant over the Model Context Protocol, on standard input and output.',
+  summary:
+    'Run a Model Context Protocol (MCP) server for AI assistants, on standard input and output.',
   flags: [...SERVER_FLAGS, ...CLUSTER_FLAGS],
   schema: liveOptions,
 };

@@ -51,7 +51,7 @@ export function loadLocalToken(dataDir: string, warn: Warn): LocalToken {
       throw new Error(`expected ${LOCAL_TOKEN_RULE}. Delete the file to get a new token`);
     return new LocalToken(token, file);
   } catch (error) {
-    throw new InputError(`Cannot keep the local token in ${file}: ${messageOf(error)}.`);
+    throw new InputError(`Cannot read or save the local token in ${file}: ${messageOf(error)}.`);
   }
 }
 

@@ -47,7 +47,7 @@ export async function main(argv: string[], root: string): Promise<number> {
     ),
   ];
   const program = new Command('tagtrail')
-    .description('The health of Flux image automation.')
+    .description('Monitor and troubleshoot Flux image automation.')
     .version(version)
     .exitOverride();
   for (const command of commands) program.addCommand(command.exitOverride());

@@ -19,7 +19,7 @@ it('has the documented defaults', async () => {
   });
 });
 
-it('takes variables, and lets flags beat them', async () => {
+it('reads environment variables, and gives flags precedence over them', async () => {
   const env = {
     TAGTRAIL_PORT: '1',
     TAGTRAIL_NAMESPACE: 'a, b',

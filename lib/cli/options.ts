@@ -69,7 +69,7 @@ export function defineCommand<Options>(
   });
   command.addHelpText(
     'after',
-    '\nEach flag has a variable, such as TAGTRAIL_NAMESPACE; lists are comma-separated.',
+    '\nEach flag can also be set with an environment variable, such as TAGTRAIL_NAMESPACE for --namespace. Separate several values with commas.',
   );
   return command.action(() => {
     const given: Record<string, unknown> = command.opts();

@@ -101,7 +101,7 @@ export async function readClusters(
   const connections = createConnections(options);
   if (connections.length === 0)
     throw new InputError(
-      'There is no kubeconfig and no in-cluster account. Pass --kubeconfig, or a dump with -f.',
+      'There is no kubeconfig and no in-cluster service account. Pass --kubeconfig, or read a dump with -f.',
     );
   const alone = await Promise.all(connections.map((connection) => contextOf(connection, at)));
   const contexts = alone.map((context) => ({

@@ -22,23 +22,29 @@ function parseOrigin(text: string): string | null {
 export const SERVE = {
   name: 'serve',
   summary:
-    'Serve the dashboard for the current kubeconfig or in-cluster account, or else the demo.',
+    'Start the dashboard. It uses the current kubeconfig or the in-cluster service account, and shows the demo if there is neither.',
   flags: [
     ...CLUSTER_FLAGS,
     { flags: '--demo', help: 'show a simulated cluster' },
     {
       flags: '--host <address>',
-      help: 'address to listen on; :: for all, IPv4 too (default: 127.0.0.1)',
+      help: 'address to listen on; use :: for all IPv4 and IPv6 addresses (default: 127.0.0.1)',
     },
     { flags: '--port <number>', help: 'port to listen on (default: 3000)' },
     {
       flags: '--data-dir <folder>',
-      help: 'where history is kept (default: ~/.local/share/tagtrail)',
+      help: 'folder to store history in (default: ~/.local/share/tagtrail)',
     },
     { flags: '--retention <duration>', help: 'how long history is kept (default: 30d)' },
-    { flags: '--read-only', help: 'refuse every change to the cluster' },
-    { flags: '--auto-restart', help: 'restart an image controller that is confirmed to hang' },
-    { flags: '--base-url <origin>', help: 'the address that a proxy serves Tagtrail at' },
+    { flags: '--read-only', help: 'disable all actions that change the cluster' },
+    {
+      flags: '--auto-restart',
+      help: 'automatically restart a Flux image controller when Tagtrail confirms that it has hung',
+    },
+    {
+      flags: '--base-url <origin>',
+      help: 'URL that users open Tagtrail at, when it runs behind a proxy or an Ingress',
+    },
     {
       flags: '--slack-webhook-url <url>',
       help: 'send incidents to this Slack-compatible webhook',

@@ -45,7 +45,7 @@ function realConnections(options: ServeOptions): Connection[] {
   // These flags only make sense for a real cluster, so fail instead of falling back to the demo.
   if (connections.length === 0 && (namespace.length > 0 || config || prometheusUrl)) {
     throw new InputError(
-      `There is no kubeconfig and no in-cluster account to read ${listOf(namespace) || 'a cluster'} with.`,
+      `There is no kubeconfig and no in-cluster service account, so Tagtrail cannot read ${listOf(namespace) || 'a cluster'}. Pass --kubeconfig.`,
     );
   }
   return connections;
@@ -70,17 +70,17 @@ export async function serve(
 
   if (isDemo && !options.demo && options.slackWebhookUrl)
     throw new InputError(
-      'There is no cluster to send incidents about. Pass --demo to send those of the demo.',
+      '--slack-webhook-url is set, but no cluster was found. Pass --kubeconfig, or pass --demo to send the demo incidents to the webhook.',
     );
   if (isDemo && (options.auth === 'token' || options.auth === 'oidc'))
     throw new InputError(
-      `--auth ${options.auth} asks a cluster for each person's rights, and the demo has none to ask.`,
+      `--auth ${options.auth} needs a real cluster to check each user's permissions, so it cannot be used with the demo.`,
     );
   const localToken = isDemo ? null : findLocalToken(options, log);
   const store = new Store(isDemo ? IN_MEMORY : join(dataFolderOf(options), 'tagtrail.db'), log);
   if (isDemo) {
     log.info(
-      `${options.demo ? 'Showing' : 'There is no kubeconfig and no in-cluster account, so this is'} the demo, a simulated cluster.`,
+      `${options.demo ? 'Showing' : 'There is no kubeconfig and no in-cluster service account, so Tagtrail is showing'} the demo, a simulated cluster.`,
     );
   }
   if (isDemo && options.localToken)
@@ -123,7 +123,9 @@ export async function serve(
   const address = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   runtime.origin = baseUrl ?? address;
   if (!baseUrl && !isLoopback(host))
-    log.warn('Links in chat messages and files will not work from elsewhere. Set --base-url.');
+    log.warn(
+      'Links to Tagtrail in chat messages and exported files will not work from other machines. Set --base-url to the URL that users open.',
+    );
   runtime.start();
   log.info(`Tagtrail is at ${address}${readOnly ? ' (read-only)' : ''}`);
   if (localToken) log.info(describeSignIn(localToken, address, process.stdout.isTTY));

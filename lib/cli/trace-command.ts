@@ -3,14 +3,19 @@ import { commaSeparatedNames, SOURCE_FLAGS, sourceOptions } from './check-comman
 
 export const TRACE = {
   name: 'trace',
-  summary: 'Follow a tag from the registry to the workloads, and say where it is stuck.',
+  summary:
+    'Follow an image tag from the registry to the running workloads, and show where it is stuck.',
   argument: { name: 'app', help: 'an ImagePolicy, as NAMESPACE/POLICY', isOptional: true },
   flags: [
     {
       flags: '--image <image>',
-      help: 'IMAGE or IMAGE:TAG, to trace it through every policy that follows it',
+      help: 'IMAGE or IMAGE:TAG to trace, through every ImagePolicy for that image',
     },
-    { flags: '--environment <name>', help: 'only the apps of this environment', repeatable: true },
+    {
+      flags: '--environment <name>',
+      help: 'trace only the apps in this environment',
+      repeatable: true,
+    },
     ...SOURCE_FLAGS,
   ],
   schema: sourceOptions.extend({

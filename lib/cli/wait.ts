@@ -122,7 +122,7 @@ async function follow(
       .map(({ stages }) => stages[STAGES.indexOf(stage)])
       .find((each) => each?.state === 'unknown')?.detail;
     throw new InputError(
-      `It cannot be seen from here whether the tag is ${stage}. ${why} Wait for an earlier --stage.`,
+      `Tagtrail cannot tell whether the tag is ${stage}. ${why} Use --stage to wait for an earlier stage.`,
     );
   }
 }
@@ -135,7 +135,7 @@ export async function wait(options: WaitOptions): Promise<number> {
   const { image, stage, timeout } = options;
   const verdicts = {
     reached: `${image} is ${stage} in ${listOf(items.map(keyOf))}.`,
-    blocked: `${image} will not be ${stage} until someone acts.`,
+    blocked: `${image} is blocked, and will not be ${stage} until someone fixes the cause below.`,
     timeout: `${image} is not ${stage} after ${formatDuration(timeout)}.`,
     superseded: `${image} was superseded by a newer tag.`,
   };

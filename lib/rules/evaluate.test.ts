@@ -55,7 +55,7 @@ it.each([
     b.automation('web', { ran: '3d', edited: true }),
     '--show-managed-fields',
   ],
-])('calls %s a blind spot, neither a pass nor a finding', (_, manifest, words) => {
+])('reports %s as a blind spot, and not as a pass or a finding', (_, manifest, words) => {
   const { findings, blindSpots } = reportOn([manifest]);
   expect(briefly(findings)).toEqual([]);
   expect(blindSpots.find(({ source }) => source === 'ImageUpdateAutomation')!.message).toContain(
@@ -68,7 +68,7 @@ function pathsIn(value: unknown, path: string[] = []): string[][] {
   return [path, ...children.flatMap(([key, child]) => pathsIn(child, [...path, key]))];
 }
 
-it('judges the rest whatever any one field of another object holds', () => {
+it('still evaluates the other objects when any one field of an object holds junk', () => {
   const failure = { reason: 'Failure', message: 'no' };
   const others = [
     ...b.flux(),

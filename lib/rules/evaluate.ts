@@ -129,7 +129,7 @@ export function buildErrorOutcome(
   subject: Subject,
   error: unknown,
 ): { spot: ClusterBlindSpot; threwOn: Subject } {
-  const message = `${what} broke on ${idOf(subject)}: ${messageOf(error)}. This is a bug in Tagtrail.`;
+  const message = `${what} failed on ${idOf(subject)}: ${messageOf(error)}. This is a bug in Tagtrail.`;
   const { kind, namespace, name } = subject;
   return {
     spot: { source: kind, message, checkFailed: true },

@@ -100,7 +100,7 @@ it('does not pass a dump of automations alone, which may hide a hang, and sees t
   const input = dump('imageupdateautomations', '-n', 'apps', '-o', 'yaml');
   expect(await tagtrail(['check', '-f', '-'], { input })).toMatchObject({
     code: 2,
-    stdout: expect.stringContaining('Only the automations say when'),
+    stdout: expect.stringContaining('estimated only from when its automations last ran'),
   });
   expect(await tagtrail(['check', '-f', '-', '--at', 'now'], { input })).toMatchObject({
     code: 1,

@@ -83,7 +83,7 @@ it("sees an overlay that overrides a base's marked tag, and honours an acceptanc
   ).toMatchObject({ code: 0, findings: [{ accepted: { reason: null } }] });
 });
 
-it('checks what the files alone show when it has no program to build with, and says so', async () => {
+it('checks the unbuilt files when no build program is installed, and reports that', async () => {
   const report = await lint(
     { 'clusters/prod/web.yaml': app('web', { filterTags: { pattern: '(' } }) },
     [],
@@ -94,7 +94,7 @@ it('checks what the files alone show when it has no program to build with, and s
   expect(report.code).toBe(2);
 });
 
-it('reports with --base only what a change brings, and writes nothing into the checkout', async () => {
+it('reports only new findings with --base, and writes nothing into the checkout', async () => {
   const folder = scratch({ ...HEALTHY, 'clusters/prod/old.yaml': app('old') });
   const git = (...args: string[]) =>
     execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {

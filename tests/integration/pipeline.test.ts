@@ -43,7 +43,7 @@ it('waits through a failure that Flux retries and through lost answers, and ends
   };
   await create(stoppedAt('committed', { selected: '0', automation: { failure } }));
   const relay = await stub((request, response) => {
-    // Every other answer is lost on the way.
+    // Drop every second request, to simulate an unreliable network.
     if (relay.requests.length % 2 === 0) return void request.destroy();
     void fetch(served.url + request.url, {
       headers: { authorization: request.headers.authorization! },
@@ -58,7 +58,7 @@ it('waits through a failure that Flux retries and through lost answers, and ends
     wait('1.1.0', ...direct(), '-o', 'json'),
     wait('1.1.0', '--server', relay.url),
   ]);
-  // Longer than it takes to give up on a tag that is blocked.
+  // Ten requests take longer than `wait` needs to give up on a blocked tag, so this proves that it keeps waiting.
   await expect.poll(() => relay.requests.length).toBeGreaterThan(10);
 
   for (const manifest of objectsOf({ selected: '0' }).filter(

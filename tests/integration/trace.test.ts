@@ -1,4 +1,4 @@
-// A tag's way down the chain, on a real API server and with the artifact behind a stand-in kubelet.
+// Tests `tagtrail trace` and marker reading on a real API server. A fake kubelet serves the Git artifact.
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { TraceDocument } from '@/lib/analysis/trace/document';
 import type { Report } from '@/lib/model/finding';
@@ -76,7 +76,7 @@ describe('tagtrail trace', () => {
 });
 
 describe('markers', () => {
-  /** The pod's artifact server. An artifact's URL names a second server, which must never be asked. */
+  /** Starts the pod's artifact server, and a decoy at the artifact's URL that must never get a request. */
   async function artifactServers() {
     let latest: Uint8Array;
     const [pod, named] = await Promise.all([
@@ -110,7 +110,7 @@ describe('markers', () => {
     await expect.poll(found).toEqual(['warning marker-problem/missing web']);
 
     await publish({ 'apps/web.yaml': manifestText() });
-    // The finding names the same line, so it has to go before the line proves anything.
+    // Wait for the finding to clear first, because it quotes the same file and line that is expected below.
     await expect.poll(found).toEqual([]);
     await expect
       .poll(() => served.html('/clusters/lab/apps/apps/web'))
@@ -142,7 +142,7 @@ describe('markers', () => {
   });
 });
 
-it('sees a stored version that an upgrade has left behind', async () => {
+it('reports an old stored CRD version that an upgrade left behind', async () => {
   const path =
     '/apis/apiextensions.k8s.io/v1/customresourcedefinitions/imagepolicies.image.toolkit.fluxcd.io';
   const patch = (suffix: string, operation: object) =>

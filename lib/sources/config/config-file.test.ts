@@ -35,7 +35,7 @@ it.each([
   ]);
 });
 
-it('lets flags beat the file', () => {
+it('gives flags precedence over the config file', () => {
   expect(
     connect({
       contexts: ['prod'],
@@ -45,7 +45,7 @@ it('lets flags beat the file', () => {
   ).toEqual(['production [web] Prometheus at http://127.0.0.1:4']);
 });
 
-it('takes credentials whole from the last place that has any', () => {
+it('takes all credentials from the last layer that sets any', () => {
   const url = 'http://127.0.0.1:2';
   expect(
     mergePrometheusSettings(
@@ -55,7 +55,7 @@ it('takes credentials whole from the last place that has any', () => {
   ).toEqual({ url, selector: 'a="b"', username: 'u', password: 'p' });
 });
 
-it('sends no credentials or headers to another origin than they were given for', () => {
+it('does not send credentials or headers to an origin that they were not configured for', () => {
   const shared = { url: 'https://127.0.0.1:2/a', token: 'shared', headers: { Key: 'secret' } };
   expect(mergePrometheusSettings(shared, { url: 'http://127.0.0.1:3' })).toEqual({
     url: 'http://127.0.0.1:3',
@@ -82,7 +82,7 @@ it.each([
   ['a: [', 'not valid YAML'],
   [
     'clusters: [{context: prod, kubeconfig: kubeconfig, prometheus: {token: a}}]',
-    'token set, but no URL',
+    'include token, but no URL',
   ],
   [
     'clusters: [{context: prod, kubeconfig: kubeconfig, prometheus: {url: "http://127.0.0.1:2", caFile: none.pem}}]',
@@ -99,7 +99,10 @@ it.each([
     'environments: [{ name: prod, namespace: [a] }]',
     'at environments[0]: there is no setting "namespace"; did you mean "namespaces"?',
   ],
-  ['environments: [{ name: prod }, { name: prod }]', 'at environments: two have the same name'],
+  [
+    'environments: [{ name: prod }, { name: prod }]',
+    'at environments: two environments have the same name',
+  ],
   [
     'environments: [{ name: prod, clusters: prod }]',
     'at environments[0].clusters: expected a list',
@@ -111,7 +114,7 @@ it.each([
     'at notify[0].minSeverity: expected critical or warning',
   ],
   ['notify: [{ webhookUrlFile: absent }]', 'Cannot read notify[0].webhookUrlFile'],
-  ['notify: [{ webhookUrlFile: config.yaml }]', 'has to hold one http or https URL'],
+  ['notify: [{ webhookUrlFile: config.yaml }]', 'must contain exactly one http or https URL'],
   [
     '{ environments: [{ name: prod }], notify: [{ webhookUrlFile: hook, environments: [prd] }] }',
     'There is no environment "prd". Did you mean "prod"?',

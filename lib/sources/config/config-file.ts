@@ -76,7 +76,7 @@ const clusterSchema = settings({
 
 const nonEmptyStrings = z
   .array(nonEmptyString, 'expected a list')
-  .min(1, 'expected at least one')
+  .min(1, 'expected at least one item')
   .optional();
 
 const environmentSchema = settings({
@@ -101,7 +101,7 @@ const configSchema = settings({
     .array(environmentSchema, 'expected a list')
     .refine(
       (all) => new Set(all.map(({ name }) => name)).size === all.length,
-      'two have the same name',
+      'two environments have the same name',
     )
     .nullish(),
   ownerLabel: nonEmptyString

@@ -49,6 +49,6 @@ export function rejectSettingsWithoutUrl(options: PrometheusOptions | null | und
   );
   if (given.length > 0)
     throw new InputError(
-      `Prometheus has its ${listOf(given)} set, but no URL. Pass --prometheus-url.`,
+      `The Prometheus settings include ${listOf(given)}, but no URL. Pass --prometheus-url.`,
     );
 }

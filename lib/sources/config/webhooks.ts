@@ -20,7 +20,7 @@ function readWebhookUrl(file: string, setting: string): string {
     throw new InputError(`Cannot read ${setting}: ${messageOf(error)}.`);
   }
   if (!isWebAddress(url) || /\s/.test(url))
-    throw new InputError(`At ${setting}: ${file} has to hold one http or https URL.`);
+    throw new InputError(`At ${setting}: ${file} must contain exactly one http or https URL.`);
   return url;
 }
 

@@ -65,12 +65,17 @@ export function buildDatedDump(
   const snapshot = buildDumpSnapshot(objects, givenTime ?? own?.at ?? Date.now(), namespaces);
   if (givenTime !== null) return { snapshot, atSource: 'flag', warning: null };
   if (!own)
-    return { snapshot, atSource: 'clock', warning: 'Nothing in this dump says when it was made.' };
+    return {
+      snapshot,
+      atSource: 'clock',
+      warning:
+        'The dump has no timestamps that show when it was made, so the current time was used.',
+    };
   const warnings = [
     own.outlier &&
-      `${idOf(own.outlier)} is dated far ahead of everything else, so its time was left out.`,
+      `${idOf(own.outlier)} has a timestamp far later than all the others, so it was ignored when estimating when the dump was made.`,
     own.isFromAutomationsAlone &&
-      'Only the automations say when this dump was made, so if they had all hung together they would still look healthy.',
+      'The time of this dump was estimated only from when its automations last ran. If they had all stalled at the same time, they would still look healthy.',
   ];
   const warning = warnings.filter(Boolean).join(' ') || null;
   return {
@@ -86,7 +91,7 @@ export function reportOnDump(
   { snapshot, atSource, warning }: DatedDump,
   evaluation: Evaluation,
 ): Report {
-  const message = `${warning} Pass --at, or add leases or imagerepositories to the dump.`;
+  const message = `${warning} Pass --at with the time of the dump, or add leases or imagerepositories to the dump.`;
   const timeSpots = warning ? [{ cluster: CLUSTER, source: 'dump-time', message }] : [];
   return buildCheckReport(snapshot.now, atSource, [
     { ...evaluation, blindSpots: [...timeSpots, ...evaluation.blindSpots] },

@@ -7,14 +7,15 @@ export type DumpedObject = { object: ClusterObject; resourceVersion: number };
 
 function notAnObject(value: unknown, place: string): Error {
   if (isFields(value)) {
-    const hint = 'items' in value ? '; a list that lacks its kind was probably cut off' : '';
+    const hint =
+      'items' in value ? '; it looks like a List that was cut off before its kind field' : '';
     return new Error(
       `${place} has no apiVersion and kind, so it is not a Kubernetes object${hint}`,
     );
   }
   const isTable = typeof value === 'string' && /^(NAMESPACE|NAME)\s/.test(value);
   return new Error(
-    `${place} is ${isTable ? 'a table' : 'not a Kubernetes object'}; dump with kubectl get -o yaml or -o json`,
+    `${place} is ${isTable ? 'a table' : 'not a Kubernetes object'}; create the dump with kubectl get -o yaml or -o json`,
   );
 }
 

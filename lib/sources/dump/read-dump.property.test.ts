@@ -41,7 +41,7 @@ it('reads the same objects from every form that a dump takes', () =>
     { seed: 1 },
   ));
 
-it('splits a row of JSON values where they were joined', () => {
+it('splits concatenated JSON values', () => {
   const text = fc.string({ unit: fc.constantFrom(...'{}[]"\\, a\n') });
   const value = fc.oneof(
     fc.array(text),
@@ -55,7 +55,7 @@ it('splits a row of JSON values where they were joined', () => {
   );
 });
 
-it('reads a dump with a piece missing, or says why not, and never breaks', () =>
+it('either reads a dump with a piece missing or explains why it cannot', () =>
   fc.assert(
     fc.asyncProperty(manifests, format, fc.nat(), fc.nat(300), async (items, write, at, length) => {
       const text = write(items);

@@ -26,7 +26,7 @@ async function reportOf(paths: string[], stdin = '') {
 const fileOf = (content: string | Buffer) => join(scratch({ 'dump.txt': content }), 'dump.txt');
 const expected = await reportOf(['-'], LIST);
 
-it("finds the real controller's hang in a dump, judged at its Leases' time", () => {
+it("finds the real controller's hang in a dump, evaluated at the time of its Leases", () => {
   expect(briefly(expected.findings)).toEqual(['critical automation-stalled/hung-run web']);
   expect(expected).toMatchObject({
     at: expect.stringMatching(/^2026-12-25T07:27:/),
@@ -156,7 +156,7 @@ describe("a dump's time", () => {
     );
   });
 
-  it('is no blind spot beside a scan, which also reveals the hang', async () => {
+  it('is not a blind spot when the dump has an image scan, which also reveals the hang', async () => {
     expect(await sourcesOf('ImageUpdateAutomation', 'ImageRepository')).not.toContain('dump-time');
     expect(
       briefly((await only('ImageUpdateAutomation', 'ImageRepository', 'GitRepository')).findings),

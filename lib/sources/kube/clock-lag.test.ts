@@ -24,7 +24,7 @@ function skewed() {
   return { lab, renewFor };
 }
 
-it('takes a slow clock for neither a dead leader nor a stall, once a renewal has shown it', () => {
+it('does not report a slow clock as a dead leader or a stall, once a renewal has revealed the lag', () => {
   const { lab, renewFor } = skewed();
   expect(lab.findings).toEqual([]);
   expect(lab.current.blindSpots.map(({ message }) => message)).toEqual([
@@ -44,7 +44,7 @@ it('still reports a stall, and a leader that stops', () => {
   expect(lab.findings).toContain(`critical controller-down/no-leader ${CONTROLLER}`);
 });
 
-it('forgets the lag when the clock is put right', () => {
+it('forgets the lag when the clock is corrected', () => {
   const { lab } = skewed();
   lab.put(lab.build.controller(CONTROLLER)[1], lab.build.automation());
   expect(lab.current.blindSpots).toEqual([]);

@@ -92,7 +92,7 @@ export class ClusterState {
       const asOf = settling && now < settling.until ? settling.asOf : liveAt;
       const isSilent = feed.state === 'live' && now - (liveAt ?? 0) > SILENCE_LIMIT;
       const state = isSilent ? 'failing' : feed.state;
-      const error = isSilent ? 'The connection has gone silent.' : feed.error;
+      const error = isSilent ? 'The API server has stopped sending updates.' : feed.error;
       return { kind, namespace, state, apiVersion, served, asOf, error };
     });
   }

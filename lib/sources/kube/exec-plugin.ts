@@ -70,7 +70,8 @@ export function runPlugin(
           return fail(`it is not installed. ${exec.installHint ?? ''}`.trim());
         if (error)
           return fail(
-            errorOutput() || `it ended with ${error.signal ?? error.code}, and no message`,
+            errorOutput() ||
+              `it exited with ${error.signal ?? error.code} and printed no error message`,
           );
         try {
           resolve(credentialSchema.parse(JSON.parse(output)).status);

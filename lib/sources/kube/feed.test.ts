@@ -78,7 +78,7 @@ it.each([
   },
 );
 
-it('lists again, and claims no sign of life, when watches are closed at once', async () => {
+it('lists again, and does not count the feed as live, when watches close immediately', async () => {
   let watches = 0;
   const { feed, sink } = await feedFrom(({ url }, response) =>
     response.end(url!.includes('watch=') && (watches += 1) ? '' : EMPTY_LIST),
@@ -89,7 +89,7 @@ it('lists again, and claims no sign of life, when watches are closed at once', a
   expect(sink.alive).not.toHaveBeenCalled();
 });
 
-it('lists again instead of trusting what it reads on waking from sleep', async () => {
+it('lists again after the machine wakes from sleep, instead of trusting buffered events', async () => {
   let hasSlept = false;
   const { feed, sink } = await feedFrom(({ url }, response) => {
     if (!url!.includes('watch=')) return response.end(EMPTY_LIST);

@@ -49,7 +49,10 @@ function decode<T>(schema: z.ZodType<T>, body: string): T {
   try {
     return schema.parse(JSON.parse(body));
   } catch {
-    throw new KubeError('network', 'The answer is not from a Kubernetes API server.');
+    throw new KubeError(
+      'network',
+      'The response is not from a Kubernetes API server. Check the server address in the kubeconfig.',
+    );
   }
 }
 

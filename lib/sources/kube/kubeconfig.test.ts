@@ -87,12 +87,12 @@ it.each([
     config('one', 'client-key: gone.key'),
     /gone.key, which does not exist/,
   ],
-])('is an error when the kubeconfig %s', (_, content, message) => {
+])('throws when the kubeconfig %s', (_, content, message) => {
   expect(() => find({ '.kube/config': content })).toThrow(message);
   expect(() => find({ '.kube/config': content })).not.toThrow(/s3cret/);
 });
 
-it('is an error when what was asked for is not there', () => {
+it('throws when the requested kubeconfig or context does not exist', () => {
   expect(() => find({}, ['typo'])).toThrow(/typo does not exist/);
-  expect(() => find({}, [], ['prod'])).toThrow(/no kubeconfig to take context prod/);
+  expect(() => find({}, [], ['prod'])).toThrow(/no kubeconfig, so context prod cannot be found/);
 });

@@ -208,7 +208,9 @@ export function findTargets(
     options.contexts.length > 0 ? [...new Set(options.contexts)] : current ? [current] : [];
   if (wanted.length > 0) {
     if (files.length === 0)
-      throw new InputError(`There is no kubeconfig to take context ${listOf(wanted)} from.`);
+      throw new InputError(
+        `There is no kubeconfig, so context ${listOf(wanted)} cannot be found. Pass --kubeconfig.`,
+      );
     return wanted.map((context) => targetOf(files, context));
   }
 

@@ -60,7 +60,7 @@ export async function* readFromPod<Piece>(
   const deadline = startDeadline(timeout, signal);
   let [hasAnswered, isReusable] = [false, false];
   try {
-    if (port === null) throw new Error(`its ${server.flag} serves nothing`);
+    if (port === null) throw new Error(`its ${server.flag} flag does not open a port`);
     const options: RequestOptions = { signal: deadline.signal, headers: server.headers };
     let host = 'localhost';
     if (tunnel) {
@@ -74,7 +74,7 @@ export async function* readFromPod<Piece>(
     } else if (address && isIP(address)) {
       host = isIPv6(address) ? `[${address}]` : address;
     } else {
-      throw new Error('it has no address');
+      throw new Error('it has no IP address');
     }
     const response = await sendHttpRequest(`http://${host}:${port}${path}`, {
       ...options,
@@ -82,7 +82,7 @@ export async function* readFromPod<Piece>(
     });
     hasAnswered = true;
     if (response.statusCode !== 200)
-      throw new Error(`it answers ${response.statusCode} at ${path}`);
+      throw new Error(`it responded to ${path} with HTTP ${response.statusCode}`);
     yield* server.read(response);
     isReusable = server.isPooled ?? false;
   } catch (error) {

@@ -20,7 +20,7 @@ it('reads the JSON of a real controller', () => {
   expect(lines.every(({ at }) => at !== null)).toBe(true);
 });
 
-it('reads the console encoding of a real controller, whose last words before a hang are the clone', () => {
+it('reads the console encoding of a real controller, whose last line before a hang is about the clone', () => {
   expect(recorded('2.2').findLast(({ object }) => object?.name === 'a')).toMatchObject({
     at: Date.parse('2026-12-25T10:19:18.186Z'),
     level: 'debug',

@@ -27,7 +27,8 @@ export async function readLog(
     });
     return { lines, problem: null };
   } catch (error) {
-    const remedy = statusOf(error) === 403 ? ' Grant get on pods/log.' : '';
+    const remedy =
+      statusOf(error) === 403 ? ' Grant get on pods/log to the account that Tagtrail uses.' : '';
     return { lines, problem: `Cannot read the log of ${pod.name}: ${messageOf(error)}${remedy}` };
   }
 }

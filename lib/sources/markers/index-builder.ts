@@ -84,7 +84,7 @@ export class IndexBuilder {
   /** Records a file's path, and returns whether its content should be read. */
   listFile(file: string, size: number): boolean {
     if (file.length > LONGEST_PATH) {
-      this.noteGap('a path is too long to keep');
+      this.noteGap('a file path is too long to index');
       return false;
     }
     this.files++;
@@ -103,7 +103,7 @@ export class IndexBuilder {
       this.keep(this.images, scan.images, MOST_IMAGE_LINES, 'image line');
       this.keep(this.tagLines, scan.tagLines, MOST_TAG_LINES, 'tag line');
     } else {
-      this.noteGap(`${file} is too large or too intricate to read`, file);
+      this.noteGap(`${file} is too large or too complex to read`, file);
     }
     if (isKustomizeFile(file)) {
       const named = findReferencedPaths(file, decodeText(bytes)).map((path) => ({

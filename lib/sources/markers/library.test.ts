@@ -103,7 +103,7 @@ it.each(['gitrepository/../../0.tar.gz', '//other.example/0.tar.gz?a', 'a/0 HTTP
   },
 );
 
-it('tries a source-controller that is out of reach once, however many artifacts it has', async () => {
+it('tries a source-controller that is unreachable only once, however many artifacts it has', async () => {
   const podArtifact = vi.fn(() => {
     throw new KubeError(
       'unreachable',

@@ -132,13 +132,16 @@ export class MarkerLibrary {
       key: why,
       read: () => Promise.reject(new Error(why)),
     });
-    if (!artifact) return refuse('It has no artifact yet.');
+    if (!artifact)
+      return refuse('Flux has not fetched this repository yet, so it has no artifact to read.');
     if (!ARTIFACT_PATH.test(artifact.path))
-      return refuse("Its artifact's path is not one that source-controller writes.");
+      return refuse(
+        'The artifact was not downloaded, because its path does not have the format that source-controller uses.',
+      );
     const { path, digest } = artifact;
     if (!pod?.running) {
       const unreachable = refuse(
-        'No running pod of source-controller is in sight to read its artifact from.',
+        'Tagtrail found no running source-controller pod to download the repository files from.',
       );
       return this.outcomes.get(digest)?.index ? { ...unreachable, key: digest } : unreachable;
     }

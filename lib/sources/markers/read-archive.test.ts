@@ -55,7 +55,7 @@ it('indexes the regular files that lie inside the root', async () => {
   });
 });
 
-it('sees no markers in prose and programs', async () => {
+it('finds no markers in documentation or source code', async () => {
   const names = 'a.md a.txt a.rst a.adoc a.sh a.go a.py Makefile README.md.gotmpl a.yaml.example';
   const files = Object.fromEntries(names.split(' ').map((name) => [name, LINE]));
   expect(await indexOf(files)).toMatchObject({ markers: [], images: [], files: 10 });
@@ -107,23 +107,23 @@ describe('broken archives', () => {
     await expect(read(gzipSync(cutInFile))).rejects.toThrow('not a complete .tar.gz');
   });
 
-  it('passes on why a download failed', async () => {
+  it('reports why a download failed', async () => {
     async function* body() {
       yield SMALL.subarray(0, 100);
       throw new Error('connection reset');
     }
     await expect(readArchive(body(), digestOf(SMALL))).rejects.toThrow(
-      'broke off: connection reset',
+      'was interrupted: connection reset',
     );
   });
 
-  it('lets go of a body that is no archive', async () => {
+  it('stops reading a response that is not an archive', async () => {
     const body = Readable.from(inPieces(Buffer.alloc(10 * MIB, '<html>')));
     await expect(readArchive(body, digestOf(SMALL))).rejects.toThrow('not a complete .tar.gz');
     await expect.poll(() => body.destroyed).toBe(true);
   });
 
-  it('settles in plain words on any damage', async () => {
+  it('finishes with a result or a readable error, however the archive is damaged', async () => {
     const whole = await tar({ 'a.yaml': LINE, [`${'b'.repeat(200)}.yaml`]: LINE });
     const place = fc.nat(whole.length - 1);
     await fc.assert(
@@ -155,7 +155,7 @@ describe('limits', () => {
     await expect(readArchive(body, digestOf(SMALL))).rejects.toThrow('unpacked artifact is larger');
   });
 
-  it('admits to passing over a large manifest, but not a large picture', async () => {
+  it('reports a skipped large manifest, but not a skipped large picture', async () => {
     const large = '#'.repeat(limits.LARGEST_FILE + 1);
     expect(await indexOf({ 'a.png': large, 'b.yaml': large, 'c.yaml': LINE })).toMatchObject({
       markers: [{ file: 'c.yaml' }],
@@ -163,13 +163,13 @@ describe('limits', () => {
     });
   });
 
-  it('stops counting entries', async () => {
+  it('stops at the limit on entries', async () => {
     const entry = (await tar({ a: '' })).subarray(0, 512);
     const index = await read(gzipSync(Buffer.alloc(512 * (limits.MOST_ENTRIES + 1), entry)));
     expect(index).toMatchObject({ files: limits.MOST_ENTRIES, incomplete: expect.any(String) });
   });
 
-  it('stops keeping lines', async () => {
+  it('stops at the limit on indexed lines', async () => {
     const { markers, images, incomplete } = await indexOf({
       'a.tpl': LINE.repeat(limits.MOST_MARKERS + 1),
       'b.yaml': '- image: web\n'.repeat(limits.MOST_IMAGE_LINES + 1),
@@ -178,8 +178,8 @@ describe('limits', () => {
     expect(incomplete).toBe('there are more than 20,000 markers');
   });
 
-  it('keeps no absurd path', async () => {
+  it('skips a path that is too long', async () => {
     const index = await indexOf({ [`${'a/'.repeat(limits.LONGEST_PATH)}a.yaml`]: LINE });
-    expect(index).toMatchObject({ folders: [], incomplete: 'a path is too long to keep' });
+    expect(index).toMatchObject({ folders: [], incomplete: 'a file path is too long to index' });
   });
 });

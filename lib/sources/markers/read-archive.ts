@@ -52,12 +52,14 @@ async function* verifyDigest(body: Bytes, algorithm: string, hex: string): Bytes
     }
   } catch (cause) {
     throw new ArchiveError(
-      size > 0 ? `The download broke off: ${messageOf(cause)}` : messageOf(cause),
+      size > 0 ? `The download was interrupted: ${messageOf(cause)}` : messageOf(cause),
       { cause },
     );
   }
   if (hash.digest('hex') !== hex)
-    throw new ArchiveError('The artifact does not match its digest: it is cut short or altered.');
+    throw new ArchiveError(
+      'The artifact does not match its digest, so the download is incomplete or was modified.',
+    );
 }
 
 function pathInside(name: string): string | null {

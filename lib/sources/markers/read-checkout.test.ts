@@ -19,16 +19,19 @@ symlinkSync('.git/app.yaml', at('repo/git.yaml'));
 symlinkSync('loop.yaml', at('repo/loop.yaml'));
 symlinkSync('repo', at('shortcut'));
 
-it.each(['repo', 'shortcut'])('reads %s, but not .git nor what lies outside', async (folder) => {
-  expect(await readCheckout(at(folder))).toMatchObject({
-    markers: [{ file: 'apps/web/app.yaml' }],
-    files: 1,
-    folders: ['', 'apps', 'apps/web'],
-    incomplete: null,
-    inclusions: expect.any(Map),
-    hasIgnoreFile: false,
-  });
-});
+it.each(['repo', 'shortcut'])(
+  'reads %s, but not .git or files outside the folder',
+  async (folder) => {
+    expect(await readCheckout(at(folder))).toMatchObject({
+      markers: [{ file: 'apps/web/app.yaml' }],
+      files: 1,
+      folders: ['', 'apps', 'apps/web'],
+      incomplete: null,
+      inclusions: expect.any(Map),
+      hasIgnoreFile: false,
+    });
+  },
+);
 
 it('says what is wrong with the folder', async () => {
   await expect(readCheckout(at('missing'))).rejects.toThrow(/missing does not exist/);

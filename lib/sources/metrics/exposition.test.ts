@@ -21,7 +21,7 @@ it('keeps only the wanted series of a real controller', async () => {
   ]);
 });
 
-it('passes over comments, longer names and broken lines, and ignores timestamps', async () => {
+it('skips comments, longer names and broken lines, and ignores timestamps', async () => {
   const page =
     '# HELP up x\nup_total 1\nup{a="b" 2\nup{a=b} 3\nup\nup{} 4 1700000000\nup {a="b",} 5';
   expect((await readExposition([page], new Set(['up']))).map(({ value }) => value)).toEqual([4, 5]);
@@ -74,7 +74,7 @@ it('reads what prom-client wrote, however it is cut into pieces', () => {
   );
 });
 
-it('takes no sample from a page that is cut off before its value', () =>
+it('ignores a sample that is cut off before its value', () =>
   fc.assert(
     fc.asyncProperty(fc.string({ unit: fc.constantFrom(...'1 },=') }), async (label) => {
       const line = `up{a="${label}",b="2"} `;

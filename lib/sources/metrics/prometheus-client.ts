@@ -97,11 +97,13 @@ async function optionsOf(settings: PrometheusSettings): Promise<RequestOptions> 
 }
 
 function describeBadResponse(status: number): string {
-  if (status === 401 || status === 403) return `it refuses the credentials (${status})`;
+  if (status === 401 || status === 403) return `it rejected the credentials (${status})`;
   if (status >= 300 && status < 400)
-    return `it redirects (${status}); give the final address, and credentials if that is a sign-in page`;
-  if (status === 404) return 'it has no query API there (404); check the path prefix';
-  return status === 200 ? 'the answer is not from a Prometheus query API' : `it answers ${status}`;
+    return `it redirects (${status}); use the URL that it redirects to, or add credentials if it redirects to a sign-in page`;
+  if (status === 404) return 'it has no query API at that URL (404); check the path prefix';
+  return status === 200
+    ? 'the response is not from a Prometheus query API'
+    : `it responded with HTTP ${status}`;
 }
 
 function decode(
@@ -141,7 +143,7 @@ export class PrometheusClient {
         },
       );
       let text = '';
-      const tooMuch = `the answer is larger than ${LARGEST_ANSWER_MIB} MiB; if it holds several clusters, pass --prometheus-selector`;
+      const tooMuch = `the response is larger than ${LARGEST_ANSWER_MIB} MiB; if this Prometheus stores metrics for several clusters, pass --prometheus-selector`;
       for await (const piece of limitTextSize(LARGEST_ANSWER_MIB * MIB, body, tooMuch))
         text += piece;
       const { data, warnings, isPartial } = decode(status, text);

@@ -48,13 +48,13 @@ it.each<[string, number, string, string]>([
     'a warning',
     200,
     success({ resultType: 'matrix', result: [] }, { warnings: ['store is down'] }),
-    'only in part: store is down',
+    'incomplete data: store is down',
   ],
   [
     'a partial answer from VictoriaMetrics',
     200,
     success({ resultType: 'matrix', result: [] }, { isPartial: true }),
-    'only in part: some of its storage nodes did not answer',
+    'incomplete data: some of its storage nodes did not answer',
   ],
   [
     'no series',
@@ -74,7 +74,7 @@ it.each<[string, number, string, string]>([
     }),
     `no current metrics from the leading pod of ${NAME}`,
   ],
-])('takes %s as a blind spot', (_, status, body, words) =>
+])('reports %s as a blind spot', (_, status, body, words) =>
   expectBlindSpot(
     (_incoming, response) =>
       response
@@ -90,14 +90,14 @@ it.each<[string, RequestListener]>([
     'is not the gzip it claims',
     (_, response) => response.setHeader('content-encoding', 'gzip').end('{}'),
   ],
-])('takes an answer that %s as a blind spot', (_, listener) =>
+])('reports a response that %s as a blind spot', (_, listener) =>
   expectBlindSpot(listener, 'Cannot read Prometheus'),
 );
 
 it('refuses an answer that would cost too much to parse, without waiting for its end', () =>
   expectBlindSpot((_, response) => void response.write(' '.repeat(9 * MIB)), 'larger than 8 MiB'));
 
-it('refuses answers that are too many samples together', () => {
+it('rejects responses that together have too many samples', () => {
   const builder = new SeriesBuilder(
     buildDumpSnapshot(
       parseAll(

@@ -60,7 +60,7 @@ export class PrometheusSource implements MetricsSource {
     });
     const problem = failure
       ? `Cannot read ${this.description}: ${failure}.`
-      : warning && `${this.description} may have answered only in part: ${warning}.`;
+      : warning && `${this.description} may have returned incomplete data: ${warning}.`;
     return {
       series: builder.build(),
       problems: problem ? [problem] : [],

@@ -13,7 +13,7 @@ import { HOUR } from '@/lib/text/time';
 import type { MetricsSource } from './source';
 
 const NO_TREND =
-  'One scrape shows no trend, so leaks and throttling were not looked for. Pass --prometheus-url, or run tagtrail serve.';
+  'Leaks and throttling were not checked, because that needs metrics over time and this command scrapes only once. Pass --prometheus-url, or run tagtrail serve.';
 
 /** Reads metrics as of the snapshot's time, without using the store. */
 export async function readMetricsOnce(source: MetricsSource, snapshot: Snapshot): Promise<Metrics> {

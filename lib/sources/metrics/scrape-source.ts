@@ -25,7 +25,7 @@ function describeFailures([first, ...others]: unknown[]): string[] {
   const remedy =
     statusOf(first) === 403
       ? 'Grant get and create on pods/portforward, or pass'
-      : 'If that lasts, pass';
+      : 'If the problem continues, pass';
   return [`${messageOf(first)}${more} ${remedy} --prometheus-url.`];
 }
 
@@ -51,7 +51,7 @@ export class ScrapeSource implements MetricsSource {
         new Set(byName.keys()),
       );
       if (samples.length === 0)
-        throw new Error(`What pod ${pod.name} serves at /metrics is not a controller's metrics.`);
+        throw new Error(`Pod ${pod.name} does not serve any Flux controller metrics at /metrics.`);
       const target = { pod: pod.name, kubernetes_namespace: pod.namespace };
       for (const { name, labels, value } of samples) {
         const metric = byName.get(name);

@@ -25,7 +25,7 @@ import { manifestKindPattern, type Tree } from './tree';
 const IMAGE_OBJECT = manifestKindPattern(...IMAGE_KINDS);
 
 const NO_PROGRAM =
-  'None of kustomize, kubectl and flux is on PATH, so nothing could be built and no patch was applied. Install one of them.';
+  'The manifests could not be built, because kustomize, kubectl and flux are all missing from PATH. The files were checked without their patches. Install one of these programs.';
 
 /** Whether a failed build may have hidden or renamed an image object. */
 function mayHideImageObjects(tree: Tree, { failure, walked }: AppliedFolder): boolean {
@@ -81,7 +81,7 @@ function contextOf(
     !wasKindRead(snapshot, { kind: 'ImageUpdateAutomation', namespace: null })
   )
     cluster.gaps.add(
-      'No automation was found, and it may be declared elsewhere, so markers were not checked.',
+      'Markers were not checked, because no ImageUpdateAutomation was found. It may be declared outside this repository.',
     );
   const files: FileFacts = {
     locate(object, ...field) {
@@ -108,7 +108,7 @@ function findUnappliedFiles(tree: Tree): BlindSpot[] {
   const files = [...tree.files].flatMap(([file, content]) =>
     IMAGE_OBJECT.test(content) ? [file] : [],
   );
-  const message = `No cluster applies the image objects in ${listOf(files)}, so they were not checked.`;
+  const message = `No cluster applies the image automation objects in ${listOf(files)}, so they were not checked.`;
   return files.length > 0 ? [{ cluster: '.', source: 'files', message }] : [];
 }
 
@@ -178,7 +178,7 @@ export async function evaluateRepository(
     !hasImageObjects &&
       !hasBrokenFile &&
       tree.index.markers.some(({ problem }) => problem?.kind !== 'file-skipped') &&
-      'There are markers, but no cluster here has an image object to check them against. Name the folder that holds the policies and automations with --path.',
+      'The repository has $imagepolicy markers, but no ImagePolicy or other image automation object was found to check them against. Use --path to name the folder that contains the policies and automations.',
   ];
   const spots: BlindSpot[] = [
     ...failures.flatMap((message) =>

@@ -47,10 +47,15 @@ export function listIgnoredPaths(folder: string): Set<string> {
  */
 export function extractBase(folder: string, ref: string, target: string): void {
   if (!findGitRoot(folder))
-    throw new InputError(`--base needs git, and ${folder} to be in a Git repository.`);
+    throw new InputError(
+      `--base requires that git is installed and that ${folder} is in a Git repository.`,
+    );
   const commitOf = (...args: string[]): string | undefined => git(folder, args)?.toString().trim();
   const tip = commitOf('rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`);
-  if (!tip) throw new InputError(`Git does not know "${ref}". In a shallow clone, fetch it first.`);
+  if (!tip)
+    throw new InputError(
+      `Git cannot find the ref "${ref}". If this is a shallow clone, fetch the ref first.`,
+    );
   const entries = listGitOutput(
     folder,
     'ls-tree',
@@ -80,7 +85,9 @@ export function extractBase(folder: string, ref: string, target: string): void {
     const start = blobs.indexOf('\n', offset) + 1;
     const size = Number(blobs.toString('latin1', offset, start).split(' ')[2]);
     if (Number.isNaN(size))
-      throw new InputError(`This clone lacks ${path} as of "${ref}". Fetch without --filter.`);
+      throw new InputError(
+        `This partial clone does not contain ${path} at "${ref}". Fetch again without --filter.`,
+      );
     const content = blobs.subarray(start, start + size);
     offset = start + size + 1;
     if (isLink) links.push([content.toString(), file]);

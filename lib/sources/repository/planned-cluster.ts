@@ -214,7 +214,7 @@ export class PlannedCluster {
         this.missingPaths.push({ by, folder: missing });
       else
         this.gaps.add(
-          `Kustomization ${keyOf(object)} ${by.isUnfinished ? 'depends on a patch or a variable that could not be applied' : missing === undefined ? 'applies files from elsewhere' : `applies ${showFolder(missing)}, which is not a folder here`}, so it was not followed.`,
+          `Kustomization ${keyOf(object)} ${by.isUnfinished ? 'depends on a patch or a variable that could not be applied' : missing === undefined ? 'applies files from outside this repository' : `applies ${showFolder(missing)}, which is not a folder in this repository`}, so its files were not checked.`,
         );
       return [];
     }
@@ -246,7 +246,7 @@ export class PlannedCluster {
       this.appliedFolders.push(application);
       for (const file of walked.remote)
         this.gaps.add(
-          `${file} takes in something from outside the repository, which was not fetched.`,
+          `${file} refers to a resource outside this repository. That resource was not downloaded or checked.`,
         );
       const variables = collectPostBuildVariables(spec, (name) =>
         this.configMaps.get(`${by.object.namespace}/${name}`),
@@ -285,7 +285,7 @@ export class PlannedCluster {
     if (object?.kind === 'ResourceSet') {
       this.mayHaveOtherObjects = true;
       this.gaps.add(
-        `ResourceSet ${keyOf(object)} makes objects from templates, which were not rendered.`,
+        `ResourceSet ${keyOf(object)} generates objects from templates. Lint does not render the templates, so those objects were not checked.`,
       );
     }
     if (object?.kind === 'ArtifactGenerator')
