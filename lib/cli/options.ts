@@ -8,6 +8,20 @@ export type Flag = {
   help: string;
   repeatable?: boolean;
   /** If true, the flag's value is left out of error messages. */
+  isSecret?: boolean;
+};
+
+export const booleanFlag = z
+  .union([z.boolean(), z.stringbool()], 'expected true or false')
+  .default(false);
+
+export function oneOf<const Values extends readonly string[]>(
+  values: Values,
+): z.ZodEnum<z.core.util.ToEnum<Values[number]>> {
+  return z.enum(values, `expected one of: ${values.join(', ')}`);
+}
+
+/** Builds a schema from a parser that returns null for invalid text. `expected` describes a valid value. */
 export function parsedBy<Value>(
   parse: (text: string) => Value | null,
   expected: string,

@@ -37,6 +37,38 @@ export function reasonOf(error: unknown): string {
 }
 
 /** Sends a request through the proxy in HTTPS_PROXY or HTTP_PROXY, unless `isDirect` is set. */
+export function sendHttpRequest(
+  url: string,
+  { isDirect, ...options }: RequestOptions & { isDirect?: boolean },
+  body?: string,
+): Promise<IncomingMessage> {
+  const isSecure = url.startsWith('https:');
+  const request = isSecure ? httpsRequest : httpRequest;
+  const headers = { 'user-agent': 'tagtrail', ...options.headers };
+  return new Promise((resolve, reject) => {
+    const proxy = !isDirect && proxyFor(url);
+    const connection = {
+      ...(proxy && {
+        agent: agentFor(url, proxy, { signal: options.signal }),
+        ...identityCheckFor(url),
+      }),
+      ...(isSecure && { secureContext: secureContextOf(options) }),
+    };
+    request(url, { ...options, ...connection, headers }, resolve)
+      .on('error', reject)
+      // A 101 Switching Protocols response closes the request without a response or an error event.
+      .on('close', () => reject(new Error('the connection closed without an answer')))
+      .end(body);
+  });
+}
+
+export async function httpGet(url: string, options: RequestOptions): Promise<Answer> {
+  const headers = { 'accept-encoding': 'gzip', ...options.headers };
+  const response = await sendHttpRequest(url, { ...options, headers });
+  return { status: response.statusCode ?? 0, body: bodyOf(response) };
+}
+
+/** A `fetch` to pass to libraries, so that they use the same proxy and CA certificates as other requests. */
 export async function httpFetch(
   url: string,
   {
