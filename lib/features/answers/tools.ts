@@ -19,7 +19,7 @@ import { listIncidents, locateIncident } from '@/lib/features/incidents/incident
 import { call, read, type Operation } from '@/lib/features/operation';
 import { overviewPage } from '@/lib/features/overview/overview';
 import { getTimeline } from '@/lib/features/timeline/timeline';
-import type { VersionCell } from '@/lib/features/versions/services';
+import type { VersionCell } from '@/lib/features/versions/schema';
 import { getVersions } from '@/lib/features/versions/versions';
 import { describeChanges } from '@/lib/model/field-edits';
 import type { Finding } from '@/lib/model/finding';

@@ -13,7 +13,6 @@ import { findFilterProblemIn, hasUnreadableImageObjects } from '@/lib/features/f
 import { findingSchema } from '@/lib/features/findings/schema';
 import { read } from '@/lib/features/operation';
 import { matchesList, listQuery } from '@/lib/features/query';
-import type { Finding } from '@/lib/model/finding';
 import { canonicalImage } from '@/lib/model/hosts';
 import { subjectOf } from '@/lib/model/mentions';
 import { idOf, keyOf, type App } from '@/lib/model/objects';
@@ -24,13 +23,27 @@ import { worstFirst } from '@/lib/rules/evaluate';
 import { listOf } from '@/lib/text/words';
 import { listAppFindings } from './app';
 import { toAppItem, buildTracedApp } from './app-list';
-import { traceSchema, type AppItem } from './schema';
-
-/** A public document: fields may be added, never renamed or removed. */
-export type Arrival = { outcome: WaitPrediction; items: AppItem[]; findings: Finding[] };
+import { traceSchema } from './schema';
 
 /** The first of these that any app has is the outcome. */
-const PRECEDENCE = ['blocked', 'waiting', 'superseded', 'unknown', 'reached'] as const;
+const PRECEDENCE = [
+  'blocked',
+  'waiting',
+  'superseded',
+  'unknown',
+  'reached',
+] as const satisfies WaitPrediction[];
+
+const arrivalSchema = publicSchema(
+  'Arrival',
+  z.object({
+    outcome: z.enum(PRECEDENCE),
+    items: z.array(traceSchema),
+    findings: z.array(findingSchema),
+  }),
+);
+
+export type Arrival = z.infer<typeof arrivalSchema>;
 
 export const arrivalQuery = z.object({
   image: z.string().max(1000).regex(TAGGED_IMAGE, 'expected IMAGE:TAG'),
@@ -156,12 +169,6 @@ export const getArrival = read({
   path: '/api/v1/arrival',
   summary: 'Whether a tag has reached a stage in every app that takes it',
   input: arrivalQuery,
-  output: publicSchema<Arrival>('Arrival')(
-    z.object({
-      outcome: z.enum(PRECEDENCE),
-      items: z.array(traceSchema),
-      findings: z.array(findingSchema),
-    }),
-  ),
+  output: arrivalSchema,
   run: ({ clusters }, query): Arrival => checkArrival(clusters, query),
 });

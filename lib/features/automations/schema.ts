@@ -1,24 +1,8 @@
 import { z } from 'zod';
 import { healthSchema, publicSchema, timeSchema } from '@/lib/features/api-schemas';
-import type { Health } from '@/lib/model/health';
 
-/** A public document: fields may be added, never renamed or removed. */
-export type AutomationItem = {
-  cluster: string;
-  namespace: string;
-  name: string;
-  href: string;
-  health: Health;
-  suspended: boolean;
-  intervalSeconds: number | null;
-  lastRunAt: string | null;
-  lastPushAt: string | null;
-  lastPushCommit: string | null;
-  apps: number;
-  findingCodes: string[];
-};
-
-export const automationSchema = publicSchema<AutomationItem>('Automation')(
+export const automationSchema = publicSchema(
+  'Automation',
   z.object({
     cluster: z.string(),
     namespace: z.string(),
@@ -30,7 +14,9 @@ export const automationSchema = publicSchema<AutomationItem>('Automation')(
     lastRunAt: timeSchema.nullable(),
     lastPushAt: timeSchema.nullable(),
     lastPushCommit: z.string().nullable(),
-    apps: z.number().describe('The policies that it may apply'),
+    apps: z.number().describe('The number of policies whose tags this automation may write'),
     findingCodes: z.array(z.string()),
   }),
 );
+
+export type AutomationItem = z.infer<typeof automationSchema>;

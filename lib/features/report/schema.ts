@@ -1,63 +1,42 @@
 import { z } from 'zod';
 import { publicSchema, timeSchema } from '@/lib/features/api-schemas';
 
-/** In seconds. Null where there was nothing to time. */
-export type Timing = { median: number | null; p95: number | null };
-
-export type Figures = {
-  releases: number;
-  /** The releases that were watched from scan to running, which the lead times are of. */
-  timed: number;
-  leadTime: Timing;
-  incidents: number;
-  timeToDetect: Timing;
-  timeToResolve: Timing;
-};
-
-export type Breakdown = Figures & { name: string };
-
-/** A public document: fields may be added, never renamed or removed. */
-export type FleetReport = Figures & {
-  from: string;
-  to: string;
-  previous: Figures & { from: string; to: string };
-  stages: (Timing & { stage: string })[];
-  days: (Timing & { day: string; releases: number; incidents: number })[];
-  owners: Breakdown[];
-  environments: Breakdown[];
-  causes: { code: string; cause: string | null; title: string; incidents: number }[];
-  slowestApps: (Timing & { cluster: string; namespace: string; name: string; releases: number })[];
-  unwatched: { cluster: string; namespace: string | null; from: string; to: string }[];
-};
-
 const timing = z.object({
-  median: z.number().nullable().describe('Seconds'),
-  p95: z.number().nullable(),
+  median: z.number().nullable().describe('In seconds. Null if there was nothing to measure'),
+  p95: z.number().nullable().describe('The 95th percentile, in seconds'),
 });
 const figures = z.object({
   releases: z.number(),
-  timed: z.number().describe('The releases that the lead times are of'),
-  leadTime: timing.describe('From scan to running'),
+  timed: z
+    .number()
+    .describe(
+      'The number of releases that Tagtrail watched from scan to running. Lead times are based on these',
+    ),
+  leadTime: timing.describe('The time from the registry scan that found a tag until the tag runs'),
   incidents: z.number(),
   timeToDetect: timing,
   timeToResolve: timing,
 });
+const breakdown = figures.extend({ name: z.string() });
 const period = { from: timeSchema, to: timeSchema };
 
-export const fleetReportSchema = publicSchema<FleetReport>('FleetReport')(
+export const fleetReportSchema = publicSchema(
+  'FleetReport',
   figures.extend({
     ...period,
-    previous: figures.extend(period).describe('The period of the same length before'),
+    previous: figures
+      .extend(period)
+      .describe('The figures of the previous period of the same length'),
     stages: z.array(timing.extend({ stage: z.string() })),
     days: z.array(
       timing.extend({
-        day: z.string().describe('In UTC'),
+        day: z.string().describe('The date, in UTC'),
         releases: z.number(),
         incidents: z.number(),
       }),
     ),
-    owners: z.array(figures.extend({ name: z.string() })),
-    environments: z.array(figures.extend({ name: z.string() })),
+    owners: z.array(breakdown),
+    environments: z.array(breakdown),
     causes: z.array(
       z.object({
         code: z.string(),
@@ -79,3 +58,8 @@ export const fleetReportSchema = publicSchema<FleetReport>('FleetReport')(
     ),
   }),
 );
+
+export type Timing = z.infer<typeof timing>;
+export type Figures = z.infer<typeof figures>;
+export type Breakdown = z.infer<typeof breakdown>;
+export type FleetReport = z.infer<typeof fleetReportSchema>;

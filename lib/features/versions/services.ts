@@ -13,14 +13,7 @@ import { canonicalImage } from '@/lib/model/hosts';
 import type { App } from '@/lib/model/objects';
 import { NO_FILTER } from '@/lib/model/organisation';
 import { formatOptionalTime, latest } from '@/lib/text/time';
-
-export type VersionCell = {
-  environment: string;
-  running: string[];
-  selected: string | null;
-  since: string | null;
-  state: AppState;
-};
+import type { VersionCell } from './schema';
 
 type ImageUse = Pick<DeployedWorkload, 'owner' | 'running' | 'since' | 'arriving' | 'app'> & {
   cluster: ClusterView;

@@ -10,11 +10,11 @@ import { appPath } from '@/lib/features/paths';
 import { filterQuery, toListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
 import { plain } from '@/lib/text/spans';
 import { formatOptionalTime } from '@/lib/text/time';
+import type { VersionCell } from './schema';
 import {
   toVersionCell,
   listServiceEnvironments,
   listServices,
-  type VersionCell,
   type TrackedImage,
   type ServiceEnvironment,
 } from './services';
