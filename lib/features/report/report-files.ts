@@ -1,11 +1,11 @@
 // The report as CSV and as Markdown.
 import { stringify } from 'csv-stringify/sync';
+import type { Block, TableCell } from '@/lib/features/documents/blocks';
+import { renderMarkdown } from '@/lib/features/documents/markdown';
 import { keyOf } from '@/lib/model/objects';
-import { withoutEscapes } from '@/lib/text/words';
 import type { Figures, FleetReport } from './schema';
 
-type Cell = string | number | null;
-type Table = { title: string; columns: string[]; rows: Cell[][] };
+type Table = { title: string; columns: string[]; rows: TableCell[][] };
 
 const FIGURES = [
   'Releases',
@@ -17,7 +17,13 @@ const FIGURES = [
 ];
 const TIMING = ['Median (s)', 'p95 (s)'];
 
-function cellsOf({ releases, leadTime, incidents, timeToDetect, timeToResolve }: Figures): Cell[] {
+function cellsOf({
+  releases,
+  leadTime,
+  incidents,
+  timeToDetect,
+  timeToResolve,
+}: Figures): TableCell[] {
   return [
     releases,
     leadTime.median,
@@ -117,18 +123,10 @@ export function renderReportCsv(report: FleetReport): string {
 }
 
 export function renderReportMarkdown(report: FleetReport): string {
-  const line = (cells: Cell[]): string =>
-    `| ${cells
-      .map((cell) =>
-        withoutEscapes(String(cell ?? '–'))
-          .replace(/\s+/g, ' ')
-          .replace(/[\\`*_[\]<>|&~@]/g, '\\$&'),
-      )
-      .join(' | ')} |`;
-  const tables = buildTables(report).map(({ title, columns, rows }) =>
-    [`## ${title}\n`, line(columns), `|${' --- |'.repeat(columns.length)}`, ...rows.map(line)].join(
-      '\n',
-    ),
-  );
-  return `${['# Releases and incidents', ...tables].join('\n\n')}\n`;
+  const sections = buildTables(report).map(({ title, columns, rows }): Block => ({
+    type: 'section',
+    title,
+    blocks: [{ type: 'table', columns, rows }],
+  }));
+  return renderMarkdown([{ type: 'title', text: 'Releases and incidents' }, ...sections]);
 }
