@@ -33,7 +33,7 @@ function loadNamespaceAccess(accesses: ClusterAccess[]): Promise<boolean[]> {
   });
   return Promise.all(
     lessons.map(async ({ rights, isKnown }) => {
-      const cutShort = oneAnswered.then(() => delay(rights.remainingWait));
+      const cutShort = oneAnswered.then(() => delay(Math.max(rights.remainingWait, 0)));
       return (await Promise.race([isKnown, cutShort])) ?? false;
     }),
   );

@@ -143,7 +143,7 @@ it('does not report a tag as arrived while an awaited environment may be on a cl
     name: 'eu',
     isReady: true,
     unreachable: { reason: 'No answer.' },
-    apps: { following: () => [] },
+    apps: { appsUsingImage: () => [] },
     fleet: { configuredEnvironments: [] },
   };
   const clusters = [...createViewer(runtime, caller).clusters, down as unknown as ClusterView];

@@ -32,7 +32,7 @@ export const freezeCases: Case[] = [
     name: 'a freeze that holds is only information',
     objects: (b) => prod(b, freezeOf(b, b.automation('web', SUSPENDED))),
     expected: ['info suspended web'],
-    says: ['Launch day', 'Tagtrail resumes it when the freeze ends'],
+    says: ['Launch day', 'the freezes of dump and lab'],
   },
   {
     name: 'an automation that was resumed during a freeze',

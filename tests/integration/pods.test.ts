@@ -110,16 +110,16 @@ describe('restarting', () => {
     expect(await isDeleted()).toBe(true);
     expect(audit()[1]).toMatchObject({
       outcome: 'requested',
-      evidenceHref: '/controllers/captures/1',
+      evidenceHref: expect.stringMatching(/^\/controllers\/captures\/\d+$/),
     });
-    expect(ask(viewer, capturePage, { id: '1' })).toMatchObject({
+    // The incident may have saved a dump of its own first.
+    const id = audit()[1]!.evidenceHref!.split('/').at(-1);
+    expect(ask(viewer, capturePage, { id })).toMatchObject({
       signatures: [{ signature: 'git-clone-blocked' }],
       log: { length: 7 },
       problems: [],
     });
-    expect(await ask(viewer, dumpFile, { id: '1' }).text()).toBe(
-      recording('goroutines/hung-debug2'),
-    );
+    expect(await ask(viewer, dumpFile, { id }).text()).toBe(recording('goroutines/hung-debug2'));
 
     const [, lease, next] = controller({
       holder: `${NAME}-1`,

@@ -105,7 +105,7 @@ async function check(name: string, options: object = {}) {
     prometheusSelector: `cluster="${name}"`,
     ...options,
   };
-  return (await checkClusters(CHECK.schema.parse(given))).report;
+  return checkClusters(CHECK.schema.parse(given));
 }
 
 const passOn: RequestListener = (incoming, response) => {

@@ -77,8 +77,9 @@ export async function start({
   const runtime = new Runtime(settings, store, connections, pino({ enabled: false }));
   const monitor = runtime.clusters[0]!;
   // A tick of its own would race the test's, so it gets none until the test says so.
-  const restarter = runtime.restarters.get(monitor)!;
-  const held = autoRestart && vi.spyOn(restarter, 'tick').mockResolvedValue();
+  const { tick } = AutoRestarter.prototype;
+  const held = vi.spyOn(AutoRestarter.prototype, 'tick').mockResolvedValue();
+  onTestFinished(() => held.mockRestore());
   runtime.start();
   onTestFinished(() => runtime.stop());
   await expect.poll(() => monitor.isReady && !monitor.collector?.isStarting).toBe(true);
@@ -87,8 +88,8 @@ export async function start({
   return {
     viewer,
     monitor,
-    tick: () => AutoRestarter.prototype.tick.call(restarter),
-    letItTick: () => held && held.mockRestore(),
+    tick: () => tick.call(runtime.restarters.get(monitor)!),
+    letItTick: () => held.mockRestore(),
     audit: () => ask(viewer, listAudit).items,
   };
 }

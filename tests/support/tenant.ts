@@ -4,7 +4,7 @@ import { seeingOnly, type Asker } from './demo';
 /** A signed-in person who may see and change everything in some namespaces, and nothing else. */
 export function tenantOf(admin: Asker, name: string, owns: (namespace: string) => boolean): Asker {
   const { runtime, caller } = seeingOnly(admin, owns);
-  const lacks = (_: string, permission: Permission) =>
+  const explainDenial = (_: string, permission: Permission) =>
     'namespace' in permission && permission.namespace && owns(permission.namespace)
       ? null
       : 'Not allowed.';
@@ -15,7 +15,7 @@ export function tenantOf(admin: Asker, name: string, owns: (namespace: string) =
       signedInAs: name,
       nameOn: () => name,
       explainDenial,
-      explainDenialNow: async (...asked) => lacks(...asked),
+      explainDenialNow: async (...asked) => explainDenial(...asked),
     },
   };
 }

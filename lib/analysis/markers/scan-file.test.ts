@@ -18,7 +18,7 @@ describe('what a marker says', () => {
           file: 'app.yaml',
           line: 4,
           key: 'tag',
-          rival: null,
+          conflictingTagMarker: null,
           beside: null,
           text: 'tag: "1.10" # {"$imagepolicy": "apps:web:tag"}',
           policy: { namespace: 'apps', name: 'web' },

@@ -24,6 +24,7 @@ function hung() {
     name: 'lab',
     slug: 'lab',
     isReady: true,
+    isIdentified: true,
     connection: { metrics: {}, api },
     incidents: lab.evaluator.incidents,
     recorder: lab.evaluator.recorder,

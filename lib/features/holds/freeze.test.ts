@@ -37,7 +37,7 @@ const tenantOf =
   (team: string) =>
   (admin: Asker): Asker => {
     const { runtime, caller } = seeingOnly(admin, (namespace) => namespace.startsWith(team));
-    const lacks: typeof caller.explainDenial = (_, permission) =>
+    const explainDenial: typeof caller.explainDenial = (_, permission) =>
       'namespace' in permission && permission.namespace === team
         ? null
         : `You may not ${describePermission(permission)}.`;
@@ -47,7 +47,7 @@ const tenantOf =
         ...caller,
         nameOn: () => team,
         explainDenial,
-        explainDenialNow: async (...args) => lacks(...args),
+        explainDenialNow: async (...args) => explainDenial(...args),
       },
     };
   };

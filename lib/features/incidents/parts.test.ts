@@ -160,7 +160,9 @@ describe('the list', () => {
       if (isUnsaved) lab.evaluator.incidents.unsaved.add(lab.evaluator.incidents.recent[0]!);
       const page = ask(admin, incidentsPage, { owner: 'zebra' });
       expect([page.open.total, JSON.stringify(page).includes('otter')]).toEqual([1, false]);
-      expect(ask(admin, listIncidents, { owner: 'zebra', environment: 'moon' }).total).toBe(0);
+      expect(() => ask(admin, listIncidents, { owner: 'zebra', environment: 'moon' })).toThrow(
+        'moon',
+      );
     },
   );
 
