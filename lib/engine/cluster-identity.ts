@@ -1,4 +1,5 @@
-// Works out which stored cluster a connection leads to, and notices when another cluster takes its place.
+// Matches a connection to a cluster in the database, and detects when a different cluster appears at the same
+// address.
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { Connection } from '@/lib/sources/connection';
@@ -12,11 +13,14 @@ type Services = {
   clusters: NonNullable<EngineStore['clusters']>;
   log: Logger;
   peers: readonly ClusterAddress[];
-  /** Ends all work on the cluster, runs `claim`, and starts afresh whether or not that throws. */
+  /** Stops all work on the cluster, runs `claim`, and restarts the monitor even if `claim` throws. */
   restartAround(claim: () => void): void;
 };
 
-/** `root` and `uids` are what this process has read of the cluster. */
+/**
+ * `root` is the UID of the kube-system namespace, and `uids` are the UIDs of the Flux objects that this
+ * process has read.
+ */
 type IdentifiedCluster = { id: number; root: string | null; uids: Set<string> };
 
 export class ClusterIdentity {
@@ -38,8 +42,8 @@ export class ClusterIdentity {
   }
 
   /**
-   * Asks the cluster who it is, and restarts the monitor if the answer is new. Rejects if the cluster cannot say.
-   * Callers share the next request, never one that was sent before they called.
+   * Reads the cluster's identity, and restarts the monitor if it has changed. Rejects if the identity cannot
+   * be read. Concurrent callers share one check, which always starts after they called.
    */
   check(): Promise<void> {
     if (this.waiting) return this.waiting;
@@ -63,7 +67,8 @@ export class ClusterIdentity {
     const root = await readRootNamespace(api, signal);
     if (root && root.uid === known?.root) return;
 
-    // Without the root, later checks compare the objects that this one reads.
+    // If the kube-system namespace cannot be read, the cluster is recognised by the UIDs of its Flux objects
+    // instead.
     const objects =
       !root || known || clusters.needsObjects()
         ? await readObjects(api, namespaces, known?.uids ?? new Set(), signal)
@@ -72,7 +77,8 @@ export class ClusterIdentity {
     signal.throwIfAborted();
     const candidate: ConnectedCluster = { name, server, peers, root, objects, authority };
     const uids = new Set(objects.map(({ uid }) => uid));
-    // A new API server refuses every request for a moment, until it has loaded its roles.
+    // A new API server refuses every request until it has loaded its roles. Fail and retry, instead of
+    // concluding that this is a different cluster.
     if (known?.root && !root && uids.size === 0)
       throw new KubeError(403, 'The account may no longer read the kube-system namespace.');
 
@@ -94,7 +100,8 @@ export class ClusterIdentity {
       this.logClaim(result);
     };
     try {
-      // After a failure the monitor has no store, and restarting it for each new failure would never let it report one.
+      // On the first claim, restart the monitor only after success. Restarting after every failure would
+      // reset the monitor before it could report the error.
       if (wasSettled) return this.services.restartAround(claim);
       claim();
       this.services.restartAround(() => undefined);

@@ -13,7 +13,7 @@ import { Collector } from './collector';
 
 const NAME = 'helm-controller';
 
-/** The minutes, over three hours, at which the week of history was asked for. */
+/** Runs the collector for three hours, and returns the minutes at which it requested a week of metrics. */
 async function backfillsWith(problems: string[]) {
   const objects = parseAll(
     running(
@@ -39,11 +39,11 @@ async function backfillsWith(problems: string[]) {
 
 it('reads the history once', async () => expect(await backfillsWith([])).toEqual([0]));
 
-it('asks less and less often while the source keeps warning', async () => {
+it('backs off while the metrics source keeps returning warnings', async () => {
   expect(await backfillsWith(['A store is down.'])).toEqual([0, 5, 15, 35, 75, 155]);
 });
 
-it('says when its source or its disk fails, and recovers from each by itself', async () => {
+it('reports a failing metrics source or disk, and recovers automatically from each', async () => {
   const objects = parseAll(
     running(
       builderFor('2.8', () => NOW),

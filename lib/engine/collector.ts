@@ -1,4 +1,5 @@
-// Polls one cluster's metrics into the store, for all viewers. Nothing ever waits for it.
+// Polls one cluster's metrics in the background and stores them. Requests read the stored metrics, and never
+// wait for a poll.
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import {
   ALL_METRICS,
@@ -28,15 +29,24 @@ import type { EngineStore } from './engine-store';
 import { readRunTimes } from './run-times';
 
 const POLL_INTERVAL = 30 * SECOND;
-/** Samples can reach a remote store this late. */
+/**
+ * Each poll reads this much of the previous range again, because samples can reach a remote metrics store
+ * late.
+ */
 const OVERLAP = 5 * MINUTE;
-/** Also keeps a query far below Prometheus's limit of 11,000 points. */
+/**
+ * How much metrics history to fetch. This also keeps each query well below Prometheus's limit of 11,000
+ * points.
+ */
 const MAX_BACKFILL = 30 * DAY;
 const FIRST_BACKFILL_RETRY = 5 * MINUTE;
 /** Every automation has series of its own, so a long window is read this many steps at a time. */
 const STEPS_PER_READ = 72;
 const RUN_TIMES_REFRESH = 5 * MINUTE;
-/** A poll's points are few to a series, so this is already hundreds of pages. */
+/**
+ * The number of points per transaction. A poll has few points per series, so this many already touch hundreds
+ * of database pages.
+ */
 const POINTS_PER_WRITE = 1000;
 
 type SaveResult = { hasSeries: boolean; hasFailed: boolean; problems: string[] };
@@ -44,7 +54,7 @@ type SaveResult = { hasSeries: boolean; hasFailed: boolean; problems: string[] }
 export class Collector {
   current: Metrics = { recent: [], week: [], problems: ['Metrics have not been read yet.'] };
   polledAt: number | null = null;
-  /** Until the first poll has ended. */
+  /** True until the first poll has finished. */
   isStarting = true;
   private readonly stopping = new AbortController();
   private isPolling = false;
@@ -107,7 +117,8 @@ export class Collector {
     );
     if (hasSeries) this.readUntil = now;
     if (this.source.keepsHistory && hasSeries && now >= this.backfill.dueAt) {
-      // A stuck worker should not wait for a week of history.
+      // Publish the recent metrics first, so that detecting a stuck worker does not wait for a week of
+      // history to load.
       this.publish(
         snapshot,
         this.load(stored, snapshot, [
@@ -124,7 +135,7 @@ export class Collector {
     this.publish(snapshot, this.load(stored, snapshot, [...problems, ...this.backfill.problems]));
   }
 
-  /** Reads the newest steps first, and stops at a failure. */
+  /** Fetches and stores a time range in chunks, newest first. Stops at the first failure. */
   private async readAndSave(
     snapshot: Snapshot,
     metrics: readonly Metric[],
@@ -158,11 +169,11 @@ export class Collector {
       this.readAndSave(snapshot, metrics, windowBefore(snapshot.now, length, step), stepsPerRead);
     const { problems, hasFailed } = await fill(POD_METRICS, MEDIUM_TIER.keptFor, MEDIUM_TIER.step);
     if (!hasFailed) {
-      // Only charts use these, so a source that refuses so much blinds nothing.
+      // Only charts use these series, so a failure to read them is not reported as a blind spot.
       await fill(['runs', 'runSeconds'], DAY, MEDIUM_TIER.step, STEPS_PER_READ);
       await fill(POD_METRICS, MAX_BACKFILL, COARSE_TIER.step);
     }
-    // A week is a heavy query, so one that keeps going wrong is asked less and less often.
+    // Querying a week of metrics is expensive, so the retry delay doubles after each failure.
     const retry = Math.min(Math.max(2 * this.backfill.retry, FIRST_BACKFILL_RETRY), DAY);
     this.backfill =
       problems.length > 0
@@ -192,7 +203,8 @@ export class Collector {
       windowBefore(now, MEDIUM_TIER.keptFor, MEDIUM_TIER.step),
     ];
     const controllers = all(snapshot, 'Deployment');
-    // Only these need their count of runs as a heartbeat.
+    // Up to Flux 2.2 a failing automation does not update its status, so only its run count metric shows that
+    // it is still running.
     const silent = all(snapshot, 'ImageUpdateAutomation').filter(
       (each) => failureOf(each) && isLegacyAutomation(snapshot, each),
     );

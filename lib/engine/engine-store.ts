@@ -6,10 +6,11 @@ import type { IncidentStore } from '@/lib/store/incident-store';
 import type { RollupStore } from '@/lib/store/rollup-store';
 import type { SeriesStore } from '@/lib/store/series-store';
 
-// What the engine needs of a store. A command that keeps nothing passes `NO_STORE`, and so never loads SQLite.
+// The storage interface that the engine uses. A command that saves nothing passes `NO_STORE`, and so never
+// loads SQLite.
 
 export type EngineStore = {
-  /** Without it, a cluster is not asked for its identity. */
+  /** If this is null, Tagtrail does not check the cluster's identity. */
   clusters: Pick<ClusterStore, 'needsObjects' | 'matches' | 'claim' | 'remember'> | null;
   history: Pick<
     HistoryStore,
@@ -33,7 +34,7 @@ export type EngineStore = {
   freezes: Pick<FreezeStore, 'of'>;
   audit: Pick<AuditStore, 'listPending' | 'update'>;
   rollups: Pick<RollupStore, 'putRelease'>;
-  /** Without it, each poll reads all the metrics that the rules need. */
+  /** If this is null, metrics are not stored, so each poll fetches the full time range that the rules need. */
   series: Pick<SeriesStore, 'add' | 'read'> | null;
   transaction(write: () => void): void;
 };

@@ -4,10 +4,13 @@ import type { Health } from '@/lib/model/health';
 import type { App, FluxObject } from '@/lib/model/objects';
 import type { Evaluation } from '@/lib/rules/evaluate';
 
-/** A cluster, and all that the engine has made of it. */
+/**
+ * A cluster's current data, together with the findings, health and app statuses that the engine computed from
+ * it.
+ */
 export type EvaluatedCluster = Context &
   Evaluation & {
-    /** These two lack an object that has changed since it was last judged. */
+    /** `appStatuses` and `healths` have no entry for an object that has changed since it was last evaluated. */
     appStatuses: Pick<WeakMap<App, AppStatus>, 'get'>;
     healths: Pick<WeakMap<FluxObject, Health>, 'get'>;
   };

@@ -61,7 +61,7 @@ async function fleetOf<Kind extends Watched>(watched: Kind, ...shapes: TeamShape
   return { teams, markers, readMarkers };
 }
 
-/** The same cluster, with nothing tracked and nothing cached. */
+/** Copies the cluster's data into plain objects, without dependency tracking or cached results. */
 function fromScratch({ evaluator, now, markers, current }: Watched): Context {
   const { objects, controllers, unavailableSince, deliveries, dailyRates } = current.memory!;
   const memory = {
@@ -102,7 +102,7 @@ const ACTS = [
   'leases',
 ] as const;
 
-it('agrees with a plain evaluation after any changes and any time', async () => {
+it('gives the same findings as a full evaluation, after random changes and delays', async () => {
   const codes = new Set<string>();
   const change = fc.record({
     act: fc.constantFrom(...ACTS),
@@ -246,12 +246,12 @@ describe('with every app under one automation', () => {
   const policiesIn = (ids: string[]) =>
     ids.filter((id) => id.startsWith('ImagePolicy')).map((id) => id.split('/').at(-1));
 
-  it('judges no object again while time passes and Leases are renewed', async () => {
+  it('re-evaluates no object when only time passes and Leases are renewed', async () => {
     const { watched } = await central();
     expect(watched.evaluatedBy(() => watched.pass('1m'))).toEqual([]);
   });
 
-  it('judges no app again for a run or a scan that changes nothing', async () => {
+  it('re-evaluates no app after a run or a scan that changes nothing', async () => {
     const { watched, team } = await central();
     watched.pass('30s');
     expect(
@@ -259,7 +259,7 @@ describe('with every app under one automation', () => {
     ).toEqual([]);
   });
 
-  it("judges only one image's apps again for a release", async () => {
+  it('re-evaluates only the apps that use the image when a new tag is released', async () => {
     const { watched, team, readMarkers } = await central();
     watched.pass('30s');
     const [repository, ...rest] = team.release(5);
@@ -284,7 +284,7 @@ describe('with every app under one automation', () => {
   });
 });
 
-it('gives a blind spot for the object that a rule throws on, and judges the rest', async () => {
+it('reports a blind spot for an object whose rule throws, and still evaluates the others', async () => {
   let isBroken = true;
   const fragile: Rule = {
     ...suspended,
@@ -320,7 +320,7 @@ it('gives a blind spot for the object that a rule throws on, and judges the rest
   expect(watched.current.blindSpots).toEqual([]);
 });
 
-it("gives a blind spot for a change that cannot be recorded, and records the batch's others", async () => {
+it('reports a blind spot for a change that cannot be recorded, and still records the other changes', async () => {
   const watched = new Watched('2.8', (build) => build.flux());
   const { teams } = await fleetOf(watched, SMALL_TEAM);
   const [first, second] = [teams[0]!.select(0), teams[0]!.select(1)];

@@ -15,7 +15,8 @@ import { LiveEvaluation } from './live-evaluation';
 import { LiveSnapshot } from './live-snapshot';
 import { Tasks } from './tasks';
 
-// Changes in; history, findings and incidents out. It has no clock of its own, so the past can be played through it.
+// Turns cluster changes into history, findings and incidents. The caller supplies the time, so the demo and
+// tests can replay past events.
 
 type Inputs = Pick<Context, 'metrics' | 'markers' | 'pods' | 'peers'>;
 
@@ -24,7 +25,7 @@ export class Evaluator {
   readonly recorder: Recorder;
   readonly incidents: IncidentTracker;
   readonly tasks: Tasks;
-  /** Always the same object, which reads as the newest state. */
+  /** This object is never replaced. Its getters always return the latest state. */
   readonly evaluated: EvaluatedCluster;
 
   private readonly snapshot: LiveSnapshot;
@@ -39,7 +40,7 @@ export class Evaluator {
   };
   private changesSeen = 0;
 
-  /** `onDue` is called when there is something new to do. */
+  /** `onDue` is called when there is new work to do. */
   constructor(
     {
       organisation,
@@ -64,22 +65,25 @@ export class Evaluator {
     });
   }
 
-  /** Moves whenever a page might look different. */
+  /** A counter that increases whenever pages may need a refresh. */
   get version(): number {
     return this.changesSeen + this.verdicts.version;
   }
 
-  /** When there is next something to do, by `performance.now()`. Infinity if there is nothing. */
+  /** The `performance.now()` time at which work is next due, or Infinity if there is no work. */
   get dueAt(): number {
     return this.changes.length > 0 || this.recorder.isBehind ? 0 : this.tasks.dueAt;
   }
 
-  /** Whether every object that has been taken in has been judged at least once. */
+  /** True if every object received so far has been evaluated at least once. */
   get hasEvaluatedAll(): boolean {
     return !this.recorder.isBehind && !this.tasks.hasNew;
   }
 
-  /** Takes in what has changed in the cluster and beside it. */
+  /**
+   * Applies the queued cluster changes, and the latest metrics, markers, pods and snapshots of other
+   * clusters.
+   */
   update(now: number, { metrics, markers, pods, peers = [] }: Inputs = {}): void {
     const { snapshot, inputs } = this;
     snapshot.setTime(now, this.state.sourcesAt(now));
@@ -93,7 +97,7 @@ export class Evaluator {
       inputs.peers.set(peers);
   }
 
-  /** Lets time pass for the rules, and reads the stored mutes and freezes. */
+  /** Schedules the rules that depend on the time, and reloads mutes and freezes from the store. */
   tick(): void {
     const { snapshot, recorder } = this;
     snapshot.tick();
@@ -109,11 +113,15 @@ export class Evaluator {
     this.changesSeen += 1;
   }
 
-  /** Records and judges until `endsAt` by `performance.now()`. With Infinity, until nothing is left. */
+  /**
+   * Records changes and evaluates rules until `performance.now()` reaches `endsAt`. Infinity runs all pending
+   * work.
+   */
   workUntil(endsAt: number): void {
     const { recorder, tasks } = this;
     recorder.recordUntil(endsAt);
-    // Rules read the recorder's memory, so they wait until it has caught up with the objects.
+    // Rules read state that the recorder maintains, so they run only after it has recorded every queued
+    // change.
     if (!recorder.isBehind) {
       for (const { namespace, liveAt } of this.state.liveTimes('ImageUpdateAutomation'))
         recorder.markWatched(namespace, liveAt);
@@ -127,7 +135,7 @@ export class Evaluator {
     if (this.incidents.track(this.evaluated)) this.changesSeen += 1;
   }
 
-  /** All of the above in one go, for those who serve no requests meanwhile. */
+  /** Runs a complete update without pausing. Use it only when no requests are being served. */
   evaluateAt(now: number, inputs?: Inputs): EvaluatedCluster {
     this.update(now, inputs);
     this.tick();
@@ -145,10 +153,10 @@ export class Evaluator {
       snapshot.put(object);
       verdicts.follow(object, false);
     }
-    // A Lease is renewed every few seconds, and has no history.
+    // Lease updates are not recorded, because they arrive every few seconds and have no timeline.
     if (change.type === 'changed' && change.object.kind === 'Lease') return;
     this.recorder.enqueue(change);
-    // A kind that is not installed is asked for again every few seconds.
+    // A kind that is not installed gives an empty list every few seconds, which must not refresh the pages.
     if (change.type !== 'listed' || change.objects.length > 0 || change.wasInterrupted)
       this.changesSeen += 1;
   }

@@ -25,9 +25,10 @@ import type { Mute } from '@/lib/store/incident-store';
 import { formatTime } from '@/lib/text/time';
 import type { Task, Tasks } from './tasks';
 
-// Keeps what the rules say of each object current. An object is judged again when something that its rules read changes.
+// Keeps each object's findings up to date. An object is evaluated again when data that its rules read has
+// changed.
 
-/** `trace` is given for a policy whose rollout has to be recorded. */
+/** `trace` is set only for a policy whose rollout progress must be recorded. */
 type EvaluatedObject = {
   object: ClusterObject;
   outcomes: RuleOutcome[];
@@ -45,12 +46,17 @@ const UNKNOWN: Pick<EvaluatedObject, 'health' | 'status'> = {
 export class LiveEvaluation {
   readonly appStatuses = new WeakMap<ClusterObject, AppStatus>();
   readonly healths = new WeakMap<ClusterObject, Health>();
-  /** Moves whenever a finding, a blind spot a health or an app's status does. */
+  /**
+   * A counter that increases whenever a finding, a blind spot, an object's health or an app's status changes.
+   */
   version = 0;
 
   private readonly objectTasks = new Map<string, Task>();
   private readonly outcomes = new Map<string | number, RuleOutcome[]>();
-  /** Without the rule that traces every app, a status would be most of the work, and is left to whoever asks. */
+  /**
+   * True if the rule that traces every app is enabled. Otherwise app statuses are computed on demand, because
+   * they would be most of the work.
+   */
   private readonly tracesApps: boolean;
   private mutes: Mute[] = [];
   private cachedEvaluation: Evaluation | null = null;
@@ -63,7 +69,7 @@ export class LiveEvaluation {
   ) {
     this.tracesApps = rules.some(({ code }) => code === updateNotDeployed.code);
     for (const [index, check] of listClusterChecks(rules).entries()) {
-      // Holds its place, so that blind spots keep their order.
+      // Add the key now, so that the order of blind spots does not depend on which check finishes first.
       this.outcomes.set(index, []);
       tasks.add({
         work: () => check(context),
@@ -78,7 +84,10 @@ export class LiveEvaluation {
     ));
   }
 
-  /** Judges an object from now on. With `isNews`, it goes before whatever else is waiting. */
+  /**
+   * Starts evaluating an object, and keeps its results up to date. With `isNews`, the object moves to the
+   * front of the queue.
+   */
   follow({ kind, namespace, name }: ClusterObject, isNews: boolean): void {
     if (!isEvaluated(this.rules, kind)) return;
     const key = keyOf({ namespace, name });
@@ -144,7 +153,10 @@ export class LiveEvaluation {
     );
   }
 
-  /** An outcome that reads as before stays the same object, so that what was made from it is reused. */
+  /**
+   * Stores the outcomes of a check. An unchanged outcome keeps its object identity, so that results cached
+   * from it stay valid.
+   */
   private storeOutcomes(id: string | number, fresh: RuleOutcome[]): void {
     const earlier = this.outcomes.get(id) ?? [];
     const outcomes = fresh.map((each, index) =>

@@ -8,9 +8,12 @@ import { Clock } from '@/lib/model/tracking/clock';
 import { Signal } from '@/lib/model/tracking/reads';
 import { TrackedMap } from '@/lib/model/tracking/tracked-map';
 
-// The one snapshot of a watched cluster. It changes in place, and notes who reads what.
+// The snapshot of a watched cluster. It is updated in place, and tracks which tasks read which data.
 
-/** Many apps depend on one object of these kinds, and its status changes at every run. */
+/**
+ * Many apps depend on each object of these kinds, and its status changes at every run. Its status is tracked
+ * separately, so that a status change does not re-evaluate all those apps.
+ */
 const SHARED_KINDS: readonly Table[] = [
   ...ALL_FLUX_KINDS.filter((kind) => FLUX_KINDS[kind].isShared),
   'Lease',
@@ -18,7 +21,10 @@ const SHARED_KINDS: readonly Table[] = [
 
 type FieldOf<Union> = Union extends object ? keyof Union : never;
 
-/** On those kinds, whoever reads none of these does not run again when only they change. */
+/**
+ * For the kinds in `SHARED_KINDS`, a change to only these fields reruns only the tasks that read one of these
+ * fields.
+ */
 const STATUS_FIELDS: readonly string[] = [
   'observedGeneration',
   'specChangedAt',
@@ -42,7 +48,7 @@ const STATUS_FIELDS: readonly string[] = [
 const LATEST = Symbol('latest');
 type Shared = { [LATEST]: Signal<Fields> } & Fields;
 
-/** One getter for each field, so that V8 gives all objects of a kind one hidden class. */
+/** All objects share these getters, so that V8 gives the objects of a kind the same hidden class. */
 const GETTERS = new Map(
   STATUS_FIELDS.map((field): [string, PropertyDescriptor] => [
     field,
@@ -124,7 +130,7 @@ export class LiveSnapshot implements Snapshot {
     tableOf(this.objects, object.kind).delete(keyOf(object));
   }
 
-  /** Those who read a time run again only at the next `tick`. */
+  /** Sets the current time. Tasks that read the time do not run again until the next `tick`. */
   setTime(now: number, sources: readonly FeedStatus[]): void {
     const earlier = this.sources;
     const isRoutine =

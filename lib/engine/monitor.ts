@@ -1,4 +1,4 @@
-// Keeps one cluster's judgement current.
+// Watches one cluster, and keeps its findings, history and incidents up to date.
 import type { Logger } from 'pino';
 import { slugOf } from '@/lib/model/slug';
 import type { Snapshot } from '@/lib/model/snapshot';
@@ -22,11 +22,14 @@ import { Evaluator } from './evaluator';
 import type { EvaluatedCluster } from './evaluated-cluster';
 import { Namespaces } from './namespaces';
 
-/** Changes that come together, such as the two halves of a status, are judged together. */
+/**
+ * Milliseconds to wait after a change, so that related changes (such as a controller's two status updates for
+ * one run) are evaluated together.
+ */
 const BATCH_DELAY = 20;
-/** Judging stops after this many milliseconds, and pauses for half as long, so that requests get through. */
+/** Evaluation runs for this many milliseconds and then pauses for half as long, so that requests are served. */
 const TIME_SLICE = 10;
-/** How often time passes for the rules, and incidents are brought up to date. */
+/** How often rules that depend on the time are rerun, and incidents are updated. */
 const TICK_INTERVAL = 2 * SECOND;
 
 type Services = {
@@ -36,30 +39,40 @@ type Services = {
 
   peersOf(monitor: Monitor): Snapshot[];
   onTick(monitor: Monitor): void;
-  /** Every cluster that shares the store. */
+  /** The name and API server address of every cluster that uses the same database. */
   addresses?: readonly ClusterAddress[];
-  /** The monitor has dropped all that it knew, because the cluster's identity is new. */
+  /**
+   * Called after the monitor has discarded its state, because it identified the cluster or found a different
+   * cluster at the address.
+   */
   onRestart?(monitor: Monitor): void;
 };
 
 export class Monitor {
   readonly name: string;
   readonly slug: string;
-  // These are replaced when the cluster is identified, and when another cluster takes its place.
+  // `reset` replaces the following fields when the cluster is first identified, and whenever a different
+  // cluster appears at the same address.
   recorder!: Recorder;
   incidents!: IncidentTracker;
   collector!: Collector | null;
   namespaces!: Namespaces;
   library!: MarkerLibrary | null;
-  /** Pages read this and nothing else of the cluster. It is empty until all of the cluster has been judged once. */
+  /**
+   * The latest evaluation, which is the only cluster data that pages read. It is empty until every object has
+   * been evaluated once.
+   */
   current!: EvaluatedCluster;
-  /** Every feed has synced or failed once, and every object has been judged. */
+  /** True once every watch has synced or failed, and every object has been evaluated. */
   isReady = false;
-  /** It has been ready at least once. */
+  /** True once `isReady` has been true. Unlike `isReady`, it stays true after a reset. */
   hasStarted = false;
-  /** What someone has to be told about a controller, by its key: that auto-restart has given up on it. */
+  /** Warnings that auto-restart has given up on a controller, keyed by the controller's namespace and name. */
   readonly notices = new Map<string, { namespace: string; text: string }>();
-  /** Why an object's holds could not be changed, by `idOf`. */
+  /**
+   * The error from the last failed attempt to suspend or resume an object for a hold, keyed by
+   * `idOf(object)`.
+   */
   readonly holdFailures = new Map<string, string>();
   private readonly identity: ClusterIdentity | null;
   private store!: EngineStore;
@@ -68,7 +81,7 @@ export class Monitor {
   private pods!: PodReader;
   private lastPublishedState = '';
   private loggedBlindSpots = new Set<string>();
-  /** Ticks since the incidents were last brought up to date. */
+  /** The number of ticks since incidents were last updated. */
   private pendingTicks = 0;
   private nextWork: { at: number; timer?: NodeJS.Timeout } = { at: Infinity };
   private ticker: NodeJS.Timeout | undefined;
@@ -93,12 +106,18 @@ export class Monitor {
     this.reset();
   }
 
-  /** Until then, what is stored under its name may be of another cluster, so none of that is read or written. */
+  /**
+   * False until Tagtrail knows which cluster this is. Data stored under the same name may belong to a
+   * different cluster, so the store is not used before then.
+   */
   get isIdentified(): boolean {
     return this.identity?.isIdentified ?? true;
   }
 
-  /** Call this before a write. While the feeds are failing, another cluster may have taken over the address unnoticed. */
+  /**
+   * Throws if a different cluster now answers at this address, which can go unnoticed while the watches are
+   * failing. Call it before changing anything in the cluster.
+   */
   async confirmIdentity(): Promise<void> {
     const { evaluator } = this;
     if (!this.current.snapshot.sources.some(({ state }) => state === 'failing')) return;
@@ -113,7 +132,8 @@ export class Monitor {
       this.refresh();
       this.library?.retry();
       this.pods.tick(this.current.snapshot);
-      // On the tick, so that feeds which fail together are logged as one dead cluster.
+      // Logging on the tick, and not at each change, reports watches that fail together as one unreachable
+      // cluster.
       if (this.isReady) this.logBlindSpots();
       if (this.isIdentified) this.services.onTick(this);
     }, TICK_INTERVAL);
@@ -125,7 +145,10 @@ export class Monitor {
     this.stopWork();
   }
 
-  /** Lets time pass, and starts on what is due. With a `slice` of Infinity, all of it is done at once. */
+  /**
+   * Advances the clock and runs the work that is due, for up to `slice` milliseconds. Infinity runs all of
+   * it.
+   */
   refresh(slice = TIME_SLICE): void {
     this.pendingTicks += 1;
     this.work(slice, true);
@@ -215,7 +238,8 @@ export class Monitor {
     const { evaluator, services } = this;
     try {
       this.reader.follow();
-      // Half a cluster gives wrong verdicts: an automation looks stalled until its Lease has been read.
+      // A partly synced cluster gives false findings. For example, an automation looks stalled until its
+      // controller's Lease has been read.
       if (evaluator.state.isSyncing) return;
       evaluator.update(this.connection.api.now(), {
         metrics: this.collector?.current,
@@ -226,7 +250,7 @@ export class Monitor {
       if (isTick || !this.isReady) evaluator.tick();
       evaluator.workUntil(performance.now() + slice);
       const wait = evaluator.dueAt - performance.now();
-      // Before the first verdicts there is little to serve, so there is no pause.
+      // The first evaluation runs without pauses, because pages have little to show until it ends.
       this.scheduleWork(Math.max(wait, this.isReady ? TIME_SLICE / 2 : 0));
       if (this.isReady || evaluator.hasEvaluatedAll) this.publish(wait > 0);
     } catch (error) {
@@ -243,7 +267,8 @@ export class Monitor {
   private publish(isIdle: boolean): void {
     const { evaluator, services, recorder } = this;
     const { evaluated } = evaluator;
-    // Incidents wait for the findings that a tick brings, but on a cluster that is never idle only until the next one.
+    // Update incidents once the work from a tick is finished. On a cluster that is never idle, update them at
+    // the following tick.
     if (!this.isReady || this.pendingTicks > (isIdle ? 0 : 1)) {
       this.pendingTicks = 0;
       recorder.observations.refreshDailyRates(evaluated.snapshot);

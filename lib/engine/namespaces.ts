@@ -1,4 +1,5 @@
-// The namespaces that Tagtrail has anything to show of, which are those that a tenant is asked about.
+// Lists the namespaces that Tagtrail has data about. A tenant's access is checked for each of these
+// namespaces.
 import type { Context } from '@/lib/analysis/context';
 import { ALL_FLUX_KINDS, WORKLOAD_TABLES } from '@/lib/model/kinds';
 import { tableOf, type Objects } from '@/lib/model/snapshot';
@@ -36,7 +37,7 @@ export class Namespaces {
     return this.monitor.current.snapshot.objects;
   }
 
-  /** History and incidents outlive their objects. */
+  /** The namespaces in stored history and incidents, whose objects may have been deleted since. */
   private get past(): string[] {
     const { history, incidents } = this.store;
     const [version, places] = [history.objectsVersion, incidents.places()];

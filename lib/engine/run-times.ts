@@ -6,7 +6,10 @@ import type { SeriesStore } from '@/lib/store/series-store';
 
 const MAX_RUN_TIMES = 60;
 
-/** Each automation's recent run durations. Yields often, so that requests are not blocked. */
+/**
+ * Reads each automation's recent run durations. It yields to the event loop often, so that requests are not
+ * blocked.
+ */
 export async function readRunTimes(
   store: Pick<SeriesStore, 'read'>,
   snapshot: Snapshot,

@@ -4,7 +4,7 @@ import { Tasks } from './tasks';
 
 afterEach(() => vi.restoreAllMocks());
 
-/** Each task takes as long as its cost, on a clock that only they move. */
+/** Creates tasks that each advance a fake clock by their cost when they run. */
 function setUp(...costs: number[]) {
   let now = 0;
   vi.spyOn(performance, 'now').mockImplementation(() => now);
@@ -31,7 +31,7 @@ it('works in slices, oldest first', () => {
   ]);
 });
 
-it('lets a costly task rest, and says when it is due', () => {
+it('gives a slow task a cooldown, and reports when the task is next due', () => {
   const { slice, input, tasks } = setUp(0.01, 5);
   slice();
   input.touch();
@@ -42,7 +42,7 @@ it('lets a costly task rest, and says when it is due', () => {
   expect(slice(500)).toEqual([1]);
 });
 
-it('runs the task of a changed object first, even while it rests', () => {
+it('runs the task of a changed object first, even during its cooldown', () => {
   const { slice, input, tasks, added } = setUp(0, 0, 5);
   slice();
   input.touch();

@@ -1,19 +1,21 @@
-// Runs each task again when something that it read has changed, a little at a time.
+// A scheduler that reruns a task when data that the task read has changed. It works in short time slices, so
+// that requests are not blocked.
 
 import { changeCount, hasChangedSince, runAs, type Signal } from '@/lib/model/tracking/reads';
 import type { Dependent } from '@/lib/model/tracking/reads';
 import { SECOND } from '@/lib/text/time';
 
 /**
- * A task waits this many times as long as it took before it runs again. That is nothing for one object, and keeps
- * a task that reads the whole cluster to a hundredth of a core.
+ * After running, a task waits this many times its own duration before it may run again. The wait is
+ * negligible for a task that reads one object, and limits a task that reads the whole cluster to 1% of a
+ * core.
  */
 const COOLDOWN_FACTOR = 100;
 const MAX_COOLDOWN = 10 * SECOND;
-/** `settle` gives up on tasks that keep waking each other after this many rounds. */
+/** `runUntilIdle` stops after this many rounds, in case tasks keep triggering each other. */
 const MAX_ROUNDS = 20;
 
-/** `work` only reads. `finish` gets its result, and may change what tasks read. */
+/** `work` must only read data. `finish` receives the result of `work`, and may change data that tasks read. */
 export type Job<Result> = { work(): Result; finish(result: Result): void };
 
 export class Task implements Dependent {
@@ -39,22 +41,25 @@ export class Task implements Dependent {
     this.checkedAt = changeCount();
     if (since >= 0 && !hasChangedSince(this, since)) return;
     const result = runAs(this, true, () => this.job.work());
-    // What the work itself built and then read is no change to it.
+    // Values that the job computed and read during this run must not count as changes that trigger another
+    // run.
     this.checkedAt = changeCount();
     this.job.finish(result);
   }
 }
 
 export class Tasks {
-  /** When there is next something to do, by `performance.now()`. Infinity if there is nothing. */
+  /** The `performance.now()` time at which the next task is due, or Infinity if no task is due. */
   dueAt = Infinity;
   private readonly urgent = new Set<Task>();
   private readonly due = new Set<Task>();
 
-  /** `onDue` is called when a task falls due and none but resting ones were. */
+  /**
+   * `onDue` is called when a task becomes due while the queue is empty or holds only tasks in their cooldown.
+   */
   constructor(private readonly onDue: () => void) {}
 
-  /** Whether some task has never run. */
+  /** True if at least one task has not run yet. */
   get hasNew(): boolean {
     for (const queue of [this.urgent, this.due])
       for (const { isNew } of queue) if (isNew) return true;
@@ -73,12 +78,12 @@ export class Tasks {
     this.due.delete(task);
   }
 
-  /** Lets a task that is due go before the others, even while it rests. */
+  /** Moves a due task to the front of the queue, and ignores its cooldown. */
   prioritize(task: Task): void {
     if (this.due.delete(task)) this.urgent.add(task);
   }
 
-  /** Runs the tasks that are due, oldest first, until `endsAt` by `performance.now()`. */
+  /** Runs the due tasks, oldest first, until `performance.now()` reaches `endsAt`. */
   workUntil(endsAt: number): void {
     let firstRestEnds = Infinity;
     let now = performance.now();
@@ -88,7 +93,8 @@ export class Tasks {
           firstRestEnds = Math.min(firstRestEnds, task.cooldownUntil);
           continue;
         }
-        // A first run also builds the indexes that later ones share, so it says little about the task's cost.
+        // A task gets no cooldown after its first run, which is unusually slow because it builds shared
+        // indexes.
         const startedAt = task.isNew ? Infinity : now;
         queue.delete(task);
         task.run();
@@ -100,7 +106,7 @@ export class Tasks {
     if (this.urgent.size === 0) this.dueAt = firstRestEnds;
   }
 
-  /** Runs every task that is due, without rests. */
+  /** Runs every due task, ignoring cooldowns. */
   runUntilIdle(): void {
     for (let round = 0; round < MAX_ROUNDS && this.urgent.size + this.due.size > 0; round += 1) {
       for (const task of [...this.urgent, ...this.due])

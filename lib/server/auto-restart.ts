@@ -1,4 +1,5 @@
-// Restarts an image controller unattended, when a stall is backed by its metrics or by a dump.
+// Implements `--auto-restart`. It restarts an image controller when its metrics or a goroutine dump confirm
+// that a stall is caused by a hang.
 import { countSignatures } from '@/lib/analysis/goroutines/groups';
 import { queueLimitOf } from '@/lib/analysis/health/workers';
 import { queuesOf, type Queue } from '@/lib/analysis/stalls/queues';
@@ -21,7 +22,7 @@ import { AUTO_RESTART_ACTOR, checkRestartBudget } from './restart-budget';
 
 const CALLER = trustedCaller(() => AUTO_RESTART_ACTOR);
 const MAX_METRICS_AGE = 2 * MINUTE;
-/** A dump stops the controller for a moment. */
+/** The minimum time between goroutine dumps, because taking a dump briefly pauses the controller. */
 const DUMP_SPACING = 5 * MINUTE;
 
 type Suspect = { queue: Queue; controller: Controller; pod: Pod };
@@ -60,7 +61,7 @@ export class AutoRestarter {
     private readonly monitor: Monitor,
   ) {}
 
-  /** Never rejects. */
+  /** Restarts any controller that is confirmed to be hung. Errors are logged, so this never rejects. */
   async tick(): Promise<void> {
     if (this.isActing) return;
     this.isActing = true;
@@ -103,7 +104,8 @@ export class AutoRestarter {
     this.monitor.notices.delete(keyOf(key));
     if (budget === 'wait' || !hasFreshData(monitor.current, suspect)) return;
     const proof = await this.findProofOfHang(suspect);
-    // Taking the dump and the evidence is slow. Meanwhile the run may end, or the watch may fail.
+    // Collecting the dump and log is slow. Check again afterwards, because the run may have ended or the
+    // watch may have failed.
     const isStillHung = (): boolean =>
       findSuspects(monitor.current).some(
         (each) => each.pod.uid === suspect.pod.uid && hasFreshData(monitor.current, each),
@@ -122,7 +124,7 @@ export class AutoRestarter {
     );
   }
 
-  /** What proves the hang, if anything does. */
+  /** Returns a sentence that describes the evidence of the hang, or null if there is no evidence. */
   private async findProofOfHang({ queue, controller, pod }: Suspect): Promise<string | null> {
     const { snapshot } = this.monitor.current;
     const { load } = queue;

@@ -10,27 +10,33 @@ import { RecentActions } from './recent-actions';
 import { handleReadRequest } from './routes';
 import type { Runtime } from './runtime';
 
-// All that the pages may call. It is bundled with the runtime, so that they share its code and caches.
+// The interface through which Next's pages call the server. It is bundled with the runtime, so the pages
+// share the runtime's code and caches.
 
 const BY_NAME = new Map<string, Operation>(
   OPERATIONS.map((operation) => [operation.name, operation]),
 );
 
-/** The gate has already refused unauthenticated requests. One that got past it would see nothing. */
+/**
+ * `Gate` has already refused unauthenticated requests. If one did get through, its viewer would see no data.
+ */
 async function viewerFor(runtime: Runtime, credentials: RequestCredentials): Promise<Viewer> {
   return createViewer(runtime, await runtime.access.callerFor(credentials));
 }
 
 export type Backend = {
-  /** For pages and server actions. Null when there is nothing there for this caller. */
+  /**
+   * Runs an operation for a page or a server action. Returns null if the data does not exist or the caller
+   * may not see it.
+   */
   run<Name extends keyof Outputs>(
     credentials: RequestCredentials,
     name: Name,
     input: object,
   ): Promise<Outputs[Name] | null>;
-  /** What came of an action that was run with this `requestId`. */
+  /** Returns the result of the action that was run with this `requestId`. */
   resultOf(requestId: unknown): Promise<ActionResult | null>;
-  /** For every GET that is not a page. */
+  /** Handles every GET request that is not for a page. */
   answer(credentials: RequestCredentials, request: Request): Promise<Response>;
   /** The server's public origin, which decides the name of the session cookie. */
   origin(): string;

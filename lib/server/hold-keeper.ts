@@ -1,4 +1,5 @@
-// Makes one cluster match its stored freezes, as a controller would, and ends timed suspensions.
+// Suspends and resumes a cluster's objects to match the stored freezes, and resumes objects whose timed
+// suspension has expired.
 import pLimit from 'p-limit';
 import {
   findWantedHolds,
@@ -22,14 +23,17 @@ import { MINUTE, SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
 
 const CONCURRENT_PATCHES = 8;
-/** Changes that arrive within this many milliseconds share one pass. */
+/** Changes that arrive within this many milliseconds are handled together. */
 const WAKE_DELAY = 100;
-/** The wait before the same change is sent again. It doubles after each failure. */
+/** The delay before a failed patch is retried. It doubles after each failure. */
 const FIRST_RETRY_DELAY = 5 * SECOND;
 const MAX_RETRY_DELAY = 5 * MINUTE;
-/** A finished freeze is kept this long, because the watch may not yet show a hold that was added just before its end. */
+/**
+ * A freeze is kept for this long after it ends, because the watch may not yet show an object that was
+ * suspended just before the end.
+ */
 const WATCH_LAG = 30 * SECOND;
-/** After a start, the longest wait for the markers that say which automation writes to which environment. */
+/** How long to wait after startup for the markers, which show which automation writes to which environment. */
 const MARKER_WAIT = MINUTE;
 
 const withTimedHolds = indexBy(SUSPENDABLE_KINDS, ({ suspension, freezes }) =>
@@ -39,7 +43,10 @@ const withTimedHolds = indexBy(SUSPENDABLE_KINDS, ({ suspension, freezes }) =>
 type Attempt = { goal: string; count: number; retryAt: number };
 
 export class HoldKeeper {
-  /** The watch replaces an object when its spec or annotations change, which forgets the attempts on it. */
+  /**
+   * The patch attempts for each object. The watch replaces an object when its spec or annotations change,
+   * which resets its attempts.
+   */
   private readonly attempts = new WeakMap<FluxObject, Attempt>();
   private running: Promise<void> | null = null;
   private timer: NodeJS.Timeout | undefined;
@@ -51,7 +58,7 @@ export class HoldKeeper {
     private readonly monitor: Monitor,
   ) {}
 
-  /** Asks for a pass soon, because the cluster or the stored freezes have changed. */
+  /** Schedules a `run`, because the cluster or the stored freezes have changed. */
   wake(): void {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
@@ -63,7 +70,10 @@ export class HoldKeeper {
     this.isStopped = true;
   }
 
-  /** Makes one pass, or joins the one that is under way. Never rejects. */
+  /**
+   * Updates every object whose holds are out of date, or waits for the update that is in progress. Never
+   * rejects.
+   */
   run(): Promise<void> {
     const { log } = this.services;
     return (this.running ??= this.reconcileHolds()
@@ -101,7 +111,10 @@ export class HoldKeeper {
     if (this.isActive) this.deleteFinishedFreezes(finished);
   }
 
-  /** Until the markers are read, every automation in a namespace seems to write all of its apps. */
+  /**
+   * Until the markers are read, every automation appears to write all the apps in its namespace, so a freeze
+   * could suspend too many.
+   */
   private isWaitingForMarkers(): boolean {
     this.waitsForMarkersUntil ??= this.now + MARKER_WAIT;
     if (!this.monitor.library?.isSettling) this.waitsForMarkersUntil = 0;
@@ -111,7 +124,7 @@ export class HoldKeeper {
   private async enforce(listed: FluxObject): Promise<void> {
     const { monitor, services } = this;
     const context = monitor.current;
-    // A long pass must not act on an object as it was when the pass began.
+    // Look the object up again, because it may have changed while earlier objects were being patched.
     const object = objectOf(context.snapshot, { object: listed });
     if (!object || object.deleting || !this.isActive || !isLive(context.snapshot, object)) return;
     const wanted = findWantedHolds(context, object);
@@ -143,7 +156,7 @@ export class HoldKeeper {
     return true;
   }
 
-  /** Deletes the finished freezes that no object carries any more. */
+  /** Deletes each ended freeze from the store once no object has its annotation any more. */
   private deleteFinishedFreezes(finished: FreezeRecord[]): void {
     const {
       name,

@@ -4,7 +4,10 @@ import type { Gate } from '@/lib/auth/gate';
 import { checkRequest, RequestRefusedError, type Site } from '@/lib/auth/request-guard';
 import { refuseConnection } from './refusals';
 
-/** Returns a server to give to Next, which receives only the upgrades that `server` admits. */
+/**
+ * Returns a server to pass to Next. It receives only the upgrade requests that pass the origin and sign-in
+ * checks.
+ */
 export function guardHotReload(server: Server, site: Site, gate: Gate): Server {
   const admitted = createServer();
   server.on('upgrade', (request, socket, head) => {

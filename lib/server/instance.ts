@@ -4,7 +4,7 @@ import type { Backend } from './backend';
 
 const holder = globalThis as { tagtrailBackend?: Backend };
 
-/** Carries a page's query string, which Next does not give to a layout. */
+/** The header that passes a page's query string to its layout, because Next does not give layouts the query. */
 export const QUERY_HEADER = 'x-tagtrail-query';
 
 export function setBackend(backend: Backend): void {

@@ -8,7 +8,7 @@ function formatForTerminal(json: string): string {
   return `${prefix}${cluster ? `${cluster}: ` : ''}${msg}${err?.stack ? `\n${err.stack}` : ''}\n`;
 }
 
-/** Plain lines on a terminal, and JSON anywhere else. */
+/** Creates a logger that writes plain text to a terminal, and JSON to any other output. */
 export function createLog(output: NodeJS.WriteStream): Logger {
   const write = (json: string): boolean =>
     output.write(output.isTTY ? formatForTerminal(json) : json);

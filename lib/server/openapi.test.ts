@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { OPERATIONS } from '@/lib/features/registry';
 import { openApiDocument } from './openapi';
 
-it('has a file that is what the schemas give (npm test -- unit openapi -u rewrites it)', async () => {
+it('has a checked-in file that matches the schemas (npm test -- unit openapi -u rewrites it)', async () => {
   const text = await format(JSON.stringify(openApiDocument()), {
     parser: 'json',
     printWidth: 100,

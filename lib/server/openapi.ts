@@ -5,7 +5,7 @@ import { OPERATIONS } from '@/lib/features/registry';
 
 const uriOf = (id: string): string => `#/components/schemas/${id}`;
 
-/** An answer is one of the named documents, or a page of them. */
+/** Returns the schema of a response, which is either a named document or a page of such documents. */
 function schemaOf(output: z.core.$ZodType): object {
   const id = PUBLIC_SCHEMAS.get(output)?.id;
   if (id) return { $ref: uriOf(id) };
@@ -49,7 +49,7 @@ function describeOperation({ name: id, path, summary, input, output }: Operation
 }
 
 export function openApiDocument(): object {
-  // As input, objects stay open to the fields that later versions add.
+  // `io: 'input'` makes the schemas allow unknown properties, so that later versions can add fields.
   const { schemas } = z.toJSONSchema(PUBLIC_SCHEMAS, { uri: uriOf, io: 'input' });
   const json = JSON.stringify(schemas, (key, value: unknown) =>
     ['$schema', '$id', 'pattern'].includes(key) ? undefined : value,

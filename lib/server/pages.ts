@@ -8,7 +8,10 @@ import type Next from 'next';
 type PagesOptions = { root: string; host: string; port: number; isDevelopment: boolean };
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
-/** Next reports on loading its config even when told to be quiet, which would break a JSON log. */
+/**
+ * Silences `console.log` during `work`. Next prints a line about loading its config even in quiet mode, which
+ * would break the JSON log.
+ */
 async function withoutConsoleLog(work: () => Promise<void>): Promise<void> {
   const { log } = console;
   console.log = () => undefined;
@@ -28,7 +31,7 @@ export async function startPages(
 ): Promise<Handler> {
   const dir = isDevelopment ? root : join(root, 'dist', 'web');
   if (!isDevelopment) adoptBuiltConfig(dir);
-  // The pages must run on the copy of Next that lies beside them.
+  // Load the copy of Next that is bundled with the built pages, because they do not work with another copy.
   const next = createRequire(join(dir, 'package.json'))('next') as typeof Next;
   const app = next({
     dir,

@@ -1,10 +1,10 @@
-// Remembers what came of each action, for a page that lost the answer or sends the same request twice.
+// Caches the result of each action, for a page that lost the response or sends the same request twice.
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { ActionResult } from '@/lib/auth/scope/audited';
 import { HOUR } from '@/lib/text/time';
 
-/** The page makes it up at random, so only that page can ask for the result. */
+/** The page generates the request id at random, so no other page can look up the result. */
 const requestIdSchema = z.string().regex(/^[\w-]{20,64}$/);
 
 export class RecentActions {
@@ -17,7 +17,7 @@ export class RecentActions {
     return result;
   }
 
-  /** Null if no such request has arrived. */
+  /** Returns the action's result, or null if no request with this id has arrived. */
   async resultOf(requestId: unknown): Promise<ActionResult | null> {
     return (await this.results.get(requestIdSchema.safeParse(requestId).data ?? '')) ?? null;
   }

@@ -1,4 +1,4 @@
-// Answers a request that does not reach the pages.
+// Sends the error response for a request that is refused before it reaches Next.
 import { STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { RequestRefusedError } from '@/lib/auth/request-guard';
@@ -28,7 +28,7 @@ export function refuse(request: IncomingMessage, response: ServerResponse, error
     .end(body);
 }
 
-/** For what never became a request, and so has only its connection to answer on. */
+/** Writes an error response directly to the socket, for cases in which Node provides no response object. */
 export function refuseConnection(socket: Duplex, refusal: RequestRefusedError): void {
   const body = jsonOf(refusal);
   const head = [

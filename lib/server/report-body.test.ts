@@ -11,7 +11,7 @@ function reportOf(findings: Finding[]): Report {
   return { at: '2026-01-01T00:00:00Z', atSource: 'clock', findings, blindSpots };
 }
 
-it('is the report as JSON as findings come, change and go', async () => {
+it("matches the report's JSON as findings are added, changed and removed", async () => {
   const states = [
     [],
     many.slice(0, 1),

@@ -20,7 +20,8 @@ function* serializeReport({ findings, blindSpots, ...head }: Report): Generator<
   yield Buffer.from(`${JSON.stringify(head).slice(0, -1)},"findings":[`);
   let start = 0;
   for (const [index, finding] of findings.entries()) {
-    // Chunks end at ids (hashes) that end in 00, so adding or removing a finding leaves the other chunks cached.
+    // A chunk ends at each finding whose id (a hash) ends in 00, so adding or removing a finding changes only
+    // one chunk.
     if (!finding.id.endsWith('00') && index < findings.length - 1) continue;
     if (start > 0) yield Buffer.from(',');
     yield serializeChunk(findings.slice(start, index + 1), finding);

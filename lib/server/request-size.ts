@@ -8,13 +8,14 @@ const MAX_URL_LENGTH = 16 * KB;
 const MAX_HEADERS_SIZE = 64 * KB;
 const MAX_BODY_SIZE = 64 * KB;
 
-/** The timeouts end once a request has arrived, so they leave an event stream alone. */
+/** The timeouts apply only while a request is being received, so they do not cut off an event stream. */
 export const SERVER_LIMITS: ServerOptions = {
   maxHeaderSize: MAX_HEADERS_SIZE,
   headersTimeout: 20 * SECOND,
   requestTimeout: 30 * SECOND,
   connectionsCheckingInterval: 2 * SECOND,
-  // A proxy answers 502 if a connection closes as it reuses it. Google's keep theirs longest, for ten minutes.
+  // A proxy returns 502 if the server closes a connection just as the proxy reuses it. This timeout exceeds
+  // the longest known proxy idle time, which is ten minutes for Google's load balancers.
   keepAliveTimeout: 11 * MINUTE,
 };
 
@@ -26,7 +27,7 @@ function tooLarge(status: number, what: string, limit: number): RequestRefusedEr
   );
 }
 
-/** For a request that Node gave up on. */
+/** Chooses the error response for a request that Node could not parse, or that timed out. */
 export function refusalOfClientError({ code }: NodeJS.ErrnoException): RequestRefusedError {
   if (code === 'HPE_HEADER_OVERFLOW') return tooLarge(431, 'URL and headers', MAX_HEADERS_SIZE);
   return code === 'ERR_HTTP_REQUEST_TIMEOUT'
@@ -48,7 +49,8 @@ function isChunkedTooLarge(request: IncomingMessage): Promise<boolean> {
       const isTooLarge = size > MAX_BODY_SIZE;
       if (!isTooLarge && !request.complete) return;
       request.off('readable', take).off('error', reject);
-      // Hanging up on a client that is still sending would lose the answer.
+      // Discard the rest of an oversized body. Closing the connection while the client is still sending would
+      // lose the error response.
       if (isTooLarge) request.resume();
       else if (size > 0) request.unshift(Buffer.concat(pieces));
       resolve(isTooLarge);

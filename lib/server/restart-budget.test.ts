@@ -34,5 +34,9 @@ it.each([
     'go',
   ],
   ['makes a sixth in a day', hourly(5), 'go'],
-  ['makes no seventh', hourly(6), { givenUp: 'it has restarted it 6 times in a day' }],
+  [
+    'gives up instead of restarting a seventh time in a day',
+    hourly(6),
+    { givenUp: 'it has restarted it 6 times in a day' },
+  ],
 ])('%s', (_, restarts, budget) => expect(checkRestartBudget(restarts, 0)).toEqual(budget));

@@ -1,4 +1,5 @@
-// How often `--auto-restart` may act. It is read from the audit log, so it outlasts Tagtrail's own restarts.
+// Limits how often `--auto-restart` may restart a controller. The count comes from the audit log, so
+// restarting Tagtrail does not reset it.
 import type { AuditRecord } from '@/lib/store/audit-store';
 import { MINUTE } from '@/lib/text/time';
 
@@ -10,7 +11,7 @@ export type Budget = 'go' | 'wait' | { givenUp: string };
 
 type Restart = Pick<AuditRecord, 'at' | 'actor' | 'outcome'>;
 
-/** `restarts` are one controller's from the last 24 hours, oldest first. */
+/** `restarts` must be the restarts of one controller in the last 24 hours, oldest first. */
 export function checkRestartBudget(restarts: readonly Restart[], now: number): Budget {
   const isAutomatic = ({ actor }: Restart): boolean => actor === AUTO_RESTART_ACTOR;
   const counted = restarts.filter((each) => isAutomatic(each) || each.outcome !== 'denied');

@@ -43,7 +43,7 @@ it.each(['/api/v1/nothing', '/api/v1/apps/web', '/api/ui/suspend', '/api/ui/getR
   },
 );
 
-it('names the parameter that does not fit, and takes an empty one as left out', async () => {
+it('names an invalid parameter, and treats an empty parameter as omitted', async () => {
   expect((await get('/api/v1/apps?limit=many')).body.error).toEqual({
     code: 'bad-request',
     message: expect.stringContaining('Parameter "limit"'),

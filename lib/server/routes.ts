@@ -12,11 +12,11 @@ import { reportBody } from './report-body';
 import type { Runtime } from './runtime';
 import { changeStream } from './stream';
 
-// Serves the operations that read, each at its path.
+// Routes GET requests to the read operations.
 
 const UNCACHED = { 'cache-control': 'no-store' };
 
-/** These are the same for everyone, so they must not cost a review of the caller's rights. */
+/** Health probes get the same response for every caller, so they skip the access review. */
 const PROBES = ['/healthz', '/readyz'];
 
 const INTERNAL_ERROR = {
@@ -34,7 +34,7 @@ function queryOf({ searchParams }: URL): SearchParams {
   );
 }
 
-/** The inputs that a path gives an operation. Null if it is not that operation's path. */
+/** Returns the path parameters, or null if the path does not match the operation's route. */
 function matchPathParameters(pathname: string, { path }: Operation): SearchParams | null {
   const [wanted, given] = [path?.split('/') ?? [], pathname.split('/').map(decodeURIComponent)];
   const isInput = (part: string): boolean => part.startsWith('{');
@@ -76,7 +76,7 @@ export async function handleReadRequest(
     ? NOBODY
     : await runtime.access.callerFor(credentials);
 
-  // Loaded on first use, since most servers are never asked.
+  // The MCP code is loaded on first use, because most servers never receive an MCP request.
   if (url.pathname === MCP_PATH)
     return (await import('./mcp')).handleMcpRequest(runtime, caller, request);
   try {

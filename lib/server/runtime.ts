@@ -16,10 +16,10 @@ import { HoldKeeper } from './hold-keeper';
 const SAVE_RETRY = 5 * SECOND;
 const STEP_INTERVAL = 2 * SECOND;
 
-/** Everything that lives as long as the server does. */
+/** Owns the server's long-lived services: the cluster monitors, the store, access checks and chat. */
 export class Runtime implements Services {
   readonly clusters: readonly Monitor[];
-  /** Empty without `--auto-restart`. */
+  /** One restarter for each cluster, or none if `--auto-restart` is off. */
   readonly restarters = new Map<Monitor, AutoRestarter>();
   readonly holdKeepers = new Map<Monitor, HoldKeeper>();
   readonly largeRecords = new RateLimit(60, 10 * SECOND);
@@ -78,7 +78,7 @@ export class Runtime implements Services {
       this.restarters.set(monitor, new AutoRestarter(this, monitor));
   }
 
-  /** The clock that ages are shown on. */
+  /** The current time on the first cluster's API server. Pages compute ages from this time. */
   now(): number {
     return this.clusters[0]?.connection.api.now() ?? Date.now();
   }
@@ -107,7 +107,7 @@ export class Runtime implements Services {
     return this.listeners.size;
   }
 
-  /** Calls back whenever a page might look different. Returns a function that unsubscribes. */
+  /** Calls `listener` whenever pages may need a refresh. Returns a function that unsubscribes. */
   subscribe(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
@@ -123,7 +123,10 @@ export class Runtime implements Services {
     this.steps.set(key, step);
   }
 
-  /** Drops the work that was under way on whichever cluster the monitor watched before. */
+  /**
+   * Cancels the pending work for a monitor that has restarted, because that work may have been meant for a
+   * different cluster.
+   */
   private forget(monitor: Monitor): void {
     this.holdKeepers.get(monitor)?.stop();
     this.holdKeepers.set(monitor, new HoldKeeper(this, monitor));

@@ -7,7 +7,7 @@ import { settingsWith } from '@/tests/support/demo';
 import { Runtime } from './runtime';
 import { changeStream } from './stream';
 
-it('holds one message for a browser that has stopped reading, and nothing once it has left', async () => {
+it('buffers one event for a browser that has stopped reading, and releases everything when it disconnects', async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const runtime = new Runtime(settingsWith(), new Store(IN_MEMORY), [], pino({ enabled: false }));

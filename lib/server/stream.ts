@@ -3,13 +3,22 @@ import type { RequestCredentials } from '@/lib/auth/access';
 import { SECOND } from '@/lib/text/time';
 import type { Runtime } from './runtime';
 
-/** Every open page fetches after each event, so with many of them each is told less often. */
+/**
+ * The milliseconds that each open page adds to the pause between events. Every page refetches after an event,
+ * so this limits the total load.
+ */
 const PAUSE_PER_VIEWER = 60;
 const MAX_PAUSE = 5 * SECOND;
-/** Lets the page notice a dead connection, and moves its time ranges on. */
+/**
+ * An event is sent at least this often, so that a page can detect a dead connection and advance its time
+ * ranges.
+ */
 const HEARTBEAT = 10 * SECOND;
 
-/** Server-sent events that say only "look again"; the page then fetches what its caller may see. */
+/**
+ * Streams server-sent events that carry no data. Each event prompts the page to fetch its data again, with
+ * the user's own permissions.
+ */
 export function changeStream(
   runtime: Runtime,
   credentials: RequestCredentials,
@@ -44,7 +53,7 @@ function createEventStream(
       const sendIn = (delay: number): void => {
         clearTimeout(timer);
         timer = setTimeout(() => {
-          // A reader that has fallen behind already has a "look again" waiting.
+          // Skip the event if the client has not read the previous one yet, since one refresh is enough.
           if ((controller.desiredSize ?? 0) > 0)
             controller.enqueue(encoder.encode('retry: 1000\ndata: change\n\n'));
           sentAt = Date.now();

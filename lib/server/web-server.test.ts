@@ -1,4 +1,4 @@
-// The guards and limits in front of the pages.
+// Tests the authentication checks and request limits that run before a request reaches Next.
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { SECOND } from '@/lib/text/time';
 import { as, countOf, errorOf, serve, times } from '@/tests/support/guarded-server';
@@ -8,12 +8,12 @@ beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'] }));
 afterEach(() => void vi.useRealTimers());
 
 describe('tokens', () => {
-  it('all pass when a crowd behind one address brings good ones', async () => {
+  it('are all accepted when many users behind one IP address send valid tokens', async () => {
     const { ask } = await serve('token');
     expect(countOf(await times(100, (index) => ask('/', as(`good${index}`))), 200)).toBe(100);
   });
 
-  it("go on working while someone else's failures have used up the allowance, until they are revoked", async () => {
+  it("keep working while someone else's invalid tokens have used up the rate limit, until they are revoked", async () => {
     const { cluster, ask } = await serve('token');
     await times(2, (index) => ask('/', as(`good${index}`)));
     vi.advanceTimersByTime(61 * SECOND);
@@ -23,7 +23,7 @@ describe('tokens', () => {
     expect(answers.map(({ status }) => status)).toEqual([200, 401]);
   });
 
-  it('are asked for by a private link, but not by one that does not exist', async () => {
+  it('are required for a private link, but not for a link that does not exist', async () => {
     const { ask } = await serve('token');
     expect((await ask('/share/private')).status).toBe(303);
     expect((await ask('/share/revoked')).status).toBe(200);

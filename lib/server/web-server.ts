@@ -1,4 +1,5 @@
-// The HTTP server around Next. Guarding here covers pages, actions and static files alike.
+// The HTTP server in front of Next. Its checks apply to every request: pages, server actions and static
+// files.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
@@ -36,7 +37,8 @@ function guard(
   const headers = securityHeaders(randomBytes(16).toString('base64'), options.isDevelopment);
   response.setHeaders(new Map(Object.entries(headers)));
   const { host, origin, upgrade } = request.headers;
-  // Some clients offer HTTP/2 with every request, and go on without it.
+  // Allow `h2c`, because some clients offer an HTTP/2 upgrade with every request and continue normally if it
+  // is ignored.
   if (upgrade && upgrade !== 'h2c')
     throw new RequestRefusedError(400, 'bad-request', 'Tagtrail upgrades no connections.', {
       connection: 'close',
@@ -49,10 +51,12 @@ function guard(
   }
   if (!isDecodable(path))
     throw new RequestRefusedError(400, 'bad-request', 'The path has a malformed % escape.');
-  // For a client on this machine, compressing a large answer takes longer than all the rest.
+  // Skip compression for local clients, because compressing a large response takes longer than building and
+  // sending it.
   if (path.startsWith('/api/') && !options.isAnyHost && !options.baseUrl)
     delete request.headers['accept-encoding'];
-  // Next takes its scripts' nonce from here, and compares an action's Origin with the forwarded host.
+  // Next reads the script nonce from the first header below, and compares a server action's Origin with the
+  // second.
   request.headers['content-security-policy'] = headers['content-security-policy'];
   request.headers['x-forwarded-host'] =
     origin && origin === options.baseUrl ? new URL(origin).host : host;
@@ -67,7 +71,7 @@ function isDecodable(path: string): boolean {
   }
 }
 
-/** Guards and admits each request before `handle` gets it. */
+/** Validates and authenticates each request before passing it to `handle`. */
 export function guardServer(
   server: Server,
   options: WebOptions,
@@ -97,15 +101,16 @@ export function guardServer(
 export async function startWebServer(options: WebOptions, gate: Gate): Promise<Server> {
   const { host, port, isDevelopment } = options;
   const server = createServer(SERVER_LIMITS);
-  // Next handles upgrade requests on the server that it is given, bypassing the guards. Only hot reloading needs them,
-  // so in development it gets only those that pass the guards, and in production none.
+  // Next handles upgrade requests directly on the server that it is given, which would bypass Tagtrail's
+  // checks. Only hot reloading needs upgrades, so Next gets the checked ones in development, and none in
+  // production.
   const handle = await startPages(
     options,
     isDevelopment ? guardHotReload(server, options, gate) : createServer(),
   );
   guardServer(server, options, gate, handle);
   try {
-    // With no host, Node listens on both families, or on IPv4 where the kernel has no IPv6.
+    // With no host, Node listens on both IPv6 and IPv4, or only on IPv4 if the kernel has no IPv6.
     await once(server.listen(port, host === '::' ? undefined : host), 'listening');
   } catch (error) {
     const reason = messageOf(error).includes('EADDRINUSE')

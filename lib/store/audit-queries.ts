@@ -1,15 +1,22 @@
-// Filters of the audit log. The log is never pruned, so a query either uses an index or covers a window of ids.
+// SQL for filtering the audit log. The log is never pruned, so every query either uses an index or is limited
+// to a range of ids.
 import { placesParameter, type ClusterNamespace } from './places';
 
-/** A record matches if it holds `text`, or has one of `actions` or `outcomes`. */
+/**
+ * A record matches if it contains `text`, or if its action is in `actions`, or if its outcome is in
+ * `outcomes`.
+ */
 export type AuditSearch = { text: string; actions: string[]; outcomes: string[] };
 
-/** `mayQuoteOthers`: a reason that names other objects may be searched too, which would reveal those names. */
+/**
+ * With `mayQuoteOthers`, the search includes reasons and details that mention other objects. Leave it off for
+ * tenants, because a match would reveal those objects' names.
+ */
 export type AuditFilter = {
   places: ClusterNamespace[];
   search?: AuditSearch;
   mayQuoteOthers?: boolean;
-  /** Only these, each as its cluster, a slash and its `idOf`. */
+  /** Limits the result to these objects, each written as `cluster/kind/namespace/name`. */
   objects?: string[];
 };
 
@@ -17,7 +24,7 @@ export const OBJECT_ID = `kind || '/' || namespace || '/' || name`;
 
 const IS_WANTED_OBJECT = `(:objects IS NULL OR cluster || '/' || ${OBJECT_ID} IN (SELECT value FROM json_each(:objects)))`;
 
-/** Reads only the index entries of `:placeRows`. */
+/** Reads only the index entries for the clusters and namespaces in `:placeRows`. */
 export const BY_INDEX = `FROM audit INDEXED BY audit_by_object
   WHERE (cluster, namespace) IN (SELECT value ->> 0, value ->> 1 FROM json_each(:placeRows)) AND ${IS_WANTED_OBJECT}`;
 
@@ -31,7 +38,10 @@ export const BY_ID = `FROM audit NOT INDEXED WHERE id BETWEEN :first AND :last
   AND (:text = '' OR iif(:pattern IS NULL, instr(lower(${TEXT}), :text), ${TEXT} LIKE :pattern ESCAPE '!')
     OR action IN (SELECT value FROM json_each(:actions)) OR outcome IN (SELECT value FROM json_each(:outcomes)))`;
 
-/** Each step seeks the next namespace or cluster in the index, so the cost is that of the answer. */
+/**
+ * `NEXT_NAMESPACE` and `NEXT_CLUSTER` jump to the next distinct value in the index, so listing all namespaces
+ * does not scan every record.
+ */
 export const NEXT_NAMESPACE = `SELECT cluster, namespace FROM audit WHERE cluster = ? AND namespace > ?
   ORDER BY namespace LIMIT 1`;
 export const NEXT_CLUSTER = `SELECT cluster, namespace FROM audit WHERE cluster > ?

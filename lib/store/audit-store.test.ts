@@ -83,7 +83,7 @@ it.each(['über', '100%', 'over 100', 'no route', 'imagepolicy on us', 'over_100
   },
 );
 
-it('gives no more than the newest thousand records of a time, after choosing the objects', () => {
+it('returns at most the newest 1,000 records in a time range, after filtering by object', () => {
   expect(idsOf(audit.between('eu', 0, Infinity))).toEqual(
     idsOf(records.filter(({ cluster }) => cluster === 'eu')).slice(-1000),
   );

@@ -18,13 +18,13 @@ export type ActionName = 'reconcile' | 'suspend' | 'resume';
 /** `give-up` records that `--auto-restart` has stopped trying. */
 export type ControllerActionName = 'restart' | 'capture' | 'give-up';
 
-/** These change only what Tagtrail itself keeps. */
+/** Actions that change only Tagtrail's own database. */
 export type InternalActionName =
   'acknowledge' | 'note' | 'close' | 'mute' | 'unmute' | 'share' | 'revoke' | 'freeze' | 'thaw';
 
 /**
- * `pending`: not yet sent. `denied`: Tagtrail or the cluster refused. `error`: the request did not
- * get through. `failed`: Flux ran, and failed.
+ * `pending` means that the request is not sent yet, and `denied` that Tagtrail or the cluster refused it.
+ * `error` means that it did not reach the cluster, and `failed` that Flux ran and reported an error.
  */
 export type ActionOutcome =
   | 'pending'
@@ -37,7 +37,7 @@ export type ActionOutcome =
   | 'no-answer'
   | 'cancelled';
 
-/** The object's state at the time of the patch, to tell the action's result from earlier ones. */
+/** The object's state when it was patched, used to distinguish this action's result from earlier results. */
 export type PendingAction = {
   token: string | null;
   earlierToken: string | null;
@@ -54,13 +54,16 @@ export type AuditRecord = ObjectKey & {
   at: number;
   actor: string;
   action: ActionName | ControllerActionName | InternalActionName;
-  /** This and `detail` are spans when they name other objects than the record's own. */
+  /**
+   * `reason` and `detail` are stored as spans when they mention other objects, so that those can be hidden
+   * from tenants.
+   */
   reason: Text | string | null;
   outcome: ActionOutcome;
   detail: Text | string;
   updatedAt: number;
   following: PendingAction | PendingRestart | null;
-  /** The evidence that it saved. */
+  /** The id of the goroutine dump and log that the action saved. */
   capture: number | null;
 };
 
@@ -76,7 +79,7 @@ function serializeSpans(text: Text | string | null): string | null {
 const SELECT = `SELECT id, at, actor, action, cluster, kind, namespace, name, reason, outcome, detail,
   updated_at AS updatedAt, following, capture, reason_spans AS reasonSpans, detail_spans AS detailSpans FROM audit`;
 
-/** This many records are read in about 10 ms. */
+/** How many records a search scans before it yields to the event loop. This takes about 10 ms. */
 const SEARCH_BATCH_SIZE = 20_000;
 const MAX_RECORDS_IN_RANGE = 1000;
 
@@ -105,7 +108,10 @@ export class AuditStore {
     return Number(this.durably(() => insert.run(row)).lastInsertRowid);
   }
 
-  /** Never throws: the action has been taken, whether or not the disk has room to say so. */
+  /**
+   * Records an action's outcome. It never throws, because the action has already happened even if the disk is
+   * full.
+   */
   update(id: number, { outcome, detail, following }: ActionProgress, at: number): void {
     const updatedAt = Math.round(at);
     this.unsaved.set(id, { outcome, detail, following, updatedAt });
@@ -128,7 +134,7 @@ export class AuditStore {
     this.sql('UPDATE audit SET capture = ? WHERE id = ?').run(capture, id);
   }
 
-  /** What was done to one object since a time, oldest first. */
+  /** Lists the actions of one type on one object since a given time, oldest first. */
   since(key: ObjectKey, action: AuditRecord['action'], at: number): AuditRecord[] {
     const { cluster, kind, namespace, name } = key;
     return this.sql<Row>(
@@ -138,7 +144,10 @@ export class AuditStore {
       .map((row) => this.toRecord(row));
   }
 
-  /** Writes that a crash interrupted may or may not have reached the cluster. */
+  /**
+   * Marks the actions that were still pending when Tagtrail stopped. They may or may not have reached the
+   * cluster.
+   */
   markInterrupted(): void {
     const detail = 'Tagtrail stopped before it learnt whether the cluster took the change.';
     for (const { id, at } of this.sql<Row>(`${SELECT} WHERE outcome = 'pending'`).all())
@@ -159,7 +168,10 @@ export class AuditStore {
       .filter((record) => record.cluster === cluster && record.following !== null);
   }
 
-  /** The newest thousand records of a time, oldest first. `objects` limits them to these, each as its `idOf`. */
+  /**
+   * Returns the newest 1,000 records in a time range, sorted oldest first. `objects` limits the result to the
+   * objects with these `idOf` values.
+   */
   between(cluster: string, from: number, to: number, objects?: readonly string[]): AuditRecord[] {
     return this.sql<Row>(
       `${SELECT} WHERE cluster = :cluster AND at BETWEEN :from AND :to
@@ -185,17 +197,23 @@ export class AuditStore {
     return places;
   }
 
-  /** Newest first. A search reads every record, so requests use `search` for it. */
+  /**
+   * Returns one page of records, newest first. A text search blocks while it scans every record, so request
+   * handlers use `search` for that.
+   */
   page({ limit, offset, ...filter }: AuditFilter & Paging): Paged<AuditRecord> {
     const parameters = { ...buildAuditParameters(filter), first: 0, last: Infinity };
     const counted = filter.search?.text ? BY_ID : BY_INDEX;
     const total = this.count(counted, parameters);
-    // Sorting a few matches is faster than looking for them among all records.
+    // With few matches, sorting them is faster than scanning all records in id order.
     const source = total <= SEARCH_BATCH_SIZE ? counted : BY_ID;
     return { items: offset < total ? this.read(source, parameters, { limit, offset }) : [], total };
   }
 
-  /** Counts the matches a window at a time, while other requests are served. Returns a function that reads a page. */
+  /**
+   * Counts the matches in batches, and yields between batches so that other requests are served. Returns a
+   * function that reads a page of the matches.
+   */
   async search(filter: AuditFilter): Promise<(paging: Paging) => Paged<AuditRecord>> {
     const parameters = buildAuditParameters(filter);
     const newest = this.sql<{ id: number | null }>('SELECT max(id) AS id FROM audit').get()?.id;

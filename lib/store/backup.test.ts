@@ -13,7 +13,7 @@ function copyOfFixture(format: number) {
   return join(scratch({ 'tagtrail.db': bytes }), 'tagtrail.db');
 }
 
-/** The format, the schema and every row. */
+/** Returns a database's format version, its schema and all of its rows. */
 function contentsOf(file: string) {
   const database = new Sqlite(file);
   const schema = database
@@ -40,7 +40,7 @@ const backupsOf = (file: string) =>
   readdirSync(dirname(file)).filter((name) => /backup|partial/.test(name));
 
 describe.each([1, 2])('format %i', (format) => {
-  it('is copied whole, for its owner alone, and the log says where and how to go back', () => {
+  it('is backed up in full with owner-only permissions, and the log explains how to downgrade', () => {
     const file = copyOfFixture(format);
     const [before, backup] = [contentsOf(file), `${file}.format-${format}.backup`];
     expect(open(file)).toEqual([
@@ -86,7 +86,7 @@ describe.each([1, 2])('format %i', (format) => {
     expect(contentsOf(file)).toEqual(before);
   });
 
-  it('stays as its release wrote it when the last step fails, and collects no backups', () => {
+  it('is unchanged when the last migration fails, and no backups are left behind', () => {
     const file = copyOfFixture(format);
     const before = contentsOf(file);
     expect(() => openDatabase(file, [...MIGRATIONS, 'NOT SQL'])).toThrow('syntax error');
@@ -106,7 +106,7 @@ it('makes no backup of a new database, and lets no other user read a new or an o
   expect(backupsOf(fresh)).toEqual([]);
 });
 
-it('refuses a restored backup beside the log of the file that it replaced', () => {
+it('refuses a restored backup when the write-ahead log of the replaced database is still there', () => {
   const [live, file] = [copyOfFixture(2), join(scratch(), 'tagtrail.db')];
   const store = new Store(live);
   store.history.saveDelivery('demo', 'later', 1);

@@ -1,4 +1,5 @@
-// A migration cannot be undone, and the earlier Tagtrail refuses the migrated file, so a copy is made first.
+// Backs up the database before a migration, because a migration cannot be undone and older versions of
+// Tagtrail refuse the migrated file.
 import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Database } from 'better-sqlite3';
@@ -25,7 +26,7 @@ function syncToDisk(path: string, flags: string): void {
 /** Returns the path of a complete copy, which includes what is still in the write-ahead log. */
 export function backUp(database: Database, file: string, format: number): string {
   const backup = unusedName(file, format);
-  // A copy that a crash interrupts must not look like a backup.
+  // Write to a temporary name first, so that a copy interrupted by a crash is not mistaken for a backup.
   const partial = `${file}.partial`;
   let isCreated = false;
   try {

@@ -4,7 +4,7 @@ import type { Prepare, Steps } from './statements';
 
 export type ControllerKey = { cluster: string; namespace: string; name: string };
 
-/** `problems` says why a part is missing. */
+/** `problems` explains why the dump or the log is missing. */
 export type CaptureContent = { goroutines: Goroutines | null; log: LogLine[]; problems: string[] };
 
 export type Capture = ControllerKey & {
@@ -22,7 +22,7 @@ const COLUMNS = 'id, at, cluster, namespace, name, pod, actor, occasion, summary
 export class CaptureStore {
   constructor(private readonly sql: Prepare) {}
 
-  /** `dump` is the dump as it came, gzipped. */
+  /** `dump` is the raw goroutine dump, compressed with gzip. */
   add(capture: Omit<Capture, 'id'>, content: CaptureContent, dump: Buffer | null): number {
     const row = { ...capture, at: Math.round(capture.at), content: JSON.stringify(content), dump };
     const insert = this.sql(
@@ -54,7 +54,7 @@ export class CaptureStore {
     ).all(cluster, namespace, name, limit);
   }
 
-  /** The newest hundred of a time. */
+  /** Returns a controller's newest 100 captures in a time range. */
   between({ cluster, namespace, name }: ControllerKey, from: number, to: number): Capture[] {
     return this.sql<Capture>(
       `SELECT ${COLUMNS} FROM captures WHERE cluster = ? AND namespace = ? AND name = ? AND at BETWEEN ? AND ? ORDER BY id DESC LIMIT 100`,

@@ -1,4 +1,5 @@
-// What the released formats stored has no identity. It must open whole for its own cluster, and for no other.
+// Released database formats did not store a cluster's identity. Their data must be shown in full for the
+// cluster that it came from, and never for another cluster.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
@@ -51,7 +52,7 @@ describe.each(readdirSync(STORED))('%s', (format) => {
         database.prepare(`SELECT 1 FROM ${table} WHERE cluster = ?`).all(cluster),
       ).length;
     const uid: string = JSON.parse(store.history.tracks(CLUSTER)[0]!.track).uid;
-    // A monitor would restart at each claim. This server has none, and so reads only the store.
+    // A monitor would restart at each `claim`, so this server has no monitors and reads only the store.
     const reader = {
       ...asker,
       runtime: new Runtime(settingsWith(), store, [], pino({ enabled: false })),
@@ -60,7 +61,7 @@ describe.each(readdirSync(STORED))('%s', (format) => {
     return { asker, reader, store, uid, now, links, rowsUnder };
   }
 
-  it('shows nothing of it to another cluster of that name, and all of it to its own afterwards', () => {
+  it('is hidden from a different cluster with the same name, and is shown in full when its own cluster returns', () => {
     const { asker, reader, store, uid, links, rowsUnder } = open();
     const [before, rows] = [readingsOf(asker), rowsUnder(CLUSTER)];
     const [incident] = storedIncidentIds(store);
@@ -86,7 +87,7 @@ describe.each(readdirSync(STORED))('%s', (format) => {
     expect(rowsUnder(CLUSTER)).toBe(0);
   });
 
-  it('takes its mutes, findings and links to a new name, and back', () => {
+  it('keeps its mutes, findings and links when the cluster is renamed, and renamed back', () => {
     const { asker, reader, store, uid, now, links, rowsUnder } = open();
     const [before, rows] = [readingsOf(asker), rowsUnder(CLUSTER)];
     store.clusters.claim(candidate('own', [uid], { name: 'prod' }));

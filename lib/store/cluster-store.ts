@@ -1,5 +1,6 @@
-// Rows are stored under a cluster's name, but a name can pass to another cluster and a cluster can be renamed. This
-// recognises a cluster by what it holds, and puts its rows, and no others, under the name that it is served with.
+// Rows are stored under a cluster's name, but a cluster can be renamed, and its name can be reused for
+// another cluster. This file recognises a cluster by the UIDs of its objects, and moves that cluster's rows
+// to its current name.
 import type { Database } from 'better-sqlite3';
 import type { ClusterEvidence } from '@/lib/sources/kube/cluster-evidence';
 import { MINUTE, SECOND } from '@/lib/text/time';
@@ -10,10 +11,16 @@ import { isSetAside, setAsideLabel } from './places';
 import { renameCluster } from './rename-cluster';
 import type { Prepare } from './statements';
 
-/** A creation time has whole seconds, and a watch reports the new object a moment later. */
+/**
+ * Allows for creation times being rounded to whole seconds, and for the watch reporting a new object slightly
+ * later.
+ */
 const WATCH_DELAY = 2 * SECOND;
 
-/** `label` is the `cluster` of its rows: its last name, unless it is set aside. Formats 1 and 2 had only the name. */
+/**
+ * `label` is the value of the `cluster` column in this cluster's rows. It is the cluster's last name, unless
+ * another cluster has taken that name. Database formats 1 and 2 stored only the name.
+ */
 type StoredCluster = {
   id: number;
   label: string;
@@ -28,7 +35,10 @@ export type ClusterAddress = { name: string; server: string };
 export type ConnectedCluster = ClusterAddress &
   ClusterEvidence & { peers: readonly ClusterAddress[] };
 
-/** `setAside` is the label of the rows that had the name before. `formerNames` are of the rows that were taken over. */
+/**
+ * `setAside` is the new label of the cluster that previously had this name. `formerNames` are this cluster's
+ * earlier names, whose rows were moved to the current name.
+ */
 export type Claim = { id: number; setAside: string | null; formerNames: string[] };
 
 export class ClusterStore {
@@ -36,28 +46,34 @@ export class ClusterStore {
     private readonly database: Database,
     private readonly sql: Prepare,
     private readonly history: HistoryStore,
-    /** Runs a change of labels in one durable transaction. */
+    /** Runs a write that changes cluster labels in one transaction, and syncs it to disk. */
     private readonly relabel: (write: () => void) => void,
   ) {}
 
-  /** Whether some stored cluster can be recognised only by its objects. */
+  /** True if a stored cluster has no kube-system UID, and so can be recognised only by its Flux objects. */
   needsObjects(): boolean {
     return this.all().some(({ uid }) => uid === null);
   }
 
-  /** Whether the objects or the UID of a stored cluster are these, or nothing suggests another cluster. */
+  /**
+   * True if the candidate is the stored cluster with this id, according to its UIDs or, failing that, its
+   * name and address.
+   */
   matches(id: number, candidate: ConnectedCluster): boolean {
     return this.all().some((stored) => stored.id === id && this.isMatch(stored, candidate));
   }
 
-  /** Puts the candidate's rows under its name. An unknown cluster starts with none. */
+  /**
+   * Moves the candidate cluster's stored rows to its current name. A cluster that is not recognised starts
+   * with no rows.
+   */
   claim(candidate: ConnectedCluster): Claim {
     const { name } = candidate;
     const stored = this.all();
     const [own, ...others] = stored
       .filter((each) => !belongsToPeer(each, candidate) && this.isMatch(each, candidate))
       .sort((a, b) => Number(b.name === name) - Number(a.name === name));
-    // Two contexts that were watched side by side each keep their own rows.
+    // Two kubeconfig contexts for one cluster that were watched at the same time keep separate histories.
     const parts = others.filter(({ uid, label }) => uid === null || isSetAside(label));
     const holder = stored.find(({ label }) => label === name);
     const claim: Claim = { id: own?.id ?? 0, setAside: null, formerNames: [] };
@@ -94,12 +110,16 @@ export class ClusterStore {
     return claim;
   }
 
-  /** Saves what is new about a recognised cluster. A full disk must not keep it from being watched, so this never throws. */
+  /**
+   * Updates the stored UID, address and certificate authority of a recognised cluster. It never throws,
+   * because a full disk must not stop the cluster from being watched.
+   */
   remember(id: number, candidate: ConnectedCluster): void {
     try {
       this.saveEvidence(id, candidate);
     } catch {
-      // The cluster was recognised without it, and it is saved at the next start.
+      // Ignore the error. The cluster is already recognised, and these values are saved again at the next
+      // start.
     }
   }
 
@@ -110,7 +130,7 @@ export class ClusterStore {
     ).run({ id, uid: root?.uid ?? null, server, authority });
   }
 
-  /** Newest first. */
+  /** Lists the stored clusters, newest first. */
   private all(): StoredCluster[] {
     return this.sql<StoredCluster>('SELECT * FROM clusters ORDER BY id DESC').all();
   }
@@ -127,14 +147,18 @@ export class ClusterStore {
     );
     if (objects.some(({ uid }) => uids.has(uid))) return true;
 
-    // No object is shared: they were all replaced, or the two accounts read different namespaces.
+    // No object UID matches. Either all objects were recreated or the account reads different namespaces, so
+    // compare the name and address.
     if (stored.name !== candidate.name || this.isRuledOutByAge(stored, candidate)) return false;
     return stored.server === null
       ? uids.size === 0
       : stored.server === candidate.server && stored.authority === candidate.authority;
   }
 
-  /** The candidate is newer than the stored history, or has an automation that the history would have recorded. */
+  /**
+   * True if the candidate cannot be the stored cluster: it was created after the history began, or it has an
+   * old automation that is missing from the history.
+   */
   private isRuledOutByAge({ label }: StoredCluster, { root, objects }: ConnectedCluster): boolean {
     const firstWatchedAt = this.sql<{ at: number | null }>(
       'SELECT min(watched_from) AS at FROM coverage WHERE cluster = ?',
@@ -147,7 +171,10 @@ export class ClusterStore {
     );
   }
 
-  /** Joining such histories would count each release and incident twice. */
+  /**
+   * True if two histories overlap in time. They must not be merged, because each release and incident would
+   * be counted twice.
+   */
   private wereWatchedTogether(first: string, second: string): boolean {
     return !!this.sql(
       `SELECT 1 FROM coverage AS a, coverage AS b WHERE a.cluster = ? AND b.cluster = ?
@@ -172,7 +199,10 @@ export class ClusterStore {
   }
 }
 
-/** Its name is also being served, from the same address as before. */
+/**
+ * True if the stored cluster belongs to another connection of this server, which has the same name and
+ * address.
+ */
 function belongsToPeer({ label, server }: StoredCluster, { peers }: ConnectedCluster): boolean {
   return peers.some((peer) => peer.name === label && (server ?? peer.server) === peer.server);
 }

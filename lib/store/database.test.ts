@@ -64,14 +64,14 @@ it('refuses a newer file whose migration is still in the log of a crashed proces
   expect(contentsOf(crashed)).toEqual(expect.arrayContaining(before));
 });
 
-it("refuses what is no database, and another program's", () => {
+it("refuses a file that is not a database, and another program's database", () => {
   const folder = scratch({ 'text.db': 'not a database' });
   new Sqlite(join(folder, 'other.db')).exec('PRAGMA user_version = 1').close();
   expect(() => new Store(join(folder, 'text.db'))).toThrow('not an SQLite database');
   expect(() => new Store(join(folder, 'other.db'))).toThrow('another program');
 });
 
-it('says of a write that a crash interrupted that its fate is unknown', () => {
+it('marks an action that a crash interrupted as having an unknown result', () => {
   const file = join(scratch(), 'tagtrail.db');
   const first = new Store(file);
   const id = first.audit.begin(RECORD);
@@ -102,7 +102,7 @@ it.each<[string, (file: string) => void]>([
   expect(readFileSync(file).equals(before)).toBe(true);
 });
 
-it('reads on around damage that it finds later, and writes no more', () => {
+it('keeps reading but stops writing when it finds damage after startup', () => {
   const file = join(scratch(), 'tagtrail.db');
   const first = new Store(file);
   const id = first.audit.begin(RECORD);
@@ -117,7 +117,7 @@ it('reads on around damage that it finds later, and writes no more', () => {
   store.close();
 });
 
-it('tells the outcome of an action while the disk is full, and saves it later', () => {
+it('reports the outcome of an action while the disk is full, and saves it later', () => {
   const file = join(scratch(), 'tagtrail.db');
   const store = new Store(file);
   const id = store.audit.begin(RECORD);

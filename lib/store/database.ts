@@ -9,7 +9,9 @@ import { MIGRATIONS, type Migration } from './migrations';
 export const IN_MEMORY = ':memory:';
 const APPLICATION_ID = 0x54677472; // "Tgtr"
 
-/** Reading these would hold up the start, so damage to them is found when they are used. */
+/**
+ * These tables are too large to check at startup, so corruption in them is detected only when they are read.
+ */
 const LARGE_TABLES = ['entries', 'points', 'captures', 'releases', 'release_blocks'];
 /** JSON columns that startup depends on. They are checked separately, since `quick_check` accepts any text. */
 const DOCUMENTS = { objects: 'track', incidents: 'document', audit: 'following' };
@@ -25,7 +27,10 @@ function readVersion(database: Database): FileVersion {
   };
 }
 
-/** Even a read-only connection creates files beside the database, so read the header instead. */
+/**
+ * Reads the version directly from the file header, because even a read-only SQLite connection creates files
+ * beside the database.
+ */
 function readVersionFromHeader(file: string): FileVersion & { usesLog: boolean } {
   const header = Buffer.alloc(100);
   const descriptor = openSync(file, 'r');
@@ -69,7 +74,10 @@ function refuseUnlessOurs(
     throw new Error('it belongs to another program');
 }
 
-/** A backup has no log until it is first opened. SQLite would apply the log of the file that it replaced. */
+/**
+ * Refuses a restored backup that has a leftover -wal file beside it. That file belongs to the replaced
+ * database, and SQLite would apply it to the backup.
+ */
 function refuseMismatchedWal(file: string): void {
   const { version, usesLog } = readVersionFromHeader(file);
   if (version > 0 && !usesLog && statSync(`${file}-wal`, { throwIfNoEntry: false })?.size)
@@ -97,7 +105,10 @@ function refuseDamagedDocuments(file: string, database: Database): void {
   }
 }
 
-/** All steps are one transaction, so after a failure the Tagtrail that wrote the file can still open it. */
+/**
+ * Runs all migrations in one transaction, so that after a failure the previous version of Tagtrail can still
+ * open the file.
+ */
 function migrate(database: Database, migrations: readonly Migration[]): void {
   database.transaction(() => {
     for (const migration of migrations.slice(readVersion(database).version)) {
@@ -111,7 +122,7 @@ function migrate(database: Database, migrations: readonly Migration[]): void {
 
 function create(database: Database, migrations: readonly Migration[]): void {
   migrate(database, migrations);
-  // Later steps drop tables of earlier ones.
+  // Release the space of the tables that early migrations create and later migrations drop.
   database.pragma('incremental_vacuum');
 }
 
@@ -131,7 +142,8 @@ function upgrade(
   try {
     migrate(database, migrations);
   } catch (error) {
-    // The file is unchanged. A server that is restarted after each failure would fill the disk with copies of it.
+    // The database is unchanged, so the backup is not needed. Keeping it would fill the disk if the server
+    // restarts after each failure.
     rmSync(backup);
     log?.info(`The migration failed and ${file} is unchanged, so the backup was removed.`);
     throw error;
@@ -153,12 +165,12 @@ export function openDatabase(
         refuseUnlessOurs(file, readVersionFromWal(file), migrations.length);
     }
     database = new Sqlite(file);
-    // SQLite's own lower() knows only ASCII.
+    // Replace SQLite's built-in lower(), which handles only ASCII.
     database.function('lower', { deterministic: true }, (text: unknown) =>
       String(text).toLowerCase(),
     );
     refuseDamagedPages(file, database);
-    // Setting this is a write, which a full disk would refuse.
+    // Set this only for a new database. Setting it is a write, which would fail on a full disk.
     if (readVersion(database).version === 0) database.pragma('auto_vacuum = INCREMENTAL');
     database.pragma('journal_mode = WAL');
     database.pragma('synchronous = NORMAL');
@@ -167,7 +179,7 @@ export function openDatabase(
     if (version === 0) create(database, migrations);
     else refuseDamagedDocuments(file, database);
     if (version > 0 && version < migrations.length) upgrade(database, file, migrations, log);
-    // Otherwise each entry of a long transaction is also written to a temporary file.
+    // Without this, SQLite also writes each change in a long transaction to a temporary file.
     database.pragma('temp_store = MEMORY');
     return database;
   } catch (error) {

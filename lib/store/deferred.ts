@@ -1,19 +1,22 @@
 import { messageOf } from '@/lib/text/words';
 
-/** Records of what has already happened, which a full disk may delay but must not undo or repeat. */
+/**
+ * Queues writes that record something that has already happened. If the disk is full, they stay queued until
+ * a later flush succeeds.
+ */
 export class DeferredWrites {
-  /** Why the last flush failed, until one succeeds. */
+  /** The error from the last flush, or null if it succeeded. */
   error: string | null = null;
   private readonly writes = new Map<string, () => void>();
 
   constructor(private readonly commit: (write: () => void) => void) {}
 
-  /** Replaces a waiting write with the same key. */
+  /** Queues a write, replacing any queued write that has the same key. */
   add(key: string, write: () => void): void {
     this.writes.set(key, write);
   }
 
-  /** Writes all or nothing, and returns whether none is left. */
+  /** Runs the queued writes in one transaction. Returns true if the queue is now empty. */
   flush(): boolean {
     if (this.writes.size === 0) return true;
     try {

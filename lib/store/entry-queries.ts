@@ -1,5 +1,6 @@
-// Timeline queries. Each one's cost depends on the size of its result, not on the length of the history. A LIMIT is
-// written as a sum, since SQLite recompiles a statement whenever a bare LIMIT parameter is bound.
+// Timeline queries. The cost of each query depends on the size of its result, and not on the length of the
+// history. LIMIT is written as `? + 0`, because SQLite recompiles a statement whenever a bare LIMIT parameter
+// is bound.
 
 const COLUMNS = 'key, type, at, until, count, summary, detail';
 
@@ -17,7 +18,10 @@ const SHARED = 'object IN (SELECT value FROM json_each(:others))';
 const EACH = 'object = objects.id';
 const EACH_FROM = 'iif(objects.id = :object, :from, :sharedFrom)';
 
-/** The time of the oldest entry on the page if the object's own entries fill it. Nothing older has to be read. */
+/**
+ * If the object's own entries fill the page, this returns the time of the oldest entry on it. Older entries
+ * do not need to be read.
+ */
 export const OLDEST_TIME_ON_PAGE = `SELECT at ${entriesStartingFrom(OWN, ':from')}
   ORDER BY at DESC LIMIT 1 OFFSET :offset + :limit - 1`;
 
@@ -30,7 +34,10 @@ export const TIMELINE = `${[
   .map((part) => `SELECT ${COLUMNS}, serial ${part}`)
   .join(' UNION ALL ')} ORDER BY at DESC, serial DESC LIMIT :limit + 0 OFFSET :offset + 0`;
 
-/** An object whose entries all lie in the range needs no counting. */
+/**
+ * Counts a timeline's entries. If all of an object's entries are in the range, it uses the stored
+ * `entry_count` instead of counting.
+ */
 export const TIMELINE_TOTAL = `SELECT total(iif(
     (SELECT min(at) FROM entries WHERE ${EACH}) >= ${EACH_FROM} AND (SELECT max(at) FROM entries WHERE ${EACH}) <= :to,
     entry_count,

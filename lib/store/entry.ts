@@ -26,26 +26,37 @@ export type EntryDetail = {
   branch?: string;
   policy?: string;
   tag?: string;
-  /** On a deploy: the last stage that the tag was seen to reach, and the milliseconds that each took. */
+  /**
+   * For a `deploy` entry: the last stage that the tag reached. `took` has the milliseconds that each stage
+   * took.
+   */
   reached?: StageName;
   took?: Partial<Record<StageName, number>>;
-  /** On a deploy: how it ended, as in `running after 2m`. */
+  /** For a `deploy` entry: how the rollout ended, such as `running after 2m`. */
   outcome?: string;
   actor?: string;
   /** Images that a push wrote, or fields that a spec change changed. */
   changes?: string[];
-  /** On the spec change that suspended the object; the entry lasts until the resume. */
+  /**
+   * True for the `spec-change` entry that suspended the object. The entry lasts until the object is resumed.
+   */
   suspended?: boolean;
-  /** On an action, which may be of an object in another namespace: `summary` and `message` as spans. */
+  /**
+   * For an `action` entry: `summary` and `message` as spans, so that an object in another namespace can be
+   * hidden from tenants.
+   */
   spans?: { summary: Text; message?: Text };
 };
 
 export type TimelineEntry = {
-  /** Unique for its object, so that seeing a thing twice records it once. */
+  /** Unique among the object's entries, so that an event that is observed twice is recorded once. */
   key: string;
   type: EntryType;
   at: number;
-  /** Equal to `at` for an instant, and null while it lasts. */
+  /**
+   * When the entry ended. It equals `at` for an event with no duration, and is null while the entry is
+   * ongoing.
+   */
   until: number | null;
   count: number;
   summary: string;
@@ -63,7 +74,7 @@ export function createEntry(
 }
 
 export function pushEntry(commit: string, at: number, detail: EntryDetail): TimelineEntry {
-  // Newer controllers name only seven digits in their Events.
+  // Key the entry by the short commit hash, because Events from newer controllers contain only seven digits.
   const short = commit.slice(0, 7);
   const summary = `Pushed ${short}${detail.branch ? ` to ${detail.branch}` : ''}`;
   return createEntry('push', short, at, summary, { ...detail, commit });

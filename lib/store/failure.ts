@@ -1,4 +1,4 @@
-// Tells SQLite's failures apart, since each has its own remedy.
+// Classifies SQLite errors, so that each error message can suggest the right fix.
 import { InputError } from '@/lib/text/input-error';
 import { messageOf } from '@/lib/text/words';
 

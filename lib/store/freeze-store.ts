@@ -14,7 +14,10 @@ export class FreezeStore {
     private readonly durably: <T>(write: () => T) => T,
   ) {}
 
-  /** Includes freezes that are over, until their holds have been removed from the cluster. */
+  /**
+   * Lists a cluster's freezes. A freeze that has ended is included until its annotations have been removed
+   * from the cluster.
+   */
   of(cluster: string): FreezeRecord[] {
     return this.sql<Row>(
       `SELECT id, environment, since, until, actor AS "by", reason, thawed_by AS thawedBy,

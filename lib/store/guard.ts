@@ -3,11 +3,11 @@ import { isDamage } from './failure';
 const DAMAGED = 'the database is damaged; stop Tagtrail, and restore a backup or move it aside';
 
 /**
- * Keeps Tagtrail running on a damaged database. What cannot be read counts as missing, and nothing more is
- * written, since it could spread the damage and would be lost with the file.
+ * Keeps Tagtrail running when the database is corrupt. Unreadable data is treated as missing. All writes are
+ * refused, because they could make the corruption worse and would be lost when the file is replaced.
  */
 export class CorruptionGuard {
-  /** Set for good at the first sign of damage. */
+  /** The error message to show. It is set when corruption is first detected, and never cleared. */
   damage: string | null = null;
   onDamage: (error: unknown) => void = () => undefined;
 

@@ -48,7 +48,7 @@ it('gives the timeline that filtering and sorting every entry would', () => {
   );
 });
 
-it('tallies what happened since a time, with a race that began before it', () => {
+it('counts the entries since a given time, including push conflicts that began earlier', () => {
   const { history } = new Store(IN_MEMORY);
   const race = (at: number) => createEntry('failure', at, at, '', { cause: 'git-push-race' });
   for (const at of [5, 15]) {

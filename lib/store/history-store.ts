@@ -11,13 +11,13 @@ import {
 import type { Paged, Paging, Prepare, Steps } from './statements';
 
 export type TimeRange = { from: number; to: number };
-/** Gaps and the entries of `controllers` are included only from `sharedFrom`, when the object began to exist. */
+/** Gaps and controller entries are included only from `sharedFrom`, which is when the object was created. */
 export type TimelineQuery = TimeRange & Paging & { sharedFrom: number; controllers?: ObjectKey[] };
 
 export type Span = Pick<TimelineEntry, 'type' | 'at' | 'until'>;
 export type Tally = ObjectKey & { tags: number; pushes: number; races: number };
 
-/** Stored as `until` while an entry lasts, so that it overlaps every later range. */
+/** The value stored in `until` for an ongoing entry, so that the entry overlaps every later time range. */
 const ONGOING = Number.MAX_SAFE_INTEGER;
 
 type EntryRow = [string, TimelineEntry['type'], number, number, number, string, string];
@@ -34,7 +34,7 @@ function toEntry([key, type, at, until, count, summary, detail]: EntryRow): Time
   };
 }
 
-/** Gaps belong to a cluster, or to one namespace of it. */
+/** Returns the key under which the gaps of a cluster, or of one of its namespaces, are stored. */
 export function gapOwner(cluster: string, namespace: string | null): ObjectKey {
   return { cluster, kind: 'Cluster', namespace: namespace ?? '', name: '' };
 }
@@ -43,11 +43,14 @@ const INSERT_ENTRY = `INSERT INTO entries
   VALUES (:object, :at, :serial, :key, :type, :until, :count, :summary, :detail) ON CONFLICT (object, key) DO UPDATE`;
 
 export class HistoryStore {
-  /** Counts are incomplete before this. */
+  /** Entries before this time have been pruned, so counts that reach further back are incomplete. */
   prunedBefore = 0;
-  /** Increases whenever an object may have been added or dropped. */
+  /** A counter that increases whenever a row may have been added to or deleted from the `objects` table. */
   objectsVersion = 0;
-  /** Orders entries with equal times as they were written. Based on the clock, so it keeps rising across restarts. */
+  /**
+   * Keeps entries with the same time in the order in which they were written. It is based on the clock, so it
+   * keeps increasing after a restart.
+   */
   private serial = 0;
 
   constructor(private readonly sql: Prepare) {}
@@ -93,7 +96,7 @@ export class HistoryStore {
       .map(({ namespace }) => namespace);
   }
 
-  /** Adds an entry, or brings the one with its key up to date. */
+  /** Adds an entry, or updates the existing entry with the same key. */
   put(key: ObjectKey, entry: TimelineEntry): void {
     this.sql(
       `${INSERT_ENTRY} SET at = excluded.at, until = excluded.until, count = excluded.count,
@@ -101,7 +104,7 @@ export class HistoryStore {
     ).run(this.row(key, entry));
   }
 
-  /** Adds an entry, or only the details that the one with its key lacks. */
+  /** Adds an entry. If an entry with the same key exists, adds only the details that it lacks. */
   enrich(key: ObjectKey, entry: TimelineEntry): void {
     this.sql(`${INSERT_ENTRY} SET detail = json_patch(excluded.detail, detail)`).run(
       this.row(key, entry),
@@ -112,7 +115,7 @@ export class HistoryStore {
     this.sql('DELETE FROM entries WHERE object = ? AND key = ?').run(this.idOf(key), entryKey);
   }
 
-  /** An object's entries with the gaps and restarts that concern it, newest first. */
+  /** Returns an object's entries, with the gaps and controller restarts that affect it, newest first. */
   timeline(key: ObjectKey, query: TimelineQuery): Paged<TimelineEntry> {
     const { controllers = [], from, to, limit, offset } = query;
     const object = this.idOf(key);
@@ -144,7 +147,10 @@ export class HistoryStore {
     };
   }
 
-  /** The times alone of runs, pushes, failures, stalls, gaps and suspensions, in no order. */
+  /**
+   * Returns only the type and times of an object's runs, pushes, failures, stalls, gaps and suspensions,
+   * unsorted.
+   */
   spans(key: ObjectKey, { from, to }: TimeRange): Span[] {
     const object = this.idOf(key);
     if (object === null) return [];
@@ -157,12 +163,12 @@ export class HistoryStore {
     return this.sql<EntryRow>(NEWEST, 'arrays').all(this.idOf(key), type, limit).map(toEntry);
   }
 
-  /** The tags, pushes and lost races of each policy and automation since a time. */
+  /** Counts the new tags, pushes and push conflicts of each policy and automation since a given time. */
   tallies(cluster: string, since: number): Tally[] {
     return this.sql<Tally>(TALLIES).all({ cluster, from: since, to: ONGOING });
   }
 
-  /** By `idOf`. Only the last delivery to each object is kept. */
+  /** Returns the time of the last webhook delivery to each object, keyed by `idOf(object)`. */
   deliveries(cluster: string): Map<string, number> {
     const rows = this.sql<{ object: string; at: number }>(
       'SELECT object, at FROM deliveries WHERE cluster = ?',
@@ -178,7 +184,10 @@ export class HistoryStore {
     );
   }
 
-  /** A track is what the recorder needs to carry on after a restart. Null forgets it. */
+  /**
+   * Saves an object's track: the state that the recorder needs to continue after a restart. Null deletes the
+   * track.
+   */
   saveTrack(key: ObjectKey, track: object | null): void {
     this.sql('UPDATE objects SET track = ? WHERE id = ?').run(
       track && JSON.stringify(track),
@@ -192,7 +201,7 @@ export class HistoryStore {
     ).all(cluster);
   }
 
-  /** When a namespace was first and last watched, by itself or with the whole cluster. */
+  /** Returns when a namespace was first and last watched, either on its own or as part of the whole cluster. */
   watched(cluster: string, namespace: string | null): TimeRange | null {
     const found = this.sql<TimeRange>(
       `SELECT min(watched_from) AS "from", max(watched_until) AS "to" FROM coverage
@@ -208,7 +217,10 @@ export class HistoryStore {
     ).run({ cluster, namespace: namespace ?? '', until: Math.round(until) });
   }
 
-  /** An earlier process may have left a gap open under a wider or narrower `--namespace`. */
+  /**
+   * Ends the ongoing gaps. This includes any that an earlier process left open while it ran with a different
+   * `--namespace`.
+   */
   closeGaps(cluster: string, namespace: string | null, until: number): void {
     this.sql(
       `UPDATE entries SET until = max(at, :until) WHERE until = ${ONGOING} AND object IN (
@@ -217,7 +229,10 @@ export class HistoryStore {
     ).run({ cluster, namespace, until: Math.round(until) });
   }
 
-  /** Gaps are kept longer, since the report says what was not watched. */
+  /**
+   * Deletes entries that ended before `before`. Gaps are kept until `gapsBefore`, because the report shows
+   * when Tagtrail was not watching.
+   */
   *prune(before: number, gapsBefore = before): Steps {
     this.prunedBefore = before;
     this.sql('DELETE FROM deliveries WHERE at < ?').run(before);

@@ -1,5 +1,5 @@
-// A part is the members of an incident that concern one tenant, owner or webhook. Its times, state and
-// acknowledgement are computed from those members alone, so that the other parts have no effect on them.
+// A part of an incident is the set of its findings (members) that concern one tenant, owner or webhook. A
+// part's times, state and acknowledgement come from its own findings only, so other parts do not affect them.
 import { groupBy } from '@/lib/model/group-by';
 import { MINUTE } from '@/lib/text/time';
 import {
@@ -16,7 +16,10 @@ import {
 /** How long a fault has to stay away before its end is recorded. */
 const RECOVERY_CONFIRMATION_TIME = 5 * MINUTE;
 
-/** A person's decision takes effect at once. Any other end is recorded only after it has lasted. */
+/**
+ * How long an outcome must last before it is recorded. Closing or accepting is a person's decision, so it
+ * takes effect immediately.
+ */
 export function confirmationTimeOf(outcome: IncidentOutcome): number {
   return outcome === 'closed' || outcome === 'accepted' ? 0 : RECOVERY_CONFIRMATION_TIME;
 }
@@ -26,11 +29,11 @@ export type Part = {
   openedAt: number;
   resolvedAt: number | null;
   outcome: IncidentOutcome | null;
-  /** Oldest first. */
+  /** The periods during which the part was open, oldest first. */
   periods: Period[];
 };
 
-/** Overlapping periods, with the latest end of each member in them. */
+/** A group of overlapping periods, with the latest end of each member in the group. */
 type Overlap = { openedAt: number; confirmedAt: number; ends: Map<Member, Period['end']> };
 
 function combineEnds(ends: Period['end'][]): Period['end'] {
@@ -80,7 +83,10 @@ export function covers({ namespaces }: LogEntry, namespace: string | null): bool
   return namespaces?.includes(namespace) ?? true;
 }
 
-/** The acknowledgement that is in force for each namespace of a part, or null. One lasts until what it covers reopens. */
+/**
+ * Returns the current acknowledgement, or null, for each namespace of the given members. An acknowledgement
+ * expires when the findings that it covers reopen.
+ */
 export function findAcknowledgements(
   incident: Incident,
   members: readonly Member[],

@@ -6,8 +6,8 @@ import { buildIncidentFacts, type RollupStore } from './rollup-store';
 import type { Paged, Paging, Prepare, Steps } from './statements';
 
 /**
- * An incident is listed by its part that is in `places` and matches `focus`, and `state` is the state of that part.
- * `skipped` has the ids to leave out.
+ * The query considers only the findings of an incident that are in `places` and match the owner and
+ * environment filter. `state` applies to those findings. `skipped` lists incident ids to exclude.
  */
 export type IncidentQuery = Paging & {
   places: readonly ClusterNamespace[];
@@ -17,8 +17,8 @@ export type IncidentQuery = Paging & {
   isWorstFirst?: boolean;
 };
 
-// `open_rank` is the index of the finding's severity, or null once the finding has ended.
-// An owner or an environment counts only for a caller who sees the namespaces that it was read from.
+// `open_rank` is the finding's index in SEVERITIES, or null once the finding has ended. An owner or
+// environment matches the filter only if the caller may see the namespaces that it was read from.
 const MATCHING = `SELECT incidents.id, incidents.rowid AS serial, min(part.opened_at) AS opened_at, min(open_rank) AS open_rank
   FROM incidents INDEXED BY incidents_by_cluster CROSS JOIN incident_parts AS part ON part.incident = incidents.id
   WHERE (:state IS NOT 'open' OR resolved_at IS NULL)
@@ -30,7 +30,9 @@ const MATCHING = `SELECT incidents.id, incidents.rowid AS serial, min(part.opene
   GROUP BY incidents.cluster, resolved_at, incidents.id
   HAVING :state IS NULL OR (min(open_rank) IS NOT NULL) = (:state = 'open')`;
 
-/** Open parts come first, with the worst at the top if `isWorstFirst`. Otherwise the newest come first. */
+/**
+ * Open incidents come first, sorted by severity if `isWorstFirst`. Within that order, the newest come first.
+ */
 const ORDER = `ORDER BY open_rank IS NULL, iif(:isWorstFirst, open_rank, 0), opened_at DESC, serial`;
 
 type PartRow = Placement & { namespace: string | null; openedAt: number; openRank: number | null };
@@ -56,7 +58,7 @@ export type Mute = {
   actor: string;
 };
 
-/** Returns the same array if it has all of the namespaces already. */
+/** Adds the namespaces to `known`. Returns the original array if it already contains all of them. */
 function withPlaces(
   known: readonly ClusterNamespace[],
   cluster: string,
@@ -70,7 +72,7 @@ function withPlaces(
 }
 
 export class IncidentStore {
-  /** Reset it after changing the rows by other means. */
+  /** The cached result of `places()`. Set it to null after changing incident rows outside this class. */
   knownPlaces: readonly ClusterNamespace[] | null = null;
 
   constructor(
@@ -81,7 +83,8 @@ export class IncidentStore {
   put(incident: Incident): void {
     const { id, cluster, openedAt, resolvedAt } = incident;
     const parts = buildPartRows(incident);
-    // An update in place keeps the rowid, which orders incidents that opened together.
+    // Update instead of replacing, to keep the rowid. The rowid orders incidents that opened at the same
+    // time.
     this.sql(
       `INSERT INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
         resolved_at = excluded.resolved_at, has_notes = excluded.has_notes,
@@ -105,7 +108,10 @@ export class IncidentStore {
     this.knownPlaces &&= withPlaces(this.knownPlaces, cluster, namespaces);
   }
 
-  /** Leaves the rest as it is stored, so that a late write cannot undo a note. */
+  /**
+   * Saves only the `notified` field, so that a delayed write cannot overwrite a note that was added in the
+   * meantime.
+   */
   putNotified({ id, notified }: Incident): void {
     this.sql(
       `UPDATE incidents SET document = json_set(document, '$.notified', json(?)) WHERE id = ?`,
@@ -119,7 +125,10 @@ export class IncidentStore {
     return row ? (JSON.parse(row.document) as Incident) : null;
   }
 
-  /** The open ones, and those that resolved within `span` of the last to do so. Oldest first. */
+  /**
+   * Returns the open incidents, and those that resolved within `span` of the most recently resolved incident.
+   * The oldest is first.
+   */
   recent(cluster: string, span: number): Incident[] {
     return this.sql<{ document: string }>(
       `SELECT document FROM incidents WHERE cluster = :cluster AND (resolved_at IS NULL
@@ -129,7 +138,10 @@ export class IncidentStore {
       .map(({ document }) => JSON.parse(document) as Incident);
   }
 
-  /** The namespaces that incidents concern. It is the same array until that changes or an incident is pruned. */
+  /**
+   * Lists the namespaces that appear in incidents. It returns the same array until the list changes or an
+   * incident is pruned.
+   */
   places(): readonly ClusterNamespace[] {
     const parts = 'incident_parts JOIN incidents ON incidents.id = incident';
     return (this.knownPlaces ??= this.sql<ClusterNamespace>(
@@ -137,7 +149,7 @@ export class IncidentStore {
     ).all());
   }
 
-  /** Their ids. */
+  /** Returns the ids of one page of matching incidents. */
   page(query: IncidentQuery): Paged<string> {
     const { places, fleetFilter = NO_FILTER, state = null, skipped = [], limit, offset } = query;
     const filter = {

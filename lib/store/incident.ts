@@ -1,4 +1,5 @@
-// What is stored of an incident. Changing it takes a migration.
+// The stored format of an incident. Changing it needs a migration. Each finding in an incident is called a
+// member.
 import type { Severity } from '@/lib/model/finding';
 import type { Ref } from '@/lib/model/identity';
 import type { Kind } from '@/lib/model/kinds';
@@ -7,13 +8,16 @@ import type { RichFinding } from '@/lib/model/rich-finding';
 import type { Workload } from '@/lib/model/workloads';
 import { worstFirst } from '@/lib/rules/evaluate';
 
-/** Whom a finding concerns, with the apps that it holds up for them. */
+/** An owner and environment that a finding affects, with their apps that the finding blocks. */
 export type IncidentAudience = Placement & { apps: string[] };
 
 /** The last message to a chat webhook. `covered` has the ids of critical findings that need no further message. */
 export type Notification = { isOpen: boolean; severity: Severity; at: number; covered: string[] };
 
-/** How a fault can end. When a part's findings end in different ways, the first of these describes the part. */
+/**
+ * The ways in which a fault can end. When findings end in different ways, the outcome that is listed first
+ * here is shown for all of them.
+ */
 export const INCIDENT_OUTCOMES = [
   'closed',
   'accepted',
@@ -23,22 +27,28 @@ export const INCIDENT_OUTCOMES = [
 ] as const;
 export type IncidentOutcome = (typeof INCIDENT_OUTCOMES)[number];
 
-/** A time during which a finding kept its incident open. */
+/** A period during which a finding kept its incident open. */
 export type Period = { openedAt: number; end: { at: number; outcome: IncidentOutcome } | null };
 
-/** A workload that a stuck update was meant for, with the images that it had when the finding was last reported. */
+/**
+ * A workload that a stuck update should have reached, with the images that it had when the finding was last
+ * reported.
+ */
 export type AffectedWorkload = Pick<Workload, 'kind' | 'namespace' | 'name' | 'images'> & {
   type: Kind;
   wasFailing: boolean;
 };
 
 export type Member = {
-  /** As it was last seen. */
+  /** The finding as it was last reported. */
   finding: RichFinding;
   isPresent: boolean;
-  /** The inputs that were readable when it was last seen. It cannot count as cleared until they are readable again. */
+  /**
+   * The inputs (resource kinds and metrics) that were readable when the finding was last reported. The
+   * finding cannot count as cleared while any of them is unreadable.
+   */
   sight: string[];
-  /** The policies that it holds up, by `keyOf`. */
+  /** The `namespace/name` of each policy whose updates the finding blocks. */
   apps: string[];
   shares: IncidentAudience[];
   /** When this fault began, which may be before Tagtrail saw it. */
@@ -48,17 +58,23 @@ export type Member = {
   workloads?: AffectedWorkload[];
   /** The finding is about an object that did not exist, so the object's absence is not a deletion. */
   hasNoObject?: boolean;
-  /** When its object was last seen suspended without having recovered. */
+  /** The last time that the finding's object was seen suspended before it had recovered. */
   suspendedAt?: number;
 };
 
-/** What a person did. Openings and recoveries are not stored here, because they differ for each part. */
+/**
+ * An action by a person. Openings and recoveries are computed instead of logged, because their times differ
+ * for each tenant.
+ */
 export type LogEntry = {
   at: number;
   type: 'acknowledged' | 'note' | 'closed';
   actor: string;
   text: string;
-  /** The action covers these namespaces, and is shown to whoever sees one of them. If absent, it covers the whole incident. */
+  /**
+   * The namespaces that the action applies to. Anyone who may see one of them sees the action. If omitted,
+   * the action applies to the whole incident.
+   */
   namespaces?: (string | null)[];
   /** The entry is shown only to someone who sees every one of these namespaces. */
   restrictedTo?: (string | null)[];
@@ -67,21 +83,27 @@ export type LogEntry = {
 export type Incident = {
   id: string;
   cluster: string;
-  /** Equal for findings with one root cause. */
+  /** A key that is the same for all findings with the same root cause. */
   cause: string;
-  /** The controller that is the root cause, which may be gone by now. */
+  /** The controller that caused the incident, if any. Its Deployment may have been deleted since. */
   controller: (Ref & { isStopped: boolean }) | null;
-  /** These three times describe the whole incident. `partOf` gives them for some of its members. */
+  /**
+   * `startedAt`, `openedAt` and `resolvedAt` describe the whole incident. `computeIncidentPart` computes them
+   * for a subset of the members.
+   */
   startedAt: number;
   openedAt: number;
   resolvedAt: number | null;
-  /** By the webhook's id, which is empty for the default webhook. */
+  /**
+   * The last notification to each chat webhook, keyed by webhook id. The default webhook's id is the empty
+   * string.
+   */
   notified: Record<string, Notification>;
   members: Member[];
   log: LogEntry[];
 };
 
-/** Null while the member keeps its incident open. */
+/** Returns when and how the member ended, or null if it is still open. */
 export function endOf({ periods }: Member): Period['end'] {
   return periods.at(-1)?.end ?? null;
 }
@@ -95,13 +117,13 @@ export function withEnd(member: Member, end: Period['end']): Pick<Member, 'perio
   return { periods, isPresent: false };
 }
 
-/** Null while any member is open. */
+/** Returns the time at which the last member ended, or null if any member is still open. */
 export function resolvedAtOf(members: readonly Member[]): number | null {
   if (members.some(isOpen)) return null;
   return members.reduce((last, member) => Math.max(last, endOf(member)?.at ?? 0), 0);
 }
 
-/** The members that describe an incident: the open ones, or all of them once it has ended. */
+/** Returns the open members, or all members if the incident has ended. */
 export function currentMembers<Each extends Member>(members: readonly Each[]): readonly Each[] {
   return members.some(isOpen) ? members.filter(isOpen) : members;
 }
@@ -110,7 +132,10 @@ export function namespaceOf({ finding }: Member): string | null {
   return finding.object.namespace;
 }
 
-/** A finding with no known placement concerns its own owner and namespace. */
+/**
+ * Returns the owners and environments that a member affects. If none were recorded, it uses the finding's own
+ * owner and namespace.
+ */
 export function audiencesOf({
   shares,
   finding: { owner, object },
@@ -120,7 +145,10 @@ export function audiencesOf({
   return shares.length > 0 ? shares : [{ owner: owner ?? null, environment: null, from, apps }];
 }
 
-/** Keeps the members that concern a wanted audience, each with only the apps of those audiences. */
+/**
+ * Keeps the members that have an audience matching `isWanted`. Each returned member lists only the apps of
+ * its matching audiences.
+ */
 export function filterMembersByAudience(
   members: readonly Member[],
   isWanted: (audience: IncidentAudience, member: Member) => boolean,
@@ -132,7 +160,10 @@ export function filterMembersByAudience(
   });
 }
 
-/** Findings that are still reported come first, then those that have yet to recover, each with the worst first. */
+/**
+ * Sorts members: first those that are still reported, then those that have not recovered, then those that
+ * have ended. Each group is sorted by severity.
+ */
 export function rankMembers<Each extends Member>(members: readonly Each[]): Each[] {
   return members.toSorted(
     (a, b) =>
@@ -146,7 +177,7 @@ export function appsOf(members: readonly Member[]): string[] {
   return [...new Set(currentMembers(members).flatMap(({ apps }) => apps))].sort();
 }
 
-/** `members` are ranked, and there is at least one. */
+/** Builds the incident's title. `members` must not be empty, and must be sorted by `rankMembers`. */
 export function titleOf(members: readonly Member[]): string {
   const [lead, ...rest] = currentMembers(members).map(({ finding }) => finding);
   if (!lead) return '';

@@ -1,4 +1,4 @@
-// One server for each database. Two would each overwrite what the other knows of an incident.
+// Allows only one server to use a database. Two servers would overwrite each other's incident updates.
 import { dirname } from 'node:path';
 import { statSync, truncateSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
@@ -10,12 +10,14 @@ import { codeOf } from './failure';
 const LOCK_TIMEOUT = SECOND;
 
 /**
- * Returns the way to unlock. The lock is the kernel's, taken through SQLite on a file that stays
- * empty, so it ends with its process however that ends, and no process id or host name is trusted.
+ * Locks the database and returns a function that unlocks it. It takes an operating system lock on an empty
+ * file, through SQLite. The lock is released however the process exits, so there is no stale process id to
+ * check.
  */
 export function lock(file: string): () => void {
   const lockFile = `${file.replace(/\.db$/, '')}.lock`;
-  // Whatever is in it would read as a damaged database. Emptying it by name leaves another process's lock alone.
+  // SQLite would treat any content in the lock file as a corrupt database. Truncating the file does not
+  // release another process's lock.
   if (statSync(lockFile, { throwIfNoEntry: false })?.size) truncateSync(lockFile);
   const holder = new Sqlite(lockFile, { timeout: LOCK_TIMEOUT });
   try {

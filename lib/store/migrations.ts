@@ -8,10 +8,13 @@ import { migrateReport } from '@/lib/store/format-3/report';
 import { settleSources } from '@/lib/store/format-3/sources';
 import { migrateTracks } from '@/lib/store/format-3/tracks';
 
-/** SQL, or a function for what SQL cannot do. Either runs in a transaction. */
+/** A migration is SQL, or a function for changes that SQL cannot make. Both run in a transaction. */
 export type Migration = string | ((database: Database) => void);
 
-/** Migration n takes a file from version n - 1 to n. A released one is never edited. */
+/**
+ * Migration n upgrades a database from version n - 1 to version n. Never edit a migration that has been
+ * released.
+ */
 export const MIGRATIONS: readonly Migration[] = [
   `
   CREATE TABLE objects (

@@ -3,7 +3,10 @@ import type { Database } from 'better-sqlite3';
 import { isFields } from '@/lib/model/parse/fields';
 import { mapDocuments } from './map-documents';
 
-/** Read from the schema, so that a new table needs only its `cluster` column to be covered. */
+/**
+ * Lists the tables that have a `cluster` column. It reads the schema, so new tables are included
+ * automatically.
+ */
 export function tablesWithCluster(database: Database): string[] {
   return database
     .prepare<[], string>(
@@ -14,7 +17,10 @@ export function tablesWithCluster(database: Database): string[] {
     .all();
 }
 
-/** A row that both labels have is kept once, with the entries or points of both. */
+/**
+ * Merges the objects, series and watch periods that exist under both labels, keeping the entries and points
+ * of both.
+ */
 function mergeSharedRows(database: Database, labels: { from: string; to: string }): void {
   const pairs = (table: string, key: string): string =>
     `(SELECT source.id AS source, target.id AS target FROM ${table} AS source JOIN ${table} AS target USING (${key})
@@ -37,17 +43,20 @@ function mergeSharedRows(database: Database, labels: { from: string; to: string 
   for (const statement of statements) database.prepare(statement).run(labels);
 }
 
-/** An object reference, an incident or a link. A user's label or patch can have a `cluster` key too. */
+/**
+ * True for an object reference, an incident or a share link. Other JSON, such as a user's labels or patch,
+ * can also have a `cluster` key, which must not be changed.
+ */
 function isClusterReference(value: object): boolean {
   return ('kind' in value && 'namespace' in value) || 'openedAt' in value || 'takenAt' in value;
 }
 
-/** `to` may have rows already, if both labels turn out to be of the same cluster. */
+/** `to` may already have rows, if the two labels turn out to belong to the same cluster. */
 export function moveCluster(database: Database, from: string, to: string): void {
   mergeSharedRows(database, { from, to });
   for (const table of tablesWithCluster(database)) {
     database.prepare(`UPDATE OR IGNORE ${table} SET cluster = ? WHERE cluster = ?`).run(to, from);
-    // What is left has the same key as a row of `to`.
+    // Any remaining row has the same key as a row under `to`, so it is a duplicate.
     database.prepare(`DELETE FROM ${table} WHERE cluster = ?`).run(from);
   }
   mapDocuments(database, `"cluster":${JSON.stringify(from)}`, (_key, value) =>

@@ -1,9 +1,10 @@
 import type { DeferredWrites } from './deferred';
 import type { Prepare, Steps } from './statements';
 
-/** Times are on this machine's clock. */
+/** A queued chat message. Its times come from this machine's clock, and not from the cluster's. */
 export type OutboxMessage = {
-  id: number; /** The id of its webhook. */
+  id: number;
+  /** The id of the webhook that the message is for. */
   channel: string;
   at: number;
   text: string;
@@ -61,14 +62,17 @@ export class OutboxStore {
     );
   }
 
-  /** Gives up on the messages for webhooks that are no longer configured. */
+  /** Drops the waiting messages for webhooks that are no longer configured. */
   dropUnconfigured(channels: string[], at: number): void {
     for (const { id, state, channel } of this.messages)
       if (state === 'waiting' && !channels.includes(channel))
         this.update(id, 'dropped', at, 'Its webhook is no longer configured');
   }
 
-  /** `at` is when to try again, or else when it ended. */
+  /**
+   * For a waiting message, `at` is the time of the next attempt. Otherwise it is the time when the message
+   * was sent or dropped.
+   */
   update(id: number, state: OutboxMessage['state'], at: number, error: string | null): void {
     const letter = this.messages.findLast((each) => each.id === id);
     if (!letter) return;

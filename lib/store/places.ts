@@ -1,7 +1,12 @@
-/** A namespace of a cluster, or with null the cluster itself. Lists are filtered by these, since rights go by them. */
+/**
+ * A namespace in a cluster, or the cluster itself if `namespace` is null. Permissions are checked for each
+ * place, so lists are filtered by place.
+ */
 export type ClusterNamespace = { cluster: string; namespace: string | null };
 
-/** SQL that is true when a row's place is among `:places`. */
+/**
+ * Returns an SQL condition that is true when the row's cluster and namespace are in the `:places` parameter.
+ */
 export function isAmongPlaces(namespace: string): string {
   return `cluster || '/' || coalesce(${namespace}, '') IN (SELECT value FROM json_each(:places))`;
 }
@@ -12,7 +17,7 @@ export function placesParameter(places: readonly ClusterNamespace[]): string {
 
 const SET_ASIDE = '(set aside) ';
 
-/** What a cluster's rows are stored under while another cluster is using its name. */
+/** The label under which a cluster's rows are stored while a different cluster is using its name. */
 export function setAsideLabel(id: number): string {
   return `${SET_ASIDE}${id}`;
 }

@@ -1,5 +1,6 @@
-// A packed copy of each release's times, grouped by day. A report reads a year of these blocks in less time than
-// SQLite takes to return a week of rows. Changing the layout takes a migration that packs every day again.
+// Stores a compact binary copy of each release's timings, grouped by day. The report reads a year of these
+// blocks faster than SQLite returns a week of rows. Changing the layout needs a migration that repacks every
+// day.
 import { sum } from 'es-toolkit';
 import { STAGES, type StageName } from '@/lib/analysis/trace/stage';
 import { DAY } from '@/lib/text/time';
@@ -10,18 +11,22 @@ import type { Prepare } from './statements';
 export type StageTimes = Partial<Record<StageName, number>>;
 export type PackedRelease = { subject: number; at: number; took: StageTimes };
 
-// A record is nine 32-bit integers: the subject, the millisecond of the day, the lead time, and each stage's time.
-// Blocks are base64 text because V8 frees strings at once, but lets 32 MB of used buffers pile up.
-// A record's 36 bytes need no padding, so SQL can append one to a block.
+// Each release is nine 32-bit integers: the app's `release_subjects` id, the millisecond of the day, the lead
+// time, and the duration of each stage. Blocks are stored as base64 text, because V8 frees strings promptly
+// but lets 32 MB of unused buffers build up. 36 bytes need no base64 padding, so SQL can append a record to a
+// block.
 const [SUBJECT, TIME_OF_DAY, LEAD_TIME, FIRST_STAGE] = [0, 1, 2, 3];
 const FIELDS = FIRST_STAGE + STAGES.length;
 const RECORDS_PER_BLOCK = 256;
 const BLOCK_LENGTH = (RECORDS_PER_BLOCK * FIELDS * Int32Array.BYTES_PER_ELEMENT * 4) / 3;
 
-/** Stands for a time that was not measured. */
+/** The value that is stored for a duration that was not measured. */
 export const NOT_TIMED = -(2 ** 31);
 
-/** The report gives times to a tenth of a second, so rounding them beforehand changes no median or percentile. */
+/**
+ * Converts milliseconds to tenths of a second. The report shows that precision, so rounding here does not
+ * change any median or percentile.
+ */
 export function toTenths(milliseconds: number | null | undefined): number {
   if (typeof milliseconds !== 'number' || Number.isNaN(milliseconds)) return NOT_TIMED;
   return Math.min(Math.max(Math.round(milliseconds / 100), NOT_TIMED + 1), 2 ** 31 - 1) | 0;
@@ -46,7 +51,7 @@ function pack(releases: readonly PackedRelease[]): string {
   return Buffer.from(fields.buffer).toString('base64');
 }
 
-/** Steps through the releases of a range that lies within one UTC day, in no particular order. */
+/** Iterates over the releases in a time range within one UTC day, in no particular order. */
 export class ReleaseCursor {
   private readonly fields = new Int32Array(RECORDS_PER_BLOCK * FIELDS);
   private readonly bytes = Buffer.from(this.fields.buffer);
@@ -81,7 +86,7 @@ export class ReleaseCursor {
     return this.fields[this.start + TIME_OF_DAY] as number;
   }
 
-  /** In tenths of a second, or `NOT_TIMED`. */
+  /** The lead time of the current release in tenths of a second, or `NOT_TIMED`. */
   get leadTime(): number {
     return this.fields[this.start + LEAD_TIME] as number;
   }
@@ -114,7 +119,7 @@ export class ReleaseBlocks {
     if (changes === 0) this.insert(day, [release]);
   }
 
-  /** Replaces the blocks of a day with the releases that the day's rows hold now. */
+  /** Rebuilds one day's blocks from the `releases` table. */
   repack(day: number): void {
     const releases = this.sql<[number, number, string]>(
       'SELECT subject, at, took FROM releases WHERE at >= ? AND at < ?',
@@ -127,7 +132,7 @@ export class ReleaseBlocks {
       this.insert(day, releases.slice(start, start + RECORDS_PER_BLOCK));
   }
 
-  /** Splits a range at each midnight in UTC, and returns the parts of the days that have releases, oldest first. */
+  /** Splits a time range into UTC days, and returns the days that have releases, oldest first. */
   daysIn({ from, to }: TimeRange): TimeRange[] {
     return this.sql<[number]>(
       'SELECT DISTINCT day FROM release_blocks WHERE day >= ? AND day < ? ORDER BY day',
@@ -137,7 +142,10 @@ export class ReleaseBlocks {
       .map(([day]) => ({ from: Math.max(from, day * DAY), to: Math.min(to, (day + 1) * DAY) }));
   }
 
-  /** The range must lie within one UTC day. There is one cursor, so use it up before awaiting or reading again. */
+  /**
+   * The range must lie within one UTC day. All calls share one cursor, so read it to the end before awaiting
+   * or calling `read` again.
+   */
   read({ from, to }: TimeRange): ReleaseCursor {
     const day = dayNumberOf(from);
     const rows = this.sql<[string]>('SELECT records FROM release_blocks WHERE day = ?', 'arrays');

@@ -1,4 +1,5 @@
-// Finding ids and page addresses are made from a cluster's name, so they have to follow when it changes.
+// Finding ids and page URLs are derived from the cluster's name, so the stored ones must be updated when the
+// name changes.
 import type { Database } from 'better-sqlite3';
 import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import type { FindingHead, Subject } from '@/lib/model/finding';
@@ -12,13 +13,19 @@ import { mapDocuments } from './map-documents';
 type Renaming = { label: string; oldName: string; newName: string };
 type IdParts = [code: string, subject: Subject, facet: string];
 
-/** An id is a hash, and its facet is not stored. Rules name a facet after its cause, and may add a file and line. */
+/**
+ * Lists the facets that a finding's id may have been hashed from, because the facet is not stored. A facet
+ * separates findings of one rule on one object. Rules derive it from the cause, and may add a file and line.
+ */
 function possibleFacets(cause: string | null, place = ''): string[] {
   const name = cause?.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase()) ?? '';
   return ['', cause ?? '', name, name + place];
 }
 
-/** What the ids of the muted findings, and of those in incidents, may have been made from. */
+/**
+ * Yields every combination of inputs that may have produced the id of a muted finding, or of a finding in an
+ * incident.
+ */
 function* possibleIdParts(database: Database, label: string): Generator<IdParts> {
   const muted = database.prepare<[string], Subject>(
     `SELECT DISTINCT kind, nullif(namespace, '') AS namespace, name FROM audit WHERE cluster = ? AND action = 'mute'`,
@@ -38,7 +45,10 @@ function* possibleIdParts(database: Database, label: string): Generator<IdParts>
   }
 }
 
-/** Gives the rows under `label` the finding ids and addresses of the new name. Run it in a transaction. */
+/**
+ * Updates the finding ids and page URLs in the rows stored under `label` to match the new name. Run it in a
+ * transaction.
+ */
 export function renameCluster(database: Database, { label, oldName, newName }: Renaming): void {
   const ids = new Map<string, string>();
   for (const parts of possibleIdParts(database, label)) {

@@ -3,7 +3,10 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import type { Database } from 'better-sqlite3';
 
-/** Deletes the links that the list names, and adds to the list each link that is deleted before it expires. */
+/**
+ * Deletes every link that is in the revocation file. From then on, any link that is deleted before it expires
+ * is added to that file.
+ */
 export function enforceRevocations(database: Database, file: string): void {
   const list = `${file.replace(/\.db$/, '')}.revoked-links`;
   const revoked = (existsSync(list) ? readFileSync(list, 'utf8') : '')
@@ -18,7 +21,7 @@ export function enforceRevocations(database: Database, file: string): void {
   if (revoked.length === 0) rmSync(list, { force: true });
 
   database.function('list_as_revoked', (hash: unknown, expiresAt: unknown) => {
-    // The line break comes first, so that a line which a crash cut short cannot spoil the next one.
+    // Start with a line break, so that a line that was cut short by a crash cannot corrupt this one.
     if (Number(expiresAt) > Date.now())
       appendFileSync(list, `\n${String(hash)} ${Number(expiresAt)}`, { mode: 0o600, flush: true });
     return null;

@@ -1,10 +1,14 @@
-// The rows that releases and incident facts refer to by id. Every report needs thousands, so they are cached.
+// Caches the apps and incident causes that the report's rows refer to by id. Every report looks up thousands
+// of them.
 import { LRUCache } from 'lru-cache';
 import type { Ref } from '@/lib/model/identity';
 import type { Placement } from '@/lib/model/organisation';
 import type { Prepare } from './statements';
 
-/** An app with the owners and environments that it had at the time. All its releases with these share one row. */
+/**
+ * An app, with the owners and environments that it had at the time of a release. Releases with the same
+ * values share one row.
+ */
 export type ReleaseSubject = Ref & { cluster: string; placements: Placement[] };
 export type IncidentCause = Placement & { code: string; cause: string | null; title: string };
 type StoredCause = { cluster: string; cause: IncidentCause };
@@ -18,7 +22,10 @@ export class RollupLookups {
 
   constructor(private readonly sql: Prepare) {}
 
-  /** Call this before a series of lookups. Triggers raise the version when a row is deleted or changes cluster. */
+  /**
+   * Clears the cache if it is out of date. Call this before a series of lookups. Database triggers increase
+   * the version when a row is deleted or moves to another cluster.
+   */
   refresh(): void {
     const version = this.sql<{ version: number }>('SELECT version FROM rollup_lookups').get()
       ?.version;
@@ -28,7 +35,7 @@ export class RollupLookups {
     this.causes.clear();
   }
 
-  /** The clusters that the report has anything about. */
+  /** Lists the clusters for which report data is stored. */
   clusters(): string[] {
     return this.sql<[string]>(
       `SELECT DISTINCT cluster FROM release_subjects UNION SELECT DISTINCT cluster FROM incident_causes

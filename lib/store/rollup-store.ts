@@ -1,4 +1,5 @@
-// The few figures of each release and incident that the report needs. They outlive the retention.
+// Stores a small summary of each release and incident for the report. These summaries are kept longer than
+// `--retention`.
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '@/lib/model/group-by';
 import { worstFirst } from '@/lib/rules/evaluate';
@@ -20,8 +21,8 @@ export type ReleaseRecord = Omit<Release, keyof ReleaseSubject> & { subject: num
 export type IncidentTimes = { startedAt: number; openedAt: number; resolvedAt: number | null };
 
 /**
- * `causes` has one entry for each different finding and whom it concerns, worst first. A cause has `times` if they
- * differ from the incident's, as when one team of several repairs its part first.
+ * `causes` has one entry for each combination of fault, owner and environment, most severe first. A cause has
+ * `times` only if they differ from the incident's, such as when one team fixes its part before the others.
  */
 export type IncidentFacts = IncidentTimes & {
   id: string;
@@ -32,11 +33,14 @@ export type IncidentFacts = IncidentTimes & {
 /** One cause of an incident, with the times that apply to it. */
 export type IncidentPart<Cause> = { cause: Cause; times: IncidentTimes };
 
-/** A row of `incident_causes` is stored as its id, which is followed by its own times if it has any. */
+/**
+ * A cause is stored as the id of its `incident_causes` row, or as an array of that id and the cause's own
+ * times.
+ */
 type StoredPart =
   number | [id: number, startedAt: number, openedAt: number, resolvedAt: number | null];
 
-/** The times of several parts together. They are resolved only when every one of them is. */
+/** Combines the times of two parts of an incident. The result is resolved only if both parts are resolved. */
 export function combineTimes(a: IncidentTimes, b: IncidentTimes): IncidentTimes {
   if (a === b) return a;
   return {
@@ -55,7 +59,10 @@ function toColumns({
   return [Math.round(startedAt), Math.round(openedAt), resolvedAt && Math.round(resolvedAt)];
 }
 
-/** Only a recovery has a time to resolve. An incident that was accepted or closed by hand has none. */
+/**
+ * `resolvedAt` is set only after a real recovery, so incidents that were accepted or closed by hand do not
+ * affect the time to resolve.
+ */
 function timesOf(incident: Incident, members: readonly Member[]): IncidentTimes {
   const { startedAt, openedAt, resolvedAt, outcome } = computeIncidentPart(incident, members);
   return { startedAt, openedAt, resolvedAt: outcome === 'recovered' ? resolvedAt : null };
@@ -117,7 +124,7 @@ export class RollupStore {
     this.lookups = new RollupLookups(sql);
   }
 
-  /** Replaces a release of the same app and tag at the same time. */
+  /** Stores a release, replacing any release with the same app, tag and time. */
   putRelease({ cluster, namespace, name, placements, tag, took, ...release }: Release): void {
     const at = Math.round(release.at);
     const day = dayNumberOf(at);
@@ -175,7 +182,7 @@ export class RollupStore {
       .map((row) => ({ ...row, took: JSON.parse(row.took) as StageTimes }));
   }
 
-  /** How many releases each namespace had. */
+  /** Counts the releases of each namespace in a time range. */
   releaseCounts({ from, to }: TimeRange): (ClusterNamespace & { total: number })[] {
     return this.sql<ClusterNamespace & { total: number }>(
       `SELECT cluster, namespace, count(*) AS total FROM releases CROSS JOIN release_subjects ON id = subject
@@ -183,9 +190,12 @@ export class RollupStore {
     ).all(from, to);
   }
 
-  /** The parts of each incident of which one opened in a range. They come oldest first, a day at a time. */
+  /**
+   * Yields the incidents that may have a part that opened in the time range, each as a list of its parts.
+   * They come in batches of one day, oldest first.
+   */
   *incidents({ from, to }: TimeRange): Generator<IncidentPart<number>[][]> {
-    // One JSON text is read much faster than as many rows.
+    // Reading a batch as one JSON string is much faster than reading it as separate rows.
     const select = this.sql<[string | null]>(
       `SELECT group_concat(concat('[', started_at, ',', opened_at, ',', coalesce(resolved_at, 'null'), ',', parts, ']'))
         FROM incident_facts WHERE opened_at >= ? AND opened_at < ? AND last_opened_at >= ?`,
@@ -197,7 +207,8 @@ export class RollupStore {
     const findNext = this.sql<{ at: number | null }>(
       'SELECT min(opened_at) AS at FROM incident_facts WHERE opened_at >= ? AND opened_at < ?',
     );
-    // Each batch starts at the next incident, so a range with no end is read in bounded time too.
+    // Each batch starts at the next incident, which skips empty days and lets the loop finish when the range
+    // has no end.
     let start = findNext.get(from, to)?.at;
     while (typeof start === 'number') {
       yield read(start, Math.min(start + DAY, to));
@@ -205,14 +216,17 @@ export class RollupStore {
     }
   }
 
-  /** When each cluster, or with an empty namespace all of it, was first watched. */
+  /** Returns when Tagtrail first watched each namespace. A null namespace means the whole cluster. */
   watchedSince(): (ClusterNamespace & { since: number })[] {
     return this.sql<ClusterNamespace & { since: number }>(
       `SELECT cluster, nullif(namespace, '') AS namespace, watched_from AS since FROM coverage`,
     ).all();
   }
 
-  /** Figures that were taken over from format 1 reach back only so far, and have no owner or environment. */
+  /**
+   * Returns the earliest time for which report data exists. Data that was migrated from database format 1
+   * covers a limited period, and has no owner or environment.
+   */
   keptFrom(needsPlacements: boolean): number {
     const row = this.sql<{ figures: number | null; placements: number | null }>(
       'SELECT * FROM rollups_kept_from',
@@ -220,7 +234,7 @@ export class RollupStore {
     return (needsPlacements ? row?.placements : row?.figures) ?? 0;
   }
 
-  /** Releases are dropped by whole days. */
+  /** Deletes expired report data. Releases are deleted a whole day at a time. */
   *prune(now: number): Steps {
     const firstDay = dayNumberOf(now - ROLLUPS_KEPT_FOR);
     for (const { from, to } of this.blocks.daysIn({ from: -Infinity, to: firstDay * DAY })) {

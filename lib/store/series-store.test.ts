@@ -29,7 +29,7 @@ function filled() {
   return { store, read };
 }
 
-it('keeps the trough and the peak at every step, however often a poll repeats them', () => {
+it('keeps the lowest and highest value at every resolution, even when polls overlap', () => {
   const { store, read } = filled();
   store.series.add('lab', FINE_TIER.step, { ...KEY, points: minutes(5, 2, 9) });
   expect(read(FINE_TIER.step)).toEqual(minutes(5, 2, 9));
@@ -37,7 +37,7 @@ it('keeps the trough and the peak at every step, however often a poll repeats th
   expect(read(FINE_TIER.step, 'other')).toEqual([]);
 });
 
-it('prunes each step in its own time', async () => {
+it('prunes each resolution according to its own retention', async () => {
   const { store, read } = filled();
   const left = [];
   for (const age of [MINUTE, DAY, 8 * DAY, 31 * DAY]) {

@@ -10,7 +10,10 @@ import {
 import type { Ref } from '@/lib/model/identity';
 import type { Prepare, Steps } from './statements';
 
-/** Each point is kept at its own step and at every coarser one, and each step is pruned by itself. */
+/**
+ * Stores metric series at several resolutions (steps). A point is saved at its own step and at every coarser
+ * step, and each step has its own retention.
+ */
 export class SeriesStore {
   constructor(private readonly sql: Prepare) {}
 
@@ -28,7 +31,9 @@ export class SeriesStore {
     }
   }
 
-  /** The series of a controller or an automation that have points in a window. */
+  /**
+   * Reads the series of a controller or an automation. Series with no points in the time window are left out.
+   */
   read(
     cluster: string,
     { namespace, name }: Ref,
@@ -47,7 +52,10 @@ export class SeriesStore {
       .filter(({ points }) => points.length > 0);
   }
 
-  /** The finer steps outlast a short retention, since trends are fitted on them. */
+  /**
+   * The finer steps have a fixed retention, even if `retention` is shorter, because leak detection needs
+   * them.
+   */
   *prune(now: number, retention: number): Steps {
     const old = this.sql('DELETE FROM points WHERE series = ? AND step = ? AND at < ?');
     for (const { id } of this.sql<{ id: number }>('SELECT id FROM series').all()) {

@@ -11,7 +11,7 @@ export type Share = {
   expiresAt: number;
   actor: string;
   cluster: string;
-  /** Every namespace that it shows something of. */
+  /** Every namespace that the link's snapshot has data from. */
   namespaces: string[];
   isPublic: boolean;
   about: Ref & { kind: string };
@@ -19,10 +19,16 @@ export type Share = {
   livePath: string;
 };
 
-/** `parts` has a snapshot for each affected namespace, as a tenant of only that namespace would have taken it. */
+/**
+ * `parts` has one snapshot for each affected namespace, containing only what a tenant of that namespace may
+ * see.
+ */
 export type LinkSnapshots = { report: StoredReport; parts: Record<string, StoredReport> };
 
-/** A link is listed if its cluster and all of its namespaces are among `places`, and it is about one of any `subjects`. */
+/**
+ * A link matches if its cluster and all of its namespaces are in `places`. If `subjects` is given, the link
+ * must also be about one of them.
+ */
 export type ShareQuery = Paging & {
   places: readonly ClusterNamespace[];
   subjects?: readonly ObjectKey[];
@@ -51,7 +57,7 @@ function toShare({ namespaces, about, isPublic, ...row }: Row): Share {
   };
 }
 
-/** A token has 256 random bits, so a fast hash protects it. */
+/** A token has 256 random bits and cannot be guessed, so a fast hash is safe enough. */
 function hashOf(token: string): string {
   return createHash('sha256').update(token).digest('hex');
 }
@@ -62,7 +68,7 @@ export class ShareStore {
     private readonly durably: <T>(write: () => T) => T,
   ) {}
 
-  /** Returns the token, which is not kept. */
+  /** Stores a share link and returns its token. Only the token's hash is stored. */
   add(
     report: StoredReport,
     about: Share['about'],
@@ -119,7 +125,7 @@ export class ShareStore {
     return row ? toShare(row) : null;
   }
 
-  /** The snapshots of a link's parts in these namespaces, in the order of their names. */
+  /** Returns the link's snapshots for the given namespaces, sorted by namespace. */
   parts(id: number, namespaces: readonly string[]): [namespace: string, report: StoredReport][] {
     return this.sql<{ namespace: string; document: string }>(
       'SELECT namespace, document FROM share_parts WHERE share = ? AND namespace IN (SELECT value FROM json_each(?)) ORDER BY namespace',
@@ -128,21 +134,21 @@ export class ShareStore {
       .map(({ namespace, document }) => [namespace, JSON.parse(document) as StoredReport]);
   }
 
-  /** The clusters and namespaces that links show. */
+  /** Lists the clusters and namespaces that appear in share links. */
   places(): ClusterNamespace[] {
     return this.sql<ClusterNamespace>(
       'SELECT cluster, NULL AS namespace FROM shares UNION SELECT cluster, value FROM shares, json_each(namespaces)',
     ).all();
   }
 
-  /** The objects that links are about. */
+  /** Lists the objects that have a share link. */
   subjects(): ObjectKey[] {
     return this.sql<ObjectKey>(
       `SELECT DISTINCT cluster, about ->> 'kind' AS kind, about ->> 'namespace' AS namespace, about ->> 'name' AS name FROM shares`,
     ).all();
   }
 
-  /** Newest first. */
+  /** Returns one page of matching links, newest first. */
   page({ places, subjects, limit, offset }: ShareQuery, now: number): Paged<Share> {
     const filter = {
       now,

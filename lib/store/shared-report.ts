@@ -1,4 +1,5 @@
-// What a link stores. Every later version has to open it, so any change but an optional field takes a migration.
+// The format of the snapshot behind a share link. Later versions of Tagtrail must be able to open it, so any
+// change other than adding an optional field needs a migration.
 import type { Finding } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import type { RichFinding } from '@/lib/model/rich-finding';
@@ -17,14 +18,14 @@ export type SharedChart = {
   title: string;
   unit: 'count' | 'bytes' | 'cores' | 'share' | 'seconds';
   limit: number | null;
-  /** A null value is a gap. */
+  /** A point with a null value is drawn as a gap in the line. */
   lines: { label: string; points: [at: number, value: number | null][] }[];
 };
 
 export type SharedCapture = {
   at: string;
   title: string;
-  /** The pod that it came from. A reader needs the rights to take a dump of that pod. */
+  /** The pod that the capture came from. A reader sees the capture only if they may take a dump of that pod. */
   pod?: { namespace: string; name: string };
   stacks: { count: number; state: string; functions: string[] }[];
   log: string[];
@@ -42,13 +43,13 @@ export type SharedReport<Prose = string, Found = Finding> = {
   namespaces: string[];
   livePath: string;
   facts: [label: string, value: string][];
-  /** Only in a report on an app. */
+  /** Present only in a snapshot of an app. */
   trace?: { name: string; state: string; at: string | null; detail: Prose }[];
   findings: Found[];
   omittedFindings: number;
-  /** The ids of the findings that were over by then. */
+  /** The ids of the findings that had already ended when the snapshot was taken. */
   pastFindings?: string[];
-  /** The charts share its range. Newest first. */
+  /** The entries are sorted newest first. The charts use the same time range. */
   timeline: { from: number; to: number; entries: SharedEntry<Prose>[] };
   charts: SharedChart[];
   activity: { at: string; text: Prose; detail: Prose }[];
@@ -56,13 +57,22 @@ export type SharedReport<Prose = string, Found = Finding> = {
   specs: { title: string; yaml: string }[];
 };
 
-/** Its text is spans, since whoever opens it may see less than whoever made it. */
+/**
+ * Text is stored as spans that record which object they came from, so that parts can be hidden from a reader
+ * who has fewer permissions than the author.
+ */
 export type StoredReport = SharedReport<Text | string, RichFinding> & {
-  /** A copy limited to the subject's namespaces, for readers who see only those. Absent if it would be the same. */
+  /**
+   * A copy limited to the namespaces of the shared object, for readers who may see only those. Omitted if it
+   * would equal the full snapshot.
+   */
   narrow?: StoredReport;
 };
 
-/** Changes every text of a report that can name an object from outside its `namespaces`. */
+/**
+ * Applies `change` to every text in a snapshot that can mention an object outside the snapshot's
+ * `namespaces`.
+ */
 export function mapReport<From, To, Found, NewFound>(
   report: SharedReport<From, Found>,
   change: (text: From) => To,
@@ -88,7 +98,7 @@ export function mapReport<From, To, Found, NewFound>(
   };
 }
 
-/** The reader's zone is not known when this is written. */
+/** Snapshots show times in UTC, because the reader's time zone is unknown when they are rendered. */
 export function formatUtcTime(at: string | number): string {
   return `${new Date(at).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
 }
@@ -112,7 +122,7 @@ export function formatStacks({ stacks }: SharedCapture): string {
     .join('\n\n');
 }
 
-/** How a finding stood when the snapshot was taken, as the page showed it. */
+/** Describes the state that a finding had when the snapshot was taken. */
 export function describeFindingState(
   { pastFindings = [] }: SharedReport,
   { id, severity, muted, accepted }: Finding,
@@ -126,7 +136,7 @@ export function describeFindingState(
   return { isPast, label: isPast ? `was ${severity}` : severity, note };
 }
 
-/** Findings of one code and cause, of which the first stands for the rest. */
+/** Groups findings that have the same code and cause. The first finding in each group represents the group. */
 export function groupSimilarFindings({
   findings,
   pastFindings = [],

@@ -7,10 +7,12 @@ type Statement<Row> = {
   run(...parameters: unknown[]): RunResult;
 };
 
-/** Rows come faster as arrays, which counts where there are many. */
+/** Pass `arrays` to get rows as arrays instead of objects, which is faster for large results. */
 export type Prepare = <Row = unknown>(sql: string, shape?: 'arrays') => Statement<Row>;
 
-/** Compiles each statement once, so queries can stand where they are used. */
+/**
+ * Returns a function that compiles each SQL string once and caches it, so that queries can be written inline.
+ */
 export function createStatementCache(database: Database, guard: CorruptionGuard): Prepare {
   const compiled = new Map<string, Statement<unknown>>();
   const compile = (sql: string, shape?: 'arrays'): Statement<unknown> => {
@@ -28,7 +30,7 @@ export function createStatementCache(database: Database, guard: CorruptionGuard)
     (compiled.get(sql) ?? compile(sql, shape)) as Statement<Row>;
 }
 
-/** Long work that may be paused wherever it yields. */
+/** A long-running job that its caller can pause at each `yield`. */
 export type Steps = Generator<void, void, void>;
 
 export type Paging = { limit: number; offset: number };

@@ -31,7 +31,7 @@ it('prunes an old incident, unless it is open or has a note', async () => {
   expect(store.incidents.get('old')).toBeNull();
 });
 
-it('gives the room back, and forgets an object with its last entry', async () => {
+it('frees disk space, and deletes an object when its last entry is pruned', async () => {
   const store = new Store(IN_MEMORY);
   for (let at = 0; at < 3000; at += 1)
     store.history.put(KEY, createEntry('push', at, at, 'x'.repeat(500)));

@@ -27,12 +27,15 @@ const PRUNE_SLICE = 4;
 /** The fraction of the file that may stay free for new rows. Free pages beyond that are returned to the disk. */
 const SPARE_FRACTION = 0.1;
 
-/** SQLite creates files that every local user can read, and so did earlier versions of Tagtrail. */
+/**
+ * Makes the database files unreadable to other users. SQLite creates them world-readable, as did earlier
+ * versions of Tagtrail.
+ */
 function restrictToOwner(file: string): void {
   if (!statSync(file, { throwIfNoEntry: false })) closeSync(openSync(file, 'a', 0o600));
   for (const path of [file, `${file}-wal`, `${file}-shm`]) {
     const found = statSync(path, { throwIfNoEntry: false });
-    // The group keeps its rights, since a pod's volume is shared through its fsGroup.
+    // Keep the group's permissions, because a pod accesses its volume through its fsGroup.
     if (found?.isFile() && found.uid === process.getuid?.() && found.mode & 0o007)
       chmodSync(path, found.mode & 0o770);
   }
@@ -73,7 +76,7 @@ export class Store {
   private readonly database: Database;
   private readonly unlock: () => void;
 
-  /** `log` is told of a migration. */
+  /** `log` receives progress messages if the database needs a migration. */
   constructor(
     readonly file: string,
     log?: MigrationLog,
@@ -103,7 +106,7 @@ export class Store {
     this.guard.write(this.database.transaction(write));
   }
 
-  /** Drops what is older than the retention, a little at a time. Closing the store ends it. */
+  /** Deletes data that is older than the retention, in short slices. It stops early if the store is closed. */
   async prune(now: number, retention: number): Promise<void> {
     const steps = this.pruneSteps(Math.round(now), retention);
     let isDone = false;
@@ -123,7 +126,10 @@ export class Store {
     this.unlock();
   }
 
-  /** Syncs the write to disk. History may lose its last moments to a power cut, but an audit record may not. */
+  /**
+   * Runs a write and syncs it to disk. A power cut may lose the last moments of history, but must not lose an
+   * audit record.
+   */
   durably<T>(write: () => T): T {
     this.database.pragma('synchronous = FULL');
     try {

@@ -1,4 +1,5 @@
-// Every version has to open whole what any earlier one stored. A fixture is never edited or removed.
+// Every version of Tagtrail must read all the data that any earlier version stored. Never edit or remove a
+// fixture.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
@@ -27,7 +28,7 @@ describe.each(readdirSync(STORED))('%s', (name) => {
   const { now, links, readings }: Expected = read('expected.json');
 
   it('gives its history, incidents, audit log, captures and metrics', () => {
-    // Incidents that opened in the same instant are in no promised order.
+    // The order of incidents that opened at the same instant is not guaranteed.
     const inOrder = ({ incidents, ...rest }: typeof readings) => ({
       ...rest,
       incidents: (incidents as { id: string }[]).toSorted((a, b) => a.id.localeCompare(b.id)),
@@ -56,7 +57,7 @@ describe.each(readdirSync(STORED))('%s', (name) => {
       expect(lostFrom(await rendered(viewer, token, 'markdown'), markdown)).toEqual([]);
       const forTenant = await rendered(tenantOf(viewer), token);
       expect(lostFrom(forTenant, tenant)).toEqual([]);
-      // Each link holds something from outside the tenant's namespace.
+      // Each link contains data from outside the tenant's namespace, which the tenant must not see.
       expect(lostFrom(forTenant, html)).not.toEqual([]);
     }
   });

@@ -54,7 +54,7 @@ function restarted(version: FluxVersion) {
 }
 
 it.each(ALL_VERSIONS)(
-  'succeeds only when what was stalled has run under the new leader, on Flux %s',
+  'succeeds only when the stalled automation has run under the new leader, on Flux %s',
   (version) => {
     const { lab, progress, replacePod } = restarted(version);
     expect(progress()).toBe('requested: ');
@@ -73,14 +73,14 @@ it.each(ALL_VERSIONS)(
   },
 );
 
-it('fails when it stalls again', () => {
+it('fails when the automation stalls again', () => {
   const { lab, progress, replacePod } = restarted('2.8');
   replacePod();
   lab.pass('7m');
   expect(progress()).toBe('failed: It did not help: apps/web stalled again.');
 });
 
-it('says when no leader comes, and takes a late one', () => {
+it('reports no-answer when no pod becomes leader, and updates the outcome if one does later', () => {
   const { lab, progress, replacePod } = restarted('2.8');
   lab.pass('5m');
   expect(progress()).toMatch(/^no-answer: No new leader within 5m/);
@@ -89,7 +89,7 @@ it('says when no leader comes, and takes a late one', () => {
   expect(progress()).toMatch(/^succeeded/);
 });
 
-it('concludes nothing while it cannot see', () => {
+it('leaves the outcome unchanged while Tagtrail cannot read the cluster', () => {
   const { lab, progress } = restarted('2.8');
   lab.disconnect();
   lab.pass('10m');

@@ -1,4 +1,5 @@
-// A restart has worked when a new pod leads and what was stalled has run again.
+// Determines the outcome of a controller restart. It succeeds when a new pod is the leader and every stalled
+// object has run again.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { loadsOf } from '@/lib/analysis/health/workers';
 import { findStall, type PeriodicObject } from '@/lib/analysis/stalls/queues';
@@ -17,7 +18,7 @@ import { count, ownWords } from '@/lib/text/words';
 
 const ELECTION_TIMEOUT = 5 * MINUTE;
 const GIVE_UP_AFTER = HOUR;
-/** Lease times come from the clock of the holder's node. */
+/** Allows for clock skew, because the times in a Lease come from the node of the pod that holds it. */
 const CLOCK_TOLERANCE = 10 * SECOND;
 
 function hasRunSince(context: Context, object: PeriodicObject, since: number): boolean {
@@ -63,7 +64,8 @@ function checkWorkResumed(
   if (loadsOf(context, controller).some(({ isStuck }) => isStuck))
     return finalProgress('failed', 'It did not help: a worker of the new pod is stuck too.');
 
-  // A restarted automation controller runs everything at once, but the reflector may wait for each interval.
+  // After a restart, image-automation-controller runs every automation immediately, so a run is expected.
+  // image-reflector-controller may wait for each repository's interval.
   const owesRun =
     awaited.length === 0 &&
     kind === 'ImageUpdateAutomation' &&
@@ -98,7 +100,7 @@ export function checkRestartProgress(
 ): ActionProgress | null {
   const { snapshot } = context;
   const { namespace } = record;
-  // While a watch is down, a lack of progress proves nothing.
+  // While a watch is down, Tagtrail cannot see progress, so the outcome is left unchanged.
   if (
     !isLive(snapshot, { kind: 'Pod', namespace }) ||
     !isLive(snapshot, { kind: 'Deployment', namespace })

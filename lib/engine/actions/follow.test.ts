@@ -8,7 +8,7 @@ import { checkActionProgress } from './follow';
 const IDLE = { interval: '12h', ran: '1h' };
 const FAILURE = { reason: 'GitOperationFailed', message: 'authentication required' };
 
-/** A reconcile requested just now, of an automation whose last request was answered long ago. */
+/** Sets up a new reconcile request for an automation whose previous request was handled long ago. */
 function requested(version: FluxVersion, before: object = IDLE) {
   const lab = new Watched(version, (b) => [
     ...b.flux(),
@@ -32,7 +32,7 @@ function requested(version: FluxVersion, before: object = IDLE) {
   return { lab, write, progress: () => checkActionProgress(lab.current, record, following) };
 }
 
-it('goes from requested to handled to the push', () => {
+it('goes from requested to handled to succeeded, and reports the pushed commit', () => {
   const { write, progress } = requested('2.8');
   expect(progress()).toBeNull();
   write({ progressing: '0' });
@@ -47,14 +47,14 @@ it('reports the failure that the run ended in', () => {
   expect(progress()).toMatchObject({ outcome: 'failed', detail: FAILURE.message });
 });
 
-it('takes the answer to a later request that replaced its own', () => {
+it('uses the result of a later request that replaced the original request', () => {
   const { lab, write, progress } = requested('2.8');
   lab.pass('5s');
   write({ acknowledged: true, ran: '0' });
   expect(progress()).toMatchObject({ outcome: 'succeeded' });
 });
 
-it('says no answer after a minute, and keeps listening for an hour', () => {
+it('reports no-answer after a minute, and keeps waiting for an hour', () => {
   const { lab, write, progress } = requested('2.8');
   write({});
   lab.pass('65s');
@@ -63,13 +63,13 @@ it('says no answer after a minute, and keeps listening for an hour', () => {
   expect(progress()).toMatchObject({ outcome: 'no-answer', following: null });
 });
 
-it('says no answer sooner, and why, for a stalled automation', () => {
+it('reports no-answer sooner for a stalled automation, and gives the reason', () => {
   const { lab, progress } = requested('2.8', { ran: '11h' });
   lab.pass('20s');
   expect(progress()!.detail).toMatch(/^No answer within 15s. It is stalled/);
 });
 
-it('holds no silence against the controller while Tagtrail is blind', () => {
+it('does not report no-answer while Tagtrail cannot read the cluster', () => {
   const { lab, progress } = requested('2.8');
   lab.disconnect();
   lab.pass('10m');
@@ -77,7 +77,7 @@ it('holds no silence against the controller while Tagtrail is blind', () => {
 });
 
 describe('up to Flux 2.2', () => {
-  it('does not take the acknowledgement for the result', () => {
+  it('does not mistake the acknowledgement for the result', () => {
     const { write, progress } = requested('2.2');
     write({ acknowledged: true });
     expect(progress()).toMatchObject({ outcome: 'handled' });
@@ -88,19 +88,19 @@ describe('up to Flux 2.2', () => {
     });
   });
 
-  it("takes a new run for the result though the controller's clock trails", () => {
+  it("accepts a new run as the result when the controller's clock is behind", () => {
     const { write, progress } = requested('2.2');
     write({ acknowledged: true, ran: '3s' });
     expect(progress()).toMatchObject({ outcome: 'succeeded' });
   });
 
-  it('does not take the run from just before the request for the result', () => {
+  it('does not mistake a run from just before the request for the result', () => {
     const { write, progress } = requested('2.2', { ...IDLE, ran: '3s' });
     write({ acknowledged: true });
     expect(progress()).toMatchObject({ outcome: 'handled' });
   });
 
-  it('waits for a new Event before it repeats an old failure', () => {
+  it('waits for a new Event before reporting that an existing failure happened again', () => {
     const { lab, write, progress } = requested('2.2', { ...IDLE, failure: FAILURE });
     write({ acknowledged: true });
     expect(progress()).toMatchObject({ outcome: 'handled' });

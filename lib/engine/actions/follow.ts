@@ -1,4 +1,5 @@
-// Follows each action to its outcome. What is being followed is stored, so it survives a restart.
+// Tracks each action until its outcome is known. Pending actions are stored, so tracking continues after
+// Tagtrail restarts.
 import type { Context } from '@/lib/analysis/context';
 import { findOutageAffecting } from '@/lib/analysis/outages';
 import { findStall } from '@/lib/analysis/stalls/queues';
@@ -14,7 +15,7 @@ import { checkRestartProgress } from './follow-restart';
 import { describeSuccess, findActionStage } from './outcome';
 
 const RESPONSE_TIMEOUT = { requested: MINUTE, handled: 5 * MINUTE, whenBroken: 15 * SECOND };
-/** "No answer" is replaced by an answer that comes within this time. */
+/** If the controller responds within this time of the request, its result replaces a `no-answer` outcome. */
 const LATE_RESPONSE_LIMIT = HOUR;
 
 function findKnownBlocker(context: Context, object: FluxObject): string | null {
@@ -33,7 +34,7 @@ export function checkActionProgress(
 ): ActionProgress | null {
   const { snapshot } = context;
   const { kind, at } = record;
-  // While the watch is down, a lack of progress proves nothing.
+  // While the watch is down, Tagtrail cannot see progress, so the outcome is left unchanged.
   if (!isFluxKind(kind) || !isLive(snapshot, { kind, namespace: record.namespace })) return null;
   const ended = (outcome: ActionProgress['outcome'], detail: string): ActionProgress => ({
     outcome,
@@ -74,7 +75,7 @@ export function checkActionProgress(
     : null;
 }
 
-/** Returns whether any action moved on. */
+/** Updates the audit record of each pending action. Returns true if any record changed. */
 export function followActions({ audit }: EngineStore, context: Context): boolean {
   let hasMoved = false;
   for (const record of audit.listPending(context.snapshot.cluster)) {

@@ -1,4 +1,4 @@
-// Reads, from an object's status, how far the controller has got with an action.
+// Uses an object's status to determine how far the controller has got with a reconcile or resume request.
 import { isLegacyAutomation } from '@/lib/model/controllers';
 import { eventsOf } from '@/lib/model/links';
 import { isApp, type Automation, type FluxObject } from '@/lib/model/objects';
@@ -42,7 +42,10 @@ export function describeSuccess(object: FluxObject, { earlierResult }: PendingAc
   }
 }
 
-/** Up to Flux 2.2 a request is acknowledged before the clone, so that does not show that the run has ended. */
+/**
+ * Up to Flux 2.2 the controller acknowledges a request before it clones the repository, so other fields must
+ * show that the run has ended.
+ */
 function hasLegacyRunEnded(
   snapshot: Snapshot,
   automation: Automation,
@@ -51,7 +54,7 @@ function hasLegacyRunEnded(
 ): boolean {
   const isSince = (at: number | null | undefined): boolean => (at ?? 0) >= since - SECOND;
   const { lastRunAt } = automation;
-  // The controller's clock is its node's, and may trail the API server's.
+  // The controller uses its node's clock, which may be behind the API server's clock.
   const isNewRun = lastRunAt !== earlierRunAt && isSince((lastRunAt ?? 0) + CLOCK_TOLERANCE);
   if (!failureOf(automation)) return isNewRun || isSince(lastRunAt);
   const warnings = eventsOf(snapshot, automation).filter(({ warning }) => warning);
@@ -75,7 +78,8 @@ export function findActionStage(
       ? 'requested'
       : 'finished';
   }
-  // A later request replaces ours, and then its answer is the one to wait for.
+  // A later reconcile request overwrites Tagtrail's annotation. In that case, wait for the later request to
+  // be handled.
   const token = object.request?.token ?? null;
   const isOurs = token !== null && token !== following.earlierToken;
   const isAcknowledged =

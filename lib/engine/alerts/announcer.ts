@@ -1,4 +1,5 @@
-// Compares each incident with the last message that the webhook got, and queues the difference.
+// Compares each incident with the last message that a chat webhook received about it, and queues a new
+// message if needed.
 import { SEVERITIES, type FindingHead, type Severity } from '@/lib/model/finding';
 import { currentMembers, isOpen, type Incident, type Notification } from '@/lib/store/incident';
 import type { Store } from '@/lib/store/store';
@@ -6,9 +7,12 @@ import { MINUTE } from '@/lib/text/time';
 import { formatIncidentMessage, summariseOpenIncidents, type ChatMessageType } from './messages';
 import { DEFAULT_CHANNEL, findChannelPart, type Channel, type ChannelPart } from './routing';
 
-/** The least time between updates on an incident, so that a fault that worsens quickly sends no burst of messages. */
+/**
+ * The minimum time between messages about one incident, so that a quickly worsening fault does not flood the
+ * chat.
+ */
 const MIN_UPDATE_INTERVAL = 2 * MINUTE;
-/** The same, while a critical finding that was already announced persists. */
+/** The minimum time between messages while a critical finding that was already announced is still present. */
 const MIN_UPDATE_INTERVAL_WHILE_CRITICAL = 30 * MINUTE;
 
 function severityOf({ members }: ChannelPart): Severity {
@@ -28,7 +32,10 @@ function listCriticalFindings({ members }: ChannelPart): FindingHead[] {
     .map(({ finding }) => finding);
 }
 
-/** The ids of findings that need no new message: those already announced, and those caused by them, until they end. */
+/**
+ * Returns the ids of the open findings that need no new message, because they were already announced or are
+ * caused by a finding that was.
+ */
 function findCoveredIds(incident: ChannelPart): Set<string> {
   const covered = new Set(incident.notified?.isOpen ? incident.notified.covered : []);
   for (const member of incident.members) if (!isOpen(member)) covered.delete(member.finding.id);
@@ -37,7 +44,10 @@ function findCoveredIds(incident: ChannelPart): Set<string> {
   return covered;
 }
 
-/** A suspended object can keep an incident open for weeks, and that must not hide a new fault with the same cause. */
+/**
+ * True if every active fault in the incident began after `since`. A suspended object can keep an incident
+ * open for weeks, and a new fault with the same cause must still be announced.
+ */
 function hasOnlyNewFaults({ members }: ChannelPart, since: number): boolean {
   const active = members.filter(
     (member) => isOpen(member) && !member.suspendedAt && !member.finding.muted,
@@ -80,7 +90,10 @@ function buildNotification(incident: ChannelPart, now: number): Notification | n
   };
 }
 
-/** The update to `notified` that needs no message, or null if there is none. */
+/**
+ * Returns an updated `notified` record to save without sending a message, or null if the record is up to
+ * date.
+ */
 function findSilentUpdate(incident: ChannelPart): Notification | null {
   const { notified } = incident;
   if (!notified?.isOpen) return null;
@@ -91,7 +104,10 @@ function findSilentUpdate(incident: ChannelPart): Notification | null {
   return isSame ? null : { ...notified, severity, covered };
 }
 
-/** With `isFirst`, the faults that were there already become one summary. */
+/**
+ * Queues the messages that are due for one webhook. On the first call after startup (`isFirst`), existing
+ * incidents are announced in a single summary.
+ */
 export function queueIncidentMessages(
   store: Store,
   wholes: readonly Incident[],
@@ -102,7 +118,8 @@ export function queueIncidentMessages(
   channels: readonly Channel[] = [channel],
 ): void {
   const incidents = wholes.flatMap((each) => findChannelPart(channel, channels, each) ?? []);
-  // The message and the note that it was sent are one write, so a crash neither loses nor repeats it.
+  // The message and the `notified` record are saved in one transaction, so that a crash neither loses the
+  // message nor queues it twice.
   const notify = (
     text: string | null,
     about: readonly ChannelPart[],

@@ -1,4 +1,4 @@
-// Keeps the chat webhooks up to date with every cluster's incidents.
+// Sends messages about the incidents of every cluster to the chat webhooks.
 import type { Logger } from 'pino';
 import type { Monitor } from '@/lib/engine/monitor';
 import type { Store } from '@/lib/store/store';
@@ -7,7 +7,7 @@ import { queueIncidentMessages } from './announcer';
 import type { Channel } from './routing';
 import { WebhookSender } from './webhook-sender';
 
-/** How long the opening summary waits for a slow cluster, its metrics or its markers. */
+/** How long the startup summary waits for a slow cluster's objects, metrics and markers to be read. */
 const MAX_STARTUP_WAIT = MINUTE;
 /** Incidents are rechecked this often even with no change, since a delayed message can become due. */
 const RECHECK_INTERVAL = 15 * SECOND;
@@ -23,7 +23,7 @@ type Services = {
 };
 
 export class Chat {
-  /** One for each webhook, so that one that is dead holds up no other. */
+  /** Each webhook has its own sender, so that an unreachable webhook does not delay the others. */
   readonly senders: WebhookSender[];
   private hasStarted = false;
   private nextCheckAt = 0;
@@ -43,7 +43,7 @@ export class Chat {
 
   start(): void {
     const { log } = this.services;
-    // Slack takes one message a second.
+    // Slack accepts one message per second.
     this.timer = setInterval(
       () =>
         void this.tick().catch((err: unknown) =>
@@ -53,7 +53,7 @@ export class Chat {
     );
   }
 
-  /** Incidents are examined only when something may have changed. */
+  /** Makes the next tick check the incidents, because one of them may have changed. */
   noteChange(): void {
     this.nextCheckAt = 0;
   }

@@ -1,4 +1,4 @@
-// The chat messages, in Slack's markup.
+// Formats the chat messages in Slack's markup.
 import {
   appsOf,
   currentMembers,
@@ -20,7 +20,10 @@ const MAX_TEXT_LENGTH = 600;
 
 export type ChatMessageType = 'Opened' | 'Reopened' | 'Now critical' | 'Spread' | 'Ended';
 
-/** Slack needs the entities. Servers that copy its API also act on a bare @name and on Markdown links. */
+/**
+ * Slack requires &, < and > to be escaped. Slack-compatible servers also interpret @name and Markdown, so a
+ * zero-width space is added to disable those.
+ */
 function escapeForChat(text: Text | string): string {
   return withoutEscapes(plain(text))
     .slice(0, MAX_TEXT_LENGTH)
@@ -31,7 +34,10 @@ function escapeForChat(text: Text | string): string {
     .replace(/[@\]*`]/g, '$&\u200b');
 }
 
-/** The members to report: new critical ones if there are any, else the unmuted ones, else all. */
+/**
+ * Selects the findings to describe: the new critical findings if there are any, otherwise the unmuted
+ * findings, otherwise all of them.
+ */
 function selectMembersToReport({ members, notified, resolvedAt }: ChannelPart): Member[] {
   const unmuted = currentMembers(members).filter(({ finding }) => !finding.muted);
   const covered = new Set(resolvedAt === null && notified?.isOpen ? notified.covered : []);
@@ -47,7 +53,7 @@ function formatHeading(incident: ChannelPart, origin: string): string {
   return `<${origin}/incidents/${id}|${escapeForChat(titleOf(selectMembersToReport(incident)))}> on ${escapeForChat(cluster)}`;
 }
 
-/** Says how an incident ended, unless every fault in it recovered. */
+/** Explains how an incident ended. Returns no lines if every fault in it recovered. */
 function explainEnd({ members, log }: ChannelPart, outcome: IncidentOutcome): string[] {
   if (outcome === 'recovered') return [];
   const ended = members.filter((member) => endOf(member)?.outcome === outcome);

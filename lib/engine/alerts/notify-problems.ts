@@ -28,7 +28,7 @@ function* listPlacementsIn(clusters: readonly Cluster[]): Generator<Placement> {
   for (const { current } of clusters) yield* listPlacements(current, current.findings);
 }
 
-/** Empty while a cluster cannot be read, since a name may exist there. */
+/** Returns no problems while a cluster cannot be read, because an unmatched name may exist in that cluster. */
 export function findNotifyProblems(
   webhooks: readonly Webhook[],
   clusters: readonly Cluster[],

@@ -12,7 +12,10 @@ const AUDIENCES = {
   elsewhere: { clusters: ['other-*'] },
 };
 
-/** One hung automation holds up payments' cart and the search of `otherOwner`. */
+/**
+ * Sets up one hung automation that blocks two apps: cart, owned by payments, and search, owned by
+ * `otherOwner`.
+ */
 function hung(otherOwner: string) {
   const watched = new Watched('2.8', (b) => [
     ...shop(b),
@@ -37,7 +40,7 @@ function listenTo(watched: Watched) {
     audiences: [audience],
   }));
   const channels = buildChannels(webhooks, 'default');
-  /** What each webhook has been sent since the last call. */
+  /** Returns the messages that each webhook has received since the last call. */
   const heard = () => {
     const { store, now, evaluator } = watched;
     const messages: Record<string, string[]> = {};
@@ -63,7 +66,7 @@ function listenTo(watched: Watched) {
   return { watched, heard };
 }
 
-it('tells each team of a shared cause once, about its own apps alone, and of its end', () => {
+it('notifies each team once about a shared incident, naming only its own apps, and again when the incident ends', () => {
   const { watched, heard } = hung('discovery');
   const first = heard();
   expect([watched.incidents.length, Object.keys(first)]).toEqual([1, ['payments', 'discovery']]);
@@ -80,7 +83,7 @@ it('tells each team of a shared cause once, about its own apps alone, and of its
   });
 });
 
-it('gives the default webhook what no other takes', () => {
+it('sends the default webhook the findings that match no other webhook', () => {
   const { default: rest, ...others } = hung('nobody').heard();
   expect([rest, Object.keys(others)]).toEqual([
     [expect.stringContaining('search-prod')],

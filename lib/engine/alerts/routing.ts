@@ -1,4 +1,4 @@
-// Splits an incident among the chat webhooks, so that each team hears of its own apps alone.
+// Splits an incident among the chat webhooks, so that each team is notified only about its own apps.
 import { createHash } from 'node:crypto';
 import { isAtLeast, type FindingHead } from '@/lib/model/finding';
 import { matchesFilter, matchesGlob } from '@/lib/model/organisation';
@@ -12,12 +12,15 @@ import {
 } from '@/lib/store/incident';
 import { computeIncidentPart, type Part } from '@/lib/store/incident-part';
 
-/** The default webhook's id is empty. */
+/** A chat webhook with its id. The id of the default webhook is the empty string. */
 export type Channel = Webhook & { id: string };
 
 export const DEFAULT_CHANNEL: Channel = { id: '', url: '', audiences: [] };
 
-/** An id is stored with messages and incidents, and a URL is a credential, so the id is a hash of it. */
+/**
+ * Gives each webhook an id. The id is a hash of the URL, because ids are stored in the database and the URL
+ * is a secret.
+ */
 export function buildChannels(webhooks: readonly Webhook[], defaultUrl?: string): Channel[] {
   const others = webhooks
     .filter(({ url }) => url !== defaultUrl)
@@ -44,11 +47,14 @@ function channelAccepts(
   );
 }
 
-/** An incident as one webhook knows it, with the last message that the webhook got about it. */
+/**
+ * The part of an incident that concerns one webhook, and the last notification that the webhook received
+ * about it.
+ */
 export type ChannelPart = Part &
   Pick<Incident, 'id' | 'cluster' | 'members' | 'log'> & { notified: Notification | null };
 
-/** Null if nothing in the incident is for this webhook. */
+/** Returns the part of the incident that concerns this webhook, or null if there is none. */
 export function findChannelPart(
   channel: Channel,
   channels: readonly Channel[],
@@ -71,7 +77,8 @@ export function findChannelPart(
     );
   const part = toPart(select(false));
   if (!notified?.isOpen || part?.resolvedAt === null) return part;
-  // A webhook that was notified of a fault is notified of its end, whatever the severity is by then.
+  // A webhook that was notified of a fault must also be notified when it ends, even if the severity has since
+  // dropped below the webhook's minimum.
   const owed = toPart(select(true)) ?? (channel.id === '' ? toPart(incident.members) : null);
   return owed?.outcome ? owed : null;
 }

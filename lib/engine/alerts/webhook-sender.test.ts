@@ -30,7 +30,7 @@ async function webhook(...answers: [status: number, retryAfter?: string][]) {
 it.each([
   ['in seconds', () => '1800'],
   ['as a date', () => new Date(Date.now() + HOUR / 2).toUTCString()],
-])('waits out Retry-After %s, and keeps the order', async (_, header) => {
+])('honours Retry-After %s, and keeps the messages in order', async (_, header) => {
   const { sender, received, outbox } = await webhook([429, header()]);
   await sender.tick();
   expect(await sender.tick(Date.now() + HOUR / 4)).toBe(false);
@@ -44,7 +44,7 @@ it.each([
 });
 
 it.each([400, 403, 404, 410])(
-  'drops a message that is answered %i, and goes on',
+  'drops a message that gets HTTP %i, and sends the next message',
   async (status) => {
     const { sender, received, outbox } = await webhook([status]);
     while (await sender.tick());
@@ -52,7 +52,7 @@ it.each([400, 403, 404, 410])(
   },
 );
 
-it('retries a dead webhook for a day, and never names its path', async () => {
+it('retries an unreachable webhook for a day, and never includes its path in an error', async () => {
   const { sender, server, outbox } = await webhook();
   server.stop();
   await sender.tick();
@@ -72,7 +72,7 @@ function senderTo(url: string) {
   return { outbox, sender: new WebhookSender(outbox, url) };
 }
 
-it('signs in with the credentials in the URL, and waits for no body', async () => {
+it('authenticates with the credentials in the URL, and does not wait for the response body', async () => {
   const seen: unknown[] = [];
   const server = await stub(({ headers }, response) => {
     seen.push(headers.authorization);
@@ -114,7 +114,7 @@ describe('a proxy', () => {
   });
 
   it(
-    'that never answers does not hold up a stop',
+    'that never responds does not delay shutdown',
     async () => {
       const { sender, asked } = await proxied({ HTTPS_PROXY: 'http://PROXY' }, '');
       const sending = sender.tick();

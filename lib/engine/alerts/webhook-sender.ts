@@ -11,13 +11,13 @@ const GIVES_UP_AFTER = DAY;
 /** Statuses that a retry cannot fix. The message is dropped, so that it does not block the queue. */
 const PERMANENT_FAILURE_STATUSES = [400, 403, 404, 410, 413, 422];
 
-/** Only the status and headers count, so the body is not waited for. */
+/** Posts a message. Only the response's status and headers are needed, so its body is discarded. */
 async function post(url: string, text: string, signal: AbortSignal): Promise<IncomingMessage> {
   const options = { method: 'POST', headers: { 'content-type': 'application/json' }, signal };
   return (await sendHttpRequest(url, options, JSON.stringify({ text }))).destroy();
 }
 
-/** In seconds, or as a date. */
+/** Converts a Retry-After header, which holds either seconds or a date, to a delay in milliseconds. */
 function parseRetryAfter(header: string): number {
   const wait = /^\d+$/.test(header) ? Number(header) * SECOND : Date.parse(header) - Date.now();
   return Math.min(wait || 0, HOUR);
@@ -27,7 +27,7 @@ export class WebhookSender {
   private readonly stopping = new AbortController();
   private isBusy = false;
 
-  /** The URL is a credential, so no error names more than its host. */
+  /** The webhook URL is a secret, so error messages include only its host. */
   constructor(
     private readonly outbox: OutboxStore,
     private readonly url: string,
@@ -38,7 +38,7 @@ export class WebhookSender {
     return new URL(this.url).host;
   }
 
-  /** Sends the next message if one is due, and returns whether it tried. */
+  /** Sends the next message if one is due. Returns true if it made an attempt. */
   async tick(now = Date.now()): Promise<boolean> {
     const letter = this.isBusy ? null : this.outbox.next(this.channel);
     if (!letter || letter.dueAt > now) return false;

@@ -1,4 +1,4 @@
-// A goroutine dump and the last log lines of a controller's pod.
+// Collects a goroutine dump and the last log lines from a controller's pod.
 import { buffer } from 'node:stream/consumers';
 import { createGzip } from 'node:zlib';
 import { countSignatures, type Goroutines } from '@/lib/analysis/goroutines/groups';
@@ -43,7 +43,7 @@ function describeDumpError(error: unknown): string {
   return status ? messageOf(error) : `Cannot read the goroutine dump: ${messageOf(error)}.`;
 }
 
-/** Never rejects: a pod that is too sick to answer must still be restartable. */
+/** Never rejects, because a restart must still go ahead when the pod is too unhealthy to respond. */
 export async function gatherEvidence(api: KubeApi, pod: Pod): Promise<ControllerEvidence> {
   const [read, log] = await Promise.all([
     readGoroutines(api, pod).catch(describeDumpError),

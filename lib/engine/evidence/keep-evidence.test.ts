@@ -50,7 +50,7 @@ function hung() {
   return { lab, pod, savedAfter };
 }
 
-it('saves one dump for each hang, which outlives the automation', async () => {
+it('saves one dump for each hang, and keeps it after the automation is deleted', async () => {
   const { lab, savedAfter } = hung();
   expect([await savedAfter('5s'), await savedAfter('6m')]).toEqual([1, 1]);
   lab.put(lab.build.automation('web'));
@@ -59,7 +59,7 @@ it('saves one dump for each hang, which outlives the automation', async () => {
   expect(await savedAfter('5s')).toBe(2);
 });
 
-it('tries again when the pod gave nothing', async () => {
+it('tries again when the pod returned no dump and no log', async () => {
   const { pod, savedAfter } = hung();
   pod.answers = false;
   expect(await savedAfter('5s')).toBe(0);

@@ -1,4 +1,5 @@
-// Whoever is paged may delete the pod at once, so a hang's evidence is saved as soon as it is found.
+// Saves a controller's goroutine dump and log as soon as a hang is detected, because the person on call may
+// delete the pod straight away.
 import type { Logger } from 'pino';
 import { queuesOf, type Stall } from '@/lib/analysis/stalls/queues';
 import type { Monitor } from '@/lib/engine/monitor';
@@ -17,11 +18,14 @@ export class EvidenceKeeper {
 
   constructor(private readonly services: { store: Store; log: Logger; announce(): void }) {}
 
-  /** Never rejects. Under `--no-metrics` pods are left alone. */
+  /**
+   * Saves evidence for any new hang, and never rejects. With `--no-metrics`, Tagtrail does not contact pods,
+   * so nothing is saved.
+   */
   async tick(monitor: Monitor): Promise<void> {
     const { current, connection, incidents, name: cluster } = monitor;
     const open = incidents.recent.filter(({ resolvedAt }) => resolvedAt === null);
-    // Queues take long to work out on a large cluster.
+    // Return early when possible, because computing the controllers' queues is slow on a large cluster.
     if (!connection.metrics || !open.some(({ controller }) => controller?.isStopped)) return;
     try {
       for (const { controller, stalled } of queuesOf(current)) {
@@ -34,7 +38,10 @@ export class EvidenceKeeper {
     }
   }
 
-  /** Once for each hang of each process. */
+  /**
+   * Saves the dump and log, unless they were already saved for this hang since the controller's container
+   * started.
+   */
   private async keep(monitor: Monitor, controller: Controller, stalled: Stall[]): Promise<void> {
     const { captures } = this.services.store;
     const { api } = monitor.connection;

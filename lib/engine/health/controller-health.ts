@@ -15,7 +15,10 @@ import { findingsOn, NOT_CHECKED } from './object-health';
 /** `note` says what is wrong with the controller, or why that is not known. */
 export type ControllerHealth = { health: Health; note: string };
 
-/** A hang is reported on the object that it stops, but it is the controller's. */
+/**
+ * Returns the findings that a restart of this controller would fix. They are reported on the stalled objects,
+ * but also affect the controller's health.
+ */
 function findHangFindings(
   { snapshot, findings }: EvaluatedCluster,
   controller: Controller,

@@ -22,13 +22,16 @@ const findingsByObject = cached((findings: RichFinding[]) =>
   ),
 );
 
-/** Leaves out advice and accepted findings, which do not affect an object's health. */
+/** Returns an object's findings, except tips and accepted findings, which do not affect its health. */
 export function findingsOn(evaluated: EvaluatedCluster, subject: Subject): RichFinding[] {
   const byObject = findingsByObject(evaluated.findings);
   return (byObject.size > 0 && byObject.get(idOf(subject))) || [];
 }
 
-/** An object with no warning may still not be healthy: it can be new, queued, late or retrying. */
+/**
+ * Returns the health of an object that has no warning but is not healthy either, such as one that is new,
+ * queued, late or retrying. Returns null if the object is healthy.
+ */
 function findPendingState(
   evaluated: Context,
   object: FluxObject,
@@ -60,7 +63,10 @@ function findPendingState(
 const HEALTHY: Health = { level: 'healthy', label: 'Healthy' };
 export const NOT_CHECKED: Health = { level: 'unknown', label: 'Not checked' };
 
-/** An object's health if no finding says worse. The engine keeps this, since lists sort thousands of objects by it. */
+/**
+ * Computes the health that an object has when it has no warning or critical finding. The engine caches the
+ * result, because lists sort thousands of objects by health.
+ */
 export function computeOwnHealth(
   context: Context,
   object: FluxObject,

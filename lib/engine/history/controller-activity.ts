@@ -4,7 +4,10 @@ import type { ControllerName } from '@/lib/model/kinds';
 import { idOf } from '@/lib/model/objects';
 import { TrackedMap } from '@/lib/model/tracking/tracked-map';
 
-/** What was seen of the controllers. It is not stored: it must come from this process's own watch. */
+/**
+ * Records when each controller was last active, unavailable or removed. This is kept only in memory, because
+ * it is reliable only if the current process observed it.
+ */
 export class ControllerActivity {
   readonly controllers = new TrackedMap<ControllerName, ControllerMemory>();
   readonly unavailableSince = new TrackedMap<string, number>();

@@ -6,14 +6,14 @@ import type { HistoryBuffer } from './history-buffer';
 type Namespace = string | null;
 
 type Scope = {
-  /** `watchedUntil` as the previous Tagtrail process stored it. */
+  /** The value of `watchedUntil` that the previous Tagtrail process saved. */
   storedUntil: number | null;
   watchedUntil: number | null;
   inGap: boolean;
   lastGap: TimeRange;
 };
 
-/** Keeps track of when automations were being watched, and marks the rest as gaps. */
+/** Records when Tagtrail was watching automations, and adds a gap entry to the timeline for any other time. */
 export class WatchCoverage {
   private readonly scopes = new Map<Namespace, Scope>();
 
@@ -27,7 +27,10 @@ export class WatchCoverage {
     return this.scope(namespace).storedUntil;
   }
 
-  /** The latest time that a namespace went unwatched. Before any history, that is all of the past. */
+  /**
+   * The most recent period in which the namespace was not watched. With no history, the period covers all
+   * time before the first watch.
+   */
   lastGap(namespace: string): TimeRange {
     return (this.scopes.get(null) ?? this.scope(namespace)).lastGap;
   }

@@ -6,7 +6,7 @@ import { gapOwner } from '@/lib/store/history-store';
 import { DAY, HOUR, latest } from '@/lib/text/time';
 
 const LOOK_BACK = 7 * DAY;
-/** A day's rate from less than this would be noise. */
+/** An object must be watched for this long before its daily rates are reliable enough to report. */
 const MIN_WATCHED_TIME = 6 * HOUR;
 const MAX_GAPS = 10_000;
 
@@ -25,7 +25,10 @@ function computeWatchedTime(
   );
 }
 
-/** How often each policy has had a new tag, and each automation has pushed or lost a race. */
+/**
+ * Computes the daily number of new tags for each policy, and of pushes and push conflicts for each
+ * automation.
+ */
 export function computeDailyRates(
   history: EngineStore['history'],
   snapshot: Snapshot,

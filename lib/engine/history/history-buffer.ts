@@ -8,16 +8,24 @@ import { messageOf } from '@/lib/text/words';
 import { Journal, type Write } from './journal';
 import type { Track } from './track';
 
-/** While the disk refuses writes, this many wait for it; older ones are lost. */
+/**
+ * The maximum number of writes to keep in memory while the database cannot be written. Older writes are lost.
+ */
 const MAX_BACKLOG = 50_000;
-/** A backlog longer than this is slow even to fail, so the next try waits a millisecond for each write in it. */
+/**
+ * Retrying a backlog longer than this is slow even when it fails, so the next retry waits one millisecond for
+ * each queued write.
+ */
 const LONG_BACKLOG = 1000;
 
 /** One cluster's per-object state (`Track`), and the writes that are queued for the store. */
 export class HistoryBuffer {
-  /** Rules read these, so whoever changes one in place has to `save` or `touch` it. */
+  /**
+   * Rules depend on these tracks. After changing a track in place, call `save` or `tracks.touch` so that the
+   * rules run again.
+   */
   readonly tracks = new TrackedMap<string, Track>();
-  /** Why the last flush failed, until one succeeds. */
+  /** The error from the last flush, or null if it succeeded. */
   error: string | null = null;
   private readonly keys = new Map<string, ObjectKey>();
   private readonly unsaved = new Map<string, ObjectKey>();
@@ -29,7 +37,8 @@ export class HistoryBuffer {
     private readonly cluster: string,
   ) {
     for (const { track, ...key } of store.history.tracks(cluster)) {
-      // What an earlier process saw of the queue says nothing about how it moves now.
+      // `recentRuns` is cleared, because runs that an earlier process saw do not show whether the
+      // controller's queue is moving now.
       this.tracks.set(idOf(key), { ...(JSON.parse(track) as Track), fold: null, recentRuns: [] });
       this.keys.set(idOf(key), key);
     }
@@ -52,7 +61,7 @@ export class HistoryBuffer {
     return track ? this.journalFor(this.keyOf(subject), track) : null;
   }
 
-  /** Any entry saves its object's track too; this is for a track that changed without one. */
+  /** Queues the object's track to be saved. Adding a timeline entry already does this. */
   save(subject: Subject): void {
     this.unsaved.set(idOf(subject), this.keyOf(subject));
     this.tracks.touch(idOf(subject));
@@ -64,7 +73,9 @@ export class HistoryBuffer {
     this.save(subject);
   }
 
-  /** For an object that has no track, such as a controller. */
+  /**
+   * Adds a timeline entry, unless it already exists, for an object that has no track (such as a controller).
+   */
   putOnce(subject: Subject, entry: TimelineEntry): void {
     this.queue(() => this.store.history.enrich(this.keyOf(subject), entry));
   }
@@ -77,7 +88,9 @@ export class HistoryBuffer {
     this.backlog.push(write);
   }
 
-  /** Entries and tracks go in one transaction, so a crash cannot leave one ahead of the other. */
+  /**
+   * Writes the queued entries and tracks in one transaction, so that a crash cannot leave them inconsistent.
+   */
   flush(): void {
     if (this.backlog.length === 0 && this.unsaved.size === 0) return;
     if (performance.now() < this.retryAt) return;

@@ -3,14 +3,14 @@ import type { Track } from './track';
 
 export type Write = { op: 'put' | 'enrich'; entry: TimelineEntry } | { op: 'remove'; key: string };
 
-/** Writes one object's timeline. Writes are queued, so a failing disk never holds up a verdict. */
+/** Writes one object's timeline. Writes are queued, so a failing disk never delays evaluation. */
 export class Journal {
   constructor(
     readonly track: Track,
     private readonly write: (write: Write) => void,
   ) {}
 
-  /** A time for the next entry: `at`, unless that would put it before the last one. */
+  /** Returns `at`, or the time of the previous entry if that is later, so that entries stay in order. */
   clampToLastEntry(at: number): number {
     return Math.max(at, this.track.lastEntryAt);
   }
@@ -29,7 +29,9 @@ export class Journal {
     this.write({ op: 'enrich', entry });
   }
 
-  /** Merges an entry into the previous one when they are alike, so that repeats only raise a count. */
+  /**
+   * Adds an entry. If the previous entry has the same type and summary, increases that entry's count instead.
+   */
   addOrMerge(entry: TimelineEntry, runAt: number | null): void {
     const open = this.track.fold?.entry;
     if (open?.type === entry.type && open.summary === entry.summary) {
@@ -43,7 +45,7 @@ export class Journal {
     }
   }
 
-  /** Takes back a no-op run that has turned out to be a push. */
+  /** Removes a run that was recorded as changing nothing, once a later status update shows that it pushed. */
   removeNoOpRun(runAt: number | null): void {
     const { fold } = this.track;
     if (fold?.entry.type !== 'run' || fold.runAt !== runAt) return;

@@ -1,4 +1,4 @@
-// What advice and the receiver checks learn from history.
+// Collects the history that tips and Receiver checks use: daily rates and webhook delivery times.
 import type { DailyRate } from '@/lib/analysis/memory';
 import type { EngineStore } from '@/lib/engine/engine-store';
 import { idOf, type FluxObject } from '@/lib/model/objects';

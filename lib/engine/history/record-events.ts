@@ -1,4 +1,5 @@
-// Kubernetes drops most of Flux's Events, so they only add to what status changes show.
+// Adds details from Kubernetes Events to the timeline. Kubernetes drops most of Flux's Events, so status
+// changes remain the main source.
 import { isLegacyAutomation } from '@/lib/model/controllers';
 import type { Automation, ClusterEvent } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
@@ -12,7 +13,7 @@ const COMBINED = /^\(combined from similar events\): /;
 const PUSH =
   /^(?:commit+ed and )?pushed (?:commit|change) '?([0-9a-f]{7,64})'? to (?:branch )?'?([^'\s]+)'?[^\n]*\n?(.*)$/is;
 const MAX_COMMIT_MESSAGE_LENGTH = 1000;
-/** An Event and the status that it goes with are written this close together. */
+/** The longest expected time between an Event and the status update for the same run. */
 const EVENT_LAG = 2 * SECOND;
 
 export function recordPushEvent(journal: Journal, event: ClusterEvent): void {
@@ -25,7 +26,10 @@ export function recordPushEvent(journal: Journal, event: ClusterEvent): void {
   journal.enrich(pushEntry(commit, event.lastAt, detail));
 }
 
-/** Up to Flux 2.2, only Events show that a failure repeats. */
+/**
+ * Counts a repeated failure. Up to Flux 2.2 the status does not change when a failure repeats, so only Events
+ * show it.
+ */
 export function recordRepeatedFailure(
   journal: Journal,
   snapshot: Snapshot,
@@ -37,7 +41,8 @@ export function recordRepeatedFailure(
   const knownAt =
     latest([track.failing.lastEventAt, track.failing.since, track.fold?.entry.until]) ?? 0;
   track.failing.lastEventAt = latest([track.failing.lastEventAt, event.lastAt]);
-  // A message that differs each time changes the status too, and is counted from there.
+  // Count only identical messages here. A different message also changes the status, and is counted when that
+  // change is recorded.
   const isRepeat =
     event.count > 1 && event.lastAt > knownAt && event.message === track.failureMessage;
   if (isRepeat && automation.ready && isLegacyAutomation(snapshot, automation)) {
@@ -53,7 +58,7 @@ export function recordRepeatedFailure(
   }
 }
 
-/** A failure that came and went while Tagtrail was not watching. */
+/** Records a failure that began and ended while Tagtrail was not watching. */
 export function recordMissedFailure(
   journal: Journal,
   snapshot: Snapshot,

@@ -8,13 +8,16 @@ import { specHasImage, traceInputFor } from '@/lib/analysis/trace/trace-input';
 
 const MAX_FAILED_TAGS = 100;
 
-/** Checks every workload, since the trace stops at the one that is furthest behind. */
+/**
+ * Whether the tag fails on any of the app's workloads. The trace is not enough, because it reports only the
+ * workload that is furthest behind.
+ */
 function isFailing(context: Context, { policy, stop }: Trace, tag: string): boolean {
   if (stop?.cause === 'rollout-stuck') return true;
   const input = traceInputFor(context, policy, tag);
   return input.consumers.some((consumer) => {
     const { release } = consumer;
-    // Helm takes a failed upgrade back, so the workload no longer names the tag.
+    // Helm rolls back a failed upgrade, so the workload no longer refers to the failed tag.
     if (release?.failedAttempts && stop?.cause === 'apply-failing' && stop.objects[0] === release)
       return true;
     return (
@@ -41,7 +44,10 @@ export function recordFailedTags(context: Context, memory: ObjectMemory, trace: 
   if (all.length > 0) memory.failedTags = all.slice(-MAX_FAILED_TAGS);
 }
 
-/** When an app leaves a tag that once failed, the tag is cleared only if it has run well since. */
+/**
+ * Call this when an app moves to another tag. A failed tag is removed from the list only if it has since run
+ * without problems for `STABLE_AFTER`.
+ */
 export function clearRecoveredTags(memory: ObjectMemory, now: number): void {
   memory.failedTags &&= memory.failedTags
     .filter(({ runningSince = Infinity }) => now < runningSince + STABLE_AFTER)

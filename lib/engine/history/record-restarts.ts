@@ -9,7 +9,10 @@ import { MINUTE } from '@/lib/text/time';
 /** Kubernetes waits up to five minutes before it starts a failing container again. */
 const MAX_BACKOFF = 7 * MINUTE;
 
-/** An entry for when the current leader took over, with the reason if its previous container was terminated. */
+/**
+ * Builds a restart entry for the time when the controller's current pod became leader. It includes the reason
+ * if the previous container was terminated.
+ */
 export function buildRestartEntry(
   snapshot: Snapshot,
   controller: Controller,

@@ -17,16 +17,18 @@ import type { Journal } from './journal';
 import { recordFailedTags, clearRecoveredTags } from './record-failed-tags';
 import type { ObservedChange, Track } from './track';
 
-/** Enough rollouts for `tag-unstable` to detect a build loop. */
+/**
+ * How many rollouts to keep for each policy. The `tag-unstable` rule needs this many to detect a build loop.
+ */
 const MAX_ROLLOUTS = 8;
 
-/** Returns whether the tags are new to the track. */
+/** Records the tags from a repository's last scan. Returns true if they differ from those recorded before. */
 export function recordTags(track: Track, { lastScan }: ImageRepository): boolean {
   if (!lastScan) return false;
   const mark = lastScan.revision || `${lastScan.tagCount} ${lastScan.latestTags.join()}`;
   if (track.tags?.mark === mark) return false;
   track.tags = { mark, at: lastScan.at, wereChanged: track.tags !== undefined };
-  // Hashed, since before Flux 2.7 the mark is ten whole tags.
+  // The value is hashed to save space, because before Flux 2.7 it contains ten complete tags.
   const list = {
     mark: createHash('sha256').update(mark).digest('base64').slice(0, 8),
     count: lastScan.tagCount,
@@ -84,7 +86,7 @@ export function beginRollout(
     tag,
     digest,
     generation: policy.generation,
-    // A policy's first tag is usually running already.
+    // The first tag seen for a policy is usually running already, so its rollout cannot be timed.
     witnessed: seen.isLive && earlier !== undefined,
     times: at === null ? {} : { selected: at },
     commit: null,
@@ -100,7 +102,8 @@ function recordScanStage(context: Context, policy: App, { times, generation }: T
   if (times.selected === undefined) return;
   const repository = repositoryOf(context.snapshot, policy);
   const scannedAt = (repository && memoryOf(context, repository)?.tags?.at) ?? 0;
-  // If the policy's generation changed, an edit chose the tag, not a scan.
+  // If the policy's generation changed, the tag was selected because the policy was edited, and not because
+  // of a scan.
   const isUnedited = memoryOf(context, policy)?.rollouts?.at(-2)?.generation === generation;
   const isItsScan =
     isUnedited && scannedAt <= times.selected && times.selected - scannedAt < STAGE_GRACE;
@@ -128,7 +131,7 @@ function advance(rollout: TagRollout, { stages, stop }: Trace, now: number): voi
     };
 }
 
-/** Restarts a finished rollout after a revert in Git, or an edit in the cluster. */
+/** Reopens a finished rollout that was undone by a revert in Git or an edit in the cluster. */
 function reopen(rollout: TagRollout, { stop }: Trace, now: number): void {
   const { scanned, selected } = rollout.times;
   const times =
@@ -143,7 +146,10 @@ function reopen(rollout: TagRollout, { stop }: Trace, now: number): void {
   });
 }
 
-/** The trace of a policy whose newest rollout may have moved on, or have been undone. */
+/**
+ * Returns the policy's trace if its newest rollout may have progressed or been undone, and so needs
+ * recording.
+ */
 export function findTraceToRecord(context: Context, policy: App): Trace | undefined {
   const rollout = memoryOf(context, policy)?.rollouts?.at(-1);
   if (
@@ -154,7 +160,8 @@ export function findTraceToRecord(context: Context, policy: App): Trace | undefi
     return undefined;
   const trace = traceOf(context, policy);
   if (trace.tag !== rollout.tag || (rollout.isOver && !trace.stop)) return undefined;
-  // `heldAt` has to move on while nothing else changes.
+  // Reading the current minute makes this run again every minute, which keeps `heldAt` current while the tag
+  // is held.
   if (trace.stop?.state === 'blocked') thisMinute(context.snapshot);
   return trace;
 }
@@ -202,7 +209,10 @@ export function recordRollout(context: Context, buffer: HistoryBuffer, trace: Tr
     buffer.journalOf(subject)?.update(entry);
 }
 
-/** Notes which commit wrote each tag, as only the automation's own change of status shows. `pushed` is null if it pushed nothing. */
+/**
+ * Records which commit wrote each new tag. This can be seen only by comparing the automation's status before
+ * and after a run. `pushed` is null if the run pushed nothing.
+ */
 export function recordTagCommits(
   buffer: HistoryBuffer,
   automation: Automation,

@@ -63,8 +63,8 @@ function digestsOf({ observedPolicies }: Automation): string {
 }
 
 /**
- * Notes a push with no new image, which means that the automation undid someone's change. Pushes to a separate
- * push branch do not count.
+ * Records a push that contains no new image, which means that the automation reverted someone's change.
+ * Pushes to a separate push branch are ignored.
  */
 function recordRepeatedPush(
   track: Track,
@@ -122,7 +122,8 @@ function recordRunEnd(
   track.scheduledInterval = null;
   if (!isNewRun) return;
   const startedAt = runAt === track.lastRunAt ? seen.at : (runAt ?? seen.at);
-  // A scan ends in two writes as well: its conditions, then its time.
+  // The controller reports the end of a scan in two updates (the conditions, then the scan time), which must
+  // count as one scan.
   const isSameScan =
     object.kind === 'ImageRepository' &&
     runAt !== track.lastRunAt &&
@@ -131,7 +132,9 @@ function recordRunEnd(
   track.lastRunAt = runAt;
 }
 
-/** Returns whether a run was seen to end. */
+/**
+ * Records any run, push, failure or recovery that the object's status shows. Returns true if a run has ended.
+ */
 export function recordRuns(
   journal: Journal,
   snapshot: Snapshot,

@@ -5,8 +5,9 @@ import type { ObservedChange, Track } from './track';
 const MAX_SCAN_TIMES = 20;
 
 /**
- * The reflector sets Reconciling before each scan, so a live watch can time it. Returns whether to save the track
- * now: true for the first few timings, while later ones are saved with the next timeline entry.
+ * Times a registry scan, using the Reconciling condition that image-reflector-controller sets during each
+ * scan. Returns true if the track should be saved now, which applies until the list of timings is full. Later
+ * timings are saved with the next timeline entry.
  */
 export function recordScanTime(
   track: Track,

@@ -11,7 +11,10 @@ import { beginRollout } from './record-rollouts';
 import { addTrigger, dropHandledTriggers } from './record-triggers';
 import type { ObservedChange } from './track';
 
-/** Flux wakes every automation in the namespace, whatever its selector. */
+/**
+ * Records that a new image should trigger a run. Flux triggers every automation in the namespace, whatever
+ * its policy selector.
+ */
 function triggerAutomations(
   buffer: HistoryBuffer,
   snapshot: Snapshot,
@@ -28,7 +31,10 @@ function triggerAutomations(
   }
 }
 
-/** Remembers when a pin began, because the object's own times move with every later edit. */
+/**
+ * Records when a policy was pinned to a tag. The policy's own timestamps cannot be used, because every later
+ * edit changes them.
+ */
 function recordPin(
   buffer: HistoryBuffer,
   { track }: Journal,
@@ -36,7 +42,7 @@ function recordPin(
   seen: ObservedChange,
 ): void {
   const tag = isPinned(policy) ? policy.selected?.tag : undefined;
-  // Between a change of the spec and the controller's answer, the selected tag belongs to the old spec.
+  // Until the controller has handled a spec change, the selected tag in the status comes from the old spec.
   if (track.pin?.tag === tag || hasUnobservedSpec(policy)) return;
   const since = seen.isLive && !seen.isFirst ? seen.at : (estimatePinStart(policy) ?? seen.at);
   track.pin = tag === undefined ? undefined : { tag, since };

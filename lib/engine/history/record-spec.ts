@@ -48,7 +48,8 @@ function recordSuspension(journal: Journal, object: ImageObject, seen: ObservedC
     journal.add(track.suspension);
   } else if (!object.suspended && track.suspension) {
     journal.closeSuspension(seen.at);
-    // A resume by a person or by Tagtrail removes the field, so an applier that owns it has set it.
+    // A person or Tagtrail resumes by removing `spec.suspend`. If a Flux controller owns the field, the value
+    // came from Git.
     const [summary, actor] = object.suspendDeclaredBy
       ? ['Resumed by Git', object.suspendDeclaredBy]
       : ['Resumed'];
@@ -69,11 +70,11 @@ function recordEdit(journal: Journal, spec: unknown, seen: ObservedChange): void
   journal.add(createEntry('spec-change', seen.at, seen.at, summary, { changes }));
 }
 
-/** Suspensions, resumes and edits. */
+/** Records suspensions, resumes and spec edits on the object's timeline. */
 export function recordSpec(journal: Journal, object: ImageObject, seen: ObservedChange): void {
   const { track } = journal;
   const isChanged = object.generation !== track.generation;
-  // A change that was not watched may have been a resume, or a suspension and a resume.
+  // A spec change that Tagtrail did not see happen may have been a resume, so assume that it was.
   if (hasUnobservedSpec(object) && (seen.isFirst || (isChanged && !seen.isLive))) {
     const lastRunAt = object.kind === 'ImageUpdateAutomation' ? object.lastRunAt : null;
     const { specChangedAt } = object;

@@ -6,7 +6,10 @@ import type { Snapshot } from '@/lib/model/snapshot';
 import { failureOf, isPaused } from '@/lib/model/status';
 import type { ObservedChange, Track } from './track';
 
-/** Keeps two triggers of each kind: the oldest sets the deadline, and the newest is the last to be handled. */
+/**
+ * Adds a trigger (a reason for an automation to run), and keeps only two of each kind. The oldest sets the
+ * deadline for the run, and the newest is the last to be handled.
+ */
 export function addTrigger(track: Track, trigger: Trigger): void {
   const oldest = track.triggers.find(({ kind }) => kind === trigger.kind);
   track.triggers = [
@@ -15,7 +18,10 @@ export function addTrigger(track: Track, trigger: Trigger): void {
   ];
 }
 
-/** Call this before `track.generation` is updated. */
+/**
+ * Records a new reconcile request or spec change as a reason for the automation to run. Call this before
+ * `track.generation` is updated.
+ */
 export function recordTriggers(
   track: Track,
   snapshot: Snapshot,
@@ -29,7 +35,7 @@ export function recordTriggers(
     image: false,
   };
   track.requestToken = token;
-  // Once the annotation is gone, nothing can show that the request was answered.
+  // If the reconcile request annotation was removed, the status can never show that the request was handled.
   if (token === null) track.triggers = track.triggers.filter(({ kind }) => kind !== 'request');
 
   const shown = triggersInStatus(automation, isLegacyAutomation(snapshot, automation), seen.at);

@@ -16,7 +16,7 @@ function runEachMinute(lab: Watched, runs: number) {
   }
 }
 
-it('folds no-op runs into one entry, so the file does not grow', () => {
+it('merges no-op runs into one entry, so the file does not grow', () => {
   const lab = new Watched('2.8', healthy);
   const { size } = lab.store;
   runEachMinute(lab, 300);
@@ -62,7 +62,7 @@ it('counts repeated failures from Events where the status does not show them', (
   expect(lab.story()).toEqual(['run', 'failure×3']);
 });
 
-it('marks the time it was stopped as a gap, and does not fold runs across it', () => {
+it('records a gap while Tagtrail was stopped, and does not merge runs across the gap', () => {
   const lab = new Watched('2.8', healthy);
   runEachMinute(lab, 2);
   lab.stop();
@@ -73,7 +73,7 @@ it('marks the time it was stopped as a gap, and does not fold runs across it', (
   expect(lab.entries()[1]).toMatchObject({ at: NOW + 2 * MINUTE, until: NOW + 12 * MINUTE });
 });
 
-it('shows a gap as ongoing while the cluster is unreachable, once however often it restarts', () => {
+it('shows one ongoing gap while the cluster is unreachable, however often Tagtrail restarts', () => {
   const lab = new Watched('2.8', healthy);
   lab.pass('1m');
   lab.disconnect();
@@ -86,7 +86,7 @@ it('shows a gap as ongoing while the cluster is unreachable, once however often 
   ]);
 });
 
-it('marks no gap for a relist that loses nothing', () => {
+it('records no gap when a relist has missed no changes', () => {
   const lab = new Watched('2.8', healthy);
   lab.pass('10s');
   lab.relist();
@@ -129,7 +129,7 @@ it.each([
   });
 });
 
-it('says what a spec change changed, even one made while it was stopped', () => {
+it('lists the changed spec fields, even for an edit made while Tagtrail was stopped', () => {
   const lab = new Watched('2.8', healthy);
   lab.stop();
   lab.pass('1m');
@@ -152,7 +152,7 @@ it('keeps a stall open through a controller restart, until a run ends', () => {
   expect(lab.story()).toEqual(['run', 'stall', 'recovery', 'run']);
 });
 
-it('closes a stall when the automation is deleted while it was stopped', () => {
+it('closes a stall when the automation is deleted while Tagtrail is stopped', () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation('web', { ran: '1h' })]);
   lab.stop();
   lab.pass('1m');
@@ -170,7 +170,7 @@ it('shows a new tag only on the automations that select its policy', () => {
   expect(lab.story('picky')).toEqual(['run']);
 });
 
-it('does not call a selection that comes back after a failure a new tag', () => {
+it('does not record a new tag when a policy selects the same tag again after a failure', () => {
   const lab = new Watched('2.4', (b) => [...healthy(b), b.policy()]);
   lab.put(
     lab.build.policy('web', {
@@ -181,7 +181,7 @@ it('does not call a selection that comes back after a failure a new tag', () => 
   expect(lab.story()).toEqual(['run']);
 });
 
-it('keeps judging while the disk refuses writes, and saves them later', () => {
+it('keeps evaluating while database writes fail, and saves the writes later', () => {
   const lab = new Watched('2.8', healthy);
   const full = vi.spyOn(lab.store, 'transaction').mockImplementation(() => {
     throw new Error('database or disk is full');
@@ -196,7 +196,7 @@ it('keeps judging while the disk refuses writes, and saves them later', () => {
   expect(lab.evaluator.recorder.error).toBeNull();
 });
 
-it('prunes what ended before the cut-off, and keeps what lasts', async () => {
+it('prunes what ended before the cut-off, and keeps ongoing entries', async () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation('web', { ran: '40d' })]);
   await lab.store.prune(NOW, 0);
   expect(lab.story()).toEqual(['stall']);
@@ -219,7 +219,7 @@ it.each([[[]], [['Event' as const]]])(
   },
 );
 
-it('folds the runs of a kind that may be listed but not watched', () => {
+it('merges the runs of a kind that may be listed but not watched', () => {
   const lab = new Watched('2.8', healthy);
   for (let poll = 0; poll < 10; poll += 1) {
     lab.relist('ImageUpdateAutomation');

@@ -1,4 +1,4 @@
-// Turns one cluster's changes into its history, and into the memory that rules read.
+// Turns the changes in one cluster into timeline entries, and into the per-object state that rules read.
 import type { Context } from '@/lib/analysis/context';
 import type { Memory } from '@/lib/analysis/memory';
 import type { Trace } from '@/lib/analysis/trace/trace';
@@ -35,7 +35,7 @@ import { recordSpec } from './record-spec';
 import { dropHandledTriggers, recordTriggers } from './record-triggers';
 import { newTrack, type ObservedChange } from './track';
 
-/** How far one watch may run behind another. */
+/** The longest time by which one Kubernetes watch is assumed to lag behind another. */
 const WATCH_LAG = 30 * SECOND;
 
 type Step = { subject?: Subject; record(): void };
@@ -46,17 +46,20 @@ export class Recorder {
   private readonly buffer: HistoryBuffer;
   private readonly coverage: WatchCoverage;
   private readonly activity = new ControllerActivity();
-  /** The last restart entry written for each controller. */
+  /** The key of the last restart entry that was written for each controller. */
   private readonly restarts = new Map<string, string>();
   private readonly listedEvents = new Map<string, ClusterEvent>();
 
-  /** What is still to be recorded, in order, from `done` on. */
+  /** The queue of changes to record. Those before `nextStepIndex` are already recorded. */
   private steps: Step[] = [];
   private nextStepIndex = 0;
-  /** The objects whose last change could not be recorded, by `idOf`. */
+  /** A blind spot for each object whose last change could not be recorded, keyed by `idOf(object)`. */
   private readonly failedObjects = new Map<string, RichBlindSpot>();
 
-  /** `snapshot` is live, and may be ahead of the change that is being recorded. */
+  /**
+   * `snapshot` is updated in place, so it may already contain changes that are newer than the one being
+   * recorded.
+   */
   constructor(
     store: EngineStore,
     private readonly snapshot: Snapshot,
@@ -114,14 +117,15 @@ export class Recorder {
     this.steps.push({ subject: object, record });
   }
 
-  /** Records changes until `endsAt` by `performance.now()`. */
+  /** Records queued changes until `performance.now()` reaches `endsAt`. */
   recordUntil(endsAt: number): void {
     while (this.nextStepIndex < this.steps.length) {
       this.runStep(this.steps[this.nextStepIndex++] as Step);
       if (this.nextStepIndex < this.steps.length && performance.now() >= endsAt) return;
     }
     [this.steps, this.nextStepIndex] = [[], 0];
-    // Hold listed Events back until their automations have been listed too.
+    // Events from a list response are recorded only after the automations in their namespace have been listed
+    // too.
     for (const [key, event] of this.listedEvents) {
       if (this.coverage.isInGap(event.about.namespace)) continue;
       this.listedEvents.delete(key);
@@ -178,7 +182,10 @@ export class Recorder {
     this.buffer.flush();
   }
 
-  /** A change that throws gives a blind spot for its object, and costs no other change. */
+  /**
+   * Records one change. If that throws, the object gets a blind spot and the other changes are still
+   * recorded.
+   */
   private runStep({ subject, record }: Step): void {
     try {
       record();
@@ -241,7 +248,8 @@ export class Recorder {
       if (news.includes(true)) this.buffer.save(object);
     }
     recordSpec(journal, object, seen);
-    // With several automations in a namespace, each takes up every tag and only one of them writes it.
+    // The commit that wrote a tag is known only if the namespace has one automation. With several, each lists
+    // every tag in its status, although only one writes it.
     if (
       object.kind === 'ImageUpdateAutomation' &&
       seen.isLive &&

@@ -1,4 +1,4 @@
-// Plays back what real controllers did: see tests/fixtures/recordings.
+// Replays changes that were recorded from real Flux controllers. See tests/fixtures/recordings.
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { SECOND } from '@/lib/text/time';
@@ -16,7 +16,7 @@ function replay(version: string, afterEach: (lab: Watched, line: Line) => void =
   const lab = new Watched('2.8', () => [], Date.parse(lines[0]!.at));
   lab.renewsLeases = false;
   for (const line of lines) {
-    // The old lab ran no reflector, so its repository never got a status.
+    // This recording was made without image-reflector-controller, so its ImageRepository has no status.
     if (version === '2.2' && line.object?.kind === 'ImageRepository') continue;
     lab.passUntil(Date.parse(line.at));
     if (line.type !== 'NOTE') lab.put(line.object);
@@ -106,7 +106,7 @@ describe.each([
   });
 
   it.each(['relist', 'start'] as const)(
-    'records the same with a %s after every change',
+    'records the same timeline with a %s after every change',
     (interruption) => {
       const tally = (lab: Watched) => {
         const totals: Record<string, number> = {};

@@ -8,11 +8,11 @@ export type Track = ObjectMemory & {
   uid: string;
   generation: number;
   interval: number | null;
-  /** Automations only. */
+  /** The last observed spec of an automation. Null for other kinds. */
   spec: unknown;
   requestToken: string | null;
   inProgress: boolean;
-  /** When the scan under way was seen to begin. */
+  /** When Tagtrail saw the current registry scan begin. */
   scanBeganAt: number | null;
   /** The run or scan time of the last finished run. */
   lastRunAt: number | null;
@@ -22,28 +22,39 @@ export type Track = ObjectMemory & {
   writtenDigests?: string;
   selected: ImageRef | null;
   failureMessage: string | null;
-  /** The start of the failure that its status showed when the last gap closed. */
+  /**
+   * If the object was failing when Tagtrail resumed watching after a gap, the time at which that failure
+   * began.
+   */
   failingAfterGap: number | null;
-  /** A run was recorded from its conditions, and the rest of its status is yet to come. */
+  /**
+   * True if a run was recorded from the object's conditions, and the controller has not yet written the rest
+   * of the status.
+   */
   awaitsStatus: boolean;
-  /** What a later success will be a recovery from. */
+  /** The current stall or failure. The next successful run is recorded as the recovery from it. */
   trouble: { kind: 'stall' | 'failure'; since: number } | null;
   /** The entry that the next no-op run or identical failure is merged into. */
   fold: { entry: TimelineEntry; earlierUntil: number | null; runAt: number | null } | null;
   stall: TimelineEntry | null;
   suspension: TimelineEntry | null;
-  /** Entries keep the order they happened in, though Flux's times are whole seconds. */
+  /**
+   * The time of the newest entry. No later entry is dated before it, so entries stay in order although Flux
+   * rounds times to whole seconds.
+   */
   lastEntryAt: number;
 };
 
 /** When and how a version of an object was observed. */
 export type ObservedChange = {
   at: number;
-  /** Through a watch, as it happened; otherwise in a list, some time after. */
+  /** True if a watch reported the change as it happened. False if it was found later, in a list response. */
   isLive: boolean;
-  /** In the first list after a time that went unwatched. */
+  /**
+   * True if the object comes from the first list response after a period in which Tagtrail was not watching.
+   */
   followsGap: boolean;
-  /** The change had not happened before this. */
+  /** The earliest time at which the change can have happened. */
   notBefore: number;
   isFirst: boolean;
 };

@@ -5,14 +5,20 @@ import { confirmationTimeOf } from '@/lib/store/incident-part';
 import { checkRecovery, type RecoveryBlocker } from './recovery';
 import { lacksRequiredInputs } from './visibility';
 
-/** Where an open member stands. `blind` means that its finding may be missing only because an input cannot be read. */
+/**
+ * The state of an open member (one finding of an incident). `blind` means that the finding may be missing
+ * only because Tagtrail cannot read the data behind it.
+ */
 export type MemberState = 'reported' | 'blind' | RecoveryBlocker | 'clearing';
 
-/** What the current findings say about a member, if they say anything. */
+/** The member's status according to the current findings, or null if they do not include it. */
 export type MemberObservation = 'reported' | 'accepted' | 'superseded' | null;
 
 export class MemberEndTracker {
-  /** Not stored: only the minutes that this process has watched count towards an end. */
+  /**
+   * The ends that are waiting to be confirmed. They are kept only in memory, so that time in which Tagtrail
+   * was stopped does not count towards the confirmation.
+   */
   private readonly pending = new WeakMap<Member, { at: number; outcome: IncidentOutcome }>();
   private readonly states = new WeakMap<Member, MemberState>();
 
@@ -20,7 +26,10 @@ export class MemberEndTracker {
     return this.states.get(member) ?? 'blind';
   }
 
-  /** Brings an open member up to date. Returns whether it has to be saved, or only shown again. */
+  /**
+   * Updates an open member. Returns `save` if it must be stored, `show` if only pages need a refresh, and
+   * null if nothing changed.
+   */
   update(context: Context, member: Member, observation: MemberObservation): 'save' | 'show' | null {
     const { now } = context.snapshot;
     const { isPresent, suspendedAt } = member;
@@ -59,10 +68,13 @@ export class MemberEndTracker {
   }
 }
 
-/** `active` includes a fault that is no longer reported but has not recovered. */
+/**
+ * The state of an incident. `active` includes a fault that is no longer reported but has not recovered.
+ * `clearing` waits for an end to be confirmed, and `blind` means that Tagtrail cannot check the fault.
+ */
 export type Phase = 'active' | 'clearing' | 'blind' | 'resolved';
 
-/** `standings` are those of a part's open members. */
+/** Combines the states of the open members into one phase for the incident, or for a part of it. */
 export function phaseOf(standings: readonly MemberState[]): Phase {
   if (standings.length === 0) return 'resolved';
   if (standings.includes('reported')) return 'active';
@@ -70,7 +82,7 @@ export function phaseOf(standings: readonly MemberState[]): Phase {
   return standings.every((each) => each === 'clearing') ? 'clearing' : 'active';
 }
 
-/** What keeps a part open when none of its findings is reported. */
+/** Returns the reason why an incident is still open although none of its findings is reported any more. */
 export function findRecoveryBlocker(standings: readonly MemberState[]): RecoveryBlocker | null {
   if (standings.includes('reported')) return null;
   return (

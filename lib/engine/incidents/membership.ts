@@ -1,4 +1,4 @@
-// Which incident a finding belongs to, and what the incident keeps of the finding.
+// Decides which incident a finding belongs to, and updates the incident's copy of the finding.
 import type { Context } from '@/lib/analysis/context';
 import { placementsOf } from '@/lib/analysis/fleet/placements';
 import type { FindingHead } from '@/lib/model/finding';
@@ -18,7 +18,10 @@ export function incidentTraitsOf(finding: FindingHead): IncidentTraits | undefin
   return ruleOf(finding)?.incident ?? undefined;
 }
 
-/** Null for a finding that opens no incident, and is not explained by one that does. */
+/**
+ * Returns the root cause that groups a finding into an incident, or null if the finding belongs in no
+ * incident.
+ */
 export function findIncidentCause(
   snapshot: Snapshot,
   finding: FindingHead,
@@ -26,14 +29,14 @@ export function findIncidentCause(
 ): RootCause | null {
   const root = explainedBy ?? finding;
   if (root.severity === 'info' || root.accepted || finding.accepted) return null;
-  // Whatever is critical opens an incident, since that is its way to chat.
+  // Every critical finding opens an incident, because chat messages are sent only for incidents.
   return (
     incidentTraitsOf(root)?.rootCause(snapshot, root) ??
     (root.severity === 'critical' ? separateRootCause(snapshot, root) : null)
   );
 }
 
-/** Whether a finding stays in its open incident, whatever its root cause is now. */
+/** True if the finding should stay in its current incident, even though its root cause may have changed. */
 export function staysInIncident(
   incident: Incident,
   before: FindingHead,
@@ -41,8 +44,9 @@ export function staysInIncident(
   finding: FindingHead,
 ): boolean {
   if (incident.cause === cause.key || incidentTraitsOf(finding)?.keepsIncident) return true;
-  // One outage can show as a timeout, then a refusal, then an error page. So a new cause moves the finding only if the
-  // finding is or was critical, or the cause is a stopped controller.
+  // One outage can appear as a timeout, then a refused connection, then an error page. So a change of cause
+  // moves a finding to another incident only if the finding is or was critical, or if the new cause is a
+  // stopped controller.
   return (
     !cause.controller?.isStopped &&
     ![before, finding].some(({ severity }) => severity === 'critical')
@@ -71,7 +75,10 @@ function findAudiences(context: Context, finding: FindingHead): IncidentAudience
   );
 }
 
-/** Brings a member up to date with its reported finding. Returns whether the change has to be saved at once. */
+/**
+ * Updates an incident member with the latest version of its finding. Returns true if the change must be saved
+ * immediately.
+ */
 export function refreshMember(context: Context, member: Member, finding: RichFinding): boolean {
   const { finding: before, shares, workloads } = member;
   if (shares.length === 0 || before.owner !== finding.owner)

@@ -29,7 +29,7 @@ const CRASHING = {
 const TO_REVIEW = { spec: { git: { push: { branch: 'updates' } } } };
 const labelsOf = (lab: Watched) => takeMessages(lab).map((text) => /^\*(.*?):\*/.exec(text)![1]);
 
-/** A cluster whose only incident has been announced. */
+/** Creates a cluster with one incident, whose opening message has already been sent. */
 function announced(objects: (b: Build) => Manifest[]) {
   const lab = new Watched('2.8', objects);
   lab.pass('4m');
@@ -42,7 +42,7 @@ function announced(objects: (b: Build) => Manifest[]) {
   return { lab, b: lab.build, after };
 }
 
-/** Automations that would otherwise count as stalled while a test lets time pass. */
+/** Keeps these automations running while a test advances the time, so that they are not reported as stalled. */
 const steady = (b: Build, parts: Parts) =>
   chain(b, {
     ...parts,
@@ -142,7 +142,7 @@ describe('a crashing workload', () => {
     expect(after('10s', policyOf(b, {}))).toEqual(['Reopened']);
   });
 
-  it('does not count as accepted when only the wait for a merge is', () => {
+  it('does not count as accepted when the annotation accepts only the wait for a merge', () => {
     const { b, after } = crashing();
     const objects = awaitingMerge(b, '1.0.0').map((each) =>
       each.kind === 'ImagePolicy'

@@ -22,18 +22,21 @@ import { isRolloutSettled, type Rollout } from '@/lib/model/workloads';
 import { ruleOf, traitsOf } from '@/lib/rules/registry';
 import type { AffectedWorkload, Member } from '@/lib/store/incident';
 
-/** Why a fault whose finding is no longer reported does not count as recovered. */
+/** The reason why a fault does not count as recovered, although its finding is no longer reported. */
 export type RecoveryBlocker =
   'suspended' | 'not-ready' | 'workload' | 'not-deployed' | 'unconfirmed';
 
-/** `blind` means that the evidence cannot be read. */
+/** `blind` means that Tagtrail cannot read the data that would show a recovery. */
 export type Recovery = 'recovered' | 'deleted' | 'blind' | RecoveryBlocker;
 
 function isFailing({ state, isDown }: Rollout): boolean {
   return state === 'rolling' || state === 'stuck' || isDown === true;
 }
 
-/** How a workload is doing with the image that it names now, whichever tag its policy selects. Null if it is gone. */
+/**
+ * Returns the rollout state of the image in the workload's current spec, whichever tag the policy selects.
+ * Returns null if the workload was deleted.
+ */
 function inspectWorkload(
   snapshot: Snapshot,
   affected: AffectedWorkload,
@@ -48,7 +51,10 @@ function inspectWorkload(
   };
 }
 
-/** Keeps what a later check needs of a reported finding. A pin can separate a policy from its workloads. */
+/**
+ * Stores the workloads that a finding affects, for the later recovery check. They cannot be looked up then,
+ * because pinning the policy can break its link to them.
+ */
 export function recordAffected(context: Context, member: Member): void {
   const { snapshot } = context;
   const object = subjectIn(snapshot, member.finding.object);
@@ -59,7 +65,8 @@ export function recordAffected(context: Context, member: Member): void {
   for (const consumer of consumersOf(context, object)) {
     const { workload, images } = consumer;
     const { kind, type, namespace, name } = workload;
-    // Where the tag is a chart's or an artifact's version, the trace alone shows the recovery.
+    // When the tag is the version of a Helm chart or an OCI artifact, recovery is checked through the trace
+    // instead.
     if (kind === 'HelmRelease' || kind === 'OCIRepository') continue;
     const { rollout } = images[0] ? servingOf(snapshot, consumer, images[0], null) : workload;
     const wasFailing = isFailing(rollout) || known.get(idOf(workload))?.wasFailing === true;
@@ -72,10 +79,14 @@ function isNotReady(object: FluxObject): boolean {
   return failureOf(object) !== null || object.ready?.status === 'Unknown';
 }
 
-/** For a tag that was stuck before its rollout, when no workload has received a new image since. */
+/**
+ * Checks for recovery of a tag that was stuck before it reached the workloads, when no workload has received
+ * a new image since.
+ */
 function checkRoute(context: Context, app: App, { holder }: FindingHead): Recovery {
   const { stop } = traceOf(context, app);
-  // The automation's work is done once the tag is on the branch for review.
+  // The automation has recovered once it has pushed the tag to the review branch, even if the branch is not
+  // merged yet.
   if (holder?.kind === 'ImageUpdateAutomation' && stop?.wait?.cause === 'awaiting-merge')
     return 'recovered';
   if (stop) return 'not-deployed';
@@ -112,12 +123,14 @@ function lastRunOf(object: FluxObject): number {
 }
 
 function checkObject(object: FluxObject, { finding, suspendedAt }: Member): Recovery {
-  // A suspension is the remedy when the fault is that the object writes tags which it should not.
+  // If the fault is that the object writes tags that it should not write, then suspending the object fixes
+  // the fault.
   const isWriter = hasRole(object.kind, 'writer');
   if (object.suspended)
     return isWriter && !traitsOf(finding).blocksApps ? 'recovered' : 'suspended';
   if (!ruleOf(finding)?.isStall) return isNotReady(object) ? 'not-ready' : 'recovered';
-  // A suspension ends the record of a stall, so only a run after the resumption shows that the stall is over.
+  // Suspending an object clears its stall finding, so require a run after the suspension as proof that the
+  // stall is over.
   const hasRun = lastRunOf(object) >= (suspendedAt ?? 0) || failureOf(object) !== null;
   return hasRun ? 'recovered' : 'unconfirmed';
 }
@@ -144,8 +157,9 @@ function checkSubject(context: Context, member: Member, wasClear: boolean): Reco
 }
 
 /**
- * For a member whose finding is no longer reported. `wasClear` says that the previous check found it recovered,
- * so that a freeze or a passing failure after the repair does not keep the incident open.
+ * Checks whether a fault has really recovered, now that its finding is no longer reported. `wasClear` is true
+ * if the previous check found it recovered. In that case a later freeze or brief failure does not keep the
+ * incident open.
  */
 export function checkRecovery(context: Context, member: Member, wasClear: boolean): Recovery {
   const { finding } = member;

@@ -24,13 +24,13 @@ const scan = (
 ) => b.repository(name, { failure, spec: { image: `${host}/${name}`, interval: '24h' } });
 const failingScan = () => new Watched('2.8', (b) => [...b.flux(), scan(b, 'web', UNAUTHORIZED)]);
 
-/** The first line of each chat message that is due. */
+/** Returns the first line of each chat message that is due. */
 function messages(lab: Watched, isFirst = false) {
   return takeMessages(lab, isFirst).map((text) => /^\*(.*?):\*/.exec(text)![1]);
 }
 
 describe('grouping', () => {
-  it('is one incident for a controller that crashes, dies, and stalls all behind it', () => {
+  it('opens one incident for a controller that crashes, stops, and stalls all its automations', () => {
     const lab = new Watched('2.8', (b) => [...b.flux(), ...b.automations(60)]);
     const [deployment] = lab.build.controller(NAME, { unavailable: '0' });
     lab.put(
@@ -47,7 +47,7 @@ describe('grouping', () => {
     expect(messages(lab)).toEqual(['Now critical']);
   });
 
-  it('counts the backlog after a stop as part of it', () => {
+  it('includes the backlog after a controller outage in the same incident', () => {
     const lab = new Watched('2.8', (b) => [
       ...b.flux(),
       ...b.automations(60, { interval: '1h', ran: '5h' }),
@@ -64,13 +64,13 @@ describe('grouping', () => {
     ['SourceManagerFailed', 'referenced git repository does not exist: "config" not found'],
     ['GitOperationFailed', 'unpack error: unable to create temporary object directory'],
     ['RemovedTemplateField', "template uses removed '.Updated' field"],
-  ])('is one for sixty automations that fail with %s', (reason, message) => {
+  ])('opens one incident for sixty automations that fail with %s', (reason, message) => {
     const failure = { reason, message };
     const lab = new Watched('2.8', (b) => [...b.flux(), ...b.automations(60, { failure })]);
     expect(lab.incidents).toEqual(['active 60']);
   });
 
-  it('moves a failure whose cause turns critical, and not one that wavers in an outage', () => {
+  it('moves a failure to a new incident when its cause turns critical, but not when its cause varies during an outage', () => {
     const lab = new Watched('2.8', (b) => [...b.flux(), scan(b, 'web', REFUSED)]);
     lab.put(scan(lab.build, 'web', scanError('429 Too Many Requests')));
     expect(lab.incidents).toEqual(['active 1']);
@@ -79,7 +79,7 @@ describe('grouping', () => {
     expect(lab.incidents).toEqual(['resolved 1', 'active 1']);
   });
 
-  it('reopens none for another cause', () => {
+  it('does not reopen an incident for a different cause', () => {
     const lab = new Watched('2.8', (b) => [...b.flux(), scan(b, 'web', REFUSED)]);
     lab.put(scan(lab.build));
     lab.pass('6m');
@@ -88,7 +88,7 @@ describe('grouping', () => {
     expect(lab.incidents).toEqual(['resolved 1', 'active 1']);
   });
 
-  it('is one for each registry and cause, with one summary at the start', () => {
+  it('opens one incident for each registry and cause, and sends one summary at startup', () => {
     const lab = new Watched('2.8', (b) => [
       ...b.flux(),
       scan(b, 'a', UNAUTHORIZED),
@@ -102,7 +102,7 @@ describe('grouping', () => {
     expect(messages(lab, true)).toEqual([]);
   });
 
-  it('keeps a hang apart from the restarts of the same controller', () => {
+  it('opens separate incidents for a hang and for restarts of the same controller', () => {
     const lab = new Watched('2.8', (b) => [
       ...b.flux(),
       b.automation('web', { ran: '1d' }),
@@ -114,7 +114,7 @@ describe('grouping', () => {
     expect(lab.incidents).toEqual(['active 1', 'active 1']);
   });
 
-  it('opens one for a critical fault of a Receiver, and none for advice, a suspension or a failure that has just begun', () => {
+  it('opens an incident for a critical Receiver fault, but not for a tip, a suspension or a failure that has just begun', () => {
     const lab = new Watched('2.8', (b) => [
       ...b.flux(),
       scan(b),
@@ -131,7 +131,7 @@ describe('grouping', () => {
     ).toEqual([['receiver-setup']]);
   });
 
-  it('opens none for a muted finding until the mute ends', () => {
+  it('opens no incident for a muted finding until the mute ends', () => {
     const lab = new Watched('2.8', (b) => [...b.flux(), scan(b)]);
     lab.put(scan(lab.build, 'web', UNAUTHORIZED));
     const { id } = lab.current.findings.find(({ code }) => code === 'scan-failing')!;
@@ -174,7 +174,7 @@ describe.each([false, true])('a stuck update at the start, on a large cluster: %
     expect(opened(lab)).toHaveLength(expected);
   });
 
-  it('opens one if they never come', () => {
+  it('opens an incident if the markers are never read', () => {
     const lab = unread();
     lab.pass('3m');
     expect(opened(lab)).toHaveLength(1);
@@ -188,7 +188,7 @@ describe('further messages', () => {
       return messages(lab);
     });
 
-  it('are none for the stalls that pile up behind a dead controller, nor as it comes back', () => {
+  it('are not sent for more stalls caused by a stopped controller, or while it recovers', () => {
     const lab = new Watched('2.8', (b) => [...b.flux(), ...b.automations(3, { interval: '10m' })]);
     lab.put(...lab.build.controller(NAME, { replicas: 0 }));
     expect(over(lab, 45)).toEqual(['Opened']);
@@ -197,14 +197,14 @@ describe('further messages', () => {
     expect(over(lab, 3)).toEqual([]);
   });
 
-  it('tell of a spread after half an hour, once', () => {
+  it('report a spread once, after half an hour', () => {
     const lab = failingScan();
     messages(lab);
     lab.put(scan(lab.build, 'api', UNAUTHORIZED));
     expect([over(lab, 29), over(lab, 40)]).toEqual([[], ['Spread']]);
   });
 
-  it('tell of a spread soon when all that was told is muted, and name what is new', () => {
+  it('report a spread sooner when all announced findings are muted, and name the new finding', () => {
     const lab = failingScan();
     messages(lab);
     const finding = lab.evaluator.incidents.recent[0]!.members[0]!.finding.id;
@@ -229,7 +229,7 @@ describe('further messages', () => {
 });
 
 describe('resolving', () => {
-  it('takes five clear minutes, reopens within thirty, and is a new incident after that', () => {
+  it('takes five fault-free minutes, and a returning fault reopens the incident only within thirty minutes', () => {
     const lab = failingScan();
     const flap = (failure: typeof UNAUTHORIZED | undefined, duration: string) => {
       lab.put(scan(lab.build, 'web', failure));
@@ -262,7 +262,7 @@ describe('resolving', () => {
     expect(JSON.stringify(stored.members)).toContain('UNAUTHORIZED');
   });
 
-  it('never comes of going blind', () => {
+  it('does not happen just because Tagtrail cannot read the cluster', () => {
     const lab = failingScan();
     lab.put(scan(lab.build));
     lab.pass('4m');
@@ -274,7 +274,7 @@ describe('resolving', () => {
     expect(lab.incidents).toEqual(['clearing 1']);
   });
 
-  it('is not put off by passing failures of another cause', () => {
+  it('is not delayed by brief failures with a different cause', () => {
     const lab = failingScan();
     for (const failure of [undefined, REFUSED, undefined, REFUSED]) {
       lab.put(scan(lab.build, 'web', failure));

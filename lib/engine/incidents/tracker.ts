@@ -1,4 +1,4 @@
-// Opens, grows, resolves and reopens one cluster's incidents.
+// Opens, updates, resolves and reopens the incidents of one cluster.
 import { randomBytes } from 'node:crypto';
 import type { Context } from '@/lib/analysis/context';
 import type { EngineStore } from '@/lib/engine/engine-store';
@@ -33,13 +33,19 @@ import {
 import { incidentTraitsOf, refreshMember, findIncidentCause, staysInIncident } from './membership';
 import { isStale } from './visibility';
 
-/** Counted from the time at which the fault went away. */
+/** A fault that returns within this time of clearing reopens its incident instead of opening a new one. */
 const REOPENS_WITHIN = confirmationTimeOf('recovered') + 30 * MINUTE;
-/** After a start, how long a fault that markers could explain waits for them. */
+/**
+ * After startup, a fault that a missing marker could explain waits this long for the markers to be read
+ * before it opens an incident.
+ */
 const MARKER_WAIT = 3 * MINUTE;
-/** An incident that stays open and has more `members` than this drops findings that ended this long ago. */
+/** When an open incident has more than `members` findings, those that ended more than `age` ago are removed. */
 const COMPACTION_THRESHOLD = { members: 1000, age: DAY };
-/** One fault can reach thousands of objects over many seconds. Chat waits for a pause this long, up to a limit. */
+/**
+ * One fault can take many seconds to reach thousands of objects. The first chat message waits until no
+ * finding has joined the incident for `pause`, but no longer than `limit`.
+ */
 const GROWTH = { pause: 5 * SECOND, limit: MINUTE };
 const EVIDENCE_SAVED_EVERY = 5 * MINUTE;
 
@@ -50,11 +56,13 @@ const membersOf = perRun(
 );
 
 export class IncidentTracker {
-  /** The open incidents, and those that may yet reopen. Newest last. */
+  /** The open incidents, and the resolved incidents that can still reopen. The newest is last. */
   readonly recent: Incident[];
-  /** Why the last save failed, until one succeeds. */
+  /** The error from the last save, or null if it succeeded. */
   error: string | null = null;
-  /** Empty between two calls of `track`, unless the disk refuses them. */
+  /**
+   * The incidents that have unsaved changes. `track` empties this set, unless the database cannot be written.
+   */
   readonly unsaved = new Set<Incident>();
   private readonly endTracker = new MemberEndTracker();
   private readonly grewAt = new WeakMap<Incident, number>();
@@ -76,7 +84,10 @@ export class IncidentTracker {
     return this.endTracker.stateOf(member);
   }
 
-  /** Whether findings are still joining a new incident, so that a count of them would soon be wrong. */
+  /**
+   * True while findings are still being added to a new incident, so that a count of them would soon be out of
+   * date.
+   */
   isGrowing(incident: Incident, now: number): boolean {
     return (
       now - (this.grewAt.get(incident) ?? 0) < GROWTH.pause &&
@@ -84,9 +95,9 @@ export class IncidentTracker {
     );
   }
 
-  /** Returns whether an incident changed in a way that pages display. */
+  /** Updates the incidents from the current findings. Returns true if pages need a refresh. */
   track(context: ContextWithFindings): boolean {
-    // As one run, so that thousands of findings share what is worked out for their rule.
+    // `inRun` lets thousands of findings share cached intermediate results.
     return inRun(() => this.update(context));
   }
 
@@ -110,7 +121,10 @@ export class IncidentTracker {
     return hasChanged;
   }
 
-  /** Objects can come and go behind a lasting fault for ever. Each namespace and owner keeps its first finding. */
+  /**
+   * Removes old, ended findings, so that a long incident does not grow without limit as objects are created
+   * and deleted. The first finding of each namespace and owner is kept.
+   */
   private compact(incident: Incident, now: number): void {
     const { members } = incident;
     if (members.length <= COMPACTION_THRESHOLD.members) return;
@@ -129,9 +143,13 @@ export class IncidentTracker {
     this.recent.splice(0, Infinity, ...kept);
   }
 
-  /** Puts each fault in its incident, and returns what the findings say about each member. */
+  /**
+   * Assigns each finding to its incident. Returns a function that gives a member's status according to the
+   * current findings.
+   */
   private assignFindings(context: ContextWithFindings): (member: Member) => MemberObservation {
-    // A large cluster has thousands of tips, and none of them is a fault or explains one.
+    // Skip tips early. A large cluster has thousands of them, and they neither open incidents nor cause other
+    // findings.
     const findings = context.findings.filter((each) => each.causedBy || !traitsOf(each).isAdvice);
     const byId = new Map(findings.map((finding) => [finding.id, finding]));
     const known = new Map(
@@ -140,7 +158,8 @@ export class IncidentTracker {
         .flatMap((incident) =>
           incident.members.filter(isOpen).map((member) => ({ incident, member })),
         )
-        // Of the incidents that a finding has moved through, the one that holds it now counts.
+        // A finding that moved between incidents is a member of each. Sort its current incident last, so that
+        // the map keeps that one.
         .sort((a, b) => Number(a.member.isPresent) - Number(b.member.isPresent))
         .map((each) => [each.member.finding.id, each]),
     );
@@ -157,7 +176,8 @@ export class IncidentTracker {
       const root = byId.get(finding.causedBy ?? '');
       const cause = findIncidentCause(context.snapshot, finding, root);
 
-      // Accepting one cause of a finding says nothing about the cause that opened the incident.
+      // An accepted finding ends its membership only if it still has the cause with which it joined the
+      // incident.
       if (!cause && earlier?.member.finding.cause === finding.cause) {
         if (finding.accepted ?? root?.accepted) {
           earlier.member.finding = finding;
@@ -209,7 +229,7 @@ export class IncidentTracker {
     return incident;
   }
 
-  /** Adds a finding to an incident, or reopens the member that it was. */
+  /** Adds a finding to an incident. If the finding was a member before, that member is reopened. */
   private addMember(context: Context, incident: Incident, finding: RichFinding): Member {
     const { now } = context.snapshot;
     const members = membersOf(context, incident);

@@ -1,4 +1,5 @@
-// Tells a finding that has cleared from one that is missing only because its inputs cannot be read.
+// Distinguishes a finding that has cleared from a finding that is missing only because Tagtrail cannot read
+// the data behind it.
 import type { Context } from '@/lib/analysis/context';
 import { leaderMetricsOf } from '@/lib/analysis/health/leader-metrics';
 import type { FindingHead } from '@/lib/model/finding';
@@ -17,14 +18,17 @@ function hasVisibleMetrics(context: Context, { object }: FindingHead): string[] 
   return metrics.problems.length === 0 ? ['metrics', 'all metrics'] : ['metrics'];
 }
 
-/** Those of a finding's inputs that can be read now. */
+/**
+ * Lists the inputs (resource kinds and metrics) that the finding's rule needs and that Tagtrail can read now.
+ */
 export function listReadableInputs(context: Context, finding: FindingHead): string[] {
   const needs = ruleOf(finding)?.needs ?? [];
   const places = [null, finding.object.namespace];
   const kinds = context.snapshot.sources
     .filter(
       ({ kind, state, namespace }) =>
-        // A controller's pods and Lease are read in its own namespace, whichever object it holds up.
+        // A controller's pods and Lease are in the controller's namespace, which may differ from the
+        // finding's namespace.
         state === 'live' &&
         needs.includes(kind) &&
         (places.includes(namespace) || CONTROLLER_NAMESPACE_KINDS.includes(kind)),
@@ -36,7 +40,10 @@ export function listReadableInputs(context: Context, finding: FindingHead): stri
   ];
 }
 
-/** While a cluster does not answer, its last findings are still shown, and prove nothing. */
+/**
+ * True if the watch for the finding's object is failing. The finding is still shown, but it may be out of
+ * date.
+ */
 export function isStale({ snapshot }: Context, { object }: FindingHead): boolean {
   const kind = ALL_KINDS.find((each) => each === object.kind);
   return kind !== undefined && sourceOf(snapshot, kind, object.namespace)?.state === 'failing';

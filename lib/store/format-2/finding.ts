@@ -5,9 +5,13 @@ import type { ObjectRef, Text } from '@/lib/text/spans';
 import { ownWords } from '@/lib/text/words';
 import type { Mentions } from './mentions';
 
-// Turns a finding of format 1 into spans that hide from a tenant all that format 1 hid.
+// Converts the text of a format 1 finding to spans, so that tenants still cannot see anything that format 1
+// hid from them.
 
-/** A source that format 1 did not record. Format 3 replaces it. */
+/**
+ * A placeholder for an object that format 1 did not record. The migration to format 3 replaces it with a real
+ * reference.
+ */
 export type LookedUpRef = ObjectRef & { lookUp: 'repository-of-policy' | 'git-repository-by-url' };
 
 function refsOfEvidence(
@@ -73,7 +77,10 @@ export function convertFinding(finding: Finding, mentions: Mentions): RichFindin
   };
 }
 
-/** Its summary names or counts other automations, which may be on other clusters. */
+/**
+ * Hides the other automations that a `competing-writers` summary names or counts, because they may be on
+ * other clusters.
+ */
 function withoutRivals(finding: Finding, summary: Text): Text {
   const rivals =
     finding.cause === 'same-branch'

@@ -7,13 +7,13 @@ import { ownWords } from '@/lib/text/words';
 
 const NAMESPACE = '[a-z0-9][a-z0-9-]*';
 
-/** A whole `namespace/name` or `Kind/namespace/name`, and not part of a path, a URL or an image. */
+/** Matches `namespace/name` or `Kind/namespace/name`, unless it is part of a path, a URL or an image name. */
 const MENTION = new RegExp(
   String.raw`(?<![\w./:@-])([A-Z][A-Za-z0-9]*/)?(${NAMESPACE})/(\w(?:[\w.:-]*\w)?)(?![\w/@-]|[.:]\w)`,
   'g',
 );
 
-/** The words that came before an object's name. */
+/** Matches the words that format 1 wrote directly before an object's name. */
 const KIND_BEFORE =
   /(automation|repository|policy|receiver|kustomization|release|deployment|statefulset|daemonset|cronjob|dependency|secret|configmap|helmchart) ['"]?$/i;
 
@@ -29,7 +29,10 @@ type AutomationSpec = {
 
 export class Mentions {
   private readonly namespaces: Set<string>;
-  /** `NAMESPACE TEXT` for each text that an automation's own spec gives, which is no secret there. */
+  /**
+   * The source, branches and path from each automation's spec, stored as `NAMESPACE TEXT`. Tenants of that
+   * namespace can already see them, so they are not hidden.
+   */
   private readonly ownTexts = new Set<string>();
 
   constructor(database: Database, cluster: string) {
@@ -54,8 +57,8 @@ export class Mentions {
   }
 
   /**
-   * Wraps mentions of objects outside `readers`, the namespaces that every reader sees, in spans that can be
-   * hidden.
+   * Wraps each mentioned object in a span that can be hidden. Objects in `readers`, the namespaces that every
+   * reader may see, are left as plain text.
    */
   inText(text: string, readers: readonly (string | null)[]): Text | string {
     const spans: Text[] = [];

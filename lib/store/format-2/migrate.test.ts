@@ -13,7 +13,8 @@ import { MIGRATIONS } from '@/lib/store/migrations';
 import { Store } from '@/lib/store/store';
 import { ask, seeingOnly, settingsWith, type Asker } from '@/tests/support/demo';
 import { scratch } from '@/tests/support/scratch';
-// What a file of format 1 gives once it is migrated: all of it to an admin, and no more than before to a tenant.
+// After a format 1 database is migrated, an admin must see all of its data, and a tenant must see no more
+// than before.
 
 const OWN = { cluster: 'lab', kind: 'ImagePolicy', namespace: 'apps', name: 'web' };
 

@@ -6,7 +6,8 @@ import type { Text } from '@/lib/text/spans';
 import { convertFinding } from './finding';
 import { Mentions } from './mentions';
 
-// Format 2 stores text as spans. Format 1 had plain sentences, so this finds the objects that they name.
+// Migrates format 1 to format 2. Format 1 stored plain sentences. Format 2 stores spans that record which
+// objects a sentence mentions.
 
 type OldIncident = Omit<Incident, 'controller' | 'members'> & {
   members: (Omit<Member, 'finding'> & { finding: Finding })[];
@@ -38,7 +39,7 @@ function convertReport({ narrow, ...old }: OldReport, mentions: Mentions): Store
   );
   const headline =
     report.findings[old.findings.findIndex(({ summary }) => summary === old.summary)];
-  // What people typed was never searched for names.
+  // Format 1 never hid object names in text that a person typed, so that text is left unchanged.
   const isTyped = (text: string): boolean => /wrote a note$|asked to (suspend|mute) /.test(text);
   const activity = report.activity.map((each, index) => {
     const { text = '', detail = '' } = old.activity[index] ?? {};

@@ -1,4 +1,4 @@
-// Adds the report's tables, and fills them from the history and incidents that are there.
+// Adds the report's tables, and fills them from the existing history and incidents.
 import type { Database } from 'better-sqlite3';
 
 export function addRollups(database: Database): void {

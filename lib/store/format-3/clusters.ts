@@ -1,4 +1,4 @@
-// Adds the table that says which cluster each name's rows came from.
+// Adds the `clusters` table, which records the identity of the cluster behind each stored name.
 import type { Database } from 'better-sqlite3';
 import { tablesWithCluster } from '@/lib/store/move-cluster';
 
@@ -6,7 +6,8 @@ export function migrateClusters(database: Database): void {
   const names = tablesWithCluster(database)
     .map((table) => `SELECT cluster FROM ${table}`)
     .join(' UNION ');
-  // Earlier formats recorded only the name. The rest is filled in when the cluster is recognised.
+  // Earlier formats recorded only the name. The other columns are filled in when Tagtrail next connects to
+  // the cluster.
   database.exec(`
     CREATE TABLE clusters (
       id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,6 +1,9 @@
 import type { Database } from 'better-sqlite3';
 
-/** Format 2 kept a freeze only in the annotations of the objects that it suspended. Those are still read. */
+/**
+ * Adds the `freezes` table. Format 2 kept a freeze only in the annotations of the suspended objects, and
+ * Tagtrail still reads those annotations.
+ */
 export function migrateFreezes(database: Database): void {
   database.exec(`
     CREATE TABLE freezes (

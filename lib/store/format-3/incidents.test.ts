@@ -42,7 +42,10 @@ const logged = (minute: number, type: string, actor: string | null = null, more 
   ...more,
 });
 
-/** Stores an incident of otter and zebra in an earlier format, and opens the file. */
+/**
+ * Stores an incident that affects the namespaces `otter` and `zebra` in an earlier format, and then opens the
+ * database.
+ */
 function migrate(format: number, fields: { resolvedAt?: number; [field: string]: unknown }) {
   const file = join(scratch(), 'tagtrail.db');
   const old = openDatabase(file, MIGRATIONS.slice(0, format));
@@ -141,6 +144,6 @@ it("finds an incident of format 2 by its apps' owner", () => {
       ...query,
       places: incidents.places().filter((each) => caller.sees('lab', each.namespace)),
     }).total;
-  // The owner was read in a namespace that otter's tenant may not see.
+  // The owner label came from a namespace that the tenant of `otter` may not see.
   expect([totalFor(admin), totalFor(tenant('otter'))]).toEqual([1, 0]);
 });

@@ -1,4 +1,5 @@
-// Format 3 keeps the state of an incident for each of its findings, so that each tenant's part has its own.
+// Migrates incidents to format 3, which stores a state for each finding, so that each tenant's part can open
+// and resolve separately.
 import type { Database } from 'better-sqlite3';
 import type {
   IncidentAudience,
@@ -77,7 +78,10 @@ function convertPeriods({ openedAt, resolvedAt, log }: OldIncident): Period[] {
   return periods;
 }
 
-/** No entry gains a reader. `findAuditedIn` gives the namespace whose audit log already shows an action. */
+/**
+ * Converts an incident's log without showing any entry to more people than before. `findAuditedIn` returns
+ * the namespace whose audit log already shows the action.
+ */
 function convertLog(
   { log, members }: OldIncident,
   findAuditedIn: (entry: OldEntry) => string | undefined,

@@ -15,7 +15,7 @@ import { plainReport, type Records } from '@/tests/support/plain-report';
 import { scratch } from '@/tests/support/scratch';
 import { openStored, STORED } from '@/tests/support/stored';
 
-/** The rows of a fixture as format 2 holds them. */
+/** Returns a fixture's rows as they are stored in format 2. */
 function readAsFormat2(folder: string): Records {
   const copy = scratch({ db: gunzipSync(readFileSync(join(folder, 'tagtrail.db.gz'))) });
   const database = openDatabase(join(copy, 'db'), MIGRATIONS.slice(0, 2));

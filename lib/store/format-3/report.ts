@@ -1,4 +1,5 @@
-// Stores each app's placements and each incident's causes once, and packs the releases' times for the report.
+// Migrates the report's tables to format 3, which stores repeated apps and incident causes only once, and
+// packs release timings into blocks.
 import type { Database } from 'better-sqlite3';
 import { CorruptionGuard } from '@/lib/store/guard';
 import { dayNumberOf, ReleaseBlocks } from '@/lib/store/release-blocks';
@@ -63,7 +64,7 @@ const LOOKUP_VERSION = [
   ),
 ].join(';');
 
-/** The audit log is never pruned, so no common read of it may scan the table. */
+/** The audit log is never pruned, so every common query on it needs an index. */
 const AUDIT_INDEXES = `
   DROP INDEX audit_by_place;
   CREATE INDEX audit_by_object ON audit (cluster, namespace, kind, name, at);
@@ -98,7 +99,10 @@ const MOVE_INCIDENTS = [
   'DELETE FROM old_incident_facts WHERE opened_at < :end',
 ];
 
-/** Moving a day at a time bounds the memory, and lets the new tables reuse the pages that the old ones free. */
+/**
+ * Moves rows one day at a time, which limits memory use and lets the new tables reuse the space that the old
+ * tables free.
+ */
 function moveByDay(
   database: Database,
   findOldest: string,

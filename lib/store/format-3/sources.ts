@@ -1,6 +1,6 @@
-// Format 1 did not record which object two kinds of evidence came from, and format 2 looked that up in the live
-// cluster each time. This settles it from the stored history. Evidence whose source is not found there is shown only
-// to those who see the whole cluster.
+// Format 1 did not record which object two kinds of evidence came from, and format 2 looked the object up in
+// the live cluster on every read. This migration finds the object in the stored history instead. If it is not
+// found, the evidence is shown only to people who may see the whole cluster.
 import type { Database } from 'better-sqlite3';
 import type { ObjectKey } from '@/lib/model/finding';
 import { wholeCluster } from '@/lib/model/mentions';
@@ -15,7 +15,10 @@ type OldFinding = {
   evidence: { value: { from?: (ObjectRef | LookedUpRef)[] } }[];
 };
 
-/** The automation's source, unless it had another one earlier. */
+/**
+ * Returns the automation's GitRepository, or null if the automation may have used a different source in the
+ * past.
+ */
 function findGitRepository(database: Database, automation: ObjectKey): ObjectRef | null {
   const sourceRef = database
     .prepare<ObjectKey, string | null>(
@@ -32,7 +35,10 @@ function findGitRepository(database: Database, automation: ObjectKey): ObjectRef
     : null;
 }
 
-/** No policy's spec is stored. A policy is named after its repository, so the only one of that name beside it is taken. */
+/**
+ * Policy specs are not stored, so this assumes that a policy has the same name as its ImageRepository. It
+ * returns null unless the only repository with that name is in the policy's namespace.
+ */
 function findImageRepository(database: Database, policy: ObjectKey): ObjectRef | null {
   const { namespace, name } = policy;
   const namespaces = database
