@@ -80,7 +80,10 @@ export class ClusterIdentity {
     // A new API server refuses every request until it has loaded its roles. Fail and retry, instead of
     // concluding that this is a different cluster.
     if (known?.root && !root && uids.size === 0)
-      throw new KubeError(403, 'The account may no longer read the kube-system namespace.');
+      throw new KubeError(
+        403,
+        'Tagtrail cannot confirm which cluster this is, because its account is no longer allowed to read the kube-system namespace.',
+      );
 
     const sharesObjects = objects.some(({ uid }) => known?.uids.has(uid));
     if (known && (sharesObjects || clusters.matches(known.id, candidate))) {
@@ -119,9 +122,12 @@ export class ClusterIdentity {
     if (setAside)
       log.warn(
         { cluster },
-        `${cluster} is not the cluster that had this name before. The earlier cluster's history is kept as "${setAside}", and is shown again when Tagtrail watches that cluster.`,
+        `The name ${cluster} now refers to a different cluster. The earlier cluster's history is kept as "${setAside}", and will be shown again when Tagtrail next watches that cluster.`,
       );
     for (const former of formerNames)
-      log.info({ cluster }, `${cluster} was watched as ${former} before, and keeps that history.`);
+      log.info(
+        { cluster },
+        `Cluster ${cluster} was previously named ${former}. Its history has been moved to the new name.`,
+      );
   }
 }

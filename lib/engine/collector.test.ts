@@ -63,7 +63,7 @@ it('reports a failing metrics source or disk, and recovers automatically from ea
   read.mockResolvedValueOnce({ series: [], problems: ['Garbage.'], hasFailed: true });
   expect(await pollAt(0)).toEqual(['Garbage.']);
   const makeRoom = fillDisk(store);
-  expect(await pollAt(1)).toEqual(['Cannot keep metrics: database or disk is full.']);
+  expect(await pollAt(1)).toEqual(['Cannot collect or save metrics: database or disk is full.']);
   makeRoom();
   expect(await pollAt(2)).toEqual([]);
   expect(collector.current.week).not.toEqual([]);

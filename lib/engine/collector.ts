@@ -84,7 +84,7 @@ export class Collector {
       .catch((error: unknown) =>
         this.publish(snapshot, {
           ...this.current,
-          problems: [`Cannot keep metrics: ${messageOf(error)}.`],
+          problems: [`Cannot collect or save metrics: ${messageOf(error)}.`],
         }),
       )
       .finally(() => (this.isPolling = this.isStarting = false));
@@ -121,10 +121,7 @@ export class Collector {
       // history to load.
       this.publish(
         snapshot,
-        this.load(stored, snapshot, [
-          ...problems,
-          'The history of the metrics has not been read yet.',
-        ]),
+        this.load(stored, snapshot, [...problems, 'Tagtrail is still loading older metrics.']),
       );
       await this.fillHistory(snapshot);
     }

@@ -129,7 +129,7 @@ export class LiveEvaluation {
         trace: findTraceToRecord(context, object),
       };
     } catch (error) {
-      const broken = buildErrorOutcome('Working out its state', object, error);
+      const broken = buildErrorOutcome('Computing the health and status', object, error);
       return { object, outcomes: [...outcomes, broken], ...UNKNOWN };
     }
   }

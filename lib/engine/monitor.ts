@@ -123,7 +123,9 @@ export class Monitor {
     if (!this.current.snapshot.sources.some(({ state }) => state === 'failing')) return;
     await this.identity?.check();
     if (evaluator !== this.evaluator)
-      throw new Error(`Nothing was changed, because ${this.name} is now a different cluster.`);
+      throw new Error(
+        `Nothing was changed, because ${this.name} is now a different cluster. Reload the page, and check that you still want to make this change.`,
+      );
   }
 
   start(): void {
@@ -185,7 +187,9 @@ export class Monitor {
       memory: this.recorder.memory,
       findings: [],
       advice: [],
-      blindSpots: [{ cluster: name, source: 'cluster', message: 'Still reading the cluster.' }],
+      blindSpots: [
+        { cluster: name, source: 'cluster', message: 'Tagtrail is still reading the cluster.' },
+      ],
       hasImageAutomation: false,
       appStatuses: new Map(),
       healths: new Map(),
@@ -197,7 +201,10 @@ export class Monitor {
     if (!identity) return connection.api;
     return withIdentityCheck(connection.api, identity.isIdentified, async () => {
       await identity.check();
-      if (evaluator !== this.evaluator) throw new Error('The monitor has restarted.');
+      if (evaluator !== this.evaluator)
+        throw new Error(
+          'Tagtrail is reading the cluster again from the start, because its identity is new or has changed.',
+        );
     });
   }
 
@@ -254,9 +261,9 @@ export class Monitor {
       this.scheduleWork(Math.max(wait, this.isReady ? TIME_SLICE / 2 : 0));
       if (this.isReady || evaluator.hasEvaluatedAll) this.publish(wait > 0);
     } catch (error) {
-      services.log.error({ err: error, cluster: this.name }, 'Could not judge the cluster');
+      services.log.error({ err: error, cluster: this.name }, 'Could not evaluate the cluster');
       const message =
-        "Judging this cluster broke, so its verdicts may be stale. Tagtrail's log has the reason.";
+        "An internal error stopped Tagtrail from checking this cluster, so its findings may be out of date. See Tagtrail's log for the error.";
       this.current = {
         ...evaluator.evaluated,
         blindSpots: [{ cluster: this.name, source: 'cluster', message }],
@@ -296,7 +303,7 @@ export class Monitor {
       if (!known.has(source)) log.warn({ cluster: this.name }, plain(message));
     }
     if (known.has('cluster') && !findUnreachableReason(this.current.snapshot)) {
-      log.info({ cluster: this.name }, 'The cluster answers again.');
+      log.info({ cluster: this.name }, 'The cluster is reachable again.');
     }
   }
 }

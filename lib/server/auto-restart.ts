@@ -90,7 +90,7 @@ export class AutoRestarter {
     const restarts = runtime.store.audit.since(key, 'restart', now - DAY);
     const budget = checkRestartBudget(restarts, now);
     if (typeof budget === 'object') {
-      const text = `Auto-restart has given up on ${name} in ${monitor.name}: ${budget.givenUp}, and it still hangs. It needs a person.`;
+      const text = `Tagtrail has stopped restarting ${name} on cluster ${monitor.name} automatically, because ${budget.givenUp}. The controller is still hung. Check its goroutine dump and log to find the cause.`;
       this.monitor.notices.set(keyOf(key), { namespace, text });
       if (runtime.store.audit.since(key, 'give-up', restarts.at(-1)?.at ?? 0).length > 0) return;
       runtime.log.error({ cluster: monitor.name }, text);
@@ -120,7 +120,7 @@ export class AutoRestarter {
       { cluster: monitor.name },
       error
         ? `Could not auto-restart ${name}: ${error}`
-        : `Auto-restart acted on ${name}. ${proof}`,
+        : `Auto-restart detected a hang in ${name}. ${proof} See the audit log for the outcome of the restart.`,
     );
   }
 
@@ -130,7 +130,7 @@ export class AutoRestarter {
     const { load } = queue;
     if (load && snapshot.now - load.at <= MAX_METRICS_AGE) {
       return load.isStuck
-        ? `A worker has been on one run for ${formatDuration(load.longestRun)}.`
+        ? `A worker has been stuck on a single run for ${formatDuration(load.longestRun)}.`
         : null;
     }
     if (snapshot.now - (this.dumpedAt.get(keyOf(controller)) ?? 0) < DUMP_SPACING) return null;
@@ -141,7 +141,7 @@ export class AutoRestarter {
       countSignatures(read.goroutines).find(({ signature }) => signature === 'git-clone-blocked');
     const wait = (blocked?.waitMinutes ?? 0) * MINUTE;
     return wait > queueLimitOf(snapshot, controller, queue.kind) + SLACK
-      ? `A dump shows a Git operation blocked for ${formatDuration(wait)}.`
+      ? `A goroutine dump shows that a Git operation has been blocked for ${formatDuration(wait)}.`
       : null;
   }
 }

@@ -59,7 +59,8 @@ export function openApiDocument(): object {
     info: {
       title: 'Tagtrail',
       version: 'v1',
-      description: 'Fields and enum values may be added, so tolerate new ones.',
+      description:
+        'Later versions may add fields and enum values, so clients should accept ones that they do not recognise.',
     },
     security: [{ kubernetesToken: [] }, {}],
     paths: Object.fromEntries(
@@ -74,7 +75,7 @@ export function openApiDocument(): object {
           type: 'http',
           scheme: 'bearer',
           description:
-            'A Kubernetes token under --auth token and --auth oidc, or the local token under --auth local',
+            'Send a Kubernetes token if the server runs with --auth token or --auth oidc, or the local token if it runs with --auth local',
         },
       },
       schemas: Object.fromEntries(

@@ -16,7 +16,7 @@ export function refuse(request: IncomingMessage, response: ServerResponse, error
   if (!(error instanceof RequestRefusedError) || response.headersSent)
     return void response.destroy();
   const [type, body] = wantsPage(request)
-    ? ['text/html; charset=utf-8', noticeHtml('This page does not open', error.message)]
+    ? ['text/html; charset=utf-8', noticeHtml('This page cannot be opened', error.message)]
     : // Next lets a server action's caller read no other type.
       [request.headers['next-action'] ? 'text/plain' : 'application/json', jsonOf(error)];
   response

@@ -23,7 +23,7 @@ function tooLarge(status: number, what: string, limit: number): RequestRefusedEr
   return new RequestRefusedError(
     status,
     'too-large',
-    `A request's ${what} may take ${limit / KB} KB at most.`,
+    `The request is too large. Its ${what} must not exceed ${limit / KB} KB.`,
   );
 }
 
@@ -32,7 +32,7 @@ export function refusalOfClientError({ code }: NodeJS.ErrnoException): RequestRe
   if (code === 'HPE_HEADER_OVERFLOW') return tooLarge(431, 'URL and headers', MAX_HEADERS_SIZE);
   return code === 'ERR_HTTP_REQUEST_TIMEOUT'
     ? new RequestRefusedError(408, 'timeout', 'The request took too long to arrive.')
-    : new RequestRefusedError(400, 'bad-request', 'That is not an HTTP request.');
+    : new RequestRefusedError(400, 'bad-request', 'The request is not valid HTTP.');
 }
 
 /** Reads a chunked body to measure it, and puts it back for the handler. */

@@ -14,7 +14,7 @@ const person = (age: string, outcome: ActionOutcome = 'succeeded') => ({
 });
 const hourly = (amount: number) =>
   Array.from({ length: amount }, (_, index) => auto(`${amount - index}h`));
-const NO_HELP = { givenUp: 'its last two restarts did not help' };
+const NO_HELP = { givenUp: 'the last two automatic restarts did not help' };
 
 it.each([
   ['goes ahead the first time', [], 'go'],
@@ -37,6 +37,6 @@ it.each([
   [
     'gives up instead of restarting a seventh time in a day',
     hourly(6),
-    { givenUp: 'it has restarted it 6 times in a day' },
+    { givenUp: 'the limit of 6 automatic restarts in 24 hours was reached' },
   ],
 ])('%s', (_, restarts, budget) => expect(checkRestartBudget(restarts, 0)).toEqual(budget));

@@ -19,10 +19,10 @@ export function checkRestartBudget(restarts: readonly Restart[], now: number): B
   const didNotHelp = ({ outcome }: Restart): boolean =>
     ['failed', 'no-answer', 'denied', 'error'].includes(outcome);
   if (lastTwo.length === 2 && lastTwo.every((each) => isAutomatic(each) && didNotHelp(each))) {
-    return { givenUp: 'its last two restarts did not help' };
+    return { givenUp: 'the last two automatic restarts did not help' };
   }
   if (now - (counted.at(-1)?.at ?? -Infinity) < RESTART_SPACING) return 'wait';
   return counted.filter(isAutomatic).length >= MAX_RESTARTS_PER_DAY
-    ? { givenUp: `it has restarted it ${MAX_RESTARTS_PER_DAY} times in a day` }
+    ? { givenUp: `the limit of ${MAX_RESTARTS_PER_DAY} automatic restarts in 24 hours was reached` }
     : 'go';
 }

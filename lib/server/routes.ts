@@ -22,7 +22,7 @@ const PROBES = ['/healthz', '/readyz'];
 const INTERNAL_ERROR = {
   status: 500,
   code: 'internal',
-  message: 'Tagtrail could not answer. Its log has the reason.',
+  message: "An internal error occurred. See Tagtrail's log for details.",
 };
 
 function queryOf({ searchParams }: URL): SearchParams {
@@ -61,7 +61,7 @@ async function runRoute(runtime: Runtime, caller: Caller, url: URL): Promise<Bod
     if (output instanceof Response) return output;
     return operation === getReport ? reportBody(output as Report) : JSON.stringify(output);
   }
-  throw notFound('There is no such route.');
+  throw notFound('There is no API route at this path.');
 }
 
 export async function handleReadRequest(
@@ -91,7 +91,7 @@ export async function handleReadRequest(
     });
   } catch (error) {
     if (!(error instanceof ViewError))
-      runtime.log.error({ err: error }, 'Could not answer a request');
+      runtime.log.error({ err: error }, 'Could not handle a request');
     const { status, code, message } = error instanceof ViewError ? error : INTERNAL_ERROR;
     return Response.json({ error: { code, message } }, { status, headers: UNCACHED });
   }

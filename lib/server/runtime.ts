@@ -42,7 +42,7 @@ export class Runtime implements Services {
     store.guard.onDamage = (err) =>
       log.error(
         { err },
-        `${store.file} is damaged, so nothing more is saved. Stop Tagtrail, and restore a backup or move it aside.`,
+        `${store.file} is damaged, so Tagtrail has stopped saving data. Stop Tagtrail, and then restore a backup or move the file away to start with an empty history.`,
       );
     const keeper = new EvidenceKeeper(this);
     const channels = buildChannels(settings.webhooks ?? [], settings.chatUrl);
@@ -69,7 +69,11 @@ export class Runtime implements Services {
         ...monitor.connection,
         namespaces: () => monitor.namespaces.all(),
       })),
-      (cluster, error) => log.warn({ cluster }, `Cannot review a token or a right: ${error}`),
+      (cluster, error) =>
+        log.warn(
+          { cluster },
+          `Cannot check a user's token or permissions with the cluster: ${error}`,
+        ),
     );
 
     for (const monitor of this.clusters)
@@ -157,6 +161,8 @@ export class Runtime implements Services {
   private prune(): void {
     this.store
       .prune(this.now(), this.settings.retention)
-      .catch((error: unknown) => this.log.error({ err: error }, 'Could not prune the history'));
+      .catch((error: unknown) =>
+        this.log.error({ err: error }, 'Could not delete expired history'),
+      );
   }
 }

@@ -88,7 +88,9 @@ describe('a request', () => {
   it('cannot upgrade its connection, but may offer to', async () => {
     const { ask, say } = await serve('local');
     const words = 'GET / HTTP/1.1\r\nhost: localhost\r\nconnection: upgrade\r\nupgrade: websocket';
-    expect(await say(`${words}\r\n\r\n`)).toMatch(/^HTTP\/1.1 400 [^]*upgrades no connections/);
+    expect(await say(`${words}\r\n\r\n`)).toMatch(
+      /^HTTP\/1.1 400 [^]*does not support connection upgrades/,
+    );
     const offer = { headers: { connection: 'upgrade', upgrade: 'h2c' } };
     expect((await ask('/', offer)).status).toBe(200);
   });

@@ -40,17 +40,30 @@ function guard(
   // Allow `h2c`, because some clients offer an HTTP/2 upgrade with every request and continue normally if it
   // is ignored.
   if (upgrade && upgrade !== 'h2c')
-    throw new RequestRefusedError(400, 'bad-request', 'Tagtrail upgrades no connections.', {
-      connection: 'close',
-    });
+    throw new RequestRefusedError(
+      400,
+      'bad-request',
+      'Tagtrail does not support connection upgrades, such as WebSocket.',
+      {
+        connection: 'close',
+      },
+    );
   const refusal = checkRequest({ path, host, origin }, options);
   if (refusal) throw refusal;
   if (path.startsWith('/api/') && !isRead(request)) {
     response.setHeader('allow', 'GET, HEAD');
-    throw new RequestRefusedError(405, 'method-not-allowed', 'The API only reads.');
+    throw new RequestRefusedError(
+      405,
+      'method-not-allowed',
+      'The API is read-only. Use GET or HEAD.',
+    );
   }
   if (!isDecodable(path))
-    throw new RequestRefusedError(400, 'bad-request', 'The path has a malformed % escape.');
+    throw new RequestRefusedError(
+      400,
+      'bad-request',
+      'The URL path contains an invalid percent-encoded character.',
+    );
   // Skip compression for local clients, because compressing a large response takes longer than building and
   // sending it.
   if (path.startsWith('/api/') && !options.isAnyHost && !options.baseUrl)
@@ -114,7 +127,7 @@ export async function startWebServer(options: WebOptions, gate: Gate): Promise<S
     await once(server.listen(port, host === '::' ? undefined : host), 'listening');
   } catch (error) {
     const reason = messageOf(error).includes('EADDRINUSE')
-      ? 'something else is using it'
+      ? 'another program is using that port'
       : messageOf(error);
     throw new InputError(
       `Cannot listen on port ${port} of ${host}: ${reason}. Pass another --port.`,

@@ -149,7 +149,8 @@ export class AuditStore {
    * cluster.
    */
   markInterrupted(): void {
-    const detail = 'Tagtrail stopped before it learnt whether the cluster took the change.';
+    const detail =
+      'Tagtrail stopped before the cluster responded, so the change may or may not have been applied. Check the object.';
     for (const { id, at } of this.sql<Row>(`${SELECT} WHERE outcome = 'pending'`).all())
       this.update(id, { outcome: 'error', detail, following: null }, at);
   }

@@ -66,8 +66,8 @@ function refuseUnlessOurs(
 ): void {
   if (version > newest) {
     throw new InputError(
-      `${file} was written by a newer Tagtrail (format ${version}; this one reads up to ${newest}). ` +
-        'It has not been changed. Upgrade Tagtrail, or pass another --data-dir.',
+      `${file} was written by a newer Tagtrail (database format ${version}; this version reads formats up to ${newest}). ` +
+        'The file has not been changed. Upgrade Tagtrail, or pass another --data-dir.',
     );
   }
   if (version !== 0 && application !== APPLICATION_ID)
@@ -83,7 +83,7 @@ function refuseMismatchedWal(file: string): void {
   if (version > 0 && !usesLog && statSync(`${file}-wal`, { throwIfNoEntry: false })?.size)
     throw new InputError(
       `${file} is a restored backup, but ${file}-wal belongs to the database that it replaced. ` +
-        'Nothing has been changed. Move the -wal and -shm files aside, and start Tagtrail again.',
+        'Nothing has been changed. Move the -wal and -shm files to another directory, and start Tagtrail again.',
     );
 }
 
@@ -136,8 +136,8 @@ function upgrade(
   log?.info(`Migrating ${file} from format ${version} to format ${migrations.length}.`);
   const backup = backUp(database, file, version);
   log?.info(
-    `Saved a backup of format ${version} as ${backup}. To go back to the earlier Tagtrail, stop this one, ` +
-      `move ${file} aside with its -wal and -shm files, and copy the backup to ${file}.`,
+    `Saved a backup of format ${version} as ${backup}. To go back to the earlier version, stop Tagtrail, ` +
+      `move ${file} and its -wal and -shm files to another directory, and copy the backup to ${file}.`,
   );
   try {
     migrate(database, migrations);

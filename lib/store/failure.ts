@@ -12,7 +12,7 @@ export function isDamage(error: unknown): boolean {
 
 export function damagedDatabaseError(file: string, reason: string): InputError {
   return new InputError(
-    `${file} is damaged: ${reason}. Move it aside with its -wal and -shm files, ` +
+    `${file} is damaged: ${reason}. Move the file and its -wal and -shm files to another directory, ` +
       'then restore a backup or start with an empty history.',
   );
 }
@@ -24,8 +24,8 @@ export function cannotOpenError(file: string, error: unknown): InputError {
   const remedy = /^(SQLITE_(FULL|IOERR)|ENOSPC|EDQUOT)/.test(code)
     ? 'Free some space on its disk'
     : /^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS)/.test(code)
-      ? 'Check that this user may write to it and its folder'
-      : 'Move it aside';
+      ? 'Check that the user running Tagtrail may write to the file and its folder'
+      : 'Move the file to another directory to start with an empty history';
   return new InputError(
     `Cannot open ${file}: ${messageOf(error)}. ${remedy}, or pass another --data-dir.`,
   );

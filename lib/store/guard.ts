@@ -1,6 +1,7 @@
 import { isDamage } from './failure';
 
-const DAMAGED = 'the database is damaged; stop Tagtrail, and restore a backup or move it aside';
+const DAMAGED =
+  'the database is damaged; stop Tagtrail, and restore a backup or move the database file away to start with an empty history';
 
 /**
  * Keeps Tagtrail running when the database is corrupt. Unreadable data is treated as missing. All writes are

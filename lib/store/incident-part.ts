@@ -114,7 +114,8 @@ export const INCIDENT_OUTCOME_TEXT: Record<
   recovered: { label: 'Resolved', explanation: '' },
   accepted: {
     label: 'Accepted',
-    explanation: 'An annotation accepts a finding of this incident. The fault has not been fixed.',
+    explanation:
+      'Someone marked a finding in this incident as accepted, using an annotation. The fault has not been fixed.',
   },
   deleted: {
     label: 'Deleted',

@@ -28,7 +28,7 @@ export function lock(file: string): () => void {
     holder.close();
     if (!codeOf(error).startsWith('SQLITE_BUSY')) throw error;
     throw new InputError(
-      `Another Tagtrail is using ${dirname(file)}. Stop it, or pass another --data-dir.`,
+      `Another Tagtrail is using ${dirname(file)}. Stop that process, or pass another --data-dir.`,
     );
   }
 }

@@ -66,7 +66,12 @@ export class OutboxStore {
   dropUnconfigured(channels: string[], at: number): void {
     for (const { id, state, channel } of this.messages)
       if (state === 'waiting' && !channels.includes(channel))
-        this.update(id, 'dropped', at, 'Its webhook is no longer configured');
+        this.update(
+          id,
+          'dropped',
+          at,
+          'The message was dropped, because its webhook is no longer configured',
+        );
   }
 
   /**

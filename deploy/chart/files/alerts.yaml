@@ -1,8 +1,8 @@
-# Prometheus alert rules for Tagtrail's /metrics. docs/alerts.md explains each.
+# Prometheus alert rules for Tagtrail's /metrics. See docs/alerts.md for when each alert fires.
 groups:
   - name: tagtrail
     rules:
-      # Tagtrail has already waited out the fault's grace period, so this has no `for`.
+      # This rule has no `for`, because Tagtrail already waits before it reports a finding as critical.
       - alert: TagtrailCritical
         expr: >-
           sum by (cluster, code, cause, owner, environment) (
@@ -15,8 +15,10 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: 'Flux image automation needs a person on {{ $labels.cluster }}'
-          description: '{{ $value }} × {{ $labels.code }} {{ $labels.cause }}. Tagtrail has the evidence.'
+          summary: 'Flux image automation has a critical problem on cluster {{ $labels.cluster }}'
+          description: >-
+            Tagtrail reports {{ $value }} finding(s) with the code {{ $labels.code }}{{ if $labels.cause }}
+            and the cause {{ $labels.cause }}{{ end }}. Open Tagtrail to see the affected objects and how to fix them.
       - alert: TagtrailWarning
         expr: >-
           sum by (cluster, code, cause, owner, environment) (
@@ -31,10 +33,12 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: 'Flux image automation is degraded on {{ $labels.cluster }}'
-          description: '{{ $value }} × {{ $labels.code }} {{ $labels.cause }}. Tagtrail has the evidence.'
-      # A scrape fails while the first cluster is down, since that reviews its token. `absent` alone
-      # would miss this where another Tagtrail is still scraped.
+          summary: 'Flux image automation is degraded on cluster {{ $labels.cluster }}'
+          description: >-
+            Tagtrail reports {{ $value }} finding(s) with the code {{ $labels.code }}{{ if $labels.cause }}
+            and the cause {{ $labels.cause }}{{ end }}. Open Tagtrail to see the affected objects and how to fix them.
+      # Scrapes fail while the first cluster is down, because that cluster checks Prometheus's token.
+      # The `up == 0` clause detects this. `absent` would miss it if another Tagtrail is still scraped.
       - alert: TagtrailBlind
         expr: >-
           (
@@ -46,8 +50,11 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Tagtrail is blind
-          description: 'It is not being scraped, or cannot read cluster {{ $labels.cluster }}. A stall would go unnoticed.'
+          summary: Tagtrail cannot monitor Flux image automation
+          description: >-
+            {{ if $labels.cluster }}Tagtrail cannot read cluster {{ $labels.cluster }}, or{{ end }}
+            Prometheus cannot scrape Tagtrail. Until this is fixed, you may not be alerted when
+            image updates stop. Check that Tagtrail is running, and open its Status page.
       - alert: TagtrailNotDelivering
         expr: >-
           tagtrail_chat_messages_waiting > 0
@@ -58,4 +65,4 @@ groups:
           severity: warning
         annotations:
           summary: Tagtrail cannot send its chat messages, or cannot save its history
-          description: Its Status page has the reason.
+          description: Open Tagtrail's Status page to see the error.

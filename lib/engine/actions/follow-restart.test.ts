@@ -46,7 +46,7 @@ function restarted(version: FluxVersion) {
       pod: { name: `${NAME}-1`, started: '0' },
     });
     lab.put({ ...pod, metadata: { ...pod.metadata, uid: 'new' } });
-    expect(progress()).not.toContain('A new pod leads');
+    expect(progress()).not.toContain('The controller has restarted');
     lab.put(lease);
   };
   lab.pass('10s');
@@ -60,7 +60,7 @@ it.each(ALL_VERSIONS)(
     expect(progress()).toBe('requested: ');
     replacePod();
     lab.put(lab.build.automation('other'));
-    expect(progress()).toBe('handled: A new pod leads. Waiting for apps/web to run.');
+    expect(progress()).toBe('handled: The controller has restarted. Waiting for apps/web to run.');
     lab.pass('5s');
     lab.put(lab.build.automation('web'));
     expect(progress()).toBe('succeeded: 1 stalled automation has run again.');
@@ -77,13 +77,15 @@ it('fails when the automation stalls again', () => {
   const { lab, progress, replacePod } = restarted('2.8');
   replacePod();
   lab.pass('7m');
-  expect(progress()).toBe('failed: It did not help: apps/web stalled again.');
+  expect(progress()).toBe(
+    'failed: The restart did not fix the problem: apps/web stalled again. Capture a goroutine dump to see where the controller is blocked.',
+  );
 });
 
 it('reports no-answer when no pod becomes leader, and updates the outcome if one does later', () => {
   const { lab, progress, replacePod } = restarted('2.8');
   lab.pass('5m');
-  expect(progress()).toMatch(/^no-answer: No new leader within 5m/);
+  expect(progress()).toMatch(/^no-answer: No new pod became the controller's leader within 5m/);
   replacePod();
   lab.put(lab.build.automation('web'));
   expect(progress()).toMatch(/^succeeded/);

@@ -60,9 +60,15 @@ function checkWorkResumed(
     (object) => (findStall(context, object)?.schedule.dueAt ?? 0) >= since - SECOND,
   );
   if (again.length > 0)
-    return finalProgress('failed', say`It did not help: ${listOfObjects(again)} stalled again.`);
+    return finalProgress(
+      'failed',
+      say`The restart did not fix the problem: ${listOfObjects(again)} stalled again. Capture a goroutine dump to see where the controller is blocked.`,
+    );
   if (loadsOf(context, controller).some(({ isStuck }) => isStuck))
-    return finalProgress('failed', 'It did not help: a worker of the new pod is stuck too.');
+    return finalProgress(
+      'failed',
+      'The restart did not fix the problem: a worker in the new pod is also stuck. Capture a goroutine dump to see where it is blocked.',
+    );
 
   // After a restart, image-automation-controller runs every automation immediately, so a run is expected.
   // image-reflector-controller may wait for each repository's interval.
@@ -77,19 +83,21 @@ function checkWorkResumed(
     const waitingFor = silent.length > 0 ? listOfObjects(silent) : ownWords(`an ${noun}`);
     return {
       outcome: 'handled',
-      detail: say`A new pod leads. Waiting for ${waitingFor} to run.`,
+      detail: say`The controller has restarted. Waiting for ${waitingFor} to run.`,
       following,
     };
   }
   if (awaited.length === 0)
     return finalProgress(
       'succeeded',
-      owesRun ? 'A new pod leads, and automations are running.' : 'A new pod leads.',
+      owesRun
+        ? 'The controller has restarted, and automations are running.'
+        : 'The controller has restarted.',
     );
   const failing = awaited.filter((object) => failureOf(object)).length;
   return finalProgress(
     'succeeded',
-    `${count(awaited.length, `stalled ${noun} has`, `stalled ${nouns} have`)} run again${failing > 0 ? `, though ${failing} failed` : ''}.`,
+    `${count(awaited.length, `stalled ${noun} has`, `stalled ${nouns} have`)} run again${failing > 0 ? `, but ${failing} ended with an error` : ''}.`,
   );
 }
 
@@ -107,7 +115,11 @@ export function checkRestartProgress(
   )
     return null;
   const controller = find(snapshot, 'Deployment', record);
-  if (!controller) return finalProgress('no-answer', 'Its Deployment was deleted.');
+  if (!controller)
+    return finalProgress(
+      'no-answer',
+      "The controller's Deployment was deleted before the restart finished.",
+    );
   const leader = leaderOf(snapshot, controller);
   const lease = controller.flags.leaderElection ? leaseOf(snapshot, controller) : null;
   const isElected =
@@ -122,12 +134,12 @@ export function checkRestartProgress(
   if (waited > GIVE_UP_AFTER)
     return finalProgress(
       'no-answer',
-      `${isNew ? 'Work has not resumed' : 'No new leader'} within ${formatDuration(GIVE_UP_AFTER)}.`,
+      `${isNew ? 'The controller restarted, but did not resume its work' : "No new pod became the controller's leader"} within ${formatDuration(GIVE_UP_AFTER)}. Check the controller's pod and its log.`,
     );
   if (isNew || waited <= ELECTION_TIMEOUT) return progress;
   return {
     outcome: 'no-answer',
-    detail: `No new leader within ${formatDuration(ELECTION_TIMEOUT)}. Look at the new pod.`,
+    detail: `No new pod became the controller's leader within ${formatDuration(ELECTION_TIMEOUT)}. Check the new pod's status and log.`,
     following,
   };
 }

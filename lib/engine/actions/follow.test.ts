@@ -38,7 +38,11 @@ it('goes from requested to handled to succeeded, and reports the pushed commit',
   write({ progressing: '0' });
   expect(progress()).toMatchObject({ outcome: 'handled' });
   write({ acknowledged: true, status: { lastPushCommit: 'abcdef0123' } });
-  expect(progress()).toEqual({ outcome: 'succeeded', detail: 'Pushed abcdef0.', following: null });
+  expect(progress()).toEqual({
+    outcome: 'succeeded',
+    detail: 'Pushed commit abcdef0.',
+    following: null,
+  });
 });
 
 it('reports the failure that the run ended in', () => {
@@ -66,7 +70,9 @@ it('reports no-answer after a minute, and keeps waiting for an hour', () => {
 it('reports no-answer sooner for a stalled automation, and gives the reason', () => {
   const { lab, progress } = requested('2.8', { ran: '11h' });
   lab.pass('20s');
-  expect(progress()!.detail).toMatch(/^No answer within 15s. It is stalled/);
+  expect(progress()!.detail).toMatch(
+    /^Flux reported no result within 15s. This automation is stalled/,
+  );
 });
 
 it('does not report no-answer while Tagtrail cannot read the cluster', () => {
@@ -84,7 +90,7 @@ describe('up to Flux 2.2', () => {
     write({ acknowledged: true, ran: '0' });
     expect(progress()).toMatchObject({
       outcome: 'succeeded',
-      detail: 'Ran, with nothing to change.',
+      detail: 'The automation ran and found nothing to change.',
     });
   });
 

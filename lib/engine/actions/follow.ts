@@ -4,7 +4,7 @@ import type { Context } from '@/lib/analysis/context';
 import { findOutageAffecting } from '@/lib/analysis/outages';
 import { findStall } from '@/lib/analysis/stalls/queues';
 import type { EngineStore } from '@/lib/engine/engine-store';
-import { isFluxKind } from '@/lib/model/kinds';
+import { FLUX_KINDS, isFluxKind } from '@/lib/model/kinds';
 import type { FluxObject } from '@/lib/model/objects';
 import { find, isLive } from '@/lib/model/snapshot';
 import { failureOf } from '@/lib/model/status';
@@ -20,10 +20,11 @@ const LATE_RESPONSE_LIMIT = HOUR;
 
 function findKnownBlocker(context: Context, object: FluxObject): string | null {
   const outage = findOutageAffecting(context, object);
-  if (outage) return `${outage.subject.name} is down.`;
+  if (outage)
+    return `${outage.subject.name} is down, so the request cannot be handled until it is running again.`;
   const isPeriodic = object.kind === 'ImageUpdateAutomation' || object.kind === 'ImageRepository';
   return isPeriodic && findStall(context, object) !== null
-    ? 'It is stalled, and only a restart of its controller frees a hung run.'
+    ? `This ${FLUX_KINDS[object.kind].noun} is stalled. If its run is hung, restart the controller, because reconciling cannot interrupt a hung run.`
     : null;
 }
 
@@ -42,9 +43,9 @@ export function checkActionProgress(
     following: null,
   });
   const object = find(snapshot, kind, record);
-  if (!object) return ended('no-answer', 'It was deleted before it answered.');
+  if (!object) return ended('no-answer', `The ${kind} was deleted before Flux reported a result.`);
   if (object.suspended && object.generation > following.generation) {
-    return ended('no-answer', 'It was suspended before it answered.');
+    return ended('no-answer', `The ${kind} was suspended before Flux reported a result.`);
   }
 
   const stage = findActionStage(snapshot, object, following, at);
@@ -56,22 +57,25 @@ export function checkActionProgress(
   }
   const waited = snapshot.now - at;
   if (waited > LATE_RESPONSE_LIMIT)
-    return ended('no-answer', `No answer within ${formatDuration(LATE_RESPONSE_LIMIT)}.`);
+    return ended(
+      'no-answer',
+      `Flux reported no result within ${formatDuration(LATE_RESPONSE_LIMIT)}, so Tagtrail has stopped waiting. Check the controller's log.`,
+    );
   const blocker = findKnownBlocker(context, object);
   const patience = blocker ? RESPONSE_TIMEOUT.whenBroken : RESPONSE_TIMEOUT[stage];
   if (waited > patience) {
     const guess =
       stage === 'handled'
-        ? 'The run began but has not ended.'
-        : 'It may be waiting for a worker, or hung.';
+        ? 'The controller started the run, but has not finished it yet.'
+        : 'The controller has not started the run. Its workers may all be busy, or an earlier run may be hung.';
     return {
       outcome: 'no-answer',
-      detail: `No answer within ${formatDuration(patience)}. ${blocker ?? guess}`,
+      detail: `Flux reported no result within ${formatDuration(patience)}. ${blocker ?? guess}`,
       following,
     };
   }
   return stage === 'handled'
-    ? { outcome: 'handled', detail: 'The controller is running it.', following }
+    ? { outcome: 'handled', detail: 'The controller has started the run.', following }
     : null;
 }
 

@@ -25,20 +25,24 @@ export function describeSuccess(object: FluxObject, { earlierResult }: PendingAc
   switch (object.kind) {
     case 'ImageUpdateAutomation':
       return result && result !== earlierResult
-        ? `Pushed ${result.slice(0, 7)}.`
-        : 'Ran, with nothing to change.';
+        ? `Pushed commit ${result.slice(0, 7)}.`
+        : 'The automation ran and found nothing to change.';
     case 'ImageRepository': {
       const added = Number(result) - Number(earlierResult ?? result);
-      return `Found ${count(Number(result), 'tag')}${added > 0 ? `, ${added} more than before` : ''}.`;
+      return `Found ${count(Number(result), 'tag')}${added > 0 ? `, ${added} more than in the previous scan` : ''}.`;
     }
     case 'GitRepository':
       return object.artifact
-        ? `Fetched ${object.artifact.revision.replace(/(:[0-9a-f]{7})[0-9a-f]+$/, '$1')}.`
-        : 'Ready.';
+        ? `Fetched revision ${object.artifact.revision.replace(/(:[0-9a-f]{7})[0-9a-f]+$/, '$1')}.`
+        : 'Reconciled successfully.';
     case 'Kustomization':
-      return object.appliedCommit ? `Applied ${object.appliedCommit.slice(0, 7)}.` : 'Ready.';
+      return object.appliedCommit
+        ? `Applied commit ${object.appliedCommit.slice(0, 7)}.`
+        : 'Reconciled successfully.';
     default:
-      return isApp(object) && object.selected ? `Selected ${object.selected.tag}.` : 'Ready.';
+      return isApp(object) && object.selected
+        ? `Selected tag ${object.selected.tag}.`
+        : 'Reconciled successfully.';
   }
 }
 

@@ -20,6 +20,13 @@ const MAX_TEXT_LENGTH = 600;
 
 export type ChatMessageType = 'Opened' | 'Reopened' | 'Now critical' | 'Spread' | 'Ended';
 
+/** Explains why an incident that was already announced gets another message. */
+const UPDATE_REASONS: Partial<Record<ChatMessageType, string>> = {
+  Reopened: 'This incident had ended, but the fault has returned.',
+  'Now critical': 'This incident is still open, and its severity has risen to critical.',
+  Spread: 'This incident is still open, and now includes a new fault.',
+};
+
 /**
  * Slack requires &, < and > to be escaped. Slack-compatible servers also interpret @name and Markdown, so a
  * zero-width space is added to disable those.
@@ -50,7 +57,7 @@ function selectMembersToReport({ members, notified, resolvedAt }: ChannelPart): 
 
 function formatHeading(incident: ChannelPart, origin: string): string {
   const { id, cluster } = incident;
-  return `<${origin}/incidents/${id}|${escapeForChat(titleOf(selectMembersToReport(incident)))}> on ${escapeForChat(cluster)}`;
+  return `<${origin}/incidents/${id}|${escapeForChat(titleOf(selectMembersToReport(incident)))}> on cluster ${escapeForChat(cluster)}`;
 }
 
 /** Explains how an incident ended. Returns no lines if every fault in it recovered. */
@@ -64,7 +71,7 @@ function explainEnd({ members, log }: ChannelPart, outcome: IncidentOutcome): st
   const sentences = [
     INCIDENT_OUTCOME_TEXT[outcome].explanation,
     ended.length < members.length &&
-      `This applies to ${ended.length} of its ${members.length} findings.`,
+      `This applies to ${ended.length} of the incident's ${members.length} findings.`,
     outcome === 'accepted' && reason && `Reason: ${escapeForChat(reason)}`,
     outcome === 'closed' && closing && `Closed by ${escapeForChat(closing.actor)}.`,
   ];
@@ -79,20 +86,25 @@ export function formatIncidentMessage(
   const { startedAt, resolvedAt, outcome, members } = incident;
   const heading = `*${outcome ? INCIDENT_OUTCOME_TEXT[outcome].label : occasion}:* ${formatHeading(incident, origin)}`;
   const lead = selectMembersToReport(incident)[0]?.finding;
-  const cause = `Cause: ${[lead?.code, lead?.cause].filter(Boolean).join(' / ')}`;
+  const code = `Finding code: ${lead?.code}${lead?.cause ? ` (cause: ${lead.cause})` : ''}.`;
   if (resolvedAt !== null && outcome !== null)
     return [
       heading,
       ...explainEnd(incident, outcome),
-      `The incident lasted ${formatAge(resolvedAt - startedAt)}. ${cause}.`,
+      `The incident lasted ${formatAge(resolvedAt - startedAt)}. ${code}`,
     ].join('\n');
   const apps = appsOf(members);
   return [
     heading,
+    UPDATE_REASONS[occasion],
     escapeForChat(lead?.summary ?? ''),
-    `${cause} (${lead?.severity}).${apps.length > 0 ? ` It holds up ${count(apps.length, 'app')}: ${escapeForChat(listOf(apps))}.` : ''}`,
-    escapeForChat(lead?.fix.text ?? ''),
-  ].join('\n');
+    apps.length > 0 &&
+      `Image updates are blocked for ${count(apps.length, 'app')}: ${escapeForChat(listOf(apps))}.`,
+    `What to do: ${escapeForChat(lead?.fix.text ?? '')}`,
+    `Severity: ${lead?.severity}. ${code}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export function summariseOpenIncidents(incidents: readonly ChannelPart[], origin: string): string {
@@ -102,7 +114,7 @@ export function summariseOpenIncidents(incidents: readonly ChannelPart[], origin
   if (incidents.length > MAX_LISTED_INCIDENTS)
     lines.push(`And <${origin}/incidents|${incidents.length - MAX_LISTED_INCIDENTS} more>.`);
   return [
-    `*Tagtrail has started, and found ${count(incidents.length, 'incident')} under way:*`,
+    `*Tagtrail has started, and found ${count(incidents.length, 'open incident')}:*`,
     ...lines,
   ].join('\n');
 }

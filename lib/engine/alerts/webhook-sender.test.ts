@@ -36,7 +36,7 @@ it.each([
   expect(await sender.tick(Date.now() + HOUR / 4)).toBe(false);
   expect(outbox.state()).toMatchObject({
     waiting: 2,
-    error: expect.stringContaining('answered 429'),
+    error: expect.stringContaining('responded with HTTP 429'),
   });
   while (await sender.tick(Date.now() + HOUR));
   expect(received).toEqual(['first', 'first', 'second']);

@@ -62,7 +62,7 @@ export class WebhookSender {
     const error =
       typeof answer === 'string'
         ? `Cannot reach ${this.host}: ${answer}`
-        : `${this.host} answered ${status}`;
+        : `${this.host} responded with HTTP ${status}`;
     if (PERMANENT_FAILURE_STATUSES.includes(status) || now - at > GIVES_UP_AFTER)
       return this.outbox.update(id, 'dropped', now, error);
     const asked =

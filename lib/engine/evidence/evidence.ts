@@ -39,7 +39,8 @@ export async function readGoroutines(
 
 function describeDumpError(error: unknown): string {
   const status = statusOf(error);
-  if (status === 403) return `${messageOf(error)} Grant get and create on pods/portforward.`;
+  if (status === 403)
+    return `${messageOf(error)} To capture goroutine dumps, grant Tagtrail get and create on pods/portforward.`;
   return status ? messageOf(error) : `Cannot read the goroutine dump: ${messageOf(error)}.`;
 }
 
@@ -58,7 +59,7 @@ export async function gatherEvidence(api: KubeApi, pod: Pod): Promise<Controller
 }
 
 export function summariseCapture({ goroutines, log }: CaptureContent): string {
-  if (!goroutines) return `No dump, and ${count(log.length, 'log line')}`;
+  if (!goroutines) return `${count(log.length, 'log line')} saved, but no goroutine dump`;
   const known = countSignatures(goroutines).map(
     (each) => `${numeral(each.count)} in ${SIGNATURES[each.signature].phrase}`,
   );

@@ -34,7 +34,10 @@ export class EvidenceKeeper {
           await this.keep(monitor, controller, stalled);
       }
     } catch (error) {
-      this.services.log.error({ err: error, cluster }, 'Could not save the evidence of a hang');
+      this.services.log.error(
+        { err: error, cluster },
+        'Could not save the goroutine dump and log of a hung controller',
+      );
     }
   }
 

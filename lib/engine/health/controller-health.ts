@@ -45,7 +45,7 @@ export function healthOfController(
   if (findOutages(evaluated).some((outage) => outage.controller === controller)) {
     return {
       health: { level: worst ? 'critical' : 'warning', label: 'Down' },
-      note: worst?.title ?? 'No image update depends on it',
+      note: worst?.title ?? 'The controller is down, but no image updates depend on it',
     };
   }
   if (worst) {
@@ -58,10 +58,13 @@ export function healthOfController(
   if (!isLive(snapshot, controller))
     return {
       health: { level: 'unknown', label: 'Unknown' },
-      note: 'Its Deployment cannot be read',
+      note: "Tagtrail cannot read the controller's Deployment",
     };
   if (isUnchecked(evaluated, controller))
-    return { health: NOT_CHECKED, note: 'A check failed to run. The Status page has the error' };
+    return {
+      health: NOT_CHECKED,
+      note: 'A check failed to run. See the Status page for the error',
+    };
   if (controller.availableReplicas === 0)
     return { health: { level: 'pending', label: 'Starting' }, note: 'No pod is ready yet' };
 
@@ -69,7 +72,9 @@ export function healthOfController(
   if (!vitals || !hasOwnMetrics(vitals)) {
     return {
       health: { level: 'unknown', label: 'Running' },
-      note: metrics ? 'No current metrics' : 'Metrics are turned off',
+      note: metrics
+        ? 'No recent metrics are available for this controller'
+        : 'Metrics are turned off',
     };
   }
   const measuredFrom = Math.max(
@@ -79,6 +84,8 @@ export function healthOfController(
   const wait = measuredFrom + MIN_TREND_DURATION - snapshot.now;
   const note =
     findings[0]?.title ??
-    (wait > 0 ? `Leaks can be judged in ${formatAge(wait)}` : 'No leak, hang or starvation');
+    (wait > 0
+      ? `Leak detection needs another ${formatAge(wait)} of metrics`
+      : 'No leaks, hangs or resource shortages found');
   return { health: { level: 'healthy', label: 'Healthy' }, note };
 }

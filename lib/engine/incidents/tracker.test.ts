@@ -97,7 +97,7 @@ describe('grouping', () => {
       scan(b, 'd', scanError('429 Too Many Requests')),
     ]);
     expect(lab.incidents).toEqual(['active 2', 'active 1', 'active 1']);
-    expect(messages(lab, true)).toEqual(['Tagtrail has started, and found 3 incidents under way']);
+    expect(messages(lab, true)).toEqual(['Tagtrail has started, and found 3 open incidents']);
     lab.start();
     expect(messages(lab, true)).toEqual([]);
   });
@@ -224,7 +224,7 @@ describe('further messages', () => {
       lab.now,
       false,
     );
-    expect(lab.store.outbox.next()?.text).toMatch(/^\*Spread:.*apps\/worker> on lab/);
+    expect(lab.store.outbox.next()?.text).toMatch(/^\*Spread:.*apps\/worker> on cluster lab/);
   });
 });
 
