@@ -202,13 +202,13 @@ export class Collector {
     const controllers = all(snapshot, 'Deployment');
     // Up to Flux 2.2 a failing automation does not update its status, so only its run count metric shows that
     // it is still running.
-    const silent = all(snapshot, 'ImageUpdateAutomation').filter(
+    const legacyFailing = all(snapshot, 'ImageUpdateAutomation').filter(
       (each) => failureOf(each) && isLegacyAutomation(snapshot, each),
     );
     return {
       recent: [
         ...controllers.flatMap((each) => series.read(cluster, each, POD_METRICS, hour)),
-        ...silent.flatMap((each) => series.read(cluster, each, ['runs'], hour)),
+        ...legacyFailing.flatMap((each) => series.read(cluster, each, ['runs'], hour)),
       ],
       week: controllers.flatMap((each) => series.read(cluster, each, TREND_METRICS, week)),
       runTimes: this.runTimes.byAutomation,

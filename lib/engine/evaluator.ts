@@ -92,8 +92,11 @@ export class Evaluator {
     inputs.metrics.set(metrics);
     inputs.markers.set(markers);
     inputs.pods.set(pods);
-    const known = inputs.peers.get();
-    if (peers.length !== known.length || peers.some((peer, index) => peer !== known[index]))
+    const knownPeers = inputs.peers.get();
+    if (
+      peers.length !== knownPeers.length ||
+      peers.some((peer, index) => peer !== knownPeers[index])
+    )
       inputs.peers.set(peers);
   }
 
@@ -145,13 +148,13 @@ export class Evaluator {
   }
 
   private apply(change: Change): void {
-    const { snapshot, verdicts } = this;
+    const { snapshot, verdicts: liveEvaluation } = this;
     if (change.type === 'removed') snapshot.remove(change.object);
     if (change.type === 'changed') snapshot.put(change.object);
-    if ('object' in change) verdicts.follow(change.object, true);
+    if ('object' in change) liveEvaluation.follow(change.object, true);
     for (const object of change.type === 'listed' ? change.objects : []) {
       snapshot.put(object);
-      verdicts.follow(object, false);
+      liveEvaluation.follow(object, false);
     }
     // Lease updates are not recorded, because they arrive every few seconds and have no timeline.
     if (change.type === 'changed' && change.object.kind === 'Lease') return;
@@ -163,7 +166,7 @@ export class Evaluator {
 
   private buildLiveCluster(organisation?: Organisation): EvaluatedCluster {
     const { snapshot, inputs, recorder } = this;
-    const verdicts = (): LiveEvaluation => this.verdicts;
+    const liveEvaluation = (): LiveEvaluation => this.verdicts;
     return {
       snapshot,
       organisation,
@@ -184,25 +187,25 @@ export class Evaluator {
         return inputs.freezes.get();
       },
       get findings() {
-        return verdicts().evaluation.findings;
+        return liveEvaluation().evaluation.findings;
       },
       get advice() {
-        return verdicts().evaluation.advice;
+        return liveEvaluation().evaluation.advice;
       },
       get blindSpots() {
-        return [...verdicts().evaluation.blindSpots, ...recorder.blindSpots];
+        return [...liveEvaluation().evaluation.blindSpots, ...recorder.blindSpots];
       },
       get hasImageAutomation() {
-        return verdicts().evaluation.hasImageAutomation;
+        return liveEvaluation().evaluation.hasImageAutomation;
       },
       get unchecked() {
-        return verdicts().evaluation.unchecked;
+        return liveEvaluation().evaluation.unchecked;
       },
       get healths() {
-        return verdicts().healths;
+        return liveEvaluation().healths;
       },
       get appStatuses() {
-        return verdicts().appStatuses;
+        return liveEvaluation().appStatuses;
       },
     };
   }

@@ -85,10 +85,10 @@ export class LiveEvaluation {
   }
 
   /**
-   * Starts evaluating an object, and keeps its results up to date. With `isNews`, the object moves to the
+   * Starts evaluating an object, and keeps its results up to date. With `isUrgent`, the object moves to the
    * front of the queue.
    */
-  follow({ kind, namespace, name }: ClusterObject, isNews: boolean): void {
+  follow({ kind, namespace, name }: ClusterObject, isUrgent: boolean): void {
     if (!isEvaluated(this.rules, kind)) return;
     const key = keyOf({ namespace, name });
     const id = `${kind}/${key}`;
@@ -100,7 +100,7 @@ export class LiveEvaluation {
       });
       this.objectTasks.set(id, task);
     }
-    if (isNews) this.tasks.prioritize(task);
+    if (isUrgent) this.tasks.prioritize(task);
   }
 
   setMutes(mutes: Mute[]): void {

@@ -292,7 +292,7 @@ export class Monitor {
 
   private logBlindSpots(): void {
     const { log } = this.services;
-    const known = this.loggedBlindSpots;
+    const alreadyLogged = this.loggedBlindSpots;
     const spots = this.current.blindSpots.filter(
       ({ source }) =>
         !(source === 'metrics' && this.collector?.isStarting) &&
@@ -300,9 +300,9 @@ export class Monitor {
     );
     this.loggedBlindSpots = new Set(spots.map(({ source }) => source));
     for (const { source, message } of spots) {
-      if (!known.has(source)) log.warn({ cluster: this.name }, plain(message));
+      if (!alreadyLogged.has(source)) log.warn({ cluster: this.name }, plain(message));
     }
-    if (known.has('cluster') && !findUnreachableReason(this.current.snapshot)) {
+    if (alreadyLogged.has('cluster') && !findUnreachableReason(this.current.snapshot)) {
       log.info({ cluster: this.name }, 'The cluster is reachable again.');
     }
   }

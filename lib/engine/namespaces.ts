@@ -10,10 +10,10 @@ import type { EngineStore } from './engine-store';
 const TABLES = [...ALL_FLUX_KINDS, 'Deployment', ...WORKLOAD_TABLES] as const;
 
 const namespacesIn = cached((table: ReturnType<typeof tableOf>) => {
-  const ofFlux = [...table.values()].filter(
+  const managedByFlux = [...table.values()].filter(
     (object) => !('rollout' in object) || (object.owner ?? object.release ?? object.resourceSet),
   );
-  return [...new Set(ofFlux.map(({ namespace }) => namespace))];
+  return [...new Set(managedByFlux.map(({ namespace }) => namespace))];
 });
 
 export class Namespaces {

@@ -85,12 +85,12 @@ export class Tasks {
 
   /** Runs the due tasks, oldest first, until `performance.now()` reaches `endsAt`. */
   workUntil(endsAt: number): void {
-    let firstRestEnds = Infinity;
+    let firstCooldownEnd = Infinity;
     let now = performance.now();
     for (const queue of [this.urgent, this.due]) {
       for (const task of queue) {
         if (queue === this.due && task.cooldownUntil > now) {
-          firstRestEnds = Math.min(firstRestEnds, task.cooldownUntil);
+          firstCooldownEnd = Math.min(firstCooldownEnd, task.cooldownUntil);
           continue;
         }
         // A task gets no cooldown after its first run, which is unusually slow because it builds shared
@@ -103,7 +103,7 @@ export class Tasks {
         if (now >= endsAt) return;
       }
     }
-    if (this.urgent.size === 0) this.dueAt = firstRestEnds;
+    if (this.urgent.size === 0) this.dueAt = firstCooldownEnd;
   }
 
   /** Runs every due task, ignoring cooldowns. */

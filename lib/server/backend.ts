@@ -52,13 +52,13 @@ export function createBackend(runtime: Runtime): Backend {
       input: object,
     ) {
       const operation = BY_NAME.get(name) as Operation<Name, z.ZodType, Outputs[Name]>;
-      const asker = viewerFor(runtime, credentials);
+      const viewerPromise = viewerFor(runtime, credentials);
       if (operation.path === null)
         return recent.once(
           fields(input).requestId,
-          async () => (await call(operation, await asker, input)) as ActionResult,
+          async () => (await call(operation, await viewerPromise, input)) as ActionResult,
         ) as Promise<Outputs[Name]>;
-      return (await asker)
+      return (await viewerPromise)
         .readWithPermissions((settled) => call(operation, settled, input))
         .catch((error: unknown) => {
           if (error instanceof ViewError && error.status !== 503) return null;

@@ -166,11 +166,11 @@ export class HoldKeeper {
       const isReadable = snapshot.sources.every(
         ({ kind, state }) => kind !== record.scope.kind || state === 'live' || state === 'absent',
       );
-      const isCarried = withTimedHolds(snapshot, 'timed').some(
+      const isStillApplied = withTimedHolds(snapshot, 'timed').some(
         (object) =>
           isInScope(record.scope, object) && object.freezes.some(({ id }) => id === record.id),
       );
-      if (isReadable && !isCarried) this.services.store.freezes.remove(name, record);
+      if (isReadable && !isStillApplied) this.services.store.freezes.remove(name, record);
     }
   }
 }

@@ -150,8 +150,8 @@ export class Runtime implements Services {
   private runSteps(): void {
     for (const [key, step] of this.steps) {
       step().then(
-        (goesOn) => {
-          if (!goesOn && this.steps.get(key) === step) this.steps.delete(key);
+        (shouldRepeat) => {
+          if (!shouldRepeat && this.steps.get(key) === step) this.steps.delete(key);
         },
         (error: unknown) => this.log.error({ err: error }, `Could not ${key}`),
       );

@@ -39,12 +39,12 @@ function createEventStream(
 ): ReadableStream<Uint8Array> {
   const encoder = new TextEncoder();
   let timer: NodeJS.Timeout | undefined;
-  let guard: NodeJS.Timeout | undefined;
+  let sessionTimer: NodeJS.Timeout | undefined;
   let unsubscribe = (): void => undefined;
   const stop = (): void => {
     clearTimeout(timer);
-    clearInterval(guard);
-    guard = undefined;
+    clearInterval(sessionTimer);
+    sessionTimer = undefined;
     unsubscribe();
   };
   return new ReadableStream({
@@ -68,11 +68,12 @@ function createEventStream(
       signal.addEventListener('abort', stop);
       sendIn(0);
       const endIfSignedOut = async (): Promise<void> => {
-        if ((await runtime.access.identify(credentials).catch(() => null)) || !guard) return;
+        if ((await runtime.access.identify(credentials).catch(() => null)) || !sessionTimer) return;
         stop();
         controller.close();
       };
-      if (runtime.access.hasSignIn) guard = setInterval(() => void endIfSignedOut(), HEARTBEAT / 2);
+      if (runtime.access.hasSignIn)
+        sessionTimer = setInterval(() => void endIfSignedOut(), HEARTBEAT / 2);
     },
     cancel: stop,
   });

@@ -91,7 +91,7 @@ export function guardServer(
   gate: Gate,
   handle: Handler,
 ): void {
-  const answers = new WeakMap<Duplex, ServerResponse>();
+  const responses = new WeakMap<Duplex, ServerResponse>();
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const [path = '', ...query] = (request.url ?? '').split('?');
     request.headers[QUERY_HEADER] = query.join('?');
@@ -100,13 +100,13 @@ export function guardServer(
     if (await gate.admits(request, response, path)) await handle(request, response);
   };
   server.on('request', (request, response) => {
-    answers.set(request.socket, response);
+    responses.set(request.socket, response);
     answer(request, response).catch((error: unknown) => refuse(request, response, error));
   });
   server.on('clientError', (error, socket) => {
-    const last = answers.get(socket);
-    const isMidAnswer = last?.headersSent && !last.writableEnded;
-    if (socket.writable && !isMidAnswer) refuseConnection(socket, refusalOfClientError(error));
+    const last = responses.get(socket);
+    const isMidResponse = last?.headersSent && !last.writableEnded;
+    if (socket.writable && !isMidResponse) refuseConnection(socket, refusalOfClientError(error));
     else socket.destroy();
   });
 }

@@ -74,13 +74,13 @@ export class ClusterStore {
       .filter((each) => !belongsToPeer(each, candidate) && this.isMatch(each, candidate))
       .sort((a, b) => Number(b.name === name) - Number(a.name === name));
     // Two kubeconfig contexts for one cluster that were watched at the same time keep separate histories.
-    const parts = others.filter(({ uid, label }) => uid === null || isSetAside(label));
+    const mergeable = others.filter(({ uid, label }) => uid === null || isSetAside(label));
     const holder = stored.find(({ label }) => label === name);
     const claim: Claim = { id: own?.id ?? 0, setAside: null, formerNames: [] };
     if (
       own &&
       own === holder &&
-      parts.every(({ label }) => this.wereWatchedTogether(label, name))
+      mergeable.every(({ label }) => this.wereWatchedTogether(label, name))
     ) {
       this.remember(own.id, candidate);
       return claim;
@@ -93,7 +93,7 @@ export class ClusterStore {
         holder.label = claim.setAside;
         this.sql('UPDATE clusters SET label = :label WHERE id = :id').run(holder);
       }
-      for (const each of own ? [own, ...parts] : []) {
+      for (const each of own ? [own, ...mergeable] : []) {
         if (each !== own && this.wereWatchedTogether(each.label, name)) continue;
         this.takeOver(each, name);
         if (each !== own) this.sql('DELETE FROM clusters WHERE id = ?').run(each.id);

@@ -183,6 +183,6 @@ export function titleOf(members: readonly Member[]): string {
   if (!lead) return '';
   const { kind, namespace, name } = lead.object;
   if (kind === 'Deployment') return `${lead.title}: ${name}`;
-  const alike = rest.filter(({ code }) => code === lead.code).length;
-  return `${lead.title}: ${namespace}/${name}${alike > 0 ? ` and ${alike} more` : ''}`;
+  const sameCodeCount = rest.filter(({ code }) => code === lead.code).length;
+  return `${lead.title}: ${namespace}/${name}${sameCodeCount > 0 ? ` and ${sameCodeCount} more` : ''}`;
 }

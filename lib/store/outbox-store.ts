@@ -41,7 +41,7 @@ export class OutboxStore {
 
   add(text: string, at: number, channel = ''): void {
     const id = (this.lastId += 1);
-    const letter: OutboxMessage = {
+    const message: OutboxMessage = {
       id,
       channel,
       at,
@@ -51,8 +51,8 @@ export class OutboxStore {
       state: 'waiting',
       error: null,
     };
-    this.messages.push(letter);
-    this.save(letter);
+    this.messages.push(message);
+    this.save(message);
   }
 
   /** The oldest waiting message, so that "resolved" is never sent before "opened". */
@@ -79,22 +79,22 @@ export class OutboxStore {
    * was sent or dropped.
    */
   update(id: number, state: OutboxMessage['state'], at: number, error: string | null): void {
-    const letter = this.messages.findLast((each) => each.id === id);
-    if (!letter) return;
-    const text = state === 'waiting' ? letter.text : '';
-    const attempts = letter.attempts + 1;
-    this.save(Object.assign(letter, { text, attempts, dueAt: Math.round(at), state, error }));
+    const message = this.messages.findLast((each) => each.id === id);
+    if (!message) return;
+    const text = state === 'waiting' ? message.text : '';
+    const attempts = message.attempts + 1;
+    this.save(Object.assign(message, { text, attempts, dueAt: Math.round(at), state, error }));
   }
 
   state(channel = ''): OutboxState {
-    const letters = this.messages.filter((each) => each.channel === channel);
+    const messages = this.messages.filter((each) => each.channel === channel);
     const amount = (wanted: OutboxMessage['state']): number =>
-      letters.filter(({ state }) => state === wanted).length;
+      messages.filter(({ state }) => state === wanted).length;
     return {
       waiting: amount('waiting'),
       dropped: amount('dropped'),
-      sentAt: letters.findLast(({ state }) => state === 'sent')?.dueAt ?? null,
-      error: letters.findLast(({ attempts }) => attempts > 0)?.error ?? null,
+      sentAt: messages.findLast(({ state }) => state === 'sent')?.dueAt ?? null,
+      error: messages.findLast(({ attempts }) => attempts > 0)?.error ?? null,
     };
   }
 
@@ -104,11 +104,11 @@ export class OutboxStore {
     yield;
   }
 
-  private save(letter: OutboxMessage): void {
+  private save(message: OutboxMessage): void {
     const write = this.sql(
       'INSERT OR REPLACE INTO outbox VALUES (:id, :at, :text, :attempts, :dueAt, :state, :error, :channel)',
     );
-    this.deferred.add(`letter ${letter.id}`, () => write.run(letter));
+    this.deferred.add(`letter ${message.id}`, () => write.run(message));
     this.deferred.flush();
   }
 }

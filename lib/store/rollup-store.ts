@@ -75,20 +75,20 @@ export function buildIncidentFacts(incident: Incident): IncidentFacts {
     .toSorted((a, b) => worstFirst(a.finding, b.finding))
     .flatMap((member) => {
       const { code, cause, title, object } = member.finding;
-      const shares =
+      const audiences =
         member.shares.length > 0 ? member.shares : [{ owner: null, environment: null, from: [] }];
-      return shares.map(({ owner, environment, from }) => {
+      return audiences.map(({ owner, environment, from }) => {
         const namespaces = [...new Set([...from, ...(object.namespace ? [object.namespace] : [])])];
         return { member, cause: { code, cause, title, owner, environment, from: namespaces } };
       });
     });
   const causes = [...groupBy(found, ({ cause }) => JSON.stringify(cause)).values()].flatMap(
-    (alike) => {
+    (group) => {
       const times = timesOf(
         incident,
-        alike.map(({ member }) => member),
+        group.map(({ member }) => member),
       );
-      return alike
+      return group
         .slice(0, 1)
         .map(({ cause }) => (isDeepStrictEqual(times, whole) ? cause : { ...cause, times }));
     },

@@ -47,22 +47,22 @@ function checkWorkResumed(
     controller.controller === 'image-reflector-controller'
       ? 'ImageRepository'
       : 'ImageUpdateAutomation';
-  const own = all(snapshot, kind).filter(
+  const managed = all(snapshot, kind).filter(
     (object) => watches(controller, object) && !isPaused(object) && !isNeverRequeued(object),
   );
-  if (!own.every((object) => isLive(snapshot, object))) return null;
+  if (!managed.every((object) => isLive(snapshot, object))) return null;
   const ids = new Set(following.awaited);
-  const awaited = own.filter((object) => ids.has(idOf(object)));
-  const silent = awaited.filter((object) => !hasRunSince(context, object, since));
+  const awaited = managed.filter((object) => ids.has(idOf(object)));
+  const notYetRun = awaited.filter((object) => !hasRunSince(context, object, since));
   const { noun, nouns } = FLUX_KINDS[kind];
 
-  const again = silent.filter(
+  const stalledAgain = notYetRun.filter(
     (object) => (findStall(context, object)?.schedule.dueAt ?? 0) >= since - SECOND,
   );
-  if (again.length > 0)
+  if (stalledAgain.length > 0)
     return finalProgress(
       'failed',
-      say`The restart did not fix the problem: ${listOfObjects(again)} stalled again. Capture a goroutine dump to see where the controller is blocked.`,
+      say`The restart did not fix the problem: ${listOfObjects(stalledAgain)} stalled again. Capture a goroutine dump to see where the controller is blocked.`,
     );
   if (loadsOf(context, controller).some(({ isStuck }) => isStuck))
     return finalProgress(
@@ -72,15 +72,15 @@ function checkWorkResumed(
 
   // After a restart, image-automation-controller runs every automation immediately, so a run is expected.
   // image-reflector-controller may wait for each repository's interval.
-  const owesRun =
+  const expectsRun =
     awaited.length === 0 &&
     kind === 'ImageUpdateAutomation' &&
-    own.some((object) => !failureOf(object));
+    managed.some((object) => !failureOf(object));
   if (
-    silent.length > 0 ||
-    (owesRun && !own.some((object) => hasRunSince(context, object, since)))
+    notYetRun.length > 0 ||
+    (expectsRun && !managed.some((object) => hasRunSince(context, object, since)))
   ) {
-    const waitingFor = silent.length > 0 ? listOfObjects(silent) : ownWords(`an ${noun}`);
+    const waitingFor = notYetRun.length > 0 ? listOfObjects(notYetRun) : ownWords(`an ${noun}`);
     return {
       outcome: 'handled',
       detail: say`The controller has restarted. Waiting for ${waitingFor} to run.`,
@@ -90,7 +90,7 @@ function checkWorkResumed(
   if (awaited.length === 0)
     return finalProgress(
       'succeeded',
-      owesRun
+      expectsRun
         ? 'The controller has restarted, and automations are running.'
         : 'The controller has restarted.',
     );

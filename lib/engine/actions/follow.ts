@@ -37,40 +37,41 @@ export function checkActionProgress(
   const { kind, at } = record;
   // While the watch is down, Tagtrail cannot see progress, so the outcome is left unchanged.
   if (!isFluxKind(kind) || !isLive(snapshot, { kind, namespace: record.namespace })) return null;
-  const ended = (outcome: ActionProgress['outcome'], detail: string): ActionProgress => ({
+  const finalProgress = (outcome: ActionProgress['outcome'], detail: string): ActionProgress => ({
     outcome,
     detail,
     following: null,
   });
   const object = find(snapshot, kind, record);
-  if (!object) return ended('no-answer', `The ${kind} was deleted before Flux reported a result.`);
+  if (!object)
+    return finalProgress('no-answer', `The ${kind} was deleted before Flux reported a result.`);
   if (object.suspended && object.generation > following.generation) {
-    return ended('no-answer', `The ${kind} was suspended before Flux reported a result.`);
+    return finalProgress('no-answer', `The ${kind} was suspended before Flux reported a result.`);
   }
 
   const stage = findActionStage(snapshot, object, following, at);
   if (stage === 'finished') {
     const failure = failureOf(object);
     return failure
-      ? ended('failed', failure.message)
-      : ended('succeeded', describeSuccess(object, following));
+      ? finalProgress('failed', failure.message)
+      : finalProgress('succeeded', describeSuccess(object, following));
   }
   const waited = snapshot.now - at;
   if (waited > LATE_RESPONSE_LIMIT)
-    return ended(
+    return finalProgress(
       'no-answer',
       `Flux reported no result within ${formatDuration(LATE_RESPONSE_LIMIT)}, so Tagtrail has stopped waiting. Check the controller's log.`,
     );
   const blocker = findKnownBlocker(context, object);
-  const patience = blocker ? RESPONSE_TIMEOUT.whenBroken : RESPONSE_TIMEOUT[stage];
-  if (waited > patience) {
-    const guess =
+  const timeout = blocker ? RESPONSE_TIMEOUT.whenBroken : RESPONSE_TIMEOUT[stage];
+  if (waited > timeout) {
+    const likelyReason =
       stage === 'handled'
         ? 'The controller started the run, but has not finished it yet.'
         : 'The controller has not started the run. Its workers may all be busy, or an earlier run may be hung.';
     return {
       outcome: 'no-answer',
-      detail: `Flux reported no result within ${formatDuration(patience)}. ${blocker ?? guess}`,
+      detail: `Flux reported no result within ${formatDuration(timeout)}. ${blocker ?? likelyReason}`,
       following,
     };
   }
@@ -81,7 +82,7 @@ export function checkActionProgress(
 
 /** Updates the audit record of each pending action. Returns true if any record changed. */
 export function followActions({ audit }: EngineStore, context: Context): boolean {
-  let hasMoved = false;
+  let hasChanged = false;
   for (const record of audit.listPending(context.snapshot.cluster)) {
     const { following } = record;
     if (!following) continue;
@@ -94,7 +95,7 @@ export function followActions({ audit }: EngineStore, context: Context): boolean
       (progress.outcome !== 'handled' || plain(progress.detail) === plain(record.detail));
     if (!progress || (isSame && progress.following)) continue;
     audit.update(record.id, progress, context.snapshot.now);
-    hasMoved = true;
+    hasChanged = true;
   }
-  return hasMoved;
+  return hasChanged;
 }

@@ -16,9 +16,9 @@ const MIN_UPDATE_INTERVAL = 2 * MINUTE;
 const MIN_UPDATE_INTERVAL_WHILE_CRITICAL = 30 * MINUTE;
 
 function severityOf({ members }: ChannelPart): Severity {
-  const heard = currentMembers(members).filter(({ finding }) => !finding.muted);
-  const present = heard.filter(({ isPresent }) => isPresent);
-  const counted = present.length > 0 ? present : heard;
+  const unmuted = currentMembers(members).filter(({ finding }) => !finding.muted);
+  const present = unmuted.filter(({ isPresent }) => isPresent);
+  const counted = present.length > 0 ? present : unmuted;
   return (
     SEVERITIES.find((each) => counted.some(({ finding }) => finding.severity === each)) ?? 'info'
   );
@@ -110,14 +110,14 @@ function findSilentUpdate(incident: ChannelPart): Notification | null {
  */
 export function queueIncidentMessages(
   store: Store,
-  wholes: readonly Incident[],
+  fullIncidents: readonly Incident[],
   origin: string,
   now: number,
   isFirst: boolean,
   channel = DEFAULT_CHANNEL,
   channels: readonly Channel[] = [channel],
 ): void {
-  const incidents = wholes.flatMap((each) => findChannelPart(channel, channels, each) ?? []);
+  const incidents = fullIncidents.flatMap((each) => findChannelPart(channel, channels, each) ?? []);
   // The message and the `notified` record are saved in one transaction, so that a crash neither loses the
   // message nor queues it twice.
   const notify = (
@@ -127,11 +127,13 @@ export function queueIncidentMessages(
       buildNotification(incident, now),
   ): void => {
     for (const incident of about) {
-      const whole = wholes.find(({ id }) => id === incident.id);
+      const fullIncident = fullIncidents.find(({ id }) => id === incident.id);
       incident.notified = notificationOf(incident);
-      if (!whole || !incident.notified) continue;
-      whole.notified[channel.id] = incident.notified;
-      store.deferred.add(`notified ${whole.id}`, () => store.incidents.putNotified(whole));
+      if (!fullIncident || !incident.notified) continue;
+      fullIncident.notified[channel.id] = incident.notified;
+      store.deferred.add(`notified ${fullIncident.id}`, () =>
+        store.incidents.putNotified(fullIncident),
+      );
     }
     if (text) store.outbox.add(text, Date.now(), channel.id);
     else store.deferred.flush();
@@ -142,8 +144,8 @@ export function queueIncidentMessages(
     : [];
   if (unannounced.length > 1) notify(summariseOpenIncidents(unannounced, origin), unannounced);
   for (const incident of incidents) {
-    const occasion = chooseMessageType(incident, now);
-    if (occasion) notify(formatIncidentMessage(occasion, incident, origin), [incident]);
+    const messageType = chooseMessageType(incident, now);
+    if (messageType) notify(formatIncidentMessage(messageType, incident, origin), [incident]);
     else if (findSilentUpdate(incident)) notify(null, [incident], findSilentUpdate);
   }
 }

@@ -79,12 +79,12 @@ function explainEnd({ members, log }: ChannelPart, outcome: IncidentOutcome): st
 }
 
 export function formatIncidentMessage(
-  occasion: ChatMessageType,
+  messageType: ChatMessageType,
   incident: ChannelPart,
   origin: string,
 ): string {
   const { startedAt, resolvedAt, outcome, members } = incident;
-  const heading = `*${outcome ? INCIDENT_OUTCOME_TEXT[outcome].label : occasion}:* ${formatHeading(incident, origin)}`;
+  const heading = `*${outcome ? INCIDENT_OUTCOME_TEXT[outcome].label : messageType}:* ${formatHeading(incident, origin)}`;
   const lead = selectMembersToReport(incident)[0]?.finding;
   const code = `Finding code: ${lead?.code}${lead?.cause ? ` (cause: ${lead.cause})` : ''}.`;
   if (resolvedAt !== null && outcome !== null)
@@ -96,7 +96,7 @@ export function formatIncidentMessage(
   const apps = appsOf(members);
   return [
     heading,
-    UPDATE_REASONS[occasion],
+    UPDATE_REASONS[messageType],
     escapeForChat(lead?.summary ?? ''),
     apps.length > 0 &&
       `Image updates are blocked for ${count(apps.length, 'app')}: ${escapeForChat(listOf(apps))}.`,

@@ -41,7 +41,7 @@ function listenTo(watched: Watched) {
   }));
   const channels = buildChannels(webhooks, 'default');
   /** Returns the messages that each webhook has received since the last call. */
-  const heard = () => {
+  const received = () => {
     const { store, now, evaluator } = watched;
     const messages: Record<string, string[]> = {};
     for (const channel of channels) {
@@ -63,21 +63,21 @@ function listenTo(watched: Watched) {
     }
     return messages;
   };
-  return { watched, heard };
+  return { watched, heard: received };
 }
 
 it('notifies each team once about a shared incident, naming only its own apps, and again when the incident ends', () => {
-  const { watched, heard } = hung('discovery');
-  const first = heard();
+  const { watched, heard: received } = hung('discovery');
+  const first = received();
   expect([watched.incidents.length, Object.keys(first)]).toEqual([1, ['payments', 'discovery']]);
   expect(first.payments).toEqual([expect.stringContaining('cart-prod')]);
   expect(first.payments![0]).not.toContain('search');
   expect(first.discovery![0]).not.toContain('cart');
   watched.start();
-  expect(heard()).toEqual({});
+  expect(received()).toEqual({});
   watched.put(...environmentIn(watched.build, 'prod'));
   watched.pass('6m');
-  expect(heard()).toEqual({
+  expect(received()).toEqual({
     payments: [expect.stringContaining('Resolved')],
     discovery: [expect.stringContaining('Resolved')],
   });
@@ -93,15 +93,15 @@ it('sends the default webhook the findings that match no other webhook', () => {
 });
 
 it('tells an owner that their part has resolved while the other part is still open', () => {
-  const { watched, heard } = failingScans();
-  expect(Object.keys(heard())).toEqual(['payments', 'discovery']);
+  const { watched, heard: received } = failingScans();
+  expect(Object.keys(received())).toEqual(['payments', 'discovery']);
   watched.put(scanOf(watched.build, 'payments'));
   watched.pass('6m');
-  expect(heard()).toEqual({ payments: [expect.stringMatching(/^\*Resolved:.*payments\/web>/)] });
+  expect(received()).toEqual({ payments: [expect.stringMatching(/^\*Resolved:.*payments\/web>/)] });
   watched.put(scanOf(watched.build, 'payments', true));
   watched.pass('6m');
-  expect(heard()).toEqual({ payments: [expect.stringMatching(/^\*Reopened:/)] });
+  expect(received()).toEqual({ payments: [expect.stringMatching(/^\*Reopened:/)] });
   watched.put(scanOf(watched.build, 'discovery'));
   watched.pass('6m');
-  expect(heard()).toEqual({ discovery: [expect.stringMatching(/^\*Resolved:/)] });
+  expect(received()).toEqual({ discovery: [expect.stringMatching(/^\*Resolved:/)] });
 });

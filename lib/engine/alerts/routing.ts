@@ -79,6 +79,7 @@ export function findChannelPart(
   if (!notified?.isOpen || part?.resolvedAt === null) return part;
   // A webhook that was notified of a fault must also be notified when it ends, even if the severity has since
   // dropped below the webhook's minimum.
-  const owed = toPart(select(true)) ?? (channel.id === '' ? toPart(incident.members) : null);
-  return owed?.outcome ? owed : null;
+  const anySeverityPart =
+    toPart(select(true)) ?? (channel.id === '' ? toPart(incident.members) : null);
+  return anySeverityPart?.outcome ? anySeverityPart : null;
 }

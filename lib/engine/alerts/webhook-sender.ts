@@ -40,10 +40,10 @@ export class WebhookSender {
 
   /** Sends the next message if one is due. Returns true if it made an attempt. */
   async tick(now = Date.now()): Promise<boolean> {
-    const letter = this.isBusy ? null : this.outbox.next(this.channel);
-    if (!letter || letter.dueAt > now) return false;
+    const message = this.isBusy ? null : this.outbox.next(this.channel);
+    if (!message || message.dueAt > now) return false;
     this.isBusy = true;
-    await this.deliver(letter, now).finally(() => (this.isBusy = false));
+    await this.deliver(message, now).finally(() => (this.isBusy = false));
     return true;
   }
 
@@ -53,21 +53,26 @@ export class WebhookSender {
 
   private async deliver({ id, at, text, attempts }: OutboxMessage, now: number): Promise<void> {
     const deadline = startDeadline(TIMEOUT, this.stopping.signal);
-    const answer = await post(this.url, text, deadline.signal).catch(deadline.explain);
+    const response = await post(this.url, text, deadline.signal).catch(deadline.explain);
     deadline.end();
     if (this.stopping.signal.aborted) return;
 
-    const status = typeof answer === 'string' ? 0 : (answer.statusCode ?? 0);
+    const status = typeof response === 'string' ? 0 : (response.statusCode ?? 0);
     if (status >= 200 && status < 300) return this.outbox.update(id, 'sent', now, null);
     const error =
-      typeof answer === 'string'
-        ? `Cannot reach ${this.host}: ${answer}`
+      typeof response === 'string'
+        ? `Cannot reach ${this.host}: ${response}`
         : `${this.host} responded with HTTP ${status}`;
     if (PERMANENT_FAILURE_STATUSES.includes(status) || now - at > GIVES_UP_AFTER)
       return this.outbox.update(id, 'dropped', now, error);
-    const asked =
-      typeof answer === 'string' ? 0 : parseRetryAfter(String(answer.headers['retry-after']));
+    const requestedDelay =
+      typeof response === 'string' ? 0 : parseRetryAfter(String(response.headers['retry-after']));
     const backoff = Math.min(FIRST_RETRY_DELAY * 2 ** attempts, MAX_RETRY_DELAY);
-    this.outbox.update(id, 'waiting', Math.max(now, Date.now()) + Math.max(asked, backoff), error);
+    this.outbox.update(
+      id,
+      'waiting',
+      Math.max(now, Date.now()) + Math.max(requestedDelay, backoff),
+      error,
+    );
   }
 }

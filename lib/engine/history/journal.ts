@@ -35,10 +35,10 @@ export class Journal {
   addOrMerge(entry: TimelineEntry, runAt: number | null): void {
     const open = this.track.fold?.entry;
     if (open?.type === entry.type && open.summary === entry.summary) {
-      const grown = { ...open, until: entry.at, count: open.count + 1, detail: entry.detail };
-      this.update(grown);
+      const merged = { ...open, until: entry.at, count: open.count + 1, detail: entry.detail };
+      this.update(merged);
       this.track.lastEntryAt = this.clampToLastEntry(entry.at);
-      this.track.fold = { entry: grown, earlierUntil: open.until, runAt };
+      this.track.fold = { entry: merged, earlierUntil: open.until, runAt };
     } else {
       this.add(entry);
       this.track.fold = { entry, earlierUntil: null, runAt };

@@ -77,17 +77,17 @@ export function recordMissedFailure(
     observedGeneration: null,
   };
   // An Event's count includes any repeats from before the gap, which are recorded already.
-  const isWhole = event.firstAt > gap.from;
+  const beganInGap = event.firstAt > gap.from;
   const entry = buildFailureEntry(
     snapshot,
     automation,
     failure,
-    isWhole ? event.firstAt : event.lastAt,
+    beganInGap ? event.firstAt : event.lastAt,
   );
   journal.enrich({
     ...entry,
     key: `failure:${event.name}:${event.lastAt}`,
     until: event.lastAt,
-    count: isWhole ? event.count : 1,
+    count: beganInGap ? event.count : 1,
   });
 }

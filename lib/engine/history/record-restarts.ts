@@ -22,8 +22,8 @@ export function buildRestartEntry(
   const at = lease ? lease.holder && lease.acquiredAt : pod?.running?.since;
   if (!at) return null;
   const ended = pod?.lastTermination;
-  const isItsCause = ended?.at && ended.at <= at && at - ended.at < MAX_BACKOFF;
-  const ending = pod && isItsCause ? diagnoseTermination(snapshot, pod, ended) : null;
+  const causedRestart = ended?.at && ended.at <= at && at - ended.at < MAX_BACKOFF;
+  const ending = pod && causedRestart ? diagnoseTermination(snapshot, pod, ended) : null;
   const because = ending && !ending.isGuess ? ` after it ${TERMINATION_PHRASES[ending.cause]}` : '';
   return createEntry('restart', at, at, `${controller.name} restarted${because}`, {
     cause: because ? ending?.cause : undefined,

@@ -105,9 +105,9 @@ function recordScanStage(context: Context, policy: App, { times, generation }: T
   // If the policy's generation changed, the tag was selected because the policy was edited, and not because
   // of a scan.
   const isUnedited = memoryOf(context, policy)?.rollouts?.at(-2)?.generation === generation;
-  const isItsScan =
+  const wasSelectedByScan =
     isUnedited && scannedAt <= times.selected && times.selected - scannedAt < STAGE_GRACE;
-  times.scanned ??= isItsScan ? scannedAt : times.selected;
+  times.scanned ??= wasSelectedByScan ? scannedAt : times.selected;
 }
 
 function advance(rollout: TagRollout, { stages, stop }: Trace, now: number): void {
@@ -182,11 +182,11 @@ export function recordRollout(context: Context, buffer: HistoryBuffer, trace: Tr
   rollout.isOver = !trace.stop && last !== undefined && last.name !== 'selected';
   if (JSON.stringify([rollout, memory.failedTags]) !== before) buffer.save(policy);
   const at = last && rollout.times[last.name];
-  const isNews =
+  const isWorthRecording =
     rollout.witnessed ||
     (memoryOf(context, policy)?.rollouts?.length ?? 0) > 1 ||
     Object.keys(rollout.waits).length > 0;
-  if (!rollout.isOver || !last || !isNews || rollout.isRepeat) return;
+  if (!rollout.isOver || !last || !isWorthRecording || rollout.isRepeat) return;
   const after =
     rollout.witnessed && at ? ` after ${formatDuration(at - (rollout.times.scanned ?? at))}` : '';
   const entry = buildDeployEntry(

@@ -30,12 +30,12 @@ function recordSuspension(journal: Journal, object: ImageObject, seen: ObservedC
   const { track } = journal;
   if (object.suspended && !track.suspension) {
     const [freeze] = object.freezes;
-    const ofFreeze = freeze && {
+    const freezeSuspension = freeze && {
       ...freeze,
       reason: `Freeze of ${freeze.environment}: ${freeze.reason}`,
       at: freeze.since,
     };
-    const { by, reason, at: notedAt } = object.suspension ?? ofFreeze ?? {};
+    const { by, reason, at: notedAt } = object.suspension ?? freezeSuspension ?? {};
     const at = seen.isLive
       ? seen.at
       : journal.clampToLastEntry(Math.min(notedAt ?? seen.at, seen.at));

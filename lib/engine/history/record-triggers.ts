@@ -38,8 +38,8 @@ export function recordTriggers(
   // If the reconcile request annotation was removed, the status can never show that the request was handled.
   if (token === null) track.triggers = track.triggers.filter(({ kind }) => kind !== 'request');
 
-  const shown = triggersInStatus(automation, isLegacyAutomation(snapshot, automation), seen.at);
-  for (const { kind, at: statedAt } of shown.filter((trigger) => isNew[trigger.kind])) {
+  const inStatus = triggersInStatus(automation, isLegacyAutomation(snapshot, automation), seen.at);
+  for (const { kind, at: statedAt } of inStatus.filter((trigger) => isNew[trigger.kind])) {
     const earliest = seen.isFirst ? 0 : seen.notBefore;
     const at = seen.isLive ? seen.at : Math.min(Math.max(statedAt, earliest), seen.at);
     addTrigger(track, { kind, at, notBefore: at });
@@ -53,8 +53,8 @@ export function dropHandledTriggers(
 ): void {
   const isLegacy = isLegacyAutomation(snapshot, automation);
   // Up to Flux 2.2 a failing automation records no run time, so its triggers can never be shown to be handled.
-  const owesNothing = isPaused(automation) || (isLegacy && failureOf(automation) !== null);
+  const expectsNoRun = isPaused(automation) || (isLegacy && failureOf(automation) !== null);
   track.triggers = track.triggers.filter(
-    (trigger) => !owesNothing && !isTriggerHandled(snapshot, automation, trigger, isLegacy),
+    (trigger) => !expectsNoRun && !isTriggerHandled(snapshot, automation, trigger, isLegacy),
   );
 }

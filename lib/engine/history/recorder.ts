@@ -244,8 +244,11 @@ export class Recorder {
     if (object.kind === 'ImageUpdateAutomation')
       recordTriggers(journal.track, snapshot, object, seen);
     if (object.kind === 'ImageRepository') {
-      const news = [recordScanTime(journal.track, object, seen), recordTags(journal.track, object)];
-      if (news.includes(true)) this.buffer.save(object);
+      const trackChanges = [
+        recordScanTime(journal.track, object, seen),
+        recordTags(journal.track, object),
+      ];
+      if (trackChanges.includes(true)) this.buffer.save(object);
     }
     recordSpec(journal, object, seen);
     // The commit that wrote a tag is known only if the namespace has one automation. With several, each lists

@@ -75,17 +75,17 @@ export class MemberEndTracker {
 export type Phase = 'active' | 'clearing' | 'blind' | 'resolved';
 
 /** Combines the states of the open members into one phase for the incident, or for a part of it. */
-export function phaseOf(standings: readonly MemberState[]): Phase {
-  if (standings.length === 0) return 'resolved';
-  if (standings.includes('reported')) return 'active';
-  if (standings.includes('blind')) return 'blind';
-  return standings.every((each) => each === 'clearing') ? 'clearing' : 'active';
+export function phaseOf(states: readonly MemberState[]): Phase {
+  if (states.length === 0) return 'resolved';
+  if (states.includes('reported')) return 'active';
+  if (states.includes('blind')) return 'blind';
+  return states.every((each) => each === 'clearing') ? 'clearing' : 'active';
 }
 
 /** Returns the reason why an incident is still open although none of its findings is reported any more. */
-export function findRecoveryBlocker(standings: readonly MemberState[]): RecoveryBlocker | null {
-  if (standings.includes('reported')) return null;
+export function findRecoveryBlocker(states: readonly MemberState[]): RecoveryBlocker | null {
+  if (states.includes('reported')) return null;
   return (
-    standings.find((each) => each !== 'reported' && each !== 'blind' && each !== 'clearing') ?? null
+    states.find((each) => each !== 'reported' && each !== 'blind' && each !== 'clearing') ?? null
   );
 }

@@ -55,7 +55,7 @@ export function staysInIncident(
 
 function findAudiences(context: Context, finding: FindingHead): IncidentAudience[] {
   const object = subjectIn(context.snapshot, finding.object);
-  const [apps, heldUp] = [
+  const [apps, blockedApps] = [
     findAppsAffectedBy(context, finding),
     new Set(findAppsBlockedBy(context, finding)),
   ];
@@ -63,12 +63,12 @@ function findAudiences(context: Context, finding: FindingHead): IncidentAudience
     placementsOf(context, object, app ? [app] : []).map((placement) => ({ placement, app })),
   );
   return [...groupBy(parts, ({ placement }) => JSON.stringify(placement)).values()].flatMap(
-    (alike) =>
-      alike[0]
+    (group) =>
+      group[0]
         ? [
             {
-              ...alike[0].placement,
-              apps: alike.flatMap(({ app }) => (app && heldUp.has(app) ? [keyOf(app)] : [])),
+              ...group[0].placement,
+              apps: group.flatMap(({ app }) => (app && blockedApps.has(app) ? [keyOf(app)] : [])),
             },
           ]
         : [],

@@ -104,10 +104,10 @@ function checkUpdate(context: Context, app: App, member: Member, wasClear: boole
     return found ? [{ ...found, wasFailing: affected.wasFailing }] : [];
   });
   // Pausing a failing workload, or scaling it to zero, does not repair it.
-  const isUnwell = ({ rollout, wasFailing }: (typeof existing)[number]): boolean =>
+  const isUnhealthy = ({ rollout, wasFailing }: (typeof existing)[number]): boolean =>
     isFailing(rollout) ||
     (wasFailing && (!isRolloutSettled(rollout) || (rollout.state === 'idle' && !wasClear)));
-  if (existing.some(isUnwell)) return 'workload';
+  if (existing.some(isUnhealthy)) return 'workload';
   const isGone = (each: AffectedWorkload): boolean => !find(snapshot, each.kind, each);
   if (workloads.some((each) => isGone(each) && (each.wasFailing || existing.length === 0)))
     return 'deleted';

@@ -164,7 +164,7 @@ export class IncidentTracker {
         .map((each) => [each.member.finding.id, each]),
     );
     const isStarting = context.snapshot.now - (this.startedAt ?? 0) < MARKER_WAIT;
-    const isHeldBack = (finding: FindingHead): boolean =>
+    const mustNotOpenYet = (finding: FindingHead): boolean =>
       Boolean(
         finding.muted ||
         (isStarting && incidentTraitsOf(finding)?.awaitsMarkers?.(context, finding)),
@@ -185,7 +185,7 @@ export class IncidentTracker {
         } else if (incidentTraitsOf(finding)?.returnsAsInfo)
           activity.set(earlier.member, 'reported');
       }
-      if (!cause || (!earlier && isHeldBack(finding))) continue;
+      if (!cause || (!earlier && mustNotOpenYet(finding))) continue;
 
       const incident =
         earlier && staysInIncident(earlier.incident, earlier.member.finding, cause, finding)

@@ -49,11 +49,18 @@ export function isStale({ snapshot }: Context, { object }: FindingHead): boolean
   return kind !== undefined && sourceOf(snapshot, kind, object.namespace)?.state === 'failing';
 }
 
-export function lacksRequiredInputs(context: Context, { finding, sight }: Member): boolean {
-  const now = listReadableInputs(context, finding);
+export function lacksRequiredInputs(
+  context: Context,
+  { finding, sight: requiredInputs }: Member,
+): boolean {
+  const readableInputs = listReadableInputs(context, finding);
   const object = objectOf(context.snapshot, finding);
   const isUnevaluated =
     object !== null && isImageObject(object) && whyNotEvaluated(context, object) !== null;
   if (isUnchecked(context, finding.object)) return true;
-  return isUnevaluated || isStale(context, finding) || !sight.every((input) => now.includes(input));
+  return (
+    isUnevaluated ||
+    isStale(context, finding) ||
+    !requiredInputs.every((input) => readableInputs.includes(input))
+  );
 }
