@@ -69,7 +69,7 @@ function refuseUnknownName(clusters: readonly ClusterView[], message: string): n
     ? new ViewError(
         503,
         'not-ready',
-        `The image objects of cluster ${unread.name} cannot be read now, so the filter cannot be checked there. ${message}`,
+        `Tagtrail cannot read the image automation objects on cluster ${unread.name} right now, so it cannot tell whether the filter matches anything there. ${message}`,
       )
     : new ViewError(400, 'bad-request', message);
 }

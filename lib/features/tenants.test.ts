@@ -258,7 +258,7 @@ beforeAll(() => {
 });
 
 it.each(Object.entries(TENANT_SHAPES))(
-  'shows a tenant the same when %s',
+  'reveals nothing about hidden namespaces to a tenant when %s',
   async (_, shape) => {
     const first = await transcriptOf(shape, SECRETS[0]);
     const second = await transcriptOf(shape, SECRETS[1]);

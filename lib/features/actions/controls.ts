@@ -37,7 +37,7 @@ export function describeGitUndo(
 ): string | null {
   const git = action === 'reconcile' ? null : findGitDeclaration(snapshot, object);
   if (!git || git.suspended === (action === 'suspend')) return null;
-  return `Git declares ${git.setting} for this object, so Git will undo this when ${git.appliedBy} is next applied. To make it last, delete that line in Git.`;
+  return `Git declares ${git.setting} for this object, so Flux will undo your change the next time it applies ${git.appliedBy}. To keep your change, delete that line in Git.`;
 }
 
 function describeFreeze({ cluster, object }: InCluster): Controls['freeze'] {

@@ -7,23 +7,24 @@ export const SUSPENDABLE_KINDS = ALL_FLUX_KINDS.filter(
   (kind) => FLUX_KINDS[kind].actions === 'all',
 );
 
-export const READ_ONLY_MESSAGE = 'Tagtrail was started with --read-only.';
+export const READ_ONLY_MESSAGE =
+  'Tagtrail was started with --read-only, so it cannot change anything in the cluster.';
 
 /** Why an action cannot be taken, or null if it can. `subject` is what the message calls the object. */
 export function explainRefusal(
   readOnly: boolean,
   object: FluxObject,
   action: ActionName,
-  subject = 'It',
+  subject = 'This object',
 ): string | null {
   if (readOnly) return READ_ONLY_MESSAGE;
   if (action !== 'reconcile' && !SUSPENDABLE_KINDS.includes(object.kind))
-    return `Tagtrail only reconciles ${FLUX_KINDS[object.kind].nouns}. Use the command line for this.`;
+    return `Tagtrail can reconcile ${FLUX_KINDS[object.kind].nouns}, but cannot suspend or resume them. Use the command line instead.`;
   if (object.kind === 'ImagePolicy' && !acceptsActions(object))
-    return 'Policies take no actions before Flux 2.7.';
+    return 'Reconciling, suspending or resuming an ImagePolicy requires Flux 2.7 or later.';
   if (object.deleting) return `${subject} is being deleted.`;
   if (action === 'resume') return object.suspended ? null : `${subject} is not suspended.`;
   // An object that only a freeze holds can be given a suspension of its own, which may outlast the freeze.
   if (action === 'suspend') return object.suspension ? `${subject} is already suspended.` : null;
-  return object.suspended ? `${subject} is suspended; resume it first.` : null;
+  return object.suspended ? `${subject} is suspended. Resume it first.` : null;
 }

@@ -24,7 +24,7 @@ export type ActionTarget = z.infer<typeof targetSchema>;
 
 export const targetInput = z.object({ target: targetSchema });
 
-export const INVALID_TARGET = 'That is not an object that Tagtrail can act on.';
+export const INVALID_TARGET = 'The request does not name a Flux object that Tagtrail can act on.';
 
 export type Plan = {
   action: ActionName;

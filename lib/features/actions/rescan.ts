@@ -21,7 +21,7 @@ export const rescan = write({
       .filter((repository) => !isPaused(repository))
       .map((repository) => targetOf({ cluster, object: repository }));
     if (targets.length === 0)
-      return rejectedResult('It has no image repository that can be scanned.');
+      return rejectedResult('This automation has no image repository that can be scanned.');
 
     const results: ActionResult[] = [];
     for (let index = 0; index < targets.length; index += BATCH_SIZE) {

@@ -15,7 +15,7 @@ import { INVALID_TARGET, performAction, targetInput, type ActionTarget } from '.
 function refuseUnconfirmed({ cluster, object }: InCluster): string | null {
   const freezes = enforcedFreezes(cluster.fleet.wantedHolds(object));
   return object.suspension === null && freezes.length > 0
-    ? `It is held by ${nameFreezes(freezes)}. Press Resume again and confirm, to make an exception for it.`
+    ? `This object is suspended by ${nameFreezes(freezes)}. To make an exception to the freeze, press Resume again and confirm.`
     : null;
 }
 
@@ -27,7 +27,7 @@ function endSuspension(
 ): Promise<ActionResult> {
   return performAction(viewer, target, {
     action: 'resume',
-    reason: isException ? 'An exception to a freeze' : null,
+    reason: isException ? 'Resumed as an exception to a freeze' : null,
     refusal: (placed) =>
       explainRefusal(viewer.server.readOnly, placed.object, 'resume') ??
       (isException ? null : refuseUnconfirmed(placed)),
@@ -44,7 +44,7 @@ function endSuspension(
       );
       if (isHeld(holds))
         return succeededProgress(
-          `The suspension has ended, but it is still held by ${nameFreezes(enforcedFreezes(holds))}.`,
+          `The manual suspension has ended, but the object is still suspended by ${nameFreezes(enforcedFreezes(holds))}.`,
         );
       return {
         outcome: 'requested',

@@ -15,7 +15,9 @@ import { INVALID_TARGET, performAction, targetInput, type ActionTarget } from '.
 function describeHolds({ suspension, freezes }: Holds): string {
   if (!suspension) return `Suspended again, as part of ${nameFreezes(freezes)}.`;
   const own = suspension.until ? `Suspended until ${formatTime(suspension.until)}.` : 'Suspended.';
-  return freezes.length > 0 ? `${own} It is also held by ${nameFreezes(freezes)}.` : own;
+  return freezes.length > 0
+    ? `${own} The object is also suspended by ${nameFreezes(freezes)}.`
+    : own;
 }
 
 function startSuspension(
@@ -41,7 +43,9 @@ function startSuspension(
       });
       const isContested = findGitDeclaration(placed.cluster.snapshot, before)?.suspended === false;
       return succeededProgress(
-        isContested ? 'Suspended, until Git undoes it.' : describeHolds(holds),
+        isContested
+          ? 'Suspended, but Flux will resume the object the next time it applies the manifest from Git.'
+          : describeHolds(holds),
       );
     },
   });

@@ -72,22 +72,23 @@ function occupancyAmounts({ occupancies }: Forecast): Amount[] {
   return occupancies.map(({ controller, share }) => ({
     label: controller,
     amount: share ?? 0,
-    value: share === null ? 'No run timed yet' : share < 0.005 ? 'Under 1%' : formatShare(share),
-    detail: (share ?? 0) > 1 ? 'More than it can do' : '',
+    value:
+      share === null ? 'No runs measured yet' : share < 0.005 ? 'Under 1%' : formatShare(share),
+    detail: (share ?? 0) > 1 ? 'More work than the workers can handle' : '',
   }));
 }
 
 function delayAmounts({ delays }: Forecast): Amount[] {
   const figures: [string, number][] = [
     [
-      'Expected, for the median app',
+      'Typical delay for the median app',
       quantile(
         delays.map(({ expected }) => expected),
         0.5,
       ),
     ],
     [
-      'At worst, for the slowest app',
+      'Longest delay for the slowest app',
       quantile(
         delays.map(({ worst }) => worst),
         1,
@@ -146,20 +147,24 @@ export function buildWhatIf(
   const sections = [
     {
       title: 'From push to deploy',
-      basis: `Modelled, for ${count(present.delays.length, 'app')}, until applying begins`,
+      basis: `Estimated for ${count(present.delays.length, 'app')}, up to the moment when Flux starts to apply the change`,
       rows: rowsOf(delayAmounts),
     },
     {
-      title: 'Git operations a day',
+      title: 'Git operations per day',
       basis: hasRates
-        ? 'Modelled, with measured tags and pushes'
-        : 'Modelled, with no tags or pushes counted yet',
+        ? 'Estimated from the intervals and the measured number of new tags and pushes'
+        : 'Estimated from the intervals only, because no new tags or pushes have been recorded yet',
       rows: rowsOf(gitAmounts),
     },
-    { title: 'Registry scans a day', basis: 'Modelled', rows: rowsOf(scanAmounts) },
     {
-      title: 'Workers’ time in use',
-      basis: 'Modelled, with measured run times',
+      title: 'Registry scans per day',
+      basis: 'Estimated from the intervals',
+      rows: rowsOf(scanAmounts),
+    },
+    {
+      title: 'Share of time that workers are busy',
+      basis: 'Estimated from the intervals and the measured run times',
       rows: rowsOf(occupancyAmounts),
     },
   ];

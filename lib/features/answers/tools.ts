@@ -36,20 +36,26 @@ const MAX_LINE_LENGTH = 700;
 
 const text = (meaning: string): z.ZodOptional<z.ZodString> =>
   z.string().max(1000).optional().describe(meaning);
-const FILTER_INPUTS = { owner: text('Only this team'), environment: text('Only this environment') };
+const FILTER_INPUTS = {
+  owner: text('Limit the answer to this owner (team)'),
+  environment: text('Limit the answer to this environment'),
+};
 
 function joinLines(...parts: (string | string[] | false | null | undefined)[]): string {
   return parts
     .flat()
     .flatMap((line) => (line ? withoutEscapes(line).replace(/\s*\n\s*/g, ' ') : []))
     .map((line) =>
-      line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}… (cut short)` : line,
+      line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}… (truncated)` : line,
     )
     .join('\n');
 }
 
 function describeOmitted(total: number): string | false {
-  return total > MAX_ITEMS && `And ${numeral(total - MAX_ITEMS)} more. Ask for less to see them.`;
+  return (
+    total > MAX_ITEMS &&
+    `And ${numeral(total - MAX_ITEMS)} more. Use a narrower filter to see them.`
+  );
 }
 
 function describeFinding({
@@ -83,7 +89,7 @@ function findAppsByName(viewer: Viewer, asked: string): InCluster<App>[] {
   const apps = called.length > 0 ? called : following;
   if (apps.length === 0)
     throw notFound(
-      `No app is named ${name}, or follows an image of that name. ${blindSpotsIn(viewer.clusters)[0]?.message ?? ''}`.trim(),
+      `No app is named ${name}, and no app uses an image with that name. ${blindSpotsIn(viewer.clusters)[0]?.message ?? ''}`.trim(),
     );
   return apps.sort((a, b) => keyOf(a.object).localeCompare(keyOf(b.object)));
 }
@@ -106,7 +112,7 @@ function tool<const Name extends string, Shape extends z.ZodRawShape>(
 
 const whatIsWrong = tool(
   'what_is_wrong',
-  "What is wrong with Flux's image automation now, with each cause and its fix.",
+  "Lists the current problems with Flux's image automation, each with its cause and its fix.",
   FILTER_INPUTS,
   (asker, { owner, environment }) => {
     const viewer = asker.filteredBy(fleetFilterQuery.parse({ owner, environment }));
@@ -126,7 +132,7 @@ const whatIsWrong = tool(
                 ...describeFinding(plainFinding(lead)),
                 ...(others.length > 0
                   ? [
-                      `  Likewise for ${listOf(others.map(({ object }) => `${object.namespace}/${object.name}`))}.`,
+                      `  The same problem affects ${listOf(others.map(({ object }) => `${object.namespace}/${object.name}`))}.`,
                     ]
                   : []),
               ]
@@ -141,13 +147,13 @@ const whatIsWrong = tool(
 
 const whereIsTag = tool(
   'where_is_tag',
-  'Where a tag is on its way from the registry to the workloads, and why it is not running.',
+  'Shows how far an image tag has progressed from the registry to the workloads, and why it is not running yet.',
   {
     image: z
       .string()
       .max(1000)
       .describe(
-        'IMAGE:TAG, as in web:1.4.0. Without a tag, the newest. An app as NAMESPACE/NAME works too',
+        'IMAGE:TAG, such as web:1.4.0. Omit the tag to trace the newest tag. You can also name an app as NAMESPACE/NAME',
       ),
   },
   (viewer, { image }) => {
@@ -159,7 +165,7 @@ const whereIsTag = tool(
         const unknownStage = item.stages.find(({ state }) => state === 'unknown');
         const findings = item.outcome === 'running' ? [] : listAppFindings(app).slice(0, 3);
         return [
-          `${keyOf(item)} (${[...item.environments, `cluster ${item.cluster}`].join(', ')}): ${describeTagProgress(item)}${item.outcome !== 'running' && item.running.length > 0 ? ` It runs ${listOf(item.running)}.` : ''}`,
+          `${keyOf(item)} (${[...item.environments, `cluster ${item.cluster}`].join(', ')}): ${describeTagProgress(item)}${item.outcome !== 'running' && item.running.length > 0 ? ` The app currently runs ${listOf(item.running)}.` : ''}`,
           ...[unknownStage, stop].flatMap((each) =>
             each && item.outcome !== 'running'
               ? [
@@ -177,10 +183,10 @@ const whereIsTag = tool(
 
 const whyThisTag = tool(
   'why_this_tag',
-  'Why a policy chose its tag, and why it passed over the others.',
+  'Explains why an image policy selected its current tag, and why it did not select the other tags.',
   {
-    app: z.string().max(1000).describe('The policy as NAMESPACE/NAME, or its image'),
-    tag: text('Another tag to judge'),
+    app: z.string().max(1000).describe('The policy as NAMESPACE/NAME, or the name of its image'),
+    tag: text('Another tag to check against the policy'),
   },
   (viewer, { app, tag = parseImageRef(app).tag }) => {
     const apps = findAppsByName(viewer, app);
@@ -189,24 +195,25 @@ const whyThisTag = tool(
         const { ordering, filter, selected } = object;
         const rules = tagPolicyOf(object);
         const tags = [selected?.tag ?? [], tag || [], tagsSeenBy(cluster.snapshot, object)].flat();
-        const { verdicts = [], error = 'It has no spec.policy.' } = rules
+        const { verdicts = [], error = 'The policy has no spec.policy field.' } = rules
           ? selectTag(rules, tags)
           : {};
         return [
-          `${keyOf(object)} orders by ${ordering}${filter ? `, among tags that match ${filter.pattern}` : ''}. It has selected ${selected?.tag ?? 'nothing'}. ${error ?? ''}`,
+          `${keyOf(object)} orders tags by ${ordering}${filter ? `, among tags that match ${filter.pattern}` : ''}. It has selected ${selected?.tag ?? 'nothing'}. ${error ?? ''}`,
           ...verdicts.map((each) => `- ${each.tag}: ${each.reason}`),
         ];
       }),
-      apps.length > 3 && 'More policies follow this image. Name one as NAMESPACE/NAME.',
-      'Flux shows only ten of the tags that it has scanned.',
+      apps.length > 3 &&
+        'More policies use this image. To see a specific policy, name it as NAMESPACE/NAME.',
+      'Flux lists only ten of the tags that it has scanned, so the registry may have more.',
     );
   },
 );
 
 const whatRunsWhere = tool(
   'what_runs_where',
-  'Which tag of each image runs in each environment.',
-  { image: text('An image, or the end of its name'), ...FILTER_INPUTS },
+  'Lists which tag of each image runs in each environment.',
+  { image: text('A full image name, or its last path segments, such as web'), ...FILTER_INPUTS },
   (viewer, input) => {
     const { environments, items, total } = call(getVersions, viewer, {
       ...input,
@@ -220,15 +227,19 @@ const whatRunsWhere = tool(
         : 'No image matches.',
       items.map(({ image, cells }) => `- ${image}: ${cells.map(describe).join('; ')}`),
       total > items.length &&
-        `And ${numeral(total - items.length)} more. Name an image or an owner.`,
+        `And ${numeral(total - items.length)} more. Filter by image or owner to see them.`,
     );
   },
 );
 
 const whatHappened = tool(
   'what_happened',
-  'The recent history of an automation, or of an incident. With neither, the latest incidents.',
-  { automation: text('NAMESPACE/NAME'), incident: text("An incident's id"), ...FILTER_INPUTS },
+  'Shows the recent history of an automation or an incident. If you name neither, it lists the latest incidents.',
+  {
+    automation: text('The automation as NAMESPACE/NAME'),
+    incident: text("An incident's id"),
+    ...FILTER_INPUTS,
+  },
   (viewer, { automation, incident, ...filter }) => {
     if (incident) {
       const { members, log, startedAt } = locateIncident(viewer, incident);
@@ -250,7 +261,7 @@ const whatHappened = tool(
         findingsLimit: 0,
       });
       return joinLines(
-        total === 0 && 'No incident is recorded.',
+        total === 0 && 'No incidents have been recorded.',
         items.map(
           ({ id, state, startedAt, title }) => `- ${id} (${state}, from ${startedAt}): ${title}`,
         ),
@@ -270,7 +281,7 @@ const whatHappened = tool(
     }
     return joinLines(
       found.slice(0, 3).flatMap(({ cluster, object }) => [
-        `${keyOf(object)} on ${cluster.name} is ${cluster.healthOf(object).label.toLowerCase()}. Newest first:`,
+        `${keyOf(object)} on ${cluster.name} is ${cluster.healthOf(object).label.toLowerCase()}. Its history, newest first:`,
         ...call(getTimeline, viewer, {
           cluster: cluster.name,
           namespace: object.namespace,

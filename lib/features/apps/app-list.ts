@@ -140,7 +140,7 @@ export function describeBlocker({ trace: { blocker } }: TracedApp): string | nul
 export function describePinnedApp({ cluster, object }: InCluster<App>): string | null {
   if (!isPinned(object)) return null;
   const [newer] = cluster.fleet.tagsBehindPin(object);
-  return `It is pinned to ${object.selected?.tag}, and takes no other tag${newer ? `, such as ${newer}` : ''}.`;
+  return `The policy is pinned to ${object.selected?.tag}, so it will not select ${newer ? `${newer} or ` : ''}any other tag.`;
 }
 
 export function toAppRow(rated: TracedApp): AppRow {
@@ -194,7 +194,7 @@ const appsQuery = pagingQuery.extend({
 export const listApps = readFiltered({
   name: 'listApps',
   path: '/api/v1/apps',
-  summary: 'The trace of each policy, by name',
+  summary: 'List the apps by name, each with the progress of its newest tag',
   input: appsQuery,
   output: pagedSchema(traceSchema),
   run(viewer, { cluster, namespace, image, behind, ...paging }): Paged<AppItem> {
@@ -236,7 +236,7 @@ function buildOriginFilter(
     const { cluster: name, members } = locateIncident(viewer, incident);
     const keys = new Set(appsOf(members));
     return {
-      words: `of the incident “${titleOf(members)}”`,
+      words: `affected by the incident “${titleOf(members)}”`,
       has: ({ cluster, object }) => cluster.name === name && keys.has(keyOf(object)),
     };
   }
@@ -245,7 +245,9 @@ function buildOriginFilter(
   const findings = groupFindings(viewer, faults).get(problem) ?? [];
   const ids = findAffectedAppIds(viewer, findings);
   return {
-    words: findings[0] ? `held up by “${findings[0].title}”` : 'of a problem that has since gone',
+    words: findings[0]
+      ? `blocked by “${findings[0].title}”`
+      : 'affected by a problem that is no longer reported',
     has: ({ cluster, object }) => ids.has(`${cluster.name}/${idOf(object)}`),
   };
 }

@@ -26,8 +26,8 @@ export function buildAppMarkers({ apps }: ClusterView, policy: App): AppMarkers 
     if (isCovered && suggestMarkerField(marker))
       return {
         ...row,
-        health: { level: 'warning', label: 'Wrong part' },
-        why: 'it writes another part of the image than this key takes',
+        health: { level: 'warning', label: 'Wrong field' },
+        why: 'the marker writes a different part of the image reference than this YAML key expects',
       };
     const hasIt = policy.selected && markerHoldsImage(marker, policy.selected);
     if (isCovered && hasIt === false)
@@ -42,12 +42,12 @@ export function buildAppMarkers({ apps }: ClusterView, policy: App): AppMarkers 
       ? {
           ...row,
           health: { level: 'warning', label: 'Not updated' },
-          why: "it lies outside the automation's path",
+          why: 'the file is outside the path that the automation updates',
         }
       : {
           ...row,
-          health: { level: 'unknown', label: 'Elsewhere' },
-          why: "it may be another cluster's",
+          health: { level: 'unknown', label: 'Not used here' },
+          why: 'the file may belong to another cluster',
         };
   });
   return {

@@ -7,7 +7,7 @@ export const APP_STATES = {
   stuck: {
     level: 'warning',
     label: 'Stuck',
-    meaning: 'New tags do not get through until someone acts.',
+    meaning: 'New tags will not be deployed until someone fixes a problem.',
   },
   retrying: {
     level: 'pending',
@@ -18,22 +18,22 @@ export const APP_STATES = {
   held: {
     level: 'suspended',
     label: 'Held',
-    meaning: 'It is suspended, pinned or waiting for a merge.',
+    meaning: 'Updates are suspended, pinned to one tag, or waiting for a merge.',
   },
   frozen: {
     level: 'suspended',
     label: 'Frozen',
-    meaning: 'New tags wait until its environment thaws.',
+    meaning: 'New tags wait until the freeze of the environment ends.',
   },
   unknown: {
     level: 'unknown',
     label: 'Not traced',
-    meaning: 'Tagtrail cannot follow its tag as far as a workload.',
+    meaning: 'Tagtrail cannot tell whether the selected tag has reached a workload.',
   },
   running: {
     level: 'healthy',
     label: 'Running',
-    meaning: 'It runs the tag that its policy selects.',
+    meaning: 'The app runs the tag that its policy selects.',
   },
 } as const satisfies Record<string, Health & { meaning: string }>;
 

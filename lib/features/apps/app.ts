@@ -78,7 +78,7 @@ const tagQuery = z.string().trim().max(128).regex(TAG, 'expected an image tag').
 const kindQuery = z
   .enum(APP_KINDS)
   .optional()
-  .describe('Needed only for an input provider that has the name of a policy');
+  .describe('Required only to choose an input provider that has the same name as a policy');
 export const appQuery = addressQuery.extend({ tag: tagQuery, kind: kindQuery });
 
 export function locateApp(
@@ -96,7 +96,7 @@ function noSuchPolicy(address: ObjectAddress): ViewError {
 export const getTrace = read({
   name: 'getTrace',
   path: '/api/v1/clusters/{cluster}/apps/{namespace}/{policy}',
-  summary: 'The trace of one policy',
+  summary: 'Get the progress of one app’s tag from the registry to the workloads',
   input: addressQuery
     .omit({ name: true })
     .extend({ policy: z.string(), tag: tagQuery, kind: kindQuery }),
@@ -107,7 +107,11 @@ export const getTrace = read({
     if (rated) return toAppItem(rated);
     if (!isKindUnreadable(cluster, 'ImagePolicy', given.namespace))
       throw noSuchPolicy({ ...given, name });
-    throw new ViewError(503, 'not-ready', `The policies of ${given.cluster} cannot be read now.`);
+    throw new ViewError(
+      503,
+      'not-ready',
+      `Tagtrail cannot read the image policies on cluster ${given.cluster} right now.`,
+    );
   },
 });
 
@@ -134,14 +138,14 @@ function findChainRefusal(
 ): string | null {
   if (!repository)
     return cluster.sees(app.repository.namespace)
-      ? 'Its image repository does not exist, or cannot be read.'
-      : 'Its image repository is in a namespace that you may not see.';
+      ? 'This app’s image repository does not exist, or cannot be read.'
+      : 'This app’s image repository is in a namespace that you may not see.';
   return (
     explainRefusal(
       server.readOnly,
       repository,
       'reconcile',
-      repository.kind === 'ImageRepository' ? 'Its image repository' : 'It',
+      repository.kind === 'ImageRepository' ? 'This app’s image repository' : 'This input provider',
     ) ?? cluster.explainMissingPermission(permissionToPatch(repository))
   );
 }

@@ -47,7 +47,7 @@ export type Arrival = z.infer<typeof arrivalSchema>;
 
 export const arrivalQuery = z.object({
   image: z.string().max(1000).regex(TAGGED_IMAGE, 'expected IMAGE:TAG'),
-  policy: listQuery.describe('NAMESPACE/NAME'),
+  policy: listQuery.describe('Check only these policies, each given as NAMESPACE/NAME'),
   environment: listQuery,
   stage: z.enum(STAGES).default('running'),
 });
@@ -81,7 +81,7 @@ function findAwaitedApps(clusters: readonly ClusterView[], query: ArrivalQuery):
     throw new ViewError(
       400,
       'bad-request',
-      `${name} could be ${listOf(images.sort())}. Give the whole name.`,
+      `${name} could be ${listOf(images.sort())}. Use the full image name.`,
     );
   const absent = policy.find((key) => !following.some(({ object }) => keyOf(object) === key));
   const apps = following.filter(
@@ -142,7 +142,7 @@ export function checkArrival(clusters: readonly ClusterView[], query: ArrivalQue
     throw new ViewError(
       503,
       'not-ready',
-      `The image objects of ${lost.name} cannot be read now. ${lost.unreachable?.reason ?? lost.blindSpots[0]?.message ?? ''}`.trim(),
+      `Tagtrail cannot read the image automation objects on cluster ${lost.name} right now. ${lost.unreachable?.reason ?? lost.blindSpots[0]?.message ?? ''}`.trim(),
     );
   const problem = findFilterProblemIn(clusters, { owner: [], environment });
   if (problem?.hasUnknownName) throw notFound(problem.message);
@@ -167,7 +167,7 @@ export function checkArrival(clusters: readonly ClusterView[], query: ArrivalQue
 export const getArrival = read({
   name: 'getArrival',
   path: '/api/v1/arrival',
-  summary: 'Whether a tag has reached a stage in every app that takes it',
+  summary: 'Check whether a tag has reached a stage in every app whose policy accepts the tag',
   input: arrivalQuery,
   output: arrivalSchema,
   run: ({ clusters }, query): Arrival => checkArrival(clusters, query),

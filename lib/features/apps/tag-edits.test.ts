@@ -38,7 +38,7 @@ it.each<[string, Partial<TagChoice>, string]>([
     { repository: excluding([...'abcdefghijklmnopqrstuvwx']) },
     '1.9.0',
   ],
-])('offers no skip %s', (_, more, tag) => {
+])('does not offer to skip a tag %s', (_, more, tag) => {
   expect(proposeSkip(choiceWith(more), tag)).toBeNull();
 });
 

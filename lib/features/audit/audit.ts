@@ -55,7 +55,7 @@ function toItem(record: VisibleRecord): AuditItem {
 export const listAudit = readFiltered({
   name: 'listAudit',
   path: '/api/v1/audit',
-  summary: 'The audit log, newest first',
+  summary: 'List the audit log, newest first',
   input: pagingQuery,
   output: pagedSchema(auditSchema),
   run({ audit }, paging): Paged<AuditItem> {

@@ -8,7 +8,7 @@ export const ACTION_OUTCOMES: Record<ActionOutcome, Health> = {
   succeeded: { level: 'healthy', label: 'Done' },
   failed: { level: 'critical', label: 'Failed' },
   'no-answer': { level: 'warning', label: 'No answer' },
-  cancelled: { level: 'suspended', label: 'Called off' },
+  cancelled: { level: 'suspended', label: 'Cancelled' },
   denied: { level: 'warning', label: 'Refused' },
   error: { level: 'critical', label: 'Not confirmed' },
 };

@@ -55,7 +55,7 @@ export const ORDERS: Record<
 export const listAutomations = readFiltered({
   name: 'listAutomations',
   path: '/api/v1/automations',
-  summary: 'Automations, by name',
+  summary: 'List the automations, sorted by name',
   input: pagingQuery.extend({ cluster: listQuery, namespace: listQuery }),
   output: pagedSchema(automationSchema),
   run(viewer, { cluster, namespace, ...paging }): Paged<AutomationItem> {

@@ -110,7 +110,7 @@ function buildRescanControl(
     ? READ_ONLY_MESSAGE
     : first
       ? cluster.explainMissingPermission(permissionToPatch(first))
-      : 'It has no image repository that can be scanned.';
+      : 'This automation has no image repository that can be scanned.';
   return {
     repositories: repositories.length,
     command: first ? fluxCommand(cluster.snapshot, 'reconcile', first) : null,

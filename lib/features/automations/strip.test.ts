@@ -11,7 +11,7 @@ const NOW = 10 * DAY - MINUTE;
 /** The start of one of the last eight cells. */
 const cell = (index: number) => 10 * DAY - ((8 - index) * HOUR) / 2;
 
-it('paints each half hour with the worst that happened in it, since the automation was made', () => {
+it('shows the most severe state of each half hour since the automation was created', () => {
   const { history } = new Store(IN_MEMORY);
   const put = (type: EntryType, at: number, until: number | null, detail?: EntryDetail) =>
     history.put(type === 'gap' ? gapOwner('lab', null) : { ...WEB, cluster: 'lab' }, {

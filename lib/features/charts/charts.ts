@@ -67,7 +67,8 @@ function buildForecastLine(
     value: growth.last + growth.rate * (at - now),
   });
   const end = now + Math.min(timeLeft ?? Infinity, (to - from) * FORECAST_SHARE);
-  const label = timeLeft === null ? 'Trend' : `Trend: limit in ${formatRoughly(timeLeft)}`;
+  const label =
+    timeLeft === null ? 'Trend' : `Trend: reaches the limit in ${formatRoughly(timeLeft)}`;
   return { label, role: 'forecast', points: [floorAt(Math.max(from, growth.from)), floorAt(end)] };
 }
 
@@ -116,7 +117,7 @@ function workersChart(reader: LineReader, { flags }: Controller): ChartParts {
 
 function longestRunChart(reader: LineReader): ChartParts {
   return {
-    title: 'Longest run under way',
+    title: 'Longest run in progress',
     unit: 'seconds',
     lines: [main(reader.gauge('longestRun'))],
   };
@@ -136,13 +137,16 @@ export function controllerCharts(
     workersChart(reader, controller),
     longestRunChart(reader),
     { title: 'Goroutines', unit: 'count', lines: [main(reader.gauge('goroutines'))] },
-    { title: 'Open descriptors', unit: 'count', lines: [main(reader.gauge('descriptors'))] },
+    { title: 'Open file descriptors', unit: 'count', lines: [main(reader.gauge('descriptors'))] },
     cpuChart(reader, cpu),
     {
       title: 'CPU periods throttled',
       unit: 'share',
       lines: [main(reader.ratio('throttledPeriods', 'periods'))],
-      whenEmpty: cpu === null ? 'It has no CPU limit' : 'Needs cAdvisor’s metrics in Prometheus',
+      whenEmpty:
+        cpu === null
+          ? 'The controller has no CPU limit'
+          : 'This chart needs cAdvisor’s metrics in Prometheus',
     },
   ];
   return charts.map((parts) => buildChart(range, parts));

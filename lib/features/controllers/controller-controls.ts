@@ -9,15 +9,15 @@ import { findControllerRefusal, permissionsFor, type ControllerTarget } from './
 
 const RESTART_EFFECTS: Record<ControllerName, string> = {
   'image-automation-controller':
-    'Clones and pushes under way are dropped. The new pod runs every automation at once, so no update is lost.',
+    'Git clones and pushes in progress are cancelled. The new pod runs every automation as soon as it starts, so no update is lost.',
   'image-reflector-controller':
-    'Scans under way are dropped. Unless its tag database is on a volume, every image is scanned again, which counts against registry rate limits.',
+    'Scans in progress are cancelled. Unless the controller’s tag database is on a persistent volume, every image is scanned again, which counts against registry rate limits.',
   'source-controller':
-    'Fetches under way are dropped, and nothing can be applied until every source has been fetched again.',
+    'Fetches in progress are cancelled, and nothing can be applied until every source has been fetched again.',
   'kustomize-controller':
-    'Applies and health checks under way are dropped. The new pod applies every Kustomization again.',
+    'Applies and health checks in progress are cancelled. The new pod applies every Kustomization again.',
   'helm-controller':
-    'A Helm install or upgrade under way is cut off, which leaves its release pending until the new pod unlocks it.',
+    'A Helm install or upgrade in progress is interrupted. Its release then stays pending until the new pod unlocks it.',
   'notification-controller': 'Webhooks and alerts that arrive before the new pod is up are lost.',
 };
 

@@ -21,7 +21,8 @@ export type ControllerTarget = z.infer<typeof controllerTargetSchema>;
 
 export const controllerInput = z.object({ target: controllerTargetSchema });
 
-export const INVALID_CONTROLLER = 'That is not a controller that Tagtrail can act on.';
+export const INVALID_CONTROLLER =
+  'The request does not name a Flux controller that Tagtrail can act on.';
 
 /** Why a controller's leader cannot be acted on; null when it can. Buttons show the same words. */
 export function findControllerRefusal(
@@ -34,9 +35,11 @@ export function findControllerRefusal(
   if (!isLive(snapshot, { kind: 'Pod', namespace: controller.namespace }))
     return `Tagtrail cannot see the pods in ${controller.namespace}.`;
   const pod = leaderOf(snapshot, controller)?.pod;
-  if (!pod) return 'None of its pods is the leader at the moment.';
-  if (pod.deleting) return 'Its leader is already being deleted.';
-  return action === 'capture' && !pod.running ? 'Its leader is not running.' : null;
+  if (!pod) return 'None of the controller’s pods is the leader at the moment.';
+  if (pod.deleting) return 'The controller’s leader pod is already being deleted.';
+  return action === 'capture' && !pod.running
+    ? 'The controller’s leader pod is not running.'
+    : null;
 }
 
 export function permissionsFor(action: ControllerActionName, pod: Ref): Permission[] {
@@ -64,7 +67,8 @@ export function actOnLeader(
     if (refusal || pod?.name !== seen)
       return refusedProgress(
         'denied',
-        refusal ?? `Pod ${seen} is no longer the leader. Look again first.`,
+        refusal ??
+          `Pod ${seen} is no longer the leader. Reload the page and check the new leader before you try again.`,
       );
     return act(await authorise(...permissionsFor(intent.action, pod)), { controller, pod });
   });

@@ -17,7 +17,7 @@ export function restartLeader(
   const intent = { action: 'restart', reason: unattended?.proof } as const;
   return actOnLeader(viewer, target, intent, async (writer, { controller, pod }) => {
     if (writer.isAnotherRestartUnderWay())
-      return refusedProgress('denied', 'Another restart of it is under way.');
+      return refusedProgress('denied', 'This controller is already being restarted.');
 
     const awaited = writer.listStalledIds(controller);
     const evidence = await writer.gatherEvidence(pod);
@@ -27,7 +27,7 @@ export function restartLeader(
       return {
         outcome: 'cancelled',
         detail:
-          'The hang was no longer in sight once the evidence was saved, so nothing was deleted.',
+          'After saving the goroutine dump and log, Tagtrail could no longer confirm the hang, so it did not delete the pod.',
         following: null,
       };
     }
@@ -35,7 +35,7 @@ export function restartLeader(
     await writer.deleteLeader(controller, pod);
     return {
       outcome: 'requested',
-      detail: `${hasEvidence ? 'Saved the evidence and deleted' : 'No evidence could be read. Deleted'} pod ${pod.name}. Waiting for a new leader.`,
+      detail: `${hasEvidence ? 'Saved the evidence and deleted' : 'Could not read a goroutine dump or the log. Deleted'} pod ${pod.name}. Waiting for a new leader.`,
       following: { podUid: pod.uid, awaited },
     };
   });

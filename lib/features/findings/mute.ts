@@ -45,7 +45,7 @@ export const mute = write({
     id: z.string(),
   }),
   complaints: {
-    options: `Muting needs a length, and a reason of up to ${MAX_REASON_LENGTH} characters.`,
+    options: `To mute a finding, choose a duration and give a reason of up to ${MAX_REASON_LENGTH} characters.`,
     id: NO_FINDING,
   },
   run: (viewer, { id, options: { length, reason } }) =>

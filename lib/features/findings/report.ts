@@ -26,7 +26,7 @@ export function blindSpotsIn(clusters: readonly ClusterView[]): BlindSpot[] {
           {
             cluster: name,
             source: 'cluster',
-            message: `Your rights on ${name} cannot be checked, because ${accessCheckError}.`,
+            message: `Your permissions on ${name} cannot be checked, because ${accessCheckError}.`,
           },
         ]
       : [],
@@ -37,13 +37,18 @@ export function blindSpotsIn(clusters: readonly ClusterView[]): BlindSpot[] {
 export const getReport = readFiltered({
   name: 'getReport',
   path: '/api/v1/findings',
-  summary: 'Findings and blind spots',
+  summary: 'List the findings, and what Tagtrail could not check (blind spots)',
   input: z.object({
     cluster: listQuery,
     namespace: listQuery,
     code: listQuery,
     severity: listQuery.pipe(z.array(z.enum(SEVERITIES))),
-    limit: z.coerce.number().int().min(0).optional().describe('By default all'),
+    limit: z.coerce
+      .number()
+      .int()
+      .min(0)
+      .optional()
+      .describe('The maximum number of findings to return. By default, all are returned'),
     offset: pagingQuery.shape.offset,
   }),
   output: reportSchema,

@@ -12,7 +12,11 @@ export const findingSchema = publicSchema(
   'Finding',
   schemaForType<Finding>()(
     z.object({
-      id: z.string().describe('Stable across runs, and when the cause of a stall changes'),
+      id: z
+        .string()
+        .describe(
+          'Identifies the finding. It stays the same across runs, even if the cause of a stall changes',
+        ),
       code: z.string(),
       cause: z.string().nullable(),
       severity: severitySchema,
@@ -27,7 +31,7 @@ export const findingSchema = publicSchema(
           from: z
             .array(subjectSchema.extend({ cluster: z.string() }))
             .optional()
-            .describe('Other objects that it is read from'),
+            .describe('The other objects that this evidence comes from'),
         }),
       ),
       fix: z.object({
@@ -49,21 +53,31 @@ export const findingSchema = publicSchema(
           )
           .optional()
           .describe(
-            'For several objects: a merge patch, JSON patch operations, or with neither a removal',
+            'Changes to several objects. Each has a merge patch or JSON patch operations. An entry with neither means that the object should be removed',
           ),
-        manifests: z.array(z.looseObject({})).optional().describe('Objects to add'),
+        manifests: z
+          .array(z.looseObject({}))
+          .optional()
+          .describe('The manifests of new objects to add'),
       }),
-      causedBy: z.string().nullable().describe('The id of the finding that explains this one'),
-      holder: subjectSchema.optional().describe('Where an update is stuck'),
+      causedBy: z
+        .string()
+        .nullable()
+        .describe('The id of the finding that is the root cause of this finding'),
+      holder: subjectSchema.optional().describe('The object at which the update is stuck'),
       location: z
         .object({ file: z.string(), line: z.number() })
         .optional()
-        .describe("The line in Git that it is about, from the repository's root"),
+        .describe(
+          "The file and line in Git that the finding is about. The path is relative to the repository's root",
+        ),
       owner: z.string().nullable().optional(),
       accepted: z
         .object({ reason: z.string().nullable() })
         .optional()
-        .describe('It raises no exit code, incident or alert'),
+        .describe(
+          'Set if an annotation accepts the finding. An accepted finding does not affect the exit code, open an incident or send an alert',
+        ),
       muted: z.object({ until: timeSchema, reason: z.string(), by: z.string() }).optional(),
     }),
   ),
@@ -78,20 +92,29 @@ export const reportSchema = publicSchema(
       total: z
         .number()
         .optional()
-        .describe('From a server: how many findings match, whatever limit and offset are'),
-      findings: z.array(findingSchema).describe('Worst first'),
+        .describe(
+          'The number of matching findings, ignoring `limit` and `offset`. Only a server sets this field',
+        ),
+      findings: z.array(findingSchema).describe('Sorted with the most severe first'),
       blindSpots: z.array(
         z.object({
           cluster: z.string(),
           source: z
             .string()
-            .describe('A kind, cluster, namespace, metrics, markers, files or dump-time'),
+            .describe(
+              'What could not be read: a Kubernetes kind, or one of cluster, namespace, metrics, markers, files and dump-time',
+            ),
           message: z.string(),
-          namespaces: z.array(z.string()).optional().describe('When it is confined to some'),
+          namespaces: z
+            .array(z.string())
+            .optional()
+            .describe('Set if the blind spot affects only these namespaces'),
           checkFailed: z
             .literal(true)
             .optional()
-            .describe('A required check could not run, so the report is not a pass'),
+            .describe(
+              'Set if a required check could not run. The report must then not be treated as a pass',
+            ),
         }),
       ),
     }),

@@ -43,15 +43,15 @@ export function explainEnforcement(
   const [binding] = enforcedFreezes(wanted);
   return binding && !ended && object.suspension === wanted.suspension
     ? { action: 'suspend', actor: TAGTRAIL, reason: describeFreeze(binding) }
-    : { action: 'resume', actor: TAGTRAIL, reason: 'Its time was up' };
+    : { action: 'resume', actor: TAGTRAIL, reason: 'The scheduled end time was reached' };
 }
 
 function describeResult(before: FluxObject, holds: Holds, { action }: Enforcement): string {
   if (isHeld(holds) !== before.suspended) return before.suspended ? 'Resumed.' : 'Suspended.';
-  if (action === 'suspend') return 'The freeze is now recorded on it.';
+  if (action === 'suspend') return 'Recorded the freeze in the object’s annotations.';
   return before.suspended
-    ? 'One hold has ended, and another keeps it suspended.'
-    : 'The freeze has ended. It was already running.';
+    ? 'One suspension or freeze has ended, but another still keeps the object suspended.'
+    : 'The freeze has ended. The object had already been resumed.';
 }
 
 export function enforceHolds(

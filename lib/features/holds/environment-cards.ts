@@ -91,7 +91,7 @@ function stateDuringFreeze(viewer: Viewer, placed: InCluster, environment: strin
     ...state,
     isHeld: true,
     problem: isContested
-      ? `will be resumed by the next apply, because Git declares ${git.setting}.`
+      ? `will be resumed the next time Flux applies its manifest, because Git declares ${git.setting}.`
       : null,
   };
 }
@@ -117,7 +117,7 @@ function findUpdatedApps({ clusters }: Viewer, environment: string): FreezeProbl
       .map(({ object }) => ({
         name: `${object.namespace}/${object.name}`,
         href: pathOf(cluster.slug, object),
-        text: 'took a new tag during the freeze.',
+        text: 'received a new tag during the freeze.',
       })),
   );
 }

@@ -146,7 +146,7 @@ async function play(steps: { step: Step; isLoopLate: boolean }[]) {
   }
 }
 
-it('gives a frozen environment no tag or shows a warning, and never loses a hold', async () => {
+it('either blocks all tags to a frozen environment or shows a warning, and never loses a hold', async () => {
   const steps = fc.array(fc.record({ step, isLoopLate: fc.constantFrom(false, false, true) }), {
     minLength: 6,
     maxLength: 16,

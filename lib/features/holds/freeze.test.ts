@@ -114,7 +114,7 @@ describe('an exception', () => {
   );
 });
 
-it('holds an automation whose own suspension is ended, one that flux resumes, and a new one', async () => {
+it('keeps an automation frozen when its own suspension ends, when flux resumes it, or when it is new', async () => {
   const { cluster, person, suspended } = await start();
   await person.suspend('cart');
   await person.freeze('prod', HOUR);
@@ -183,7 +183,7 @@ it('names an app that took a tag in the moment before its automation was suspend
   });
 });
 
-it('extends a freeze, which keeps its start', async () => {
+it('extends a freeze without changing its start time', async () => {
   const { cluster, person, suspended } = await startFrozen();
   await cluster.wait(HOUR);
   await person.freeze('prod', DAY, 'Still launching');
@@ -226,7 +226,7 @@ describe("a tenant's freeze", () => {
     });
   });
 
-  it('is all that they can thaw', async () => {
+  it('is the only freeze that the tenant can thaw', async () => {
     const { cluster, suspended } = await startFrozen();
     const cart = personOn(cluster, tenantOf('cart'));
     await cart.freeze('prod', DAY);
@@ -332,7 +332,7 @@ it('warns of a thaw that is overdue because the disk is full, and thaws once the
   ]);
 });
 
-describe('a freeze that format 2 made', () => {
+describe('a freeze created by a version that used database format 2', () => {
   const entry = (environment: string, length: number, reason: string) => ({
     environment,
     since: formatTime(NOW - HOUR),
@@ -386,7 +386,7 @@ describe('a freeze that format 2 made', () => {
     expect([suspended(), person.card('prod')]).toEqual([[], null]);
   });
 
-  it("can be thawed, which leaves a person's suspension", async () => {
+  it("can be thawed without ending a person's suspension", async () => {
     const { cluster, person, suspended } = await upgrade();
     expect((await person.thaw('prod')).error).toBeNull();
     await cluster.settle();

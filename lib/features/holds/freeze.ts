@@ -107,7 +107,7 @@ export const freeze = write({
     const places = await findClusterScopes(viewer, environment);
     if (places.length === 0)
       return rejectedResult(
-        `You may not patch any of the automations that write to ${environment}.`,
+        `You do not have permission to patch any of the automations that update ${environment}.`,
       );
 
     const newId = randomUUID();
@@ -173,7 +173,9 @@ export const thaw = write({
       ]),
     );
     if (places.size === 0)
-      return rejectedResult(`There is no freeze of ${environment} that you may end.`);
+      return rejectedResult(
+        `There is no freeze of ${environment} that you have permission to end.`,
+      );
 
     return storeChange(viewer, [...places.values()], {
       action: 'thaw',

@@ -79,7 +79,7 @@ export const addNote = write({
   }),
   complaints: {
     id: NO_INCIDENT,
-    text: `A note is text of up to ${MAX_NOTE_LENGTH} characters.`,
+    text: `Enter a note of up to ${MAX_NOTE_LENGTH} characters.`,
     isRestricted: 'Choose who may read the note.',
   },
   run: (viewer, { id, text, isRestricted }) =>
@@ -94,7 +94,7 @@ export const addNote = write({
       findRefusal: ({ log }) =>
         log.filter(({ type }) => type === 'note').length < MAX_NOTES
           ? null
-          : 'This incident has no room for more notes.',
+          : 'This incident already has the maximum number of notes.',
     }),
 });
 

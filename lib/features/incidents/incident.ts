@@ -60,7 +60,7 @@ const BLOCKERS: Record<RecoveryBlocker, string> = {
     'An affected object was suspended before it recovered. The incident resolves after the object is resumed and works again.',
   'not-ready': 'The finding is no longer reported, but an affected object is still not ready.',
   workload:
-    'The finding is no longer reported, but an affected workload is still not healthy. A pin or a newer tag helps only once it is deployed.',
+    'The finding is no longer reported, but an affected workload is still not healthy. Pinning the policy or pushing a newer tag resolves the incident only after that tag is deployed.',
   'not-deployed':
     'The finding is no longer reported, but the selected tag has still not reached the workload.',
   unconfirmed:
@@ -72,7 +72,7 @@ function explainState({ phase, outcome, blocker }: VisibleIncident): string | nu
   if (phase === 'blind')
     return 'Tagtrail cannot read the inputs that showed this fault, so the incident stays open. The Status page lists the missing inputs.';
   if (phase === 'clearing')
-    return 'The fault is no longer seen here. The incident ends once that has lasted for five minutes.';
+    return 'Tagtrail no longer detects the fault. The incident will end if the fault stays away for five minutes.';
   return blocker && BLOCKERS[blocker];
 }
 

@@ -74,7 +74,7 @@ function healthOf({ phase, outcome, blocker, members }: VisibleIncident): Health
   const { severity } = members[0].finding;
   if (currentMembers(members).every(({ finding }) => finding.muted))
     return { level: 'suspended', label: 'Muted' };
-  if (severity === 'info') return { level: 'suspended', label: 'Eased' };
+  if (severity === 'info') return { level: 'suspended', label: 'Less severe' };
   return { level: severity, label: blocker ? 'Not recovered' : capitalise(severity) };
 }
 
@@ -114,7 +114,7 @@ export function toIncidentRow(incident: VisibleIncident): IncidentRow {
 export const listIncidents = readFiltered({
   name: 'listIncidents',
   path: '/api/v1/incidents',
-  summary: 'Incidents: open ones, then the newest',
+  summary: 'List the incidents, with open incidents first and then the newest',
   input: pagingQuery.extend({
     cluster: listQuery,
     state: listQuery.pipe(z.array(z.enum(['open', 'resolved']))),
@@ -123,7 +123,9 @@ export const listIncidents = readFiltered({
       .int()
       .min(0)
       .optional()
-      .describe('The most findings of each incident. By default all'),
+      .describe(
+        'The maximum number of findings to return for each incident. By default, all are returned',
+      ),
   }),
   output: pagedSchema(incidentSchema),
   run(viewer, { cluster, state, findingsLimit, ...paging }): Paged<IncidentItem> {

@@ -59,7 +59,7 @@ describe("a person's action", () => {
     expect(activityFor(admin, id)).toContain('otter-on-call acknowledged the incident for otter');
   });
 
-  it("leaves another tenant's pages as they are, and so do a repair and a relapse", async () => {
+  it("does not change another tenant's pages, even when the fault is fixed and comes back", async () => {
     const pagesOfZebra = async (isOtterBusy: boolean) => {
       const { lab, otter, zebra, id, set } = await failingFor('otter', 'zebra');
       await ask(zebra, acknowledge, { id });
@@ -80,7 +80,7 @@ describe("a person's action", () => {
     expect(await pagesOfZebra(true)).toEqual(await pagesOfZebra(false));
   });
 
-  it('covers every part when an admin takes it, and only what a reader of all may change', async () => {
+  it('applies to every namespace for an admin, and otherwise only where the user may make changes', async () => {
     const { admin, otter, zebra, id, set } = await failingFor('otter', 'zebra');
     const reader = {
       ...otter,
@@ -112,8 +112,8 @@ describe("a person's action", () => {
   });
 });
 
-describe('a part that is repaired', () => {
-  it('is over for its tenant and its owner, also after a restart and a day later', async () => {
+describe('one team’s part of an incident, once it is fixed', () => {
+  it('is shown as resolved to its tenant and its owner, also after a restart and a day later', async () => {
     const { lab, admin, otter, zebra, id, set } = await failingFor('otter', 'zebra');
     lab.pass('1m');
     const resolvedAt = formatTime(lab.now);
@@ -141,7 +141,7 @@ describe('a part that is repaired', () => {
     expect(itemFor(admin).title).toMatch(/: zebra\/web$/);
   });
 
-  it('gives a tenant who joins later their own times', async () => {
+  it('shows a tenant who is affected later the times of their own fault', async () => {
     const { lab, zebra, otter, set } = await failingFor('otter');
     lab.pass('10m');
     const joinedAt = formatTime(lab.now);
@@ -214,7 +214,7 @@ describe('a link', () => {
     ]);
   });
 
-  it('is on some page of the list, however many there are', async () => {
+  it('can be found by paging through the list, however many links there are', async () => {
     const { admin, otter, zebra, id } = await failingFor('otter', 'zebra');
     for (let index = 0; index < 107; index += 1) {
       const author = { ...otter, caller: { ...otter.caller, signedInAs: `author-${index}` } };
@@ -230,7 +230,7 @@ describe('a link', () => {
     expect([admin, zebra].map((each) => ask(each, incidentsPage).shares.total)).toEqual([106, 0]);
   });
 
-  it('asks for a sign-in only while it is live and private', async () => {
+  it('asks for a sign-in only if it is private and still valid', async () => {
     const { lab, admin, id } = await failingFor('otter');
     admin.runtime.settings.publicLinks = true;
     const tokens: string[] = [];

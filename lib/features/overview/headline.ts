@@ -72,7 +72,7 @@ function summariseAutomations({ fleetFilter }: Viewer, healths: readonly Health[
   if (unsettled > 0)
     return {
       level: 'pending',
-      sentence: `Nothing needs you yet, but ${are(unsettled)} not settled.`,
+      sentence: `No action is needed yet, but ${are(unsettled)} not confirmed to be working.`,
     };
   if (working === 0) return { level: 'suspended', sentence: 'Every automation is suspended.' };
   if (suspended > 0)
@@ -92,7 +92,10 @@ export function buildOverviewVerdict(
 ): Headline {
   const { clusters } = viewer;
   if (clusters.length === 0)
-    return { level: 'unknown', sentence: 'You may not see any namespace with image automation.' };
+    return {
+      level: 'unknown',
+      sentence: 'You do not have access to any namespace with image automation.',
+    };
   const dead = clusters.filter((cluster) => cluster.unreachable).map(({ name }) => name);
   const unreachable: Headline = {
     level: 'unknown',
@@ -107,18 +110,24 @@ export function buildOverviewVerdict(
   if (findViewerFilterProblem(viewer)?.matchesNothing)
     return { level: 'unknown', sentence: 'Nothing matches this filter.' };
   if (report.blindSpots.some(({ checkFailed }) => checkFailed))
-    return { level: 'unknown', sentence: 'A check failed to run, so problems may be missing.' };
+    return {
+      level: 'unknown',
+      sentence: 'A check failed to run, so some problems may not be shown.',
+    };
   if (report.blindSpots.length > 0)
-    return { level: 'unknown', sentence: 'No problems in what Tagtrail can see.' };
+    return {
+      level: 'unknown',
+      sentence: 'No problems found, but some things could not be checked.',
+    };
   const muted = report.findings.filter(
     (finding) => finding.muted && finding.severity !== 'info',
   ).length;
   if (muted === 0 && counts.stuck > 0)
     return {
       level: 'pending',
-      sentence: `Updates are not getting through for ${count(counts.stuck, 'app')}.`,
+      sentence: `New tags are not being deployed for ${count(counts.stuck, 'app')}.`,
     };
   return muted > 0
-    ? { level: 'suspended', sentence: `No problems but ${count(muted, 'muted finding')}.` }
+    ? { level: 'suspended', sentence: `No problems, apart from ${count(muted, 'muted finding')}.` }
     : summariseAutomations(viewer, healths);
 }

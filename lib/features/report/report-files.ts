@@ -47,7 +47,7 @@ function buildTables(report: FleetReport): Table[] {
     },
     {
       title: 'Stages',
-      columns: ['Until it is', ...TIMING],
+      columns: ['Stage', ...TIMING],
       rows: report.stages.map(({ stage, median, p95 }) => [stage, median, p95]),
     },
     {

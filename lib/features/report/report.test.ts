@@ -51,7 +51,7 @@ async function withFigures() {
     ask(viewer, getFleetReport, { from: '2026-02-01', to: '2026-02-02', ...query });
 }
 
-it('gives the figures of whole days, against the days before, and says what was not watched', async () => {
+it('reports on whole days, compares them with the previous period, and lists the gaps in history', async () => {
   expect(await (await withFigures())()).toMatchObject({
     from: '2026-02-01T00:00:00Z',
     to: '2026-02-03T00:00:00Z',
@@ -81,7 +81,7 @@ it('gives the figures of whole days, against the days before, and says what was 
   });
 });
 
-it('narrows to an owner or an environment', async () => {
+it('filters by an owner or an environment', async () => {
   const report = await withFigures();
   expect(await report({ owner: 'payments' })).toMatchObject({ releases: 2, incidents: 1 });
   expect(await report({ environment: 'staging' })).toMatchObject({ releases: 1, incidents: 0 });
@@ -95,7 +95,7 @@ it("keeps an owner's name as text in a spreadsheet and in Markdown", async () =>
 });
 
 it.each([{ from: 'March' }, { from: '2026-02-30' }, { from: '2026-02-05' }, { format: 'pdf' }])(
-  'refuses %j by name',
+  'rejects %j and names the invalid parameter',
   async (query) => {
     const report = await withFigures();
     await expect(async () => report(query)).rejects.toThrow(`Parameter "${Object.keys(query)[0]}"`);
@@ -123,7 +123,7 @@ it('keeps its figures for 13 months, whatever the retention', async () => {
   expect(store.rollups.blocks.daysIn({ from: 0, to: NOW })).toHaveLength(1);
 });
 
-it("times each team's own part of an incident, and only a recovery", async () => {
+it('measures time to resolve for each team separately, and only if the fault recovered', async () => {
   const admin = await serveFixed({ objects: builderFor('2.8', () => NOW).flux() });
   const teams = ['fast', 'slow', 'closed'];
   const findings = teams.map((namespace) => ({
@@ -155,7 +155,7 @@ it("times each team's own part of an incident, and only a recovery", async () =>
   );
 });
 
-it('calculates equal reports that are asked for at once only once, but not for a tenant', async () => {
+it('shares one calculation between identical concurrent requests, but not with a tenant', async () => {
   const admin = await serveFixed({ objects: builderFor('2.8', () => NOW).flux() });
   const app = { cluster: 'lab', namespace: 'apps', name: 'web', placements: [] };
   admin.runtime.store.rollups.putRelease({ ...app, tag: '1', at: NOW - HOUR, took: {} });

@@ -32,13 +32,16 @@ const periodBoundQuery = (dayLength: number): z.ZodType<number | undefined, stri
       // A + in a URL arrives as a space.
       return day === null ? parseTime(text.replace(/ (?=\d\d:?\d\d$)/, '+')) : day + dayLength;
     })
-    .pipe(z.number('expected a day such as 2026-01-31, or a time with its zone'))
+    .pipe(z.number('expected a date such as 2026-01-31, or a time with a time zone'))
     .optional();
 
 const periodQuery = z.object({
   from: periodBoundQuery(0),
   to: periodBoundQuery(DAY),
-  last: z.enum(PERIODS).optional().describe('In place of from: this long before to'),
+  last: z
+    .enum(PERIODS)
+    .optional()
+    .describe('The length of the period, ending at `to`. Use it instead of `from`'),
 });
 
 function resolvePeriod(viewer: Viewer, given: z.output<typeof periodQuery>): TimeRange {
@@ -48,7 +51,7 @@ function resolvePeriod(viewer: Viewer, given: z.output<typeof periodQuery>): Tim
     throw new ViewError(
       400,
       'bad-request',
-      'Parameter "from": it has to be before "to", and in the past.',
+      'Parameter "from": must be in the past and earlier than "to".',
     );
   // Nothing older is kept, and every day is listed.
   return { from: Math.max(from, to - ROLLUPS_KEPT_FOR), to };
@@ -57,7 +60,7 @@ function resolvePeriod(viewer: Viewer, given: z.output<typeof periodQuery>): Tim
 export const getFleetReport = readFiltered({
   name: 'getFleetReport',
   path: '/api/v1/report',
-  summary: 'Releases, lead times and incidents of a period',
+  summary: 'Get the releases, lead times and incidents of a period',
   input: periodQuery.extend({ format: z.enum(['json', 'csv', 'markdown']).default('json') }),
   output: fleetReportSchema,
   async run(viewer, { format, ...period }): Promise<FleetReport | Response> {
@@ -125,7 +128,7 @@ export const reportPage = readFiltered({
       report,
       problem: isValid
         ? null
-        : 'The first day has to be a real one, in the past and not after the last.',
+        : 'The start date must be a valid date in the past, and must not be later than the end date.',
       fleetFilter: viewer.fleetFilter,
       releases: fetchListPage(fetch, page, toReleaseRow, RELEASES_SHOWN),
     };

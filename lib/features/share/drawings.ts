@@ -15,7 +15,7 @@ const LANES: [label: string, types: string[]][] = [
   ['Failures', ['failure']],
   ['Stalls', ['stall']],
   ['Restarts', ['restart']],
-  ['People', ['action', 'spec-change']],
+  ['Changes', ['action', 'spec-change']],
   ['Not watched', ['gap']],
 ];
 

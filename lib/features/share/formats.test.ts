@@ -71,7 +71,7 @@ const harmless = JSON.parse(
   JSON.stringify(report).replaceAll(JSON.stringify(TEXT), '"plain"'),
 ) as SharedReport;
 
-it('gives text no way to add an element to the HTML', () => {
+it('escapes user text so that it cannot add an element to the HTML', () => {
   const [html, plain] = [report, harmless].map((each) =>
     renderSnapshotHtml(each, { origin: '', hasDownloads: true }),
   );
@@ -79,14 +79,14 @@ it('gives text no way to add an element to the HTML', () => {
   expect(html).toContain('d="M0 30.0h0M1000 0.0h0"');
 });
 
-it('gives text no way to add an element to the Markdown', () => {
+it('escapes user text so that it cannot add an element to the Markdown', () => {
   const [html, plain] = [report, harmless].map((each) =>
     marked.parse(renderSnapshotMarkdown(each), { async: false }),
   );
   expect(tagsIn(html!)).toEqual(tagsIn(plain!));
 });
 
-it('gives text no way to link or mention in chat', () => {
+it('escapes user text so that it cannot add a link or a mention to a chat message', () => {
   const part = findChannelPart(
     DEFAULT_CHANNEL,
     [DEFAULT_CHANNEL],

@@ -40,7 +40,7 @@ export function noticeHtml(title: string, text: string): string {
 
 export function notFoundHtml(): string {
   return noticeHtml(
-    'This link does not open',
-    'It may have expired or been revoked, be mistyped, or show something that you may not see.',
+    'This link cannot be opened',
+    'The link may be mistyped, expired or revoked, or you may not have permission to see what it shows.',
   );
 }

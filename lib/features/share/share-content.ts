@@ -91,7 +91,7 @@ export function incidentContent(
       ],
       ['Duration', formatAge(end - Date.parse(startedAt))],
       [
-        'Apps held up',
+        'Apps affected',
         apps.total > 10
           ? `${apps.total}, such as ${listOf(apps.names.slice(0, 3))}`
           : listOf(apps.names, 10) || 'None',
@@ -125,7 +125,7 @@ export function automationContent(
   if (!automation || typeof detail === 'string') {
     return {
       ...common,
-      summary: `It was ${detail === 'deleted' ? 'deleted' : 'out of sight'}; this is its history.`,
+      summary: `The automation ${detail === 'deleted' ? 'was deleted' : 'could not be read'}, so this snapshot shows only its history.`,
       health: { level: 'unknown', label: 'Unknown' },
       facts: [['Cluster', cluster]],
       findings: [],
@@ -137,7 +137,7 @@ export function automationContent(
     ...common,
     summary:
       findings[0]?.summary ??
-      `It serves ${count(apps, 'app')}, and nothing was found wrong with it.`,
+      `This automation updates ${count(apps, 'app')}. No problems were found.`,
     health,
     findings,
     facts: [
@@ -161,7 +161,8 @@ export function appContent(
 ): ShareContent {
   const { cluster, namespace, name, detail } = appPage.run(viewer, query);
   const rated = locateApp(clusterNamed(viewer, cluster), query);
-  if (!detail || !rated) throw notFound(`Policy ${namespace}/${name} is not in sight.`);
+  if (!detail || !rated)
+    throw notFound(`Policy ${namespace}/${name} was deleted or cannot be read right now.`);
   const { image, tag, defaultTag, stages, health, automation, problems } = detail;
   const about = { kind: 'ImagePolicy', namespace, name };
   const range = resolveTimeRange(query, viewer.now());

@@ -78,12 +78,17 @@ async function makeLink(
   const result = await viewer.audited(intent, async (authorise, { at }) => {
     if (viewer.caller.shareDenial) return refusedProgress('denied', viewer.caller.shareDenial);
     if (isPublic && !viewer.server.publicLinks)
-      return refusedProgress('denied', 'Tagtrail was not started with --public-links.');
+      return refusedProgress(
+        'denied',
+        'Public links are turned off. To allow them, start Tagtrail with --public-links.',
+      );
     // Anyone who can see something may share it, so no permission is checked.
     const writer = await authorise();
     const parts = await takeNamespaceSnapshots(viewer, query, taken);
     path = `/share/${writer.addShare({ report, parts }, at + (parseDuration(lifetime) ?? 0), isPublic)}`;
-    return succeededProgress(`Made a ${isPublic ? 'public ' : ''}link for ${lifetime}.`);
+    return succeededProgress(
+      `Created a ${isPublic ? 'public ' : ''}link that expires in ${lifetime}.`,
+    );
   });
   return { ...result, path };
 }
@@ -91,7 +96,9 @@ async function makeLink(
 export const share = write({
   name: 'createLink',
   input: z.object({ request: requestSchema }),
-  complaints: { request: 'That is not something that Tagtrail can share.' },
+  complaints: {
+    request: 'The request is invalid. Tagtrail can share an incident, an automation or an app.',
+  },
   async run(viewer, { request }): Promise<ShareResult> {
     const excess = viewer.checkStorageQuota();
     if (excess) return rejectedResult(excess);
@@ -117,7 +124,7 @@ export const revoke = write({
         ? authorise()
         : authorise(permissionToPatch(about)));
       writer.revokeShare(id);
-      return succeededProgress('Revoked, and its snapshot deleted.');
+      return succeededProgress('Revoked the link and deleted its snapshot.');
     });
   },
 });

@@ -32,12 +32,12 @@ function staleNotice({
 }: ClusterView): Notice | null {
   if (accessCheckError && unreachable)
     return {
-      text: `Cluster ${name} is unreachable, and is left out until it can check your rights.`,
+      text: `Cluster ${name} is unreachable. Its data is hidden until Tagtrail can check your permissions there.`,
       asOf: null,
     };
   if (accessCheckError)
     return {
-      text: `Cluster ${name} is left out: your rights there cannot be checked, because ${accessCheckError}.`,
+      text: `Cluster ${name} is hidden. Your permissions there cannot be checked, because ${accessCheckError}.`,
       asOf: null,
     };
 
@@ -77,7 +77,7 @@ export const shellData = readFiltered({
         ...clusters.flatMap(({ notices }) => notices.map((text) => ({ text, asOf: null }))),
         ...server.notifyProblems().map((text) => ({ text, asOf: null })),
         ...(chatError
-          ? [{ text: `Chat messages are not getting through. ${chatError}.`, asOf: null }]
+          ? [{ text: `Chat messages cannot be delivered. ${chatError}.`, asOf: null }]
           : []),
         ...(error ? [{ text: `History is not being saved: ${error}.`, asOf: null }] : []),
       ],

@@ -72,7 +72,7 @@ async function renderMetrics(viewer: Viewer): Promise<Response> {
 
   add(
     'finding',
-    'Findings, muted ones included.',
+    'Current findings, including muted findings.',
     findingSamples(findings, () => true),
   );
   add(
@@ -82,17 +82,17 @@ async function renderMetrics(viewer: Viewer): Promise<Response> {
   );
   add(
     'finding_accepted',
-    'Findings that an annotation accepts.',
+    'Findings that someone has accepted with an annotation.',
     findingSamples(findings, ({ accepted }) => accepted !== undefined),
   );
   add(
     'finding_owner',
-    'Warnings and worse, by the owner and environment that they concern.',
+    'Warning and critical findings, by the owner and environment that they affect.',
     ownerSamples(viewer, findings),
   );
   add(
     'automation_last_run_timestamp_seconds',
-    'When the last run that Flux wrote down began.',
+    'Start time of the last run that Flux recorded in the status of the automation.',
     objectsIn(clusters, 'ImageUpdateAutomation')
       .slice(0, NAMED_AUTOMATIONS)
       .flatMap(({ cluster, object: { namespace, name, lastRunAt } }): Sample[] =>
@@ -103,7 +103,7 @@ async function renderMetrics(viewer: Viewer): Promise<Response> {
   );
   add(
     'cluster_up',
-    'Whether the image objects of a cluster can be read and judged.',
+    'Whether Tagtrail can read and check the image automation objects of a cluster.',
     clusters.map(({ name, isReady, snapshot, blindSpots }) => {
       const sources = snapshot.sources.filter(({ kind }) => isImageKind(kind));
       const isEvaluated = isReady && blindSpots.every(({ source }) => source !== 'cluster');
@@ -115,7 +115,7 @@ async function renderMetrics(viewer: Viewer): Promise<Response> {
   );
   add(
     'blind_spot',
-    'What cannot be seen, by its source.',
+    'Inputs that Tagtrail cannot read, by source.',
     blindSpotsIn(clusters).map(({ cluster, source }) => [{ cluster, source }, 1]),
   );
   add(
@@ -128,12 +128,12 @@ async function renderMetrics(viewer: Viewer): Promise<Response> {
   ]);
   add(
     'chat_messages_waiting',
-    'Messages that the chat webhook has not taken yet.',
+    'Chat messages that are waiting to be delivered.',
     chat ? [[{}, chat.waiting]] : [],
   );
   add(
     'chat_messages_dropped',
-    'Messages that were given up on in the last week.',
+    'Chat messages that could not be delivered and were discarded in the last week.',
     chat ? [[{}, chat.dropped]] : [],
   );
   add('resident_memory_bytes', 'Resident memory of this process.', [

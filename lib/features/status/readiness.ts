@@ -8,6 +8,10 @@ export const readiness = read({
   input: noInput,
   run({ server }): { status: 'ok' } {
     if (server.isReady) return { status: 'ok' };
-    throw new ViewError(503, 'not-ready', 'A cluster has neither synced nor failed yet.');
+    throw new ViewError(
+      503,
+      'not-ready',
+      'Tagtrail is still reading at least one cluster for the first time.',
+    );
   },
 });

@@ -109,14 +109,17 @@ export function locateAutomation(viewer: Viewer, address: ObjectAddress): Cluste
 export const getTimeline = read({
   name: 'getTimeline',
   path: '/api/v1/clusters/{cluster}/automations/{namespace}/{name}/timeline',
-  summary: "An automation's history, newest first",
+  summary: "List an automation's history, newest first",
   input: pagingQuery
     .extend({
       ...addressQuery.shape,
       from: timeQuery.default(0),
       to: timeQuery.default(Number.MAX_SAFE_INTEGER),
     })
-    .refine(({ from, to }) => from <= to, { path: ['from'], message: 'it is later than "to"' }),
+    .refine(({ from, to }) => from <= to, {
+      path: ['from'],
+      message: 'must not be later than "to"',
+    }),
   output: pagedSchema(entrySchema),
   run(viewer, { from, to, limit, offset, ...address }): Paged<Omit<TimelineItem, 'spans'>> {
     const cluster = locateAutomation(viewer, address);

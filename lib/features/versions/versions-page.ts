@@ -53,9 +53,9 @@ function buildCellView(place: ServiceEnvironment): CellView {
         }
       : null;
   const other = pinnedOut
-    ? { tag: pinnedOut, why: 'Its policy is pinned.' }
+    ? { tag: pinnedOut, why: 'The policy is pinned to another tag.' }
     : arriving
-      ? { tag: arriving, why: 'It is being rolled out.' }
+      ? { tag: arriving, why: 'This tag is being rolled out.' }
       : null;
   const next =
     coming ??
@@ -64,7 +64,7 @@ function buildCellView(place: ServiceEnvironment): CellView {
       : promotion && {
           tag: promotion.tag,
           since: formatOptionalTime(promotion.since),
-          why: 'It runs in the environment before this one.',
+          why: 'This tag runs in the previous environment and has not been promoted yet.',
           isPromotion: true,
         });
   return {

@@ -111,7 +111,7 @@ it('says in the headline that a fresh failure is being retried', async () => {
   });
 });
 
-it('holds up only the apps that an automation writes, where all select every policy', async () => {
+it('counts only the apps that an automation writes as blocked, when every automation selects every policy', async () => {
   const unselective = (environment: string, ran: string) =>
     environmentIn(b, environment, { ran, spec: { policySelector: undefined } });
   const viewer = await serveFixed({
@@ -122,7 +122,7 @@ it('holds up only the apps that an automation writes, where all select every pol
   ]);
 });
 
-it("freezes an automation for another cluster's overlay that it writes", async () => {
+it("freezes an automation that updates another cluster's overlay", async () => {
   const files = { 'apps/web/web.yaml': manifestText(), 'apps/prod/web.yaml': manifestText() };
   const viewer = await serveFixed({
     objects: [

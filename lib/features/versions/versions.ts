@@ -9,9 +9,12 @@ import { toVersionCell, listServiceEnvironments, listServices } from './services
 export const getVersions = readFiltered({
   name: 'getVersions',
   path: '/api/v1/versions',
-  summary: 'The tag that runs in each environment, by image',
+  summary: 'List the tag of each image that runs in each environment',
   input: pagingQuery.extend({
-    image: z.string().optional().describe('An image, or the end of its name'),
+    image: z
+      .string()
+      .optional()
+      .describe('A full image name, or its last path segments, such as web'),
   }),
   output: versionsSchema,
   run(viewer, { image, ...paging }): Versions {
