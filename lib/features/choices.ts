@@ -1,6 +1,6 @@
 import { DAY } from '@/lib/text/time';
 
-// What the pages offer in their menus, and the server accepts.
+// The options in the pages' menus. The server validates requests against the same lists.
 
 export const SORTS = ['health', 'name', 'run', 'push'] as const;
 

@@ -6,7 +6,7 @@ import type { App, FluxObject, ObjectOf } from '@/lib/model/objects';
 import { all, sourceOf } from '@/lib/model/snapshot';
 import { describeUnknownNames } from '@/lib/text/unknown-names';
 
-// Finding clusters and objects among those that a viewer has.
+// Helpers that find clusters and objects among those that the viewer may see.
 
 export type InCluster<Object = FluxObject> = { cluster: ClusterView; object: Object };
 
@@ -21,7 +21,7 @@ export function clusterNamed(
   { clusters }: Pick<Viewer, 'clusters'>,
   slugOrName: string,
 ): ClusterView {
-  // Next hands pages their parameters encoded.
+  // Next.js passes route parameters to pages still URL-encoded, so also compare the encoded name.
   const found =
     clusters.find(({ slug, name }) => slug === slugOrName || name === slugOrName) ??
     clusters.find(
@@ -32,14 +32,14 @@ export function clusterNamed(
   throw notFound(describeUnknownNames('cluster', [slugOrName], names) ?? '');
 }
 
-/** An empty filter lets every cluster through. */
+/** Returns the clusters that `filter` names, or all clusters if `filter` is empty. */
 export function filterClusters(viewer: Viewer, filter: readonly string[]): readonly ClusterView[] {
   return filter.length === 0
     ? viewer.clusters
     : [...new Set(filter.map((name) => clusterNamed(viewer, name)))];
 }
 
-/** Only those in focus. */
+/** Returns the objects of one kind that match the viewer's owner and environment filter. */
 export function objectsIn<K extends FluxKind>(
   clusters: readonly ClusterView[],
   kind: K,
@@ -55,7 +55,10 @@ export function appsIn(clusters: readonly ClusterView[]): InCluster<App>[] {
   return APP_KINDS.flatMap((kind): InCluster<App>[] => objectsIn(clusters, kind));
 }
 
-/** Whether an object of this kind could exist there unnoticed, because Tagtrail cannot read the kind now. */
+/**
+ * Whether Tagtrail currently cannot read this kind in the namespace. If so, an object that seems to be
+ * missing may still exist.
+ */
 export function isKindUnreadable(cluster: ClusterView, kind: FluxKind, namespace: string): boolean {
   const state = sourceOf(cluster.snapshot, kind, namespace)?.state;
   const isLost = state !== undefined && state !== 'absent' && state !== 'live';

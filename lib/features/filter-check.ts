@@ -1,4 +1,5 @@
-// Checks a request's filters against what the caller may see, so that a misspelt name never looks like a clean result.
+// Checks that the names in a request's filters exist among those that the caller may see. Otherwise, a
+// misspelt name would match nothing and look like a report with no problems.
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
@@ -9,7 +10,7 @@ import type { FleetFilter, Placement } from '@/lib/model/organisation';
 import { allApps, find, listNamespaces } from '@/lib/model/snapshot';
 import { describeUnknownNames } from '@/lib/text/unknown-names';
 
-/** Whether some of a cluster's image objects cannot be read now. */
+/** Whether Tagtrail currently cannot read some of the cluster's image automation objects. */
 export function hasUnreadableImageObjects({
   isReady,
   unreachable,
@@ -27,7 +28,8 @@ export function hasUnreadableImageObjects({
 
 function* listPlacementsIn(clusters: readonly ClusterView[]): Generator<Placement> {
   for (const { fleet } of clusters) yield* fleet.listPlacements();
-  // The Versions page also lists workloads that no policy updates.
+  // Also accept the owners and environments of workloads that no policy updates, because the Versions page
+  // lists those workloads too.
   const images = new Set(
     clusters.flatMap(({ snapshot, apps }) =>
       allApps(snapshot).map((app) => canonicalImage(apps.statusOf(app).image)),
@@ -51,7 +53,10 @@ export function findFilterProblemIn(
   });
 }
 
-/** What is wrong with the filter of a viewer, given the clusters and their history. */
+/**
+ * Checks the viewer's owner and environment filter against the clusters and their recorded history. Returns
+ * null if the filter has no problem.
+ */
 export function findViewerFilterProblem(viewer: Viewer): FilterProblem | null {
   return findFilterProblemIn(viewer.clusters, viewer.fleetFilter, (filter) => {
     const { rollups } = viewer.filteredBy(filter);

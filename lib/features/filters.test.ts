@@ -1,4 +1,4 @@
-// Every list obeys the owner and environment filter, and refuses or explains a name that does not exist.
+// Checks that every list applies the owner and environment filter, and rejects or explains an unknown name.
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { createViewer } from '@/lib/auth/scope/viewer';
@@ -31,7 +31,10 @@ const TEAMS = [
   { index: 2, owner: 'billing', environment: 'staging' },
 ];
 
-/** Each team has apps, a Receiver, advice, a hold and an audit record. One hung controller gives both an incident. */
+/**
+ * Gives each team apps, a Receiver, advice, a hold and an audit record. A hung controller causes an incident
+ * for both teams.
+ */
 async function serveTeams(...more: Manifest[]) {
   const teams = TEAMS.map(({ index, owner }) => {
     const team = new Team(b, index);
@@ -78,7 +81,10 @@ async function serveTeams(...more: Manifest[]) {
   return admin;
 }
 
-/** Reads that are about one named object, the controllers or Tagtrail itself. Every other read must obey the filter. */
+/**
+ * These operations ignore the filter, because they are about one named object, the controllers or Tagtrail
+ * itself. Every other read operation must apply it.
+ */
 const NOT_LISTS = [
   ...['getTimeline', 'getTrace', 'getArrival', 'automation', 'log', 'app', 'incident', 'setup'],
   ...['link', 'share', 'snapshot', 'progress', 'freezePlan', 'filterChoices'],
@@ -88,7 +94,10 @@ const NOT_LISTS = [
 const LISTS = (OPERATIONS as readonly Operation[]).filter(
   ({ name, path }) => path !== null && !NOT_LISTS.includes(name),
 );
-/** These name no object: the shell has only counts, and no release is recorded on a cluster that never changes. */
+/**
+ * The responses of these operations contain no object names to check. The shell has only counts, and the
+ * report is empty because the test cluster never releases a tag.
+ */
 const NAMELESS = ['shell', 'getFleetReport', 'report'];
 
 async function readAll(asker: Asker, operation: Operation, filter: object) {

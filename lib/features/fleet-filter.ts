@@ -1,4 +1,4 @@
-// The owner and environment filters, which every list takes.
+// The owner and environment filters, which every list operation accepts.
 import { z } from 'zod';
 import { inPromotionOrder } from '@/lib/analysis/fleet/environments';
 import type { Viewer } from '@/lib/auth/scope/viewer';
@@ -12,8 +12,9 @@ const namesQuery = listQuery.transform((names) => names.filter(Boolean));
 export const fleetFilterQuery = z.object({ owner: namesQuery, environment: namesQuery });
 
 /**
- * Declares a read that takes `owner` and `environment`. Its viewer lists only what concerns them.
- * A public route refuses an unknown name. A page still loads, and the shell explains the problem.
+ * Declares a read operation that accepts `owner` and `environment` parameters. `run` receives a viewer that
+ * lists only the matching objects. A public API route rejects an unknown name with an error. A page still
+ * loads, and shows a notice about the unknown name.
  */
 export function readFiltered<
   const Name extends string,

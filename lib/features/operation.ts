@@ -3,9 +3,10 @@ import { rejectedResult, type ActionResult } from '@/lib/auth/scope/audited';
 import { ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 
-// An operation is declared once. Pages, server actions, the API and its OpenAPI file are all served from these.
+// An operation is a named function with a validated input. Pages, server actions, the HTTP API and the
+// OpenAPI file all use the same declaration.
 
-/** A URL's parameters, as Next gives them. */
+/** A URL's query parameters, in the form that Next.js provides. */
 export type SearchParams = Record<string, string | string[] | undefined>;
 
 export type Operation<
@@ -14,14 +15,17 @@ export type Operation<
   Output = unknown,
 > = {
   name: Name;
-  /** Where a GET serves it, with inputs in braces. Null for one that writes, which only a server action may run. */
+  /**
+   * The path of the GET route, with parameters in braces. Null for a write operation, which only a server
+   * action may run.
+   */
   path: string | null;
-  /** For the OpenAPI file, which lists the operations that have one. */
+  /** The description in the OpenAPI file. Operations without a summary are left out of that file. */
   summary?: string;
   input: Input;
   output: z.ZodType;
   run(viewer: Viewer, input: z.output<Input>): Output;
-  /** Answers input that does not fit, by returning a refusal or throwing `ViewError`. */
+  /** Handles invalid input, by returning an error result or throwing a `ViewError`. */
   refuse(issue: z.core.$ZodIssue): Output;
 };
 
@@ -31,8 +35,8 @@ type Declared<Name extends string, Input extends z.ZodType, Output> = Pick<
 >;
 
 /**
- * Declares an operation that only reads. Without `path` it is served under `/api/ui/`, for the pages alone.
- * Its answer may then change in any release, so its type is all that describes it.
+ * Declares a read-only operation. Without `path`, it is served under `/api/ui/` for Tagtrail's own pages.
+ * Such a response may change in any release, so it needs no output schema.
  */
 export function read<const Name extends string, Input extends z.ZodType, Output>(
   declared: Declared<Name, Input, Output> & { path?: string; summary?: string; output?: z.ZodType },
@@ -72,7 +76,7 @@ export function write<
   return { ...declared, path: null, output: actionResultSchema, refuse };
 }
 
-/** Checks the input and runs the operation. An empty parameter in a URL counts as left out. */
+/** Validates the input and runs the operation. An empty URL parameter is treated as if it were omitted. */
 export function call<Output>(
   operation: Operation<string, z.ZodType, Output>,
   viewer: Viewer,

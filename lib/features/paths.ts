@@ -1,7 +1,7 @@
 import type { Subject } from '@/lib/model/finding';
 import { hasRole, isFluxKind } from '@/lib/model/kinds';
 
-/** The page that says most about an object. */
+/** Returns the path of the page with the most detail about an object. */
 export function pathOf(clusterSlug: string, { kind, namespace, name }: Subject): string {
   if (kind === 'ImageUpdateAutomation') {
     return `/clusters/${clusterSlug}/automations/${encodeURIComponent(namespace ?? '')}/${encodeURIComponent(name)}`;
@@ -20,11 +20,11 @@ export function appPath(
   clusterSlug: string,
   { kind, namespace, name }: Omit<Subject, 'kind'> & { kind?: string },
   tag?: string,
-  /** Opens the dialog that pins the app to this tag. */
+  /** If set, the page opens with the dialog that pins the app to this tag. */
   pin?: string,
 ): string {
   const path = `/clusters/${clusterSlug}/apps/${encodeURIComponent(namespace ?? '')}/${encodeURIComponent(name)}`;
-  // A policy and an input provider can share a name.
+  // A policy and an input provider can have the same name, so the link to a provider includes its kind.
   const query = new URLSearchParams({
     ...(kind && hasRole(kind, 'scanner') && hasRole(kind, 'app') && { kind }),
     ...(tag && { tag }),

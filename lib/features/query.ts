@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Paged, Paging } from '@/lib/store/statements';
 
-// The inputs that many operations share, and the paging that goes with them.
+// Input schemas and paging helpers that many operations share.
 
 export const addressQuery = z.object({
   cluster: z.string(),
@@ -11,13 +11,14 @@ export const addressQuery = z.object({
 
 export type ObjectAddress = z.infer<typeof addressQuery>;
 
-/** What was typed into a filter box. */
+/** The text that the user typed into a filter box, trimmed and in lower case. */
 export const filterQuery = z.string().trim().toLowerCase().catch('');
 
 const MAX_ITEMS = 1000;
 
 export const pagingQuery = z.object({
-  // A larger limit is cut down rather than refused; `total` shows that there is more.
+  // A limit above the maximum is reduced instead of rejected. The client can tell from `total` that there are
+  // more items.
   limit: z.coerce
     .number()
     .int()
@@ -27,7 +28,7 @@ export const pagingQuery = z.object({
   offset: z.coerce.number().int().min(0).default(0),
 });
 
-/** A filter that may be repeated or comma-separated. Empty lets everything through. */
+/** A filter parameter that may be repeated or comma-separated. An empty list matches everything. */
 export const listQuery = z
   .union([z.string(), z.array(z.string())])
   .default([])
@@ -50,7 +51,10 @@ export const pageNumberQuery = z.coerce
   .transform((page) => Math.min(page, 1e9))
   .catch(1);
 
-/** For the pages: a number past the end gives the last page, since lists shrink while one looks. */
+/**
+ * Fetches one numbered page of a list. A number past the end returns the last page, because a list can shrink
+ * while the user is viewing it.
+ */
 export function fetchListPage<Item, Row>(
   fetch: (paging: Paging) => Paged<Item>,
   wanted: number,

@@ -43,7 +43,10 @@ import { versionsPage } from '@/lib/features/versions/versions-page';
 import { filterChoices } from './fleet-filter';
 import type { Operation } from './operation';
 
-/** Every operation. One that is listed here is served, documented and tested for leaks between tenants. */
+/**
+ * The list of all operations. Adding an operation here serves it, and includes it in the tenant isolation
+ * test.
+ */
 export const OPERATIONS = [
   // The public API.
   getReport,
@@ -59,7 +62,7 @@ export const OPERATIONS = [
   ownMetrics,
   readiness,
   sharedFile,
-  // What the pages read.
+  // The data for the pages.
   shellData,
   filterChoices,
   overviewPage,
@@ -88,9 +91,9 @@ export const OPERATIONS = [
   statusPage,
   search,
   manualPage,
-  // What an assistant asks over MCP.
+  // The MCP tools for AI assistants.
   ...TOOLS,
-  // What changes something.
+  // The write operations.
   reconcile,
   reconcileChain,
   rescan,
@@ -109,7 +112,7 @@ export const OPERATIONS = [
   revoke,
 ] as const satisfies readonly Operation[];
 
-/** Each operation's answer, by its name. */
+/** Maps each operation's name to the type of its result. */
 export type Outputs = {
   [Each in (typeof OPERATIONS)[number] as Each['name']]: Awaited<ReturnType<Each['run']>>;
 };

@@ -28,7 +28,8 @@ import { tenantOf } from '@/tests/support/tenant';
 import type { Operation } from './operation';
 import { OPERATIONS } from './registry';
 
-// Change everything about the namespaces that a tenant may not see, and every byte that they get stays the same.
+// Tests tenant isolation. It changes all data in the namespaces that a tenant may not see, and checks that
+// every response to the tenant stays the same, byte for byte.
 
 const SECRETS: [Secrets, Secrets] = [
   { word: 'otter', digit: '3' },
@@ -44,10 +45,13 @@ const CONTROLLER = {
   pod: 'image-automation-controller-0',
 };
 
-/** What an admin has left behind, and the ids that a tenant can learn. */
+/** The ids and tokens of the records that an admin created, which the test then requests as the tenant. */
 type Made = { incidents: string[]; findings: string[]; tokens: string[]; advice: string[] };
 
-/** A tenant may guess. One guess is right in the first cluster, and the other in the second. */
+/**
+ * Names that a tenant might guess. One exists only in the first cluster and the other only in the second, and
+ * the responses must not reveal which.
+ */
 const GUESSES = SECRETS.map(({ word }) => ({ ...OWN, namespace: word, name: word }));
 
 function subjectsIn({ incidents }: Made) {
@@ -59,7 +63,7 @@ function subjectsIn({ incidents }: Made) {
   ];
 }
 
-/** The inputs that each operation is tried with. One that is missing fails the test. */
+/** The inputs to call each operation with. The test fails if an operation has no entry here. */
 function inputsOf(made: Made): Record<(typeof OPERATIONS)[number]['name'], object[]> {
   const addresses = [OWN, ...GUESSES];
   const filters = [
@@ -159,7 +163,10 @@ function inputsOf(made: Made): Record<(typeof OPERATIONS)[number]['name'], objec
 
 const tenantOn = (admin: Asker): Asker => tenantOf(admin, 'tenant', (each) => each === 'apps');
 
-/** A neighbour, who has every namespace but the tenant's, takes every action that a person can on what they see. */
+/**
+ * Another tenant, who has access to every namespace except the tested tenant's, performs every available
+ * action.
+ */
 async function actAsNeighbour(admin: Asker, { word }: Secrets): Promise<void> {
   const neighbour = tenantOf(admin, `${word}-on-call`, (each) => each !== 'apps');
   for (const { id } of ask(neighbour, listIncidents).items) {
@@ -220,7 +227,10 @@ async function answerOf(asker: Asker, operation: Operation, input: object) {
   }
 }
 
-/** Every answer that the tenant gets, and what the admin's pages hold. The last three show what the tenant's own actions left. */
+/**
+ * Collects every response that the tenant receives, and the admin's pages for comparison. The last three
+ * responses show the results of the tenant's own actions.
+ */
 async function transcriptOf(shape: (typeof TENANT_SHAPES)[string], secrets: Secrets) {
   const fleet = shape(
     builderFor('2.8', () => NOW),

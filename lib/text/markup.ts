@@ -1,4 +1,4 @@
-// HTML in which every value is text, unless it is markup made here.
+// A template tag for HTML. Every interpolated value is escaped, unless it was itself created with this tag.
 
 export type Markup = { readonly markup: string };
 type Value = Markup | string | number | null | false | readonly Value[];

@@ -8,8 +8,9 @@ import { buildHoldPatch } from './hold-patch';
 export type HoldChange = { before: FluxObject; holds: Holds; generation: number };
 
 /**
- * Gives an object the holds that it should have now, as amended by `amend`. It starts from the object as the API
- * server has it, so that a hold that someone else has just added is never overwritten.
+ * Patches an object so that it has the holds (a suspension and freezes) that it should have now. `amend` can
+ * change those holds first. The patch is based on a fresh read from the API server, so it never overwrites a
+ * hold that someone else has just added.
  */
 export async function changeHolds(
   writer: Writer,

@@ -12,18 +12,21 @@ import { formatTime, latest } from '@/lib/text/time';
 import { SUSPENDABLE_KINDS, explainRefusal } from './eligibility';
 import type { ActionTarget } from './perform';
 
-/** All that the action buttons of one object need. */
+/** The data that a page needs to show the Reconcile, Suspend and Resume buttons of one object. */
 export type Controls = {
   target: ActionTarget;
   noun: string;
   suspended: boolean;
   apps: number;
   whileSuspended: string;
-  /** A person or Git has suspended it, whether or not a freeze holds it too. */
+  /** True if a person or Git has suspended the object, whether or not a freeze also applies to it. */
   hasOwnSuspension: boolean;
-  /** The freezes that apply to it, such as `the freeze of prod`, and when the last of them ends. */
+  /**
+   * Describes the freezes that apply to the object: a name such as "the freeze of prod", and the latest end
+   * time.
+   */
   freeze: { name: string; until: string; isException: boolean } | null;
-  /** `undoWarning` is set when Git declares the opposite of the action, and so will undo it. */
+  /** `undoWarning` is set when the manifest in Git declares the opposite state, so Flux would undo the action. */
   actions: Record<
     ActionName,
     { command: string; refusal: string | null; undoWarning: string | null }

@@ -10,7 +10,10 @@ export const SUSPENDABLE_KINDS = ALL_FLUX_KINDS.filter(
 export const READ_ONLY_MESSAGE =
   'Tagtrail was started with --read-only, so it cannot change anything in the cluster.';
 
-/** Why an action cannot be taken, or null if it can. `subject` is what the message calls the object. */
+/**
+ * Returns the reason why the action is not possible, or null if it is possible. `subject` is how the message
+ * refers to the object.
+ */
 export function explainRefusal(
   readOnly: boolean,
   object: FluxObject,
@@ -24,7 +27,8 @@ export function explainRefusal(
     return 'Reconciling, suspending or resuming an ImagePolicy requires Flux 2.7 or later.';
   if (object.deleting) return `${subject} is being deleted.`;
   if (action === 'resume') return object.suspended ? null : `${subject} is not suspended.`;
-  // An object that only a freeze holds can be given a suspension of its own, which may outlast the freeze.
+  // An object that is suspended only by a freeze can still be suspended by a person, so that it stays
+  // suspended after the freeze ends.
   if (action === 'suspend') return object.suspension ? `${subject} is already suspended.` : null;
   return object.suspended ? `${subject} is suspended. Resume it first.` : null;
 }

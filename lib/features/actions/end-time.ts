@@ -1,9 +1,9 @@
-// The end time of a suspension or a freeze.
+// Validates the end time that a user enters for a suspension or a freeze.
 import { z } from 'zod';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { DAY, parseTime } from '@/lib/text/time';
 
-/** An RFC 3339 time. */
+/** Parses an RFC 3339 time into milliseconds since the epoch. */
 export const untilInput = z.string().transform(parseTime).pipe(z.number());
 
 export const INVALID_END_TIME =

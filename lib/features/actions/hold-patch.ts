@@ -1,4 +1,5 @@
-// Builds the merge patch that gives an object exactly a given set of holds.
+// Builds the merge patch that records a suspension and freezes on an object, and suspends or resumes it to
+// match.
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
 import { isHeld, type FreezeHold, type Holds } from '@/lib/model/holds';
 import {
@@ -29,7 +30,8 @@ function formatFreezes(freezes: FreezeHold[]): string | null {
 
 function buildAnnotations({ suspension, freezes }: Holds): Annotations {
   return {
-    // This annotation is what tells a person's suspension from a freeze, so it is set even if the author is not known.
+    // Only this annotation distinguishes a person's suspension from a freeze, so it is set even when the
+    // author is unknown.
     [SUSPENDED_BY_ANNOTATION]: suspension && (suspension.by ?? 'unknown'),
     [SUSPEND_REASON_ANNOTATION]: suspension?.reason ?? null,
     [SUSPENDED_SINCE_ANNOTATION]: formatOptionalTime(suspension?.at),
@@ -54,7 +56,8 @@ export function buildHoldPatch(
   const { suspendAnnotation } = fluxInfoOn(object.kind);
   if (!suspendAnnotation) return { metadata: { annotations }, spec: { suspend: suspends || null } };
   annotations[suspendAnnotation] = suspends ? 'disabled' : 'enabled';
-  // An annotation makes no new generation, so a provider that resumes is also asked to scan.
+  // Changing an annotation does not change `metadata.generation`, so it triggers no reconcile. Request a
+  // reconcile explicitly when an input provider is resumed.
   if (!suspends) annotations[REQUEST_ANNOTATION] = formatTime(now);
   return { metadata: { annotations } };
 }

@@ -1,4 +1,5 @@
-// Changes a Flux object. The engine then follows the action to its outcome.
+// The steps that every action on a Flux object shares: record it in the audit log, check that it is allowed,
+// and send the change. The engine tracks the outcome afterwards.
 import { z } from 'zod';
 import { permissionToPatch } from '@/lib/auth/permissions';
 import { notFoundProgress, refusedProgress, type ActionResult } from '@/lib/auth/scope/audited';
@@ -29,9 +30,9 @@ export const INVALID_TARGET = 'The request does not name a Flux object that Tagt
 export type Plan = {
   action: ActionName;
   reason?: Text | string | null;
-  /** Why the action cannot be taken on this object, or null if it can. */
+  /** Returns the reason why the action is not possible on this object, or null if it is possible. */
   refusal(placed: InCluster): string | null;
-  /** Sends the change, and returns where the action stands once the cluster has accepted it. */
+  /** Sends the change to the cluster. Returns the action's status once the API server has accepted it. */
   send(writer: Writer, placed: InCluster, action: Action): Promise<ActionProgress>;
 };
 

@@ -18,7 +18,8 @@ export function requestReconcile(
     refusal: ({ object }) => explainRefusal(viewer.server.readOnly, object, 'reconcile'),
     async send(writer, { object }, { at }) {
       const token = new Date(at).toISOString();
-      // The object's status is live, and the watch may bring the patch's effect before its answer comes.
+      // Record the object's status before patching it. The watch may update the object before the patch
+      // request returns.
       const earlier = {
         earlierToken: object.request?.token ?? null,
         earlierResult: resultFingerprintOf(object),

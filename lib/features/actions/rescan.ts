@@ -9,7 +9,7 @@ const BATCH_SIZE = 8;
 
 const NO_AUTOMATION = 'There is no such automation.';
 
-/** Reconciles the image repositories behind an automation, which is what finds new tags. */
+/** Reconciles the ImageRepositories that an automation depends on, so that Flux scans for new tags now. */
 export const rescan = write({
   name: 'rescan',
   input: targetInput,

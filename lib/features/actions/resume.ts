@@ -11,7 +11,10 @@ import { changeHolds } from './change-holds';
 import { explainRefusal } from './eligibility';
 import { INVALID_TARGET, performAction, targetInput, type ActionTarget } from './perform';
 
-/** A page that was loaded before the freeze began would otherwise make an exception without asking. */
+/**
+ * Refuses to resume a frozen object without a confirmation. Otherwise, a user whose page was loaded before
+ * the freeze began could exempt the object from the freeze by accident.
+ */
 function refuseUnconfirmed({ cluster, object }: InCluster): string | null {
   const freezes = enforcedFreezes(cluster.fleet.wantedHolds(object));
   return object.suspension === null && freezes.length > 0
@@ -19,7 +22,10 @@ function refuseUnconfirmed({ cluster, object }: InCluster): string | null {
     : null;
 }
 
-/** Ends a person's suspension. A freeze still holds the object afterwards, unless `isException` is set. */
+/**
+ * Ends a person's suspension of an object. If a freeze also applies, the object stays suspended unless
+ * `isException` is set.
+ */
 function endSuspension(
   viewer: Viewer,
   target: ActionTarget,

@@ -32,7 +32,8 @@ function startSuspension(
     refusal: ({ object }) => explainRefusal(viewer.server.readOnly, object, 'suspend'),
     async send(writer, placed, { actor, at }) {
       const { before, holds } = await changeHolds(writer, placed, at, (wanted, current) => {
-        // With no end time, suspending an exception only returns it to the freeze, so that it thaws with the others.
+        // If the object was exempted from a freeze, suspending it with no end time only puts it back into the
+        // freeze. It is then resumed with the other objects when the freeze ends.
         const onlyRejoins =
           until === null && !current.suspended && wanted.freezes.some(({ exception }) => exception);
         const own = { reason, by: actor, at, isStartEstimated: false, until };

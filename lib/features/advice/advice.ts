@@ -25,7 +25,7 @@ export type AdviceGroup = {
   headline: string;
   tradeOff: string;
   harm: string | null;
-  /** `share` is the length of the bar, against the longer of the two. */
+  /** A before-and-after bar chart. `share` is a bar's length as a fraction of the longer bar. */
   effect: {
     label: string;
     before: { text: string; share: number };
@@ -148,7 +148,7 @@ export const advicePatches = readFiltered({
   run(viewer, { key }): { edits: GitEdit[] } {
     const group = groupSimilarAdvice(viewer).find((each) => each.key === key);
     if (!group) throw notFound('This advice no longer applies.');
-    // Advice for several objects can share an edit, which is listed where it is first needed.
+    // Advice for several objects can include the same edit. The map keeps one edit for each edited object.
     const edits = new Map(
       group.alike
         .flatMap(({ edits }) => edits)

@@ -1,10 +1,11 @@
-// Adds to an edit what a person needs to find the object in Git.
+// Adds to each suggested edit the Kustomization or ResourceSet that applies the object, which helps the user
+// find the manifest in Git.
 import type { FieldEdit } from '@/lib/model/field-edits';
 import type { Subject } from '@/lib/model/finding';
 import { keyOf } from '@/lib/model/objects';
 import { subjectIn, type Snapshot } from '@/lib/model/snapshot';
 
-/** What applies an object to the cluster. */
+/** The Kustomization or ResourceSet that applies an object to the cluster. */
 export type AppliedBy = { kind: 'Kustomization' | 'ResourceSet'; name: string };
 
 export type GitEdit = FieldEdit & { applier: AppliedBy | null };

@@ -11,7 +11,10 @@ import { count } from '@/lib/text/words';
 const HOSTS_SHOWN = 5;
 
 export type Figure = { value: string; detail: string };
-/** `ratio` is `then` divided by `now`. */
+/**
+ * Compares a figure at the current intervals (`now`) and at the proposed ones (`then`). `ratio` is `then`
+ * divided by `now`.
+ */
 export type WhatIfRow = { label: string; now: Figure; then: Figure; ratio: number };
 export type WhatIf = {
   isChanged: boolean;

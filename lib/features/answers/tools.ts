@@ -1,4 +1,5 @@
-// What an assistant can ask over MCP. Each answer is a few lines of text, made from the same operations as the pages.
+// The tools that an AI assistant can call over MCP. Each tool answers with a few lines of text, built from
+// the same operations that the pages use.
 import { z } from 'zod';
 import { selectTag } from '@/lib/analysis/tags/select-tag';
 import { tagPolicyOf, tagsSeenBy } from '@/lib/analysis/trace/choice';
@@ -77,7 +78,7 @@ function describeFinding({
   ];
 }
 
-/** `asked` is an app as `namespace/name` or `name`, or an image. */
+/** Finds apps by `namespace/name`, by name alone, or by image name. Throws a 404 if none matches. */
 function findAppsByName(viewer: Viewer, asked: string): InCluster<App>[] {
   const { name } = parseImageRef(asked.trim());
   const following = viewer.clusters.flatMap((cluster) =>

@@ -1,4 +1,4 @@
-// Lists apps (one for each policy or input provider), each with the trace of its newest tag.
+// Lists the apps, each with the trace of its newest tag. An app is an ImagePolicy or an input provider.
 import { z } from 'zod';
 import { isPinned } from '@/lib/analysis/fleet/holds';
 import type { AppStatus, AppProgress } from '@/lib/analysis/trace/app-status';
@@ -52,7 +52,10 @@ export type AppRow = Pick<
 > & {
   id: string;
   states: AppItem['stages'][number]['state'][];
-  /** The stage that says most: where the tag is missing, or else the last that it is known to have reached. */
+  /**
+   * The stage to show in the list: the stage where the tag is waiting, or else the last stage that it
+   * completed.
+   */
   currentStage: Pick<AppItem['stages'][number], 'name' | 'state' | 'at' | 'detail'> | null;
 };
 
@@ -67,7 +70,7 @@ const HEALTH_BY_PROGRESS: Partial<Record<AppProgress, Health>> = {
   running: { level: 'healthy', label: 'Running' },
 };
 
-/** For a tag that was asked for, and is not the app's newest. */
+/** The status to show when the user traces a specific tag instead of the app's newest tag. */
 const OTHER_TAG_HEALTH: Record<TraceOutcome, Health> = {
   running: { level: 'healthy', label: 'Running' },
   'on-its-way': { level: 'pending', label: 'On its way' },
@@ -217,7 +220,10 @@ export const listApps = readFiltered({
 });
 
 export type AppsPage = {
-  /** Completes "Only the apps …", when a count elsewhere led here. */
+  /**
+   * Set when the list is limited to one cluster, problem or incident. The text completes the sentence "Only
+   * the apps …".
+   */
   filteredTo: string | null;
   total: number;
   counts: Record<AppState, number>;
@@ -227,7 +233,10 @@ export type AppsPage = {
 
 const optionalText = z.string().optional().catch(undefined);
 
-/** The apps behind a count on another page: those that one problem or one incident holds up. */
+/**
+ * Builds a filter for the apps that one problem or incident affects. Other pages show a count of those apps
+ * and link to this list. Returns null if neither is given.
+ */
 function buildOriginFilter(
   viewer: Viewer,
   { problem, incident }: { problem?: string; incident?: string },

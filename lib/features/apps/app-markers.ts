@@ -11,7 +11,7 @@ export type MarkerRow = { place: string; text: string; health: Health; why: stri
 export type AppMarkers = {
   items: MarkerRow[];
   total: number;
-  /** Why there may be more than these. */
+  /** The reason why this list of markers may be incomplete, or null if it is complete. */
   whyIncomplete: string | null;
   toPaste: string;
 };

@@ -1,8 +1,8 @@
 import type { Health } from '@/lib/model/health';
 
-// The one set of states that an app can be in, on every page.
+// The states that an app can be in. Every page uses these labels and descriptions.
 
-/** Most in need of attention first. */
+/** The states are ordered from most to least urgent. */
 export const APP_STATES = {
   stuck: {
     level: 'warning',

@@ -12,7 +12,7 @@ const STAGE_PHRASES: Record<StageName, string> = {
   running: 'started running',
 };
 
-/** Where a traced tag stands, in a sentence. */
+/** Returns one sentence that says how far a tag has progressed towards running. */
 export function describeTagProgress({
   tag,
   stages,

@@ -53,10 +53,10 @@ export type RolloutRow = {
 };
 
 export type AppDetail = AppItem & {
-  /** The tag that is traced when none is asked for. */
+  /** The tag that the page traces when the URL does not name a tag. */
   defaultTag: string | null;
   blocker: string | null;
-  /** Says that it is pinned, if it is. */
+  /** A sentence that says which tag the app is pinned to, or null if the app is not pinned. */
   pin: string | null;
   compareUrl: string | null;
   automation: { name: string; href: string } | null;
@@ -64,13 +64,13 @@ export type AppDetail = AppItem & {
   reconcileChain: { command: string | null; refusal: string | null };
   problems: Problem[];
   choice: TagChoice;
-  /** Null for an input provider, which writes nothing to Git. */
+  /** Null for an input provider, because it writes nothing to Git and so uses no markers. */
   markers: AppMarkers | null;
   rollouts: RolloutRow[];
   leadTimes: LeadTimes;
 };
 
-/** `detail` is null for an app that has gone, or cannot be seen now. */
+/** `detail` is null if the app was deleted or cannot be read at the moment. */
 export type AppPage = ObjectAddress & { detail: AppDetail | null };
 
 const tagQuery = z.string().trim().max(128).regex(TAG, 'expected an image tag').optional();
@@ -150,7 +150,7 @@ function findChainRefusal(
   );
 }
 
-/** The findings on an app, and on what its tag passes through. */
+/** Returns the findings on an app and on the objects that its tag passes through on the way to the workloads. */
 export function listAppFindings({ cluster, object }: InCluster<App>): RichFinding[] {
   const around = cluster.apps
     .trace(object)
@@ -190,7 +190,7 @@ function buildAppDetail(viewer: Viewer, rated: TracedApp): AppDetail {
 
 export const appPage = read({
   name: 'app',
-  // The page says at its field what is wrong with a tag.
+  // Ignore an invalid tag instead of failing the request. The page shows the error next to its input field.
   input: appQuery.extend({ tag: tagQuery.catch(undefined) }),
   run(viewer, address): AppPage {
     const { namespace, name } = address;

@@ -1,4 +1,5 @@
-// What `tagtrail wait` asks again and again: whether a tag has arrived in every app that takes it.
+// The operation that `tagtrail wait` polls. It reports whether a tag has reached a given stage in every app
+// whose policy accepts the tag.
 import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import type { DeployedWorkload } from '@/lib/analysis/fleet/deployed';
@@ -25,7 +26,7 @@ import { listAppFindings } from './app';
 import { toAppItem, buildTracedApp } from './app-list';
 import { traceSchema } from './schema';
 
-/** The first of these that any app has is the outcome. */
+/** When apps have different results, the overall outcome is the result that comes first in this list. */
 const PRECEDENCE = [
   'blocked',
   'waiting',
@@ -93,14 +94,17 @@ function findAwaitedApps(clusters: readonly ClusterView[], query: ArrivalQuery):
     throw notFound(
       `No policy${absent ? ` named ${absent}` : ''} follows ${name}${environment.length > 0 && !absent ? ` in ${listOf(environment)}` : ''}.`,
     );
-  // Production's policy is meant to pass over a development build.
+  // Skip policies that reject the tag by design, such as a production policy for a development build.
   const taking = apps.filter(({ object }) => admitsTag(object, tag));
   return (policy.length > 0 || taking.length === 0 ? apps : taking).sort((a, b) =>
     keyOf(a.object).localeCompare(keyOf(b.object)),
   );
 }
 
-/** One policy can feed several environments, and then only the workloads of those that were asked for count. */
+/**
+ * Returns the wait result for one app. A policy can update workloads in several environments, so only the
+ * workloads in the requested environments are considered.
+ */
 function predictWaitIn(
   { cluster, object }: InCluster<App>,
   tag: string,
@@ -122,12 +126,13 @@ function predictWaitIn(
   return whole === 'blocked' && isHeldIn(deployed) && !isHeldIn(own) ? 'waiting' : whole;
 }
 
-/** It needs only the clusters, so that the command can run it without a store. */
+/** Takes clusters instead of a `Viewer`, so that `tagtrail wait` can call it without a database. */
 export function checkArrival(clusters: readonly ClusterView[], query: ArrivalQuery): Arrival {
   const { image, policy, environment } = query;
   const hasAwaited = (cluster: ClusterView, asked = query): boolean =>
     cluster.apps.appsUsingImage(image).some((app) => matchesQuery({ cluster, object: app }, asked));
-  // A cluster that is down can be ignored only if each environment and policy was found on another one.
+  // An unreachable cluster can be ignored only if every requested environment and policy was found on another
+  // cluster.
   const parts = [
     ...environment.map((name) => ({ ...query, environment: [name] })),
     ...policy.map((name) => ({ ...query, policy: [name] })),

@@ -8,11 +8,11 @@ import type { TimelineEntry } from '@/lib/store/entry';
 
 const MAX_ROLLOUTS = 500;
 
-/** In milliseconds. `total` is from the scan to the pods. */
+/** How long a stage takes, in milliseconds. `total` covers all stages, from the registry scan to running pods. */
 export type LeadTime = { stage: StageName | 'total'; median: number; p95: number };
 export type LeadTimes = { tags: number; stages: LeadTime[] };
 
-/** Newest first. */
+/** Returns the recorded deploys of an app or automation, newest first. */
 export function listDeploys(
   { history }: Viewer,
   cluster: ClusterView,

@@ -1,4 +1,5 @@
-// Reconcile on an app: rescan, then reconcile each object that the tag would otherwise wait for.
+// Implements the Reconcile button of an app. It rescans the registry, and then reconciles each object that
+// the new tag is waiting for, so that the tag does not have to wait for their intervals.
 import type { Trace } from '@/lib/analysis/trace/trace';
 import { rejectedResult, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
@@ -18,7 +19,10 @@ const CHAIN_TIMEOUT = 10 * MINUTE;
 /** Flux triggers policies and automations by itself, so wait this long before requesting a reconcile. */
 const GRACE_PERIOD = 5 * SECOND;
 
-/** `woken` has a key for each reconcile that was requested, so that none is repeated for the same tag and commit. */
+/**
+ * The state of one running chain of reconciles. `requested` has a key for each reconcile request, so that no
+ * request is repeated for the same object, tag and commit.
+ */
 type Chain = {
   cluster: string;
   policy: App;
@@ -28,7 +32,7 @@ type Chain = {
   idleSince: number | null;
 };
 
-/** The objects that the tag is waiting for, each with its key for `Chain.woken`. */
+/** Returns the objects that the tag is waiting for, each with its key for `Chain.requested`. */
 function findObjectsToReconcile({ stages, stop, tag }: Trace, now: number): [FluxObject, string][] {
   const [, , committed, fetched, applied] = stages;
   if (!stop || stop.name === 'scanned') return [];
@@ -44,7 +48,7 @@ function findObjectsToReconcile({ stages, stop, tag }: Trace, now: number): [Flu
   );
 }
 
-/** Returns whether there may be more to do. */
+/** Requests the next reconciles of the chain. Returns false when the chain has finished or timed out. */
 async function advance(viewer: Viewer, chain: Chain): Promise<boolean> {
   const cluster = findCluster(viewer, chain.cluster);
   const policy = cluster && findApp(cluster.snapshot, chain.policy);
@@ -67,7 +71,10 @@ async function advance(viewer: Viewer, chain: Chain): Promise<boolean> {
 
 const NO_APP = 'There is no such app.';
 
-/** The chain is not stored. If Tagtrail restarts, the remaining objects reconcile at their own intervals. */
+/**
+ * The chain exists only in memory. If Tagtrail restarts, the remaining objects reconcile at their normal
+ * intervals.
+ */
 export const reconcileChain = write({
   name: 'reconcileChain',
   input: targetInput,
@@ -84,7 +91,8 @@ export const reconcileChain = write({
     const [scanId] = result.ids;
     if (result.error || scanId === undefined) return result;
 
-    // A tag that is pushed again changes no list of tags, so the scan does not wake a policy that follows its digest.
+    // Pushing a new image under an existing tag does not change the list of tags, so the scan does not
+    // trigger the policy. A policy that tracks the tag's digest needs its own reconcile request.
     if (
       object.kind === 'ImagePolicy' &&
       object.followsDigest &&

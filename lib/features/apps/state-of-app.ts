@@ -16,7 +16,10 @@ const BY_PROGRESS: Partial<Record<AppProgress, AppState>> = {
   'awaiting-merge': 'held',
 };
 
-/** What the findings say of the apps that they hold up. A view lasts for one request, so this is worked out once in it. */
+/**
+ * Maps each app that a finding affects to the state that the finding implies. The result is cached for each
+ * `ClusterView`, which lives for one request.
+ */
 const findStatesFromFindings = cached((cluster: ClusterView) => {
   const troubled = new Map<App, AppState>();
   const mark = (state: AppState, isOfIt: (finding: FindingHead) => boolean): void => {
@@ -29,7 +32,10 @@ const findStatesFromFindings = cached((cluster: ClusterView) => {
   return troubled;
 });
 
-/** A failure is info for its first minutes, while Flux retries. */
+/**
+ * Whether the finding is a recent failure that Flux is still retrying. Such a finding has severity `info` for
+ * its first few minutes.
+ */
 export function isRetried(finding: FindingHead): boolean {
   return (
     finding.severity === 'info' &&

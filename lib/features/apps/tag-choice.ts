@@ -13,7 +13,10 @@ import {
 } from '@/lib/model/objects';
 import type { EditTarget, TagChoice } from './tag-edits';
 
-/** A tag that still serves, or else the last that Tagtrail saw run. A newer one is no rollback. */
+/**
+ * Returns the tag to roll back to: a tag that is still serving, or else the last tag that Tagtrail saw
+ * running. Tags newer than the selected tag are skipped, because choosing one would not be a rollback.
+ */
 function findLastGoodTag(
   { cluster, object: app }: InCluster<App>,
   failed: string[],
@@ -29,7 +32,10 @@ function findLastGoodTag(
   return candidates.findLast((tag) => !failed.includes(tag)) ?? null;
 }
 
-/** An exclusion hides a tag from every policy that uses the repository, which could roll another app back. */
+/**
+ * Whether excluding these tags in the ImageRepository would affect only this app. An exclusion hides a tag
+ * from every policy that uses the repository, so it could roll back another app.
+ */
 function isForAppAlone(
   { cluster, object: app }: InCluster<App>,
   repository: ImageRepository,

@@ -1,4 +1,5 @@
-// The edits that change which tag an app selects. The page works them out while someone tries another policy or tag.
+// Builds the Git edits that change which tag an app selects. This code runs in the browser while the user
+// tries out a different policy or tag.
 import {
   exclusionPatch,
   findDroppedExports,
@@ -12,15 +13,18 @@ import { toFieldEdit } from '@/lib/model/field-edits';
 import type { Subject } from '@/lib/model/finding';
 import { listOf } from '@/lib/text/words';
 
-/** The CRD refuses a longer `exclusionList`. */
+/** The ImageRepository CRD allows at most this many entries in `exclusionList`. */
 const MAX_EXCLUSIONS = 25;
 
 export type EditTarget = { object: Subject; applier: AppliedBy | null };
 
-/** What "Why this tag?" works from. */
+/** The data that the "Why this tag?" section of an app's page needs. */
 export type TagChoice = {
   policy: TagPolicy | null;
-  /** An input provider shows only the tags that it exports, and has other fields to edit. */
+  /**
+   * True for an input provider, which lists only the tags that it exports and is edited through different
+   * fields than a policy.
+   */
   isProvider: boolean;
   selected: string | null;
   tags: string[];
@@ -30,13 +34,16 @@ export type TagChoice = {
   failedTags: string[];
   target: EditTarget;
   isSuspended: boolean;
-  /** Null unless an exclusion in this ImageRepository would affect this app alone. */
+  /** The ImageRepository in which tags can be excluded. Null if an exclusion there could affect other apps. */
   repository: { target: EditTarget; exclusions: string[] } | null;
-  /** The last tag other than the selected one that ran well. */
+  /** The most recent tag that ran successfully, apart from the selected tag. */
   lastGood: string | null;
 };
 
-/** With neither an edit nor a refusal, the app has these rules already. */
+/**
+ * A suggested edit, or the reason why none is offered. If both are null, the app already has the requested
+ * rules.
+ */
 export type Proposal = { edit: GitEdit | null; refusal: string | null };
 
 function buildEdit({ object, applier }: EditTarget, patch: object): GitEdit {
@@ -67,7 +74,10 @@ export function proposePin(choice: TagChoice, tag: string): Proposal {
   return propose(choice, pinPolicyTo(choice.policy, tag, knownTagsOf(choice)));
 }
 
-/** `pasted` are tags that the person says the registry has. */
+/**
+ * Proposes the edit that gives an app these selection rules. `pasted` lists extra tags that the user says are
+ * in the registry.
+ */
 export function proposePolicy(
   choice: TagChoice,
   rules: TagPolicy,
@@ -98,8 +108,9 @@ export function proposePolicy(
 }
 
 /**
- * Excludes the selected tag, and every failed tag that would take its place, so that the app goes back to `tag` and
- * still takes the next release. Null if the policy would then select any other tag.
+ * Proposes excluding the selected tag, and every failed tag that would be selected in its place. The app then
+ * returns to `tag` and still picks up the next release. Returns null if the policy would end up selecting a
+ * different tag.
  */
 export function proposeSkip(
   choice: TagChoice,

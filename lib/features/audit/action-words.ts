@@ -13,7 +13,7 @@ export const ACTION_PHRASES: Partial<Record<AuditRecord['action'], string>> = {
   revoke: 'Revoke a link to',
 };
 
-/** The words that come before the object's name. */
+/** Returns the phrase that precedes the object's name in the audit log, such as "Mute a finding on". */
 export function describeAction(action: AuditRecord['action']): string {
   return ACTION_PHRASES[action] ?? capitalise(action);
 }

@@ -71,7 +71,7 @@ export const auditPage = readFiltered({
     if (!q) return fetchListPage((paging) => audit.page(paging), page, toItem);
     const keysShownAs = (labels: [string, string][]): string[] =>
       labels.filter(([, label]) => label.toLowerCase().includes(q)).map(([key]) => key);
-    // What is typed is matched against the words on the page too.
+    // The page shows labels instead of the stored action and outcome names, so search those labels too.
     const search = {
       text: q,
       actions: keysShownAs(Object.entries(ACTION_PHRASES)),
@@ -83,7 +83,7 @@ export const auditPage = readFiltered({
   },
 });
 
-/** Where the given actions stand. */
+/** Returns the current status of the actions with the given ids, so that a page can show their progress. */
 export const actionProgress = read({
   name: 'progress',
   input: z.object({

@@ -4,7 +4,10 @@ import { addressQuery } from '@/lib/features/query';
 import { locateAutomation } from '@/lib/features/timeline/timeline';
 import { find } from '@/lib/model/snapshot';
 
-/** Unlike every other read this calls the cluster, so pages ask for it only when a person does. */
+/**
+ * Reads an automation's lines from the controller's log. This is the only read operation that calls the
+ * cluster, so pages run it only when the user asks for the log.
+ */
 export const automationLog = read({
   name: 'log',
   input: addressQuery,

@@ -71,7 +71,10 @@ export type AutomationDetail = AutomationItem & {
 };
 
 export type AutomationPage = ObjectAddress & {
-  /** `unseen`: the cluster cannot be read, so it may well exist. */
+  /**
+   * `unseen` means that the cluster cannot be read, so Tagtrail does not know whether the automation still
+   * exists.
+   */
   detail: AutomationDetail | 'deleted' | 'unseen';
   timeline: Timeline;
   charts: Chart[];
@@ -86,7 +89,7 @@ function sourcesOf(cluster: ClusterView, automation: Automation): FluxObject[] {
   return [...(git ? [git] : []), ...repositoriesOf(snapshot, automation), ...receivers];
 }
 
-/** The findings on an automation, its policies and its sources. */
+/** Returns the findings on an automation, its policies and its sources. */
 export function listAutomationFindings(
   cluster: ClusterView,
   automation: Automation,

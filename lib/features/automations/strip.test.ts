@@ -8,7 +8,7 @@ import { buildActivityStrip } from './strip';
 
 const WEB = { kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' } as const;
 const NOW = 10 * DAY - MINUTE;
-/** The start of one of the last eight cells. */
+/** Returns the start time of one of the strip's last eight cells. */
 const cell = (index: number) => 10 * DAY - ((8 - index) * HOUR) / 2;
 
 it('shows the most severe state of each half hour since the automation was created', () => {

@@ -6,20 +6,26 @@ import { DAY, earliest, latest } from '@/lib/text/time';
 const CELLS = 48;
 const CELL_LENGTH = DAY / CELLS;
 
-/** When several states fall in one half hour, the one latest in this list wins. `none` is before any history. */
+/**
+ * Each cell of the activity strip shows half an hour. If several states occur in that time, the cell shows
+ * the state that comes last in this list. `none` means that history had not started yet.
+ */
 const PRECEDENCE = ['none', 'idle', 'run', 'suspended', 'gap', 'push', 'failure', 'stall'] as const;
 export type StripCell = (typeof PRECEDENCE)[number];
 
 export type Strip = { from: number; cellLength: number; cells: StripCell[] };
 
-/** Cells sit on the half hour, so the strip holds still between updates. */
+/**
+ * Returns the start time of the strip. Cells are aligned to half hours, so they do not shift on every
+ * refresh.
+ */
 function stripStart(now: number): number {
   return (Math.floor(now / CELL_LENGTH) + 1 - CELLS) * CELL_LENGTH;
 }
 
 function cellOf({ type, at, until }: Span, now: number): StripCell | null {
   if (type === 'spec-change') return 'suspended';
-  // A restart of a few seconds should not hide half an hour of runs.
+  // Ignore short gaps in history, so that a quick restart of Tagtrail does not hide half an hour of runs.
   if (type === 'gap') return (until ?? now) - at >= CELL_LENGTH / 6 ? 'gap' : null;
   return PRECEDENCE.find((cell) => cell === type) ?? null;
 }

@@ -1,4 +1,4 @@
-// Stored series as lines to draw.
+// Converts stored metric series into lines for charts.
 import type { Metric } from '@/lib/analysis/series/catalogue';
 import {
   COARSE_TIER,
@@ -18,10 +18,10 @@ import type { TimeRange } from '@/lib/store/history-store';
 import { MINUTE, SECOND } from '@/lib/text/time';
 
 const MAX_POINTS = 360;
-/** Scrapes may be this far apart without a gap in the line. */
+/** Samples that are at most this far apart are always connected, with no gap in the line. */
 const LONGEST_SCRAPE_INTERVAL = 5 * MINUTE;
 
-/** A null value is a gap. */
+/** A null value is drawn as a gap in the line. */
 export type LinePoint = { at: number; value: number | null };
 type Value = { at: number; value: number };
 
@@ -30,7 +30,7 @@ export class LineReader {
   private readonly step: number;
   private readonly end: number;
 
-  /** With no `pod`, each line is the highest of all pods and queues. */
+  /** If `pod` is omitted, each line shows the highest value across all pods and work queues. */
   constructor(
     { history }: Viewer,
     cluster: ClusterView,
@@ -55,7 +55,7 @@ export class LineReader {
   }
 
   perSecond(metric: Metric): LinePoint[] {
-    // The step under way is not over, so it would read low.
+    // Skip the current time step. It is incomplete, so its rate would be too low.
     return this.line(metric, ({ points }) =>
       increasesOf(points.filter(({ at }) => at <= this.end)).map(({ at, amount, elapsed }) => ({
         at,
@@ -64,7 +64,10 @@ export class LineReader {
     );
   }
 
-  /** `spacing` is how far apart the values are when all is well. */
+  /**
+   * Returns the ratio of two counters. `spacing` is the normal time between values, which is not drawn as a
+   * gap.
+   */
   ratio(part: Metric, whole: Metric, spacing?: number): LinePoint[] {
     const wholeOf = (pod: string): Point[] =>
       this.series.find((each) => each.metric === whole && each.pod === pod)?.points ?? [];

@@ -22,13 +22,13 @@ export type Chart = TimeRange & {
   unit: 'count' | 'bytes' | 'cores' | 'share' | 'seconds';
   lines: ChartSeries[];
   limit: number | null;
-  /** Shown in place of the lines when there are none. */
+  /** The message that the chart shows when it has no lines. */
   whenEmpty: string;
 };
 
 type ChartParts = Pick<Chart, 'title' | 'unit' | 'lines'> & Partial<Chart>;
 
-/** How far past now a forecast is drawn, as a share of the range. */
+/** How far a forecast extends into the future, as a fraction of the chart's time range. */
 const FORECAST_SHARE = 0.6;
 
 function buildChart(range: TimeRange, { lines, ...parts }: ChartParts): Chart {
@@ -152,7 +152,8 @@ export function controllerCharts(
   return charts.map((parts) => buildChart(range, parts));
 }
 
-/** Leaves out charts with no data. The automation may have been deleted. */ export function automationCharts(
+/** Builds an automation's charts, and omits those with no data. It also works for a deleted automation. */
+export function automationCharts(
   viewer: Viewer,
   cluster: ClusterView,
   automation: Ref,

@@ -65,7 +65,7 @@ export const capturePage = read({
   },
 });
 
-/** The goroutine dump as the controller gave it. */
+/** Serves the saved goroutine dump as a text file, in the controller's original format. */
 export const dumpFile = read({
   name: 'dump',
   path: '/api/ui/dumps/{id}',
@@ -74,7 +74,7 @@ export const dumpFile = read({
     const { pod, gzippedDump } = captures.open(id);
     const gzipped = gzippedDump();
     if (!gzipped) throw notFound('This capture has no goroutine dump.');
-    // Decompress it, or Next would gzip it a second time.
+    // The dump is stored gzipped. Decompress it here, or Next.js would gzip it a second time.
     const text = new Blob([new Uint8Array(gzipped)])
       .stream()
       .pipeThrough(new DecompressionStream('gzip'));

@@ -21,7 +21,7 @@ const RESTART_EFFECTS: Record<ControllerName, string> = {
   'notification-controller': 'Webhooks and alerts that arrive before the new pod is up are lost.',
 };
 
-/** All that a controller's buttons need. */
+/** The data that a page needs to show the buttons that restart a controller and capture its goroutine dump. */
 export type ControllerControls = {
   target: ControllerTarget;
   restartEffect: string;

@@ -32,7 +32,7 @@ function describeLimits({ cpu, memory }: Pod['limits']): string {
   );
 }
 
-/** The leader first. */
+/** Returns one table row for each of a controller's pods. The leader comes first, then the newest pods. */
 export function buildPodRows(snapshot: Snapshot, controller: Controller): PodRow[] {
   const leader = leaderOf(snapshot, controller)?.pod;
   return podsOf(snapshot, controller)

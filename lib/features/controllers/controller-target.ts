@@ -12,7 +12,10 @@ import { leaderOf } from '@/lib/model/pods';
 import { find, isLive, type Snapshot } from '@/lib/model/snapshot';
 import type { ControllerActionName, ActionProgress } from '@/lib/store/audit-store';
 
-/** `pod` is the leader that the person saw, so a stale page cannot act on its successor. */
+/**
+ * `pod` is the leader pod that the user's page showed. This stops an outdated page from acting on a newer
+ * leader pod.
+ */
 const controllerTargetSchema = targetSchema.extend({
   kind: z.literal('Deployment'),
   pod: z.string().max(253),
@@ -24,7 +27,10 @@ export const controllerInput = z.object({ target: controllerTargetSchema });
 export const INVALID_CONTROLLER =
   'The request does not name a Flux controller that Tagtrail can act on.';
 
-/** Why a controller's leader cannot be acted on; null when it can. Buttons show the same words. */
+/**
+ * Returns the reason why the action is not possible on the controller's leader pod, or null if it is
+ * possible. A disabled button shows the same reason.
+ */
 export function findControllerRefusal(
   readOnly: boolean,
   snapshot: Snapshot,

@@ -34,7 +34,7 @@ export type ControllerCard = {
   href: string;
   version: string | null;
   health: Health;
-  /** What is wrong with it, or why that is not known. */
+  /** Says what is wrong with the controller, or why its health is unknown. */
   note: string;
 };
 

@@ -8,7 +8,10 @@ import {
   type ControllerTarget,
 } from './controller-target';
 
-/** Saves a goroutine dump and the log, which the restart would destroy, then deletes the leader's pod. */
+/**
+ * Restarts a controller by deleting its leader pod. A goroutine dump and the log are saved first, because the
+ * restart destroys both.
+ */
 export function restartLeader(
   viewer: Viewer,
   target: ControllerTarget,

@@ -7,10 +7,13 @@ import { renderFinding, type RichFinding } from '@/lib/model/rich-finding';
 import { deploymentOf, objectOf } from '@/lib/model/snapshot';
 import { runsOf, type ObjectRef, type Run } from '@/lib/text/spans';
 
-/** A piece of a finding's text, for a page. An object's name comes with the link to its page. */
+/**
+ * A fragment of a finding's text, ready for display. A fragment that names an object has a link to the
+ * object's page.
+ */
 export type LinkedRun = Exclude<Run, { object: ObjectRef }> | { text: string; href: string };
 
-/** An object that is gone, or was never there, has no page to link to. */
+/** Returns the path of an object's page, or null if the object does not exist. */
 function hrefOf(cluster: ClusterView | null, object: ObjectRef): string | null {
   if (!cluster) return null;
   const { snapshot, slug } = cluster;
@@ -19,7 +22,7 @@ function hrefOf(cluster: ClusterView | null, object: ObjectRef): string | null {
   return found && pathOf(slug, found);
 }
 
-/** Plain pieces that follow each other become one, so that a sentence is whole in the page's HTML. */
+/** Merges adjacent plain-text fragments, so that a sentence is not split into several text nodes in the HTML. */
 function mergeAdjacentText(runs: LinkedRun[]): LinkedRun[] {
   const whole: LinkedRun[] = [];
   for (const run of runs) {

@@ -34,7 +34,10 @@ async function actOnFinding(
   );
 }
 
-/** A muted finding is still reported, but opens no incident and sends no message. */
+/**
+ * Mutes a finding for a limited time. A muted finding is still reported, but it opens no incident and sends
+ * no chat message.
+ */
 export const mute = write({
   name: 'mute',
   input: z.object({

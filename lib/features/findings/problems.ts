@@ -1,4 +1,4 @@
-// One cause, one problem: findings that share a cause are shown together.
+// Groups findings that share a cause into one "problem", so that pages show them together.
 import { permissionToPatch } from '@/lib/auth/permissions';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { buildControls, type Controls } from '@/lib/features/actions/controls';
@@ -26,16 +26,21 @@ export const MEMBERS_SHOWN = 8;
 export type ProblemMember = {
   finding: Finding<LinkedRun[]>;
   href: string;
-  /** The objects that the fix adds. */ yaml: string | null;
+  /** The YAML manifests of the new objects that the fix adds, or null if it adds none. */
+  yaml: string | null;
   edits: GitEdit[];
-  /** Set when the fix is to go back to a tag that ran well. */
+  /** Set when the fix is to roll back to a tag that ran successfully. */
   rollBack: { tag: string; href: string } | null;
   controls: Controls | null;
-  /** The one action that can help, if any can. */
+  /** The action that can fix the finding, or null if neither action helps. */
   action: 'reconcile' | 'resume' | null;
-  /** Set when what helps is a restart of its controller. */
+  /** Set when restarting the controller can fix the finding. */
   restart: ControllerControls | null;
-  /** False for a finding as it was last seen. Unless it `isOver`, it is only out of sight. */ isCurrent: boolean;
+  /**
+   * False if the finding is no longer reported, and this is its last known state. `isOver` then says whether
+   * the fault has ended, or Tagtrail just cannot check it now.
+   */
+  isCurrent: boolean;
   isOver: boolean;
   incidentHref: string | null;
   muteRefusal: string | null;
@@ -48,17 +53,20 @@ export type Problem = {
   apps: number;
 };
 
-/** A tip is an info finding that is listed only on a page of its own, so that it cannot crowd out faults. */
+/**
+ * A tip is an `info` finding that is listed only on the Advice or Receivers page, so that tips do not hide
+ * real faults on the overview.
+ */
 export function isTip(finding: FindingHead): boolean {
   return finding.severity === 'info' && traitsOf(finding).page !== undefined;
 }
 
-/** A warning or worse, which nobody has muted or accepted. */
+/** Whether the finding is a warning or critical, and is neither muted nor accepted. */
 export function needsAttention({ severity, muted, accepted }: FindingHead): boolean {
   return severity !== 'info' && !muted && !accepted;
 }
 
-/** The ids of the apps that findings hold up. */
+/** Returns the ids of the apps whose updates are blocked by these findings. */
 export function findAffectedAppIds(viewer: Viewer, findings: readonly FindingHead[]): Set<string> {
   const apps = new Set<string>();
   for (const finding of findings) {
@@ -110,7 +118,10 @@ export function buildProblemMember(viewer: Viewer, finding: RichFinding): Proble
   };
 }
 
-/** A finding as it was last seen, with nothing to act on. */
+/**
+ * Builds the entry for a finding that is no longer reported. It shows the last known state and offers no
+ * actions.
+ */
 export function buildPastMember(
   viewer: Viewer,
   finding: RichFinding,
@@ -137,12 +148,15 @@ function causeKey(viewer: Viewer, finding: FindingHead): string {
   const { snapshot } = clusterNamed(viewer, object.cluster);
   const key = ruleOf(finding)?.problemKey?.(snapshot, finding);
   if (key === null) return id;
-  // A controller's symptoms are one problem, whichever rules found them.
+  // All findings on one controller form a single problem, even if different rules reported them.
   if (object.kind === 'Deployment') return `${object.cluster}|${idOf(object)}`;
   return objectOf(snapshot, finding) ? [object.cluster, code, title, severity, key].join('|') : id;
 }
 
-/** Keeps the order of `findings`. A finding goes under the one that caused it, if that is there. */
+/**
+ * Groups findings by cause, keeping their order. If one finding in the list was caused by another, both go
+ * into the same group.
+ */
 export function groupFindings(
   viewer: Viewer,
   findings: readonly RichFinding[],

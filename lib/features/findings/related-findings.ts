@@ -6,7 +6,7 @@ import { worstFirst } from '@/lib/rules/evaluate';
 import { traitsOf } from '@/lib/rules/registry';
 import { isTip } from './problems';
 
-/** An object's own findings first, then those of what it depends on. */
+/** Returns an object's own findings, followed by the findings on the objects that it depends on. */
 export function listRelatedFindings(
   cluster: ClusterView,
   subject: FluxObject,
@@ -15,7 +15,7 @@ export function listRelatedFindings(
   const controllers = [subject, ...around].flatMap(
     (object) => cluster.controllers.findBlockingOutage(object) ?? [],
   );
-  // The controller's other problems matter here only while the automation is not healthy.
+  // Apart from outages, the controller's findings are included only while the automation is unhealthy.
   const isUnhealthy =
     subject.kind === 'ImageUpdateAutomation' && cluster.healthOf(subject).level !== 'healthy';
   const ownController = isUnhealthy ? controllerOf(cluster.snapshot, subject) : null;

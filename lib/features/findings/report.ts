@@ -13,12 +13,15 @@ import { formatTime } from '@/lib/text/time';
 import { describeUnknownNames } from '@/lib/text/unknown-names';
 import { reportSchema } from './schema';
 
-/** Worst first. */
+/** Returns the findings of all these clusters, most severe first. */
 export function findingsIn(clusters: readonly ClusterView[]): RichFinding[] {
   return clusters.flatMap(({ findings }) => findings).sort(worstFirst);
 }
 
-/** Adds one for each cluster on which the caller's rights could not be checked. */
+/**
+ * Returns the blind spots of these clusters, plus one for each cluster where the caller's permissions could
+ * not be checked.
+ */
 export function blindSpotsIn(clusters: readonly ClusterView[]): BlindSpot[] {
   const unchecked = clusters.flatMap(({ name, accessCheckError }) =>
     accessCheckError

@@ -1,4 +1,5 @@
-// One step of the loop that makes the cluster match the stored freezes and the end times of suspensions.
+// Suspends or resumes one object so that it matches the stored freezes and the end time of its suspension.
+// The server's `HoldKeeper` calls this for each object that does not match.
 import { succeededProgress, type ActionResult } from '@/lib/auth/scope/audited';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { changeHolds } from '@/lib/features/actions/change-holds';
@@ -12,7 +13,7 @@ import {
 } from '@/lib/model/holds';
 import type { FluxObject } from '@/lib/model/objects';
 
-/** What the audit log says of a step. */
+/** The action, actor and reason that the audit log records for an automatic suspend or resume. */
 export type Enforcement = { action: 'suspend' | 'resume'; actor: string; reason: string };
 
 const TAGTRAIL = 'tagtrail';
@@ -21,7 +22,10 @@ function describeFreeze({ environment, reason }: Freeze): string {
   return `Freeze of ${environment}: ${reason}`;
 }
 
-/** A step that carries out someone's freeze or thaw is recorded under their name, and any other under Tagtrail's. */
+/**
+ * Decides how the audit log describes an automatic change. A change that carries out a user's freeze or thaw
+ * is recorded under that user's name. Any other change is recorded under the name `tagtrail`.
+ */
 export function explainEnforcement(
   object: FluxObject,
   wanted: Holds,

@@ -1,4 +1,5 @@
-// Whether each environment is really frozen, from comparing the stored freezes with the cluster.
+// Works out whether each environment is actually frozen, by comparing the stored freezes with the objects in
+// the cluster.
 import { uniqBy } from 'es-toolkit';
 import { activeFreezesOn, hasFreezeEnded } from '@/lib/analysis/fleet/freezes';
 import { findGitDeclaration } from '@/lib/analysis/fleet/git-conflict';
@@ -20,14 +21,20 @@ const PROBLEMS_SHOWN = 3;
 type FreezeProblem = { name: string; href: string; text: string };
 
 export type FreezeStatus = {
-  /** `freezing` and `thawing`: Tagtrail is at work. `partial`: someone has to act before the freeze holds everywhere. */
+  /**
+   * `freezing` and `thawing` mean that Tagtrail is still suspending or resuming automations. `partial` (for a
+   * freeze) and `overdue` (for a thaw) mean that Tagtrail cannot finish without a person's help.
+   */
   state: 'frozen' | 'freezing' | 'partial' | 'thawing' | 'overdue';
-  /** The freezes that apply, with the one that ends last first. While thawing, those that have ended. */
+  /**
+   * The active freezes, sorted by latest end time first. During a thaw, these are the freezes that have
+   * ended.
+   */
   freezes: { by: string; reason: string; until: string }[];
   /** How many of the environment's automations the freeze keeps suspended. */
   held: number;
   total: number;
-  /** Some automations are outside every freeze, so freezing again could add them. */
+  /** True if no freeze covers some of the environment's automations. Freezing again could add them. */
   isIncomplete: boolean;
   problems: FreezeProblem[];
   problemCount: number;
@@ -38,7 +45,10 @@ export type EnvironmentCard = { name: string; refusal: string | null; freeze: Fr
 
 type WriterState = InCluster & { isHeld: boolean; isOutside: boolean; problem: string | null };
 
-/** Every freeze that a record or an annotation tells of. Where both do, the record is the newer. */
+/**
+ * Lists the cluster's active and ended freezes, from both the database and the objects' annotations. If a
+ * freeze is in both places, the database record is used because it is more recent.
+ */
 function freezesIn(cluster: ClusterView): { active: Freeze[]; ended: Freeze[] } {
   const records = cluster.fleet.freezeRecords();
   const isRecorded = ({ id }: Freeze): boolean => records.some((record) => record.id === id);
@@ -67,7 +77,10 @@ export function listFrozenEnvironments({ clusters }: Viewer): string[] {
   return [...new Set(freezes.map(({ environment }) => environment))];
 }
 
-/** Why Tagtrail has not made a change that is due, if it is not simply on its way. */
+/**
+ * Explains why Tagtrail has not yet suspended or resumed an object. Returns null if the change is simply
+ * still in progress.
+ */
 function explainDelay(viewer: Viewer, { cluster, object }: InCluster, verb: string): string | null {
   if (viewer.server.readOnly) return `cannot be ${verb}. ${READ_ONLY_MESSAGE}`;
   const failure = cluster.holdFailureOf(object);
@@ -102,7 +115,10 @@ function stateDuringThaw(viewer: Viewer, placed: InCluster, environment: string)
   return { ...placed, isHeld, isOutside: false, problem };
 }
 
-/** The apps that took a new tag in spite of the freeze. Suspending their automations again does not undo that. */
+/**
+ * Finds the apps that received a new tag despite the freeze. Suspending their automations again does not undo
+ * the update, so the card keeps listing them.
+ */
 function findUpdatedApps({ clusters }: Viewer, environment: string): FreezeProblem[] {
   return clusters.flatMap((cluster) =>
     cluster.findings
@@ -166,7 +182,7 @@ function buildStatus(
   };
 }
 
-/** A freeze is of a whole environment, so the cards ignore the owner filter. */
+/** A freeze applies to a whole environment, so the cards ignore the owner filter. */
 export function buildEnvironmentCards(filtered: Viewer, names: string[]): EnvironmentCard[] {
   const viewer = filtered.filteredBy(NO_FILTER);
   const known = viewer.clusters.map(freezesIn);

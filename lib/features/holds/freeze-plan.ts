@@ -1,4 +1,4 @@
-// What a freeze would do, for its dialog.
+// Previews which automations a freeze would suspend, for the confirmation dialog.
 import { sumBy } from 'es-toolkit';
 import { permissionToPatch } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
@@ -18,14 +18,14 @@ export type FreezeStep = {
   cluster: string;
   href: string;
   command: string;
-  /** How many of its apps are in this environment. */
+  /** How many of the automation's apps are in the environment that is being frozen. */
   apps: number;
-  /** The other environments that it writes to, which stop too. */
+  /** The other environments that the automation updates. Suspending it stops their updates too. */
   alsoServes: string[];
   undoWarning: string | null;
-  /** Someone has suspended it already, so it stays suspended after the thaw. */
+  /** True if a person has already suspended the automation. It then stays suspended after the freeze ends. */
   isSuspended: boolean;
-  /** Why the caller cannot freeze it. */
+  /** The reason why the caller cannot freeze this automation, or null if they can. */
   refusal: string | null;
 };
 
@@ -37,7 +37,10 @@ export type FreezePlan = {
   unreadableClusters: string[];
 };
 
-/** A cluster that cannot be read may have automations that write to any environment. */
+/**
+ * Whether the cluster cannot be read. A freeze may then be incomplete, because the cluster could have
+ * automations for any environment.
+ */
 export function isClusterUnreadable({
   isReady,
   unreachable,

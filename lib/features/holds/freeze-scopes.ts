@@ -1,4 +1,4 @@
-// Works out how much of an environment a person may freeze or thaw.
+// Works out which of an environment's automations a user has permission to freeze or thaw.
 import { permissionToPatchAll } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { appsIn, objectsIn } from '@/lib/features/clusters';
@@ -14,7 +14,10 @@ export function appsInEnvironment(cluster: ClusterView, environment: string): Ap
     );
 }
 
-/** The automations and input providers that deliver tags to an environment, or that carry a freeze of it. */
+/**
+ * Finds the automations and input providers that deliver tags to an environment, or that are annotated with a
+ * freeze of that environment.
+ */
 export function findWriters(cluster: ClusterView, environment: string): FluxObject[] {
   return WRITER_KINDS.flatMap((kind) =>
     objectsIn([cluster], kind).map(({ object }): FluxObject => object),
@@ -26,8 +29,9 @@ export function findWriters(cluster: ClusterView, environment: string): FluxObje
 }
 
 /**
- * The widest scopes in which the caller may patch the environment's writers: the whole cluster, else namespaces, else
- * single objects. The permissions may be a minute old, so each scope is authorised again when it is written.
+ * Finds the widest scopes in which the caller may patch the environment's automations and input providers. It
+ * tries the whole cluster, then each namespace, then single objects. Cached permissions can be a minute old,
+ * so each scope is authorised again when the freeze is saved.
  */
 export function findPermittedScopes(cluster: ClusterView, environment: string): FreezeScope[] {
   const writers = findWriters(cluster, environment);
@@ -35,7 +39,7 @@ export function findPermittedScopes(cluster: ClusterView, environment: string): 
     cluster.explainMissingPermission(permissionToPatchAll(scope)) === null;
   return WRITER_KINDS.flatMap((kind) => {
     const ofKind = writers.filter((writer) => writer.kind === kind);
-    // Most clusters have no Flux Operator, and so no input providers.
+    // Input providers come from Flux Operator, which most clusters do not have installed.
     const isInstalled = cluster.snapshot.sources.some(
       (each) => each.kind === kind && each.apiVersion,
     );

@@ -1,4 +1,5 @@
-// Random sequences of what people, Git and the clock do to a fleet, compared with a plain model of what should be held.
+// Runs random sequences of user actions, Git applies and clock changes. The result is compared with a simple
+// model of which automations should be suspended.
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { HOUR, MINUTE } from '@/lib/text/time';
@@ -98,7 +99,10 @@ async function play(steps: { step: Step; isLoopLate: boolean }[]) {
     await cluster.observe();
   }
 
-  /** A running automation can deliver a tag at any moment, so its environment must not look frozen. */
+  /**
+   * An automation that is not suspended can deliver a tag at any moment, so its environment must not be shown
+   * as frozen.
+   */
   function expectFrozenOrWarned() {
     for (const name of ENVIRONMENTS.filter(isFrozen)) {
       const writers = automations.filter(({ environments }) => environments.includes(name));
@@ -134,7 +138,8 @@ async function play(steps: { step: Step; isLoopLate: boolean }[]) {
       await take(step);
       expectFrozenOrWarned();
       if (isLoopLate) continue;
-      // A second pass ends the exception of an automation that another freeze has just suspended.
+      // Run twice. If another freeze has just suspended an exempted automation, the second pass removes the
+      // exemption.
       await cluster.settle();
       await cluster.settle();
       for (const each of automations) if (cluster.isSuspended(each.name)) each.exceptions.clear();

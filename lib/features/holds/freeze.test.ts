@@ -32,7 +32,7 @@ async function startFrozen() {
   return started;
 }
 
-/** Sees and may patch only the namespaces of one team. */
+/** Creates a viewer who may see and patch only one team's namespaces. */
 const tenantOf =
   (team: string) =>
   (admin: Asker): Asker => {
@@ -317,7 +317,7 @@ it('warns of a thaw that is overdue because the disk is full, and thaws once the
     'resume-overdue/freeze cart',
     'resume-overdue/freeze search',
   ]);
-  // `tagtrail check` has only the objects.
+  // `tagtrail check` must report this too, although it reads only the cluster's objects and has no database.
   expect(reportOn([cluster.get('cart')], cluster.now).findings).toContainEqual(
     expect.objectContaining({ code: 'resume-overdue', severity: 'warning' }),
   );

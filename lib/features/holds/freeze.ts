@@ -1,4 +1,5 @@
-// Freezing and thawing only change the stored record. The server's `HoldKeeper` then makes the cluster match it.
+// Freezing and thawing only change a record in the database. The server's `HoldKeeper` then suspends or
+// resumes the automations to match the record.
 import { randomUUID } from 'node:crypto';
 import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
@@ -32,9 +33,9 @@ type Change = {
   action: 'freeze' | 'thaw';
   environment: string;
   reason: string | null;
-  /** The records to store for one place. */
+  /** Returns the freeze records to save for one scope on one cluster. */
   records(place: ClusterScope, action: Action): FreezeRecord[];
-  /** How the audit log's entry ends. */
+  /** The result text for the audit log entry. */
   outcome: string;
 };
 
@@ -44,7 +45,10 @@ function describeScope({ kind, namespace, name }: FreezeScope): string {
   return `the ${nouns} in ${namespace ? `namespace ${namespace}` : 'every namespace'}`;
 }
 
-/** Stores a change in each place, whatever becomes of the others. Each place is authorised and audited by itself. */
+/**
+ * Saves a freeze or thaw for each scope. Each scope is authorised and audited separately, so a failure in one
+ * scope does not stop the others.
+ */
 async function storeChange(
   viewer: Viewer,
   places: ClusterScope[],
@@ -85,7 +89,10 @@ function findClusterScopes(viewer: Viewer, environment: string): Promise<Cluster
   );
 }
 
-/** Freezing again in the same scope changes the end time and the reason of the freeze that is there. */
+/**
+ * Freezes an environment. If the same scope is already frozen, this updates that freeze's end time and
+ * reason.
+ */
 export const freeze = write({
   name: 'freeze',
   input: environmentInput.extend({
@@ -128,8 +135,8 @@ export const freeze = write({
 });
 
 /**
- * The freezes in a scope that only annotations tell of, because they were made before an upgrade or by another
- * Tagtrail. Storing them as thawed has their holds removed.
+ * Finds the freezes that appear in annotations but not in the database, because an older version or another
+ * Tagtrail instance created them. Saving them as thawed makes the server resume their automations.
  */
 function findUnrecorded({ cluster, scope }: ClusterScope, environment: string): FreezeRecord[] {
   const recorded = new Set(activeRecordsIn(cluster, environment).map(({ id }) => id));

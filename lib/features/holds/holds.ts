@@ -1,4 +1,5 @@
-// One list of all that people are holding back.
+// The Holds page, which lists everything that blocks updates on purpose: suspensions, freezes, pinned
+// policies and unmerged branches.
 import { z } from 'zod';
 import { isPinned, type HoldKind } from '@/lib/analysis/fleet/holds';
 import type { Viewer } from '@/lib/auth/scope/viewer';
@@ -22,14 +23,14 @@ const WAITING_SHOWN = 5;
 
 export type HoldRow = {
   id: string;
-  /** An `exception` is a freeze that someone has lifted for this one object. */
+  /** `exception` means that someone has exempted this object from a freeze. */
   kind: HoldKind | 'freeze' | 'exception';
   noun: string;
   cluster: string;
   namespace: string;
   name: string;
   href: string;
-  /** What it is held at: a pinned tag, a push branch, or a frozen environment. */
+  /** The pinned tag, the unmerged branch or the frozen environment, depending on `kind`. */
   at: string | null;
   by: string | null;
   reason: string | null;
@@ -50,12 +51,12 @@ export type HoldsPage = {
 
 type Hold = InCluster & {
   kind: HoldKind;
-  /** Set when this hold is one of the object's freezes, and not its own suspension. */
+  /** Set when the hold comes from a freeze, rather than from a person suspending this object. */
   freeze?: FreezeHold;
   waiting: { app: App; tag: string; since: number | null }[];
 };
 
-/** A suspended object has one row for each hold that keeps it so. */
+/** An object can be suspended by a person and by several freezes at once. Each of these gets its own row. */
 function splitSuspension(hold: Hold): Hold[] {
   if (hold.kind !== 'suspension') return [hold];
   const { suspension, freezes } = hold.object;
@@ -152,7 +153,8 @@ export const holdsPage = readFiltered({
         (sinceOf(a) ?? 0) - (sinceOf(b) ?? 0) ||
         idOf(a.object).localeCompare(idOf(b.object)),
     );
-    // An environment can stay frozen after its last app has gone, and must then still be there to thaw.
+    // An environment can still be frozen after its last app is deleted. Keep listing it, so that it can be
+    // thawed.
     const frozen = listFrozenEnvironments(viewer).filter((name) =>
       matchesList(viewer.fleetFilter.environment, name),
     );

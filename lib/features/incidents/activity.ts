@@ -1,4 +1,4 @@
-// Who did what during an incident.
+// Builds an incident's activity list, which shows who did what and when.
 import type { IncidentEvent, VisibleIncident } from '@/lib/auth/scope/incident-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { describeAction } from '@/lib/features/audit/action-words';
@@ -30,7 +30,7 @@ const EVENT_PHRASES: Record<IncidentEvent['type'], string> = {
   note: 'wrote a note',
 };
 
-/** `total` is the number of namespaces in the reader's part. */
+/** Describes an event in words. `total` is the number of the incident's namespaces that the reader may see. */
 function describeEvent(event: IncidentEvent, total: number): string {
   const { type, actor, namespaces, restrictedTo = [] } = event;
   if (type === 'closed' && actor === null) return 'recorded that a person closed the incident';
@@ -40,7 +40,10 @@ function describeEvent(event: IncidentEvent, total: number): string {
   return `${EVENT_PHRASES[type]}${isPartial ? ` for ${listOf(names)}` : ''}`;
 }
 
-/** Oldest first. `about` has the ids of the objects whose audit records belong to the incident. */
+/**
+ * Lists an incident's events and related audit records, oldest first. `objectIds` selects the objects whose
+ * audit records are included.
+ */
 export function listActivity(
   { audit }: Viewer,
   { cluster, log, members }: VisibleIncident,

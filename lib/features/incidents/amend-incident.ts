@@ -15,8 +15,9 @@ import { redact } from '@/lib/text/redact';
 import { NO_INCIDENT } from './incidents';
 import { findRights, refusalToAcknowledge, refusalToClose, type IncidentRights } from './rights';
 
-// What people add to an incident. None of it touches the cluster, so `--read-only` allows it.
-// An action covers only the namespaces in which its author may act.
+// The actions on an incident: acknowledge it, add a note, and close it. They change nothing in the cluster,
+// so `--read-only` allows them. Each action applies only to the namespaces where the user has permission to
+// act.
 
 const MAX_NOTES = 1000;
 
@@ -40,7 +41,7 @@ async function amend(viewer: Viewer, id: string, amendment: Amendment): Promise<
 
   return viewer.audited(intent, async (authorise) => {
     const writer = await authorise(...rights.permissions);
-    // The incident may have changed while the cluster was asked.
+    // Read the incident again, because it may have changed during the permission check.
     const latest = viewer.incidents.get(id) ?? incident;
     const namespaces = new Set(rights.refusal ? [object.namespace] : rights.namespaces);
     const members = latest.members.filter(
@@ -70,7 +71,10 @@ export const acknowledge = write({
     }),
 });
 
-/** A note is for the namespaces that the incident has when the note is written, which the form lists. */
+/**
+ * Adds a note. Its readers are the tenants of the namespaces that the incident affects when the note is
+ * written. The form lists those namespaces.
+ */
 export const addNote = write({
   name: 'addNote',
   input: idInput.extend({
@@ -98,7 +102,10 @@ export const addNote = write({
     }),
 });
 
-/** For an incident that cannot end by itself, as when its cluster is retired or its object stays suspended. */
+/**
+ * Closes an incident by hand. This is for incidents that cannot resolve automatically, for example because
+ * the cluster was removed or the object stays suspended.
+ */
 export const closeIncident = write({
   name: 'closeIncident',
   input: idInput,

@@ -1,4 +1,4 @@
-// One incident, with all that was recorded around it.
+// The page of a single incident, with its findings, timeline, charts, captures and activity.
 import { uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
@@ -39,19 +39,19 @@ const MAX_ENTRIES_PER_TIMELINE = 400;
 const CAPTURES_SHOWN = 10;
 
 export type IncidentPage = IncidentRow & {
-  /** Why the incident is in its state, where the label alone does not say. */
+  /** Explains the incident's current state. Null if the state's label needs no explanation. */
   explanation: string | null;
-  /** Why the caller may not act on any part of the incident. */
+  /** The reason why the caller cannot act on the incident, or null if they can act on at least part of it. */
   refusal: string | null;
-  /** The actions that make sense now. */
+  /** Which buttons to show, given the incident's current state. */
   offers: { acknowledge: boolean; close: boolean };
-  /** The namespaces whose readers will see a note. Null stands for the cluster itself. */
+  /** The namespaces whose tenants will see a new note. A null entry stands for cluster-scoped objects. */
   noteReaders: (string | null)[];
   problems: Problem[];
   timeline: Timeline;
   charts: Chart[];
   captures: CaptureRow[];
-  /** Oldest first. */
+  /** Who did what during the incident, oldest first. */
   activity: Activity[];
 };
 
@@ -127,7 +127,8 @@ function readRelatedEntries(
     history.timeline(key, { ...range, sharedFrom, limit: MAX_ENTRIES_PER_TIMELINE, offset: 0 })
       .items;
   const entries = own.flatMap((key, index) =>
-    // Read the gaps with the first object only, so that they appear once.
+    // Gaps in history are the same for every object. Read them only with the first object, to avoid
+    // duplicates.
     read(key, index === 0 ? 0 : Infinity)
       .map((entry) => (own.length > 1 && entry.type !== 'gap' ? prefixWithName(key, entry) : entry))
       .map((entry) => ({ ...entry, key: `${keyOf(key)} ${entry.key}` })),
@@ -135,7 +136,10 @@ function readRelatedEntries(
   return [...entries, ...(controller ? read(controller, own.length === 0 ? 0 : Infinity) : [])];
 }
 
-/** Only image objects and controllers have a history, so any other object's fault is drawn from its finding. */
+/**
+ * History is recorded only for image automation objects and controllers. For other objects, this builds a
+ * timeline entry from the finding instead.
+ */
 function faultEntries({ members, startedAt, resolvedAt }: VisibleIncident): TimelineEntry[] {
   return members
     .filter(({ finding: { object } }) => !isImageKind(object.kind) && object.kind !== 'Deployment')
@@ -171,7 +175,7 @@ function buildIncidentCharts(
     controller && lead?.finding.object.kind === 'Deployment'
       ? controllerCharts(viewer, cluster, controller, range)
       : [];
-  // They share the timeline's axis, which leaves no room for a forecast.
+  // These charts use the same time axis as the timeline, so there is no room for a forecast.
   return charts
     .map((chart) => ({
       ...chart,
@@ -212,7 +216,8 @@ function buildIncidentPage(
     toKey(finding.object),
   );
   const controller = cluster && controllerFor(cluster, lead);
-  // Set only if the controller is the root cause: its dumps say nothing about, say, a wrong password.
+  // Set only if the controller caused the incident. Its goroutine dumps are irrelevant to other causes, such
+  // as a wrong password.
   const concerned = incident.controller && toKey({ kind: 'Deployment', ...incident.controller });
   const controllerKey = concerned ?? (controller && toKey(controller));
   const during = { from: startedAt, to: (resolvedAt ?? now) + HOUR };
@@ -222,7 +227,7 @@ function buildIncidentPage(
   });
 
   const rights = findRights(viewer, incident);
-  // Someone who may not act still sees the buttons, with the reason why they are disabled.
+  // A user without permission still sees the buttons. They are disabled and show the reason.
   const offered = rights.refusal ? { ...rights, members } : rights;
   const entries = [
     ...faultEntries(incident),

@@ -28,7 +28,10 @@ export type IncidentRow = Omit<IncidentItem, 'findings' | 'apps'> & {
   health: Health;
   phase: Phase;
   summary: string;
-  /** Who has acknowledged some of its namespaces, while others are still unacknowledged. */
+  /**
+   * The users who have acknowledged part of the incident. Empty once every affected namespace is
+   * acknowledged.
+   */
   partlyAcknowledgedBy: string[];
   apps: { names: string[]; total: number };
 };
@@ -48,13 +51,16 @@ export function locateIncident({ incidents }: Viewer, id: string): VisibleIncide
   return incident;
 }
 
-/** Whether a finding is shown in the past tense. An accepted fault is still there. */
+/**
+ * Whether the finding's fault has ended, so that pages describe it in the past tense. An accepted fault has
+ * not ended.
+ */
 export function hasIncidentEnded(member: VisibleMember): boolean {
   const end = endOf(member);
   return end ? end.outcome !== 'accepted' : member.standing === 'clearing';
 }
 
-/** The latest acknowledgement, if every affected namespace has one. */
+/** Returns the latest acknowledgement, or null unless every affected namespace has been acknowledged. */
 function acknowledgementOf({ acknowledgements }: VisibleIncident): IncidentItem['acknowledged'] {
   const entries = [...acknowledgements.values()].filter((entry) => entry !== null);
   const [latest] = entries.sort((a, b) => b.at - a.at);

@@ -1,4 +1,4 @@
-// One incident that the teams otter and zebra share, as each of them and an admin see it.
+// Tests an incident that affects two teams, otter and zebra, from the view of each team and of an admin.
 import { describe, expect, it } from 'vitest';
 import { createViewer } from '@/lib/auth/scope/viewer';
 import { mute } from '@/lib/features/findings/mute';

@@ -1,4 +1,4 @@
-// Which namespaces of an incident a person's action covers.
+// Works out in which of an incident's namespaces the caller may acknowledge it, add a note or close it.
 import { permissionToPatch, type Permission } from '@/lib/auth/permissions';
 import type { VisibleIncident, VisibleMember } from '@/lib/auth/scope/incident-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
@@ -8,12 +8,12 @@ import { namespaceOf } from '@/lib/store/incident';
 const ENDED = 'This incident has already ended.';
 
 export type IncidentRights = {
-  /** The members in the namespaces where the caller may act. Empty if `refusal` is set. */
+  /** The incident's findings in the namespaces where the caller may act. Empty if `refusal` is set. */
   members: VisibleMember[];
   namespaces: (string | null)[];
-  /** The caller may act in every namespace, including those that join the incident later. */
+  /** True if the caller may act in every namespace, including namespaces that join the incident later. */
   isClusterWide: boolean;
-  /** What a write has to confirm with the cluster. */
+  /** The permissions that must be confirmed with the cluster before the action is saved. */
   permissions: Permission[];
   refusal: string | null;
 };
@@ -24,7 +24,7 @@ export function findRights(
 ): IncidentRights {
   const byNamespace = groupBy(members, namespaceOf);
   const lead = permissionToPatch(members[0].finding.object);
-  // One review for the whole cluster saves a review for each of a thousand namespaces.
+  // Check for cluster-wide permission first. That takes one access review instead of one for each namespace.
   const everywhere = permissionToPatch({ ...members[0].finding.object, namespace: null });
   if ([lead, everywhere].every((each) => !caller.explainDenial(cluster, each))) {
     const namespaces = [...byNamespace.keys()];
@@ -51,7 +51,10 @@ export function findRights(
   };
 }
 
-/** Null if an open namespace among the caller's has yet to be acknowledged. */
+/**
+ * Returns the reason why the caller cannot acknowledge the incident. Returns null if one of their namespaces
+ * is still affected and not yet acknowledged.
+ */
 export function refusalToAcknowledge(
   { acknowledgements }: VisibleIncident,
   { members }: IncidentRights,
@@ -62,7 +65,10 @@ export function refusalToAcknowledge(
   return entries[0] ? `${entries[0].actor} has already acknowledged this incident.` : ENDED;
 }
 
-/** A person may close only what Tagtrail cannot see recover. */
+/**
+ * Returns the reason why the incident cannot be closed by hand, or null if it can. Closing by hand is allowed
+ * only when Tagtrail cannot detect the recovery itself.
+ */
 export function refusalToClose(_: VisibleIncident, { members }: IncidentRights): string | null {
   const standings = members.flatMap(({ standing }) => standing ?? []);
   if (standings.length === 0) return ENDED;

@@ -13,7 +13,7 @@ const markdown = new Marked({
         .replace(/^openapi\.json$/, '/api/v1/$&');
   },
   renderer: {
-    // Screenshots do not ship, and whoever reads this here has the real pages.
+    // Omit images. The package does not include the screenshots, and the reader can open the real pages.
     image: () => '',
     heading({ tokens, depth, text }) {
       const id = text
@@ -25,7 +25,10 @@ const markdown = new Marked({
   },
 });
 
-/** A page of docs/, as HTML. It ships with Tagtrail, so it opens with no network and is trusted. */
+/**
+ * Renders a page from docs/ as HTML. The files are part of Tagtrail's package, so they work offline and need
+ * no sanitising.
+ */
 export const manualPage = read({
   name: 'manual',
   input: z.object({ page: z.string() }),
@@ -34,7 +37,7 @@ export const manualPage = read({
     const file = readdirSync(folder).find((name) => name === `${page}.md`);
     if (!file) throw notFound(`The manual has no page "${page}".`);
     const html = markdown.parse(readFileSync(join(folder, file), 'utf8'), { async: false });
-    // What scrolls sideways must be reachable by keyboard.
+    // Code blocks and tables can scroll sideways, so keyboard users must be able to tab to them.
     return html.replace(/<(pre|table)>/g, '<$1 tabindex="0">');
   },
 });

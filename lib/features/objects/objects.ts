@@ -1,4 +1,4 @@
-// The objects around the automations, each with its health and its actions.
+// Lists the Flux objects that image updates depend on, each with its health and action buttons.
 import { z } from 'zod';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { buildControls, type Controls } from '@/lib/features/actions/controls';
@@ -27,13 +27,13 @@ export type ObjectRow = {
   namespace: string;
   name: string;
   health: Health;
-  /** What is wrong with it, in a line. */
+  /** One line that says what is wrong with the object, or why it is suspended. */
   trouble: string | null;
-  /** What it points at, and what it last found there. */
+  /** What the object refers to, such as an image, URL or path. `result` is what Flux last found there. */
   subject: string;
   result: string;
   at: string | null;
-  /** Its own page, or that of the first automation on its path. */
+  /** Links to the app's page for a policy. For other objects, it links to the first related automation. */
   href: string | null;
   controls: Controls | null;
 };

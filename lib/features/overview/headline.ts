@@ -11,10 +11,10 @@ import { count, listOf } from '@/lib/text/words';
 
 export type Headline = { level: Level; sentence: string };
 
-/** The findings are worst first. */
+/** `findings` must be sorted with the most severe first. */
 type FindingsAndBlindSpots = { findings: FindingHead[]; blindSpots: BlindSpot[] };
 
-/** Nothing needs a person yet, but all is not well either. */
+/** Returns the headline for a recent failure that Flux is still retrying, or null if there is no such failure. */
 function summariseRetries(
   viewer: Viewer,
   findings: FindingHead[],
@@ -83,7 +83,7 @@ function summariseAutomations({ fleetFilter }: Viewer, healths: readonly Health[
   };
 }
 
-/** The overview's one sentence. What cannot be seen is never called healthy. */
+/** Builds the headline at the top of the overview. It never reports "healthy" while some data cannot be read. */
 export function buildOverviewVerdict(
   viewer: Viewer,
   report: FindingsAndBlindSpots,

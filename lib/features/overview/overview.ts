@@ -47,14 +47,14 @@ export type Overview = {
   isReading: boolean;
   totals: { clusters: string[]; automations: number; apps: number };
   states: Record<AppState, number>;
-  /** In the last 24 hours. */
+  /** The number of releases in the last 24 hours. */
   releases: number;
-  /** Warnings and worse, then what is only worth knowing. */
+  /** `problems` has the warnings and critical findings. `notes` has the informational findings. */
   problems: { items: Problem[]; total: number };
   notes: { items: Problem[]; total: number };
-  /** Muted, or accepted in Git. */
+  /** The findings that someone has muted, or accepted with an annotation in Git. */
   muted: { items: Problem[]; total: number };
-  /** How many settings could be better, and how many sources have no webhook. */
+  /** `advised` counts the tips on the Advice page, and `polling` counts the sources that have no webhook. */
   tips: { advised: number; polling: number };
   blindSpots: BlindSpot[];
   automations: ListPage<AutomationRow>;
@@ -139,7 +139,7 @@ function buildOverview(asker: Viewer, query: z.infer<typeof overviewQuery>): Ove
     verdict: buildOverviewVerdict(
       viewer,
       { findings: everyFinding, blindSpots },
-      // An input provider does an automation's work by itself.
+      // An input provider delivers tags without an automation, so it counts as an automation here.
       [
         ...automations,
         ...objectsIn(clusters, 'ResourceSetInputProvider').map(addHealthAndSortKey),

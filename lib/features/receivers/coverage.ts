@@ -1,4 +1,5 @@
-// Which sources a webhook reaches, and a Receiver for one that it does not.
+// Lists which sources are triggered by a webhook, and generates a Receiver manifest for a source that has
+// none.
 import { z } from 'zod';
 import { buildReceiverSetup, type Setup } from '@/lib/analysis/receivers/generate';
 import type { ReceiverCoverage } from '@/lib/analysis/receivers/inspect';
@@ -23,7 +24,7 @@ import { formatYaml } from '@/lib/text/yaml';
 
 const PAGE_SIZE = 20;
 
-/** In the order that they are listed. */
+/** The table sorts its rows in the order of these keys. */
 const STATES: Record<ReceiverCoverage['state'] | 'unknown', Health> = {
   broken: { level: 'warning', label: 'Only polls' },
   none: { level: 'suspended', label: 'Only polls' },

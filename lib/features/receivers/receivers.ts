@@ -32,9 +32,9 @@ export type ReceiverCard = {
   steps: PathStep[];
   problems: Problem[];
   pathCommand: string;
-  /** Its targets that were triggered last, newest first. */
+  /** The objects that this Receiver triggered most recently, newest first. */
   arrivals: { target: string; at: string; isHandled: boolean }[];
-  /** Null with no metrics of its controller. */
+  /** The HTTP responses that notification-controller gave to webhooks. Null if its metrics are unavailable. */
   answers: WebhookResponses[] | null;
 };
 

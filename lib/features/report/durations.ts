@@ -1,10 +1,11 @@
-// Exact medians and percentiles of millions of durations, in a few bytes each. Durations are in tenths of a second.
+// Computes exact medians and percentiles of millions of durations, using only a few bytes for each duration.
+// All durations are in tenths of a second.
 import { quantileIndex } from '@/lib/analysis/series/quantile';
 import { NOT_TIMED } from '@/lib/store/release-blocks';
 import { MIB } from '@/lib/text/quantity';
 import type { Timing } from './schema';
 
-/** Address space is reserved up to this size, and memory is used only as the list grows. */
+/** A list reserves this much address space, but uses real memory only as it grows. */
 const MAX_BYTES = 1024 * MIB;
 const GROWTH_BYTES = MIB / 4;
 
@@ -14,10 +15,13 @@ class IntegerList {
   readonly values = new Int32Array(this.buffer);
   length = 0;
   private capacity = 0;
-  /** No value before this index is larger than one from it on, which shortens the next `select`. */
+  /**
+   * After a `select`, every value before this index is at most as large as every value from this index on.
+   * The next `select` can use that to skip part of the list.
+   */
   private boundary = 0;
 
-  /** Adds room for `count` values, and returns the index of the first. */
+  /** Adds room for `count` values, and returns the index of the first new slot. */
   extend(count: number): number {
     this.length += count;
     this.boundary = 0;
@@ -33,7 +37,10 @@ class IntegerList {
     this.length = this.capacity = 0;
   }
 
-  /** The value that would be at an index if the list were sorted (quickselect). It reorders the list. */
+  /**
+   * Uses quickselect to find the value that would be at `index` if the list were sorted. This reorders the
+   * list.
+   */
   select(index: number): number {
     const { values } = this;
     let low = index >= this.boundary ? this.boundary : 0;
@@ -60,7 +67,10 @@ class IntegerList {
 }
 
 const PAGE_SIZE = 256;
-/** Durations below this, which is 109 minutes, are counted. The others are listed. */
+/**
+ * Durations from zero up to this limit (109 minutes) are counted in a histogram. Other durations are stored
+ * one by one.
+ */
 const HISTOGRAM_SIZE = PAGE_SIZE * PAGE_SIZE;
 
 /** Collects durations in order to find their median and p95. */
@@ -68,7 +78,10 @@ export class Distribution {
   size = 0;
   private negatives = 0;
   private readonly counts = new Int32Array(HISTOGRAM_SIZE);
-  /** The total of each page of `counts`, so that empty pages are neither searched nor cleared. */
+  /**
+   * `counts` is divided into fixed-size pages, and this holds the sum of each page. It lets searching and
+   * clearing skip the empty pages.
+   */
   private readonly pageCounts = new Int32Array(PAGE_SIZE);
   private readonly outliers = new IntegerList();
 
@@ -84,7 +97,7 @@ export class Distribution {
     }
   }
 
-  /** Returns the figures in seconds, and empties the distribution for its next use. */
+  /** Returns the median and p95 in seconds, and empties the distribution so that it can be reused. */
   takeTiming(): Timing {
     const at = (share: number): number | null =>
       this.size > 0 ? this.valueAt(quantileIndex(this.size, share)) / 10 : null;
@@ -114,17 +127,23 @@ export class Distribution {
   }
 }
 
-/** One list of a `DurationLists`. `end` is the index after its newest value. */
+/**
+ * A handle to one of the lists stored in a `DurationLists`. `end` is the index just after the list's newest
+ * value.
+ */
 export type DurationList = { size: number; end: number };
 
 export function emptyList(): DurationList {
   return { size: 0, end: 0 };
 }
 
-/** A chunk holds the end of the list's previous chunk, and then this many values. */
+/**
+ * The number of values in a chunk. Each chunk starts with one extra slot, which points to the end of the same
+ * list's previous chunk.
+ */
 const CHUNK_SIZE = 31;
 
-/** Thousands of lists that grow side by side, as linked chunks of one `IntegerList`. */
+/** Stores thousands of growing lists in one `IntegerList`. Each list is a linked chain of fixed-size chunks. */
 export class DurationLists {
   private readonly chunks = new IntegerList();
 

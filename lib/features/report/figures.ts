@@ -1,4 +1,4 @@
-// Works the report out from the releases and incidents of a period.
+// Calculates the report from the releases and incidents of a period.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sumBy } from 'es-toolkit';
 import { inPromotionOrder } from '@/lib/analysis/fleet/environments';
@@ -9,10 +9,10 @@ import { PeriodTotals, type ReportGroup } from './period-totals';
 import type { Breakdown, Figures, FleetReport } from './schema';
 
 const MAX_LISTED = 10;
-/** A report lets other requests run after this many milliseconds of work. */
+/** The calculation pauses after this many milliseconds of work, so that the server can handle other requests. */
 const TIME_SLICE = 20;
 
-/** A calculation that may be paused wherever it yields. */
+/** A long calculation, written as a generator so that it can be paused at each `yield`. */
 type Calculation<Result> = Generator<void, Result, void>;
 
 function periodOf({ from, to }: TimeRange): { from: string; to: string } {
@@ -32,7 +32,7 @@ function* calculateBreakdown(
   return rows.sort((a, b) => b.releases - a.releases || a.name.localeCompare(b.name));
 }
 
-/** Apps with the same median are listed in the order of their first release. */
+/** Finds the apps with the longest median lead time. Ties are ordered by the time of each app's first release. */
 function* findSlowestApps(totals: PeriodTotals): Calculation<FleetReport['slowestApps']> {
   const timed = [];
   for (const { cluster, namespace, name, series } of totals.apps.values()) {
@@ -107,7 +107,7 @@ async function runInSlices<Result>(calculation: Calculation<Result>): Promise<Re
 
 let lastQueued: Promise<unknown> = Promise.resolve();
 
-/** Reports take turns, so that many at once need no more memory than one. */
+/** Reports are calculated one at a time, so that concurrent requests use no more memory than a single request. */
 function queueReport(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
   const report = lastQueued.then(() => runInSlices(calculateReport(viewer, range)));
   lastQueued = report.then(
@@ -117,7 +117,7 @@ function queueReport(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
   return report;
 }
 
-/** Callers who ask for the same report at once may get the same object, so it must not be changed. */
+/** Concurrent requests for the same report may receive the same object, so callers must not modify it. */
 export function loadFleetReport(viewer: Viewer, range: TimeRange): Promise<FleetReport> {
   return viewer.rollups.shareCalculation(`report ${range.from} ${range.to}`, () =>
     queueReport(viewer, range),

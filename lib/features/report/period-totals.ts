@@ -1,4 +1,5 @@
-// Adds up the releases and incidents of one period as they are read. It keeps only each one's duration.
+// Adds up the releases and incidents of one period while they are read from the database. To save memory, it
+// keeps only their durations.
 import { sumBy } from 'es-toolkit';
 import { STAGES } from '@/lib/analysis/trace/stage';
 import type { ReleaseReader, RollupView } from '@/lib/auth/scope/rollup-view';
@@ -12,10 +13,13 @@ import { DAY, formatTime } from '@/lib/text/time';
 import { Distribution, DurationLists, emptyList, type DurationList } from './durations';
 import type { Figures, FleetReport, Timing } from './schema';
 
-/** The releases of one app while it had the same owners and environments. The list holds their lead times. */
+/**
+ * The releases of one app during a time when its owners and environments did not change. The `DurationList`
+ * holds their lead times.
+ */
 type Series = DurationList & { releases: number; firstAt: number };
 
-/** The whole fleet, an owner or an environment. */
+/** The data for one row of the report: all apps together, one owner, or one environment. */
 export type ReportGroup = {
   series: Series[];
   timesToDetect: DurationList;
@@ -47,7 +51,10 @@ export class PeriodTotals {
   private readonly lists = new DurationLists();
   private readonly scratch = new Distribution();
 
-  /** `isFleetOnly` skips the stages, apps, owners and environments, which the period before does not need. */
+  /**
+   * With `isFleetOnly`, only the overall totals are collected, with no breakdown by stage, app, owner or
+   * environment. That is enough for the previous period, which is shown only for comparison.
+   */
   constructor(private readonly isFleetOnly = false) {
     this.stages = isFleetOnly ? [] : STAGES.map(() => new Distribution());
   }
@@ -91,7 +98,10 @@ export class PeriodTotals {
     };
   }
 
-  /** The first stage, the scan, is where the clock starts, so it has no time. Call this once. */
+  /**
+   * Returns the timing of each stage except the first (the scan), which is where lead time starts. This frees
+   * the stage data, so call it only once.
+   */
   takeStages(): FleetReport['stages'] {
     return STAGES.map((stage, index) => {
       const distribution = this.stages[index] as Distribution;
@@ -105,7 +115,7 @@ export class PeriodTotals {
     for (const each of [...this.stages, this.lists, this.scratch]) each.free();
   }
 
-  /** Adds a day's releases, leaves their lead times in `scratch`, and returns how many there were. */
+  /** Adds one day's releases and returns their number. Their lead times are left in `scratch` for the caller. */
   private addReleases(reader: ReleaseReader<Series>, midnight: number): number {
     const { stages, lists, scratch } = this;
     const { times } = reader;
@@ -154,8 +164,9 @@ export class PeriodTotals {
   }
 
   /**
-   * An incident counts towards its worst cause only, and once for each group that it concerns, with the times of
-   * that group's own parts. Returns the times of all the parts together.
+   * Adds one incident. It is counted under its most severe cause only. It is also counted once for each
+   * affected owner and environment, using the times of the part that affected them. Returns the times of the
+   * whole incident.
    */
   private addIncident(parts: IncidentPart<CauseGroups>[]): IncidentTimes | undefined {
     const worst = parts[0]?.cause;

@@ -1,4 +1,4 @@
-// The report as CSV and as Markdown.
+// Exports the report as CSV or Markdown.
 import { stringify } from 'csv-stringify/sync';
 import type { Block, TableCell } from '@/lib/features/documents/blocks';
 import { renderMarkdown } from '@/lib/features/documents/markdown';
@@ -104,12 +104,18 @@ function buildTables(report: FleetReport): Table[] {
   ].filter(({ rows }) => rows.length > 0);
 }
 
-/** A spreadsheet runs a cell that starts like a formula, even after spaces, unless an apostrophe comes first. */
+/**
+ * Prevents formula injection. A spreadsheet evaluates a cell that starts with `=`, `+`, `-` or `@`, even
+ * after spaces, unless the cell starts with an apostrophe.
+ */
 function escapeFormula(text: string): string {
   return text.replace(/^(?=\s*[=+@-]|[\t\r\n])/, "'");
 }
 
-/** Every row has the same number of cells, and starts with the name of its table. */
+/**
+ * Puts all of the report's tables into one CSV file. Each row starts with its table's name, and all rows are
+ * padded to the same number of cells.
+ */
 export function renderReportCsv(report: FleetReport): string {
   const rows = buildTables(report).flatMap(({ title, columns, rows: own }) => [
     ['Table', ...columns],

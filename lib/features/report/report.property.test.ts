@@ -25,7 +25,7 @@ const ENVIRONMENTS = ['dev', 'prod'];
 
 const oneOf = <Value>(values: Value[]) => fc.constantFrom(...values);
 const upTo = (max: number, min = 0) => fc.noBias(fc.integer({ min, max }));
-/** Many times fall on or beside a midnight or a whole hour, where periods begin and end. */
+/** Generates times that are often at or next to midnight or a whole hour, to test the boundaries of periods. */
 const time = fc
   .oneof(
     upTo(4 * DAY),
@@ -33,7 +33,10 @@ const time = fc
     upTo(96).map((hour) => hour * HOUR),
   )
   .map((offset) => START + offset);
-/** Includes negative times from clocks that disagree, and both sides of the longest time that is counted. */
+/**
+ * Generates durations, including negative ones (caused by clock skew) and values on both sides of the
+ * histogram's limit.
+ */
 const duration = fc.oneof(
   upTo(2000, -2000),
   upTo(5 * MINUTE).map((whole) => whole + 0.5),
@@ -189,7 +192,7 @@ describe('the figures equal a plain calculation in memory', () => {
     const server = await startServer();
     await fc.assert(
       fc.asyncProperty(records, questions, async (all, asked) => {
-        // Format 2 kept no times for the parts of an incident.
+        // Database format 2 did not store separate times for each team's part of an incident.
         for (const { causes } of all.incidents) for (const each of causes) delete each.times;
         const file = join(scratch({}), 'tagtrail.db');
         writeFormat2(file, all);

@@ -23,13 +23,16 @@ const RELEASES_SHOWN = 10;
 const dayOf = (text: string): number | null =>
   /^\d{4}-\d\d-\d\d$/.test(text) ? parseTime(`${text}T00:00:00Z`) : null;
 
-/** A day alone stands for all of it, in UTC. */
+/**
+ * Parses the `from` or `to` parameter. A date with no time means midnight UTC plus `dayLength`, which lets
+ * `to` include the whole day.
+ */
 const periodBoundQuery = (dayLength: number): z.ZodType<number | undefined, string | undefined> =>
   z
     .string()
     .transform((text) => {
       const day = dayOf(text);
-      // A + in a URL arrives as a space.
+      // An unescaped "+" in a URL is decoded as a space, so restore it in the time zone offset.
       return day === null ? parseTime(text.replace(/ (?=\d\d:?\d\d$)/, '+')) : day + dayLength;
     })
     .pipe(z.number('expected a date such as 2026-01-31, or a time with a time zone'))
@@ -53,7 +56,8 @@ function resolvePeriod(viewer: Viewer, given: z.output<typeof periodQuery>): Tim
       'bad-request',
       'Parameter "from": must be in the past and earlier than "to".',
     );
-  // Nothing older is kept, and every day is listed.
+  // Limit the period to the time for which data is kept. The report has a row for each day, so a longer
+  // period would only add empty rows.
   return { from: Math.max(from, to - ROLLUPS_KEPT_FOR), to };
 }
 
@@ -98,7 +102,7 @@ function toReleaseRow({ cluster, tag, at, placements, took, ...app }: Release): 
   };
 }
 
-/** `problem` says why the period that was asked for is not the one shown. */
+/** `problem` is set when the requested period is invalid. The page then shows the default period instead. */
 export type ReportPage = {
   report: FleetReport;
   problem: string | null;

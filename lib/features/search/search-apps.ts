@@ -1,4 +1,4 @@
-// People arrive with an app, an image, a tag or a commit, and want its trace.
+// Finds apps by name, image, tag or commit. Each result links to the matching trace.
 import { isSameCommit, shortCommit } from '@/lib/analysis/trace/stage';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { toAppRow, buildTracedApp, sortAppsWorstFirst } from '@/lib/features/apps/app-list';
@@ -33,7 +33,8 @@ function matchApp({ cluster, object: policy }: InCluster<App>, typed: string): M
   const isNamed =
     [keyOf(policy), image].some((each) => `/${each}`.endsWith(`/${name.toLowerCase()}`)) ||
     canonicalImage(name) === canonicalImage(apps.statusOf(policy).image);
-  // A tag that was pushed a moment ago is in no list yet, and is traced all the same.
+  // Accept any valid tag, even one that Flux has not listed yet, because it may have been pushed a moment
+  // ago.
   if (isNamed) return TAG.test(tag) ? { tag } : {};
   if (seen(typed)) return { tag: seen(typed) };
 

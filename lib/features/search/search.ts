@@ -12,7 +12,7 @@ import { searchApps } from './search-apps';
 
 const RESULTS_PER_KIND = 6;
 
-/** Beside its name, what people know an object by. */
+/** Returns the other values that a user might search for to find an object, such as its image, URL or commit. */
 function aliasesOf(object: FluxObject): string[] {
   switch (object.kind) {
     case 'ImageUpdateAutomation':
@@ -28,7 +28,8 @@ function aliasesOf(object: FluxObject): string[] {
 
 export const search = readFiltered({
   name: 'search',
-  // No image reference is longer, and the text is compared with every tag of every app.
+  // Limit the query's length, because it is compared with every tag of every app. No image reference is
+  // longer than 512 characters.
   input: z.object({
     q: z
       .string()
@@ -66,7 +67,8 @@ function findResults(viewer: Viewer, typed: string): SearchResult[] {
         href: pathOf(cluster.slug, object),
       })),
   );
-  // A team's name matches all of its apps too, so automations that match by name go first.
+  // A search for a team's name also matches all of the team's apps. List the automations that match by name
+  // first, so that they are not buried under the apps.
   const named = others.filter(
     ({ group, match }) => group === FLUX_KINDS.ImageUpdateAutomation.nouns && !match,
   );

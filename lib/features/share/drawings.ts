@@ -1,4 +1,5 @@
-// The timeline and the charts as inline SVG. Shapes stretch with the page, and labels are HTML.
+// Draws a snapshot's timeline and charts as inline SVG. The SVG stretches to the page width, so the labels
+// are HTML to keep them from being distorted.
 import { formatUtcTime, type SharedChart, type SharedReport } from '@/lib/store/shared-report';
 import { markup, type Markup } from '@/lib/text/markup';
 import { axisTop, FORMATS } from '@/lib/text/value-scale';
@@ -57,7 +58,8 @@ export function drawChart(range: Range, chart: SharedChart): Markup {
     const steps = points.map(([at, value], place) => {
       if (value === null) return '';
       const point = `${xOf(range, at)} ${(HEIGHT * (1 - value / top)).toFixed(1)}`;
-      // A stroke of no length draws a value between two gaps as a dot.
+      // Start each segment with a zero-length stroke (`h0`), so that a single value between two gaps appears
+      // as a dot.
       return points[place - 1]?.[1] == null ? `M${point}h0` : `L${point}`;
     });
     return markup`<path class="${index === 0 ? 'main' : 'second'}" d="${steps.join('')}"/>`;

@@ -1,4 +1,4 @@
-// What each kind of page puts into a snapshot.
+// Collects the content of a shared snapshot from an incident, automation or app page.
 import type { z } from 'zod';
 import { notFound } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
@@ -40,9 +40,9 @@ export type ShareContent = Pick<
   | 'pastFindings'
   | 'trace'
 > & {
-  /** What the audit log names. */
+  /** The object that the audit log names when the snapshot is shared. */
   about: Subject;
-  /** The namespaces that it shows, besides those of its findings. */
+  /** The namespaces whose data the snapshot shows, in addition to the namespaces of its findings. */
   namespaces: (string | null)[];
   timeline: Timeline;
   charts: Chart[];
@@ -50,7 +50,10 @@ export type ShareContent = Pick<
   captures?: CaptureRow[];
 };
 
-/** The findings that a page shows, in the page's order. They keep their spans, for filtering when a link is opened. */
+/**
+ * Returns the findings that the page shows, in the same order. Their text keeps its spans, which record the
+ * object that each part came from, so that it can be filtered for each reader of the link.
+ */
 function listShownFindings(problems: Problem[], findings: RichFinding[]): RichFinding[] {
   const byId = new Map(findings.map((finding) => [finding.id, finding]));
   return problems.flatMap(({ members }) =>
@@ -64,7 +67,8 @@ export function incidentContent(
 ): ShareContent {
   const page = incidentPage.run(viewer, query);
   const { members } = locateIncident(viewer, query.id);
-  // The page shows a finding as it is now, with its mute, for as long as it lasts.
+  // Like the page, use the current version of each finding that is still reported, which shows whether it is
+  // muted.
   const current = new Map(
     findCluster(viewer, page.cluster)?.findings.map((each) => [each.id, each]),
   );

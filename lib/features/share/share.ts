@@ -32,8 +32,8 @@ const requestSchema = z.object({
 export type ShareResult = ActionResult & { path?: string };
 
 /**
- * A snapshot includes related objects, such as the controller, that the subject's tenants may not see. So a link
- * also stores a second snapshot, taken with access to the subject's namespaces only.
+ * A snapshot includes related objects, such as the controller, that a tenant may not be allowed to see. So
+ * this also takes a second snapshot for tenants, with access only to the shared object's own namespaces.
  */
 function takeSnapshotWithTenantCopy(viewer: Viewer, query: SnapshotQuery): TakenSnapshot {
   const taken = takeSnapshot(viewer, query);
@@ -43,7 +43,7 @@ function takeSnapshotWithTenantCopy(viewer: Viewer, query: SnapshotQuery): Taken
   return { ...taken, report: { ...report, narrow } };
 }
 
-/** For an incident in several namespaces, takes the snapshot that the tenants of each one will see. */
+/** For an incident that spans several namespaces, takes a separate snapshot for the tenants of each namespace. */
 async function takeNamespaceSnapshots(
   viewer: Viewer,
   query: SnapshotQuery,
@@ -52,7 +52,8 @@ async function takeNamespaceSnapshots(
   const parts: LinkSnapshots['parts'] = {};
   for (const namespace of subjectNamespaces.length > 1 ? subjectNamespaces : []) {
     const tenant = viewer.confinedTo(report.cluster, [namespace]);
-    // A finding can be hidden from the tenants of its own namespace, when all that it says is about others.
+    // The incident may be invisible to this namespace's tenants, if its finding there only describes objects
+    // in other namespaces.
     if (query.subject === 'incident' && tenant.incidents.get(query.id))
       parts[namespace] = takeSnapshot(tenant, query).report;
     await yieldToOthers();
@@ -82,7 +83,7 @@ async function makeLink(
         'denied',
         'Public links are turned off. To allow them, start Tagtrail with --public-links.',
       );
-    // Anyone who can see something may share it, so no permission is checked.
+    // Anyone who can see an incident, automation or app may share it, so no further permission is checked.
     const writer = await authorise();
     const parts = await takeNamespaceSnapshots(viewer, query, taken);
     path = `/share/${writer.addShare({ report, parts }, at + (parseDuration(lifetime) ?? 0), isPublic)}`;

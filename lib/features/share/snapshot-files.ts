@@ -1,4 +1,5 @@
-// A snapshot as a page or a file, before it is shared or after.
+// Serves a snapshot as a web page or a downloadable file, either from a shared link or directly from current
+// data.
 import { z } from 'zod';
 import { plainReport } from '@/lib/auth/scope/share-view';
 import { read } from '@/lib/features/operation';
@@ -12,11 +13,17 @@ export type SharePreview = {
   title: string;
   contents: string[];
   namespaces: string[];
-  /** Whoever sees one of these namespaces can open the link, and gets that namespace's part. */
+  /**
+   * Anyone who may see one of these namespaces can open the link. They get only the part about their
+   * namespace.
+   */
   readers: string[];
   hasLogs: boolean;
   mayBePublic: boolean;
-  /** Why no link can be made. The files can still be downloaded. */
+  /**
+   * The reason why the caller cannot create a link, or null if they can. Downloading a file is allowed either
+   * way.
+   */
   refusal: string | null;
 };
 

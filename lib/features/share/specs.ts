@@ -1,4 +1,5 @@
-// The settings of the objects in a snapshot, as far as Tagtrail keeps them.
+// Formats the settings of a snapshot's objects as YAML. Only the fields that Tagtrail keeps in memory are
+// available.
 import type { ClusterObject } from '@/lib/model/objects';
 import { formatDuration } from '@/lib/text/time';
 import { formatYaml } from '@/lib/text/yaml';

@@ -1,4 +1,4 @@
-// Turns what a page shows its caller into a snapshot.
+// Takes a snapshot of what a page shows to the caller, for a shared link or a download.
 import { z } from 'zod';
 import { shortName } from '@/lib/analysis/goroutines/groups';
 import type { Viewer } from '@/lib/auth/scope/viewer';
@@ -25,10 +25,10 @@ const MAX_SPECS = 10;
 const MAX_STACKS = 15;
 const MAX_CAPTURES = 3;
 
-/** `logs=false` leaves dumps and logs out. */
+/** The parameter `logs=false` leaves goroutine dumps and logs out of the snapshot. */
 const logs = z.string().optional().catch(undefined);
 
-/** Names the subject, and the range on screen. */
+/** Identifies the incident, automation or app to share, and the time range that its page shows. */
 export const snapshotQuery = z.discriminatedUnion('subject', [
   incidentQuery.extend({ subject: z.literal('incident'), logs }),
   automationQuery.extend({ subject: z.literal('automation'), logs }),
@@ -40,7 +40,7 @@ export type SnapshotQuery = z.infer<typeof snapshotQuery>;
 export type ShareSubject =
   { subject: 'incident'; id: string } | ({ subject: 'automation' | 'app' } & ObjectAddress);
 
-/** The objects that it is about, with their Git sources and controllers. */
+/** Returns the objects that the snapshot is about, together with their Git sources and controllers. */
 function findRelatedObjects(
   viewer: Viewer,
   { cluster, about, findings }: ShareContent,
@@ -100,11 +100,17 @@ function toSharedCapture({
 export type TakenSnapshot = {
   report: StoredReport;
   about: Subject;
-  /** The namespaces of the subject itself, without those of related objects such as the controller. */
+  /**
+   * The namespaces of the shared incident, automation or app, without those of related objects such as the
+   * controller.
+   */
   subjectNamespaces: string[];
 };
 
-/** An incident's namespaces are those of the affected objects, or the controller's if there are no others. */
+/**
+ * For an incident, these are the namespaces of the affected objects. The controller's namespace is used only
+ * if no other object is affected.
+ */
 function findSubjectNamespaces(
   { subject }: ShareSubject,
   { about, findings }: ShareContent,
@@ -181,7 +187,8 @@ export function takeSnapshot(viewer: Viewer, query: SnapshotQuery): TakenSnapsho
     captures: captures.map(toSharedCapture),
     specs: objects.slice(0, MAX_SPECS).flatMap(specOf),
   };
-  // Everything was redacted when it was read. Redact again to be safe, since snapshots are passed around.
+  // Secrets were already redacted when the data was read. Redact again as a precaution, because snapshots are
+  // sent to other people.
   return {
     report: redactDeep(report) as StoredReport,
     about,

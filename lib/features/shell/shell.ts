@@ -1,4 +1,4 @@
-// What surrounds every page.
+// The data for the layout around every page: navigation counts, the signed-in user and warning banners.
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { findViewerFilterProblem, hasUnreadableImageObjects } from '@/lib/features/filter-check';
 import { readFiltered } from '@/lib/features/fleet-filter';
@@ -9,7 +9,7 @@ import { isImageKind } from '@/lib/model/kinds';
 import { earliest, formatOptionalTime } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
 
-/** `asOf` is when the displayed data was last current, if there is any. */
+/** A warning banner. If it warns about outdated data, `asOf` is the time when that data was last up to date. */
 export type Notice = { text: string; asOf: string | null };
 
 export type Shell = {
@@ -20,7 +20,10 @@ export type Shell = {
   blindSpots: number;
   openIncidents: number;
   notices: Notice[];
-  /** Null while a cluster cannot be read, since the filter may match something there. */
+  /**
+   * Set when the owner or environment filter has a problem. Always null while a cluster cannot be read,
+   * because the filter may match something on that cluster.
+   */
   filterProblem: FilterProblem | null;
 };
 

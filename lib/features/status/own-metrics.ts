@@ -1,4 +1,5 @@
-// What `/metrics` serves. Names and labels are public: they may be added, never renamed or removed.
+// The Prometheus metrics at `/metrics`. Metric names and labels are a public interface: add new ones, but
+// never rename or remove any.
 import { Gauge, Registry } from 'prom-client';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { clusterNamed, objectsIn } from '@/lib/features/clusters';
@@ -9,7 +10,10 @@ import { isImageKind } from '@/lib/model/kinds';
 import { SECOND } from '@/lib/text/time';
 import { historyError } from './status';
 
-/** The worst findings are named. The rest are counted with an empty namespace and name. */
+/**
+ * To limit the number of series, only this many of the most severe findings get `namespace` and `name`
+ * labels. The others are counted with those labels empty.
+ */
 const NAMED_FINDINGS = 1000;
 const NAMED_AUTOMATIONS = 5000;
 
@@ -34,7 +38,10 @@ function findingSamples(
   });
 }
 
-/** A finding that concerns several owners or environments has a series for each. Tips have none, since no alert reads them. */
+/**
+ * Returns one sample for each owner and environment that a finding affects. Findings of severity `info` are
+ * left out, because no alert rule uses them.
+ */
 function ownerSamples(viewer: Viewer, findings: readonly FindingHead[]): Sample[] {
   const faults = findings.filter(({ severity }) => severity !== 'info');
   const samples = findingSamples(faults, () => true);
@@ -61,7 +68,7 @@ async function renderMetrics(viewer: Viewer): Promise<Response> {
   const registry = new Registry();
   const add = (name: string, help: string, samples: Sample[]): void => {
     const [first] = samples;
-    // A gauge with no labels and no samples would be written as 0.
+    // The client library exports a gauge with no labels and no samples as 0. Declaring a label prevents that.
     const labelNames = first ? Object.keys(first[0]) : ['cluster'];
     const gauge = new Gauge({ name: `tagtrail_${name}`, help, labelNames, registers: [registry] });
     for (const [labels, value] of samples) gauge.inc(labels, value);

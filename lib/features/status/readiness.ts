@@ -1,7 +1,10 @@
 import { ViewError } from '@/lib/auth/scope/view-error';
 import { noInput, read } from '@/lib/features/operation';
 
-/** An unreachable cluster does not fail readiness, since the dashboard has to be up to report it. */
+/**
+ * The readiness probe. An unreachable cluster does not fail it, because the dashboard must stay available to
+ * report the outage.
+ */
 export const readiness = read({
   name: 'readiness',
   path: '/readyz',

@@ -17,7 +17,7 @@ export type SourceRow = Pick<FeedStatus, 'kind' | 'namespace' | 'apiVersion'> & 
 
 export type ClusterStatus = {
   name: string;
-  /** Only for someone who sees the whole cluster. */
+  /** The API server's address. Null unless the viewer may see the whole cluster. */
   server: string | null;
   userName: string | null;
   health: Health;
@@ -83,7 +83,7 @@ function clusterStatus(cluster: ClusterView): ClusterStatus {
         : `${formatDuration(Math.abs(skew))} ${skew > 0 ? 'ahead of' : 'behind'} this machine`,
     blindSpots: blindSpotsIn([cluster]),
     sources: snapshot.sources
-      // A kind that is watched by name has one source for each name. Show it once.
+      // When objects are watched by name, there is one watch for each name. Show only one row for that kind.
       .filter(
         ({ kind, namespace }, index, every) =>
           namespace !== null || kind !== every[index - 1]?.kind,

@@ -4,7 +4,7 @@ import type { TimeRange } from '@/lib/store/history-store';
 import { DAY, MINUTE, parseDuration, parseTime } from '@/lib/text/time';
 
 export const timeQuery = z.string().transform((text, context) => {
-  // An unescaped + in a zone arrives as a space.
+  // An unescaped "+" in a URL is decoded as a space, so restore it in the time zone offset.
   const time = parseTime(text.replace(/ (\d\d:\d\d)$/, '+$1'));
   if (time === null) context.addIssue('expected an RFC 3339 time');
   return time ?? z.NEVER;
@@ -21,7 +21,10 @@ export const rangeQuery = z.object({
   to: timeQuery.nullable().catch(null),
 });
 
-/** What a page's URL asks for: a zoom, or a length that ends now. */
+/**
+ * Returns the time range that a page's URL asks for: either fixed `from` and `to` times, or a `range` that
+ * ends now.
+ */
 export function resolveTimeRange(
   { range, from, to }: z.infer<typeof rangeQuery>,
   now: number,
@@ -31,7 +34,7 @@ export function resolveTimeRange(
   return range ? { from: now - range, to: now } : otherwise;
 }
 
-/** The last day, or as much of it as Tagtrail has watched. */
+/** Returns the last 24 hours, or a shorter range if Tagtrail started recording more recently. */
 export function lastDayWatched(now: number, watchedFrom: number | null): TimeRange {
   return {
     from: now - Math.min(Math.max((now - (watchedFrom ?? now)) * 1.1, 15 * MINUTE), DAY),

@@ -39,7 +39,10 @@ function toTimelineItem({
   };
 }
 
-/** Before `recordedFrom` Tagtrail had not begun to watch, or has pruned what it saw. */
+/**
+ * There is no history before `recordedFrom`, because Tagtrail was not running yet or has deleted the older
+ * entries.
+ */
 export type Timeline = TimeRange & Paged<TimelineItem> & { recordedFrom: number };
 
 export function buildTimeline(
@@ -82,7 +85,8 @@ export function readTimelineEntries(
   const { snapshot } = cluster;
 
   const automation = find(snapshot, KIND, ref);
-  // A reflector's restart empties its tag database, which can move tags too.
+  // Include the restarts of image-reflector-controller. A restart empties its tag database, which can change
+  // the tag that a policy selects.
   const controllers = [
     findControllerForSubject(snapshot, key),
     ...controllersNamed(snapshot, 'image-reflector-controller'),
@@ -95,7 +99,10 @@ export function readTimelineEntries(
   return history.timeline(key, { ...query, sharedFrom, controllers });
 }
 
-/** The cluster of an automation that exists, has a history, or may exist where Tagtrail cannot see. */
+/**
+ * Returns an automation's cluster. Throws a 404 unless the automation exists, has recorded history, or may
+ * exist in a namespace that cannot be read now.
+ */
 export function locateAutomation(viewer: Viewer, address: ObjectAddress): ClusterView {
   const { namespace, name } = address;
   const cluster = clusterNamed(viewer, address.cluster);

@@ -1,4 +1,4 @@
-// Which tag of each image runs in each environment, across clusters.
+// Works out which tag of each image runs in each environment, across all clusters.
 import type { DeployedWorkload } from '@/lib/analysis/fleet/deployed';
 import { inPromotionOrder, type EnvironmentBasis } from '@/lib/analysis/fleet/environments';
 import { isNewerTag } from '@/lib/analysis/fleet/holds';
@@ -22,7 +22,10 @@ type ImageUse = Pick<DeployedWorkload, 'owner' | 'running' | 'since' | 'arriving
   state: AppState;
 };
 
-/** `promotion` is a newer tag that runs in the environment before, and since when. */
+/**
+ * The state of one image in one environment. `promotion` is set when the previous environment in promotion
+ * order runs a newer tag, and says since when.
+ */
 export type ServiceEnvironment = {
   environment: string;
   uses: [ImageUse, ...ImageUse[]];
@@ -36,7 +39,8 @@ function toImageUse(cluster: ClusterView, deployed: DeployedWorkload): ImageUse 
   const { app, owner, running, since, arriving, environment } = deployed;
   const ofApp = app ? stateOfApp({ cluster, object: app }) : arriving ? 'on-its-way' : 'running';
   const { isBehind, tag } = app ? cluster.apps.statusOf(app) : { isBehind: false, tag: null };
-  // One policy can feed several environments, and be behind in only some of them.
+  // A policy can update several environments. An environment that already runs the new tag counts as running,
+  // even while the others are behind.
   return {
     cluster,
     app,
@@ -121,9 +125,13 @@ function buildService(
   };
 }
 
-/** By image. With `isWanted`, only the images that it admits are worked out. */
+/**
+ * Returns one service for each image, sorted by image name. Images that `isWanted` rejects are skipped before
+ * the expensive work.
+ */
 export function listServices(viewer: Viewer, isWanted: (image: string) => boolean): TrackedImage[] {
-  // A cell in focus may be compared with one that is not.
+  // Read all environments, ignoring the filter. A visible environment is compared with the previous
+  // environment, which the filter may hide.
   const { clusters } = viewer.filteredBy(NO_FILTER);
   const spelt = ({ cluster, object }: InCluster<App>): string =>
     cluster.apps.statusOf(object).image;

@@ -22,7 +22,7 @@ import {
 export type CellView = VersionCell & {
   href: string | null;
   mergeUrl: string | null;
-  /** The tag that is on its way or held, and why it is not there. */
+  /** The next tag for this environment, and the reason why it is not running there yet. */
   next: { tag: string; since: string | null; why: string; isPromotion: boolean } | null;
   why: string | null;
 };
@@ -112,7 +112,7 @@ export const versionsPage = readFiltered({
       ].sort(),
       total: services.length,
       waiting: waiting.size,
-      // What runs in one environment alone has nothing to compare, so it comes last.
+      // An image that runs in only one environment has nothing to be compared with, so it is listed last.
       services: toListPage(
         listed.toSorted((a, b) => Number(b.places.length > 1) - Number(a.places.length > 1)),
         page,
