@@ -61,6 +61,6 @@ export function appsIn(clusters: readonly ClusterView[]): InCluster<App>[] {
  */
 export function isKindUnreadable(cluster: ClusterView, kind: FluxKind, namespace: string): boolean {
   const state = sourceOf(cluster.snapshot, kind, namespace)?.state;
-  const isLost = state !== undefined && state !== 'absent' && state !== 'live';
-  return cluster.sees(namespace) && (!cluster.isReady || isLost);
+  const isUnreadable = state !== undefined && state !== 'absent' && state !== 'live';
+  return cluster.sees(namespace) && (!cluster.isReady || isUnreadable);
 }

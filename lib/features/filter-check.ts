@@ -69,12 +69,12 @@ export function findViewerFilterProblem(viewer: Viewer): FilterProblem | null {
 
 /** Throws a 400, or a 503 if the name may exist on a cluster that cannot be read now. */
 function refuseUnknownName(clusters: readonly ClusterView[], message: string): never {
-  const unread = clusters.find(hasUnreadableImageObjects);
-  throw unread
+  const unreadable = clusters.find(hasUnreadableImageObjects);
+  throw unreadable
     ? new ViewError(
         503,
         'not-ready',
-        `Tagtrail cannot read the image automation objects on cluster ${unread.name} right now, so it cannot tell whether the filter matches anything there. ${message}`,
+        `Tagtrail cannot read the image automation objects on cluster ${unreadable.name} right now, so it cannot tell whether the filter matches anything there. ${message}`,
       )
     : new ViewError(400, 'bad-request', message);
 }

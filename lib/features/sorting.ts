@@ -3,13 +3,13 @@ import { keyOf } from '@/lib/model/objects';
 import type { InCluster } from './clusters';
 
 export function addHealthAndSortKey<P extends InCluster>(
-  placed: P,
+  located: P,
 ): P & { health: Health; sortKey: string } {
-  const { cluster, object } = placed;
+  const { cluster, object } = located;
   return {
     health: cluster.healthOf(object),
     sortKey: `${keyOf(object)} ${cluster.name}`,
-    ...placed,
+    ...located,
   };
 }
 

@@ -31,9 +31,9 @@ export type Plan = {
   action: ActionName;
   reason?: Text | string | null;
   /** Returns the reason why the action is not possible on this object, or null if it is possible. */
-  refusal(placed: InCluster): string | null;
+  refusal(located: InCluster): string | null;
   /** Sends the change to the cluster. Returns the action's status once the API server has accepted it. */
-  send(writer: Writer, placed: InCluster, action: Action): Promise<ActionProgress>;
+  send(writer: Writer, located: InCluster, action: Action): Promise<ActionProgress>;
 };
 
 export function findTargetObject(viewer: Viewer, target: ActionTarget): InCluster | null {
@@ -57,11 +57,11 @@ export function performAction(
   plan: Plan,
 ): Promise<ActionResult> {
   const { action, reason } = plan;
-  return viewer.audited({ ...target, action, reason }, async (authorise, begun) => {
-    const placed = findTargetObject(viewer, target);
-    if (!placed) return notFoundProgress(target);
-    const refusal = plan.refusal(placed);
+  return viewer.audited({ ...target, action, reason }, async (authorise, auditRecord) => {
+    const located = findTargetObject(viewer, target);
+    if (!located) return notFoundProgress(target);
+    const refusal = plan.refusal(located);
     if (refusal) return refusedProgress('denied', refusal);
-    return plan.send(await authorise(permissionToPatch(placed.object)), placed, begun);
+    return plan.send(await authorise(permissionToPatch(located.object)), located, auditRecord);
   });
 }

@@ -34,14 +34,14 @@ function endSuspension(
   return performAction(viewer, target, {
     action: 'resume',
     reason: isException ? 'Resumed as an exception to a freeze' : null,
-    refusal: (placed) =>
-      explainRefusal(viewer.server.readOnly, placed.object, 'resume') ??
-      (isException ? null : refuseUnconfirmed(placed)),
-    async send(writer, placed, { actor, at }) {
+    refusal: (located) =>
+      explainRefusal(viewer.server.readOnly, located.object, 'resume') ??
+      (isException ? null : refuseUnconfirmed(located)),
+    async send(writer, located, { actor, at }) {
       const exception = isException ? { by: actor, at } : null;
       const { before, holds, generation } = await changeHolds(
         writer,
-        placed,
+        located,
         at,
         ({ freezes }) => ({
           suspension: null,

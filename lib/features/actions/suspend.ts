@@ -30,8 +30,8 @@ function startSuspension(
     action: 'suspend',
     reason,
     refusal: ({ object }) => explainRefusal(viewer.server.readOnly, object, 'suspend'),
-    async send(writer, placed, { actor, at }) {
-      const { before, holds } = await changeHolds(writer, placed, at, (wanted, current) => {
+    async send(writer, located, { actor, at }) {
+      const { before, holds } = await changeHolds(writer, located, at, (wanted, current) => {
         // If the object was exempted from a freeze, suspending it with no end time only puts it back into the
         // freeze. It is then resumed with the other objects when the freeze ends.
         const onlyRejoins =
@@ -42,9 +42,10 @@ function startSuspension(
           freezes: wanted.freezes.map((hold) => ({ ...hold, exception: null })),
         };
       });
-      const isContested = findGitDeclaration(placed.cluster.snapshot, before)?.suspended === false;
+      const gitWillResume =
+        findGitDeclaration(located.cluster.snapshot, before)?.suspended === false;
       return succeededProgress(
-        isContested
+        gitWillResume
           ? 'Suspended, but Flux will resume the object the next time it applies the manifest from Git.'
           : describeHolds(holds),
       );

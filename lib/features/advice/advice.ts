@@ -53,7 +53,7 @@ type SimilarAdvice = {
   key: string;
   cluster: ClusterView;
   lead: VisibleAdvice;
-  alike: VisibleAdvice[];
+  similar: VisibleAdvice[];
 };
 
 function groupSimilarAdvice(viewer: Viewer): SimilarAdvice[] {
@@ -61,30 +61,30 @@ function groupSimilarAdvice(viewer: Viewer): SimilarAdvice[] {
     const likenessOf = ({ object, title, situation, upshot, tradeOff }: VisibleAdvice): string =>
       [cluster.name, object.kind, title, situation, upshot, tradeOff].join('\n');
     return [...groupBy(cluster.advice.all(viewer.fleetFilter.owner), likenessOf)].flatMap(
-      ([likeness, alike]) => {
+      ([likeness, similar]) => {
         const key = createHash('sha256').update(likeness).digest('hex').slice(0, 12);
-        return alike[0] ? [{ key, cluster, lead: alike[0], alike }] : [];
+        return similar[0] ? [{ key, cluster, lead: similar[0], similar }] : [];
       },
     );
   });
 }
 
-function combineEffects({ lead, alike }: SimilarAdvice): Effect {
+function combineEffects({ lead, similar }: SimilarAdvice): Effect {
   const { measure } = lead.effect;
   if (!MEASURES[measure].isSummed)
-    return alike.reduce(
+    return similar.reduce(
       (worst, { effect }) => (effect.before > worst.before ? effect : worst),
       lead.effect,
     );
   return {
     measure,
-    before: sumBy(alike, ({ effect }) => effect.before),
-    after: sumBy(alike, ({ effect }) => effect.after),
+    before: sumBy(similar, ({ effect }) => effect.before),
+    after: sumBy(similar, ({ effect }) => effect.after),
   };
 }
 
 function toGroup(grouped: SimilarAdvice): AdviceGroup {
-  const { key, cluster, alike, lead } = grouped;
+  const { key, cluster, similar, lead } = grouped;
   const {
     title,
     tradeOff,
@@ -104,20 +104,20 @@ function toGroup(grouped: SimilarAdvice): AdviceGroup {
     key,
     cluster: cluster.name,
     title,
-    headline: `${count(alike.length, noun, nouns)} ${situation}: ${describeEffect(effect)}; ${upshot}.`,
+    headline: `${count(similar.length, noun, nouns)} ${situation}: ${describeEffect(effect)}; ${upshot}.`,
     tradeOff,
-    harm: alike.find(({ harm }) => harm)?.harm ?? null,
+    harm: similar.find(({ harm }) => harm)?.harm ?? null,
     effect: { label, before: bar(effect.before), after: bar(effect.after) },
     measured: lead.measured.filter((input) =>
-      alike.every(({ measured }) => measured.includes(input)),
+      similar.every(({ measured }) => measured.includes(input)),
     ),
-    members: alike.slice(0, MEMBERS_SHOWN).map(({ object, action }) => ({
+    members: similar.slice(0, MEMBERS_SHOWN).map(({ object, action }) => ({
       namespace: object.namespace,
       name: object.name,
       href: pathOf(cluster.slug, object),
       action,
     })),
-    total: alike.length,
+    total: similar.length,
     manual: lead.code ? `/docs/findings#${lead.code}` : '/docs/advice#advice-without-a-finding',
   };
 }
@@ -126,8 +126,10 @@ export const advicePage = readFiltered({
   name: 'advice',
   input: scenarioQuery,
   run(viewer, scenario): AdvicePage {
-    const isHarmful = ({ alike }: SimilarAdvice): number => Number(alike.some(({ harm }) => harm));
-    const benefitOf = ({ alike }: SimilarAdvice): number => sumBy(alike, ({ benefit }) => benefit);
+    const isHarmful = ({ similar }: SimilarAdvice): number =>
+      Number(similar.some(({ harm }) => harm));
+    const benefitOf = ({ similar }: SimilarAdvice): number =>
+      sumBy(similar, ({ benefit }) => benefit);
     return {
       groups: groupSimilarAdvice(viewer)
         .sort((a, b) => isHarmful(b) - isHarmful(a) || benefitOf(b) - benefitOf(a))

@@ -37,9 +37,9 @@ function sumByHost<Row extends { host: string }>(
   hosts: string[],
 ): Amount[] {
   return [...groupBy(rows, ({ host }) => (hosts.includes(host) ? host : 'Other hosts'))].map(
-    ([label, alike]) => {
-      const amount = sumBy(alike, amountOf);
-      return { label, amount, value: formatNumber(amount), detail: detailOf(alike) };
+    ([label, similar]) => {
+      const amount = sumBy(similar, amountOf);
+      return { label, amount, value: formatNumber(amount), detail: detailOf(similar) };
     },
   );
 }

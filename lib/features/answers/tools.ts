@@ -79,15 +79,15 @@ function describeFinding({
 }
 
 /** Finds apps by `namespace/name`, by name alone, or by image name. Throws a 404 if none matches. */
-function findAppsByName(viewer: Viewer, asked: string): InCluster<App>[] {
-  const { name } = parseImageRef(asked.trim());
+function findAppsByName(viewer: Viewer, nameOrImage: string): InCluster<App>[] {
+  const { name } = parseImageRef(nameOrImage.trim());
   const following = viewer.clusters.flatMap((cluster) =>
     cluster.apps.appsUsingImage(name).map((object) => ({ cluster, object })),
   );
-  const called = appsIn(viewer.clusters).filter(
+  const named = appsIn(viewer.clusters).filter(
     ({ object }) => keyOf(object) === name || (following.length === 0 && object.name === name),
   );
-  const apps = called.length > 0 ? called : following;
+  const apps = named.length > 0 ? named : following;
   if (apps.length === 0)
     throw notFound(
       `No app is named ${name}, and no app uses an image with that name. ${blindSpotsIn(viewer.clusters)[0]?.message ?? ''}`.trim(),
@@ -115,22 +115,22 @@ const whatIsWrong = tool(
   'what_is_wrong',
   "Lists the current problems with Flux's image automation, each with its cause and its fix.",
   FILTER_INPUTS,
-  (asker, { owner, environment }) => {
-    const viewer = asker.filteredBy(fleetFilterQuery.parse({ owner, environment }));
+  (baseViewer, { owner, environment }) => {
+    const viewer = baseViewer.filteredBy(fleetFilterQuery.parse({ owner, environment }));
     requireKnownFilter(viewer);
     const faults = findingsIn(viewer.clusters).filter(
       (each) => !each.accepted && (each.severity !== 'info' || isRetried(each)),
     );
     const groups = [...groupFindings(viewer, faults).values()];
-    const spots = blindSpotsIn(viewer.clusters);
+    const blindSpots = blindSpotsIn(viewer.clusters);
     return joinLines(
-      call(overviewPage, asker, { owner, environment }).verdict.sentence,
+      call(overviewPage, baseViewer, { owner, environment }).verdict.sentence,
       groups
         .slice(0, MAX_ITEMS)
-        .flatMap(([lead, ...others]) =>
-          lead
+        .flatMap(([first, ...others]) =>
+          first
             ? [
-                ...describeFinding(plainFinding(lead)),
+                ...describeFinding(plainFinding(first)),
                 ...(others.length > 0
                   ? [
                       `  The same problem affects ${listOf(others.map(({ object }) => `${object.namespace}/${object.name}`))}.`,
@@ -140,8 +140,9 @@ const whatIsWrong = tool(
             : [],
         ),
       describeOmitted(groups.length),
-      spots.slice(0, MAX_ITEMS).map(({ message }) => `Not checked: ${message}`),
-      spots.length > MAX_ITEMS && `And ${count(spots.length - MAX_ITEMS, 'more blind spot')}.`,
+      blindSpots.slice(0, MAX_ITEMS).map(({ message }) => `Not checked: ${message}`),
+      blindSpots.length > MAX_ITEMS &&
+        `And ${count(blindSpots.length - MAX_ITEMS, 'more blind spot')}.`,
     );
   },
 );

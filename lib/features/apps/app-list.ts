@@ -146,7 +146,7 @@ export function describePinnedApp({ cluster, object }: InCluster<App>): string |
   return `The policy is pinned to ${object.selected?.tag}, so it will not select ${newer ? `${newer} or ` : ''}any other tag.`;
 }
 
-export function toAppRow(rated: TracedApp): AppRow {
+export function toAppRow(tracedApp: TracedApp): AppRow {
   const {
     cluster,
     namespace,
@@ -159,12 +159,12 @@ export function toAppRow(rated: TracedApp): AppRow {
     environments,
     stages,
     stoppedAt,
-  } = toAppItem(rated);
-  const front =
+  } = toAppItem(tracedApp);
+  const currentStage =
     stages.find((stage) => stage.name === stoppedAt) ??
     stages.findLast(({ state }) => state === 'done');
   return {
-    id: `${cluster} ${idOf(rated.object)}`,
+    id: `${cluster} ${idOf(tracedApp.object)}`,
     cluster,
     namespace,
     name,
@@ -175,13 +175,14 @@ export function toAppRow(rated: TracedApp): AppRow {
     owner,
     environments,
     states: stages.map(({ state }) => state),
-    currentStage: front
+    currentStage: currentStage
       ? {
-          name: front.name,
-          state: front.state,
-          at: front.at,
+          name: currentStage.name,
+          state: currentStage.state,
+          at: currentStage.at,
           detail:
-            (!stoppedAt && (describeBlocker(rated) ?? describePinnedApp(rated))) || front.detail,
+            (!stoppedAt && (describeBlocker(tracedApp) ?? describePinnedApp(tracedApp))) ||
+            currentStage.detail,
         }
       : null,
   };
@@ -271,10 +272,13 @@ export const appsPage = readFiltered({
     incident: optionalText,
     page: pageNumberQuery,
   }),
-  run(asker, { q: text, state, cluster, page, ...origin }): AppsPage {
-    const viewer = { ...asker, clusters: filterClusters(asker, cluster ? [cluster] : []) };
-    const counted = buildOriginFilter(viewer, origin);
-    const apps = appsIn(viewer.clusters).filter((app) => counted?.has(app) ?? true);
+  run(baseViewer, { q: text, state, cluster, page, ...origin }): AppsPage {
+    const viewer = {
+      ...baseViewer,
+      clusters: filterClusters(baseViewer, cluster ? [cluster] : []),
+    };
+    const originFilter = buildOriginFilter(viewer, origin);
+    const apps = appsIn(viewer.clusters).filter((app) => originFilter?.has(app) ?? true);
     const isWanted = (app: InCluster<App>): boolean => {
       const { image, tag } = lastStatusOf(app);
       const places = app.cluster.fleet
@@ -300,7 +304,7 @@ export const appsPage = readFiltered({
       (app) => (!state || stateOfApp(app) === state) && (!text || isWanted(app)),
     );
     return {
-      filteredTo: counted?.words ?? (cluster ? `on ${viewer.clusters[0]?.name}` : null),
+      filteredTo: originFilter?.words ?? (cluster ? `on ${viewer.clusters[0]?.name}` : null),
       total: apps.length,
       counts: countStates(apps),
       showCluster: viewer.clusters.length > 1,

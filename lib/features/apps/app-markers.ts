@@ -29,13 +29,13 @@ export function buildAppMarkers({ apps }: ClusterView, policy: App): AppMarkers 
         health: { level: 'warning', label: 'Wrong field' },
         why: 'the marker writes a different part of the image reference than this YAML key expects',
       };
-    const hasIt = policy.selected && markerHoldsImage(marker, policy.selected);
-    if (isCovered && hasIt === false)
+    const hasSelectedTag = policy.selected && markerHoldsImage(marker, policy.selected);
+    if (isCovered && hasSelectedTag === false)
       return { ...row, health: { level: 'pending', label: 'Has another tag' }, why: null };
     if (isCovered)
       return {
         ...row,
-        health: { level: 'healthy', label: hasIt ? 'Has the selected tag' : 'Works' },
+        health: { level: 'healthy', label: hasSelectedTag ? 'Has the selected tag' : 'Works' },
         why: null,
       };
     return isApplied

@@ -103,8 +103,8 @@ export const getTrace = read({
   output: traceSchema,
   run(viewer, { policy: name, ...given }): AppItem {
     const cluster = clusterNamed(viewer, given.cluster);
-    const rated = locateApp(cluster, { ...given, name });
-    if (rated) return toAppItem(rated);
+    const tracedApp = locateApp(cluster, { ...given, name });
+    if (tracedApp) return toAppItem(tracedApp);
     if (!isKindUnreadable(cluster, 'ImagePolicy', given.namespace))
       throw noSuchPolicy({ ...given, name });
     throw new ViewError(
@@ -159,31 +159,31 @@ export function listAppFindings({ cluster, object }: InCluster<App>): RichFindin
   return listRelatedFindings(cluster, object, around);
 }
 
-function buildAppDetail(viewer: Viewer, rated: TracedApp): AppDetail {
-  const { cluster, object: policy, trace } = rated;
+function buildAppDetail(viewer: Viewer, tracedApp: TracedApp): AppDetail {
+  const { cluster, object: policy, trace } = tracedApp;
   const { snapshot } = cluster;
   const repository = repositoryOf(snapshot, policy);
   const scanner = policy.kind === 'ImagePolicy' ? repository : policy;
   const deploys = listDeploys(viewer, cluster, policy);
   return {
-    ...toAppItem(rated),
+    ...toAppItem(tracedApp),
     defaultTag: cluster.apps.trace(policy).tag,
-    blocker: describeBlocker(rated),
-    pin: describePinnedApp(rated),
+    blocker: describeBlocker(tracedApp),
+    pin: describePinnedApp(tracedApp),
     compareUrl: trace.compareUrl,
     automation: trace.automation && {
       name: keyOf(trace.automation),
       href: pathOf(cluster.slug, trace.automation),
     },
-    controls: buildControls(viewer, rated),
+    controls: buildControls(viewer, tracedApp),
     reconcileChain: {
       command: scanner && fluxCommand(snapshot, 'reconcile', scanner),
-      refusal: findChainRefusal(viewer, rated, scanner),
+      refusal: findChainRefusal(viewer, tracedApp, scanner),
     },
-    problems: buildProblems(viewer, groupFindings(viewer, listAppFindings(rated))),
-    choice: buildTagChoice(rated),
+    problems: buildProblems(viewer, groupFindings(viewer, listAppFindings(tracedApp))),
+    choice: buildTagChoice(tracedApp),
     markers: policy.kind === 'ImagePolicy' ? buildAppMarkers(cluster, policy) : null,
-    rollouts: deploys.slice(0, ROLLOUTS_SHOWN).map((entry) => toRolloutRow(rated, entry)),
+    rollouts: deploys.slice(0, ROLLOUTS_SHOWN).map((entry) => toRolloutRow(tracedApp, entry)),
     leadTimes: calculateLeadTimes(deploys),
   };
 }
@@ -195,17 +195,17 @@ export const appPage = read({
   run(viewer, address): AppPage {
     const { namespace, name } = address;
     const cluster = clusterNamed(viewer, address.cluster);
-    const rated = locateApp(cluster, address);
+    const tracedApp = locateApp(cluster, address);
     const wasKnown = APP_KINDS.some((kind) =>
       viewer.history.hasObject({ cluster: cluster.name, kind, namespace, name }),
     );
-    if (!rated && !wasKnown && !isKindUnreadable(cluster, 'ImagePolicy', namespace))
+    if (!tracedApp && !wasKnown && !isKindUnreadable(cluster, 'ImagePolicy', namespace))
       throw noSuchPolicy(address);
     return {
       cluster: cluster.name,
       namespace,
       name,
-      detail: rated && buildAppDetail(viewer, rated),
+      detail: tracedApp && buildAppDetail(viewer, tracedApp),
     };
   },
 });

@@ -95,8 +95,8 @@ function findAwaitedApps(clusters: readonly ClusterView[], query: ArrivalQuery):
       `No policy${absent ? ` named ${absent}` : ''} follows ${name}${environment.length > 0 && !absent ? ` in ${listOf(environment)}` : ''}.`,
     );
   // Skip policies that reject the tag by design, such as a production policy for a development build.
-  const taking = apps.filter(({ object }) => admitsTag(object, tag));
-  return (policy.length > 0 || taking.length === 0 ? apps : taking).sort((a, b) =>
+  const accepting = apps.filter(({ object }) => admitsTag(object, tag));
+  return (policy.length > 0 || accepting.length === 0 ? apps : accepting).sort((a, b) =>
     keyOf(a.object).localeCompare(keyOf(b.object)),
   );
 }
@@ -110,20 +110,22 @@ function predictWaitIn(
   tag: string,
   { environment, stage }: ArrivalQuery,
 ): WaitPrediction {
-  const whole = cluster.apps.predictWait(object, tag, stage);
+  const overall = cluster.apps.predictWait(object, tag, stage);
   const deployed = cluster.fleet.deployedBy(object);
-  const own = deployed.filter((each) => matchesList(environment, each.environment.name));
-  if (own.length === 0 || own.length === deployed.length) return whole;
+  const requested = deployed.filter((each) => matchesList(environment, each.environment.name));
+  if (requested.length === 0 || requested.length === deployed.length) return overall;
   if (
-    own.every(
+    requested.every(
       ({ running, arriving }) => running.includes(tag) || (stage !== 'running' && arriving === tag),
     )
   )
     return 'reached';
-  const holder = cluster.apps.trace(object, tag).stop?.objects[0];
+  const blockingObject = cluster.apps.trace(object, tag).stop?.objects[0];
   const isHeldIn = (places: DeployedWorkload[]): boolean =>
-    places.some(({ through }) => holder && through.includes(idOf(subjectOf(holder))));
-  return whole === 'blocked' && isHeldIn(deployed) && !isHeldIn(own) ? 'waiting' : whole;
+    places.some(
+      ({ through }) => blockingObject && through.includes(idOf(subjectOf(blockingObject))),
+    );
+  return overall === 'blocked' && isHeldIn(deployed) && !isHeldIn(requested) ? 'waiting' : overall;
 }
 
 /** Takes clusters instead of a `Viewer`, so that `tagtrail wait` can call it without a database. */
@@ -139,15 +141,15 @@ export function checkArrival(clusters: readonly ClusterView[], query: ArrivalQue
   ];
   const isFoundElsewhere = (): boolean =>
     parts.length > 0 && parts.every((part) => clusters.some((each) => hasAwaited(each, part)));
-  const lost = clusters.find(
+  const unreadable = clusters.find(
     (each) =>
       hasUnreadableImageObjects(each) && (!each.isReady || hasAwaited(each) || !isFoundElsewhere()),
   );
-  if (lost)
+  if (unreadable)
     throw new ViewError(
       503,
       'not-ready',
-      `Tagtrail cannot read the image automation objects on cluster ${lost.name} right now. ${lost.unreachable?.reason ?? lost.blindSpots[0]?.message ?? ''}`.trim(),
+      `Tagtrail cannot read the image automation objects on cluster ${unreadable.name} right now. ${unreadable.unreachable?.reason ?? unreadable.blindSpots[0]?.message ?? ''}`.trim(),
     );
   const problem = findFilterProblemIn(clusters, { owner: [], environment });
   if (problem?.hasUnknownName) throw notFound(problem.message);

@@ -36,12 +36,16 @@ type Chain = {
 function findObjectsToReconcile({ stages, stop, tag }: Trace, now: number): [FluxObject, string][] {
   const [, , committed, fetched, applied] = stages;
   if (!stop || stop.name === 'scanned') return [];
-  const wakesItself = stop.name === 'selected' || stop.name === 'committed';
-  if (wakesItself && now - (stop.at ?? 0) < GRACE_PERIOD) return [];
+  const isTriggeredByFlux = stop.name === 'selected' || stop.name === 'committed';
+  if (isTriggeredByFlux && now - (stop.at ?? 0) < GRACE_PERIOD) return [];
   const isOverridden = stop.name === 'running' && stop.wait?.cause === 'workload-behind';
-  const input = wakesItself ? tag : stop.name === 'fetched' ? committed?.pushed : fetched?.commit;
-  const holders = [stop.toReconcile ?? [], (isOverridden ? applied : stop)?.objects ?? []].flat();
-  return holders.flatMap((object): [FluxObject, string][] =>
+  const input = isTriggeredByFlux
+    ? tag
+    : stop.name === 'fetched'
+      ? committed?.pushed
+      : fetched?.commit;
+  const awaited = [stop.toReconcile ?? [], (isOverridden ? applied : stop)?.objects ?? []].flat();
+  return awaited.flatMap((object): [FluxObject, string][] =>
     'rollout' in object || FLUX_KINDS[object.kind].actions === 'none'
       ? []
       : [[object, `${idOf(object)} ${tag} ${input}`]],
@@ -60,9 +64,9 @@ async function advance(viewer: Viewer, chain: Chain): Promise<boolean> {
   chain.idleSince = isScanning || trace.stop ? null : (chain.idleSince ?? now);
   if (now > chain.until || now - (chain.idleSince ?? Infinity) > GRACE_PERIOD) return false;
 
-  for (const [object, mark] of findObjectsToReconcile(trace, now)) {
-    if (explainRefusal(false, object, 'reconcile') || chain.requested.has(mark)) continue;
-    chain.requested.add(mark);
+  for (const [object, requestKey] of findObjectsToReconcile(trace, now)) {
+    if (explainRefusal(false, object, 'reconcile') || chain.requested.has(requestKey)) continue;
+    chain.requested.add(requestKey);
     const what = dataOf(policy, `${keyOf(policy)} ${trace.tag}`, say`an app in another namespace`);
     await requestReconcile(viewer, targetOf({ cluster, object }), say`To deploy ${what}`);
   }

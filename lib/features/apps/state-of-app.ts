@@ -22,8 +22,8 @@ const BY_PROGRESS: Partial<Record<AppProgress, AppState>> = {
  */
 const findStatesFromFindings = cached((cluster: ClusterView) => {
   const troubled = new Map<App, AppState>();
-  const mark = (state: AppState, isOfIt: (finding: FindingHead) => boolean): void => {
-    for (const finding of cluster.findings.filter(isOfIt))
+  const mark = (state: AppState, matches: (finding: FindingHead) => boolean): void => {
+    for (const finding of cluster.findings.filter(matches))
       for (const app of cluster.appsHeldUpBy(finding)) troubled.set(app, state);
   };
   mark('held', ({ accepted, severity }) => accepted !== undefined && severity !== 'info');

@@ -51,8 +51,8 @@ function isForAppAlone(
   );
 }
 
-export function buildTagChoice(placed: InCluster<App>): TagChoice {
-  const { cluster, object: app } = placed;
+export function buildTagChoice(located: InCluster<App>): TagChoice {
+  const { cluster, object: app } = located;
   const { snapshot } = cluster;
   const repository = repositoryOf(snapshot, app);
   const tags = tagsSeenBy(snapshot, app);
@@ -74,9 +74,9 @@ export function buildTagChoice(placed: InCluster<App>): TagChoice {
     target: targetOf(app),
     isSuspended: app.suspended,
     repository:
-      repository && isForAppAlone(placed, repository, skippable)
+      repository && isForAppAlone(located, repository, skippable)
         ? { target: targetOf(repository), exclusions: repository.exclusions }
         : null,
-    lastGood: findLastGoodTag(placed, failedTags),
+    lastGood: findLastGoodTag(located, failedTags),
   };
 }

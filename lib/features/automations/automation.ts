@@ -135,7 +135,7 @@ function buildAutomationDetail(
     toListPage(
       objects.map((object) => addHealthAndSortKey({ cluster, object })).sort(byHealth),
       page,
-      (placed) => toObjectRow(viewer, placed),
+      (located) => toObjectRow(viewer, located),
     );
   const controller = controllerOf(snapshot, automation);
   const source = sources.find((object) => object.kind === 'GitRepository');

@@ -13,8 +13,8 @@ export const capture = write({
   input: controllerInput,
   complaints: { target: INVALID_CONTROLLER },
   async run(viewer, { target }): Promise<ActionResult> {
-    const excess = viewer.checkStorageQuota();
-    if (excess) return rejectedResult(excess);
+    const limitError = viewer.checkStorageQuota();
+    if (limitError) return rejectedResult(limitError);
     return actOnLeader(viewer, target, { action: 'capture' }, async (writer, { pod }) => {
       const evidence = await writer.gatherEvidence(pod);
       if (!evidence.goroutines) return refusedProgress('error', evidence.problems[0] ?? '');

@@ -54,7 +54,7 @@ export function permissionsFor(action: ControllerActionName, pod: Ref): Permissi
 
 export function actOnLeader(
   viewer: Viewer,
-  { pod: seen, ...target }: ControllerTarget,
+  { pod: expectedPod, ...target }: ControllerTarget,
   intent: { action: ControllerActionName; reason?: string },
   act: (writer: Writer, leader: { controller: Controller; pod: Pod }) => Promise<ActionProgress>,
 ): Promise<ActionResult> {
@@ -70,11 +70,11 @@ export function actOnLeader(
       intent.action,
     );
     const pod = leaderOf(snapshot, controller)?.pod;
-    if (refusal || pod?.name !== seen)
+    if (refusal || pod?.name !== expectedPod)
       return refusedProgress(
         'denied',
         refusal ??
-          `Pod ${seen} is no longer the leader. Reload the page and check the new leader before you try again.`,
+          `Pod ${expectedPod} is no longer the leader. Reload the page and check the new leader before you try again.`,
       );
     return act(await authorise(...permissionsFor(intent.action, pod)), { controller, pod });
   });

@@ -76,10 +76,10 @@ function toControllerCard({ cluster, object }: InCluster<Controller>): Controlle
 
 function buildControllerDetail(
   viewer: Viewer,
-  placed: InCluster<Controller>,
+  located: InCluster<Controller>,
   { pod, ...query }: z.infer<typeof controllersQuery>,
 ): ControllerDetail {
-  const { cluster, object: controller } = placed;
+  const { cluster, object: controller } = located;
   const { snapshot } = cluster;
 
   const { kind, namespace, name, flags } = controller;
@@ -99,7 +99,7 @@ function buildControllerDetail(
   );
   const pods = buildPodRows(snapshot, controller);
   return {
-    ...toControllerCard(placed),
+    ...toControllerCard(located),
     namespace,
     controls: buildControllerControls(viewer, cluster, controller),
     problems: buildProblems(

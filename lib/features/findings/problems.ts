@@ -172,14 +172,14 @@ export function buildProblems(
   groups: Iterable<[string, RichFinding[]]>,
 ): Problem[] {
   return [...groups].flatMap(([key, findings]): Problem[] => {
-    const [lead, ...others] = findings
+    const [first, ...others] = findings
       .slice(0, MEMBERS_SHOWN)
       .map((finding) => buildProblemMember(viewer, finding));
-    return lead
+    return first
       ? [
           {
             key,
-            members: [lead, ...others],
+            members: [first, ...others],
             total: findings.length,
             apps: findAffectedAppIds(viewer, findings).size,
           },

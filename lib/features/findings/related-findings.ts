@@ -10,16 +10,16 @@ import { isTip } from './problems';
 export function listRelatedFindings(
   cluster: ClusterView,
   subject: FluxObject,
-  around: FluxObject[],
+  dependencies: FluxObject[],
 ): RichFinding[] {
-  const controllers = [subject, ...around].flatMap(
+  const controllers = [subject, ...dependencies].flatMap(
     (object) => cluster.controllers.findBlockingOutage(object) ?? [],
   );
   // Apart from outages, the controller's findings are included only while the automation is unhealthy.
   const isUnhealthy =
     subject.kind === 'ImageUpdateAutomation' && cluster.healthOf(subject).level !== 'healthy';
   const ownController = isUnhealthy ? controllerOf(cluster.snapshot, subject) : null;
-  const related = new Set([...around, ...controllers, ownController ?? []].flat().map(idOf));
+  const related = new Set([...dependencies, ...controllers, ownController ?? []].flat().map(idOf));
   related.delete(idOf(subject));
 
   const findings = cluster.findings.filter(

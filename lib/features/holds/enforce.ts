@@ -69,8 +69,8 @@ export function enforceHolds(
     action: step.action,
     reason: step.reason,
     refusal: () => null,
-    async send(writer, placed, { at }) {
-      const { before, holds } = await changeHolds(writer, placed, at);
+    async send(writer, located, { at }) {
+      const { before, holds } = await changeHolds(writer, located, at);
       return succeededProgress(describeResult(before, holds, step));
     },
   });

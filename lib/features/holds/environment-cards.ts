@@ -87,32 +87,32 @@ function explainDelay(viewer: Viewer, { cluster, object }: InCluster, verb: stri
   return failure && `could not be ${verb}: ${failure}`;
 }
 
-function stateDuringFreeze(viewer: Viewer, placed: InCluster, environment: string): WriterState {
-  const { cluster, object } = placed;
+function stateDuringFreeze(viewer: Viewer, located: InCluster, environment: string): WriterState {
+  const { cluster, object } = located;
   const isOfEnvironment = (hold: Freeze): boolean => hold.environment === environment;
   const wanted = cluster.fleet.wantedHolds(object).freezes.filter(isOfEnvironment);
-  const state = { ...placed, isHeld: false, isOutside: false };
+  const state = { ...located, isHeld: false, isOutside: false };
   if (wanted.length === 0)
     return { ...state, isOutside: true, problem: 'is not part of the freeze.' };
   if (wanted.every(({ exception }) => exception))
     return { ...state, problem: `was resumed by ${wanted[0]?.exception?.by}, as an exception.` };
   if (!activeFreezesOn(cluster.snapshot, object).some(isOfEnvironment))
-    return { ...state, problem: explainDelay(viewer, placed, 'suspended') };
+    return { ...state, problem: explainDelay(viewer, located, 'suspended') };
   const git = findGitDeclaration(cluster.snapshot, object);
-  const isContested = git?.suspended === false;
+  const gitWillResume = git?.suspended === false;
   return {
     ...state,
     isHeld: true,
-    problem: isContested
+    problem: gitWillResume
       ? `will be resumed the next time Flux applies its manifest, because Git declares ${git.setting}.`
       : null,
   };
 }
 
-function stateDuringThaw(viewer: Viewer, placed: InCluster, environment: string): WriterState {
-  const isHeld = placed.object.freezes.some((hold) => hold.environment === environment);
-  const problem = isHeld ? explainDelay(viewer, placed, 'resumed') : null;
-  return { ...placed, isHeld, isOutside: false, problem };
+function stateDuringThaw(viewer: Viewer, located: InCluster, environment: string): WriterState {
+  const isHeld = located.object.freezes.some((hold) => hold.environment === environment);
+  const problem = isHeld ? explainDelay(viewer, located, 'resumed') : null;
+  return { ...located, isHeld, isOutside: false, problem };
 }
 
 /**
@@ -150,14 +150,14 @@ function buildStatus(
       findState(viewer, { cluster, object }, environment),
     ),
   );
-  const troubled = writers
+  const withProblems = writers
     .filter(({ problem }) => problem !== null)
     .sort(
       (a, b) =>
         Number(a.isOutside) - Number(b.isOutside) || keyOf(a.object).localeCompare(keyOf(b.object)),
     );
   const problems = [
-    ...troubled.map(({ cluster, object, problem }) => ({
+    ...withProblems.map(({ cluster, object, problem }) => ({
       name: keyOf(object),
       href: pathOf(cluster.slug, object),
       text: problem ?? '',
@@ -166,10 +166,10 @@ function buildStatus(
   ];
   const unreadableClusters = viewer.clusters.filter(isClusterUnreadable).map(({ name }) => name);
   const held = writers.filter(({ isHeld }) => isHeld).length;
-  const needsSomeone = troubled.length + unreadableClusters.length > 0;
-  const whileActive = needsSomeone ? 'partial' : held < writers.length ? 'freezing' : 'frozen';
+  const needsHelp = withProblems.length + unreadableClusters.length > 0;
+  const whileActive = needsHelp ? 'partial' : held < writers.length ? 'freezing' : 'frozen';
   return {
-    state: isActive ? whileActive : needsSomeone ? 'overdue' : 'thawing',
+    state: isActive ? whileActive : needsHelp ? 'overdue' : 'thawing',
     freezes: uniqBy(freezes, (each) => JSON.stringify([each.by, each.reason, each.until]))
       .sort((a, b) => b.until - a.until)
       .map(({ by, reason, until }) => ({ by, reason, until: formatTime(until) })),

@@ -86,7 +86,10 @@ export const freezePlan = read({
     return {
       environment,
       steps: plans.flatMap(({ steps }) => steps).sort((a, b) => a.name.localeCompare(b.name)),
-      appsWithoutAutomation: sumBy(plans, ({ unwritten }) => unwritten),
+      appsWithoutAutomation: sumBy(
+        plans,
+        ({ unwritten: appsWithoutAutomation }) => appsWithoutAutomation,
+      ),
       unreadableClusters: viewer.clusters.filter(isClusterUnreadable).map(({ name }) => name),
     };
   },

@@ -61,10 +61,10 @@ async function storeChange(
     const subject = { kind: 'Environment', namespace: scope.namespace ?? '', name: environment };
     const intent = { cluster: cluster.name, ...subject, action, reason };
     results.push(
-      await viewer.audited(intent, async (authorise, begun) => {
+      await viewer.audited(intent, async (authorise, auditRecord) => {
         if (viewer.server.readOnly) return refusedProgress('denied', READ_ONLY_MESSAGE);
         const writer = await authorise(permissionToPatchAll(scope));
-        writer.saveFreezes(change.records(place, begun));
+        writer.saveFreezes(change.records(place, auditRecord));
         return succeededProgress(`${change.outcome} This covers ${describeScope(scope)}.`);
       }),
     );

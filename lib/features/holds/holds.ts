@@ -69,14 +69,14 @@ function listHolds(viewer: Viewer): Hold[] {
     const id = `${cluster.name} ${idOf(object)} ${kind}`;
     return holds.get(id) ?? (holds.set(id, { cluster, object, kind, waiting: [] }).get(id) as Hold);
   };
-  for (const placed of ALL_FLUX_KINDS.flatMap((kind): InCluster[] =>
+  for (const located of ALL_FLUX_KINDS.flatMap((kind): InCluster[] =>
     objectsIn(viewer.clusters, kind),
   ))
     if (
-      (placed.object.suspended || placed.object.freezes.some(({ exception }) => exception)) &&
-      placed.cluster.isOnChain(placed.object)
+      (located.object.suspended || located.object.freezes.some(({ exception }) => exception)) &&
+      located.cluster.isOnChain(located.object)
     )
-      holdOn(placed, 'suspension');
+      holdOn(located, 'suspension');
   for (const { cluster, object: app } of appsIn(viewer.clusters)) {
     const pin = isPinned(app) ? holdOn({ cluster, object: app }, 'pin') : null;
     if (pin)

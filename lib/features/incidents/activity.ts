@@ -47,11 +47,11 @@ function describeEvent(event: IncidentEvent, total: number): string {
 export function listActivity(
   { audit }: Viewer,
   { cluster, log, members }: VisibleIncident,
-  about: Set<string>,
+  objectIds: Set<string>,
   { from, to }: TimeRange,
 ): Activity[] {
   const namespaces = new Set(members.map(namespaceOf));
-  const own = log.map((event) => ({
+  const events = log.map((event) => ({
     at: event.at,
     actor: event.actor,
     text: describeEvent(event, namespaces.size),
@@ -59,10 +59,10 @@ export function listActivity(
     isNote: event.type === 'note',
   }));
   const audited = audit
-    .between(cluster, from, to, [...about])
+    .between(cluster, from, to, [...objectIds])
     .filter(
       (record) =>
-        about.has(idOf(record)) && !['note', 'acknowledge', 'close'].includes(record.action),
+        objectIds.has(idOf(record)) && !['note', 'acknowledge', 'close'].includes(record.action),
     )
     .map(({ at, actor, action, reason, detail, ...object }) => ({
       at,
@@ -73,7 +73,7 @@ export function listActivity(
         : detail,
       isNote: false,
     }));
-  return [...own, ...audited]
+  return [...events, ...audited]
     .sort((a, b) => a.at - b.at)
     .map((each) => ({ ...each, at: formatTime(each.at) }));
 }

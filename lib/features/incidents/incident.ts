@@ -82,18 +82,18 @@ function buildIncidentProblems(
   { members }: VisibleIncident,
 ): Problem[] {
   const current = new Map(cluster?.findings.map((finding) => [finding.id, finding]));
-  const alike = groupBy(members, (member) => {
+  const similar = groupBy(members, (member) => {
     const { id, code, cause } = member.finding;
     return `${member.isPresent && current.has(id)} ${hasIncidentEnded(member)} ${code} ${cause}`;
   });
-  return [...alike].flatMap(([key, group]): Problem[] => {
-    const [lead, ...others] = group.slice(0, MEMBERS_SHOWN).map((member) => {
+  return [...similar].flatMap(([key, group]): Problem[] => {
+    const [first, ...others] = group.slice(0, MEMBERS_SHOWN).map((member) => {
       const live = member.isPresent && current.get(member.finding.id);
       return live
         ? { ...buildProblemMember(viewer, live), incidentHref: null }
         : buildPastMember(viewer, member.finding, hasIncidentEnded(member));
     });
-    return lead ? [{ key, members: [lead, ...others], total: group.length, apps: 0 }] : [];
+    return first ? [{ key, members: [first, ...others], total: group.length, apps: 0 }] : [];
   });
 }
 
@@ -159,11 +159,11 @@ function faultEntries({ members, startedAt, resolvedAt }: VisibleIncident): Time
 function buildIncidentCharts(
   viewer: Viewer,
   cluster: ClusterView,
-  [lead]: Member[],
+  [first]: Member[],
   controller: Controller | null,
   range: TimeRange,
 ): Chart[] {
-  const object = lead?.finding.object;
+  const object = first?.finding.object;
   if (object?.kind === 'ImageUpdateAutomation')
     return automationCharts(
       viewer,
@@ -172,7 +172,7 @@ function buildIncidentCharts(
       range,
     );
   const charts =
-    controller && lead?.finding.object.kind === 'Deployment'
+    controller && first?.finding.object.kind === 'Deployment'
       ? controllerCharts(viewer, cluster, controller, range)
       : [];
   // These charts use the same time axis as the timeline, so there is no room for a forecast.
@@ -199,12 +199,15 @@ function buildIncidentPage(
 ): IncidentPage {
   const incident = locateIncident(viewer, id);
   const { startedAt, resolvedAt, members } = incident;
-  const [lead] = members;
+  const [first] = members;
   const cluster = findCluster(viewer, incident.cluster);
   const now = cluster?.now() ?? viewer.now();
   const margin = Math.max(((resolvedAt ?? now) - startedAt) / 4, 30 * MINUTE);
-  const fitted = { from: startedAt - margin, to: Math.min((resolvedAt ?? now) + margin, now) };
-  const range = resolveTimeRange(query, now, fitted);
+  const defaultRange = {
+    from: startedAt - margin,
+    to: Math.min((resolvedAt ?? now) + margin, now),
+  };
+  const range = resolveTimeRange(query, now, defaultRange);
 
   const toKey = ({ kind, namespace, name }: Subject): ObjectKey => ({
     cluster: incident.cluster,
@@ -215,13 +218,14 @@ function buildIncidentPage(
   const subjects = uniqBy(members, ({ finding }) => idOf(finding.object)).map(({ finding }) =>
     toKey(finding.object),
   );
-  const controller = cluster && controllerFor(cluster, lead);
+  const controller = cluster && controllerFor(cluster, first);
   // Set only if the controller caused the incident. Its goroutine dumps are irrelevant to other causes, such
   // as a wrong password.
-  const concerned = incident.controller && toKey({ kind: 'Deployment', ...incident.controller });
-  const controllerKey = concerned ?? (controller && toKey(controller));
+  const faultyController =
+    incident.controller && toKey({ kind: 'Deployment', ...incident.controller });
+  const controllerKey = faultyController ?? (controller && toKey(controller));
   const during = { from: startedAt, to: (resolvedAt ?? now) + HOUR };
-  const near = members.slice(0, MEMBERS_SHOWN).flatMap(({ finding }) => {
+  const relatedAutomations = members.slice(0, MEMBERS_SHOWN).flatMap(({ finding }) => {
     const object = cluster && objectOf(cluster.snapshot, finding);
     return object ? cluster.relatedAutomations(object) : [];
   });
@@ -253,16 +257,16 @@ function buildIncidentPage(
       },
     ),
     charts: cluster ? buildIncidentCharts(viewer, cluster, members, controller, range) : [],
-    captures: concerned
+    captures: faultyController
       ? viewer.captures
-          .between(concerned, during.from, during.to)
+          .between(faultyController, during.from, during.to)
           .slice(0, CAPTURES_SHOWN)
           .map(toCaptureRow)
       : [],
     activity: listActivity(
       viewer,
       incident,
-      new Set([...subjects, ...near, concerned ?? []].flat().map(idOf)),
+      new Set([...subjects, ...relatedAutomations, faultyController ?? []].flat().map(idOf)),
       during,
     ),
   };

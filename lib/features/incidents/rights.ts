@@ -23,16 +23,16 @@ export function findRights(
   { cluster, members }: VisibleIncident,
 ): IncidentRights {
   const byNamespace = groupBy(members, namespaceOf);
-  const lead = permissionToPatch(members[0].finding.object);
+  const patchFirstObject = permissionToPatch(members[0].finding.object);
   // Check for cluster-wide permission first. That takes one access review instead of one for each namespace.
-  const everywhere = permissionToPatch({ ...members[0].finding.object, namespace: null });
-  if ([lead, everywhere].every((each) => !caller.explainDenial(cluster, each))) {
+  const patchEverywhere = permissionToPatch({ ...members[0].finding.object, namespace: null });
+  if ([patchFirstObject, patchEverywhere].every((each) => !caller.explainDenial(cluster, each))) {
     const namespaces = [...byNamespace.keys()];
     return {
       members,
       namespaces,
       isClusterWide: true,
-      permissions: [lead, everywhere],
+      permissions: [patchFirstObject, patchEverywhere],
       refusal: null,
     };
   }
@@ -46,8 +46,9 @@ export function findRights(
     members: allowed.flatMap(({ own }) => own),
     namespaces: allowed.map(({ namespace }) => namespace),
     isClusterWide: false,
-    permissions: allowed.length > 0 ? allowed.map(({ permission }) => permission) : [lead],
-    refusal: allowed.length > 0 ? null : caller.explainDenial(cluster, lead),
+    permissions:
+      allowed.length > 0 ? allowed.map(({ permission }) => permission) : [patchFirstObject],
+    refusal: allowed.length > 0 ? null : caller.explainDenial(cluster, patchFirstObject),
   };
 }
 

@@ -87,8 +87,8 @@ function describe(object: FluxObject): Description {
   }
 }
 
-export function toObjectRow(viewer: Viewer, placed: InCluster): ObjectRow {
-  const { cluster, object } = placed;
+export function toObjectRow(viewer: Viewer, located: InCluster): ObjectRow {
+  const { cluster, object } = located;
   const { kind, namespace, name } = object;
   const { at, ...description } = describe(object);
   const [finding] = cluster.findingsOn(object);
@@ -110,7 +110,7 @@ export function toObjectRow(viewer: Viewer, placed: InCluster): ObjectRow {
       : automation
         ? pathOf(cluster.slug, automation)
         : null,
-    controls: buildControls(viewer, placed),
+    controls: buildControls(viewer, located),
   };
 }
 
@@ -157,8 +157,8 @@ export const objectsPage = readFiltered({
         }))
         .filter((tab) => tab.total > 0 || tab.kind === kind),
       showCluster: viewer.clusters.length > 1,
-      objects: toListPage(matching.map(addHealthAndSortKey).sort(byHealth), page, (placed) =>
-        toObjectRow(viewer, placed),
+      objects: toListPage(matching.map(addHealthAndSortKey).sort(byHealth), page, (located) =>
+        toObjectRow(viewer, located),
       ),
     };
   },

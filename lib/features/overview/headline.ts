@@ -63,16 +63,16 @@ function summariseAutomations({ fleetFilter }: Viewer, healths: readonly Health[
         ? 'No image automation matches the filter.'
         : 'There are no image automations yet.',
     };
-  const tally = (...levels: Level[]): number =>
+  const countAt = (...levels: Level[]): number =>
     healths.filter(({ level }) => levels.includes(level)).length;
-  const [working, suspended] = [tally('healthy'), tally('suspended')];
-  const unsettled = healths.length - working - suspended;
+  const [working, suspended] = [countAt('healthy'), countAt('suspended')];
+  const unconfirmed = healths.length - working - suspended;
   const are = (amount: number): string =>
     `${count(amount, 'automation')} ${amount === 1 ? 'is' : 'are'}`;
-  if (unsettled > 0)
+  if (unconfirmed > 0)
     return {
       level: 'pending',
-      sentence: `No action is needed yet, but ${are(unsettled)} not confirmed to be working.`,
+      sentence: `No action is needed yet, but ${are(unconfirmed)} not confirmed to be working.`,
     };
   if (working === 0) return { level: 'suspended', sentence: 'Every automation is suspended.' };
   if (suspended > 0)
@@ -96,15 +96,17 @@ export function buildOverviewVerdict(
       level: 'unknown',
       sentence: 'You do not have access to any namespace with image automation.',
     };
-  const dead = clusters.filter((cluster) => cluster.unreachable).map(({ name }) => name);
+  const unreachableNames = clusters
+    .filter((cluster) => cluster.unreachable)
+    .map(({ name }) => name);
   const unreachable: Headline = {
     level: 'unknown',
-    sentence: `Tagtrail cannot reach ${listOf(dead)}.`,
+    sentence: `Tagtrail cannot reach ${listOf(unreachableNames)}.`,
   };
-  if (dead.length === clusters.length) return unreachable;
-  const trouble = summariseProblems(viewer, report, counts);
-  if (trouble) return trouble;
-  if (dead.length > 0) return unreachable;
+  if (unreachableNames.length === clusters.length) return unreachable;
+  const problemHeadline = summariseProblems(viewer, report, counts);
+  if (problemHeadline) return problemHeadline;
+  if (unreachableNames.length > 0) return unreachable;
   if (clusters.some(({ isReady }) => !isReady))
     return { level: 'pending', sentence: 'Reading the cluster…' };
   if (findViewerFilterProblem(viewer)?.matchesNothing)

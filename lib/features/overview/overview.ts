@@ -76,13 +76,13 @@ function matchesText({ cluster, object }: AutomationWithHealth, text: string): b
 function buildClusterCard(viewer: Viewer, cluster: ClusterView): ClusterCard {
   const { name, slug } = cluster;
   const faults = findingsIn([cluster]).filter(needsAttention);
-  const reach = clusterHealth(cluster);
+  const connection = clusterHealth(cluster);
   const [worst] = faults;
-  if (!worst || reach.level === 'critical')
+  if (!worst || connection.level === 'critical')
     return {
       name,
       slug,
-      health: reach.level === 'healthy' ? { ...reach, label: 'No problems' } : reach,
+      health: connection.level === 'healthy' ? { ...connection, label: 'No problems' } : connection,
     };
   const level = worst.severity === 'critical' ? 'critical' : 'warning';
   return {
@@ -98,12 +98,12 @@ export const overviewPage = readFiltered({
   run: buildOverview,
 });
 
-function buildOverview(asker: Viewer, query: z.infer<typeof overviewQuery>): Overview {
+function buildOverview(baseViewer: Viewer, query: z.infer<typeof overviewQuery>): Overview {
   const { q: text, health, sort, page } = query;
-  const choices = asker.clusters;
+  const choices = baseViewer.clusters;
   const viewer = {
-    ...asker,
-    clusters: filterClusters(asker, query.cluster ? [query.cluster] : []),
+    ...baseViewer,
+    clusters: filterClusters(baseViewer, query.cluster ? [query.cluster] : []),
   };
   const { clusters } = viewer;
 
@@ -117,7 +117,8 @@ function buildOverview(asker: Viewer, query: z.infer<typeof overviewQuery>): Ove
   const states = countStates(apps);
   const listed = automations
     .filter(
-      (rated) => (!health || rated.health.level === health) && (!text || matchesText(rated, text)),
+      (automation) =>
+        (!health || automation.health.level === health) && (!text || matchesText(automation, text)),
     )
     .sort(ORDERS[sort]);
 
@@ -128,11 +129,11 @@ function buildOverview(asker: Viewer, query: z.infer<typeof overviewQuery>): Ove
       total: groups.size,
     };
   };
-  const toRow = (rated: AutomationWithHealth): AutomationRow => {
-    const now = rated.cluster.now();
+  const toRow = (automation: AutomationWithHealth): AutomationRow => {
+    const now = automation.cluster.now();
     return {
-      ...toAutomationItem(rated),
-      strip: buildActivityStrip(viewer.history, rated.cluster.name, rated.object, now),
+      ...toAutomationItem(automation),
+      strip: buildActivityStrip(viewer.history, automation.cluster.name, automation.object, now),
     };
   };
   return {
@@ -143,12 +144,13 @@ function buildOverview(asker: Viewer, query: z.infer<typeof overviewQuery>): Ove
       [
         ...automations,
         ...objectsIn(clusters, 'ResourceSetInputProvider').map(addHealthAndSortKey),
-      ].map((rated) => rated.health),
+      ].map((automation) => automation.health),
       states,
     ),
     states,
     releases: viewer.rollups.countReleases({ from: viewer.now() - DAY, to: Infinity }),
-    clusters: choices.length > 1 ? choices.map((cluster) => buildClusterCard(asker, cluster)) : [],
+    clusters:
+      choices.length > 1 ? choices.map((cluster) => buildClusterCard(baseViewer, cluster)) : [],
     isReading: clusters.every(({ isReady }) => !isReady) && clusters.length > 0,
     totals: {
       clusters: clusters.map(({ name }) => name),

@@ -117,9 +117,9 @@ function escapeFormula(text: string): string {
  * padded to the same number of cells.
  */
 export function renderReportCsv(report: FleetReport): string {
-  const rows = buildTables(report).flatMap(({ title, columns, rows: own }) => [
+  const rows = buildTables(report).flatMap(({ title, columns, rows: tableRows }) => [
     ['Table', ...columns],
-    ...own.map((row) => [title, ...row]),
+    ...tableRows.map((row) => [title, ...row]),
   ]);
   const width = rows.reduce((most, { length }) => Math.max(most, length), 0);
   return stringify(

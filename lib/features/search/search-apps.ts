@@ -26,7 +26,7 @@ function matchApp({ cluster, object: policy }: InCluster<App>, typed: string): M
     rollouts.map(({ tag }) => tag),
     repository?.lastScan?.latestTags ?? [],
   ].flat();
-  const seen = (part: string): string | undefined =>
+  const findTag = (part: string): string | undefined =>
     tags.find((tag) => tag === part) ??
     tags.find((tag) => tag.toLowerCase().includes(part.toLowerCase()));
   const { name, tag } = parseImageRef(typed.replace(/\s+/, ':'));
@@ -36,7 +36,7 @@ function matchApp({ cluster, object: policy }: InCluster<App>, typed: string): M
   // Accept any valid tag, even one that Flux has not listed yet, because it may have been pushed a moment
   // ago.
   if (isNamed) return TAG.test(tag) ? { tag } : {};
-  if (seen(typed)) return { tag: seen(typed) };
+  if (findTag(typed)) return { tag: findTag(typed) };
 
   if (!/^[\da-f]{5,}$/.test(text)) return null;
   const isLastPush = findCandidateAutomations(snapshot, policy).some(({ lastPush }) =>
@@ -53,31 +53,31 @@ export function searchApps(
   typed: string,
   limit: number,
 ): (Omit<SearchResult, 'label'> & InCluster)[] {
-  const found = appsIn(viewer.clusters).flatMap((placed) => {
-    const match = matchApp(placed, typed);
-    return match ? [{ match, ...placed }] : [];
+  const found = appsIn(viewer.clusters).flatMap((located) => {
+    const match = matchApp(located, typed);
+    return match ? [{ match, ...located }] : [];
   });
   const isNamed = ({ object }: InCluster<App>): number =>
     Number(keyOf(object) === typed.toLowerCase());
   return sortAppsWorstFirst(found)
     .sort((a, b) => isNamed(b) - isNamed(a))
     .slice(0, limit)
-    .map(({ match: { tag, commit }, ...placed }) => {
-      const own = buildTracedApp(placed);
-      const { cluster, object, state } = own;
+    .map(({ match: { tag, commit }, ...located }) => {
+      const defaultTrace = buildTracedApp(located);
+      const { cluster, object, state } = defaultTrace;
       const { level, label } = APP_STATES[state];
-      const rated = buildTracedApp(own, tag);
-      const { id, currentStage } = toAppRow(rated);
+      const tracedApp = buildTracedApp(defaultTrace, tag);
+      const { id, currentStage } = toAppRow(tracedApp);
       const isPast =
         tag !== undefined &&
-        tag !== own.trace.tag &&
-        !rated.trace.stop &&
-        !rated.trace.stages[5]?.tag;
+        tag !== defaultTrace.trace.tag &&
+        !tracedApp.trace.stop &&
+        !tracedApp.trace.stages[5]?.tag;
       const where = isPast
         ? 'replaced'
         : currentStage &&
           (currentStage.state === 'done' ? currentStage.name : `not ${currentStage.name}`);
-      const what = `${rated.trace.tag ?? rated.trace.image}${commit ? ` (${shortCommit(commit)})` : ''}`;
+      const what = `${tracedApp.trace.tag ?? tracedApp.trace.image}${commit ? ` (${shortCommit(commit)})` : ''}`;
       return {
         cluster,
         object,
@@ -85,7 +85,7 @@ export function searchApps(
         group: 'apps',
         match: `${what}: ${where ?? 'not seen'}`,
         health: { level, label },
-        href: appPath(cluster.slug, object, tag === own.trace.tag ? undefined : tag),
+        href: appPath(cluster.slug, object, tag === defaultTrace.trace.tag ? undefined : tag),
       };
     });
 }

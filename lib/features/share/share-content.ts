@@ -164,8 +164,8 @@ export function appContent(
   query: z.infer<typeof appQuery> & z.infer<typeof rangeQuery>,
 ): ShareContent {
   const { cluster, namespace, name, detail } = appPage.run(viewer, query);
-  const rated = locateApp(clusterNamed(viewer, cluster), query);
-  if (!detail || !rated)
+  const tracedApp = locateApp(clusterNamed(viewer, cluster), query);
+  if (!detail || !tracedApp)
     throw notFound(`Policy ${namespace}/${name} was deleted or cannot be read right now.`);
   const { image, tag, defaultTag, stages, health, automation, problems } = detail;
   const about = { kind: 'ImagePolicy', namespace, name };
@@ -189,7 +189,7 @@ export function appContent(
       namespace,
       ...stages.flatMap(({ objects }) => objects.map((each) => each.namespace)),
     ],
-    findings: listShownFindings(problems, listAppFindings(rated)),
+    findings: listShownFindings(problems, listAppFindings(tracedApp)),
     facts: [
       ['Cluster', cluster],
       ['Image', image],
@@ -200,7 +200,7 @@ export function appContent(
       name: stage.name,
       state: stage.state,
       at: stage.at,
-      detail: rated.trace.stages[index]?.detail ?? '',
+      detail: tracedApp.trace.stages[index]?.detail ?? '',
     })),
     timeline: buildTimeline(viewer, { cluster, namespace }, range, entries),
     charts: [],

@@ -101,8 +101,8 @@ export const share = write({
     request: 'The request is invalid. Tagtrail can share an incident, an automation or an app.',
   },
   async run(viewer, { request }): Promise<ShareResult> {
-    const excess = viewer.checkStorageQuota();
-    if (excess) return rejectedResult(excess);
+    const limitError = viewer.checkStorageQuota();
+    if (limitError) return rejectedResult(limitError);
     return makeLink(viewer, request).catch((error: unknown) => {
       if (error instanceof ViewError) return rejectedResult(error.message);
       throw error;

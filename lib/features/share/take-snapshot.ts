@@ -70,14 +70,14 @@ function toSharedCapture({
   groups,
   log,
 }: CapturePage): SharedCapture {
-  const telling = groups.toSorted(
+  const knownSignaturesFirst = groups.toSorted(
     (a, b) => Number(b.signature !== null) - Number(a.signature !== null),
   );
   return {
     at,
     title: `${pod}: ${summary}`,
     pod: { namespace: controller.namespace, name: pod },
-    stacks: telling.slice(0, MAX_STACKS).map((group) => ({
+    stacks: knownSignaturesFirst.slice(0, MAX_STACKS).map((group) => ({
       count: group.count,
       state: group.waitMinutes ? `${group.state}, ${group.waitMinutes} minutes` : group.state,
       functions: group.stack.map((frame) => shortName(frame.function)),
@@ -116,8 +116,8 @@ function findSubjectNamespaces(
   { about, findings }: ShareContent,
 ): string[] {
   const objects = subject === 'incident' ? findings.map(({ object }) => object) : [about];
-  const heldUp = objects.filter(({ kind }) => kind !== 'Deployment');
-  const namespaces = (heldUp.length > 0 ? heldUp : objects).map(({ namespace }) => namespace);
+  const affected = objects.filter(({ kind }) => kind !== 'Deployment');
+  const namespaces = (affected.length > 0 ? affected : objects).map(({ namespace }) => namespace);
   return [...new Set(namespaces)].filter((namespace) => namespace !== null).sort();
 }
 

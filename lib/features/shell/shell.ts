@@ -44,17 +44,17 @@ function staleNotice({
       asOf: null,
     };
 
-  const lost = snapshot.sources.filter(
+  const unreadable = snapshot.sources.filter(
     ({ kind, state }) => isImageKind(kind) && (state === 'failing' || state === 'forbidden'),
   );
-  if (lost.length === 0) return null;
-  const kinds = listOf([...new Set(lost.map(({ kind }) => kind))]);
+  if (unreadable.length === 0) return null;
+  const kinds = listOf([...new Set(unreadable.map(({ kind }) => kind))]);
   const text = unreachable
     ? `Cluster ${name} is unreachable.${unreachable.reason ? ` ${unreachable.reason}` : ''}`
     : `Cannot read ${kinds} on ${name}.`;
   return {
     text: `${text} Retrying.`,
-    asOf: formatOptionalTime(earliest(lost.map(({ asOf }) => asOf))),
+    asOf: formatOptionalTime(earliest(unreadable.map(({ asOf }) => asOf))),
   };
 }
 

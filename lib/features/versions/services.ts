@@ -37,7 +37,7 @@ export type TrackedImage = { image: string; owner: string | null; places: Servic
 
 function toImageUse(cluster: ClusterView, deployed: DeployedWorkload): ImageUse {
   const { app, owner, running, since, arriving, environment } = deployed;
-  const ofApp = app ? stateOfApp({ cluster, object: app }) : arriving ? 'on-its-way' : 'running';
+  const appState = app ? stateOfApp({ cluster, object: app }) : arriving ? 'on-its-way' : 'running';
   const { isBehind, tag } = app ? cluster.apps.statusOf(app) : { isBehind: false, tag: null };
   // A policy can update several environments. An environment that already runs the new tag counts as running,
   // even while the others are behind.
@@ -50,7 +50,7 @@ function toImageUse(cluster: ClusterView, deployed: DeployedWorkload): ImageUse 
     arriving,
     environment: environment.name,
     basis: environment.basis,
-    state: isBehind && tag && running.includes(tag) ? 'running' : ofApp,
+    state: isBehind && tag && running.includes(tag) ? 'running' : appState,
   };
 }
 
@@ -62,9 +62,9 @@ function listImageUses(
   const uses = clusters.flatMap((cluster) =>
     cluster.fleet.deployedOf(image).map((each) => toImageUse(cluster, each)),
   );
-  const placed = new Set(uses.map(({ app }) => app));
-  const elsewhere = apps
-    .filter(({ object }) => !placed.has(object))
+  const deployedApps = new Set(uses.map(({ app }) => app));
+  const withoutWorkloads = apps
+    .filter(({ object }) => !deployedApps.has(object))
     .flatMap((each) =>
       each.cluster.fleet.placementsOf(each.object).flatMap(({ owner, environment }) =>
         environment === null
@@ -83,7 +83,7 @@ function listImageUses(
             ],
       ),
     );
-  return [...uses, ...elsewhere];
+  return [...uses, ...withoutWorkloads];
 }
 
 function buildService(
@@ -133,12 +133,14 @@ export function listServices(viewer: Viewer, isWanted: (image: string) => boolea
   // Read all environments, ignoring the filter. A visible environment is compared with the previous
   // environment, which the filter may hide.
   const { clusters } = viewer.filteredBy(NO_FILTER);
-  const spelt = ({ cluster, object }: InCluster<App>): string =>
+  const imageNameOf = ({ cluster, object }: InCluster<App>): string =>
     cluster.apps.statusOf(object).image;
-  const byImage = groupBy(appsIn(clusters).filter(spelt), (app) => canonicalImage(spelt(app)));
+  const byImage = groupBy(appsIn(clusters).filter(imageNameOf), (app) =>
+    canonicalImage(imageNameOf(app)),
+  );
   return [...byImage]
     .flatMap(([image, apps]) => {
-      const name = apps[0] ? spelt(apps[0]) : image;
+      const name = apps[0] ? imageNameOf(apps[0]) : image;
       return isWanted(name) ? buildService(viewer, name, listImageUses(clusters, image, apps)) : [];
     })
     .filter(({ places }) => places.length > 0)

@@ -42,8 +42,8 @@ function buildCellView(place: ServiceEnvironment): CellView {
     promotion,
   } = place;
   const trace = app && state !== 'running' ? cluster.apps.trace(app) : null;
-  const [pinnedOut] = app ? cluster.fleet.tagsBehindPin(app) : [];
-  const coming =
+  const [blockedByPin] = app ? cluster.fleet.tagsBehindPin(app) : [];
+  const pendingTag =
     trace?.stop && trace.tag && !running.includes(trace.tag)
       ? {
           tag: trace.tag,
@@ -52,13 +52,13 @@ function buildCellView(place: ServiceEnvironment): CellView {
           isPromotion: false,
         }
       : null;
-  const other = pinnedOut
-    ? { tag: pinnedOut, why: 'The policy is pinned to another tag.' }
+  const other = blockedByPin
+    ? { tag: blockedByPin, why: 'The policy is pinned to another tag.' }
     : arriving
       ? { tag: arriving, why: 'This tag is being rolled out.' }
       : null;
   const next =
-    coming ??
+    pendingTag ??
     (other
       ? { ...other, since: null, isPromotion: false }
       : promotion && {
