@@ -42,7 +42,7 @@ it.each([
   for (const asker of [admin, seeingOnly(admin, (namespace) => namespace === 'apps')]) {
     expect(ask(asker, overviewPage).verdict).toEqual({
       level: 'unknown',
-      sentence: 'A check failed to run, so problems may be missing.',
+      sentence: 'A check failed to run, so some problems may not be shown.',
     });
     expect(ask(asker, appsPage).counts).toMatchObject({ running: 0, unknown: 1 });
     expect(ask(asker, listAutomations).items[0]!.health.level).toBe(automation);

@@ -159,7 +159,9 @@ it('does not report a tag as arrived while an awaited environment may be on a cl
   const waitFor = (environment: string) =>
     checkArrival(clusters, arrivalQuery.parse({ image: `${MINE}/app-0:1.20.0`, environment }));
   expect(waitFor('prod').outcome).toBe('reached');
-  expect(() => waitFor('prod,staging')).toThrow('The image objects of eu cannot be read now.');
+  expect(() => waitFor('prod,staging')).toThrow(
+    'Tagtrail cannot read the image automation objects on cluster eu right now.',
+  );
 });
 
 describe('an unknown name', () => {

@@ -229,7 +229,7 @@ async function answerOf(asker: Asker, operation: Operation, input: object) {
 
 /**
  * Collects every response that the tenant receives, and the admin's pages for comparison. The last three
- * responses show the results of the tenant's own actions.
+ * operations run a second time, to show the results of the tenant's own actions.
  */
 async function transcriptOf(shape: (typeof TENANT_SHAPES)[string], secrets: Secrets) {
   const fleet = shape(

@@ -8,7 +8,7 @@ export const SUSPENDABLE_KINDS = ALL_FLUX_KINDS.filter(
 );
 
 export const READ_ONLY_MESSAGE =
-  'Tagtrail was started with --read-only, so it cannot change anything in the cluster.';
+  'Tagtrail was started with --read-only. Changes to the cluster are turned off.';
 
 /**
  * Returns the reason why the action is not possible, or null if it is possible. `subject` is how the message

@@ -33,7 +33,7 @@ function endSuspension(
 ): Promise<ActionResult> {
   return performAction(viewer, target, {
     action: 'resume',
-    reason: isException ? 'Resumed as an exception to a freeze' : null,
+    reason: isException ? 'Exempted from a freeze' : null,
     refusal: (located) =>
       explainRefusal(viewer.server.readOnly, located.object, 'resume') ??
       (isException ? null : refuseUnconfirmed(located)),

@@ -80,16 +80,14 @@ export const freezePlan = read({
         steps: findWriters(cluster, environment).map((object) =>
           planStep(viewer, { cluster, object }, environment, apps),
         ),
-        unwritten: [...apps].filter((app) => cluster.fleet.writersOf(app).length === 0).length,
+        appsWithoutAutomation: [...apps].filter((app) => cluster.fleet.writersOf(app).length === 0)
+          .length,
       };
     });
     return {
       environment,
       steps: plans.flatMap(({ steps }) => steps).sort((a, b) => a.name.localeCompare(b.name)),
-      appsWithoutAutomation: sumBy(
-        plans,
-        ({ unwritten: appsWithoutAutomation }) => appsWithoutAutomation,
-      ),
+      appsWithoutAutomation: sumBy(plans, ({ appsWithoutAutomation }) => appsWithoutAutomation),
       unreadableClusters: viewer.clusters.filter(isClusterUnreadable).map(({ name }) => name),
     };
   },

@@ -85,7 +85,7 @@ it('refuses an environment that does not exist, and does nothing when read-only'
 describe('an exception', () => {
   it('needs a confirmation, and is then shown', async () => {
     const { cluster, person, suspended } = await startFrozen();
-    expect((await person.resume('cart')).error).toContain('held by the freeze of prod');
+    expect((await person.resume('cart')).error).toContain('suspended by the freeze of prod');
     expect((await person.resume('cart', true)).error).toBeNull();
     await cluster.settle();
     expect(suspended()).toEqual(['search']);
@@ -179,7 +179,7 @@ it('names an app that took a tag in the moment before its automation was suspend
   await cluster.settle();
   expect(person.card('prod')).toMatchObject({
     held: 2,
-    problems: [{ name: 'cart/cart', text: 'took a new tag during the freeze.' }],
+    problems: [{ name: 'cart/cart', text: 'received a new tag during the freeze.' }],
   });
 });
 
