@@ -182,7 +182,7 @@ export function isUnwatched(snapshot: Snapshot, object: FluxObject): boolean {
 
 export function describeScope({ watchNamespace, flags }: Controller): string {
   const namespaces = watchNamespace ? `only namespace ${watchNamespace}` : 'all namespaces';
-  return flags.shard ? `${namespaces}, labels ${flags.shard}` : namespaces;
+  return flags.shard ? `${namespaces}, objects matching ${flags.shard}` : namespaces;
 }
 
 /** What each shard of the controller watches, as evidence that none watches this object. */

@@ -51,7 +51,7 @@ it('advises more workers only when the runs fill them', () => {
     moreWorkersAdvice(contextOf([...b.flux(), ...b.automations(40)], runTime)).map(({ action }) =>
       plain(action),
     );
-  expect(advise(10 * SECOND)).toEqual(['Set --concurrent=12.']);
+  expect(advise(10 * SECOND)).toEqual(['Set --concurrent=12 on the controller.']);
   expect(advise(SECOND)).toEqual([]);
 });
 
@@ -62,7 +62,9 @@ it('advises merging automations only when they push to one branch from one names
   const inFolder = (name: string) =>
     b.automation(name, { spec: { update: { path: `./apps/${name}` } } });
   expect(advise(b.automation('a'), b.automation('b'))).toEqual([
-    expect.stringMatching(/^Keep apps\/a for .*, and remove apps\/b\.$/),
+    expect.stringMatching(
+      /^Keep automation apps\/a with spec\.update\.path set to .*, and remove apps\/b\.$/,
+    ),
   ]);
   // With no markers read, nothing shows what else lies in the common folder.
   expect(advise(inFolder('a'), inFolder('b'))).toEqual([]);

@@ -20,7 +20,7 @@ const dailyMeasure = (label: string): Measure => ({
   label,
   format: formatNumber,
   isSummed: true,
-  change: (before, after) => `${before} ${label} become ${after}`,
+  change: (before, after) => `${label} would go from ${before} to ${after}`,
 });
 
 export const MEASURES = {
@@ -30,19 +30,20 @@ export const MEASURES = {
     label: 'longest wait',
     format: formatDuration,
     isSummed: false,
-    change: (before, after) => `a push is noticed within ${after}, not ${before}`,
+    change: (before, after) => `Flux would notice a push within ${after} instead of ${before}`,
   },
   timeout: {
     label: 'of the timeout used',
     format: formatShare,
     isSummed: false,
-    change: (before, after) => `a slow run uses ${after} of its time, not ${before}`,
+    change: (before, after) => `a slow run would use ${after} of its timeout instead of ${before}`,
   },
   occupancy: {
     label: 'of the workers’ time',
     format: formatShare,
     isSummed: false,
-    change: (before, after) => `the workers are busy ${after} of the time, not ${before}`,
+    change: (before, after) =>
+      `the workers would be busy ${after} of the time instead of ${before}`,
   },
 } satisfies Record<string, Measure>;
 

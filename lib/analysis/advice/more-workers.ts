@@ -23,16 +23,16 @@ function buildQueueAdvice(queue: Queue, controller: Controller, measured: number
   const shards = Math.ceil(needed / workers);
   const sharding: Text =
     shards > 1
-      ? say` Split its objects over ${shards} shards as well, as Flux's sharding guide describes. Start each shard's controller before you label objects for it.`
+      ? say` Also split the controller's objects across ${shards} shards (separate copies of the controller), as described in Flux's sharding guide. Start each shard's controller before you label objects for that shard.`
       : say``;
   return {
     object: controller,
     title: shards > 1 ? 'Add workers and shards' : 'Add workers',
     situation: say`with ${count(queue.workers, 'worker')}`,
-    upshot: say`runs stop waiting for one another`,
-    tradeOff: say`Each worker needs CPU and memory of its own, so raise the limits too. Longer intervals may be all that is needed.`,
-    summary: say`The runs of ${controllerName(controller)} need ${formatShare(occupancy)} of its workers' time.`,
-    action: say`Set --concurrent=${workers}.${sharding}`,
+    upshot: say`runs would no longer wait for a free worker`,
+    tradeOff: say`Each extra worker uses more CPU and memory, so raise the controller's resource limits too. Alternatively, longer intervals may reduce the load enough without more workers.`,
+    summary: say`${controllerName(controller)} needs ${formatShare(occupancy)} of its workers' time to keep up with its runs.`,
+    action: say`Set --concurrent=${workers} on the controller.${sharding}`,
     effect: {
       measure: 'occupancy',
       before: occupancy,

@@ -99,14 +99,17 @@ function buildMergeAdvice(
   return {
     object: keeper,
     title: 'Merge automations that share a branch',
-    situation: say`sharing a branch with others in the namespace`,
-    upshot: say`their pushes stop colliding`,
-    tradeOff: say`The automation that is kept then writes every update in their common folder, with its own author and message.`,
-    summary: say`${listOfObjects(racers)} wake together and push to branch ${dataOf(keeper, branchesOf(context.snapshot, keeper).push ?? '')}.`,
-    action: say`Keep ${named(keeper)} for ${dataOf(racers, path)}, and remove ${listOfObjects(others)}.`,
+    situation: say`sharing a Git branch with other automations in the same namespace`,
+    upshot: say`their pushes would no longer conflict`,
+    tradeOff: say`After the merge, the remaining automation commits every update under the shared folder, using its own commit author and message template.`,
+    summary: say`${listOfObjects(racers)} run at the same time when a new tag appears, and push to the same branch, ${dataOf(keeper, branchesOf(context.snapshot, keeper).push ?? '')}.`,
+    action: say`Keep automation ${named(keeper)} with spec.update.path set to ${dataOf(racers, path)}, and remove ${listOfObjects(others)}.`,
     effect: { measure: 'git', before, after: merged.total },
     benefit: before - merged.total,
-    harm: races > 0 ? say`They lose ${formatNumber(races)} push races a day` : null,
+    harm:
+      races > 0
+        ? say`Their pushes are rejected ${formatNumber(races)} times a day because another push arrived first`
+        : null,
     evidence: [],
     measured: dailyRateOf(context, keeper) ? ['new tags and pushes'] : [],
     edits: [

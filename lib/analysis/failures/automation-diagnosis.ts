@@ -25,7 +25,7 @@ export const AUTOMATION_DIAGNOSES: Record<AutomationCause, (facts: Facts) => Dia
     title: 'Git rejects the credentials',
     problem: say`cannot sign in to its Git repository`,
     fix: {
-      text: say`Check that the Secret of GitRepository ${source} exists, has not expired and opens this URL. Then reconcile.`,
+      text: say`Check that the Secret of GitRepository ${source} exists, and that its credentials have not expired and have access to the repository. Then reconcile the automation.`,
       command: reconcile,
     },
   }),
@@ -33,28 +33,28 @@ export const AUTOMATION_DIAGNOSES: Record<AutomationCause, (facts: Facts) => Dia
     title: 'Git credentials are read-only',
     problem: say`can read its Git repository but is not allowed to push`,
     fix: {
-      text: say`Give the key or token of GitRepository ${source} write access (flux bootstrap needs --read-write-key). Then reconcile.`,
+      text: say`Give write access to the key or token that GitRepository ${source} uses. If flux bootstrap created the key, it is read-only unless you passed --read-write-key. Then reconcile the automation.`,
       command: reconcile,
     },
   }),
   'git-branch-protected': ({ push }) => ({
     title: 'Branch is protected',
-    problem: say`is refused by the rules that protect ${push}`,
+    problem: say`cannot push, because ${push} is protected`,
     fix: {
       text: say`Let Flux's account bypass the protection of ${push}, or set spec.git.push.branch to another branch and merge by pull request.`,
     },
   }),
   'git-push-race': ({ push }) => ({
     title: 'Another push came first',
-    problem: say`lost a race with another push to ${push}`,
+    problem: say`could not push to ${push}, because another push arrived first`,
     fix: {
-      text: say`A retry usually wins. If it keeps losing, see whether the Advice page offers to merge the automations that share this branch.`,
+      text: say`Flux retries automatically, and the retry usually succeeds. If the push keeps failing, check whether the Advice page suggests merging the automations that share this branch.`,
     },
     nature: 'routine',
   }),
   'git-timeout': ({ source, timeout }) => ({
     title: 'Git is timing out',
-    problem: say`gets no complete answer from Git within ${timeout}`,
+    problem: say`cannot finish a Git operation within its ${timeout} timeout`,
     fix: {
       text: say`Check the Git host, and whether the controller is short of CPU. For a large repository, raise spec.timeout on GitRepository ${source}.`,
     },
@@ -62,9 +62,9 @@ export const AUTOMATION_DIAGNOSES: Record<AutomationCause, (facts: Facts) => Dia
   }),
   'git-network': () => ({
     title: 'Git host is unreachable',
-    problem: say`cannot keep a connection to its Git host`,
+    problem: say`cannot connect to its Git host, or keeps losing the connection`,
     fix: {
-      text: say`Check the Git host's status, then DNS, proxies and egress rules from the controller's pod.`,
+      text: say`Check that the Git host is up. Then check that DNS, proxies and egress rules let the controller's pod reach the host.`,
     },
     nature: 'passing',
   }),
@@ -72,47 +72,47 @@ export const AUTOMATION_DIAGNOSES: Record<AutomationCause, (facts: Facts) => Dia
     title: 'Git host is rate limiting',
     problem: say`is being rate limited by its Git host`,
     fix: {
-      text: say`Lengthen the intervals of the automations and GitRepositories that use this account. A long automation interval does not delay new tags.`,
+      text: say`Increase spec.interval on the automations and GitRepositories that use the same Git account. A long automation interval does not delay new tags.`,
     },
     nature: 'passing',
   }),
   'git-storage': () => ({
     title: 'Git host cannot store the push',
-    problem: say`pushes a commit that its Git host cannot store`,
+    problem: say`cannot push, because its Git host cannot store the commit`,
     fix: {
-      text: say`Check the repository's size against its quota, and the free space of the Git server.`,
+      text: say`Check whether the repository has exceeded its size quota, or the Git server has run out of disk space.`,
     },
   }),
   'git-protocol': ({ source, message }) => ({
     title: 'Git host gives an unusable answer',
-    problem: say`does not get the answer that it expects of a Git server`,
+    problem: say`gets a response from its Git host that is not a valid Git response`,
     fix: {
       text: message.includes('shallow')
-        ? say`The host takes no push from a shallow clone. Start image-automation-controller with --feature-gates=GitShallowClone=false.`
-        : say`Give GitRepository ${source} the exact clone URL, with its .git: a moved repository, a redirect or a sign-in page in front of the host causes this.`,
+        ? say`The Git host does not accept pushes from a shallow clone. Start image-automation-controller with --feature-gates=GitShallowClone=false.`
+        : say`Set spec.url on GitRepository ${source} to the exact clone URL, including the .git suffix. This error is usually caused by a moved repository, a redirect, or a sign-in page in front of the Git host.`,
     },
   }),
   'invalid-file': ({ path }) => ({
     title: 'A marked file cannot be updated',
     problem: say`cannot read or rewrite a YAML file under ${path}`,
     fix: {
-      text: say`Correct the file that Flux's message names, or narrow spec.update.path to leave it out. A marker has to follow a plain value, not a list or a map.`,
+      text: say`Fix the file named in Flux's error message, or change spec.update.path to exclude that file. An $imagepolicy marker comment must follow a single value, not a list or a map.`,
     },
   }),
   'git-host-key': ({ source, message }) => ({
     title: 'Git host is not trusted',
-    problem: say`does not trust the identity that its Git host presents`,
+    problem: say`cannot verify the SSH host key or TLS certificate of its Git host`,
     fix: {
       text: message.includes('x509')
-        ? say`Check the host's certificate. For a private authority, add ca.crt to the Secret of GitRepository ${source}.`
-        : say`Confirm the host's new key with whoever runs it, then update known_hosts in the Secret of GitRepository ${source}.`,
+        ? say`Check the Git host's TLS certificate. If a private certificate authority issued it, add the authority's certificate as ca.crt to the Secret of GitRepository ${source}.`
+        : say`Ask the Git host's administrator to confirm its new SSH host key. Then update known_hosts in the Secret of GitRepository ${source}.`,
     },
   }),
   'git-ref-missing': ({ source, checkout }) => ({
     title: 'Branch or tag does not exist',
     problem: say`cannot find ${checkout} in its Git repository`,
     fix: {
-      text: say`Create it, or correct spec.git.checkout.ref (or spec.ref on GitRepository ${source}).`,
+      text: say`Create the missing branch or tag, or correct spec.git.checkout.ref (or spec.ref on GitRepository ${source}).`,
     },
   }),
   'push-branch-unknown': () => ({
@@ -126,69 +126,71 @@ export const AUTOMATION_DIAGNOSES: Record<AutomationCause, (facts: Facts) => Dia
     title: 'Push branch is stale',
     problem: say`cannot push, because ${push} has diverged from ${checkout}`,
     fix: {
-      text: say`Merge ${push}, and then delete it. The automation creates it again on its next run. Delete it without merging only if all its commits are the automation's.`,
+      text: say`Merge ${push}, and then delete it. The automation recreates the branch on its next run. You can delete the branch without merging only if the automation made all of its commits.`,
     },
   }),
   'git-worktree': () => ({
     title: 'The checkout does not stay clean',
-    problem: say`finds changes in its fresh checkout that it did not make`,
+    problem: say`finds unexpected modified files in a fresh checkout of its repository`,
     fix: {
-      text: say`Something in the repository differs once it is checked out: usually line endings set by .gitattributes, a symbolic link, a submodule or Git LFS. Commit the files as Git would normalise them (git add --renormalize .), or push to the branch that it checks out.`,
+      text: say`Some files look modified as soon as they are checked out. The usual causes are line-ending rules in .gitattributes, a symbolic link, a submodule or Git LFS. Run git add --renormalize . and commit the result, or make the automation push to the same branch that it checks out.`,
     },
   }),
   'refspec-duplicate': () => ({
     title: 'The refspec pushes nothing new',
-    problem: say`pushes the same commit twice, and takes the second push for an error`,
+    problem: say`pushes the same commit twice, and reports the second push as an error`,
     fix: {
-      text: say`Remove spec.git.push.refspec or spec.git.push.branch: they name the same branch. The first push does arrive.`,
+      text: say`Remove spec.git.push.refspec or spec.git.push.branch, because both refer to the same branch. The first push succeeds, so updates still reach Git.`,
     },
   }),
   'disk-full': () => ({
     title: "The controller's disk is full",
-    problem: say`cannot check its repository out, because the controller's disk is full`,
+    problem: say`cannot check out its repository, because the controller's disk is full`,
     fix: {
-      text: say`Give the /tmp volume of image-automation-controller more room, or lower --concurrent. From Flux 2.7, the GitSparseCheckout gate checks out less.`,
+      text: say`Give the /tmp volume of image-automation-controller more space, or lower --concurrent. In Flux 2.7 and later, the GitSparseCheckout feature gate reduces how much is checked out.`,
     },
   }),
   'source-missing': ({ source }) => ({
     title: 'GitRepository does not exist',
     problem: say`refers to GitRepository ${source}, which does not exist`,
     fix: {
-      text: say`Create it, or correct spec.sourceRef. Its namespace defaults to the automation's own.`,
+      text: say`Create the GitRepository, or correct spec.sourceRef. If spec.sourceRef has no namespace, Flux looks in the automation's namespace.`,
     },
   }),
   'path-missing': ({ path, checkout }) => ({
     title: 'Update path does not exist',
-    problem: say`has nothing to update: ${path} is not on ${checkout}`,
-    fix: { text: say`Correct spec.update.path. It is relative to the repository's root.` },
+    problem: say`has nothing to update, because the path ${path} does not exist on ${checkout}`,
+    fix: {
+      text: say`Correct spec.update.path. The path is relative to the root of the repository.`,
+    },
   }),
   template: ({ message }) => ({
     title: 'Commit message template is broken',
-    problem: say`cannot write its commit message`,
+    problem: say`cannot build a commit message from its template`,
     fix: {
       text: message.includes('removed')
-        ? say`Rewrite spec.git.commit.messageTemplate with .Changed; Flux 2.7 removed the field it uses.`
-        : say`Correct spec.git.commit.messageTemplate at the place that is named.`,
+        ? say`The template uses a field that Flux 2.7 removed. Rewrite spec.git.commit.messageTemplate to use .Changed instead.`
+        : say`Fix the reported error in spec.git.commit.messageTemplate.`,
     },
   }),
   signing: () => ({
     title: 'Commits cannot be signed',
-    problem: say`cannot make the signed commit that is required`,
+    problem: say`must sign its commits, but cannot create a valid signature`,
     fix: {
       text: say`Check that spec.git.commit.signingKey names a Secret holding the private key and its passphrase, and that the Git host knows the public key.`,
     },
   }),
   'access-denied': ({ source }) => ({
     title: 'Cross-namespace source is blocked',
-    problem: say`may not use GitRepository ${source} from another namespace`,
+    problem: say`is not allowed to use GitRepository ${source}, which is in another namespace`,
     fix: {
       text: say`The controller runs with --no-cross-namespace-refs. Create a GitRepository in the automation's namespace.`,
     },
   }),
   'invalid-spec': () => ({
     title: 'Automation spec is invalid',
-    problem: say`has a spec that the controller cannot act on`,
-    fix: { text: say`Correct the field that is named.` },
+    problem: say`has an invalid spec`,
+    fix: { text: say`Correct the field named in the error message.` },
   }),
 };
 
@@ -201,7 +203,9 @@ export function automationDiagnosis(
   const { checkout, push } = branchesOf(snapshot, automation);
   return AUTOMATION_DIAGNOSES[cause]({
     source: referenceIn(automation, 'GitRepository', automation.source),
-    checkout: checkout ? say`branch ${dataOf(automation, checkout)}` : say`the ref it checks out`,
+    checkout: checkout
+      ? say`branch ${dataOf(automation, checkout)}`
+      : say`the branch or tag that it checks out`,
     push: push ? say`branch ${dataOf(automation, push)}` : say`its branch`,
     path: dataOf(automation, automation.path || './'),
     timeout: formatDuration(gitTimeoutOf(snapshot, automation)),

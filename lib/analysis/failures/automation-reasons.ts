@@ -21,7 +21,7 @@ function explainMissingRef(
   if (checkoutRefName)
     return {
       problem,
-      text: say`Controllers before 1.0.1 (Flux 2.7) ignore spec.git.checkout.ref.name, and fall back to master. Use ref.branch in its place, or upgrade.`,
+      text: say`Before version 1.0.1 (Flux 2.7), image-automation-controller ignores spec.git.checkout.ref.name and checks out master. Use spec.git.checkout.ref.branch instead, or upgrade Flux.`,
       ...(checkoutRefName.startsWith('refs/heads/') && {
         patch: {
           spec: {
@@ -37,7 +37,7 @@ function explainMissingRef(
   return (
     source && {
       problem,
-      text: say`With no branch named, Flux takes master. Set spec.git.checkout.ref.branch to the repository's default branch.`,
+      text: say`Flux uses master when no branch is specified. Set spec.git.checkout.ref.branch to the repository's default branch.`,
     }
   );
 }
@@ -66,43 +66,43 @@ export function refineAutomationFailure(
         };
       if (/archived/.test(message))
         return {
-          text: say`The repository is archived. Unarchive it, or point GitRepository ${name} at its successor.`,
+          text: say`The repository is archived. Unarchive it, or point GitRepository ${name} at the repository that replaced it.`,
         };
       return isGitHubApp(source, message)
         ? {
-            text: say`Give the GitHub App write access to Contents, and accept that change on its installation.`,
+            text: say`Give the GitHub App write access to Contents, and then approve the new permission in the settings of the App's installation.`,
           }
         : null;
     case 'git-branch-protected':
       if (/GH007|email privacy/.test(message))
         return {
-          problem: say`commits under an address that its owner keeps private on GitHub`,
-          text: say`Set spec.git.commit.author.email to another address, such as that account's users.noreply.github.com one.`,
+          problem: say`cannot push, because its commit author's email address is marked as private on GitHub`,
+          text: say`Set spec.git.commit.author.email to another address, such as the account's users.noreply.github.com address.`,
         };
       return /does not follow the pattern|VS403702|commit message|author|committer/i.test(message)
         ? {
-            problem: say`is refused by the host's rules for commits`,
-            text: say`Change spec.git.commit.messageTemplate or spec.git.commit.author to meet the rule that the message names.`,
+            problem: say`cannot push, because its commit breaks one of the Git host's commit rules`,
+            text: say`Change spec.git.commit.messageTemplate or spec.git.commit.author to satisfy the rule named in Flux's error message.`,
           }
         : null;
     case 'git-host-key':
       if (/no common algorithm/.test(message))
         return {
-          problem: say`shares no SSH algorithm with its Git host`,
-          text: say`Allow one that the host offers with --ssh-kex-algos or --ssh-hostkey-algos on image-automation-controller, as on source-controller.`,
+          problem: say`has no SSH algorithm in common with its Git host`,
+          text: say`Set --ssh-kex-algos or --ssh-hostkey-algos on image-automation-controller to an algorithm that the Git host supports. Use the same setting as on source-controller.`,
         };
       if (/key is unknown/.test(message))
         return {
-          text: say`The known_hosts in the Secret of GitRepository ${name} has no line for this host and port. Add one from ssh-keyscan.`,
+          text: say`In the Secret of GitRepository ${name}, known_hosts has no entry for this Git host and port. Run ssh-keyscan for the host, and add its output to known_hosts.`,
         };
-      return explainTlsFailure(message, say`add that to the Secret of GitRepository ${name}.`);
+      return explainTlsFailure(message, say`the Secret of GitRepository ${name}`);
     case 'git-network':
       return /cannot fetch remote branch/.test(message) &&
         automation.pushBranch === automation.checkoutBranch &&
         automation.pushBranch
         ? {
-            problem: say`fails while fetching its push branch, which is the branch that it has just checked out`,
-            text: say`Remove spec.git.push.branch: it is not needed, and it causes that second fetch.`,
+            problem: say`fails while fetching its push branch, which is the same branch that it has just checked out`,
+            text: say`Remove spec.git.push.branch. The field is not needed when it matches the checkout branch, and it causes the extra fetch that is failing.`,
           }
         : null;
     case 'git-ref-missing':
@@ -111,14 +111,14 @@ export function refineAutomationFailure(
       return /could not checkout/.test(message)
         ? {
             problem: say`cannot switch to its push branch, whose files differ too much from the branch that it checks out`,
-            text: say`Merge the push branch, and then delete it. The automation creates it again on its next run. Delete it without merging only if all its commits are the automation's.`,
+            text: say`Merge the push branch, and then delete it. The automation recreates the branch on its next run. You can delete the branch without merging only if the automation made all of its commits.`,
           }
         : null;
     case 'invalid-spec':
       if (/exists; cannot create|refname conflict|directory file conflict/.test(message))
         return {
           problem: say`cannot create its push branch, whose name clashes with another branch`,
-          text: say`Git cannot have both a branch called flux and one called flux/updates. Rename spec.git.push.branch.`,
+          text: say`Git does not allow one branch name to be a folder of another, such as flux and flux/updates. Rename spec.git.push.branch.`,
         };
       return explainDisabledFeatureGate(message, 'image-automation-controller');
     default:

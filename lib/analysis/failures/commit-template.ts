@@ -17,7 +17,8 @@ export function findTemplateError(template: string): string | null {
       /"(?:[^"\\]|\\.)*"|`[^`]*`|\/\*[^]*?\*\//g,
       '""',
     );
-    if (code === undefined || code.includes('{{')) return 'A {{ is never closed.';
+    if (code === undefined || code.includes('{{'))
+      return 'The template has a {{ with no closing }}.';
     const word = /^\w+/.exec(code)?.[0] ?? '';
     // Inside any block but `if`, the dot is something else.
     const fields = open.every((each) => each === 'if')
@@ -25,9 +26,10 @@ export function findTemplateError(template: string): string | null {
       : [];
     const unknown = fields.find(([, name = '']) => !FIELDS.includes(name));
     if (unknown)
-      return `There is no field ${unknown[0]}. There are .AutomationObject, .Changed and .Values.`;
+      return `The template uses the field ${unknown[0]}, which does not exist. The available fields are .AutomationObject, .Changed and .Values.`;
     if (OPENERS.includes(word)) open.push(word);
-    if (word === 'end' && !open.pop()) return 'An {{ end }} closes nothing.';
+    if (word === 'end' && !open.pop())
+      return 'The template has an {{ end }} with no block to close.';
   }
-  return open.length > 0 ? `A {{ ${open.at(-1)} }} has no {{ end }}.` : null;
+  return open.length > 0 ? `The template's {{ ${open.at(-1)} }} block has no {{ end }}.` : null;
 }

@@ -91,7 +91,7 @@ it.each<[string, object, string, string]>([
     'a web page for a registry',
     {},
     "scan failed: invalid character '<' looking for beginning of value",
-    'That host is a web page',
+    'The host in spec.image is a website',
   ],
   [
     'a registry’s firewall',
@@ -145,7 +145,7 @@ it.each<[string, object, string, string]>([
     'a Bitbucket app password',
     { url: 'https://bitbucket.org/acme/config', ...SECRET },
     'unexpected requesting "https://bitbucket.org/acme/config/info/refs" status code: 410',
-    'no longer takes app passwords',
+    'no longer accepts app passwords',
   ],
   [
     'a private address',
@@ -170,13 +170,13 @@ it.each<[string, object, string, string]>([
     'a lost race, in an older wording',
     SECRET,
     'cannot push non-fastforwardable reference',
-    'lost a race',
+    'another push arrived first',
   ],
   [
     'a Secret of the wrong sort',
     SECRET,
     "invalid 'ssh' auth option: 'identity' is required",
-    'does not fit the URL',
+    'has the wrong keys',
   ],
   [
     'an expired certificate',

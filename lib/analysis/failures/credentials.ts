@@ -17,13 +17,13 @@ const CLOUD_HOSTS: [string, RegExp][] = [
 ];
 
 const IDENTITY_STEPS: Record<string, Text> = {
-  aws: say`Bind an IAM role to it with EKS Pod Identity or the annotation eks.amazonaws.com/role-arn, let the role's trust policy name it, and restart the controller`,
-  azure: say`Annotate it with azure.workload.identity/client-id, label the controller's pod azure.workload.identity/use: "true", give the identity a federated credential for it, and restart the controller`,
-  gcp: say`Turn on Workload Identity for the node pool, and grant it the role itself or annotate it with iam.gke.io/gcp-service-account`,
+  aws: say`Bind an IAM role to the ServiceAccount, using EKS Pod Identity or the annotation eks.amazonaws.com/role-arn. Allow the ServiceAccount in the role's trust policy, and then restart the controller`,
+  azure: say`Annotate the ServiceAccount with azure.workload.identity/client-id, and label the controller's pod with azure.workload.identity/use: "true". Add a federated credential for the ServiceAccount to the Azure identity, and then restart the controller`,
+  gcp: say`Turn on Workload Identity for the node pool. Then either grant the IAM role directly to the ServiceAccount, or annotate the ServiceAccount with iam.gke.io/gcp-service-account`,
 };
 
 const REGISTRY_ROLES: Record<string, Text> = {
-  aws: say`ecr:GetAuthorizationToken, ecr:ListImages and ecr:BatchGetImage, and across accounts in the repository's own policy too`,
+  aws: say`ecr:GetAuthorizationToken, ecr:ListImages and ecr:BatchGetImage. If the repository is in another AWS account, also allow the identity in the repository's policy`,
   azure: say`the AcrPull role on the registry`,
   gcp: say`roles/artifactregistry.reader on the repository`,
 };
@@ -36,8 +36,8 @@ function explainMissingIdentity({ provider, serviceAccount }: Auth, owner: Subje
     ? say`ServiceAccount ${dataOf(owner, serviceAccount)}`
     : say`The controller's ServiceAccount`;
   return {
-    problem: say`gets no cloud identity to sign in with`,
-    text: say`${account} has no working workload identity. ${IDENTITY_STEPS[provider] ?? 'Set one up for it'}.`,
+    problem: say`cannot get a cloud identity to sign in with`,
+    text: say`${account} has no working workload identity. ${IDENTITY_STEPS[provider] ?? 'Set up workload identity for the ServiceAccount'}.`,
   };
 }
 
@@ -50,7 +50,7 @@ function explainMissingSecretOrAccount(owner: Subject, message: string): Refinem
   const what = say`${isSecret ? 'Secret' : 'ServiceAccount'} ${dataOf(owner, name)}`;
   return {
     problem: say`cannot sign in, because ${what} does not exist`,
-    text: say`Create it in namespace ${dataOf(owner, owner.namespace ?? '')}, or correct the name. One in another namespace does not count.`,
+    text: say`Create ${what} in namespace ${dataOf(owner, owner.namespace ?? '')}, or correct the name in the spec. Flux does not look in other namespaces.`,
   };
 }
 
@@ -74,22 +74,24 @@ export function explainRegistryAuthFailure(
   if (missing) return missing;
   if (/invalid realm/.test(message))
     return {
-      problem: say`is sent by ${registry} to a sign-in address that Flux refuses`,
-      text: say`Have the registry's token service announced under https, on the registry's own host or a public address.`,
+      problem: say`cannot sign in, because ${registry} points to a sign-in address that Flux does not allow`,
+      text: say`Configure the registry to advertise an https URL for its token service, either on the registry's own host or at a public address.`,
     };
   if (/billing/i.test(message))
-    return { text: say`The registry's project has no billing account. Turn billing on for it.` };
+    return {
+      text: say`The cloud project that hosts the registry has no billing account. Enable billing for that project.`,
+    };
   if (/client with IP|IP allow ?list|VPC Service Controls/i.test(message))
     return {
-      problem: say`is kept out by the network rules of ${registry}`,
-      text: say`The credentials are not at fault. Have the registry admit the address or network that the cluster's traffic leaves from.`,
+      problem: say`is blocked by the network rules of ${registry}`,
+      text: say`The credentials are not at fault. Add the cluster's outbound IP address or network to the registry's allow list.`,
     };
   if (auth.secret) {
     const secret = say`Secret ${dataOf(scanner, auth.secret)}`;
     if (/is not authorized to perform: ecr:/.test(message))
       return {
-        problem: say`signs in to ${registry} as someone who may not list the tags`,
-        text: say`Grant the IAM identity that made the token in ${secret} the action that Flux's message names.`,
+        problem: say`signs in to ${registry} with an identity that is not allowed to list tags`,
+        text: say`Grant the IAM identity behind the token in ${secret} permission for the action named in Flux's error message.`,
       };
     if (
       /not found in secret|secret type|dockerconfigjson|invalid character|illegal base64/i.test(
@@ -98,21 +100,21 @@ export function explainRegistryAuthFailure(
     )
       return {
         problem: say`finds no usable credentials for ${registry} in its Secret`,
-        text: say`Make ${secret} a kubernetes.io/dockerconfigjson with an entry for exactly ${registry}, as kubectl create secret docker-registry does.`,
+        text: say`${secret} must have the type kubernetes.io/dockerconfigjson and an entry for exactly ${registry}. You can create such a Secret with kubectl create secret docker-registry.`,
       };
     return cloud === 'aws'
       ? {
-          text: say`The ECR token in ${secret} lasts 12 hours. Renew it, or better, remove spec.secretRef and set ${setting}.`,
+          text: say`The ECR token in ${secret} lasts 12 hours. Renew the token. For a permanent fix, remove spec.secretRef and set ${setting}.`,
         }
       : {
-          text: say`Renew the credentials in ${secret}, and check that they may list this image's tags. Some registries give the same answer for an image that does not exist.`,
+          text: say`Renew the credentials in ${secret}, and check that they are allowed to list this image's tags. Check the image name too, because some registries return the same error for an image that does not exist.`,
         };
   }
   if (auth.provider === 'generic') {
     if (cloud)
       return {
         problem: say`sends no credentials to ${registry}`,
-        text: say`Set ${setting}, so that the controller signs in with its cloud identity. The nodes' right to pull does not count.`,
+        text: say`Set ${setting}, so that the controller signs in with its cloud identity. Flux needs this setting even if the cluster's nodes can already pull the image.`,
         patch: { spec },
       };
     return auth.serviceAccount
@@ -120,13 +122,13 @@ export function explainRegistryAuthFailure(
           text: say`Give ServiceAccount ${dataOf(scanner, auth.serviceAccount)} an entry in imagePullSecrets that works for ${registry}.`,
         }
       : {
-          problem: say`has no credentials, and ${registry} asks for some`,
-          text: say`Create a docker-registry Secret beside it, and name that in spec.secretRef. If the image should be public, check its name: some registries give the same answer for one that does not exist.`,
+          problem: say`has no credentials, but ${registry} requires them`,
+          text: say`Create a docker-registry Secret in the same namespace, and reference it in spec.secretRef. If the image should be public, check the image name, because some registries return the same error for an image that does not exist.`,
         };
   }
   if (cloud && cloud !== auth.provider)
     return {
-      problem: say`signs in to ${registry} as if it were another cloud's`,
+      problem: say`signs in to ${registry} with the wrong cloud provider`,
       text: say`Set ${setting}.`,
       patch: { spec },
     };
@@ -138,8 +140,8 @@ export function explainRegistryAuthFailure(
   )
     return explainMissingIdentity(auth, scanner);
   return {
-    problem: say`signs in with its cloud identity, which ${registry} does not let list the tags`,
-    text: say`Grant that identity ${REGISTRY_ROLES[auth.provider] ?? 'read access'}. Without workload identity, it is the node's own.`,
+    problem: say`signs in to ${registry} with a cloud identity that is not allowed to list tags`,
+    text: say`Grant that identity ${REGISTRY_ROLES[auth.provider] ?? 'read access'}. If workload identity is not set up, the controller uses the identity of its node.`,
   };
 }
 
@@ -147,15 +149,15 @@ export function explainRegistryAuthFailure(
 export function explainRejectedHost(scanner: ImageRepository | InputProvider): Refinement {
   const cloud = CLOUD_HOSTS.find(([, pattern]) => pattern.test(registryOf(scanner.image)))?.[0];
   const [setting, spec] = providerSetting(scanner, cloud ?? 'generic');
-  const problem = say`names a host that the ${dataOf(scanner, scanner.auth.provider)} provider does not accept`;
+  const problem = say`uses a registry host that the ${dataOf(scanner, scanner.auth.provider)} provider does not accept`;
   if (cloud === scanner.auth.provider)
     return {
       problem,
-      text: say`Use the registry's classic host, such as ACCOUNT.dkr.ecr.REGION.amazonaws.com, or upgrade Flux: newer versions accept more hosts.`,
+      text: say`Use the registry's standard host name, such as ACCOUNT.dkr.ecr.REGION.amazonaws.com, or upgrade Flux: newer versions accept more hosts.`,
     };
   return {
     problem,
-    text: say`Set ${setting}${cloud ? '' : ', and give it a spec.secretRef if the registry is private'}.`,
+    text: say`Set ${setting}${cloud ? '' : ', and add a spec.secretRef if the registry is private'}.`,
     patch: { spec },
   };
 }
@@ -181,82 +183,84 @@ export function explainGitAuthFailure(
   if (isAnonymous(source))
     return {
       problem: say`has no Git credentials`,
-      text: say`GitRepository ${name} has no spec.secretRef. Reading a public repository needs none, but pushing does: add a Secret with a key or token that may write.`,
+      text: say`GitRepository ${name} has no spec.secretRef. Flux can read a public repository without credentials, but cannot push to it. Create a Secret with a key or token that has write access, and reference it in spec.secretRef.`,
     };
   if (/IP allow ?list/i.test(message))
     return {
-      text: say`The host admits only listed addresses. Add the one that the cluster's traffic leaves from.`,
+      text: say`The Git host accepts connections only from addresses on its IP allow list. Add the cluster's outbound IP address to that list.`,
     };
   if (source.url.includes('bitbucket.org') && /app password|code: 410/i.test(message))
     return {
-      text: say`Bitbucket no longer takes app passwords. Put an API token or a repository access token in ${secret}.`,
+      text: say`Bitbucket no longer accepts app passwords. Put an API token or a repository access token in ${secret}.`,
     };
   if (/provider is not set to github/.test(message))
     return {
-      text: say`Its Secret is for a GitHub App, so set spec.provider to github on GitRepository ${name}.`,
+      text: say`The Secret holds GitHub App credentials, so set spec.provider to github on GitRepository ${name}.`,
     };
   if (isGitHubApp(source, message))
     return {
       problem: say`cannot sign in as its GitHub App`,
-      text: say`Check githubAppID, the installation and githubAppPrivateKey in ${secret}, and that the App is installed on this repository with write access to Contents. The URL has to be https.`,
+      text: say`Check githubAppID, the installation ID and githubAppPrivateKey in ${secret}. Also check that the App is installed on this repository with write access to Contents, and that the repository URL uses https.`,
     };
   if (auth.provider !== 'generic')
     return NO_IDENTITY.test(message)
       ? {
           ...explainMissingIdentity(auth, source),
-          text: say`${explainMissingIdentity(auth, source).text} image-automation-controller needs this as well as source-controller.`,
+          text: say`${explainMissingIdentity(auth, source).text} Both image-automation-controller and source-controller need this setup.`,
         }
       : {
-          text: say`Give the cloud identity of image-automation-controller, not only that of source-controller, write access to the repository.`,
+          text: say`Give the cloud identity of image-automation-controller write access to the repository. Granting access only to source-controller is not enough.`,
         };
   if (/is required|requires 'username'|no key found/.test(message))
     return {
-      text: say`${secret} does not fit the URL. An ssh URL needs the keys identity and known_hosts, and an https URL username and password.`,
+      text: say`${secret} has the wrong keys for the repository's URL. An ssh URL needs the keys "identity" and "known_hosts". An https URL needs the keys "username" and "password".`,
     };
   if (/over HTTP|when using HTTP/.test(message))
     return {
       text: say`Flux sends no credentials over plain HTTP. Use an https or ssh URL on GitRepository ${name}.`,
     };
   if (/passphrase/.test(message))
-    return { text: say`The key in ${secret} has a passphrase. Add it under the key password.` };
+    return {
+      text: say`The SSH key in ${secret} is protected by a passphrase. Add the passphrase to that Secret, under the key "password".`,
+    };
   if (/SAML|SSO/.test(message))
     return {
       text: say`Authorise the key or token in ${secret} for the organisation's single sign-on.`,
     };
   if (/SHA-1|ssh-rsa/.test(message))
     return {
-      text: say`The host refuses this kind of RSA signature. Put an ECDSA or Ed25519 key in ${secret}.`,
+      text: say`The Git host does not accept SHA-1 signatures from RSA keys. Put an ECDSA or Ed25519 key in ${secret}.`,
     };
   return /^https?:/.test(source.url)
     ? {
-        text: say`Renew the token in ${secret}, and check that it opens this URL. Hosts also say "not found" to a token that lacks access.`,
+        text: say`Renew the token in ${secret}, and check that the token has access to the repository. Git hosts often reply "not found" when a token lacks access.`,
       }
     : {
-        text: say`Check that the public half of the key in ${secret} is still a deploy key of this repository. GitHub removes one when the token that made it expires.`,
+        text: say`Check that the public key in ${secret} is still a deploy key of this repository. GitHub removes a deploy key when the token that created it expires.`,
       };
 }
 
 /** `trust` says how to give this object a private authority. */
-export function explainTlsFailure(message: string, trust: Text): Refinement | null {
+export function explainTlsFailure(message: string, secret: Text): Refinement | null {
   if (/expired|not yet valid/.test(message))
     return {
-      problem: say`is shown a certificate that has expired`,
-      text: say`Have the host's certificate renewed. If it is current, the clock of the controller's node is wrong.`,
+      problem: say`cannot connect, because the host has a TLS certificate that has expired`,
+      text: say`Renew the host's certificate. If the certificate is still valid, correct the clock on the node that runs the controller.`,
     };
   if (/is valid for|IP SANs|legacy Common Name|not valid for any/.test(message))
     return {
-      problem: say`is shown a certificate for another name`,
-      text: say`Use a name that the certificate lists, or have it issued again with this one.`,
+      problem: say`cannot connect, because the host's TLS certificate was issued for another name`,
+      text: say`Use a host name that the certificate lists, or reissue the certificate to include the host name that Flux uses.`,
     };
   if (/certificate required|bad certificate/.test(message))
     return {
-      problem: say`is asked for a client certificate`,
-      text: say`Give it one as tls.crt and tls.key: ${trust}`,
+      problem: say`cannot connect, because the host requires a TLS client certificate`,
+      text: say`Add a client certificate and its key, as tls.crt and tls.key, to ${secret}.`,
     };
   return /unknown authority/.test(message)
     ? {
-        problem: say`is shown a certificate from an authority that it does not know`,
-        text: say`Give it the authority's certificate as ca.crt: ${trust} A proxy that inspects TLS has the same effect.`,
+        problem: say`cannot connect, because the host's TLS certificate is signed by an unknown certificate authority`,
+        text: say`Add the authority's certificate, as ca.crt, to ${secret}. A proxy that inspects TLS traffic can also cause this error.`,
       }
     : null;
 }

@@ -36,7 +36,9 @@ export function unknownFailure(title: string): Diagnosis {
   return {
     title,
     problem: say`is failing with an error that Tagtrail does not recognise`,
-    fix: { text: say`Read Flux's message, and the controller's log around that time.` },
+    fix: {
+      text: say`Read Flux's error message, and check the controller's log from around the time of the failure.`,
+    },
     nature: 'passing',
   };
 }

@@ -12,23 +12,23 @@ type Facts = { repository: Text; rescan: Text };
 export const POLICY_DIAGNOSES: Record<PolicyCause, (facts: Facts) => Diagnosis> = {
   'no-matching-tag': () => ({
     title: 'No tag matches the policy',
-    problem: say`finds no tag that passes its filter and range`,
+    problem: say`finds no tag that matches its tag filter and version range`,
     fix: {
-      text: say`Compare spec.filterTags and spec.policy with the tags scanned. A semver range leaves out prereleases unless it names one, as in >=1.0.0-0.`,
+      text: say`Compare spec.filterTags and spec.policy with the tags that Flux found in the registry. A semver range excludes prereleases unless the range itself contains a prerelease, as in >=1.0.0-0.`,
     },
   }),
   'bad-extract': () => ({
     title: 'Tag filter extracts no number',
-    problem: say`orders tags by number, but a tag gives it something else`,
+    problem: say`sorts tags numerically, but the value extracted from at least one tag is not a number`,
     fix: {
-      text: say`Make spec.filterTags.pattern admit only the tags meant, and extract name a group of it that holds digits alone.`,
+      text: say`Change spec.filterTags.pattern to match only the tags that you want. Then set spec.filterTags.extract to a capture group that contains only digits.`,
     },
   }),
   'no-tags': ({ repository, rescan }) => ({
     title: 'Policy has no tags to choose from',
-    problem: say`has no tags from image repository ${repository}`,
+    problem: say`has not received any tags from image repository ${repository}`,
     fix: {
-      text: say`The controller's tag database is empty for this image. Check that the image has tags, and rescan.`,
+      text: say`The controller's tag database is empty for this image. Check that the image has tags in the registry, and then scan it again.`,
       command: rescan,
     },
     nature: 'routine',
@@ -37,7 +37,7 @@ export const POLICY_DIAGNOSES: Record<PolicyCause, (facts: Facts) => Diagnosis> 
     title: "The tag's digest cannot be read",
     problem: say`cannot read the digest of the tag that it selects`,
     fix: {
-      text: say`Check that the tag still exists, and that the credentials of image repository ${repository} may pull the image as well as list its tags.`,
+      text: say`Check that the tag still exists, and that the credentials of image repository ${repository} are allowed to pull the image, not just to list its tags.`,
     },
     nature: 'passing',
   }),
@@ -45,20 +45,20 @@ export const POLICY_DIAGNOSES: Record<PolicyCause, (facts: Facts) => Diagnosis> 
     title: 'ImageRepository does not exist',
     problem: say`refers to image repository ${repository}, which its controller cannot find`,
     fix: {
-      text: say`Create it, or correct spec.imageRepositoryRef. With shards, a policy and its repository need the same one.`,
+      text: say`Create the ImageRepository, or correct spec.imageRepositoryRef. If the controller is sharded, the policy and its ImageRepository must be on the same shard.`,
     },
   }),
   'access-denied': ({ repository }) => ({
     title: 'Cross-namespace repository is blocked',
-    problem: say`may not use image repository ${repository} from another namespace`,
+    problem: say`is not allowed to use image repository ${repository}, which is in another namespace`,
     fix: {
-      text: say`Admit this namespace in the repository's spec.accessFrom. Under --no-cross-namespace-refs, create a repository beside the policy.`,
+      text: say`Allow the policy's namespace in the ImageRepository's spec.accessFrom. If the controller runs with --no-cross-namespace-refs, create an ImageRepository in the policy's namespace instead.`,
     },
   }),
   'invalid-spec': () => ({
     title: 'Policy spec is invalid',
-    problem: say`has a spec that the controller cannot act on`,
-    fix: { text: say`Correct the field that is named.` },
+    problem: say`has an invalid spec`,
+    fix: { text: say`Correct the field named in the error message.` },
   }),
 };
 

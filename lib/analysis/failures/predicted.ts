@@ -34,12 +34,16 @@ function isMissing(
 }
 
 export function predictScanFailure({ image }: ImageRepository): PredictedFailure<ScanCause> | null {
-  if (!image) return failureAt('invalid-spec', '', 'It has no spec.image.');
+  if (!image) return failureAt('invalid-spec', '', 'spec.image is missing.');
   if (image.includes('://'))
-    return failureAt('invalid-spec', 'image', 'spec.image takes no scheme.');
+    return failureAt(
+      'invalid-spec',
+      'image',
+      'spec.image must not include a scheme such as https://.',
+    );
   const { tag, digest } = parseImageRef(image);
   return tag || digest
-    ? failureAt('invalid-spec', 'image', 'spec.image takes no tag or digest.')
+    ? failureAt('invalid-spec', 'image', 'spec.image must not include a tag or digest.')
     : null;
 }
 
@@ -53,19 +57,19 @@ export function predictPolicyFailure(
     return failureAt(
       'repository-missing',
       'imageRepositoryRef.name',
-      `No manifest of this cluster declares ImageRepository ${keyOf(ref)}.`,
+      `No manifest for this cluster defines ImageRepository ${keyOf(ref)}.`,
     );
   if (repository && !repositoryOf(snapshot, policy) && !mayBeAdmitted(repository, policy))
     return failureAt(
       'access-denied',
       'imageRepositoryRef.namespace',
-      `Namespace ${policy.namespace} may not use it.`,
+      `Namespace ${policy.namespace} is not allowed to use that ImageRepository.`,
     );
   if (!order)
     return failureAt(
       'invalid-spec',
       'policy',
-      'spec.policy has none of semver, alphabetical and numerical.',
+      'spec.policy must set one of semver, alphabetical or numerical.',
     );
   if (order.by === 'semver' && !parseRange(order.range))
     return failureAt(
@@ -95,13 +99,13 @@ export function predictAutomationFailure(
     return failureAt(
       'access-denied',
       'sourceRef.namespace',
-      'Its GitRepository is in another namespace.',
+      'References across namespaces are turned off.',
     );
   if (isMissing(snapshot, 'GitRepository', source))
     return failureAt(
       'source-missing',
       'sourceRef.name',
-      `No manifest of this cluster declares GitRepository ${keyOf(source)}.`,
+      `No manifest for this cluster defines GitRepository ${keyOf(source)}.`,
     );
   if (policySelector === null)
     return failureAt(
@@ -130,7 +134,7 @@ export function predictAutomationFailure(
     return failureAt(
       'push-branch-unknown',
       'git',
-      'Its GitRepository follows no branch, and it names none itself.',
+      'Neither the automation nor its GitRepository specifies a branch.',
     );
   const fault = findTemplateError(messageTemplate);
   return fault ? failureAt('template', 'git.commit.messageTemplate', fault) : null;

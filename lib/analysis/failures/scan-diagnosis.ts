@@ -22,7 +22,7 @@ export const SCAN_DIAGNOSES: Record<ScanCause, (facts: Facts) => Diagnosis> = {
     title: 'Registry rejects the credentials',
     problem: say`cannot sign in to ${registry}`,
     fix: {
-      text: say`Renew the credentials behind spec.secretRef, spec.serviceAccountName or spec.provider, then rescan. Some registries give the same answer for an image that does not exist.`,
+      text: say`Renew the credentials that spec.secretRef, spec.serviceAccountName or spec.provider refers to, and then scan again. Check the image name too, because some registries return the same error for an image that does not exist.`,
       command: rescan,
     },
   }),
@@ -30,7 +30,7 @@ export const SCAN_DIAGNOSES: Record<ScanCause, (facts: Facts) => Diagnosis> = {
     title: 'Registry is rate limiting',
     problem: say`is being rate limited by ${registry}`,
     fix: {
-      text: say`Scan less often, sign in for a higher limit, or let a Receiver announce pushes. Flux backs off by itself; extra scans prolong the limit.`,
+      text: say`Increase spec.interval, sign in to get a higher limit, or set up a Receiver (a webhook) so that the registry notifies Flux of pushes. Flux retries automatically with longer delays. Avoid manual scans, which make the rate limit last longer.`,
     },
     nature: 'passing',
   }),
@@ -45,42 +45,42 @@ export const SCAN_DIAGNOSES: Record<ScanCause, (facts: Facts) => Diagnosis> = {
   'registry-not-found': ({ image }) => ({
     title: 'Image does not exist',
     problem: say`scans ${image}, which the registry does not have`,
-    fix: { text: say`Correct spec.image, or push the first tag.` },
+    fix: { text: say`Correct spec.image, or push the image to the registry if it is new.` },
   }),
   'registry-tls': ({ registry }) => ({
     title: 'Registry is not trusted',
     problem: say`cannot make a trusted TLS connection to ${registry}`,
     fix: {
-      text: say`Check the registry's certificate. Give a private authority through spec.certSecretRef; a registry without TLS needs spec.insecure.`,
+      text: say`Check the registry's TLS certificate. If a private certificate authority issued it, provide the authority's certificate through spec.certSecretRef. If the registry does not use TLS, set spec.insecure.`,
     },
   }),
   'registry-network': ({ registry }) => ({
     title: 'Registry is unreachable',
-    problem: say`gets no usable answer from ${registry}`,
+    problem: say`cannot reach ${registry}, or gets a server error from it`,
     fix: {
-      text: say`Check the registry's status, then DNS, proxies and egress rules from the controller's pod.`,
+      text: say`Check that the registry is up. Then check that DNS, proxies and egress rules let the controller's pod reach the registry.`,
     },
     nature: 'passing',
   }),
   'registry-page-size': ({ registry }) => ({
     title: 'Registry refuses the page size',
-    problem: say`asks ${registry} for 1,000 tags at a time, which is more than it allows`,
+    problem: say`asks ${registry} for 1,000 tags at a time, which is more than the registry allows`,
     fix: {
-      text: say`Flux has no setting for the page size. Have the registry's limit raised, or scan through a proxy or mirror that allows it.`,
+      text: say`Flux has no setting for the page size. Raise the registry's limit, or scan through a proxy or mirror that allows 1,000 tags per page.`,
     },
   }),
   'disk-full': () => ({
     title: "The controller's disk is full",
     problem: say`cannot store its tags, because the controller's disk is full`,
     fix: {
-      text: say`Restart image-reflector-controller to empty its tag database, and give its /data volume more room. From Flux 2.6 it removes old data by itself.`,
+      text: say`Restart image-reflector-controller to empty its tag database, and give its /data volume more space. In Flux 2.6 and later, the controller removes old data automatically.`,
     },
   }),
   'invalid-spec': () => ({
     title: 'Image repository spec is invalid',
-    problem: say`has a spec that the controller cannot act on`,
+    problem: say`has an invalid spec`,
     fix: {
-      text: say`Correct the field that is named. spec.image takes no scheme and no tag.`,
+      text: say`Correct the field named in the error message. spec.image must not include a scheme (such as https://) or a tag.`,
     },
   }),
 };
@@ -98,17 +98,20 @@ function refineScanFailure(
     case 'registry-tls':
       return /HTTP response to HTTPS|does not look like a TLS/.test(message)
         ? {
-            problem: say`speaks TLS to a registry that serves plain HTTP`,
+            problem: say`connects over TLS, but the registry serves only plain HTTP`,
             ...(isRepository && !secret && !serviceAccount && provider === 'generic'
               ? {
-                  text: say`Set spec.insecure, if the registry is meant to have no TLS.`,
+                  text: say`If the registry is intentionally served without TLS, set spec.insecure to true.`,
                   patch: { spec: { insecure: true } },
                 }
               : {
                   text: say`Serve the registry over TLS, and check the port in its address. Over plain HTTP, any credentials would be sent unencrypted.`,
                 }),
           }
-        : explainTlsFailure(message, say`put that in a Secret, and name it in spec.certSecretRef.`);
+        : explainTlsFailure(
+            message,
+            say`a Secret, and reference that Secret in spec.certSecretRef`,
+          );
     case 'invalid-spec':
       if (/insecure/i.test(message))
         return {
@@ -117,19 +120,19 @@ function refineScanFailure(
       if (/invalid \w+ registry/.test(message)) return explainRejectedHost(scanner);
       if (isRepository && /compile regex/.test(message))
         return {
-          text: say`Correct the regular expression in spec.exclusionList that Flux's message names.`,
+          text: say`Correct the regular expression in spec.exclusionList that is quoted in Flux's error message.`,
         };
       return (
         explainDisabledFeatureGate(
           message,
           isRepository ? 'image-reflector-controller' : 'Flux Operator',
-        ) ?? (isRepository ? null : { text: say`Correct the field that Flux's message names.` })
+        ) ?? (isRepository ? null : { text: say`Correct the field named in Flux's error message.` })
       );
     case 'disk-full':
       return /no space left/.test(message)
         ? null
         : {
-            problem: say`has more tags than the controller's database takes in one entry`,
+            problem: say`has more tags than the controller's database can store for one image`,
             text: say`Raise --storage-value-log-file-size on image-reflector-controller, or leave tags out with spec.exclusionList.`,
           };
     case 'registry-not-found':
@@ -139,18 +142,18 @@ function refineScanFailure(
         };
       if (/invalid character|UNSUPPORTED|status code (405|501)/.test(message))
         return {
-          problem: say`gets no list of tags from its host`,
-          text: say`That host is a web page, or a proxy that lists no tags. Give spec.image the host that docker pull uses, and for a cache the registry behind it.`,
+          problem: say`gets a response from its registry host that is not a list of tags`,
+          text: say`The host in spec.image is a website, or a proxy that cannot list tags. Use the same host as for docker pull. If that host is a pull-through cache, use the upstream registry instead.`,
         };
       return /status code 400/.test(message)
         ? {
-            text: say`The registry does not take this as an image's name. Check that it has every part, such as the registry's own name or project before the image's.`,
+            text: say`The registry rejects the image name as invalid. Check that spec.image has the full path. Some registries need a registry name or project name before the image name.`,
           }
         : null;
     case 'registry-rate-limit':
       return scanner.auth.secret === null && scanner.auth.provider === 'generic'
         ? {
-            text: say`It scans without signing in, which has the lowest limit. Give it a spec.secretRef, scan less often, or let a Receiver announce pushes. Extra scans prolong the limit.`,
+            text: say`Flux scans this image without signing in, and anonymous requests have the lowest rate limit. Add credentials in spec.secretRef, scan less often, or set up a Receiver (a webhook) so that the registry notifies Flux of pushes. Avoid manual scans, which make the rate limit last longer.`,
           }
         : null;
     default:

@@ -6,7 +6,7 @@ import { UNKNOWN_STATE } from './signatures';
 
 const LARGEST_DUMP_MIB = 256;
 export const LARGEST_DUMP = LARGEST_DUMP_MIB * MIB;
-export const TOO_LARGE = `it is larger than ${LARGEST_DUMP_MIB} MiB; a debug=1 dump of the same process is far smaller`;
+export const TOO_LARGE = `it is larger than ${LARGEST_DUMP_MIB} MiB. Take the dump with debug=1 instead, which gives a much smaller file`;
 
 const HEADER = /^goroutine (\d+) (?:[^[\]]* )?\[(.*)\](?: \{.*\})?:$/;
 const GOLEAK_HEADER = /Goroutine (\d+) in state (.*?), with \S+ on top of the stack:$/;
@@ -43,7 +43,7 @@ class DumpReader {
   take(line: string): void {
     if (line.includes('\0'))
       throw new Error(
-        'it is not text; ask pprof for /debug/pprof/goroutine?debug=2, and unpack any archive',
+        'it is not a text file. Download the dump from /debug/pprof/goroutine?debug=2, or unpack the file if it is an archive',
       );
     if (!this.takeHeader(line)) this.takeFrame(line);
   }
@@ -101,6 +101,6 @@ export async function parseDump(pieces: TextChunks): Promise<Goroutines> {
   const goroutines = reader.finish();
   if (goroutines.total > 0) return goroutines;
   throw new Error(
-    'it has no goroutines; expected the output of /debug/pprof/goroutine with debug=1 or 2, or of goleak',
+    'it contains no goroutines. Provide the output of /debug/pprof/goroutine with debug=1 or debug=2, or a goleak report',
   );
 }

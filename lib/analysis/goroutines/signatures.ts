@@ -6,19 +6,19 @@ export const SIGNATURES: Record<Signature, { title: string; phrase: string; expl
       title: 'Blocked Git operation',
       phrase: 'a blocked Git operation',
       explanation:
-        'A worker is waiting on the Git host in a clone, fetch or push. Past the Git timeout this is a hang: an SSH handshake has no deadline, and only a restart frees the worker on demand.',
+        'A worker is waiting for the Git host during a clone, fetch or push. If it has waited longer than the Git timeout, the worker is hung. The timeout does not apply to an SSH handshake, so restart the controller to free the worker.',
     },
     'ssh-connection': {
       title: 'Open SSH connections',
       phrase: 'SSH connections',
       explanation:
-        'Each open SSH connection keeps several goroutines. A few are normal during a clone. More in one group than the controller has workers means that connections are not closed, until the Git server refuses new ones.',
+        'Each open SSH connection uses several goroutines, so a few are normal during a clone. If one group has more goroutines than the controller has workers, the controller is not closing its connections. The Git server will eventually refuse new connections.',
     },
     'manager-shutdown': {
       title: 'Left over at shutdown',
       phrase: 'an unfinished shutdown',
       explanation:
-        'controller-runtime before 0.22 (Flux 2.7) strands these while a manager stops. They appear only at shutdown, so they cannot cause growth at run time.',
+        'Before version 0.22 (Flux 2.7), the controller-runtime library leaves these goroutines behind when a controller shuts down. They appear only at shutdown, so they cannot explain a leak in a running controller.',
     },
   };
 

@@ -76,14 +76,14 @@ export function leakEvidence(
   { vitals, growth, base }: Leak,
 ): RichEvidence[] {
   const evidence: RichEvidence[] = [
-    { label: 'Floor', value: say`Rose ${describeRise(growth, formatNumber)}` },
+    { label: 'Baseline', value: say`Rose ${describeRise(growth, formatNumber)}` },
     { label: 'Rate', value: describeRate(growth.rate, formatNumber, 1) },
     { label: 'Pod', value: dataOf(controller, vitals.pod) },
   ];
   if (base !== growth.first) {
     evidence.push({
-      label: 'Doubt',
-      value: say`The metrics begin after the process did; the same rate is assumed before then.`,
+      label: 'Caveat',
+      value: say`The metrics do not go back to when the process started. Tagtrail assumes that the count grew at the same rate before the metrics begin.`,
     });
   }
   return evidence;

@@ -22,7 +22,7 @@ const KNOWN_FAULTS: Partial<Record<ControllerName, KnownFault[]>> = {
     { ...SSH_LEAK, fixedIn: '0.23.3' },
     {
       symptoms: ['hang'],
-      what: 'puts no deadline on an SSH handshake, so a host that accepts and is silent hangs a run',
+      what: 'has no timeout for the SSH handshake, so a run hangs if the Git host accepts the connection but never responds',
       from: '0.28.0',
       fixedIn: null,
     },
@@ -30,14 +30,14 @@ const KNOWN_FAULTS: Partial<Record<ControllerName, KnownFault[]>> = {
   'source-controller': [
     { ...HTTP_LEAK, fixedIn: '0.22.4' },
     { ...SSH_LEAK, fixedIn: '0.25.6' },
-    { symptoms: ['hang'], what: 'can deadlock in a Git transport', fixedIn: '0.25.7' },
+    { symptoms: ['hang'], what: 'can deadlock during a Git operation', fixedIn: '0.25.7' },
   ],
   'helm-controller': [
     { symptoms: ['memory'], what: 'leaks memory through Helm', fixedIn: '0.16.0' },
     { symptoms: ['goroutines', 'memory'], what: 'leaks goroutines', fixedIn: '0.32.2' },
     {
       symptoms: ['memory'],
-      what: 'grows in memory without bound',
+      what: 'uses more and more memory over time',
       from: '1.2.0',
       fixedIn: '1.5.5',
     },
@@ -75,7 +75,7 @@ export function upgradeAdvice(controller: Controller, symptom: Symptom): Words {
     .at(-1);
   return ownWords(
     fixedIn
-      ? `Upgrade ${controller.controller} to ${fixedIn} or later, which fixes a known fault of this kind. `
+      ? `Upgrade ${controller.controller} to ${fixedIn} or later, which fixes a known bug with this symptom. `
       : '',
   );
 }

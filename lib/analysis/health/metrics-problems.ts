@@ -14,7 +14,11 @@ export function findMetricsProblems(context: Context): readonly string[] {
   if (controllers.length === 0) {
     const hasObjects =
       snapshot.objects.ImageUpdateAutomation.size + snapshot.objects.ImageRepository.size > 0;
-    return hasObjects ? ["No controller's Deployment is in sight, so no metrics are read."] : [];
+    return hasObjects
+      ? [
+          "Tagtrail cannot find the Deployment of any Flux controller, so it cannot read the controllers' metrics.",
+        ]
+      : [];
   }
   const unmeasured = controllers.filter((controller) => {
     const vitals = leaderMetricsOf(context, controller);
@@ -33,6 +37,6 @@ export function findMetricsProblems(context: Context): readonly string[] {
   });
   if (unmeasured.length === 0) return [];
   return [
-    `There are no current metrics from the leading pod of ${listOf(unmeasured.map(({ name }) => name))}. Tagtrail has to see that pod, and Prometheus, if it is used, has to scrape it with a pod label that any selector admits.`,
+    `There are no current metrics from the leader pod of ${listOf(unmeasured.map(({ name }) => name))}. Check that Tagtrail has permission to read that pod. If you use Prometheus, check that it scrapes the pod, that the series have a pod label, and that they match --prometheus-selector if it is set.`,
   ];
 }

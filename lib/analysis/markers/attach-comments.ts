@@ -117,12 +117,16 @@ function looksIntended(tokens: Token[], index: number): boolean {
 }
 
 function describeMisplacement(value: Value | undefined, before: Token | undefined): string | null {
-  if (value) return value.isShadowed ? 'its key is repeated, and only the first counts' : null;
+  if (value)
+    return value.isShadowed
+      ? 'its YAML key is repeated, and Flux reads only the first occurrence'
+      : null;
   if (!before) return 'it is not on the same line as the value';
-  if (before.type === 'alias') return 'it is on an alias, not on the value with the anchor';
+  if (before.type === 'alias')
+    return 'it is on a YAML alias, but must be on the value that defines the anchor';
   return before.type === 'flow-map-end' || before.type === 'flow-seq-end'
-    ? 'it follows a closing bracket, not a single value'
-    : 'it does not follow a value that the controller reads';
+    ? 'it follows a closing bracket, but must follow a single value'
+    : 'it does not follow a value that Flux can update';
 }
 
 function objectIn(root: unknown): Marker['object'] {

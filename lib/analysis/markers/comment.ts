@@ -31,13 +31,21 @@ function readReference(reference: string): ParsedMarkerComment {
   const parts = reference.length > LONGEST_REFERENCE ? [] : reference.split(/:(?![^${}]*\})/);
   const [namespace, name, ...suffixes] = parts.map((part) => part.trim());
   if (!namespace || !name || `${namespace}${name}`.includes('/'))
-    return { policy: null, field: null, fault: 'it does not name a policy as namespace:name' };
+    return {
+      policy: null,
+      field: null,
+      fault: 'it does not refer to a policy in the form namespace:name',
+    };
 
   const policy = { namespace, name };
   const field = suffixes.length === 0 ? 'image' : FIELDS.find((it) => it === suffixes.join(':'));
   if (!field)
-    return { policy, field: null, fault: 'only :tag, :name or :digest may follow the policy' };
-  return { policy, field, fault: /\s/.test(reference) ? 'the name has a space in it' : null };
+    return { policy, field: null, fault: 'only :tag, :name or :digest may follow the policy name' };
+  return {
+    policy,
+    field,
+    fault: /\s/.test(reference) ? 'the policy reference contains a space' : null,
+  };
 }
 
 /** The controller resolves the name as part of a URL, which decodes percent escapes. */

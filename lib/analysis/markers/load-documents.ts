@@ -41,7 +41,9 @@ function whyNoObject(root: unknown): string | null {
   if (isNull(metadata)) return null;
   if (!isMap(metadata)) return 'has metadata that is not a plain mapping';
   const annotations = metadata.get('annotations', true);
-  return isSeq(annotations) && annotations.items.length > 0 ? 'has a list as annotations' : null;
+  return isSeq(annotations) && annotations.items.length > 0
+    ? 'has metadata.annotations that is a list instead of a mapping'
+    : null;
 }
 
 function load(source: string, firstLine: number): LoadedDocument | SkipReason {
@@ -80,12 +82,14 @@ export function loadDocuments(text: string): LoadedDocument[] | SkipReason {
 
     const separatorLine = firstLine + countLineBreaks(source);
     if (!/^\s*(#|$)/.test(separator[1] ?? ''))
-      return { why: `the --- at line ${separatorLine} has more than a comment after it` };
+      return {
+        why: `the document separator (---) at line ${separatorLine} is followed by text that is not a comment`,
+      };
     [start, firstLine] = [separator.index + separator[0].length, separatorLine + 1];
   }
 
   const only = documents.length === 1 ? documents[0]?.root : null;
   return isMap(only) && isList(only)
-    ? { why: 'the file is a List, which the controller does not update in place' }
+    ? { why: 'the file contains a List object, and Flux does not update the items in a List' }
     : documents;
 }

@@ -52,7 +52,7 @@ function deadlineEvidence(
   const terms = [
     ...(wait ? [`${formatDuration(wait[0])} ${wait[1]}`] : []),
     `${runs * 2} × ${timeout}${assumed} Git timeout`,
-    `${formatDuration(SLACK)} slack`,
+    `${formatDuration(SLACK)} margin`,
   ];
   const total = formatDuration((wait?.[0] ?? 0) + runs * runLimit + SLACK);
   return { label: 'Expected within', value: ownWords(`${total} (${terms.join(' + ')})`) };
@@ -113,7 +113,7 @@ function triggerSchedule(
     runLimit,
     started,
     describeProblem: (now) =>
-      `has not answered ${describeTrigger(trigger)} for ${formatAge(now - trigger.at)}`,
+      `has not responded to ${describeTrigger(trigger)} for ${formatAge(now - trigger.at)}`,
     evidence: (now) => [
       { label: 'Triggered', value: describeMoment(trigger.at, now) },
       deadlineEvidence(context, automation, 2),
@@ -140,7 +140,7 @@ function legacyRetrySchedule(
     describeProblem: (now) => `has not retried for ${formatAge(now - failedAt)}`,
     evidence: (now) => [
       { label, value: describeMoment(failedAt, now) },
-      deadlineEvidence(context, automation, 1, [wait, 'between signs of a retry']),
+      deadlineEvidence(context, automation, 1, [wait, 'longest gap between reported retries']),
     ],
   };
 }

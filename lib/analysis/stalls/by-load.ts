@@ -30,29 +30,40 @@ export function classifyByLoad(
     (dueTimes[places] ?? Infinity) > schedule.dueAt + TIME_TOLERANCE;
   const isFull = busy !== null && busy >= workers;
   if (isStuck) {
-    const hung = `A worker has been on one run for ${formatAge(longestRun)}`;
+    const hung = `One of the controller's workers has been busy with the same run for ${formatAge(longestRun)}`;
     if (schedule.started)
-      return { cause: 'hung-run', basis: `${hung}, and this run was begun and has not ended.` };
+      return {
+        cause: 'hung-run',
+        basis: `${hung}, and this object's run has started but not finished.`,
+      };
     if (busy !== null && !isFull && isAmongFirst(Math.max(busy, 1))) {
       return {
         cause: 'hung-run',
-        basis: `${hung} while others are free, so this one is not waiting its turn.`,
+        basis: `${hung}. Other workers are free, so this object is not just waiting in the queue.`,
       };
     }
     if (isAmongFirst(isFull && isQuiet ? workers : 1))
-      return { cause: 'hung-run', basis: `${hung}, and this one was among the first to fall due.` };
+      return {
+        cause: 'hung-run',
+        basis: `${hung}. This object was among the first that were due to run, so the hung run is probably its own.`,
+      };
     if (!isFull || !isQuiet) return null;
     const place =
       (dueTimes[workers - 1] ?? Infinity) < schedule.dueAt - TIME_TOLERANCE
-        ? 'This one fell due later, so it waits behind them.'
-        : 'This one fell due together with others, so it may be hung or waiting.';
+        ? 'This object was due after the hung runs, so it is waiting behind them in the queue.'
+        : 'This object was due at the same time as others, so its run may be hung or still waiting in the queue.';
     return {
       cause: 'workers-exhausted',
-      basis: `${hung}, no worker is free, and nothing finishes. ${place}`,
+      basis: `${hung}. No worker is free, and no runs are finishing. ${place}`,
     };
   }
   if (schedule.started || now - load.at > MAX_READING_AGE) return null;
   if (isFull && (depth ?? 0) > 0 && longestRun <= schedule.runLimit) return 'waiting';
   const isIdle = busy === 0 && depth === 0 && load.at - MINUTE > schedule.deadline - SLACK;
-  return isIdle ? { cause: null, basis: 'No worker is busy and the queue is empty.' } : null;
+  return isIdle
+    ? {
+        cause: null,
+        basis: 'This object is overdue, even though no worker is busy and the queue is empty.',
+      }
+    : null;
 }

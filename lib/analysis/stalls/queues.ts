@@ -95,22 +95,22 @@ function isQuiet({ lastFinishAt }: Queue, { now, schedule }: LateObject): boolea
 function ruleOutQueue(context: Context, queue: Queue, late: LateObject): string | null {
   const { object, schedule, now } = late;
   const { noun, nouns } = FLUX_KINDS[queue.kind];
-  if (schedule.started) return 'The controller began this run and has not ended it.';
+  if (schedule.started) return 'The controller started this run and has not finished it.';
   if (!context.memory && !queue.load)
-    return 'One snapshot, so the deadline alone decides: a very slow queue would look the same.';
+    return 'This check has no history or queue metrics, so it is based only on the missed deadline. A very slow queue would look the same.';
   if (isQuiet(queue, late)) {
     const silence =
       queue.lastFinishAt === null ? '' : ` for ${formatAge(now - queue.lastFinishAt)}`;
-    return `No ${noun} of this controller has finished${silence}.`;
+    return `No ${noun} handled by this controller has finished a run${silence}.`;
   }
   if ((queue.ranTwiceSince ?? 0) > schedule.dueAt) {
-    return `Other ${nouns} have run more than once since this one fell due, so it is not waiting its turn.`;
+    return `Other ${nouns} have run more than once since this ${noun} was due, so it is not just waiting in the queue.`;
   }
 
   const workers = count(queue.workers, 'worker');
   const seesAll = queue.controller && sourceOf(context.snapshot, queue.kind, null);
   if (seesAll && queue.objects.length <= queue.workers) {
-    return `The controller has ${workers} for ${count(queue.objects.length, noun, nouns)}, so nothing queues.`;
+    return `The controller has ${workers} for ${count(queue.objects.length, noun, nouns)}, so no run should have to wait for a worker.`;
   }
   const outwaited = (ahead: number): number | null => {
     const longestWait = Math.ceil(ahead / queue.workers + 1) * schedule.runLimit + SLACK;
@@ -120,11 +120,11 @@ function ruleOutQueue(context: Context, queue: Queue, late: LateObject): string 
   const mayBeDraining = queue.hasSeenRunFinish && memoryOf(context, object)?.stalledSince == null;
   if (mayBeDraining && (!seesAll || !outwaited(queue.dueTimes.length))) return null;
   if (queue.dueTimes.length <= queue.workers)
-    return `It is not waiting its turn: too few ${nouns} are due to keep ${workers} busy.`;
+    return `This ${noun} is not just waiting in the queue, because too few ${nouns} are due to keep the controller's ${workers} busy.`;
   const longestWait = queue.hasSeenRunFinish ? null : outwaited(queue.objects.length);
   return longestWait === null
     ? null
-    : `A full queue would have reached it within ${formatAge(longestWait)}.`;
+    : `Even with a full queue, this ${noun} would have run within ${formatAge(longestWait)}.`;
 }
 
 function causeOf(queue: Queue, late: LateObject, stalledCount: number): StallCause {
@@ -179,7 +179,7 @@ function evaluator(
     if (outage || isUnwatched(context.snapshot, late.object)) {
       const basis = outage
         ? `${keyOf(outage.subject)} is down.`
-        : 'No controller watches it any more.';
+        : 'No controller watches this object any more.';
       queue.stalled.push({ ...late, queue, basis, cause: 'controller-down', isMeasured: false });
       continue;
     }

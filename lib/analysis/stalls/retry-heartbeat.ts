@@ -35,5 +35,5 @@ export function lastRetryOf(context: Context, automation: Automation): Heartbeat
   const at = points[unchanged]?.at;
   // If the run counter never moved in the window, the last run's time is unknown, so prefer the Event.
   if (at === undefined || (warning && (unchanged === 0 || warning.at > at))) return warning;
-  return { at, label: unchanged === 0 ? 'No run since at least' : 'Last run counted' };
+  return { at, label: unchanged === 0 ? 'No run since at least' : 'Last run in metrics' };
 }

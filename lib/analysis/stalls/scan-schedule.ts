@@ -9,7 +9,7 @@ import { ownWords } from '@/lib/text/words';
 import { SLACK, type Schedule } from './schedule';
 
 function deadlineEvidence([wait, what]: [number, string], slack: number): RichEvidence {
-  const terms = `${formatDuration(wait)} ${what} + ${formatDuration(slack)} slack`;
+  const terms = `${formatDuration(wait)} ${what} + ${formatDuration(slack)} margin`;
   return {
     label: 'Expected within',
     value: ownWords(`${formatDuration(wait + slack)} (${terms})`),
@@ -23,7 +23,7 @@ function runningScanSchedule(startedAt: number, timeout: number, floor: number):
     deadline: dueAt + timeout + SLACK,
     runLimit: timeout,
     started: true,
-    describeProblem: (now) => `has been in one scan for ${formatAge(now - startedAt)}`,
+    describeProblem: (now) => `has been running the same scan for ${formatAge(now - startedAt)}`,
     evidence: (now) => [
       { label: 'Scan began', value: describeMoment(startedAt, now) },
       deadlineEvidence([timeout, 'timeout'], SLACK),

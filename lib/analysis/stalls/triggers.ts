@@ -79,6 +79,6 @@ export function isTriggerHandled(
 }
 
 export function describeTrigger({ kind, policy }: Trigger): string {
-  if (kind === 'image') return `the new image of policy ${policy?.name}`;
+  if (kind === 'image') return `the new image selected by policy ${policy?.name}`;
   return kind === 'request' ? 'a reconcile request' : 'a change to its spec';
 }

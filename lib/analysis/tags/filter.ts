@@ -26,7 +26,7 @@ function compile(source: string): Pattern | Failure {
   try {
     const program = RE2JS.compile(renamed);
     return program.programSize() > LARGEST_PROGRAM
-      ? { error: 'The pattern is too complex to check.' }
+      ? { error: 'The tag filter pattern is too complex for Tagtrail to check.' }
       : { program, groups };
   } catch (error) {
     const why = error instanceof RE2JSSyntaxException ? `: ${error.getDescription()}` : '';
@@ -64,7 +64,9 @@ function extractFrom(tag: string, { program, groups }: Pattern, template: string
 export function compileFilter(spec: { pattern: string; extract: string } | null): Filter | Failure {
   if (!spec) return { extract: (tag) => tag };
   if (Math.max(spec.pattern.length, spec.extract.length) > LONGEST_PATTERN)
-    return { error: `The filter is too long to check, at over ${LONGEST_PATTERN} characters.` };
+    return {
+      error: `The tag filter is too long for Tagtrail to check. The limit is ${LONGEST_PATTERN} characters.`,
+    };
   const pattern = patterns.memo(spec.pattern);
   if ('error' in pattern) return pattern;
   return { extract: (tag) => extractFrom(tag, pattern, spec.extract) };

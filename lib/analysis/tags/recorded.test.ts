@@ -12,7 +12,7 @@ const CASES = readFileSync('tests/fixtures/selection/tags.jsonl', 'utf8')
 const SAME_FAILURES: [theirs: RegExp, ours: RegExp][] = [
   [/^InvalidPolicy: invalid policy/, /range is not/],
   [/invalid regular expression/, /pattern is not/],
-  [/invalid numeric value/, /gives no number/],
+  [/invalid numeric value/, /value of tag .* is not a number/],
   [/list argument cannot be empty/, /No tag matches/],
   [/unable to determine latest/, /No tag is a version/],
 ];

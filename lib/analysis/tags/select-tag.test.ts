@@ -34,7 +34,7 @@ describe('verdicts', () => {
   it('selects nothing while one tag is no number', () => {
     expect(selectTag(NUMERICAL, ['7', 'latest'])).toMatchObject({
       selected: null,
-      error: 'The tag latest gives no number.',
+      error: 'The policy sorts tags numerically, but the value of tag latest is not a number.',
       verdicts: [{ outcome: 'outranked' }, { outcome: 'not-a-number' }],
     });
   });
@@ -42,13 +42,18 @@ describe('verdicts', () => {
   it('says that a tie is left to chance only behind a filter', () => {
     const reason = (policy: TagPolicy) =>
       selectTag(policy, ['1.0.0', 'v1.0.0']).verdicts[0]!.reason;
-    expect(reason(semver('*'))).toBe('It ties with 1.0.0, and their spelling decides.');
+    expect(reason(semver('*'))).toBe(
+      'This tag ranks the same as 1.0.0, so Flux breaks the tie by comparing the two tags as text.',
+    );
     expect(reason(semver('*', '.'))).toContain('may pick either');
   });
 
   it('shows the extracted value', () => {
     expect(selectTag(semver('2.x', '^app-(.*)', '$1'), ['app-1.0.0']).verdicts).toMatchObject([
-      { value: '1.0.0', reason: 'Its value 1.0.0 is outside the range.' },
+      {
+        value: '1.0.0',
+        reason: "The value 1.0.0 extracted from app-1.0.0 is outside the policy's range, 2.x.",
+      },
     ]);
   });
 });

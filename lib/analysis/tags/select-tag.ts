@@ -36,18 +36,25 @@ export type TagSelection = {
 type Candidate = { tag: string; value: string; rank: Rank };
 
 function subjectOf(tag: string, value: string | null): string {
-  if (value === tag) return 'It';
-  return value ? `Its value ${value}` : 'Its empty value';
+  if (value === tag) return tag;
+  return value
+    ? `The value ${value} extracted from ${tag}`
+    : `The empty value extracted from ${tag}`;
 }
 
 function screenTag(
-  order: Order,
+  { order, filter }: TagPolicy,
   range: Range | null,
   tag: string,
   value: string | null,
 ): Candidate | TagVerdict {
   if (value === null)
-    return { tag, value, outcome: 'filtered-out', reason: 'It does not match the pattern.' };
+    return {
+      tag,
+      value,
+      outcome: 'filtered-out',
+      reason: `${tag} does not match the policy's tag filter, ${filter?.pattern}.`,
+    };
   const reject = (outcome: TagVerdict['outcome'], predicate: string): TagVerdict => ({
     tag,
     value,
@@ -58,12 +65,16 @@ function screenTag(
   const rank = rankTag(order, value);
   if (rank === null)
     return range
-      ? reject('not-a-version', 'is not a version like 1.2.3')
-      : reject('not-a-number', 'is not a number, which fails the whole policy');
+      ? reject('not-a-version', 'is not a semantic version such as 1.2.3')
+      : reject('not-a-number', 'is not a number, so the policy fails and selects no tag');
   if (!range || typeof rank !== 'object' || isInRange(range, rank)) return { tag, value, rank };
+  const rangeText = order.by === 'semver' ? order.range : '';
   return isExcludedOnlyAsPrerelease(range, rank)
-    ? reject('prerelease-excluded', 'counts as a prerelease, and the range admits none')
-    : reject('out-of-range', 'is outside the range');
+    ? reject(
+        'prerelease-excluded',
+        `counts as a prerelease, and the policy's range, ${rangeText}, excludes prereleases`,
+      )
+    : reject('out-of-range', `is outside the policy's range, ${rangeText}`);
 }
 
 /** The controller visits tags in descending text order, which decides ties. */
@@ -86,11 +97,11 @@ function bestFirst(order: Order, candidates: Candidate[]): Candidate[] {
 }
 
 function whyBest(order: Order): string {
-  if (order.by === 'semver') return 'It is the highest version in the range.';
+  if (order.by === 'semver') return "This tag is the highest version in the policy's range.";
   const isAscending = order.direction === 'asc';
   return order.by === 'numerical'
-    ? `It has the ${isAscending ? 'highest' : 'lowest'} number.`
-    : `It comes ${isAscending ? 'last' : 'first'} in text order.`;
+    ? `This tag has the ${isAscending ? 'highest' : 'lowest'} number.`
+    : `This tag comes ${isAscending ? 'last' : 'first'} in alphabetical order.`;
 }
 
 function evaluator(
@@ -103,14 +114,14 @@ function evaluator(
   // With a filter, the controller iterates over a Go map, whose order is random.
   const tiesWith = ({ tag }: Candidate): string =>
     filter
-      ? `It ties with ${tag}, and the controller may pick either on any run.`
-      : `It ties with ${tag}, and their spelling decides.`;
+      ? `This tag ranks the same as ${tag}, so Flux may pick either tag each time it runs.`
+      : `This tag ranks the same as ${tag}, so Flux breaks the tie by comparing the two tags as text.`;
   const whyBeaten = (other: Candidate): string => {
     if (other.value === winner.value)
-      return `It has the same value as ${winner.tag}, which comes first in text order.`;
+      return `This tag has the same extracted value as ${winner.tag}. Flux picks ${winner.tag} because it comes first in alphabetical order.`;
     if (ties(other)) return tiesWith(winner);
     return Number.isNaN(other.rank) || compareRanks(order, other.rank, winner.rank) > 0
-      ? 'A tag that reads as NaN upsets the order.'
+      ? 'One of the tags has the value NaN (not a number), which makes Flux sort the tags incorrectly.'
       : `${winner.tag} ranks higher.`;
   };
 
@@ -132,8 +143,8 @@ function verdictOn(
 function whyNothing(rejected: TagVerdict[]): string {
   if (rejected.length === 0) return 'There are no tags.';
   return rejected.every(({ outcome }) => outcome === 'filtered-out')
-    ? 'No tag matches the pattern.'
-    : 'No tag is a version in the range.';
+    ? 'No tag matches the tag filter pattern.'
+    : "No tag is a version in the policy's range.";
 }
 
 function failure(error: string, verdicts: TagVerdict[] = []): TagSelection {
@@ -149,7 +160,7 @@ export function selectTag(policy: TagPolicy, tags: readonly string[]): TagSelect
   if ('error' in filter) return failure(filter.error);
 
   const screened = [...new Set(tags)].map((tag) =>
-    screenTag(order, range, tag, filter.extract(tag)),
+    screenTag(policy, range, tag, filter.extract(tag)),
   );
   const rejected = screened.filter((entry) => 'outcome' in entry);
   const candidates = bestFirst(
@@ -159,9 +170,12 @@ export function selectTag(policy: TagPolicy, tags: readonly string[]): TagSelect
 
   const nonNumeric = rejected.find(({ outcome }) => outcome === 'not-a-number');
   if (nonNumeric) {
-    const reason = `Nothing is selected while ${nonNumeric.tag} gives no number.`;
+    const reason = `The policy cannot select any tag, because the value of tag ${nonNumeric.tag} is not a number.`;
     const blocked = candidates.map((candidate) => verdictOn(candidate, 'outranked', reason));
-    return failure(`The tag ${nonNumeric.tag} gives no number.`, [...blocked, ...rejected]);
+    return failure(
+      `The policy sorts tags numerically, but the value of tag ${nonNumeric.tag} is not a number.`,
+      [...blocked, ...rejected],
+    );
   }
   if (candidates.length === 0) return failure(whyNothing(rejected), rejected);
 
