@@ -9,23 +9,23 @@ import type { Markers } from './markers/marker';
 import type { Memory, ObjectMemory } from './memory';
 import type { Metrics } from './series/series';
 
-/** All that is known of one cluster. */
+/** Everything that Tagtrail knows about one cluster. Rules and analysis functions take this as their input. */
 export type Context = {
   snapshot: Snapshot;
-  /** Null for a single snapshot, as in `tagtrail check`. */
+  /** What Tagtrail has observed over time. Null when there is only one snapshot, as in `tagtrail check`. */
   memory: Memory | null;
-  /** Absent under `--no-metrics`, as `markers` is under `--no-markers`. */
+  /** `metrics` is absent with `--no-metrics`, and `markers` is absent with `--no-markers`. */
   metrics?: Metrics;
   markers?: Markers;
-  /** The pods of the rollouts that are not going well. A dump has its pods in the snapshot instead. */
+  /** Pods fetched for slow or failing rollouts. When reading a dump, pods are in the snapshot instead. */
   pods?: WorkloadPods;
   /** The stored freezes. Absent where there is no database, as in `tagtrail check`. */
   freezes?: readonly FreezeRecord[];
-  /** From the config file. */
+  /** The owner label and the environment definitions from the config file. */
   organisation?: Organisation;
-  /** Only for manifests from Git, which have no status. */
+  /** Set only when checking manifest files, as `tagtrail lint` does. Those objects have no status. */
   files?: FileFacts;
-  /** The other clusters, which may write to the same repository. */
+  /** Snapshots of the other clusters, whose automations may push to the same Git repository. */
   peers?: readonly Snapshot[];
 };
 

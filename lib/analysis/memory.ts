@@ -1,14 +1,20 @@
-// What Tagtrail has seen for itself. The engine's `Recorder` keeps it; rules only read it.
+// Facts that Tagtrail has observed over time, which the objects' current status does not show. The engine's
+// `Recorder` writes them, and rules only read them.
 import type { ImageRef } from '@/lib/model/identity';
 import type { ControllerName } from '@/lib/model/kinds';
 import type { DelayCause, StageName } from './trace/stage';
 
-/** Something that must make an automation run at once, whatever its interval. */
+/** An event that should make an automation run immediately, regardless of its interval. */
 export type Trigger = {
   kind: 'request' | 'spec' | 'image';
-  /** The latest time at which it can have happened. The deadline for the run counts from here. */
+  /**
+   * The latest time at which the event could have happened. The deadline for the run is counted from this
+   * time.
+   */
   at: number;
-  /** The earliest time at which it can have happened. A run that started since may have handled it. */
+  /**
+   * The earliest time at which the event could have happened. Any run that started later may have handled it.
+   */
   notBefore: number;
   policy?: { name: string; image: ImageRef };
 };
@@ -17,30 +23,33 @@ export type Trigger = {
 export type TagRollout = Pick<ImageRef, 'tag' | 'digest'> & {
   /** The policy's generation when it selected the image. */
   generation: number;
-  /** Tagtrail watched from its selection on, so that its times can be trusted. */
+  /** True if Tagtrail was already watching when the image was selected, so the recorded times are accurate. */
   witnessed: boolean;
   times: Partial<Record<StageName, number>>;
   /** The commit that wrote this tag, if that is known. */
   commit: string | null;
-  /** The automation was seen to take the tag up, and to push nothing. */
+  /** True if the automation ran with this tag but pushed no commit. */
   wasNotPushed?: boolean;
   /**
-   * The waits so far, by cause. Inherited from a previous tag that was never deployed, so that a new tag does not
-   * restart the clock.
+   * How long the rollout has been waiting, for each cause of delay. If the previous tag was never deployed,
+   * its entries are carried over, so that a new tag does not reset the waiting time.
    */
   waits: Partial<Record<DelayCause, { mark: string; since: number; isOverdue: boolean }>>;
-  /** When a suspended, stalled or failing object last blocked it, to the minute. */
+  /** When a suspended, stalled or failing object last blocked this rollout, to the nearest minute. */
   heldAt?: number;
   isOver: boolean;
-  /** It was deployed once and then reverted, so it is being rolled out again. */
+  /** True if the tag was deployed before, then reverted, and is now being rolled out again. */
   isRepeat?: boolean;
 };
 
-/** A tag whose rollout failed. `runningSince` is set while it is still selected and has come up after all. */
+/**
+ * A tag whose rollout failed. `runningSince` is set if the tag is still selected and its pods later became
+ * ready.
+ */
 export type FailedTag = { tag: string; runningSince?: number };
 
 export type ObjectMemory = {
-  /** Null unless Tagtrail saw the last run end. */
+  /** When the last run ended. Null if Tagtrail did not observe it ending. */
   runEndedAt: number | null;
   /** When the last two finished runs started, newest first. */
   recentRuns: number[];
@@ -48,24 +57,30 @@ export type ObjectMemory = {
   resumedAt: number | null;
   /** The interval that the next run was scheduled with, if the spec has changed since. */
   scheduledInterval: number | null;
-  /** `witnessed` when Tagtrail knew the object before it failed, so `since` is the true start. */
+  /**
+   * The current failure. `witnessed` is true if Tagtrail saw the object before it failed, so `since` is
+   * exact.
+   */
   failing: { since: number; witnessed: boolean; lastEventAt: number | null } | null;
   stalledSince: number | null;
-  /** The timeline entry that began when the object was suspended. */
+  /** The timeline entry for the object's current suspension. */
   suspension: { at: number } | null;
   /** The tag that a policy is pinned to, and when that pin was first seen. */
   pin?: { tag: string; since: number };
-  /** How long the last good scans took that were seen from start to end. */
+  /** The durations of recent successful scans that Tagtrail observed from start to finish. */
   scanTimes: number[];
   /** A policy's last few rollouts, oldest first. */
   rollouts?: TagRollout[];
-  /** Oldest first. */
+  /** A policy's tags whose rollouts failed, oldest first. */
   failedTags?: FailedTag[];
-  /** The scan that first showed an image repository's present tags, and whether it changed them. */
+  /**
+   * When an image repository's current tag list was first seen, and whether it differed from an earlier list.
+   * `mark` is a fingerprint of the list.
+   */
   tags?: { mark: string; at: number; wereChanged: boolean };
   /** An image repository's last few lists of tags, oldest first. */
   tagLists?: { mark: string; count: number; at: number }[];
-  /** When an automation last pushed with no new tag to write. */
+  /** The recent times at which an automation pushed even though it had no new tag to write. */
   repeatedPushes?: number[];
 };
 
@@ -74,19 +89,19 @@ export type DailyRate = { tags: number; pushes: number; races: number };
 
 export type ControllerMemory = {
   removedAt: number | null;
-  /** When Tagtrail last saw one of its objects finish a run. */
+  /** When Tagtrail last saw this controller finish a run for any object. */
   activeAt: number | null;
 };
 
 export type Memory = {
-  /** By `idOf`. */
+  /** What is remembered about each object, keyed by `idOf(object)`. */
   objects: ReadonlyMap<string, ObjectMemory>;
   controllers: ReadonlyMap<ControllerName, ControllerMemory>;
-  /** When each Deployment that has no available pod was seen to lose the last one. */
+  /** For each Deployment with no available pods, when Tagtrail saw its last pod become unavailable. */
   unavailableSince: ReadonlyMap<string, number>;
   /** When a Receiver last asked each object to reconcile. */
   deliveries: ReadonlyMap<string, number>;
-  /** For the objects that have been watched long enough to tell. */
+  /** Each object's daily rates. An object is absent until it has been watched long enough to compute them. */
   dailyRates: ReadonlyMap<string, DailyRate>;
 };
 

@@ -1,4 +1,5 @@
-// Whether a controller is working. Shared by `controller-down` and the findings that it causes.
+// Detects Flux controllers that are down. The `controller-down` rule uses this, and so do the rules whose
+// findings an outage can cause.
 import { isOnUpdatePath } from '@/lib/model/chain';
 import type { Controller, Lease } from '@/lib/model/controller-objects';
 import {
@@ -28,13 +29,16 @@ import { say } from '@/lib/text/spans';
 import { earliest, latest, MINUTE, SECOND } from '@/lib/text/time';
 import type { Context } from './context';
 
-/** Long enough to replace a pod. */
+/** A controller may have no available pod for this long before it counts as down, to allow for a restart. */
 const RESTART_GRACE = 90 * SECOND;
-/** A standby or a new pod takes an expired Lease within seconds. */
+/** How long a Lease may stay expired. A standby or a new pod normally acquires it within seconds. */
 const ELECTION_GRACE = MINUTE;
-/** A pod that is being deleted still works for a moment. */
+/**
+ * Activity this soon after a Deployment is removed is ignored, because its pod keeps working while it shuts
+ * down.
+ */
 const SHUTDOWN_GRACE = MINUTE;
-/** The default limit of Flux's backoff. */
+/** The default maximum delay between Flux's retries. A working controller can be inactive for this long. */
 const MAX_BACKOFF = 15 * MINUTE;
 
 export type Outage = {
@@ -45,7 +49,7 @@ export type Outage = {
   since: number | null;
 };
 
-/** Where a controller's Deployment is, or would be. */
+/** The name and namespace that a controller's Deployment is expected to have, even if it does not exist. */
 export function expectedDeployment(snapshot: Snapshot, name: ReconcilerName): Outage['subject'] {
   const namespace = all(snapshot, 'Deployment')[0]?.namespace ?? DEFAULT_FLUX_NAMESPACE;
   return { kind: 'Deployment', namespace, name };
@@ -67,14 +71,16 @@ function lastWorkOf(snapshot: Snapshot, controller: Controller): number | null {
 
 function leaderlessSince(snapshot: Snapshot, controller: Controller): number | null {
   const lease = controller.flags.leaderElection ? leaseOf(snapshot, controller) : null;
-  // A renewal only puts the expiry off, so there is no need to look again before then. Every object depends on this.
+  // Read the expiry untracked. A renewal can only make it later, so nothing needs to be evaluated again
+  // before it passes. Every object depends on this result, so tracking each renewal would be expensive.
   if (!lease || !hasPassedFor(snapshot, lease, untracked(() => expiryOf(lease)) ?? -Infinity))
     return null;
   const expiry = expiryOf(lease);
   if (expiry === null) return null;
   const podReadyAt =
     controller.available?.status === 'True' ? controller.available.changedAt : null;
-  // In a dump the Lease may be older than the other objects, so later work also proves that there is a leader.
+  // In a dump, the Lease may have been read before the other objects. A run or scan that is more recent than
+  // the Lease's expiry proves that there is a leader.
   const lastSign = latest([expiry, podReadyAt, lastWorkOf(snapshot, controller)]) ?? expiry;
   return hasPassedFor(snapshot, lease, lastSign + ELECTION_GRACE) ? expiry : null;
 }
@@ -96,16 +102,22 @@ function detectOutage({ snapshot, memory }: Context, controller: Controller): Ou
   return since === null ? null : { ...base, cause: 'no-leader', since };
 }
 
-/** True when no Deployment of the cluster's can have been overlooked. */
+/**
+ * True if Tagtrail can see all Deployments in the cluster, so a controller that it cannot find is really
+ * missing.
+ */
 function seesEveryController(snapshot: Snapshot): boolean {
-  // A dump of some other namespace's Deployments proves nothing about Flux's.
+  // A dump with no Flux Deployments may simply have left out Flux's namespace.
   return (
     wasKindRead(snapshot, { kind: 'Deployment', namespace: null }) &&
     (!snapshot.isDump || snapshot.objects.Deployment.size > 0)
   );
 }
 
-/** A controller can run outside the cluster, or under a name that is not recognised. */
+/**
+ * Whether a controller appears to be working even though its Deployment was not found. It may run outside the
+ * cluster, or under a name that Tagtrail does not recognise.
+ */
 function hasRecentActivity({ snapshot, memory }: Context, name: ControllerName): boolean {
   const { removedAt = null, activeAt = null } = memory?.controllers.get(name) ?? {};
   const lease = findLeaseByDefaultName(snapshot, name);
@@ -162,7 +174,7 @@ export function findOutageAffecting(context: Context, object: FluxObject): Outag
   );
 }
 
-/** The objects in an image update's path whose controller is down. */
+/** Finds the objects that take part in image updates and are handled by the controller that is down. */
 export function findObjectsAffectedBy(
   snapshot: Snapshot,
   { name, controller }: Outage,
@@ -174,7 +186,9 @@ export function findObjectsAffectedBy(
     );
 }
 
-/** Its controller is installed, but every shard's selector or namespace leaves it out. */
+/**
+ * Whether the object's controller is installed, but no shard's label selector and namespace match the object.
+ */
 export function isUnwatched(snapshot: Snapshot, object: FluxObject): boolean {
   const installed = controllersNamed(snapshot, FLUX_KINDS[object.kind].controller);
   return seesEveryController(snapshot) && installed.length > 0 && !controllerOf(snapshot, object);
@@ -194,7 +208,8 @@ export function scopeEvidence(snapshot: Snapshot, object: FluxObject): RichEvide
       : object;
     return {
       label: `${name} watches`,
-      // A shard's name and selector may tell of another tenant.
+      // A shard's name and selector could reveal another tenant, so show them only to those who may see the
+      // shard.
       value:
         name === controller.controller
           ? dataOf(readers, describeScope(controller), say`only another namespace`)

@@ -46,7 +46,7 @@ it('turns 172,800 Git operations a day into 2,880, with no change in delay', () 
   expect(hourly!.delays).toEqual(now!.delays);
 });
 
-it('advises more workers only when the runs fill them', () => {
+it('advises more workers only when the existing workers are nearly always busy', () => {
   const advise = (runTime: number) =>
     moreWorkersAdvice(contextOf([...b.flux(), ...b.automations(40)], runTime)).map(({ action }) =>
       plain(action),
@@ -66,7 +66,7 @@ it('advises merging automations only when they push to one branch from one names
       /^Keep automation apps\/a with spec\.update\.path set to .*, and remove apps\/b\.$/,
     ),
   ]);
-  // With no markers read, nothing shows what else lies in the common folder.
+  // No markers were read, so widening the path to the common folder might include unrelated files.
   expect(advise(inFolder('a'), inFolder('b'))).toEqual([]);
   const selecting = (name: string, team: string) =>
     b.automation(name, { spec: { policySelector: { matchLabels: { team } } } });
@@ -78,7 +78,7 @@ it('advises merging automations only when they push to one branch from one names
   expect(advise(b.automation('a', pushing('one')), b.automation('b', pushing('two')))).toEqual([]);
 });
 
-it('counts the tags and pushes that it has watched for six hours', () => {
+it('reports daily rates of tags and pushes only after six hours of watching', () => {
   const lab = new Watched('2.8', (build) => [
     ...build.flux(),
     build.policy(),

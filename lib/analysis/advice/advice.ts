@@ -51,23 +51,23 @@ export type Effect = { measure: keyof typeof MEASURES; before: number; after: nu
 
 export type Advice = {
   object: Ref & { kind: FluxKind | 'Deployment' };
-  /** The same for advice that is shown together, as are `situation`, `upshot` and `tradeOff`. */
+  /** The Advice page groups items that have the same `title`, `situation`, `upshot` and `tradeOff`. */
   title: string;
-  /** Follows "120 automations", as in `at 1m`. */
+  /** The current setting, such as `at 1m`. It is shown after a count of objects, such as "120 automations". */
   situation: Text;
-  /** In a sentence this follows the effect, as in `new tags arrive just as fast`. */
+  /** A clause about the result, such as `new tags arrive just as fast`. It is shown after the effect. */
   upshot: Text;
   tradeOff: Text;
-  /** The finding's own sentences. */
+  /** `summary` and `action` describe this one object. They become the finding's summary and fix. */
   summary: Text;
   action: Text;
   effect: Effect;
-  /** For ranking, in Git listings or scans saved a day. */
+  /** The score that advice is sorted by, in Git `ls-remote` calls or registry scans saved per day. */
   benefit: number;
-  /** The measured harm that makes it a warning. */
+  /** Harm that Tagtrail has observed. When it is set, the finding is a warning instead of info. */
   harm: Text | null;
   evidence: RichEvidence[];
-  /** Which of its inputs were measured. The rest is modelled. */
+  /** The names of the inputs that were measured. All other inputs are estimates. */
   measured: string[];
   edits: Edit[];
   /** Objects that the edits mention but do not change. */
@@ -78,13 +78,13 @@ export function buildEdit({ apiVersion, kind, namespace, name }: FluxObject, pat
   return { object: { apiVersion, kind, namespace, name }, ...(patch && { patch }) };
 }
 
-/** A timeout as Flux's CRDs accept it. They refuse hours in a timeout, although they take them in an interval. */
+/** Formats a timeout in minutes or seconds, because Flux's CRDs reject hours in timeout fields. */
 export function formatFluxTimeout(duration: number): Words {
   const seconds = Math.round(duration / SECOND);
   return ownWords(seconds % 60 === 0 ? `${seconds / 60}m` : `${seconds}s`);
 }
 
-/** An interval as Flux's CRDs accept it: no days, and no spaces. */
+/** Formats an interval for a Flux manifest. Flux's CRDs reject days and spaces in durations. */
 export function formatFluxInterval(duration: number): Words {
   return duration % HOUR === 0 ? ownWords(`${duration / HOUR}h`) : formatFluxTimeout(duration);
 }

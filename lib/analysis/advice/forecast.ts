@@ -1,4 +1,5 @@
-// The load and the delays of a whole cluster, at its present intervals or at others.
+// Estimates a cluster's Git load, registry load and deployment delays, at its current intervals or at
+// proposed intervals.
 import type { Context } from '@/lib/analysis/context';
 import { findWebhookCoverage } from '@/lib/analysis/receivers/inspect';
 import type { WebhookTarget } from '@/lib/analysis/receivers/senders';
@@ -20,7 +21,9 @@ import {
   type WithInterval,
 } from './workloads';
 
-/** An interval for every object of a kind. A kind that is left out keeps its own. */
+/**
+ * A proposed interval for all objects of each kind. Objects of an omitted kind keep their current intervals.
+ */
 export type Scenario = Partial<
   Record<'ImageUpdateAutomation' | 'ImageRepository' | 'GitRepository', number>
 >;
@@ -29,7 +32,7 @@ export type Forecast = {
   git: { host: string; clones: number; listings: number; pushes: number }[];
   scans: { host: string; scans: number }[];
   occupancies: { controller: string; namespace: string; share: number | null }[];
-  /** For each app, from a push to the registry until its commit is fetched and applying begins. */
+  /** For each app, the time from pushing an image until Flux has fetched the commit and starts to apply it. */
   delays: { expected: number; worst: number }[];
 };
 
@@ -76,7 +79,7 @@ class LoadModel {
     };
   }
 
-  /** None for an app whose update waits for a person, or does not pass through this cluster. */
+  /** Returns an empty list if the app's updates need a manual step, or are not deployed by this cluster. */
   estimateDelay(policy: ImagePolicy): Delay[] {
     const { context } = this;
     const { snapshot } = context;
@@ -93,7 +96,8 @@ class LoadModel {
     const polling = this.pollingDelayOf(repository) + this.pollingDelayOf(source);
     const work =
       (medianRunTime(context, repository) ?? 0) + (medianRunTime(context, automation) ?? 0);
-    // At worst each poll has just been missed, and a scan and a run are already under way.
+    // In the worst case, the push comes just after each poll, and must also wait for a scan and a run that
+    // have already started.
     return [{ expected: polling / 2 + work, worst: polling + 2 * work }];
   }
 
@@ -104,7 +108,7 @@ class LoadModel {
   }
 }
 
-/** `sees` picks the objects that count. */
+/** Builds the forecast from only the objects for which `sees` returns true. */
 export function buildForecast(
   context: Context,
   scenario: Scenario,

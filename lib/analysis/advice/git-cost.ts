@@ -1,15 +1,20 @@
 // Estimates an automation's load on its Git host. docs/advice.md says how accurate that is.
 import { DAY, SECOND } from '@/lib/text/time';
 
-/** Counts are per day. */
+/** How much work one automation does. All counts are per day. */
 export type AutomationActivity = {
   runTime: number;
-  /** True up to Flux 2.2, and in later versions with a separate push branch or a refspec. */
+  /**
+   * Whether every run clones. That is so up to Flux 2.2, and later with a separate push branch or a refspec.
+   */
   alwaysClones: boolean;
-  /** `triggers` are runs not started by the interval. `newTags` are those of them with a new tag to write. */
+  /**
+   * `triggers` counts runs started by an event instead of the interval. `newTags` counts those that write a
+   * tag.
+   */
   triggers: number;
   newTags: number;
-  /** Commits to its branch by others. */
+  /** Commits that other automations make to the branch that this automation checks out. */
   foreignCommits: number;
   pushes: number;
 };
@@ -22,7 +27,7 @@ export type GitCost = {
   total: number;
 };
 
-/** An interval counts from the end of a run. */
+/** Flux starts counting the interval when a run ends, so each cycle lasts the interval plus the run time. */
 export function runsPerDay(interval: number, runTime: number): number {
   return DAY / Math.max(interval + runTime, SECOND);
 }
@@ -30,7 +35,7 @@ export function runsPerDay(interval: number, runTime: number): number {
 export function estimateGitCost(workload: AutomationActivity, interval: number): GitCost {
   const { runTime, alwaysClones, triggers, newTags, foreignCommits, pushes } = workload;
   const runs = runsPerDay(interval, runTime) + triggers;
-  // With no new tag a run only lists the remote, and clones as well if the branch has moved.
+  // A run with no new tag only calls `ls-remote`. It also clones if the branch has new commits.
   const listings = alwaysClones ? 0 : runs - newTags;
   const clones = alwaysClones ? runs : newTags + Math.min(listings, foreignCommits);
   return { runs, clones, listings, pushes, total: clones + listings + pushes };

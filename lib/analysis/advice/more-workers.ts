@@ -1,4 +1,5 @@
-// Advises more workers for a crowded queue. Once runs are overdue, `queue-saturated` reports it too.
+// Advises adding workers to a busy controller. If runs are already overdue, the `queue-saturated` rule also
+// reports the problem.
 import type { Context } from '@/lib/analysis/context';
 import { queuesOf, type Queue } from '@/lib/analysis/stalls/queues';
 import type { Controller } from '@/lib/model/controller-objects';
@@ -10,13 +11,13 @@ import type { Advice } from './advice';
 import { HIGH_OCCUPANCY, estimateOccupancy } from './occupancy';
 
 const TARGET_OCCUPANCY = 0.5;
-/** Beyond this, one pod's CPU and memory run out before its workers do. */
+/** With more workers than this, a single pod is limited by CPU and memory instead of by its worker count. */
 const MAX_WORKERS = 32;
 const BENEFIT_PER_OBJECT = 200;
 
 function buildQueueAdvice(queue: Queue, controller: Controller, measured: number | null): Advice {
   const { kind, namespace, name, containerIndex } = controller;
-  // A queue with overdue runs is full, whatever the model says.
+  // Overdue runs prove that the workers are fully busy, even if the estimate is lower.
   const occupancy = Math.max(measured ?? 0, queue.waiting.length > 0 ? 1 : 0);
   const needed = Math.ceil((queue.workers * occupancy) / TARGET_OCCUPANCY);
   const workers = Math.max(Math.min(needed, MAX_WORKERS), queue.workers);
@@ -45,7 +46,7 @@ function buildQueueAdvice(queue: Queue, controller: Controller, measured: number
         : null,
     evidence: [],
     measured: measured === null ? [] : ['run time'],
-    // The last of a repeated flag wins.
+    // Appending the flag is enough, because the controller uses the last value of a repeated flag.
     edits: [
       {
         object: { apiVersion: 'apps/v1', kind, namespace, name },

@@ -5,10 +5,10 @@ import { DAY } from '@/lib/text/time';
 import { estimateGitCost, runsPerDay } from './git-cost';
 import { isRunning, medianRunTime, estimateActivity, type WithInterval } from './workloads';
 
-/** Above this occupancy, runs often have to wait for a worker. */
+/** When workers are busy for more than this fraction of the time, runs often have to wait for a worker. */
 export const HIGH_OCCUPANCY = 0.8;
 
-/** The share of a queue's workers' time that its runs need. Null until a run has been timed. */
+/** Estimates the fraction of time that a queue's workers are busy. Returns null if no run time is known yet. */
 export function estimateOccupancy(
   context: Context,
   queue: Queue,

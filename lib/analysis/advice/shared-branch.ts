@@ -1,5 +1,5 @@
-// A new tag triggers all automations of a namespace at once, so those that push to one branch race. This advice has no
-// finding code.
+// Advises merging automations that push to the same branch. A new tag starts every automation in its
+// namespace at once, so their pushes conflict. This advice appears only on the Advice page, not as a finding.
 import { sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { resolveEnvironment } from '@/lib/analysis/fleet/environments';
@@ -35,7 +35,10 @@ function commonFolder(paths: string[]): string {
   return `./${first.slice(0, end < 0 ? undefined : end).join('/')}`;
 }
 
-/** Whether one automation for the common folder would write exactly the lines that these write, all for one owner. */
+/**
+ * Whether a single automation for the common parent folder would update exactly the same lines as these
+ * automations do, and all of those lines belong to one owner.
+ */
 function canMerge(context: Context, keeper: Automation, others: Automation[]): boolean {
   const { snapshot } = context;
   const racers = [keeper, ...others];
@@ -43,7 +46,8 @@ function canMerge(context: Context, keeper: Automation, others: Automation[]): b
   if (others.some((each) => receiversOf(snapshot, each).length > 0)) return false;
   const folder = normalisePath(commonFolder(racers.map(({ path }) => path)));
   const { index, whyIncomplete } = markerLookupOf(context, keeper);
-  // Without the markers, a wider path could take in files that are updated by hand or belong to another cluster.
+  // If the markers are unknown, do not widen the path. A wider path could include files that are updated by
+  // hand or belong to another cluster.
   if (!index || whyIncomplete) return racers.some((each) => each.folder === folder);
   const markers = index.markers.filter(
     ({ file, policy }) =>
@@ -58,7 +62,10 @@ function canMerge(context: Context, keeper: Automation, others: Automation[]): b
   );
 }
 
-/** Equal for automations that one could replace, without changing who writes what, or how. */
+/**
+ * A grouping key. Automations with the same key have the same owner, environment and Git settings, so one of
+ * them could replace the others.
+ */
 function mergeKeyOf(context: Context, automation: Automation): string | null {
   const { snapshot } = context;
   const { namespace, labels, folder, source, policySelector, spec } = automation;
@@ -72,7 +79,7 @@ function mergeKeyOf(context: Context, automation: Automation): string | null {
       [source, branch, branchKeyOf(snapshot, automation, 'checkout')],
       [refspec, options, fields(commit).signingKey],
       ownPlacementOf(context, automation).owner,
-      // An environment can be frozen only while it has an automation of its own.
+      // Keep environments apart, because freezing one environment requires it to have its own automation.
       resolveEnvironment(context, { namespace, labels, folders: [folder] }).name,
     ])
   );

@@ -6,7 +6,10 @@ import { isPaused } from '@/lib/model/status';
 import { resolveSourceChain } from '@/lib/model/source-chain';
 import { cached, isEquivalent } from '@/lib/model/tracking/cached';
 
-/** Automations go to Git themselves, so a GitRepository's polling matters only if something applies it. */
+/**
+ * Finds the GitRepositories that an automation pushes to and a Kustomization applies. Automations contact Git
+ * directly, so the polling interval of any other GitRepository does not delay image updates.
+ */
 export const findDeployedGitSources = cached((snapshot: Snapshot): GitRepository[] => {
   const applied = new Set(
     all(snapshot, 'Kustomization').map((each) => resolveSourceChain(snapshot, each).source),
@@ -23,7 +26,7 @@ const deployedGitSourceSet = cached(
   isEquivalent,
 );
 
-/** Whether a source must notice a registry or Git push for an image update to be deployed. */
+/** Whether image updates depend on this source detecting pushes to its registry or Git repository. */
 export function isPolling(snapshot: Snapshot, source: WebhookTarget): boolean {
   return (
     !isPaused(source) &&

@@ -1,4 +1,4 @@
-// What is known of how much each automation and scan has to do.
+// Estimates how much work each automation and image scan does, from run times and daily rates.
 import { sumBy } from 'es-toolkit';
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import type { DailyRate } from '@/lib/analysis/memory';
@@ -47,7 +47,7 @@ export function dailyRateOf({ memory }: Context, object: FluxObject): DailyRate 
   return memory?.dailyRates.get(idOf(object)) ?? null;
 }
 
-/** Equal for automations that use one branch of one repository. Null when that is not known. */
+/** A key that identifies the repository and branch that an automation uses. Null if either is unknown. */
 export function branchKeyOf(
   snapshot: Snapshot,
   automation: Automation,
@@ -87,19 +87,19 @@ const dailyTotals = cached((context: Context) => {
   };
 });
 
-/** The commits a day that automations make to a branch. Commits by people are not known. */
+/** The number of commits per day that automations make to a branch. Commits by people are not counted. */
 export function dailyCommitsTo(context: Context, branchKey: string | null): number {
   return dailyTotals(context).commits.get(branchKey) ?? 0;
 }
 
-/** What has not been measured counts as nothing. */
+/** Estimates an automation's daily activity. Any value that has not been measured yet is treated as zero. */
 export function estimateActivity(context: Context, automation: Automation): AutomationActivity {
   const { snapshot } = context;
   const { checkout, push } = branchesOf(snapshot, automation);
   const isLegacy = isLegacyAutomation(snapshot, automation);
   const pushes = dailyRateOf(context, automation)?.pushes ?? 0;
   const commits = dailyCommitsTo(context, branchKeyOf(snapshot, automation, 'checkout'));
-  // A new tag wakes every automation in its namespace. Up to Flux 2.2 a new commit does too.
+  // A new tag starts a run of every automation in its namespace. Up to Flux 2.2, a new commit does too.
   const wokenByCommits =
     isLegacy && automation.source.namespace === automation.namespace ? commits : 0;
   return {

@@ -222,7 +222,7 @@ export function diagnoseAutomation(
   const { checkout, push } = branchesOf(snapshot, automation);
   const source = gitSourceOf(snapshot, automation);
   const worded = classifyAutomationFailure(failure, push !== checkout);
-  // Hosts answer an anonymous push as they do one with a read-only key.
+  // Git hosts return the same error for a push without credentials as for a push with a read-only key.
   const cause =
     worded === 'git-read-only' && source && isAnonymous(source) && /^https?:/.test(source.url)
       ? 'git-auth'

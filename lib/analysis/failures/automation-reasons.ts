@@ -1,4 +1,5 @@
-// More exact advice than a cause's usual one, from the spec and the words of the message.
+// Replaces the general advice for an automation's failure with more specific advice, when the spec or the
+// error message reveals more.
 import { dataOf, referenceIn } from '@/lib/model/mentions';
 import type { Automation, GitRepository } from '@/lib/model/objects';
 import { say } from '@/lib/text/spans';

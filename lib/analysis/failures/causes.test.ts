@@ -189,8 +189,8 @@ it.each([
 describe.each([
   ['2.2', 15],
   ['2.9', 32],
-])('what the real controllers of Flux %s wrote', (version, failures) => {
-  it('gets the cause that each object is named after', () => {
+])('errors recorded from real Flux %s controllers', (version, failures) => {
+  it('finds the expected cause, which is the prefix of each object’s name', () => {
     const { items } = JSON.parse(
       readFileSync(`tests/fixtures/recordings/flux-${version}-failures.json`, 'utf8'),
     );

@@ -1,4 +1,4 @@
-// Reads a cause out of a controller's error. In each table the first pattern that matches wins.
+// Classifies a controller's error message by its cause. In each table, the first matching pattern is used.
 import type { Condition } from '@/lib/model/identity';
 
 type Table<Cause> = readonly (readonly [Cause, RegExp])[];
@@ -54,7 +54,8 @@ const AUTOMATION_PATTERNS = [
   ],
   ['git-worktree', anyOf('worktree contains unstaged changes|cannot create empty commit')],
   ['refspec-duplicate', anyOf('already up-to-date')],
-  // The Secret lacks the key, which is no matter of trust.
+  // This comes before `git-host-key`, because a Secret with no known_hosts key is a credentials problem and
+  // not an untrusted host.
   [
     'git-auth',
     anyOf('auth option', 'no anonymous write|anonymous access denied|SSH_AUTH_SOCK|IP allow ?list'),
@@ -83,9 +84,10 @@ const AUTOMATION_PATTERNS = [
       'write access|permission to \\S+ denied to|not allowed to (?:push|upload) code',
       'refusing to allow|codecommit:GitPush|lack one or more required privilege',
       'TF401027|GenericContribute|permission denied for writing|not authorized to write',
-      // Older controllers pass on only the first line of GitLab's refusal, which is empty.
+      // When GitLab rejects a push, older controllers report only the first line of its message, which is
+      // empty.
       'unknown error: remote:[ =]*$',
-      // The clone worked with the same credentials.
+      // The clone succeeded with the same credentials, so a rejected push means that they lack write access.
       'failed to push.*(?:authorization failed|forbidden|status code: 403)',
     ),
   ],
@@ -175,7 +177,8 @@ const SCAN_PATTERNS = [
       'x509:|tls: |HTTP response to HTTPS client|certificate (?:has expired|signed)|ca\\.crt|tls\\.(?:crt|key)|PEM data',
     ),
   ],
-  // A cloud's metadata service answers 404 when there is no identity.
+  // This comes before `registry-not-found`, because a cloud's metadata service also returns 404 when the pod
+  // has no identity.
   [
     'registry-auth',
     anyOf(
@@ -230,11 +233,14 @@ export type PolicyCause = (typeof POLICY_PATTERNS)[number][0];
 
 type Failure = Pick<Condition, 'reason' | 'message'>;
 
-/** Some patterns backtrack, and a proxy's error page can be long; the cause is near the start. */
+/**
+ * Only this many characters of a message are matched. A proxy's error page can be long enough to make some
+ * patterns slow, and the cause is always near the start.
+ */
 const READ_LIMIT = 2000;
 
 function firstMatch<Cause>(table: Table<Cause>, { reason, message }: Failure): Cause | null {
-  // A repository called `access-denied` or `read-only` must not decide the cause.
+  // Blank out URLs and names, so that a repository called `access-denied` or `read-only` matches no pattern.
   const words = message
     .slice(0, READ_LIMIT)
     .replace(/\s+/g, ' ')
@@ -248,7 +254,8 @@ export function classifyAutomationFailure(
   hasOwnPushBranch: boolean,
 ): AutomationCause | null {
   const cause = firstMatch(AUTOMATION_PATTERNS, failure);
-  // On the checkout branch, a shallow clone lacks an object when someone else pushed first.
+  // Without a separate push branch, "object not found" means that someone else pushed first: the shallow
+  // clone does not have their commit.
   return cause === 'push-branch-stale' && !hasOwnPushBranch ? 'git-push-race' : cause;
 }
 

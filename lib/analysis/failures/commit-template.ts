@@ -1,10 +1,10 @@
-// Finds the mistakes in a commit message template that need no Go to see.
+// Finds the mistakes in a commit message template that can be detected without running Go's template engine.
 
 const ACTION = /\{\{-?\s*((?:"(?:[^"\\\n]|\\.)*"|`[^`]*`|\/\*[^]*?\*\/|[^"`])*?)\s*-?\}\}/y;
 const FIELDS = ['AutomationObject', 'Changed', 'Updated', 'Values'];
 const OPENERS = ['if', 'range', 'with', 'define', 'block'];
 
-/** Null when nothing is seen to be wrong. */
+/** Describes the first mistake in the template, or returns null if none is found. */
 export function findTemplateError(template: string): string | null {
   const open: string[] = [];
   for (
@@ -20,7 +20,7 @@ export function findTemplateError(template: string): string | null {
     if (code === undefined || code.includes('{{'))
       return 'The template has a {{ with no closing }}.';
     const word = /^\w+/.exec(code)?.[0] ?? '';
-    // Inside any block but `if`, the dot is something else.
+    // Fields can be checked only at the top level or inside `if`. Other blocks change what `.` refers to.
     const fields = open.every((each) => each === 'if')
       ? [...code.matchAll(/(?<![\w)$])\.([A-Za-z]\w*)/g)]
       : [];

@@ -6,7 +6,7 @@ import { PROVIDER_TYPES } from '@/lib/model/parse/operator-objects';
 import { say, type Text } from '@/lib/text/spans';
 import { ownWords } from '@/lib/text/words';
 
-// Why signing in fails, read from the object's spec as well as from the message.
+// Explains why authentication to a registry or Git host fails, using the object's spec and the error message.
 
 export type Refinement = { problem?: Text; text: Text; patch?: object };
 
@@ -41,7 +41,9 @@ function explainMissingIdentity({ provider, serviceAccount }: Auth, owner: Subje
   };
 }
 
-/** What is the same for a registry and a Git host: a Secret or a ServiceAccount that is not there. */
+/**
+ * Explains an error about a missing Secret or ServiceAccount. This applies to both registries and Git hosts.
+ */
 function explainMissingSecretOrAccount(owner: Subject, message: string): Refinement | null {
   const [, kind, name] =
     /\b(secret|serviceaccount)s? \\?"([\w.-]+)\\?" not found/i.exec(message) ?? [];
@@ -145,7 +147,10 @@ export function explainRegistryAuthFailure(
   };
 }
 
-/** For a cloud provider that does not accept the registry's host. */
+/**
+ * Explains the error that occurs when `spec.provider` names a cloud that does not recognise the registry
+ * host.
+ */
 export function explainRejectedHost(scanner: ImageRepository | InputProvider): Refinement {
   const cloud = CLOUD_HOSTS.find(([, pattern]) => pattern.test(registryOf(scanner.image)))?.[0];
   const [setting, spec] = providerSetting(scanner, cloud ?? 'generic');
@@ -170,7 +175,7 @@ export function isGitHubApp(source: GitRepository | null, message: string): bool
   return source?.auth.provider === 'github' || /github app|installation/i.test(message);
 }
 
-/** `name` is the GitRepository as the automation refers to it. */
+/** Explains a Git authentication failure. `name` is the GitRepository's name as written in the automation. */
 export function explainGitAuthFailure(
   source: GitRepository,
   name: Text,
@@ -240,7 +245,7 @@ export function explainGitAuthFailure(
       };
 }
 
-/** `trust` says how to give this object a private authority. */
+/** Explains a TLS error. `secret` describes the Secret to which the user should add certificates. */
 export function explainTlsFailure(message: string, secret: Text): Refinement | null {
   if (/expired|not yet valid/.test(message))
     return {

@@ -4,7 +4,7 @@ import { say, type Text } from '@/lib/text/spans';
 import { MINUTE } from '@/lib/text/time';
 import type { Refinement } from './credentials';
 
-/** How long a failure that Flux retries counts as new. */
+/** For this long, a failure that Flux is retrying is reported only as info, because it may clear by itself. */
 export const RETRY_GRACE = 5 * MINUTE;
 
 export type Diagnosis = {
@@ -12,11 +12,14 @@ export type Diagnosis = {
   /** What is wrong, worded to follow the object's name in a sentence. */
   problem: Text;
   fix: RichFix;
-  /** `passing` may clear by itself; `routine` is expected now and then on a healthy cluster. */
+  /**
+   * `passing` marks a failure that may be temporary. `routine` marks one that healthy clusters also have at
+   * times.
+   */
   nature?: 'passing' | 'routine';
 };
 
-/** A diagnosis in the words of a more exact reason, if there is one. */
+/** Replaces a diagnosis's general problem and fix with more specific ones, if there are any. */
 export function applyRefinement(
   diagnosis: Diagnosis,
   object: Subject,
@@ -31,7 +34,7 @@ export function applyRefinement(
   };
 }
 
-/** For a message that no pattern knows: it is shown whole, as evidence. */
+/** The diagnosis for an error that matches no known pattern. The finding shows the full error as evidence. */
 export function unknownFailure(title: string): Diagnosis {
   return {
     title,

@@ -1,4 +1,4 @@
-// The failures that a manifest is bound to have once it is applied.
+// Predicts, from a manifest alone, the errors that Flux will report once the manifest is applied.
 import type { Context } from '@/lib/analysis/context';
 import { compileFilter, unknownGroupIn } from '@/lib/analysis/tags/filter';
 import { parseRange } from '@/lib/analysis/tags/range';
@@ -18,7 +18,9 @@ import { find, wasKindRead, type Snapshot } from '@/lib/model/snapshot';
 import type { AutomationCause, PolicyCause, ScanCause } from './causes';
 import { findTemplateError } from './commit-template';
 
-/** `field` is the path to the field at fault. `why` may quote the object. */
+/**
+ * `field` is the path of the invalid field. `why` is shown to the user, and may contain data from the object.
+ */
 export type PredictedFailure<Cause> = { cause: Cause; field: string[]; why: string };
 
 function failureAt<Cause>(cause: Cause, path: string, why: string): PredictedFailure<Cause> {

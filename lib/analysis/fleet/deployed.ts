@@ -1,4 +1,4 @@
-// What each workload of an image runs, whether or not an app follows it there.
+// Finds which tags of an image each workload runs, including workloads that no image policy updates.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import type { Consumer } from '@/lib/analysis/trace/consumer';
 import {
@@ -22,13 +22,13 @@ export type DeployedWorkload = {
   environment: Environment;
   owner: string | null;
   workload: Subject;
-  /** The ids of the workload and of what applies it. */
+  /** The ids of the workload and of the Kustomization and HelmRelease that apply it. */
   through: string[];
-  /** The namespaces that all this was read in. */
+  /** The namespaces that this information came from, used to decide who may see it. */
   from: string[];
   running: string[];
   since: number | null;
-  /** The tag that it is rolling out. */
+  /** The tag that the workload is rolling out, or null if no rollout is in progress. */
   arriving: string | null;
   app: App | null;
 };
@@ -101,7 +101,10 @@ const collectDeployedCached = cachedPair((context: Context, group: IndexGroup) =
   collectDeployed(context, group.key),
 );
 
-/** `image` is canonical. Cached, since the Versions page asks for every image at once. */
+/**
+ * `image` must be a canonical image name. Results are cached, because the Versions page requests every image
+ * at once.
+ */
 export function findDeployedByImage(context: Context, image: string): DeployedWorkload[] {
   const group = workloadsByImage.group(context.snapshot, image);
   return group ? collectDeployedCached(context, group) : collectDeployed(context, image);

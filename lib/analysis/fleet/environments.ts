@@ -9,9 +9,10 @@ import {
 } from '@/lib/model/organisation';
 import { find } from '@/lib/model/snapshot';
 
-// Which environment a workload is in: by the config file, or else by the names around it.
+// Decides which environment a workload is in. The config file's rules are used if there are any. Otherwise
+// the environment is guessed from the namespace, folder or cluster name.
 
-/** What a name was taken from. */
+/** Where an environment's name came from. */
 export type EnvironmentBasis = 'config' | 'namespace' | 'folder' | 'cluster';
 export type Environment = { name: string; basis: EnvironmentBasis };
 export type WorkloadLocation = {
@@ -20,7 +21,7 @@ export type WorkloadLocation = {
   folders: string[];
 };
 
-/** The usual names, in the usual order of promotion. */
+/** Common environment names, in the order in which a release is usually promoted through them. */
 const COMMON_ENVIRONMENTS = [
   'sandbox',
   'sbox',
@@ -43,7 +44,7 @@ const COMMON_ENVIRONMENTS = [
   'production',
 ];
 
-/** For a workload that no configured environment matches. */
+/** The environment name for a workload that matches none of the configured environments. */
 export const OTHER_ENVIRONMENT = 'other';
 
 function findCommonEnvironmentIn(name: string): string | undefined {
@@ -90,7 +91,7 @@ export function resolveEnvironment(context: Context, located: WorkloadLocation):
     };
   const byNamespace = findCommonEnvironmentIn(located.namespace);
   if (byNamespace) return { name: byNamespace, basis: 'namespace' };
-  // A whole folder name counts, so that an app called test-runner is no environment.
+  // Only a whole folder name can match, so that an app folder called test-runner is not mistaken for `test`.
   const byFolder = located.folders
     .flatMap((folder) => folder.toLowerCase().split('/'))
     .findLast((part) => COMMON_ENVIRONMENTS.includes(part));

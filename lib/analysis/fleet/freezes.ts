@@ -1,4 +1,4 @@
-// Compares the stored freezes with the holds that the cluster's objects carry.
+// Compares the freezes stored in the database with the hold annotations on the cluster's objects.
 import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import {
@@ -21,7 +21,10 @@ import { findAppsServedBy } from './writers';
 
 export const ANY_NAMESPACE = '*';
 
-/** The writers that carry a freeze, by namespace and under `ANY_NAMESPACE`. */
+/**
+ * Indexes the automations and input providers that have a freeze annotation. Look them up by namespace, or
+ * use `ANY_NAMESPACE` for all of them.
+ */
 export const writersWithFreezes = indexBy(WRITER_KINDS, ({ namespace, freezes }) =>
   freezes.length > 0 ? [namespace, ANY_NAMESPACE] : [],
 );
@@ -59,13 +62,14 @@ function findWantedFreezes(context: Context, object: FluxObject): FreezeHold[] {
   const { snapshot } = context;
   const records = findFreezeRecordsCovering(context, object);
   const active = records.filter((record) => !hasFreezeEnded(snapshot, record));
-  // A hold stays until its freeze ends, even if the object no longer seems to write to the environment: the evidence
-  // for that may only be missing for a moment. A hold with no record here was made by another Tagtrail, or before an upgrade.
+  // Keep a hold until its freeze ends, even if the object no longer appears to write to that environment,
+  // because the data that shows this may be missing only briefly. Also keep a hold that has no database
+  // record: it was created by another Tagtrail instance, or before an upgrade.
   const kept = object.freezes.flatMap((hold): FreezeHold[] => {
     const record = active.find(({ id }) => id === hold.id);
     if (!record && (hasFreezeEnded(snapshot, hold) || records.some(({ id }) => id === hold.id)))
       return [];
-    // Suspending the object again ends its exception.
+    // An exception lets one object run during a freeze. Suspending the object again cancels the exception.
     const exception = object.suspended ? null : hold.exception;
     return [{ ...(record ? toHold(record) : hold), exception }];
   });
@@ -79,7 +83,10 @@ function findWantedFreezes(context: Context, object: FluxObject): FreezeHold[] {
   return [...kept, ...added.map(toHold)];
 }
 
-/** Whether a person's suspension has reached its end. One that Git declares does not end, since Git would put it back. */
+/**
+ * Whether a timed suspension has expired. A suspension that is declared in Git never expires, because Flux
+ * would reapply it.
+ */
 export function hasSuspensionEnded(snapshot: Snapshot, object: FluxObject): boolean {
   const until = object.suspension?.until;
   return until != null && !object.suspendDeclaredBy && hasPassed(snapshot, until);
@@ -100,7 +107,7 @@ export function matchesHolds(object: FluxObject, { suspension, freezes }: Holds)
   );
 }
 
-/** The freezes that an object is suspended for, and whose time is not up. */
+/** The unexpired freezes that are keeping an object suspended. */
 export function activeFreezesOn(snapshot: Snapshot, object: FluxObject): FreezeHold[] {
   return object.suspended
     ? enforcedFreezes(object).filter((each) => !hasFreezeEnded(snapshot, each))
@@ -121,8 +128,9 @@ const clusterWideHolds = cached(
 );
 
 /**
- * The freezes that should hold a writer, and that only other objects' annotations tell of. A tenant can write any
- * annotation, so a server believes one only within its own namespace. `tagtrail check` has no records and no tenants.
+ * Finds freezes that should apply to `writer`, but are known only from annotations on other objects. Tenants
+ * can write any annotation, so the server trusts one only within its own namespace. `tagtrail check` has no
+ * database and no tenants, so it also trusts cluster-wide freezes from any namespace.
  */
 export function findFreezesOfNeighbours(context: Context, writer: FluxObject): FreezeHold[] {
   const { snapshot, freezes: records } = context;

@@ -1,4 +1,5 @@
-// Tells when Git declares whether an object is suspended, so that the next apply undoes a change made in the cluster.
+// Detects that an object's manifest in Git sets its suspend field. In that case, the next apply will undo any
+// suspend or resume that is made directly in the cluster.
 import type { ApplyingController } from '@/lib/model/holds';
 import { fluxInfoOn } from '@/lib/model/kinds';
 import { keyOf, type FluxObject } from '@/lib/model/objects';
@@ -19,7 +20,7 @@ function wasAppliedAfter(snapshot: Snapshot, object: FluxObject, time: number): 
     : object.owner && find(snapshot, 'Kustomization', object.owner);
   if (!applier) return false;
   const { ready, timeout } = applier;
-  // An apply that ended within its timeout of `time` may have begun before it.
+  // Add the timeout, because an apply that finished shortly after `time` may have started before `time`.
   if (ready?.status === 'True' && (ready.changedAt ?? 0) > time + timeout) return true;
   const source =
     applier.kind === 'Kustomization' && applier.source.kind === 'GitRepository'
@@ -37,7 +38,7 @@ function describeApplier({ owner, resourceSet }: FluxObject, applier: ApplyingCo
 
 export function findGitDeclaration(snapshot: Snapshot, object: FluxObject): GitDeclaration | null {
   const { suspendDeclaredBy, suspendTakenFrom: taken } = object;
-  // If Tagtrail's value has survived an apply, the line is no longer in Git.
+  // If the value that Tagtrail set is still there after an apply, the manifest no longer sets the field.
   const applier =
     suspendDeclaredBy ??
     (taken && !wasAppliedAfter(snapshot, object, taken.at) ? taken.applier : null);

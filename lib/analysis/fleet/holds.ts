@@ -8,23 +8,28 @@ import { repositoryOf } from '@/lib/model/links';
 import type { App, FluxObject } from '@/lib/model/objects';
 import { earliest, latest } from '@/lib/text/time';
 
-// What people hold back on purpose: suspensions, pins and unmerged push branches.
+// Finds tags that are deliberately not deployed because of a suspension, a pin or an unmerged push branch.
 
 export type HoldKind = 'suspension' | 'pin' | 'unmerged';
 
-/** A tag that a hold keeps from an app. `object` is what someone has to change to release it. */
+/**
+ * A tag that is not deployed because of a hold. `object` is the object to change in order to release the tag.
+ */
 export type HeldTag = { kind: HoldKind; object: FluxObject; tag: string; since: number | null };
 
 const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
 
-/** For tags that no one policy orders. False when they are not of one series. */
+/**
+ * Compares two tags without using a policy's sort order. Returns false if they follow different naming
+ * schemes.
+ */
 export function isNewerTag(tag: string, other: string): boolean {
   const [version, otherVersion] = [tag, other].map((each) => /^v?\d+\.\d+\.\d+/.test(each));
   if (version && otherVersion)
     return (
       ranksAbove({ order: { by: 'semver', range: '>=0.0.0-0' }, filter: null }, tag, other) === true
     );
-  // A commit id says nothing of age, so it is left out.
+  // Remove commit hashes before comparing, because a hash does not show which tag is newer.
   const [own = '', theirs = ''] = [tag, other].map((each) =>
     each.replace(/\b(?=\d*[a-f])[\da-f]{7,40}\b/g, ''),
   );
@@ -34,7 +39,10 @@ export function isNewerTag(tag: string, other: string): boolean {
   );
 }
 
-/** Whether its rules admit one tag alone. A tag such as `latest` is followed, not pinned. */
+/**
+ * Whether the app's policy allows exactly one tag. A tag without digits, such as `latest`, is not treated as
+ * a pin, because its image is expected to change.
+ */
 export function isPinned({ order, filter, selected }: App): boolean {
   if (!selected || !/\d/.test(selected.tag)) return false;
   const isExactRange =
@@ -55,8 +63,9 @@ export function findTagsNewerThanPin({ snapshot }: Context, app: App): string[] 
 }
 
 /**
- * When a pin began, as far as the object itself shows. The time in `managedFields` also moves when only a label
- * changes, which makes no new generation and so leaves the Ready condition as it was.
+ * Estimates when a pin began, from the object alone. `specChangedAt` comes from `managedFields`, so it also
+ * moves when only a label changes. A label change does not affect the Ready condition, so the earlier of the
+ * two times is used.
  */
 export function estimatePinStart({
   specChangedAt,
@@ -88,8 +97,9 @@ function findTagHeldByPin(context: Context, app: App): HeldTag | null {
   if (!newer[0]) return null;
   const repository = repositoryOf(context.snapshot, app);
   const lists = (repository && memoryOf(context, repository)?.tagLists) ?? [];
-  // Each newer tag changed the list once. After a rollback, one was there from the start.
-  // Only the last few lists are remembered, so a change before those is taken to be as old as the pin.
+  // Estimate when the first newer tag appeared, assuming that each newer tag changed the tag list once. Use
+  // the start of the pin instead in two cases: after a rollback, when a newer tag already existed, and when
+  // the change is older than the few tag lists that are remembered.
   const isOlder = lists.length >= TAG_LISTS_KEPT && newer.length >= lists.length;
   const firstNewer =
     isOlder || newer.includes(app.previous?.tag ?? '')
@@ -109,7 +119,7 @@ export function findHeldTag(context: Context, app: App): HeldTag | null {
   const trace = traceOf(context, app);
   const { stop, tag, automation } = trace;
   if (!stop || !tag || !isBehind(trace)) return null;
-  // A new tag does not start the wait afresh.
+  // Count from the oldest unfinished rollout, so that a newer tag does not reset the waiting time.
   const rollouts = memoryOf(context, app)?.rollouts ?? [];
   const since = earliest([
     stop.at,

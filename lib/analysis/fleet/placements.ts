@@ -1,4 +1,4 @@
-// Whose an object is, and which environments it serves.
+// Works out an object's placements: which team owns the object, and which environments it serves.
 import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { folderOf } from '@/lib/analysis/markers/inclusions';
@@ -47,7 +47,7 @@ function placementFromOwnMetadata(
   };
 }
 
-/** One for each different answer that the app's workloads give. */
+/** Returns one placement for each distinct combination of owner and environment among the app's workloads. */
 export const placementsOfApp = cachedPair((context: Context, app: App): Placement[] => {
   const placements = consumersOf(context, app).map((consumer): Placement => ({
     owner:
@@ -65,7 +65,8 @@ export const placementsOfApp = cachedPair((context: Context, app: App): Placemen
       ]),
     ],
   }));
-  // A marked file that nothing here applies is another cluster's, and its folder may say which environment that is.
+  // A marked file that this cluster does not apply belongs to another cluster. The file's folder name may
+  // reveal that cluster's environment.
   const home = placementFromOwnMetadata(context, app);
   const elsewhere = workingMarkersOf(context, app)
     .filter(({ appliers }) => appliers.length === 0 || placements.length === 0)
@@ -78,7 +79,10 @@ export const placementsOfApp = cachedPair((context: Context, app: App): Placemen
   return all.length > 0 ? uniqBy(all, (each) => JSON.stringify(each)) : [home];
 }, isEquivalent);
 
-/** The placement that an object has by its own label or namespace. An image repository takes its apps' owner, if they agree. */
+/**
+ * An object's placement according to its own labels or namespace. An ImageRepository with no owner label
+ * inherits the owner of its apps, if they all have the same owner.
+ */
 export function ownPlacementOf(context: Context, object: ClusterObject): Placement {
   if (isApp(object))
     return (
@@ -96,7 +100,7 @@ export function ownPlacementOf(context: Context, object: ClusterObject): Placeme
   return first?.owner && others.every(({ owner }) => owner === first.owner) ? first : own;
 }
 
-/** An object concerns the owners of the apps that pass through it, and its own. */
+/** Returns the placements of the apps that depend on an object, plus placements for the object's own owner. */
 export function placementsOf(
   context: Context,
   object: ClusterObject | null,

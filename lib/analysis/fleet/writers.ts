@@ -15,9 +15,10 @@ import {
 import { find } from '@/lib/model/snapshot';
 import { findAutomationsWritingTo, resolveSourceChain } from '@/lib/model/source-chain';
 
-// Which automation really writes an app's tag, where several in its namespace select its policy.
+// Works out which automation writes an app's tag to Git, when several automations in the namespace select the
+// app's policy.
 
-/** What has to be suspended for an app to take no new tag. */
+/** Finds the objects that write an app's tag. Suspending all of them stops the app from getting new tags. */
 export function findAppWriters(context: Context, app: App): TagWriter[] {
   if (scansForItself(app)) return [app];
   const candidates = findCandidateAutomations(context.snapshot, app);
@@ -31,7 +32,10 @@ export function findAppWriters(context: Context, app: App): TagWriter[] {
   return near.length > 0 ? near : candidates;
 }
 
-/** `findDependentApps`, without the apps that an automation selects and another one writes. */
+/**
+ * Finds the apps that depend on an object. For an automation, this excludes apps whose policy it selects but
+ * whose tag is written by a different automation.
+ */
 export function findAppsServedBy(context: Context, object: FluxObject): App[] {
   const apps = findDependentApps(context.snapshot, object);
   return object.kind === 'ImageUpdateAutomation'
@@ -39,7 +43,10 @@ export function findAppsServedBy(context: Context, object: FluxObject): App[] {
     : apps;
 }
 
-/** Whether a Kustomization applies a marked file. An overlay can include one from outside its own path. */
+/**
+ * Whether a Kustomization applies a file that has a marker. The file may be outside the Kustomization's own
+ * path, if an overlay includes it.
+ */
 function appliesMarker(context: Context, kustomization: Kustomization): boolean {
   const { snapshot } = context;
   const { location } = resolveSourceChain(snapshot, kustomization);
@@ -52,7 +59,9 @@ function appliesMarker(context: Context, kustomization: Kustomization): boolean 
   );
 }
 
-/** Whether new tags pass through an object, going by the objects' references and by the markers in Git. */
+/**
+ * Whether an object takes part in deploying new tags, according to object references and the markers in Git.
+ */
 export function carriesUpdates(context: Context, object: FluxObject): boolean {
   const { snapshot } = context;
   if (isOnUpdatePath(snapshot, object)) return true;

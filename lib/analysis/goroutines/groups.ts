@@ -48,7 +48,7 @@ function toGroup(parsed: ParsedGoroutine): GoroutineGroup {
   };
 }
 
-/** Counts goroutines that have the same state and stack together. */
+/** Groups goroutines that have the same state and stack, and counts each group. */
 export class Grouper {
   private readonly groups = new Map<string, ParsedGoroutine>();
 
@@ -65,7 +65,7 @@ export class Grouper {
     }
   }
 
-  /** Largest first. */
+  /** Returns the groups, largest first. */
   result(): Goroutines {
     const groups = [...this.groups.values()]
       .map(toGroup)
@@ -88,7 +88,7 @@ export function countSignatures({ groups }: Goroutines): MatchedSignature[] {
   );
 }
 
-/** Without the module's path, as in `ssh.(*mux).loop`. */
+/** Removes the module path from a Go function name, leaving for example `ssh.(*mux).loop`. */
 export function shortName(name: string): string {
   return name.replace(/^[^([]*\/(?=[^/]+\/v\d+\.)|^[^([]*\//, '');
 }

@@ -10,7 +10,7 @@ const known = async (text: string) =>
 const HUNG = recorded('hung-debug2');
 
 describe('recorded dumps', () => {
-  it('F1: finds the one blocked clone of a real controller, and nothing in its idle manager', async () => {
+  it('finds the one blocked clone in a real controller’s dump, and flags none of its idle goroutines', async () => {
     const { total, groups } = await parseDump([HUNG]);
     expect(total).toBe(HUNG.match(/^goroutine \d+/gm)!.length);
     expect(groups.filter(({ signature }) => signature)).toMatchObject([
@@ -34,11 +34,11 @@ describe('recorded dumps', () => {
     expect(await known(text)).toEqual(['1 git-clone-blocked']);
   });
 
-  it('does not call a clone blocked in its first minute, nor an open connection', async () => {
+  it('does not flag a clone that has waited less than a minute, or its SSH connection', async () => {
     expect(await known(HUNG.replace(/, \d+ minutes/g, ''))).toEqual([]);
   });
 
-  it('F2: groups idle SSH connections', async () => {
+  it('groups idle SSH connections', async () => {
     const { groups } = await parseDump([recorded('ssh-debug2')]);
     expect(groups.map(({ count, signature }) => `${count} ${signature}`)).toEqual([
       ...Array(6).fill('3 ssh-connection'),
@@ -47,7 +47,7 @@ describe('recorded dumps', () => {
   });
 
   it.each(['shutdown-goleak', 'shutdown-debug1'])(
-    'F5: knows what a stopping manager leaves, in %s',
+    'recognises goroutines left behind at shutdown, in %s',
     async (name) => {
       expect(await known(recorded(name))).toEqual(['3 manager-shutdown']);
     },

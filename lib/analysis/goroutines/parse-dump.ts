@@ -1,4 +1,5 @@
-// Reads pprof's debug=1 and debug=2 output, a crash's trace and goleak's report, line by line.
+// Parses goroutine dumps line by line. It accepts pprof's debug=1 and debug=2 output, the stack trace of a
+// crash, and a goleak report.
 import { limitTextSize, forEachLine, type TextChunks } from '@/lib/text/lines';
 import { MIB } from '@/lib/text/quantity';
 import { Grouper, type Goroutines, type ParsedGoroutine } from './groups';
@@ -14,7 +15,7 @@ const PROFILE_HEADER = /^(\d{1,9}) @(?: 0x[0-9a-f]+)*$/;
 const PROFILE_FRAME = /^#\s+0x[0-9a-f]+\s+(\S+?)(?:\+0x[0-9a-f]+)?\s+(\S.*)$/;
 const LOCATION = /^(\S.*?:\d+)(?: \+0x[0-9a-f]+)?(?: fp=.*)?\]?$/;
 
-/** Removes the colour codes and non-breaking spaces of a copy from a terminal or web page. */
+/** Removes the colour codes and non-breaking spaces that appear in text copied from a terminal or web page. */
 function stripFormatting(line: string): string {
   return /[\u001b\u00a0]/.test(line)
     ? line.replace(/\u001b\[[\d;]*m/g, '').replaceAll('\u00a0', ' ')

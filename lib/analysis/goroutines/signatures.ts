@@ -22,7 +22,7 @@ export const SIGNATURES: Record<Signature, { title: string; phrase: string; expl
     },
   };
 
-/** A debug=1 dump gives no states. */
+/** The state given to goroutines from a debug=1 dump, which does not include states. */
 export const UNKNOWN_STATE = 'unknown';
 
 const GIT_OPERATION =
@@ -32,14 +32,15 @@ const SSH = /golang\.org\/x\/crypto\/ssh\.|\(\*sshSmartSubtransport/;
 type Stack = {
   state: string;
   waitMinutes: number | null;
-  /** Innermost first. */ functions: string[];
+  /** The function names on the stack, innermost first. */
+  functions: string[];
   top: string;
 };
 
 function isLeftAtShutdown({ state, functions, top }: Stack): boolean {
   const has = (name: string): boolean => functions.some((each) => each.includes(name));
   if (has('StopAndWait') && has('sync.(*WaitGroup).Wait')) return true;
-  // Every running manager has goroutines in `reconcile`. Only leaked ones block there on a send.
+  // A healthy controller also has goroutines in `reconcile`. Only leaked ones are blocked on a channel send.
   if (state === UNKNOWN_STATE) return top.includes('(*runnableGroup).reconcile.func');
   return state.startsWith('chan send') && top.includes('(*runnableGroup).reconcile');
 }
@@ -48,7 +49,8 @@ export function matchSignature(stack: Stack): Signature | null {
   const { state, waitMinutes, functions } = stack;
   if (isLeftAtShutdown(stack)) return 'manager-shutdown';
   if (functions.some((name) => GIT_OPERATION.test(name))) {
-    // Go prints a wait only from one minute up. Without one, the clone is still in progress.
+    // Go prints a wait time only after one minute. If there is none, the Git operation is not yet considered
+    // blocked.
     return state === UNKNOWN_STATE || waitMinutes !== null ? 'git-clone-blocked' : null;
   }
   return functions.some((name) => SSH.test(name)) ? 'ssh-connection' : null;

@@ -1,4 +1,5 @@
-// Detects goroutine and file descriptor leaks: the count's baseline has tripled, and risen by a minimum amount.
+// Detects goroutine and file descriptor leaks. A leak is reported when the baseline count has at least
+// tripled and has also risen by a minimum amount.
 import type { Context } from '@/lib/analysis/context';
 import type { Metric } from '@/lib/analysis/series/catalogue';
 import type { Growth } from '@/lib/analysis/series/trend';
@@ -26,8 +27,9 @@ function estimateBaseline(
   least: number,
 ): number {
   const unseen = isFromStart && since !== null ? from - since : 0;
-  // Short metrics retention can hide a leak's start. Extrapolate back only if the observed rise is large enough by
-  // itself, and lasts too long to be a daily cycle.
+  // If metrics are kept only briefly, the leak may have started before the first sample. Extrapolate
+  // backwards only if the observed rise is large enough by itself, and has lasted too long to be a daily
+  // cycle.
   const isTelling = unseen > HOUR && last - first >= least && to - from >= MOST_OF_A_DAY;
   return isTelling ? Math.max(first - rate * unseen, 0) : first;
 }
@@ -50,7 +52,7 @@ export function findLeak(
   );
 }
 
-/** As in `70 an hour`, or by the day when it is slow. */
+/** Formats a rate such as `70 an hour`. A rate below `slow` per hour is given per day instead. */
 export function describeRate(
   rate: number,
   format: (amount: number) => string,
@@ -61,7 +63,7 @@ export function describeRate(
   );
 }
 
-/** As in `from 90 to 1,500 in 20h`. */
+/** Formats a rise such as `from 90 to 1,500 in 20h`. */
 export function describeRise(
   { from, to, first, last }: Growth,
   format: (amount: number) => string,

@@ -68,7 +68,10 @@ export function knownFaultEvidence(controller: Controller, symptom: Symptom): Ri
   }));
 }
 
-/** Empty, or a sentence with a space after it. */
+/**
+ * Returns a sentence that recommends an upgrade, with a trailing space. Empty if no release has a relevant
+ * fix.
+ */
 export function upgradeAdvice(controller: Controller, symptom: Symptom): Words {
   const fixedIn = faultsOf(controller, symptom)
     .flatMap((fault) => fault.fixedIn ?? [])

@@ -10,12 +10,12 @@ import { all } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
 import { latest, MINUTE, SECOND } from '@/lib/text/time';
 
-/** Prometheus's own limit for calling a sample current. */
+/** Samples older than this are ignored. Prometheus uses the same limit to decide that a series is stale. */
 export const MAX_SAMPLE_AGE = 5 * MINUTE;
 
 export type LeaderMetrics = {
   pod: string;
-  /** When this process began to lead, if that is known. */
+  /** When this process became the leader, if that is known. */
   since: number | null;
   /** Only the series that are still being reported. */
   recent: Series[];
@@ -88,12 +88,15 @@ export function weekPointsOf({ week }: LeaderMetrics, metric: Metric): Point[] |
   return week.find((each) => each.metric === metric)?.points ?? null;
 }
 
-/** cAdvisor alone says nothing of workers or goroutines. */
+/**
+ * Whether there are metrics from the controller itself. cAdvisor's metrics do not cover workers or
+ * goroutines.
+ */
 export function hasOwnMetrics({ recent, week }: LeaderMetrics): boolean {
   return [...recent, ...week].some(({ metric }) => METRICS[metric].scope !== 'container');
 }
 
-// Rules run far more often than metrics change.
+// Fitted trends are cached, because rules run far more often than the metrics change.
 const growthCache = cached<Point[], Map<number | null, Growth[]>>(() => new Map());
 
 export function findMetricGrowths(vitals: LeaderMetrics, metric: Metric): Growth[] {

@@ -8,7 +8,10 @@ import { syntheticSeries } from '@/tests/support/synthetic-leaks';
 
 const CONTROLLER = 'source-controller';
 const EACH = 720;
-/** Flat series that no leak rule reads. Making and reading them would double the time. */
+/**
+ * These series are turned off because no leak rule reads them, and generating them would double the test's
+ * time.
+ */
 const UNREAD = {
   cpuSeconds: null,
   periods: null,
@@ -33,7 +36,8 @@ it('finds 95% of synthetic leaks with at most 1% false alarms, as the manual say
     if (isLeak && !findings.some((finding) => finding.code === code)) missed.push(name);
     if (!isLeak && findings.length > 0) falseAlarms.push(name);
     if (isLeak) continue;
-    // Halfway, a burst or a slow cycle may still be on its way up.
+    // Also count false alarms on the first half of each series, where a burst or slow cycle may still be
+    // rising.
     const halfway = { ...whole, span: `${parseInt(signal.span) / 2}h` };
     if ((await reportWith(manifests, [halfway])).findings.length > 0) earlyAlarms += 1;
   }
@@ -42,7 +46,7 @@ it('finds 95% of synthetic leaks with at most 1% false alarms, as the manual say
   expect(falseAlarms.length, falseAlarms.join()).toBeLessThanOrEqual(EACH * 0.01);
   const manual = readFileSync('docs/controllers.md', 'utf8').replace(/\s+/g, ' ');
 
-  expect(manual).toContain(`Judged halfway, ${earlyAlarms} of the healthy`);
+  expect(manual).toContain(`When evaluated halfway through, ${earlyAlarms} of the healthy`);
   expect(manual).toContain(
     `find ${EACH - missed.length} of ${EACH} leaks, with ${count(falseAlarms.length, 'false alarm')} in ${EACH}`,
   );

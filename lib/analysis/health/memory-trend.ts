@@ -6,7 +6,9 @@ import { MIB } from '@/lib/text/quantity';
 import { HOUR } from '@/lib/text/time';
 import { findMetricGrowths, leaderMetricsOf, weekPointsOf } from './leader-metrics';
 
-/** Best first. The working set is what the limit is enforced on. */
+/**
+ * The memory metrics in order of preference. The working set is first because the memory limit applies to it.
+ */
 export const MEMORY_MEASURES = {
   workingSet: 'Working set',
   resident: 'Resident memory',
@@ -15,7 +17,9 @@ export const MEMORY_MEASURES = {
 export type MemoryMeasure = keyof typeof MEMORY_MEASURES;
 const MEMORY_METRICS = Object.keys(MEMORY_MEASURES) as MemoryMeasure[];
 
-/** Until a whole day's cycle has been seen, only a large rise stands out from it. */
+/**
+ * Growth that has lasted less than this could be part of a daily cycle, so it must be larger to be reported.
+ */
 const PAST_DAILY_CYCLE = 36 * HOUR;
 
 export type MemoryTrend = {
@@ -40,7 +44,8 @@ export function findMemoryTrend(context: Context, controller: Controller): Memor
   const limit = limitsOf(context.snapshot, controller).memory;
   for (const growth of findMetricGrowths(vitals, measure).filter(isLargeEnough)) {
     const heapRise = riseDuring(weekPointsOf(vitals, 'heap') ?? [], growth);
-    // If the heap has barely grown, the rise is page cache or memory that Go has yet to release. Both are reclaimable.
+    // If the heap has barely grown, the rise is page cache or memory that Go has not released yet. Both can
+    // be reclaimed, so this is not a leak.
     if (heapRise !== null && heapRise < (growth.last - growth.first) / 5) continue;
     const timeLeft = limit && Math.max(limit - growth.last, 0) / growth.rate;
     return { pod: vitals.pod, measure, growth, heapRise, limit, timeLeft };

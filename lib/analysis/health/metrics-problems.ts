@@ -6,7 +6,7 @@ import { latest } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
 import { MAX_SAMPLE_AGE, hasOwnMetrics, leaderMetricsOf } from './leader-metrics';
 
-/** What keeps the controllers' health from being judged. */
+/** Lists the problems with metrics that prevent Tagtrail from evaluating the controllers' health. */
 export function findMetricsProblems(context: Context): readonly string[] {
   const { snapshot, metrics } = context;
   if (!metrics || metrics.problems.length > 0) return metrics?.problems ?? [];
@@ -25,7 +25,7 @@ export function findMetricsProblems(context: Context): readonly string[] {
     const isDown =
       controller.availableReplicas === 0 ||
       findOutages(context).some((each) => each.controller === controller);
-    // A new pod has yet to be elected, and then to be scraped.
+    // A new pod has no metrics until it has been elected leader and then scraped, so allow time for that.
     const leader = leaderOf(snapshot, controller);
     const starts = leader
       ? [leader.since]

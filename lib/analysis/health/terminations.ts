@@ -1,4 +1,4 @@
-// Why a controller's container last ended.
+// Works out why a controller's container last terminated.
 import type { Pod, Termination } from '@/lib/model/controller-objects';
 import type { PodEvent } from '@/lib/model/objects';
 import { all, type Snapshot } from '@/lib/model/snapshot';
@@ -7,7 +7,8 @@ import { MINUTE } from '@/lib/text/time';
 export type TerminationCause = 'oom-killed' | 'liveness' | 'evicted' | 'crash';
 export type TerminationDiagnosis = {
   cause: TerminationCause;
-  /** Read from the exit code alone. */ isGuess: boolean;
+  /** True when the cause was inferred only from the exit code. */
+  isGuess: boolean;
   probe: PodEvent | null;
 };
 
@@ -18,7 +19,7 @@ export const TERMINATION_PHRASES = {
   crash: 'crashed',
 } as const satisfies Record<TerminationCause, string>;
 
-/** The exit codes of a container that was stopped, as by the kubelet: a clean exit, SIGKILL and SIGTERM. */
+/** The exit codes of a container that the kubelet stopped: a clean exit, SIGKILL and SIGTERM. */
 const STOP_EXIT_CODES = [0, 137, 143];
 /** Kubernetes rate-limits Events, so the newest one may be from several restarts ago. */
 const EVENT_LAG = 10 * MINUTE;

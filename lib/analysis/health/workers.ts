@@ -1,4 +1,4 @@
-// What a controller's workers are doing, by its queue metrics.
+// Reads a controller's queue metrics to find how busy its workers are, and whether a worker is stuck.
 import { sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { SLACK } from '@/lib/analysis/stalls/schedule';
@@ -14,14 +14,14 @@ import { latest, MINUTE, SECOND } from '@/lib/text/time';
 import { numeral, ownWords, type Words } from '@/lib/text/words';
 import { MAX_SAMPLE_AGE, recentPointsOf, leaderMetricsOf } from './leader-metrics';
 
-/** The run limit for work whose timeouts cannot all be read, or do not cover the whole run. */
+/** The longest that a run may take when its timeouts are unknown, or do not cover the whole run. */
 const FALLBACK_RUN_LIMIT = 15 * MINUTE;
 
 export type Load = {
-  /** The queue's name, which is its kind in lower case. */
+  /** The work queue's name, which is the object kind in lower case. */
   queue: string;
   kind: FluxKind | null;
-  /** The end of the minute that was measured. */
+  /** The end of the one-minute step that these values were measured in. */
   at: number;
   workers: number;
   busy: number | null;
@@ -38,7 +38,8 @@ function runLimitOf(snapshot: Snapshot, object: FluxObject): number {
       return 2 * gitTimeoutOf(snapshot, object);
     case 'ImageRepository':
       return object.timeout ?? FALLBACK_RUN_LIMIT;
-    // The timeout applies to each stage by itself: hooks, apply, wait, and then a test or a rollback.
+    // The timeout applies separately to each of up to four stages: hooks, apply, wait, and a test or
+    // rollback.
     case 'GitRepository':
     case 'Kustomization':
     case 'HelmRelease':
@@ -49,8 +50,9 @@ function runLimitOf(snapshot: Snapshot, object: FluxObject): number {
 }
 
 /**
- * Rules out idle objects, so that one with a day's timeout cannot hide a hang for a day. An object that has just
- * finished still counts, because the metrics lag.
+ * Whether an object might be running now. Idle objects are excluded from the queue's run limit, or a single
+ * object with a 24h timeout would hide a hang for a day. An object that has just finished is still included,
+ * because the metrics lag behind.
  */
 function mayBeRunning({ now }: Snapshot, object: FluxObject): boolean {
   if (isPaused(object)) return isInProgress(object);
@@ -121,7 +123,7 @@ export function loadsOf(context: Context, controller: Controller): Load[] {
   return allLoads(context).get(controller) ?? [];
 }
 
-/** Cheaper than `loadsOf`, which looks at every object for its timeout. */
+/** Counts the busy workers. This is cheaper than `loadsOf`, which also reads the timeout of every object. */
 export function busyWorkersOf(context: Context, controller: Controller): number {
   const series = leaderMetricsOf(context, controller)?.recent ?? [];
   return sumBy(

@@ -4,7 +4,7 @@ import type { LoadedDocument } from './load-documents';
 import type { Marker } from './marker';
 import type { Token } from './tokens';
 
-/** A comment that looks like a marker. `fault` says why it applies to no value. */
+/** A comment that looks like a marker. If Flux would not attach it to any value, `fault` explains why. */
 export type AttachedComment = {
   line: number;
   comment: string;
@@ -12,7 +12,7 @@ export type AttachedComment = {
   fault: string | null;
   object: Marker['object'];
   key: string | null;
-  /** The same for the values of one mapping. */
+  /** The YAML node that contains the value. Values in the same mapping have the same parent. */
   parent: unknown;
 };
 type Value = { text: string; key: string | null; parent: unknown; isShadowed: boolean };
@@ -22,7 +22,7 @@ type Layout = { tokens: Token[]; values: Map<number, Value> };
 // unquoted value.
 const MAX_COMMENT_DISTANCE = 512;
 
-/** The scalars that are values rather than keys, by where they start. */
+/** Collects every scalar that is a value (not a key), indexed by its start offset. */
 function valuesOf(root: unknown): Map<number, Value> {
   const values = new Map<number, Value>();
   const walk = (
@@ -35,7 +35,7 @@ function valuesOf(root: unknown): Map<number, Value> {
       values.set(node.range[0], { text: node.source ?? '', key: name, parent, isShadowed });
     if (isSeq(node)) for (const item of node.items) walk(item, node, isShadowed);
     if (!isMap(node)) return;
-    // The controller looks keys up by name, so of duplicate keys it finds only the first.
+    // The controller looks keys up by name, so it finds only the first of several duplicate keys.
     const seen = new Set<string | undefined>();
     for (const { key, value } of node.items) {
       const own = isScalar(key) ? key.source : '';
@@ -76,7 +76,10 @@ function valueBeside(layout: Layout, index: number): Value | undefined {
   return valueAt(layout, index - (type === 'comma' ? 2 : 1));
 }
 
-/** The value below a comment, if Go's parser attaches this comment, and no other, to it. */
+/**
+ * Returns the value on the line below a comment, but only if Go's YAML parser would treat this comment as
+ * that value's only comment.
+ */
 function valueBelow(layout: Layout, index: number): Value | undefined {
   const { tokens } = layout;
   const [comment, next] = [tokens[index], tokens[index + 1]];
@@ -105,7 +108,10 @@ function valueBelow(layout: Layout, index: number): Value | undefined {
   return own === index && !endsDeeperBlock ? value : undefined;
 }
 
-/** A marker among other comments, or after one that ends in a colon, is probably an example. */
+/**
+ * Whether a marker on its own line was probably meant to work. A marker that is surrounded by other comments,
+ * or follows a comment ending in a colon, is probably only an example.
+ */
 function looksIntended(tokens: Token[], index: number): boolean {
   const [previous, comment, next] = [tokens[index - 1], tokens[index], tokens[index + 1]];
   if (!comment) return false;

@@ -9,12 +9,14 @@ const BARE_MARKER = new RegExp(String.raw`^#+\s*(?:\{\s*)?${MARKER_LIKE.source}`
 const FIELDS = ['tag', 'name', 'digest'] as const;
 const LONGEST_REFERENCE = 512;
 
-/** True for a comment that is only a marker, false for a commented-out line that has one. */
+/** True if the comment contains only a marker. False for a commented-out YAML line that ends in a marker. */
 export function isBareMarker(comment: string): boolean {
   return BARE_MARKER.test(comment) || exactReference(comment) !== null;
 }
 
-/** The controller reads the whole comment as a JSON object of strings. */
+/**
+ * Returns the policy reference if the whole comment is a JSON object of strings, as the controller requires.
+ */
 function exactReference(comment: string): string | null {
   try {
     const parsed: unknown = JSON.parse(comment.replace(/^#+/, ''));
@@ -48,7 +50,7 @@ function readReference(reference: string): ParsedMarkerComment {
   };
 }
 
-/** The controller resolves the name as part of a URL, which decodes percent escapes. */
+/** Decodes percent escapes, because the controller treats the policy reference as part of a URL. */
 function unescaped(reference: string): string {
   return reference.replace(/%([2-7][\da-f])/gi, (_, hex: string) =>
     String.fromCharCode(parseInt(hex, 16)),
@@ -78,7 +80,7 @@ const KEY_FIELDS: Record<string, Marker['field']> = {
   digest: 'digest',
 };
 
-/** The part of an image that a well-known YAML key takes. Null for a key that could take any. */
+/** Which part of an image reference belongs in a well-known YAML key. Null if the key does not imply a part. */
 export function fieldForKey(key: string | null): Marker['field'] {
   return key !== null && Object.hasOwn(KEY_FIELDS, key) ? (KEY_FIELDS[key] ?? null) : null;
 }

@@ -5,7 +5,10 @@ import type { Marker } from './marker';
 
 export type FileLine = { file: string; line: number };
 
-/** `isIntentional`: a patch pins one environment, and the marker still works in another. */
+/**
+ * A marked value that another line overrides. `isIntentional` is true when a patch pins one environment while
+ * the marker still works in another.
+ */
 export type Override = { marker: Marker; by: FileLine; isIntentional: boolean };
 
 /** A file that cannot be read, parsed or built. `kustomization` is the one that applies it, if that is known. */
@@ -16,9 +19,9 @@ export type BrokenFile = FileLine & {
 };
 
 export type FileFacts = {
-  /** Where an object, or one of its fields, is written. */
+  /** Finds the file and line where an object, or one of its fields, is defined. */
   locate(object: Subject, ...field: string[]): FileLine | undefined;
-  /** A variable or a patch that could not be applied may still change its spec. */
+  /** True if a variable or patch could not be applied to the object, so its real spec may be different. */
   isPartlyRendered(object: Subject): boolean;
   /** The markers on lines that are commented out. */
   commentedOut: (FileLine & { policy: Ref })[];

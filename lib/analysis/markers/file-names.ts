@@ -8,7 +8,10 @@ export function baseName(file: string): string {
   return file.slice(file.lastIndexOf('/') + 1);
 }
 
-/** The controller matches names case-sensitively, and reads hidden folders too. */
+/**
+ * Whether image-automation-controller reads this file. It matches names case-sensitively, even in hidden
+ * folders.
+ */
 export function isReadByController(file: string): boolean {
   return /\.ya?ml$|^Kustomization$/.test(baseName(file));
 }

@@ -1,7 +1,7 @@
 import type { YAMLError } from 'yaml';
 import type { Token } from './tokens';
 
-/** Errors under the YAML specification that the controller's Go parser accepts. */
+/** Whether the controller's Go parser accepts this error, even though the YAML specification does not. */
 export function isToleratedByGo({ code, message }: YAMLError): boolean {
   if (code === 'BAD_DQ_ESCAPE') return message.endsWith("\\'");
   return code === 'MULTIPLE_DOCS' || message.startsWith('Comments must be separated');

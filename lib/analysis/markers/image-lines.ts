@@ -8,7 +8,10 @@ const REFERENCE =
 const NO_IMAGE = /^(?:true|false|null|[\d.]+)$|\.(?:png|jpe?g|gif|svg|webp|git)$/;
 const SCAN_TARGET = /^kind: +["']?ImageRepository\b/;
 
-/** The image of an ImageRepository is left out: it says what to scan, and takes no marker. */
+/**
+ * Finds the lines that set a container image. An ImageRepository's `image` is skipped, because it names the
+ * image to scan and never needs a marker.
+ */
 export function imageLinesIn(file: string, content: string): ImageLine[] {
   const found: ImageLine[] = [];
   let documentStart = 0;

@@ -15,7 +15,10 @@ export function folderOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf('/')));
 }
 
-/** Takes every path-like word, which covers resources, components, patches and generators. */
+/**
+ * Lists the paths that a kustomization file may refer to. Every word that looks like a path is included,
+ * which covers resources, components, patches and generators.
+ */
 export function findReferencedPaths(file: string, content: string): string[] {
   const words = content.replace(/(^|\s)#.*/g, '').split(/[\s,[\]="']+/);
   const paths = words
@@ -31,7 +34,10 @@ const includersIn = cached(({ inclusions }: MarkerIndex) => {
   return groupBy(pairs, ({ path }) => path);
 });
 
-/** A folder without a kustomization file includes everything below it, since Flux generates one. */
+/**
+ * Finds the folders whose kustomize build includes `file`. A folder with no kustomization file includes
+ * everything below it, because Flux generates such a file.
+ */
 export function foldersIncluding(index: MarkerIndex, file: string): Set<string> {
   const reached = new Set([file]);
   for (const path of reached) {

@@ -6,7 +6,7 @@ export const LARGEST_UNPACKED = 500 * MIB;
 
 // Exceeding any limit below marks the index as incomplete.
 export const LARGEST_FILE = 8 * MIB;
-/** Lower, because a file with a marker is fully parsed, which blocks the event loop. */
+/** Files with markers have a lower size limit, because they are fully parsed, which blocks the event loop. */
 export const LARGEST_MARKED_FILE = MIB;
 export const LONGEST_PATH = 1024;
 export const MOST_ENTRIES = 100_000;

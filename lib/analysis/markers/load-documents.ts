@@ -16,7 +16,7 @@ const OPTIONS = {
   prettyErrors: false,
 } as const;
 
-/** Thrown where this parser cannot tell what the controller's would do. */
+/** Thrown when a file is too large or complex to predict how the controller's parser would read it. */
 export class UnreadableFile extends Error {}
 
 function invalidAt(line: number): SkipReason {
@@ -33,7 +33,10 @@ function isList(root: YAMLMap): boolean {
   return (kind === 'List' || kind === 'ResourceList') && root.has('items');
 }
 
-/** The controller adds annotations to every document, and fails on one that cannot hold them. */
+/**
+ * Explains why a document is not a valid object, or returns null if it is valid. The controller adds
+ * annotations to every document, and fails on a document that cannot have them.
+ */
 function whyNoObject(root: unknown): string | null {
   if (isNull(root)) return null;
   if (!isMap(root)) return `is ${isSeq(root) ? 'a list' : 'plain text'}, not an object`;

@@ -15,7 +15,10 @@ function indentOfBlockOwner(text: string): number | null {
   return key ? lead.length : Math.max(lead.lastIndexOf('-'), lead.length - 2);
 }
 
-/** The lines outside block scalars. Goes by indentation alone, so it also works on invalid YAML. */
+/**
+ * Yields the lines that are not inside a block scalar. It uses only indentation, so it works on invalid YAML
+ * too.
+ */
 export function* linesOutsideStrings(content: string): Generator<ParsedLine> {
   const lines = content.replace(TEMPLATE_COMMENT, (text) => text.replace(/[^\n]/g, '')).split('\n');
   let ownerIndent: number | null = null;

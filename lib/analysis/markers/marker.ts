@@ -1,35 +1,41 @@
 export type Marker = {
-  /** Relative to the repository root, with forward slashes and no `./`. */
+  /** The file's path, relative to the repository root, with forward slashes and no `./`. */
   file: string;
-  /** Counted from 1. */
+  /** The line number, starting at 1. */
   line: number;
   /** The trimmed line, redacted, and at most 300 characters. */
   text: string;
-  /** As written, even if it holds a `${variable}`; null if it cannot be read. */
+  /** The policy as written in the marker, which may contain a `${variable}`. Null if it cannot be parsed. */
   policy: { namespace: string; name: string } | null;
   field: 'image' | 'tag' | 'name' | 'digest' | null;
-  /** The scalar that it marks, redacted. */
+  /** The YAML value that the marker applies to, with credentials redacted. */
   value: string | null;
-  /** The YAML key of that scalar. */
+  /** The YAML key of the marked value. */
   key: string | null;
-  /** For a marker on an image's name or digest: the marker on the tag beside it, if that names another policy. */
+  /**
+   * Set when this marker is on an image's name or digest, and the marker on the same image's tag refers to a
+   * different policy.
+   */
   conflictingTagMarker: { line: number; policy: { namespace: string; name: string } } | null;
-  /** For a marker on a tag: the image that a key beside it names. */
+  /** For a marker on a tag, the image name from a sibling key such as `repository` or `newName`. */
   beside: string | null;
-  /** The Kubernetes object that it stands in. */
+  /** The Kubernetes object that contains the marker. */
   object: { kind: string; name: string } | null;
-  /** Null when the controller would act on it if the policy exists. */
+  /** Why the controller would ignore this marker. Null if the marker works, provided that its policy exists. */
   problem: {
     kind: 'malformed' | 'file-skipped';
-    /** Shown to the user, as part of a sentence. */
+    /** The reason, shown to the user after a phrase such as "Flux ignores the marker:". */
     why: string;
   } | null;
 };
 
-/** An unmarked `image:`, `repository:` or `newName:`, for telling where a missing marker belongs. */
+/**
+ * An `image:`, `repository:` or `newName:` line with no marker. Used to suggest where to add a missing
+ * marker.
+ */
 export type ImageLine = { file: string; line: number; image: string };
 
-/** An unmarked line that may set an image's tag. `beside` is the image that a line near it names. */
+/** A line with no marker that may set an image's tag. `beside` is the image name found on a nearby line. */
 export type TagLine = { file: string; line: number; value: string; beside: string | null };
 
 export type MarkerIndex = {
@@ -37,11 +43,20 @@ export type MarkerIndex = {
   images: ImageLine[];
   tagLines: TagLine[];
   files: number;
-  /** Every folder that holds a file at any depth, relative to the root, which is ''. */
+  /**
+   * Every folder that contains a file at any depth. Paths are relative to the root, and the root itself is
+   * ''.
+   */
   folders: string[];
-  /** For each folder with a kustomization file, the folders that it names, and the files with a marker or a tag. */
+  /**
+   * Maps each folder that has a kustomization file to the paths that the file refers to. Only folders, and
+   * files that contain a marker or a tag, are kept.
+   */
   inclusions: ReadonlyMap<string, string[]>;
-  /** Why the index may be incomplete: a limit was hit, a file was too large to read. */
+  /**
+   * Why the index may be incomplete, for example because a file was too large to read. Null if it is
+   * complete.
+   */
   incomplete: string | null;
   /** The repository has a .sourceignore. */
   hasIgnoreFile: boolean;
@@ -58,5 +73,5 @@ export type SourceReading = {
 
 export const UNREAD: SourceReading = { from: 'artifact', index: null, digest: null, error: null };
 
-/** By the GitRepository's `namespace/name`. */
+/** The markers of each GitRepository, keyed by `namespace/name`. */
 export type Markers = ReadonlyMap<string, SourceReading>;

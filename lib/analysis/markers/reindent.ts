@@ -45,7 +45,7 @@ export function reindent(original: string): { text: string; tokens: Token[]; isC
     const tokens = tokenizeYaml(text);
     const broken = tokens.find(isCutShort);
     const start = broken?.flowStart ?? broken?.offset ?? -1;
-    // A second error at the same place is not caused by indentation.
+    // Do not repair the same position twice. If an error remains there, indentation was not the cause.
     const repaired = start > repairedAt ? indentFrom(text, start) : null;
     if (repaired === null) return { text, tokens, isComplete: true };
     if (repairs === MOST_REPAIRS || repairs * repaired.length > MOST_CHARACTERS_REREAD)

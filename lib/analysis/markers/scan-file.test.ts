@@ -8,8 +8,8 @@ const LINE = `image: web:1 ${MARK}\n`;
 const TEMPLATE = '{{- if .Values.on }}\n';
 const scan = (content: string, file = 'app.yaml') => scanFile(file, Buffer.from(content))!;
 
-describe('what a marker says', () => {
-  it('has its place, policy, field and value', () => {
+describe('a parsed marker', () => {
+  it('has its location, policy, field and value', () => {
     expect(scan('a: b\r\n---\r\nc:\r\n  tag: "1.10" # {"$imagepolicy": "apps:web:tag"}')).toEqual({
       images: [],
       tagLines: [],
@@ -90,7 +90,7 @@ describe('problems', () => {
     ]);
   });
 
-  it('passes no judgement on what it cannot parse in good time', () => {
+  it('returns null for a file that is too large or too deeply nested to parse quickly', () => {
     expect(scan(LINE + '#'.repeat(LARGEST_MARKED_FILE))).toBeNull();
     expect(scan(`${LINE}a: ${'['.repeat(20_000)}${']'.repeat(20_000)}`)).toBeNull();
   });

@@ -1,16 +1,16 @@
 import { redact } from '@/lib/text/redact';
 import type { TagLine } from './marker';
 
-// Lines that could override a marked tag: a kustomization's `newTag`, a patch, a Helm value or a variable.
-// Inline patches are strings to a YAML parser, so this goes by lines.
+// Finds lines that could override a marked tag: a kustomization's `newTag`, a patch, a Helm value or a
+// variable. It matches lines of text, because a YAML parser would see an inline patch as a single string.
 
 const SETTING =
   /^\s*(?:- +)*["']?([\w.-]{0,60}?(?:tag|image|value|version|digest))["']?\s*[:=]\s*["']?([^\s"'#]{1,300})["']?,?\s*(?:#.*)?$/i;
 const IMAGE_NAME = /^\s*(?:- +)*["']?(?:newName|repository|name)["']?:\s+["']?([^\s"'#]{1,300})/;
-/** How many lines from a tag its image's name may stand. */
+/** The line offsets from a tag at which to look for its image's name, in order of preference. */
 const NEARBY = [-1, -2, 1, -3, 2];
 
-/** Most `value` and `version` lines have nothing to do with images. */
+/** Whether a value could be an image tag. Most `value` and `version` lines are unrelated to images. */
 function mayBeTag(key: string, value: string): boolean {
   if (/tag$|digest$/i.test(key)) return true;
   return key !== 'apiVersion' && (/[:@]\w[\w.-]*$/.test(value) || /^v?\d+\.\d+\.\d/.test(value));

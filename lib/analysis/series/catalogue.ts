@@ -1,4 +1,4 @@
-// The fixed list of series that Tagtrail reads. The keys are stored, so they are never renamed.
+// The metrics that Tagtrail reads. Do not rename the keys, because they are stored in the database.
 
 /**
  * What a series describes: a controller's process, its container, one of its work queues, an
@@ -9,7 +9,7 @@ export type MetricScope = 'process' | 'container' | 'queue' | 'automation' | 'st
 type MetricInfo = {
   name: string;
   scope: MetricScope;
-  /** Checked for leaks, which needs each step's minimum as well as its maximum. */
+  /** Set for metrics that are checked for leaks. These need each time step's minimum as well as its maximum. */
   isTrend?: true;
 };
 

@@ -17,7 +17,7 @@ export type SeriesKey = {
 };
 export type Series = SeriesKey & { points: Point[] };
 
-/** Both ends are multiples of the step. */
+/** A time range. `from` and `to` are both multiples of `step`. */
 export type Window = { from: number; to: number; step: number };
 
 export const FINE_TIER = { step: MINUTE, keptFor: 6 * HOUR };
@@ -25,13 +25,16 @@ export const MEDIUM_TIER = { step: 10 * MINUTE, keptFor: 7 * DAY };
 export const COARSE_TIER = { step: HOUR, keptFor: Infinity };
 export const TIERS = [FINE_TIER, MEDIUM_TIER, COARSE_TIER];
 
-/** What rules read: the last hour at one-minute steps, and the last week of trend metrics. */
+/**
+ * The metrics that rules read. `recent` has the last hour in one-minute steps, and `week` has the last week
+ * of the metrics that are checked for leaks.
+ */
 export type Metrics = {
   recent: readonly Series[];
   week: readonly Series[];
-  /** Each automation's recent run times, by `keyOf`. */
+  /** Each automation's recent run times, keyed by `namespace/name`. */
   runTimes?: ReadonlyMap<string, number[]>;
-  /** Why something could not be read. Each is a blind spot. */
+  /** Errors from reading the metrics. Each is shown to the user as a blind spot. */
   problems: readonly string[];
 };
 
@@ -77,7 +80,9 @@ export function ratiosOf(
   });
 }
 
-/** Run durations, from one automation's counters. A step with several runs gives their mean. */
+/**
+ * Computes run durations from one automation's counters. For a step with several runs, it returns their mean.
+ */
 export function runTimesIn(series: readonly Series[]): number[] {
   const pointsOf = (metric: Metric): Point[] =>
     series.find((each) => each.metric === metric)?.points ?? [];

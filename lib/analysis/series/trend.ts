@@ -1,5 +1,5 @@
-// Detects leaks: growth that is never released. It works on the "floor" of a series, which at each
-// moment is the lowest value from then until now. A sawtooth or a passing burst has a flat floor.
+// Detects leaks, meaning growth that is never released. It analyses the "floor" of a series: for each point
+// in time, the lowest value from that time until now. A sawtooth or a temporary burst has a flat floor.
 import { HOUR, MINUTE } from '@/lib/text/time';
 import { quantile } from './quantile';
 import type { Point } from './series';
@@ -18,7 +18,7 @@ export type Growth = {
   /** The floor at `from` and at `to`. */
   first: number;
   last: number;
-  /** Per millisecond. */
+  /** How fast the floor rises, per millisecond. */
   rate: number;
   /** The growth starts at the first data point, so it may have begun earlier. */
   isFromStart: boolean;
@@ -49,7 +49,9 @@ function slope(from: Level | undefined, to: Level | undefined): number {
   return from && to ? (to.value - from.value) / (to.at - from.at) : NaN;
 }
 
-/** Theil–Sen: the median slope between all pairs. */
+/**
+ * The Theil–Sen estimate: the median of the slopes between all pairs of points, which outliers barely affect.
+ */
 function robustSlope(levels: readonly Level[]): number {
   const slopes = levels.flatMap((from, index) =>
     levels.slice(index + 1).map((to) => slope(from, to)),
@@ -66,7 +68,8 @@ function isSteady(marks: readonly Level[]): boolean {
   const slopes = slopesOf(marks);
   const isSpread = slopes.filter((each) => each >= overall / 4).length >= 3;
   const hasStep = slopes.some((each) => each > overall * 3);
-  // Warm-up growth slows down, but only slightly at first, so short spans get a stricter test.
+  // Growth during warm-up slows down, and a leak does not. The slowdown is slight at first, so a short span
+  // must keep more of its overall rate to count as a leak.
   const isShort = (marks.at(-1)?.at ?? 0) - (marks[0]?.at ?? 0) < 8 * HOUR;
   const isOngoing = slope(marks.at(-3), marks.at(-1)) >= overall * (isShort ? 0.75 : 0.5);
   return overall > 0 && isSpread && !hasStep && isOngoing;
@@ -99,8 +102,8 @@ function fitGrowth(points: readonly Point[], isWhole: boolean): Growth | null {
 }
 
 /**
- * Part of a slow cycle or a warm-up also looks like steady growth. So require a new high, and a
- * rate that is not much below the earlier one.
+ * Whether recent growth stands out from the earlier data. Part of a slow cycle or a warm-up also looks like
+ * steady growth, so the series must reach a new high, at a rate not much below its earlier rate.
  */
 function exceedsEarlier(
   earlier: readonly Point[],
@@ -116,7 +119,10 @@ function exceedsEarlier(
   return isNewHigh && growth.rate >= earlierRate * 0.8;
 }
 
-/** Steady growths that last until now, longest first. `since` is when the process became leader. */
+/**
+ * Finds periods of steady growth that continue until now, longest first. `since` is when the process became
+ * leader.
+ */
 export function findGrowths(all: readonly Point[], since: number | null): Growth[] {
   const points = all.filter(({ at, low }) => at >= (since ?? 0) + WARM_UP && low > 0);
   const whole = floorOf(points);
@@ -131,7 +137,10 @@ export function findGrowths(all: readonly Point[], since: number | null): Growth
   return growths;
 }
 
-/** How far a floor rose during another series' growth. Null if `points` cover too little of it. */
+/**
+ * How much the floor of `points` rose while another series was growing. Null if `points` cover less than half
+ * of that period.
+ */
 export function riseDuring(points: readonly Point[], { from, to }: Growth): number | null {
   const marks = sampleFloor(floorOf(points.filter(({ at }) => at >= from)), PARTS);
   const [start, lastMark] = [marks[0], marks.at(-1)];

@@ -20,12 +20,12 @@ import { HEARTBEAT_SPACING, lastRetryOf } from './retry-heartbeat';
 import { SLACK, type Schedule } from './schedule';
 import { describeTrigger, isTriggerHandled, triggersInStatus } from './triggers';
 
-/** A checkout and a push, each under the Git timeout. */
+/** The longest that a healthy run can take: a checkout and a push, each limited by the Git timeout. */
 function runLimitOf({ snapshot }: Context, automation: Automation): number {
   return 2 * gitTimeoutOf(snapshot, automation);
 }
 
-/** Time for a run that may be under way, then for the run that handles the trigger. */
+/** How long an automation has to handle a trigger: time for a run already in progress, plus one more run. */
 function triggerTimeLimitOf(context: Context, automation: Automation): number {
   return 2 * runLimitOf(context, automation) + SLACK;
 }
@@ -35,7 +35,7 @@ function maxRetryDelayOf({ snapshot }: Context, automation: Automation): number 
 }
 
 function runStartOf(automation: Automation): number | null {
-  // The condition is written a moment before the run time.
+  // The controller sets the Reconciling condition just before it records the run's start, so check both.
   const announcedAt = isInProgress(automation) ? automation.reconciling?.changedAt : null;
   return latest([automation.lastRunAt, announcedAt]);
 }
@@ -66,7 +66,7 @@ function intervalSchedule(
   const memory = memoryOf(context, automation);
   const failure = failureOf(automation);
   const startedAt = runStartOf(automation);
-  // With an interval of zero, only a failure is run again by itself.
+  // With an interval of zero, the controller schedules another run only after a failure.
   if (startedAt === null || automation.interval === null || (automation.interval === 0 && !failure))
     return null;
 
@@ -75,7 +75,7 @@ function intervalSchedule(
     : [Math.max(automation.interval, memory?.scheduledInterval ?? 0), 'interval'];
   const endedAt = isInProgress(automation) ? null : (memory?.runEndedAt ?? null);
   const runs = endedAt === null ? 2 : 1;
-  // A run that hung and then failed keeps its old start, but the failure dates its end.
+  // A run that hung and then failed still has its old start time, so use the failure's time as the run's end.
   const from = latest([endedAt ?? startedAt, failure?.changedAt, floor]) ?? startedAt;
   const runLimit = runLimitOf(context, automation);
   return {
@@ -158,7 +158,10 @@ function pendingTriggers(context: Context, automation: Automation, isLegacy: boo
   return [...pending, { kind, at: startedAt, notBefore: startedAt }];
 }
 
-/** Null when no run is expected, or when a missing run would not prove a stall. */
+/**
+ * Computes when an automation's next run is due. Null if no run is expected, or a missing run would not prove
+ * a stall.
+ */
 export function automationSchedule(context: Context, automation: Automation): Schedule | null {
   if (isPaused(automation) || !wasEverReconciled(automation)) return null;
   if (isNeverRequeued(automation)) return null;
@@ -166,7 +169,8 @@ export function automationSchedule(context: Context, automation: Automation): Sc
   const isLegacy = isLegacyAutomation(context.snapshot, automation);
   const triggers = pendingTriggers(context, automation, isLegacy);
 
-  // Without history, any spec change may have been a resume after weeks of suspension.
+  // Without history, count from the last spec change, because that change may have resumed the automation
+  // after weeks of suspension.
   const specTrigger = triggers.find(({ kind }) => kind === 'spec');
   const resumedAt = memory ? memory.resumedAt : specTrigger?.at;
   const isUndatedChange = !memory && !specTrigger && hasUnobservedSpec(automation);

@@ -1,12 +1,13 @@
-// What the queue metrics say about one late object. They name no object, but the queue is first
-// come, first served: whatever holds the workers fell due before whatever waits for them.
+// Uses a controller's queue metrics to decide whether a late object is hung or only waiting. The metrics do
+// not name objects. However, the queue is first in, first out, so the objects that occupy the workers are the
+// ones that were due first.
 import type { Load } from '@/lib/analysis/health/workers';
 import { formatAge, MINUTE, SECOND } from '@/lib/text/time';
 import { SLACK, type Schedule } from './schedule';
 
-/** Run times are whole seconds. */
+/** Due times this close together count as equal, because Flux records run times in whole seconds. */
 const TIME_TOLERANCE = 2 * SECOND;
-/** An older reading may be from before a run hung. */
+/** Metrics older than this cannot show that the workers are healthy, because a run may have hung since. */
 const MAX_READING_AGE = 3 * MINUTE;
 
 export type LoadVerdict =
@@ -14,13 +15,13 @@ export type LoadVerdict =
 
 type Facts = {
   load: Load;
-  /** When each due object in the queue fell due, ascending. */
+  /** The due times of the objects in the queue that are already due, earliest first. */
   dueTimes: readonly number[];
   isQuiet: boolean;
   now: number;
 };
 
-/** Null when the metrics do not settle it. */
+/** Classifies a late object as stalled or waiting. Returns null if the metrics are inconclusive. */
 export function classifyByLoad(
   schedule: Schedule,
   { load, dueTimes, isQuiet, now }: Facts,

@@ -4,15 +4,16 @@ import { failureOf, hasUnhandledRequest, isPaused } from '@/lib/model/status';
 import { SLACK } from './schedule';
 
 /**
- * When an input provider that is late should have scanned. Null while it is on time. It records no scan time, but
- * each scan takes Ready through Unknown, so Ready's last transition dates it.
+ * Returns when a late input provider should have scanned, or null if it is on time. A provider does not
+ * record its scan times. Each scan briefly sets Ready to Unknown, so Ready's last transition time is used
+ * instead.
  */
 export function providerDueAt(snapshot: Snapshot, provider: InputProvider): number | null {
   const { ready, interval, timeout, hasSchedule, nextScheduledAt } = provider;
   const scannedAt = ready?.changedAt;
   if (!scannedAt || isPaused(provider) || failureOf(provider) || interval === 0) return null;
   const isScanning = ready.status === 'Unknown';
-  // A request or a resume starts a scan, and the time from before it may be weeks old.
+  // Count from a pending reconcile request if there is one. After a resume, the last scan may be weeks old.
   const askedAt = hasUnhandledRequest(provider) ? provider.request?.at : null;
   const dueAt = isScanning
     ? scannedAt

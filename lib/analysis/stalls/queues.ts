@@ -1,4 +1,4 @@
-// Tells a late object that has stalled from one that waits in a slow but moving queue.
+// Decides whether a late object has stalled, or is only waiting in a queue that is slow but still moving.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { loadsOf, type Load } from '@/lib/analysis/health/workers';
 import { isUnwatched, findOutageAffecting } from '@/lib/analysis/outages';
@@ -28,7 +28,10 @@ export type PeriodicObject = Automation | ImageRepository;
 export type StallCause = 'hung-run' | 'workers-exhausted' | 'controller-down' | null;
 
 export type LateObject = { object: PeriodicObject; schedule: Schedule; now: number };
-/** `isMeasured` when the queue metrics settled the cause. */
+/**
+ * A stalled object. `basis` explains the conclusion to the user. `isMeasured` is true if queue metrics
+ * confirmed it.
+ */
 export type Stall = LateObject & {
   cause: StallCause;
   basis: string;
@@ -42,7 +45,7 @@ export type Queue = {
   controller: Controller | null;
   workers: number;
   objects: PeriodicObject[];
-  /** When each object that is running or waiting for a worker fell due, ascending. */
+  /** The due times of the objects that are running or waiting for a worker, earliest first. */
   dueTimes: number[];
   load: Load | null;
   lastFinishAt: number | null;
@@ -63,10 +66,13 @@ export const scheduleOf = perRun((context: Context, object: PeriodicObject): Sch
   return schedule;
 });
 
-/** Clocks differ by less than this. */
+/** The largest difference that is expected between Tagtrail's clock and a controller's clock. */
 const MAX_CLOCK_SKEW = 10 * MINUTE;
 
-/** Whether its last run lies in the future, as after a restore or on a node with a wrong clock. */
+/**
+ * Whether an object's last run time is in the future. This can happen after a restore, or if a node's clock
+ * is wrong.
+ */
 export function hasFutureRunTime(snapshot: Snapshot, object: PeriodicObject): boolean {
   const ranAt = object.kind === 'ImageRepository' ? object.lastScan?.at : object.lastRunAt;
   return ranAt != null && !hasPassed(snapshot, ranAt - MAX_CLOCK_SKEW);
@@ -91,7 +97,7 @@ function isQuiet({ lastFinishAt }: Queue, { now, schedule }: LateObject): boolea
   return lastFinishAt === null || now - lastFinishAt > schedule.runLimit + SLACK;
 }
 
-/** Why a late object cannot merely be waiting its turn; null when it may be. */
+/** Explains why a late object cannot simply be waiting in the queue. Returns null if it might be waiting. */
 function ruleOutQueue(context: Context, queue: Queue, late: LateObject): string | null {
   const { object, schedule, now } = late;
   const { noun, nouns } = FLUX_KINDS[queue.kind];
@@ -116,7 +122,8 @@ function ruleOutQueue(context: Context, queue: Queue, late: LateObject): string 
     const longestWait = Math.ceil(ahead / queue.workers + 1) * schedule.runLimit + SLACK;
     return now - schedule.dueAt > longestWait ? longestWait : null;
   };
-  // A short queue may be the end of a long one that is draining, so allow time for that before calling it a stall.
+  // A queue that is short now may have been long a moment ago. Allow time for it to drain before reporting a
+  // stall.
   const mayBeDraining = queue.hasSeenRunFinish && memoryOf(context, object)?.stalledSince == null;
   if (mayBeDraining && (!seesAll || !outwaited(queue.dueTimes.length))) return null;
   if (queue.dueTimes.length <= queue.workers)
@@ -129,7 +136,7 @@ function ruleOutQueue(context: Context, queue: Queue, late: LateObject): string 
 
 function causeOf(queue: Queue, late: LateObject, stalledCount: number): StallCause {
   if (late.schedule.started || stalledCount < Math.max(queue.workers, 2)) return 'hung-run';
-  // That many hung runs would have left no worker for the others to finish on.
+  // This many hung runs would occupy every worker. If other runs are still finishing, the cause is unknown.
   return isQuiet(queue, late) ? 'workers-exhausted' : null;
 }
 
@@ -242,7 +249,7 @@ const indexLateObjects = cached(
     ),
 );
 
-/** The whole queue is looked at only for an object that is late. */
+/** Checks the object's own deadline first, so that the whole queue is analysed only when the object is late. */
 function latenessOf(context: Context, object: PeriodicObject): Stall | LateObject | null {
   const deadline = scheduleOf(context, object)?.deadline ?? Infinity;
   if (!hasPassedFor(context.snapshot, object, deadline)) return null;
@@ -254,7 +261,7 @@ export function findStall(context: Context, object: PeriodicObject): Stall | nul
   return late && 'cause' in late ? late : null;
 }
 
-/** It is late, but only waits its turn. */
+/** Whether an object is late only because it is waiting for a free worker. */
 export function isQueued(context: Context, object: FluxObject): boolean {
   if (object.kind !== 'ImageUpdateAutomation' && object.kind !== 'ImageRepository') return false;
   const late = latenessOf(context, object);

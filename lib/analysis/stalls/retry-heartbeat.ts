@@ -1,4 +1,5 @@
-// Up to Flux 2.2 a repeated failure writes no status, so only Events and metrics show that it retries.
+// Finds when a failing automation last retried. Up to Flux 2.2, a repeated failure does not update the
+// status, so only Events and metrics show the retries.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { isFresh, seriesOwnedBy } from '@/lib/analysis/health/leader-metrics';
 import { eventsOf } from '@/lib/model/links';
@@ -7,7 +8,10 @@ import { isLive } from '@/lib/model/snapshot';
 import { latest, MINUTE } from '@/lib/text/time';
 import { SLACK } from './schedule';
 
-/** After an initial burst, Kubernetes keeps only one Event per object in this time. Metrics lag by no more. */
+/**
+ * How long a retry can go unreported. After an initial burst, Kubernetes records only one Event per object in
+ * this period. Metrics are never delayed by more than this.
+ */
 export const HEARTBEAT_SPACING = 5 * MINUTE;
 
 export type Heartbeat = { at: number; label: string };

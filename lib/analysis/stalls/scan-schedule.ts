@@ -31,7 +31,10 @@ function runningScanSchedule(startedAt: number, timeout: number, floor: number):
   };
 }
 
-/** Null when no scan is expected, or the repository is failing and so retries on its backoff. */
+/**
+ * Computes when an image repository's next scan is due. Null if no scan is expected, or if scans are failing,
+ * because retries then follow Flux's backoff instead of the interval.
+ */
 export function scanSchedule(context: Context, repository: ImageRepository): Schedule | null {
   const { interval, timeout, lastScan } = repository;
   if (isPaused(repository) || isNeverRequeued(repository)) return null;
@@ -45,7 +48,8 @@ export function scanSchedule(context: Context, repository: ImageRepository): Sch
   }
   if (repository.ready?.status !== 'True' || !lastScan || interval === 0) return null;
 
-  // Without history, any spec change may have been a resume after weeks of suspension.
+  // Without history, count from the last spec change, because that change may have resumed the repository
+  // after weeks of suspension.
   const changedAt = !memory && hasUnobservedSpec(repository) ? repository.specChangedAt : 0;
   if (changedAt === null) return null;
   const wait = Math.max(interval, memory?.scheduledInterval ?? 0);

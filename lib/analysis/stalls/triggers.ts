@@ -1,4 +1,4 @@
-// What must make an automation run at once, and whether a run has answered it.
+// Finds the events that should make an automation run immediately, and checks whether a run has handled them.
 import type { Trigger } from '@/lib/analysis/memory';
 import { selects } from '@/lib/model/links';
 import type { Automation } from '@/lib/model/objects';
@@ -11,10 +11,16 @@ import {
 } from '@/lib/model/status';
 import { SECOND } from '@/lib/text/time';
 
-/** Run times are whole seconds, and the controller may see a change just before Tagtrail does. */
+/**
+ * A tolerance for comparing times. Flux records run times in whole seconds, and the controller may see a
+ * change just before Tagtrail does.
+ */
 const TIME_TOLERANCE = 2 * SECOND;
 
-/** The unhandled triggers that can be read from the object alone. One with no time gets `fallback`. */
+/**
+ * Finds the unhandled triggers that the object's own fields show. `fallback` is the time for an undated
+ * trigger.
+ */
 export function triggersInStatus(
   automation: Automation,
   isLegacy: boolean,
@@ -31,13 +37,13 @@ export function triggersInStatus(
   return dated.flatMap(([kind, at]) => (at === null ? [] : [{ kind, at, notBefore: at }]));
 }
 
-/** Whether the last run is known to have worked from the new image, however late Tagtrail saw that. */
+/** Whether the status shows that the last run used the new image, regardless of when Tagtrail saw the image. */
 function hasImage({ observedPolicies }: Automation, { policy }: Trigger): boolean {
   const observed = policy && observedPolicies?.[policy.name];
   return !!observed && observed.tag === policy.image.tag && observed.digest === policy.image.digest;
 }
 
-/** Whether the last run is known to have worked from the policy's earlier image. */
+/** Whether the status shows that the last run still used the policy's previous image. */
 function missedImage(snapshot: Snapshot, automation: Automation, { policy }: Trigger): boolean {
   if (!policy || !automation.observedPolicies || failureOf(automation)) return false;
   const current = find(snapshot, 'ImagePolicy', {
@@ -49,7 +55,7 @@ function missedImage(snapshot: Snapshot, automation: Automation, { policy }: Tri
   return observed?.tag !== policy.image.tag && observed?.tag !== current.selected?.tag;
 }
 
-/** A trigger is answered by a finished run that started at or after it, with any outcome. */
+/** A trigger is handled once a run that started at or after the trigger has finished, successfully or not. */
 export function isTriggerHandled(
   snapshot: Snapshot,
   automation: Automation,
@@ -64,8 +70,8 @@ export function isTriggerHandled(
     case 'request': {
       if (hasUnhandledRequest(automation)) return startedSince(trigger.at);
       if (!isLegacy) return true;
-      // Up to Flux 2.2 a request is acknowledged before the clone, so look for a run too. The time in the request's
-      // annotation may be earlier than when Tagtrail saw it.
+      // Up to Flux 2.2, the controller acknowledges a request before it clones, so also require a finished
+      // run. The request's annotation may have an earlier time than the time at which Tagtrail saw it.
       const requestedAt = Math.min(trigger.notBefore, automation.request?.at ?? Infinity);
       return startedSince(requestedAt - TIME_TOLERANCE);
     }

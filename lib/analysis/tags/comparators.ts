@@ -1,6 +1,8 @@
 import { compareVersions, type Version } from './semver';
 
-/** The version in a comparison. `given` counts its explicit numbers: 2 for `1.2.x`. */
+/**
+ * The version in a range comparison. `explicitParts` is how many numbers were written, such as 2 for `1.2.x`.
+ */
 export type Bound = Version & { explicitParts: number };
 export type Comparator = (version: Version, bound: Bound) => boolean;
 
@@ -44,7 +46,10 @@ const unequal: Comparator = (version, bound) =>
   compareExplicitParts(version, bound) !== 0 ||
   (bound.explicitParts === 2 && version.prerelease !== bound.prerelease);
 
-/** These keep Masterminds semver's quirks: `~0.0.0` matches anything, and `^*` only 0.0.0. */
+/**
+ * These operators copy the quirks of Masterminds semver, the Go library that Flux uses. For example, `~0.0.0`
+ * matches every version, and `^*` matches only 0.0.0.
+ */
 export const COMPARATORS: Record<string, Comparator> = {
   '': equal,
   '=': equal,

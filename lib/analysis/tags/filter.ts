@@ -72,7 +72,10 @@ export function compileFilter(spec: { pattern: string; extract: string } | null)
   return { extract: (tag) => extractFrom(tag, pattern, spec.extract) };
 }
 
-/** The first `$name` in `extract` that is no group of the pattern, and so expands to nothing. */
+/**
+ * Finds the first `$name` in `extract` that is not a capture group of the pattern. Go expands it to an empty
+ * string.
+ */
 export function unknownGroupIn(spec: { pattern: string; extract: string }): string | null {
   const pattern = patterns.memo(spec.pattern);
   if ('error' in pattern) return null;

@@ -26,7 +26,10 @@ function magnitudeOf(text: string): number | null {
   return Number.isFinite(value) ? value : null;
 }
 
-/** Parses like Go's ParseFloat, which accepts NaN. Null where Go fails, as on overflow. */
+/**
+ * Parses a number as Go's ParseFloat does, which accepts NaN. Returns null where Go returns an error, such as
+ * on overflow.
+ */
 export function parseNumber(text: string): number | null {
   if (/^nan$/i.test(text)) return NaN;
   const magnitude = magnitudeOf(text.replace(/^[+-]/, ''));

@@ -17,7 +17,7 @@ function compareAscending(a: Rank, b: Rank): number {
   return Number(a > b) - Number(a < b);
 }
 
-/** Positive when the order prefers `a`. NaN ties with every number. */
+/** Returns a positive number when the policy prefers `a` to `b`. NaN compares as equal to every number. */
 export function compareRanks(order: Order, a: Rank, b: Rank): number {
   const prefersLowest = order.by !== 'semver' && order.direction === 'desc';
   return prefersLowest ? compareAscending(b, a) : compareAscending(a, b);

@@ -15,7 +15,7 @@ function tagsInJson(text: string): unknown[] | null {
   }
 }
 
-/** Reads a list as crane, skopeo or a registry prints it: tags, whole references, or JSON. */
+/** Parses tags pasted from crane, skopeo or a registry API: plain tags, full image references, or JSON. */
 export function parsePastedTags(text: string): { tags: string[]; ignored: number } {
   const words = (tagsInJson(text)?.map(String) ?? text.split(/[\s,;"']+/)).filter(
     (word) => word && word !== '-',

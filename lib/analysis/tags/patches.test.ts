@@ -58,6 +58,6 @@ it.each([
   expect(parsePastedTags(text)).toEqual({ tags: ['1.0.0', '1.1.0'], ignored: 0 });
 });
 
-it('counts what cannot be a tag', () => {
+it('counts the pasted words that are not valid tags', () => {
   expect(parsePastedTags('1.0.0 $HOME a/b')).toEqual({ tags: ['1.0.0'], ignored: 2 });
 });

@@ -22,7 +22,10 @@ export function policyPatch(from: TagPolicy | null, { order, filter }: TagPolicy
   return Object.keys(spec).length > 0 ? { spec } : null;
 }
 
-/** `policyPatch` for an input provider, which orders by semver or as text, and extracts nothing. */
+/**
+ * Like `policyPatch`, but for an input provider, which sorts by semver or alphabetically and has no
+ * `extract`.
+ */
 export function providerPatch(from: TagPolicy | null, to: TagPolicy): object | null {
   const filterOf = (rules: TagPolicy | null): Record<string, string | null> => ({
     semver: rules?.order.by === 'semver' ? rules.order.range : null,
@@ -54,7 +57,7 @@ export function pinPolicyTo(
   return [...byRange, { order, filter }].find(takesOnlyIt) ?? surest;
 }
 
-/** A semver policy, with its range changed so that it takes `tag` and what follows in that major version. */
+/** Returns a semver policy whose range allows `tag` and all later versions with the same major version. */
 export function widenRangeTo(policy: TagPolicy, tag: string): TagPolicy | null {
   const { order } = policy;
   const version =
@@ -68,17 +71,24 @@ export function widenRangeTo(policy: TagPolicy, tag: string): TagPolicy | null {
   return selectTag(widened, [tag]).selected === tag ? widened : null;
 }
 
-/** For an ImageRepository. A merge patch replaces the whole list, so this repeats its entries. */
+/**
+ * Builds a patch that adds tags to an ImageRepository's exclusion list. A merge patch replaces the whole
+ * list, so the existing entries are repeated.
+ */
 export function exclusionPatch(
   exclusions: readonly string[],
   tags: readonly string[],
 ): { spec: { exclusionList: string[] } } {
-  // Flux takes an empty list to mean its default, which a new entry would replace.
+  // Flux applies default exclusions when the list is empty. Add them explicitly, or the new entry would drop
+  // them.
   const kept = exclusions.length > 0 ? exclusions : DEFAULT_EXCLUSIONS;
   return { spec: { exclusionList: [...new Set([...kept, ...tags.map(exactPattern)])] } };
 }
 
-/** What an input provider would stop exporting if it were pinned to `tag`, besides the best tag that the pin replaces. */
+/**
+ * Lists the tags that an input provider would stop exporting if it were pinned to `tag`. Its first tag is not
+ * listed, because the pin is meant to replace that tag.
+ */
 export function findDroppedExports(exported: readonly string[], tag: string): string[] {
   return exported.slice(1).filter((each) => each !== tag);
 }

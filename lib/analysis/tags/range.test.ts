@@ -5,7 +5,7 @@ import { parseVersion } from './semver';
 
 const RUNS = { seed: 1, numRuns: 300 };
 const DIGITS = [0, 1, 2, 3];
-/** Every release up to 3.3.3, as a number whose digits are its parts. */
+/** Every version from 0.0.0 to 3.3.3, encoded as a number. For example, 1.2.3 is 123. */
 const RELEASES = DIGITS.flatMap((a) =>
   DIGITS.flatMap((b) => DIGITS.map((c) => a * 100 + b * 10 + c)),
 );
@@ -25,12 +25,12 @@ const bound = fc
     const text = prefix + parts.join('.') + (parts.length < 3 ? wildcard : '');
     return { text, parts, low, high: next(parts.length), next };
   })
-  // Masterminds semver has quirks at version zero.
+  // Skip version 0.0.0, for which Masterminds semver does not behave as documented.
   .filter(({ low }) => low > 0);
 
 type Term = { text: string; holds(release: number): boolean };
 
-/** What the manual of Masterminds semver says that each operator means. */
+/** Generates a comparison, with the result that the documentation of Masterminds semver specifies for it. */
 const comparison = fc
   .tuple(
     bound,
@@ -61,7 +61,7 @@ const span = fc.tuple(bound, bound).map(([first, last]): Term => ({
 const some = { minLength: 1, maxLength: 3 };
 const alternatives = fc.array(fc.oneof(fc.array(comparison, some), fc.tuple(span)), some);
 
-it('admits the releases that the meaning of its operators does, and no prerelease', () =>
+it('allows exactly the releases that its operators are documented to allow, and no prereleases', () =>
   fc.assert(
     fc.property(alternatives, fc.constantFrom(' ', ',', ', '), (terms, and) => {
       const text = terms.map((each) => each.map((term) => term.text).join(and)).join(' || ');
@@ -78,7 +78,7 @@ it('admits the releases that the meaning of its operators does, and no prereleas
     RUNS,
   ));
 
-it('reads or refuses a motif repeated to the longest range, and never throws', () => {
+it('never throws on a maximum-length range made of repeated characters', () => {
   const unit = fc.constantFrom(...'01x*.|-+,~^<>=! va', ' - ', '||');
   fc.assert(
     fc.property(fc.string({ unit, minLength: 1, maxLength: 4 }), unit, (motif, end) => {

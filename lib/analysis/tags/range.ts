@@ -3,15 +3,16 @@ import { COMPARATORS, type Bound, type Comparator } from './comparators';
 import { IDENTIFIERS, parseShortVersion, type Version } from './semver';
 
 type Comparison = { holds: Comparator; bound: Bound };
-/** A version has to pass every comparison of any one alternative. */
+/** A parsed semver range. A version matches if it passes all comparisons in at least one alternative. */
 export type Range = { alternatives: Comparison[][] };
 
-// Both limits are the controller's.
+// These two limits on a range are the same as in image-reflector-controller.
 export const LONGEST_RANGE = 512;
 const MOST_ALTERNATIVES = 32;
 const CACHED_CHARACTERS = 200_000;
 
-// Like the controller's pattern, this accepts `|` in a number, which breaks `1 - 2||3 - 4`.
+// This deliberately copies a quirk of Flux's parser: it accepts `|` inside a number, so the range `1 - 2||3 -
+// 4` is not parsed as two alternatives.
 const NUMBER = String.raw`[\dxX*|]+`;
 const NUMBERS = String.raw`${NUMBER}(?:\.${NUMBER}){0,2}`;
 const BOUND = String.raw`v?${NUMBERS}(?:-${IDENTIFIERS})?(?:\+${IDENTIFIERS})?`;
@@ -67,7 +68,10 @@ function passes(comparisons: Comparison[], version: Version): boolean {
   return comparisons.every(({ holds, bound }) => holds(version, bound));
 }
 
-/** Prereleases match an alternative only if one of its bounds is a prerelease, of any version. */
+/**
+ * Whether a version is in the range. A prerelease can match an alternative only if one of that alternative's
+ * bounds is also a prerelease, of any version.
+ */
 export function isInRange({ alternatives }: Range, version: Version): boolean {
   return alternatives.some(
     (comparisons) =>
@@ -77,8 +81,8 @@ export function isInRange({ alternatives }: Range, version: Version): boolean {
 }
 
 /**
- * Whether a version is rejected only for being a prerelease. Its release must match too, or
- * `2.0.0-rc.1` would appear to fit `<2.0.0`.
+ * Whether a version is rejected only because it is a prerelease. The same version without its prerelease
+ * suffix must also be in the range, or `2.0.0-rc.1` would appear to fit `<2.0.0`.
  */
 export function isExcludedOnlyAsPrerelease({ alternatives }: Range, version: Version): boolean {
   const release = { ...version, prerelease: '' };

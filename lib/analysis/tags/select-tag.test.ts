@@ -27,11 +27,11 @@ describe('verdicts', () => {
   });
 
   it.each(['2.0.0-rc.1', '1.0.0-rc.1', '3.0.0-rc.1'])(
-    'does not blame the suffix of %s, which the range would not want anyway',
+    'reports %s as out of range, not as an excluded prerelease',
     (tag) => expect(outcomes(semver('>=1.0.0 <2.0.0'), [tag])).toEqual([`${tag} out-of-range`]),
   );
 
-  it('selects nothing while one tag is no number', () => {
+  it('selects nothing if a numerical policy has a tag that is not a number', () => {
     expect(selectTag(NUMERICAL, ['7', 'latest'])).toMatchObject({
       selected: null,
       error: 'The policy sorts tags numerically, but the value of tag latest is not a number.',
@@ -39,7 +39,7 @@ describe('verdicts', () => {
     });
   });
 
-  it('says that a tie is left to chance only behind a filter', () => {
+  it('says that a tie is broken randomly only when the policy has a filter', () => {
     const reason = (policy: TagPolicy) =>
       selectTag(policy, ['1.0.0', 'v1.0.0']).verdicts[0]!.reason;
     expect(reason(semver('*'))).toBe(
@@ -64,7 +64,7 @@ describe('ranksAbove', () => {
     expect(ranksAbove(semver('1.x'), 'v1.0.0', '1.0.0')).toBe(false);
   });
 
-  it('has no answer for what cannot be ranked', () => {
+  it('returns null for tags that cannot be ranked', () => {
     expect(ranksAbove(semver('*'), 'latest', '1.0.0')).toBeNull();
     expect(ranksAbove(semver('*', '^1'), '2.0.0', '1.0.0')).toBeNull();
     expect(ranksAbove(semver('*', '('), '2.0.0', '1.0.0')).toBeNull();
@@ -73,7 +73,7 @@ describe('ranksAbove', () => {
 });
 
 describe('limits', () => {
-  it('refuses absurd filters', () => {
+  it('rejects filters that are too long or too complex', () => {
     const error = (pattern: string) => selectTag(semver('*', pattern), ['1.0.0']).error;
     expect(error('a'.repeat(LONGEST_PATTERN + 1))).toContain('too long');
     expect(error('a{1000}'.repeat(30))).toContain('too complex');

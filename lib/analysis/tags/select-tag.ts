@@ -21,7 +21,7 @@ export type TagVerdict = {
     | 'out-of-range'
     | 'prerelease-excluded'
     | 'not-a-number';
-  /** One short sentence, shown to the user. */
+  /** An explanation of the outcome, shown to the user. */
   reason: string;
 };
 
@@ -77,7 +77,10 @@ function screenTag(
     : reject('out-of-range', `is outside the policy's range, ${rangeText}`);
 }
 
-/** The controller visits tags in descending text order, which decides ties. */
+/**
+ * Picks the tag that the controller would select. The controller goes through tags in reverse alphabetical
+ * order, which determines how ties are broken.
+ */
 function pickWinner(order: Order, candidates: Candidate[]): Candidate {
   const descending = candidates.toSorted((a, b) => compareBytes(b.tag, a.tag));
   const lastOfEachValue = new Map(descending.map((candidate) => [candidate.value, candidate]));

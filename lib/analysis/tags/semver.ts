@@ -14,7 +14,7 @@ function toUnsigned(text: string): bigint | null {
   return /^\d+$/.test(text) && BigInt(text) <= LARGEST_NUMBER ? BigInt(text) : null;
 }
 
-/** A version whose minor and patch may be left out. */
+/** Parses a version in which the minor and patch numbers are optional. */
 export function parseShortVersion(text: string): Version | null {
   const match = text.length > LONGEST_VERSION ? null : VERSION.exec(text);
   if (!match) return null;
@@ -27,7 +27,10 @@ export function parseShortVersion(text: string): Version | null {
   return { major, minor, patch, prerelease };
 }
 
-/** The controller requires two dots anywhere: it rejects `1.2` but accepts `1.2-rc.1`. */
+/**
+ * Parses a tag as the controller does. The tag needs two dots anywhere, so `1.2` is invalid but `1.2-rc.1` is
+ * valid.
+ */
 export function parseVersion(tag: string): Version | null {
   return tag.indexOf('.') !== tag.lastIndexOf('.') ? parseShortVersion(tag) : null;
 }

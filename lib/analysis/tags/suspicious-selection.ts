@@ -2,17 +2,23 @@ import type { Order } from '@/lib/model/objects';
 import { DAY, SECOND } from '@/lib/text/time';
 import { parseShortVersion } from './semver';
 
-// Selections that the policy's rules allow, but that nobody can have meant.
+// Detects tag selections that follow the policy's rules but are almost certainly unintended.
 
 /** A tag, and the part of it that the policy compares. */
 export type TagCandidate = { tag: string; value: string };
 
-/** `cap` is a major version that lies between the real series and the stray tag. */
+/**
+ * `series` is the best of the normal tags. `cap` is a major version above the normal tags and below the
+ * outlier, for use as the upper limit of a range.
+ */
 export type OutlierTag = { series: TagCandidate; cap: number | null };
 
 const majorOf = ({ value }: TagCandidate): number => Number(parseShortVersion(value)?.major ?? NaN);
 
-/** Whether a number reads as this year or a recent date, as it does after a move to calendar versions or timestamps. */
+/**
+ * Whether a number looks like the current year or a recent timestamp. A jump to such a number is probably a
+ * deliberate switch to date-based versions.
+ */
 function isRecentDate(digits: string, now: number): boolean {
   const year = new Date(now).getUTCFullYear();
   const asEpoch = Number(digits.slice(0, 10)) * SECOND;
@@ -25,7 +31,10 @@ function isRecentDate(digits: string, now: number): boolean {
 
 const prefixOf = ({ value }: TagCandidate): string => /^\D*/.exec(value)?.[0] ?? '';
 
-/** `others` are the visible tags that it beat, best first. `now` is asked for only when there is a suspect. */
+/**
+ * Detects a selected tag that is very unlike the other tags, such as 999.0.0 among 1.x. `others` are the
+ * known tags that rank below it, best first. `now` is a function so that the clock is read only when needed.
+ */
 export function detectOutlierTag(
   { by }: Order,
   selected: TagCandidate,
@@ -66,10 +75,13 @@ function isCommitId(text: string): boolean {
   return /^g?[\da-f]{7,40}$/.test(text) && /[a-f]/.test(text);
 }
 
-/** Words that are meant to be ordered, as semver orders them. */
+/** Standard prerelease labels. Semver's alphabetical ordering of these is assumed to be intended. */
 const PRERELEASE_STAGES = /^(alpha|beta|dev|m|milestone|nightly|pre|preview|rc|snapshot)\d*$/i;
 
-/** What decides between two tags, if it says nothing of their age. */
+/**
+ * If the first difference between two tags does not show which is newer, returns the kind of part that
+ * differs.
+ */
 export function findUnorderedPart(
   { by }: Order,
   selected: TagCandidate,
@@ -79,14 +91,15 @@ export function findUnorderedPart(
   const index = own.findIndex((part, at) => part !== other[at]);
   const [first = '', second = ''] = [own[index], other[index]];
   const both = [first, second];
-  // One id in thirty has only digits.
+  // Only one of the two parts must contain a letter, because about one short commit hash in thirty is all
+  // digits.
   if (
     first.length === second.length &&
     both.every((each) => /^g?[\da-f]{7,40}$/.test(each)) &&
     both.some(isCommitId)
   )
     return 'commit id';
-  // A branch or a variant after one version, as in 1.2.0-feature.4 and 1.2.0-main.9.
+  // Detect a branch or variant name after the same version, as in 1.2.0-feature.4 and 1.2.0-main.9.
   const [word, otherWord] = both.map((each) => each.replace(/\d+$/, ''));
   return by === 'semver' &&
     index >= 3 &&
