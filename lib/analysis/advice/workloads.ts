@@ -29,6 +29,7 @@ export function isRunning<Object extends FluxObject & { interval: number | null 
   );
 }
 
+/** Returns an object's recent run times. Hung runs are excluded, because they do not reflect normal work. */
 export function runTimesOf(context: Context, object: Automation | ImageRepository): number[] {
   if (object.kind === 'ImageRepository') return memoryOf(context, object)?.scanTimes ?? [];
   const limit = 2 * gitTimeoutOf(context.snapshot, object) + SLACK;
