@@ -81,8 +81,8 @@ function leaderlessSince(snapshot: Snapshot, controller: Controller): number | n
     controller.available?.status === 'True' ? controller.available.changedAt : null;
   // In a dump, the Lease may have been read before the other objects. A run or scan that is more recent than
   // the Lease's expiry proves that there is a leader.
-  const lastSign = latest([expiry, podReadyAt, lastWorkOf(snapshot, controller)]) ?? expiry;
-  return hasPassedFor(snapshot, lease, lastSign + ELECTION_GRACE) ? expiry : null;
+  const lastActivityAt = latest([expiry, podReadyAt, lastWorkOf(snapshot, controller)]) ?? expiry;
+  return hasPassedFor(snapshot, lease, lastActivityAt + ELECTION_GRACE) ? expiry : null;
 }
 
 function detectOutage({ snapshot, memory }: Context, controller: Controller): Outage | null {
@@ -127,11 +127,11 @@ function hasRecentActivity({ snapshot, memory }: Context, name: ControllerName):
   const nextWorkBy = (activeAt ?? 0) + (earliest(busy.map(({ interval }) => interval)) ?? Infinity);
   const isActive =
     (evaluatedAt(snapshot, { kind, namespace: null }) ?? 0) <= nextWorkBy + MAX_BACKOFF;
-  const lastSign = latest([
+  const lastActivityAt = latest([
     isActive ? activeAt : null,
     isHeld && lease.holder ? lease.renewedAt : null,
   ]);
-  return lastSign !== null && lastSign > (removedAt ?? 0) + SHUTDOWN_GRACE;
+  return lastActivityAt !== null && lastActivityAt > (removedAt ?? 0) + SHUTDOWN_GRACE;
 }
 
 /** The image controllers that have objects to reconcile, but whose Deployment was not found. */

@@ -39,26 +39,26 @@ function commonFolder(paths: string[]): string {
  * Whether a single automation for the common parent folder would update exactly the same lines as these
  * automations do, and all of those lines belong to one owner.
  */
-function canMerge(context: Context, keeper: Automation, others: Automation[]): boolean {
+function canMerge(context: Context, kept: Automation, others: Automation[]): boolean {
   const { snapshot } = context;
-  const racers = [keeper, ...others];
-  if (racers.some(({ resourceSet }) => resourceSet)) return false;
+  const automations = [kept, ...others];
+  if (automations.some(({ resourceSet }) => resourceSet)) return false;
   if (others.some((each) => receiversOf(snapshot, each).length > 0)) return false;
-  const folder = normalisePath(commonFolder(racers.map(({ path }) => path)));
-  const { index, whyIncomplete } = markerLookupOf(context, keeper);
+  const folder = normalisePath(commonFolder(automations.map(({ path }) => path)));
+  const { index, whyIncomplete } = markerLookupOf(context, kept);
   // If the markers are unknown, do not widen the path. A wider path could include files that are updated by
   // hand or belong to another cluster.
-  if (!index || whyIncomplete) return racers.some((each) => each.folder === folder);
+  if (!index || whyIncomplete) return automations.some((each) => each.folder === folder);
   const markers = index.markers.filter(
     ({ file, policy }) =>
-      isWithin(file, folder) && (!policy || policy.namespace === keeper.namespace),
+      isWithin(file, folder) && (!policy || policy.namespace === kept.namespace),
   );
   const owners = markers
     .flatMap(({ policy }) => (policy && find(snapshot, 'ImagePolicy', policy)) ?? [])
     .flatMap((policy) => placementsOfApp(context, policy).map(({ owner }) => owner));
   return (
     new Set(owners).size <= 1 &&
-    markers.every(({ file }) => racers.some((each) => isWithin(file, each.folder)))
+    markers.every(({ file }) => automations.some((each) => isWithin(file, each.folder)))
   );
 }
 
@@ -87,40 +87,40 @@ function mergeKeyOf(context: Context, automation: Automation): string | null {
 
 function buildMergeAdvice(
   context: Context,
-  keeper: WithInterval<Automation>,
+  kept: WithInterval<Automation>,
   others: WithInterval<Automation>[],
 ): Advice {
-  const racers = [keeper, ...others];
-  const costs = racers.map((each) =>
+  const automations = [kept, ...others];
+  const costs = automations.map((each) =>
     estimateGitCost(estimateActivity(context, each), each.interval),
   );
-  const newTags = estimateActivity(context, keeper).triggers;
+  const newTags = estimateActivity(context, kept).triggers;
   const merged = estimateGitCost(
-    { ...estimateActivity(context, keeper), newTags, pushes: sumBy(costs, ({ pushes }) => pushes) },
-    keeper.interval,
+    { ...estimateActivity(context, kept), newTags, pushes: sumBy(costs, ({ pushes }) => pushes) },
+    kept.interval,
   );
   const before = sumBy(costs, ({ total }) => total);
-  const races = sumBy(racers, (each) => dailyRateOf(context, each)?.races ?? 0);
-  const path = commonFolder(racers.map((each) => each.path));
+  const rejectedPushes = sumBy(automations, (each) => dailyRateOf(context, each)?.races ?? 0);
+  const path = commonFolder(automations.map((each) => each.path));
 
   return {
-    object: keeper,
+    object: kept,
     title: 'Merge automations that share a branch',
     situation: say`sharing a Git branch with other automations in the same namespace`,
     upshot: say`their pushes would no longer conflict`,
     tradeOff: say`After the merge, the remaining automation commits every update under the shared folder, using its own commit author and message template.`,
-    summary: say`${listOfObjects(racers)} run at the same time when a new tag appears, and push to the same branch, ${dataOf(keeper, branchesOf(context.snapshot, keeper).push ?? '')}.`,
-    action: say`Keep automation ${named(keeper)} with spec.update.path set to ${dataOf(racers, path)}, and remove ${listOfObjects(others)}.`,
+    summary: say`${listOfObjects(automations)} run at the same time when a new tag appears, and push to the same branch, ${dataOf(kept, branchesOf(context.snapshot, kept).push ?? '')}.`,
+    action: say`Keep automation ${named(kept)} with spec.update.path set to ${dataOf(automations, path)}, and remove ${listOfObjects(others)}.`,
     effect: { measure: 'git', before, after: merged.total },
     benefit: before - merged.total,
     harm:
-      races > 0
-        ? say`Their pushes are rejected ${formatNumber(races)} times a day because another push arrived first`
+      rejectedPushes > 0
+        ? say`Their pushes are rejected ${formatNumber(rejectedPushes)} times a day because another push arrived first`
         : null,
     evidence: [],
-    measured: dailyRateOf(context, keeper) ? ['new tags and pushes'] : [],
+    measured: dailyRateOf(context, kept) ? ['new tags and pushes'] : [],
     edits: [
-      buildEdit(keeper, { spec: { update: { path } } }),
+      buildEdit(kept, { spec: { update: { path } } }),
       ...others.map((each) => buildEdit(each)),
     ],
   };
@@ -128,19 +128,19 @@ function buildMergeAdvice(
 
 export function sharedBranchAdvice(context: Context): Advice[] {
   const { snapshot } = context;
-  const racing = groupBy(all(snapshot, 'ImageUpdateAutomation').filter(isRunning), (each) =>
+  const groups = groupBy(all(snapshot, 'ImageUpdateAutomation').filter(isRunning), (each) =>
     mergeKeyOf(context, each),
   );
-  racing.delete(null);
-  return [...racing.values()].flatMap((racers) => {
-    const [keeper, ...others] = racers.sort(
+  groups.delete(null);
+  return [...groups.values()].flatMap((automations) => {
+    const [kept, ...others] = automations.sort(
       (a, b) =>
         Number(failureOf(a) !== null) - Number(failureOf(b) !== null) ||
         b.interval - a.interval ||
         a.name.localeCompare(b.name),
     );
-    return keeper && others.length > 0 && canMerge(context, keeper, others)
-      ? [buildMergeAdvice(context, keeper, others)]
+    return kept && others.length > 0 && canMerge(context, kept, others)
+      ? [buildMergeAdvice(context, kept, others)]
       : [];
   });
 }

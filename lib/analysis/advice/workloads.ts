@@ -68,9 +68,9 @@ function totalsBy<Object extends FluxObject>(
   rate: keyof DailyRate,
 ): Map<string | null, number> {
   return new Map(
-    [...groupBy(objects, keyFor)].map(([key, alike]) => [
+    [...groupBy(objects, keyFor)].map(([key, group]) => [
       key,
-      key === null ? 0 : sumBy(alike, (each) => dailyRateOf(context, each)?.[rate] ?? 0),
+      key === null ? 0 : sumBy(group, (each) => dailyRateOf(context, each)?.[rate] ?? 0),
     ]),
   );
 }
@@ -101,12 +101,12 @@ export function estimateActivity(context: Context, automation: Automation): Auto
   const pushes = dailyRateOf(context, automation)?.pushes ?? 0;
   const commits = dailyCommitsTo(context, branchKeyOf(snapshot, automation, 'checkout'));
   // A new tag starts a run of every automation in its namespace. Up to Flux 2.2, a new commit does too.
-  const wokenByCommits =
+  const commitTriggers =
     isLegacy && automation.source.namespace === automation.namespace ? commits : 0;
   return {
     runTime: medianRunTime(context, automation) ?? 0,
     alwaysClones: isLegacy || push !== checkout || automation.hasRefspec,
-    triggers: (dailyTotals(context).tags.get(automation.namespace) ?? 0) + wokenByCommits,
+    triggers: (dailyTotals(context).tags.get(automation.namespace) ?? 0) + commitTriggers,
     newTags: sumBy(
       policiesOf(snapshot, automation),
       (policy) => dailyRateOf(context, policy)?.tags ?? 0,

@@ -221,12 +221,15 @@ export function diagnoseAutomation(
 ): { cause: AutomationCause | null; diagnosis: Diagnosis } {
   const { checkout, push } = branchesOf(snapshot, automation);
   const source = gitSourceOf(snapshot, automation);
-  const worded = classifyAutomationFailure(failure, push !== checkout);
+  const causeInMessage = classifyAutomationFailure(failure, push !== checkout);
   // Git hosts return the same error for a push without credentials as for a push with a read-only key.
   const cause =
-    worded === 'git-read-only' && source && isAnonymous(source) && /^https?:/.test(source.url)
+    causeInMessage === 'git-read-only' &&
+    source &&
+    isAnonymous(source) &&
+    /^https?:/.test(source.url)
       ? 'git-auth'
-      : worded;
+      : causeInMessage;
   if (!cause) return { cause, diagnosis: unknownFailure('Automation is failing') };
   const diagnosis = automationDiagnosis(snapshot, automation, cause, failure.message);
   return {

@@ -39,19 +39,21 @@ function describeDeployedWorkload(
   app: App | null,
 ): DeployedWorkload {
   const { workload, images } = consumer;
-  const named = [...new Set(images.map(({ tag, digest }) => tag || (digest ?? '').slice(0, 19)))];
+  const specifiedTags = [
+    ...new Set(images.map(({ tag, digest }) => tag || (digest ?? '').slice(0, 19))),
+  ];
   const wanted = images[0] ?? { name: '', tag: '', digest: null };
   const { rollout, server, stable } = servingOf(context.snapshot, consumer, wanted, null);
   const rollouts = (app && memoryOf(context, app)?.rollouts) ?? [];
   const arrivalOf = (tag?: string): number | undefined =>
     rollouts.findLast((each) => each.tag === tag)?.times.running;
-  const isThere =
+  const isRolledOut =
     !stable &&
     (isRolloutSettled(rollout) ||
       rollout.state === 'unknown' ||
       (!rollout.isDown && arrivalOf(wanted.tag) !== undefined));
-  const before =
-    isThere || rollout.isDown
+  const previousTag =
+    isRolledOut || rollout.isDown
       ? undefined
       : (stable ??
         lastGoodTag({ context, policy: app, wanted }, server, wanted.name)?.tag ??
@@ -68,11 +70,11 @@ function describeDeployedWorkload(
       each ? [idOf(subjectOf(each))] : [],
     ),
     from: [workload.namespace, ...(app ? [app.namespace] : [])],
-    running: isThere ? named : before ? [before] : [],
-    since: isThere
+    running: isRolledOut ? specifiedTags : previousTag ? [previousTag] : [],
+    since: isRolledOut
       ? (arrivalOf(wanted.tag) ?? rollout.at ?? workload.specChangedAt)
-      : (arrivalOf(before) ?? null),
-    arriving: isThere ? null : (named[0] ?? null),
+      : (arrivalOf(previousTag) ?? null),
+    arriving: isRolledOut ? null : (specifiedTags[0] ?? null),
     app,
   };
 }
@@ -84,15 +86,15 @@ export function findDeployedByApp(context: Context, app: App): DeployedWorkload[
 }
 
 function collectDeployed(context: Context, image: string): DeployedWorkload[] {
-  const followed = appsOnImage(context.snapshot, image).flatMap((app) =>
+  const managed = appsOnImage(context.snapshot, image).flatMap((app) =>
     findDeployedByApp(context, app),
   );
-  const taken = new Set(followed.map(({ workload }) => idOf(workload)));
+  const managedIds = new Set(managed.map(({ workload }) => idOf(workload)));
   const others = consumersOn(context.snapshot, image).filter(
-    ({ workload }) => !taken.has(idOf(subjectOf(workload))),
+    ({ workload }) => !managedIds.has(idOf(subjectOf(workload))),
   );
   return [
-    ...followed,
+    ...managed,
     ...others.map((consumer) => describeDeployedWorkload(context, consumer, null)),
   ];
 }

@@ -100,9 +100,9 @@ function findTagHeldByPin(context: Context, app: App): HeldTag | null {
   // Estimate when the first newer tag appeared, assuming that each newer tag changed the tag list once. Use
   // the start of the pin instead in two cases: after a rollback, when a newer tag already existed, and when
   // the change is older than the few tag lists that are remembered.
-  const isOlder = lists.length >= TAG_LISTS_KEPT && newer.length >= lists.length;
+  const predatesKeptLists = lists.length >= TAG_LISTS_KEPT && newer.length >= lists.length;
   const firstNewer =
-    isOlder || newer.includes(app.previous?.tag ?? '')
+    predatesKeptLists || newer.includes(app.previous?.tag ?? '')
       ? null
       : (lists.at(-newer.length) ?? lists[0])?.at;
   return {

@@ -67,16 +67,16 @@ export const placementsOfApp = cachedPair((context: Context, app: App): Placemen
   }));
   // A marked file that this cluster does not apply belongs to another cluster. The file's folder name may
   // reveal that cluster's environment.
-  const home = placementFromOwnMetadata(context, app);
-  const elsewhere = workingMarkersOf(context, app)
+  const appPlacement = placementFromOwnMetadata(context, app);
+  const otherClusters = workingMarkersOf(context, app)
     .filter(({ appliers }) => appliers.length === 0 || placements.length === 0)
     .map(({ marker }) => ({
       ...placementFromOwnMetadata(context, app, [folderOf(marker.file)]),
       ...(placements[0] && { owner: placements[0].owner, from: placements[0].from }),
     }))
-    .filter(({ environment }) => environment !== home.environment);
-  const all = [...placements, ...elsewhere];
-  return all.length > 0 ? uniqBy(all, (each) => JSON.stringify(each)) : [home];
+    .filter(({ environment }) => environment !== appPlacement.environment);
+  const all = [...placements, ...otherClusters];
+  return all.length > 0 ? uniqBy(all, (each) => JSON.stringify(each)) : [appPlacement];
 }, isEquivalent);
 
 /**

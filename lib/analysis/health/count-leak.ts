@@ -24,31 +24,33 @@ const MOST_OF_A_DAY = 20 * HOUR;
 function estimateBaseline(
   { from, to, first, last, rate, isFromStart }: Growth,
   since: number | null,
-  least: number,
+  minRise: number,
 ): number {
-  const unseen = isFromStart && since !== null ? from - since : 0;
+  const unobservedTime = isFromStart && since !== null ? from - since : 0;
   // If metrics are kept only briefly, the leak may have started before the first sample. Extrapolate
   // backwards only if the observed rise is large enough by itself, and has lasted too long to be a daily
   // cycle.
-  const isTelling = unseen > HOUR && last - first >= least && to - from >= MOST_OF_A_DAY;
-  return isTelling ? Math.max(first - rate * unseen, 0) : first;
+  const canExtrapolate =
+    unobservedTime > HOUR && last - first >= minRise && to - from >= MOST_OF_A_DAY;
+  return canExtrapolate ? Math.max(first - rate * unobservedTime, 0) : first;
 }
 
 export function findLeak(
   context: Context,
   controller: Controller,
   metric: Metric,
-  least: number,
+  minRise: number,
 ): Leak | null {
   const vitals = leaderMetricsOf(context, controller);
   if (!vitals) return null;
   const leaks = findMetricGrowths(vitals, metric).map((growth) => ({
     vitals,
     growth,
-    base: estimateBaseline(growth, vitals.since, least),
+    base: estimateBaseline(growth, vitals.since, minRise),
   }));
   return (
-    leaks.find(({ growth, base }) => growth.last >= 3 * base && growth.last - base >= least) ?? null
+    leaks.find(({ growth, base }) => growth.last >= 3 * base && growth.last - base >= minRise) ??
+    null
   );
 }
 

@@ -32,9 +32,9 @@ export type MemoryTrend = {
 };
 
 function isLargeEnough({ from, to, first, last }: Growth): boolean {
-  const least =
+  const minRise =
     to - from >= PAST_DAILY_CYCLE ? Math.max(8 * MIB, first / 25) : Math.max(32 * MIB, first / 4);
-  return last - first >= least;
+  return last - first >= minRise;
 }
 
 export function findMemoryTrend(context: Context, controller: Controller): MemoryTrend | null {

@@ -59,36 +59,36 @@ function robustSlope(levels: readonly Level[]): number {
   return quantile(slopes, 0.5);
 }
 
-function slopesOf(marks: readonly Level[]): number[] {
-  return marks.slice(1).map((mark, index) => slope(marks[index], mark));
+function slopesOf(samples: readonly Level[]): number[] {
+  return samples.slice(1).map((sample, index) => slope(samples[index], sample));
 }
 
-function isSteady(marks: readonly Level[]): boolean {
-  const overall = slope(marks[0], marks.at(-1));
-  const slopes = slopesOf(marks);
+function isSteady(samples: readonly Level[]): boolean {
+  const overall = slope(samples[0], samples.at(-1));
+  const slopes = slopesOf(samples);
   const isSpread = slopes.filter((each) => each >= overall / 4).length >= 3;
   const hasStep = slopes.some((each) => each > overall * 3);
   // Growth during warm-up slows down, and a leak does not. The slowdown is slight at first, so a short span
   // must keep more of its overall rate to count as a leak.
-  const isShort = (marks.at(-1)?.at ?? 0) - (marks[0]?.at ?? 0) < 8 * HOUR;
-  const isOngoing = slope(marks.at(-3), marks.at(-1)) >= overall * (isShort ? 0.75 : 0.5);
+  const isShort = (samples.at(-1)?.at ?? 0) - (samples[0]?.at ?? 0) < 8 * HOUR;
+  const isOngoing = slope(samples.at(-3), samples.at(-1)) >= overall * (isShort ? 0.75 : 0.5);
   return overall > 0 && isSpread && !hasStep && isOngoing;
 }
 
 function fitGrowth(points: readonly Point[], isWhole: boolean): Growth | null {
   const floor = floorOf(points);
-  const marks = sampleFloor(floor, PARTS);
-  const [firstMark, lastMark, end] = [marks[0], marks.at(-1), floor.at(-1)];
-  if (!firstMark || !lastMark || !end || !isSteady(marks)) return null;
+  const samples = sampleFloor(floor, PARTS);
+  const [firstSample, lastSample, end] = [samples[0], samples.at(-1), floor.at(-1)];
+  if (!firstSample || !lastSample || !end || !isSteady(samples)) return null;
   // Skip any flat stretch before the growth began, which would lower the fitted rate.
-  const barelyRisen = firstMark.value + (lastMark.value - firstMark.value) / 100;
-  const onset = floor.findLast(({ value }) => value <= barelyRisen) ?? firstMark;
-  const start = onset.at - firstMark.at > (end.at - firstMark.at) / 12 ? onset : firstMark;
+  const barelyRisen = firstSample.value + (lastSample.value - firstSample.value) / 100;
+  const onset = floor.findLast(({ value }) => value <= barelyRisen) ?? firstSample;
+  const start = onset.at - firstSample.at > (end.at - firstSample.at) / 12 ? onset : firstSample;
   // The growth itself must last long enough, or the last rise of a sawtooth would count as a leak.
   if (end.at - start.at < SHORTEST_SPAN) return null;
-  const confirmed = floor.filter(({ at }) => at >= start.at && at <= lastMark.at);
+  const confirmed = floor.filter(({ at }) => at >= start.at && at <= lastSample.at);
   const rate = robustSlope(sampleFloor(confirmed, FITTED_POINTS));
-  const last = Math.min(lastMark.value + rate * (end.at - lastMark.at), end.value);
+  const last = Math.min(lastSample.value + rate * (end.at - lastSample.at), end.value);
   return rate > 0
     ? {
         from: start.at,
@@ -96,7 +96,7 @@ function fitGrowth(points: readonly Point[], isWhole: boolean): Growth | null {
         first: start.value,
         last,
         rate,
-        isFromStart: isWhole && start === firstMark,
+        isFromStart: isWhole && start === firstSample,
       }
     : null;
 }
@@ -142,8 +142,8 @@ export function findGrowths(all: readonly Point[], since: number | null): Growth
  * of that period.
  */
 export function riseDuring(points: readonly Point[], { from, to }: Growth): number | null {
-  const marks = sampleFloor(floorOf(points.filter(({ at }) => at >= from)), PARTS);
-  const [start, lastMark] = [marks[0], marks.at(-1)];
-  if (!start || !lastMark || lastMark.at - start.at < (to - from) / 2) return null;
-  return slope(start, lastMark) * (to - from);
+  const samples = sampleFloor(floorOf(points.filter(({ at }) => at >= from)), PARTS);
+  const [start, lastSample] = [samples[0], samples.at(-1)];
+  if (!start || !lastSample || lastSample.at - start.at < (to - from) / 2) return null;
+  return slope(start, lastSample) * (to - from);
 }

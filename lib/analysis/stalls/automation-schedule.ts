@@ -61,7 +61,7 @@ function deadlineEvidence(
 function intervalSchedule(
   context: Context,
   automation: Automation,
-  floor: number,
+  earliestStart: number,
 ): Schedule | null {
   const memory = memoryOf(context, automation);
   const failure = failureOf(automation);
@@ -76,7 +76,7 @@ function intervalSchedule(
   const endedAt = isInProgress(automation) ? null : (memory?.runEndedAt ?? null);
   const runs = endedAt === null ? 2 : 1;
   // A run that hung and then failed still has its old start time, so use the failure's time as the run's end.
-  const from = latest([endedAt ?? startedAt, failure?.changedAt, floor]) ?? startedAt;
+  const from = latest([endedAt ?? startedAt, failure?.changedAt, earliestStart]) ?? startedAt;
   const runLimit = runLimitOf(context, automation);
   return {
     dueAt: from + wait[0],
@@ -99,12 +99,12 @@ function triggerSchedule(
   context: Context,
   automation: Automation,
   trigger: Trigger,
-  floor: number,
+  earliestStart: number,
 ): Schedule {
   const runLimit = runLimitOf(context, automation);
   // An automation's runs never overlap, so the triggered run could not start before the last one ended.
   const dueAt =
-    latest([trigger.at, memoryOf(context, automation)?.runEndedAt, floor]) ?? trigger.at;
+    latest([trigger.at, memoryOf(context, automation)?.runEndedAt, earliestStart]) ?? trigger.at;
   const started = isInProgress(automation);
   const ownDeadline = started ? (runStartOf(automation) ?? 0) + runLimit + SLACK : 0;
   return {
@@ -124,14 +124,14 @@ function triggerSchedule(
 function legacyRetrySchedule(
   context: Context,
   automation: Automation,
-  floor: number,
+  earliestStart: number,
 ): Schedule | null {
   const heartbeat = lastRetryOf(context, automation);
   if (!heartbeat) return null;
   const { at: failedAt, label } = heartbeat;
   const wait = maxRetryDelayOf(context, automation) + HEARTBEAT_SPACING;
   const runLimit = runLimitOf(context, automation);
-  const dueAt = Math.max(failedAt, floor) + wait;
+  const dueAt = Math.max(failedAt, earliestStart) + wait;
   return {
     dueAt,
     deadline: dueAt + runLimit + SLACK,
@@ -174,12 +174,15 @@ export function automationSchedule(context: Context, automation: Automation): Sc
   const specTrigger = triggers.find(({ kind }) => kind === 'spec');
   const resumedAt = memory ? memory.resumedAt : specTrigger?.at;
   const isUndatedChange = !memory && !specTrigger && hasUnobservedSpec(automation);
-  const floor = latest([controllerStartedAt(context.snapshot, automation), resumedAt]) ?? 0;
+  const earliestStart = latest([controllerStartedAt(context.snapshot, automation), resumedAt]) ?? 0;
 
   if (isLegacy && isUndatedChange) return null;
-  if (isLegacy && failureOf(automation)) return legacyRetrySchedule(context, automation, floor);
-  const schedules = triggers.map((trigger) => triggerSchedule(context, automation, trigger, floor));
-  const byInterval = isUndatedChange ? null : intervalSchedule(context, automation, floor);
+  if (isLegacy && failureOf(automation))
+    return legacyRetrySchedule(context, automation, earliestStart);
+  const schedules = triggers.map((trigger) =>
+    triggerSchedule(context, automation, trigger, earliestStart),
+  );
+  const byInterval = isUndatedChange ? null : intervalSchedule(context, automation, earliestStart);
   return (
     [...schedules, ...(byInterval ? [byInterval] : [])].sort(
       (a, b) => a.deadline - b.deadline,

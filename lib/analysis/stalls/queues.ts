@@ -118,17 +118,17 @@ function ruleOutQueue(context: Context, queue: Queue, late: LateObject): string 
   if (seesAll && queue.objects.length <= queue.workers) {
     return `The controller has ${workers} for ${count(queue.objects.length, noun, nouns)}, so no run should have to wait for a worker.`;
   }
-  const outwaited = (ahead: number): number | null => {
+  const exceededQueueWait = (ahead: number): number | null => {
     const longestWait = Math.ceil(ahead / queue.workers + 1) * schedule.runLimit + SLACK;
     return now - schedule.dueAt > longestWait ? longestWait : null;
   };
   // A queue that is short now may have been long a moment ago. Allow time for it to drain before reporting a
   // stall.
   const mayBeDraining = queue.hasSeenRunFinish && memoryOf(context, object)?.stalledSince == null;
-  if (mayBeDraining && (!seesAll || !outwaited(queue.dueTimes.length))) return null;
+  if (mayBeDraining && (!seesAll || !exceededQueueWait(queue.dueTimes.length))) return null;
   if (queue.dueTimes.length <= queue.workers)
     return `This ${noun} is not just waiting in the queue, because too few ${nouns} are due to keep the controller's ${workers} busy.`;
-  const longestWait = queue.hasSeenRunFinish ? null : outwaited(queue.objects.length);
+  const longestWait = queue.hasSeenRunFinish ? null : exceededQueueWait(queue.objects.length);
   return longestWait === null
     ? null
     : `Even with a full queue, this ${noun} would have run within ${formatAge(longestWait)}.`;

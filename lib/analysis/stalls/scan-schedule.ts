@@ -16,8 +16,8 @@ function deadlineEvidence([wait, what]: [number, string], slack: number): RichEv
   };
 }
 
-function runningScanSchedule(startedAt: number, timeout: number, floor: number): Schedule {
-  const dueAt = Math.max(startedAt, floor);
+function runningScanSchedule(startedAt: number, timeout: number, earliestStart: number): Schedule {
+  const dueAt = Math.max(startedAt, earliestStart);
   return {
     dueAt,
     deadline: dueAt + timeout + SLACK,
@@ -40,11 +40,12 @@ export function scanSchedule(context: Context, repository: ImageRepository): Sch
   if (isPaused(repository) || isNeverRequeued(repository)) return null;
   if (interval === null || timeout === null) return null;
   const memory = memoryOf(context, repository);
-  const floor = latest([controllerStartedAt(context.snapshot, repository), memory?.resumedAt]) ?? 0;
+  const earliestStart =
+    latest([controllerStartedAt(context.snapshot, repository), memory?.resumedAt]) ?? 0;
 
   if (isInProgress(repository)) {
     const startedAt = repository.reconciling?.changedAt;
-    return startedAt ? runningScanSchedule(startedAt, timeout, floor) : null;
+    return startedAt ? runningScanSchedule(startedAt, timeout, earliestStart) : null;
   }
   if (repository.ready?.status !== 'True' || !lastScan || interval === 0) return null;
 
@@ -53,7 +54,7 @@ export function scanSchedule(context: Context, repository: ImageRepository): Sch
   const changedAt = !memory && hasUnobservedSpec(repository) ? repository.specChangedAt : 0;
   if (changedAt === null) return null;
   const wait = Math.max(interval, memory?.scheduledInterval ?? 0);
-  const dueAt = Math.max(lastScan.at, memory?.runEndedAt ?? 0, changedAt, floor) + wait;
+  const dueAt = Math.max(lastScan.at, memory?.runEndedAt ?? 0, changedAt, earliestStart) + wait;
   return {
     dueAt,
     deadline: dueAt + 2 * SLACK,

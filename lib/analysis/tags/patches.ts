@@ -44,17 +44,17 @@ export function pinPolicyTo(
   others: readonly string[],
 ): TagPolicy {
   const filter = { pattern: exactPattern(tag), extract: '' };
-  const surest: TagPolicy = { order: { by: 'alphabetical', direction: 'asc' }, filter };
-  if (!policy) return surest;
+  const fallback: TagPolicy = { order: { by: 'alphabetical', direction: 'asc' }, filter };
+  if (!policy) return fallback;
   const { order } = policy;
   const range = selectTag(policy, [tag]).verdicts[0]?.value;
   const byRange: TagPolicy[] =
     order.by === 'semver' && range ? [{ ...policy, order: { ...order, range } }] : [];
-  const takesOnlyIt = (each: TagPolicy): boolean => {
+  const selectsOnlyTag = (each: TagPolicy): boolean => {
     const { selected, verdicts } = selectTag(each, [tag, ...others]);
     return selected === tag && !verdicts.some(({ outcome }) => outcome === 'outranked');
   };
-  return [...byRange, { order, filter }].find(takesOnlyIt) ?? surest;
+  return [...byRange, { order, filter }].find(selectsOnlyTag) ?? fallback;
 }
 
 /** Returns a semver policy whose range allows `tag` and all later versions with the same major version. */

@@ -53,15 +53,15 @@ export function detectOutlierTag(
   }
   const sizeOf = by === 'semver' ? majorOf : ({ value }: TagCandidate) => Number(value);
   const own = sizeOf(selected);
-  const small = others.filter(
+  const muchSmaller = others.filter(
     (each) =>
       own >= Math.max(by === 'semver' ? 90 : 1000, (by === 'semver' ? 20 : 1000) * sizeOf(each)),
   );
-  const [series] = small;
+  const [series] = muchSmaller;
   if (
     !series ||
-    small.length < 2 ||
-    small.length <= others.length - small.length + 1 ||
+    muchSmaller.length < 2 ||
+    muchSmaller.length <= others.length - muchSmaller.length + 1 ||
     isRecentDate(String(own), now())
   )
     return null;
