@@ -1,21 +1,62 @@
+// Runs the rules once, on live clusters or on a dump, and builds the report.
+import type { Context } from '@/lib/analysis/context';
 import type { Report } from '@/lib/model/finding';
-import { evaluate, filterEvaluation, buildCheckReport } from '@/lib/rules/evaluate';
+import { APP_KINDS, IMAGE_KINDS } from '@/lib/model/kinds';
 import { markRequiredInputs } from '@/lib/rules/common/required-inputs';
+import {
+  buildCheckReport,
+  evaluate,
+  filterEvaluation,
+  type Evaluation,
+} from '@/lib/rules/evaluate';
+import { withDumpTimeBlindSpot, type DatedDump } from '@/lib/sources/dump/evaluate-dump';
+import { displayNameOfFile } from '@/lib/sources/dump/read-dump';
+import { InputError } from '@/lib/text/input-error';
+import { listOf } from '@/lib/text/words';
 import type { CheckOptions } from './check-command';
-import { toClusterOptions } from './cluster-options';
-import { readClusters } from './read-clusters';
+import { hasFailingFinding } from './exit-code';
+import { loadContexts } from './load-contexts';
 import { requireKnownNames } from './require-known';
 
+function requireImageObjects({ snapshot }: DatedDump, { filename, namespace }: CheckOptions): void {
+  if ([...IMAGE_KINDS, ...APP_KINDS].some((kind) => snapshot.objects[kind].size > 0)) return;
+  const where = namespace.length > 0 ? ` in namespace ${listOf(namespace)}` : '';
+  throw new InputError(
+    `Nothing to check in ${listOf(filename.map(displayNameOfFile))}: the dump has no ImageUpdateAutomation, ImageRepository or ImagePolicy, and no ResourceSetInputProvider for image tags${where}.`,
+  );
+}
+
+/** Sets `checkFailed` on the blind spots that mean that the check did not run, so that it exits 2. */
+function markFailedChecks(
+  context: Context,
+  evaluation: Evaluation,
+  dump: DatedDump | null,
+  options: CheckOptions,
+): Evaluation {
+  // A partial dump is enough to prove a fault, but not to prove that there is none.
+  if (dump && hasFailingFinding(evaluation, options)) return evaluation;
+  const blindSpots = markRequiredInputs(context, evaluation.blindSpots, options).map((spot) =>
+    spot.source === 'dump-time' && dump?.hidesStalls
+      ? { ...spot, checkFailed: true as const }
+      : spot,
+  );
+  return { ...evaluation, blindSpots };
+}
+
 export async function checkClusters(options: CheckOptions): Promise<Report> {
-  const { at } = options;
-  const { contexts, readErrors } = await readClusters(toClusterOptions(options), at);
+  const { contexts, readErrors, dump } = await loadContexts(options);
   const clusters = contexts.map((context) => ({ context, ...evaluate(context) }));
-  // A name may exist on a cluster that could not be read, and that failure is the one to report.
+  if (dump && clusters.every(({ findings }) => findings.length === 0))
+    requireImageObjects(dump, options);
+  // An unknown name may exist on a cluster that could not be read, so report the read error instead.
   if (readErrors.length === 0) requireKnownNames(clusters, options, options);
+
   const evaluations = clusters.map(({ context, ...evaluation }) => {
     const filtered = filterEvaluation(context, evaluation, options);
-    return { ...filtered, blindSpots: markRequiredInputs(context, filtered.blindSpots, options) };
+    const complete = dump ? withDumpTimeBlindSpot(dump, filtered) : filtered;
+    return markFailedChecks(context, complete, dump, options);
   });
   const now = contexts[0]?.snapshot.now ?? Date.now();
-  return buildCheckReport(now, at === undefined ? 'clock' : 'flag', evaluations);
+  const atSource = dump?.atSource ?? (options.at === undefined ? 'clock' : 'flag');
+  return buildCheckReport(now, atSource, evaluations);
 }

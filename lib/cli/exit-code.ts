@@ -1,10 +1,13 @@
-import { isAtLeast, type Report, type Severity } from '@/lib/model/finding';
+import { isAtLeast, type FindingHead, type Report, type Severity } from '@/lib/model/finding';
 import { count } from '@/lib/text/words';
 import { printable } from './format-report';
 
 type FailOptions = { failOn: Severity; failOnBlindSpot: boolean };
 
-export function hasFailingFinding({ findings }: Report, { failOn }: FailOptions): boolean {
+export function hasFailingFinding(
+  { findings }: { findings: readonly FindingHead[] },
+  { failOn }: FailOptions,
+): boolean {
   return findings.some(({ severity, accepted }) => !accepted && isAtLeast(severity, failOn));
 }
 

@@ -1,4 +1,4 @@
-// Reads each live cluster once, for `check` and `trace`.
+// Reads the objects of live clusters once, and reports what could not be read.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '@/lib/analysis/context';
 import { leaseOf } from '@/lib/model/controllers';
@@ -13,10 +13,7 @@ import { isUnreadInput } from '@/lib/rules/common/required-inputs';
 import { createConnections, type ClusterOptions } from '@/lib/sources/config/connect';
 import type { Connection } from '@/lib/sources/connection';
 import { ClusterState } from '@/lib/sources/kube/cluster-state';
-import { PodReader } from '@/lib/sources/kube/pod-reader';
 import { ClusterReader } from '@/lib/sources/kube/reader';
-import { MarkerLibrary } from '@/lib/sources/markers/library';
-import { readMetricsOnce } from '@/lib/sources/metrics/read-once';
 import { InputError } from '@/lib/text/input-error';
 import { plain } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
@@ -40,7 +37,7 @@ function mayHaveSlowClock(snapshot: Snapshot): boolean {
   });
 }
 
-async function read(
+export async function readSnapshot(
   { name, context, api, namespaces }: Connection,
   at: number | undefined,
 ): Promise<Snapshot> {
@@ -63,22 +60,15 @@ async function read(
   };
 }
 
-async function contextOf(connection: Connection, at: number | undefined): Promise<Context> {
-  const { api, checkouts, metrics: source } = connection;
-  const snapshot = await read(connection, at);
-  const [pods, metrics, markers] = await Promise.all([
-    new PodReader(api).readOnce(snapshot),
-    source ? readMetricsOnce(source, snapshot) : undefined,
-    checkouts ? new MarkerLibrary(api, checkouts).readOnce(snapshot) : undefined,
-  ]);
-  return { snapshot, memory: null, metrics, markers, pods, organisation: connection.organisation };
-}
-
 /**
  * Throws an error that suggests the right spelling of each missing namespace. If the account may not list
  * namespaces, it does nothing, and the missing namespaces are reported as blind spots.
  */
-async function requireNamespaces(connections: Connection[], missing: string[]): Promise<void> {
+export async function requireNamespaces(
+  connections: Connection[],
+  contexts: Context[],
+): Promise<void> {
+  const missing = contexts.flatMap(findMissingNamespaces);
   if (missing.length === 0) return;
   const query = { resource: { apiVersion: 'v1', plural: 'namespaces' }, namespace: null };
   const pages = await Promise.all(
@@ -91,28 +81,18 @@ async function requireNamespaces(connections: Connection[], missing: string[]): 
   if (message) throw new InputError(message);
 }
 
-/**
- * `readErrors` has a message for each cluster or namespace whose image automation objects could not be read.
- */
-export async function readClusters(
-  options: ClusterOptions,
-  at?: number,
-): Promise<{ contexts: Context[]; readErrors: string[] }> {
+export function connectToClusters(options: ClusterOptions): Connection[] {
   const connections = createConnections(options);
   if (connections.length === 0)
     throw new InputError(
       'There is no kubeconfig and no in-cluster service account. Pass --kubeconfig, or read a dump with -f.',
     );
-  const alone = await Promise.all(connections.map((connection) => contextOf(connection, at)));
-  const contexts = alone.map((context) => ({
-    ...context,
-    peers: alone.filter((each) => each !== context).map(({ snapshot }) => snapshot),
-  }));
-  await requireNamespaces(connections, contexts.flatMap(findMissingNamespaces));
-  const readErrors = contexts.flatMap((context) =>
-    [...checkSourcesReadable(context), ...checkNamespacesExist(context)]
-      .filter((spot) => isUnreadInput(context, spot))
-      .map(({ message }) => `${context.snapshot.cluster}: ${plain(message)}`),
-  );
-  return { contexts, readErrors };
+  return connections;
+}
+
+/** Returns a message if the cluster, one of its namespaces or its image automation objects could not be read. */
+export function findReadErrors(context: Context): string[] {
+  return [...checkSourcesReadable(context), ...checkNamespacesExist(context)]
+    .filter((spot) => isUnreadInput(context, spot))
+    .map(({ message }) => `${context.snapshot.cluster}: ${plain(message)}`);
 }

@@ -12,16 +12,12 @@ import { keyOf, type App } from '@/lib/model/objects';
 import { matchesFilter } from '@/lib/model/organisation';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
 import { all, allApps } from '@/lib/model/snapshot';
-import { organisationIn } from '@/lib/sources/config/config-file';
-import { buildDatedDump } from '@/lib/sources/dump/evaluate-dump';
-import { readDump } from '@/lib/sources/dump/read-dump';
 import { InputError } from '@/lib/text/input-error';
 import { formatAge } from '@/lib/text/time';
 import { suggestName } from '@/lib/text/unknown-names';
 import { listOf } from '@/lib/text/words';
-import { readMarkers } from './check';
-import { toClusterOptions } from './cluster-options';
 import { printable } from './format-report';
+import { loadContexts } from './load-contexts';
 import { requireKnownNames } from './require-known';
 import type { TraceOptions } from './trace-command';
 
@@ -31,23 +27,6 @@ const COLOURS = {
   blocked: 'red',
   unknown: 'dim',
 } as const satisfies Record<StageState, string>;
-
-async function read(options: TraceOptions): Promise<{ contexts: Context[]; readErrors: string[] }> {
-  const { filename, at, namespace } = options;
-  if (filename.length === 0) {
-    // Metrics are slow to read, and would only add detail about a stall.
-    const clusters = { ...toClusterOptions(options), noMetrics: true };
-    return (await import('./read-clusters')).readClusters(clusters, at);
-  }
-  const { snapshot } = buildDatedDump(
-    await readDump(filename, process.stdin),
-    at ?? null,
-    namespace,
-  );
-  const markers = await readMarkers(options, snapshot);
-  const organisation = organisationIn(toClusterOptions(options).config);
-  return { contexts: [{ snapshot, memory: null, markers, organisation }], readErrors: [] };
-}
 
 function findRequestedPolicies(context: Context, { app, image, environment }: TraceOptions): App[] {
   const { snapshot } = context;
@@ -103,7 +82,8 @@ export async function trace(options: TraceOptions): Promise<number> {
   const { app, image, output } = options;
   if (!app && !image)
     throw new InputError('Name a policy as NAMESPACE/POLICY, or pass --image IMAGE[:TAG].');
-  const { contexts, readErrors } = await read(options);
+  // Metrics are slow to read, and would only add detail about a stall.
+  const { contexts, readErrors } = await loadContexts({ ...options, noMetrics: true });
   if (readErrors.length === 0)
     requireKnownNames(
       contexts.map((context) => ({ context })),

@@ -32,7 +32,7 @@ import {
 } from './blind-spots';
 import { listPlacements, findPlacementsAffectedBy } from './impact';
 import { ruleOf, RULES } from './registry';
-import type { Checks, Rule, Verdict, Verdicts } from './rule';
+import type { Rule, Verdict, Verdicts } from './rule';
 
 export type Evaluation = {
   /** Sorted by severity, with the most severe first. */
@@ -150,6 +150,15 @@ function catchCheckErrors(
   }
 }
 
+/** Skipped for manifests from Git, where a missing status is normal and `lint` finds its own blind spots. */
+function findBlindSpots(
+  context: Context,
+  subject: Subject,
+  find: () => RuleOutcome[],
+): RuleOutcome[] {
+  return context.files ? [] : catchCheckErrors('The search for blind spots', subject, find);
+}
+
 function runCheck(
   context: Context,
   { code }: Rule,
@@ -185,7 +194,7 @@ export function runObjectChecks(
   object: ClusterObject,
   rules: readonly Rule[],
 ): RuleOutcome[] {
-  const outcomes = catchCheckErrors('Looking for blind spots', object, () =>
+  const outcomes = findBlindSpots(context, object, () =>
     findEvaluationGaps(context, object).map((gap) => ({ gap, subject: subjectOf(object) })),
   );
   for (const rule of rulesByTable(rules).get(object.kind) ?? []) {
@@ -200,9 +209,7 @@ export function listClusterChecks(rules: readonly Rule[]): ((context: Context) =
   return [
     ...BLIND_SPOT_CHECKS.map(
       (check) => (context: Context) =>
-        catchCheckErrors('Looking for blind spots', clusterOf(context), () =>
-          check(context).map((spot) => ({ spot })),
-        ),
+        findBlindSpots(context, clusterOf(context), () => check(context).map((spot) => ({ spot }))),
     ),
     ...rules
       .filter(({ checks }) => checks.Cluster)
@@ -256,31 +263,18 @@ export function evaluate(context: Context, rules: readonly Rule[] = RULES): Eval
   ]);
 }
 
-/** Runs the rules that need no status, on the manifests of one cluster. */
-export function evaluateManifests(context: Context): Evaluation {
-  const { snapshot } = context;
-  const cluster = clusterOf(context);
-  const run = (rule: Rule, checks: Checks = {}): RuleOutcome[] => [
-    ...runCheck(context, rule, cluster, () => checks.Cluster?.(context)),
-    ...ALL_KINDS.flatMap((kind) => {
-      const check = checks[kind] as
-        ((context: Context, object: ClusterObject) => Verdicts) | undefined;
-      return check
-        ? all(snapshot, kind).flatMap((object) =>
-            runCheck(context, rule, object, () => check(context, object)),
-          )
-        : [];
-    }),
-  ];
-  return buildEvaluation(
-    context,
-    inRun(() =>
-      RULES.flatMap((rule) => [
-        ...run(rule, rule.evaluatesManifests ? rule.checks : {}),
-        ...run(rule, rule.manifestChecks),
-      ]),
-    ),
-  );
+/** The rules to pass to `evaluate` for manifests from Git, which have no status. */
+export const MANIFEST_RULES: readonly Rule[] = RULES.flatMap((rule) => [
+  ...(rule.evaluatesManifests ? [rule] : []),
+  ...(rule.manifestChecks ? [{ ...rule, checks: rule.manifestChecks }] : []),
+]);
+
+/** Gives each cluster's context the snapshots of the other clusters, for the rules that compare clusters. */
+export function withPeers(contexts: readonly Context[]): Context[] {
+  return contexts.map((context) => ({
+    ...context,
+    peers: contexts.filter((other) => other !== context).map(({ snapshot }) => snapshot),
+  }));
 }
 
 const RULE_ORDER = new Map(RULES.map(({ code }, index) => [code, index]));

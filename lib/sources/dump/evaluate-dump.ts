@@ -87,17 +87,16 @@ export function buildDatedDump(
 }
 
 /** Adds a blind spot if the dump's time may be wrong. */
-export function reportOnDump(
-  { snapshot, atSource, warning }: DatedDump,
-  evaluation: Evaluation,
-): Report {
+export function withDumpTimeBlindSpot({ warning }: DatedDump, evaluation: Evaluation): Evaluation {
+  if (!warning) return evaluation;
   const message = `${warning} Pass --at with the time of the dump, or add leases or imagerepositories to the dump.`;
-  const timeSpots = warning ? [{ cluster: CLUSTER, source: 'dump-time', message }] : [];
-  return buildCheckReport(snapshot.now, atSource, [
-    { ...evaluation, blindSpots: [...timeSpots, ...evaluation.blindSpots] },
-  ]);
+  const spot = { cluster: CLUSTER, source: 'dump-time', message };
+  return { ...evaluation, blindSpots: [spot, ...evaluation.blindSpots] };
 }
 
+/** Builds the report for a dump whose metrics and markers are already loaded, as they are in tests. */
 export function evaluateDump(dump: DatedDump, metrics?: Metrics, markers?: Markers): Report {
-  return reportOnDump(dump, evaluate({ snapshot: dump.snapshot, memory: null, metrics, markers }));
+  const { snapshot, atSource } = dump;
+  const evaluation = evaluate({ snapshot, memory: null, metrics, markers });
+  return buildCheckReport(snapshot.now, atSource, [withDumpTimeBlindSpot(dump, evaluation)]);
 }

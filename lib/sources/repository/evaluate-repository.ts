@@ -11,7 +11,7 @@ import { idOf, keyOf } from '@/lib/model/objects';
 import { plainBlindSpot, plainFinding } from '@/lib/model/rich-finding';
 import { all, wasKindRead, type Snapshot, type FeedStatus } from '@/lib/model/snapshot';
 import { cached } from '@/lib/model/tracking/cached';
-import { evaluateManifests, worstFirst } from '@/lib/rules/evaluate';
+import { evaluate, MANIFEST_RULES, withPeers, worstFirst } from '@/lib/rules/evaluate';
 import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { listOf } from '@/lib/text/words';
 import { findBuildProblems } from './broken-files';
@@ -149,9 +149,8 @@ export async function evaluateRepository(
   const contexts = builds.map(({ cluster, broken }) =>
     contextOf(tree, cluster, snapshotOf(tree, cluster, now), { overrides, broken }),
   );
-  const results = contexts.map((context) => {
-    const peers = contexts.filter((each) => each !== context).map(({ snapshot }) => snapshot);
-    const { findings, blindSpots } = evaluateManifests({ ...context, peers });
+  const results = withPeers(contexts).map((context) => {
+    const { findings, blindSpots } = evaluate(context, MANIFEST_RULES);
     // Drop the findings on an object whose patches or variables could not be applied, because the cluster may
     // get a different spec. Findings that point at a line are kept.
     const sure = findings.filter(
