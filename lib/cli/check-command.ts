@@ -35,17 +35,25 @@ export const sourceOptions = clusterOptions.extend({
   output: oneOf(['text', 'json']).default('text'),
 });
 
-export const FAIL_FLAGS: Flag[] = [
+/** The flags that decide what `check` and `lint` print, and when they fail. */
+export const REPORT_FLAGS: Flag[] = [
   {
     flags: '--fail-on <severity>',
     help: 'exit 1 on a finding of this severity or higher: critical, warning or info (default: warning)',
   },
   { flags: '--fail-on-blind-spot', help: 'exit 2 if anything could not be checked' },
+  {
+    flags: '--tips',
+    help: 'print the tips for improving the setup, instead of only counting them',
+  },
+  { flags: '--blind-spots', help: 'print what could not be checked, instead of only counting it' },
 ];
 
-export const failOptions = z.object({
+export const reportOptions = z.object({
   failOn: oneOf(SEVERITIES).default('warning'),
   failOnBlindSpot: booleanFlag,
+  tips: booleanFlag,
+  blindSpots: booleanFlag,
 });
 
 export const CHECK = {
@@ -54,7 +62,7 @@ export const CHECK = {
     'Check a cluster or a dump once. Exits 0 if there are no problems, 1 if there are, and 2 if the check could not run.',
   flags: [
     ...SOURCE_FLAGS,
-    ...FAIL_FLAGS,
+    ...REPORT_FLAGS,
     {
       flags: '--owner <name>',
       help: "report only this owner's findings, and other findings that block this owner's apps",
@@ -67,11 +75,12 @@ export const CHECK = {
     },
   ],
   schema: sourceOptions.extend({
-    ...failOptions.shape,
+    ...reportOptions.shape,
     owner: commaSeparatedNames,
     environment: commaSeparatedNames,
   }),
 };
 
 export type SourceOptions = z.infer<typeof sourceOptions>;
+export type ReportOptions = z.infer<typeof reportOptions>;
 export type CheckOptions = z.infer<typeof CHECK.schema>;

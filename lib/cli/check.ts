@@ -11,7 +11,7 @@ export async function check(options: CheckOptions): Promise<number> {
   stdout.write(
     options.output === 'json'
       ? `${JSON.stringify(report, null, 2)}\n`
-      : formatReport(report, useColour),
+      : formatReport(report, options, { useColour }),
   );
 
   return exitCodeFor(report, options, { showCluster: options.filename.length === 0 });

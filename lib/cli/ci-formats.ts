@@ -1,5 +1,5 @@
 import type { Finding, Report } from '@/lib/model/finding';
-import { printable } from './format-report';
+import { printable } from './format-finding';
 
 // Formats a report as SARIF or GitHub annotations, which CI systems show on the lines of a pull request.
 

@@ -1,14 +1,22 @@
 import { isAtLeast, type FindingHead, type Report, type Severity } from '@/lib/model/finding';
 import { count } from '@/lib/text/words';
-import { printable } from './format-report';
+import { printable } from './format-finding';
 
 type FailOptions = { failOn: Severity; failOnBlindSpot: boolean };
 
-export function hasFailingFinding(
-  { findings }: { findings: readonly FindingHead[] },
+/** Whether this finding makes the command exit 1. */
+export function isFailingFinding(
+  { severity, accepted }: FindingHead,
   { failOn }: FailOptions,
 ): boolean {
-  return findings.some(({ severity, accepted }) => !accepted && isAtLeast(severity, failOn));
+  return !accepted && isAtLeast(severity, failOn);
+}
+
+export function hasFailingFinding(
+  { findings }: { findings: readonly FindingHead[] },
+  options: FailOptions,
+): boolean {
+  return findings.some((finding) => isFailingFinding(finding, options));
 }
 
 /** Returns the exit code of `check` and `lint`. If the check is incomplete, it prints why and returns 2. */

@@ -1,115 +1,120 @@
+// Formats the text output of `check` and `lint`: problems in full, information briefly, and the rest as counts.
 import { styleText } from 'node:util';
-import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
-import { describeChanges } from '@/lib/model/field-edits';
-import { SEVERITIES, type Finding, type Report, type Severity } from '@/lib/model/finding';
+import { partition } from 'es-toolkit';
+import { isTip } from '@/lib/features/findings/problems';
+import { SEVERITIES, type BlindSpot, type Finding, type Report } from '@/lib/model/finding';
 import { groupBy } from '@/lib/model/group-by';
 import { traitsOf } from '@/lib/rules/registry';
-import { count, listOf, withoutEscapes } from '@/lib/text/words';
+import { count, listOf } from '@/lib/text/words';
+import type { ReportOptions } from './check-command';
+import { isFailingFinding } from './exit-code';
+import { formatFinding, formatFindingBriefly, printable, type Paint } from './format-finding';
 
-type Style = Parameters<typeof styleText>[0];
-type Paint = (style: Style, text: string) => string;
+type Display = {
+  useColour: boolean;
+  /** True for `lint`, whose report is about files and so has no time or cluster name. */
+  isOfFiles?: boolean;
+};
 
-const COLOURS: Record<Severity, Style> = { critical: 'red', warning: 'yellow', info: 'blue' };
 const TIME_SOURCES: Record<Report['atSource'], string> = {
   clock: 'the current time',
   flag: 'as given by --at',
-  'newest-observation': "the dump's newest observation",
+  'newest-observation': 'the newest timestamp in the dump',
 };
 
-const LONGEST_LINE = 2000;
-
-/** Strips control characters, so that text from a cluster cannot send escape sequences to the terminal. It is cut short, too. */
-export function printable(text: string): string {
-  const clean = withoutEscapes(text)
-    .replace(/\s*[\n\t]\s*/g, ' ')
-    .trim();
-  return clean.length > LONGEST_LINE
-    ? `${clean.slice(0, LONGEST_LINE)}… (-o json has it all)`
-    : clean;
-}
-
-export function formatFinding(finding: Finding, showCluster: boolean, paint: Paint): string {
-  const { severity, code, cause, object, summary, evidence, fix, location, accepted, owner } =
-    finding;
-  const name = [showCluster && object.cluster, object.namespace, object.name]
-    .filter(Boolean)
-    .join('/');
-  const rows = [
-    ...evidence,
-    ...(owner ? [{ label: 'Owner', value: owner }] : []),
-    ...(accepted ? [{ label: 'Accepted', value: accepted.reason ?? 'No reason is given' }] : []),
-    { label: 'What to do', value: fix.text },
-  ];
-  const width = Math.max(...rows.map(({ label }) => label.length));
-  const row = (label: string, value: string): string =>
-    `  ${paint('dim', printable(label).padEnd(width))}  ${printable(value)}`;
-  return [
-    `${accepted ? paint('dim', 'ACCEPTED') : paint(COLOURS[severity], severity.toUpperCase())}  ${paint('bold', cause ? `${code} / ${cause}` : code)}  ${object.kind} ${printable(name)}`,
-    ...(location ? [`  ${printable(formatFileLine(location))}`] : []),
-    `  ${printable(summary)}`,
-    ...rows.map(({ label, value }) => row(label, value)),
-    ...(fix.command ? [row('', `$ ${fix.command}`)] : []),
-    ...describeChanges(finding).map((line) => `  ${' '.repeat(width)}  ${withoutEscapes(line)}`),
-  ].join('\n');
-}
-
-/** The same advice can apply to thousands of objects. */
-function isFolded(finding: Finding): boolean {
-  return finding.severity === 'info' && traitsOf(finding).isAdvice === true;
-}
-
-function formatAlike([first, ...others]: Finding[], showCluster: boolean, paint: Paint): string {
-  const names = listOf(
-    others.map(({ object }) => `${object.namespace}/${object.name}`),
-    5,
+function hasSeveralClusters({ findings, blindSpots }: Report): boolean {
+  const clusters = [...findings.map(({ object }) => object), ...blindSpots].map(
+    ({ cluster }) => cluster,
   );
-  const more = others.length > 0 ? `\n  Likewise for ${printable(names)}; -o json has each.` : '';
-  return first ? formatFinding(first, showCluster, paint) + more : '';
+  return new Set(clusters).size > 1;
 }
 
-function formatTotals({ findings, blindSpots, at, atSource }: Report, isOfFiles: boolean): string {
-  const totals = [...SEVERITIES, 'accepted']
-    .map(
-      (word) =>
-        [
-          findings.filter((each) => (each.accepted ? 'accepted' : each.severity) === word).length,
-          word,
-        ] as const,
-    )
-    .filter(([amount]) => amount > 0)
-    .map(([amount, severity]) => `${amount} ${severity}`);
-  const isIncomplete = blindSpots.some(({ checkFailed }) => checkFailed);
-  const found =
-    totals.join(', ') ||
-    (blindSpots.length > 0 ? 'No findings in what could be seen' : 'No findings');
-  const unseen = blindSpots.length > 0 ? `; ${count(blindSpots.length, 'blind spot')}` : '';
-  return `${isIncomplete ? 'The check could not be completed. ' : ''}${found}${unseen}.${isOfFiles ? '' : ` Judged at ${at}, ${TIME_SOURCES[atSource]}.`}`;
+/** The same advice can apply to thousands of objects, so it is printed once with a list of the other objects. */
+function formatTips(tips: Finding[], showCluster: boolean, paint: Paint): string[] {
+  const groups = groupBy(tips, (tip) => (traitsOf(tip).isAdvice ? tip.title : tip.id));
+  return [...groups.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    const names = listOf(
+      others.map(({ object }) => `${object.namespace}/${object.name}`),
+      5,
+    );
+    const more =
+      others.length > 0
+        ? `\n  The same tip applies to ${printable(names)}. Use -o json for the details of each.`
+        : '';
+    return [formatFinding(first, showCluster, paint) + more];
+  });
 }
 
-export function formatReport(
-  report: Report,
-  useColour: boolean,
-  { isOfFiles = false } = {},
-): string {
-  const paint: Paint = (style, text) => (useColour ? styleText(style, text) : text);
-  const clusters = new Set(
-    [...report.findings.map(({ object }) => object), ...report.blindSpots].map(
-      ({ cluster }) => cluster,
-    ),
-  );
-  const showCluster = clusters.size > 1 && !isOfFiles;
-  const spots = report.blindSpots.map(
+function formatBlindSpots(spots: BlindSpot[], showCluster: boolean, paint: Paint): string {
+  if (spots.length === 0) return '';
+  const lines = spots.map(
     ({ cluster, message }) => `  - ${printable(showCluster ? `${cluster}: ${message}` : message)}`,
   );
+  return [paint('bold', 'Blind spots (what could not be checked)'), ...lines].join('\n');
+}
+
+function describeHidden(tips: number, blindSpots: number): string[] {
+  const lines: string[] = [];
+  if (tips > 0)
+    lines.push(`${count(tips, 'tip')} for improving the setup. Run again with --tips for details.`);
+  if (blindSpots > 0)
+    lines.push(
+      `${count(blindSpots, 'blind spot')} (what could not be checked). Run again with --blind-spots for details.`,
+    );
+  return lines;
+}
+
+/** Counts the `findings` by severity. Tips that have a summary line of their own are not among them. */
+function formatTotals(findings: Finding[], report: Report, isOfFiles: boolean): string {
+  const { blindSpots, at, atSource } = report;
+  const byLabel = groupBy(findings, ({ accepted, severity }): string =>
+    accepted ? 'accepted' : severity,
+  );
+  const totals = [...SEVERITIES, 'accepted'].flatMap((label) => {
+    const amount = byLabel.get(label)?.length;
+    return amount ? [`${amount} ${label}`] : [];
+  });
+  const nothingFound =
+    blindSpots.length > 0 ? 'No problems found in what could be checked' : 'No problems found';
+  const isIncomplete = blindSpots.some(({ checkFailed }) => checkFailed);
+  return [
+    ...(isIncomplete ? ['The check could not be completed.'] : []),
+    `${totals.join(', ') || nothingFound}.`,
+    ...(isOfFiles ? [] : [`Checked as of ${at}, ${TIME_SOURCES[atSource]}.`]),
+  ].join(' ');
+}
+
+/** Any finding or blind spot that decides the exit code is printed in full, whatever the other flags say. */
+export function formatReport(
+  report: Report,
+  options: ReportOptions,
+  { useColour, isOfFiles = false }: Display,
+): string {
+  const paint: Paint = (style, text) => (useColour ? styleText(style, text) : text);
+  const showCluster = !isOfFiles && hasSeveralClusters(report);
+
+  const [problems, others] = partition(
+    report.findings,
+    (finding) =>
+      isFailingFinding(finding, options) || (finding.severity !== 'info' && !finding.accepted),
+  );
+  const [tips, information] = partition(others, isTip);
+  const shownTips = options.tips ? tips : [];
+  const [shownSpots, hiddenSpots] = partition(
+    report.blindSpots,
+    ({ checkFailed }) => options.blindSpots || options.failOnBlindSpot || checkFailed === true,
+  );
+
   const sections = [
-    ...report.findings
-      .filter((finding) => !isFolded(finding))
-      .map((finding) => formatFinding(finding, showCluster, paint)),
-    ...[...groupBy(report.findings.filter(isFolded), ({ title }) => title).values()].map((alike) =>
-      formatAlike(alike, showCluster, paint),
-    ),
-    ...(spots.length > 0 ? [[paint('bold', 'Blind spots'), ...spots].join('\n')] : []),
-    formatTotals(report, isOfFiles),
+    ...problems.map((finding) => formatFinding(finding, showCluster, paint)),
+    information.map((finding) => formatFindingBriefly(finding, showCluster, paint)).join('\n'),
+    ...formatTips(shownTips, showCluster, paint),
+    formatBlindSpots(shownSpots, showCluster, paint),
+    [
+      ...describeHidden(tips.length - shownTips.length, hiddenSpots.length),
+      formatTotals([...problems, ...information, ...shownTips], report, isOfFiles),
+    ].join('\n'),
   ];
-  return `${sections.join('\n\n')}\n`;
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
 }

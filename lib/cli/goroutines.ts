@@ -12,7 +12,7 @@ import { toReadError, displayNameOfFile, STANDARD_INPUT } from '@/lib/sources/du
 import { decodeStream } from '@/lib/text/decode';
 import { formatDuration, MINUTE } from '@/lib/text/time';
 import { count, numeral } from '@/lib/text/words';
-import { printable } from './format-report';
+import { printable } from './format-finding';
 import type { GoroutinesOptions } from './goroutines-command';
 
 const GROUPS_SHOWN = 15;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FAIL_FLAGS, failOptions } from './check-command';
+import { REPORT_FLAGS, reportOptions } from './check-command';
 import { oneOf } from './options';
 
 export const LINT = {
@@ -22,14 +22,14 @@ export const LINT = {
       flags: '-o, --output <format>',
       help: 'output format: text, json, sarif or github (default: text)',
     },
-    ...FAIL_FLAGS,
+    ...REPORT_FLAGS,
   ],
   schema: z.object({
     dir: z.string().default('.'),
     path: z.array(z.string().min(1, 'expected a folder')).default([]),
     base: z.string().min(1, 'expected a Git ref').optional(),
     output: oneOf(['text', 'json', 'sarif', 'github']).default('text'),
-    ...failOptions.shape,
+    ...reportOptions.shape,
   }),
 };
 

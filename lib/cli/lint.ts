@@ -154,7 +154,11 @@ export async function lint(options: LintOptions, version: string): Promise<numbe
   const report = await lintRepository(options);
   const { stdout } = process;
   const formats = {
-    text: () => formatReport(report, stdout.isTTY && stdout.hasColors(), { isOfFiles: true }),
+    text: () =>
+      formatReport(report, options, {
+        useColour: stdout.isTTY && stdout.hasColors(),
+        isOfFiles: true,
+      }),
     json: () => `${JSON.stringify(report, null, 2)}\n`,
     sarif: () => `${JSON.stringify(buildSarif(report, version), null, 2)}\n`,
     github: () => formatGithubAnnotations(report),

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { InputError } from '@/lib/text/input-error';
 import { CHECK } from './check-command';
-import { printable } from './format-report';
+import { printable } from './format-finding';
 import { GOROUTINES } from './goroutines-command';
 import { LINT } from './lint-command';
 import { MCP, WAIT } from './live-commands';

@@ -16,7 +16,7 @@ import { InputError } from '@/lib/text/input-error';
 import { formatAge } from '@/lib/text/time';
 import { suggestName } from '@/lib/text/unknown-names';
 import { listOf } from '@/lib/text/words';
-import { printable } from './format-report';
+import { printable } from './format-finding';
 import { loadContexts } from './load-contexts';
 import { requireKnownNames } from './require-known';
 import type { TraceOptions } from './trace-command';

@@ -8,7 +8,7 @@ import { formatDuration, MINUTE, SECOND } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
 import { askServer } from './ask-server';
 import { toClusterOptions } from './cluster-options';
-import { formatFinding, printable } from './format-report';
+import { formatFinding, printable } from './format-finding';
 import type { WaitOptions } from './live-commands';
 
 const EXIT_CODES = { reached: 0, blocked: 1, timeout: 3, superseded: 4 };

@@ -47,7 +47,9 @@ it('prints a report for people, with no control characters from the cluster', as
   expect(stdout).toContain(
     '$ kubectl -n flux-system delete pod -l app=image-automation-controller --context lab',
   );
-  expect(stdout).toMatch(/1 critical, 1 warning, \d+ info\. Judged at .*, the current time\.\n$/);
+  expect(stdout).toMatch(
+    /1 critical, 1 warning, \d+ info\. Checked as of .*, the current time\.\n$/,
+  );
   expect(stdout).not.toContain('\u001b');
 });
 

@@ -26,6 +26,18 @@ it('passes a healthy repository, whatever other YAML it holds', async () => {
   expect(await lint({})).toMatchObject({ code: 0, findings: [], blindSpots: [] });
 });
 
+it('only counts the blind spots unless --blind-spots is given', async () => {
+  const remote = kustomization({ resources: ['../base', 'https://example.com/remote.yaml'] });
+  const folder = scratch({ ...HEALTHY, 'apps/prod/kustomization.yaml': remote });
+  expect((await tagtrail(['lint', folder])).stdout).toBe(
+    '1 blind spot (what could not be checked). Run again with --blind-spots for details.\n' +
+      'No problems found in what could be checked.\n',
+  );
+  expect((await tagtrail(['lint', folder, '--blind-spots'])).stdout).toContain(
+    'refers to a resource outside this repository',
+  );
+});
+
 it('names the file and line of each fault', async () => {
   const faulty = {
     misspelt: app('misspelt', { imageRepositoryRef: { name: 'mispelt' } }),
