@@ -19,7 +19,7 @@ function describeUnknownCheckouts(clusters: Cluster[], options: SourceOptions): 
     ...all(snapshot, 'GitRepository'),
     ...all(snapshot, 'ImageUpdateAutomation').map(({ source }) => source),
   ]);
-  // With -n, the repositories of other namespaces are not read.
+  // With -n, GitRepositories in other namespaces are not read, so their names cannot be verified.
   const given = Object.keys(noMarkers ? {} : checkouts).filter(
     (key) => options.namespace.length === 0 || options.namespace.includes(key.split('/')[0] ?? ''),
   );

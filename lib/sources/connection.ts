@@ -12,9 +12,9 @@ export type Connection = {
   /** The namespaces to read. An empty list means all namespaces. */
   namespaces: readonly string[];
   api: KubeApi;
-  /** Null under `--no-metrics`. */
+  /** Where controller metrics are read from. It is null when `--no-metrics` is set. */
   metrics: MetricsSource | null;
-  /** Null under `--no-markers`. */
+  /** The local folders to read markers from. It is null when `--no-markers` is set. */
   checkouts: Checkouts | null;
   organisation?: Organisation;
 };

@@ -188,8 +188,8 @@ export class ClusterState {
     const wasInterrupted = liveAt === null || hasFailed || at - liveAt > SILENCE_LIMIT;
     if (wasInterrupted && liveAt !== null) {
       const until = now + Math.min(at - liveAt, SETTLING_TIME);
-      // Only outages within the original settling period extend it. Otherwise a watch that keeps
-      // failing would freeze evaluation time forever.
+      // A new outage extends the settling period only if it began during the original period. Otherwise a
+      // watch that keeps failing would stop the evaluation time from ever advancing.
       feed.settling =
         feed.settling && liveAt < feed.settling.firstUntil
           ? { ...feed.settling, until }

@@ -101,7 +101,7 @@ describe('digests', () => {
 describe('broken archives', () => {
   it('rejects one that is cut short, whatever its digest', async () => {
     const half = SMALL.subarray(0, SMALL.length / 2);
-    await expect(read(half, digestOf(SMALL))).rejects.toThrow('cut short');
+    await expect(read(half, digestOf(SMALL))).rejects.toThrow('the download is incomplete');
     await expect(read(half)).rejects.toThrow('not a complete .tar.gz');
     const cutInFile = (await tar({ 'a.yaml': LINE.repeat(50) })).subarray(0, 1024);
     await expect(read(gzipSync(cutInFile))).rejects.toThrow('not a complete .tar.gz');

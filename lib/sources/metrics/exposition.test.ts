@@ -60,7 +60,7 @@ it('reads what prom-client wrote, however it is cut into pieces', () => {
       const labelNames = ['a', 'b'];
       const registers = [new Registry()];
       const gauge = new Gauge({ name: 'up', help: 'up 1\nup 2', labelNames, registers });
-      // The text format has no negative zero.
+      // The Prometheus text format writes -0 as 0, so the two count as equal.
       const expected = written.map((each, index) => ({
         name: 'up',
         labels: { a: each.text, b: String(index) },

@@ -9,7 +9,7 @@ export type MetricsReadResult = { series: Series[]; problems: string[]; hasFaile
 export interface MetricsSource {
   /** The name of the source, as shown on the Status page. */
   readonly description: string;
-  /** False for a source that has only current values. */
+  /** Whether the source has past values. It is false for direct scraping, which gives only current values. */
   readonly keepsHistory: boolean;
   /** Never rejects: failures are returned in `problems`. */
   read(

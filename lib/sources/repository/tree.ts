@@ -116,7 +116,7 @@ export class Tree {
       (each) => each.get('kind') === kind,
     );
     const nameIn = (each: (typeof alike)[number]): string => text(each.getIn(['metadata', 'name']));
-    // The build may have put a prefix or a suffix on the name.
+    // The build may have added a prefix or a suffix to the object's name, so fall back to a partial match.
     let node: unknown = (
       alike.find((each) => nameIn(each) === name) ??
       alike.find((each) => name.includes(nameIn(each))) ??
