@@ -16,6 +16,8 @@ const b = builderFor('2.8', () => NOW);
 const HUNG = b.automation('hung', { ran: '1d' });
 const WITH_TIPS = [
   b.git(),
+  b.repository('web'),
+  b.policy('web'),
   b.automation('web', { interval: '5s', ran: '1s' }),
   b.automation('api', { interval: '5s', ran: '1s' }),
 ];
