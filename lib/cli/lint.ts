@@ -31,17 +31,17 @@ async function openRepository({
   path,
 }: LintOptions): Promise<{ root: string; tree: Tree; folders: string[] }> {
   let [root, tree] = [dir, await Tree.read(dir)];
-  const [top, paths] = [
+  const [gitRoot, paths] = [
     findGitRoot(dir),
     findSyncs(tree)
       .map(({ folder }) => folder)
       .filter(Boolean),
   ];
-  const isBelow =
-    top !== null &&
+  const isSubfolder =
+    gitRoot !== null &&
     !paths.some((each) => tree.folders.has(each)) &&
-    paths.some((each) => existsSync(join(top, each)));
-  if (isBelow) [root, tree] = [top, await Tree.read(top)];
+    paths.some((each) => existsSync(join(gitRoot, each)));
+  if (isSubfolder) [root, tree] = [gitRoot, await Tree.read(gitRoot)];
   const inRoot = (folder: string): string =>
     relative(realpathSync(root), folder).split(sep).join('/');
   const folders = path.map((given) => {
@@ -56,7 +56,7 @@ async function openRepository({
   });
   const below = inRoot(realpathSync(dir));
   const within =
-    isBelow && path.length === 0
+    isSubfolder && path.length === 0
       ? findEntries(tree).flatMap(({ folder }) =>
           folder !== null && isWithin(folder, below) ? [folder] : [],
         )
@@ -97,7 +97,7 @@ function findNewFindings(
     key: keyIn(baseTree, finding),
     file: finding.location?.file,
   }));
-  const without = (findings: Finding[], needsSameFile: boolean): Finding[] =>
+  const removeMatches = (findings: Finding[], needsSameFile: boolean): Finding[] =>
     findings.filter((finding) => {
       const key = keyIn(tree, finding);
       const index = unmatched.findIndex(
@@ -105,7 +105,7 @@ function findNewFindings(
       );
       return index < 0 || unmatched.splice(index, 1).length === 0;
     });
-  return without(without(after, true), false);
+  return removeMatches(removeMatches(after, true), false);
 }
 
 export async function lintRepository(options: LintOptions): Promise<Report> {

@@ -56,19 +56,19 @@ export async function mcp(
   const source: Source = options.server
     ? { ask: (tool, input) => askServer(options, String(tool.path), input), stop: () => undefined }
     : await startLocalRuntime(options, install);
-  const asked = new Set<Promise<unknown>>();
+  const pendingAnswers = new Set<Promise<unknown>>();
   const server = serveStdio(() =>
     mcpServer(install.version, (tool, input) => {
       const answer = source.ask(tool, input);
       const settled: Promise<unknown> = Promise.allSettled([answer]).then(() =>
-        asked.delete(settled),
+        pendingAnswers.delete(settled),
       );
-      asked.add(settled);
+      pendingAnswers.add(settled);
       return answer;
     }),
   );
   await once(process.stdin, 'end');
-  await Promise.all(asked);
+  await Promise.all(pendingAnswers);
   await server.close();
   source.stop();
 }

@@ -99,13 +99,17 @@ export function defineCommand<Options>(
     });
     if (parsed.success) return run(parsed.data);
     const [issue] = parsed.error.issues;
-    const bad = options.find(({ key }) => key === issue?.path[0]);
-    if (bad && values[bad.key] === undefined)
-      throw new InputError(`${bad.option.long} is required: ${issue?.message}.`);
-    const source = bad && (bad.key in given ? bad.option.long : environmentVariableOf(bad.option));
+    const invalidFlag = options.find(({ key }) => key === issue?.path[0]);
+    if (invalidFlag && values[invalidFlag.key] === undefined)
+      throw new InputError(`${invalidFlag.option.long} is required: ${issue?.message}.`);
+    const source =
+      invalidFlag &&
+      (invalidFlag.key in given
+        ? invalidFlag.option.long
+        : environmentVariableOf(invalidFlag.option));
     // For a repeated flag, the error quotes only the invalid value.
-    const value: unknown = [values[bad?.key ?? '']].flat()[Number(issue?.path[1] ?? 0)];
-    const complaint = bad?.isSecret ? 'is not valid' : `cannot be ${JSON.stringify(value)}`;
+    const value: unknown = [values[invalidFlag?.key ?? '']].flat()[Number(issue?.path[1] ?? 0)];
+    const complaint = invalidFlag?.isSecret ? 'is not valid' : `cannot be ${JSON.stringify(value)}`;
     throw new InputError(`${source} ${complaint}: ${issue?.message}.`);
   });
 }

@@ -53,10 +53,10 @@ async function openSource(options: WaitOptions): Promise<Source> {
   );
   const ask = async (): Promise<Arrival> => {
     const views = clusters.views();
-    const misspelt = views
+    const unknownNamespace = views
       .flatMap(({ blindSpots }) => blindSpots)
       .find(({ source }) => source === 'namespace');
-    if (misspelt && !clusters.isStarting()) throw new InputError(misspelt.message);
+    if (unknownNamespace && !clusters.isStarting()) throw new InputError(unknownNamespace.message);
     return checkArrival(views, query);
   };
   return { ...clusters, ask, pause: SECOND / 5 };
@@ -94,7 +94,7 @@ async function follow(
   const [log, startedAt] = [new ProgressLog(), Date.now()];
   let last: (Arrival & { since: number }) | undefined;
   for (; ; await sleep(source.pause)) {
-    const isLate = Date.now() - startedAt >= timeout;
+    const hasTimedOut = Date.now() - startedAt >= timeout;
     const answer = await source.ask().catch((error: unknown) => {
       if (error instanceof ViewError) return error;
       throw error;
@@ -105,7 +105,7 @@ async function follow(
         continue;
       if (
         answer.status !== 503 ||
-        isLate ||
+        hasTimedOut ||
         (!last && Date.now() - startedAt > FIRST_ANSWER_TIMEOUT)
       )
         throw new InputError(answer.message);
@@ -115,7 +115,7 @@ async function follow(
     const { outcome, items, findings } = answer;
     last = { ...answer, since: last?.outcome === outcome ? last.since : Date.now() };
     log.show(answer, stage);
-    if (!isLate && Date.now() - last.since < MIN_OUTCOME_DURATION[outcome]) continue;
+    if (!hasTimedOut && Date.now() - last.since < MIN_OUTCOME_DURATION[outcome]) continue;
     if (outcome !== 'unknown')
       return { outcome: outcome === 'waiting' ? 'timeout' : outcome, items, findings };
     const why = items
@@ -133,13 +133,13 @@ export async function wait(options: WaitOptions): Promise<number> {
   const result = await follow(source, options).finally(() => source.stop());
   const { outcome, items, findings } = result;
   const { image, stage, timeout } = options;
-  const verdicts = {
+  const headlines = {
     reached: `${image} is ${stage} in ${listOf(items.map(keyOf))}.`,
     blocked: `${image} is blocked, and will not be ${stage} until someone fixes the cause below.`,
     timeout: `${image} is not ${stage} after ${formatDuration(timeout)}.`,
     superseded: `${image} was superseded by a newer tag.`,
   };
-  const stops =
+  const stopReasons =
     outcome === 'reached'
       ? []
       : items.flatMap((item) =>
@@ -148,7 +148,7 @@ export async function wait(options: WaitOptions): Promise<number> {
             .map(({ detail }) => `${keyOf(item)}: ${detail}`),
         );
   const text = [
-    [verdicts[outcome], ...stops].map(printable).join('\n'),
+    [headlines[outcome], ...stopReasons].map(printable).join('\n'),
     ...(outcome === 'superseded' ? [] : findings).map((each) =>
       formatFinding(each, false, (_, plainText) => plainText),
     ),

@@ -302,8 +302,10 @@ export function adjustForOtherClusters(
   result: Evaluation,
   everyResult: readonly Evaluation[],
 ): RichFinding[] {
-  const isChoice = everyResult.some((other) => other !== result && other.hasImageAutomation);
-  if (!isChoice) return result.findings;
+  const isInstalledElsewhere = everyResult.some(
+    (other) => other !== result && other.hasImageAutomation,
+  );
+  if (!isInstalledElsewhere) return result.findings;
   return result.findings.map((finding) =>
     ruleOf(finding)?.isInfoIfInstalledElsewhere ? { ...finding, severity: 'info' } : finding,
   );

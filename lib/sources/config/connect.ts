@@ -81,12 +81,12 @@ export function createConnections(options: ClusterOptions): Connection[] {
     const targets = findTargets({ kubeconfig, contexts: cluster.context ? [cluster.context] : [] });
     return targets.map((target) => connect(options, cluster, target, kubeconfig));
   });
-  const twice = connections.find(
+  const duplicate = connections.find(
     ({ name }, index) => connections.findIndex((each) => each.name === name) < index,
   );
-  if (twice)
+  if (duplicate)
     throw new InputError(
-      `Two clusters are named "${twice.name}". Give each its own name in the config file.`,
+      `Two clusters are named "${duplicate.name}". Give each its own name in the config file.`,
     );
   return connections;
 }

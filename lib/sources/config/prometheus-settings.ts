@@ -6,20 +6,23 @@ import type { PrometheusOptions } from './config-file';
 
 const CREDENTIALS = ['token', 'tokenFile', 'username', 'password', 'passwordFile'] as const;
 
-function overlay(under: PrometheusOptions, over: PrometheusOptions): PrometheusOptions {
-  const given = Object.fromEntries(Object.entries(over).filter(([, value]) => value !== undefined));
+function overlay(base: PrometheusOptions, override: PrometheusOptions): PrometheusOptions {
+  const given = Object.fromEntries(
+    Object.entries(override).filter(([, value]) => value !== undefined),
+  );
   // All credentials must come from the same layer. Otherwise an inherited token would override a password
   // that a later layer sets.
   const hasCredentials =
-    CREDENTIALS.some((key) => key in given) || Boolean(over.url && new URL(over.url).username);
-  const isElsewhere =
-    under.url && over.url && new URL(under.url).origin !== new URL(over.url).origin;
-  const dropped: readonly string[] = isElsewhere
+    CREDENTIALS.some((key) => key in given) ||
+    Boolean(override.url && new URL(override.url).username);
+  const isOtherServer =
+    base.url && override.url && new URL(base.url).origin !== new URL(override.url).origin;
+  const dropped: readonly string[] = isOtherServer
     ? [...CREDENTIALS, 'headers']
     : hasCredentials
       ? CREDENTIALS
       : [];
-  const kept = Object.entries(under).filter(([key]) => !dropped.includes(key));
+  const kept = Object.entries(base).filter(([key]) => !dropped.includes(key));
   return { ...Object.fromEntries(kept), ...given };
 }
 
@@ -28,7 +31,7 @@ export function mergePrometheusSettings(
   ...layers: (PrometheusOptions | null | undefined)[]
 ): PrometheusSettings | null {
   const { url, ...rest } = layers.reduce<PrometheusOptions>(
-    (under, over) => overlay(under, over ?? {}),
+    (base, override) => overlay(base, override ?? {}),
     {},
   );
   if (!url) return null;

@@ -33,8 +33,8 @@ export function loadWebhooks({ notify, environments }: Config = {}): Webhook[] {
     if (unknown) throw new InputError(`At notify[${index}].environments: ${unknown}`);
     return { url: readWebhookUrl(webhookUrlFile, `notify[${index}].webhookUrlFile`), audience };
   });
-  return [...groupBy(entries, ({ url }) => url)].map(([url, own]) => ({
+  return [...groupBy(entries, ({ url }) => url)].map(([url, sameUrl]) => ({
     url,
-    audiences: own.map(({ audience }) => audience),
+    audiences: sameUrl.map(({ audience }) => audience),
   }));
 }

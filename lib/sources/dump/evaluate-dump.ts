@@ -61,10 +61,10 @@ export function buildDatedDump(
   const known = objects.map(({ namespace }) => namespace).filter(Boolean);
   const unknown = describeUnknownNames('namespace', namespaces, known);
   if (unknown) throw new InputError(unknown);
-  const own = estimateDumpTime(objects);
-  const snapshot = buildDumpSnapshot(objects, givenTime ?? own?.at ?? Date.now(), namespaces);
+  const estimate = estimateDumpTime(objects);
+  const snapshot = buildDumpSnapshot(objects, givenTime ?? estimate?.at ?? Date.now(), namespaces);
   if (givenTime !== null) return { snapshot, atSource: 'flag', warning: null };
-  if (!own)
+  if (!estimate)
     return {
       snapshot,
       atSource: 'clock',
@@ -72,9 +72,9 @@ export function buildDatedDump(
         'The dump has no timestamps that show when it was made, so the current time was used.',
     };
   const warnings = [
-    own.outlier &&
-      `${idOf(own.outlier)} has a timestamp far later than all the others, so it was ignored when estimating when the dump was made.`,
-    own.isFromAutomationsAlone &&
+    estimate.outlier &&
+      `${idOf(estimate.outlier)} has a timestamp far later than all the others, so it was ignored when estimating when the dump was made.`,
+    estimate.isFromAutomationsAlone &&
       'The time of this dump was estimated only from when its automations last ran. If they had all stalled at the same time, they would still look healthy.',
   ];
   const warning = warnings.filter(Boolean).join(' ') || null;
@@ -82,7 +82,7 @@ export function buildDatedDump(
     snapshot,
     atSource: 'newest-observation',
     warning,
-    hidesStalls: own.isFromAutomationsAlone,
+    hidesStalls: estimate.isFromAutomationsAlone,
   };
 }
 

@@ -24,6 +24,6 @@ export function withClockLag(
   const lag = seenAt - (object.renewedAt ?? seenAt);
   const isMeasured = lag >= MIN_CLOCK_LAG && step <= LONGEST_RENEWAL;
   // Small variations between renewals are ignored, because changing the lag would recompute every deadline.
-  const isAsBefore = Math.abs(lag - earlier.clockLag) < JITTER;
-  return { ...object, clockLag: isMeasured ? (isAsBefore ? earlier.clockLag : lag) : 0 };
+  const isUnchanged = Math.abs(lag - earlier.clockLag) < JITTER;
+  return { ...object, clockLag: isMeasured ? (isUnchanged ? earlier.clockLag : lag) : 0 };
 }

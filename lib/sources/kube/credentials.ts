@@ -166,8 +166,8 @@ export class ClusterCredentials {
 
   /** A message for the user that explains why `options()` has not resolved yet. */
   get delayReason(): string {
-    const said = this.current?.run?.errorOutput();
-    return `The kubeconfig's credential plugin has not answered.${said ? ` It says: ${said}` : ''}`;
+    const pluginOutput = this.current?.run?.errorOutput();
+    return `The kubeconfig's credential plugin has not answered.${pluginOutput ? ` It says: ${pluginOutput}` : ''}`;
   }
 
   /** Call this when the server rejects the credentials in `used`. Returns true if a retry may get new ones. */

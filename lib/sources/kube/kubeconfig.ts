@@ -83,8 +83,8 @@ function readFile(path: string): KubeconfigFile {
     throw new InputError(`Cannot read the kubeconfig ${path}: ${messageOf(error)}`);
   }
   const result = fileSchema.safeParse(document ?? {});
-  const isForeign = document != null && Object.keys(result.data ?? {}).length === 0;
-  if (result.success && !isForeign) return { ...result.data, path };
+  const isOtherKindOfFile = document != null && Object.keys(result.data ?? {}).length === 0;
+  if (result.success && !isOtherKindOfFile) return { ...result.data, path };
   const [issue = { path: [], message: 'it has no clusters, users or contexts' }] =
     result.error?.issues ?? [];
   throw new InputError(

@@ -67,14 +67,14 @@ export class PodReader {
     for (const [id, workload] of wanted) {
       const { generation } = workload;
       const known = this.schedules.get(id);
-      const look =
+      const schedule =
         known && known.generation === generation
           ? known
           : { dueAt: snapshot.now + FIRST_LIST_DELAY, wait: LIST_INTERVAL.first, generation };
-      this.schedules.set(id, look);
-      if (snapshot.now < look.dueAt || this.activeLists >= CONCURRENCY) continue;
-      look.dueAt = snapshot.now + look.wait;
-      look.wait = Math.min(1.25 * look.wait, LIST_INTERVAL.longest);
+      this.schedules.set(id, schedule);
+      if (snapshot.now < schedule.dueAt || this.activeLists >= CONCURRENCY) continue;
+      schedule.dueAt = snapshot.now + schedule.wait;
+      schedule.wait = Math.min(1.25 * schedule.wait, LIST_INTERVAL.longest);
       this.activeLists += 1;
       void this.list(workload).then((pods) => {
         this.activeLists -= 1;

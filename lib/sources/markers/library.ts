@@ -179,29 +179,29 @@ export class MarkerLibrary {
       job = this.waiting.at(-1)
     ) {
       const last = job.server === undefined ? null : this.servers.get(job.server);
-      const isOutOfReach = last && (this.isOneShot || Date.now() < last.staleAt);
+      const isUnreachable = last && (this.isOneShot || Date.now() < last.staleAt);
       // Until a pod has responded, run only one download at a time. If the pod is unreachable, its other
       // downloads fail with the same error without being tried.
-      if (!isOutOfReach && this.running.size >= (last === null ? CONCURRENCY : 1)) return;
+      if (!isUnreachable && this.running.size >= (last === null ? CONCURRENCY : 1)) return;
       this.waiting.pop();
-      if (isOutOfReach) this.finish(job.key, last);
+      if (isUnreachable) this.finish(job.key, last);
       else this.running.set(job.key, this.run(job));
     }
   }
 
   private async run({ key, lifetime, server, read }: Job): Promise<void> {
-    let isOutOfReach = false;
+    let isUnreachable = false;
     const outcome = await read().then(
       (index): Outcome => ({ index, error: null, staleAt: Date.now() + lifetime }),
       (error: unknown): Outcome => {
         const status = statusOf(error instanceof Error && error.cause);
-        isOutOfReach = status === 'unreachable' || status === 403;
+        isUnreachable = status === 'unreachable' || status === 403;
         return { index: null, error: messageOf(error), staleAt: Date.now() + RETRY_DELAY };
       },
     );
     this.running.delete(key);
     if (this.stopping.signal.aborted) return;
-    if (server) this.servers.set(server, isOutOfReach ? outcome : null);
+    if (server) this.servers.set(server, isUnreachable ? outcome : null);
     this.finish(key, outcome);
     this.startWaitingJobs();
     this.onRead();

@@ -143,8 +143,8 @@ export class PrometheusClient {
         },
       );
       let text = '';
-      const tooMuch = `the response is larger than ${LARGEST_ANSWER_MIB} MiB; if this Prometheus stores metrics for several clusters, pass --prometheus-selector`;
-      for await (const piece of limitTextSize(LARGEST_ANSWER_MIB * MIB, body, tooMuch))
+      const tooLargeMessage = `the response is larger than ${LARGEST_ANSWER_MIB} MiB; if this Prometheus stores metrics for several clusters, pass --prometheus-selector`;
+      for await (const piece of limitTextSize(LARGEST_ANSWER_MIB * MIB, body, tooLargeMessage))
         text += piece;
       const { data, warnings, isPartial } = decode(status, text);
       await nextTurn();

@@ -44,9 +44,9 @@ export function queryFor(
   { podPattern, matchers, step }: SeriesSelector,
 ): string {
   const { name, scope } = METRICS[metric];
-  const narrowing = [scope === 'automation' && 'kind="ImageUpdateAutomation"', matchers];
+  const extraMatchers = [scope === 'automation' && 'kind="ImageUpdateAutomation"', matchers];
   const alternatives = POD_LABELS.map((label) => {
-    const selector = [`${label}=~${JSON.stringify(podPattern)}`, ...narrowing]
+    const selector = [`${label}=~${JSON.stringify(podPattern)}`, ...extraMatchers]
       .filter(Boolean)
       .join(',');
     return `${bound}_over_time(${name}{${selector}}[${step / SECOND}s])`;

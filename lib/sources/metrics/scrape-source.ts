@@ -45,9 +45,9 @@ export class ScrapeSource implements MetricsSource {
     const builder = new SeriesBuilder(snapshot);
     const scrape = async (pod: Pod): Promise<void> => {
       const page = this.api.podGet(pod, { path: '/metrics', timeout: TIMEOUT, signal });
-      const tooMuch = `Pod ${pod.name} serves more than ${LARGEST_PAGE_MIB} MiB of metrics.`;
+      const tooLargeMessage = `Pod ${pod.name} serves more than ${LARGEST_PAGE_MIB} MiB of metrics.`;
       const samples = await readExposition(
-        limitTextSize(LARGEST_PAGE_MIB * MIB, page, tooMuch),
+        limitTextSize(LARGEST_PAGE_MIB * MIB, page, tooLargeMessage),
         new Set(byName.keys()),
       );
       if (samples.length === 0)

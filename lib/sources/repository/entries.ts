@@ -82,15 +82,19 @@ function findUnreferencedParts(tree: Tree, applied: string[]): string[][] {
       .filter(Boolean)
       .flatMap((folder) => [...walk(tree, pathsOfFolder(tree, folder)).files]),
   ]);
-  const tops = kustomized.filter((folder) => !included.has(tree.kustomizeFileIn(folder) ?? ''));
-  const isLoose = (file: string): boolean =>
+  const rootFolders = kustomized.filter(
+    (folder) => !included.has(tree.kustomizeFileIn(folder) ?? ''),
+  );
+  const isUnreferenced = (file: string): boolean =>
     /\.ya?ml$/.test(file) &&
     !included.has(file) &&
     !ancestorsOf(file).some(
       (folder) =>
         tree.kustomizeFileIn(folder) ?? tree.files.has(normalisePath(`${folder}/Chart.yaml`)),
     );
-  return [...tops, ...[...tree.files.keys()].filter(isLoose).sort()].map((path) => [path]);
+  return [...rootFolders, ...[...tree.files.keys()].filter(isUnreferenced).sort()].map((path) => [
+    path,
+  ]);
 }
 
 /**
@@ -110,7 +114,7 @@ export function findEntries(tree: Tree): EntryFolder[] {
   const filesOf = (folder: string): Set<string> => walk(tree, pathsOfFolder(tree, folder)).files;
   // `flux bootstrap` puts a Kustomization in the folder that it applies, so such a folder is certainly an
   // entry folder.
-  const certain = [...groupBy(syncs, ({ folder }) => folder)]
+  const entryFolders = [...groupBy(syncs, ({ folder }) => folder)]
     .filter(([folder, own]) => {
       const files = filesOf(folder);
       // A kustomization file that does not parse might list this file, so assume that it does.
@@ -125,11 +129,11 @@ export function findEntries(tree: Tree): EntryFolder[] {
       return own.some(({ file, isInstance }) => isInstance || files.has(file) || isHidden(file));
     })
     .map(([folder]) => folder);
-  const taken = new Set(certain.flatMap((folder) => [...filesOf(folder)]));
+  const appliedFiles = new Set(entryFolders.flatMap((folder) => [...filesOf(folder)]));
   const byName = [...tree.folders].filter(
     (folder) =>
       baseName(folderOf(folder)) === 'clusters' &&
-      !certain.some((each) => pathsOverlap(each, folder)) &&
+      !entryFolders.some((each) => pathsOverlap(each, folder)) &&
       !syncs.some((each) => each.folder === folder) &&
       !holdsBaseAndOverlays(tree, folder),
   );
@@ -137,11 +141,11 @@ export function findEntries(tree: Tree): EntryFolder[] {
   const isShared = (folder: string, own: string[]): boolean =>
     own.every(
       (file) =>
-        taken.has(file) ||
+        appliedFiles.has(file) ||
         [...files].some(([other, theirs]) => other !== folder && theirs.includes(file)),
     );
   const folders = [
-    ...certain,
+    ...entryFolders,
     ...[...files].filter(([folder, own]) => !isShared(folder, own)).map(([folder]) => folder),
   ].sort();
   return folders.length > 0

@@ -49,12 +49,12 @@ function snapshotOf(tree: Tree, cluster: PlannedCluster, now: number): Snapshot 
   // Otherwise the kind is marked as omitted.
   const sources = snapshot.sources.map((source): FeedStatus => {
     const own = planned.filter(({ object }) => object.kind === source.kind);
-    const isWhole =
+    const isComplete =
       isFluxKind(source.kind) &&
       (own.length > 0 || !cluster.mayHaveOtherObjects) &&
       !own.some(({ object }) => keyOf(object).includes('$')) &&
       !(hasFailed && isImageKind(source.kind));
-    return isWhole
+    return isComplete
       ? { ...source, state: 'live', asOf: now }
       : { ...source, state: 'omitted', asOf: null };
   });
@@ -153,11 +153,11 @@ export async function evaluateRepository(
     const { findings, blindSpots } = evaluate(context, MANIFEST_RULES);
     // Drop the findings on an object whose patches or variables could not be applied, because the cluster may
     // get a different spec. Findings that point at a line are kept.
-    const sure = findings.filter(
+    const reliable = findings.filter(
       ({ object, location }) => location ?? !context.files?.isPartlyRendered(object),
     );
     return {
-      findings: sure.map((finding) => ({
+      findings: reliable.map((finding) => ({
         ...finding,
         location: finding.location ?? context.files?.locate(finding.object),
       })),

@@ -60,19 +60,19 @@ function findCandidates(tree: Tree, { walked, by }: AppliedFolder): OverrideCand
   return [...inFiles.map((line) => ({ ...line, isImageSetting: isImageSetting(line) })), ...inSpec];
 }
 
-function mayOverride(tree: Tree, suspect: OverrideCandidate, marker: Marker): boolean {
-  const image = imageIn(suspect);
+function mayOverride(tree: Tree, candidate: OverrideCandidate, marker: Marker): boolean {
+  const image = imageIn(candidate);
   if (image && image === imageIn(marker)) return true;
   // A patch may set only the tag, without the image name. It then matches by the YAML key and the object's
   // name.
-  const isAlone =
-    !/[:/]/.test(suspect.value) && !suspect.beside?.includes('/') && !suspect.isImageSetting;
-  const line = tree.textOf(suspect.file).split('\n')[suspect.line - 1] ?? '';
+  const isBareTag =
+    !/[:/]/.test(candidate.value) && !candidate.beside?.includes('/') && !candidate.isImageSetting;
+  const line = tree.textOf(candidate.file).split('\n')[candidate.line - 1] ?? '';
   return (
-    isAlone &&
+    isBareTag &&
     marker.object !== null &&
     line.includes(`${marker.key}:`) &&
-    tree.textOf(suspect.file).includes(marker.object.name)
+    tree.textOf(candidate.file).includes(marker.object.name)
   );
 }
 
@@ -83,10 +83,10 @@ function mayOverride(tree: Tree, suspect: OverrideCandidate, marker: Marker): bo
 async function findOverride(
   tree: Tree,
   application: AppliedFolder,
-  suspects: OverrideCandidate[],
+  candidates: OverrideCandidate[],
   marker: Marker,
 ): Promise<OverrideCandidate | null> {
-  const likely = suspects.filter((each) => mayOverride(tree, each, marker));
+  const likely = candidates.filter((each) => mayOverride(tree, each, marker));
   if (likely.length === 0) return null;
   const built = await application.build?.();
   if (built && 'output' in built)
@@ -107,10 +107,10 @@ export async function findOverrides(
   const uses = await Promise.all(
     applications.flatMap((application) => {
       const markers = [...application.walked.files].flatMap((file) => markersIn.get(file) ?? []);
-      const suspects = markers.length > 0 ? findCandidates(tree, application) : [];
+      const candidates = markers.length > 0 ? findCandidates(tree, application) : [];
       return markers.map(async (marker) => ({
         marker,
-        by: await findOverride(tree, application, suspects, marker),
+        by: await findOverride(tree, application, candidates, marker),
       }));
     }),
   );

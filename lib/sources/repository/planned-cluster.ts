@@ -91,7 +91,7 @@ export class PlannedCluster {
     );
     const found = roots.flatMap(({ objects }) => objects);
     const file = [...(roots[0]?.walked.files ?? [])][0] ?? '';
-    const own = found.find(({ manifest }) => {
+    const selfSync = found.find(({ manifest }) => {
       const { path } = fields(
         substitute(
           manifest,
@@ -106,7 +106,7 @@ export class PlannedCluster {
       );
     });
     const root = this.parse(
-      own ??
+      selfSync ??
         declareImpliedObject(
           'Kustomization',
           { ...BOOTSTRAP, name: 'entry' },
@@ -117,13 +117,13 @@ export class PlannedCluster {
     if (root?.object.kind !== 'Kustomization') return this;
     this.followed.add(idOf(root.object));
     if (folder !== null) this.objects.set(idOf(root.object), root);
-    const rendered = own
-      ? [await render(tree, builder, parts.flat(), folder ?? '', fields(own.manifest.spec))]
+    const rendered = selfSync
+      ? [await render(tree, builder, parts.flat(), folder ?? '', fields(selfSync.manifest.spec))]
       : roots;
     this.addAppliedFolders(rendered.map((each) => ({ ...each, by: root })));
     const source = this.objects.get(idOf(root.object.source))?.object;
     if (source?.kind === 'GitRepository') this.url = source.url;
-    if (own) this.ownSource = this.objects.get(idOf(root.object.source));
+    if (selfSync) this.ownSource = this.objects.get(idOf(root.object.source));
     for (let next = this.unfollowed(); next.length > 0; next = this.unfollowed())
       this.addAppliedFolders((await Promise.all(next.map((each) => this.follow(each)))).flat());
     if (folder !== null || this.url === null) this.implySource(root.object.source, file);

@@ -112,15 +112,17 @@ export class Tree {
    */
   locate(file: string, { kind, name }: Subject, field: string[]): FileLine {
     const lineCounter = new LineCounter();
-    const alike = parseAllDocuments(this.textOf(file), { lineCounter, uniqueKeys: false }).filter(
-      (each) => each.get('kind') === kind,
-    );
-    const nameIn = (each: (typeof alike)[number]): string => text(each.getIn(['metadata', 'name']));
+    const sameKind = parseAllDocuments(this.textOf(file), {
+      lineCounter,
+      uniqueKeys: false,
+    }).filter((each) => each.get('kind') === kind);
+    const nameIn = (each: (typeof sameKind)[number]): string =>
+      text(each.getIn(['metadata', 'name']));
     // The build may have added a prefix or a suffix to the object's name, so fall back to a partial match.
     let node: unknown = (
-      alike.find((each) => nameIn(each) === name) ??
-      alike.find((each) => name.includes(nameIn(each))) ??
-      alike[0]
+      sameKind.find((each) => nameIn(each) === name) ??
+      sameKind.find((each) => name.includes(nameIn(each))) ??
+      sameKind[0]
     )?.contents;
     let offset = 0;
     for (const key of field.length > 0 ? field : ['metadata', 'name']) {

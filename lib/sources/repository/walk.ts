@@ -84,17 +84,17 @@ export function walk(tree: Tree, paths: string[]): Walk {
   };
   const seen = new Set<string>();
   const visit = (path: string, namespace: string): void => {
-    const own = tree.kustomizeFileIn(path);
-    if (!own && !tree.files.has(path)) return void found.missing.push(path);
+    const kustomizeFile = tree.kustomizeFileIn(path);
+    if (!kustomizeFile && !tree.files.has(path)) return void found.missing.push(path);
     if (seen.has(`${path} ${namespace}`)) return;
     seen.add(`${path} ${namespace}`);
-    found.files.add(own ?? path);
-    if (!own) return void found.resources.push({ file: path, namespace });
-    const [spec = {}] = tree.documentsIn(own);
-    for (const named of findReferencedPaths(own, tree.textOf(own)))
+    found.files.add(kustomizeFile ?? path);
+    if (!kustomizeFile) return void found.resources.push({ file: path, namespace });
+    const [spec = {}] = tree.documentsIn(kustomizeFile);
+    for (const named of findReferencedPaths(kustomizeFile, tree.textOf(kustomizeFile)))
       if (tree.files.has(named)) found.files.add(named);
     for (const kind of patchedKinds(tree, path, spec)) found.patched.add(kind);
-    if (Object.values(spec).flatMap(list).some(isRemote)) found.remote.push(own);
+    if (Object.values(spec).flatMap(list).some(isRemote)) found.remote.push(kustomizeFile);
     for (const entry of [spec.resources, spec.bases, spec.components]
       .flatMap(list)
       .filter((each) => !isRemote(each)))
