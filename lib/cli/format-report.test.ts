@@ -13,15 +13,28 @@ import { builderFor, distinct, type Manifest } from '@/tests/support/manifests';
 import { scratch } from '@/tests/support/scratch';
 
 const b = builderFor('2.8', () => NOW);
-const HUNG = b.automation('hung', { ran: '1d' });
+
+/** Each automation gets its own Git repository, so that none of them is reported as competing with another. */
+function automation(
+  name: string,
+  options: { interval?: string; ran?: string },
+  spec = {},
+): Manifest {
+  return b.automation(name, {
+    ...options,
+    spec: { sourceRef: { kind: 'GitRepository', name }, ...spec },
+  });
+}
+
+const HUNG = automation('hung', { ran: '1d' });
 const WITH_TIPS = [
-  b.git(),
+  ...['web', 'api', 'hung', 'paused'].map((name) => b.git(name)),
   b.repository('web'),
   b.policy('web'),
-  b.automation('web', { interval: '5s', ran: '1s' }),
-  b.automation('api', { interval: '5s', ran: '1s' }),
+  automation('web', { interval: '5s', ran: '1s' }),
+  automation('api', { interval: '5s', ran: '1s' }),
 ];
-const EVERYTHING = [...WITH_TIPS, HUNG, b.automation('paused', { spec: { suspend: true } })];
+const EVERYTHING = [...WITH_TIPS, HUNG, automation('paused', {}, { suspend: true })];
 
 async function check(manifests: Manifest[], ...flags: string[]) {
   const folder = scratch({ 'dump.yaml': distinct(manifests).map(formatYaml).join('---\n') });
