@@ -1,5 +1,5 @@
 // Formats one finding as text for a terminal.
-import { styleText } from 'node:util';
+import type { styleText } from 'node:util';
 import { formatFileLine } from '@/lib/analysis/trace/marker-lookup';
 import { describeChanges } from '@/lib/model/field-edits';
 import type { Finding, Severity } from '@/lib/model/finding';
