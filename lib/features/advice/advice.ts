@@ -152,7 +152,7 @@ export const advicePatches = readFiltered({
     if (!group) throw notFound('This advice no longer applies.');
     // Advice for several objects can include the same edit. The map keeps one edit for each edited object.
     const edits = new Map(
-      group.alike
+      group.similar
         .flatMap(({ edits }) => edits)
         .map((edit) => [idOf(edit.object), toFieldEdit(edit)]),
     );
