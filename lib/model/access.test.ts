@@ -29,39 +29,51 @@ describe("a policy that names another namespace's image repository", () => {
 
   it.each<[string, Given, boolean]>([
     ['has no accessFrom', {}, false],
-    ['admits every namespace', { labels: {}, policy: { status: false } }, true],
-    ['admits it by name', { labels: BY_NAME, policy: { status: false } }, true],
-    ['admits another by name', { labels: { 'kubernetes.io/metadata.name': 'other' } }, false],
-    ['admits it, under --no-cross-namespace-refs', { labels: BY_NAME, reflector: FLAG }, false],
-    ['admits it, and Flux denies it', { labels: BY_NAME, policy: { failure: DENIED } }, false],
+    ['allows every namespace', { labels: {}, policy: { status: false } }, true],
+    ['allows its namespace by name', { labels: BY_NAME, policy: { status: false } }, true],
     [
-      'goes by a label, and it is suspended',
+      'allows only another namespace',
+      { labels: { 'kubernetes.io/metadata.name': 'other' } },
+      false,
+    ],
+    [
+      'allows its namespace, under --no-cross-namespace-refs',
+      { labels: BY_NAME, reflector: FLAG },
+      false,
+    ],
+    [
+      'allows its namespace, but Flux denies access',
+      { labels: BY_NAME, policy: { failure: DENIED } },
+      false,
+    ],
+    [
+      'selects namespaces by label, when the policy is suspended',
       { labels: BY_TEAM, policy: { spec: { suspend: true } } },
       false,
     ],
     [
-      'goes by a label, and it has been edited since',
+      'selects namespaces by label, when the policy was just edited',
       { labels: BY_TEAM, policy: { edited: true } },
       false,
     ],
-    ['goes by a label, and has given it a tag', { labels: BY_TEAM }, true],
+    ['selects namespaces by label, when the policy has selected a tag', { labels: BY_TEAM }, true],
     [
-      'goes by a label, and Flux has not looked',
+      'selects namespaces by label, when the policy has no status',
       { labels: BY_TEAM, policy: { status: false } },
       false,
     ],
     [
-      'goes by a label, and has no matching tag',
+      'selects namespaces by label, when the policy found no matching tag',
       { labels: BY_TEAM, policy: failing('no tag', 1) },
       true,
     ],
     [
-      'goes by a label, and was not named then',
+      'selects namespaces by label, when the failure is for an older spec',
       { labels: BY_TEAM, policy: failing('no tag', 0) },
       false,
     ],
     [
-      'goes by a label, and was not found',
+      'selects namespaces by label, when the policy did not find it',
       { labels: BY_TEAM, policy: failing('not found', 1) },
       false,
     ],
@@ -111,7 +123,7 @@ describe("an automation that names another namespace's Git repository", () => {
     expect(findUpstreamAutomations(snapshot, source)).toHaveLength(Number(isLinked));
   });
 
-  it('is like a Kustomization that does', () => {
+  it('is denied under --no-cross-namespace-refs for a Kustomization too', () => {
     const snapshot = snapshotOf(
       ...b.controller('kustomize-controller', FLAG),
       b.git('config', { namespace: 'shared' }),

@@ -1,4 +1,5 @@
-// Which references to other namespaces Flux follows. One that it denies links to nothing.
+// Decides which cross-namespace references Flux allows. Tagtrail does not link two objects if Flux denies the
+// reference between them.
 import { controllerOf, controllersNamed } from './controllers';
 import { canonicalImage } from './hosts';
 import type { Ref } from './identity';
@@ -7,17 +8,21 @@ import type { App, FluxObject, ImagePolicy, ImageRepository } from './objects';
 import type { Snapshot } from './snapshot';
 import { failureOf, hasUnobservedSpec } from './status';
 
-/** Kubernetes gives every namespace this label. Its other labels are not read. */
+/**
+ * Kubernetes sets this label to the namespace's name. It is the only namespace label that the access checks
+ * in this file can evaluate.
+ */
 export const NAMESPACE_LABEL = 'kubernetes.io/metadata.name';
 
 function blocksCrossNamespaceRefs(snapshot: Snapshot, object: FluxObject): boolean {
   const own = controllerOf(snapshot, object);
-  // An object that no shard watches is still bound by `--no-cross-namespace-refs`, so check every shard.
+  // If no controller shard watches the object, check the flags of every shard. Otherwise an object could
+  // avoid `--no-cross-namespace-refs` by changing its labels.
   const controllers = own ? [own] : controllersNamed(snapshot, FLUX_KINDS[object.kind].controller);
   return controllers.some(({ flags }) => flags.noCrossNamespaceRefs);
 }
 
-/** Whether an object's controller lets it refer to another. */
+/** Returns whether Flux allows `object` to reference `target`, which may be in another namespace. */
 export function mayReferTo(snapshot: Snapshot, object: FluxObject, target: Ref): boolean {
   if (target.namespace === object.namespace) return true;
   return !object.isDenied && !blocksCrossNamespaceRefs(snapshot, object);
@@ -26,15 +31,16 @@ export function mayReferTo(snapshot: Snapshot, object: FluxObject, target: Ref):
 /** Whether the policy's status shows that Flux has let it read the repository. */
 function statusShowsAccess(policy: ImagePolicy, repository: ImageRepository): boolean {
   const { selected, generation } = policy;
-  // Its status may be from before it named this repository.
+  // The status of a suspended or newly edited policy may date from before it referenced this repository.
   if (policy.suspended || hasUnobservedSpec(policy)) return false;
   if (selected && canonicalImage(selected.name) === canonicalImage(repository.image)) return true;
   const failure = failureOf(policy);
-  // Flux looks for the repository before it checks access, so "not found" proves nothing.
+  // Any other failure shows that access was granted. "Not found" does not, because Flux looks up the
+  // repository before it checks access.
   return failure?.observedGeneration === generation && !/not (found|exist)/.test(failure.message);
 }
 
-/** Whether a repository's `accessFrom` admits a policy's namespace. */
+/** Returns whether an ImageRepository's `spec.accessFrom` allows a policy's namespace to use it. */
 export function admitsPolicy(repository: ImageRepository, policy: ImagePolicy): boolean {
   if (repository.namespace === policy.namespace) return true;
   return repository.sharedWith.some(({ matchLabels }) => {
@@ -46,7 +52,10 @@ export function admitsPolicy(repository: ImageRepository, policy: ImagePolicy): 
   });
 }
 
-/** Whether a policy's access depends on its namespace's labels, and Flux has not refused it. */
+/**
+ * Returns true if the policy might have access: `spec.accessFrom` selects namespaces by labels that are not
+ * evaluated here, and Flux has not denied the policy.
+ */
 export function mayBeAdmitted(repository: ImageRepository, policy: App): boolean {
   const usesLabels = repository.sharedWith.some(({ matchLabels }) =>
     Object.keys(matchLabels).some((key) => key !== NAMESPACE_LABEL),

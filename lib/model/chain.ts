@@ -1,4 +1,5 @@
-// Which Flux objects lie between a new tag and its deployment, and which apps depend on each.
+// Finds the Flux objects that a new tag passes through on its way to deployment, and the apps that depend on
+// each of them.
 import { cached } from '@/lib/model/tracking/cached';
 import { dependentsOf } from './dependencies';
 import { pathsOverlap } from './folders';
@@ -24,7 +25,10 @@ import {
 import { all, find, type Snapshot } from './snapshot';
 import { findAutomationsWritingTo, resolveSourceChain } from './source-chain';
 
-/** Automations, by the branches that they check out or push to. A thousand GitRepositories may follow one branch. */
+/**
+ * Indexes automations by the branches that they check out or push to. It is cached because a thousand
+ * GitRepositories may follow one branch.
+ */
 const writersByBranch = cached((snapshot: Snapshot) => {
   const uses = all(snapshot, 'ImageUpdateAutomation').flatMap((automation) => {
     const location = gitSourceOf(snapshot, automation)?.location;
@@ -48,7 +52,10 @@ const kustomizationsByLink = cached((snapshot: Snapshot) =>
   ),
 );
 
-/** The automations whose commits pass through a delivery object, or wait for it. */
+/**
+ * Returns the automations whose commits are deployed through this object, or through an object that depends
+ * on it.
+ */
 export function findUpstreamAutomations(snapshot: Snapshot, object: FluxObject): Automation[] {
   const appliers = new Set([object]);
   for (const each of appliers) {
@@ -74,7 +81,8 @@ function findDirectAutomations(snapshot: Snapshot, object: FluxObject): Automati
   }
   if (object.kind === 'Kustomization') {
     const { source, location, folders } = resolveSourceChain(snapshot, object);
-    // An OCI artifact does not say which folder it was made from.
+    // An OCI artifact does not record which folder it was built from, so return every automation that writes
+    // to its Git repository.
     if (!source) return location ? findAutomationsWritingTo(snapshot, location) : [];
     return findDirectAutomations(snapshot, source).filter((automation) =>
       folders.some((folder) => pathsOverlap(automation.folder, folder)),
@@ -85,7 +93,10 @@ function findDirectAutomations(snapshot: Snapshot, object: FluxObject): Automati
   return owner ? findDirectAutomations(snapshot, owner) : [];
 }
 
-/** The input providers whose tags a ResourceSet, or something that it makes, deploys. */
+/**
+ * Returns the input providers that feed a ResourceSet. `object` is the ResourceSet itself or an object that
+ * it created.
+ */
 function findUpstreamProviders(snapshot: Snapshot, object: FluxObject): InputProvider[] {
   const set =
     object.kind === 'ResourceSet'
@@ -125,7 +136,7 @@ export function findDependentApps(snapshot: Snapshot, object: FluxObject): App[]
   }
 }
 
-/** The automations on whose path an object lies. */
+/** Returns the automations that an object feeds tags to, or whose commits the object deploys. */
 export function findRelatedAutomations(snapshot: Snapshot, object: FluxObject): Automation[] {
   const through = (objects: FluxObject[]): Automation[] => [
     ...new Set(objects.flatMap((next) => findRelatedAutomations(snapshot, next))),

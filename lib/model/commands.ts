@@ -22,7 +22,8 @@ export function fluxCommand(
   if (cli) return command(where, 'flux', verb, ...cli.split(' '), name, '-n', namespace);
   const annotate = kubectl(where, namespace, 'annotate', '--overwrite', `${plural}/${name}`);
   if (verb === 'reconcile') return `${annotate} ${REQUEST_ANNOTATION}="$(date +%s)"`;
-  // Flux removes every field that was written under kubectl's default manager name.
+  // Use a field manager that Flux leaves alone. Flux removes fields written under kubectl's default manager
+  // name.
   return `${annotate} --field-manager=flux-client-side-apply ${suspendAnnotation}=${verb === 'suspend' ? 'disabled' : 'enabled'}`;
 }
 

@@ -1,4 +1,4 @@
-// Flux's own Deployments, pods and Leases.
+// Types for the Deployments, pods and Leases of the Flux controllers.
 import type { Condition, ObjectIdentity, Ref } from './identity';
 import type { ControllerName } from './kinds';
 import type { Selector } from './selector';
@@ -8,7 +8,7 @@ export type ControllerFlags = {
   minRetryDelay: number;
   maxRetryDelay: number;
   allNamespaces: boolean;
-  /** The shard's `--watch-label-selector`, as typed. */
+  /** The value of `--watch-label-selector`, which assigns objects to this shard of the controller. */
   shard: string | null;
   leaderElection: boolean;
   noCrossNamespaceRefs: boolean;
@@ -19,18 +19,18 @@ export type ManagerContainer = {
   controller: ControllerName;
   container: string;
   version: string | null;
-  /** In cores and bytes. */
+  /** The container's limits, with `cpu` in cores and `memory` in bytes. */
   limits: { cpu: number | null; memory: number | null };
-  /** Serves pprof too. Null when metrics are turned off. */
+  /** The port that serves metrics and pprof profiles. Null if metrics are turned off. */
   metricsPort: number | null;
 };
 
-/** The Deployment of a Flux controller. Any other is a `Workload`. */
+/** The Deployment of a Flux controller. All other Deployments are parsed as a `Workload`. */
 export type Controller = ObjectIdentity &
   ManagerContainer & {
     kind: 'Deployment';
     flags: ControllerFlags;
-    /** The one namespace it watches, if it does not watch them all. */
+    /** The only namespace that the controller watches, or null if it watches all namespaces. */
     watchNamespace: string | null;
     shardSelector: Selector;
     leaseName: string;
@@ -40,12 +40,14 @@ export type Controller = ObjectIdentity &
     owner: Ref | null;
     containerIndex: number;
     namedPorts: Record<string, number>;
-    /** Where a notification-controller takes webhooks, and events from other controllers. */
+    /**
+     * The ports on which notification-controller listens for webhooks and for events from other controllers.
+     */
     listens: { receiver: number; events: number };
     replicas: number;
     availableReplicas: number;
     available: Condition | null;
-    /** What the Deployment says is wrong with its pods. */
+    /** The message from the Deployment's failing ReplicaFailure or Progressing condition, if there is one. */
     failureMessage: string | null;
   };
 
@@ -57,13 +59,13 @@ export type Termination = {
   at: number | null;
 };
 
-/** The pod of a Flux controller. Other pods are not kept. */
+/** A pod of a Flux controller. All other pods are parsed as an `AppPod`. */
 export type Pod = ObjectIdentity &
   ManagerContainer & {
     kind: 'Pod';
     labels: Record<string, string>;
     address: string | null;
-    /** Where a source-controller serves artifacts. */
+    /** The port on which source-controller serves artifacts. */
     artifactPort: number | null;
     deleting: boolean;
     ready: boolean;
@@ -82,6 +84,9 @@ export type Lease = ObjectIdentity & {
   acquiredAt: number | null;
   renewedAt: number | null;
   duration: number;
-  /** How far its holder's clock is behind the API server's. Zero until renewals have shown it. */
+  /**
+   * How far the lease holder's clock is behind the API server's clock. It is zero until Tagtrail has measured
+   * it from lease renewals.
+   */
   clockLag: number;
 };

@@ -27,7 +27,7 @@ export function isVersionBefore(version: string, other: string): boolean {
   return version.localeCompare(other, 'en', { numeric: true }) < 0;
 }
 
-/** Every shard of a controller. */
+/** Returns all Deployments of a controller. A sharded controller has more than one. */
 export function controllersNamed(snapshot: Snapshot, name: ReconcilerName): Controller[] {
   return byName(snapshot).get(name) ?? [];
 }
@@ -40,7 +40,7 @@ export function watches(controller: Controller, object: FluxObject): boolean {
   );
 }
 
-/** The Deployment that reconciles an object; a running one, when several could. */
+/** Returns the Deployment that reconciles an object. If several match, a running one is preferred. */
 export function controllerOf(snapshot: Snapshot, object: FluxObject): Controller | null {
   const candidates = controllersNamed(snapshot, FLUX_KINDS[object.kind].controller).filter(
     (controller) => watches(controller, object),
@@ -48,7 +48,10 @@ export function controllerOf(snapshot: Snapshot, object: FluxObject): Controller
   return candidates.find(({ availableReplicas }) => availableReplicas > 0) ?? candidates[0] ?? null;
 }
 
-/** `controllerOf` for an object that may have been deleted, which gets the first controller of its kind. */
+/**
+ * Like `controllerOf`, but the object may have been deleted. In that case it returns the first controller for
+ * the object's kind.
+ */
 export function findControllerForSubject(
   snapshot: Snapshot,
   { kind, namespace, name }: Subject,
@@ -64,7 +67,10 @@ export function leaseOf(snapshot: Snapshot, { namespace, leaseName }: Controller
   return find(snapshot, 'Lease', { namespace, name: leaseName });
 }
 
-/** Finds a Lease by its default name, for a controller whose Deployment cannot be read or is outside the cluster. */
+/**
+ * Finds a Lease by its default name, for a controller whose Deployment cannot be read or is outside the
+ * cluster.
+ */
 export function findLeaseByDefaultName(snapshot: Snapshot, name: ControllerName): Lease | null {
   return all(snapshot, 'Lease').find((lease) => lease.name === `${name}-leader-election`) ?? null;
 }
@@ -89,14 +95,14 @@ const startTimesFromLeases = cached(
 
 const startOf = cachedPair((snapshot: Snapshot, controller: Controller): number | null => {
   const lease = leaseOf(snapshot, controller);
-  // Releasing a Lease rewrites its acquireTime too.
+  // Ignore a Lease that has no holder, because releasing a Lease also updates its acquireTime.
   const acquiredAt = lease?.holder ? lease.acquiredAt : null;
   const { available, flags } = controller;
   const isOnlySign = !flags.leaderElection && !lease && available?.status === 'True';
   return latest([acquiredAt, isOnlySign ? available.changedAt : null]);
 });
 
-/** When the process that reconciles an object began to work. */
+/** Returns when the controller process that reconciles an object started, or last became the leader. */
 export function controllerStartedAt(snapshot: Snapshot, object: FluxObject): number | null {
   const controller = controllerOf(snapshot, object);
   return controller
@@ -105,19 +111,24 @@ export function controllerStartedAt(snapshot: Snapshot, object: FluxObject): num
 }
 
 /**
- * Up to Flux 2.2 (controller 0.37) only successes write a run time, and a request is
- * acknowledged before the clone.
+ * Returns true for automations run by Flux 2.2 or earlier (controller 0.37). Those versions record a run time
+ * only on success, and acknowledge a reconcile request before they clone the repository.
  */
 export function isLegacyAutomation(snapshot: Snapshot, automation: Automation): boolean {
   const [major, minor] = controllerOf(snapshot, automation)?.version?.split('.').map(Number) ?? [];
-  // A vendor build may carry Flux's version, or its own, instead of the controller's.
+  // A vendor's image may be tagged with the Flux version or the vendor's own version, so trust only numbers
+  // that look like this controller's versions.
   if (major === 0 && minor !== undefined && minor >= 20) return minor < 38;
   if (major === 1 || !automation.apiVersion.endsWith('/v1beta1')) return false;
-  // A dump may have read a newer cluster through v1beta1. Only newer controllers set these conditions.
+  // A dump may have read a newer cluster through the v1beta1 API. Only newer controllers set these
+  // conditions.
   return automation.ready?.reason !== 'Succeeded' && automation.reconciling === null;
 }
 
-/** Policies can be reconciled and suspended from Flux 2.7, which is also when `v1` arrived. */
+/**
+ * Returns whether a policy can be reconciled and suspended. Flux 2.7 added that together with the `v1` API,
+ * so the API version is used to detect it.
+ */
 export function acceptsActions(policy: App): boolean {
   return !/\/v1beta\d$/.test(policy.apiVersion);
 }

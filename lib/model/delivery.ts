@@ -23,7 +23,7 @@ export function findSourcesOnBranch(
   return sourcesByBranch(snapshot).get(`${location} ${branch}`) ?? [];
 }
 
-/** The GitRepository whose artifact shows the files that an automation works on. */
+/** Returns the GitRepository whose artifact contains the branch that an automation checks out. */
 export function findCheckoutSource(
   snapshot: Snapshot,
   automation: Automation,
@@ -32,7 +32,8 @@ export function findCheckoutSource(
   if (!own) return null;
   const { checkout } = branchesOf(snapshot, automation);
   if (own.pin === null && own.branch === checkout) return own;
-  // Another tenant's GitRepository may show what this one has no right to see.
+  // Search only these two namespaces. Another tenant's GitRepository could expose files that the automation's
+  // owner may not see.
   const namespaces = [own.namespace, automation.namespace];
   return (
     findSourcesOnBranch(snapshot, own.location, checkout).find(({ namespace }) =>
@@ -44,7 +45,8 @@ export function findCheckoutSource(
 const appliers = cached((snapshot: Snapshot) => {
   const placed = all(snapshot, 'Kustomization').flatMap((kustomization) => {
     const { source, location, folders: paths } = resolveSourceChain(snapshot, kustomization);
-    // The root of an OCI artifact may be any folder of the repository.
+    // The root of an OCI artifact could be any folder of the Git repository, so do not treat it as the
+    // repository's root.
     const folders = source ? paths : paths.filter(Boolean);
     const keys = folders.flatMap((own) =>
       ancestorsOf(own).map(
@@ -61,7 +63,7 @@ export function appliersAt(snapshot: Snapshot, location: string, folder: string)
   return appliers(snapshot).get(`at ${location} ${folder}`) ?? [];
 }
 
-/** The Kustomizations of the nearest folder that holds a path. */
+/** Returns the Kustomizations that apply `path`, or else those that apply its nearest parent folder. */
 export function findNearestAppliers(
   snapshot: Snapshot,
   location: string,

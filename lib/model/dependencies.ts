@@ -5,11 +5,11 @@ import { find, wasKindRead, type Snapshot } from './snapshot';
 import { failureOf, hasUnobservedSpec, isWaitingForInput } from './status';
 import { latestArtifactOf, resolveSourceChain } from './source-chain';
 
-// Follows `dependsOn` from a waiting object to the one that holds it up.
+// Follows `spec.dependsOn` from a waiting Kustomization or HelmRelease to the dependency that blocks it.
 
 type Applier = Kustomization | HelmRelease;
 
-/** `root` is null when the object that is waited for does not exist. */
+/** A dependency that blocks another object. `root` is null if the dependency does not exist. */
 export type BlockingDependency = { ref: Ref; root: Applier | null; isCycle: boolean };
 
 const dependents = indexBy(['Kustomization', 'HelmRelease'], ({ kind, dependsOn }) =>
@@ -24,7 +24,10 @@ export function isWaitingForDependency(object: FluxObject): boolean {
   return failureOf(object)?.reason === 'DependencyNotReady';
 }
 
-/** A Kustomization also waits for a dependency on the same source to apply the newest revision. */
+/**
+ * Returns whether a dependency is ready. If two Kustomizations share a source, Flux also requires the
+ * dependency to have applied the newest revision.
+ */
 function satisfies(snapshot: Snapshot, dependency: Applier, waiter: Applier): boolean {
   if (dependency.ready?.status !== 'True' || hasUnobservedSpec(dependency)) return false;
   if (
@@ -62,13 +65,16 @@ function collectBlockingDependencies(
   });
 }
 
-/** Whether it will go on waiting until somebody acts. */
+/** Returns true if the dependency will not become ready until someone fixes or resumes it. */
 export function isDependencyBroken({ root, isCycle }: BlockingDependency): boolean {
   const failure = root && failureOf(root);
   return !root || isCycle || root.suspended || (failure !== null && !isWaitingForInput(failure));
 }
 
-/** What an object is waiting for in the end, and a broken one if there is any. */
+/**
+ * Returns the dependency at the end of the `dependsOn` chain that an object is waiting for. If there are
+ * several, a broken one is preferred.
+ */
 export function findBlockingDependency(
   snapshot: Snapshot,
   waiter: Applier,

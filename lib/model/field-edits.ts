@@ -1,5 +1,6 @@
-// A change in Git as the fields to set and to delete. Pages, the CLI and MCP all show changes from this form, because a
-// patch that is pasted into a manifest or saved as a kustomization.yaml can stop Flux or make it prune a whole folder.
+// Describes a change in Git as a list of fields to set and delete. Pages, the CLI and MCP show changes in
+// this form rather than as a patch. A patch that is pasted into a manifest, or saved as a kustomization.yaml,
+// can break Flux or make it prune a whole folder.
 import type { Edit, Finding, Subject } from './finding';
 import { fields, isFields, text } from './parse/fields';
 
@@ -9,7 +10,7 @@ export type FieldValue = { path: FieldPath; value: unknown };
 
 export type FieldEdit = {
   object: Subject;
-  /** The whole object is to be deleted, and the lists below are empty. */
+  /** True if the whole object should be deleted. In that case `set`, `append` and `delete` are empty. */
   isRemoval: boolean;
   set: FieldValue[];
   /** Items to add at the end of a list. */
@@ -17,7 +18,10 @@ export type FieldEdit = {
   delete: FieldPath[];
 };
 
-/** A step in words. `field` and `value` are code, which pages set apart from the words. */
+/**
+ * One instruction for the user, such as "Set spec.interval to '5m'". Pages format `field` and `value` as
+ * code.
+ */
 export type EditStep = { verb: 'Set' | 'Append to' | 'Delete'; field: string; value?: string };
 
 export const WHERE_TO_EDIT =
@@ -34,7 +38,10 @@ function leavesOf(patch: unknown, path: FieldPath = []): FieldValue[] {
     : [{ path, value: patch }];
 }
 
-/** Tagtrail uses JSON patch only to append to a list, which a merge patch cannot do. */
+/**
+ * Converts a JSON patch operation to an append. Tagtrail uses JSON patch only for appending to a list, which
+ * a merge patch cannot do.
+ */
 function appendedBy(operation: object): FieldValue {
   const { path, value } = fields(operation);
   const keys = text(path).split('/').slice(1, -1);
@@ -71,7 +78,9 @@ function formatPath(path: FieldPath): string {
     .replace(/^\./, '');
 }
 
-/** YAML that fits on one line. Text is always quoted, so that a range such as `1.10` or `>=1.0.0` stays text. */
+/**
+ * YAML that fits on one line. Text is always quoted, so that a range such as `1.10` or `>=1.0.0` stays text.
+ */
 function formatValue(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(formatValue).join(', ')}]`;
   if (isFields(value)) {

@@ -1,4 +1,5 @@
-// Tells an owner or environment filter that selects nothing from one that selects only healthy objects.
+// Detects an owner or environment filter that matches nothing, so that an empty result is not mistaken for
+// "everything is healthy".
 import { describeUnknownNames } from '@/lib/text/unknown-names';
 import {
   matchesFilter,
@@ -10,18 +11,21 @@ import {
 
 export type FilterProblem = {
   message: string;
-  /** The filter names an owner or an environment that does not exist. */
+  /** True if the filter names an owner or an environment that does not exist. */
   hasUnknownName: boolean;
-  /** False when another of the filter's names does match something. */
+  /** True if the whole filter matches nothing. It is false if one name is unknown but another name matches. */
   matchesNothing: boolean;
 };
 
 export type FilterCandidates = {
-  /** Read only as far as needed, so a valid filter costs little. */
+  /** The owner and environment of each object. Iteration stops as soon as the filter is known to be valid. */
   placements: Iterable<Placement>;
   /** The config file's environments, which exist even while they are empty. */
   configuredEnvironments?: readonly string[];
-  /** Whether stored history matches a filter, since an owner's records outlive the owner's apps. */
+  /**
+   * Returns whether stored history matches a filter. An owner is still valid if its apps are deleted but
+   * their history remains.
+   */
   isInHistory?(filter: FleetFilter): boolean;
 };
 
@@ -52,7 +56,7 @@ export function findFilterProblem(
       return null;
   }
   const messages = keys.flatMap((key) => {
-    // One unknown name is enough to report, and each lookup in the history is a query.
+    // Stop at the first unknown name, because each lookup in the history is a database query.
     const start = filter[key].findIndex(
       (name) => !known[key].has(name) && !isInHistory({ ...NO_FILTER, [key]: [name] }),
     );

@@ -1,4 +1,4 @@
-// The public documents. Fields may be added, never renamed or removed.
+// The types of the public JSON output. Fields may be added, but never renamed or removed.
 
 export const SEVERITIES = ['critical', 'warning', 'info'] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -7,17 +7,23 @@ export type Severity = (typeof SEVERITIES)[number];
 export type Evidence<Prose = string> = {
   label: string;
   value: Prose;
-  /** Other objects that it is read from. It is shown only to those who see them all. */
+  /** The other objects that this evidence was read from. It is shown only to users who may see all of them. */
   from?: ClusterSubject[];
 };
-/** A change to make in Git. `patch` is a JSON merge patch, `operations` a JSON patch; neither is a removal. */
+/**
+ * A change to make in Git. `patch` is a JSON merge patch and `operations` is a JSON patch. If both are
+ * absent, the object should be deleted.
+ */
 export type Edit = {
   object: { apiVersion: string; kind: string; namespace: string; name: string };
   patch?: object;
   operations?: object[];
 };
 
-/** `patch` is for the finding's own object. `edits` is for a fix that touches several. */
+/**
+ * How to fix a finding. `patch` changes the finding's own object, and `edits` is used when several objects
+ * must change.
+ */
 export type Fix<Prose = string> = {
   text: Prose;
   command?: string;
@@ -37,7 +43,7 @@ export type Finding<Prose = string> = {
   cause: string | null;
   severity: Severity;
   object: ClusterSubject;
-  /** The same for every finding with this code and cause. */
+  /** A short heading, which is the same for every finding with this code and cause. */
   title: string;
   summary: Prose;
   since: string | null;
@@ -47,17 +53,20 @@ export type Finding<Prose = string> = {
   causedBy: string | null;
   /** On `update-not-deployed`: the object at which the tag is stuck. */
   holder?: Subject;
-  /** The line in Git that it is about. `file` is relative to the repository's root. */
+  /** The line in Git that the finding is about. `file` is relative to the repository's root. */
   location?: { file: string; line: number };
-  /** From the owner label of its object, of that one's workload, or of its namespace. */
+  /** The value of the owner label on the object, or else on its workload, or else on its namespace. */
   owner?: string | null;
-  /** An annotation on its object accepts it. It is listed, but raises no exit code, incident or alert. */
+  /**
+   * Set if the object's `tagtrail.dev/accept` annotation accepts this finding. The finding is still listed,
+   * but does not affect the exit code, open an incident or send an alert.
+   */
   accepted?: { reason: string | null };
-  /** Only from a server, while someone has muted it. */
+  /** Set while a user has muted the finding. Only a running server reports this. */
   muted?: { until: string; reason: string; by: string };
 };
 
-/** A finding without its wording, which is all that sorting and grouping need. */
+/** A finding without its text. Sorting and grouping need only these fields. */
 export type FindingHead = Omit<Finding, 'summary' | 'evidence' | 'fix'>;
 
 export type BlindSpot = {
@@ -73,7 +82,7 @@ export type BlindSpot = {
 export type Report = {
   at: string;
   atSource: 'clock' | 'flag' | 'newest-observation';
-  /** Only from a server, which can give a page of the findings. */
+  /** The number of findings across all pages. Only a running server, which paginates findings, reports this. */
   total?: number;
   findings: Finding[];
   blindSpots: BlindSpot[];

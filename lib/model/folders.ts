@@ -9,7 +9,7 @@ export function normalisePath(path: string): string {
   return parts.join('/');
 }
 
-/** Both are normal paths. */
+/** Returns whether `path` is `folder` or is inside it. Both must have been through `normalisePath`. */
 export function isWithin(path: string, folder: string): boolean {
   return folder === '' || path === folder || path.startsWith(`${folder}/`);
 }
@@ -18,7 +18,7 @@ export function pathsOverlap(first: string, second: string): boolean {
   return isWithin(first, second) || isWithin(second, first);
 }
 
-/** The path itself, then each folder above it. */
+/** Returns the path itself, followed by each of its parent folders up to the root. */
 export function ancestorsOf(path: string): string[] {
   const parts = path ? path.split('/') : [];
   return [...parts.map((_, up) => parts.slice(0, parts.length - up).join('/')), ''];

@@ -1,4 +1,5 @@
-// Web pages of commits and branches. They are shown, never fetched.
+// Builds links to commits and branch comparisons on Git hosts. Tagtrail shows these links but never fetches
+// them.
 import type { GitRepository } from './objects';
 
 type Pages = { commit(sha: string): string; compare(base: string, head: string): string };
@@ -38,7 +39,7 @@ type Source = Pick<GitRepository, 'url' | 'location'>;
 function pageOf({ url, location }: Source, path: (pages: Pages) => string): string | null {
   const [, host = '', repository = ''] = /^([\w.-]+)(\/[\w.~%/-]+)$/.exec(location) ?? [];
   const pages = HOSTS.find(([pattern]) => pattern.test(host))?.[1];
-  // An ssh port says nothing of the web server's.
+  // Keep the port only for an HTTP(S) URL. An SSH port is not the web server's port.
   const [, scheme = 'https', port = ''] =
     /^(https?):\/\/(?:[^/]*@)?[^/:]+(:\d+)?\//.exec(url) ?? [];
   return pages ? `${scheme}://${host}${port}${repository}${path(pages)}` : null;
@@ -46,7 +47,7 @@ function pageOf({ url, location }: Source, path: (pages: Pages) => string): stri
 
 const escaped = (name: string): string => encodeURIComponent(name).replaceAll('%2F', '/');
 
-/** Null on a host whose pages are not known. */
+/** Returns the web URL of a commit, or null if the Git host is not recognised. */
 export function commitUrl(source: Source, sha: string): string | null {
   return pageOf(source, (pages) => pages.commit(escaped(sha)));
 }

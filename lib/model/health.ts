@@ -1,4 +1,7 @@
-/** Worst first. `pending` is in progress, neither healthy nor failing; `unknown` could not be determined. */
+/**
+ * Health levels, from worst to best. `pending` means that work is in progress, and `unknown` means that
+ * health could not be determined.
+ */
 export const LEVELS = [
   'critical',
   'warning',

@@ -1,4 +1,5 @@
-// The holds that keep a Flux object suspended. Each hold is independent, and the object runs again when the last one ends.
+// A hold is a reason for a Flux object to stay suspended: either a suspension or a freeze. An object can have
+// several holds, and it resumes when the last one ends.
 import { listOf } from '@/lib/text/words';
 import type { Ref } from './identity';
 import type { KindWithRole } from './kinds';
@@ -8,7 +9,10 @@ export type Suspension = {
   reason: string | null;
   by: string | null;
   at: number | null;
-  /** True when `at` comes from `managedFields`, whose time also moves with later edits. */
+  /**
+   * True if `at` was taken from `managedFields`. That time is only an estimate, because later edits also
+   * update it.
+   */
   isStartEstimated: boolean;
   until: number | null;
 };
@@ -23,15 +27,21 @@ export type Freeze = {
   reason: string;
 };
 
-/** A freeze as it is noted on one object, in the annotation `tagtrail.dev/freezes`. */
+/** A freeze as recorded on one object, in the annotation `tagtrail.dev/freezes`. */
 export type FreezeHold = Freeze & {
-  /** How much the freeze covers, so that `tagtrail check` can tell which other objects should be held. */
+  /**
+   * How much the freeze covers. `tagtrail check` uses this to work out which other objects should be
+   * suspended too.
+   */
   reach: 'cluster' | 'namespace' | 'object';
   /** Set when someone has resumed the object on purpose during the freeze. */
   exception: { by: string; at: number } | null;
 };
 
-/** The objects that one permission to patch covers. A null namespace or name stands for all. */
+/**
+ * The objects that a freeze may suspend, matching one RBAC permission to patch. A null namespace or name
+ * means all.
+ */
 export type FreezeScope = {
   kind: KindWithRole<'writer'>;
   namespace: string | null;
@@ -39,14 +49,17 @@ export type FreezeScope = {
 };
 
 /**
- * A freeze as Tagtrail stores it. Tagtrail enforces it with its own account, so `scope` limits it to what its author
- * was allowed to patch. A thaw moves `until` to the present and sets `thawedBy`.
+ * A freeze as Tagtrail stores it. Tagtrail enforces freezes with its own account, so `scope` limits the
+ * freeze to the objects that its author was allowed to patch. Ending a freeze early sets `until` to the
+ * current time and sets `thawedBy`.
  */
 export type FreezeRecord = Freeze & { scope: FreezeScope; thawedBy: string | null };
 
 export type Holds = { suspension: Suspension | null; freezes: FreezeHold[] };
 
-/** The controllers that apply manifests, and so put back any field that a manifest declares. */
+/**
+ * The controllers that apply manifests. They overwrite manual changes to any field that a manifest declares.
+ */
 export type ApplyingController = 'kustomize-controller' | 'helm-controller' | 'flux-operator';
 
 export function isInScope(
@@ -60,7 +73,10 @@ export function isInScope(
   );
 }
 
-/** The freezes that keep an object suspended. A freeze with an exception does not. */
+/**
+ * Returns the freezes that currently keep an object suspended, leaving out those for which someone made an
+ * exception.
+ */
 export function enforcedFreezes({ freezes }: Holds): FreezeHold[] {
   return freezes.filter(({ exception }) => exception === null);
 }
@@ -69,7 +85,7 @@ export function isHeld(holds: Holds): boolean {
   return holds.suspension !== null || enforcedFreezes(holds).length > 0;
 }
 
-/** Such as `the freeze of prod`, or `the freezes of staging and prod`. */
+/** Names freezes in a sentence, for example `the freeze of prod` or `the freezes of staging and prod`. */
 export function nameFreezes(freezes: readonly { environment: string }[]): string {
   const names = [...new Set(freezes.map(({ environment }) => environment))];
   return `the ${names.length > 1 ? 'freezes' : 'freeze'} of ${listOf(names)}`;

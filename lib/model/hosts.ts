@@ -1,6 +1,9 @@
 const DOCKER_HUB = 'docker.io';
 
-/** The same for every spelling of one image, as a registry would see it. */
+/**
+ * Normalises an image name so that equivalent names compare equal. For example, `nginx` becomes
+ * `docker.io/library/nginx`.
+ */
 export function canonicalImage(image: string): string {
   const [first = '', ...rest] = image.split('/');
   const hasRegistry = rest.length > 0 && /[.:]|^localhost$/.test(first);
@@ -26,11 +29,11 @@ const SSH_SPELLINGS: [RegExp, string][] = [
     'dev.azure.com/$1/_git',
   ],
   [/^([^./]+)\.visualstudio\.com\/(?:defaultcollection\/)?/, 'dev.azure.com/$1/'],
-  // Bitbucket Data Center
+  // Bitbucket Data Center adds `/scm/` to the path of its https URLs.
   [/^([^/]+)\/scm\/(?=[^/]+\/[^/]+$)/, '$1/'],
 ];
 
-/** The same for the ssh, scp-like and https spellings of one repository. */
+/** Normalises a Git URL so that the ssh, scp-style and https URLs of one repository compare equal. */
 export function canonicalGitUrl(url: string): string {
   const plain = url
     .toLowerCase()

@@ -8,7 +8,10 @@ export type Condition = {
   observedGeneration: number | null;
 };
 
-/** The findings that an annotation accepts on an object, each as `code` or `code/cause`. */
+/**
+ * The findings that the `tagtrail.dev/accept` annotation marks as accepted, each written as `code` or
+ * `code/cause`.
+ */
 export type Acceptance = { findings: string[]; reason: string | null };
 
 export type ObjectIdentity = Ref & { uid: string; createdAt: number | null; accepts?: Acceptance };

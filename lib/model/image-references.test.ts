@@ -6,7 +6,7 @@ import { parseImageRef } from './parse/image-objects';
 
 const RUNS = { seed: 1, numRuns: 500 };
 
-// The grammar of github.com/distribution/reference.
+// These generators follow the image reference grammar of github.com/distribution/reference.
 const registry = fc.oneof(
   fc.stringMatching(/^[a-zA-Z]{1,5}(-[a-z0-9]{1,3})?\.(example|test)(:[1-9][0-9]{3})?$/),
   fc.constantFrom('localhost', 'localhost:5000', '127.0.0.1:5000', '[::1]:5000'),
@@ -59,7 +59,7 @@ it('gives every spelling of a Docker Hub image one name', () =>
 it('finds any reference in a manifest', () =>
   fc.assert(
     fc.property(reference, fc.constantFrom('"', "'"), ({ text, tag }, quote) => {
-      // It takes these for files.
+      // Skip tags that end like a file name, because `imageLinesIn` treats those references as files.
       fc.pre(!/\.(git|png|gif|svg)$/.test(tag));
       expect(imageLinesIn('a.yaml', `spec:\n  - image: ${quote}${text}${quote}\n`)).toEqual([
         { file: 'a.yaml', line: 2, image: text },
@@ -68,7 +68,7 @@ it('finds any reference in a manifest', () =>
     RUNS,
   ));
 
-it('loses no character of what is no reference', () =>
+it('keeps every character of text that is not a valid reference', () =>
   fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom(...'a1./: é') }), (text) => {
       const { name, tag } = parseImageRef(text);

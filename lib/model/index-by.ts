@@ -6,7 +6,10 @@ import { untracked } from './tracking/reads';
 import { TrackedMap } from './tracking/tracked-map';
 
 type Member = { table: Table; key: string };
-/** The same object until a member joins or leaves, so it can be the key of a cache. */
+/**
+ * The objects that share one index key. A group keeps its identity until a member is added or removed, so it
+ * can be used as a cache key.
+ */
 export type IndexGroup = { key: string; members: Member[] };
 
 export type Index<Object> = {
@@ -20,8 +23,9 @@ function compareMembers(a: Member, b: Member): number {
 }
 
 /**
- * Finds the objects of some tables by keys of their own, sorted by name. On a live cluster, a reader runs again
- * only when an object under its key changes. `keysOf` may read nothing but the object, and not a `STATUS_FIELDS` field.
+ * Builds an index that looks up objects by the keys that `keysOf` returns. Results are sorted by name. On a
+ * live cluster, a caller is re-evaluated only when an object under its key changes. `keysOf` must read only
+ * the object itself, and none of the fields in `STATUS_FIELDS` (lib/engine/live-snapshot.ts).
  */
 export function indexBy<K extends Table>(
   tables: readonly K[],

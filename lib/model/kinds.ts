@@ -8,23 +8,29 @@ export const CONTROLLER_NAMES = [
 ] as const;
 export type ControllerName = (typeof CONTROLLER_NAMES)[number];
 
-/** Tagtrail reads the objects of these two more, but does not look after their Deployments. */
+/** Adds two controllers whose objects Tagtrail reads, but whose Deployments it does not monitor. */
 export type ReconcilerName = ControllerName | 'source-watcher' | 'flux-operator';
 
 export type KindInfo = {
   group: string;
   plural: string;
-  /** The versions whose fields are understood, best first. */
+  /** The API versions that Tagtrail can parse, in order of preference. */
   versions: readonly string[];
-  /** Events are read by the kind they are about, since a field selector takes only one. */
+  /**
+   * For Events, the kind of object that they are about. Each kind needs its own watch, because a field
+   * selector matches only one.
+   */
   about?: string;
   /** For a cluster-scoped kind: only the objects with these names are read. */
   names?: readonly string[];
-  /** Its `kind` in manifests, where Tagtrail has another name for it. */
+  /** The `kind` used in manifests, if it differs from Tagtrail's name for the kind. */
   kind?: string;
-  /** Few clusters have it, so being unable to read it matters only where something points at one. */
+  /**
+   * True for kinds that few clusters have. Failing to read such a kind is reported only if another object
+   * refers to it.
+   */
   isOptional?: boolean;
-  /** It is used if a dump has it, and never read from a cluster. */
+  /** True if the kind is used when a dump contains it, but is never watched on a cluster. */
   isDumpOnly?: boolean;
 };
 
@@ -41,17 +47,20 @@ export type Role = 'image' | 'scanner' | 'app' | 'writer' | 'source';
 type FluxKindInfo = KindInfo & {
   noun: string;
   nouns: string;
-  /** What follows `flux reconcile`. Null for a kind that is reconciled and suspended by annotation. */
+  /**
+   * The words that follow `flux reconcile` for this kind. Null if the kind is reconciled and suspended by
+   * annotation instead.
+   */
   cli: string | null;
   controller: ReconcilerName;
   roles: readonly Role[];
-  /** What Tagtrail's buttons can do to it. `all` is reconcile, suspend and resume. */
+  /** The actions that Tagtrail offers for this kind. `all` means reconcile, suspend and resume. */
   actions: 'all' | 'reconcile' | 'none';
-  /** Many apps depend on one object of this kind, and its status changes at every run. */
+  /** True if many apps depend on one object of this kind, and its status changes on every run. */
   isShared: boolean;
   /** For a kind with no `spec.suspend`: the annotation that suspends it when set to `disabled`. */
   suspendAnnotation?: string;
-  /** What stops while an object of this kind is suspended. */
+  /** A sentence that tells the user what stops working while an object of this kind is suspended. */
   whileSuspended: string;
 };
 
@@ -265,7 +274,10 @@ type Traits<K extends FluxKind> = (typeof FLUX_KINDS)[K];
 export type KindWithRole<R extends Role> = {
   [K in FluxKind]: R extends Traits<K>['roles'][number] ? K : never;
 }[FluxKind];
-/** Deployments and pods each fill two tables: Flux's controllers, and the apps. */
+/**
+ * A table holds a snapshot's objects of one kind. Deployments and pods each have two tables: one for Flux's
+ * controllers and one for applications.
+ */
 export type Table = Kind | 'AppDeployment' | 'AppPod';
 
 export const ALL_KINDS = Object.keys(KINDS) as Kind[];
@@ -282,7 +294,7 @@ export const WORKLOAD_TABLES = [
 ] as const;
 export const APP_KINDS = kindsWithRole('app');
 export const WRITER_KINDS = kindsWithRole('writer');
-/** What a webhook passes through on its way to a Receiver. */
+/** The kinds that decide whether a webhook can reach a Receiver. */
 export const NETWORK_KINDS: readonly Kind[] = ['Service', 'Ingress', 'HTTPRoute', 'NetworkPolicy'];
 /** Kinds that matter only in a controller's own namespace. */
 export const CONTROLLER_NAMESPACE_KINDS: readonly Kind[] = [
@@ -322,7 +334,10 @@ export function isImageKind(kind: string): boolean {
   return IMAGE_KINDS.some((imageKind) => imageKind === kind);
 }
 
-/** The kind of a manifest, unless another project's kind merely shares the name. */
+/**
+ * Returns Tagtrail's kind for a manifest, or null if it is not one that Tagtrail reads. The API group must
+ * match too, because other projects use the same kind names.
+ */
 export function kindOf(apiVersion: string, kind: string): Kind | null {
   const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
   if (kind === 'Event' && group === 'events.k8s.io') return kind;
@@ -343,10 +358,13 @@ export const SUSPEND_REASON_ANNOTATION = 'tagtrail.dev/suspend-reason';
 export const SUSPENDED_BY_ANNOTATION = 'tagtrail.dev/suspended-by';
 export const SUSPENDED_SINCE_ANNOTATION = 'tagtrail.dev/suspended-since';
 export const SUSPENDED_UNTIL_ANNOTATION = 'tagtrail.dev/suspended-until';
-/** The freezes that an object is suspended for, as JSON. */
+/** This annotation holds a JSON list of the freezes that apply to an object. */
 export const FREEZES_ANNOTATION = 'tagtrail.dev/freezes';
 export const ACCEPT_ANNOTATION = 'tagtrail.dev/accept';
 export const ACCEPT_REASON_ANNOTATION = 'tagtrail.dev/accept-reason';
-/** When Tagtrail took `spec.suspend` over from Git, which `managedFields` then no longer show. */
+/**
+ * This annotation records when Tagtrail overrode a `spec.suspend` value that Git declares. After the
+ * override, `managedFields` no longer shows that Git declares the field.
+ */
 export const SUSPEND_IN_GIT_ANNOTATION = 'tagtrail.dev/suspend-in-git';
 export const FIELD_MANAGER = 'tagtrail';

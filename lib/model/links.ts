@@ -32,7 +32,10 @@ const providersIn = indexBy(['ResourceSetInputProvider'], ({ namespace }) => [na
 const eventsBySubject = indexBy(['Event'], ({ about }) => [idOf(about)]);
 const receiversByTarget = indexBy(['Receiver'], ({ targets }) => targets.map(idOf));
 
-/** Cached, since one namespace can hold a thousand automations and as many policies that ask for them. */
+/**
+ * Cached, because one namespace can hold a thousand automations, and each of a thousand policies looks them
+ * up.
+ */
 const namespaceAutomations = cachedPair((snapshot: Snapshot, group: IndexGroup) => {
   const automations = automationsByNamespace.members(snapshot, group);
   return {
@@ -49,7 +52,10 @@ export function selects(automation: Automation, policy: App): boolean {
   );
 }
 
-/** The policies an automation may apply. Only markers in Git say which it does apply. */
+/**
+ * Returns the policies that an automation's selector matches. Which of them it really uses depends on the
+ * markers in Git.
+ */
 export function policiesOf(snapshot: Snapshot, automation: Automation): ImagePolicy[] {
   return policiesByNamespace(snapshot, automation.namespace).filter((policy) =>
     selects(automation, policy),
@@ -61,14 +67,14 @@ export function automationsIn(snapshot: Snapshot, namespace: string): Automation
   return group ? namespaceAutomations(snapshot, group).automations : [];
 }
 
-/** The automations that use a GitRepository, where Flux lets them. */
+/** Returns the automations that reference a GitRepository, leaving out references that Flux denies. */
 export function findAutomationsUsing(snapshot: Snapshot, source: GitRepository): Automation[] {
   return automationsBySource(snapshot, keyOf(source)).filter((each) =>
     mayReferTo(snapshot, each, source),
   );
 }
 
-/** The automations that may apply a policy. */
+/** Returns the automations in a policy's namespace whose selector matches the policy. */
 export function findCandidateAutomations(snapshot: Snapshot, policy: App): Automation[] {
   const group =
     policy.kind === 'ImagePolicy' && automationsByNamespace.group(snapshot, policy.namespace);
@@ -79,7 +85,7 @@ export function findCandidateAutomations(snapshot: Snapshot, policy: App): Autom
     : automations.filter((automation) => selects(automation, policy));
 }
 
-/** Whether or not Flux lets them use it. */
+/** Returns the policies that reference an ImageRepository, including those that Flux denies access to it. */
 export function policiesNaming(snapshot: Snapshot, repository: ImageRepository): ImagePolicy[] {
   return policiesByRepository(snapshot, keyOf(repository));
 }
@@ -88,7 +94,7 @@ export function policiesFedBy(snapshot: Snapshot, repository: ImageRepository): 
   return policiesNaming(snapshot, repository).filter((policy) => repositoryOf(snapshot, policy));
 }
 
-/** Null also when Flux does not let the policy use it. */
+/** Returns a policy's ImageRepository, or null if it does not exist or Flux denies the policy access to it. */
 export function repositoryOf(snapshot: Snapshot, policy: App): ImageRepository | null {
   if (policy.kind !== 'ImagePolicy') return null;
   const found = find(snapshot, 'ImageRepository', policy.repository);
@@ -102,7 +108,10 @@ export function repositoriesOf(snapshot: Snapshot, automation: Automation): Imag
   return [...new Set(repositories)].filter((repository) => repository !== null);
 }
 
-/** Null also when Flux does not let the automation use it. */
+/**
+ * Returns an automation's GitRepository, or null if it does not exist or Flux denies the automation access to
+ * it.
+ */
 export function gitSourceOf(snapshot: Snapshot, automation: Automation): GitRepository | null {
   const { source } = automation;
   return mayReferTo(snapshot, automation, source) ? find(snapshot, 'GitRepository', source) : null;
@@ -120,7 +129,7 @@ export function branchesOf(
   return { checkout, push: automation.pushBranch ?? checkout };
 }
 
-/** An object that was deleted and made again does not inherit the old one's Events. */
+/** Compares UIDs, so that an object that was deleted and recreated does not inherit the old object's Events. */
 export function isAbout(event: ClusterEvent, object: FluxObject): boolean {
   return !event.about.uid || !object.uid || event.about.uid === object.uid;
 }
@@ -150,7 +159,10 @@ export function providersOf(snapshot: Snapshot, set: ResourceSet): InputProvider
   return providersIn(snapshot, set.namespace).filter((each) => takesInputsFrom(set, each));
 }
 
-/** The Receivers with an entry for an object, or for all of its kind in its namespace. Labels may still leave it out. */
+/**
+ * Returns the Receivers that target an object by name or with a wildcard. A wildcard's `matchLabels` is not
+ * checked here.
+ */
 export function findCandidateReceivers(snapshot: Snapshot, object: FluxObject): Receiver[] {
   const { kind, namespace } = object;
   const keys = [idOf(object), idOf({ kind, namespace, name: '*' })];
@@ -165,13 +177,16 @@ export function isCrossNamespaceDenied(
 ): boolean {
   const controller = controllerOf(snapshot, receiver);
   if (!controller || namespace === receiver.namespace) return false;
-  // The flag binds Receivers only from Flux 2.5.
+  // `--no-cross-namespace-refs` applies to Receivers only from Flux 2.5 (notification-controller 1.5.0).
   const isBound =
     controller.flags.noCrossNamespaceRefs && !isVersionBefore(controller.version ?? '0', '1.5.0');
   return isBound || controller.watchNamespace !== null;
 }
 
-/** What one entry of a Receiver names, among the kinds that Tagtrail reads. */
+/**
+ * Returns the objects that one entry of a Receiver's `spec.resources` matches. Kinds that Tagtrail does not
+ * read match nothing.
+ */
 export function objectsNamedBy(snapshot: Snapshot, target: ReceiverTarget): FluxObject[] {
   const { kind, namespace, name, matchLabels } = target;
   if (!isFluxKind(kind)) return [];

@@ -1,4 +1,5 @@
-// The spans in which a sentence names an object or quotes its data.
+// Helpers for putting object names and cluster data into messages. Each part records the object that it came
+// from, so it can be hidden from users who may not see that object.
 import { say, type ObjectRef, type Sourced, type Text } from '@/lib/text/spans';
 import { formatAge, formatDuration, formatTime, MINUTE, SECOND } from '@/lib/text/time';
 import { capitalise, ownWords } from '@/lib/text/words';
@@ -10,7 +11,10 @@ import type { DeployTarget } from './workloads';
 
 type Named = Subject | DeployTarget | ObjectRef;
 
-/** Stands for every object of a cluster, as in a count of them. Never a namespace's name. */
+/**
+ * A placeholder namespace for data about the whole cluster, such as a count of objects. No real namespace can
+ * have this name.
+ */
 export const EVERY_NAMESPACE = '*';
 
 export function wholeCluster(cluster?: string): ObjectRef {
@@ -30,7 +34,10 @@ export function refsOf(objects: Named | readonly Named[]): ObjectRef[] {
   return [objects].flat().map(refOf);
 }
 
-/** Text that was read from objects. Whoever may not see them all gets `otherwise`, or `(hidden)`. */
+/**
+ * Marks text as having been read from `objects`. A user who may not see all of them gets `otherwise` instead,
+ * or `(hidden)` by default.
+ */
 export function dataOf(
   objects: Named | readonly Named[],
   shown: Text | string,
@@ -39,14 +46,14 @@ export function dataOf(
   return { shown, from: refsOf(objects), ...(otherwise && { otherwise }) };
 }
 
-/** `namespace/name`, as a link if it is a Flux object. */
+/** Formats an object as `namespace/name`. The name is a link if the object is a Flux object. */
 export function named(object: Named): Sourced {
   const ref = refOf(object);
   const text = `${ref.namespace}/${ref.name}`;
   return { shown: isFluxKind(ref.kind) ? { text, object: ref } : text, from: [ref] };
 }
 
-/** For the start of a sentence, as in `Image repository apps/web`. */
+/** Names an object at the start of a sentence, for example `Image repository apps/web`. */
 export function nameOf(object: Subject | DeployTarget): Text {
   const { kind } = subjectOf(object);
   const noun = isFluxKind(kind)
@@ -55,29 +62,36 @@ export function nameOf(object: Subject | DeployTarget): Text {
   return say`${ownWords(noun)} ${named(object)}`;
 }
 
-/** As in `ImageRepository apps/web`. */
+/** Names an object with its Kubernetes kind, for example `ImageRepository apps/web`. */
 export function kindAndName(object: Subject | DeployTarget): Text {
   return say`${ownWords(subjectOf(object).kind)} ${named(object)}`;
 }
 
-/** A name that an object's own spec gives, which is no secret from those who see that spec. */
+/**
+ * Names an object that `owner`'s spec refers to. Anyone who may see `owner` may see this name, since it is in
+ * the spec.
+ */
 export function referenceIn(owner: Subject, kind: string, { namespace, name }: Ref): Sourced {
   const text = `${namespace}/${name}`;
   return dataOf(owner, isFluxKind(kind) ? { text, object: { kind, namespace, name } } : text);
 }
 
-/** Everyone is told the name of the Flux controller that serves their objects. */
+/**
+ * Names a Flux controller. The name is never hidden, even from users who may not see the controller's
+ * namespace.
+ */
 export function controllerName(controller: Subject): Text {
   return { text: controller.name, object: subjectOf(controller) };
 }
 
-/** `a, b, c and 4 more`, where each is shown only to those who see its object. */
+/** Lists objects as `a, b, c and 4 more`. Each name is shown only to users who may see that object. */
 export function listOfObjects<Object extends Named>(
   objects: readonly Object[],
   describe: (object: Object) => Text | string = named,
   limit = 3,
 ): Text {
-  // Access is by namespace, so keeping the first `limit` of each namespace is enough for any reader.
+  // Access is granted per namespace, so keeping the first `limit` objects of each namespace is enough to fill
+  // the list for any user.
   const counts = new Map<string, number>();
   const kept = objects.filter((object) => {
     const place = `${refOf(object).cluster} ${object.namespace}`;
@@ -88,7 +102,10 @@ export function listOfObjects<Object extends Named>(
   return { items, total: objects.length, limit };
 }
 
-/** A `flux` command, which names its object. */
+/**
+ * Returns a `flux` command for an object. It contains the object's name, so it is hidden from users who may
+ * not see the object.
+ */
 export function commandOn(
   where: CommandContext,
   verb: string,
@@ -97,12 +114,15 @@ export function commandOn(
   return dataOf(object, fluxCommand(where, verb, object));
 }
 
-/** A time for evidence, as in `11h 4m ago (2026-01-02T03:04:05Z)`. */
+/** Formats a time for a finding's evidence, for example `11h 4m ago (2026-01-02T03:04:05Z)`. */
 export function describeMoment(at: number, now: number): Text {
   return { text: `${formatDuration(now - at)} ago`, at: formatTime(at - (at % SECOND)) };
 }
 
-/** `moment` in whole minutes, for findings that are many and last long. `minute` is from `thisMinute`. */
+/**
+ * Like `describeMoment`, but in whole minutes, so that long-lived findings need re-evaluating only once a
+ * minute. `minute` must come from `thisMinute`.
+ */
 export function describeMomentByMinute(at: number, minute: number): Text {
   const age = minute - (at - (at % MINUTE));
   return {

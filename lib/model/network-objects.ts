@@ -1,4 +1,4 @@
-// What lies between a webhook's sender and notification-controller.
+// Types for the network objects that a webhook passes through on its way to notification-controller.
 import type { ObjectIdentity, Ref } from './identity';
 import type { Selector } from './selector';
 
@@ -12,13 +12,13 @@ export type Service = ObjectIdentity & {
   ports: { name: string; port: number; target: Port }[];
 };
 
-/** One path of a route, and where it leads. */
+/** One path rule of an Ingress or HTTPRoute, and the Service port that it forwards to. */
 export type RouteRule = {
   host: string;
   match: 'prefix' | 'exact' | 'pattern';
   /** Redacted, since it may be a Receiver's secret path. */
   path: string;
-  /** `fingerprintOf` the path before redaction. */
+  /** A hash of the path before redaction, for comparison with a Receiver's `pathFingerprint`. */
   fingerprint: string;
   isRewritten: boolean;
   service: Ref;

@@ -1,4 +1,5 @@
-// One model for Flux 2.0 to 2.9. Times are epoch milliseconds; durations are milliseconds.
+// Tagtrail's types for Flux objects, which are the same for Flux 2.0 to 2.9. Times are epoch milliseconds,
+// and durations are milliseconds.
 import type { Controller, Lease, Pod } from './controller-objects';
 import type { ApplyingController, FreezeHold, Suspension } from './holds';
 import type { Condition, ObjectIdentity, ImageRef, Ref } from './identity';
@@ -9,15 +10,18 @@ import type { AppPod, Canary, ReplicaSet, Workload } from './workloads';
 
 export type SuspensionFields = {
   suspended: boolean;
-  /** Null when the object runs, or is suspended only because of a freeze. */
+  /** Null if the object is not suspended, or is suspended only because of a freeze. */
   suspension: Suspension | null;
-  /** These stay on the object when something other than Tagtrail resumes it. */
+  /**
+   * The freezes recorded in the object's annotation. They remain even if the object is resumed outside
+   * Tagtrail.
+   */
   freezes: FreezeHold[];
   /** The controller that applied the present value of the suspend field from Git. */
   suspendDeclaredBy: ApplyingController | null;
-  /** Set when Git declared that the object runs, and Tagtrail suspended it all the same. */
+  /** Set if Git declares that the object is not suspended, and Tagtrail suspended it anyway. */
   suspendTakenFrom: { applier: ApplyingController; at: number } | null;
-  /** A person's suspension that Git has since undone. */
+  /** A user's suspension that was cancelled when Flux reapplied the manifest from Git. */
   undoneSuspension: Suspension | null;
 };
 
@@ -28,13 +32,13 @@ export type FluxFields = ObjectIdentity &
     deleting: boolean;
     generation: number;
     observedGeneration: number | null;
-    /** When the spec last changed, if `managedFields` can tell. */
+    /** When the spec last changed, or null if `managedFields` does not show that reliably. */
     specChangedAt: number | null;
     ready: Condition | null;
-    /** Null unless the condition is True. The same goes for `stalled`. */
+    /** `reconciling` and `stalled` are null unless the condition's status is True. */
     reconciling: Condition | null;
     stalled: Condition | null;
-    /** Flux refuses it a reference to another namespace. */
+    /** True if Flux has denied this object's reference to another namespace. */
     isDenied: boolean;
     request: { token: string; at: number | null; isFromReceiver: boolean } | null;
     lastHandledRequest: string | null;
@@ -42,11 +46,14 @@ export type FluxFields = ObjectIdentity &
     owner: Ref | null;
     /** The ResourceSet that makes this object. */
     resourceSet: Ref | null;
-    /** Fields that verdicts need and that could not be read. */
+    /** The paths of fields that the rules need but that could not be parsed. */
     unreadable: string[];
   };
 
-/** How an object signs in to its registry or Git host. `provider` is `generic` unless it uses a cloud identity or a GitHub App. */
+/**
+ * How an object signs in to its registry or Git host. `provider` is `generic` unless it uses a cloud identity
+ * or a GitHub App.
+ */
 export type Auth = { provider: string; secret: string | null; serviceAccount: string | null };
 
 export type Automation = FluxFields & {
@@ -58,19 +65,19 @@ export type Automation = FluxFields & {
   checkoutRefName: string | null;
   pushBranch: string | null;
   hasRefspec: boolean;
-  /** `path` is as written in the spec, and `folder` is its normalised form. */
+  /** `path` is `spec.update.path` as written, and `folder` is its normalised form. */
   path: string;
   folder: string;
   /** Null when the selector is invalid. */
   policySelector: Selector | null;
-  /** The start of the last run that the controller wrote down. */
+  /** When the last run started, according to `status.lastAutomationRunTime`. */
   lastRunAt: number | null;
   lastPush: { commit: string; at: number | null } | null;
   observedPolicies: Record<string, ImageRef> | null;
-  /** The commit that the last run left the checkout branch at. */
+  /** The head commit of the checkout branch at the end of the last run. */
   observedCommit: string | null;
   messageTemplate: string;
-  /** Redacted, for display and for telling what a spec change changed. */
+  /** The raw spec with credentials removed. It is used for display and for describing spec changes. */
   spec: unknown;
   status: unknown;
 };
@@ -81,17 +88,23 @@ export type ImageRepository = FluxFields & {
   auth: Auth;
   interval: number | null;
   timeout: number | null;
-  /** Equal for two ImageRepositories whose settings would list the same tags of an image. */
+  /**
+   * A key built from the scan settings. Two ImageRepositories for one image list the same tags if their keys
+   * are equal.
+   */
   scanSettings: string;
-  /** The namespace selectors of its `accessFrom`. */
+  /** The namespace selectors in `spec.accessFrom`, which say which other namespaces may use this repository. */
   sharedWith: { matchLabels: Record<string, string> }[];
   exclusions: string[];
-  /** `revision` is a checksum of every tag, from Flux 2.7. */
+  /** The result of the last scan. `revision` is a checksum of all tags, which Flux reports from version 2.7. */
   lastScan: { at: number; tagCount: number; latestTags: string[]; revision: string } | null;
 };
 
 type AppFields = FluxFields & {
-  /** What scans for it. An input provider scans for itself. */
+  /**
+   * The ImageRepository that scans for this app. An input provider does its own scans, so this refers to
+   * itself.
+   */
   repository: Ref;
   /** The ordering in words, such as `semver >=1.0.0`. */
   ordering: string;
@@ -99,19 +112,19 @@ type AppFields = FluxFields & {
   filter: { pattern: string; extract: string } | null;
   selected: ImageRef | null;
   previous: ImageRef | null;
-  /** It follows a tag's digest, so it has to run even when no tag is new. */
+  /** True if the app follows a tag's digest, and so must be reconciled even when there is no new tag. */
   followsDigest: boolean;
 };
 
 export type ImagePolicy = AppFields & { kind: 'ImagePolicy' };
 
-/** A ResourceSetInputProvider of Flux Operator that follows image tags. Those of other types are not kept. */
+/** A Flux Operator ResourceSetInputProvider that follows image tags. Providers of other types are ignored. */
 export type InputProvider = AppFields & {
   kind: 'ResourceSetInputProvider';
   image: string;
   auth: Auth;
   exclusions: string[];
-  /** The tags that it exports, best first. */
+  /** The tags that the provider exports, highest-ranked first. */
   tags: string[];
   interval: number;
   timeout: number;
@@ -123,11 +136,11 @@ export type Artifact = {
   revision: string;
   commit: string;
   at: number | null;
-  /** Where source-controller serves it. The host in its URL is never used. */
+  /** The path at which source-controller serves the artifact. Tagtrail never connects to the host in `url`. */
   path: string;
   url: string;
   digest: string;
-  /** The Git repository and commit that it says it was made from. */
+  /** The Git repository and commit that the artifact was built from, according to its OCI annotations. */
   origin: { location: string | null; commit: string | null };
 };
 
@@ -135,12 +148,12 @@ export type GitRepository = FluxFields & {
   kind: 'GitRepository';
   url: string;
   auth: Auth;
-  /** The same for every spelling of its URL. */
+  /** The normalised URL, which is the same for the ssh and https URLs of one repository. */
   location: string;
   branch: string | null;
-  /** What it follows in place of a branch's head, in words. */
+  /** The fixed reference that the source follows, such as `tag v1.0.0`. Null if it follows a branch. */
   pin: string | null;
-  /** Its settings leave files out of the artifact. */
+  /** True if `spec.ignore` or `spec.sparseCheckout` leaves files out of the artifact. */
   isFiltered: boolean;
   interval: number | null;
   timeout: number;
@@ -151,7 +164,7 @@ export type SourceRef = Ref & { kind: string };
 
 export type OciRepository = FluxFields & {
   kind: 'OCIRepository';
-  /** Its URL as a canonical image name. */
+  /** `spec.url`, normalised with `canonicalImage`. */
   image: string;
   tag: string | null;
   /** The field of `spec.ref` that takes precedence over `tag`. */
@@ -166,20 +179,23 @@ export type ExternalArtifact = FluxFields & {
   artifact: Artifact | null;
 };
 
-/** `from` is a folder or file of the source with this alias, and `to` is where it lies in the artifact. */
+/**
+ * One copy operation of an ArtifactGenerator. `from` is a path in the source named `alias`, and `to` is the
+ * destination path in the generated artifact.
+ */
 export type Copy = { alias: string; from: string; to: string };
 
 export type ArtifactGenerator = FluxFields & {
   kind: 'ArtifactGenerator';
   sources: (SourceRef & { alias: string })[];
   outputs: { name: string; copies: Copy[] }[];
-  /** A hash of the sources' artifacts that it last worked from. */
+  /** A hash of the source artifacts that the generator last processed. */
   sourcesDigest: string;
 };
 
 export type ResourceSet = FluxFields & {
   kind: 'ResourceSet';
-  /** The input providers in its namespace that it takes, each by name or by labels. */
+  /** Selects the input providers in the same namespace that this ResourceSet uses, by name or by labels. */
   inputsFrom: { name: string; selector: Selector | null }[];
   timeout: number;
 };
@@ -188,9 +204,9 @@ export type ResourceSet = FluxFields & {
 export type ApplierFields = FluxFields & {
   dependsOn: Ref[];
   interval: number | null;
-  /** The ConfigMaps and Secrets that it takes variables or values from. */
+  /** The names of the ConfigMaps and Secrets that supply substitution variables or Helm values. */
   variableSources: string[];
-  /** It applies to another cluster. */
+  /** True if `spec.kubeConfig` is set, so the manifests are applied to another cluster. */
   isRemote: boolean;
 };
 
@@ -199,7 +215,10 @@ export type ReceiverTarget = Ref & {
   apiVersion: string | null;
   matchLabels: Record<string, string> | null;
   filter: string;
-  /** The entry as written, since a patch has to repeat the whole list. */
+  /**
+   * The entry exactly as written. A merge patch replaces the whole list, so it must repeat the unchanged
+   * entries.
+   */
   written: object;
 };
 
@@ -210,7 +229,7 @@ export type Receiver = FluxFields & {
   filter: string;
   secretName: string;
   targets: ReceiverTarget[];
-  /** The path is a credential, so only its fingerprint is kept. */
+  /** A hash of the webhook path. The path itself is a credential and is not kept. */
   pathFingerprint: string | null;
   hasEmptyToken: boolean;
 };
@@ -221,19 +240,24 @@ export type Kustomization = ApplierFields & {
   path: string;
   folder: string;
   timeout: number;
-  /** For a source other than Git, this is the artifact's digest. */
+  /** The commit that was last applied. For a source other than Git, this is the artifact's digest. */
   appliedCommit: string | null;
-  /** The tags and digests that `spec.images` sets, after the build. */
+  /** The tags and digests in `spec.images`, which override those in the built manifests. */
   images: ImageRef[];
-  /** The kinds in its inventory that Tagtrail reads only where it may. */
+  /**
+   * The optional kinds, such as Argo Rollouts, that appear in this Kustomization's inventory. Tagtrail may
+   * lack permission to read them.
+   */
   optionalKinds: Kind[];
 };
 
 export type HelmRelease = ApplierFields & {
   kind: 'HelmRelease';
-  /** `source` is of `spec.chart`, or is `spec.chartRef`, which has no name or version. */
+  /**
+   * The chart from `spec.chart`. If the release uses `spec.chartRef` instead, `name` and `version` are empty.
+   */
   chart: { name: string; version: string; source: SourceRef };
-  /** The longest that any of its Helm actions may take. */
+  /** The longest timeout of any of the release's Helm actions, such as install or upgrade. */
   timeout: number;
   released: Condition | null;
   /** The newest release in Helm's storage. */
@@ -243,9 +267,9 @@ export type HelmRelease = ApplierFields & {
     chartVersion: string;
     at: number | null;
   } | null;
-  /** Failed installs and upgrades of the present chart and values. */
+  /** The number of failed installs and upgrades with the current chart and values. */
   failedAttempts: number;
-  /** Its chart lies in Git, and is packaged again only when its version changes. */
+  /** True if the chart comes from Git and Flux repackages it only when the chart's version changes. */
   needsVersionBump: boolean;
 };
 
@@ -268,7 +292,10 @@ export type Definition = ObjectIdentity & {
   storedVersions: string[];
 };
 
-/** Its `namespace` is its own name, so that it is seen by those who see into it. */
+/**
+ * A Namespace's `namespace` field is set to its own name, so that users with access to the namespace can see
+ * it.
+ */
 export type Namespace = ObjectIdentity & { kind: 'Namespace'; labels: Record<string, string> };
 
 export type ClusterObject =
@@ -304,7 +331,7 @@ export type ObjectOf<K extends ClusterObject['kind']> = { [O in ClusterObject as
 export type FluxObject = ObjectOf<FluxKind>;
 type WithRole<R extends Role> = ObjectOf<KindWithRole<R>>;
 
-// `Role` in kinds.ts says what each of these does.
+// These types group the objects by their role in image updates. See `Role` in kinds.ts for each role.
 export type ImageObject = WithRole<'image'>;
 export type Scanner = WithRole<'scanner'>;
 export type App = WithRole<'app'>;
@@ -327,7 +354,7 @@ export function isArtifactSource(object: ClusterObject): object is ArtifactSourc
   return hasRole(object.kind, 'source');
 }
 
-/** Whether an object is an app that scans the registry itself, and so needs no ImageRepository and no commit. */
+/** Returns true for an app that scans the registry itself, and so needs no ImageRepository or commit. */
 export function scansForItself(object: ClusterObject): object is Extract<App, Scanner> {
   return isApp(object) && isScanner(object);
 }
@@ -336,13 +363,13 @@ export function keyOf({ namespace, name }: Ref): string {
   return `${namespace}/${name}`;
 }
 
-/** The reverse of `keyOf`. */
+/** Parses a `namespace/name` key made by `keyOf`. */
 export function refOfKey(key: string): Ref {
   const [namespace = '', name = ''] = key.split('/');
   return { namespace, name };
 }
 
-/** Unique within a cluster. */
+/** Returns `kind/namespace/name`, which identifies an object within one cluster. */
 export function idOf(object: { kind: string; namespace: string | null; name: string }): string {
   return `${object.kind}/${object.namespace ?? ''}/${object.name}`;
 }

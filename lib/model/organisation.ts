@@ -1,6 +1,6 @@
-// How a company divides its fleet: into environments, and among owners.
+// Types for grouping apps by environment and by owner.
 
-/** A workload matches if it meets every condition that is given. */
+/** Defines an environment. A workload belongs to the environment if it meets every condition that is set. */
 export type EnvironmentRule = {
   name: string;
   clusters?: string[];
@@ -9,7 +9,10 @@ export type EnvironmentRule = {
   paths?: string[];
 };
 
-/** `environments` are in promotion order. With none, they are inferred. */
+/**
+ * `environments` is in promotion order, such as staging before prod. If it is empty, environments are
+ * inferred from names.
+ */
 export type Organisation = { environments: readonly EnvironmentRule[]; ownerLabel: string };
 
 export const DEFAULT_ORGANISATION: Organisation = {
@@ -17,7 +20,7 @@ export const DEFAULT_ORGANISATION: Organisation = {
   ownerLabel: 'tagtrail.dev/owner',
 };
 
-/** The owners and environments that someone wants to see. An empty list admits all. */
+/** The owners and environments that a user has filtered by. An empty list matches everything. */
 export type FleetFilter = { owner: readonly string[]; environment: readonly string[] };
 
 export const NO_FILTER: FleetFilter = { owner: [], environment: [] };
@@ -26,7 +29,10 @@ export function isFiltering({ owner, environment }: FleetFilter): boolean {
   return owner.length + environment.length > 0;
 }
 
-/** Whose an app or another object is, and where it runs. `from` has the namespaces that this was read in. */
+/**
+ * The owner and environment of an app or another object. `from` lists the namespaces that these values were
+ * read from.
+ */
 export type Placement = { owner: string | null; environment: string | null; from: string[] };
 
 export function matchesFilter(
@@ -40,7 +46,10 @@ export function matchesFilter(
   );
 }
 
-/** `*` stands for any run of characters, and `?` for one. */
+/**
+ * Returns whether a value matches any of the globs. `*` matches any number of characters, and `?` matches
+ * one.
+ */
 export function matchesGlob(globs: readonly string[], value: string): boolean {
   return globs.some((glob) =>
     new RegExp(

@@ -1,10 +1,13 @@
-// Which pods run a controller, and which of them does the work.
+// Finds the pods of a Flux controller, and works out which of them is the leader.
 import { latest } from '@/lib/text/time';
 import type { Controller, Pod } from './controller-objects';
 import { leaseOf } from './controllers';
 import { all, type Snapshot } from './snapshot';
 
-/** `pod` is null when only the Lease could be read. `since` is when this process began to lead. */
+/**
+ * The controller's leading pod. `pod` is null if only the Lease could be read. `since` is when the process
+ * became the leader.
+ */
 export type Leader = { name: string; pod: Pod | null; since: number | null };
 
 export function podsOf(snapshot: Snapshot, controller: Controller): Pod[] {
@@ -15,13 +18,16 @@ export function podsOf(snapshot: Snapshot, controller: Controller): Pod[] {
       pod.controller === controller.controller &&
       labels.every(([key, value]) => pod.labels[key] === value),
   );
-  // One Deployment's selector may take in a shard's pods too.
+  // The main Deployment's selector can also match the pods of a shard, so check the pod's name too.
   return owned.filter(
     (pod) => (controllerOfPodName(snapshot, pod.name, pod.namespace) ?? controller) === controller,
   );
 }
 
-/** Matches by name, for pods that are gone. The longest match wins, since a shard's name extends the main one's. */
+/**
+ * Finds a pod's controller from the pod's name, which also works for deleted pods. The longest match wins,
+ * because a shard's name starts with the main Deployment's name.
+ */
 export function controllerOfPodName(
   snapshot: Snapshot,
   pod: string,
@@ -33,7 +39,10 @@ export function controllerOfPodName(
   return candidates.sort((a, b) => b.name.length - a.name.length)[0] ?? null;
 }
 
-/** Kubernetes cuts a generated name short to leave room for its random end. */
+/**
+ * Returns the prefix of a controller's pod names. Kubernetes truncates it to 58 characters to leave room for
+ * the random suffix.
+ */
 export function podPrefixOf({ name }: Controller): string {
   return `${name}-`.slice(0, 58);
 }
@@ -52,12 +61,16 @@ export function leaderOf(snapshot: Snapshot, controller: Controller): Leader | n
   if (pods.length === 0 && holder?.startsWith(podPrefixOf(controller))) {
     return { name: holder, pod: null, since: lease?.acquiredAt ?? null };
   }
-  // There is no election, the holder is gone, or it is named after its node, as on the host's network.
+  // The Lease names none of the pods: leader election is off, the holder was deleted, or the holder uses its
+  // node's name (with `hostNetwork`). If exactly one pod is running, treat it as the leader.
   const [only, second] = pods.filter(({ running, deleting }) => running && !deleting);
   return only && !second ? lead(only) : null;
 }
 
-/** A pod's limits may differ from its Deployment's, as under a LimitRange or an autoscaler. */
+/**
+ * Prefers the leading pod's limits to the Deployment's, because a LimitRange or an autoscaler can change
+ * them.
+ */
 export function limitsOf(snapshot: Snapshot, controller: Controller): Controller['limits'] {
   return (leaderOf(snapshot, controller)?.pod ?? controller).limits;
 }

@@ -1,5 +1,5 @@
-// The internal form of a finding, which rules produce and incidents store. Its text is spans, so that it can be
-// filtered for each caller before it becomes a public `Finding`.
+// The internal form of a finding, which rules produce and incidents store. Its text records which objects
+// each part came from, so that parts can be hidden from a user before it is converted to a public `Finding`.
 import { cached } from '@/lib/model/tracking/cached';
 import {
   HIDDEN,
@@ -14,10 +14,10 @@ import type { Condition } from './identity';
 import { dataOf, EVERY_NAMESPACE, refsOf } from './mentions';
 import { idOf } from './objects';
 
-/** The label is shown only along with the value, so it may quote the same objects. */
+/** The label is hidden whenever the value is hidden, so it may safely contain data from the same objects. */
 export type RichEvidence = { label: string; value: Text };
 
-/** A change to make in Git, and every object that it quotes. */
+/** A change to make in Git. `from` lists every object whose data appears in the change. */
 export type FixChange = Pick<Fix, 'patch' | 'edits' | 'manifests'> & {
   from: ObjectRef[];
   /** The tag that the patch rolls an app back to. */
@@ -27,17 +27,20 @@ export type FixChange = Pick<Fix, 'patch' | 'edits' | 'manifests'> & {
 export type RichFix = { text: Text; command?: Text; change?: FixChange };
 
 export type RichFinding = FindingHead & {
-  /** The namespaces that `owner` was read in, if not only its object's. */
+  /** The namespaces that `owner` was read from, if they include any besides the object's own namespace. */
   ownerFrom?: string[];
   summary: Text;
   evidence: RichEvidence[];
   fix: RichFix;
 };
 
-/** `namespaces` says who may read the message at all; its spans can hide more. */
+/**
+ * `namespaces` decides which users see the blind spot. Parts of `message` may still be hidden from those
+ * users.
+ */
 export type RichBlindSpot = Omit<BlindSpot, 'message'> & { message: Text | string };
 
-/** A merge patch for a finding's own object. `others` are the objects that it names besides. */
+/** Wraps a merge patch for a finding's own object. `others` lists any other objects that the patch mentions. */
 export function patchOf(
   object: Subject,
   patch: object,
@@ -46,7 +49,10 @@ export function patchOf(
   return { patch, from: refsOf([object, ...others]) };
 }
 
-/** Null when its summary is hidden, as when it is only about other people's objects. */
+/**
+ * Removes the parts of a finding that the user may not see. Returns null if the finding's object or its whole
+ * summary is hidden.
+ */
 export function visibleFinding(finding: RichFinding, sees: CanSeeObject): RichFinding | null {
   const { holder, fix, ownerFrom = [], ...rest } = finding;
   const summary = sees(finding.object) ? visiblePart(finding.summary, sees) : null;
@@ -71,7 +77,7 @@ export function visibleFinding(finding: RichFinding, sees: CanSeeObject): RichFi
   };
 }
 
-/** The objects other than the finding's own that a whole line of evidence is read from. */
+/** Returns the objects that an evidence value was read from, apart from the finding's own object. */
 function sourcesOf({ object }: RichFinding, value: Text): ClusterSubject[] {
   const refs = typeof value === 'object' && 'shown' in value ? value.from : [];
   return refs

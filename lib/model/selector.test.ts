@@ -16,7 +16,7 @@ it.each([
   expect(matches(parseSelector(text)!, { shard: 'one', 'example.com/team': 'a' })).toBe(expected);
 });
 
-it('refuses what is no selector', () => {
+it('rejects invalid selectors', () => {
   expect(parseSelector('shard in one')).toBeNull();
   expect(labelSelector({}, [{ key: 'a', operator: 'Near', values: [] }])).toBeNull();
 });

@@ -44,7 +44,7 @@ function parseRequirement(text: string): Requirement | null {
   };
 }
 
-/** The text form that `kubectl -l` takes; null when it is not one. */
+/** Parses a selector in the syntax of `kubectl -l`. Returns null if the text is not a valid selector. */
 export function parseSelector(text: string): Selector | null {
   if (!text.trim()) return [];
   const requirements = text.split(/,(?![^()]*\))/).map((part) => parseRequirement(part.trim()));

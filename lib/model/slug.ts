@@ -1,6 +1,9 @@
 import { createHash } from 'node:crypto';
 
-/** A cluster's name in URLs. It depends on that name alone, so links outlive changes of flags. */
+/**
+ * Converts a cluster's name to the form used in URLs. The result depends only on the name, so links keep
+ * working when other clusters are added or removed.
+ */
 export function slugOf(name: string): string {
   if (/^[a-z0-9][\w.-]*$/i.test(name)) return name;
   const readable = name

@@ -7,8 +7,8 @@ import { ALL_KINDS, APP_KINDS, isFluxKind, tablesOf, type Kind, type Table } fro
 import { keyOf, type App, type ClusterObject, type FluxObject, type ObjectOf } from './objects';
 
 /**
- * `absent`: the cluster does not serve the kind. `omitted`: a dump does not hold it.
- * `failing` and `forbidden` keep the objects from when the source was last live.
+ * `absent` means that the cluster does not serve the kind, and `omitted` means that a dump does not contain
+ * it. In the states `failing` and `forbidden`, the objects from the last successful read are kept.
  */
 export type SourceState = 'syncing' | 'live' | 'absent' | 'omitted' | 'forbidden' | 'failing';
 
@@ -20,25 +20,31 @@ export type FeedStatus = {
   apiVersion: string | null;
   /** Every API version that the cluster serves the kind in. Null when that is not known. */
   served: readonly string[] | null;
-  /** The moment its objects are judged at, on the API server's clock. Null if never read. */
+  /**
+   * The time to treat as "now" when evaluating these objects, by the API server's clock. Null if they were
+   * never read.
+   */
   asOf: number | null;
   error: string | null;
-  /** Behind `asOf`, on a live cluster. */
+  /** On a live cluster, the clock that supplies `asOf`. */
   clock?: Clock;
 };
 
 export type Objects = { [K in Table]: Map<string, ObjectOf<K>> };
 
-/** One cluster: either fixed at one moment, or the engine's live one, which notes who reads what. */
+/**
+ * The objects of one cluster. A snapshot is either fixed at one moment or live. A live snapshot tracks what
+ * each computation reads, so that the computation can be rerun when that data changes.
+ */
 export type Snapshot = {
   cluster: string;
-  /** The kubeconfig context, for the commands that are suggested. */
+  /** The kubeconfig context, which is added to the commands that Tagtrail suggests. */
   context: string | null;
   isDump: boolean;
   now: number;
   sources: readonly FeedStatus[];
   objects: Objects;
-  /** Behind `now`, on a live cluster. */
+  /** On a live cluster, the clock that supplies `now`. */
   clock?: Clock;
 };
 
@@ -64,7 +70,10 @@ export function allApps(snapshot: Snapshot): App[] {
   return APP_KINDS.flatMap((kind): App[] => all(snapshot, kind));
 }
 
-/** A policy comes before an input provider of the same name, unless `kind` says otherwise. */
+/**
+ * Finds an app by name. If `kind` is not given and both exist, an ImagePolicy is preferred to an input
+ * provider.
+ */
 export function findApp(snapshot: Snapshot, { kind, ...ref }: Ref & { kind?: string }): App | null {
   const kinds = APP_KINDS.filter((each) => (kind ?? each) === each);
   return kinds.map((each) => find(snapshot, each, ref)).find(Boolean) ?? null;
@@ -111,8 +120,8 @@ export function sourceOf(
 export type KindInNamespace = { kind: Kind; namespace: string | null };
 
 /**
- * The time to use as "now" for a kind. It stops while the watch is down, so that lost updates do not look like a
- * stall.
+ * The time to use as "now" for a kind. It stops while the watch is down, so that lost updates do not look
+ * like a stall.
  */
 export function evaluatedAt(
   snapshot: Snapshot,
@@ -121,15 +130,22 @@ export function evaluatedAt(
   return sourceOf(snapshot, kind, namespace)?.asOf ?? null;
 }
 
-/** Prefer this to reading `now`: on a live cluster the caller then runs again at the deadline, not at every tick. */
+/**
+ * Use this instead of comparing with `snapshot.now`. On a live cluster, the caller is then re-evaluated once
+ * at the deadline, instead of on every clock tick.
+ */
 export function hasPassed(snapshot: Snapshot, deadline: number): boolean {
-  // The sources are replaced when a clock goes back, which undoes a deadline that had passed.
+  // Reading `sources` makes the caller depend on them. They are replaced when the clock goes backwards, so a
+  // deadline that had passed is then checked again.
   return snapshot.clock && snapshot.sources
     ? snapshot.clock.hasPassed(deadline)
     : snapshot.now > deadline;
 }
 
-/** `hasPassed` by the time that a kind is judged at. False for a kind that was never read. */
+/**
+ * Like `hasPassed`, but uses the kind's own clock, which stops while its watch is down. Returns false if the
+ * kind was never read.
+ */
 export function hasPassedFor(
   snapshot: Snapshot,
   { kind, namespace }: KindInNamespace,
@@ -139,7 +155,10 @@ export function hasPassedFor(
   return source?.clock ? source.clock.hasPassed(deadline) : (source?.asOf ?? -Infinity) > deadline;
 }
 
-/** The time to the minute, for what need not run again at every tick. */
+/**
+ * Returns the current time rounded down to the minute. The caller is re-evaluated once a minute instead of on
+ * every clock tick.
+ */
 export function thisMinute(snapshot: Snapshot): number {
   const now = snapshot.clock?.time ?? snapshot.now;
   const start = now - (now % MINUTE);
@@ -147,7 +166,10 @@ export function thisMinute(snapshot: Snapshot): number {
   return start;
 }
 
-/** Whether a kind has been read where an object of it would be, so that its absence means something. */
+/**
+ * Returns whether a kind has been read in the given namespace. If it has, an object that is not in the
+ * snapshot really does not exist.
+ */
 export function wasKindRead(snapshot: Snapshot, located: KindInNamespace): boolean {
   return hasPassedFor(snapshot, located, -Infinity);
 }

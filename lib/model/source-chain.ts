@@ -18,21 +18,31 @@ import type {
 } from './objects';
 import { all, find, wasKindRead, type Snapshot } from './snapshot';
 
-// How a repository's files reach a Kustomization: straight from Git, or through other sources.
+// Works out how a Git repository's files reach a Kustomization: directly from a GitRepository, or through OCI
+// artifacts and ArtifactGenerators.
 
-/** A source whose artifact something outside the cluster builds from a commit, such as an OCIRepository. */
+/** A source, such as an OCIRepository, whose artifact is built from a Git commit outside the cluster. */
 export type PublishedSource = Exclude<ArtifactSource, GitRepository | ExternalArtifact>;
 export type Link = PublishedSource | ExternalArtifact | ArtifactGenerator;
 
 export type SourceChain = {
-  /** Null also when an OCI artifact is the start, since something outside the cluster builds that. */
+  /**
+   * The GitRepository at the start of the chain. Null if it is unknown, or if the chain starts with an OCI
+   * artifact, which is built outside the cluster.
+   */
   source: GitRepository | null;
-  /** What the files pass through after that, in order. */
+  /** The sources that the files pass through between Git and the Kustomization, in order. */
   via: Link[];
-  /** The Git repository that they come from, and the folders of it that end up at the Kustomization's path. */
+  /**
+   * `location` is the normalised URL of the Git repository. `folders` are the folders in it that end up at
+   * the Kustomization's path.
+   */
   location: string | null;
   folders: string[];
-  /** Why the way cannot be followed to Git. It quotes no object. */
+  /**
+   * Why the chain cannot be followed back to Git. The text contains no data from cluster objects, so it can
+   * be shown to any user.
+   */
   gap: string | null;
 };
 
@@ -44,7 +54,10 @@ export const NO_SOURCE_CHAIN: SourceChain = {
   gap: null,
 };
 
-/** Generators can feed one another, and a circle must end somewhere. */
+/**
+ * ArtifactGenerators can use each other's output, so this limit prevents an endless loop if they form a
+ * cycle.
+ */
 const MAX_CHAIN_LENGTH = 8;
 
 export function describeUnreadableKind(kind: Kind): string {
@@ -52,13 +65,16 @@ export function describeUnreadableKind(kind: Kind): string {
   return `the way leads through ${plural}.${group}, which cannot be read; grant list and watch on them, or add them to the dump`;
 }
 
-/** What a generator copies into one of its artifacts. Names made from a `pathPattern` match no output, so all count. */
+/**
+ * Returns the copy operations that build one of a generator's artifacts. An artifact named by a `pathPattern`
+ * matches no output by name, so in that case the operations of all outputs are returned.
+ */
 export function copiesInto(generator: ArtifactGenerator, artifact: ExternalArtifact): Copy[] {
   const own = generator.outputs.filter(({ name }) => name === artifact.name);
   return (own.length > 0 ? own : generator.outputs).flatMap(({ copies }) => copies);
 }
 
-/** The paths in a source that a generator puts at or below a folder of its artifact. */
+/** Maps a folder of a generated artifact back to the paths in the source that it was copied from. */
 function originsOf(copies: Copy[], folder: string): string[] {
   return copies.flatMap(({ from, to }) =>
     isWithin(folder, to)
@@ -140,7 +156,10 @@ function followSourceRef(
   return { source: null, via: [link], location, folders, gap };
 }
 
-/** Cached, so that a new artifact reruns nothing that only asks where it comes from. */
+/**
+ * Cached, so that a new artifact revision does not re-evaluate callers that only need to know where the files
+ * come from.
+ */
 export const resolveSourceChain = cachedPair(
   (snapshot: Snapshot, kustomization: Kustomization) =>
     followSourceRef(snapshot, kustomization, kustomization.source, [kustomization.folder], 0),

@@ -2,7 +2,7 @@ import { latest } from '@/lib/text/time';
 import type { Condition } from './identity';
 import type { FluxObject } from './objects';
 
-/** The controller has said that a run is under way. Most automation runs do not say so. */
+/** Returns whether the controller reports that a run is in progress. Most automation runs never report this. */
 export function isInProgress(object: FluxObject): boolean {
   return object.reconciling?.reason === 'Progressing';
 }
@@ -12,7 +12,10 @@ export function failureOf(object: Pick<FluxObject, 'ready' | 'stalled'>): Condit
   return object.stalled ?? (object.ready?.status === 'False' ? object.ready : null);
 }
 
-/** Up to Flux 2.2 these end a run with no retry, and without the Stalled condition. */
+/**
+ * In Flux 2.2 and earlier, an automation that fails for one of these reasons is not retried, and does not get
+ * the Stalled condition.
+ */
 const FINAL_REASONS = ['GitRepositoryNotAvailable', 'AccessDenied', 'MissingUpdateStrategy'];
 
 export function isNeverRequeued(object: FluxObject): boolean {
@@ -32,7 +35,10 @@ export function wasEverReconciled(object: FluxObject): boolean {
   return object.kind === 'ImagePolicy' && object.selected !== null;
 }
 
-/** A failing run does not update `status.observedGeneration`, but does set it on the failure's condition. */
+/**
+ * Returns true if the controller has not yet processed the current spec. A failed run records the generation
+ * on its condition rather than in `status.observedGeneration`, so both are checked.
+ */
 export function hasUnobservedSpec(object: FluxObject): boolean {
   const seen = latest([object.observedGeneration, failureOf(object)?.observedGeneration]);
   return seen !== null && seen < object.generation;
@@ -42,7 +48,10 @@ export function hasUnhandledRequest(object: FluxObject): boolean {
   return object.request !== null && object.request.token !== object.lastHandledRequest;
 }
 
-/** Every new revision begins with a wait for dependencies, and a restarted source-controller has no artifacts at first. */
+/**
+ * Returns true for Ready=False conditions that are normal waits rather than failures. Every new revision
+ * starts by waiting for its dependencies, and a restarted source-controller briefly has no artifacts.
+ */
 export function isWaitingForInput({ reason, message }: Condition): boolean {
   return (
     reason === 'DependencyNotReady' ||

@@ -1,39 +1,51 @@
 import type { Condition, ObjectIdentity, ImageRef, Ref } from './identity';
 import type { Kind, WORKLOAD_TABLES } from './kinds';
 
-/** `held`: someone has paused it or limited it on purpose. `idle`: it has no pod to replace. */
+/**
+ * The progress of a workload's rollout. `held` means that someone paused or limited it on purpose. `idle`
+ * means that the workload has no pods to replace.
+ */
 export type Rollout = {
   state: 'done' | 'idle' | 'rolling' | 'stuck' | 'held' | 'unknown';
   detail: string;
-  /** When its controller last reported on it. */
+  /** When the workload's controller last updated the rollout's status. */
   at: number | null;
-  /** It should have pods, and none is available. */
+  /** True if the workload should have pods but none is available. */
   isDown?: boolean;
-  /** Why no pod can be made, such as a quota. */
+  /** The ReplicaFailure condition, which says why pods cannot be created, such as an exceeded quota. */
   refusal?: Condition;
 };
 
-/** What a tag ends up in: a workload, or the HelmRelease or OCIRepository whose version it is. */
+/**
+ * An object that a tag is deployed to: a workload, or a HelmRelease or OCIRepository that uses the tag as its
+ * version.
+ */
 export type DeployTarget = ObjectIdentity & {
   kind: (typeof WORKLOAD_TABLES)[number] | 'HelmRelease' | 'OCIRepository';
-  /** Its kind in Kubernetes. */
+  /**
+   * The object's Kubernetes kind. This can differ from `kind`, which names Tagtrail's table, such as
+   * `AppDeployment`.
+   */
   type: Kind;
   labels: Record<string, string>;
-  /** Of every container, init containers too. Names are canonical. */
+  /** The images of all containers, including init containers. Names are normalised with `canonicalImage`. */
   images: ImageRef[];
   owner: Ref | null;
   release: Ref | null;
   resourceSet: Ref | null;
   specChangedAt: number | null;
   rollout: Rollout;
-  /** The labels of its pods. */
+  /** The labels that select this workload's pods. */
   selector?: Record<string, string>;
-  /** The object that makes it, as a Canary makes its primary. */
+  /** The object that created this workload. For example, a Flagger Canary creates its primary Deployment. */
   controlledBy?: { kind: string; name: string };
-  /** An annotation tells Flux not to update it. */
+  /** True if an annotation or label tells Flux not to update this object. */
   isIgnoredByFlux?: boolean;
   generation?: number;
-  /** For an Argo Rollout: the workload whose pod template it uses, and that one's generation as it last saw it. */
+  /**
+   * For an Argo Rollout with `spec.workloadRef`: the workload whose pod template it uses, and the generation
+   * of that workload that Argo last saw.
+   */
   templateFrom?: { name: string; generation: number | null };
 };
 
@@ -47,13 +59,16 @@ export type Workload =
   | WorkloadOf<'Rollout'>
   | WorkloadOf<'KnativeService'>;
 
-/** Flagger's. Flux updates its target, and a copy named `<target>-primary` serves. */
+/**
+ * A Flagger Canary. Flux updates the Canary's target workload, while a copy named `<target>-primary` serves
+ * the traffic.
+ */
 export type Canary = ObjectIdentity & {
   kind: 'Canary';
   phase: string;
   promoted: Condition | null;
   suspended: boolean;
-  /** The last step of its analysis. */
+  /** When the canary analysis last advanced a step. */
   steppedAt: number | null;
 };
 
@@ -67,13 +82,16 @@ export type ReplicaSet = ObjectIdentity & {
 export type PodProblem =
   'image-pull' | 'crash' | 'out-of-memory' | 'config' | 'unschedulable' | 'not-ready';
 
-/** A pod of a workload. On a cluster, these are read only for a rollout that is not going well. */
+/** A pod of a workload. On a live cluster, these are listed only while a rollout is slow or failing. */
 export type AppPod = ObjectIdentity & {
   kind: 'AppPod';
   labels: Record<string, string>;
   images: ImageRef[];
   isReady: boolean;
-  /** `reason` is Kubernetes's own word for it. */
+  /**
+   * What is wrong with the pod, if anything. `reason` is the reason that Kubernetes reports, such as
+   * ImagePullBackOff.
+   */
   trouble: {
     problem: PodProblem;
     reason: string;
@@ -83,7 +101,10 @@ export type AppPod = ObjectIdentity & {
   } | null;
 };
 
-/** A workload's pods as last listed, by the workload's `idOf`. Null if they could not be listed. */
+/**
+ * The most recently listed pods of each workload, keyed by the workload's `idOf`. The value is null if
+ * listing failed.
+ */
 export type WorkloadPods = ReadonlyMap<string, AppPod[] | null>;
 
 export function isRolloutSettled({ state, isDown }: Rollout): boolean {

@@ -1,4 +1,5 @@
-// Written by hand because libraries do not tell UTF-8 from UTF-16 that has no byte order mark.
+// Detects the encoding from the first two bytes. No library is used, because they do not recognise UTF-16
+// that has no byte order mark.
 
 function encodingOf([first, second]: Uint8Array): string {
   if (first === 0xff && second === 0xfe) return 'utf-16le';
@@ -17,7 +18,10 @@ export async function* decodeStream(chunks: AsyncIterable<Uint8Array>): AsyncGen
   }
 }
 
-/** Reads UTF-8, or the UTF-16 that Windows PowerShell writes, dropping the byte order mark of each file joined in it. */
+/**
+ * Decodes UTF-8, or the UTF-16 that Windows PowerShell writes. All byte order marks are removed, because
+ * concatenated files have one each.
+ */
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encodingOf(bytes)).decode(bytes).replaceAll('\ufeff', '');
 }

@@ -1,2 +1,2 @@
-/** A fault in what the user gave. Its message is shown as it is, with no stack. */
+/** An error in the user's input. Its message is shown to the user without a stack trace. */
 export class InputError extends Error {}

@@ -1,4 +1,4 @@
-/** A line past this is cut short, so that input with no line breaks cannot fill the memory. */
+/** Longer lines are truncated, so that input with no line breaks cannot exhaust memory. */
 const MAX_LINE_LENGTH = 64 * 1024;
 
 export type TextChunks = AsyncIterable<string> | Iterable<string>;
@@ -16,7 +16,7 @@ export async function forEachLine(pieces: TextChunks, take: (line: string) => vo
   if (unfinished) give(unfinished);
 }
 
-/** Passes pieces on, and throws once they exceed `limit` characters. */
+/** Yields the chunks unchanged, and throws an error once their total length exceeds `limit` characters. */
 export async function* limitTextSize(
   limit: number,
   pieces: TextChunks,

@@ -1,4 +1,4 @@
-/** The dashboard's look, for a page that loads nothing else. */
+/** CSS that matches the dashboard's look, for standalone pages that load no other files. */
 export const STYLE = `
 :root { color-scheme: light dark; --page: light-dark(#f8f8fa, #0c0d10); --card: light-dark(#fff, #141519);
   --sunken: light-dark(#f3f3f6, #1c1d23); --line: light-dark(#e5e5ea, #26282f); --ink: light-dark(#17181c, #ececf1);

@@ -15,7 +15,7 @@ it.each([
   ['-1', null],
 ])('reads the quantity "%s"', (text, value) => expect(parseQuantity(text)).toBe(value));
 
-it('writes bytes and cores as people do', () => {
+it('formats bytes and cores in readable units', () => {
   expect([0, 4e6, 200 * 2 ** 20, 2 ** 30].map(formatBytes)).toEqual([
     '0 B',
     '3.8 MiB',

@@ -13,7 +13,7 @@ const DECIMAL: Record<string, number> = {
   P: 15,
   E: 18,
 };
-// Made once: building a format costs far more than using it.
+// These formatters are created once, because creating one is much slower than using it.
 const TWO_DIGITS = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 });
 const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 const BINARY = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
@@ -29,7 +29,7 @@ export function parseQuantity(text: string): number | null {
   return Number.isFinite(value) ? value : null;
 }
 
-/** Whole from 10 up, and two digits below. */
+/** Formats numbers from 10 up as whole numbers, and smaller numbers with two significant digits. */
 export function formatNumber(amount: number): Words {
   return ownWords((Math.abs(amount) < 10 ? TWO_DIGITS : WHOLE).format(amount));
 }

@@ -1,21 +1,26 @@
 const HIDDEN = '***';
 
-// The second branch takes a password with a slash in it; the lookahead spares `host:443/a@b`.
+// Matches credentials in a URL. The second alternative matches a password that contains a slash, and its
+// lookahead avoids matching a port, as in `host:443/a@b`.
 const URL_CREDENTIALS =
   /(?<=[a-z0-9]):\/\/([^\s/'"]{1,2048}|[^\s/'":@]{1,256}:(?!\d+\/)[^\s'"@]{1,2048})@/gi;
-// An image's name takes no scheme. A digest after the @ has no slash to follow it.
+// Matches `user:password@registry/` in an image name, which has no URL scheme. Requiring a slash after the
+// `@` avoids matching `image:tag@digest`.
 const IMAGE_CREDENTIALS = /(?<=^|[\s'"])[^\s/'":@]{1,256}:[^\s/'"]{1,2048}@(?=[\w.:-]{1,256}\/)/g;
 const SECRET_PARAMETER =
   /((?:[?&]|\\u0026)[\w.-]{0,40}(?:token|secret|password|signature|credential|key|sig)=)[^\s&'"]+/gi;
 const WEBHOOK_PATH = /((?:\/|%2F)hook(?:\/|%2F))[0-9a-f]{16,}/gi;
 const CHAT_WEBHOOK =
   /(hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/|\.office\.com\/webhook\w*\/)[^\s'"]+/gi;
-// notification-controller logs the path without its /hook/.
+// notification-controller logs the secret webhook path without its /hook/ prefix, so that needs its own
+// pattern.
 const WEBHOOK_REQUEST = /(handling request: )[^\s'"]+/g;
 const AUTHORIZATION = /\b([Bb]earer|Basic) [\w.~+/=-]{20,}/g;
 const AUTHORIZATION_HEADER = /(authorization["':=[ ]{1,6}(?:bearer|basic|token) )[\w.~+/=-]+/gi;
 
-/** Every pattern above needs one of these, and most strings of an object have none. */
+/**
+ * A quick test that skips most strings. None of the credential patterns above can match unless this one does.
+ */
 const MAY_CONTAIN_CREDENTIAL = /[@= ]|hook/i;
 
 /** Removes credentials from text that came from a cluster. */

@@ -21,13 +21,13 @@ it('hides the data of each object that may not be seen, and nothing else', () =>
   );
 });
 
-it('needs every object that a span was read from', () => {
+it('shows a span only if the user may see every object that it was read from', () => {
   const text = dataOf([ref('a'), ref('b')], 'both', say`one of them`);
   expect([seenFrom(text, 'a', 'b'), seenFrom(text, 'a')]).toEqual(['both', 'one of them']);
   expect(seenFrom(dataOf([ref('a'), ref('b')], 'both'), 'a')).toBeNull();
 });
 
-it('names in a list the first that may be seen, and counts the rest', () => {
+it('lists the first objects that the user may see, and counts the rest', () => {
   const objects = ['a', 'b'].flatMap((namespace) =>
     ['p', 'q', 'r', 's'].map((name) => ref(namespace, name)),
   );
@@ -36,7 +36,7 @@ it('names in a list the first that may be seen, and counts the rest', () => {
   expect(seenFrom(listOfObjects(objects), 'c')).toBeNull();
 });
 
-it("keeps a name that one's own spec gives, without a link to what is hidden", () => {
+it('shows a name from a visible spec, without linking to the hidden object', () => {
   const text = referenceIn(ref('a'), 'ImageRepository', { namespace: 'b', name: 'base' });
   expect(runsOf(visiblePart(text, ({ namespace }) => namespace === 'a')!)).toEqual(['b/base']);
   expect(runsOf(text)).toEqual([

@@ -1,26 +1,26 @@
-// Text that knows which object each part of it was read from, so that a part can be hidden from
-// someone who may not see that object, or shown as a link to it. Incidents and links store these
-// shapes, so changing one takes a migration.
+// Text that records which cluster object each of its parts was read from. This lets Tagtrail hide a part from
+// users who may not see that object, or show the part as a link. Incidents and shared links store these
+// types, so changing one requires a migration.
 import { numeral, ownWords, type Words } from './words';
 
 export type ObjectRef = {
   kind: string;
   namespace: string | null;
   name: string;
-  /** Only for an object of another cluster than the text is about. */
+  /** Set only if the object is in a different cluster from the one that the text is about. */
   cluster?: string;
 };
 
-/** A run of text that a page shows in its own way: as a link, a time, a quotation or a URL. */
+/** A piece of text that pages format specially: as a link to an object, a time, a quoted message or a URL. */
 export type Marked =
   | { text: string; object: ObjectRef }
   | { text: string; at: string }
   | { text: string; form: 'message' | 'url' };
 
-/** Only for those who see every object in `from`. The others get `otherwise`. */
+/** Text that is shown only to users who may see every object in `from`. Other users get `otherwise`. */
 export type Sourced = { shown: Text | string; from: ObjectRef[]; otherwise?: Text };
 
-/** Reads as `a, b, c and 4 more`, naming the first `limit` items that the reader may see. */
+/** A list that is rendered as `a, b, c and 4 more`. It names the first `limit` items that the user may see. */
 export type Listing = { items: Sourced[]; total: number; limit: number };
 
 export type Text = Words | Marked | Sourced | Listing | readonly Text[];
@@ -34,7 +34,10 @@ type NotData<Value> = Value extends Words
       : Value
     : Value;
 
-/** Builds text from a template. Data from a cluster does not compile until `dataOf` names its object. */
+/**
+ * Builds a message from a template. Interpolating a plain string is a compile error, so cluster data must be
+ * wrapped with `dataOf`, which records the object that it came from.
+ */
 export function say<const Values extends (Text | string | number)[]>(
   parts: TemplateStringsArray,
   ...values: Values & { [Index in keyof Values]: NotData<Values[Index]> }
@@ -50,7 +53,8 @@ export function say<const Values extends (Text | string | number)[]>(
     add(part);
     add(values[index]);
   });
-  // Copied, because an array that has grown keeps spare room, and thousands of these are kept.
+  // Copy the array to save memory. An array that grew through `push` keeps unused capacity, and thousands of
+  // these are kept.
   return spans.length > 1 ? spans.slice() : (spans[0] ?? ownWords(''));
 }
 
@@ -62,7 +66,10 @@ function isJoined(text: Text): text is readonly Text[] {
   return Array.isArray(text);
 }
 
-/** The text without what comes from objects that may not be seen. Null when that is all of it. */
+/**
+ * Removes the parts of a text that come from objects that the user may not see. Returns null if nothing is
+ * left.
+ */
 export function visiblePart(text: Text | string, sees: CanSeeObject): Text | null {
   if (typeof text === 'string') return ownWords(text);
   if (isJoined(text)) return text.map((part) => visiblePart(part, sees) ?? HIDDEN);
@@ -83,7 +90,7 @@ export function visiblePart(text: Text | string, sees: CanSeeObject): Text | nul
 
 export type Run = string | Marked;
 
-/** The runs of a text in reading order. It hides nothing. */
+/** Flattens a text into its pieces, in reading order. This hides nothing, so apply `visiblePart` first. */
 export function runsOf(text: Text | string): Run[] {
   if (typeof text === 'string') return [text];
   if (isJoined(text)) return text.flatMap(runsOf);
@@ -97,7 +104,7 @@ export function runsOf(text: Text | string): Run[] {
   ]);
 }
 
-/** All of a text as a string. It hides nothing. */
+/** Converts a text to a plain string. This hides nothing, so apply `visiblePart` first. */
 export function plain(text: Text | string): string {
   if (typeof text === 'string') return text;
   return runsOf(text)

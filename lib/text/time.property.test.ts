@@ -4,7 +4,7 @@ import { parseQuantity } from './quantity';
 import { DAY, formatDuration, formatTime, parseDuration, parseTime, SECOND } from './time';
 
 const RUNS = { seed: 1, numRuns: 500 };
-/** Go takes both the micro sign and the Greek letter. */
+/** Go accepts both the micro sign and the Greek letter mu in the unit for microseconds. */
 const NANOSECONDS = { ns: 1, us: 1e3, µs: 1e3, μs: 1e3, ms: 1e6, s: 1e9, m: 6e10, h: 3.6e12 };
 
 it('adds up the parts of a duration as Go does, in any order and with fractions', () => {
@@ -19,7 +19,7 @@ it('adds up the parts of a duration as Go does, in any order and with fractions'
   );
 });
 
-it('reads what it writes of a duration, to within the second unit', () =>
+it('parses a formatted duration back, to the precision of its second unit', () =>
   fc.assert(
     fc.property(fc.integer({ min: 0, max: 400 * DAY }), (duration) => {
       const text = formatDuration(duration);
@@ -43,7 +43,7 @@ it('reads a time in any zone as the same instant', () => {
   );
 });
 
-it('gives a finite amount or nothing, whatever the text', () => {
+it('returns a finite number or null for any text', () => {
   const unit = fc.constantFrom(...'019.+-eEhmsnµ dGi', '9'.repeat(400), '2026-02-28T');
   fc.assert(
     fc.property(fc.string({ unit, maxLength: 4 }), (text) => {
@@ -54,7 +54,7 @@ it('gives a finite amount or nothing, whatever the text', () => {
   );
 });
 
-it('is not held up by a long row of digits', () => {
+it('rejects a very long string of digits quickly', () => {
   const digits = `${'1'.repeat(1_000_000)}!`;
   expect([parseDuration(digits), parseQuantity(digits)]).toEqual([null, null]);
 });

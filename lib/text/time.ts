@@ -31,7 +31,7 @@ export function parseDuration(text: string): number | null {
   return consumed > 0 && consumed === text.length && total <= LONGEST_DURATION ? total : null;
 }
 
-/** The two largest units, as in `11h 4m`. */
+/** Formats a duration using its two largest units, for example `11h 4m`. */
 export function formatDuration(duration: number): Words {
   const seconds = Math.max(0, Math.floor(duration / SECOND));
   const parts: [number, string][] = [
@@ -51,7 +51,10 @@ export function formatDuration(duration: number): Words {
   );
 }
 
-/** Like `formatDuration`, without the seconds once past a minute, so the text holds still. */
+/**
+ * Like `formatDuration`, but drops the seconds after the first minute, so that the text does not change every
+ * second.
+ */
 export function formatAge(age: number): Words {
   return formatDuration(age < MINUTE ? age : age - (age % MINUTE));
 }
@@ -64,7 +67,7 @@ const ROUGH_UNITS: [number, string][] = [
   [MINUTE, 'minutes'],
 ];
 
-/** One rounded unit, since a forecast is not precise: `about 8 months`. */
+/** Formats a forecast with one rounded unit, for example `about 8 months`, to avoid implying precision. */
 export function formatRoughly(duration: number): Words {
   const [unit, name] = ROUGH_UNITS.find(([length]) => duration >= 2 * length) ?? [];
   return ownWords(
@@ -79,7 +82,7 @@ export function parseTime(text: string): number | null {
   const [, date, clock, zone = ''] = RFC_3339.exec(text) ?? [];
   if (!date) return null;
   const time = Date.parse(`${date}T${clock}${zone.toUpperCase()}`);
-  // Date.parse rolls 30 February over into March.
+  // Reject dates that do not exist. Date.parse would accept 30 February and return a date in March.
   const isReal = date.slice(8) <= '28' || formatTime(Date.parse(date) || 0).startsWith(date);
   return isReal && !Number.isNaN(time) ? time : null;
 }

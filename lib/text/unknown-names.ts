@@ -2,7 +2,10 @@ import { closest, distance } from 'fastest-levenshtein';
 import { listOf } from './words';
 
 const MAX_LISTED = 20;
-/** No Kubernetes name is longer, and comparing long texts is slow. */
+/**
+ * The maximum length of a Kubernetes name. Longer input gets no suggestion, because comparing long strings is
+ * slow.
+ */
 const MAX_NAME_LENGTH = 253;
 
 /** The sentence `Did you mean "prod"?`, or null if no known name is similar. */

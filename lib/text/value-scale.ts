@@ -6,7 +6,7 @@ export type Unit = 'count' | 'bytes' | 'cores' | 'share' | 'seconds';
 export const FORMATS: Record<Unit, (value: number) => string> = {
   count: formatNumber,
   bytes: formatBytes,
-  // Millicores would read as minutes on an axis.
+  // Show CPU in whole cores, because a label such as `500m` could be read as minutes on a chart's axis.
   cores: formatNumber,
   share: formatShare,
   seconds: (value) => (value < 10 ? `${formatNumber(value)}s` : formatDuration(value * SECOND)),
@@ -17,7 +17,7 @@ const ROUND_SECONDS = [
   86_400,
 ];
 
-/** A round top for an axis, chosen so that the midpoint is round too. */
+/** Returns a round maximum for a chart's axis, chosen so that the midpoint is a round number too. */
 export function axisTop(highest: number, unit: Unit): number {
   if (unit === 'share') return 1;
   if (unit === 'seconds')

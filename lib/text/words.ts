@@ -3,7 +3,10 @@ declare const OWN: unique symbol;
 /** A string that holds no data of a cluster's objects, and so may be shown to anyone. */
 export type Words = string & { readonly [OWN]: true };
 
-/** For Tagtrail's own wording and for figures. Never give it a name, an image, a tag or a path. */
+/**
+ * Marks a string as safe to show to any user. Use it only for Tagtrail's own wording and for numbers, never
+ * for a name, image, tag or path from the cluster.
+ */
 export function ownWords(text: string): Words {
   return text as Words;
 }
@@ -33,7 +36,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Without the escape sequences that colour a terminal, and with other control characters as spaces. Lines and tabs stay. */
+/**
+ * Removes terminal colour codes, and replaces other control characters with spaces. Line breaks and tabs are
+ * kept.
+ */
 export function withoutEscapes(text: string): string {
   return text.replace(/\p{Cc}\[[\d;]*m/gu, '').replace(/[^\P{Cc}\n\t]+/gu, ' ');
 }

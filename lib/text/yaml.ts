@@ -1,6 +1,6 @@
 import yaml from 'js-yaml';
 
-// Times stay text, as in JSON, while merge keys work as they do for kubectl.
+// This schema keeps timestamps as strings, as JSON does, and supports merge keys (`<<`), as kubectl does.
 const { merge, binary } = (yaml as typeof yaml & { types: Record<'merge' | 'binary', yaml.Type> })
   .types;
 const schema = yaml.CORE_SCHEMA.extend({ implicit: [merge], explicit: [binary] });
@@ -25,7 +25,10 @@ export class YamlError extends Error {
   }
 }
 
-/** Every document in a text. Errors name the line but never quote it: it may hold a secret. */
+/**
+ * Parses every YAML document in a text. Errors give the line number but never quote the line, because it may
+ * contain a secret.
+ */
 export function parseYaml(text: string): unknown[] {
   const options = { schema, maxDepth: MAX_NESTING_DEPTH, maxTotalMergeKeys: MAX_MERGED_KEYS };
   try {

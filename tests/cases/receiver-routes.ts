@@ -45,11 +45,9 @@ export const receiverRouteCases: Case[] = [
   ]),
   route('quiet behind a LoadBalancer', () => [service('hooks', {}, 'LoadBalancer')]),
   route('quiet behind an accepted HTTPRoute', () => [httpRoute('True')]),
-  route('quiet with no route in sight once a webhook has arrived', () => [
-    ingress({ to: 'other' }),
-  ]),
+  route('quiet with no visible route once a webhook has arrived', () => [ingress({ to: 'other' })]),
   route(
-    'no route in sight is only a note',
+    'a missing route is reported only as info',
     (b) => [ingress({ to: 'other' }), b.repository()],
     'info route-not-found',
     'info no-delivery-seen',

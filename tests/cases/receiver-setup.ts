@@ -90,7 +90,9 @@ export const receiverSetupCases: Case[] = [
   check('gcr before its token was verified', { type: 'gcr' }, ['warning gcr-unverified'], {
     controller: { tag: 'v1.8.2' },
   }),
-  check('quiet about gcr once it is', { type: 'gcr' }, [], { controller: { tag: 'v1.8.3' } }),
+  check('quiet about gcr once its token is verified', { type: 'gcr' }, [], {
+    controller: { tag: 'v1.8.3' },
+  }),
 
   check('a target that does not exist', { resources: [WEB, { ...WEB, name: 'gone' }] }, [
     'critical target-missing',
@@ -107,12 +109,14 @@ export const receiverSetupCases: Case[] = [
     ['critical target-api-version-unserved', UNCOVERED],
   ),
   check(
-    'a target in another namespace under the flag',
+    'a target in another namespace under --no-cross-namespace-refs',
     {},
     ['critical target-cross-namespace', UNCOVERED],
     { receiver: FOREIGN, controller: NO_CROSSING },
   ),
-  check('quiet about another namespace without the flag', {}, [], { receiver: FOREIGN }),
+  check('quiet about another namespace without --no-cross-namespace-refs', {}, [], {
+    receiver: FOREIGN,
+  }),
   check('quiet about another namespace before Flux 2.5', {}, [], {
     receiver: FOREIGN,
     controller: { ...NO_CROSSING, tag: 'v1.4.0' },
@@ -221,14 +225,23 @@ export const receiverSetupCases: Case[] = [
     'info events-ignored',
   ]),
   check('no ping for GitHub', github('package'), ['info github-ping-missing']),
-  check("quiet about a type unlike the registry's vendor", { type: 'generic-hmac' }, []),
+  check(
+    "quiet about a Receiver type that differs from the registry's vendor",
+    { type: 'generic-hmac' },
+    [],
+  ),
 
   check('a Receiver that has never been seen firing', {}, ['info no-delivery-seen'], {
     also: (b) => [b.repository()],
   }),
-  check("the flux CLI's request is no delivery", {}, ['info no-delivery-seen'], {
-    also: (b) => [b.repository('web', { requested: '1h', acknowledged: true })],
-  }),
+  check(
+    'a reconcile request from the flux CLI does not count as a delivery',
+    {},
+    ['info no-delivery-seen'],
+    {
+      also: (b) => [b.repository('web', { requested: '1h', acknowledged: true })],
+    },
+  ),
   {
     name: 'a source with no Receiver gets one for its registry',
     versions: CURRENT,
@@ -243,14 +256,14 @@ export const receiverSetupCases: Case[] = [
   },
 ];
 
-/** These need metrics. */
+/** These cases need notification-controller's metrics. */
 export const deliveryCases: Case[] = [
   check('rejections that keep coming', {}, ['warning deliveries-failing'], {
     signals: answered(400, 12),
   }),
   check('quiet about rejections from long ago', {}, [], { signals: answered(400, 0) }),
   check('quiet about the 404s of scanners', {}, [], { signals: answered(404, 600) }),
-  check('quiet about an unmarked target once webhooks are accepted', {}, [], {
+  check('quiet about a target with no delivery annotation once webhooks are accepted', {}, [], {
     signals: answered(200, 2),
     also: (b) => [b.repository()],
   }),

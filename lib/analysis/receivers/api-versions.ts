@@ -1,4 +1,5 @@
-// Which API version notification-controller asks for, and whether the cluster has it.
+// Works out which API version notification-controller uses for a Receiver's target, and whether the cluster
+// serves that version.
 import { controllerOf, controllersNamed, isVersionBefore } from '@/lib/model/controllers';
 import { FLUX_KINDS, isFluxKind, isImageKind, type FluxKind } from '@/lib/model/kinds';
 import type { FluxObject, Receiver } from '@/lib/model/objects';
@@ -18,14 +19,17 @@ function controllerVersion(snapshot: Snapshot, receiver: Receiver | null): strin
   return controller?.version?.startsWith('1.') ? controller.version : null;
 }
 
-/** Whether notification-controller certainly has no default `apiVersion` for a kind. */
+/** Returns true if notification-controller is known to have no default `apiVersion` for this kind. */
 export function needsApiVersion(snapshot: Snapshot, receiver: Receiver, kind: FluxKind): boolean {
   if (kind !== 'ArtifactGenerator') return !KINDS_WITH_DEFAULT_VERSION.includes(kind);
   const version = controllerVersion(snapshot, receiver);
   return version !== null && isVersionBefore(version, '1.8.0');
 }
 
-/** What a target with no `apiVersion` gets. Null when there is no default, or it depends on a version that is not known. */
+/**
+ * Returns the API version that notification-controller uses for a target with no `apiVersion`. Returns null
+ * if the kind has no default, or if the default depends on a controller version that is unknown.
+ */
 export function defaultApiVersion(
   snapshot: Snapshot,
   receiver: Receiver | null,
@@ -40,7 +44,7 @@ export function defaultApiVersion(
   return `${group}/${isVersionBefore(version, '1.7.2') ? 'v1beta2' : 'v1'}`;
 }
 
-/** A dump has no discovery, but a controller's version says what its CRDs serve. */
+/** A dump has no API discovery data, so this infers the served API versions from the controller's version. */
 function inferServedVersions(snapshot: Snapshot, kind: FluxKind): string[] | null {
   const version = controllersNamed(snapshot, FLUX_KINDS[kind].controller)[0]?.version;
   if (!version || !/^[01]\./.test(version)) return null;
@@ -54,7 +58,9 @@ function inferServedVersions(snapshot: Snapshot, kind: FluxKind): string[] | nul
     : ['v1', ...until('1.2.0', 'v1beta2')];
 }
 
-/** Best first. Null when it is not known. */
+/**
+ * Returns the API versions that the cluster serves for a kind, preferred first, or null if they are unknown.
+ */
 export function servedApiVersions(snapshot: Snapshot, kind: string): readonly string[] | null {
   if (!isFluxKind(kind)) return null;
   if (!snapshot.isDump)
@@ -74,12 +80,15 @@ export function servedApiVersions(snapshot: Snapshot, kind: string): readonly st
     : null;
 }
 
-/** The version to write into a target. */
+/** Returns the `apiVersion` to recommend for a Receiver's target of this kind. */
 export function bestApiVersion(snapshot: Snapshot, kind: FluxKind): string | null {
   return servedApiVersions(snapshot, kind)?.[0] ?? all(snapshot, kind)[0]?.apiVersion ?? null;
 }
 
-/** An entry for `spec.resources`. It names a version only where it must, since a written one goes stale. */
+/**
+ * Builds an entry for a Receiver's `spec.resources`. `apiVersion` is included only if the default would not
+ * work, because an explicit version can stop being served after a Flux upgrade.
+ */
 export function buildResourceEntry(
   snapshot: Snapshot,
   receiver: Receiver | null,

@@ -2,7 +2,7 @@ import type { Severity } from '@/lib/model/finding';
 import type { RichEvidence, RichFix } from '@/lib/model/rich-finding';
 import type { Text } from '@/lib/text/spans';
 
-/** In the order that a webhook passes them. */
+/** The steps that a webhook goes through, in order, from the sender to the Receiver's targets. */
 export const STEPS = [
   'route',
   'service',
@@ -14,7 +14,7 @@ export const STEPS = [
 ] as const;
 export type WebhookStep = (typeof STEPS)[number];
 
-/** `blocks`: with this fault, no webhook reaches any target. */
+/** `blocks` is true if a failure of this check stops webhooks from reaching any of the Receiver's targets. */
 type Check = { step: WebhookStep; severity: Severity; title: string; blocks?: true };
 
 const CHECK_DEFINITIONS = {
@@ -152,5 +152,5 @@ const CHECK_DEFINITIONS = {
 export type CheckId = keyof typeof CHECK_DEFINITIONS;
 export const CHECKS: Record<CheckId, Check> = CHECK_DEFINITIONS;
 
-/** `problem` is worded to follow the Receiver's name in a sentence. */
+/** A failed check. `problem` completes a sentence that starts with "Receiver <name>". */
 export type Fault = { id: CheckId; problem: Text; evidence: RichEvidence[]; fix: RichFix };

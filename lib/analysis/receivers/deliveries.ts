@@ -1,5 +1,5 @@
-// Evidence that webhooks arrive. A delivery leaves no Event or status, only an annotation on its targets and a request
-// count in the metrics.
+// Finds evidence that webhooks arrive. Flux records no Event or status for a delivery. It only sets an
+// annotation on the Receiver's targets and increments a request counter in the metrics.
 import { sumBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { recentPointsOf, leaderMetricsOf } from '@/lib/analysis/health/leader-metrics';
@@ -16,7 +16,10 @@ export function lastDeliveryTo({ memory }: Context, object: FluxObject): number 
   ]);
 }
 
-/** Over all of a controller's Receivers: `total` since it started, `recent` in the last hour. */
+/**
+ * How many webhooks were answered with one HTTP status, summed over all of a controller's Receivers. `total`
+ * counts since the controller started, and `recent` counts the last hour.
+ */
 export type WebhookResponses = { status: string; total: number; recent: number };
 
 export const countWebhookResponses = cachedPair(
@@ -27,7 +30,8 @@ export const countWebhookResponses = cachedPair(
     return vitals.recent
       .filter(({ metric }) => metric === 'deliveries')
       .map(({ queue: status, points }) => {
-        // A counter first appears with its first request, so differences between samples would miss that request.
+        // Prometheus first exports a counter after its first request. Summing only the differences between
+        // samples would miss that request, so the first sample is added too.
         const first = points[0] && points[0].at > scrapedFrom ? points[0].high : 0;
         const recent = first + sumBy(increasesOf(points), ({ amount }) => amount);
         return { status, total: points.at(-1)?.high ?? 0, recent };

@@ -12,10 +12,15 @@ import { CHECKS, type Fault, type WebhookStep } from './check';
 import { countWebhookResponses, type WebhookResponses } from './deliveries';
 import type { Inspection } from './inspection';
 
-/** One stray ping or test is no failure. */
+/**
+ * Fewer rejected webhooks than this in an hour are ignored, since they may be a stray ping or a manual test.
+ */
 const MIN_REJECTIONS = 3;
 
-/** By HTTP status: what it means, and the step whose faults cause it. A 404 is left out, as usually a scanner. */
+/**
+ * For each HTTP error status: what it means, and the step whose failed checks would cause it. 404 is left out
+ * because it usually comes from internet scanners.
+ */
 const REJECTIONS: Record<string, { meaning: string; step: WebhookStep | null }> = {
   400: { meaning: 'a wrong token, an unreadable payload or an unlisted event', step: 'events' },
   413: { meaning: 'a body over 3 MiB', step: null },
@@ -23,7 +28,10 @@ const REJECTIONS: Record<string, { meaning: string; step: WebhookStep | null }> 
   503: { meaning: 'the Receiver is suspended or not ready', step: 'receiver' },
 };
 
-/** The metric names no Receiver, so suspect those with a matching fault, or else those not seen working. */
+/**
+ * Guesses which Receivers rejected webhooks, since the metric does not name the Receiver. It prefers those
+ * with a failed check that explains the status, then those with no delivery in the last hour.
+ */
 function findLikelyRejecters(
   { status }: WebhookResponses,
   inspections: Inspection[],
@@ -92,7 +100,10 @@ const NO_DELIVERY_SEEN: Fault = {
   },
 };
 
-/** `inspectPeers` gives the inspections of all the controller's Receivers, which only a rejected webhook needs. */
+/**
+ * Checks whether webhooks are being rejected or have never arrived. `inspectPeers` inspects all of the
+ * controller's Receivers. It is a callback because that work is needed only after a rejection.
+ */
 export function deliveryFaults(
   context: Context,
   controller: Controller | null,

@@ -1,4 +1,5 @@
-// Checks each entry of `spec.resources`, in the order in which notification-controller would hit the errors.
+// Checks each entry of a Receiver's `spec.resources`, in the order in which notification-controller would hit
+// the errors.
 import { groupBy } from '@/lib/model/group-by';
 import { isFluxKind } from '@/lib/model/kinds';
 import { isCrossNamespaceDenied, objectsNamedBy } from '@/lib/model/links';
@@ -46,7 +47,10 @@ const ENTRY_MESSAGES = {
   ],
 } as const;
 
-/** `repair` is merged into the entry. `objects` are those that a webhook does reach through it. */
+/**
+ * One checked entry of `spec.resources`. `objects` are the objects that a webhook triggers through this
+ * entry. `fault.repair` holds the fields to merge into the entry to fix it.
+ */
 export type ReceiverEntry = {
   target: ReceiverTarget;
   objects: FluxObject[];
@@ -113,7 +117,10 @@ export function listReceiverEntries(snapshot: Snapshot, receiver: Receiver): Rec
   });
 }
 
-/** `change` is the Receiver's whole list of resources, with every repair made. */
+/**
+ * Reports one fault for each type of broken entry. `change` replaces the Receiver's whole `spec.resources`
+ * list, with every entry repaired.
+ */
 export function entryFaults(
   receiver: Receiver,
   entries: readonly ReceiverEntry[],

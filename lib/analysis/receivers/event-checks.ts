@@ -4,14 +4,17 @@ import { patchOf, type RichEvidence } from '@/lib/model/rich-finding';
 import { listOf, ownWords } from '@/lib/text/words';
 import type { Fault } from './check';
 
-/** In lower case, as events are matched whatever their case. */
+/**
+ * The event names that one type of sender uses. The patterns are lower case because event names are
+ * lower-cased before they are matched.
+ */
 type SenderEvents = {
   fits: RegExp;
   gitPush: string[];
   imagePush: string[];
-  /** Any event about Git, which comes before the image is built. */
+  /** Matches events about Git activity. These fire before CI has built the image. */
   aboutGit: RegExp;
-  /** A deliberate trigger from the end of a pipeline. */
+  /** Matches events that a CI pipeline sends when it finishes, which are assumed to be deliberate triggers. */
   fromCi: RegExp;
 };
 
@@ -21,7 +24,7 @@ const GITHUB_FAMILIES =
 
 const MATCHES_NOTHING = /$^/;
 
-/** The types that filter by event. */
+/** Only these Receiver types filter webhooks by `spec.events`. The other types ignore that field. */
 const EVENTS_BY_TYPE: Record<string, SenderEvents> = {
   github: {
     fits: new RegExp(`^(?:${GITHUB_FAMILIES})$`),
@@ -120,7 +123,8 @@ export function eventFaults(receiver: Receiver): Fault[] {
   const missesImages = has('ImageRepository') && triggers.every((event) => aboutGit.test(event));
   const missesGit = has('GitRepository') && !takesPush;
   const missesPing = type === 'github' && !valid.includes('ping');
-  // Each fix replaces the whole list. They all give the same list, so that no fix undoes another.
+  // Each fix replaces the whole `spec.events` list. All fixes use the same list, so that applying one does
+  // not undo another.
   const complete = [
     ...events,
     ...(missesImages ? imagePush : []),

@@ -11,7 +11,7 @@ export function tokenCommand(snapshot: Snapshot, namespace: string, secret: stri
   return `${kubectl(snapshot, namespace, 'create', 'secret', 'generic', secret)} --from-literal=token="$(openssl rand -hex 32)"`;
 }
 
-/** The path is a credential, so Tagtrail shows only the way to print it. */
+/** Returns a command that prints the webhook path. The path is a credential, so Tagtrail never shows it. */
 export function pathCommand(snapshot: Snapshot, { namespace, name }: Ref): string {
   return kubectl(
     snapshot,
@@ -32,7 +32,10 @@ function findUnusedName(snapshot: Snapshot, { kind, namespace, name }: WebhookTa
   return candidate;
 }
 
-/** A Receiver for one source, in the source's namespace so that no cross-namespace rule can block it. */
+/**
+ * Generates a Receiver for one source. The Receiver goes in the source's namespace, so that restrictions on
+ * cross-namespace references cannot block it.
+ */
 export function buildReceiverSetup(
   snapshot: Snapshot,
   source: WebhookTarget,

@@ -1,4 +1,4 @@
-// Every check on every Receiver, and what follows from them: which sources a webhook reaches.
+// Runs all checks on Receivers, and works out which sources are triggered by a working webhook.
 import type { Context } from '@/lib/analysis/context';
 import { findOutageAffecting } from '@/lib/analysis/outages';
 import { controllerOf } from '@/lib/model/controllers';
@@ -16,17 +16,24 @@ import { checkReachability } from './route-checks';
 import { stateFaults } from './state-checks';
 import { receiversOf, targetFaults } from './target-checks';
 
-/** How long a delivery counts as proof. Its annotation stays on the target even after the webhook is deleted. */
+/**
+ * How long a Receiver counts as firing after its last delivery. A limit is needed because the delivery's
+ * annotation stays on the target even after the webhook is deleted at the sender.
+ */
 const DELIVERY_VALID_FOR = 30 * DAY;
 
-/** All but what the metrics say, which are of all of a controller's Receivers together. */
+/**
+ * Runs the checks that concern one Receiver alone. Checks based on metrics are added later, because the
+ * metrics combine all of a controller's Receivers.
+ */
 const inspect = cachedPair((context: Context, receiver: Receiver): Inspection => {
   const { snapshot } = context;
   const reachability = checkReachability(snapshot, receiver);
   const entries = listReceiverEntries(snapshot, receiver);
   const reached = [...new Set(entries.flatMap(({ objects }) => objects))];
   const lastDeliveryAt = latest(reached.map((object) => lastDeliveryTo(context, object)));
-  // If webhooks do arrive, they come by a route that Tagtrail cannot see, and the routing fault is false.
+  // If webhooks do arrive, they use a route that Tagtrail cannot see, so a routing fault would be a false
+  // alarm.
   const isDisproved = ({ id }: Fault): boolean =>
     lastDeliveryAt !== null &&
     (id === 'route-not-found' || !hasPassed(snapshot, lastDeliveryAt + HOUR));
@@ -69,15 +76,24 @@ const MISSED_PUSH_CHECKS: Partial<Record<FluxObject['kind'], CheckId>> = {
   GitRepository: 'events-miss-git-push',
 };
 
-/** `broken`: a Receiver names it, but no webhook would get through. */
+/**
+ * Whether webhooks trigger a source. `broken` means that a Receiver lists the source as a target, but no
+ * webhook would get through.
+ */
 export type ReceiverCoverage = {
   state: 'firing' | 'configured' | 'broken' | 'none';
   receiver: Receiver | null;
-  /** The fault lies before the Receiver (route, Service, port or controller), so a new Receiver would not help. */
+  /**
+   * True if the fault is in the route, Service, port or controller, so that adding a new Receiver would not
+   * help.
+   */
   isWayBlocked: boolean;
 };
 
-/** Cached, so that one delivery does not rerun every source that the Receiver covers. */
+/**
+ * Leaves out the delivery time, so that each new delivery does not re-evaluate every source that the Receiver
+ * targets.
+ */
 const summariseInspection = cachedPair((context: Context, receiver: Receiver) => {
   const { reached, faults, isFiring } = inspect(context, receiver);
   return {

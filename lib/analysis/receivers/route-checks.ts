@@ -1,4 +1,5 @@
-// Follows each route to a Service, and the Service to a port of notification-controller.
+// Checks that webhooks can reach a Receiver, by following each Ingress or HTTPRoute to a Service, and the
+// Service to a port of notification-controller.
 import type { Controller } from '@/lib/model/controller-objects';
 import { controllerOf } from '@/lib/model/controllers';
 import { DEFAULT_FLUX_NAMESPACE } from '@/lib/model/kinds';
@@ -36,7 +37,10 @@ export type WebhookRoute = {
   reaches: 'receiver' | 'events' | 'nothing';
 };
 
-/** `way` is the one that works, or else the one that a fault is about. */
+/**
+ * The result of the network checks. `way` is a working route if there is one, and otherwise the route that
+ * the fault describes.
+ */
 export type Reachability = {
   way: WebhookRoute | null;
   receiverPort: number;
@@ -121,7 +125,8 @@ function matchesWebhookPath({ rule }: WebhookRoute, { pathFingerprint }: Receive
   if (/^\/hook\/\*{3}\/?$/.test(path))
     return pathFingerprint === null || fingerprint === pathFingerprint;
   if (match === 'prefix') return ['/', '/hook', '/hook/'].includes(path);
-  // Each ingress controller reads a pattern in its own way, so only its literal start is judged.
+  // Ingress controllers differ in how they interpret patterns, so only the literal text at the start of the
+  // pattern is checked.
   const [start = ''] = path.replace(/^\^/, '').split(/[.*([?\\]/);
   return match === 'pattern' && ('/hook/'.startsWith(start) || start.startsWith('/hook/'));
 }
@@ -132,7 +137,8 @@ function describeRule({ host, path }: RouteRule): string {
 
 function findRouteFault(way: WebhookRoute, receiver: Receiver, server: Server): Fault | null {
   const { route, rule, service, port, reaches, rejection } = way;
-  // Whoever sees the Receiver may see its route, even in another namespace: they need it to set up the sender.
+  // Anyone who may see the Receiver may also see its route, even in another namespace, because they need the
+  // route to configure the sender.
   const own = (text: string): Text => dataOf(receiver, text);
   const evidence = [
     { label: 'Route', value: own(rule ? `${route}: ${describeRule(rule)}` : route) },
@@ -250,12 +256,14 @@ export function checkReachability(snapshot: Snapshot, receiver: Receiver): Reach
   const ways = cachedWebhookRoutes(snapshot, server);
   const knows = (kind: 'Service' | 'Ingress' | 'HTTPRoute' | 'NetworkPolicy'): boolean =>
     wasKindRead(snapshot, { kind, namespace: server.namespace });
-  // A dump cannot tell a kind that was left out from one with no objects, so either kind of route will do.
+  // In a dump, a kind that was left out looks the same as a kind with no objects. So routes count as known if
+  // the dump has either Ingresses or HTTPRoutes.
   const isRouteKnown =
     knows('Service') &&
     (snapshot.isDump ? knows('Ingress') || knows('HTTPRoute') : knows('Ingress'));
 
-  // Ignore a route made for another Receiver: this one's sender may be inside the cluster and need none.
+  // Ignore a route that was made for another Receiver's path. This Receiver's sender may be inside the
+  // cluster and need no route.
   const isForAnother = ({ rule }: WebhookRoute): boolean =>
     rule?.fingerprint != null &&
     all(snapshot, 'Receiver').some(({ pathFingerprint }) => pathFingerprint === rule.fingerprint);

@@ -1,5 +1,5 @@
-// The services that can send webhooks, and how to set each up. "The URL" is the cluster's address plus the Receiver's
-// secret path.
+// The services that can send webhooks, and how to set each up. "The URL" is the cluster's address plus the
+// Receiver's secret path.
 import { gitHostOf, registryOf } from '@/lib/model/hosts';
 import type { GitRepository, ImageRepository } from '@/lib/model/objects';
 
@@ -164,7 +164,7 @@ export function hostOf(source: WebhookTarget): string {
   return source.kind === 'ImageRepository' ? registryOf(source.image) : gitHostOf(source.url);
 }
 
-/** The one asked for, else the one that the source's host suggests. */
+/** Returns the sender with the given id. If there is none, guesses the sender from the source's host name. */
 export function chooseSender(source: WebhookTarget, id?: string): [id: string, sender: Sender] {
   const senders = Object.entries(sendersFor(source));
   const host = hostOf(source);

@@ -1,4 +1,4 @@
-// Whether triggering a Receiver's targets has the effect that was meant.
+// Checks whether triggering a Receiver's targets actually makes Flux pick up new tags.
 import { acceptsActions } from '@/lib/model/controllers';
 import {
   policiesFedBy,
@@ -22,7 +22,7 @@ const targetsIn = cachedPair(
   isEquivalent,
 );
 
-/** The Receivers that name an object, whether or not a webhook would get through. */
+/** Returns the Receivers that list an object as a target, whether or not their webhooks work. */
 export function receiversOf(snapshot: Snapshot, object: FluxObject): Receiver[] {
   return findCandidateReceivers(snapshot, object).filter((each) =>
     targetsIn(snapshot, each).has(object),
@@ -31,13 +31,17 @@ export function receiversOf(snapshot: Snapshot, object: FluxObject): Receiver[] 
 
 const namesOf = (objects: FluxObject[]): Text => listOfObjects(objects, kindAndName);
 
-/** The image repositories that a downstream target needs scanned, if no Receiver scans any. */
+/**
+ * For a targeted policy or automation, returns the ImageRepositories that feed it, unless a Receiver already
+ * triggers one of them. Without a scan, the target would see no new tag.
+ */
 function findUntriggeredRepositories(
   snapshot: Snapshot,
   object: FluxObject,
   followsGit: boolean,
 ): FluxObject[] {
-  // Triggering these is useful without a scan: a policy that follows a digest, or an automation after a Git push.
+  // Two targets are useful even without a scan, and are skipped: a policy that follows a digest, and an
+  // automation that is triggered by a Git push.
   const upstream =
     object.kind === 'ImagePolicy' && !object.followsDigest
       ? [repositoryOf(snapshot, object) ?? []].flat()
@@ -50,7 +54,8 @@ function findUntriggeredRepositories(
 }
 
 function suspendedFault(snapshot: Snapshot, receiver: Receiver, paused: FluxObject[]): Fault {
-  // A command is given only for a target that nobody holds on purpose, in the Receiver's own namespace.
+  // Suggest a resume command only for a target in the Receiver's own namespace whose suspension has no
+  // reason, end time or freeze. Any of those shows that it was suspended on purpose.
   const resumable = paused.find(
     ({ namespace, suspension, freezes }) =>
       namespace === receiver.namespace &&
@@ -69,7 +74,7 @@ function suspendedFault(snapshot: Snapshot, receiver: Receiver, paused: FluxObje
   };
 }
 
-/** The faults of a Receiver's `spec.resources`: in the entries themselves, and in what they reach. */
+/** Checks a Receiver's `spec.resources`: first the entries themselves, then the objects that they trigger. */
 export function targetFaults(
   snapshot: Snapshot,
   receiver: Receiver,
@@ -90,9 +95,11 @@ export function targetFaults(
         acceptsActions(policy) &&
         receiversOf(snapshot, policy).length === 0,
     );
-  // A target in another namespace may be another tenant's, and can make the Receiver answer 500.
+  // Fixes never add a target from another namespace. It may belong to another tenant, and it can make the
+  // Receiver return HTTP 500.
   const isLocal = ({ namespace }: FluxObject): boolean => namespace === receiver.namespace;
-  // Each fix replaces the whole list. They all give the same list, so that no fix undoes another.
+  // Each fix replaces the whole `spec.resources` list. All fixes use the same list, so that applying one does
+  // not undo another.
   const resources = [
     ...entries.map(({ target, fault }) => ({ ...target.written, ...fault?.repair })),
     ...[...unscanned, ...waiting]

@@ -7,7 +7,10 @@ import { isDelivered } from './delivered';
 import type { StageName } from './stage';
 import { isBehind, traceOf, type Trace } from './trace';
 
-/** A stage name means that nothing blocks the tag, and is the last stage that it is known to have reached. */
+/**
+ * How far an app's tag has got. If the value is a stage name, nothing blocks the tag, and that stage is the
+ * last one it is known to have reached.
+ */
 export type AppProgress =
   | StageName
   | 'held'
@@ -26,7 +29,8 @@ function progressOf(trace: Trace): AppProgress {
   const isHeld = [...(stop?.objects ?? []), ...(stages[0]?.objects ?? [])].some(
     (each) => 'suspended' in each && each.suspended,
   );
-  // Suspending the scan mends nothing further on.
+  // Check for a blocked stage before checking for a suspension, because suspending the scan does not fix a
+  // fault at a later stage.
   if (stop?.state === 'blocked' && stop.cause)
     return !stop.isMinor ? 'stuck' : stop.cause === 'awaiting-reapply' ? 'on-its-way' : 'held';
   if (isHeld) return 'held';

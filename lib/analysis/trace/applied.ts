@@ -23,14 +23,18 @@ import {
 } from './stage';
 import type { TraceInput } from './trace-input';
 
-// The `applied` stage: whether a Kustomization, a HelmRelease or a ResourceSet has put the tag into the cluster.
+// The `applied` stage: whether a Kustomization, a HelmRelease or a ResourceSet has put the tag into the
+// cluster.
 
 type Applier = Kustomization | HelmRelease | ResourceSet;
 
-/** An API server or a webhook that is away for a moment, whatever else the message says. */
+/**
+ * Matches errors from a briefly unavailable API server or admission webhook. These take precedence over the
+ * patterns in `ERRORS`.
+ */
 const TRANSIENT_ERROR = /failed calling webhook|connection refused|i\/o timeout|try again/i;
 
-/** What to do about the errors that people meet most. None of them goes away when Flux tries again. */
+/** Advice for the most common apply errors. None of these errors goes away when Flux retries. */
 const ERRORS: [RegExp, Text][] = [
   [
     /path not found|no such file or directory/,
@@ -70,7 +74,7 @@ const ERRORS: [RegExp, Text][] = [
   ],
 ];
 
-/** Null for a failure that may pass by itself. */
+/** Returns advice for an apply error, or null if a retry may clear the error. */
 function adviceOnError(object: Applier, { reason, message }: Condition): Text | null {
   const advice =
     !TRANSIENT_ERROR.test(message) &&
@@ -125,7 +129,10 @@ function describeApplierWait(snapshot: Snapshot, applier: Applier, detail: Text)
   };
 }
 
-/** The tag waits for an applier, or for what that depends on. */
+/**
+ * Builds the `applied` step for a tag that is waiting for a Kustomization, HelmRelease or ResourceSet, or for
+ * one of its dependencies.
+ */
 export function pendingApplyStep(
   input: TraceInput,
   applier: Applier,
@@ -147,7 +154,8 @@ export function pendingApplyStep(
       holder === applier ? blocker : say`${blocker} ${nameOf(applier)} is waiting for it.`,
       { objects },
     );
-  // Each new commit moves `since`, so for a failure, deduct the time already spent since the selection.
+  // Each new commit resets `since`. To stop that from extending a failure's grace period, subtract the time
+  // that has already passed since the tag was selected.
   const spent = Math.max(0, (since ?? 0) - (selectedAt ?? Infinity));
   return applyWaitDeadline(input, step('waiting', since, detail, { objects, ...more }), {
     clock: applier,
@@ -162,7 +170,10 @@ export function pendingApplyStep(
   });
 }
 
-/** For a HelmRelease that has yet to act on its newest spec. Null once it has. */
+/**
+ * Builds the `applied` step for a HelmRelease that is suspended, failing or still upgrading. Returns null if
+ * the release has nothing left to do.
+ */
 export function pendingReleaseStep(
   input: TraceInput,
   release: HelmRelease | null,
@@ -186,7 +197,10 @@ export function pendingReleaseStep(
   );
 }
 
-/** A Kustomization that applies the marked line on this one's behalf, as a ConfigMap or as this one's own spec, and is behind. */
+/**
+ * The marked line may be in a ConfigMap that this Kustomization reads, or in this Kustomization's own spec.
+ * Finds the other Kustomization that applies that line, if it is behind the newest revision.
+ */
 function findOutdatedUpstream(
   { context, policy }: TraceInput,
   kustomization: Kustomization,
@@ -208,7 +222,7 @@ function findOutdatedUpstream(
     );
 }
 
-/** `since` is when the commit was fetched, at the latest. */
+/** Builds the `applied` step. `since` is the latest time at which the commit could have been fetched. */
 export function buildAppliedStep(
   input: TraceInput,
   delivery: Delivery,
@@ -270,7 +284,10 @@ export function buildAppliedStep(
   return step('done', rollout?.times.applied, detail, { objects, commit });
 }
 
-/** A workload whose spec has the image proves that it was applied, even if a later revision is failing. */
+/**
+ * Builds the `applied` step for a workload whose spec already has the image. That proves that the tag was
+ * applied, even if a later revision is failing.
+ */
 export function confirmedAppliedStep(
   { wanted, rollout }: TraceInput,
   { workload, kustomization, release, via }: Consumer,

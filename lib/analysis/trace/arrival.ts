@@ -11,12 +11,12 @@ import { STAGES, type StageName } from './stage';
 import type { Trace } from './trace';
 import { specHasImage } from './trace-input';
 
-// Whether waiting for a tag can still succeed.
+// Decides whether it is still worth waiting for a tag to reach a stage.
 
-/** `unknown`: the stage cannot be seen from this cluster. */
+/** The result of waiting for a tag. `unknown` means that the stage cannot be observed from this cluster. */
 export type WaitPrediction = 'reached' | 'waiting' | 'blocked' | 'superseded' | 'unknown';
 
-/** A bot may merge a pull request within this. After it, a person has to. */
+/** How long to wait for a bot to merge a pull request. After this time, a person is assumed to be needed. */
 const MERGE_GRACE = MINUTE;
 
 function needsPerson(context: Context, { stop, stages }: Trace): boolean {
@@ -24,7 +24,8 @@ function needsPerson(context: Context, { stop, stages }: Trace): boolean {
   if (!stop) return false;
   if (stop.wait?.cause === 'awaiting-merge')
     return hasPassed(snapshot, (stop.at ?? Infinity) + MERGE_GRACE);
-  // The next run of the automation, or of the reader, deploys these.
+  // A reverted tag or a changed ConfigMap needs no person, because Flux deploys the tag on its next scheduled
+  // run.
   if (stop.state !== 'blocked' || stop.cause === 'reverted' || stop.cause === 'awaiting-reapply')
     return false;
   const [holder] = stop.objects;
@@ -34,7 +35,8 @@ function needsPerson(context: Context, { stop, stages }: Trace): boolean {
   const failure = failureOf(holder);
   if (!failure || isNeverRequeued(holder)) return true;
   const { cause, diagnosis } = diagnose(snapshot, holder, failure);
-  // The first tag of an image mends both of these, once a scan finds it.
+  // A new image has no tags yet, which causes both of these errors. They clear when a scan finds the first
+  // tag.
   const isFirstTag =
     stages[0]?.state !== 'done' && (cause === 'no-matching-tag' || cause === 'registry-not-found');
   return !diagnosis.nature && !isFirstTag;
@@ -49,7 +51,8 @@ export function predictWait(context: Context, trace: Trace, stage: StageName): W
     present !== tag &&
     admitsTag(policy, tag) &&
     outranks(policy, present, tag);
-  // A workload that names the tag is rolling it out, even if a newer one has been selected since.
+  // If the workloads' specs have the tag, it is being rolled out, even if a newer tag has been selected
+  // since.
   const consumers = consumersOf(context, policy);
   const isInWorkloads =
     consumers.length > 0 &&

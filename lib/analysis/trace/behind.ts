@@ -13,9 +13,12 @@ import { markerText, workingMarkersOf } from './policy-markers';
 import { STAGE_GRACE, isSameImage, WATCH_LAG_GRACE, step, type Step } from './stage';
 import { specHasImage, tagIn, type TraceInput } from './trace-input';
 
-// The `running` stage of a workload that names another tag, and why it does.
+// Builds the `running` stage for a workload whose spec still has a different tag, and explains why it does.
 
-/** `isApplied`: its Kustomization is known to have applied a revision that holds the tag. */
+/**
+ * `isApplied` is true if the workload's Kustomization is known to have applied a revision that contains the
+ * tag.
+ */
 export type WorkloadUpdate = {
   automation: Automation | null;
   since: number | null;
@@ -24,7 +27,10 @@ export type WorkloadUpdate = {
 
 type Reason = Pick<Step, 'advice' | 'location' | 'toReconcile'> & { because: Text };
 
-/** The object that reads the tag from a marked ConfigMap, if it has not run since that was applied. */
+/**
+ * Finds the Kustomization or HelmRelease that reads the tag from a marked ConfigMap or Secret, if it has not
+ * reconciled since that ConfigMap or Secret was updated.
+ */
 function findStaleConfigReader(
   { context, policy }: TraceInput,
   { kustomization, release }: Consumer,
@@ -47,7 +53,8 @@ function findStaleConfigReader(
     );
     const hasRun =
       ranAt > arrivedAt + MINUTE && (isAfterWriter || ranAt > arrivedAt + (reader.interval ?? 0));
-    // A HelmRelease's Ready does not move when a run changes nothing, so only its interval can tell.
+    // A HelmRelease's Ready time does not change when a run changes nothing. So assume that the release has
+    // run once two intervals have passed.
     const isOverdue =
       hasPassed(context.snapshot, arrivedAt + 2 * (reader.interval ?? 0) + STAGE_GRACE) &&
       reader.kind === 'HelmRelease';
@@ -113,12 +120,12 @@ function findOverrideReason(
     : null;
 }
 
-/** How long after the apply the workload may still change by itself. */
+/** Returns how long to wait after an apply before an unchanged workload counts as a fault. */
 function allowanceFor({ workload, release }: Consumer, hasReason: boolean): number {
   const isDirect =
     (workload.owner ?? workload.release ?? workload.resourceSet) !== null && !workload.controlledBy;
   const valuesDelay = release?.variableSources.length ? (release.interval ?? 0) : 0;
-  // A chart in Git has to be packaged first, and an operator may take its time.
+  // Allow more time if a chart in Git has to be packaged first, or if an operator updates the workload.
   const isSlow = !isDirect || release?.chart.source.kind === 'GitRepository' || valuesDelay > 0;
   return isSlow && !hasReason ? STAGE_GRACE + valuesDelay : WATCH_LAG_GRACE;
 }
@@ -133,7 +140,8 @@ export function outdatedWorkloadStep(
   const tag = tagIn(consumer, wanted);
   const has = say`${nameOf(workload)} still has ${dataOf(workload, tag)}.`;
   const clock = { kind: workload.type, namespace: workload.namespace };
-  // Ready also moves at every later run, so it dates the apply only soon after the fetch.
+  // The Ready condition's time also changes on later runs. Use it as the apply time only if it is soon after
+  // the fetch.
   const readyAt = latest([kustomization, release].map((each) => each?.ready?.changedAt));
   const appliedAt = latest([
     since,
@@ -164,7 +172,8 @@ export function outdatedWorkloadStep(
   }
   const { because, ...reason }: Partial<Reason> =
     findOverrideReason(input, consumer, automation) ?? {};
-  // As when staging has a marker, and production has none and is promoted by hand.
+  // The workload may be pinned on purpose. For example, staging has a marker, while production has none and
+  // is promoted by hand.
   const mayBePinned =
     !because &&
     kustomization !== null &&

@@ -32,11 +32,16 @@ function computeBlocker(context: Context, object: FluxObject): Text | null {
     : null;
 }
 
-/** Cached, so that a routine run or scan reruns none of the apps behind it. */
+/**
+ * Cached, so that a routine automation run or registry scan does not re-evaluate the apps that depend on it.
+ */
 const ofPeriodic = cachedPair(computeBlocker, isEquivalent);
 const ofOther = perRun(computeBlocker);
 
-/** Why an object blocks every update. Each of these reasons is reported elsewhere, not as a delayed tag. */
+/**
+ * Explains why an object blocks all updates, or returns null if it does not. Other rules report each of these
+ * problems, so they are not also reported as a delayed tag.
+ */
 export function findBlocker(context: Context, object: FluxObject): Text | null {
   return (
     object.kind === 'ImageUpdateAutomation' || object.kind === 'ImageRepository'

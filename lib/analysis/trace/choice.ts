@@ -1,4 +1,4 @@
-// What a policy makes of the tags that are visible, worked out as its controller does.
+// Works out which of the visible tags a policy selects, using the same rules as its controller.
 import { LRUCache } from 'lru-cache';
 import {
   findDroppedExports,
@@ -22,7 +22,7 @@ export function tagPolicyOf({ order, filter }: App): TagPolicy | null {
   return order && { order, filter };
 }
 
-/** Null when the policy is invalid. */
+/** Returns whether a policy accepts or rejects a tag, and why. Returns null if the policy is invalid. */
 export function verdictOnTag(policy: App, tag: string): TagVerdict | null {
   const rules = tagPolicyOf(policy);
   return (rules && selectTag(rules, [tag]).verdicts[0]) ?? null;
@@ -30,12 +30,15 @@ export function verdictOnTag(policy: App, tag: string): TagVerdict | null {
 
 const admissions = new LRUCache<string, boolean>({ max: 50_000 });
 
-/** Equal for policies that choose alike. */
+/** Returns a key that is the same for all policies with the same ordering and filter. */
 export function rulesKeyOf({ ordering, filter }: App): string {
   return `${ordering}\n${filter?.pattern}\n${filter?.extract}`;
 }
 
-/** Cached, since it is asked for each workload's tag, and a pattern is slow to match. */
+/**
+ * Returns whether a tag passes a policy's filter and range. The result is cached because this is called for
+ * every workload's tag, and matching a pattern is slow.
+ */
 export function admitsTag(policy: App, tag: string): boolean {
   const key = `${rulesKeyOf(policy)}\n${tag}`;
   const isAdmitted = admissions.get(key) ?? verdictOnTag(policy, tag)?.outcome === 'selected';
@@ -50,17 +53,20 @@ export function outranks(policy: App, tag: string, other: string): boolean {
 
 export type Choice = {
   verdicts: TagVerdict[];
-  /** A visible tag that the policy should have taken in place of its present one. */
+  /** A visible tag that the policy should have selected instead of its current tag. */
   preferred: string | null;
 };
 
-/** Cached, so that a scan that finds the same tags reruns none of its policies. */
+/** Cached, so that a scan that finds the same tags does not re-evaluate the repository's policies. */
 export const visibleTagsOf = cached(
   ({ lastScan }: ImageRepository) => lastScan?.latestTags ?? [],
   isEquivalent,
 );
 
-/** The tags that Flux shows of an app's image. */
+/**
+ * Returns the tags of an app's image that Flux lists in its status. This may be only some of the image's
+ * tags.
+ */
 export function tagsSeenBy(snapshot: Snapshot, policy: App): string[] {
   if (scansForItself(policy)) return policy.tags;
   const repository = repositoryOf(snapshot, policy);
@@ -72,7 +78,7 @@ export const choiceOf = perRun((snapshot: Snapshot, policy: App): Choice => {
   const rules = tagPolicyOf(policy);
   const { selected: best = null, verdicts = [] } = rules ? selectTag(rules, tags) : {};
   const present = policy.selected?.tag;
-  // A suspended policy keeps its tag even when it has since been pinned to another.
+  // A suspended policy keeps its old tag even if its rules have since been changed to exclude that tag.
   const isBetter =
     best !== null &&
     best !== present &&
@@ -82,7 +88,10 @@ export const choiceOf = perRun((snapshot: Snapshot, policy: App): Choice => {
   return { verdicts, preferred: isBetter ? best : null };
 });
 
-/** The image as its ImageRepository spells it, or else as the policy selected it. Empty if neither is known. */
+/**
+ * Returns the image name as written in the ImageRepository, or else the name in the policy's status. Returns
+ * an empty string if neither is known.
+ */
 export function imageOf(snapshot: Snapshot, policy: App): string {
   if (scansForItself(policy)) return policy.image;
   return repositoryOf(snapshot, policy)?.image || (policy.selected?.name ?? '');
@@ -92,7 +101,10 @@ export function canonicalImageOf(snapshot: Snapshot, policy: App): string {
   return canonicalImage(imageOf(snapshot, policy));
 }
 
-/** A merge patch that makes an app select this tag and no other. Null if it does already, or if a pin would delete workloads. */
+/**
+ * Returns a merge patch that pins an app to this tag. Returns null if the app is already pinned to it, or if
+ * pinning would make a ResourceSet delete workloads.
+ */
 export function pinPatch(snapshot: Snapshot, policy: App, tag: string): object | null {
   if (policy.kind !== 'ImagePolicy' && findDroppedExports(policy.tags, tag).length > 0) return null;
   const rules = tagPolicyOf(policy);
@@ -103,7 +115,10 @@ export function pinPatch(snapshot: Snapshot, policy: App, tag: string): object |
   return appPatch(policy, pin);
 }
 
-/** A merge patch that gives an app other rules. Null if they are its own. */
+/**
+ * Returns a merge patch that changes an app's tag selection rules, or null if the app already has these
+ * rules.
+ */
 export function appPatch(policy: App, rules: TagPolicy): object | null {
   return (policy.kind === 'ImagePolicy' ? policyPatch : providerPatch)(tagPolicyOf(policy), rules);
 }

@@ -44,7 +44,10 @@ export function noAutomationStep({ context: { snapshot }, policy, selectedAt }: 
   return step('blocked', selectedAt, detail);
 }
 
-/** The marked line has an older tag again, or has only just been marked. Neither starts a run of the automation. */
+/**
+ * Builds the `committed` step when the marked line in Git has an older tag, because it was reverted or the
+ * marker was only just added. Neither change triggers a run of the automation.
+ */
 function revertedCommitStep(
   input: TraceInput,
   automation: Automation,
@@ -108,7 +111,7 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
   const own = (text: string): Text => dataOf(automation, text);
   const { checkout, push: branch } = branchesOf(snapshot, automation);
   const observed = observedPolicies?.[policy.name];
-  // Flux omits `observedPolicies` while it is empty, and always before 2.3.
+  // Flux omits `observedPolicies` when it is empty. Versions before Flux 2.3 never write it.
   const isSilent =
     !observedPolicies &&
     (isLegacyAutomation(snapshot, automation) || automation.observedCommit === null);
@@ -117,7 +120,8 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
   const { mirror, isCheckout } = markerLookupOf(context, automation);
   const markers = markersWritten(context, automation, policy);
   const stale = markers.find((marker) => markerHoldsImage(marker, wanted) === false);
-  // A checkout may be behind the branch, so its old tag counts only if a workload has gone back to that too.
+  // A local checkout may be out of date. Trust an old tag in it only if a workload has also gone back to that
+  // tag.
   const isBackedUp =
     isCheckout &&
     input.consumers.some(({ images }) => stale && markerHoldsImage(stale, images[0] ?? wanted));
@@ -190,7 +194,8 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
   if (hasSeen && (!isSilent || ranSince(selectedAt))) {
     const detail = say`${name} has run since, and pushed nothing`;
     const outdatedWorkload = findOutdatedWorkload(input);
-    // The automation edits an existing push branch, not the branch that it checks out.
+    // If the push branch already exists, the automation edits that branch rather than the checkout branch. So
+    // a marker that was added to the checkout branch later is not updated.
     if (stale && checkout !== branch && automation.lastPush) {
       const advice = say`Merge ${own(String(checkout))} into branch ${own(String(branch))}, then reconcile the automation.`;
       const why = say`It edits branch ${own(String(branch))}, which is most likely older than the marker at ${own(formatFileLine(stale))}.`;
@@ -205,7 +210,8 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
           objects,
         });
   }
-  // Relabelling a policy into the selector does not trigger the automation, so allow one more interval.
+  // Changing a policy's labels to match the automation's selector does not trigger a run, so allow one more
+  // interval.
   const patience = observed || isSilent ? 0 : (interval ?? 0);
   const detail: Text = observed
     ? say`${name} last wrote ${own(observed.tag)}, and has not taken this tag up.`

@@ -1,9 +1,12 @@
 import { say, type Text } from '@/lib/text/spans';
 import { isMissing, TIMESTAMP_TOLERANCE, type Stage } from './stage';
 
-// Makes the stages agree. Each is worked out from its own evidence, and some evidence outweighs other.
+// Resolves contradictions between the stages of a trace, which are each worked out from separate evidence.
 
-/** A time after that of a later stage must come from a newer commit or rollout, so it is dropped. */
+/**
+ * Drops a stage's time if it is later than a following stage's time. Such a time must belong to a newer
+ * commit or rollout, not to this tag.
+ */
 function withoutLateTime(stage: Stage, later: Stage[]): Stage {
   if (
     !later.some(
@@ -23,12 +26,14 @@ function withoutLateTime(stage: Stage, later: Stage[]): Stage {
 }
 
 /**
- * What a later stage has, an earlier one had, unless somebody took it back there. Nothing gets past the stage that
- * lacks it. So the stages always read as done up to a point, and then not.
+ * Adjusts the stages so that they are done up to some point and not done after it. If a later stage is done,
+ * the earlier stages count as done too, unless the tag was reverted there. Once a stage lacks the tag, no
+ * later stage counts as done.
  */
 export function makeStagesConsistent(stages: Stage[], tag: string): Stage[] {
   const undoneAt = stages.findIndex(({ isUndone }) => isUndone);
-  // Only a workload proves more than a stage that is blocked: the others' `done` may be inferred.
+  // A later `done` stage may only be inferred, so it does not override a blocked stage. Only a workload whose
+  // spec has the tag can do that.
   const proof = stages.findLastIndex(
     ({ state }, index) => state === 'done' && (undoneAt < 0 || index < undoneAt),
   );

@@ -5,7 +5,7 @@ import { find, type Snapshot } from '@/lib/model/snapshot';
 import { NO_SOURCE_CHAIN, resolveSourceChain, type SourceChain } from '@/lib/model/source-chain';
 import type { DeployTarget, Workload } from '@/lib/model/workloads';
 
-// What a tag ends up in, with the Flux objects that carry it there and whatever else decides when it serves.
+// A consumer is a workload that uses an app's image, together with the Flux objects that deploy the workload.
 
 export type Delivery = SourceChain & {
   kustomization: Kustomization | null;
@@ -14,9 +14,12 @@ export type Delivery = SourceChain & {
 
 export type Consumer = Delivery & {
   workload: DeployTarget;
-  /** Its containers that follow the app. */
+  /** The images of the workload's containers that get their tag from the app. */
   images: ImageRef[];
-  /** What serves in its place: Flagger's primary, or an Argo Rollout that borrows its pod template. */
+  /**
+   * The object that serves traffic instead of the workload: Flagger's primary, or an Argo Rollout that
+   * references the workload's pod template.
+   */
   servedBy: Workload | null;
 };
 
@@ -39,12 +42,12 @@ export function deliveryBy(snapshot: Snapshot, kustomization: Kustomization | nu
   };
 }
 
-/** Flagger's primaries and Knative's Deployments are copies of what Flux applies. */
+/** Flagger's primaries and Knative's Deployments are generated copies of the object that Flux applies. */
 export function isGeneratedCopy({ controlledBy }: DeployTarget): boolean {
   return controlledBy?.kind === 'Canary' || controlledBy?.kind === 'KnativeService';
 }
 
-/** `image` is canonical. */
+/** `image` must be a name returned by `canonicalImage`. */
 export function consumerOf(snapshot: Snapshot, workload: DeployTarget, image: string): Consumer {
   const release = workload.release && find(snapshot, 'HelmRelease', workload.release);
   const owner = release?.owner ?? workload.owner;
@@ -62,7 +65,10 @@ export function consumerOf(snapshot: Snapshot, workload: DeployTarget, image: st
   };
 }
 
-/** The ResourceSet that makes a workload, or makes what applies it. */
+/**
+ * Returns the ResourceSet that creates a workload, or that creates the workload's HelmRelease or
+ * Kustomization.
+ */
 export function findOwningResourceSet({ workload, release, kustomization }: Consumer): Ref | null {
   return workload.resourceSet ?? release?.resourceSet ?? kustomization?.resourceSet ?? null;
 }

@@ -17,7 +17,8 @@ import { consumerOf, isGeneratedCopy, findOwningResourceSet, type Consumer } fro
 import { matchContainers, MATCH_STRENGTH, type Matching, type MatchedConsumer } from './matching';
 import { versionedTargetsOf } from './versioned';
 
-// Which workloads are a policy's. Several policies may follow one image, as staging and production do.
+// Works out which workloads get their tag from a policy. Several policies may follow one image, for example
+// one for staging and one for production.
 
 /** `isComplete` is false when the image has too many policies and workloads to match them all. */
 export type Attribution = { consumers: Consumer[]; isComplete: boolean };
@@ -34,7 +35,7 @@ const providersByImage = indexBy(['ResourceSetInputProvider'], ({ image }) => [
   canonicalImage(image),
 ]);
 
-/** `image` is canonical. */
+/** Returns the apps that follow an image. `image` must be a name returned by `canonicalImage`. */
 export function appsOnImage(snapshot: Snapshot, image: string): App[] {
   return [...policiesOnImage(snapshot, image), ...providersByImage(snapshot, image)];
 }
@@ -56,7 +57,10 @@ export function consumersOn(snapshot: Snapshot, image: string): Consumer[] {
     .map((each) => consumerOf(snapshot, each, image));
 }
 
-/** Where ResourceSets cannot be read, any in the provider's namespace may be its own. */
+/**
+ * Returns whether a workload comes from a ResourceSet that uses this input provider. If the ResourceSet
+ * cannot be read, it is assumed to do so when it is in the provider's namespace.
+ */
 function isMadeFrom(snapshot: Snapshot, provider: InputProvider, consumer: Consumer): boolean {
   const ref = findOwningResourceSet(consumer);
   const set = ref && find(snapshot, 'ResourceSet', ref);
@@ -71,7 +75,8 @@ function consumersOfProvider(
   candidates: Consumer[],
 ): Consumer[] {
   const made = candidates.filter((each) => isMadeFrom(snapshot, provider, each));
-  // A ResourceSet may only write the tag into a ConfigMap, which a Kustomization or a HelmRelease then reads.
+  // A ResourceSet might create no workload, and instead write the tag into a ConfigMap that a Kustomization
+  // or HelmRelease reads.
   const readers = candidates.filter(({ kustomization, release }) =>
     [kustomization, release].some(
       (each) => each?.namespace === provider.namespace && each.variableSources.length > 0,
@@ -79,7 +84,8 @@ function consumersOfProvider(
   );
   const isAlone = appsOnImage(snapshot, canonicalImage(provider.image)).length === 1;
   const found = made.length > 0 || !isAlone ? made : readers;
-  // One that exports several tags makes a workload for each, and only the best tag's is traced.
+  // A provider that exports several tags gets one workload for each tag. Only the workload for the
+  // highest-ranked tag is traced.
   const ofBest = found.filter(
     ({ images }) => !images.every(({ tag }) => provider.tags.indexOf(tag) > 0),
   );
@@ -92,11 +98,12 @@ function consumersOfProvider(
   );
 }
 
-/** Of the workloads that a policy has won, those that are most closely tied to it. */
+/** Of the workloads matched to a policy, keeps those with the strongest evidence for the match. */
 function pickBestMatches(policy: App, won: MatchedConsumer[]): Consumer[] {
   const best = won.reduce((most, { tie }) => Math.max(most, tie), 0);
   const closest = won.filter(({ tie }) => tie === best).map(({ consumer }) => consumer);
-  // A container with a tag that the policy's rules exclude is pinned on purpose, unless there is no other.
+  // A container whose tag the policy's rules exclude is assumed to be pinned on purpose. It is left out,
+  // unless that would leave the policy with no workload.
   const isInLine = ({ tag }: ImageRef): boolean =>
     !tag || tag === policy.selected?.tag || admitsTag(policy, tag);
   const inLine = closest
@@ -114,10 +121,16 @@ function matchOn(context: Context, image: string): Matching {
   return matchContainers(context, policiesOnImage(snapshot, image), consumers);
 }
 
-/** The cache's key is the image's group of workloads, so an entry goes when its workloads do. */
+/**
+ * The cache is keyed on the image's group of workloads, so an entry is freed when those workloads are
+ * deleted.
+ */
 const matchings = cachedPair((context: Context, group: IndexGroup) => matchOn(context, group.key));
 
-/** Cached, so that a change to one policy or workload of an image reruns only the apps whose workloads it changes. */
+/**
+ * Returns the workloads that get their tag from an app. It is cached so that a change to one policy or
+ * workload re-evaluates only the apps whose list of workloads changes.
+ */
 export const attributeWorkloads = cachedPair((context: Context, policy: App): Attribution => {
   const { snapshot } = context;
   const image = canonicalImageOf(snapshot, policy);
@@ -147,7 +160,9 @@ function matchVersioned(context: Context, image: string, consumers: Consumer[]):
   );
 }
 
-/** Whether some Deployment of Knative's has the image, which shows that a Knative Service does. */
+/**
+ * Returns whether a Deployment generated by Knative uses the image, which shows that a Knative Service does.
+ */
 export function runsOnKnative(snapshot: Snapshot, image: string): boolean {
   return workloadsByImage(snapshot, image).some(
     ({ controlledBy }) => controlledBy?.kind === 'KnativeService',

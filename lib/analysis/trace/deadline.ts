@@ -1,4 +1,4 @@
-// When a wait stops being normal.
+// Decides when a tag has waited at a stage for so long that the stage counts as blocked.
 import { controllerStartedAt } from '@/lib/model/controllers';
 import { hasPassedFor, type KindInNamespace } from '@/lib/model/snapshot';
 import { failureOf, hasUnobservedSpec } from '@/lib/model/status';
@@ -7,22 +7,31 @@ import { earliest, MINUTE } from '@/lib/text/time';
 import type { DelayCause, Step } from './stage';
 import type { TraceInput } from './trace-input';
 
-/** The grace period after a resume or a restart, however long the tag was blocked before. */
+/** After a resume or a controller restart, Flux gets this long to catch up before a wait counts as a fault. */
 const CATCH_UP_GRACE = 5 * MINUTE;
 
 type Deadline = {
-  /** The kind whose watch has to be live for the deadline to pass. */
+  /**
+   * The deadline can pass only while the watch on this kind is working, so that a lost watch causes no false
+   * alarm.
+   */
   clock: KindInNamespace;
   allowance: number;
   cause: DelayCause;
-  /** Identifies what the stage has now, such as its old commit. While that is unchanged, the wait keeps its start. */
+  /**
+   * Identifies the stage's current content, such as its old commit. The wait's start time is kept for as long
+   * as this value stays the same.
+   */
   mark?: string;
   detail?: Text;
-  /** The evidence rules out that it is only catching up after a pause. */
+  /** If true, no extra time is allowed after a resume or restart, because the evidence shows a real fault. */
   isCertain?: boolean;
 };
 
-/** Dates a wait from the earliest tag that has been stuck at this stage, so that a new tag does not reset it. */
+/**
+ * Starts the wait at the time when the earliest tag got stuck at this stage, so that a new tag does not reset
+ * it.
+ */
 export function withEarliestWaitStart(
   { rollout }: TraceInput,
   waiting: Step,
@@ -42,7 +51,7 @@ function isCatchingUp(
   const isRecent = (at: number | null | undefined): boolean =>
     at != null && !hasPassedFor(snapshot, clock, at + CATCH_UP_GRACE - 1);
   return (
-    // The rollout had finished, so the tag has only just been reverted.
+    // If the rollout had already finished, the tag was only just reverted, so Flux needs time to catch up.
     rollout?.isOver ||
     isRecent(rollout?.heldAt) ||
     objects.some(
@@ -55,12 +64,16 @@ function isCatchingUp(
   );
 }
 
-/** A wait turns into a fault at its deadline. With no known start it never does. */
+/**
+ * Turns a waiting step into a blocked step once its deadline has passed. A wait whose start time is unknown
+ * never becomes blocked.
+ */
 export function applyWaitDeadline(input: TraceInput, waiting: Step, deadline: Deadline): Step {
   const { clock, allowance, cause, mark, detail = waiting.detail } = deadline;
   const timed = withEarliestWaitStart(input, waiting, cause, mark);
   const earlier = input.rollout?.waits[cause];
-  // Stay overdue: during each retry, a failing object looks as if it were merely in progress.
+  // Once overdue, a wait stays overdue. Otherwise it would flap, because a failing object looks merely in
+  // progress during each retry.
   const wasOverdue = earlier?.isOverdue === true && earlier.mark === timed.wait?.mark;
   const isOverdue =
     timed.at !== null &&

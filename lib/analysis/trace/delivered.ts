@@ -13,8 +13,9 @@ import { servingOf } from './serving';
 import { specHasImage } from './trace-input';
 
 /**
- * Whether the selected tag runs everywhere, Git does not say otherwise, and nothing would block the next tag.
- * That is most apps at most times. It reads no commit, so another app's release does not rerun this one.
+ * Returns true if the selected tag runs in every workload, Git has no other tag, and nothing would block the
+ * next tag. This is a fast path for the usual case. It reads no commit IDs, so another app's release does not
+ * re-evaluate this app.
  */
 export const isDelivered = perRun((context: Context, policy: App): boolean => {
   const { snapshot } = context;

@@ -1,4 +1,4 @@
-// The ways by which an automation's commits reach the cluster.
+// Finds the paths by which an automation's commits reach the cluster.
 import { appliersAt, findNearestAppliers, appliersUnder } from '@/lib/model/delivery';
 import { gitSourceOf } from '@/lib/model/links';
 import type { Automation, Kustomization } from '@/lib/model/objects';
@@ -8,7 +8,7 @@ import type { TraceInput } from './trace-input';
 
 const MAX_CANDIDATES = 8;
 
-/** `isGuess`: the deliveries are only candidates, and it is not known which one carries the tag. */
+/** `isGuess` is true if the deliveries are only candidates, and it is unknown which of them deploys the tag. */
 export type DeliveryPaths = { deliveries: (Delivery | Consumer)[]; isGuess: boolean };
 
 function findCandidateAppliers(
@@ -34,7 +34,8 @@ export function findDeliveryPaths(input: TraceInput, automation: Automation | nu
     appliersOfMarker(context, automation, marker),
   );
   const found = [...new Set(marked.length > 0 ? marked : findCandidateAppliers(input, automation))];
-  // Unlabelled workloads may be an operator's, and count. If the files go to a remote cluster, they are stray copies.
+  // Workloads without Flux labels still count, since an operator may have created them. But if the files are
+  // applied to a remote cluster, local workloads with the same image are unrelated.
   if (consumers.length > 0 && !found.some(({ isRemote }) => isRemote))
     return { deliveries: consumers, isGuess: false };
   return {

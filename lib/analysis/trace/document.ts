@@ -20,7 +20,7 @@ export type StageDocument = {
   /** When the tag reached this stage, or since when it has been waiting for it. */
   at: string | null;
   detail: string;
-  /** What is at this stage now, where that is known. */
+  /** The tag that is currently at this stage, or null if it is unknown. */
   tag: string | null;
   commit: string | null;
   commitUrl: string | null;
@@ -66,7 +66,10 @@ export function toTraceDocument(snapshot: Snapshot, trace: Trace): TraceDocument
   };
 }
 
-/** The policies that follow an image. If no image name matches exactly, a suffix may match. */
+/**
+ * Returns the policies that follow an image. If no image name matches exactly, returns those whose image name
+ * ends with the given name.
+ */
 export function policiesFollowing(
   snapshot: Snapshot,
   image: string,

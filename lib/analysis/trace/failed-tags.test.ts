@@ -55,7 +55,7 @@ it('clears a tag that then runs for ten minutes, as when a missing Secret was cr
   expect([failed(), rollBackTo()]).toEqual([['1.2.0'], ['1.1.0']]);
 });
 
-it('knows of a tag that failed for another policy of the image', () => {
+it('counts a tag as failed if it failed for another policy on the same image', () => {
   const { lab, deploy, failed } = watch();
   deploy('1.1.0', 'fails');
   const spec = { imageRepositoryRef: { name: 'web' }, policy: { semver: { range: '1.0.0' } } };
@@ -76,7 +76,7 @@ it('does not advise a policy change that would select a failed tag', () => {
   expect(advised()).toBeUndefined();
 });
 
-it('passes over a tag with a crashing pod, with no history', () => {
+it('does not roll back to a tag whose pod is crashing, even without recorded history', () => {
   const b = builderFor('2.8', () => NOW);
   const crashing = appPod(
     '1.1.0',

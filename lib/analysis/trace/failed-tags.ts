@@ -1,4 +1,4 @@
-// The tags that are known to have failed. No advice leads back to one of them.
+// Finds the tags that are known to have failed, so that Tagtrail never recommends going back to one of them.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { selectTag, type TagPolicy } from '@/lib/analysis/tags/select-tag';
 import type { App } from '@/lib/model/objects';
@@ -8,12 +8,15 @@ import { canonicalImageOf, tagsSeenBy } from './choice';
 import { appsOnImage, consumersOf } from './consumers';
 import { findPodsAndReplicaSets, troubleOf } from './pod-trouble';
 
-/** A pod in a crash loop can look ready for a moment. Kubernetes also resets its back-off after ten minutes. */
+/**
+ * How long a tag must run before it counts as stable, since a pod in a crash loop can look ready for a
+ * moment. Kubernetes also resets its restart back-off after ten minutes.
+ */
 export const STABLE_AFTER = 10 * MINUTE;
 
 const IMAGE_PROBLEMS = ['crash', 'out-of-memory', 'image-pull'];
 
-/** Whether Tagtrail saw the tag run for a good while before the app moved on to another. */
+/** Returns whether Tagtrail saw the tag run for at least `STABLE_AFTER` before the app selected another tag. */
 function ranStably(context: Context, app: App, tag: string): boolean {
   const rollouts = memoryOf(context, app)?.rollouts ?? [];
   return rollouts.some(
@@ -24,7 +27,7 @@ function ranStably(context: Context, app: App, tag: string): boolean {
   );
 }
 
-/** The earlier tags whose pods are still there, and still fail. */
+/** Returns an app's earlier tags whose pods still exist and are still failing. */
 export function findFailingEarlierTags(context: Context, app: App): string[] {
   return consumersOf(context, app).flatMap(({ workload, images }) => {
     const image = images[0]?.name ?? '';
@@ -32,7 +35,8 @@ export function findFailingEarlierTags(context: Context, app: App): string[] {
       .flatMap((part) => part.images)
       .filter(({ name, tag }) => name === image && tag && tag !== app.selected?.tag)
       .map(({ tag }) => tag)
-      // The app's readers may not be allowed to know what else runs in another namespace.
+      // For a workload in another namespace, report only the app's own previous tag. Users who can see the
+      // app may not be allowed to know what else runs there.
       .filter((tag) => workload.namespace === app.namespace || tag === app.previous?.tag);
     return [...new Set(tags)].filter((tag) => {
       const trouble = troubleOf(context, workload, image, { tag, digest: null });
@@ -56,8 +60,9 @@ function recordedFailuresOf(context: Context, app: App): string[] {
 }
 
 /**
- * The tags that failed for this app, and those that failed for another app on the same image, such as in staging,
- * unless this app runs them or ran them well. `isVisible` says which other apps the reader may know about.
+ * Returns the tags that failed for this app, plus those that failed for another app with the same image, such
+ * as in staging. A failure elsewhere is ignored if this app has selected the tag or has run it successfully.
+ * `isVisible` says which other apps the user may see.
  */
 export function findFailedTags(
   context: Context,
@@ -78,7 +83,7 @@ export function findFailedTags(
   ];
 }
 
-/** The failed tag that an app would move to if it had these rules, if there is one. */
+/** Returns the failed tag that an app would switch to under the given rules, or null if there is none. */
 export function findFailedSelection(context: Context, app: App, rules: TagPolicy): string | null {
   const failed = findFailedTags(context, app);
   const present = app.selected ? [app.selected.tag] : [];

@@ -19,7 +19,10 @@ import {
 } from './stage';
 import { findOutdatedWorkload, type TraceInput } from './trace-input';
 
-/** What the markers in a source's present artifact say, if they have been read. */
+/**
+ * Checks whether the marked lines in a source's current artifact contain the tag. Returns null if that
+ * artifact has not been read, or has no marker to compare.
+ */
 export function checkArtifactMarkers(
   { context, policy, wanted }: TraceInput,
   automation: Automation,
@@ -103,6 +106,7 @@ export function buildFetchedStep(
     'awaiting-merge',
     say`It was last pushed to branch ${pushedTo}, and is waiting for someone to merge that into ${dataOf(source, String(branch))}.`,
   );
-  // The branch may have been deleted since, and only a run of the automation makes it again.
+  // Reconcile targets the automation, because the push branch may have been deleted and only a new run
+  // recreates it.
   return { ...unmerged, state: 'waiting', isMinor: true, toReconcile: automation };
 }

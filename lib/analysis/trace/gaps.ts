@@ -8,7 +8,10 @@ import { canonicalImageOf } from './choice';
 import { attributeWorkloads, runsOnKnative } from './consumers';
 import { workingMarkersOf } from './policy-markers';
 
-/** Why part of an app's way to its pods cannot be followed. A reason quotes no object. */
+/**
+ * Returns the reasons why an app's tag cannot be traced all the way to its pods. The reasons contain no data
+ * from cluster objects, so they can be shown to any user.
+ */
 export function findTraceGaps(context: Context, policy: App): string[] {
   const { snapshot } = context;
   const { consumers, isComplete } = attributeWorkloads(context, policy);

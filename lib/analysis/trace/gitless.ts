@@ -14,7 +14,8 @@ import { running, noWorkloadStep } from './running';
 import { slowestOf, step, type Step } from './stage';
 import { specHasImage, type TraceInput } from './trace-input';
 
-// The stages of an input provider's tag. Flux Operator hands it straight to ResourceSets, with no Git between.
+// Builds the stages for an input provider's tag. Flux Operator passes the tag directly to ResourceSets,
+// without a Git commit.
 
 const NOT_NEEDED = say`Not needed: Flux Operator deploys it without Git.`;
 
@@ -55,7 +56,8 @@ function resourceSetSteps(
       running(input, consumer, selectedAt),
     ];
   }
-  // A provider's Ready moves at every scan, so without history the last scan is all that dates its tag.
+  // A provider's Ready time changes on every scan. Without recorded history, the last scan is the only
+  // available estimate of when the tag was selected.
   const since = rollout?.times.selected ?? selectedAt;
   const { kustomization, release } = consumer;
   const lagging = [own, kustomization].find(

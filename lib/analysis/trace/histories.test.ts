@@ -1,4 +1,4 @@
-// Plays generated histories through the engine, and holds each trace to what really happened.
+// Runs random sequences of events through the engine, and checks each trace against what really happened.
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { revisionOf } from '@/lib/demo/flux-builders';
@@ -30,7 +30,7 @@ const READINGS = await Promise.all(
   ),
 );
 
-/** The facts, and nothing of how Tagtrail works them out. */
+/** A simple model of the true state of Git and the cluster, independent of Tagtrail's tracing logic. */
 class World {
   minor = 0;
   commits: Commit[] = [{ id: '0'.repeat(40), tag: tagOf(0) }];
@@ -121,7 +121,7 @@ function play(events: Event[], readsMarkers: boolean, check: (world: World, trac
   return lab;
 }
 
-it('never claims more than happened, and never contradicts itself', () => {
+it('never reports a stage as done before it happened, and keeps the stages consistent', () => {
   const histories = fc.array(fc.constantFrom(...EVENTS), { minLength: 8, maxLength: 25 });
   fc.assert(
     fc.property(histories, fc.boolean(), (events, readsMarkers) => {
@@ -133,7 +133,7 @@ it('never claims more than happened, and never contradicts itself', () => {
         if (done.running) expect([world.running, world.applied.tag]).toEqual([tag, tag]);
         if (world.running === tag && world.applied.tag === tag && !stop?.isUndone)
           expect(done.running).toBe(true);
-        // A commit that is shown wrote this very tag.
+        // If the trace shows a commit, it must be the commit that introduced this tag.
         const shown = world.commits.findIndex(({ id }) => id === stages[2]!.commit);
         if (shown > 0)
           expect([world.commits[shown]!.tag, world.commits[shown - 1]!.tag === tag]).toEqual([
@@ -151,7 +151,7 @@ it('never claims more than happened, and never contradicts itself', () => {
   );
 }, 60_000);
 
-it('raises nothing over a long run of healthy releases among other commits', () => {
+it('reports no finding during many healthy releases mixed with unrelated commits', () => {
   const release: Event[] = ['release', 'run', 'other commit', 'fetch', 'apply', 'wait', 'rollout'];
   const events = Array.from({ length: 20 }, (_, index) => [
     ...release,

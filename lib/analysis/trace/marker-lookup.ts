@@ -1,4 +1,4 @@
-// What is known of the files that an automation works on, and of each policy's markers in them.
+// Looks up the files that an automation edits, and finds each policy's markers in them.
 import { uniqBy } from 'es-toolkit';
 import type { Context } from '@/lib/analysis/context';
 import { foldersIncluding } from '@/lib/analysis/markers/inclusions';
@@ -33,13 +33,13 @@ import { STAGE_GRACE, isSameImage, type WantedImage } from './stage';
 export type MarkerLookup = {
   source: Ref;
   index: MarkerIndex | null;
-  /** Why a marker that is not in `index` may still be in Git. */
+  /** Explains why `index` may be missing markers that exist in Git. Null if the index is complete. */
   whyIncomplete: Text | null;
-  /** The repository has yet to be read for the first time. */
+  /** True until the repository has been read for the first time. */
   isUnread: boolean;
   /** The GitRepository whose current artifact `index` was read from, if any. */
   mirror: GitRepository | null;
-  /** `index` is of a local folder, at a commit that is not known. */
+  /** True if `index` was read from a local folder (`--checkout`), whose commit is unknown. */
   isCheckout?: boolean;
 };
 
@@ -117,14 +117,17 @@ function lookUpMarkers({ snapshot, markers }: Context, automation: Automation): 
 
 export const markerLookupOf = cachedPair(lookUpMarkers);
 
-/** The files may come from another GitRepository than the automation names, and that one's name is not its owner's to know. */
+/**
+ * Names the GitRepository that the markers were read from. If it is not the one in the automation's spec, its
+ * name is hidden from users who may not see that GitRepository.
+ */
 export function nameOfSource(automation: Automation, source: Ref): Sourced {
   return keyOf(source) === keyOf(automation.source)
     ? referenceIn(automation, 'GitRepository', source)
     : named({ ...source, kind: 'GitRepository' });
 }
 
-/** Each GitRepository once, as in `a/b and c/d`. */
+/** Lists the GitRepositories without duplicates, for example `a/b and c/d`. */
 export function listOfSources(
   lookups: readonly { automation: Automation; source: Ref }[],
   prefix: Text = say``,
@@ -141,14 +144,17 @@ export function markersNaming(index: MarkerIndex | null, policy: Ref): Marker[] 
   return (index && markersByPolicy(index).get(keyOf(policy))) ?? [];
 }
 
-/** The markers at which an automation writes a policy's image. */
+/**
+ * Returns the markers for a policy that this automation can update: those that are valid and are under its
+ * path.
+ */
 export function markersWritten(context: Context, automation: Automation, policy: Ref): Marker[] {
   return markersNaming(markerLookupOf(context, automation).index, policy).filter(
     ({ file, problem }) => !problem && isWithin(file, automation.folder),
   );
 }
 
-/** The Kustomizations of this cluster that apply a marker of an automation's repository. */
+/** Returns the Kustomizations in this cluster that apply the file that contains a marker. */
 export function appliersOfMarker(
   context: Context,
   automation: Automation,
@@ -167,8 +173,8 @@ export function appliersOfMarker(
 }
 
 /**
- * Whether not finding a policy's marker proves that there is none. A new policy's marker may be in an artifact
- * that has not been indexed yet.
+ * Returns true if the search was complete, so that finding no marker proves that the policy has none. A new
+ * policy gets a grace period, because its marker may be in an artifact that has not been indexed yet.
  */
 export function isMarkerSearchComplete(
   context: Context,
@@ -189,7 +195,10 @@ export function imageAt({ field, value }: Marker): WantedImage | null {
   return parseImageRef(field === 'tag' ? `image:${value}` : value);
 }
 
-/** Null when the marker holds nothing that could be compared. */
+/**
+ * Returns whether a marked line contains the wanted image, or null if the line has no tag or digest to
+ * compare.
+ */
 export function markerHoldsImage(marker: Marker, wanted: WantedImage): boolean | null {
   const image = imageAt(marker);
   return image && isSameImage(image, wanted);

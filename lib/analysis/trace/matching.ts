@@ -14,7 +14,10 @@ import { workingMarkersOf } from './policy-markers';
 
 // Decides which of an image's policies each container follows.
 
-/** Kinds of evidence that a workload gets its tags from a policy, weakest first. */
+/**
+ * Ranks the kinds of evidence that a workload gets its tags from a policy. A higher number is stronger
+ * evidence.
+ */
 export const MATCH_STRENGTH = {
   none: 0,
   image: 1,
@@ -24,9 +27,15 @@ export const MATCH_STRENGTH = {
   marker: 5,
 };
 
-/** Comparisons for one image, which take about a tenth of a second. A thousand policies with markers need a few thousand. */
+/**
+ * Limits the matching work for one image to about a tenth of a second. For scale, a thousand policies with
+ * markers need only a few thousand comparisons.
+ */
 const MAX_COMPARISONS = 3_000_000;
-/** What matching a pattern, or tracing one more workload, costs in comparisons. */
+/**
+ * Matching one pattern, or tracing one more workload, counts as this many comparisons toward
+ * `MAX_COMPARISONS`.
+ */
 const EXPENSIVE_STEP_COST = 50;
 
 export type MatchedConsumer = { consumer: Consumer; tie: number };
@@ -51,7 +60,10 @@ function matchStrengthWithoutMarker(
   return candidates.every((each) => gitSourceOf(snapshot, each)) ? MATCH_STRENGTH.none : loose;
 }
 
-/** What a marker sets: an image wherever it is used, or one object's. `own` is in the Kustomization's own folder. */
+/**
+ * Returns lookup keys for what a marker affects: `images` for a kustomization file's image override, or
+ * `object <name>` for one object. The prefix `own` means that the file is in the Kustomization's own folder.
+ */
 function scopesOf({ file, object }: Marker, { folder }: Kustomization): string[] {
   const scope = isKustomizeFile(file) ? 'images' : `object ${object?.name}`;
   return [scope, 'any', ...(isWithin(file, folder) ? [`own ${scope}`] : [])];
@@ -59,9 +71,12 @@ function scopesOf({ file, object }: Marker, { folder }: Kustomization): string[]
 
 class Matcher {
   work = 0;
-  /** By a Kustomization's key, and each of the marker's `scopesOf`. */
+  /** The policies that have markers, keyed by a Kustomization's key plus a scope from `scopesOf`. */
   private readonly marked = new Map<string, Set<ImagePolicy>>();
-  /** Policies with the same namespace and automations are tied alike to any workload. */
+  /**
+   * The policies, grouped by namespace and automations. All policies in a group match any workload equally
+   * strongly, so only one of them has to be checked.
+   */
   private readonly policyGroups: ImagePolicy[][];
   private readonly runningTags: Set<string>;
 
@@ -88,12 +103,13 @@ class Matcher {
     this.runningTags = new Set(consumers.flatMap(({ images }) => images.map(({ tag }) => tag)));
   }
 
-  /** The policies with the strongest tie to a workload. */
+  /** Returns the policies that have the strongest evidence of supplying a workload's tag. */
   findStrongestMatch(consumer: Consumer): PolicyMatch {
     const { kustomization, release, workload } = consumer;
     const applier = kustomization && keyOf(kustomization);
     const { name } = release ?? workload;
-    // An overlay's marker overrides its base's, so the order is that in which kustomize lets them win.
+    // A marker in an overlay overrides a marker in its base, so the scopes are tried in kustomize's order of
+    // precedence.
     const marked =
       applier &&
       ['own images', 'images', `own object ${name}`, `object ${name}`, 'any']
@@ -117,7 +133,8 @@ class Matcher {
         tie,
       };
     };
-    // A neighbour that has the strongest tie possible, and admits the tags, beats every policy from elsewhere.
+    // Try the policies in the workload's own namespace first. If they have the strongest possible match and
+    // accept the workload's tags, no policy in another namespace can beat them.
     const near = tiedAmong(
       this.policyGroups.filter(([first]) => first?.namespace === workload.namespace),
     );
@@ -131,7 +148,10 @@ class Matcher {
     return isSettled ? near : tiedAmong(this.policyGroups);
   }
 
-  /** Of equally tied policies, those that a container most likely follows. Each sign outweighs all those after it. */
+  /**
+   * Of several equally matched policies, returns those that a container most likely follows. The tie-breakers
+   * in `signs` are applied in order of importance.
+   */
   pickLikeliest(
     policies: ImagePolicy[],
     { workload, kustomization }: Consumer,
@@ -152,7 +172,8 @@ class Matcher {
       this.work += left.length;
       return kept.length > 0 ? kept : left;
     };
-    // The first sign is that it admits the tag, which a policy that has selected it does.
+    // First keep the policies that accept the container's tag. A policy that has selected the tag must accept
+    // it, so the slow pattern match can often be skipped.
     const holders = policies.filter(hasIt);
     const isSettled =
       holders.some(isNeighbour) || (holders.length > 0 && !policies.some(isNeighbour));

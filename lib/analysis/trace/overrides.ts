@@ -8,7 +8,7 @@ import { cached } from '@/lib/model/tracking/cached';
 import type { Consumer } from './consumer';
 import { isSameImage } from './stage';
 
-// Finds the line in Git that gives a workload another tag than the marked one.
+// Finds the line in Git that overrides the marked line and gives a workload a different tag.
 
 const linesByValue = cached(({ tagLines }: MarkerIndex) =>
   groupBy(tagLines, ({ value }) => value.split(/[:@]/).at(-1)),
@@ -16,16 +16,23 @@ const linesByValue = cached(({ tagLines }: MarkerIndex) =>
 
 const lastPart = (image: string): string | undefined => image.split('/').at(-1);
 
-/** How surely a line sets this image to this tag: 2 if it names the image, 1 if it names none, 0 if it names another. */
+/**
+ * Scores how likely a line is to set this image's tag: 2 if the line names the image, 1 if it names no image,
+ * and 0 if it names a different image.
+ */
 function certaintyOf({ value, beside }: TagLine, image: ImageRef): number {
   const isWhole = /[:@]/.test(value) && value !== image.digest;
   const name = isWhole ? parseImageRef(value).name : beside;
   if (name === null) return 1;
-  // A kustomization's `name` may be a placeholder, and a line beside a Helm value may name anything.
+  // A non-matching name without a slash still scores 1. It may be a kustomize placeholder, or an unrelated
+  // Helm value that is not an image name at all.
   return lastPart(name) === lastPart(image.name) ? 2 : Number(!isWhole && !name.includes('/'));
 }
 
-/** Of the files that a workload's Kustomization builds, the one line that holds the tag which the workload has. */
+/**
+ * Finds the line that sets a workload's current tag, among the files that its Kustomization builds. Returns
+ * null if no line matches, or if several files match equally well.
+ */
 export function overridingLine(
   index: MarkerIndex,
   { folders, kustomization, release, workload }: Consumer,
@@ -39,7 +46,8 @@ export function overridingLine(
   );
   const isBuilt = ({ file }: TagLine): boolean =>
     folders.some((folder) => foldersIncluding(index, file).has(folder));
-  // A Kustomization's own `spec.images` stands in a file that another one builds.
+  // A Kustomization's `spec.images` is in its own manifest, which a different Kustomization builds. So in
+  // that case, look outside the files that this Kustomization builds.
   const candidates = lines.filter(
     (line) =>
       certaintyOf(line, image) > 0 &&

@@ -7,9 +7,12 @@ import { say, type Text } from '@/lib/text/spans';
 import { MINUTE } from '@/lib/text/time';
 import { isSameImage, quoteMessage, WATCH_LAG_GRACE, type Step, type WantedImage } from './stage';
 
-// Why a rollout's new pods do not come up, and which tag ran well before them.
+// Explains why a rollout's new pods do not start, and finds the last tag that ran successfully.
 
-/** `grace` is how long it may be part of a healthy start, as while a node is added. */
+/**
+ * For each pod problem, `grace` is how long it can last during a normal start, for example while a node is
+ * added.
+ */
 const PROBLEMS: Record<PodProblem, { words: Text; advice: Text; grace: number }> = {
   'image-pull': {
     words: say`cannot pull its image`,
@@ -43,7 +46,10 @@ const PROBLEMS: Record<PodProblem, { words: Text; advice: Text; grace: number }>
   },
 };
 
-/** A crash or two at the start is common, as while a database comes up. */
+/**
+ * This many restarts count as a crash loop. One or two crashes are common, for example while a database
+ * starts.
+ */
 const LOOPING_RESTARTS = 3;
 
 const dumpedPodsByNamespace = indexBy(['AppPod', 'ReplicaSet'], ({ namespace }) => [namespace]);
@@ -61,7 +67,9 @@ export function findPodsAndReplicaSets(
     : (pods?.get(idOf(workload)) ?? []);
 }
 
-/** `settlesAt` is when it can no longer be part of a healthy start. */
+/**
+ * A problem with a rollout's pods. After the time `settlesAt`, it counts as a fault rather than a slow start.
+ */
 export type Trouble = {
   problem: PodProblem | 'refused';
   detail: Text;
@@ -86,7 +94,8 @@ export function troubleOf(
         : say`Change the pod's spec as the message asks, or the admission rule that refuses it.`,
       settlesAt: (refusal.changedAt ?? 0) + WATCH_LAG_GRACE,
     };
-  // Knative resolves tags to digests, so its pods name no tag.
+  // Knative resolves tags to digests, so its pods have no tag. A pod whose image cannot be compared therefore
+  // counts as new.
   const isNew = ({ images }: AppPod): boolean =>
     images.some((each) => each.name === image && isSameImage(each, wanted) !== false);
   const troubles = findPodsAndReplicaSets(context, server).flatMap((pod): Trouble[] => {
@@ -103,7 +112,10 @@ export function troubleOf(
   );
 }
 
-/** A tag that still serves beside the new pods, or else the last that Tagtrail saw roll out. */
+/**
+ * Finds a tag to roll back to: one that old pods still serve, or else the last tag that Tagtrail saw finish
+ * rolling out.
+ */
 export function lastGoodTag(
   { context, policy, wanted }: { context: Context; policy: App | null; wanted: WantedImage },
   server: DeployTarget,

@@ -1,4 +1,5 @@
-// The markers that name one policy, and whether each is written and applied.
+// Finds a policy's markers, along with the automations that update them and the Kustomizations that apply
+// them.
 import type { Context } from '@/lib/analysis/context';
 import { fieldForKey } from '@/lib/analysis/markers/comment';
 import type { Marker } from '@/lib/analysis/markers/marker';
@@ -16,13 +17,16 @@ import {
 
 export type PolicyMarker = {
   marker: Marker;
-  /** The automations whose path holds it. */
+  /** The automations whose `spec.update.path` contains the marker's file. */
   writers: Automation[];
-  /** The Kustomizations of this cluster that apply it. */
+  /** The Kustomizations in this cluster that apply the marker's file. */
   appliers: Kustomization[];
 };
 
-/** `isUnwritten`: there is an automation, all of its repository has been read, and no marker there works. */
+/**
+ * `isUnwritten` is true if the policy has an automation, but a complete search of the automation's repository
+ * found no working marker.
+ */
 export type PolicyMarkers = { markers: PolicyMarker[]; isUnwritten: boolean };
 
 function isWorkingMarker({ marker, writers }: PolicyMarker): boolean {
@@ -30,8 +34,9 @@ function isWorkingMarker({ marker, writers }: PolicyMarker): boolean {
 }
 
 /**
- * Other clusters' folders may name the same policy, so a marker counts only where this cluster writes or applies.
- * Cached, so that a commit reruns only the apps whose lines it changed.
+ * Returns a policy's markers. Folders for other clusters may use the same policy name, so each marker lists
+ * the automations and Kustomizations that use it in this cluster. The result is cached so that a commit
+ * re-evaluates only the apps whose lines changed.
  */
 export const markersFor = cachedPair((context: Context, policy: App): PolicyMarkers => {
   const { snapshot } = context;
@@ -61,7 +66,7 @@ export const markersFor = cachedPair((context: Context, policy: App): PolicyMark
   };
 }, isEquivalent);
 
-/** The markers at which some automation writes the policy's image. */
+/** Returns the policy's markers that are valid and that at least one automation updates. */
 export function workingMarkersOf(context: Context, policy: App): PolicyMarker[] {
   return markersFor(context, policy).markers.filter(isWorkingMarker);
 }
@@ -70,7 +75,10 @@ export function markerText({ namespace, name }: App, field = ''): string {
   return `# {"$imagepolicy": "${namespace}:${name}${field}"}`;
 }
 
-/** The part of the image that a marker should write, if it writes another than its YAML key takes. */
+/**
+ * Detects a marker that writes the wrong part of the image for its YAML key, such as only the tag into
+ * `image:`. Returns the part that it should write, or null if the marker is correct.
+ */
 export function suggestMarkerField({ key, field, object, value }: Marker): Marker['field'] {
   const isContainer =
     key === 'image' &&

@@ -6,12 +6,15 @@ import { SECOND } from '@/lib/text/time';
 import { STAGE_GRACE, TIMESTAMP_TOLERANCE } from './stage';
 import type { TraceInput } from './trace-input';
 
-// Which of an automation's pushes holds a tag.
+// Works out which of an automation's pushed commits contains a tag.
 
-/** `isOwn`: this very commit wrote the tag. Otherwise it only contains it. */
+/** `isOwn` is true if this commit introduced the tag, and false if the commit only contains it. */
 export type Push = { commit: string; at: number | null; isOwn: boolean };
 
-/** When the last two policies to change before an automation's last push did so. */
+/**
+ * Returns the two policies that changed most recently before an automation's last push, with the time of each
+ * change.
+ */
 const lastSelections = cachedPair((snapshot: Snapshot, automation: Automation) => {
   const pushedAt = automation.lastPush?.at ?? 0;
   const selections = policiesOf(snapshot, automation).flatMap(({ name, ready }) => {
@@ -21,13 +24,16 @@ const lastSelections = cachedPair((snapshot: Snapshot, automation: Automation) =
   return selections.sort((a, b) => b.at - a.at).slice(0, 2);
 }, isEquivalent);
 
-/** The push that wrote the tag, or a later one. `isStrict` rules out a push from before an undated selection too. */
+/**
+ * Returns the push that introduced the tag, or a later push that contains it. A push from before the tag was
+ * selected is rejected if the selection time is exact, or if `isStrict` is set.
+ */
 export function findPushWithTag(
   { context, policy, rollout, selectedAt, isDated }: TraceInput,
   automation: Automation,
   { isStrict, isStale }: { isStrict: boolean; isStale: boolean },
 ): Push | null {
-  // After a revert it takes another push.
+  // Use the recorded commit unless Git has an older tag again. A reverted tag needs a new push.
   if (rollout?.commit && !isStale)
     return { commit: rollout.commit, at: rollout.times.committed ?? null, isOwn: true };
   const { lastPush } = automation;

@@ -1,10 +1,10 @@
-// Plays back what real controllers did: see tests/fixtures/recordings.
+// Replays events recorded from real Flux controllers. The recordings are in tests/fixtures/recordings.
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { Watched } from '@/tests/support/watched';
 import { traceOf } from './trace';
 
-it('follows real tags stage by stage, and warns of the stuck rollout alone', () => {
+it('follows real tags stage by stage, and warns only about the stuck rollout', () => {
   const text = readFileSync('tests/fixtures/recordings/flux-2.9-chain.jsonl', 'utf8');
   const lines = text
     .trim()

@@ -1,4 +1,4 @@
-// The `scanned` and `selected` stages, which are image-reflector-controller's work.
+// Builds the `scanned` and `selected` stages, both of which image-reflector-controller performs.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { RETRY_GRACE } from '@/lib/analysis/failures/diagnosis';
 import { mayBeAdmitted } from '@/lib/model/access';
@@ -16,10 +16,10 @@ import { findBlocker } from './blockers';
 import { step, type Step } from './stage';
 import { specHasImage, type TraceInput } from './trace-input';
 
-/** A policy runs within a second or two of a scan. */
+/** How long a policy may take to select a tag after a scan. It normally takes a second or two. */
 const EVALUATION_TIME = 30 * SECOND;
 
-/** Since when the visible tags have been there, at the latest. */
+/** Returns the latest time at which the currently visible tags could have first appeared in a scan. */
 function tagsSeenAt(context: Context, policy: App): number | null {
   const repository = repositoryOf(context.snapshot, policy);
   return repository && (memoryOf(context, repository)?.tags?.at ?? repository.lastScan?.at ?? null);
@@ -84,7 +84,10 @@ export function buildScannedStep({
   return step('unknown', null, detail, { objects });
 }
 
-/** When the current tags were scanned, if the policy should have evaluated them by now. Otherwise null. */
+/**
+ * If the policy should have evaluated the current tags by now, returns when they were scanned. Otherwise
+ * returns null.
+ */
 export function overdueSince(context: Context, policy: App): number | null {
   const { snapshot } = context;
   const [since, now] = [tagsSeenAt(context, policy), evaluatedAt(snapshot, policy)];
@@ -124,7 +127,8 @@ export function buildSelectedStep(input: TraceInput, scan: Step): Step {
     input.rollout !== null ||
     policy.previous?.tag === wanted.tag ||
     consumers.some((consumer) => specHasImage(consumer, wanted));
-  // It is newer than what the policy holds, and had been selected. So the policy went back.
+  // The tag was selected earlier and ranks above the policy's current tag, so the policy must have been
+  // rolled back.
   if (
     present &&
     hadIt &&

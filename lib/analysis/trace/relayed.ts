@@ -1,4 +1,5 @@
-// The rest of the `fetched` stage, where a commit passes through an OCI artifact or an ArtifactGenerator.
+// Continues the `fetched` stage for a commit that reaches the cluster through an OCI artifact or an
+// ArtifactGenerator.
 import { createHash } from 'node:crypto';
 import { RETRY_GRACE } from '@/lib/analysis/failures/diagnosis';
 import { findCheckoutSource } from '@/lib/model/delivery';
@@ -81,7 +82,8 @@ function ociArtifactStep(
       { ...here, tag: wanted.tag },
     );
   }
-  // What is not merged cannot be published, and a pull request has no deadline.
+  // CI cannot publish a commit before it is merged. Report the wait for the merge instead, which has no
+  // deadline.
   const merge =
     mirror && checkout !== push ? buildFetchedStep(input, automation, mirror, commit) : null;
   if (merge && merge.state !== 'done') return merge;
@@ -102,7 +104,10 @@ function ociArtifactStep(
   );
 }
 
-/** Whether a generator has worked from its sources as they are now. It writes down a hash of them. */
+/**
+ * Returns whether a generator has processed the current version of its sources. This recomputes the hash that
+ * the generator records in `status.observedSourcesDigest`.
+ */
 function isCurrent(
   snapshot: Snapshot,
   generator: ArtifactGenerator,
@@ -118,7 +123,10 @@ function isCurrent(
   return digest === generator.sourcesDigest || hasRunSince;
 }
 
-/** Takes the stage on from `start`, which is the GitRepository's part of it, if there is one. */
+/**
+ * Follows the commit through each intermediate source in `via`. `start` is the GitRepository's `fetched`
+ * step, or null if the chain has no GitRepository.
+ */
 export function followIntermediateSources(
   input: TraceInput,
   automation: Automation,

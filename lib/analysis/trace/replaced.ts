@@ -3,7 +3,9 @@ import { say } from '@/lib/text/spans';
 import { STAGES, step, type Step } from './stage';
 import { specHasImage, type TraceInput } from './trace-input';
 
-/** The stages of an old tag that is neither selected nor running, taken from its recorded rollout. */
+/**
+ * Builds the last four stages of an old tag that is no longer selected or running, from its recorded rollout.
+ */
 export function replacedSteps({
   policy,
   rollout,

@@ -66,7 +66,8 @@ function traceDelivery(
     (specHasImage(consumer, input.wanted) === null
       ? running(input, consumer, since)
       : outdatedWorkloadStep(input, consumer, arrival));
-  // The Kustomization or HelmRelease may be suspended or failing unseen, so do not blame the workload.
+  // If the apply state is unknown, the Kustomization or HelmRelease may be suspended or failing without
+  // Tagtrail seeing it. So do not report a fault on the workload.
   const isUnexplained =
     apply.state === 'unknown' && (consumer?.workload.owner ?? consumer?.workload.release);
   return [
@@ -84,7 +85,8 @@ export function traceThroughAutomation(input: TraceInput, automation: Automation
   const every = (deliveries.length > 0 ? deliveries : [NO_DELIVERY]).map((delivery) =>
     traceDelivery(input, automation, commit, delivery),
   );
-  // One environment that waits for a merge must not hide another's fault further on.
+  // Prefer paths that are blocked. Otherwise an environment that is waiting for a merge would hide a fault at
+  // a later stage in another environment.
   const stopOf = (way: (Step | null)[]): Step | null | undefined =>
     way.find((each) => each && isMissing(each));
   const blocked = every.filter((way) => stopOf(way)?.state === 'blocked');

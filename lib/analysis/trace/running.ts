@@ -13,16 +13,20 @@ import { servingOf } from './serving';
 import { quoteMessage, step, type Step } from './stage';
 import { specHasImage, tagIn, type TraceInput } from './trace-input';
 
-// The `running` stage of a workload that names the tag: from its spec to the pods that serve.
+// Builds the `running` stage for a workload whose spec has the tag, by checking whether its pods serve that
+// tag.
 
 /** How long a rollout may make no progress, for kinds that have no `progressDeadlineSeconds`. */
 const MAX_TIME_WITHOUT_PROGRESS = 30 * MINUTE;
-/** Pods that crash longer than this after a release are no sign of a bad release. */
+/** Pod crashes are attributed to a release only for this long after the release. */
 const RELEASE_FAILURE_WINDOW = DAY;
 
 const FLAGGER_ADVICE = say`The Canary's Events say which check failed. Flagger tries again only when the pod template changes, so release a fixed tag.`;
 
-/** `since` is when the tag reached the stage before, at the latest. */
+/**
+ * Builds the `running` step. `since` is the latest time at which the tag could have reached the previous
+ * stage.
+ */
 export function running(input: TraceInput, consumer: Consumer, since: number | null): Step {
   const { context, wanted, rollout, selectedAt } = input;
   const { workload } = consumer;
@@ -66,7 +70,8 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
   };
   const isSettled = trouble !== null && hasPassedFor(context.snapshot, clock, trouble.settlesAt);
 
-  // Prefer the recorded arrival: a later rollout with the same image must not change this tag's state or time.
+  // If the tag is recorded as having run, keep that result. A later rollout of the same image, such as a
+  // restart, must not change the tag's state or time.
   if (state === 'done' || state === 'idle' || (arrivedAt && !stable)) {
     const isItsFault =
       isSettled &&

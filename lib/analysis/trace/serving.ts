@@ -4,9 +4,13 @@ import type { Consumer } from './consumer';
 import { TIMESTAMP_TOLERANCE, type WantedImage } from './stage';
 import { specHasImage, tagIn } from './trace-input';
 
-// What really serves a workload's traffic, and how far it has got with the tag that the workload names.
+// Finds the object that actually serves a workload's traffic, which differs under Flagger or Argo Rollouts,
+// and reports its rollout progress.
 
-/** `server` is the workload whose pods tell how it is going. `stable` is the tag that serves meanwhile. */
+/**
+ * `server` is the workload whose pods show the rollout's progress. `stable` is the old tag that serves
+ * traffic until the rollout finishes.
+ */
 export type Serving = { rollout: Rollout; server: DeployTarget; canary?: Canary; stable?: string };
 
 const AWAITING_APPROVAL = ['Waiting', 'WaitingPromotion'];
@@ -16,7 +20,8 @@ function canaryProgress(
   target: DeployTarget,
   arrivedAt: number | null,
 ): Omit<Rollout, 'at'> {
-  // Flagger scales the target up for an analysis, and back to zero after it.
+  // If the Canary cannot be read, infer its state from the target workload. Flagger scales the target up
+  // during an analysis and back to zero afterwards.
   if (!canary)
     return target.rollout.state === 'idle'
       ? { state: 'rolling', detail: 'Flagger has not promoted it, and is not analysing it' }
@@ -25,7 +30,8 @@ function canaryProgress(
   if (suspended) return { state: 'held', detail: 'its Canary is suspended' };
   if (AWAITING_APPROVAL.includes(phase))
     return { state: 'held', detail: 'its Canary is waiting for approval' };
-  // The phase may still be about the tag before this one.
+  // A `Failed` phase may be left over from the previous tag, so it counts only if it was set after this tag
+  // arrived.
   const hasFailed =
     phase === 'Failed' &&
     (promoted?.changedAt ?? Infinity) >= (arrivedAt ?? 0) - TIMESTAMP_TOLERANCE;
@@ -40,7 +46,7 @@ function canaryProgress(
   };
 }
 
-/** `arrivedAt` is when the tag reached the workload, at the earliest. */
+/** `arrivedAt` is the earliest time at which the tag could have reached the workload. */
 export function servingOf(
   snapshot: Snapshot,
   { workload, servedBy, images }: Consumer,

@@ -16,16 +16,22 @@ export const STAGES = [
 ] as const;
 export type StageName = (typeof STAGES)[number];
 
-/** Worst first. */
+/** The states of a stage, ordered from worst to best. */
 const STATES = ['blocked', 'waiting', 'unknown', 'done'] as const;
 export type StageState = (typeof STATES)[number];
 
-/** What a stage may take beyond its objects' own intervals and timeouts. */
+/** The extra time that a stage is allowed, on top of its objects' own intervals and timeouts. */
 export const STAGE_GRACE = 10 * MINUTE;
-/** What a wait is allowed once the evidence says that it will not end by itself. Only the watches can still be behind. */
+/**
+ * The grace period for a wait that is known not to end by itself. It only allows for Tagtrail's watches
+ * lagging behind the cluster.
+ */
 export const WATCH_LAG_GRACE = 30 * SECOND;
 
-/** Flux's times are whole seconds, and come from several clocks. */
+/**
+ * Timestamps that differ by less than this count as equal. Flux rounds them to seconds, and they come from
+ * different clocks.
+ */
 export const TIMESTAMP_TOLERANCE = 3 * SECOND;
 
 export type DelayCause =
@@ -44,33 +50,42 @@ export type Step = {
   /** When the tag reached this stage, or since when it has been waiting for it. */
   at: number | null;
   detail: Text;
-  /** The tag that is there now, if that is known. */
+  /** The tag that is currently at this stage, if it is known. */
   tag?: string;
   /** The workload that `tag` was read from, when that is not among `objects`. */
   tagFrom?: DeployTarget;
-  /** At `committed`, only the commit that wrote this very tag. */
+  /** The commit at this stage. At the `committed` stage, it is set only if this commit introduced the tag. */
   commit?: string;
-  /** At `committed`, a push that holds the tag, which may be a later one. */
+  /**
+   * At the `committed` stage, a pushed commit that contains the tag. It may be later than the commit that
+   * introduced the tag.
+   */
   pushed?: string;
-  /** What the tag passes through here. Where it waits, the first is what it waits for. */
+  /**
+   * The objects involved in this stage. If the tag is waiting, the first object is the one that it is waiting
+   * for.
+   */
   objects: (FluxObject | DeployTarget)[];
-  /** The tag had got past this stage, and somebody took it back. */
+  /** True if the tag had passed this stage and was then reverted or rolled back. */
   isUndone?: boolean;
-  /** It may be meant, or end by itself, so it is no more than worth knowing. */
+  /** True if the delay may be intentional or may end by itself, so it is reported only for information. */
   isMinor?: boolean;
-  /** What to do, where this stage's evidence says more than its cause does. */
+  /** Specific advice for this step, which replaces the general advice for its `cause`. */
   advice?: Text;
   /** The object to reconcile, if not the first of `objects`. Null when reconciling would not help. */
   toReconcile?: FluxObject | null;
-  /** The line in Git that holds the tag up. */
+  /** The line in Git that stops the tag from being deployed. */
   location?: { file: string; line: number };
-  /** The tag to pin the app to, so as to go back. */
+  /** The tag to pin the app to in order to roll back, and the object that this tag was read from. */
   rollBackTo?: { tag: string; from: Subject };
   /** The pod that shows what is wrong. */
   pod?: AppPod;
-  /** Set once the wait is past normal and no other finding explains it. */
+  /** Set when the wait has passed its deadline and no other finding explains the delay. */
   cause?: DelayCause;
-  /** The `cause` that this wait gets once overdue. `mark` identifies what the stage has now, such as its old commit. */
+  /**
+   * The `cause` that this step will get if it becomes overdue. `mark` identifies the stage's current content,
+   * such as its old commit.
+   */
   wait?: { cause: DelayCause; mark: string };
 };
 
@@ -91,7 +106,10 @@ export function isMissing({ state }: Step): boolean {
   return state === 'waiting' || state === 'blocked';
 }
 
-/** A stage with several parallel paths has the state of the slowest. */
+/**
+ * Combines the steps of several parallel deployment paths into one step, which has the state of the slowest
+ * path.
+ */
 export function slowestOf(steps: Step[]): Step | null {
   const rank = ({ state, cause }: Step): number => STATES.indexOf(state) - (cause ? 0.5 : 0);
   const [slowest] = steps.toSorted((a, b) => rank(a) - rank(b));
@@ -100,7 +118,10 @@ export function slowestOf(steps: Step[]): Step | null {
   return { ...slowest, at: latest(steps.map(({ at }) => at)), objects };
 }
 
-/** Null when one side has only a digest and the other only a tag. */
+/**
+ * Compares two images by digest if both have one, and otherwise by tag. Returns null if `found` has only a
+ * digest and `wanted` has only a tag.
+ */
 export function isSameImage(found: WantedImage, wanted: WantedImage): boolean | null {
   if (found.digest && wanted.digest) return found.digest === wanted.digest;
   return found.tag ? found.tag === wanted.tag : null;
@@ -108,7 +129,10 @@ export function isSameImage(found: WantedImage, wanted: WantedImage): boolean | 
 
 const LONGEST_MESSAGE = 400;
 
-/** Flux's message, ending as a sentence does. A failed build can print pages, so it is cut short. */
+/**
+ * Quotes a message from Flux and ends it with a full stop. Long messages are truncated, because a failed
+ * build can print pages of output.
+ */
 export function quoteMessage(object: Subject | DeployTarget, message: string): Text {
   const isLong = message.length > LONGEST_MESSAGE;
   return dataOf(

@@ -1,4 +1,4 @@
-// One tag of one policy, with what every stage needs to know of it.
+// Collects the facts about one tag of one policy that every stage of a trace needs.
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import type { TagRollout } from '@/lib/analysis/memory';
 import { controllerStartedAt } from '@/lib/model/controllers';
@@ -13,7 +13,10 @@ export type TraceInput = {
   policy: App;
   wanted: WantedImage;
   isSelected: boolean;
-  /** When the policy selected the tag. Exact if `isDated`, and otherwise only an upper bound. */
+  /**
+   * When the policy selected the tag. The time is exact if `isDated` is true. Otherwise the selection may
+   * have been earlier.
+   */
   selectedAt: number | null;
   isDated: boolean;
   rollout: TagRollout | null;
@@ -23,7 +26,7 @@ export type TraceInput = {
 export function traceInputFor(context: Context, policy: App, tag: string): TraceInput {
   const { selected, ready } = policy;
   const isSelected = selected?.tag === tag;
-  // A tag that is about to be selected again starts afresh, whatever became of it last time.
+  // If an old tag is about to be selected again, ignore its previous rollout and trace it from the start.
   const isComingBack =
     !isSelected && selected !== null && admitsTag(policy, tag) && !admitsTag(policy, selected.tag);
   const rollout = isComingBack
@@ -31,7 +34,8 @@ export function traceInputFor(context: Context, policy: App, tag: string): Trace
     : (memoryOf(context, policy)?.rollouts?.findLast((each) => each.tag === tag) ?? null);
   const statedAt = isSelected && ready?.status === 'True' ? ready.changedAt : null;
   const selectedAt = rollout?.times.selected ?? statedAt;
-  // Ready's lastTransitionTime also moves on a spec change, and when a restarted reflector refills its database.
+  // The Ready condition's time may not be the selection time. It also changes when the spec changes, and when
+  // a restarted image-reflector-controller rebuilds its tag database.
   const sinceStart = (selectedAt ?? 0) - (controllerStartedAt(context.snapshot, policy) ?? 0);
   const mayHaveMoved =
     policy.kind !== 'ImagePolicy' ||
@@ -49,7 +53,10 @@ export function traceInputFor(context: Context, policy: App, tag: string): Trace
   };
 }
 
-/** Whether a workload's spec names the image. Null when it names a digest that cannot be compared. */
+/**
+ * Returns whether a workload's spec has the wanted image. Returns null if the spec has only a digest and
+ * there is no digest to compare it with.
+ */
 export function specHasImage(
   { images }: Pick<Consumer, 'images'>,
   wanted: WantedImage,
@@ -58,7 +65,10 @@ export function specHasImage(
   return answers.includes(false) ? false : answers.includes(null) ? null : true;
 }
 
-/** What a workload has in place of the wanted image. */
+/**
+ * Returns the tag that a workload currently has. If the tag is missing or only the digest differs from the
+ * wanted image, a shortened digest is appended.
+ */
 export function tagIn({ images }: Pick<Consumer, 'images'>, wanted: WantedImage): string {
   const other = images.find((image) => isSameImage(image, wanted) !== true);
   if (!other) return wanted.tag;

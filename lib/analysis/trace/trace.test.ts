@@ -29,41 +29,46 @@ const SUSPENDED = { spec: { suspend: true } };
 describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
   it.each<[string, string, Parts, string?]>([
     ['a tag that runs', '✓✓✓✓✓✓', {}],
-    ['one on its way to Git', '✓✓…………', stoppedAt('committed', { selected: '5s' })],
-    ['one on its way to the source', '✓✓✓………', stoppedAt('fetched', { selected: '5s' })],
-    ['one that the source never fetched', '✓✓✓!!!', stoppedAt('fetched')],
-    ['one that the workload never got', '✓✓✓✓✓!', stoppedAt('running')],
+    ['a tag that is not committed yet', '✓✓…………', stoppedAt('committed', { selected: '5s' })],
+    ['a tag that is not fetched yet', '✓✓✓………', stoppedAt('fetched', { selected: '5s' })],
+    ['a tag that the source never fetched', '✓✓✓!!!', stoppedAt('fetched')],
+    ['a tag that the workload never got', '✓✓✓✓✓!', stoppedAt('running')],
     [
-      'one behind a suspended automation',
+      'a tag blocked by a suspended automation',
       '✓✓!!!!',
       stoppedAt('committed', { automation: SUSPENDED }),
     ],
     [
-      'one behind a suspended Kustomization',
+      'a tag blocked by a suspended Kustomization',
       '✓✓✓✓!!',
       stoppedAt('applied', { kustomization: SUSPENDED }),
     ],
     [
-      'one of an orphaned policy',
+      'a tag whose policy has no automation',
       '✓✓!!!!',
       stoppedAt('committed', { automation: { namespace: 'other' } }),
     ],
-    ['one that the policy has missed', '✓!!!!!', { tags: ['1.2.0', '1.1.0'] }],
-    ['one whose workload is elsewhere', '✓✓✓✓✓?', { workload: false }],
+    ['a tag that the policy has missed', '✓!!!!!', { tags: ['1.2.0', '1.1.0'] }],
+    ['a tag whose workload is elsewhere', '✓✓✓✓✓?', { workload: false }],
     [
-      'one whose Kustomization is elsewhere too',
+      'a tag whose Kustomization is elsewhere too',
       '✓✓✓✓??',
       { workload: false, kustomization: false },
     ],
     [
-      'one that runs, while the source has moved on',
+      'a tag that runs, while the source has moved on',
       '✓✓✓✓✓✓',
       { git: { at: LATER, fetched: '1m' }, kustomization: { applied: PUSH } },
     ],
-    ['an asked tag that is in no scan', '?……………', {}, '1.2.0'],
-    ['an asked tag that the range leaves out', '✓!!!!!', { tags: ['1.1.0', '0.9.0'] }, '0.9.0'],
-    ['an asked tag that was overtaken', '✓!!!!!', {}, '1.0.0'],
-    ['an asked tag that still runs', '✓✓✓✓✓✓', stoppedAt('committed', { selected: '5s' }), '1.0.0'],
+    ['a requested tag that is in no scan', '?……………', {}, '1.2.0'],
+    ['a requested tag that the range leaves out', '✓!!!!!', { tags: ['1.1.0', '0.9.0'] }, '0.9.0'],
+    ['a requested tag that was overtaken', '✓!!!!!', {}, '1.0.0'],
+    [
+      'a requested tag that still runs',
+      '✓✓✓✓✓✓',
+      stoppedAt('committed', { selected: '5s' }),
+      '1.0.0',
+    ],
   ])('%s: %s', (_, expected, parts, tag) => {
     expect(brief(traceIn(watching(parts, version), tag))).toBe(expected);
   });
@@ -143,7 +148,7 @@ describe('with the markers of the artifact', () => {
     expect([brief(traceIn(lab)), [...lab.everShownOnChain]]).toEqual(['✓✓✓………', []]);
   });
 
-  it('does not take an artifact from before the push for a revert', async () => {
+  it('does not mistake an artifact from before the push for a revert', async () => {
     expect(
       brief(
         await given(
@@ -158,7 +163,7 @@ describe('with the markers of the artifact', () => {
   it.each([
     ['1.1.0', '✓✓✓✓✓?'],
     ['1.0.0', '✓✓✓……?'],
-  ])('tells a merge with no workload in sight: %s', async (tag, expected) => {
+  ])('uses the marker to detect a merge when no workload is visible: %s', async (tag, expected) => {
     const parts: Parts = {
       automation: TO_BRANCH,
       git: { at: LATER, fetched: '1m' },
@@ -229,11 +234,11 @@ describe('rollouts', () => {
     expect(deploys(lab, 'ImagePolicy')).toEqual(deploys(lab));
   });
 
-  it('records nothing for a tag that was running at first sight', () => {
+  it('records nothing for a tag that was already running when Tagtrail started', () => {
     expect(deploys(watching({}))).toEqual([]);
   });
 
-  it('does not time a tag that arrived while Tagtrail was away', () => {
+  it('does not time a tag that arrived while Tagtrail was stopped', () => {
     const lab = begun();
     lab.stop();
     lab.pass('1h');
@@ -244,7 +249,7 @@ describe('rollouts', () => {
     ]);
   });
 
-  it('times the wait afresh when a tag that ran is taken out of the workload', () => {
+  it('restarts the wait when a running tag is removed from the workload', () => {
     const slow = { automation: { interval: '1h' }, repository: { spec: { interval: '1h' } } };
     const lab = watching({ ...slow, selected: '9d' });
     lab.put(workload({ image: `${IMAGE}:1.0.0` }));
@@ -254,7 +259,7 @@ describe('rollouts', () => {
     expect(lab.chainFindings).toEqual(['warning update-not-deployed/workload-behind web']);
   });
 
-  it('tells of a tag that ran and has been replaced, and of one that was overtaken', () => {
+  it('traces an old tag that ran, and an old tag that was replaced before it ran', () => {
     const lab = begun();
     for (const parts of [{}, stoppedAt('fetched', { tag: '1.2.0' }), { tag: '1.3.0' }]) {
       lab.pass('1m');

@@ -26,9 +26,9 @@ export type Trace = {
   tag: string | null;
   automation: Automation | null;
   stages: Stage[];
-  /** The first stage at which the tag is missing. */
+  /** The first stage that is waiting or blocked, or null if there is none. */
   stop: Stage | null;
-  /** What would block the next tag, although this one has got past it. */
+  /** A problem that would block the next tag, even if the traced tag has already passed that stage. */
   blocker: Text | null;
 };
 
@@ -37,7 +37,11 @@ function progressOf({ steps }: Route): number {
   return stop < 0 ? 2 * steps.length : 2 * stop + Number(steps[stop]?.state === 'waiting');
 }
 
-/** Every automation with a marker must deliver the tag. With no markers known, any candidate may be the writer. */
+/**
+ * Chooses which automation to trace through. Every automation with a marker must deliver the tag, so the
+ * slowest of them is used. If no markers are known, any candidate may be the right one, so the furthest is
+ * used.
+ */
 function routeOf(input: TraceInput): Route {
   const { context, policy, consumers } = input;
   const candidates = findCandidateAutomations(context.snapshot, policy);
@@ -68,7 +72,7 @@ function stepsOf(input: TraceInput): { automation: Automation | null; steps: Ste
   return { automation, steps: [scan, buildSelectedStep(input, scan), ...steps] };
 }
 
-/** `asked` defaults to the tag that the policy has selected, or should have. */
+/** Traces the tag `asked`. By default, traces the tag that the policy has selected or should have selected. */
 export function traceTag(context: Context, policy: App, asked?: string): Trace {
   const { snapshot } = context;
   const tag = asked ?? choiceOf(snapshot, policy).preferred ?? policy.selected?.tag ?? '';
@@ -78,7 +82,8 @@ export function traceTag(context: Context, policy: App, asked?: string): Trace {
     (each, index): Stage => ({ ...each, name: STAGES[index] ?? 'running' }),
   );
   const stages = makeStagesConsistent(found, tag);
-  // A tag that runs is done, but the lack of a marker or an automation still stands in the next one's way.
+  // The current tag may be running even though the policy has no marker or no automation. That would still
+  // block the next tag, so it is reported as a blocker.
   const unwritten = found.find(
     ({ name, state, cause }, index) =>
       name === 'committed' && state === 'blocked' && !cause && stages[index]?.state === 'done',
@@ -98,7 +103,7 @@ export function traceTag(context: Context, policy: App, asked?: string): Trace {
   };
 }
 
-/** The trace of the tag that a policy has selected, or should have. */
+/** Traces the tag that a policy has selected or should have selected. */
 export const traceOf = perRun((context: Context, policy: App) => traceTag(context, policy));
 
 /** Whether the workloads have yet to run the traced tag. */
@@ -123,7 +128,9 @@ export function outcomeOf({ policy, tag, stop, stages }: Trace): TraceOutcome {
       : 'on-its-way';
 }
 
-/** The page that shows what a push branch holds beyond the branch that is deployed. */
+/**
+ * Returns a link to the Git host's page that compares the automation's push branch with the deployed branch.
+ */
 export function compareLinkOf(snapshot: Snapshot, { automation, stop }: Trace): string | null {
   const [source] = stop?.name === 'fetched' ? stop.objects : [];
   const head = automation && branchesOf(snapshot, automation).push;

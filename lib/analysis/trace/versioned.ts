@@ -15,7 +15,8 @@ import type { Rollout, DeployTarget } from '@/lib/model/workloads';
 import { latest } from '@/lib/text/time';
 import { workingMarkersOf } from './policy-markers';
 
-// Where a tag is the version of a chart or of an OCI artifact. No container has it, so the trace ends at the release.
+// Traces a tag that is the version of a Helm chart or an OCI artifact. No container uses such a tag, so the
+// trace ends at the HelmRelease or OCIRepository.
 
 const ociByImage = indexBy(['OCIRepository'], ({ image }) => [image]);
 const releasesByChart = indexBy(['HelmRelease'], ({ chart: { name, source } }) => [
@@ -25,7 +26,10 @@ const kustomizationsBySource = indexBy(['Kustomization'], ({ source }) =>
   source.kind === 'OCIRepository' ? [idOf(source)] : [],
 );
 
-/** OCI tags spell a version's + as _, and Helm adds the digest after a + of its own. */
+/**
+ * Compares versions without a leading `v` or build metadata. OCI tags write `+` as `_`, and Helm appends `+`
+ * and the digest to a chart's version.
+ */
 function isVersion(released: string | undefined, tag: string): boolean {
   const base = (version: string): string => version.replace(/^v|[+_].*$/g, '');
   return released !== undefined && base(released) === base(tag);
@@ -62,7 +66,8 @@ function artifactProgress(snapshot: Snapshot, source: OciRepository, tag: string
       at: null,
     };
   if (!hasIt) return progressOf(source, false, 'it');
-  // Another namespace's messages are not this object's to quote.
+  // Consider only objects in the source's namespace, so that error messages from another tenant's objects are
+  // not shown.
   const isNear = ({ namespace }: Ref): boolean => namespace === source.namespace;
   const users = [
     ...releasesByChart(snapshot, idOf(source))
@@ -108,7 +113,10 @@ function targetOf(
   };
 }
 
-/** A chart's name alone proves nothing, so a release counts only with a marker on its version or a ResourceSet behind it. */
+/**
+ * Finds the OCIRepositories and HelmReleases whose version an app sets. A matching chart name is not enough:
+ * the release must also have a marker on its version, or be created by a ResourceSet.
+ */
 export function versionedTargetsOf(context: Context, policy: App, image: string): DeployTarget[] {
   const { snapshot } = context;
   const marked = workingMarkersOf(context, policy).filter(({ marker }) => marker.key === 'version');

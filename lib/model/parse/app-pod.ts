@@ -3,7 +3,7 @@ import { parseCondition, identity, type Manifest } from './common';
 import { fields, integer, list, redacted, text, textMap, type Fields } from './fields';
 import { imagesOf } from './workload';
 
-// Workloads' pods and ReplicaSets. Nothing of their environment or volumes is kept.
+// Parses the pods and ReplicaSets of workloads. Their environment variables and volumes are not kept.
 
 const PROBLEMS: Record<string, PodProblem> = {
   ErrImagePull: 'image-pull',
@@ -20,7 +20,8 @@ function containerTrouble(container: Fields): AppPod['trouble'] {
   const { waiting, terminated } = fields(container.state);
   const ended = fields(terminated ?? fields(container.lastState).terminated);
   const [restarts, reason] = [integer(container.restartCount) ?? 0, text(fields(waiting).reason)];
-  // A crash loop reads as running or terminated for part of each round.
+  // A container in a crash loop is reported as running or terminated for part of each cycle, so the waiting
+  // reason alone would miss it.
   const isLooping = container.ready !== true && restarts > 0 && Boolean(ended.exitCode);
   const problem = Object.hasOwn(PROBLEMS, reason)
     ? PROBLEMS[reason]

@@ -6,7 +6,8 @@ import { fluxFields, sourceRefOf, type Manifest } from './common';
 import { parseArtifact } from './delivery-objects';
 import { duration, fields, list, redacted, text } from './fields';
 
-// The sources other than Git that a commit can pass through.
+// Parses the non-Git sources that a commit can pass through: OCIRepository, ExternalArtifact and
+// ArtifactGenerator.
 
 export function imageOfUrl(url: unknown): string {
   return redacted(url).replace(/^oci:\/\//, '');
@@ -36,7 +37,10 @@ export function parseExternalArtifact(manifest: Manifest): ExternalArtifact {
   };
 }
 
-/** `@r/a/**` and `@r/a/f.yaml` put what is in `a` into the destination. Any other pattern keeps more of its path there. */
+/**
+ * Parses a copy operation. `@repo/a/**` and `@repo/a/f.yaml` copy the contents of `a` directly into the
+ * destination. Other patterns keep the source folder's path under the destination.
+ */
 function copyOf(value: unknown): Copy {
   const [, alias = '', pattern = ''] = /^@([^/]*)\/?(.*)$/s.exec(text(fields(value).from)) ?? [];
   const destination = text(fields(value).to).replace(/^@artifact\/?/, '');

@@ -89,8 +89,8 @@ export function parseRequestTime(token: string): number | null {
 function specChangedAt(managers: FieldManager[]): number | null {
   const changedAt = latest(managers.filter(({ owned }) => owned['f:spec']).map(({ at }) => at));
   const answeredAt = latest(managers.filter(({ isStatus }) => isStatus).map(({ at }) => at));
-  // Removing a field, as a resume does, updates no time in managedFields. So a spec time older than
-  // the last status write may belong to an earlier change.
+  // The spec's time is trusted only if it is not older than the last status write. Removing a field, as a
+  // resume does, updates no time in managedFields, so an older time may belong to an earlier change.
   return changedAt !== null && changedAt >= (answeredAt ?? 0) ? changedAt : null;
 }
 
@@ -98,10 +98,11 @@ function requestOf(annotations: Fields, managers: FieldManager[]): FluxFields['r
   const token = text(annotations[REQUEST_ANNOTATION]);
   if (!token) return null;
   const writer = managers.find((manager) => ownsAnnotation(manager, REQUEST_ANNOTATION));
-  // The writer's clock may run ahead of the API server's, which stamps managedFields.
+  // Use the earlier of the two times, because the requester's clock may be ahead of the API server's clock,
+  // which sets the time in managedFields.
   const at = earliest([parseRequestTime(token), writer?.at]);
-  // Dumps often lack managedFields. Then Go's monotonic clock suffix (`m=+1.5`) identifies a
-  // Receiver, since nothing else writes it.
+  // Dumps often have no managedFields. A Receiver's request can still be recognised by Go's monotonic clock
+  // suffix (`m=+1.5`), which nothing else writes.
   return {
     token,
     at,
@@ -127,7 +128,10 @@ export function ownerOf(
     : null;
 }
 
-/** `suspendedBy` is the annotation that suspends a kind with no `spec.suspend`. */
+/**
+ * Parses the fields that all Flux objects share. `suspendedBy` names the annotation that suspends a kind that
+ * has no `spec.suspend`.
+ */
 export function fluxFields(manifest: Manifest, suspendedBy?: string): FluxFields {
   const { root, metadata, spec, status } = manifest;
   const labels = textMap(metadata.labels);
@@ -144,7 +148,8 @@ export function fluxFields(manifest: Manifest, suspendedBy?: string): FluxFields
     labels,
     deleting: Boolean(metadata.deletionTimestamp),
     generation: integer(metadata.generation) ?? 0,
-    // The CRDs default it to -1, which means not yet observed.
+    // The CRDs default `observedGeneration` to -1, which means that the controller has not seen the object
+    // yet.
     observedGeneration:
       observedGeneration !== null && observedGeneration > 0 ? observedGeneration : null,
     specChangedAt: specChangedAt(managers),

@@ -25,7 +25,10 @@ export const DEFAULT_GIT_TIMEOUT = MINUTE;
 const DEFAULT_HELM_TIMEOUT = 5 * MINUTE;
 const HELM_ACTIONS = ['install', 'upgrade', 'test', 'rollback', 'uninstall'];
 
-/** Revisions read `main@sha1:…`, and before Flux 2.0 `main/…`. */
+/**
+ * Extracts the commit from a revision, which has the form `main@sha1:<commit>`, or `main/<commit>` before
+ * Flux 2.0.
+ */
 export function commitOf(revision: unknown): string | null {
   return text(revision).split(/[:/]/).at(-1) || null;
 }
@@ -57,7 +60,10 @@ export function parseArtifact({
 
 const BRANCH_PREFIX = 'refs/heads/';
 
-/** When `spec.ref` has several fields, source-controller uses the first in this order. */
+/**
+ * When `spec.ref` sets several fields, source-controller uses the first of commit, name, semver, tag and
+ * branch.
+ */
 function refOf(ref: Fields): Pick<GitRepository, 'branch' | 'pin'> {
   const kind = ['commit', 'name', 'semver', 'tag'].find((key) => ref[key]);
   const value = text(kind && ref[kind]);
@@ -97,7 +103,10 @@ function applierFields(
   };
 }
 
-/** How each of these kinds ends an entry of an inventory, which reads `namespace_name_group_Kind`. */
+/**
+ * The suffixes that identify these kinds in a Kustomization's inventory, whose ids have the form
+ * `namespace_name_group_Kind`.
+ */
 const INVENTORY_ENDINGS = (['Rollout', 'KnativeService'] as const).map(
   (kind) => [kind, `_${KINDS[kind].group}_${kindInfoOf(kind).kind ?? kind}`] as const,
 );

@@ -1,5 +1,6 @@
-// Field readers that never throw: a field of the wrong type counts as absent. They are plain
-// functions because schemas would be slow: a relist reads every field, and most are absent.
+// Readers for manifest fields. They never throw, and treat a field of the wrong type as absent. They are
+// plain functions because schema validation would be too slow: listing a cluster reads every field of every
+// object.
 import { redact } from '@/lib/text/redact';
 import { parseDuration, parseTime } from '@/lib/text/time';
 

@@ -24,7 +24,7 @@ import {
   type Fields,
 } from './fields';
 
-/** What a registry accepts as a tag. */
+/** Matches a valid image tag. */
 export const TAG = /^\w[\w.-]{0,127}$/;
 export const TAGGED_IMAGE = /^\w[\w./:-]*:\w[\w.-]{0,127}(@\w+:[\da-f]+)?$/;
 
@@ -39,7 +39,8 @@ export function parseImageRef(image: string): ImageRef {
 
 function structuredRef(value: unknown): ImageRef {
   const { name, tag, digest } = fields(value);
-  // Flux 2.3 to 2.5 split at the first colon, which leaves a registry's port in the tag.
+  // Parse the name and tag again, because Flux 2.3 to 2.5 split an image at its first colon, which puts a
+  // registry's port in the tag.
   const ref = parseImageRef(`${text(name)}:${text(tag)}`);
   return { name: ref.name, tag: ref.tag, digest: text(digest) || null };
 }

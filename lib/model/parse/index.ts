@@ -61,7 +61,7 @@ function parseDefinition(manifest: Manifest): Definition | null {
   };
 }
 
-/** Reads both the core and the events.k8s.io spelling. */
+/** Parses an Event in either the core/v1 or the events.k8s.io format. */
 function parseEvent(manifest: Manifest): ClusterEvent | PodEvent | null {
   const { root } = manifest;
   const own = identity(manifest);
@@ -75,7 +75,8 @@ function parseEvent(manifest: Manifest): ClusterEvent | PodEvent | null {
     own.createdAt;
   const message = redacted(root.message ?? root.note);
   const isOfPod = about.kind === 'Pod';
-  // Keep only a pod's liveness probe events. Its status gives every other restart cause.
+  // Of a pod's Events, keep only those about liveness probes. The pod's status shows every other cause of a
+  // restart.
   if (lastAt === null || (isOfPod && !/liveness probe/i.test(message))) return null;
   return {
     kind: isOfPod ? 'PodEvent' : 'Event',

@@ -27,7 +27,10 @@ export function flagValues(container: Fields): Map<string, string> {
 
 type ControllerContainer = { controller: ControllerName; container: Fields };
 
-/** Tries names, labels and images, since installers vary the labels and mirrors rename images. */
+/**
+ * Recognises a Flux controller by its name, labels or image. All three are tried because installers use
+ * different labels and registry mirrors rename images.
+ */
 export function identifyController(
   { metadata }: Manifest,
   containers: Fields[],
@@ -44,7 +47,8 @@ export function identifyController(
   const manager = containers.find(({ name }) => name === 'manager');
   const saysFlux = labels['app.kubernetes.io/part-of'] === 'flux';
   for (const controller of CONTROLLER_NAMES) {
-    // Other projects have a helm-controller or a notification-controller too.
+    // Other projects also have a helm-controller or a notification-controller, so those names alone do not
+    // identify Flux.
     const isDistinctive = saysFlux || isImageController(controller);
     const byImage = containers.find((container) => {
       const image = parseImageRef(text(container.image)).name;

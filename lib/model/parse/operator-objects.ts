@@ -9,7 +9,7 @@ const { suspendAnnotation } = FLUX_KINDS.ResourceSetInputProvider;
 
 // Flux Operator's objects, which deploy new tags without Git.
 
-/** The cloud whose identity each type of provider signs in with. */
+/** Maps each input provider type that follows image tags to the cloud provider that it authenticates with. */
 export const PROVIDER_TYPES: Record<string, string> = {
   OCIArtifactTag: 'generic',
   ECRArtifactTag: 'aws',
@@ -17,7 +17,9 @@ export const PROVIDER_TYPES: Record<string, string> = {
   GARArtifactTag: 'gcp',
 };
 
-/** The operator takes a value that it cannot parse for the default. */
+/**
+ * Reads a duration from an annotation. Like Flux Operator, it uses the default if the value cannot be parsed.
+ */
 function setting(
   { metadata }: Manifest,
   name: 'reconcileEvery' | 'reconcileTimeout',

@@ -44,7 +44,7 @@ describe('controllers', () => {
     });
   });
 
-  it('knows a renamed image by its labels, and keeps none of its environment', () => {
+  it('recognises a controller with a renamed image by its labels, and keeps none of its environment', () => {
     const labels = {
       'app.kubernetes.io/part-of': 'flux',
       'app.kubernetes.io/component': 'source-controller',
@@ -62,7 +62,7 @@ describe('controllers', () => {
     expect(JSON.stringify(controller)).not.toContain('s3cret');
   });
 
-  it("passes over other projects' controllers", () => {
+  it("treats other projects' controllers as ordinary workloads", () => {
     expect(
       deployment('helm-controller', {
         name: 'helm-controller',
@@ -79,15 +79,20 @@ describe('controllers', () => {
     ['2.2', 'v2.2.3', true],
     ['2.4', 'latest', false],
     ['2.8', 'v1.1.0', false],
-  ])('tells old behaviour from Flux %s objects and image tag %s', (version, tag, expected) => {
-    const [controller] = b.controller('image-automation-controller');
-    const retagged = JSON.parse(JSON.stringify(controller).replace('v1.1.0', tag));
-    const snapshot = buildDumpSnapshot(
-      parseAll([retagged, builderFor(version as FluxVersion, () => NOW).automation()]),
-      NOW,
-    );
-    expect(isLegacyAutomation(snapshot, all(snapshot, 'ImageUpdateAutomation')[0]!)).toBe(expected);
-  });
+  ])(
+    'detects legacy automations from Flux %s objects and image tag %s',
+    (version, tag, expected) => {
+      const [controller] = b.controller('image-automation-controller');
+      const retagged = JSON.parse(JSON.stringify(controller).replace('v1.1.0', tag));
+      const snapshot = buildDumpSnapshot(
+        parseAll([retagged, builderFor(version as FluxVersion, () => NOW).automation()]),
+        NOW,
+      );
+      expect(isLegacyAutomation(snapshot, all(snapshot, 'ImageUpdateAutomation')[0]!)).toBe(
+        expected,
+      );
+    },
+  );
 });
 
 it.each([
@@ -105,7 +110,7 @@ it.each([
   ['2026-03-10 12:00:00.6 +0000 UTC m=+12.3', NOW + 600],
   [String(NOW / 1000), NOW],
   ['please', null],
-])('dates the request token %s', (token, expected) => {
+])('reads the time from the request token %s', (token, expected) => {
   expect(parseRequestTime(token)).toBe(expected);
 });
 
@@ -123,7 +128,7 @@ describe('managedFields', () => {
       spec: { suspend: true },
     });
 
-  it('dates a request whose token is no time', () => {
+  it('uses managedFields for the time of a request whose token is not a timestamp', () => {
     const owned = {
       'f:metadata': { 'f:annotations': { 'f:reconcile.fluxcd.io/requestedAt': {} } },
     };
@@ -132,7 +137,7 @@ describe('managedFields', () => {
     ).toMatchObject({ request: { at: NOW - HOUR } });
   });
 
-  it('does not date a spec change by a write that the controller has since answered', () => {
+  it('ignores a spec time that is older than the last status write', () => {
     expect(
       parse([entry('kubectl', 2 * HOUR, SUSPEND), entry('controller', HOUR, {}, 'status')]),
     ).toMatchObject({ specChangedAt: null });
@@ -175,7 +180,7 @@ it('keeps no credential or webhook path', () => {
   expect(JSON.stringify(objects)).not.toMatch(/s3cret|abab/);
 });
 
-it("does not take another project's kind for Flux's", () => {
+it("does not mistake another project's kind for Flux's", () => {
   expect(kindOf('kustomize.config.k8s.io/v1beta1', 'Kustomization')).toBeNull();
 });
 
@@ -188,7 +193,7 @@ it('sees one repository in every spelling of its URL', () => {
   expect(new Set(spellings.map(canonicalGitUrl))).toEqual(new Set(['git.example.com/acme/config']));
 });
 
-it('quotes what a shell would act on in a suggested command', () => {
+it('quotes shell metacharacters in a suggested command', () => {
   expect(
     fluxCommand({ context: "it's; prod" }, 'resume', {
       kind: 'GitRepository',

@@ -2,7 +2,7 @@ import type { Canary, Rollout } from '@/lib/model/workloads';
 import { parseCondition, identity, type Manifest } from './common';
 import { fields, integer, list, redacted, text, time } from './fields';
 
-// How far Argo Rollouts, Knative and Flagger have got with a new version.
+// Reads rollout progress from Argo Rollouts, Knative Services and Flagger Canaries.
 
 type Progress = Omit<Rollout, 'at'>;
 

@@ -7,7 +7,7 @@ function sha256(value: string): string {
   return createHash('sha256').update(value).digest('hex');
 }
 
-/** Lets two secret paths be compared without keeping either. */
+/** Hashes a secret webhook path, so that two paths can be compared without storing either of them. */
 export function fingerprintOf(path: string): string {
   return sha256(`tagtrail ${path}`).slice(0, 16);
 }

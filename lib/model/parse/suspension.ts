@@ -1,4 +1,5 @@
-// Reads whether an object is suspended, which holds keep it so, and whether Git declares the setting.
+// Parses whether an object is suspended, which suspension or freezes caused that, and whether Git declares
+// the suspend field.
 import type { ApplyingController, FreezeHold, Suspension } from '@/lib/model/holds';
 import {
   FIELD_MANAGER,
@@ -18,8 +19,9 @@ const APPLIERS: ApplyingController[] = ['kustomize-controller', 'helm-controller
 const NO_FREEZES: FreezeHold[] = [];
 
 /**
- * An object that format 2 froze still carries that format's annotations. Its entries have no id, the annotations of
- * a person's suspension describe the freeze, and a person's timed suspension is an entry with this environment.
+ * Objects frozen by an older Tagtrail (storage format 2) still have that format's annotations. In that
+ * format, freeze entries have no id, and a user's timed suspension is stored as a freeze entry whose
+ * environment is this value. The suspension annotations describe the freeze instead.
  */
 const FORMAT_2_SUSPENSION = ',';
 
@@ -66,7 +68,10 @@ function parseSuspension(notes: Fields, owners: FieldManager[]): Suspension {
   };
 }
 
-/** The suspension that a suspended object has besides its freezes. `owners` are the managers of the suspend field. */
+/**
+ * Returns the object's own suspension, or null if it is suspended only because of a freeze. `owners` are the
+ * field managers that own the suspend field.
+ */
 function findOwnSuspension(
   annotations: Fields,
   entries: Fields[],
@@ -75,7 +80,8 @@ function findOwnSuspension(
 ): Suspension | null {
   const tagtrail = managers.find(({ name }) => name === FIELD_MANAGER);
   if (owners.length > 0 && !owners.some((owner) => owner === tagtrail)) {
-    // `flux resume` leaves Tagtrail's annotations behind, and they must not explain someone else's later suspension.
+    // Someone else suspended the object, so ignore Tagtrail's annotations. `flux resume` leaves them behind
+    // from an earlier suspension.
     const notes = Object.entries(annotations).filter(
       ([key]) => !tagtrail || !ownsAnnotation(tagtrail, key),
     );
@@ -99,7 +105,10 @@ function findApplier(metadata: Fields, managers: FieldManager[]): ApplyingContro
   return applier === 'kustomize-controller' && isIgnoredByFlux(metadata) ? null : (applier ?? null);
 }
 
-/** Suspending takes the field from the applier. Until the applier next writes, only Tagtrail's annotation shows that Git declares it. */
+/**
+ * Detects that Tagtrail overrode a suspend field that Git declares. The override takes field ownership from
+ * Flux, so until Flux next applies the object, only Tagtrail's annotation shows that Git declares the field.
+ */
 function findTakeover(
   metadata: Fields,
   managers: FieldManager[],
@@ -132,7 +141,8 @@ export function parseSuspensionFields(
     .filter(({ environment }) => environment !== FORMAT_2_SUSPENSION)
     .flatMap(parseFreeze);
   const suspendDeclaredBy = findApplier(metadata, owners);
-  // Tagtrail's Resume removes the author's name, and Git does not.
+  // Resuming in Tagtrail removes the suspended-by annotation. If the annotation is still there, the object
+  // was resumed by Flux reapplying it from Git.
   const wasUndone =
     !suspended &&
     suspendDeclaredBy &&

@@ -30,12 +30,14 @@ function deploymentProgress({ spec, status }: Manifest): Progress {
   if (wanted === 0) return NO_PODS;
   if (progress?.reason === 'ProgressDeadlineExceeded')
     return { state: 'stuck', detail: progress.message || 'its progress deadline has passed' };
-  // This reason persists while pods are added or lost, so scaling is not mistaken for a rollout.
+  // The reason `NewReplicaSetAvailable` stays set while pods are added or lost, so scaling is not mistaken
+  // for a rollout.
   const hasCompleted =
     progress?.reason === 'NewReplicaSetAvailable' || Math.min(updated, available) >= wanted;
   if (hasCompleted && updated >= amount(status.replicas)) return ROLLED_OUT;
   if (spec.paused) return { state: 'held', detail: 'it is paused' };
-  // The count of available pods includes the old ones, so it would read as if the new ones were ready.
+  // While old pods remain, do not report the number of ready pods. It includes the old pods, and would
+  // suggest that the new ones are ready.
   const old = amount(status.replicas) - updated;
   return old > 0
     ? {

@@ -16,7 +16,7 @@ it('computes again only when an entry that it read has changed', () => {
   expect(get(table)).toEqual([undefined, 4]);
 });
 
-it('throws for every reader until its input is mended', () => {
+it('throws for every reader until its input is fixed', () => {
   const table = new TrackedMap<string, string>().set('a', '1');
   const get = cached((map: Map<string, string>): unknown => JSON.parse(map.get('a')!));
   expect(get(table)).toBe(1);
@@ -27,7 +27,7 @@ it('throws for every reader until its input is mended', () => {
   expect(get(table)).toBe(2);
 });
 
-it('wakes whoever asked about a deadline when it passes, and not before', () => {
+it('recomputes a deadline check when the deadline passes, and not before', () => {
   const clock = new Clock(0);
   const compute = vi.fn((own: Clock) => own.hasPassed(5500));
   const get = cached(compute);

@@ -1,9 +1,13 @@
-// Caches that stay right on a live cluster: a result is worked out again when something that it read has changed.
+// Caches that never go stale on a live cluster. A result is recomputed when any data that it read has
+// changed.
 
 import { Computed, CachedError, type IsSame } from './computed';
 import { currentRun } from './reads';
 
-/** Computes once for each key. A new result that `isSame` takes for the old one reruns none of its readers. */
+/**
+ * Caches the result of `compute` for each key. If a recomputed result equals the old one according to
+ * `isSame`, the computations that use it are not rerun.
+ */
 export function cached<Key extends object, Value>(
   compute: (key: Key) => Value,
   isSame: IsSame = Object.is,
@@ -29,7 +33,10 @@ export function cachedPair<First extends object, Second extends object, Value>(
   return (first, second) => byFirst(first)(second);
 }
 
-/** Shares a result among the rules that judge one object, and then drops it. For results too large to keep for every app. */
+/**
+ * Caches a result only while the rules evaluate one object. Use this for results that are too large to keep
+ * in memory for every app.
+ */
 export function perRun<Shared, Key extends object, Value>(
   compute: (shared: Shared, key: Key) => Value,
 ): (shared: Shared, key: Key) => Value {
@@ -44,7 +51,10 @@ export function perRun<Shared, Key extends object, Value>(
   };
 }
 
-/** Deep equality for `cached`. Kubernetes objects are compared by identity, since readers hold on to them. */
+/**
+ * A deep equality check to pass to `cached`. Kubernetes objects are compared by identity, because callers
+ * keep references to them and must get the current instance.
+ */
 export function isEquivalent(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
   if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;

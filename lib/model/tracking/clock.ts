@@ -1,11 +1,14 @@
 import { SECOND } from '@/lib/text/time';
 import { isTracking, Signal } from './reads';
 
-/** A time that moves on. Whoever reads it runs again at each tick; whoever asks about a deadline, only once that passes. */
+/**
+ * A clock that tracks who depends on it. A computation that calls `read` is rerun on every tick. One that
+ * calls `hasPassed` is rerun only when its deadline passes.
+ */
 export class Clock {
   private tickedAt: number;
   private readonly tickSignal = new Signal(null);
-  /** By the second that they fall in. */
+  /** One signal for each second that contains a pending deadline, keyed by epoch second. */
   private readonly deadlines = new Map<number, Signal>();
 
   constructor(public time: number) {

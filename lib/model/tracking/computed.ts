@@ -2,12 +2,18 @@ import { changeCount, hasChangedSince, runAs, Signal, type Dependent } from './r
 
 export type IsSame = (a: unknown, b: unknown) => boolean;
 
-/** Kept as the result, so that every reader gets the error and none a stale value. */
+/**
+ * An error thrown by a computation. It is cached as the result, so that every reader gets the error instead
+ * of a stale value.
+ */
 export class CachedError {
   constructor(readonly error: unknown) {}
 }
 
-/** A value that is worked out from others. Its inputs refer to it only while it has readers, so that it can be collected. */
+/**
+ * A value derived from other signals. It subscribes to its inputs only while it has readers of its own, so
+ * that it can be garbage collected when unused.
+ */
 export class Computed<Key, Value>
   extends Signal<Value | CachedError | undefined>
   implements Dependent
@@ -26,7 +32,7 @@ export class Computed<Key, Value>
 
   override get(): Value | CachedError {
     this.refresh();
-    // A value that read nothing cannot change, so nobody need depend on it.
+    // A value with no inputs can never change, so there is no need to record the caller as depending on it.
     return (this.inputs.length > 0 ? super.get() : this.value) as Value | CachedError;
   }
 

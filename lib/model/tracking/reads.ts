@@ -1,13 +1,19 @@
-// Notes what a computation reads, so that it runs again only when that changes.
-// A change marks its readers as suspect, and a suspect reruns only if one of its inputs turns out to differ.
-// @vue/reactivity works the same way, but takes too much memory: docs/performance.md has the figures.
+// Tracks which values a computation reads, so that it is rerun only when one of them changes. A change marks
+// the value's readers as possibly stale. Each such reader then checks its inputs, and reruns only if one
+// really differs. @vue/reactivity works the same way but uses too much memory (see docs/performance.md).
 
-/** One run of a computation. `inputs` is null when its reads are not noted. `results` is for `perRun`. */
+/**
+ * One run of a computation. `inputs` collects the signals that it reads, and is null if reads are not
+ * tracked. `results` is the cache used by `perRun`.
+ */
 type Run = { inputs: Signal[] | null; id: number; results?: Map<object, Map<object, unknown>> };
 
 export type Dependent = { inputs: readonly Signal[]; suspect(): void };
 
-/** Most signals have few readers, and an array of them is a fraction of a Set's size. */
+/**
+ * A signal keeps up to this many readers in an array before it switches to a Set. Most signals have few
+ * readers, and an array uses much less memory.
+ */
 const MAX_READERS_IN_ARRAY = 8;
 const NO_READERS: readonly Dependent[] = [];
 
@@ -15,7 +21,7 @@ let current: Run | null = null;
 let lastRunId = 0;
 let changes = 0;
 
-/** How many changes there have been, which serves as the time. */
+/** Returns the number of changes so far. This counter is used as a logical clock to order changes. */
 export function changeCount(): number {
   return changes;
 }
@@ -38,17 +44,20 @@ function within<Result>(run: Run | null, work: () => Result): Result {
   }
 }
 
-/** Lets `work` share the results of `perRun`. Its reads are not noted. */
+/** Runs `work` with its own `perRun` cache, without tracking what it reads. */
 export function inRun<Result>(work: () => Result): Result {
   return within({ inputs: null, id: 0 }, work);
 }
 
-/** What `work` reads does not count for the computation that calls it. */
+/** Runs `work` without making the calling computation depend on what `work` reads. */
 export function untracked<Result>(work: () => Result): Result {
   return within(null, work);
 }
 
-/** Runs `work`, and makes what it read the reader's inputs. It must not change any signal that has been read. */
+/**
+ * Runs `work`, and records the signals that it reads as the reader's inputs. `work` must not change a signal
+ * that has already been read.
+ */
 export function runAs<Result>(reader: Dependent, isWatching: boolean, work: () => Result): Result {
   const [earlier, inputs] = [reader.inputs, [] as Signal[]];
   try {
@@ -58,7 +67,7 @@ export function runAs<Result>(reader: Dependent, isWatching: boolean, work: () =
       inputs.length !== earlier.length ||
       inputs.some((input, index) => input !== earlier[index])
     ) {
-      // Copied, because an array that has grown keeps spare room.
+      // Copy the array to save memory, because an array that grew through `push` keeps unused capacity.
       reader.inputs = inputs.slice();
       if (isWatching) {
         const kept = new Set(inputs);
@@ -103,7 +112,7 @@ export class Signal<Value = unknown> {
     this.notifyReaders();
   }
 
-  /** Brings a computed value up to date. */
+  /** Does nothing for a plain signal. `Computed` overrides it to recompute a stale value. */
   refresh(): void {}
 
   watch(reader: Dependent): void {

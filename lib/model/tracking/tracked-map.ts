@@ -5,7 +5,10 @@ type Listener<Key, Value> = (key: Key, before: Value | undefined, after: Value |
 /** A Map whose readers run again when the entries that they read change. */
 export class TrackedMap<Key, Value> extends Map<Key, Value> {
   readonly #ofEntries = new Map<Key, Signal>();
-  /** An entry came or went. Those who found a key missing wait on this, which saves a signal for each such key. */
+  /**
+   * Fires when a key is added or removed. Readers that looked up a missing key depend on this signal, which
+   * avoids creating a signal for every missing key.
+   */
   readonly #ofKeys = new Signal(null);
   readonly #ofAnything = new Signal(null);
   readonly #listeners: Listener<Key, Value>[] = [];
@@ -68,7 +71,7 @@ export class TrackedMap<Key, Value> extends Map<Key, Value> {
     for (const key of super.keys()) this.delete(key);
   }
 
-  /** For a value that was changed in place. */
+  /** Notifies the readers of an entry. Call this after mutating the entry's value in place. */
   touch(key: Key): void {
     this.#ofEntries.get(key)?.touch();
     this.#ofAnything.touch();
