@@ -117,7 +117,7 @@ export function isOnUpdatePath(snapshot: Snapshot, object: FluxObject): boolean 
 
 /** The apps whose updates depend on an object. */
 export function findDependentApps(snapshot: Snapshot, object: FluxObject): App[] {
-  const through = (objects: FluxObject[]): App[] => [
+  const collectFrom = (objects: FluxObject[]): App[] => [
     ...new Set(objects.flatMap((next) => findDependentApps(snapshot, next))),
   ];
   if (isApp(object)) return [object];
@@ -127,9 +127,9 @@ export function findDependentApps(snapshot: Snapshot, object: FluxObject): App[]
     case 'ImageUpdateAutomation':
       return policiesOf(snapshot, object);
     case 'Receiver':
-      return through(targetsOf(snapshot, object));
+      return collectFrom(targetsOf(snapshot, object));
     default:
-      return through([
+      return collectFrom([
         ...findUpstreamAutomations(snapshot, object),
         ...findUpstreamProviders(snapshot, object),
       ]);
@@ -138,7 +138,7 @@ export function findDependentApps(snapshot: Snapshot, object: FluxObject): App[]
 
 /** Returns the automations that an object feeds tags to, or whose commits the object deploys. */
 export function findRelatedAutomations(snapshot: Snapshot, object: FluxObject): Automation[] {
-  const through = (objects: FluxObject[]): Automation[] => [
+  const collectFrom = (objects: FluxObject[]): Automation[] => [
     ...new Set(objects.flatMap((next) => findRelatedAutomations(snapshot, next))),
   ];
   switch (object.kind) {
@@ -147,9 +147,9 @@ export function findRelatedAutomations(snapshot: Snapshot, object: FluxObject): 
     case 'ImagePolicy':
       return findCandidateAutomations(snapshot, object);
     case 'ImageRepository':
-      return through(policiesFedBy(snapshot, object));
+      return collectFrom(policiesFedBy(snapshot, object));
     case 'Receiver':
-      return through(targetsOf(snapshot, object));
+      return collectFrom(targetsOf(snapshot, object));
     default:
       return findUpstreamAutomations(snapshot, object);
   }

@@ -98,8 +98,8 @@ const startOf = cachedPair((snapshot: Snapshot, controller: Controller): number 
   // Ignore a Lease that has no holder, because releasing a Lease also updates its acquireTime.
   const acquiredAt = lease?.holder ? lease.acquiredAt : null;
   const { available, flags } = controller;
-  const isOnlySign = !flags.leaderElection && !lease && available?.status === 'True';
-  return latest([acquiredAt, isOnlySign ? available.changedAt : null]);
+  const usesAvailableTime = !flags.leaderElection && !lease && available?.status === 'True';
+  return latest([acquiredAt, usesAvailableTime ? available.changedAt : null]);
 });
 
 /** Returns when the controller process that reconciles an object started, or last became the leader. */

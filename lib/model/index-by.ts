@@ -49,25 +49,25 @@ export function indexBy<K extends Table>(
     return groups;
   }
 
-  function keptCurrent(objects: Objects): Map<string, IndexGroup> {
+  function buildLiveIndex(objects: Objects): Map<string, IndexGroup> {
     const groups = new TrackedMap<string, IndexGroup>();
     for (const [key, group] of build(objects)) groups.set(key, group);
     for (const table of tables) {
       (tableOf(objects, table) as TrackedMap<string, ClusterObject>).onChange(
         (key, before, after) => {
-          const [had, has] = [distinctKeys(before), distinctKeys(after)];
-          for (const left of had.filter((each) => !has.includes(each))) {
+          const [oldKeys, newKeys] = [distinctKeys(before), distinctKeys(after)];
+          for (const removedKey of oldKeys.filter((each) => !newKeys.includes(each))) {
             const rest =
               groups
-                .get(left)
+                .get(removedKey)
                 ?.members.filter((each) => each.key !== key || each.table !== table) ?? [];
-            if (rest.length > 0) groups.set(left, { key: left, members: rest });
-            else groups.delete(left);
+            if (rest.length > 0) groups.set(removedKey, { key: removedKey, members: rest });
+            else groups.delete(removedKey);
           }
-          for (const joined of has.filter((each) => !had.includes(each)))
-            groups.set(joined, {
-              key: joined,
-              members: [...(groups.get(joined)?.members ?? []), { table, key }].sort(
+          for (const addedKey of newKeys.filter((each) => !oldKeys.includes(each)))
+            groups.set(addedKey, {
+              key: addedKey,
+              members: [...(groups.get(addedKey)?.members ?? []), { table, key }].sort(
                 compareMembers,
               ),
             });
@@ -80,7 +80,7 @@ export function indexBy<K extends Table>(
   const groupsIn = cached((objects: Objects) =>
     untracked(() =>
       tables.every((table) => objects[table] instanceof TrackedMap)
-        ? keptCurrent(objects)
+        ? buildLiveIndex(objects)
         : build(objects),
     ),
   );

@@ -53,27 +53,27 @@ export function patchOf(
  * Removes the parts of a finding that the user may not see. Returns null if the finding's object or its whole
  * summary is hidden.
  */
-export function visibleFinding(finding: RichFinding, sees: CanSeeObject): RichFinding | null {
+export function visibleFinding(finding: RichFinding, canSee: CanSeeObject): RichFinding | null {
   const { holder, fix, ownerFrom = [], ...rest } = finding;
-  const summary = sees(finding.object) ? visiblePart(finding.summary, sees) : null;
+  const summary = canSee(finding.object) ? visiblePart(finding.summary, canSee) : null;
   if (summary === null) return null;
-  const command = fix.command && visiblePart(fix.command, sees);
+  const command = fix.command && visiblePart(fix.command, canSee);
   return {
     ...rest,
     ...(!ownerFrom.every((namespace) =>
-      sees({ kind: 'Namespace', namespace, name: namespace }),
+      canSee({ kind: 'Namespace', namespace, name: namespace }),
     ) && { owner: null }),
     summary,
     evidence: finding.evidence.flatMap(({ label, value }) => {
-      const shown = visiblePart(value, sees);
+      const shown = visiblePart(value, canSee);
       return shown === null ? [] : [{ label, value: shown }];
     }),
     fix: {
-      text: visiblePart(fix.text, sees) ?? HIDDEN,
+      text: visiblePart(fix.text, canSee) ?? HIDDEN,
       ...(command && { command }),
-      ...(fix.change?.from.every(sees) && { change: fix.change }),
+      ...(fix.change?.from.every(canSee) && { change: fix.change }),
     },
-    ...(holder && sees(holder) && { holder }),
+    ...(holder && canSee(holder) && { holder }),
   };
 }
 

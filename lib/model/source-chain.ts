@@ -108,29 +108,29 @@ function throughGenerator(
       gap: describeUnreadableKind('ArtifactGenerator'),
     };
   const copies = copiesInto(generator, artifact);
-  const ways = generator.sources.flatMap((each) => {
+  const chains = generator.sources.flatMap((each) => {
     const own = copies.filter(({ alias }) => alias === each.alias);
     const origins = folders.flatMap((folder) => originsOf(own, folder));
     return own.length > 0 ? [followSourceRef(snapshot, generator, each, origins, depth + 1)] : [];
   });
-  const way =
-    ways.find(
+  const chain =
+    chains.find(
       ({ location }) => location && findAutomationsWritingTo(snapshot, location).length > 0,
     ) ??
-    ways[0] ??
+    chains[0] ??
     NO_SOURCE_CHAIN;
-  return { ...way, via: [...way.via, generator, artifact] };
+  return { ...chain, via: [...chain.via, generator, artifact] };
 }
 
 function followSourceRef(
   snapshot: Snapshot,
-  user: FluxObject,
+  referrer: FluxObject,
   ref: SourceRef,
   folders: string[],
   depth: number,
 ): SourceChain {
   const { kind } = ref;
-  if (!mayReferTo(snapshot, user, ref) || depth > MAX_CHAIN_LENGTH) return NO_SOURCE_CHAIN;
+  if (!mayReferTo(snapshot, referrer, ref) || depth > MAX_CHAIN_LENGTH) return NO_SOURCE_CHAIN;
   if (!hasRole(kind, 'source'))
     return {
       ...NO_SOURCE_CHAIN,

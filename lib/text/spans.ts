@@ -70,22 +70,22 @@ function isJoined(text: Text): text is readonly Text[] {
  * Removes the parts of a text that come from objects that the user may not see. Returns null if nothing is
  * left.
  */
-export function visiblePart(text: Text | string, sees: CanSeeObject): Text | null {
+export function visiblePart(text: Text | string, canSee: CanSeeObject): Text | null {
   if (typeof text === 'string') return ownWords(text);
-  if (isJoined(text)) return text.map((part) => visiblePart(part, sees) ?? HIDDEN);
+  if (isJoined(text)) return text.map((part) => visiblePart(part, canSee) ?? HIDDEN);
   if ('shown' in text) {
-    const otherwise = text.otherwise && visiblePart(text.otherwise, sees);
-    const shown = text.from.every(sees) ? visiblePart(text.shown, sees) : null;
+    const otherwise = text.otherwise && visiblePart(text.otherwise, canSee);
+    const shown = text.from.every(canSee) ? visiblePart(text.shown, canSee) : null;
     if (shown === null) return otherwise ?? null;
     return { shown, from: text.from, ...(otherwise && { otherwise }) };
   }
   if ('items' in text) {
     const items = text.items.flatMap(({ shown, from }): Sourced[] =>
-      from.every(sees) ? [{ shown: visiblePart(shown, sees) ?? HIDDEN, from }] : [],
+      from.every(canSee) ? [{ shown: visiblePart(shown, canSee) ?? HIDDEN, from }] : [],
     );
     return items.length > 0 ? { ...text, items } : null;
   }
-  return 'object' in text && !sees(text.object) ? ownWords(text.text) : text;
+  return 'object' in text && !canSee(text.object) ? ownWords(text.text) : text;
 }
 
 export type Run = string | Marked;

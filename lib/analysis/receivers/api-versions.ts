@@ -48,14 +48,14 @@ export function defaultApiVersion(
 function inferServedVersions(snapshot: Snapshot, kind: FluxKind): string[] | null {
   const version = controllersNamed(snapshot, FLUX_KINDS[kind].controller)[0]?.version;
   if (!version || !/^[01]\./.test(version)) return null;
-  const until = (last: string, ...versions: string[]): string[] =>
+  const servedBefore = (last: string, ...versions: string[]): string[] =>
     isVersionBefore(version, last) ? versions : [];
   if (kind === 'GitRepository')
-    return ['v1', ...until('1.8.0', 'v1beta2'), ...until('1.7.0', 'v1beta1')];
+    return ['v1', ...servedBefore('1.8.0', 'v1beta2'), ...servedBefore('1.7.0', 'v1beta1')];
   if (!isImageKind(kind)) return null;
   return isVersionBefore(version, '1.0.0')
     ? ['v1beta2', 'v1beta1']
-    : ['v1', ...until('1.2.0', 'v1beta2')];
+    : ['v1', ...servedBefore('1.2.0', 'v1beta2')];
 }
 
 /**

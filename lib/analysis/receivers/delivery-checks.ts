@@ -44,31 +44,31 @@ function findLikelyRejecters(
         (CHECKS[id].severity === 'critical' || CHECKS[id].blocks || id === 'events-miss-git-push'),
     ),
   );
-  const silent = inspections.filter(({ lastDeliveryAt }) =>
+  const withoutRecentDelivery = inspections.filter(({ lastDeliveryAt }) =>
     hasPassed(snapshot, (lastDeliveryAt ?? 0) + HOUR),
   );
-  return [explained, silent].find((suspects) => suspects.length > 0) ?? inspections;
+  return [explained, withoutRecentDelivery].find((suspects) => suspects.length > 0) ?? inspections;
 }
 
 function rejectionFault(
   { snapshot }: Context,
   controller: Controller,
   rejections: WebhookResponses[],
-  isAlone: boolean,
+  isOnlyReceiver: boolean,
 ): Fault {
   const total = sumBy(rejections, ({ recent }) => recent);
   const evidence: RichEvidence[] = rejections.map(({ status, recent }) => ({
     label: `Answered ${status}`,
     value: ownWords(`${count(recent, 'time')} in the last hour: ${REJECTIONS[status]?.meaning}`),
   }));
-  if (!isAlone)
+  if (!isOnlyReceiver)
     evidence.push({
       label: 'Doubt',
       value: say`The metrics count all Receivers together, so another may be the one.`,
     });
   return {
     id: 'deliveries-failing',
-    problem: say`${isAlone ? 'has' : 'or another has'} rejected ${count(total, 'webhook')} in the last hour, with ${ownWords(listOf(rejections.map(({ status }) => status)))}`,
+    problem: say`${isOnlyReceiver ? 'has' : 'or another has'} rejected ${count(total, 'webhook')} in the last hour, with ${ownWords(listOf(rejections.map(({ status }) => status)))}`,
     evidence,
     fix: {
       text: say`The controller's log names the Receiver and the reason for each.`,
@@ -116,14 +116,14 @@ export function deliveryFaults(
     ({ status, recent }) => Object.hasOwn(REJECTIONS, status) && recent >= MIN_REJECTIONS,
   );
   const peers = rejections.length > 0 ? inspectPeers() : [];
-  const own = rejections.filter((each) =>
+  const ownRejections = rejections.filter((each) =>
     findLikelyRejecters(each, peers, context.snapshot).includes(inspection),
   );
-  if (controller && own.length > 0)
-    return [rejectionFault(context, controller, own, peers.length === 1)];
+  if (controller && ownRejections.length > 0)
+    return [rejectionFault(context, controller, ownRejections, peers.length === 1)];
   const hasAccepted = answers.some(({ status, total }) => status === '200' && total > 0);
-  const isSound = faults.every(({ id }) => CHECKS[id].severity === 'info');
-  return isSound && reached.length > 0 && lastDeliveryAt === null && !hasAccepted
+  const hasNoProblems = faults.every(({ id }) => CHECKS[id].severity === 'info');
+  return hasNoProblems && reached.length > 0 && lastDeliveryAt === null && !hasAccepted
     ? [NO_DELIVERY_SEEN]
     : [];
 }

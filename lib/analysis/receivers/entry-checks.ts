@@ -81,15 +81,15 @@ function findEntryFault(
     const repair = best ? { apiVersion: best } : undefined;
     if (!apiVersion && needsApiVersion(snapshot, receiver, kind))
       return { id: 'target-api-version-missing', repair };
-    const [asked, served] = [
+    const [requested, served] = [
       apiVersion ?? defaultApiVersion(snapshot, receiver, kind),
       servedApiVersions(snapshot, kind),
     ];
-    if (asked && served && !served.includes(asked)) {
+    if (requested && served && !served.includes(requested)) {
       return {
         id: 'target-api-version-unserved',
         repair,
-        detail: `${asked}${apiVersion ? '' : ' by default'}; served: ${served.join(', ') || 'none'}`,
+        detail: `${requested}${apiVersion ? '' : ' by default'}; served: ${served.join(', ') || 'none'}`,
       };
     }
   }
@@ -127,18 +127,18 @@ export function entryFaults(
   change: FixChange,
 ): Fault[] {
   const nameOf = ({ target }: ReceiverEntry): string => `${target.kind} ${keyOf(target)}`;
-  return [...groupBy(entries, ({ fault }) => fault?.id)].flatMap(([id, alike]): Fault[] => {
+  return [...groupBy(entries, ({ fault }) => fault?.id)].flatMap(([id, affected]): Fault[] => {
     if (!id) return [];
     const [problem, text] = ENTRY_MESSAGES[id];
-    const isRepairable = alike.every(({ fault }) => fault?.repair);
+    const isRepairable = affected.every(({ fault }) => fault?.repair);
     return [
       {
         id,
         problem: dataOf(
           receiver,
-          problem.replace('%s', () => listOf(alike.map(nameOf))),
+          problem.replace('%s', () => listOf(affected.map(nameOf))),
         ),
-        evidence: alike.slice(0, 10).map((entry) => ({
+        evidence: affected.slice(0, 10).map((entry) => ({
           label: 'Entry',
           value: dataOf(receiver, [nameOf(entry), entry.fault?.detail].filter(Boolean).join(': ')),
         })),

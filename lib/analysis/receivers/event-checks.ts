@@ -71,18 +71,20 @@ export function eventFaults(receiver: Receiver): Fault[] {
     id: Fault['id'],
     problem: string,
     text: string,
-    better?: string[] | null,
+    correctedEvents?: string[] | null,
   ): Fault => ({
     id,
     problem: dataOf(receiver, problem),
     evidence,
     fix: {
       text: ownWords(text),
-      ...(better !== undefined && { change: patchOf(receiver, { spec: { events: better } }) }),
+      ...(correctedEvents !== undefined && {
+        change: patchOf(receiver, { spec: { events: correctedEvents } }),
+      }),
     },
   });
-  const vocabulary = filtersEvents(receiver) && EVENTS_BY_TYPE[type];
-  if (!vocabulary)
+  const senderEvents = filtersEvents(receiver) && EVENTS_BY_TYPE[type];
+  if (!senderEvents)
     return [
       fault(
         'events-ignored',
@@ -92,14 +94,14 @@ export function eventFaults(receiver: Receiver): Fault[] {
       ),
     ];
 
-  const { fits, gitPush, imagePush, aboutGit, fromCi } = vocabulary;
-  const has = (kind: string): boolean => targets.some((target) => target.kind === kind);
+  const { fits, gitPush, imagePush, aboutGit, fromCi } = senderEvents;
+  const hasTarget = (kind: string): boolean => targets.some((target) => target.kind === kind);
   const valid = events.map((event) => event.toLowerCase()).filter((event) => fits.test(event));
   const ping = type === 'github' ? ['ping'] : [];
   if (valid.length === 0) {
     const wanted = [
-      ...(has('GitRepository') ? gitPush : []),
-      ...(has('ImageRepository') ? imagePush : []),
+      ...(hasTarget('GitRepository') ? gitPush : []),
+      ...(hasTarget('ImageRepository') ? imagePush : []),
     ];
     const text =
       wanted.length > 0
@@ -117,15 +119,16 @@ export function eventFaults(receiver: Receiver): Fault[] {
 
   const faults: Fault[] = [];
   const triggers = valid.filter((event) => !event.endsWith('ping'));
-  const takesPush = triggers.some(
+  const acceptsGitPush = triggers.some(
     (event) => fromCi.test(event) || gitPush.some((push) => push.toLowerCase() === event),
   );
-  const missesImages = has('ImageRepository') && triggers.every((event) => aboutGit.test(event));
-  const missesGit = has('GitRepository') && !takesPush;
+  const missesImages =
+    hasTarget('ImageRepository') && triggers.every((event) => aboutGit.test(event));
+  const missesGit = hasTarget('GitRepository') && !acceptsGitPush;
   const missesPing = type === 'github' && !valid.includes('ping');
   // Each fix replaces the whole `spec.events` list. All fixes use the same list, so that applying one does
   // not undo another.
-  const complete = [
+  const completeEvents = [
     ...events,
     ...(missesImages ? imagePush : []),
     ...(missesGit ? gitPush : []),
@@ -140,7 +143,7 @@ export function eventFaults(receiver: Receiver): Fault[] {
             'events-miss-image-push',
             problem,
             'Add the package events, here and at the sender. For an image in another registry, call the Receiver from CI.',
-            complete,
+            completeEvents,
           )
         : fault(
             'events-miss-image-push',
@@ -155,7 +158,7 @@ export function eventFaults(receiver: Receiver): Fault[] {
         'events-miss-git-push',
         'targets a GitRepository but answers 400 to a push',
         `Add ${listOf(gitPush)}.`,
-        complete,
+        completeEvents,
       ),
     );
   }
@@ -165,7 +168,7 @@ export function eventFaults(receiver: Receiver): Fault[] {
         'github-ping-missing',
         'answers 400 to the ping with which GitHub tests a new webhook',
         'Add ping.',
-        complete,
+        completeEvents,
       ),
     );
   }

@@ -105,10 +105,10 @@ const summariseInspection = cachedPair((context: Context, receiver: Receiver) =>
 }, isEquivalent);
 
 export function findWebhookCoverage(context: Context, source: FluxObject): ReceiverCoverage {
-  const naming = receiversOf(context.snapshot, source)
+  const targetingReceivers = receiversOf(context.snapshot, source)
     .filter(({ deleting }) => !deleting)
     .map((each) => summariseInspection(context, each));
-  const working = naming.find(
+  const working = targetingReceivers.find(
     ({ receiver, reached, faults }) =>
       reached.has(source) &&
       !findOutageAffecting(context, receiver) &&
@@ -119,12 +119,12 @@ export function findWebhookCoverage(context: Context, source: FluxObject): Recei
     ? !working.isFiring || lastDeliveryTo(context, source) === null
       ? 'configured'
       : 'firing'
-    : naming.length > 0
+    : targetingReceivers.length > 0
       ? 'broken'
       : 'none';
   const isWayBlocked =
     !working &&
-    naming.some(({ faults }) =>
+    targetingReceivers.some(({ faults }) =>
       faults.some(
         ({ id }) =>
           CHECKS[id].blocks &&
@@ -134,6 +134,6 @@ export function findWebhookCoverage(context: Context, source: FluxObject): Recei
   return {
     state,
     isWayBlocked,
-    receiver: (working ?? naming[0])?.receiver ?? null,
+    receiver: (working ?? targetingReceivers[0])?.receiver ?? null,
   };
 }

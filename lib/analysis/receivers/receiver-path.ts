@@ -18,11 +18,11 @@ function describePathStep(
 ): [label: string, isKnown: boolean, detail: Text | string] {
   const { receiver, reachability, entries, reached, lastDeliveryAt } = inspection;
   const { way, receiverPort, isRouteKnown, isPolicyKnown } = reachability;
-  const unseen =
+  const noRouteText =
     lastDeliveryAt !== null ? 'Out of sight' : isRouteKnown ? 'None found' : 'Cannot be read';
   switch (step) {
     case 'route':
-      return ['Route', way !== null, way ? way.rule?.host || way.route : unseen];
+      return ['Route', way !== null, way ? way.rule?.host || way.route : noRouteText];
     case 'service':
       return ['Service', way !== null, way ? `${way.service.name}:${way.port}` : 'Not known'];
     case 'port':

@@ -139,16 +139,19 @@ function findRouteFault(way: WebhookRoute, receiver: Receiver, server: Server): 
   const { route, rule, service, port, reaches, rejection } = way;
   // Anyone who may see the Receiver may also see its route, even in another namespace, because they need the
   // route to configure the sender.
-  const own = (text: string): Text => dataOf(receiver, text);
+  const receiverData = (text: string): Text => dataOf(receiver, text);
   const evidence = [
-    { label: 'Route', value: own(rule ? `${route}: ${describeRule(rule)}` : route) },
-    { label: 'Leads to', value: own(`Service ${keyOf(service)}, port ${port ?? 'not given'}`) },
+    { label: 'Route', value: receiverData(rule ? `${route}: ${describeRule(rule)}` : route) },
+    {
+      label: 'Leads to',
+      value: receiverData(`Service ${keyOf(service)}, port ${port ?? 'not given'}`),
+    },
   ];
   const remedy = 'Point it at Service webhook-receiver, port 80.';
   if (!matchesWebhookPath(way, receiver)) {
     return {
       id: 'route-path-mismatch',
-      problem: say`gets no webhooks: no path of ${own(route)} covers its own`,
+      problem: say`gets no webhooks: no path of ${receiverData(route)} covers its own`,
       evidence,
       fix: { text: say`Route the prefix /hook/, and let the path through unchanged.` },
     };
@@ -156,7 +159,7 @@ function findRouteFault(way: WebhookRoute, receiver: Receiver, server: Server): 
   if (reaches === 'events') {
     return {
       id: 'route-event-port',
-      problem: say`gets no webhooks: ${own(route)} sends them to port ${server.listens.events}, which answers 202 and triggers nothing`,
+      problem: say`gets no webhooks: ${receiverData(route)} sends them to port ${server.listens.events}, which answers 202 and triggers nothing`,
       evidence,
       fix: {
         text: say`${remedy} The event server has no authentication, and should not be exposed.`,
@@ -166,11 +169,13 @@ function findRouteFault(way: WebhookRoute, receiver: Receiver, server: Server): 
   if (reaches === 'nothing') {
     const ports = {
       label: 'Its ports',
-      value: own(listOf(service.ports.map((each) => `${each.port} → ${each.target}`))),
+      value: receiverData(listOf(service.ports.map((each) => `${each.port} → ${each.target}`))),
     };
     return {
       id: 'route-bad-port',
-      problem: own(`gets no webhooks: port ${port} of Service ${service.name} does not lead to it`),
+      problem: receiverData(
+        `gets no webhooks: port ${port} of Service ${service.name} does not lead to it`,
+      ),
       evidence: [...evidence, ports],
       fix: {
         text: say`${remedy} ${server.listens.receiver} is the pod's port, not the Service's.`,
@@ -180,8 +185,8 @@ function findRouteFault(way: WebhookRoute, receiver: Receiver, server: Server): 
   if (rejection === null) return null;
   return {
     id: 'route-not-accepted',
-    problem: say`gets no webhooks: no Gateway serves ${own(route)}`,
-    evidence: [...evidence, { label: 'Gateway says', value: own(rejection) }],
+    problem: say`gets no webhooks: no Gateway serves ${receiverData(route)}`,
+    evidence: [...evidence, { label: 'Gateway says', value: receiverData(rejection) }],
     fix: {
       text: say`Correct its parentRefs. From another namespace it also needs a ReferenceGrant beside the Service.`,
     },
@@ -190,7 +195,7 @@ function findRouteFault(way: WebhookRoute, receiver: Receiver, server: Server): 
 
 function allowsWebhooks(server: Server, { ingress }: NetworkPolicy): boolean {
   const { receiver } = server.listens;
-  const takesPort = ({
+  const allowsPort = ({
     port,
     endPort,
     protocol,
@@ -200,7 +205,7 @@ function allowsWebhooks(server: Server, { ingress }: NetworkPolicy): boolean {
   };
   return (ingress ?? []).some(
     ({ admitsOtherNamespaces, ports }) =>
-      admitsOtherNamespaces && (ports.length === 0 || ports.some(takesPort)),
+      admitsOtherNamespaces && (ports.length === 0 || ports.some(allowsPort)),
   );
 }
 
@@ -253,21 +258,21 @@ const NOT_FOUND: Fault = {
 
 export function checkReachability(snapshot: Snapshot, receiver: Receiver): Reachability {
   const server = controllerOf(snapshot, receiver) ?? DEFAULT_SERVER;
-  const ways = cachedWebhookRoutes(snapshot, server);
-  const knows = (kind: 'Service' | 'Ingress' | 'HTTPRoute' | 'NetworkPolicy'): boolean =>
+  const routes = cachedWebhookRoutes(snapshot, server);
+  const wasRead = (kind: 'Service' | 'Ingress' | 'HTTPRoute' | 'NetworkPolicy'): boolean =>
     wasKindRead(snapshot, { kind, namespace: server.namespace });
   // In a dump, a kind that was left out looks the same as a kind with no objects. So routes count as known if
   // the dump has either Ingresses or HTTPRoutes.
   const isRouteKnown =
-    knows('Service') &&
-    (snapshot.isDump ? knows('Ingress') || knows('HTTPRoute') : knows('Ingress'));
+    wasRead('Service') &&
+    (snapshot.isDump ? wasRead('Ingress') || wasRead('HTTPRoute') : wasRead('Ingress'));
 
   // Ignore a route that was made for another Receiver's path. This Receiver's sender may be inside the
   // cluster and need no route.
   const isForAnother = ({ rule }: WebhookRoute): boolean =>
     rule?.fingerprint != null &&
     all(snapshot, 'Receiver').some(({ pathFingerprint }) => pathFingerprint === rule.fingerprint);
-  const relevant = ways.filter(
+  const relevant = routes.filter(
     (way) =>
       matchesWebhookPath(way, receiver) || (way.reaches === 'receiver' && !isForAnother(way)),
   );
@@ -281,7 +286,7 @@ export function checkReachability(snapshot: Snapshot, receiver: Receiver): Reach
     way: best?.way ?? null,
     receiverPort: server.listens.receiver,
     isRouteKnown,
-    isPolicyKnown: knows('NetworkPolicy'),
+    isPolicyKnown: wasRead('NetworkPolicy'),
     faults: [...(routeFault ? [routeFault] : []), ...isolationFaults(snapshot, server)],
   };
 }

@@ -87,7 +87,7 @@ export function targetFaults(
       reached.flatMap((object) => findUntriggeredRepositories(snapshot, object, followsGit)),
     ),
   ];
-  const waiting = reached
+  const untriggeredPolicies = reached
     .flatMap((object) => (object.kind === 'ImageRepository' ? policiesFedBy(snapshot, object) : []))
     .filter(
       (policy) =>
@@ -102,12 +102,12 @@ export function targetFaults(
   // not undo another.
   const resources = [
     ...entries.map(({ target, fault }) => ({ ...target.written, ...fault?.repair })),
-    ...[...unscanned, ...waiting]
+    ...[...unscanned, ...untriggeredPolicies]
       .filter(isLocal)
       .map((each) => buildResourceEntry(snapshot, receiver, each)),
   ];
   const change = patchOf(receiver, { spec: { resources } });
-  const adding = (objects: FluxObject[], text: Text): RichFix => ({
+  const addTargetsFix = (objects: FluxObject[], text: Text): RichFix => ({
     text: objects.every(isLocal)
       ? text
       : say`${text} For an object in another namespace, use a Receiver in that namespace.`,
@@ -122,18 +122,18 @@ export function targetFaults(
       id: 'target-downstream-only',
       problem: say`triggers a policy or an automation, and neither of those looks for new tags`,
       evidence: [{ label: 'Not triggered', value: namesOf(unscanned) }],
-      fix: adding(
+      fix: addTargetsFix(
         unscanned,
         say`Target the ImageRepository. A new tag then starts the policy and the automation by itself.`,
       ),
     });
   }
-  if (waiting.length > 0) {
+  if (untriggeredPolicies.length > 0) {
     faults.push({
       id: 'digest-policy-untriggered',
       problem: say`starts a scan, but a tag that is pushed again changes no tag list, so the policy that follows its digest is not woken`,
-      evidence: [{ label: 'Follows a digest', value: namesOf(waiting) }],
-      fix: adding(waiting, say`Target the ImagePolicy as well.`),
+      evidence: [{ label: 'Follows a digest', value: namesOf(untriggeredPolicies) }],
+      fix: addTargetsFix(untriggeredPolicies, say`Target the ImagePolicy as well.`),
     });
   }
   return faults;

@@ -110,21 +110,23 @@ function describeApplierWait(snapshot: Snapshot, applier: Applier, detail: Text)
   const holder = dependency?.root ?? applier;
   const failure = failureOf(holder);
   if (!failure || isWaitingForInput(failure)) {
-    const own: Text = failure ? say`is waiting: ${quoteMessage(holder, failure.message)}` : detail;
+    const ownDetail: Text = failure
+      ? say`is waiting: ${quoteMessage(holder, failure.message)}`
+      : detail;
     return {
       holder,
       grace: null,
       detail: dependency
         ? say`${name} is waiting for ${nameOf(holder)} to be ready.`
-        : say`${name} ${own}`,
+        : say`${name} ${ownDetail}`,
     };
   }
   const advice = adviceOnError(holder, failure);
-  const waiter: Text = dependency ? say` ${name} is waiting for it.` : say``;
+  const waiterNote: Text = dependency ? say` ${name} is waiting for it.` : say``;
   return {
     holder,
     grace: advice ? WATCH_LAG_GRACE : RETRY_GRACE,
-    detail: say`${nameOf(holder)} cannot be applied: ${quoteMessage(holder, failure.message)}${waiter}`,
+    detail: say`${nameOf(holder)} cannot be applied: ${quoteMessage(holder, failure.message)}${waiterNote}`,
     advice: advice ?? undefined,
   };
 }
@@ -137,13 +139,13 @@ export function pendingApplyStep(
   input: TraceInput,
   applier: Applier,
   since: number | null,
-  lacking: Text,
+  missingDetail: Text,
 ): Step {
   const { context, selectedAt } = input;
   const { holder, grace, detail, ...more } = describeApplierWait(
     context.snapshot,
     applier,
-    lacking,
+    missingDetail,
   );
   const objects = [...new Set([holder, applier])];
   const blocker = findBlocker(context, applier) ?? findBlocker(context, holder);
@@ -236,24 +238,25 @@ export function buildAppliedStep(
     return step('unknown', null, say`No Kustomization that Tagtrail can read applies it.`);
   const objects = [kustomization, release].filter((each) => each !== null);
   const [head, source] = [latestArtifactOf(delivery)?.commit, via.at(-1) ?? delivery.source];
-  const isLacking = 'workload' in delivery;
+  const workloadLacksTag = 'workload' in delivery;
   if (fetch.state !== 'done' || !head || !source) {
-    const halted = isLacking && objects.find((each) => each.suspended || failureOf(each));
-    return halted
-      ? pendingApplyStep(input, halted, since, say``)
+    const stoppedApplier =
+      workloadLacksTag && objects.find((each) => each.suspended || failureOf(each));
+    return stoppedApplier
+      ? pendingApplyStep(input, stoppedApplier, since, say``)
       : step('unknown', null, say`It is not known which revision holds the tag.`, { objects });
   }
   const revision = kustomization?.appliedCommit ?? undefined;
   const commit = via.length === 0 ? revision : undefined;
   const holdsTag =
     [head, pushed].some((each) => isSameCommit(revision, each)) ||
-    (!isLacking && rollout?.times.applied !== undefined);
+    (!workloadLacksTag && rollout?.times.applied !== undefined);
   // With no workload to check, the tag is known to be missing only if the applied revision predates the push.
   const isOlder =
     isSameCommit(head, pushed) ||
     rollout?.witnessed ||
     rollout?.waits['apply-failing']?.mark === (revision ?? 'nothing');
-  if (kustomization && !holdsTag && !isLacking && !isOlder)
+  if (kustomization && !holdsTag && !workloadLacksTag && !isOlder)
     return step(
       'unknown',
       null,
@@ -261,12 +264,12 @@ export function buildAppliedStep(
       { objects, commit },
     );
 
-  const lacking = say`has not applied ${dataOf(source, shortCommit(head))} yet.`;
+  const missingDetail = say`has not applied ${dataOf(source, shortCommit(head))} yet.`;
   const outdatedWorkload =
     kustomization && (holdsTag ? findOutdatedUpstream(input, kustomization) : kustomization);
   if (outdatedWorkload)
-    return { ...pendingApplyStep(input, outdatedWorkload, since, lacking), commit };
-  if (kustomization && isLacking && hasUnobservedSpec(kustomization))
+    return { ...pendingApplyStep(input, outdatedWorkload, since, missingDetail), commit };
+  if (kustomization && workloadLacksTag && hasUnobservedSpec(kustomization))
     return {
       ...pendingApplyStep(input, kustomization, since, say`has not applied its new spec yet.`),
       commit,

@@ -44,13 +44,13 @@ function needsPerson(context: Context, { stop, stages }: Trace): boolean {
 
 export function predictWait(context: Context, trace: Trace, stage: StageName): WaitPrediction {
   const { policy, stages, stop } = trace;
-  const [tag, present] = [trace.tag ?? '', policy.selected?.tag];
+  const [tag, currentTag] = [trace.tag ?? '', policy.selected?.tag];
   const target = STAGES.indexOf(stage);
   const isOvertaken =
-    present !== undefined &&
-    present !== tag &&
+    currentTag !== undefined &&
+    currentTag !== tag &&
     admitsTag(policy, tag) &&
-    outranks(policy, present, tag);
+    outranks(policy, currentTag, tag);
   // If the workloads' specs have the tag, it is being rolled out, even if a newer tag has been selected
   // since.
   const consumers = consumersOf(context, policy);

@@ -138,7 +138,7 @@ export function outdatedWorkloadStep(
   const { context, policy, wanted, rollout, consumers } = input;
   const { workload, kustomization, release } = consumer;
   const tag = tagIn(consumer, wanted);
-  const has = say`${nameOf(workload)} still has ${dataOf(workload, tag)}.`;
+  const currentTagText = say`${nameOf(workload)} still has ${dataOf(workload, tag)}.`;
   const clock = { kind: workload.type, namespace: workload.namespace };
   // The Ready condition's time also changes on later runs. Use it as the apply time only if it is soon after
   // the fetch.
@@ -147,7 +147,7 @@ export function outdatedWorkloadStep(
     since,
     rollout?.times.applied ?? ((readyAt ?? Infinity) < (since ?? 0) + STAGE_GRACE ? readyAt : null),
   ]);
-  const waiting = step('waiting', appliedAt, has, { objects: [workload], tag });
+  const waiting = step('waiting', appliedAt, currentTagText, { objects: [workload], tag });
   if (!isApplied)
     return applyWaitDeadline(input, waiting, {
       clock,
@@ -157,7 +157,7 @@ export function outdatedWorkloadStep(
 
   const [reader, variables] = findStaleConfigReader(input, consumer, since) ?? [];
   if (reader) {
-    const detail = say`${has} ${nameOf(reader)} takes the tag from ${dataOf(policy, variables ?? '')}, and has not run since that changed.`;
+    const detail = say`${currentTagText} ${nameOf(reader)} takes the tag from ${dataOf(policy, variables ?? '')}, and has not run since that changed.`;
     const more = {
       detail,
       toReconcile: reader,
@@ -186,7 +186,7 @@ export function outdatedWorkloadStep(
       clock,
       allowance: mayBePinned ? STAGE_GRACE : allowanceFor(consumer, reason.location !== undefined),
       cause: 'workload-behind',
-      detail: because ? say`${has} ${because}` : has,
+      detail: because ? say`${currentTagText} ${because}` : currentTagText,
       isCertain: reason.location !== undefined,
     },
   );

@@ -28,7 +28,7 @@ export function verdictOnTag(policy: App, tag: string): TagVerdict | null {
   return (rules && selectTag(rules, [tag]).verdicts[0]) ?? null;
 }
 
-const admissions = new LRUCache<string, boolean>({ max: 50_000 });
+const admittedTagCache = new LRUCache<string, boolean>({ max: 50_000 });
 
 /** Returns a key that is the same for all policies with the same ordering and filter. */
 export function rulesKeyOf({ ordering, filter }: App): string {
@@ -41,8 +41,8 @@ export function rulesKeyOf({ ordering, filter }: App): string {
  */
 export function admitsTag(policy: App, tag: string): boolean {
   const key = `${rulesKeyOf(policy)}\n${tag}`;
-  const isAdmitted = admissions.get(key) ?? verdictOnTag(policy, tag)?.outcome === 'selected';
-  admissions.set(key, isAdmitted);
+  const isAdmitted = admittedTagCache.get(key) ?? verdictOnTag(policy, tag)?.outcome === 'selected';
+  admittedTagCache.set(key, isAdmitted);
   return isAdmitted;
 }
 
@@ -77,14 +77,14 @@ export const choiceOf = perRun((snapshot: Snapshot, policy: App): Choice => {
   const tags = tagsSeenBy(snapshot, policy);
   const rules = tagPolicyOf(policy);
   const { selected: best = null, verdicts = [] } = rules ? selectTag(rules, tags) : {};
-  const present = policy.selected?.tag;
+  const currentTag = policy.selected?.tag;
   // A suspended policy keeps its old tag even if its rules have since been changed to exclude that tag.
   const isBetter =
     best !== null &&
-    best !== present &&
-    (!present ||
-      outranks(policy, best, present) ||
-      (policy.suspended && !admitsTag(policy, present)));
+    best !== currentTag &&
+    (!currentTag ||
+      outranks(policy, best, currentTag) ||
+      (policy.suspended && !admitsTag(policy, currentTag)));
   return { verdicts, preferred: isBetter ? best : null };
 });
 

@@ -58,8 +58,8 @@ function revertedCommitStep(
   const { policy, selectedAt } = input;
   const { lastRunAt, lastPush, interval } = automation;
   const tag = imageAt(line)?.tag;
-  const has = say`Git has ${dataOf(automation, `${tag} at ${formatFileLine(line)}`)}`;
-  const here = { objects: [automation], tag, location: line };
+  const gitTagText = say`Git has ${dataOf(automation, `${tag} at ${formatFileLine(line)}`)}`;
+  const stepFields = { objects: [automation], tag, location: line };
   const nextRun: Text = interval
     ? say`its next run, within ${formatDuration(interval)}`
     : say`its next run`;
@@ -70,8 +70,8 @@ function revertedCommitStep(
     const waiting = step(
       'waiting',
       selectedAt,
-      say`${has}, although the automation has run since.`,
-      here,
+      say`${gitTagText}, although the automation has run since.`,
+      stepFields,
     );
     return applyWaitDeadline(input, waiting, {
       clock: automation,
@@ -80,13 +80,13 @@ function revertedCommitStep(
     });
   }
   if (!wasPushed)
-    return step('waiting', since, say`${has}, until the automation's next run.`, here);
+    return step('waiting', since, say`${gitTagText}, until the automation's next run.`, stepFields);
   const waiting = step(
     'waiting',
     since,
-    say`It was reverted by hand: ${has}. The automation will write it again at ${nextRun}.`,
+    say`It was reverted by hand: ${gitTagText}. The automation will write it again at ${nextRun}.`,
     {
-      ...here,
+      ...stepFields,
       isUndone: true,
       toReconcile: null,
       rollBackTo:
@@ -108,48 +108,53 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
   const { snapshot } = context;
   const { observedPolicies, lastRunAt, interval } = automation;
   const name = nameOf(automation);
-  const own = (text: string): Text => dataOf(automation, text);
+  const automationData = (text: string): Text => dataOf(automation, text);
   const { checkout, push: branch } = branchesOf(snapshot, automation);
   const observed = observedPolicies?.[policy.name];
   // Flux omits `observedPolicies` when it is empty. Versions before Flux 2.3 never write it.
-  const isSilent =
+  const omitsObservedPolicies =
     !observedPolicies &&
     (isLegacyAutomation(snapshot, automation) || automation.observedCommit === null);
-  const hasSeen = observed ? isSameImage(observed, wanted) === true : isSilent && input.isSelected;
+  const hasSeen = observed
+    ? isSameImage(observed, wanted) === true
+    : omitsObservedPolicies && input.isSelected;
 
   const { mirror, isCheckout } = markerLookupOf(context, automation);
   const markers = markersWritten(context, automation, policy);
   const stale = markers.find((marker) => markerHoldsImage(marker, wanted) === false);
   // A local checkout may be out of date. Trust an old tag in it only if a workload has also gone back to that
   // tag.
-  const isBackedUp =
+  const isConfirmedByWorkload =
     isCheckout &&
     input.consumers.some(({ images }) => stale && markerHoldsImage(stale, images[0] ?? wanted));
-  const shown =
+  const markerArtifact =
     checkout === branch
-      ? (isBackedUp ? findCheckoutSource(snapshot, automation) : mirror)?.artifact
+      ? (isConfirmedByWorkload ? findCheckoutSource(snapshot, automation) : mirror)?.artifact
       : null;
   const push = hasSeen
-    ? findPushWithTag(input, automation, { isStrict: isSilent, isStale: !!stale && !!shown })
+    ? findPushWithTag(input, automation, {
+        isStrict: omitsObservedPolicies,
+        isStale: !!stale && !!markerArtifact,
+      })
     : null;
   const objects = [automation];
-  const there = { objects, tag: (stale && mirror && imageAt(stale)?.tag) || observed?.tag };
+  const staleFields = { objects, tag: (stale && mirror && imageAt(stale)?.tag) || observed?.tag };
   if (markers.length === 0 && isMarkerSearchComplete(context, automation, policy))
     return step(
       'blocked',
       selectedAt,
-      say`No working marker under ${own(showFolder(automation.folder))} names this policy, so nothing is written.`,
+      say`No working marker under ${automationData(showFolder(automation.folder))} names this policy, so nothing is written.`,
       { objects },
     );
 
   const isPastPush =
     !push ||
-    (isSameCommit(shown?.commit, push.commit)
+    (isSameCommit(markerArtifact?.commit, push.commit)
       ? !isCheckout
-      : (shown?.at ?? 0) >= (push.at ?? Infinity));
-  const isUndone = stale && shown && isPastPush;
+      : (markerArtifact?.at ?? 0) >= (push.at ?? Infinity));
+  const isUndone = stale && markerArtifact && isPastPush;
   if (push && !isUndone) {
-    const pushed = own(`${shortCommit(push.commit)}${branch ? ` to ${branch}` : ''}`);
+    const pushed = automationData(`${shortCommit(push.commit)}${branch ? ` to ${branch}` : ''}`);
     const detail: Text = push.isOwn
       ? say`${name} pushed ${pushed}.`
       : say`${name} had written it by the time it pushed ${pushed}.`;
@@ -162,7 +167,7 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
   }
   const marked = stale ? null : markers.find((marker) => markerHoldsImage(marker, wanted));
   if (marked)
-    return step('done', null, say`Git has it at ${own(formatFileLine(marked))}.`, {
+    return step('done', null, say`Git has it at ${automationData(formatFileLine(marked))}.`, {
       objects,
       tag: wanted.tag,
     });
@@ -171,7 +176,7 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
   if (blocker)
     return withEarliestWaitStart(
       input,
-      step('blocked', selectedAt, blocker, there),
+      step('blocked', selectedAt, blocker, staleFields),
       'not-committed',
     );
   const overdue = (waiting: Step, detail: Text, extra?: number | null): Step =>
@@ -186,19 +191,21 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
     const wasPushed =
       input.rollout?.isOver ||
       input.rollout?.isRepeat ||
-      (push !== null && !isSameCommit(shown.commit, push.commit) && !input.rollout?.wasNotPushed);
-    return revertedCommitStep(input, automation, stale, shown.at, wasPushed);
+      (push !== null &&
+        !isSameCommit(markerArtifact.commit, push.commit) &&
+        !input.rollout?.wasNotPushed);
+    return revertedCommitStep(input, automation, stale, markerArtifact.at, wasPushed);
   }
 
-  const waiting = step('waiting', selectedAt, say`${name} has not pushed it yet.`, there);
-  if (hasSeen && (!isSilent || ranSince(selectedAt))) {
+  const waiting = step('waiting', selectedAt, say`${name} has not pushed it yet.`, staleFields);
+  if (hasSeen && (!omitsObservedPolicies || ranSince(selectedAt))) {
     const detail = say`${name} has run since, and pushed nothing`;
     const outdatedWorkload = findOutdatedWorkload(input);
     // If the push branch already exists, the automation edits that branch rather than the checkout branch. So
     // a marker that was added to the checkout branch later is not updated.
     if (stale && checkout !== branch && automation.lastPush) {
-      const advice = say`Merge ${own(String(checkout))} into branch ${own(String(branch))}, then reconcile the automation.`;
-      const why = say`It edits branch ${own(String(branch))}, which is most likely older than the marker at ${own(formatFileLine(stale))}.`;
+      const advice = say`Merge ${automationData(String(checkout))} into branch ${automationData(String(branch))}, then reconcile the automation.`;
+      const why = say`It edits branch ${automationData(String(branch))}, which is most likely older than the marker at ${automationData(formatFileLine(stale))}.`;
       return overdue({ ...waiting, advice, location: stale }, say`${detail}. ${why}`);
     }
     return outdatedWorkload
@@ -212,10 +219,10 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
   }
   // Changing a policy's labels to match the automation's selector does not trigger a run, so allow one more
   // interval.
-  const patience = observed || isSilent ? 0 : (interval ?? 0);
+  const extraWait = observed || omitsObservedPolicies ? 0 : (interval ?? 0);
   const detail: Text = observed
-    ? say`${name} last wrote ${own(observed.tag)}, and has not taken this tag up.`
+    ? say`${name} last wrote ${automationData(observed.tag)}, and has not taken this tag up.`
     : say`${name} has not taken this tag up.`;
-  const since = patience > 0 ? Math.max(selectedAt ?? 0, lastRunAt ?? 0) : selectedAt;
-  return overdue({ ...waiting, at: since || null }, detail, patience);
+  const since = extraWait > 0 ? Math.max(selectedAt ?? 0, lastRunAt ?? 0) : selectedAt;
+  return overdue({ ...waiting, at: since || null }, detail, extraWait);
 }

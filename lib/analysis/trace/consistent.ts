@@ -34,7 +34,7 @@ export function makeStagesConsistent(stages: Stage[], tag: string): Stage[] {
   const undoneAt = stages.findIndex(({ isUndone }) => isUndone);
   // A later `done` stage may only be inferred, so it does not override a blocked stage. Only a workload whose
   // spec has the tag can do that.
-  const proof = stages.findLastIndex(
+  const lastDoneIndex = stages.findLastIndex(
     ({ state }, index) => state === 'done' && (undoneAt < 0 || index < undoneAt),
   );
   const isInWorkload =
@@ -45,7 +45,7 @@ export function makeStagesConsistent(stages: Stage[], tag: string): Stage[] {
   let stop: Stage | undefined;
   return stages.map((stage, index): Stage => {
     const { name, objects, state } = stage;
-    if (!stop && index < proof && state !== 'done' && (state !== 'blocked' || isInWorkload))
+    if (!stop && index < lastDoneIndex && state !== 'done' && (state !== 'blocked' || isInWorkload))
       return { name, objects, state: 'done', at: null, tag, detail: say`A later stage has it.` };
     if (stop && !(stop.state === 'waiting' && name === 'running' && state === 'unknown')) {
       const isStillHere = stop.isUndone && stage.tag === tag && state === 'done';
@@ -54,14 +54,14 @@ export function makeStagesConsistent(stages: Stage[], tag: string): Stage[] {
         : stop.isUndone
           ? say`It is no longer on its way here.`
           : say`Not reached; it has not been ${stop.name}.`;
-      const isOwn = state !== 'done' || isStillHere;
+      const keepsOwnTag = state !== 'done' || isStillHere;
       return {
         name,
         objects,
         state: stop.state,
         at: null,
         detail,
-        ...(isOwn && { tag: stage.tag, tagFrom: stage.tagFrom, commit: stage.commit }),
+        ...(keepsOwnTag && { tag: stage.tag, tagFrom: stage.tagFrom, commit: stage.commit }),
       };
     }
     if (isMissing(stage)) stop ??= stage;

@@ -82,16 +82,16 @@ function consumersOfProvider(
       (each) => each?.namespace === provider.namespace && each.variableSources.length > 0,
     ),
   );
-  const isAlone = appsOnImage(snapshot, canonicalImage(provider.image)).length === 1;
-  const found = made.length > 0 || !isAlone ? made : readers;
+  const isOnlyApp = appsOnImage(snapshot, canonicalImage(provider.image)).length === 1;
+  const found = made.length > 0 || !isOnlyApp ? made : readers;
   // A provider that exports several tags gets one workload for each tag. Only the workload for the
   // highest-ranked tag is traced.
-  const ofBest = found.filter(
+  const withBestTag = found.filter(
     ({ images }) => !images.every(({ tag }) => provider.tags.indexOf(tag) > 0),
   );
   return pickBestMatches(
     provider,
-    (ofBest.length > 0 ? ofBest : found).map((consumer) => ({
+    (withBestTag.length > 0 ? withBestTag : found).map((consumer) => ({
       consumer,
       tie: MATCH_STRENGTH.marker,
     })),
@@ -99,17 +99,17 @@ function consumersOfProvider(
 }
 
 /** Of the workloads matched to a policy, keeps those with the strongest evidence for the match. */
-function pickBestMatches(policy: App, won: MatchedConsumer[]): Consumer[] {
-  const best = won.reduce((most, { tie }) => Math.max(most, tie), 0);
-  const closest = won.filter(({ tie }) => tie === best).map(({ consumer }) => consumer);
+function pickBestMatches(policy: App, matched: MatchedConsumer[]): Consumer[] {
+  const best = matched.reduce((most, { tie }) => Math.max(most, tie), 0);
+  const closest = matched.filter(({ tie }) => tie === best).map(({ consumer }) => consumer);
   // A container whose tag the policy's rules exclude is assumed to be pinned on purpose. It is left out,
   // unless that would leave the policy with no workload.
-  const isInLine = ({ tag }: ImageRef): boolean =>
+  const followsPolicy = ({ tag }: ImageRef): boolean =>
     !tag || tag === policy.selected?.tag || admitsTag(policy, tag);
-  const inLine = closest
-    .map((consumer) => ({ ...consumer, images: consumer.images.filter(isInLine) }))
+  const following = closest
+    .map((consumer) => ({ ...consumer, images: consumer.images.filter(followsPolicy) }))
     .filter(({ images }) => images.length > 0);
-  return inLine.length > 0 || best <= MATCH_STRENGTH.image ? inLine : closest;
+  return following.length > 0 || best <= MATCH_STRENGTH.image ? following : closest;
 }
 
 function matchOn(context: Context, image: string): Matching {

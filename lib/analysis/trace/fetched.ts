@@ -47,7 +47,7 @@ export function buildFetchedStep(
   const { artifact, pin, branch } = source;
   const name = nameOf(source);
   const marked = checkArtifactMarkers(input, automation, source);
-  const here = { objects: [source], commit: artifact?.commit, tag: marked?.tag };
+  const stepFields = { objects: [source], commit: artifact?.commit, tag: marked?.tag };
   const isThePush = isSameCommit(artifact?.commit, commit.pushed);
   const isLater = (artifact?.at ?? 0) >= (commit.at ?? Infinity);
   const pushBranch = branchesOf(snapshot, automation).push;
@@ -59,20 +59,20 @@ export function buildFetchedStep(
   if (artifact && (marked?.hasIt ?? (commit.state === 'done' && hasCommit))) {
     const at = input.rollout?.times.fetched ?? artifact.at;
     return step('done', at, say`${name} has ${dataOf(source, shortCommit(artifact.commit))}.`, {
-      ...here,
+      ...stepFields,
       tag: wanted.tag,
     });
   }
   if (commit.state !== 'done' || !commit.pushed)
-    return step('unknown', null, say`The commit that holds the tag is not known.`, here);
+    return step('unknown', null, say`The commit that holds the tag is not known.`, stepFields);
   if (gitSourceOf(snapshot, automation)?.location !== source.location)
-    return step('unknown', null, say`${name} follows another repository.`, here);
+    return step('unknown', null, say`${name} follows another repository.`, stepFields);
 
   const blocker = findBlocker(context, source);
-  if (blocker) return step('blocked', commit.at, blocker, here);
+  if (blocker) return step('blocked', commit.at, blocker, stepFields);
   const outdatedWorkload = findOutdatedWorkload(input);
   const waiting = (cause: DelayCause, detail: Text, extra = 0): Step =>
-    applyWaitDeadline(input, step('waiting', commit.at, detail, here), {
+    applyWaitDeadline(input, step('waiting', commit.at, detail, stepFields), {
       clock: source,
       allowance: STAGE_GRACE + extra,
       cause,
@@ -80,13 +80,13 @@ export function buildFetchedStep(
   const failure = failureOf(source);
   if (failure) return waiting('source-behind', say`${name} ${isFailingWith(source, failure)}`);
   if (followsPushes) {
-    const every = formatDuration(source.interval ?? 0);
-    const has = artifact
+    const intervalText = formatDuration(source.interval ?? 0);
+    const artifactText = artifact
       ? say`is still at ${dataOf(source, shortCommit(artifact.commit))}`
       : 'has fetched nothing';
     return waiting(
       'source-behind',
-      say`${name} ${has}, and looks every ${every}.`,
+      say`${name} ${artifactText}, and looks every ${intervalText}.`,
       (source.interval ?? 0) + source.timeout,
     );
   }
@@ -98,7 +98,7 @@ export function buildFetchedStep(
       'unknown',
       null,
       say`${follows}, which has moved since the push and may hold it.`,
-      here,
+      stepFields,
     );
   if (pin) return waiting('source-pinned', say`${follows}, not branch ${pushedTo}.`);
   // A pull request has no deadline, so this never turns into `blocked`.

@@ -17,7 +17,7 @@ export function findTraceGaps(context: Context, policy: App): string[] {
   const { consumers, isComplete } = attributeWorkloads(context, policy);
   const markers = consumers.length === 0 ? workingMarkersOf(context, policy) : [];
   const appliers = markers.flatMap((each) => each.appliers);
-  const isPointedAt: Partial<Record<Kind, boolean>> = {
+  const isReferenced: Partial<Record<Kind, boolean>> = {
     Canary: consumers.some(({ servedBy }) => servedBy?.controlledBy?.kind === 'Canary'),
     ResourceSet: scansForItself(policy),
     Rollout:
@@ -36,7 +36,7 @@ export function findTraceGaps(context: Context, policy: App): string[] {
     OCIRepository: markers.some(({ marker }) => marker.object?.kind === 'OCIRepository'),
   };
   const unreadable = ALL_KINDS.filter(
-    (kind) => isPointedAt[kind] && !wasKindRead(snapshot, { kind, namespace: policy.namespace }),
+    (kind) => isReferenced[kind] && !wasKindRead(snapshot, { kind, namespace: policy.namespace }),
   );
   const hasUnreadPods = consumers.some(({ workload, servedBy }) =>
     [workload, servedBy].some(

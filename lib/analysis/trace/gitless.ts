@@ -21,7 +21,7 @@ const NOT_NEEDED = say`Not needed: Flux Operator deploys it without Git.`;
 
 function providerSteps(input: TraceInput, provider: InputProvider): [Step, Step] {
   const { context, wanted, isSelected, selectedAt, rollout } = input;
-  const here = { objects: [provider], tag: provider.selected?.tag };
+  const stepFields = { objects: [provider], tag: provider.selected?.tag };
   const blocker = findBlocker(context, provider);
   const order = dataOf(provider, provider.ordering);
   if (isSelected) {
@@ -29,16 +29,21 @@ function providerSteps(input: TraceInput, provider: InputProvider): [Step, Step]
       ? say`Found, but a newer tag would not be. ${blocker}`
       : say`Found.`;
     return [
-      step('done', rollout?.times.scanned ?? selectedAt, found, here),
-      step('done', selectedAt, say`Selected by ${order}.`, here),
+      step('done', rollout?.times.scanned ?? selectedAt, found, stepFields),
+      step('done', selectedAt, say`Selected by ${order}.`, stepFields),
     ];
   }
   const wasFound = rollout !== null || provider.tags.includes(wanted.tag);
   const scan = wasFound
-    ? step('done', rollout?.times.scanned, say`Found.`, { ...here, tag: wanted.tag })
+    ? step('done', rollout?.times.scanned, say`Found.`, { ...stepFields, tag: wanted.tag })
     : blocker
-      ? step('blocked', null, blocker, here)
-      : step('unknown', null, say`An input provider shows only the tags that it exports.`, here);
+      ? step('blocked', null, blocker, stepFields)
+      : step(
+          'unknown',
+          null,
+          say`An input provider shows only the tags that it exports.`,
+          stepFields,
+        );
   return [scan, buildSelectedStep(input, scan)];
 }
 
@@ -48,11 +53,13 @@ function resourceSetSteps(
   consumer: Consumer,
 ): [Step, Step] {
   const { wanted, rollout, selectedAt } = input;
-  const own = sets.find((each) => keyOf(each) === keyOf(findOwningResourceSet(consumer) ?? each));
+  const resourceSetOfWorkload = sets.find(
+    (each) => keyOf(each) === keyOf(findOwningResourceSet(consumer) ?? each),
+  );
   if (specHasImage(consumer, wanted) !== false) {
     const apply = confirmedAppliedStep(input, consumer);
     return [
-      { ...apply, objects: [own ?? [], apply.objects].flat() },
+      { ...apply, objects: [resourceSetOfWorkload ?? [], apply.objects].flat() },
       running(input, consumer, selectedAt),
     ];
   }
@@ -60,7 +67,7 @@ function resourceSetSteps(
   // available estimate of when the tag was selected.
   const since = rollout?.times.selected ?? selectedAt;
   const { kustomization, release } = consumer;
-  const lagging = [own, kustomization].find(
+  const lagging = [resourceSetOfWorkload, kustomization].find(
     (each) => each && (each.suspended || each.ready?.status !== 'True' || hasUnobservedSpec(each)),
   );
   const apply =
@@ -72,10 +79,15 @@ function resourceSetSteps(
         say`has not applied it yet.`,
       )) ??
     pendingReleaseStep(input, release, since) ??
-    (own
-      ? step('done', rollout?.times.applied, say`${nameOf(own)} has been applied.`, {
-          objects: [own],
-        })
+    (resourceSetOfWorkload
+      ? step(
+          'done',
+          rollout?.times.applied,
+          say`${nameOf(resourceSetOfWorkload)} has been applied.`,
+          {
+            objects: [resourceSetOfWorkload],
+          },
+        )
       : step('unknown', null, say`Its ResourceSet cannot be read.`));
   const run = outdatedWorkloadStep(input, consumer, {
     automation: null,
@@ -98,20 +110,20 @@ export function gitlessSteps(input: TraceInput, provider: InputProvider): Step[]
   const { snapshot } = context;
   const sets = resourceSetsOf(snapshot, provider);
   const skipped = step(input.isSelected ? 'done' : 'unknown', null, NOT_NEEDED);
-  const ways = consumers.map((consumer) => resourceSetSteps(input, sets, consumer));
-  const unplaced = noWorkloadStep(snapshot, []);
+  const paths = consumers.map((consumer) => resourceSetSteps(input, sets, consumer));
+  const noWorkload = noWorkloadStep(snapshot, []);
   const broken = sets.find((each) => each.suspended || failureOf(each));
-  const alone = broken
+  const applyWithoutWorkload = broken
     ? pendingApplyStep(input, broken, earliest([selectedAt, broken.ready?.changedAt]), say``)
     : sets.length === 0 &&
         wasKindRead(snapshot, { kind: 'ResourceSet', namespace: provider.namespace })
       ? step('blocked', selectedAt, say`No ResourceSet takes its inputs.`)
-      : unplaced;
+      : noWorkload;
   return [
     ...providerSteps(input, provider),
     skipped,
     skipped,
-    slowestOf(ways.map(([apply]) => apply)) ?? alone,
-    slowestOf(ways.map(([, run]) => run)) ?? unplaced,
+    slowestOf(paths.map(([apply]) => apply)) ?? applyWithoutWorkload,
+    slowestOf(paths.map(([, run]) => run)) ?? noWorkload,
   ];
 }

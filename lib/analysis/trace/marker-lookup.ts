@@ -73,7 +73,7 @@ function explainIncomplete(
 
 function lookUpMarkers({ snapshot, markers }: Context, automation: Automation): MarkerLookup {
   const { source } = automation;
-  const blind = (whyIncomplete: Text): MarkerLookup => ({
+  const unavailable = (whyIncomplete: Text): MarkerLookup => ({
     source,
     index: null,
     whyIncomplete,
@@ -81,20 +81,24 @@ function lookUpMarkers({ snapshot, markers }: Context, automation: Automation): 
     mirror: null,
   });
   if (!mayReferTo(snapshot, automation, source))
-    return blind(say`Flux does not let an automation use it from another namespace.`);
+    return unavailable(say`Flux does not let an automation use it from another namespace.`);
   const mirror = findCheckoutSource(snapshot, automation);
   const checkedOut = [source, mirror].find(
     (each) => each && markers?.get(keyOf(each))?.from === 'checkout',
   );
   const read = checkedOut ?? mirror;
-  if (!markers) return blind(say`Markers are not read under --no-markers.`);
-  if (!checkedOut && snapshot.isDump) return blind(say`A dump holds no files.`);
+  if (!markers) return unavailable(say`Markers are not read under --no-markers.`);
+  if (!checkedOut && snapshot.isDump) return unavailable(say`A dump holds no files.`);
   if (!read) {
-    const own = gitSourceOf(snapshot, automation);
-    if (!own) return blind(say`It is not in sight.`);
-    const follows = dataOf(own, own.pin ?? `branch ${own.branch}`, say`another reference`);
+    const ownSource = gitSourceOf(snapshot, automation);
+    if (!ownSource) return unavailable(say`It is not in sight.`);
+    const follows = dataOf(
+      ownSource,
+      ownSource.pin ?? `branch ${ownSource.branch}`,
+      say`another reference`,
+    );
     const { checkout } = branchesOf(snapshot, automation);
-    return blind(
+    return unavailable(
       say`Its artifact is of ${follows}, and the automation works on ${checkout ? say`branch ${dataOf(automation, checkout)}` : 'another reference'}.`,
     );
   }

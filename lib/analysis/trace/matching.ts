@@ -49,15 +49,17 @@ function matchStrengthWithoutMarker(
   policy: ImagePolicy,
   { location, folders, workload }: Consumer,
 ): number {
-  const loose =
+  const fallbackStrength =
     workload.namespace === policy.namespace ? MATCH_STRENGTH.namespace : MATCH_STRENGTH.image;
   const candidates = findCandidateAutomations(snapshot, policy);
-  if (!location || candidates.length === 0) return loose;
+  if (!location || candidates.length === 0) return fallbackStrength;
   const writers = candidates.filter((each) => gitSourceOf(snapshot, each)?.location === location);
   if (writers.some(({ folder }) => folders.some((each) => pathsOverlap(folder, each))))
     return MATCH_STRENGTH.folder;
   if (writers.length > 0) return MATCH_STRENGTH.repository;
-  return candidates.every((each) => gitSourceOf(snapshot, each)) ? MATCH_STRENGTH.none : loose;
+  return candidates.every((each) => gitSourceOf(snapshot, each))
+    ? MATCH_STRENGTH.none
+    : fallbackStrength;
 }
 
 /**
@@ -93,13 +95,13 @@ class Matcher {
           this.marked.set(key, (this.marked.get(key) ?? new Set()).add(policy));
       }
     }
-    const wiringOf = (policy: ImagePolicy): string =>
+    const groupKeyOf = (policy: ImagePolicy): string =>
       [
         policy.namespace,
         ...findCandidateAutomations(context.snapshot, policy).map(({ name }) => name),
       ].join();
     this.policyGroups =
-      policies.length > 1 ? [...groupBy(policies, wiringOf).values()] : [policies];
+      policies.length > 1 ? [...groupBy(policies, groupKeyOf).values()] : [policies];
     this.runningTags = new Set(consumers.flatMap(({ images }) => images.map(({ tag }) => tag)));
   }
 
@@ -117,7 +119,7 @@ class Matcher {
         .find(Boolean);
     if (marked) return { policies: [...marked], tie: MATCH_STRENGTH.marker };
 
-    const tiedAmong = (groups: ImagePolicy[][]): PolicyMatch => {
+    const strongestAmong = (groups: ImagePolicy[][]): PolicyMatch => {
       this.work += groups.length * 10;
       const ties = groups.map(([first]) =>
         first
@@ -135,17 +137,18 @@ class Matcher {
     };
     // Try the policies in the workload's own namespace first. If they have the strongest possible match and
     // accept the workload's tags, no policy in another namespace can beat them.
-    const near = tiedAmong(
+    const sameNamespaceMatch = strongestAmong(
       this.policyGroups.filter(([first]) => first?.namespace === workload.namespace),
     );
     const isSettled =
-      near.tie === (consumer.location ? MATCH_STRENGTH.folder : MATCH_STRENGTH.namespace) &&
+      sameNamespaceMatch.tie ===
+        (consumer.location ? MATCH_STRENGTH.folder : MATCH_STRENGTH.namespace) &&
       consumer.images.every(
         ({ tag }) =>
-          near.policies.some((each) => each.selected?.tag === tag) ||
-          this.admitting(near.policies, tag).length > 0,
+          sameNamespaceMatch.policies.some((each) => each.selected?.tag === tag) ||
+          this.admitting(sameNamespaceMatch.policies, tag).length > 0,
       );
-    return isSettled ? near : tiedAmong(this.policyGroups);
+    return isSettled ? sameNamespaceMatch : strongestAmong(this.policyGroups);
   }
 
   /**
@@ -158,27 +161,30 @@ class Matcher {
     { tag }: ImageRef,
   ): ImagePolicy[] {
     if (policies.length < 2) return policies;
-    const itsWords = new Set(wordsOf(workload.namespace, workload.name, kustomization?.name));
+    const workloadWords = new Set(wordsOf(workload.namespace, workload.name, kustomization?.name));
     const isNeighbour = ({ namespace }: ImagePolicy): boolean => namespace === workload.namespace;
-    const hasIt = ({ selected }: ImagePolicy): boolean => selected?.tag === tag;
-    const signs = [
+    const hasSelectedTag = ({ selected }: ImagePolicy): boolean => selected?.tag === tag;
+    const tieBreakers = [
       isNeighbour,
-      hasIt,
+      hasSelectedTag,
       ({ selected }: ImagePolicy) => !selected || !this.runningTags.has(selected.tag),
       ({ previous }: ImagePolicy) => previous?.tag === tag,
-      (policy: ImagePolicy) => wordsInName(policy).every((word) => itsWords.has(word)),
+      (policy: ImagePolicy) => wordsInName(policy).every((word) => workloadWords.has(word)),
     ];
-    const keepIfAny = (left: ImagePolicy[], kept: ImagePolicy[]): ImagePolicy[] => {
-      this.work += left.length;
-      return kept.length > 0 ? kept : left;
+    const keepIfAny = (remaining: ImagePolicy[], kept: ImagePolicy[]): ImagePolicy[] => {
+      this.work += remaining.length;
+      return kept.length > 0 ? kept : remaining;
     };
     // First keep the policies that accept the container's tag. A policy that has selected the tag must accept
     // it, so the slow pattern match can often be skipped.
-    const holders = policies.filter(hasIt);
+    const holders = policies.filter(hasSelectedTag);
     const isSettled =
       holders.some(isNeighbour) || (holders.length > 0 && !policies.some(isNeighbour));
     const admitting = keepIfAny(policies, isSettled ? holders : this.admitting(policies, tag));
-    return signs.reduce((left, sign) => keepIfAny(left, left.filter(sign)), admitting);
+    return tieBreakers.reduce(
+      (remaining, tieBreaker) => keepIfAny(remaining, remaining.filter(tieBreaker)),
+      admitting,
+    );
   }
 
   private admitting(policies: ImagePolicy[], tag: string): ImagePolicy[] {

@@ -53,14 +53,15 @@ export function overridingLine(
       certaintyOf(line, image) > 0 &&
       (isInSpec ? certaintyOf(line, image) === 2 && !isBuilt(line) : isBuilt(line)),
   );
-  const signs = [
+  const tieBreakers = [
     (line: TagLine) => certaintyOf(line, image) === 2,
     ({ file }: TagLine) => folders.some((folder) => isWithin(file, folder)),
     ({ file }: TagLine) =>
       file.includes((isInSpec ? kustomization : (release ?? workload))?.name ?? ''),
   ];
-  const likeliest = signs.reduce(
-    (left, sign) => (left.some(sign) ? left.filter(sign) : left),
+  const likeliest = tieBreakers.reduce(
+    (remaining, tieBreaker) =>
+      remaining.some(tieBreaker) ? remaining.filter(tieBreaker) : remaining,
     candidates,
   );
   return new Set(likeliest.map(({ file }) => file)).size === 1 ? (likeliest[0] ?? null) : null;

@@ -102,9 +102,11 @@ export function troubleOf(
     if (pod.kind !== 'AppPod' || !pod.trouble || !isNew(pod)) return [];
     const { problem, reason, message, restarts } = pod.trouble;
     const { words, advice, grace } = PROBLEMS[problem];
-    const said = quoteMessage(server, `${reason}${message ? `, ${message}` : ''}`);
+    const quotedReason = quoteMessage(server, `${reason}${message ? `, ${message}` : ''}`);
     const settlesAt = restarts >= LOOPING_RESTARTS ? 0 : (pod.createdAt ?? 0) + grace;
-    return [{ problem, detail: say`Its new pod ${words}: ${said}`, advice, settlesAt, pod }];
+    return [
+      { problem, detail: say`Its new pod ${words}: ${quotedReason}`, advice, settlesAt, pod },
+    ];
   });
   return troubles.reduce<Trouble | null>(
     (first, each) => (first && first.settlesAt <= each.settlesAt ? first : each),

@@ -93,54 +93,54 @@ export function overdueSince(context: Context, policy: App): number | null {
   const [since, now] = [tagsSeenAt(context, policy), evaluatedAt(snapshot, policy)];
   if (since === null || now === null || hasUnobservedSpec(policy) || isInProgress(policy))
     return null;
-  const isRefilling = now - (controllerStartedAt(snapshot, policy) ?? 0) < RETRY_GRACE;
-  return !isRefilling && now - since > EVALUATION_TIME ? since : null;
+  const isRebuildingDatabase = now - (controllerStartedAt(snapshot, policy) ?? 0) < RETRY_GRACE;
+  return !isRebuildingDatabase && now - since > EVALUATION_TIME ? since : null;
 }
 
 export function buildSelectedStep(input: TraceInput, scan: Step): Step {
   const { context, policy, wanted, selectedAt, consumers } = input;
-  const present = policy.selected?.tag;
-  const here = { tag: present, objects: [policy] };
+  const currentTag = policy.selected?.tag;
+  const stepFields = { tag: currentTag, objects: [policy] };
   const blocker = findBlocker(context, policy);
   if (input.isSelected) {
     const detail: Text = blocker
       ? say`Selected, but a newer tag would not be. ${blocker}`
       : say`Selected by ${dataOf(policy, policy.ordering)}.`;
-    return step('done', selectedAt, detail, here);
+    return step('done', selectedAt, detail, stepFields);
   }
   const isComingBack =
-    present !== undefined && admitsTag(policy, wanted.tag) && !admitsTag(policy, present);
+    currentTag !== undefined && admitsTag(policy, wanted.tag) && !admitsTag(policy, currentTag);
   if (
-    present &&
+    currentTag &&
     !isComingBack &&
     (input.rollout || consumers.some((consumer) => specHasImage(consumer, wanted))) &&
-    !outranks(policy, wanted.tag, present)
+    !outranks(policy, wanted.tag, currentTag)
   )
     return step(
       'done',
       selectedAt,
-      say`${dataOf(policy, present)} has since taken its place.`,
-      here,
+      say`${dataOf(policy, currentTag)} has since taken its place.`,
+      stepFields,
     );
 
-  const hadIt =
+  const wasSelected =
     input.rollout !== null ||
     policy.previous?.tag === wanted.tag ||
     consumers.some((consumer) => specHasImage(consumer, wanted));
   // The tag was selected earlier and ranks above the policy's current tag, so the policy must have been
   // rolled back.
   if (
-    present &&
-    hadIt &&
+    currentTag &&
+    wasSelected &&
     (input.rollout ?? !admitsTag(policy, wanted.tag)) &&
-    outranks(policy, wanted.tag, present) &&
+    outranks(policy, wanted.tag, currentTag) &&
     choiceOf(context.snapshot, policy).preferred !== wanted.tag
   )
     return step(
       'blocked',
       null,
-      say`It was rolled back: the policy now selects ${dataOf(policy, present)}.`,
-      { ...here, isUndone: true },
+      say`It was rolled back: the policy now selects ${dataOf(policy, currentTag)}.`,
+      { ...stepFields, isUndone: true },
     );
   const verdict = wanted.tag ? verdictOnTag(policy, wanted.tag) : null;
   if (verdict && verdict.outcome !== 'selected')
@@ -148,25 +148,30 @@ export function buildSelectedStep(input: TraceInput, scan: Step): Step {
       'blocked',
       scan.at,
       say`The policy leaves it out. ${dataOf(policy, verdict.reason)}`,
-      here,
+      stepFields,
     );
-  if (verdict && present && !isComingBack && !outranks(policy, wanted.tag, present))
-    return step('blocked', scan.at, say`The policy prefers ${dataOf(policy, present)}.`, here);
-  if (blocker) return step('blocked', scan.at, blocker, here);
+  if (verdict && currentTag && !isComingBack && !outranks(policy, wanted.tag, currentTag))
+    return step(
+      'blocked',
+      scan.at,
+      say`The policy prefers ${dataOf(policy, currentTag)}.`,
+      stepFields,
+    );
+  if (blocker) return step('blocked', scan.at, blocker, stepFields);
   const since = scan.state === 'done' && wanted.tag ? overdueSince(context, policy) : null;
   return since === null
     ? step(
         'waiting',
         scan.at,
-        present
-          ? say`The policy still has ${dataOf(policy, present)}.`
+        currentTag
+          ? say`The policy still has ${dataOf(policy, currentTag)}.`
           : say`The policy has selected nothing yet.`,
-        here,
+        stepFields,
       )
     : step(
         'blocked',
         since,
-        say`The policy should prefer it, and ${present ? say`still has ${dataOf(policy, present)}` : 'has selected nothing'}.`,
-        here,
+        say`The policy should prefer it, and ${currentTag ? say`still has ${dataOf(policy, currentTag)}` : 'has selected nothing'}.`,
+        stepFields,
       );
 }

@@ -56,12 +56,17 @@ function ociArtifactStep(
   const { context, wanted } = input;
   const { artifact } = source;
   const origin = artifact?.origin.commit;
-  const here = { objects: [source], commit: origin ?? undefined };
+  const stepFields = { objects: [source], commit: origin ?? undefined };
   if (commit.state !== 'done')
-    return step('unknown', null, say`The commit that holds the tag is not known.`, here);
+    return step('unknown', null, say`The commit that holds the tag is not known.`, stepFields);
   const mirror = findCheckoutSource(context.snapshot, automation);
   if (artifact?.origin.location && mirror && artifact.origin.location !== mirror.location)
-    return step('unknown', null, say`${nameOf(source)} is built from another repository.`, here);
+    return step(
+      'unknown',
+      null,
+      say`${nameOf(source)} is built from another repository.`,
+      stepFields,
+    );
 
   const { checkout, push } = branchesOf(context.snapshot, automation);
   const marked =
@@ -71,15 +76,15 @@ function ociArtifactStep(
   // Commit ancestry is not known, so an artifact that came after the push is assumed to contain it.
   const isLater = checkout === push && (artifact?.at ?? 0) >= (commit.at ?? Infinity);
   if (artifact && (marked?.hasIt ?? (isSameCommit(origin, commit.pushed) || isLater))) {
-    const has = dataOf(
+    const artifactText = dataOf(
       source,
       origin ? `commit ${shortCommit(origin)}` : 'an artifact from after the push',
     );
     return step(
       'done',
       input.rollout?.times.fetched ?? artifact.at,
-      say`${nameOf(source)} has ${has}.`,
-      { ...here, tag: wanted.tag },
+      say`${nameOf(source)} has ${artifactText}.`,
+      { ...stepFields, tag: wanted.tag },
     );
   }
   // CI cannot publish a commit before it is merged. Report the wait for the merge instead, which has no
@@ -87,7 +92,7 @@ function ociArtifactStep(
   const merge =
     mirror && checkout !== push ? buildFetchedStep(input, automation, mirror, commit) : null;
   if (merge && merge.state !== 'done') return merge;
-  const has = dataOf(
+  const artifactText = dataOf(
     source,
     origin ? `commit ${shortCommit(origin)}` : 'an artifact from before the push',
   );
@@ -95,10 +100,10 @@ function ociArtifactStep(
     input,
     source,
     merge?.at ?? commit.at,
-    say`still has ${has}. No newer one has been published under the reference that it follows.`,
+    say`still has ${artifactText}. No newer one has been published under the reference that it follows.`,
     PUBLISH_GRACE + (source.interval ?? 0),
     {
-      commit: here.commit,
+      commit: stepFields.commit,
       advice: say`Check that the pipeline that publishes the artifact runs on the automation's commits, which [skip ci] or a path filter would prevent, and that spec.ref admits what it publishes.`,
     },
   );
@@ -143,15 +148,15 @@ export function followIntermediateSources(
     if (link.kind !== 'ArtifactGenerator' || next?.kind !== 'ExternalArtifact' || !reached)
       continue;
     const { artifact } = next;
-    const borrowed =
+    const sourceCommit =
       artifact?.origin.commit ??
       (artifact?.revision.startsWith('latest@') ? null : artifact?.commit);
-    const isMade =
-      isSameCommit(borrowed, source?.artifact?.commit) ||
-      isSameCommit(borrowed, commit.pushed) ||
-      (!borrowed && (artifact?.at ?? 0) >= (reached.at ?? Infinity)) ||
+    const isGenerated =
+      isSameCommit(sourceCommit, source?.artifact?.commit) ||
+      isSameCommit(sourceCommit, commit.pushed) ||
+      (!sourceCommit && (artifact?.at ?? 0) >= (reached.at ?? Infinity)) ||
       isCurrent(input.context.snapshot, link, reached.at);
-    reached = isMade
+    reached = isGenerated
       ? {
           ...reached,
           detail: say`${reached.detail} ${nameOf(next)} has been made from it.`,

@@ -82,18 +82,18 @@ const NO_DELIVERY: Delivery = { ...NO_SOURCE_CHAIN, kustomization: null, release
 export function traceThroughAutomation(input: TraceInput, automation: Automation | null): Route {
   const commit = automation ? buildCommittedStep(input, automation) : noAutomationStep(input);
   const { deliveries, isGuess } = findDeliveryPaths(input, automation);
-  const every = (deliveries.length > 0 ? deliveries : [NO_DELIVERY]).map((delivery) =>
+  const allPaths = (deliveries.length > 0 ? deliveries : [NO_DELIVERY]).map((delivery) =>
     traceDelivery(input, automation, commit, delivery),
   );
   // Prefer paths that are blocked. Otherwise an environment that is waiting for a merge would hide a fault at
   // a later stage in another environment.
-  const stopOf = (way: (Step | null)[]): Step | null | undefined =>
-    way.find((each) => each && isMissing(each));
-  const blocked = every.filter((way) => stopOf(way)?.state === 'blocked');
-  const faulty = blocked.filter((way) => stopOf(way)?.cause && !stopOf(way)?.isMinor);
-  const ways = (!isGuess && [faulty, blocked].find(({ length }) => length > 0)) || every;
+  const stopOf = (path: (Step | null)[]): Step | null | undefined =>
+    path.find((each) => each && isMissing(each));
+  const blocked = allPaths.filter((path) => stopOf(path)?.state === 'blocked');
+  const faulty = blocked.filter((path) => stopOf(path)?.cause && !stopOf(path)?.isMinor);
+  const paths = (!isGuess && [faulty, blocked].find(({ length }) => length > 0)) || allPaths;
   const stage = (index: 0 | 1 | 2): Step | null => {
-    const steps = ways.flatMap((way) => way[index] ?? []);
+    const steps = paths.flatMap((path) => path[index] ?? []);
     const isSplit = new Set(steps.map(({ state }) => state)).size > 1;
     return isGuess && isSplit
       ? step(
@@ -103,9 +103,9 @@ export function traceThroughAutomation(input: TraceInput, automation: Automation
         )
       : slowestOf(steps);
   };
-  const unplaced = noWorkloadStep(input.context.snapshot, deliveries);
+  const noWorkload = noWorkloadStep(input.context.snapshot, deliveries);
   return {
     automation,
-    steps: [commit, stage(0) ?? unplaced, stage(1) ?? unplaced, stage(2) ?? unplaced],
+    steps: [commit, stage(0) ?? noWorkload, stage(1) ?? noWorkload, stage(2) ?? noWorkload],
   };
 }

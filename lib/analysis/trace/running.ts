@@ -30,13 +30,13 @@ const FLAGGER_ADVICE = say`The Canary's Events say which check failed. Flagger t
 export function running(input: TraceInput, consumer: Consumer, since: number | null): Step {
   const { context, wanted, rollout, selectedAt } = input;
   const { workload } = consumer;
-  const here = { objects: [workload], tag: tagIn(consumer, wanted) };
+  const stepFields = { objects: [workload], tag: tagIn(consumer, wanted) };
   if (specHasImage(consumer, wanted) === null)
     return step(
       'unknown',
       null,
       say`${nameOf(workload)} names only a digest, and the policy reflects none.`,
-      here,
+      stepFields,
     );
 
   const {
@@ -73,11 +73,11 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
   // If the tag is recorded as having run, keep that result. A later rollout of the same image, such as a
   // restart, must not change the tag's state or time.
   if (state === 'done' || state === 'idle' || (arrivedAt && !stable)) {
-    const isItsFault =
+    const isCausedByRelease =
       isSettled &&
       progress.isDown &&
       !hasPassed(context.snapshot, (arrivedAt ?? selectedAt ?? at ?? 0) + RELEASE_FAILURE_WINDOW);
-    if (isItsFault)
+    if (isCausedByRelease)
       return step(
         'blocked',
         startedAt,
@@ -85,30 +85,45 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
         failing(),
       );
     return state === 'idle'
-      ? step('done', arrivedAt ?? workload.specChangedAt, say`${name} has it, and ${detail}.`, here)
-      : step('done', arrivedAt ?? at, say`${name} ${workload.selector ? 'runs' : 'has'} it.`, here);
+      ? step(
+          'done',
+          arrivedAt ?? workload.specChangedAt,
+          say`${name} has it, and ${detail}.`,
+          stepFields,
+        )
+      : step(
+          'done',
+          arrivedAt ?? at,
+          say`${name} ${workload.selector ? 'runs' : 'has'} it.`,
+          stepFields,
+        );
   }
   const rolling = { objects: [server] };
-  const meanwhile: Text = stable ? say` ${dataOf(workload, stable)} still serves.` : say``;
+  const stableTagNote: Text = stable ? say` ${dataOf(workload, stable)} still serves.` : say``;
   if (state === 'unknown')
     return step('unknown', null, say`${name} names it, but ${detail}.`, rolling);
   if (state === 'held')
-    return step('waiting', startedAt, say`${name} names it, but ${detail}.${meanwhile}`, rolling);
+    return step(
+      'waiting',
+      startedAt,
+      say`${name} names it, but ${detail}.${stableTagNote}`,
+      rolling,
+    );
   if (state === 'stuck' || isSettled) {
     const why = trouble?.detail ?? quoteMessage(server, capitalise(progress.detail));
     return step(
       'blocked',
       (state === 'stuck' && at) || startedAt,
-      say`${name} cannot roll it out. ${why}${meanwhile}`,
+      say`${name} cannot roll it out. ${why}${stableTagNote}`,
       { ...rolling, ...failing() },
     );
   }
-  const also: Text =
-    trouble && trouble.problem !== 'not-ready' ? say` ${trouble.detail}` : meanwhile;
+  const extraDetail: Text =
+    trouble && trouble.problem !== 'not-ready' ? say` ${trouble.detail}` : stableTagNote;
   const waiting = step(
     'waiting',
     latest([startedAt, at]),
-    say`${name} is rolling it out: ${detail}.${also}`,
+    say`${name} is rolling it out: ${detail}.${extraDetail}`,
     rolling,
   );
   const timed = applyWaitDeadline(input, waiting, {
@@ -116,7 +131,7 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
     allowance: MAX_TIME_WITHOUT_PROGRESS,
     cause: 'rollout-stuck',
 
-    detail: say`${name} has stopped rolling it out: ${detail}.${trouble ? say` ${trouble.detail}` : meanwhile}`,
+    detail: say`${name} has stopped rolling it out: ${detail}.${trouble ? say` ${trouble.detail}` : stableTagNote}`,
   });
   return timed.cause ? { ...timed, ...failing() } : timed;
 }
@@ -124,14 +139,16 @@ export function running(input: TraceInput, consumer: Consumer, since: number | n
 export function noWorkloadStep(snapshot: Snapshot, deliveries: Delivery[]): Step {
   const remote = deliveries.find(({ kustomization }) => kustomization?.isRemote)?.kustomization;
   if (remote) return step('unknown', null, say`${nameOf(remote)} applies it to another cluster.`);
-  const unseen = WORKLOAD_KINDS.filter((kind) => !wasKindRead(snapshot, { kind, namespace: null }));
+  const unreadKinds = WORKLOAD_KINDS.filter(
+    (kind) => !wasKindRead(snapshot, { kind, namespace: null }),
+  );
   const kinds = ownWords(
     listOf(
-      unseen.map((kind) => KINDS[kind].plural),
+      unreadKinds.map((kind) => KINDS[kind].plural),
       4,
     ),
   );
-  const limit = unseen.length > 0 ? say`; not all ${kinds} can be read` : '';
+  const limit = unreadKinds.length > 0 ? say`; not all ${kinds} can be read` : '';
   return step(
     'unknown',
     null,

@@ -32,8 +32,8 @@ export function traceInputFor(context: Context, policy: App, tag: string): Trace
   const rollout = isComingBack
     ? null
     : (memoryOf(context, policy)?.rollouts?.findLast((each) => each.tag === tag) ?? null);
-  const statedAt = isSelected && ready?.status === 'True' ? ready.changedAt : null;
-  const selectedAt = rollout?.times.selected ?? statedAt;
+  const readyAt = isSelected && ready?.status === 'True' ? ready.changedAt : null;
+  const selectedAt = rollout?.times.selected ?? readyAt;
   // The Ready condition's time may not be the selection time. It also changes when the spec changes, and when
   // a restarted image-reflector-controller rebuilds its tag database.
   const sinceStart = (selectedAt ?? 0) - (controllerStartedAt(context.snapshot, policy) ?? 0);

@@ -35,46 +35,46 @@ function isVersion(released: string | undefined, tag: string): boolean {
   return released !== undefined && base(released) === base(tag);
 }
 
-function progressOf(object: FluxObject, hasIt: boolean, what: string): Rollout {
+function progressOf(object: FluxObject, hasTag: boolean, subjectText: string): Rollout {
   const failure = failureOf(object);
   const at = object.ready?.changedAt ?? null;
-  if (hasIt) return { state: 'done', detail: '', at };
-  if (object.suspended) return { state: 'held', detail: `${what} is suspended`, at };
+  if (hasTag) return { state: 'done', detail: '', at };
+  if (object.suspended) return { state: 'held', detail: `${subjectText} is suspended`, at };
   const isFinal =
     failure &&
     (object.stalled ?? /no .*(match|version)|not found|MANIFEST_UNKNOWN/i.test(failure.message));
   return {
     state: isFinal ? 'stuck' : 'rolling',
-    detail: failure?.message ?? `${what} does not have it yet`,
+    detail: failure?.message ?? `${subjectText} does not have it yet`,
     at: failure ? null : at,
   };
 }
 
 function releaseProgress(release: HelmRelease, tag: string): Rollout {
-  const hasIt =
+  const hasTag =
     release.release?.status === 'deployed' && isVersion(release.release.chartVersion, tag);
-  return progressOf(release, hasIt, 'the Helm release');
+  return progressOf(release, hasTag, 'the Helm release');
 }
 
 function artifactProgress(snapshot: Snapshot, source: OciRepository, tag: string): Rollout {
   const { artifact, overriddenBy } = source;
-  const hasIt = artifact?.revision.startsWith(`${tag}@`) === true;
-  if (!hasIt && overriddenBy)
+  const hasTag = artifact?.revision.startsWith(`${tag}@`) === true;
+  if (!hasTag && overriddenBy)
     return {
       state: 'stuck',
       detail: `its spec.ref.${overriddenBy} takes precedence over spec.ref.tag`,
       at: null,
     };
-  if (!hasIt) return progressOf(source, false, 'it');
+  if (!hasTag) return progressOf(source, false, 'it');
   // Consider only objects in the source's namespace, so that error messages from another tenant's objects are
   // not shown.
-  const isNear = ({ namespace }: Ref): boolean => namespace === source.namespace;
+  const isInSameNamespace = ({ namespace }: Ref): boolean => namespace === source.namespace;
   const users = [
     ...releasesByChart(snapshot, idOf(source))
-      .filter(isNear)
+      .filter(isInSameNamespace)
       .map((each) => releaseProgress(each, tag)),
     ...kustomizationsBySource(snapshot, idOf(source))
-      .filter(isNear)
+      .filter(isInSameNamespace)
       .map((each) =>
         progressOf(each, each.appliedCommit === artifact?.commit, 'its Kustomization'),
       ),

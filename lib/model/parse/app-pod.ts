@@ -44,13 +44,13 @@ function containerTrouble(container: Fields): AppPod['trouble'] {
 
 function troubleOf({ status }: Manifest, isReady: boolean): AppPod['trouble'] {
   const scheduled = parseCondition(status, 'PodScheduled');
-  const ofPod = { container: '', restarts: 0 };
+  const noContainer = { container: '', restarts: 0 };
   if (scheduled?.status === 'False')
     return {
       problem: 'unschedulable',
       reason: scheduled.reason,
       message: scheduled.message,
-      ...ofPod,
+      ...noContainer,
     };
   const containers = [...list(status.initContainerStatuses), ...list(status.containerStatuses)].map(
     fields,
@@ -64,7 +64,7 @@ function troubleOf({ status }: Manifest, isReady: boolean): AppPod['trouble'] {
     problem: 'not-ready',
     reason: waiting ?? text(status.phase),
     message: parseCondition(status, 'Ready')?.message ?? '',
-    ...ofPod,
+    ...noContainer,
   };
 }
 

@@ -88,10 +88,10 @@ export function parseRequestTime(token: string): number | null {
 
 function specChangedAt(managers: FieldManager[]): number | null {
   const changedAt = latest(managers.filter(({ owned }) => owned['f:spec']).map(({ at }) => at));
-  const answeredAt = latest(managers.filter(({ isStatus }) => isStatus).map(({ at }) => at));
+  const statusWrittenAt = latest(managers.filter(({ isStatus }) => isStatus).map(({ at }) => at));
   // The spec's time is trusted only if it is not older than the last status write. Removing a field, as a
   // resume does, updates no time in managedFields, so an older time may belong to an earlier change.
-  return changedAt !== null && changedAt >= (answeredAt ?? 0) ? changedAt : null;
+  return changedAt !== null && changedAt >= (statusWrittenAt ?? 0) ? changedAt : null;
 }
 
 function requestOf(annotations: Fields, managers: FieldManager[]): FluxFields['request'] {

@@ -45,11 +45,11 @@ export function identifyController(
   )
     return null;
   const manager = containers.find(({ name }) => name === 'manager');
-  const saysFlux = labels['app.kubernetes.io/part-of'] === 'flux';
+  const hasFluxLabel = labels['app.kubernetes.io/part-of'] === 'flux';
   for (const controller of CONTROLLER_NAMES) {
     // Other projects also have a helm-controller or a notification-controller, so those names alone do not
     // identify Flux.
-    const isDistinctive = saysFlux || isImageController(controller);
+    const isDistinctive = hasFluxLabel || isImageController(controller);
     const byImage = containers.find((container) => {
       const image = parseImageRef(text(container.image)).name;
       const name = `-${image.split('/').at(-1)?.replace(/[._]/g, '-')}-`;

@@ -56,15 +56,15 @@ function parseFreeze(entry: Fields): FreezeHold[] {
   ];
 }
 
-function parseSuspension(notes: Fields, owners: FieldManager[]): Suspension {
-  const note = (key: string): string | null => redacted(notes[key]) || null;
-  const since = time(notes[SUSPENDED_SINCE_ANNOTATION]);
+function parseSuspension(relevantAnnotations: Fields, owners: FieldManager[]): Suspension {
+  const note = (key: string): string | null => redacted(relevantAnnotations[key]) || null;
+  const since = time(relevantAnnotations[SUSPENDED_SINCE_ANNOTATION]);
   return {
     reason: note(SUSPEND_REASON_ANNOTATION),
     by: note(SUSPENDED_BY_ANNOTATION) ?? owners[0]?.name ?? null,
     at: since ?? latest(owners.map(({ at }) => at)),
     isStartEstimated: since === null,
-    until: time(notes[SUSPENDED_UNTIL_ANNOTATION]),
+    until: time(relevantAnnotations[SUSPENDED_UNTIL_ANNOTATION]),
   };
 }
 
@@ -82,10 +82,10 @@ function findOwnSuspension(
   if (owners.length > 0 && !owners.some((owner) => owner === tagtrail)) {
     // Someone else suspended the object, so ignore Tagtrail's annotations. `flux resume` leaves them behind
     // from an earlier suspension.
-    const notes = Object.entries(annotations).filter(
+    const relevantAnnotations = Object.entries(annotations).filter(
       ([key]) => !tagtrail || !ownsAnnotation(tagtrail, key),
     );
-    return parseSuspension(Object.fromEntries(notes), owners);
+    return parseSuspension(Object.fromEntries(relevantAnnotations), owners);
   }
   if (entries.some(({ id }) => !id)) {
     const [own] = entries
@@ -115,8 +115,10 @@ function findTakeover(
 ): SuspensionFields['suspendTakenFrom'] {
   const takenAt = time(fields(metadata.annotations)[SUSPEND_IN_GIT_ANNOTATION]);
   if (takenAt === null) return null;
-  const silent = managers.filter(({ at, owned }) => owned['f:spec'] && (at ?? 0) <= takenAt);
-  const applier = findApplier(metadata, silent);
+  const unchangedManagers = managers.filter(
+    ({ at, owned }) => owned['f:spec'] && (at ?? 0) <= takenAt,
+  );
+  const applier = findApplier(metadata, unchangedManagers);
   return applier && { applier, at: takenAt };
 }
 
