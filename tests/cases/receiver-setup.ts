@@ -109,12 +109,12 @@ export const receiverSetupCases: Case[] = [
     ['critical target-api-version-unserved', UNCOVERED],
   ),
   check(
-    'a target in another namespace under --no-cross-namespace-refs',
+    'a target in another namespace under the flag',
     {},
     ['critical target-cross-namespace', UNCOVERED],
     { receiver: FOREIGN, controller: NO_CROSSING },
   ),
-  check('quiet about another namespace without --no-cross-namespace-refs', {}, [], {
+  check('quiet about another namespace without the flag', {}, [], {
     receiver: FOREIGN,
   }),
   check('quiet about another namespace before Flux 2.5', {}, [], {
@@ -225,23 +225,14 @@ export const receiverSetupCases: Case[] = [
     'info events-ignored',
   ]),
   check('no ping for GitHub', github('package'), ['info github-ping-missing']),
-  check(
-    "quiet about a Receiver type that differs from the registry's vendor",
-    { type: 'generic-hmac' },
-    [],
-  ),
+  check("quiet about a type unlike the registry's vendor", { type: 'generic-hmac' }, []),
 
   check('a Receiver that has never been seen firing', {}, ['info no-delivery-seen'], {
     also: (b) => [b.repository()],
   }),
-  check(
-    'a reconcile request from the flux CLI does not count as a delivery',
-    {},
-    ['info no-delivery-seen'],
-    {
-      also: (b) => [b.repository('web', { requested: '1h', acknowledged: true })],
-    },
-  ),
+  check("the flux CLI's request is no delivery", {}, ['info no-delivery-seen'], {
+    also: (b) => [b.repository('web', { requested: '1h', acknowledged: true })],
+  }),
   {
     name: 'a source with no Receiver gets one for its registry',
     versions: CURRENT,
