@@ -29,7 +29,7 @@ export const WHERE_TO_EDIT =
 export const HOW_TO_REMOVE =
   'Delete this object from its file, and keep the other objects in that file. If you delete the file, also delete its entry from any kustomization.yaml that lists it.';
 export const HOW_TO_ADD =
-  'Add this to the end of the file in Git that defines the source, unless the file has it already.';
+  'In Git, add this manifest to the end of the file that defines the source, unless it is already there.';
 
 function leavesOf(patch: unknown, path: FieldPath = []): FieldValue[] {
   const entries = isFields(patch) ? Object.entries(patch) : [];
@@ -134,7 +134,7 @@ export function describeChanges(finding: Pick<Finding, 'object' | 'fix'>): strin
   return [
     ...listFieldEdits(finding).flatMap(describeEdit),
     ...(finding.fix.manifests ?? []).flatMap((manifest) => [
-      `${HOW_TO_ADD} Put a line with only --- before it.`,
+      `${HOW_TO_ADD} Separate it from the previous manifest with a line that contains only ---.`,
       formatValue(manifest),
     ]),
   ];

@@ -98,7 +98,7 @@ export const FLUX_KINDS = {
     roles: ['image', 'scanner'],
     actions: 'all',
     isShared: true,
-    whileSuspended: 'Its registry is not scanned for new tags.',
+    whileSuspended: 'While it is suspended, Flux does not scan the registry for new tags.',
   },
   ImagePolicy: {
     ...IMAGE_API,
@@ -110,7 +110,8 @@ export const FLUX_KINDS = {
     roles: ['image', 'app'],
     actions: 'all',
     isShared: false,
-    whileSuspended: 'It selects no new tag, but automations keep writing the one it holds.',
+    whileSuspended:
+      'The policy selects no new tags, but automations keep committing its current tag.',
   },
   GitRepository: {
     group: 'source.toolkit.fluxcd.io',
@@ -136,7 +137,8 @@ export const FLUX_KINDS = {
     roles: [],
     actions: 'all',
     isShared: false,
-    whileSuspended: 'Its webhooks are refused, so its targets wait for their intervals.',
+    whileSuspended:
+      'The Receiver rejects webhooks, so its targets notice changes only at their regular intervals.',
   },
   Kustomization: {
     group: 'kustomize.toolkit.fluxcd.io',
@@ -162,7 +164,7 @@ export const FLUX_KINDS = {
     roles: [],
     actions: 'reconcile',
     isShared: false,
-    whileSuspended: 'The release is not upgraded.',
+    whileSuspended: 'The Helm release is not upgraded.',
   },
   OCIRepository: {
     group: 'source.toolkit.fluxcd.io',
@@ -190,7 +192,7 @@ export const FLUX_KINDS = {
     roles: ['source'],
     actions: 'none',
     isShared: true,
-    whileSuspended: 'Its artifact is not renewed.',
+    whileSuspended: 'The artifact is not updated.',
   },
   ArtifactGenerator: {
     group: 'source.extensions.fluxcd.io',
@@ -205,7 +207,8 @@ export const FLUX_KINDS = {
     actions: 'reconcile',
     isShared: true,
     suspendAnnotation: 'source.extensions.fluxcd.io/reconcile',
-    whileSuspended: 'New commits do not reach its artifacts, which still say Ready.',
+    whileSuspended:
+      'The generated artifacts do not get new commits, although they still report Ready.',
   },
   ResourceSetInputProvider: {
     ...OPERATOR_API,
@@ -215,7 +218,7 @@ export const FLUX_KINDS = {
     roles: ['image', 'app', 'scanner', 'writer'],
     actions: 'all',
     isShared: false,
-    whileSuspended: 'Its registry is not scanned for new tags.',
+    whileSuspended: 'While it is suspended, Flux does not scan the registry for new tags.',
   },
   ResourceSet: {
     ...OPERATOR_API,

@@ -62,7 +62,7 @@ const MAX_CHAIN_LENGTH = 8;
 
 export function describeUnreadableKind(kind: Kind): string {
   const { plural, group } = KINDS[kind];
-  return `the way leads through ${plural}.${group}, which cannot be read; grant list and watch on them, or add them to the dump`;
+  return `the tag is deployed through ${plural}.${group}, which Tagtrail cannot read; grant list and watch on them, or add them to the dump`;
 }
 
 /**
@@ -96,7 +96,7 @@ function throughGenerator(
     return {
       ...NO_SOURCE_CHAIN,
       via: [artifact],
-      gap: 'the way leads through an ExternalArtifact whose maker Tagtrail does not know',
+      gap: 'the tag is deployed through an ExternalArtifact that is produced by a controller that Tagtrail does not support',
     };
   const generator = mayReferTo(snapshot, artifact, source)
     ? find(snapshot, 'ArtifactGenerator', source)
@@ -134,7 +134,7 @@ function followSourceRef(
   if (!hasRole(kind, 'source'))
     return {
       ...NO_SOURCE_CHAIN,
-      gap: 'the way leads through a kind of source that Tagtrail cannot follow, such as a Bucket',
+      gap: 'the tag is deployed through a kind of source that Tagtrail cannot follow, such as a Bucket',
     };
   const link = find(snapshot, kind, ref);
   if (kind === 'GitRepository' && !link) return { ...NO_SOURCE_CHAIN, folders };
@@ -151,7 +151,7 @@ function followSourceRef(
   const { location = null, commit } = link.artifact?.origin ?? {};
   const gap =
     link.artifact && !(location && commit)
-      ? 'the way leads through an OCI artifact that does not say which commit it holds; publish it with flux push artifact'
+      ? 'the tag is deployed through an OCI artifact that does not record which Git commit it was built from; publish the artifact with flux push artifact'
       : null;
   return { source: null, via: [link], location, folders, gap };
 }

@@ -12,7 +12,7 @@ const MAX_MERGED_KEYS = 1_000_000;
 function findPasteMistake(text: string): string | null {
   if (/^```/m.test(text)) return 'remove the Markdown code fence around it';
   return /^[ \w-]*:?\u00a0/m.test(text)
-    ? 'it has non-breaking spaces, as pasted from a web page'
+    ? 'it contains non-breaking spaces, probably from pasting from a web page; replace them with normal spaces'
     : null;
 }
 

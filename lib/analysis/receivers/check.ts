@@ -21,30 +21,30 @@ const CHECK_DEFINITIONS = {
   'route-path-mismatch': {
     step: 'route',
     severity: 'critical',
-    title: 'Route does not cover the webhook path',
+    title: 'Route does not match the webhook path',
     blocks: true,
   },
   'route-not-accepted': {
     step: 'route',
     severity: 'critical',
-    title: 'Gateway refuses the route',
+    title: 'Gateway has not accepted the route',
     blocks: true,
   },
   'route-not-found': {
     step: 'route',
     severity: 'info',
-    title: 'No route to the Receiver is in sight',
+    title: 'No route to the Receiver was found',
   },
   'route-bad-port': {
     step: 'service',
     severity: 'critical',
-    title: 'Route names a port that its Service lacks',
+    title: 'Route uses the wrong Service port',
     blocks: true,
   },
   'route-event-port': {
     step: 'port',
     severity: 'critical',
-    title: 'Webhooks go to the event server',
+    title: 'Webhooks are routed to the wrong port',
     blocks: true,
   },
   'netpol-blocks-receiver': {
@@ -56,7 +56,7 @@ const CHECK_DEFINITIONS = {
   'receiver-unwatched': {
     step: 'receiver',
     severity: 'critical',
-    title: 'No controller serves the Receiver',
+    title: 'No controller watches the Receiver',
     blocks: true,
   },
   'receiver-not-ready': {
@@ -80,13 +80,13 @@ const CHECK_DEFINITIONS = {
   'events-invalid': {
     step: 'events',
     severity: 'critical',
-    title: 'Receiver accepts no event of its sender',
+    title: 'Receiver lists no valid event names',
     blocks: true,
   },
   'events-miss-image-push': {
     step: 'events',
     severity: 'warning',
-    title: 'Scans follow Git pushes, not image pushes',
+    title: 'Receiver does not listen for image pushes',
   },
   'events-miss-git-push': {
     step: 'events',
@@ -98,7 +98,7 @@ const CHECK_DEFINITIONS = {
   'target-cross-namespace': {
     step: 'targets',
     severity: 'critical',
-    title: 'Target is in a namespace out of reach',
+    title: 'Cross-namespace target is not allowed',
   },
   'target-api-version-missing': {
     step: 'targets',
@@ -119,7 +119,7 @@ const CHECK_DEFINITIONS = {
   'filter-reads-spec': {
     step: 'targets',
     severity: 'critical',
-    title: 'Filter reads what it cannot see',
+    title: 'Filter uses fields that are not available',
   },
   'wildcard-matches-nothing': {
     step: 'targets',
@@ -130,12 +130,12 @@ const CHECK_DEFINITIONS = {
   'target-downstream-only': {
     step: 'targets',
     severity: 'warning',
-    title: 'Webhooks start no scan',
+    title: 'Webhooks do not trigger a registry scan',
   },
   'digest-policy-untriggered': {
     step: 'targets',
     severity: 'info',
-    title: 'A tag pushed again waits for its policy',
+    title: 'Webhooks do not pick up a re-pushed tag',
   },
   'deliveries-failing': {
     step: 'delivery',
@@ -145,7 +145,7 @@ const CHECK_DEFINITIONS = {
   'no-delivery-seen': {
     step: 'delivery',
     severity: 'info',
-    title: 'Receiver has not been seen firing',
+    title: 'No webhook delivery has been seen',
   },
 } satisfies Record<string, Check>;
 

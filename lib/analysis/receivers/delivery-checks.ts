@@ -22,9 +22,12 @@ const MIN_REJECTIONS = 3;
  * because it usually comes from internet scanners.
  */
 const REJECTIONS: Record<string, { meaning: string; step: WebhookStep | null }> = {
-  400: { meaning: 'a wrong token, an unreadable payload or an unlisted event', step: 'events' },
-  413: { meaning: 'a body over 3 MiB', step: null },
-  500: { meaning: 'a target or a filter failed', step: 'targets' },
+  400: {
+    meaning: 'the token is wrong, the payload is invalid, or the event is not in spec.events',
+    step: 'events',
+  },
+  413: { meaning: 'the request body is larger than 3 MiB', step: null },
+  500: { meaning: 'a target could not be triggered, or a filter failed', step: 'targets' },
   503: { meaning: 'the Receiver is suspended or not ready', step: 'receiver' },
 };
 
@@ -58,20 +61,20 @@ function rejectionFault(
 ): Fault {
   const total = sumBy(rejections, ({ recent }) => recent);
   const evidence: RichEvidence[] = rejections.map(({ status, recent }) => ({
-    label: `Answered ${status}`,
+    label: `Returned HTTP ${status}`,
     value: ownWords(`${count(recent, 'time')} in the last hour: ${REJECTIONS[status]?.meaning}`),
   }));
   if (!isOnlyReceiver)
     evidence.push({
-      label: 'Doubt',
-      value: say`The metrics count all Receivers together, so another may be the one.`,
+      label: 'Uncertainty',
+      value: say`The metrics combine all Receivers, so a different Receiver may have rejected these webhooks.`,
     });
   return {
     id: 'deliveries-failing',
-    problem: say`${isOnlyReceiver ? 'has' : 'or another has'} rejected ${count(total, 'webhook')} in the last hour, with ${ownWords(listOf(rejections.map(({ status }) => status)))}`,
+    problem: say`${isOnlyReceiver ? 'has' : 'or another Receiver has'} rejected ${count(total, 'webhook')} in the last hour, with HTTP status ${ownWords(listOf(rejections.map(({ status }) => status)))}`,
     evidence,
     fix: {
-      text: say`The controller's log names the Receiver and the reason for each.`,
+      text: say`Read notification-controller's log. It names the Receiver and the reason for each rejected webhook.`,
       command: dataOf(
         controller,
         kubectl(
@@ -88,15 +91,15 @@ function rejectionFault(
 
 const NO_DELIVERY_SEEN: Fault = {
   id: 'no-delivery-seen',
-  problem: say`looks well configured, but nothing shows that a webhook has ever reached it`,
+  problem: say`appears to be configured correctly, but Tagtrail has found no sign that it has ever received a webhook`,
   evidence: [
     {
       label: 'Looked for',
-      value: say`A Receiver's mark on its targets, and an answer of 200 in the metrics`,
+      value: say`The annotation that a webhook leaves on the Receiver's targets, and HTTP 200 responses in the metrics`,
     },
   ],
   fix: {
-    text: say`Send a test from the sender while Tagtrail listens for a delivery on the Receivers page.`,
+    text: say`On the Receivers page, press Listen for a delivery. Then send a test webhook from your registry, Git host or CI job.`,
   },
 };
 

@@ -18,32 +18,32 @@ import type { Fault } from './check';
 
 const ENTRY_MESSAGES = {
   'target-cross-namespace': [
-    'answers 500, because its controller may not reach %s from another namespace',
-    'Give each namespace a Receiver of its own.',
+    'returns HTTP 500, because its target %s is in another namespace, which notification-controller is not configured to allow',
+    'Create a separate Receiver in the same namespace as the target.',
   ],
   'target-api-version-missing': [
-    'answers 500, because %s needs an apiVersion: its kind has no default',
-    'Set apiVersion on the entry.',
+    'returns HTTP 500, because its target %s has no apiVersion, and Flux has no default for that kind',
+    "Set apiVersion on that target in the Receiver's spec.resources.",
   ],
   'target-api-version-unserved': [
-    'answers 500, because it asks for %s in an API version that the cluster does not serve',
-    'Set apiVersion to one that is served.',
+    'returns HTTP 500, because its target %s uses an API version that the cluster does not serve',
+    "In the Receiver's spec.resources, set that target's apiVersion to a version that the cluster serves.",
   ],
   'wildcard-without-labels': [
-    'answers 500, because %s has no matchLabels',
-    'Add matchLabels. An empty map selects every object of the kind in the namespace.',
+    'returns HTTP 500, because its wildcard target %s has no matchLabels',
+    'Add matchLabels to that target in spec.resources. An empty map ({}) selects every object of that kind in the namespace.',
   ],
   'target-missing': [
-    'answers 500, because %s does not exist',
-    "Correct the entry's name or namespace, which defaults to the Receiver's own.",
+    'returns HTTP 500, because its target %s does not exist',
+    "Correct the target's name or namespace in spec.resources. If no namespace is given, Flux uses the Receiver's namespace.",
   ],
   'wildcard-matches-nothing': [
-    'answers 200 but triggers nothing for %s, which matches no object',
-    'Correct its matchLabels or its namespace: a wildcard searches one namespace only.',
+    'accepts webhooks, but its wildcard target %s matches no object, so that target triggers nothing',
+    "Correct the target's matchLabels or namespace in spec.resources. A wildcard searches only one namespace.",
   ],
   'filter-reads-spec': [
-    'answers 500, because its filter for %s reads res.spec or res.status, and a filter sees metadata alone',
-    'Put what the filter needs, such as the image, in an annotation on the target, and read res.metadata.annotations.',
+    'returns HTTP 500, because its filter for %s reads res.spec or res.status, and filters can read only res.metadata',
+    'Put the value that the filter needs, such as the image name, in an annotation on the target. Then change the filter to read it from res.metadata.annotations.',
   ],
 } as const;
 
@@ -89,7 +89,7 @@ function findEntryFault(
       return {
         id: 'target-api-version-unserved',
         repair,
-        detail: `${requested}${apiVersion ? '' : ' by default'}; served: ${served.join(', ') || 'none'}`,
+        detail: `${requested}${apiVersion ? '' : ' by default'}; the cluster serves: ${served.join(', ') || 'none'}`,
       };
     }
   }
@@ -139,7 +139,7 @@ export function entryFaults(
           problem.replace('%s', () => listOf(affected.map(nameOf))),
         ),
         evidence: affected.slice(0, 10).map((entry) => ({
-          label: 'Entry',
+          label: 'Target',
           value: dataOf(receiver, [nameOf(entry), entry.fault?.detail].filter(Boolean).join(': ')),
         })),
         fix: {

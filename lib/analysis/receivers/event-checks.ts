@@ -88,8 +88,8 @@ export function eventFaults(receiver: Receiver): Fault[] {
     return [
       fault(
         'events-ignored',
-        `lists events, but the type ${type} accepts every event regardless`,
-        'Remove spec.events, and choose the events at the sender.',
+        `sets spec.events, but a Receiver of type ${type} ignores that list and accepts every event`,
+        'Remove spec.events. Choose the events in the webhook settings of the service that sends them.',
         null,
       ),
     ];
@@ -105,12 +105,12 @@ export function eventFaults(receiver: Receiver): Fault[] {
     ];
     const text =
       wanted.length > 0
-        ? `Use the sender's own names: ${listOf(wanted, Infinity)}. They have no wildcards.`
-        : "Use the sender's own names, or remove spec.events to accept all.";
+        ? `In spec.events, use the exact event names that the sender uses: ${listOf(wanted, Infinity)}. Wildcards are not supported.`
+        : 'In spec.events, use the exact event names that the sender uses. Or remove spec.events to accept every event.';
     return [
       fault(
         'events-invalid',
-        `answers 400 to every webhook, because ${type} sends none of the events that it lists`,
+        `rejects every webhook with HTTP 400, because ${type} does not send any of the events in its spec.events`,
         text,
         wanted.length > 0 ? [...ping, ...wanted] : null,
       ),
@@ -136,19 +136,19 @@ export function eventFaults(receiver: Receiver): Fault[] {
   ];
   if (missesImages) {
     const problem =
-      'does not listen for pushed images, so any scan that it starts comes before the image is built';
+      'does not listen for image pushes. A Git event triggers the registry scan before CI has built the image, so the scan misses the new tag';
     faults.push(
       imagePush.length > 0
         ? fault(
             'events-miss-image-push',
             problem,
-            'Add the package events, here and at the sender. For an image in another registry, call the Receiver from CI.',
+            'Add the package events to spec.events and to the webhook settings on your Git host. If the image is in a different registry, call the Receiver from CI after pushing the image.',
             completeEvents,
           )
         : fault(
             'events-miss-image-push',
             problem,
-            'This sender has no webhook for images. Call the Receiver from CI after the push, or send the event that ends the pipeline.',
+            'This Git host sends no webhook when an image is pushed. Call the Receiver from CI after pushing the image, or use the event that is sent when the pipeline finishes.',
           ),
     );
   }
@@ -156,8 +156,8 @@ export function eventFaults(receiver: Receiver): Fault[] {
     faults.push(
       fault(
         'events-miss-git-push',
-        'targets a GitRepository but answers 400 to a push',
-        `Add ${listOf(gitPush)}.`,
+        'targets a GitRepository, but rejects Git push events with HTTP 400 because they are not in its spec.events',
+        `Add ${listOf(gitPush)} to spec.events.`,
         completeEvents,
       ),
     );
@@ -166,8 +166,8 @@ export function eventFaults(receiver: Receiver): Fault[] {
     faults.push(
       fault(
         'github-ping-missing',
-        'answers 400 to the ping with which GitHub tests a new webhook',
-        'Add ping.',
+        'returns HTTP 400 for the ping event that GitHub sends to test a new webhook',
+        'Add ping to spec.events.',
         completeEvents,
       ),
     );

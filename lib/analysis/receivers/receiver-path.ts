@@ -19,7 +19,11 @@ function describePathStep(
   const { receiver, reachability, entries, reached, lastDeliveryAt } = inspection;
   const { way, receiverPort, isRouteKnown, isPolicyKnown } = reachability;
   const noRouteText =
-    lastDeliveryAt !== null ? 'Out of sight' : isRouteKnown ? 'None found' : 'Cannot be read';
+    lastDeliveryAt !== null
+      ? 'Not visible to Tagtrail'
+      : isRouteKnown
+        ? 'None found'
+        : 'Cannot be read';
   switch (step) {
     case 'route':
       return ['Route', way !== null, way ? way.rule?.host || way.route : noRouteText];
@@ -37,7 +41,7 @@ function describePathStep(
             ? 'Not reached'
             : isPolicyKnown
               ? 'Open'
-              : 'Policies not read',
+              : 'Cannot read NetworkPolicies',
       ];
     case 'receiver':
       return ['Receiver', receiver.ready?.status === 'True', receiver.type];
@@ -51,7 +55,7 @@ function describePathStep(
       return [
         'Targets',
         unread === 0,
-        unread > 0 ? `${count(unread, 'entry', 'entries')} not checked` : targets,
+        unread > 0 ? `${count(unread, 'target')} not checked` : targets,
       ];
     }
   }

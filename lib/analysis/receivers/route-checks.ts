@@ -143,52 +143,54 @@ function findRouteFault(way: WebhookRoute, receiver: Receiver, server: Server): 
   const evidence = [
     { label: 'Route', value: receiverData(rule ? `${route}: ${describeRule(rule)}` : route) },
     {
-      label: 'Leads to',
+      label: 'Forwards to',
       value: receiverData(`Service ${keyOf(service)}, port ${port ?? 'not given'}`),
     },
   ];
-  const remedy = 'Point it at Service webhook-receiver, port 80.';
+  const remedy = 'Point the route at Service webhook-receiver, port 80.';
   if (!matchesWebhookPath(way, receiver)) {
     return {
       id: 'route-path-mismatch',
-      problem: say`gets no webhooks: no path of ${receiverData(route)} covers its own`,
+      problem: say`gets no webhooks, because no path in ${receiverData(route)} matches the Receiver's webhook path`,
       evidence,
-      fix: { text: say`Route the prefix /hook/, and let the path through unchanged.` },
+      fix: {
+        text: say`Add a rule for the path prefix /hook/ to the route, and do not rewrite the path.`,
+      },
     };
   }
   if (reaches === 'events') {
     return {
       id: 'route-event-port',
-      problem: say`gets no webhooks: ${receiverData(route)} sends them to port ${server.listens.events}, which answers 202 and triggers nothing`,
+      problem: say`gets no webhooks, because ${receiverData(route)} sends them to port ${server.listens.events}. That port is for Flux's internal events, so it returns HTTP 202 but triggers nothing`,
       evidence,
       fix: {
-        text: say`${remedy} The event server has no authentication, and should not be exposed.`,
+        text: say`${remedy} Do not expose the port for internal events, because it has no authentication.`,
       },
     };
   }
   if (reaches === 'nothing') {
     const ports = {
-      label: 'Its ports',
+      label: 'Service ports',
       value: receiverData(listOf(service.ports.map((each) => `${each.port} → ${each.target}`))),
     };
     return {
       id: 'route-bad-port',
       problem: receiverData(
-        `gets no webhooks: port ${port} of Service ${service.name} does not lead to it`,
+        `gets no webhooks, because its route uses port ${port} of Service ${service.name}, which does not forward to notification-controller's webhook port`,
       ),
       evidence: [...evidence, ports],
       fix: {
-        text: say`${remedy} ${server.listens.receiver} is the pod's port, not the Service's.`,
+        text: say`${remedy} A route must use the Service's port, not the pod's port (${server.listens.receiver}).`,
       },
     };
   }
   if (rejection === null) return null;
   return {
     id: 'route-not-accepted',
-    problem: say`gets no webhooks: no Gateway serves ${receiverData(route)}`,
-    evidence: [...evidence, { label: 'Gateway says', value: receiverData(rejection) }],
+    problem: say`gets no webhooks, because no Gateway has accepted ${receiverData(route)}`,
+    evidence: [...evidence, { label: 'Gateway status', value: receiverData(rejection) }],
     fix: {
-      text: say`Correct its parentRefs. From another namespace it also needs a ReferenceGrant beside the Service.`,
+      text: say`Correct the HTTPRoute's spec.parentRefs. If the route and the Service are in different namespaces, also create a ReferenceGrant in the Service's namespace.`,
     },
   };
 }
@@ -232,10 +234,10 @@ function isolationFaults(snapshot: Snapshot, server: Server): Fault[] {
   return [
     {
       id: 'netpol-blocks-receiver',
-      problem: say`is shut off: no NetworkPolicy admits other namespaces to port ${listens.receiver}`,
-      evidence: [{ label: 'Isolated by', value: listOfObjects(isolating) }],
+      problem: say`cannot be reached, because no NetworkPolicy allows traffic from other namespaces to notification-controller's port ${listens.receiver}`,
+      evidence: [{ label: 'Blocked by', value: listOfObjects(isolating) }],
       fix: {
-        text: say`Restore Flux's allow-webhooks policy.`,
+        text: say`Restore the allow-webhooks NetworkPolicy that Flux installs by default.`,
         change: { manifests: [policy], from: refsOf(isolating) },
       },
     },
@@ -244,15 +246,15 @@ function isolationFaults(snapshot: Snapshot, server: Server): Fault[] {
 
 const NOT_FOUND: Fault = {
   id: 'route-not-found',
-  problem: say`has no Ingress, HTTPRoute or LoadBalancer that leads to it. That is fine with a tunnel, a mesh or a sender inside the cluster`,
+  problem: say`has no Ingress, HTTPRoute or LoadBalancer that forwards webhooks to it. You can ignore this if webhooks arrive through a tunnel or a service mesh, or are sent from inside the cluster`,
   evidence: [
     {
       label: 'Looked for',
-      value: say`A route to a Service of notification-controller's receiver port`,
+      value: say`A route to a Service that forwards to notification-controller's webhook port`,
     },
   ],
   fix: {
-    text: say`If its sender is outside the cluster, route the prefix /hook/ to Service webhook-receiver, port 80.`,
+    text: say`If webhooks are sent from outside the cluster, route the path prefix /hook/ to Service webhook-receiver, port 80.`,
   },
 };
 

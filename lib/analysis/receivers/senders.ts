@@ -24,16 +24,16 @@ export const TYPES_WITH_TOKEN = [
 ];
 
 const CI_SENDER: Sender = {
-  label: 'A CI job, or any other',
+  label: 'A CI job or another sender',
   type: 'generic-hmac',
   steps: [
-    'Store the URL and the token as the secrets FLUX_URL and FLUX_TOKEN of your pipeline.',
-    `After the push, run: curl -fsS -d '{}' -H "X-Signature: sha256=$(printf '{}' | openssl dgst -sha256 -r -hmac "$FLUX_TOKEN" | cut -d' ' -f1)" "$FLUX_URL"`,
+    'In your CI pipeline, store the webhook URL as the secret FLUX_URL and the token as the secret FLUX_TOKEN.',
+    `After the pipeline pushes, run: curl -fsS -d '{}' -H "X-Signature: sha256=$(printf '{}' | openssl dgst -sha256 -r -hmac "$FLUX_TOKEN" | cut -d' ' -f1)" "$FLUX_URL"`,
   ],
 };
 
 const githubSteps = (place: string, events: string): string[] => [
-  `In ${place}, open Settings → Webhooks and add one with the URL, the content type application/json, and the token as its secret.`,
+  `In ${place}, open Settings → Webhooks and add a webhook. Enter the webhook URL, set the content type to application/json, and use the token as the secret.`,
   `Choose the ${events}.`,
 ];
 const GITEA_HOSTS = /gitea|forgejo|codeberg/;
@@ -50,15 +50,17 @@ const IMAGE_SENDERS = {
     label: 'Docker Hub',
     type: 'dockerhub',
     hosts: /^docker\.io$/,
-    steps: ["In the repository's Webhooks tab, add the URL. You have to own the repository."],
+    steps: [
+      "In the repository's Webhooks tab, add the webhook URL. You must be an owner of the repository.",
+    ],
   },
   harbor: {
     label: 'Harbor',
     type: 'harbor',
     hosts: /harbor/,
     steps: [
-      'In the project, add an HTTP webhook for "Artifact pushed" with the URL as its endpoint.',
-      'Set its Auth Header to the token alone.',
+      'In the project, add an HTTP webhook for "Artifact pushed" with the webhook URL as its endpoint.',
+      'Set the Auth Header field to the token, with no prefix such as "Bearer".',
     ],
   },
   quay: {
@@ -66,7 +68,7 @@ const IMAGE_SENDERS = {
     type: 'quay',
     hosts: /quay/,
     steps: [
-      'In the repository\'s settings, add a notification for "Push to Repository" by Webhook POST to the URL.',
+      'In the repository\'s settings, add a notification for "Push to Repository". Choose Webhook POST as the method, and enter the webhook URL.',
     ],
   },
   acr: {
@@ -74,7 +76,7 @@ const IMAGE_SENDERS = {
     type: 'acr',
     hosts: /\.azurecr\.\w+$/,
     steps: [
-      "In the registry's Webhooks, add the URL for the push action, scoped to this repository.",
+      "On the registry's Webhooks page, add the webhook URL. Choose the push action, and set the scope to this repository.",
     ],
   },
   gcr: {
@@ -82,8 +84,8 @@ const IMAGE_SENDERS = {
     type: 'gcr',
     hosts: /(^|\.)gcr\.io$|\.pkg\.dev$/,
     steps: [
-      "Create the Pub/Sub topic gcr in the registry's project, and a push subscription to the URL, with authentication by a service account.",
-      "Add two keys to the Secret: email, that service account's address, and audience, the subscription's audience (by default the URL).",
+      "In the registry's project, create a Pub/Sub topic named gcr. Add a push subscription to the webhook URL, and enable authentication with a service account.",
+      "Add two keys to the Receiver's Secret. Set email to the service account's address. Set audience to the subscription's audience, which is the webhook URL by default.",
     ],
   },
   ecr: {
@@ -91,8 +93,8 @@ const IMAGE_SENDERS = {
     type: 'generic',
     hosts: /\.ecr\.[\w.-]*amazonaws\.com|^public\.ecr\.aws$/,
     steps: [
-      'ECR has no webhooks. Add an EventBridge rule for "ECR Image Action" with the action-type PUSH and this repository.',
-      'Give it an API destination that POSTs to the URL.',
+      'ECR has no webhooks. Add an EventBridge rule for "ECR Image Action" that matches the action-type PUSH and this repository.',
+      'Set the target of the rule to an API destination that sends a POST request to the webhook URL.',
     ],
   },
   nexus: {
@@ -100,7 +102,7 @@ const IMAGE_SENDERS = {
     type: 'nexus',
     hosts: /nexus/,
     steps: [
-      'Add a "Webhook: Repository" capability for component events, with the URL, and the token as its secret key.',
+      'Add a "Webhook: Repository" capability for component events. Enter the webhook URL, and use the token as the secret key.',
     ],
   },
   gitea: {
@@ -108,7 +110,7 @@ const IMAGE_SENDERS = {
     type: 'github',
     events: ['ping', 'package'],
     hosts: GITEA_HOSTS,
-    steps: githubSteps("the package's owner", 'Package event'),
+    steps: githubSteps('the organisation or account that owns the package', 'Package event'),
   },
   ci: CI_SENDER,
 } satisfies Record<string, Sender>;
@@ -127,7 +129,7 @@ const GIT_SENDERS = {
     events: ['Push Hook', 'Tag Push Hook'],
     hosts: /gitlab/,
     steps: [
-      'In the project, open Settings → Webhooks and add the URL, with the token as its secret token.',
+      'In the project, open Settings → Webhooks and add the webhook URL. Enter the token in the Secret token field.',
       'Choose push events and tag push events.',
     ],
   },
@@ -137,7 +139,7 @@ const GIT_SENDERS = {
     events: ['repo:refs_changed', 'repo:push'],
     hosts: /bitbucket/,
     steps: [
-      "In the repository's settings, add a webhook for pushes with the URL, and the token as its secret.",
+      "In the repository's settings, add a webhook for push events. Enter the webhook URL, and use the token as the secret.",
     ],
   },
   gitea: {
@@ -151,7 +153,9 @@ const GIT_SENDERS = {
     label: 'Azure DevOps',
     type: 'generic',
     hosts: /dev\.azure\.com$|visualstudio\.com$/,
-    steps: ['In the project\'s Service hooks, add a Web Hook for "Code pushed" to the URL.'],
+    steps: [
+      'In the project\'s Service hooks, add a Web Hook for "Code pushed", and enter the webhook URL.',
+    ],
   },
   ci: CI_SENDER,
 } satisfies Record<string, Sender>;

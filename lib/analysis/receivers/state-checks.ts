@@ -16,17 +16,17 @@ function availabilityFault(snapshot: Snapshot, receiver: Receiver): Fault | null
   if (isUnwatched(snapshot, receiver)) {
     return {
       id: 'receiver-unwatched',
-      problem: say`is outside what notification-controller watches, so its path answers 404`,
+      problem: say`is not watched by notification-controller, so webhooks sent to it get HTTP 404`,
       evidence: scopeEvidence(snapshot, receiver),
       fix: {
-        text: say`Create the Receiver and its Secret in a namespace that the controller watches. Its path changes with the namespace, so give the sender the new one.`,
+        text: say`Create the Receiver and its Secret in a namespace that the controller watches. This changes the webhook path, so also update the URL in the service that sends the webhooks.`,
       },
     };
   }
   if (receiver.suspended) {
     return {
       id: 'receiver-suspended',
-      problem: say`is suspended, so it answers 503. Some senders disable a webhook that keeps failing`,
+      problem: say`is suspended, so it rejects webhooks with HTTP 503. Some registries and Git hosts disable a webhook that keeps failing`,
       evidence: [
         {
           label: 'Suspended by',
@@ -34,7 +34,7 @@ function availabilityFault(snapshot: Snapshot, receiver: Receiver): Fault | null
         },
       ],
       fix: {
-        text: say`Resume it.`,
+        text: say`Resume the Receiver.`,
         command: commandOn(snapshot, 'resume', receiver),
         change: patchOf(receiver, { spec: { suspend: null } }),
       },
@@ -48,16 +48,19 @@ function availabilityFault(snapshot: Snapshot, receiver: Receiver): Fault | null
   if (!failure && !isOverdue) return null;
   return {
     id: 'receiver-not-ready',
-    problem: say`is not ready, so it answers 404 or 503`,
+    problem: say`is not ready, so it rejects webhooks with HTTP 404 or 503`,
     evidence: [
       failure
         ? conditionEvidence(receiver, failure)
-        : { label: 'Status', value: say`No controller has finished with it` },
+        : {
+            label: 'Status',
+            value: say`notification-controller has not finished reconciling this Receiver`,
+          },
     ],
     fix:
       failure?.reason === 'TokenNotFound'
         ? {
-            text: say`Create Secret ${dataOf(receiver, receiver.secretName)} beside it, with the key token, and give the sender the same token.`,
+            text: say`Create Secret ${dataOf(receiver, receiver.secretName)} in the Receiver's namespace, with a key named token. Configure the same token in the service that sends the webhooks.`,
             command: dataOf(
               receiver,
               tokenCommand(snapshot, receiver.namespace, receiver.secretName),
@@ -65,7 +68,7 @@ function availabilityFault(snapshot: Snapshot, receiver: Receiver): Fault | null
           }
         : {
             text: failure
-              ? say`Correct what Flux's message names.`
+              ? say`Fix the error that Flux reports in the Receiver's status.`
               : say`Check that notification-controller is installed and running.`,
           },
   };
@@ -76,10 +79,10 @@ export function stateFaults(snapshot: Snapshot, receiver: Receiver): Fault[] {
   if (receiver.hasEmptyToken && receiver.type !== 'generic-oidc') {
     faults.push({
       id: 'token-empty',
-      problem: say`has an empty token, so anyone who knows its name and namespace can work out its path`,
+      problem: say`has an empty token, so anyone who knows its name and namespace can work out its secret webhook path`,
       evidence: [{ label: 'Secret', value: dataOf(receiver, receiver.secretName) }],
       fix: {
-        text: say`Put a random token in Secret ${dataOf(receiver, receiver.secretName)}. The path changes with it, so update the sender.`,
+        text: say`Put a random token in Secret ${dataOf(receiver, receiver.secretName)}. This changes the webhook path, so also update the URL in the service that sends the webhooks.`,
       },
     });
   }
@@ -87,10 +90,10 @@ export function stateFaults(snapshot: Snapshot, receiver: Receiver): Fault[] {
   if (receiver.type === 'gcr' && version && isVersionBefore(version, '1.8.3')) {
     faults.push({
       id: 'gcr-unverified',
-      problem: say`takes any Google token as valid (CVE-2026-40109), so only its secret path protects it`,
+      problem: say`accepts a token from any Google account (CVE-2026-40109), so it is protected only by its secret webhook path`,
       evidence: [{ label: 'notification-controller', value: dataOf(receiver, version) }],
       fix: {
-        text: say`Upgrade to notification-controller 1.8.3 (Flux 2.8.5) or later. From Flux 2.9 its Secret also needs the keys email and audience.`,
+        text: say`Upgrade to notification-controller 1.8.3 (Flux 2.8.5) or later. From Flux 2.9, the Receiver's Secret also needs the keys email and audience.`,
       },
     });
   }

@@ -65,10 +65,10 @@ function suspendedFault(snapshot: Snapshot, receiver: Receiver, paused: FluxObje
   );
   return {
     id: 'target-suspended',
-    problem: say`answers 200 but has no effect on ${namesOf(paused)}, which ${paused.length > 1 ? 'are' : 'is'} suspended`,
+    problem: say`accepts webhooks, but they have no effect on ${namesOf(paused)}, which ${paused.length > 1 ? 'are' : 'is'} suspended`,
     evidence: [{ label: 'Suspended', value: namesOf(paused) }],
     fix: {
-      text: say`Webhooks take effect again when the target's owner resumes it. Resume it only when the reason for the suspension has passed.`,
+      text: say`Webhooks will work again once the target is resumed. Check with the target's owner that the suspension is no longer needed before you resume it.`,
       ...(resumable && { command: commandOn(snapshot, 'resume', resumable) }),
     },
   };
@@ -120,20 +120,23 @@ export function targetFaults(
   if (unscanned.length > 0) {
     faults.push({
       id: 'target-downstream-only',
-      problem: say`triggers a policy or an automation, and neither of those looks for new tags`,
+      problem: say`triggers an ImagePolicy or an automation, but not the ImageRepository that scans the registry. New tags are not found until the next scheduled scan`,
       evidence: [{ label: 'Not triggered', value: namesOf(unscanned) }],
       fix: addTargetsFix(
         unscanned,
-        say`Target the ImageRepository. A new tag then starts the policy and the automation by itself.`,
+        say`Add the ImageRepository to the Receiver's spec.resources. When a scan finds a new tag, Flux runs the policy and the automation automatically.`,
       ),
     });
   }
   if (untriggeredPolicies.length > 0) {
     faults.push({
       id: 'digest-policy-untriggered',
-      problem: say`starts a scan, but a tag that is pushed again changes no tag list, so the policy that follows its digest is not woken`,
+      problem: say`triggers a registry scan, but not the ImagePolicy that follows a tag's digest. Pushing the same tag again does not change the list of tags, so the policy notices the new digest only at its next interval`,
       evidence: [{ label: 'Follows a digest', value: namesOf(untriggeredPolicies) }],
-      fix: addTargetsFix(untriggeredPolicies, say`Target the ImagePolicy as well.`),
+      fix: addTargetsFix(
+        untriggeredPolicies,
+        say`Add the ImagePolicy to the Receiver's spec.resources too.`,
+      ),
     });
   }
   return faults;

@@ -38,39 +38,39 @@ const TRANSIENT_ERROR = /failed calling webhook|connection refused|i\/o timeout|
 const ERRORS: [RegExp, Text][] = [
   [
     /path not found|no such file or directory/,
-    say`Add the file or folder that the message names, or correct the path to it.`,
+    say`Add the missing file or folder named in the error to Git, or correct the path that refers to it.`,
   ],
   [
     /variable not set|variable substitution failed|substitute from/,
-    say`Define the variable, or create the ConfigMap or Secret, that the message names.`,
+    say`Define the missing variable, or create the missing ConfigMap or Secret. The error gives its name.`,
   ],
   [
     /no matches for kind/,
-    say`Install that kind's CRD, in a Kustomization that this one depends on.`,
+    say`Install the CRD for the kind named in the error. Put the CRD in a separate Kustomization, and list that Kustomization in spec.dependsOn.`,
   ],
   [
     /field is immutable/,
-    say`That field cannot be changed in place. Restore its previous value in Git. To keep the new value, the object has to be deleted and created again, which loses any data that it holds, so back that up first.`,
+    say`Kubernetes does not allow the field named in the error to be changed on an existing object. Restore its previous value in Git. To keep the new value, the object has to be deleted and created again, which loses any data that it holds, so back that up first.`,
   ],
   [
     /decrypt|sops/i,
-    say`Check spec.decryption, and that its key is one that the file was encrypted for.`,
+    say`Check the Kustomization's spec.decryption, and make sure that the file was encrypted for the key that it refers to.`,
   ],
   [
     /forbidden: User|cannot (get|patch|create) resource/,
-    say`Grant the applier's ServiceAccount the right that the message names.`,
+    say`Grant the permission named in the error to the ServiceAccount that Flux uses to apply these manifests.`,
   ],
   [
     /execution error at|parse error|template: |values don't meet|unable to build kubernetes objects/,
-    say`Correct the chart or the values, as the message says.`,
+    say`Fix the error in the Helm chart or in its values.`,
   ],
   [
     /^HealthCheckFailed /,
-    say`Find out why the object that the message names does not become healthy.`,
+    say`A health check failed. Find out why the object named in the error is not becoming healthy.`,
   ],
   [
     /^(BuildFailed|ValidationFailed|AccessDenied) |dry-run failed|denied the request/,
-    say`Correct in Git what the message names.`,
+    say`Fix the reported error in the manifests in Git.`,
   ],
 ];
 
@@ -79,9 +79,7 @@ function adviceOnError(object: Applier, { reason, message }: Condition): Text | 
   const advice =
     !TRANSIENT_ERROR.test(message) &&
     ERRORS.find(([pattern]) => pattern.test(`${reason} ${message.slice(0, 2000)}`))?.[1];
-  return (
-    advice || (object.stalled ? say`Fix the error that the message names, then reconcile.` : null)
-  );
+  return advice || (object.stalled ? say`Fix the error that Flux reports, then reconcile.` : null);
 }
 
 type Wait = Pick<Step, 'detail' | 'advice' | 'toReconcile'> & {
@@ -102,8 +100,8 @@ function describeApplierWait(snapshot: Snapshot, applier: Applier, detail: Text)
         ? say`${name} waits for a dependency that waits for itself, through ${named(dependency.root)}.`
         : say`${name} waits for ${'dependsOn' in applier && applier.dependsOn.includes(dependency.ref) ? other : named({ ...dependency.ref, kind: applier.kind })}, which does not exist.`,
       advice: dependency.root
-        ? say`Take one of them out of the other's spec.dependsOn.`
-        : say`Create it, or correct spec.dependsOn.`,
+        ? say`Break the dependency cycle by removing one of these objects from the other's spec.dependsOn.`
+        : say`Create the missing dependency, or correct its name in spec.dependsOn.`,
       toReconcile: null,
     };
   }

@@ -73,13 +73,13 @@ function findOverrideReason(
   if (workload.isIgnoredByFlux)
     return {
       because: say`An annotation or label on it tells Flux not to update it.`,
-      advice: say`Remove kustomize.toolkit.fluxcd.io/reconcile or kustomize.toolkit.fluxcd.io/ssa from it.`,
+      advice: say`Remove kustomize.toolkit.fluxcd.io/reconcile or kustomize.toolkit.fluxcd.io/ssa from the workload's annotations and labels.`,
       toReconcile: kustomization,
     };
   const index = automation && markerLookupOf(context, automation).index;
   const line = index && image && overridingLine(index, consumer, image);
   const marker = dataOf(policy, markerText(policy, line && /[:@]/.test(line.value) ? '' : ':tag'));
-  const remedy = say`Remove that setting, or end its line with ${marker} so that Flux updates it.`;
+  const remedy = say`Remove the setting that overrides the tag, or add the comment ${marker} to the end of its line so that Flux updates it.`;
   if (
     kustomization?.images.some(
       (each) => image && each.name === image.name && isSameImage(each, image),
@@ -108,7 +108,7 @@ function findOverrideReason(
     if (!markers.some(({ file }) => copies.some(({ from }) => isWithin(file, from))))
       return {
         because: say`${nameOf(generator)} does not copy the marked file, ${dataOf(policy, markers[0].file)}.`,
-        advice: say`Add the file to the generator's spec.artifacts[].copy, or mark the line in a file that it does copy.`,
+        advice: say`Add the marked file to the ArtifactGenerator's spec.artifacts[].copy, or move the marker to a file that the generator already copies.`,
         location: markers[0],
       };
   }
@@ -162,7 +162,7 @@ export function outdatedWorkloadStep(
       detail,
       toReconcile: reader,
       isMinor: (reader.interval ?? Infinity) <= STAGE_GRACE,
-      advice: say`Reconcile it, or wait up to ${formatDuration(reader.interval ?? 0)} for its next run. From Flux 2.7, the label reconcile.fluxcd.io/watch: Enabled on the ConfigMap starts that run by itself.`,
+      advice: say`Reconcile ${nameOf(reader)}, or wait up to ${formatDuration(reader.interval ?? 0)} for its next run. In Flux 2.7 or later, add the label reconcile.fluxcd.io/watch: Enabled to the ConfigMap, so that Flux applies each change immediately.`,
     };
     return applyWaitDeadline(
       input,

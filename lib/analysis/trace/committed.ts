@@ -157,7 +157,7 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
     const pushed = automationData(`${shortCommit(push.commit)}${branch ? ` to ${branch}` : ''}`);
     const detail: Text = push.isOwn
       ? say`${name} pushed ${pushed}.`
-      : say`${name} had written it by the time it pushed ${pushed}.`;
+      : say`Included in commit ${pushed}, which ${name} pushed.`;
     return step('done', push.at, detail, {
       objects,
       tag: wanted.tag,
@@ -221,8 +221,8 @@ export function buildCommittedStep(input: TraceInput, automation: Automation): S
   // interval.
   const extraWait = observed || omitsObservedPolicies ? 0 : (interval ?? 0);
   const detail: Text = observed
-    ? say`${name} last wrote ${automationData(observed.tag)}, and has not taken this tag up.`
-    : say`${name} has not taken this tag up.`;
+    ? say`${name} last wrote ${automationData(observed.tag)}, and has not picked up this tag yet.`
+    : say`${name} has not picked up this tag yet.`;
   const since = extraWait > 0 ? Math.max(selectedAt ?? 0, lastRunAt ?? 0) : selectedAt;
   return overdue({ ...waiting, at: since || null }, detail, extraWait);
 }

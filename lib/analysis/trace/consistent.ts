@@ -46,11 +46,18 @@ export function makeStagesConsistent(stages: Stage[], tag: string): Stage[] {
   return stages.map((stage, index): Stage => {
     const { name, objects, state } = stage;
     if (!stop && index < lastDoneIndex && state !== 'done' && (state !== 'blocked' || isInWorkload))
-      return { name, objects, state: 'done', at: null, tag, detail: say`A later stage has it.` };
+      return {
+        name,
+        objects,
+        state: 'done',
+        at: null,
+        tag,
+        detail: say`The tag has reached a later step, so this step succeeded.`,
+      };
     if (stop && !(stop.state === 'waiting' && name === 'running' && state === 'unknown')) {
       const isStillHere = stop.isUndone && stage.tag === tag && state === 'done';
       const detail: Text = isStillHere
-        ? say`It is still here, until the way back has been deployed.`
+        ? say`The tag stays at this step until the rollback is deployed.`
         : stop.isUndone
           ? say`It is no longer on its way here.`
           : say`Not reached; it has not been ${stop.name}.`;

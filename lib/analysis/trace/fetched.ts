@@ -104,7 +104,7 @@ export function buildFetchedStep(
   // A pull request has no deadline, so this never turns into `blocked`.
   const unmerged = waiting(
     'awaiting-merge',
-    say`It was last pushed to branch ${pushedTo}, and is waiting for someone to merge that into ${dataOf(source, String(branch))}.`,
+    say`The tag was pushed to branch ${pushedTo}, which has not been merged into ${dataOf(source, String(branch))}.`,
   );
   // Reconcile targets the automation, because the push branch may have been deleted and only a new run
   // recreates it.

@@ -100,7 +100,7 @@ function resourceSetSteps(
       ...run,
       advice:
         run.advice ??
-        say`See that the ResourceSet's template puts << inputs.tag >> where this workload's image is set.`,
+        say`Check that the ResourceSet's template uses << inputs.tag >> as this workload's image tag.`,
     },
   ];
 }

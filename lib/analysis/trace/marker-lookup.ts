@@ -91,7 +91,8 @@ function lookUpMarkers({ snapshot, markers }: Context, automation: Automation): 
   if (!checkedOut && snapshot.isDump) return unavailable(say`A dump holds no files.`);
   if (!read) {
     const ownSource = gitSourceOf(snapshot, automation);
-    if (!ownSource) return unavailable(say`It is not in sight.`);
+    if (!ownSource)
+      return unavailable(say`The GitRepository does not exist, or Tagtrail cannot read it.`);
     const follows = dataOf(
       ownSource,
       ownSource.pin ?? `branch ${ownSource.branch}`,

@@ -153,7 +153,7 @@ class Matcher {
 
   /**
    * Of several equally matched policies, returns those that a container most likely follows. The tie-breakers
-   * in `signs` are applied in order of importance.
+   * below are applied in order of importance.
    */
   pickLikeliest(
     policies: ImagePolicy[],

@@ -16,32 +16,32 @@ import { isSameImage, quoteMessage, WATCH_LAG_GRACE, type Step, type WantedImage
 const PROBLEMS: Record<PodProblem, { words: Text; advice: Text; grace: number }> = {
   'image-pull': {
     words: say`cannot pull its image`,
-    advice: say`Check that the tag exists for the nodes' platform, and that the nodes or the pod's imagePullSecrets may pull it.`,
+    advice: say`Check that the image exists for your nodes' CPU architecture, and that the nodes' credentials or the pod's imagePullSecrets have permission to pull it.`,
     grace: WATCH_LAG_GRACE,
   },
   crash: {
     words: say`keeps crashing`,
-    advice: say`Read the log from before the last crash.`,
+    advice: say`Read the crashed container's log to find out why it exits.`,
     grace: 2 * MINUTE,
   },
   'out-of-memory': {
     words: say`keeps running out of memory`,
-    advice: say`Raise the container's memory limit, or find what uses more in this version.`,
+    advice: say`Raise the container's memory limit, or find out why this version uses more memory.`,
     grace: 2 * MINUTE,
   },
   config: {
     words: say`cannot be set up`,
-    advice: say`Create the Secret or ConfigMap that the message names, or correct the reference to it.`,
+    advice: say`Create the missing Secret or ConfigMap named in the error, or correct the reference to it in the pod's spec.`,
     grace: WATCH_LAG_GRACE,
   },
   unschedulable: {
     words: say`cannot be scheduled`,
-    advice: say`Add a node that fits, or lower the pod's requests or loosen its node constraints.`,
+    advice: say`Add a node that can run the pod, lower the pod's resource requests, or relax its node selector and affinity rules.`,
     grace: 5 * MINUTE,
   },
   'not-ready': {
     words: say`is not ready`,
-    advice: say`Look at the pod's readiness probe, and at its Events for a volume that does not mount.`,
+    advice: say`Check the pod's readiness probe. Also check its Events for a volume that fails to mount.`,
     grace: Infinity,
   },
 };
@@ -90,8 +90,8 @@ export function troubleOf(
       problem: 'refused',
       detail: say`No new pod can be created: ${quoteMessage(server, refusal.message)}`,
       advice: /quota/i.test(refusal.message)
-        ? say`Raise the namespace's ResourceQuota, or lower the pod's requests. A rolling update needs room for one more pod.`
-        : say`Change the pod's spec as the message asks, or the admission rule that refuses it.`,
+        ? say`Raise the namespace's ResourceQuota, or lower the pod's resource requests. A rolling update needs room for one more pod.`
+        : say`Change the pod's spec to meet the requirement in the error, or change the admission policy that rejects the pod.`,
       settlesAt: (refusal.changedAt ?? 0) + WATCH_LAG_GRACE,
     };
   // Knative resolves tags to digests, so its pods have no tag. A pod whose image cannot be compared therefore

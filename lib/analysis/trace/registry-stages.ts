@@ -79,7 +79,7 @@ export function buildScannedStep({
     return step('done', repository.lastScan.at, say`Found ${count(tagCount, 'tag')}.`, { objects });
   const detail: Text =
     tagCount > latestTags.length
-      ? say`It is not among the ${latestTags.length} of ${count(tagCount, 'tag')} that Flux shows, which are the last in text order.`
+      ? say`Flux lists only ${latestTags.length} of this image's ${count(tagCount, 'tag')}, so Tagtrail cannot tell whether this tag exists.`
       : say`The last scan found ${count(tagCount, 'tag')} and not this one. It may have been pushed since, or be excluded.`;
   return step('unknown', null, detail, { objects });
 }
@@ -147,7 +147,7 @@ export function buildSelectedStep(input: TraceInput, scan: Step): Step {
     return step(
       'blocked',
       scan.at,
-      say`The policy leaves it out. ${dataOf(policy, verdict.reason)}`,
+      say`The policy's rules exclude this tag. ${dataOf(policy, verdict.reason)}`,
       stepFields,
     );
   if (verdict && currentTag && !isComingBack && !outranks(policy, wanted.tag, currentTag))

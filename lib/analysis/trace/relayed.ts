@@ -104,7 +104,7 @@ function ociArtifactStep(
     PUBLISH_GRACE + (source.interval ?? 0),
     {
       commit: stepFields.commit,
-      advice: say`Check that the pipeline that publishes the artifact runs on the automation's commits, which [skip ci] or a path filter would prevent, and that spec.ref admits what it publishes.`,
+      advice: say`Check that the CI pipeline that publishes the artifact runs on the automation's commits. A path filter, or [skip ci] in the commit message, would stop it. Also check that the OCIRepository's spec.ref matches the tag that the pipeline publishes.`,
     },
   );
 }
@@ -169,7 +169,7 @@ export function followIntermediateSources(
           say`has not made ${named(next)} from the new commit yet.`,
           RETRY_GRACE,
           {
-            advice: say`Check that source-watcher is running, then reconcile the generator.`,
+            advice: say`Check that source-watcher is running, then reconcile the ArtifactGenerator.`,
           },
         );
   }

@@ -20,7 +20,11 @@ export function replacedSteps({
   return STAGES.slice(2).map((stage) => {
     if (STAGES.indexOf(stage) > reached) {
       return rollout.isOver
-        ? step('unknown', null, say`This was out of sight at the time.`)
+        ? step(
+            'unknown',
+            null,
+            say`Tagtrail could not observe this step when the tag was deployed.`,
+          )
         : step('blocked', null, say`${successor} overtook it.`);
     }
     const commit = stage === 'committed' ? (rollout.commit ?? undefined) : undefined;

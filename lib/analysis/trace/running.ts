@@ -21,7 +21,7 @@ const MAX_TIME_WITHOUT_PROGRESS = 30 * MINUTE;
 /** Pod crashes are attributed to a release only for this long after the release. */
 const RELEASE_FAILURE_WINDOW = DAY;
 
-const FLAGGER_ADVICE = say`The Canary's Events say which check failed. Flagger tries again only when the pod template changes, so release a fixed tag.`;
+const FLAGGER_ADVICE = say`Read the Canary's Events to see which check failed. Flagger tries again only when the pod template changes, so release a fixed tag.`;
 
 /**
  * Builds the `running` step. `since` is the latest time at which the tag could have reached the previous

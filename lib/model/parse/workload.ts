@@ -14,7 +14,10 @@ type Progress = Omit<Rollout, 'at'>;
 const amount = (value: unknown): number => integer(value) ?? 0;
 const ROLLED_OUT: Progress = { state: 'done', detail: '' };
 const NO_PODS: Progress = { state: 'idle', detail: 'has no pods now' };
-const ON_DELETE: Progress = { state: 'held', detail: 'its pods change only when deleted' };
+const ON_DELETE: Progress = {
+  state: 'held',
+  detail: 'its update strategy is OnDelete, so pods are updated only when you delete them',
+};
 
 function rolling(updated: number, wanted: number, ready: number): Progress {
   return {
@@ -58,7 +61,10 @@ function statefulSetProgress({ spec, status }: Manifest): Progress {
   if (type === 'OnDelete') return ON_DELETE;
   const partition = amount(fields(rollingUpdate).partition);
   return partition > 0
-    ? { state: 'held', detail: `its partition holds back ${count(partition, 'pod')}` }
+    ? {
+        state: 'held',
+        detail: `its rolling update partition keeps ${count(partition, 'pod')} on the old version`,
+      }
     : rolling(updated, wanted, ready);
 }
 
@@ -84,7 +90,10 @@ const PROGRESS = {
 function progressOf(type: Workload['type'], manifest: Manifest): Progress {
   const { metadata, spec, status } = manifest;
   if (type === 'CronJob')
-    return { state: 'idle', detail: spec.suspend ? 'is suspended' : 'runs it with each new job' };
+    return {
+      state: 'idle',
+      detail: spec.suspend ? 'is suspended' : 'uses the tag for each new Job',
+    };
   const observed = integer(status.observedGeneration);
   if (!observed && !Object.values(status).some(Boolean))
     return { state: 'unknown', detail: 'it has no status' };
