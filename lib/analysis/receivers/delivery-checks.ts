@@ -66,7 +66,7 @@ function rejectionFault(
   }));
   if (!isOnlyReceiver)
     evidence.push({
-      label: 'Uncertainty',
+      label: 'Caveat',
       value: say`The metrics combine all Receivers, so a different Receiver may have rejected these webhooks.`,
     });
   return {
