@@ -49,7 +49,8 @@ it('waits once for a slow cluster, marks it, and finishes in the background', as
     true,
     'it is slow to answer',
   ]);
-  await vi.advanceTimersByTimeAsync(2 * SECOND);
+  // The reviews of single namespaces start after 2.1 s, and requests wait 2 s for those too.
+  await vi.advanceTimersByTimeAsync(2.1 * SECOND);
   expect((await visit()).waited).toBe(0);
   await vi.advanceTimersByTimeAsync(15 * SECOND);
   const { result: later } = await visit();

@@ -47,7 +47,7 @@ export type Member = {
    * The inputs (resource kinds and metrics) that were readable when the finding was last reported. The
    * finding cannot count as cleared while any of them is unreadable.
    */
-  sight: string[];
+  requiredInputs: string[];
   /** The `namespace/name` of each policy whose updates the finding blocks. */
   apps: string[];
   shares: IncidentAudience[];

@@ -19,7 +19,7 @@ export function incidentWith(findings: object[], more: Partial<Incident> = {}): 
     members: (findings as RichFinding[]).map((finding) => ({
       finding,
       isPresent: end === null,
-      sight: [],
+      requiredInputs: [],
       apps: [],
       shares: [],
       startedAt,

@@ -84,7 +84,9 @@ export function refreshMember(context: Context, member: Member, finding: RichFin
   if (shares.length === 0 || before.owner !== finding.owner)
     member.shares = findAudiences(context, finding);
   member.finding = finding;
-  member.sight = [...new Set([...member.sight, ...listReadableInputs(context, finding)])];
+  member.requiredInputs = [
+    ...new Set([...member.requiredInputs, ...listReadableInputs(context, finding)]),
+  ];
   recordAffected(context, member);
   return (
     before.severity !== finding.severity ||

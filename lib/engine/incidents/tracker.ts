@@ -237,7 +237,7 @@ export class IncidentTracker {
     const member = members.get(finding.id) ?? {
       finding,
       isPresent: true,
-      sight: [],
+      requiredInputs: [],
       apps: [],
       shares: [],
       startedAt,

@@ -51,7 +51,7 @@ export function isStale({ snapshot }: Context, { object }: FindingHead): boolean
 
 export function lacksRequiredInputs(
   context: Context,
-  { finding, sight: requiredInputs }: Member,
+  { finding, requiredInputs }: Member,
 ): boolean {
   const readableInputs = listReadableInputs(context, finding);
   const object = objectOf(context.snapshot, finding);

@@ -30,7 +30,7 @@ const memberIn = (namespace: string) => ({
     causedBy: null,
   },
   isPresent: true,
-  sight: [],
+  sight: ['markers'],
   apps: [],
 });
 
@@ -76,6 +76,14 @@ const activityFor = (asker: Asker) =>
   ask(asker, incidentPage, { id: 'i' }).activity.map(({ at, actor, text }) =>
     [Date.parse(at) / MINUTE, actor ?? 'Tagtrail', text].join(' '),
   );
+
+it.each([1, 2])(
+  'keeps the inputs that each finding of format %i needs before it can clear',
+  (format) => {
+    const { members } = migrate(format, {}).store.incidents.get('i')!;
+    expect(members.map(({ requiredInputs }) => requiredInputs)).toEqual([['markers'], ['markers']]);
+  },
+);
 
 it.each([1, 2])('keeps the openings, ends and closings of format %i', (format) => {
   const log = [

@@ -23,7 +23,10 @@ type OldIncident = {
   told: Notification | null;
   /** Format 1 had only the default webhook. */
   toldOthers?: Record<string, Notification | null>;
-  members: (Omit<Member, 'shares' | 'startedAt' | 'periods'> & { shares?: IncidentAudience[] })[];
+  members: (Omit<Member, 'shares' | 'startedAt' | 'periods' | 'requiredInputs'> & {
+    sight: string[];
+    shares?: IncidentAudience[];
+  })[];
   log: OldEntry[];
 };
 
@@ -116,8 +119,9 @@ export function migrateIncidents(database: Database): void {
       notified: Object.fromEntries(
         Object.entries({ ...toldOthers, '': told }).filter(([, notification]) => notification),
       ),
-      members: old.members.map((member) => ({
+      members: old.members.map(({ sight, ...member }) => ({
         ...member,
+        requiredInputs: sight,
         shares: member.shares ?? [],
         startedAt: old.startedAt,
         periods,
