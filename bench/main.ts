@@ -7,6 +7,7 @@ import { Fleet } from './fleet';
 import { benchBrowser } from './browser';
 import { benchOutage, benchTags } from './changes';
 import { MB, median, print } from './figures';
+import { benchFreeze } from './freeze';
 import { benchHistory } from './history';
 import { benchCommands, benchRequests } from './reads';
 import { benchReport } from './report';
@@ -16,7 +17,7 @@ import { benchSoak } from './soak';
 import { benchIdle, benchViewers } from './viewers';
 
 const PARTS = [...Object.keys(SHAPES), 'demo', 'soak', 'history', 'report'];
-const MEASURES = ['commands', 'idle', 'requests', 'browser', 'tags', 'viewers', 'outage'];
+const MEASURES = ['commands', 'idle', 'requests', 'browser', 'tags', 'viewers', 'freeze', 'outage'];
 
 const asked = process.argv.slice(2);
 const unknown = asked.find((part) => ![...PARTS, ...MEASURES].includes(part));
@@ -64,6 +65,7 @@ async function benchFleet(fleet: Fleet, measures: string[]) {
       browser: benchBrowser,
       tags: benchTags,
       viewers: benchViewers,
+      freeze: () => benchFreeze(server),
       outage: benchOutage,
     };
     for (const [name, step] of Object.entries(steps).filter(([each]) => measures.includes(each))) {
