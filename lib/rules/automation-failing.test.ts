@@ -24,12 +24,12 @@ it('is info for five minutes from the first failure, though each retry changes t
   expect(lab.findings).toEqual(['critical automation-failing/path-missing web']);
 });
 
-it('gives no grace to a failure that was there before Tagtrail', () => {
+it('is critical at once for a failure that began before Tagtrail started', () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation('web', pathMissing(1))]);
   expect(lab.findings).toEqual(['critical automation-failing/path-missing web']);
 });
 
-it('gives no grace to a failure that Flux will not retry', () => {
+it('is critical at once for a failure that Flux will not retry', () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
   lab.put(
     lab.build.automation('web', {
@@ -39,7 +39,7 @@ it('gives no grace to a failure that Flux will not retry', () => {
   expect(lab.findings).toEqual(['critical automation-failing/invalid-spec web']);
 });
 
-it('keeps the start of a failure across its own restart', () => {
+it('remembers when a failure began after Tagtrail restarts', () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
   lab.pass('1m');
   lab.put(lab.build.automation('web', pathMissing(1)));

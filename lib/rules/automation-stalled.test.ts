@@ -22,7 +22,7 @@ function withToken(manifest: Manifest, token: string): Manifest {
 }
 
 describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
-  it('counts from the end of a run that it saw end', () => {
+  it('counts the deadline from the end of the last run, if Tagtrail saw that run end', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.automation('web', { ran: '1m' }),
@@ -44,13 +44,13 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect(lab.findings).toEqual([]);
   });
 
-  it('does not take a status restored from a backup for a run that just ended', () => {
+  it('does not mistake a status restored from a backup for a run that just ended', () => {
     const lab = new WatchedForFaults(version, (b) => [...b.flux(), b.automation()]);
     lab.put(lab.build.automation('web', { ran: '11h' }));
     expect(lab.findings).toEqual(HUNG);
   });
 
-  it('finds a hang behind a 12h interval five minutes after a new tag', () => {
+  it('finds a hang in an automation with a 12h interval five minutes after a new tag', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.policy(),
@@ -64,7 +64,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect(plain(lab.current.findings[0]!.summary)).toContain('the new image of policy web');
   });
 
-  it('stays quiet when a run answers the new tag, even if the run is seen first', () => {
+  it('stays quiet when a run handles the new tag, even if the run is seen first', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.policy(),
@@ -77,7 +77,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect([...lab.everShown]).toEqual([]);
   });
 
-  it('is not answered by a run that began before the new tag', () => {
+  it('does not count a run that began before the new tag as handling that tag', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.policy(),
@@ -101,7 +101,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect([...lab.everShown]).toEqual([]);
   });
 
-  it('stays quiet about a tag that came and was answered while Tagtrail was stopped', () => {
+  it('stays quiet about a tag that was selected and handled while Tagtrail was stopped', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.policy(),
@@ -119,7 +119,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect([...lab.everShown]).toEqual([]);
   });
 
-  it('dates a request with no time in it by sight, and more clicks do not reset the clock', () => {
+  it('times an undated reconcile request from when it was first seen, and ignores later requests', () => {
     const lab = new WatchedForFaults(version, (b) => [...b.flux(), b.automation('web', SLOW)]);
     const idle = lab.build.automation('web', SLOW);
     for (const token of ['first', 'second', 'third']) {
@@ -130,7 +130,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect(lab.findings).toEqual(HUNG);
   });
 
-  it('remembers an unanswered trigger across its own restart', () => {
+  it('remembers an unhandled new tag after Tagtrail restarts', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.policy(),
@@ -143,7 +143,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect(lab.findings).toEqual(HUNG);
   });
 
-  it('gives a resume its allowance, and no more', () => {
+  it('gives a resumed automation five minutes to finish a run', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.automation('web', { ran: '3d', spec: { suspend: true } }),
@@ -182,7 +182,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect(lab.findings).toEqual([]);
   });
 
-  it('keeps its id and its start as the cause changes', () => {
+  it('keeps the id and start time of the finding when its cause changes', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.automation('web', { ran: '11h' }),
@@ -198,7 +198,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     });
   });
 
-  it('raises no stall while it is blind, nor while the controller catches up afterwards', () => {
+  it('reports no stall while Tagtrail is disconnected, nor while the controller catches up afterwards', () => {
     const lab = new WatchedForFaults(version, (b) => [...b.flux(), b.automation(), b.repository()]);
     lab.disconnect();
     lab.renewsLeases = false;
@@ -212,7 +212,7 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect([...lab.everShown]).toEqual([]);
   });
 
-  it('keeps a known stall while it is blind, and finds one that began meanwhile', () => {
+  it('keeps a known stall while Tagtrail is disconnected, and finds one that began meanwhile', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       b.automation('web', { ran: '11h' }),
@@ -245,7 +245,7 @@ it('sees from observedPolicies that a run which began just before a new tag miss
   expect(lab.findings).toEqual([]);
 });
 
-it('takes observedPolicies for an answer, however late the new tag is seen', () => {
+it('accepts observedPolicies as proof that a tag was handled, however late the new tag is seen', () => {
   const observed = (tag: string, ran: string) => ({
     interval: '1h',
     ran,
@@ -264,7 +264,7 @@ it('takes observedPolicies for an answer, however late the new tag is seen', () 
   expect([...lab.everShown]).toEqual([]);
 });
 
-it('finds a hang under a stream of new tags, after one that was answered unseen', () => {
+it('finds a hang while new tags keep arriving, after a tag was handled while Tagtrail was stopped', () => {
   const lab = new WatchedForFaults('2.8', (b) => [
     ...b.flux(),
     b.policy(),
@@ -285,7 +285,7 @@ it('finds a hang under a stream of new tags, after one that was answered unseen'
   expect(lab.findings).toEqual(HUNG);
 });
 
-it('finds a hang though every watch dies soon after its list', () => {
+it('finds a hang even if every watch disconnects soon after it starts', () => {
   const lab = new WatchedForFaults('2.8', (b) => [...b.flux(), b.automation()]);
   for (let round = 0; round < 20; round += 1) {
     lab.disconnect();
@@ -298,7 +298,7 @@ it('finds a hang though every watch dies soon after its list', () => {
 it.each([
   ['apps', true],
   [null, false],
-])('with -n %s, doubts what it knows of the queue: %s', (namespace, warnings) => {
+])('with -n %s, adds a caveat that part of the queue is not visible: %s', (namespace, warnings) => {
   const lab = new WatchedForFaults(
     '2.8',
     (b) => [...b.flux(), b.automation('web', { ran: '11h' })],
@@ -306,5 +306,5 @@ it.each([
     namespace,
   );
   expect(lab.findings).toEqual(HUNG);
-  expect(lab.current.findings[0]!.evidence.some(({ label }) => label === 'Doubt')).toBe(warnings);
+  expect(lab.current.findings[0]!.evidence.some(({ label }) => label === 'Caveat')).toBe(warnings);
 });

@@ -18,11 +18,11 @@ function spotsWithFluxIn(...namespaces: string[]) {
   );
 }
 
-it('does not miss flux-system when Flux lives elsewhere', () => {
+it('reports no blind spot for an unreadable flux-system when Flux runs in another namespace', () => {
   expect(spotsWithFluxIn('gitops')).toEqual([]);
 });
 
 it.each([[['flux-system']], [['gitops', 'flux-system']], [[]]])(
-  'misses flux-system when the controllers are in %j',
+  'reports a blind spot for an unreadable flux-system when the controllers are in %j',
   (namespaces) => expect(spotsWithFluxIn(...namespaces)).toEqual(['Lease']),
 );

@@ -44,20 +44,14 @@ import { failureOf, hasUnobservedSpec, isPaused, wasEverReconciled } from '@/lib
 import { formatAge } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
 import { checkMarkersReadable } from './common/marker-sources';
-import { RULES } from './registry';
-import type { Rule } from './rule';
+import { describeSkippedChecks } from './common/skipped-checks';
 
 export type ClusterBlindSpot = Omit<RichBlindSpot, 'cluster'>;
 
 /** The reason, when nothing at all can be read from a cluster. */
 export function findUnreachableReason({ sources }: Pick<Snapshot, 'sources'>): string | null {
   const isDead = sources.length > 0 && sources.every(({ state }) => state === 'failing');
-  return isDead ? (sources[0]?.error ?? 'No answer.') : null;
-}
-
-function describeSkippedChecks(input: Rule['needs'][number]): string {
-  const codes = RULES.filter(({ needs }) => needs.includes(input)).map(({ code }) => code);
-  return `This limits ${listOf(codes, Infinity)}.`;
+  return isDead ? (sources[0]?.error ?? 'The API server did not respond.') : null;
 }
 
 function describeUnreadSources(sources: FeedStatus[]): ClusterBlindSpot[] {
@@ -74,11 +68,13 @@ function describeUnreadSources(sources: FeedStatus[]): ClusterBlindSpot[] {
   const effect = describeSkippedChecks(kind);
   const isNamespaced = kind !== 'CustomResourceDefinition';
   const narrow =
-    first.namespace === null && isNamespaced ? ', or name the namespaces you may read with -n' : '';
+    first.namespace === null && isNamespaced
+      ? ', or use -n to name the namespaces that you can read'
+      : '';
   const messages: Partial<Record<FeedStatus['state'], string>> = {
-    syncing: `${resource}${where} have not been read yet.`,
-    omitted: `The dump holds no ${kind}. ${effect} If the cluster has any, add ${resource} to the dump.`,
-    forbidden: `Not allowed to read ${resource}${where}. ${effect} Grant list and watch on them${narrow}.`,
+    syncing: `Tagtrail has not finished reading ${resource}${where}.`,
+    omitted: `The dump contains no ${kind} objects. ${effect} If the cluster has any, add ${resource} to the dump.`,
+    forbidden: `Not allowed to read ${resource}${where}. ${effect} Give Tagtrail permission to list and watch ${resource}${narrow}.`,
     failing: `Cannot read ${resource}${where}: ${error} ${effect}`,
   };
   const message = messages[state];
@@ -93,14 +89,14 @@ function checkControllersVisible(context: Context): ClusterBlindSpot[] {
   const missing = findOutages(context).map(({ name }) => name);
   const unseen = findMissingControllers(snapshot).filter((name) => !missing.includes(name));
   if (unseen.length === 0) return [];
-  const message = `No Deployment of ${listOf(unseen)} is in sight, so default flags are assumed and an outage would show only as stalls. If it runs in the cluster, include its namespace.`;
+  const message = `Tagtrail cannot find a Deployment for ${listOf(unseen)}. It assumes the default controller flags, and cannot tell a controller outage from a stall. Include the namespace where Flux runs in -n or in the dump.`;
   return [{ source: 'Deployment', message }];
 }
 
 function checkControllerClocks({ snapshot }: Context): ClusterBlindSpot[] {
   return all(snapshot, 'Deployment').flatMap((controller) => {
     const lag = leaseOf(snapshot, controller)?.clockLag ?? 0;
-    const message = `The clock of ${keyOf(controller)} is ${formatAge(lag)} behind the API server's, so a stall shows that much later. Set its node's clock.`;
+    const message = `The clock of ${keyOf(controller)} is ${formatAge(lag)} behind the API server's, so Tagtrail reports stalls that much later. Correct the clock on the node that runs this controller.`;
     return lag > 0 ? [{ source: 'Deployment', message }] : [];
   });
 }
@@ -108,19 +104,20 @@ function checkControllerClocks({ snapshot }: Context): ClusterBlindSpot[] {
 /** Why no verdict can be given on an object, if none can. */
 export function whyNotEvaluated(context: Context, object: ImageObject): string | null {
   if (isPaused(object)) return null;
-  if (object.unreadable.length > 0) return `${listOf(object.unreadable)} cannot be read`;
+  if (object.unreadable.length > 0)
+    return `the value of ${listOf(object.unreadable)} cannot be parsed`;
   if (!wasEverReconciled(object)) {
     return object.createdAt === null
-      ? 'there is no status, as in a manifest from Git; dump the cluster itself'
+      ? 'the object has no status, so it is probably a manifest from Git. Use a dump of the cluster, or run tagtrail lint on the manifests'
       : null;
   }
   if (isApp(object)) return null;
   if (hasFutureRunTime(context.snapshot, object))
-    return "its last run is dated in the future, so a stall would not show; check the clock of its controller's node";
+    return 'the last run is dated in the future, so a stall cannot be detected. Check the clock on the node that runs the controller';
   if (failureOf(object) || object.interval === 0 || scheduleOf(context, object)) return null;
   return hasUnobservedSpec(object)
-    ? 'the spec changed at an unknown time, so a stall looks like a recent resume; check again, or dump with --show-managed-fields'
-    : 'the status gives no time of a last run';
+    ? 'the spec changed at an unknown time, so a stall cannot be told apart from a recent resume. Run the check again, or create the dump with --show-managed-fields'
+    : 'the status does not say when the last run happened';
 }
 
 /** Why all or part of one object cannot be judged. A reason quotes no object, since many share it. */
@@ -144,7 +141,7 @@ export function groupGapsIntoBlindSpots(
       }));
       return {
         source: alike[0]?.subject.kind ?? '',
-        message: `No verdict on ${listOf(refs.map(keyOf))}: ${alike[0]?.gap}.`,
+        message: `Could not fully check ${listOf(refs.map(keyOf))}: ${alike[0]?.gap}.`,
         namespaces: [...new Set(refs.map(({ namespace }) => namespace))],
       };
     },

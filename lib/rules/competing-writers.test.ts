@@ -32,22 +32,22 @@ describe('across clusters', () => {
     ).findings;
   const OVER_HTTPS = { spec: { url: 'https://git.example.com/config' } };
 
-  it('names a rival and its path only to those who see its cluster', () => {
+  it('shows a competing automation and its path only to users who can see its cluster', () => {
     const finding = beside({ git: OVER_HTTPS }).find(({ code }) => code === 'competing-writers')!;
     const seenBy = (sees: CanSeeObject) => plainFinding(visibleFinding(finding, sees)!);
     expect(seenBy(() => true).evidence[0]!.label).toBe('Paths');
     const atHome = seenBy(({ cluster }) => cluster !== 'us');
-    expect(atHome.summary).toContain('as an automation that you may not see.');
+    expect(atHome.summary).toContain('as an automation that you do not have access to.');
     expect(JSON.stringify(atHome)).not.toMatch(/\bus\b|Paths/);
   });
 
-  it('sees two clusters write one file', () => {
+  it('reports two clusters that write the same file', () => {
     const findings = beside({ git: OVER_HTTPS });
     expect(briefly(findings, 'chain')).toEqual(['warning competing-writers/same-files web']);
     expect(plain(findings[0]!.summary)).toContain('apps/web on us');
   });
 
-  it('is quiet when each has a tree of its own', () => {
+  it('is quiet when each cluster updates its own folder', () => {
     expect(
       briefly(
         beside({ git: OVER_HTTPS, automation: { spec: { update: { path: './us' } } } }),
@@ -74,7 +74,7 @@ describe('from one cluster', () => {
     return lab.chainFindings;
   };
 
-  it('sees Git go new, old, new', () => {
+  it('reports repeated pushes with no new tag', () => {
     expect(pushing(() => ({}))).toEqual(['warning competing-writers/same-files web']);
   });
 
@@ -82,7 +82,7 @@ describe('from one cluster', () => {
     ['has a new tag', (round) => ({ tag: `1.1.${round}` })],
     ['has a new digest', (round) => ({ policy: { digest: `sha256:${round}` } })],
     [
-      'renews a branch of its own',
+      'updates a separate push branch',
       () => ({ automation: { spec: { git: { push: { branch: 'updates' } } } } }),
     ],
   ])('is quiet when each push %s', (_, partsOf) => {

@@ -93,7 +93,7 @@ const sameFiles: Check<Automation, Cause> = (context, automation) => {
   const others = dataOf(
     [],
     listOfObjects(refs, nameCompetitor),
-    say`an automation that you may not see`,
+    say`an automation that you do not have access to`,
   );
   const folders = [automation, ...rivals.map((rival) => rival.automation)].map(({ folder }) =>
     showFolder(folder),
@@ -102,7 +102,7 @@ const sameFiles: Check<Automation, Cause> = (context, automation) => {
     cause: 'same-files',
     severity: 'warning',
     title: 'Two automations write the same files',
-    summary: say`${nameOf(automation)} writes the same lines as ${others}. When their policies differ even for a moment, Git goes new, old, new.`,
+    summary: say`${nameOf(automation)} writes the same lines as ${others}. Whenever they see different tags, even briefly, they overwrite each other and Git switches between the new tag and the old tag.`,
     since: null,
     evidence: [
       { label: 'Paths', value: dataOf(refs, listOf([...new Set(folders)])) },
@@ -112,7 +112,7 @@ const sameFiles: Check<Automation, Cause> = (context, automation) => {
         : []),
     ],
     fix: {
-      text: say`Keep one writer for each file: give each automation a spec.update.path of its own, or run image automation on one cluster only.`,
+      text: say`Make sure that only one automation updates each file. Give each automation its own spec.update.path, or run image automation on one cluster only.`,
     },
   };
 };
@@ -128,8 +128,8 @@ const unknownCompetitor: Check<Automation, Cause> = (context, automation) => {
   return {
     cause: 'same-files',
     severity: 'warning',
-    title: 'Something keeps undoing an automation',
-    summary: say`Automation ${named(automation)} keeps pushing although no tag has changed, so another cluster or a person probably keeps changing its files back.`,
+    title: 'Something keeps reverting the automation’s commits',
+    summary: say`Automation ${named(automation)} keeps pushing commits although no tag has changed. Another cluster or a person is probably changing the same files back.`,
     since: first,
     evidence: [
       {
@@ -138,7 +138,7 @@ const unknownCompetitor: Check<Automation, Cause> = (context, automation) => {
       },
     ],
     fix: {
-      text: say`See in the Git log who else writes those files. To roll an app back, pin its policy or exclude the tag, as its page offers: a revert is undone even while the policy is suspended.`,
+      text: say`Check the Git log to see who else changes those files. To roll an app back, pin its policy or exclude the tag, as described on the app's page. Reverting the commit does not work, because the automation writes the tag again even while the policy is suspended.`,
     },
   };
 };
@@ -152,11 +152,11 @@ function describePushRaces(context: Context, automation: Automation): Text | nul
   const lately = sumBy(eventsOf(snapshot, automation), (event) =>
     event.warning && isRace(event) ? event.count : 0,
   );
-  if (lately >= HARMFUL_RACES) return say`${lately} in its Events`;
+  if (lately >= HARMFUL_RACES) return say`${lately}, according to the automation's Events`;
   const failure = failureOf(automation);
   const failing = memoryOf(context, automation)?.failing;
   const isFresh = failing?.witnessed === true && snapshot.now - failing.since < MINUTE;
-  return failure && isRace(failure) && !isFresh ? say`Its last push` : null;
+  return failure && isRace(failure) && !isFresh ? say`The most recent push` : null;
 }
 
 const sameBranch: Check<Automation, Cause> = (context, automation) => {
@@ -175,30 +175,30 @@ const sameBranch: Check<Automation, Cause> = (context, automation) => {
     .map((writer) => writer.automation)
     .filter((each) => each !== automation);
   const sharedWith = (whom: Text): Text =>
-    say`${nameOf(automation)} pushes to the same branch as ${whom}. When two push at once, one has to try again.`;
+    say`${nameOf(automation)} pushes to the same branch as ${whom}. When two automations push at the same time, one push is rejected and has to be retried.`;
   // With no races it is only a count of other people's automations, so a tenant gets no finding.
   const summary = dataOf(
     clusters.map(({ cluster }) => wholeCluster(cluster)),
-    sharedWith(count(others, 'other')),
-    races ? sharedWith(say`others`) : undefined,
+    sharedWith(count(others, 'other automation')),
+    races ? sharedWith(say`other automations`) : undefined,
   );
   return {
     cause: 'same-branch',
     severity: races ? 'warning' : 'info',
-    title: races ? 'Automations race for one branch' : 'Automations share a branch',
+    title: races ? 'Pushes to a shared branch are being rejected' : 'Automations share a branch',
     summary,
     since: null,
     evidence: [
       { label: 'Branch', value: dataOf(automation, branchesOf(snapshot, automation).push ?? '') },
       ...(neighbours.length > 0
-        ? [{ label: 'In its namespace', value: listOfObjects(neighbours) }]
+        ? [{ label: 'Others in this namespace', value: listOfObjects(neighbours) }]
         : []),
-      ...(races ? [{ label: 'Lost races', value: races }] : []),
+      ...(races ? [{ label: 'Rejected pushes', value: races }] : []),
     ],
     fix: {
       text: races
-        ? say`See whether the Advice page offers to merge the automations that share this branch. Otherwise give this automation a spec.git.push.branch of its own, but only if you will merge that branch: its tags are not deployed until then.`
-        : say`Nothing, while it loses no races.`,
+        ? say`Check whether the Advice page suggests merging the automations that share this branch. Otherwise give this automation its own spec.git.push.branch. Do that only if you will merge the new branch, because its tags are not deployed until it is merged.`
+        : say`No action is needed unless pushes are often rejected.`,
     },
   };
 };

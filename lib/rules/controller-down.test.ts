@@ -23,7 +23,7 @@ it('stops calling a controller missing once it is seen to work', () => {
   expect(lab.current.blindSpots).toMatchObject([{ source: 'Deployment' }]);
 });
 
-it('gives a restart its grace when the Deployment still says Available with no pod', () => {
+it('waits 90 seconds for a restart when the Deployment still says Available with no pod', () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
   const [deployment] = lab.build.controller('image-automation-controller');
   lab.put({ ...deployment, status: { ...deployment.status, availableReplicas: 0 } });
@@ -35,7 +35,7 @@ it('gives a restart its grace when the Deployment still says Available with no p
   ]);
 });
 
-it('calls nothing missing in a dump that has no Flux Deployment', () => {
+it('reports no missing controller for a dump that has no Flux Deployment', () => {
   const { findings, blindSpots } = reportOn([
     builderFor('2.8', () => NOW).automation('web', { interval: '1h' }),
   ]);
@@ -43,7 +43,7 @@ it('calls nothing missing in a dump that has no Flux Deployment', () => {
   expect(blindSpots.map(({ source }) => source)).toContain('Deployment');
 });
 
-it('is not reassured by the last run of a pod that is shutting down', () => {
+it('still reports a missing controller when its pod finishes one last run while shutting down', () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
   for (const manifest of lab.build.controller('image-automation-controller')) lab.remove(manifest);
   lab.pass('12s');
@@ -51,7 +51,7 @@ it('is not reassured by the last run of a pod that is shutting down', () => {
   expect(lab.findings).toEqual(MISSING);
 });
 
-it('calls an unseen controller missing again once its work has stopped', () => {
+it('reports a controller with no visible Deployment as missing again once it stops doing work', () => {
   const lab = new Watched('2.8', (b) => [b.git(), b.automation('web', { interval: '1h' })]);
   lab.pass('1m');
   lab.put(lab.build.automation('web', { interval: '1h' }));

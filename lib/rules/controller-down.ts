@@ -31,10 +31,10 @@ export const INSTALL_FIX: RichFix = {
 };
 
 function buildEvidence(snapshot: Snapshot, { cause, controller }: Outage): RichEvidence[] {
-  if (!controller) return [{ label: 'Deployment', value: say`None in any namespace` }];
+  if (!controller) return [{ label: 'Deployment', value: say`Not found in any namespace` }];
   const { availableReplicas, replicas, failureMessage } = controller;
   const evidence: RichEvidence[] = [
-    { label: 'Pods', value: say`${availableReplicas} available of ${replicas} wanted` },
+    { label: 'Pods', value: say`${availableReplicas} of ${replicas} available` },
   ];
   if (failureMessage)
     evidence.push({ label: 'Deployment says', value: dataOf(controller, failureMessage) });
@@ -57,17 +57,17 @@ function buildFix(snapshot: Snapshot, { cause, subject }: Outage): RichFix {
       return { ...INSTALL_FIX, command: dataOf(subject, command(snapshot, 'flux', 'check')) };
     case 'scaled-to-zero':
       return {
-        text: say`Scale it up again. If Git sets its replicas to 0, change that too.`,
+        text: say`Scale the Deployment up again. If its manifest in Git sets replicas to 0, change the manifest too.`,
         command: run('scale', deployment, '--replicas=1'),
       };
     case 'unavailable':
       return {
-        text: say`Find out why its pod is not ready: a crash loop, an image pull, or no room on a node.`,
+        text: say`Find out why the controller's pod is not ready. Common reasons are a crash loop, an image that cannot be pulled, and no node with enough free resources.`,
         command: run('describe', 'pods', subject.name),
       };
     case 'no-leader':
       return {
-        text: say`Its pods run but none holds the Lease, so none does any work. Look in the log for refused or failing Lease updates, then delete the pod.`,
+        text: say`The controller's pods are running, but none of them holds the leader election Lease, so none does any work. Check the log for errors about updating the Lease, then delete the pod.`,
         command: run('logs', deployment, '--tail=100'),
       };
   }
@@ -88,7 +88,7 @@ function checkOutage(snapshot: Snapshot, outage: Outage): Verdict<Outage['cause'
       since: outage.since,
       evidence: [
         ...buildEvidence(snapshot, outage),
-        { label: 'Depends on it', value: count(affected.length, 'object') },
+        { label: 'Affects', value: count(affected.length, 'object') },
       ],
       fix: buildFix(snapshot, outage),
     },

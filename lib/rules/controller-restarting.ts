@@ -47,22 +47,22 @@ function buildFix(snapshot: Snapshot, pod: Pod, cause: TerminationCause): RichFi
   switch (cause) {
     case 'oom-killed':
       return {
-        text: say`Raise its memory limit, where you customise Flux: in the existing kustomization.yaml beside gotk-components.yaml, in your FluxInstance, or in your Helm values. If it then fills that too, look for a leak.`,
+        text: say`Raise the controller's memory limit. Set it where you customise Flux: in the existing kustomization.yaml beside gotk-components.yaml, in your FluxInstance, or in your Helm values. If the controller reaches the new limit too, look for a memory leak.`,
         command: describe,
       };
     case 'liveness':
       return {
-        text: say`A controller that is short of CPU answers its probe too late. Raise its CPU request and limit.`,
+        text: say`Raise the controller's CPU request and limit. A controller that is short of CPU responds to its liveness probe too slowly, so Kubernetes restarts it.`,
         command: describe,
       };
     case 'evicted':
       return {
-        text: say`Raise its requests to what it uses, and give it priorityClassName system-cluster-critical.`,
+        text: say`Raise the controller's resource requests to match what it uses, and set its priorityClassName to system-cluster-critical.`,
         command: describe,
       };
     case 'crash':
       return {
-        text: say`Read the end of the log from before the restart.`,
+        text: say`To find out why the controller crashed, read the last lines that it logged before the restart.`,
         command: run('logs', pod.name, '-c', pod.container, '--previous', '--tail=50'),
       };
   }
@@ -86,7 +86,7 @@ function checkRestarts(
   if (!ended || pod.deleting || pod.eviction || !hasRestartProblem(pod, ended, now)) return null;
   const { cause, isGuess, probe } = diagnoseTermination(snapshot, pod, ended);
   const when =
-    ended.at === null ? [] : [{ label: 'Last ended', value: describeMoment(ended.at, now) }];
+    ended.at === null ? [] : [{ label: 'Last terminated', value: describeMoment(ended.at, now) }];
   const lasted =
     ended.at && ended.startedAt
       ? `, after running for ${formatDuration(ended.at - ended.startedAt)}`
@@ -97,12 +97,12 @@ function checkRestarts(
     cause,
     severity: 'warning',
     title: TITLES[cause],
-    summary: say`${controllerName(controller)} has restarted ${pod.restarts > 1 ? count(pod.restarts, 'time') : 'once'}, most recently because it ${isGuess ? 'most likely ' : ''}${TERMINATION_PHRASES[cause]}. Each restart cuts its work short.`,
+    summary: say`${controllerName(controller)} has restarted ${pod.restarts > 1 ? count(pod.restarts, 'time') : 'once'}, most recently because it ${isGuess ? 'most likely ' : ''}${TERMINATION_PHRASES[cause]}. Each restart interrupts the work in progress.`,
     since: null,
     evidence: [
       ...when,
       {
-        label: 'How',
+        label: 'Termination reason',
         value: dataOf(
           pod,
           `${ended.reason || 'No reason given'}, exit code ${ended.exitCode ?? 'not known'}${lasted}`,
@@ -130,11 +130,11 @@ function checkEviction(
     cause: 'evicted',
     severity: 'warning',
     title: TITLES.evicted,
-    summary: say`A pod of ${controllerName(controller)} was evicted from its node, which cut its work short.`,
+    summary: say`A pod of ${controllerName(controller)} was evicted from its node, which interrupted the work in progress.`,
     since: at,
     evidence: [
       { label: 'Evicted', value: describeMoment(at, now) },
-      { label: 'Kubernetes says', value: dataOf(pod, message || 'Nothing') },
+      { label: 'Kubernetes says', value: dataOf(pod, message || 'No reason given') },
       { label: 'Pod', value: dataOf(pod, pod.name) },
     ],
     fix: buildFix(snapshot, pod, 'evicted'),

@@ -82,13 +82,13 @@ export const cpuThrottled: Rule<never> = {
         cause: null,
         severity: 'warning',
         title: 'Short of CPU',
-        summary: say`${controllerName(controller)} ${problem}. That slows its work, and can fail its timeouts and probes.`,
+        summary: say`${controllerName(controller)} ${problem}. Throttling slows the controller down, and can cause timeouts and failed health probes.`,
         since: null,
         evidence,
         fix: {
           text: isAutomation
-            ? say`Lengthen the automations' intervals, which does not delay new tags, or raise the CPU limit. More CPU does not cure a hang.`
-            : say`Raise or remove its CPU limit, where you customise Flux: in the existing kustomization.yaml beside gotk-components.yaml, in your FluxInstance, or in your Helm values.`,
+            ? say`Raise the controller's CPU limit, or lengthen the automations' intervals. Longer intervals do not delay new tags. More CPU does not fix a run that has already hung.`
+            : say`Raise or remove the controller's CPU limit. Change it where you customise Flux: in the existing kustomization.yaml beside gotk-components.yaml, in your FluxInstance, or in your Helm values.`,
         },
       };
     },

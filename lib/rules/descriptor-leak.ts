@@ -32,17 +32,20 @@ export const descriptorLeak: Rule<never> = {
       const evidence = leakEvidence(controller, leak);
       if (limit) {
         const left = formatRoughly((limit - growth.last) / growth.rate);
-        evidence.push({ label: 'Its own limit', value: say`${formatNumber(limit)}, ${left} away` });
+        evidence.push({
+          label: 'Descriptor limit',
+          value: say`${formatNumber(limit)}, which will be reached in ${left}`,
+        });
       }
       return {
         cause: null,
         severity: 'warning',
         title: 'Connections or files are leaking',
-        summary: say`${controllerName(controller)} opens descriptors that it never closes, ${describeRate(growth.rate, formatNumber, 1)}: ${describeRise(growth, formatNumber)}. If they are SSH sessions, the Git server will refuse new ones first.`,
+        summary: say`${controllerName(controller)} opens connections or files and never closes them. Its open file descriptors rose ${describeRise(growth, formatNumber)}, or ${describeRate(growth.rate, formatNumber, 1)}. If they are SSH sessions, the Git server will start refusing connections before the controller reaches its own limit.`,
         since: growth.from,
         evidence: [...evidence, ...knownFaultEvidence(controller, 'connections')],
         fix: {
-          text: say`${upgradeAdvice(controller, 'connections')}Capture a goroutine dump to see what holds them. A restart closes them, until the leak builds up again.`,
+          text: say`${upgradeAdvice(controller, 'connections')}Capture a goroutine dump to see which code keeps the descriptors open. Restarting the controller closes them, but they will build up again.`,
         },
       };
     },

@@ -121,7 +121,7 @@ function adviseOnDuplicate(
   const seesReceivers = wasKindRead(context.snapshot, { kind: 'Receiver', namespace: null });
   const removal = seesReceivers
     ? say`remove ${named(duplicate)}`
-    : say`remove ${named(duplicate)} if no Receiver names it, which Tagtrail could not check`;
+    : say`remove ${named(duplicate)} after checking that no Receiver refers to it (Tagtrail could not read the Receivers)`;
   const [own, kept] = [runsPerDay(duplicate.interval, 0), runsPerDay(keeper.interval, 0)];
   const isLimited = [duplicate, keeper]
     .map(failureOf)
@@ -131,21 +131,21 @@ function adviseOnDuplicate(
       ? []
       : [
           {
-            label: 'Spelling',
+            label: 'Image name',
             value: dataOf(
               [keeper, duplicate],
-              `Its policies would write ${keeper.image} in place of ${duplicate.image}`,
+              `After the change, automations will write ${keeper.image} to Git instead of ${duplicate.image}`,
             ),
           },
         ];
   return {
     object: duplicate,
     title: 'Scan each image once',
-    situation: say`repeating the scan of another`,
-    upshot: say`the policies see the same tags`,
+    situation: say`scanning an image that another repository already scans`,
+    upshot: say`the policies still see the same tags`,
     tradeOff: say`The policies then depend on the repository that is kept, so every cluster that applies them needs that repository too.`,
-    summary: say`Image repository ${named(duplicate)} scans the same image as ${named(keeper)}, at a cost of ${formatNumber(own)} scans a day.`,
-    action: say`${policies.length > 0 ? say`Point ${listOfObjects(policies)} at ${named(keeper)}, then` : 'No policy uses it, so'} ${removal}.`,
+    summary: say`Image repository ${named(duplicate)} scans the same image as ${named(keeper)}, which adds ${formatNumber(own)} unnecessary scans a day.`,
+    action: say`${policies.length > 0 ? say`Point ${listOfObjects(policies)} at ${named(keeper)}, then` : 'No policy uses this repository, so'} ${removal}.`,
     effect: { measure: 'scans', before: own, after: 0 },
     benefit: own,
     harm: isLimited
@@ -154,10 +154,10 @@ function adviseOnDuplicate(
     evidence: [
       { label: 'Image', value: dataOf(duplicate, duplicate.image) },
       {
-        label: 'Kept',
+        label: 'Repository to keep',
         value: dataOf(
           keeper,
-          say`${named(keeper)}, every ${formatDuration(keeper.interval)} (${formatNumber(kept)} scans a day)`,
+          say`${named(keeper)}, scanned every ${formatDuration(keeper.interval)} (${formatNumber(kept)} scans a day)`,
         ),
       },
       ...spelling,

@@ -27,13 +27,13 @@ it('warns of a tag that was on its way when the freeze began', () => {
   expect(broken({ selected: '12m' }, 'prod', '11m')).toMatchObject([
     {
       severity: 'warning',
-      summary: 'Deployment shop-prod/web moved to 1.1.0 while prod is frozen.',
-      fix: { text: expect.stringContaining('on its way already') },
+      summary: 'Deployment shop-prod/web was updated to 1.1.0 while prod is frozen.',
+      fix: { text: expect.stringContaining('committed before the freeze began') },
     },
   ]);
 });
 
-it('says so when the suspension was undone', () => {
+it('explains that the automation is running again, when its suspension was undone', () => {
   expect(broken({ selected: '10m', automation: {} }, 'prod', '1h')[0]?.fix.text).toContain(
     'is running again',
   );

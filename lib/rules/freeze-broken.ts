@@ -40,7 +40,7 @@ function explainUpdateDuringFreeze(writer: TagWriter, { exception }: FreezeHold)
   if (exception)
     return say`${nameOf(writer)} was resumed by ${dataOf(writer, exception.by)}, as an exception to the freeze.`;
   return writer.suspended
-    ? say`A freeze stops only new commits by Flux. This commit was on its way already, was made by hand, or was made while the automation was briefly running.`
+    ? say`A freeze stops only new commits by Flux. This tag was committed before the freeze began, by hand, or while the automation was briefly running.`
     : say`${nameOf(writer)} is running again, although the freeze has not ended.`;
 }
 
@@ -75,8 +75,8 @@ export const freezeBroken: Rule<never> = {
     return {
       cause: null,
       severity: 'warning',
-      title: 'An update landed during a freeze',
-      summary: say`${nameOf(workload)} moved to ${dataOf(workload, images[0]?.tag ?? '')} while ${dataOf(writer, freeze.environment)} is frozen.`,
+      title: 'An update was deployed during a freeze',
+      summary: say`${nameOf(workload)} was updated to ${dataOf(workload, images[0]?.tag ?? '')} while ${dataOf(writer, freeze.environment)} is frozen.`,
       since: workload.specChangedAt,
       evidence: freezeEvidence(writer, freeze),
       fix: {

@@ -41,15 +41,15 @@ function check(context: Context, writer: FluxObject): Verdict<Cause> | null {
   const texts: Record<Cause, { summary: Text; fix: Text }> = {
     'not-suspended': {
       summary: say`${nameOf(writer)} should be suspended, but is running.`,
-      fix: say`Tagtrail suspends it within seconds if it is running and may patch it. If this warning stays, the audit log has the error. You can also suspend it yourself, and resume it after the freeze.`,
+      fix: say`If Tagtrail is running and has permission to patch this object, it suspends the object within seconds. If this warning stays, look for the error in the audit log. You can also suspend the object yourself, and resume it after the freeze.`,
     },
     'not-covered': {
       summary: say`${nameOf(writer)} is running, because it is not part of the freeze.`,
-      fix: say`Open Tagtrail's Holds page and press "Freeze the rest". Or suspend it yourself, and resume it after the freeze.`,
+      fix: say`Open Tagtrail's Holds page and press "Freeze the rest". Or suspend the object yourself, and resume it after the freeze.`,
     },
     exception: {
       summary: say`${nameOf(writer)} was resumed by ${dataOf(writer, freeze.exception?.by ?? '')}, as an exception to the freeze.`,
-      fix: say`When the exception is no longer needed, press Suspend on its page. It then rejoins the freeze, and resumes when the freeze ends.`,
+      fix: say`When the exception is no longer needed, press Suspend on the object's page. The object is then part of the freeze again, and is resumed when the freeze ends.`,
     },
   };
   return {

@@ -30,14 +30,14 @@ export const goroutineLeak: Rule<never> = {
         cause: null,
         severity: 'warning',
         title: 'Goroutines are leaking',
-        summary: say`${controllerName(controller)} starts goroutines that never end, ${describeRate(growth.rate, formatNumber, 1)}: ${describeRise(growth, formatNumber)}.`,
+        summary: say`${controllerName(controller)} starts goroutines (Go background tasks) that never end. Their number rose ${describeRise(growth, formatNumber)}, or ${describeRate(growth.rate, formatNumber, 1)}.`,
         since: growth.from,
         evidence: [
           ...leakEvidence(controller, leak),
           ...knownFaultEvidence(controller, 'goroutines'),
         ],
         fix: {
-          text: say`${upgradeAdvice(controller, 'goroutines')}Capture a goroutine dump: its largest group is the leak. A restart buys time, but the leak comes back.`,
+          text: say`${upgradeAdvice(controller, 'goroutines')}Capture a goroutine dump. The largest group of goroutines in the dump shows where the leak is. Restarting the controller helps for a while, but the leak will come back.`,
         },
       };
     },

@@ -36,19 +36,18 @@ it.each([
     {
       cause,
       severity: 'warning',
-      summary: expect.stringContaining('Tag 1.1.0 has been kept from apps/web for 8d'),
+      summary: expect.stringContaining(
+        'Tag 1.1.0 of apps/web has been waiting to be deployed for 8d',
+      ),
     },
   ]);
 });
 
 it.each([
   ['a suspension of six days', suspended('6d')],
-  ['a branch of six days', unmerged('6d')],
-  ['a pin that no newer release waits behind', pinned('30d', ['1.1.0-rc.1', '1.0.0'])],
-  [
-    'a suspension that no tag waits behind',
-    { selected: '30d', automation: { spec: { suspend: true } } },
-  ],
+  ['a branch that has been unmerged for six days', unmerged('6d')],
+  ['a pin that blocks no newer release', pinned('30d', ['1.1.0-rc.1', '1.0.0'])],
+  ['a suspension that blocks no tag', { selected: '30d', automation: { spec: { suspend: true } } }],
 ])('is quiet for %s', (_, parts) => {
   expect(held(b, parts)).toEqual([]);
 });

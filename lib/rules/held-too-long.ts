@@ -11,17 +11,17 @@ const LONGEST_HOLD = 7 * DAY;
 
 const HOLD_TEXTS: Record<HoldKind, { title: string; by: Text; release: Text }> = {
   suspension: {
-    title: 'A suspension has held a tag back for a week',
+    title: 'A suspension has blocked a new tag for over a week',
     by: say`is suspended`,
-    release: say`Resume it.`,
+    release: say`Resume the suspended object.`,
   },
   pin: {
-    title: 'A pin has held a tag back for a week',
+    title: 'A pin has blocked a new tag for over a week',
     by: say`is pinned`,
-    release: say`Take the pin out of its spec in Git.`,
+    release: say`Remove the pin from the spec in Git, so that newer tags can be selected.`,
   },
   unmerged: {
-    title: 'A tag has waited a week to be merged',
+    title: 'A new tag has waited over a week to be merged',
     by: say`pushes to a branch that nobody has merged`,
     release: say`Merge the branch.`,
   },
@@ -53,7 +53,7 @@ export const heldTooLong: Rule<HoldKind> = {
       cause: kind,
       severity: 'warning',
       title: HOLD_TEXTS[kind].title,
-      summary: say`Tag ${dataOf(kind === 'pin' ? scanner : app, tag)} has been kept from ${named(app)} for ${formatAge(thisMinute(snapshot) - since)}. ${nameOf(object)} ${HOLD_TEXTS[kind].by}, with no end set.`,
+      summary: say`Tag ${dataOf(kind === 'pin' ? scanner : app, tag)} of ${named(app)} has been waiting to be deployed for ${formatAge(thisMinute(snapshot) - since)}. ${nameOf(object)} ${HOLD_TEXTS[kind].by}, and this hold has no end date.`,
       since,
       holder: subjectOf(object),
       evidence: [
@@ -61,7 +61,7 @@ export const heldTooLong: Rule<HoldKind> = {
         ...(reason ? [{ label: 'Reason', value: dataOf(object, reason) }] : []),
       ],
       fix: {
-        text: say`${hasFailed ? say`That tag has failed before, so keep the hold until a fixed release exists.` : HOLD_TEXTS[kind].release} If it is meant to last, annotate the app with tagtrail.dev/accept: held-too-long.`,
+        text: say`${hasFailed ? say`This tag failed when it was last deployed, so keep the hold until a fixed release exists.` : HOLD_TEXTS[kind].release} If the hold is meant to be permanent, annotate the app with tagtrail.dev/accept: held-too-long.`,
         ...(kind === 'suspension' &&
           !hasFailed && { command: commandOn(snapshot, 'resume', object) }),
       },

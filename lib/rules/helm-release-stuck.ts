@@ -75,7 +75,7 @@ export function describeLoopingReleases(
     (helm) => watches(controller, helm) && findStuckState(snapshot, helm)?.cause === 'retry-loop',
   );
   if (looping.length === 0) return [];
-  const value = say`${count(looping.length, 'HelmRelease')} in a failing loop (helm-release-stuck): ${listOfObjects(looping, named, 4)}`;
+  const value = say`${count(looping.length, 'HelmRelease keeps', 'HelmReleases keep')} failing and retrying: ${listOfObjects(looping, named, 4)}`;
   return [{ label: 'Likely source', value }];
 }
 
@@ -93,27 +93,27 @@ function explain(
     case 'pending':
       return {
         title: 'Helm release is stuck pending',
-        problem: say`was left in the middle of a Helm action, as when its controller is killed`,
+        problem: say`is stuck partway through a Helm install, upgrade or rollback. This usually happens when helm-controller is killed during the operation`,
         fix: {
-          text: say`See that helm-controller stays up, then reconcile: from Flux 2.2 it unlocks the release itself. Before that, roll it back with helm.`,
+          text: say`Make sure that helm-controller is not restarting, then reconcile the HelmRelease. Flux 2.2 and later unlock the release automatically. On older versions, run helm rollback.`,
           command: flux('reconcile'),
         },
       };
     case 'retry-loop':
       return {
         title: 'Helm release keeps failing',
-        problem: say`has failed ${count(helm.failedAttempts, 'time')} and keeps retrying, which costs its controller memory and CPU`,
+        problem: say`has failed ${count(helm.failedAttempts, 'time')} and keeps retrying, which uses up helm-controller's memory and CPU`,
         fix: {
-          text: say`Fix what Flux's message names. Until then, suspend it or limit its remediation retries.`,
+          text: say`Fix the error in Flux's message. Until then, suspend the HelmRelease or limit its remediation retries.`,
           command: flux('suspend'),
         },
       };
     case 'retries-exhausted':
       return {
-        title: 'Helm release has given up',
-        problem: say`has used up its retries, and is not tried again until it changes`,
+        title: 'Helm release has run out of retries',
+        problem: say`has used up its retries, so Flux will not try again until the HelmRelease changes`,
         fix: {
-          text: say`Fix what Flux's message names. If that lies outside the HelmRelease, reset its retries.`,
+          text: say`Fix the error in Flux's message. If your fix does not change the HelmRelease itself, reset the retry count so that Flux tries again.`,
           command: flux('reconcile', '--reset'),
         },
       };

@@ -47,8 +47,8 @@ function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): 
   const requests = say`${formatNumber(runsPerDay(interval, 0))} requests a day`;
   const cover = {
     none: say`None`,
-    broken: say`does not work for it`,
-    configured: say`has not been seen firing lately`,
+    broken: say`does not work for this source`,
+    configured: say`has not delivered a webhook recently, as far as Tagtrail can tell`,
   }[state];
   return [
     {
@@ -57,10 +57,10 @@ function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): 
         source.kind === 'ImageRepository'
           ? 'Scan more often, or add a Receiver'
           : 'Fetch more often, or add a Receiver',
-      situation: say`at ${now} with no webhook seen`,
-      upshot: say`each then makes ${requests}`,
-      tradeOff: say`A Receiver that is seen firing is faster still, and lets the interval stay long.`,
-      summary: say`${nameOf(source)} polls every ${now}, and no webhook is seen to hurry it. At ${better}, ${describeEffect(effect)}.`,
+      situation: say`polling every ${now} with no recent webhook`,
+      upshot: say`each source then makes ${requests}`,
+      tradeOff: say`A shorter interval makes more requests. With a working webhook (a Receiver), you can keep the long interval.`,
+      summary: say`${nameOf(source)} checks for changes only every ${now}, and Tagtrail has seen no recent webhook for it. With a ${better} interval, ${describeEffect(effect)}.`,
       action: say`Set spec.interval to ${formatFluxInterval(interval)}.`,
       effect,
       benefit: ((source.interval - interval) / 2 / MINUTE) * apps * BENEFIT_PER_MINUTE_SAVED,
@@ -68,7 +68,7 @@ function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): 
       evidence: [
         { label: 'Receiver', value: receiver ? say`${named(receiver)} ${cover}` : cover },
         {
-          label: 'Mean wait',
+          label: 'Average wait',
           value: say`${formatDuration(source.interval / 2)}, for ${count(apps, 'app')}`,
         },
         { label: `Cost at ${better}`, value: requests },

@@ -39,12 +39,12 @@ const LONG_INTERVAL = HOUR;
 const CLONE_WEIGHT = 5;
 
 function describeOverload(context: Context, queue: Queue): Text | null {
-  const name = queue.controller ? controllerName(queue.controller) : 'Its controller';
+  const name = queue.controller ? controllerName(queue.controller) : 'The controller';
   if (queue.waiting.length > 0)
     return say`${name} cannot keep up: ${count(queue.waiting.length, 'run is', 'runs are')} overdue`;
   const occupancy = estimateOccupancy(context, queue) ?? 0;
   if (occupancy >= HIGH_OCCUPANCY)
-    return say`The runs need ${formatShare(occupancy)} of the workers' time`;
+    return say`Automation runs keep the controller's workers busy ${formatShare(occupancy)} of the time`;
   return queue.controller && cpuThrottled.checks.Deployment?.(context, queue.controller)
     ? say`${name} is short of CPU`
     : null;
@@ -52,7 +52,7 @@ function describeOverload(context: Context, queue: Queue): Text | null {
 
 function describeCost({ clones, listings, pushes }: GitCost): Words {
   const parts: [number, string][] = [
-    [listings, 'ls-remote'],
+    [listings, 'ls-remote calls'],
     [clones, 'clones'],
     [pushes, 'pushes'],
   ];
@@ -75,18 +75,19 @@ function adviseOnAutomation(
   const effect: Effect = { measure: 'git', before: before.total, after: after.total };
   const [now, better] = [formatDuration(automation.interval), formatDuration(LONG_INTERVAL)];
   const upshot: Text = say`new tags arrive just as fast`;
-  const slower =
+  // Older controllers also run on every new commit of a GitRepository in the same namespace.
+  const delayed =
     isLegacyAutomation(context.snapshot, automation) &&
     automation.source.namespace === automation.namespace
-      ? 'a push branch that was deleted'
-      : 'a marker that was just committed, a tag reverted by hand, a push branch that was deleted, or a policy relabelled into its selector';
+      ? 'Recreating a deleted push branch'
+      : 'A newly added marker';
   return {
     object: automation,
     title: 'Run automations less often',
-    situation: say`at ${now}`,
+    situation: say`with a ${now} interval`,
     upshot,
-    tradeOff: say`A new tag starts a run at once, whatever the interval. What waits up to ${better} is ${slower}; Reconcile hurries those.`,
-    summary: say`Automation ${named(automation)} runs every ${now}. At ${better}, ${describeEffect(effect)}, and ${upshot}.`,
+    tradeOff: say`New tags are still picked up immediately. ${delayed} can take up to ${better}, unless you press Reconcile.`,
+    summary: say`Automation ${named(automation)} runs every ${now}, which is more often than it needs to. With a ${better} interval, ${describeEffect(effect)}.`,
     action: say`Set spec.interval to ${formatFluxInterval(LONG_INTERVAL)}.`,
     effect,
     benefit: before.listings - after.listings + CLONE_WEIGHT * (before.clones - after.clones),
@@ -122,23 +123,25 @@ function adviseOnRepository(context: Context, repository: WithInterval<ImageRepo
   };
   const [now, better] = [formatDuration(repository.interval), formatDuration(interval)];
   const upshot: Text = isCovered
-    ? say`webhooks announce new tags anyway`
-    : say`that eases the rate limit`;
+    ? say`webhooks still report new tags immediately`
+    : say`the registry is less likely to rate limit the scans`;
   return [
     {
       object: repository,
-      title: isCovered ? 'Scan less often behind a Receiver' : 'Scan less often under a rate limit',
-      situation: say`at ${now}`,
+      title: isCovered
+        ? 'Scan less often, since a webhook reports new tags'
+        : 'Scan less often to avoid the rate limit',
+      situation: say`with a ${now} interval`,
       upshot,
       tradeOff: isCovered
-        ? say`A tag whose webhook is lost waits up to ${better}.`
-        : say`A new tag waits up to ${better}, unless a Receiver announces it.`,
-      summary: say`Image repository ${named(repository)} is scanned every ${now}. At ${better}, ${describeEffect(effect)}, and ${upshot}.`,
+        ? say`If a webhook is lost, finding the new tag can take up to ${better}.`
+        : say`Finding a new tag can take up to ${better}, unless you add a webhook (a Receiver).`,
+      summary: say`Image repository ${named(repository)} is scanned every ${now}. With a ${better} interval, ${describeEffect(effect)}, and ${upshot}.`,
       action: say`Set spec.interval to ${formatFluxInterval(interval)}.`,
       effect,
       benefit: effect.before - effect.after,
       harm: isLimited
-        ? say`${dataOf(repository, registryOf(repository.image))} is rate limiting it`
+        ? say`${dataOf(repository, registryOf(repository.image))} is rate limiting these scans`
         : null,
       evidence:
         lastDeliveryAt === null

@@ -8,7 +8,7 @@ import { Watched } from '@/tests/support/watched';
 
 runInMemory(markerProblemCases);
 
-describe('an artifact that cannot show the truth is a blind spot, not a missing marker', () => {
+describe('an incomplete or outdated Git artifact is a blind spot, not a missing marker', () => {
   const UNMARKED = { 'apps/web.yaml': manifestText('1.1.0', '') };
   const evaluator = async (parts: Parts, files: Files = UNMARKED) => {
     const lab = new Watched('2.8', (b) => chain(b, parts));
@@ -23,7 +23,7 @@ describe('an artifact that cannot show the truth is a blind spot, not a missing 
   };
   const ON_STAGING = { spec: { git: { checkout: { ref: { branch: 'staging' } } } } };
 
-  it('is missing where nothing hides it', async () => {
+  it('reports a missing marker when the artifact is complete', async () => {
     expect(await evaluator({})).toEqual(['warning marker-problem/missing web']);
   });
 
@@ -37,7 +37,7 @@ describe('an artifact that cannot show the truth is a blind spot, not a missing 
     expect(await evaluator(parts, files)).toEqual([expect.stringContaining(words)]);
   });
 
-  it('is not missing for a new policy, while the artifact that came with it is being read', async () => {
+  it('reports no missing marker for a new policy while the artifact that came with it is being read', async () => {
     expect(await evaluator({ git: { at: LATER } })).toEqual([]);
   });
 

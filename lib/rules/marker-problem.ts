@@ -62,7 +62,7 @@ const missing: Check<ImagePolicy, Cause> = (context, policy) => {
     cause: 'missing',
     severity: 'warning',
     title: 'No marker names the policy',
-    summary: say`No marker in Git names policy ${named(policy)}, so its tags are never written.${disabled ? say` The one at ${dataOf(policy, formatFileLine(disabled))} is commented out.` : ''}`,
+    summary: say`No marker in Git names policy ${named(policy)}, so the tags that it selects are never written to Git.${disabled ? say` The marker at ${dataOf(policy, formatFileLine(disabled))} is commented out.` : ''}`,
     since: null,
     evidence: [
       {
@@ -74,7 +74,7 @@ const missing: Check<ImagePolicy, Cause> = (context, policy) => {
         : []),
     ],
     fix: {
-      text: say`End the line that holds the image with ${dataOf(policy, markerText(policy))}. On a line that holds the tag alone, use ${dataOf(policy, markerText(policy, ':tag'))}.`,
+      text: say`Add ${dataOf(policy, markerText(policy))} to the end of the line that sets the image. If the line sets only the tag, use ${dataOf(policy, markerText(policy, ':tag'))}.`,
     },
   };
 };
@@ -112,13 +112,13 @@ function outsidePath(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
     return {
       cause: 'outside-path',
       severity: 'warning',
-      title: 'Marker lies outside the update path',
-      summary: say`Policy ${named(policy)} has ${count(markers.length, 'marker')} that this cluster applies and no automation updates, as at ${dataOf(policy, formatFileLine(first))}.`,
+      title: 'Marker is outside the update path',
+      summary: say`Policy ${named(policy)} has ${count(markers.length, 'marker')} outside every automation's update path, starting at ${dataOf(policy, formatFileLine(first))}. This cluster applies that file, but no automation updates the tag in it.`,
       since: null,
       location: first,
       evidence: [...buildMarkerEvidence(policy, markers), { label: 'Update path', value: paths }],
       fix: {
-        text: say`Widen the automation's spec.update.path to take the file in, or move the file. If it is updated by hand, remove the marker.`,
+        text: say`Change the automation's spec.update.path to include the file, or move the file under that path. If you update the file by hand, remove the marker.`,
       },
     };
   });
@@ -132,12 +132,12 @@ function fileSkipped(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
     cause: 'file-skipped',
     severity: 'warning',
     title: 'Marker is in a file that Flux skips',
-    summary: say`The marker of policy ${named(policy)} at ${dataOf(policy, formatFileLine(first))} does nothing: ${dataOf(policy, first.problem?.why ?? '')}.`,
+    summary: say`Flux ignores the marker for policy ${named(policy)} at ${dataOf(policy, formatFileLine(first))}: ${dataOf(policy, first.problem?.why ?? '')}.`,
     since: null,
     location: first,
     evidence: buildMarkerEvidence(policy, markers),
     fix: {
-      text: say`Move the image into a .yaml or .yml file that is valid YAML, with no template syntax in it.`,
+      text: say`Move the marked line to a .yaml or .yml file that is valid YAML and contains no template syntax.`,
     },
   }));
 }
@@ -159,7 +159,7 @@ function wrongField(context: Context, policy: ImagePolicy): Verdict<Cause>[] {
         cause: 'wrong-field',
         severity: 'warning',
         title: 'Marker writes the wrong part of the image',
-        summary: say`The marker of policy ${named(policy)} at ${dataOf(policy, formatFileLine(first))} writes the ${PARTS[first.field]} into ${dataOf(policy, first.key ?? '')}, which takes the ${PARTS[right]}. The workload gets an image that cannot be pulled.`,
+        summary: say`The marker for policy ${named(policy)} at ${dataOf(policy, formatFileLine(first))} writes the ${PARTS[first.field]} into ${dataOf(policy, first.key ?? '')}, but that field expects the ${PARTS[right]}. The result is an image reference that the workload cannot pull.`,
         since: null,
         location: first,
         evidence: buildMarkerEvidence(policy, markers),
@@ -182,12 +182,12 @@ function mixedPolicies(context: Context, policy: ImagePolicy): Verdict<Cause>[] 
         cause: 'mixed-policies',
         severity: 'warning',
         title: 'One image is marked for two policies',
-        summary: say`The image at ${dataOf(policy, formatFileLine(first))} is marked for policy ${named(policy)}, but its tag for ${dataOf(policy, keyOf(first.conflictingTagMarker.policy))}. So it gets that policy's builds.`,
+        summary: say`The image name at ${dataOf(policy, formatFileLine(first))} is marked for policy ${named(policy)}, but the tag is marked for policy ${dataOf(policy, keyOf(first.conflictingTagMarker.policy))}. The workload therefore gets the tags that the second policy selects.`,
         since: null,
         location,
         evidence: buildMarkerEvidence(policy, markers),
         fix: {
-          text: say`Name one policy on both lines. For this one, end ${dataOf(policy, formatFileLine(location))} with ${dataOf(policy, markerText(policy, ':tag'))}.`,
+          text: say`Use the same policy in both markers. To use ${named(policy)}, change the marker at ${dataOf(policy, formatFileLine(location))} to ${dataOf(policy, markerText(policy, ':tag'))}.`,
         },
       };
     },

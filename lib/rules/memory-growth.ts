@@ -24,8 +24,8 @@ function severityOf(timeLeft: number | null): Severity {
 
 function describeTimeToLimit({ limit, timeLeft }: MemoryTrend): Text {
   if (limit === null || timeLeft === null)
-    return say`It has no memory limit, so only its node bounds it.`;
-  return say`Its ${formatBytes(limit)} limit is ${formatRoughly(timeLeft)} away.`;
+    return say`The controller has no memory limit, so it can grow until its node runs out of memory.`;
+  return say`At this rate it will reach its ${formatBytes(limit)} limit in ${formatRoughly(timeLeft)}.`;
 }
 
 function buildEvidence(
@@ -34,12 +34,18 @@ function buildEvidence(
 ): RichEvidence[] {
   const heap: RichEvidence =
     heapRise === null
-      ? { label: 'Doubt', value: say`There is no heap series to confirm it, so it may be cache.` }
-      : { label: 'Heap', value: say`Its floor rose by ${formatBytes(heapRise)} meanwhile` };
+      ? {
+          label: 'Caveat',
+          value: say`No heap metrics are available to confirm a leak, so the growth may be only file cache.`,
+        }
+      : {
+          label: 'Heap',
+          value: say`Baseline usage rose by ${formatBytes(heapRise)} over the same period`,
+        };
   return [
     {
       label: MEMORY_MEASURES[measure],
-      value: say`Its floor rose ${describeRise(growth, formatBytes)}`,
+      value: say`Baseline usage rose ${describeRise(growth, formatBytes)}`,
     },
     ...(measure === 'heap' ? [] : [heap]),
     { label: 'Pod', value: dataOf(controller, pod) },
@@ -48,12 +54,12 @@ function buildEvidence(
 
 function describeFix({ controller }: Controller, severity: Severity, hasSources: boolean): string {
   const steps = [
-    hasSources && 'Fix or suspend the releases that keep failing.',
+    hasSources && 'Fix or suspend the HelmReleases that keep failing.',
     controller === 'image-automation-controller' &&
-      "Lengthen the automations' intervals: growth follows the number of runs, and new tags are not delayed.",
+      "Lengthen the automations' intervals. Memory grows with the number of runs, and longer intervals do not delay new tags.",
     severity === 'info'
-      ? 'Nothing is urgent: any restart starts it afresh.'
-      : 'Raise the memory limit, or restart it at a quiet moment before it is killed at a bad one.',
+      ? 'This is not urgent. Any restart of the controller frees the memory.'
+      : 'Raise the memory limit, or restart the controller at a quiet time before Kubernetes kills it for running out of memory.',
   ];
   return steps.filter(Boolean).join(' ');
 }
@@ -76,7 +82,7 @@ export const memoryGrowth: Rule<never> = {
         cause: null,
         severity,
         title: severity === 'info' ? 'Memory is growing' : 'Memory is heading for its limit',
-        summary: say`${controllerName(controller)} grows by ${describeRate(trend.growth.rate, formatBytes, 2 * MIB)}. ${describeTimeToLimit(trend)}`,
+        summary: say`The memory use of ${controllerName(controller)} is growing by ${describeRate(trend.growth.rate, formatBytes, 2 * MIB)}. ${describeTimeToLimit(trend)}`,
         since: trend.growth.from,
         evidence: [
           ...buildEvidence(controller, trend),

@@ -31,10 +31,10 @@ function explain(context: Context, object: ImageObject): Explanation {
   if (isUnwatched(snapshot, object)) {
     return {
       cause: 'unwatched',
-      because: say`No controller watches it.`,
+      because: say`No controller watches objects with this namespace and these labels.`,
       evidence: scopeEvidence(snapshot, object),
       fix: {
-        text: say`Give it the namespace and labels that a controller watches, or start a shard for it.`,
+        text: say`Change the object's namespace or labels to match what a controller watches, or start a controller shard that watches this object.`,
       },
     };
   }
@@ -45,7 +45,7 @@ function explain(context: Context, object: ImageObject): Explanation {
       because: say`${controllerName(outage.subject)} is down.`,
       evidence: [],
       fix: {
-        text: say`Bring ${controllerName(outage.subject)} back; it then picks this up by itself.`,
+        text: say`Get ${controllerName(outage.subject)} running again. It will then reconcile this object automatically.`,
       },
       causedBy: { code: 'controller-down', subject: outage.subject },
     };
@@ -53,10 +53,10 @@ function explain(context: Context, object: ImageObject): Explanation {
   const deployment = controllerOf(snapshot, object) ?? expectedDeployment(snapshot, name);
   return {
     cause: null,
-    because: say`Its first run may have hung, or the controller may not be allowed to see it.`,
+    because: say`Its first run may have hung, or the controller may lack permission to read the object.`,
     evidence: [],
     fix: {
-      text: say`Look for its name in the log of ${controllerName(deployment)}.`,
+      text: say`Search the log of ${controllerName(deployment)} for ${dataOf(object, object.name)}.`,
       command: dataOf(
         deployment,
         kubectl(snapshot, deployment.namespace, 'logs', `deployment/${deployment.name}`),
@@ -88,8 +88,9 @@ export const neverReconciled: Rule<Cause> = {
     return {
       ...explanation,
       severity: 'warning',
-      title: explanation.cause === 'unwatched' ? 'No controller watches it' : 'Never reconciled',
-      summary: say`${nameOf(object)} has had no status in the ${formatAge(now - createdAt)} since it was created. ${because}`,
+      title:
+        explanation.cause === 'unwatched' ? 'Not watched by any controller' : 'Never reconciled',
+      summary: say`${nameOf(object)} was created ${formatAge(now - createdAt)} ago, but Flux has never reported a status for it. ${because}`,
       since: createdAt,
       evidence: [{ label: 'Created', value: describeMoment(createdAt, now) }, ...evidence],
     };

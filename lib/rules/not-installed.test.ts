@@ -34,9 +34,7 @@ it('is critical when the image CRDs are not served', () => {
 it('names the kind that a partial installation lacks', () => {
   const [finding] = clusterWithout('prod', ['ImageUpdateAutomation']).findings;
   expect(plain(finding!.summary)).toContain('only partly');
-  expect(finding!.evidence).toEqual([
-    { label: 'Kinds not served', value: 'ImageUpdateAutomation' },
-  ]);
+  expect(finding!.evidence).toEqual([{ label: 'Missing CRDs', value: 'ImageUpdateAutomation' }]);
 });
 
 it('is info when another cluster has image automation', () => {

@@ -35,7 +35,7 @@ export const notInstalled: Rule<never> = {
         title: 'Image automation is not installed',
         summary: say`Flux image automation is ${extent} installed on ${dataOf(cluster, cluster.name)}, so no new tag reaches Git.`,
         since: null,
-        evidence: [{ label: 'Kinds not served', value: ownWords(listOf(absent)) }],
+        evidence: [{ label: 'Missing CRDs', value: ownWords(listOf(absent)) }],
         fix: INSTALL_FIX,
       };
     },

@@ -43,7 +43,7 @@ function reportBrokenFile({
       summary: say`${why}, so its objects and markers were not checked.`,
       evidence: [],
       fix: {
-        text: say`Give this user permission to read ${name}, or split it into smaller files if it is too large. If it is not part of the repository, add it to .gitignore.`,
+        text: say`Give the user who runs Tagtrail permission to read ${name}, or split it into smaller files if it is too large. If it is not part of the repository, add it to .gitignore.`,
       },
     },
     invalid: {
@@ -54,7 +54,7 @@ function reportBrokenFile({
     build: {
       summary: consequence,
       evidence: [{ label: 'Build error', value: why }],
-      fix: { text: say`Fix the error that the message names.` },
+      fix: { text: say`Fix the build error, then run tagtrail lint again.` },
     },
   };
   return {
@@ -102,17 +102,17 @@ export const ownerFailing: Rule<never> = {
       return {
         cause: null,
         severity: 'warning',
-        title: 'Image objects are not being updated from Git',
-        summary: say`Kustomization ${named(kustomization)} ${why}, so changes in Git to its ${count(owned.length, 'image object')} do not reach the cluster.`,
+        title: 'Image automation settings in Git are not being applied',
+        summary: say`Kustomization ${named(kustomization)} ${why}, so changes in Git to the ${count(owned.length, 'image automation object')} that it manages do not reach the cluster.`,
         since: null,
         evidence: [
           root && rootFailure
             ? conditionEvidence(root, rootFailure)
             : conditionEvidence(kustomization, failure),
-          { label: 'Delivers', value: listOfObjects(owned, kindAndName) },
+          { label: 'Manages', value: listOfObjects(owned, kindAndName) },
         ],
         fix: {
-          text: say`Fix the error that the message names, then reconcile.`,
+          text: say`Fix the error in Flux's message, then reconcile the Kustomization.`,
           command: commandOn(snapshot, 'reconcile', root ?? kustomization),
         },
       };

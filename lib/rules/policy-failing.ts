@@ -91,14 +91,14 @@ export const policyFailing: Rule<PolicyCause> = {
         cause: 'no-matching-tag',
         severity: 'critical',
         title: 'No tag matches the policy',
-        summary: say`${nameOf(provider)} finds no tag that passes its filter, though it says Ready. A ResourceSet that is left with no inputs deletes what it made.`,
+        summary: say`${nameOf(provider)} finds no tag that matches its filter, although its status says Ready. A ResourceSet that has no inputs left deletes the objects that it created.`,
         since: null,
         evidence: [
           { label: 'Image', value: dataOf(provider, provider.image) },
           ...buildEvidence(snapshot, provider),
         ],
         fix: {
-          text: say`Compare spec.filter with the image's tags. A semver range needs versions of three parts, and leaves out prereleases unless it names one, as in >=1.0.0-0.`,
+          text: say`Compare spec.filter with the image's tags. A semver range matches only three-part versions, such as 1.2.3. It skips prereleases unless the range includes a prerelease suffix, as in >=1.0.0-0.`,
         },
       };
     },

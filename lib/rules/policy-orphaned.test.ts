@@ -6,7 +6,7 @@ import { builderFor } from '@/tests/support/manifests';
 
 runInMemory(policyOrphanedCases);
 
-it('is quiet when the dump holds no automations to look among', () => {
+it('is quiet when the dump contains no automations at all', () => {
   const { findings } = reportOn(
     chain(
       builderFor('2.8', () => NOW),

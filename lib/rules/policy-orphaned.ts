@@ -49,7 +49,7 @@ function findEvidenceOfUse(context: Context, policy: ImagePolicy): RichEvidence[
   );
   return [
     ...(places.length > 0 ? [{ label: 'Markers that name it', value: marked }] : []),
-    ...(behind.length > 0 ? [{ label: `Behind ${selected?.tag}`, value: lagging }] : []),
+    ...(behind.length > 0 ? [{ label: `Older than ${selected?.tag}`, value: lagging }] : []),
   ];
 }
 
@@ -104,11 +104,11 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
         cause: 'unused',
         severity: 'info',
         title: 'No ResourceSet uses the input provider',
-        summary: say`No ResourceSet in its namespace takes inputs from ${named(provider)}, so its tags are deployed nowhere.`,
+        summary: say`No ResourceSet in its namespace takes inputs from ${named(provider)}, so the tags that it finds are never deployed.`,
         since: null,
         evidence: [],
         fix: {
-          text: say`Name it in a ResourceSet's spec.inputsFrom, or give it the labels that a selector there asks for.`,
+          text: say`Add the input provider to a ResourceSet's spec.inputsFrom, or give the provider labels that match a selector in that list.`,
         },
       };
     },
@@ -149,11 +149,11 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
           ...common,
           cause: 'selector',
           title: 'No automation selects the policy',
-          summary: say`Policy ${named(policy)} matches the policySelector of no automation in its namespace, so its tags never reach Git.`,
+          summary: say`Policy ${named(policy)} does not match the policySelector of any automation in its namespace, so its tags never reach Git.`,
           evidence: [
             { label: 'Automations', value: listOfObjects(neighbours) },
             {
-              label: 'Its labels',
+              label: 'Policy labels',
               value: dataOf(
                 policy,
                 labels.map(([key, value]) => `${key}=${value}`).join(', ') || 'None',
@@ -171,7 +171,7 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
         summary: say`Policy ${named(policy)} has no automation in namespace ${dataOf(policy, namespace)}, so its tags never reach Git.`,
         evidence: harm,
         fix: {
-          text: say`An automation uses only the policies of its own namespace. Create one in ${dataOf(policy, namespace)}, or move the policy beside one and rename its markers. Ignore this if something else reads the policy.`,
+          text: say`An automation uses only the policies in its own namespace. Create an automation in ${dataOf(policy, namespace)}, or move the policy to a namespace that has an automation and update the namespace in its markers. Ignore this if something else reads the policy.`,
         },
       };
     },

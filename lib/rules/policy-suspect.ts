@@ -61,7 +61,7 @@ function buildEvidence(policy: AppWithTag, passedOver?: string): RichEvidence[] 
   const { ordering, filter } = policy;
   return [
     { label: 'Selected', value: selectedTag(policy) },
-    ...(passedOver ? [{ label: 'Passed over', value: scannedTag(policy, passedOver) }] : []),
+    ...(passedOver ? [{ label: 'Not selected', value: scannedTag(policy, passedOver) }] : []),
     { label: 'Ordering', value: dataOf(policy, ordering) },
     ...(filter ? [{ label: 'Filter', value: dataOf(policy, filter.pattern) }] : []),
   ];
@@ -106,12 +106,12 @@ const prereleaseExcluded: Check<AppWithTag, Cause> = (context, policy) => {
   if (siblings.some((each) => each !== policy && admitsTag(each, newest))) return null;
   const range = rules.order.range.replace(/(?<![\w.-])v?\d+\.\d+\.\d+(?![\w.+-])/g, '$&-0');
   const widened = { ...rules, order: { ...rules.order, range } };
-  const text = say`Leave it if that is meant. Otherwise end the versions in the range with -0, which admits prereleases.`;
+  const text = say`If you do not want prereleases, no action is needed. To include them, add -0 to each version in the range, as in >=1.0.0-0.`;
   return {
     cause: 'prerelease-excluded',
     severity: 'info',
     title: 'Newer tags count as prereleases',
-    summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)}, because semver reads ${scannedTag(policy, newest)} as a prerelease and the range admits none.`,
+    summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)}, because the newer tag ${scannedTag(policy, newest)} counts as a prerelease in semver, and the policy's range, ${dataOf(policy, rules.order.range)}, excludes prereleases.`,
     since: null,
     evidence: buildEvidence(policy, newest),
     fix: selectTag(widened, [newest]).selected
@@ -157,15 +157,21 @@ const strayTag: Check<AppWithTag, Cause> = (context, policy) => {
   return {
     cause: 'stray-tag',
     severity: 'warning',
-    title: 'A stray tag outranks the real series',
-    summary: say`${nameOf(policy)} stays on ${selectedTag(policy)}, which is not of the same series as ${scannedTag(policy, stray.series.tag)} but ranks above it. No new release of that series will be selected.`,
+    title: 'A stray tag ranks above the real releases',
+    summary: say`${nameOf(policy)} stays on ${selectedTag(policy)}. That tag uses a different naming scheme from releases such as ${scannedTag(policy, stray.series.tag)}, but it sorts above them, so new releases will never be selected.`,
     since: null,
     evidence: buildEvidence(policy, stray.series.tag),
     fix: canCap
-      ? buildRuleChangeFix(context, policy, capped, say`Cap the range below the stray tag.`, [
-          { ...policy.repository, kind: 'ImageRepository' },
-        ])
-      : { text: say`Give it a filter that admits only the real series, or exclude the stray tag.` },
+      ? buildRuleChangeFix(
+          context,
+          policy,
+          capped,
+          say`Add an upper limit to the semver range, so that it excludes ${selectedTag(policy)}.`,
+          [{ ...policy.repository, kind: 'ImageRepository' }],
+        )
+      : {
+          text: say`Add a tag filter that matches only your real releases, or exclude ${selectedTag(policy)}.`,
+        },
   };
 };
 
@@ -176,15 +182,15 @@ const unorderedTags: Check<AppWithTag, Cause> = (context, policy) => {
   return {
     cause: 'unordered-tags',
     severity: 'warning',
-    title: 'Tags have no order',
-    summary: say`${nameOf(policy)} chooses between ${selectedTag(policy)} and ${scannedTag(policy, runnerUp.tag)} by ${part === 'word' ? 'the alphabetical order of a word in them, which does' : 'their commit ids, which do'} not say which is newer. Most new builds will never be selected.`,
+    title: 'Tags do not show which build is newer',
+    summary: say`${nameOf(policy)} chooses between ${selectedTag(policy)} and ${scannedTag(policy, runnerUp.tag)} by ${part === 'word' ? 'the alphabetical order of a word in the tags, which does' : 'their commit ids, which do'} not show which build is newer. Most new builds will never be selected.`,
     since: null,
     evidence: buildEvidence(policy, runnerUp.tag),
     fix: {
       text:
         part === 'word'
-          ? say`Give it a filter that admits the tags of one branch or variant only.`
-          : say`Put a timestamp or a build number in each tag, as in main-3f2a1bc-1767225600, and order by that.`,
+          ? say`Add a tag filter that matches the tags of only one branch or variant.`
+          : say`Put a timestamp or a build number in each tag, as in main-3f2a1bc-1767225600, and order the tags by that number.`,
     },
   };
 };
@@ -221,14 +227,14 @@ const textOrder: Check<AppWithTag, Cause> = (context, policy) => {
     cause: 'text-order',
     severity: 'warning',
     title: 'Numbers in tags are ordered as text',
-    summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)} although ${scannedTag(policy, later.tag)} exists, because it compares that part as text.`,
+    summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)} although ${scannedTag(policy, later.tag)} exists, because the policy compares the numbers in these tags as text, where 9 sorts after 10.`,
     since: null,
     evidence: buildEvidence(policy, later.tag),
     fix: {
       text:
         order.by === 'semver'
-          ? say`Semver compares a number only when it stands between dots. Tag as rc.10, or extract it in that form with spec.filterTags.`
-          : say`Order by semver, or extract the number with spec.filterTags and order numerically.`,
+          ? say`Semver compares a number by its value only when a dot separates it from the text. Name your tags like rc.10 instead of rc10, or use spec.filterTags to extract that form.`
+          : say`Change the policy to order by semver, or extract the number with spec.filterTags and order numerically.`,
     },
   };
 };
@@ -242,14 +248,14 @@ const descending: Check<AppWithTag, Cause> = (context, policy) => {
     cause: 'descending',
     severity: highest ? 'warning' : 'info',
     title: 'Policy selects the lowest tag',
-    summary: say`Policy ${named(policy)} orders by desc, which selects the lowest value: ${selectedTag(policy)}${highest ? say`, not ${scannedTag(policy, highest)}` : ''}.`,
+    summary: say`Policy ${named(policy)} uses order: desc, which makes Flux select the lowest tag: ${selectedTag(policy)}${highest ? say`, not ${scannedTag(policy, highest)}` : ''}.`,
     since: null,
     evidence: buildEvidence(policy, highest),
     fix: buildRuleChangeFix(
       context,
       policy,
       ascending,
-      say`Flux selects the last tag in the order, so asc gives the newest.`,
+      say`Change the order to asc. Flux selects the last tag after sorting, so asc selects the highest tag.`,
     ),
   };
 };
@@ -266,11 +272,11 @@ const floatingTag: Check<AppWithTag, Cause> = (context, policy) => {
     cause: 'floating-tag',
     severity: 'info',
     title: 'Policy selects a tag that never changes',
-    summary: say`Policy ${named(policy)} selects ${selectedTag(policy)} and does not follow its digest, so a new image under that tag changes nothing in Git.`,
+    summary: say`Policy ${named(policy)} selects ${selectedTag(policy)} and does not follow its digest, so pushing a new image with the same tag changes nothing in Git and deploys nothing.`,
     since: null,
     evidence: buildEvidence(policy),
     fix: {
-      text: say`Give each build a tag of its own. From Flux 2.6 the policy can follow the digest instead.`,
+      text: say`Give each build its own tag. On Flux 2.6 or later, you can instead set spec.digestReflectionPolicy to Always, so that the policy follows the image's digest.`,
       ...(acceptsActions(policy) && {
         change: patchOf(policy, { spec: { digestReflectionPolicy: 'Always', interval: '10m' } }),
       }),
@@ -290,14 +296,14 @@ const notReevaluated: Check<AppWithTag, Cause> = (context, policy) => {
     cause: 'not-reevaluated',
     severity: 'warning',
     title: 'Policy has missed a tag',
-    summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)}, although the last scan holds ${scannedTag(policy, preferred)}, which it should prefer.`,
+    summary: say`Policy ${named(policy)} stays on ${selectedTag(policy)}, although the last scan found ${scannedTag(policy, preferred)}, which the policy should have selected.`,
     since: context.memory ? since : null,
     evidence: [
       ...buildEvidence(policy, preferred),
       { label: 'Scanned', value: describeMoment(since, snapshot.now) },
     ],
     fix: {
-      text: say`Reconcile it. If it stays, restart image-reflector-controller, which reads every tag again.`,
+      text: say`Reconcile the ${target.kind === 'ImageRepository' ? 'image repository' : 'policy'}. If the policy still selects the old tag, restart image-reflector-controller so that it reads all tags again.`,
       command: commandOn(snapshot, 'reconcile', target),
     },
   };

@@ -23,7 +23,7 @@ describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
     expect(lab.current.findings[0]!.evidence).toContainEqual({ label: 'Workers', value: '4' });
   });
 
-  it('does not cry stall when it is started in the middle of a slow queue', () => {
+  it('reports no stall when Tagtrail starts in the middle of a slow queue', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       ...team.map((name, index) => b.automation(name, { ran: `${(29 - index) * 25}s` })),
@@ -47,7 +47,7 @@ describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
     );
   });
 
-  it('picks out the one that the queue has passed twice', () => {
+  it('reports a hang for the one automation that has not run while the others ran twice', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       ...b.automations(30),
@@ -57,7 +57,7 @@ describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
     expect(lab.findings).toEqual(['critical automation-stalled/hung-run web', SATURATED]);
   });
 
-  it('reports an old hang at first sight, and holds it as the others run', () => {
+  it('reports an old hang immediately, and keeps reporting it while the others run', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       ...b.automations(30, { interval: '1h' }),
@@ -90,7 +90,7 @@ describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
     expect([...lab.everShown]).toEqual([SATURATED]);
   });
 
-  it('does not excuse a lone hang by neighbours that run now and then', () => {
+  it('reports a single hang even though other automations run occasionally', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       ...b.automations(30, { interval: '1h' }),
@@ -103,7 +103,7 @@ describe.each(ALL_VERSIONS)('on Flux %s', (version) => {
     expect(lab.findings).toEqual(['critical automation-stalled/hung-run web']);
   });
 
-  it('does not take the two writes that end a scan for two scans', () => {
+  it('does not mistake the two status writes that end a scan for two scans', () => {
     const lab = new WatchedForFaults(version, (b) => [
       ...b.flux(),
       ...team.map((name) => b.repository(name)),

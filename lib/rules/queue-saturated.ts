@@ -11,8 +11,8 @@ import { CONTROLLER_DEGRADED } from './common/root-causes';
 import type { Rule, Verdict } from './rule';
 
 const LOAD_REDUCTION_ADVICE: Record<Queue['kind'], Text> = {
-  ImageUpdateAutomation: say`Lengthen the automations' intervals, which does not delay new tags`,
-  ImageRepository: say`Lengthen the scan intervals and let Receivers announce pushes`,
+  ImageUpdateAutomation: say`Lengthen the automations' intervals, which does not delay new tags.`,
+  ImageRepository: say`Lengthen the scan intervals, and use webhooks (Receivers) to report new tags.`,
 };
 
 function checkQueue({ snapshot }: Context, queue: Queue): Verdict<never> | null {
@@ -28,7 +28,7 @@ function checkQueue({ snapshot }: Context, queue: Queue): Verdict<never> | null 
     cause: null,
     severity: 'warning',
     title: 'Controller cannot keep up',
-    summary: say`${controllerName(controller)} is working but behind: ${count(waiting.length, noun, nouns)} overdue, the longest waiting ${wait} for a worker.`,
+    summary: say`${controllerName(controller)} is working, but cannot keep up. It has ${count(waiting.length, noun, nouns)} overdue, and the longest wait for a free worker is ${wait}.`,
     since: longest.schedule.deadline,
     evidence: [
       { label: 'Overdue', value: listOfObjects(waiting.map(({ object }) => object)) },
@@ -43,12 +43,12 @@ function checkQueue({ snapshot }: Context, queue: Queue): Verdict<never> | null 
           : say`${queue.workers}${queue.controller ? '' : ' (assumed)'}`,
       },
       {
-        label: 'Last one finished',
+        label: 'Last run finished',
         value: describeMoment(queue.lastFinishAt ?? longest.now, longest.now),
       },
     ],
     fix: {
-      text: say`${LOAD_REDUCTION_ADVICE[queue.kind]}, raise --concurrent, or add a shard. A restart would only lengthen the queue.`,
+      text: say`${LOAD_REDUCTION_ADVICE[queue.kind]} You can also add workers with the controller's --concurrent flag, or add a controller shard. Do not restart the controller, because that makes the queue longer.`,
     },
   };
 }

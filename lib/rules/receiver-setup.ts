@@ -41,30 +41,32 @@ function checkSourceCoverage(context: Context, source: WebhookTarget): Verdict<C
   const [, sender] = chooseSender(source);
   const { manifest, makeToken } = buildReceiverSetup(snapshot, source, sender);
   const wait: Text =
-    source.interval === null ? say`its interval` : say`up to ${formatDuration(source.interval)}`;
+    source.interval === null ? say`a full interval` : formatDuration(source.interval);
   const evidence: RichEvidence[] = [{ label: 'Host', value: dataOf(source, hostOf(source)) }];
   if (receiver)
     evidence.push({
-      label: 'Named by',
-      value: say`Receiver ${named(receiver)}, which does not work for it`,
+      label: 'Listed in',
+      value: say`Receiver ${named(receiver)}, which does not work for this source`,
     });
   if (!wasKindRead(snapshot, { kind: 'Receiver', namespace: null })) {
     evidence.push({
-      label: 'Doubt',
-      value: say`A Receiver in a namespace that is not in sight may cover it.`,
+      label: 'Caveat',
+      value: say`Tagtrail cannot read Receivers in every namespace, so this source may have a Receiver elsewhere.`,
     });
   }
   return {
     cause: 'source-uncovered',
     severity: 'info',
     title: 'Only polled, with no webhook',
-    summary: say`${nameOf(source)} has no working Receiver, so a push waits ${wait} to be noticed.`,
+    summary: say`${nameOf(source)} has no working Receiver (webhook), so Flux can take up to ${wait} to notice a push.`,
     since: null,
     evidence,
     fix: isWayBlocked
-      ? { text: say`Repair the way to that Receiver. A new one would get no webhooks either.` }
+      ? {
+          text: say`Fix the network route to the existing Receiver, as described on the Receivers page. A new Receiver would not get any webhooks either.`,
+        }
       : {
-          text: say`${receiver ? 'Repair that Receiver, or add this one' : 'Add this Receiver'} and make its token. Its sender (${ownWords(sender.label)}) is a guess from the host; the Receivers page has others, and the steps at each.`,
+          text: say`${receiver ? 'Fix the existing Receiver, or add this new Receiver' : 'Add this Receiver'} and create its token Secret. Tagtrail guessed the webhook sender (${ownWords(sender.label)}) from the host name. The Receivers page lists other senders, with setup steps for each.`,
           command: dataOf(source, makeToken),
           change: { manifests: [manifest], from: refsOf(source) },
         },

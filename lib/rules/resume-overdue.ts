@@ -40,7 +40,7 @@ function check(context: Context, object: FluxObject): Verdict<Cause> | null {
       { label: 'Due to resume', value: describeMomentByMinute(dueAt, thisMinute(snapshot)) },
     ],
     fix: {
-      text: say`Resume it now. Tagtrail does this itself only while it is running without --read-only, may patch the object, and has disk space for its audit log.`,
+      text: say`Resume the object now. Tagtrail resumes objects automatically only while it is running without --read-only, has permission to patch them, and has disk space for its audit log.`,
       command: commandOn(snapshot, 'resume', object),
     },
   };

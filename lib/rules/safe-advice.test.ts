@@ -154,9 +154,12 @@ describe("a Receiver's targets", () => {
     ['ArtifactGenerator', 'v1.8.0', []],
     ['ArtifactGenerator', 'v1.7.5', ['target-api-version-missing']],
     ['Kustomization', 'v1.8.0', ['target-api-version-missing']],
-  ])('judges %s with no apiVersion under notification-controller %s', (kind, tag, expected) => {
-    expect(causesFor(kind, tag)).toEqual(expected);
-  });
+  ])(
+    'checks a %s target with no apiVersion under notification-controller %s',
+    (kind, tag, expected) => {
+      expect(causesFor(kind, tag)).toEqual(expected);
+    },
+  );
 
   it("does not add or resume another namespace's objects", () => {
     const accessFrom = { namespaceSelectors: [{ matchLabels: {} }] };

@@ -55,7 +55,7 @@ export const scanFailing: Rule<ScanCause> = {
     const facts: RichEvidence[] = [{ label: 'Image', value: dataOf(scanner, scanner.image) }];
     if (scanner.kind === 'ImageRepository')
       facts.push({
-        label: 'Last good scan',
+        label: 'Last successful scan',
         value: scanner.lastScan
           ? describeMoment(scanner.lastScan.at, context.snapshot.now)
           : say`Never`,

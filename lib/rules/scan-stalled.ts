@@ -45,8 +45,8 @@ function checkInputProvider(
     ],
     fix: {
       text: isDown
-        ? say`Bring Flux Operator back; it then catches up by itself.`
-        : say`Reconcile it. If that goes unanswered, restart Flux Operator.`,
+        ? say`Get Flux Operator running again. It will then catch up on the missed scans automatically.`
+        : say`Reconcile the input provider. If it still does not scan, restart Flux Operator.`,
       command: dataOf(
         where,
         kubectl(snapshot, where.namespace, ...words, `deployment/${where.name}`),

@@ -35,18 +35,18 @@ export const scanTruncated: Rule<never> = {
         cause: null,
         severity: 'info',
         title: 'Scan may be cut off at 1,000 tags',
-        summary: say`Image repository ${named(repository)} finds exactly 1,000 tags, so the registry may be giving only the first page.`,
+        summary: say`Image repository ${named(repository)} finds exactly 1,000 tags, so the registry may be returning only the first page of its tag list. Flux would then miss newer tags.`,
         since: null,
         evidence: [
           {
             label: 'Tags unchanged since',
             value: tags
               ? say`${tags.wereChanged ? '' : 'At least '}${describeMoment(tags.at, snapshot.now)}`
-              : say`Not known from one snapshot`,
+              : say`Unknown, because a one-time check has no history`,
           },
         ],
         fix: {
-          text: say`See whether the newest tag in the registry is selected. If not, scan a registry or proxy that paginates its tag list, or delete old tags that no workload runs and that you will not roll back to.`,
+          text: say`Check whether the policy has selected the newest tag in the registry. If not, use a registry or proxy that supports paginated tag lists, or delete old tags that no workload runs and that you will not roll back to.`,
         },
       };
     },

@@ -19,17 +19,17 @@ function buildFix(snapshot: Snapshot, object: FluxObject, isFrozen: boolean): Ri
   const git = findGitDeclaration(snapshot, object);
   if (git?.suspended)
     return {
-      text: say`Git declares ${dataOf(object, git.setting)}, so remove it there. A resume from here would be undone.`,
+      text: say`To resume the object, remove ${dataOf(object, git.setting)} from its manifest in Git. If you resume it only in the cluster, Flux will suspend it again.`,
     };
   if (!isFrozen)
     return {
-      text: say`Resume it when the reason for the pause has passed.`,
+      text: say`Resume the object when it no longer needs to be suspended.`,
       command: commandOn(snapshot, 'resume', object),
     };
   return {
     text: object.suspension
-      ? say`Press Resume in Tagtrail to end the suspension. The freeze still holds it after that.`
-      : say`Tagtrail resumes it when the freeze ends. For an urgent fix, press Resume in Tagtrail to make an exception. A resume with the flux command would be undone.`,
+      ? say`Press Resume in Tagtrail to end the suspension. The object will stay suspended until the freeze also ends.`
+      : say`Tagtrail resumes the object when the freeze ends. For an urgent fix, press Resume in Tagtrail to make an exception. If you use flux resume instead, Tagtrail will suspend the object again.`,
   };
 }
 

@@ -25,14 +25,14 @@ function check({ snapshot }: Context, object: FluxObject): Verdict<Cause> | null
 
   const [setting, appliedBy] = [dataOf(object, git.setting), dataOf(object, git.appliedBy)];
   const suspension = undone ?? object.suspension;
-  const remove = say`Delete ${setting} from the object's manifest in Git. Flux then leaves the setting alone.`;
+  const remove = say`Delete ${setting} from the object's manifest in Git. Flux will then stop overwriting the setting.`;
   return {
     cause: suspended ? 'next-apply' : 'applied',
     severity: 'warning',
     title: suspended ? 'Git will undo this suspension' : 'Git has undone this suspension',
     summary: suspended
       ? say`${nameOf(object)} is suspended, but Git declares ${setting}. It will run again when ${appliedBy} is next applied.`
-      : say`${nameOf(object)} is running again, because Git declares ${setting} and ${appliedBy} has applied that.`,
+      : say`${nameOf(object)} is running again, because Git declares ${setting} and ${appliedBy} has applied that setting.`,
     since: null,
     evidence: suspension ? suspensionEvidence(object, suspension) : [],
     fix: {

@@ -43,7 +43,7 @@ describe('over time', () => {
     [[590, 490, 590, 490, 590], ['warning tag-unstable/tag-list-varies web']],
     [[590, 591, 590, 591, 590], []],
     [[590, 600, 490, 500, 510], []],
-  ])('makes of scans that find %j tags: %j', (counts, expected) => {
+  ])('for scans that find %j tags, reports %j', (counts, expected) => {
     const lab = new Watched('2.8', (b) => chain(b));
     for (const tagCount of counts) {
       lab.pass('1m');
@@ -98,7 +98,7 @@ describe('over time', () => {
     ).toEqual(['warning tag-unstable/build-loop web']);
   });
 
-  it('is quiet for a busy team', () => {
+  it('is quiet for frequent builds at irregular times', () => {
     expect([
       ...after(every(['9m', '3m', '12m', '4m', '1m', '20m', '3m'])).everShownOnChain,
     ]).toEqual([]);

@@ -48,11 +48,11 @@ const flapping: Check<App, Cause> = (context, policy) => {
     cause: 'flapping',
     severity: 'warning',
     title: 'Selected tag keeps changing back',
-    summary: say`Policy ${named(policy)} keeps returning to tags that it had left, and each change is a commit and a rollout.`,
+    summary: say`Policy ${named(policy)} keeps switching back to tags that it selected before. Each switch causes a commit and a rollout.`,
     since: rollouts[1]?.times.selected ?? null,
-    evidence: [{ label: 'Selected in turn', value: dataOf(policy, tags.join(' → ')) }],
+    evidence: [{ label: 'Tags selected, in order', value: dataOf(policy, tags.join(' → ')) }],
     fix: {
-      text: say`Either two tags tie, as when the filter extracts one value from both, or the registry gives differing lists. Narrow the filter, or scan the registry itself and not a mirror.`,
+      text: say`There are two likely causes. If the filter extracts the same value from two tags, narrow the filter so that only one matches. If the registry returns a different tag list on each scan, scan the original registry instead of a mirror.`,
     },
   };
 };
@@ -88,10 +88,10 @@ const buildLoop: Check<App, Cause> = (context, policy) => {
     cause: 'build-loop',
     // Scheduled builds are just as regular, so timing alone raises no warning.
     severity: commit ? 'warning' : 'info',
-    title: 'Each push builds a new tag',
+    title: 'Automation commits trigger new builds',
     summary: commit
-      ? say`Tag ${dataOf(policy, tag)} of ${named(policy)} was built from the automation's own commit, so every push causes another.`
-      : say`Each of the last ${builds.length} pushes for ${named(policy)} was followed by a new tag after much the same time, so the pushes may be what starts the builds.`,
+      ? say`Tag ${dataOf(policy, tag)} of ${named(policy)} was built from the automation's own commit, so each update triggers another build and another update, in an endless loop.`
+      : say`Each of the last ${builds.length} pushes for ${named(policy)} was followed by a new tag after about the same delay. The automation's commits may be triggering builds in a loop.`,
     since: null,
     evidence: [
       commit
@@ -99,7 +99,7 @@ const buildLoop: Check<App, Cause> = (context, policy) => {
         : { label: 'From push to tag', value: ownWords(builds.map(formatDuration).join(', ')) },
     ],
     fix: {
-      text: say`Have the build skip the automation's commits: put [skip ci] in its messageTemplate, or leave its path out of the build's triggers.`,
+      text: say`Make your CI ignore the automation's commits. Add [skip ci] to the automation's messageTemplate, or exclude the automation's update path from the CI triggers.`,
     },
   };
 };

@@ -52,15 +52,15 @@ function adviseOnSource(
   const better = Math.ceil((2 * needed) / MINUTE) * MINUTE;
   const now = formatDuration(timeout);
   const finding: Text = isTight
-    ? say`slow runs take ${formatDuration(slow)}`
-    : say`runs are failing on it`;
+    ? say`its slower runs take ${formatDuration(slow)}`
+    : say`runs are failing because they reach that timeout`;
   return [
     {
       object: source,
-      title: 'Allow more time',
+      title: 'Raise the timeout',
       situation: say`with a ${now} timeout`,
-      upshot: say`it no longer fails when the host is a little slow`,
-      tradeOff: say`A hang then takes that much longer to be reported.`,
+      upshot: say`runs no longer fail when the server is a little slow`,
+      tradeOff: say`With a longer timeout, Tagtrail takes longer to report a run that hangs.`,
       summary: say`${nameOf(source)} times out after ${now}, and ${finding}.`,
       action: say`Set spec.timeout to ${formatFluxTimeout(better)}.`,
       effect: { measure: 'timeout', before: needed / timeout, after: needed / better },

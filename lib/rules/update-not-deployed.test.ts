@@ -25,7 +25,7 @@ describe('over time', () => {
     },
   };
 
-  it('is not put off by new tags that keep arriving, and is one incident until one gets through', () => {
+  it('keeps one incident open while new tags keep arriving, until a tag is deployed', () => {
     const lab = new Watched('2.8', (b) => chain(b, { tag: '1.0.0', git: { at: OLD } }));
     for (let minor = 1; minor <= 8; minor++) {
       lab.put(
@@ -85,7 +85,7 @@ describe('over time', () => {
     expect(lab.chainFindings).toEqual(['warning update-not-deployed/reverted web']);
   });
 
-  it('stays while the Kustomization tries again', () => {
+  it('keeps the finding while the Kustomization retries', () => {
     const stuck = (kustomization: object) => (b: Build) =>
       chain(b, stoppedAt('applied', { selected: '15m', kustomization }));
     const lab = new Watched('2.8', stuck(failing.kustomization));
@@ -114,7 +114,7 @@ describe('over time', () => {
     expect(lab.incidents).toEqual(['active 2']);
   });
 
-  it('raises nothing while the cluster is out of sight', () => {
+  it('reports nothing while the cluster is unreachable', () => {
     const lab = new Watched('2.8', (b) => chain(b, stoppedAt('running', { selected: '10s' })));
     lab.disconnect();
     lab.pass('30m');

@@ -29,25 +29,35 @@ const TITLES = {
   'rollout-stuck': 'Rollout is stuck',
 } as const satisfies Record<DelayCause, string>;
 
+/** Completes the sentence "Tag 1.4.0 of apps/web …" for the stage at which the tag stopped. */
+const NOT_REACHED = {
+  scanned: 'has not been found by a registry scan',
+  selected: 'has not been selected',
+  committed: 'has not been committed to Git',
+  fetched: 'has not been fetched from Git by the cluster',
+  applied: 'has not been applied to the cluster',
+  running: 'is not running',
+} as const satisfies Record<Stage['name'], string>;
+
 function describeFix({ policy }: Trace, cause: DelayCause): Text {
   switch (cause) {
     case 'not-committed':
-      return say`See that a line under the automation's path ends in ${dataOf(policy, markerText(policy))}, then reconcile the automation.`;
+      return say`Check that a file under the automation's update path has the marker ${dataOf(policy, markerText(policy))} at the end of the image line. Then reconcile the automation.`;
     case 'reverted':
-      return say`A revert does not last, even while the policy is suspended.`;
+      return say`Reverting the commit does not work, because the automation writes the tag again even while the policy is suspended.`;
     case 'awaiting-merge':
-      return say`Merge the branch when it has been reviewed. If it has been deleted, reconcile the automation to push it again.`;
+      return say`Merge the branch when it has been reviewed. If the branch has been deleted, reconcile the automation to push it again.`;
     case 'source-pinned':
-      return say`Move the GitRepository's spec.ref on to a revision that holds the commit, or have it follow the branch.`;
+      return say`Change the GitRepository's spec.ref to a revision that includes the commit, or to the branch that the automation pushes to.`;
     case 'source-behind':
-      return say`Reconcile it. If that fails, its message says why.`;
+      return say`Reconcile the source. If the source still does not fetch the commit, read its status message for the reason.`;
     case 'apply-failing':
     case 'awaiting-reapply':
-      return say`Fix the error that the message names, if there is one. Then reconcile.`;
+      return say`If Flux reports an error, fix that first. Then reconcile the object that applies the change.`;
     case 'rollout-stuck':
-      return say`See why its new pods do not become ready.`;
+      return say`Find out why the workload's new pods do not become ready.`;
     case 'workload-behind':
-      return say`See that the marked line is the one that sets this workload's image. An overlay, a patch, a Helm value or a manual edit may override it, or the line may lack its marker.`;
+      return say`Check that the line that sets this workload's image has a marker. Then check whether an overlay, a patch, a Helm value or a manual edit overrides that line.`;
   }
 }
 
@@ -89,7 +99,7 @@ function buildFix(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCau
     cause === 'reverted'
       ? say` To stay on ${target}, pin the policy to it in Git.`
       : cause === 'rollout-stuck' && (patch || !back)
-        ? say` To roll back, pin the ${ownWords(FLUX_KINDS[policy.kind].noun)} to ${target}${policy.kind === 'ImagePolicy' ? ': a revert in Git would be undone' : ''}.`
+        ? say` To roll back, pin the ${ownWords(FLUX_KINDS[policy.kind].noun)} to ${target}${policy.kind === 'ImagePolicy' ? '. Reverting the commit does not work, because the automation would write the new tag again' : ''}.`
         : say``;
   const command = buildCommand(snapshot, stop);
   return {
@@ -179,7 +189,7 @@ export const updateNotDeployed: Rule<DelayCause> = {
         ),
       ...(commit ? [{ label: 'Commit', value: dataOf(policy, shortCommit(commit)) }] : []),
       ...(stop.rollBackTo && cause === 'rollout-stuck'
-        ? [{ label: 'Last ran well', value: dataOf(stop.rollBackTo.from, stop.rollBackTo.tag) }]
+        ? [{ label: 'Last working tag', value: dataOf(stop.rollBackTo.from, stop.rollBackTo.tag) }]
         : []),
       ...(link
         ? [{ label: 'Compare', value: dataOf(stop.objects, { text: link, form: 'url' }) }]
@@ -191,8 +201,8 @@ export const updateNotDeployed: Rule<DelayCause> = {
       title: TITLES[cause],
       summary: dataOf(
         holder ?? [],
-        say`Tag ${dataOf(policy, tag ?? '')} of ${named(policy)} is not ${stop.name}. ${detail}`,
-        say`${TITLES[cause]} for ${named(policy)}. The cause lies in a namespace that you may not see.`,
+        say`Tag ${dataOf(policy, tag ?? '')} of ${named(policy)} ${NOT_REACHED[stop.name]}. ${detail}`,
+        say`${TITLES[cause]} for ${named(policy)}. The cause is in a namespace that you do not have access to.`,
       ),
       since: at,
       evidence,

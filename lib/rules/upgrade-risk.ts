@@ -35,13 +35,13 @@ const templateField: Check<Automation, Cause> = ({ snapshot }, automation) => {
   if (!field || (failure && classifyAutomationFailure(failure, false) === 'template')) return null;
   const isDue = automation.apiVersion.endsWith('/v1');
   const when = isLegacyAutomation(snapshot, automation)
-    ? 'Once on Flux 2.3 or later, replace'
+    ? 'First upgrade to Flux 2.3 or later. Then replace'
     : 'Replace';
   return {
     cause: 'template-field',
     severity: 'warning',
     title: 'Commit template uses a removed field',
-    summary: say`The messageTemplate of ${named(automation)} uses ${ownWords(field)}, which Flux 2.7 removed. It will stall at its next commit${isDue ? '' : ' after that upgrade'}.`,
+    summary: say`The messageTemplate of ${named(automation)} uses ${ownWords(field)}, which Flux 2.7 removed. ${isDue ? 'The automation' : 'After you upgrade to Flux 2.7, the automation'} will fail the next time it tries to commit.`,
     since: null,
     evidence: [
       { label: 'Template', value: dataOf(automation, automation.messageTemplate.slice(0, 500)) },
@@ -67,14 +67,14 @@ const storedVersion: Check<Omit<Definition, 'namespace'> & { namespace: null }, 
     cause: 'stored-version',
     severity: 'warning',
     title: 'Old API version is still stored',
-    summary: say`${own(name)} may still hold objects as ${own(listOf(stale))}, so the API server will refuse the Flux upgrade that drops that version.`,
+    summary: say`Objects of the CRD ${own(name)} may still be stored in the old API version ${own(listOf(stale))}. The API server will reject any Flux upgrade that removes that version.`,
     since: null,
     evidence: [
       { label: 'Stored versions', value: own(storedVersions.join(', ')) },
-      { label: 'Written now as', value: own(storageVersion) },
+      { label: 'Current storage version', value: own(storageVersion) },
     ],
     fix: {
-      text: say`Before upgrading, move the manifests in Git to the new version, and migrate what is stored.`,
+      text: say`Before you upgrade Flux, update the apiVersion of your manifests in Git, and run flux migrate to convert the stored objects.`,
       command: own(command(snapshot, 'flux', 'migrate')),
     },
   };

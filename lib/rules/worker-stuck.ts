@@ -31,8 +31,8 @@ export const workerStuck: Rule<never> = {
       const noun = kind ? FLUX_KINDS[kind].noun : dataOf(controller, queue);
       const effect: Text =
         (busy ?? 0) >= workers
-          ? say`Every worker is busy, so the rest wait behind it.`
-          : say`That ${noun} does not run again until it ends.`;
+          ? say`Every worker is busy, so all other objects have to wait.`
+          : say`That ${noun} cannot run again until the stuck run ends.`;
       return {
         cause: null,
         severity: 'critical',
@@ -40,16 +40,16 @@ export const workerStuck: Rule<never> = {
         summary: say`${controllerName(controller)} has been working on one ${noun} for ${formatAge(longestRun)}. ${effect}`,
         since: Math.min(load.at, snapshot.now) - longestRun,
         evidence: [
-          { label: 'Longest run', value: say`${formatDuration(longestRun)} and still going` },
+          { label: 'Longest run', value: say`${formatDuration(longestRun)} and still running` },
           {
             label: 'Expected within',
-            value: say`${formatDuration(runLimit + SLACK)}, by the longest timeout in this queue`,
+            value: say`${formatDuration(runLimit + SLACK)}, based on the longest timeout among these objects`,
           },
           { label: 'Workers', value: describeLoad(load) },
           ...knownFaultEvidence(controller, 'hang'),
         ],
         fix: {
-          text: say`Restart ${controllerName(controller)}: only that frees the worker. A goroutine dump from before the restart shows where it hangs.${ownWords(` ${upgradeAdvice(controller, 'hang')}`.trimEnd())}`,
+          text: say`Restart ${controllerName(controller)}, which is the only way to free the worker. To find out where the worker is stuck, capture a goroutine dump before you restart.${ownWords(` ${upgradeAdvice(controller, 'hang')}`.trimEnd())}`,
           command: dataOf(controller, restartCommand(snapshot, controller)),
         },
       };

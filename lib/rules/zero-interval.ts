@@ -33,14 +33,14 @@ export const zeroInterval: Rule<never> = {
       cause: null,
       severity: isStartedOtherwise ? 'info' : 'warning',
       title: 'Interval is zero',
-      summary: say`${nameOf(object)} has an interval of 0s, so it never runs again by itself. ${
+      summary: say`${nameOf(object)} has an interval of 0s, so Flux never runs it on a schedule. ${
         isAutomation
-          ? 'A new tag still starts it, but a new marker or a revert in Git does not.'
-          : 'New tags are found only when something asks for a scan.'
+          ? 'A new tag still triggers a run, but a new marker or a revert in Git does not.'
+          : 'New tags are found only when something else, such as a webhook or a manual reconcile, triggers a scan.'
       }`,
       since: null,
       evidence: [],
-      fix: { text: say`Give it an interval above zero.`, change: patchOf(object, patch) },
+      fix: { text: say`Set an interval greater than zero.`, change: patchOf(object, patch) },
     };
   }),
 };

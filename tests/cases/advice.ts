@@ -46,7 +46,7 @@ export const adviceCases = advice([
     says: [
       '1,440 Git operations a day become 24',
       'new tags arrive just as fast',
-      'a push branch that was deleted',
+      'can take up to 1h, unless you press Reconcile',
     ],
   },
   {
@@ -59,7 +59,7 @@ export const adviceCases = advice([
     expected: [],
   },
   {
-    name: 'F3: the automations are advised, and the repositories are not',
+    name: 'a large fleet at 1m gets advice for its automations, but not for its repositories',
     versions: ['2.4'],
     objects: (b) => [
       ...routed(b, { tag: 'v1.4.0' }),
@@ -105,10 +105,10 @@ export const adviceCases = advice([
     versions: CURRENT,
     objects: (b) => [...routed(b), b.receiver(), b.repository('web', every('1h')), b.policy()],
     expected: ['info interval-too-long web'],
-    says: ['noticed within 5m, not 1h', 'has not been seen firing'],
+    says: ['noticed within 5m, not 1h', 'has not delivered a webhook recently'],
   },
   {
-    name: 'quiet for a long scan interval behind one that has',
+    name: 'quiet for a long scan interval behind a Receiver that has fired',
     versions: CURRENT,
     objects: (b) => [
       ...routed(b),
@@ -142,7 +142,7 @@ export const adviceCases = advice([
     expected: ['warning timeout-too-tight config'],
   },
   {
-    name: 'quiet when runs fail on the usual timeout, which points at the host',
+    name: 'quiet when runs exceed the default timeout, which suggests a problem with the host',
     objects: (b) => [...b.flux(), hourly(b, { failure: GIT_TIMEOUT })],
     expected: [],
   },
@@ -188,7 +188,7 @@ const runsOf = (seconds: number) =>
 /** These need metrics. */
 export const measuredAdviceCases = advice([
   {
-    name: 'F1: short intervals on a throttled controller are doing harm',
+    name: 'short intervals on a throttled controller are doing harm',
     versions: ['2.2'],
     objects: (b) => [
       ...b.flux(),
@@ -213,7 +213,7 @@ export const measuredAdviceCases = advice([
     says: ['"timeout":"2m"', 'Measured: run time'],
   },
   {
-    name: 'quiet for runs that use half of it',
+    name: 'quiet for runs that use half of their timeout',
     versions: CURRENT,
     objects: (b) => [...b.flux(), hourly(b)],
     signals: runsOf(30),

@@ -44,7 +44,7 @@ export const automationStalledCases: Case[] = [
     expected: times(6, 'critical automation-stalled/hung-run team'),
   },
   {
-    name: 'more are late than there are workers while another finishes, so the cause is open',
+    name: 'more are late than there are workers while another finishes, so the cause is unknown',
     objects: (b) => [...b.flux(), ...b.automations(5, { ran: '20m' }), b.automation()],
     expected: times(5, 'critical automation-stalled team'),
     says: ['very slow queue'],
@@ -134,7 +134,7 @@ export const automationStalledCases: Case[] = [
     expected: [],
   },
   {
-    name: 'an acknowledgement before the clone answers nothing',
+    name: 'a request that an old controller acknowledged before cloning does not prove that the run finished',
     versions: LEGACY,
     objects: (b) => [
       ...b.flux(),
@@ -186,7 +186,7 @@ export const automationStalledCases: Case[] = [
     expected: [],
   },
   {
-    name: 'quiet for one just resumed after three days',
+    name: 'quiet for an automation that was just resumed after three days',
     objects: (b) => [...b.flux(), b.automation('web', { ran: '3d', edited: true })],
     expected: [],
   },
@@ -232,7 +232,7 @@ export const automationStalledCases: Case[] = [
     expected: [FAILING],
   },
   {
-    name: 'failing, however old its last run, when repeats write nothing',
+    name: 'failing, however old its last run, when repeated failures do not update the status',
     versions: LEGACY,
     objects: (b) => [
       ...b.flux(),

@@ -18,7 +18,7 @@ export const competingWritersCases = about('chain', [
     expected: both('warning competing-writers/same-files'),
   },
   {
-    name: 'their paths are apart',
+    name: 'two automations have separate paths',
     objects: beside({ spec: under('./apps-2') }),
     expected: both('info competing-writers/same-branch'),
   },
@@ -29,7 +29,7 @@ export const competingWritersCases = about('chain', [
     expected: both('info competing-writers/same-branch'),
   },
   {
-    name: 'they share a path from two namespaces, and so no marker',
+    name: 'automations in two namespaces share a path, but cannot share a marker',
     objects: beside({
       namespace: 'other',
       spec: { sourceRef: { kind: 'GitRepository', name: 'config', namespace: 'apps' } },
@@ -37,7 +37,7 @@ export const competingWritersCases = about('chain', [
     expected: both('info competing-writers/same-branch'),
   },
   {
-    name: 'their selectors are apart',
+    name: 'two automations select different policies',
     versions: MODERN,
     objects: beside({ spec: { policySelector: { matchLabels: { team: 'b' } } } }),
     expected: both('info competing-writers/same-branch'),

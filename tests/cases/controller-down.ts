@@ -16,7 +16,7 @@ export const controllerDownCases: Case[] = [
     expected: [],
   },
   {
-    name: 'quiet when a fresh Lease shows a controller running out of sight',
+    name: 'quiet when a fresh Lease shows that a controller runs, although its Deployment is not visible',
     objects: (b) => [
       ...b.controller('source-controller'),
       b.controller('image-automation-controller')[1],
@@ -65,7 +65,7 @@ export const controllerDownCases: Case[] = [
     expected: [],
   },
   {
-    name: 'Flux is installed in a namespace of its own choosing',
+    name: 'Flux is installed in a namespace other than flux-system',
     objects: (b) => [
       ...b.flux({ namespace: 'gitops', renewed: '4m' }, { namespace: 'gitops' }),
       b.automation('web', { ran: '4m' }),

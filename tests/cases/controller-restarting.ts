@@ -43,7 +43,7 @@ export const controllerRestartingCases: Case[] = [
     null,
   ),
   pod(
-    'a kill every six hours is still trouble five hours on',
+    'a kill every six hours is still reported five hours after the last kill',
     { restarts: 9, ended: ended('OOMKilled', 137, '5h', '11h') },
     'oom-killed',
   ),
@@ -63,14 +63,14 @@ export const controllerRestartingCases: Case[] = [
     null,
   ),
   pod(
-    'a probe that failed hours later explains no crash',
+    'a probe that failed hours after a crash is not reported as its cause',
     { restarts: 6, ended: ended('Error', 2, '5h', '10h') },
     'crash',
     [],
     (b, manifests) => b.event(manifests[2]!, 'Warning', PROBE, '1m'),
   ),
   ...['vpc-resource-controller', 'data-source-controller'].map((name): Case => ({
-    name: `${name} is another project's`,
+    name: `${name} is ignored, because it is not part of Flux`,
     versions: CURRENT,
     objects: (b) =>
       JSON.parse(
@@ -88,14 +88,14 @@ export const controllerRestartingCases: Case[] = [
     ['--previous'],
   ),
   pod(
-    'F4: failed liveness probes',
+    'failed liveness probes',
     { restarts: 6, ended: ended('Error', 1, '3m') },
     'liveness',
     ['because it failed its liveness probe', 'context deadline exceeded'],
     (b, manifests) => b.event(manifests[2]!, 'Warning', PROBE, '4m'),
   ),
   pod(
-    'a failed readiness probe explains no crash',
+    'a failed readiness probe is not reported as the cause of a crash',
     { restarts: 6, ended: ended('Error', 1, '3m') },
     'crash',
     [],
@@ -103,7 +103,7 @@ export const controllerRestartingCases: Case[] = [
       b.event(manifests[2]!, 'Warning', PROBE.replace('Liveness', 'Readiness'), '4m'),
   ),
   pod(
-    'being stopped, with the Events gone, is a guess',
+    'a clean exit with no Events left is reported as a likely liveness failure',
     { restarts: 6, ended: ended('Completed', 0, '3m') },
     'liveness',
     ['most likely'],

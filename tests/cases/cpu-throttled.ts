@@ -19,7 +19,7 @@ function cpu(name: string, values: Signal['values'], expected: string[], says?: 
 
 export const cpuThrottledCases: Case[] = [
   {
-    name: 'F4: a starved helm-controller, with four charts in a failing loop',
+    name: 'a helm-controller that is short of CPU and memory, with four charts in a failing loop',
     versions: CURRENT,
     objects: (b) => [
       ...running(b, HELM, {
@@ -54,7 +54,7 @@ export const cpuThrottledCases: Case[] = [
     ],
     says: [
       '18 MiB an hour',
-      'about 3 hours away',
+      'limit in about 3 hours',
       'Likely source',
       'apps/chart-3',
       'Fixed in 1.5.5',
@@ -73,7 +73,7 @@ export const cpuThrottledCases: Case[] = [
     [],
   ),
   cpu(
-    'without cAdvisor, running at the limit is a guess',
+    'without cAdvisor, running at the limit is reported as likely throttling',
     { ...NO_CADVISOR, cpuSeconds: counting(0.195) },
     [THROTTLED],
     ['most likely throttled'],

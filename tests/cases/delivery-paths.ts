@@ -129,7 +129,7 @@ const cases: Case[] = [
     says: ['apps/web/kustomization.yaml:4', '"line":4'],
   },
   {
-    name: 'and it is a warning although another overlay has the tag',
+    name: 'an overriding overlay is a warning although another overlay has the tag',
     files: {
       ...BASE,
       'apps/web/kustomization.yaml': images('1.0.0'),
@@ -330,13 +330,13 @@ const cases: Case[] = [
     blindTo: 'does not say which commit',
   },
   {
-    name: 'so is an OCIRepository that cannot be read',
+    name: 'an OCIRepository that cannot be read is a blind spot',
     objects: (b) => chain(b, { kustomization: from('OCIRepository', '1'), workload: BEHIND }),
     expected: [],
     blindTo: 'ocirepositories.source.toolkit.fluxcd.io, which cannot be read',
   },
   {
-    name: 'so is a Bucket',
+    name: 'a Bucket source is a blind spot',
     objects: (b) => chain(b, { kustomization: from('Bucket', '1'), workload: BEHIND }),
     expected: [],
     blindTo: 'such as a Bucket',

@@ -40,7 +40,7 @@ const stuck = (cause: string) => [`warning helm-release-stuck/${cause} web`];
 
 const cases: Case[] = [
   {
-    name: 'F4: a release left in pending-upgrade',
+    name: 'a release left in pending-upgrade',
     objects: (b) => [pending(b, '2h')],
     expected: stuck('pending'),
     says: ['Revision 8, pending-upgrade'],
@@ -92,7 +92,7 @@ const cases: Case[] = [
     says: ['failed 40 times', 'context deadline exceeded'],
   },
   {
-    name: 'old failures do not make a loop of a wait for a dependency',
+    name: 'a release with old failures that now waits for a dependency is not in a retry loop',
     objects: (b) => [
       b.helmRelease('web', {
         failure: { reason: 'DependencyNotReady', message: 'dependency is not ready', ago: '10s' },

@@ -29,7 +29,7 @@ const freezeOf = (b: Build, automation: Manifest) => frozen(b, automation, ['dum
 
 export const freezeCases: Case[] = [
   {
-    name: 'a freeze that holds is only information',
+    name: 'an automation that a freeze has suspended is only info',
     objects: (b) => prod(b, freezeOf(b, b.automation('web', SUSPENDED))),
     expected: ['info suspended web'],
     says: ['Launch day', 'the freezes of dump and lab'],

@@ -40,7 +40,7 @@ function everywhere(span: string, curve: Curve): Omit<Signal, 'controller'> {
 
 export const countLeakCases: Case[] = [
   shape(
-    'F2: SSH sessions and their goroutines pile up for 20 hours, and some are released',
+    'SSH sessions and their goroutines pile up for 20 hours, and some are released',
     {
       span: '20h',
       values: {
@@ -57,7 +57,7 @@ export const countLeakCases: Case[] = [
     { tag: 'v0.22.1' },
   ),
   shape(
-    'F2, fixed: goroutines stay under 100',
+    'goroutines that stay under 100 are quiet',
     { span: '20h', values: { goroutines: (hours) => 70 + 25 * tooth(hours, 0.4) } },
     [],
   ),
@@ -68,7 +68,7 @@ export const countLeakCases: Case[] = [
     ['50 an hour'],
   ),
   shape(
-    'a leak older than the retention is found, with the doubt stated',
+    'a leak older than the retention is found, with a caveat',
     { span: '1d', age: '20d', values: { goroutines: (hours) => 9200 + 25 * hours } },
     [GOROUTINES],
     ['the same rate is assumed'],
@@ -87,7 +87,7 @@ export const countLeakCases: Case[] = [
 
 export const memoryGrowthCases: Case[] = [
   {
-    name: 'F3: the leader gains 16 MB in four days under 1 GiB, and its standby nothing',
+    name: 'the leader gains 16 MB in four days under 1 GiB, and its standby nothing',
     objects: (b) => {
       const manifests = running(b, AUTOMATION, {
         replicas: 2,
@@ -107,7 +107,7 @@ export const memoryGrowthCases: Case[] = [
     expected: growth('info'),
     says: [
       '3.8 MiB a day',
-      'Its 1 GiB limit is about 8 months away',
+      'reach its 1 GiB limit in about 8 months',
       "Lengthen the automations' intervals",
     ],
   },
@@ -115,13 +115,13 @@ export const memoryGrowthCases: Case[] = [
     'a limit four days away is a warning',
     { span: '2d', memory: (hours) => 160 + 6 * hours },
     growth('warning'),
-    ['about 4 days away'],
+    ['limit in about 4 days'],
   ),
   shape(
     'a limit hours away is critical',
     { span: '4h', memory: (hours) => 200 + 100 * hours },
     growth('critical'),
-    ['about 4 hours away'],
+    ['limit in about 4 hours'],
   ),
   shape(
     'with no limit there is no deadline',
@@ -142,7 +142,7 @@ export const memoryGrowthCases: Case[] = [
     [],
   ),
   shape(
-    'F4: a sawtooth to 200 MiB every 45 minutes is healthy',
+    'a sawtooth to 200 MiB every 45 minutes is healthy',
     { span: '3d', memory: (hours) => 70 + 130 * tooth(hours, 0.75) },
     [],
     [],
@@ -171,7 +171,7 @@ export const lookAlikeCases: Case[] = [
     ),
   ),
   shape(
-    'a mild rise in an old process whose start is out of sight',
+    'a mild rise in an old process that started before the metrics begin',
     {
       span: '7d',
       age: '60d',
@@ -180,7 +180,7 @@ export const lookAlikeCases: Case[] = [
     [],
   ),
   shape(
-    'a busy morning in an old process whose start is out of sight',
+    'a busy morning in an old process that started before the metrics begin',
     { span: '6h', age: '30d', values: { goroutines: (hours) => 900 + 100 * hours } },
     [],
   ),

@@ -59,7 +59,7 @@ export const neverReconciledCases: Case[] = [
     expected: [],
   },
   {
-    name: 'only suspended when it was created so',
+    name: 'an object that was created suspended is reported only as suspended',
     age: '1h',
     objects: (b) => [...b.flux(), b.automation('web', { ...NEW, spec: { suspend: true } })],
     expected: ['info suspended web'],

@@ -70,7 +70,7 @@ export const policyFailingCases: Case[] = [
     expected: [],
   },
   {
-    name: 'only the failing scan is reported, not the policy that it starves',
+    name: 'only the failing scan is reported, not the policy that has no tags because of it',
     objects: (b) => [
       ...b.flux(),
       b.repository('web', { failure: { reason: 'AuthenticationFailed', message: 'no secret' } }),

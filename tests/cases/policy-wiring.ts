@@ -30,13 +30,13 @@ export const policyOrphanedCases = about('chain', [
     'info policy-orphaned/namespace',
   ]),
   when(
-    'and a workload runs an older tag',
+    'the automation is in another namespace, and a workload runs an older tag',
     stoppedAt('committed', { automation: ELSEWHERE }),
     ['warning policy-orphaned/namespace'],
     { says: ['Deployment apps/web has 1.0.0'] },
   ),
   when(
-    'and a marker names the policy',
+    'the automation is in another namespace, and a marker names the policy',
     { automation: ELSEWHERE },
     ['warning policy-orphaned/namespace'],
     { files: { 'apps/web.yaml': manifestText() }, says: ['apps/web.yaml:6'] },
@@ -44,9 +44,14 @@ export const policyOrphanedCases = about('chain', [
   when('no selector matches it', { automation: FOR_TEAM }, ['info policy-orphaned/selector'], {
     versions: MODERN,
   }),
-  when('quiet when one does', { automation: FOR_TEAM, policy: { labels: { team: 'a' } } }, [], {
-    versions: MODERN,
-  }),
+  when(
+    'quiet when a selector matches the policy',
+    { automation: FOR_TEAM, policy: { labels: { team: 'a' } } },
+    [],
+    {
+      versions: MODERN,
+    },
+  ),
   when('quiet when its automation is only suspended', { automation: { spec: { suspend: true } } }),
 ]);
 
@@ -87,7 +92,7 @@ export const policySuspectCases = about('chain', [
     'warning policy-suspect/unordered-tags',
   ]),
   when(
-    'nor do they behind a branch name',
+    'commit ids after a branch name have no order',
     choosing('main-f9b1234', ['main-f9b1234', 'main-a12b345'], alphabetical()),
     ['warning policy-suspect/unordered-tags'],
   ),
@@ -183,13 +188,13 @@ export const policySuspectCases = about('chain', [
     }),
   ),
   when(
-    'a scan holds a tag that it should prefer',
+    'a scan found a tag that the policy should have selected',
     { tags: ['1.2.0', '1.1.0'] },
     ['warning policy-suspect/not-reevaluated'],
-    { says: ['holds 1.2.0'] },
+    { says: ['found 1.2.0'] },
   ),
   {
-    ...when('quiet just after that scan', {}),
+    ...when('quiet just after a scan finds a better tag', {}),
     objects: (b) =>
       chain(b, {
         repository: {
@@ -203,7 +208,7 @@ export const policySuspectCases = about('chain', [
     'quiet when the newer tag is out of range',
     choosing('1.1.0', ['2.0.0', '1.1.0'], semver('1.x')),
   ),
-  when('quiet when the selected tag is not among the ten', {
+  when('quiet when the selected tag is not among the ten tags that Flux lists', {
     tag: '1.10.0',
     tags: ['1.9.0', '1.8.0'],
   }),
@@ -240,7 +245,7 @@ export const tagUnstableCases = about('chain', [
     { says: ['Deployment apps/web still runs it'], age: '10m' },
   ),
   when(
-    'quiet when that tag is merely not among the ten',
+    'quiet when the running tag is only missing from the ten tags that Flux lists',
     stoppedAt('committed', {
       automation: { spec: { suspend: true } },
       repository: {
@@ -259,13 +264,13 @@ export const tagUnstableCases = about('chain', [
     policy: { previous: '1.2.0' },
     repository: { spec: { exclusionList: ['^1\\.2\\.0$'] } },
   }),
-  when('quiet once it is a day old', { selected: '2d', policy: { previous: '1.2.0' } }),
+  when('quiet once a downgrade is a day old', { selected: '2d', policy: { previous: '1.2.0' } }),
   when(
     'the tag was built from the automation’s own commit',
     choosing(`main-${PUSH.slice(0, 8)}-7`, [], BUILT),
     ['warning tag-unstable/build-loop'],
   ),
-  when('quiet when it was built from another', choosing('main-0123abcd-7', [], BUILT)),
+  when('quiet when the tag was built from another commit', choosing('main-0123abcd-7', [], BUILT)),
 ]);
 
 const counting =

@@ -37,7 +37,7 @@ const cases: Case[] = [
     name: 'no tag matches, and it says Ready',
     objects: (b) => [provider(b, null), resourceSet(b)],
     expected: ['critical policy-failing/no-matching-tag web'],
-    says: ['deletes what it made'],
+    says: ['deletes the objects that it created'],
   },
   {
     name: 'its scan hangs',

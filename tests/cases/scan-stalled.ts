@@ -63,7 +63,7 @@ export const scanStalledCases: Case[] = [
     expected: [],
   },
   {
-    name: 'quiet for one just resumed',
+    name: 'quiet for a repository that was just resumed',
     objects: (b) => [...b.flux(), b.repository('web', { scanned: '3d', edited: true })],
     expected: [],
   },

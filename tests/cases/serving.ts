@@ -113,7 +113,7 @@ const cases: Case[] = [
     says: ['ResourceQuota'],
   },
   {
-    name: 'suspending the policy mends no rollout',
+    name: 'a stuck rollout is still reported when the policy is suspended',
     age: '6m',
     objects: (b) => [
       ...chain(b, { ...ROLLING, policy: { spec: { suspend: true } } }),
@@ -139,7 +139,7 @@ const cases: Case[] = [
     expected: [],
   },
   {
-    name: 'quiet when the failure was the tag before’s',
+    name: 'quiet when the failure belongs to the previous tag',
     objects: (b) => [
       ...chain(b, { ...SCALED_DOWN, selected: '20s' }),
       ...flagger(b, 'Failed', '1.0.0', '2h'),
@@ -173,7 +173,7 @@ const cases: Case[] = [
     ['metric failed', 'stable version still serves'],
   ),
   {
-    name: 'one that borrows a Deployment’s template was aborted',
+    name: 'an Argo Rollout that uses a Deployment’s template was aborted',
     objects: (b) => [
       ...chain(b, SCALED_DOWN),
       argoRollout(

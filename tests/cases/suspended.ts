@@ -32,7 +32,7 @@ export const suspendedCases: Case[] = [
     says: ['keep writing'],
   },
   {
-    name: 'each link from the commit to the release counts',
+    name: 'every suspended object between the commit and the release is reported',
     objects: (b) => [
       ...b.flux(),
       b.automation(),

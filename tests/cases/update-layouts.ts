@@ -89,7 +89,7 @@ export const updateLayoutCases = about('chain', [
     expected: delay('warning', 'workload-behind', 'lts'),
   },
   {
-    name: 'a faulty marker in another cluster’s tree explains nothing',
+    name: 'a faulty marker in another cluster’s folder does not hide an outdated workload',
     files: {
       'apps/web/a.yaml': manifestText(),
       'other/a.json': '{"image": "web:1"} # {"$imagepolicy": "apps:web"}',
@@ -109,7 +109,7 @@ export const updateLayoutCases = about('chain', [
     expected: [],
   },
   {
-    name: 'quiet when a stray copy runs here of what is applied to another cluster',
+    name: 'quiet for a local copy of a workload that Flux applies to another cluster',
     objects: (b) =>
       chain(
         b,
@@ -121,7 +121,7 @@ export const updateLayoutCases = about('chain', [
     expected: [],
   },
   {
-    name: 'quiet when the workload’s Kustomization is out of sight',
+    name: 'quiet when the workload’s Kustomization is not visible',
     objects: (b) => chain(b, stoppedAt('applied', { kustomization: false })),
     expected: [],
   },

@@ -56,7 +56,7 @@ export const updateNotDeployedCases = about('chain', [
     ),
   ),
 
-  when('the automation has not taken the tag up', stoppedAt('committed'), 'not-committed'),
+  when('the automation has not picked up the tag', stoppedAt('committed'), 'not-committed'),
   when(
     'the automation saw the tag and pushed nothing',
     stoppedAt('fetched', { automation: { pushed: '9d' } }),
@@ -66,7 +66,7 @@ export const updateNotDeployedCases = about('chain', [
   when('quiet when it pushed nothing, and the tag runs', { automation: { pushed: '9d' } }),
   when('quiet behind a suspended automation', stoppedAt('committed', { automation: SUSPENDED })),
   when(
-    'quiet behind one that was just resumed',
+    'quiet behind an automation that was just resumed',
     stoppedAt('committed', { automation: { edited: true, ran: '9h' } }),
   ),
   when('quiet behind a stalled automation', stoppedAt('committed', { automation: { ran: '5h' } })),
@@ -77,7 +77,7 @@ export const updateNotDeployedCases = about('chain', [
     }),
   ),
   when(
-    'suspending the scan mends nothing further on',
+    'an outdated workload is still reported when the scan is suspended',
     stoppedAt('running', { repository: SUSPENDED }),
     'workload-behind',
   ),
@@ -158,7 +158,7 @@ export const updateNotDeployedCases = about('chain', [
     'apply-failing',
   ),
   when(
-    'it is failing, and no workload is in sight',
+    'it is failing, and no workload is visible',
     stoppedAt('applied', { workload: false, kustomization: { failure: BUILD_FAILED } }),
     'apply-failing',
   ),
@@ -202,7 +202,7 @@ export const updateNotDeployedCases = about('chain', [
     when(`quiet when a ${kind} is current`, { workload: { kind } }),
   ]),
   when('an init container is behind', { workload: { init: OLD_IMAGE } }, 'workload-behind'),
-  when('quiet when a container is on a line that the policy leaves out', {
+  when('quiet when a container runs a version outside the range of the policy', {
     workload: { init: `${IMAGE}:0.9.0` },
   }),
   when(

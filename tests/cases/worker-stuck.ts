@@ -22,7 +22,7 @@ const failing = {
 
 export const workerStuckCases: Case[] = [
   {
-    name: 'F1: one automation hangs for 11 hours on a throttled controller',
+    name: 'one automation hangs for 11 hours on a throttled controller',
     objects: (b) => [...flux(b), b.automation('web', { ran: '11h' }), ...b.automations(5)],
     signals: load({
       longestRun: hungFor(11),
@@ -45,7 +45,7 @@ export const workerStuckCases: Case[] = [
     ],
   },
   {
-    name: 'F1: four hung automations hold every worker, and the rest queue behind them',
+    name: 'four hung automations hold every worker, and the rest queue behind them',
     objects: (b) => [
       ...flux(b),
       ...b.automations(4, { ran: '5h10m' }, 'hung'),
@@ -123,7 +123,7 @@ export const workerStuckCases: Case[] = [
     expected: [],
   },
   {
-    name: 'metrics that stopped an hour ago are a blind spot, not a verdict',
+    name: 'metrics that stopped an hour ago are a blind spot, not a finding',
     versions: CURRENT,
     objects: (b) => [...flux(b), b.automation()],
     signals: load({ longestRun: hungFor(11) }, { until: '1h' }),

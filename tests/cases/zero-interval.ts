@@ -7,13 +7,13 @@ export const zeroIntervalCases: Case[] = [
     expected: ['info zero-interval web'],
   },
   {
-    name: 'an image repository with none finds no new tag',
+    name: 'an image repository with a zero interval finds no new tag',
     objects: (b) => [...b.flux(), b.repository('web', { spec: { interval: '0s' }, scanned: '9h' })],
     expected: ['warning zero-interval web'],
     says: ['interval of 0s'],
   },
   {
-    name: 'unless a Receiver asks for its scans',
+    name: 'a zero interval is only info when a Receiver triggers the scans',
     objects: (b) => [
       ...b.flux(),
       b.receiver(),

@@ -10,8 +10,8 @@ export function buildAdviceVerdict(advice: Advice): Verdict<never> {
   const { title, summary, action, tradeOff, harm, evidence, measured, edits } = advice;
   const basis =
     measured.length > 0
-      ? say`Measured: ${ownWords(measured.join(', '))}. The rest is modelled.`
-      : say`Modelled from the specs alone.`;
+      ? say`Measured: ${ownWords(measured.join(', '))}. The other figures are estimates.`
+      : say`Estimated from the objects' specs. Nothing was measured.`;
   // `fix.patch` is applied to the finding's own object, so an edit to any other object has to name it.
   const [first] = edits;
   const patch =
@@ -30,7 +30,7 @@ export function buildAdviceVerdict(advice: Advice): Verdict<never> {
     summary,
     since: null,
     evidence: [
-      ...(harm ? [{ label: 'Harm', value: harm }] : []),
+      ...(harm ? [{ label: 'Current impact', value: harm }] : []),
       ...evidence,
       { label: 'Basis', value: basis },
     ],

@@ -32,13 +32,16 @@ export function buildFailureVerdict<Cause extends string>(
     evidence.push({ label, value: describeMoment(since, now) });
   }
   if (!retries)
-    evidence.push({ label: 'Retries', value: say`None until something it depends on changes` });
+    evidence.push({
+      label: 'Retries',
+      value: say`Flux will not retry until this object, or an object that it depends on, changes`,
+    });
 
   return {
     cause,
     severity: isNew ? 'info' : nature && retries ? 'warning' : 'critical',
     title,
-    summary: say`${nameOf(object)} ${problem}.${isNew ? ' This has only just begun, and Flux is retrying.' : ''}`,
+    summary: say`${nameOf(object)} ${problem}.${isNew ? ' The failure has only just started, and Flux is retrying.' : ''}`,
     since,
     evidence,
     fix,

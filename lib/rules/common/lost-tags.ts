@@ -82,8 +82,8 @@ export const downgrade: Check<App, Cause> = (context, policy) => {
   return {
     cause: 'downgrade',
     severity: 'warning',
-    title: 'A tag is gone, so an older one was selected',
-    summary: say`${earlier} is gone from the registry, so ${ownWords(FLUX_KINDS[policy.kind].noun)} ${named(policy)} went back to ${dataOf(policy, selected.tag)}.${describeStillRunning(context, policy, before)}`,
+    title: 'An older tag was selected because a newer tag is gone',
+    summary: say`Tag ${earlier} is gone from the registry, so ${ownWords(FLUX_KINDS[policy.kind].noun)} ${named(policy)} went back to ${dataOf(policy, selected.tag)}.${describeStillRunning(context, policy, before)}`,
     since: at,
     evidence: [
       { label: 'Ordering', value: dataOf(policy, policy.ordering) },
@@ -91,16 +91,16 @@ export const downgrade: Check<App, Cause> = (context, policy) => {
         ? [
             {
               label: 'Reflector restarted',
-              value: say`${formatAge(at - startedAt)} before, ${describeMoment(startedAt, snapshot.now)}`,
+              value: say`${describeMoment(startedAt, snapshot.now)}, which is ${formatAge(at - startedAt)} before the older tag was selected`,
             },
           ]
         : []),
     ],
     fix: {
-      text: say`If ${earlier} was not meant to go, push it again and rescan; a cleanup rule of the registry may have deleted it. ${
+      text: say`A cleanup rule in the registry may have deleted ${earlier}. If you still need that tag, push it again and rescan the image. ${
         isPolicy
-          ? 'Meanwhile, suspend the automation if it has not pushed yet.'
-          : 'If the app cannot go back, release a version above it.'
+          ? 'If the automation has not committed the older tag yet, suspend the automation until then.'
+          : 'If the app cannot be downgraded safely, release a higher version.'
       }`,
       command: commandOn(
         snapshot,
@@ -141,13 +141,13 @@ export const runningTagGone: Check<App, Cause> = (context, policy) => {
     title: 'A running tag is gone from the registry',
     summary: dataOf(
       [gone.workload, repository],
-      say`${tag} is gone from the registry. ${nameOf(gone.workload)} still runs it, and a new pod may fail to pull it.`,
-      say`A tag of ${named(policy)} that still runs is gone from the registry. The details lie in a namespace that you may not see.`,
+      say`Tag ${tag} is gone from the registry. ${nameOf(gone.workload)} still runs it, and a new pod may fail to pull it.`,
+      say`A workload still runs a tag of ${named(policy)} that is gone from the registry. The details are in a namespace that you do not have access to.`,
     ),
     since: null,
     evidence: [{ label: 'Tags scanned', value: dataOf(repository, latestTags.join(', ')) }],
     fix: {
-      text: say`Push it again, or move the workload on to a tag that exists. Have the registry's cleanup keep the tags that run.`,
+      text: say`Push the tag again, or update the workload to a tag that exists. Then change the registry's cleanup rules to keep tags that are in use.`,
     },
   };
 };
@@ -188,12 +188,12 @@ export const tagListVaries: Check<ImageRepository, Cause> = (context, repository
   return {
     cause: 'tag-list-varies',
     severity: 'warning',
-    title: 'Registry gives differing lists of tags',
-    summary: say`The scans of ${named(repository)} keep changing between lists of ${Math.min(...counts)} to ${Math.max(...counts)} tags. A scan that lacks the newest tag moves its policies back.`,
+    title: 'Registry returns inconsistent tag lists',
+    summary: say`Scans of ${named(repository)} keep switching between different tag lists, with ${Math.min(...counts)} to ${Math.max(...counts)} tags. Whenever a scan misses the newest tag, the policies that use this repository go back to an older tag.`,
     since: null,
     evidence: [{ label: 'Tags found', value: ownWords(counts.join(', ')) }],
     fix: {
-      text: say`Scan the registry itself, not a cache or a mirror. If it is the registry, ask its operator about stale replicas or paging, and delete old tags that no workload runs, so that the list fits one page.`,
+      text: say`If spec.image points at a cache or a mirror, point it at the original registry. Otherwise ask the registry's operator to check for out-of-date replicas and pagination problems. Deleting old tags that no workload runs can also help, because the list then fits on one page.`,
     },
   };
 };

@@ -44,13 +44,13 @@ export function wrongImage(context: Context, policy: ImagePolicy): Verdict<'wron
     return {
       cause: 'wrong-image',
       severity: 'warning',
-      title: 'Marked line holds another image than its policy',
-      summary: say`The line at ${dataOf(policy, formatFileLine(marker))} is for ${other}, but policy ${named(policy)} follows ${own}. ${isTag ? 'It would get a tag of that image.' : 'The automation would replace the image, not only its tag.'}`,
+      title: 'Marker names a policy for a different image',
+      summary: say`The line at ${dataOf(policy, formatFileLine(marker))} uses the image ${other}, but its marker names policy ${named(policy)}, which follows ${own}. ${isTag ? 'The automation would write a tag that belongs to the wrong image.' : 'The automation would replace the whole image name, as well as the tag.'}`,
       since: null,
       location: marker,
       evidence: buildMarkerEvidence(policy, [marker]),
       fix: {
-        text: say`Name the policy that follows ${other}, or correct the image here or in the ImageRepository.`,
+        text: say`Change the marker to name the policy that follows ${other}. If the image name is the mistake, correct it on this line or in the ImageRepository.`,
       },
     };
   });
@@ -67,12 +67,12 @@ export function overridden(context: Context, policy: ImagePolicy): Verdict<'over
       cause: 'overridden',
       severity: isIntentional ? 'info' : 'warning',
       title: 'Marked line is overridden',
-      summary: say`The line at ${dataOf(policy, formatFileLine(by))} overrides the marked one at ${dataOf(policy, formatFileLine(marker))}, so the tags of policy ${named(policy)} do not reach that workload.`,
+      summary: say`The line at ${dataOf(policy, formatFileLine(by))} overrides the marked line at ${dataOf(policy, formatFileLine(marker))}, so the tags that policy ${named(policy)} selects do not reach the workload.`,
       since: null,
       location: by,
       evidence: buildMarkerEvidence(policy, [marker]),
       fix: {
-        text: say`Leave it if that is a pin. Otherwise remove the setting, or give its line a marker too.`,
+        text: say`If the override pins a version on purpose, no action is needed. Otherwise remove the override, or add a marker to that line too.`,
       },
     }));
 }

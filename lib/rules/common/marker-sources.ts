@@ -35,7 +35,9 @@ export function buildMarkerEvidence(owner: Subject, markers: Marker[]): RichEvid
     .slice(0, MARKERS_SHOWN)
     .map((marker) => ({ label: formatFileLine(marker), value: dataOf(owner, marker.text) }));
   const more = markers.length - shown.length;
-  return more > 0 ? [...shown, { label: 'Likewise', value: say`${more} more` }] : shown;
+  return more > 0
+    ? [...shown, { label: 'Other markers', value: say`${more} more with the same problem` }]
+    : shown;
 }
 
 /** A cluster gets one finding for all the markers that share a fault. Manifests get one for each line to correct. */
@@ -112,17 +114,18 @@ function unknownPolicy(context: Context, source: Source): Verdict<Cause>[] {
   return buildMarkerVerdicts<Cause>(context, found, (first, markers) => {
     if (!first.policy) return null;
     const hasVariable = markers.some(({ policy }) => policy && keyOf(policy).includes('$'));
-    const others: Text = markers.length > 1 ? say`, as do ${markers.length - 1} more` : say``;
+    const others: Text =
+      markers.length > 1 ? say` In total, ${markers.length} markers name a missing policy.` : say``;
     return {
       cause: 'unknown-policy',
       severity: 'warning',
-      title: 'Marker names no existing policy',
-      summary: say`The marker at ${dataOf(source, formatFileLine(first))} names a policy that does not exist, ${dataOf(source, keyOf(first.policy))}${others}. Flux skips such a marker without a word.`,
+      title: 'Marker names a policy that does not exist',
+      summary: say`The marker at ${dataOf(source, formatFileLine(first))} names policy ${dataOf(source, keyOf(first.policy))}, which does not exist. Flux ignores the marker and reports no error.${others}`,
       since: null,
       location: first,
       evidence: buildMarkerEvidence(source, markers),
       fix: {
-        text: say`Correct the name, create the policy, or remove the marker.${hasVariable ? ' Variables are not substituted in markers, since the automation reads Git as it is.' : ''}`,
+        text: say`Correct the policy name in the marker, create the policy, or remove the marker.${hasVariable ? ' Variables are not substituted in markers, because the automation reads the files exactly as they are in Git.' : ''}`,
       },
     };
   });
@@ -134,12 +137,12 @@ function malformed(context: Context, source: Source): Verdict<Cause>[] {
     cause: 'malformed',
     severity: 'warning',
     title: 'Marker is malformed',
-    summary: say`Flux ignores the marker at ${dataOf(source, formatFileLine(first))}: ${dataOf(source, first.problem?.why ?? '')}.${markers.length > 1 ? say` There are ${markers.length} such markers.` : ''}`,
+    summary: say`Flux ignores the marker at ${dataOf(source, formatFileLine(first))}: ${dataOf(source, first.problem?.why ?? '')}.${markers.length > 1 ? say` In total, ${markers.length} markers are malformed.` : ''}`,
     since: null,
     location: first,
     evidence: buildMarkerEvidence(source, markers),
     fix: {
-      text: say`Write it after the value, on the same line, as # {"$imagepolicy": "namespace:name"}. Add :tag, :name or :digest for one part alone.`,
+      text: say`Put the marker after the value, on the same line, in this form: # {"$imagepolicy": "namespace:name"}. To update only one part of the image, add :tag, :name or :digest after the policy name.`,
     },
   }));
 }
@@ -178,7 +181,7 @@ export function checkMarkersReadable(context: Context): Omit<RichBlindSpot, 'clu
       const names = [...new Set(alike.map(({ source }) => keyOf(source)))];
       return {
         source: 'markers',
-        message: say`Cannot see every marker of ${names.length > 1 ? 'GitRepositories' : 'GitRepository'} ${listOfSources(alike)}. ${alike[0]?.whyIncomplete ?? ''} This limits marker-problem. Pass --checkout NAMESPACE/NAME=DIR, or --no-markers to do without.`,
+        message: say`Cannot see every marker of ${names.length > 1 ? 'GitRepositories' : 'GitRepository'} ${listOfSources(alike)}. ${alike[0]?.whyIncomplete ?? ''} Missing or incorrect markers may go unreported. Pass --checkout NAMESPACE/NAME=DIR to read a local clone, or --no-markers to skip the marker checks.`,
         namespaces: [...new Set(users.map(({ namespace }) => namespace))],
       };
     },

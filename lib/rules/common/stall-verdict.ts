@@ -62,20 +62,20 @@ function buildRestartFix(context: Context, stall: Stall): RichFix {
   );
   if (isMeasured && cause === null) {
     return {
-      text: say`Reconcile it. If that goes unanswered, restart ${controllerName(controller)}.`,
+      text: say`Reconcile the ${noun}. If it still does not run, restart ${controllerName(controller)}.`,
       command,
     };
   }
   const reason: Text =
     cause === 'workers-exhausted'
-      ? say`it would only join the queue`
-      : say`one ${noun} never runs twice at once`;
+      ? say`the request would wait in the same queue`
+      : say`Flux does not start the ${noun} again until its current run ends`;
   const caution =
     cause === null
-      ? 'Run tagtrail serve for a few minutes to see whether the queue moves. If it does not, restart'
+      ? 'Run tagtrail serve for a few minutes to see whether the controller finishes any work. If it does not, restart'
       : 'Restart';
   return {
-    text: say`${caution} ${controllerName(controller)}: only that frees a hung worker. Reconciling will not help, because ${reason}.`,
+    text: say`${caution} ${controllerName(controller)}, which is the only way to free a hung worker. Reconciling will not help, because ${reason}.`,
     command,
   };
 }
@@ -91,7 +91,7 @@ function explain(
       title: 'Stalled behind a controller that is down',
       because: say`${controllerName(outage.subject)} is down.`,
       fix: {
-        text: say`Bring ${controllerName(outage.subject)} back; it then catches up by itself.`,
+        text: say`Get ${controllerName(outage.subject)} running again. It will then catch up on the missed ${run}s automatically.`,
       },
       causedBy: { code: 'controller-down', subject: outage.subject },
     };
@@ -104,9 +104,9 @@ function explain(
     case 'controller-down':
       return {
         title: 'Stalled with no controller watching',
-        because: say`No controller watches its namespace and labels any more.`,
+        because: say`No running controller watches objects with this namespace and these labels.`,
         fix: {
-          text: say`Restore the shard that served it, or give it labels that a running one selects.`,
+          text: say`Restore the controller shard that used to handle this object, or change the object's labels to match a running controller's --watch-label-selector.`,
         },
       };
     case 'hung-run':
@@ -115,7 +115,7 @@ function explain(
         because: stall.schedule.started
           ? say`The ${run} has hung.`
           : stall.isMeasured
-            ? say`Its controller's metrics show a hung ${run}.`
+            ? say`The controller's metrics show a hung ${run}.`
             : say`A ${run} has most likely hung.`,
         fix,
         causedBy,
@@ -124,8 +124,8 @@ function explain(
       return {
         title: `Stalled with every worker stuck in a ${run}`,
         because: stall.isMeasured
-          ? say`Hung ${run}s hold every worker of its controller.`
-          : say`It looks as if hung ${run}s hold every worker of its controller.`,
+          ? say`All of the controller's workers are blocked by hung ${run}s.`
+          : say`All of the controller's workers are probably blocked by hung ${run}s.`,
         fix,
         causedBy,
       };
@@ -133,12 +133,12 @@ function explain(
       if (stall.isMeasured)
         return {
           title: 'Stalled though its controller is idle',
-          because: say`The controller seems to have lost track of it.`,
+          because: say`The controller is idle, so it seems to have stopped scheduling this object.`,
           fix,
         };
       return {
         title: 'Stalled or far behind',
-        because: say`It has hung, or waits in a very slow queue.`,
+        because: say`Either a ${run} has hung, or the next ${run} is waiting in a very slow queue.`,
         fix,
       };
   }
@@ -174,8 +174,8 @@ export function buildStallVerdict(
     !sourceOf(context.snapshot, object.kind, null)
   ) {
     evidence.push({
-      label: 'Doubt',
-      value: say`Only the namespaces given with -n are in sight. A long queue from others would look the same.`,
+      label: 'Caveat',
+      value: say`Tagtrail reads only the namespaces given with -n. A long queue of work from other namespaces would look the same as this stall.`,
     });
   }
   return {

@@ -1,0 +1,34 @@
+import type { Kind } from '@/lib/model/kinds';
+
+type Input = Kind | 'metrics';
+
+const WEBHOOK_ROUTE = 'The network route to webhook Receivers was not fully checked.';
+
+const SKIPPED_CHECKS: Partial<Record<Input, string>> = {
+  ImageUpdateAutomation: 'Automations were not checked for stalls, failures or setup problems.',
+  ImageRepository: 'Registry scans were not checked.',
+  ImagePolicy: 'Tag selection and the deployment of new tags were not checked.',
+  GitRepository: 'Git settings and the fetching of new commits were not checked.',
+  Kustomization: 'Tagtrail did not check whether new commits are applied.',
+  HelmRelease: 'Helm releases were not checked.',
+  Receiver: 'Webhook setup was not checked.',
+  ResourceSetInputProvider: 'The tags that Flux Operator selects were not checked.',
+  Deployment: 'Controller health and the tags that Deployments run were not checked.',
+  StatefulSet: 'The tags that StatefulSets run were not checked.',
+  DaemonSet: 'The tags that DaemonSets run were not checked.',
+  CronJob: 'The tags that CronJobs run were not checked.',
+  CustomResourceDefinition: 'Old API versions that could block a Flux upgrade were not checked.',
+  Lease: 'Tagtrail did not check whether each controller has a leader.',
+  Pod: 'Controller crashes and restarts were not checked.',
+  Event: 'Some stalled automations may go unreported.',
+  Service: WEBHOOK_ROUTE,
+  Ingress: WEBHOOK_ROUTE,
+  HTTPRoute: WEBHOOK_ROUTE,
+  NetworkPolicy: WEBHOOK_ROUTE,
+  metrics: 'Controllers were not checked for stuck workers, leaks or CPU throttling.',
+};
+
+/** The sentence in a blind spot that tells the user what went unchecked because an input is unreadable. */
+export function describeSkippedChecks(input: Input): string {
+  return SKIPPED_CHECKS[input] ?? `Checks that need ${input} objects were skipped.`;
+}
