@@ -17,7 +17,7 @@ import { buildFailureVerdict } from './common/failure-verdict';
 import { separateRootCause } from './common/root-causes';
 import { causesIn, type RootCause, type Rule } from './rule';
 
-/** Automations that fail on one thing, such as a Git host, are one incident. */
+/** Groups automations into one incident when they fail for the same reason, such as a Git host outage. */
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
   const { code, cause } = finding;
   const object = objectOf(snapshot, finding);

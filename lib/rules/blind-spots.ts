@@ -1,4 +1,4 @@
-// What could not be seen. A blind spot is neither a pass nor a finding.
+// Finds blind spots: the things that Tagtrail could not check. A blind spot is neither a pass nor a finding.
 import type { Context } from '@/lib/analysis/context';
 import { findMetricsProblems } from '@/lib/analysis/health/metrics-problems';
 import { isFresh } from '@/lib/analysis/health/leader-metrics';
@@ -48,7 +48,7 @@ import { describeSkippedChecks } from './common/skipped-checks';
 
 export type ClusterBlindSpot = Omit<RichBlindSpot, 'cluster'>;
 
-/** The reason, when nothing at all can be read from a cluster. */
+/** Returns the error if nothing at all can be read from the cluster, and null otherwise. */
 export function findUnreachableReason({ sources }: Pick<Snapshot, 'sources'>): string | null {
   const isDead = sources.length > 0 && sources.every(({ state }) => state === 'failing');
   return isDead ? (sources[0]?.error ?? 'The API server did not respond.') : null;
@@ -56,7 +56,7 @@ export function findUnreachableReason({ sources }: Pick<Snapshot, 'sources'>): s
 
 function describeUnreadSources(sources: FeedStatus[]): ClusterBlindSpot[] {
   const [first] = sources;
-  // Pod Events only confirm a guessed cause, so being unable to read them is no blind spot.
+  // Pod Events only help to confirm why a controller restarted, so no check is skipped without them.
   if (!first || first.kind === 'PodEvent') return [];
   const { kind, state, error } = first;
   const { plural, group } = KINDS[kind];
@@ -101,7 +101,7 @@ function checkControllerClocks({ snapshot }: Context): ClusterBlindSpot[] {
   });
 }
 
-/** Why no verdict can be given on an object, if none can. */
+/** Explains why an object's health cannot be evaluated. Returns null if it can be. */
 export function whyNotEvaluated(context: Context, object: ImageObject): string | null {
   if (isPaused(object)) return null;
   if (object.unreadable.length > 0)
@@ -120,7 +120,10 @@ export function whyNotEvaluated(context: Context, object: ImageObject): string |
     : 'the status does not say when the last run happened';
 }
 
-/** Why all or part of one object cannot be judged. A reason quotes no object, since many share it. */
+/**
+ * Lists the reasons why an object cannot be fully checked. The reasons do not name the object, so that
+ * objects with the same reason can be grouped into one blind spot.
+ */
 export function findEvaluationGaps(context: Context, object: ClusterObject): string[] {
   if (!isImageObject(object)) return [];
   return [
@@ -148,7 +151,7 @@ export function groupGapsIntoBlindSpots(
   );
 }
 
-/** An API that is served in one version cannot be stored in another. */
+/** Objects can be stored in an old API version only if the API server serves more than one version. */
 function mayStoreOldVersions(snapshot: Snapshot): boolean {
   return snapshot.isDump
     ? all(snapshot, 'ImageUpdateAutomation').some(({ apiVersion }) => apiVersion.includes('beta'))
@@ -162,11 +165,12 @@ const madeByResourceSets = indexBy([...WORKLOAD_TABLES, 'HelmRelease'], ({ resou
 /** Whether being unable to read a kind matters on this cluster. */
 function isKindNeeded(context: Context, kind: Kind): boolean {
   const { snapshot } = context;
-  // A ResourceSet's own label shows that there are some. The other optional kinds are missed by the apps that need them.
+  // Input providers matter only if some object has the label that a ResourceSet puts on what it creates.
+  // Other optional kinds are reported as blind spots on the individual apps that need them.
   if (kind === 'ResourceSetInputProvider')
     return madeByResourceSets.group(snapshot, 'any') !== undefined;
   if (kindInfoOf(kind).isOptional) return false;
-  // A dump of a cluster that has only input providers lacks these rightly.
+  // A cluster that uses only input providers has no image automation objects, so its dump has none either.
   const isGitless =
     snapshot.objects.ResourceSetInputProvider.size > 0 &&
     IMAGE_KINDS.every((each) => snapshot.objects[each].size === 0);
@@ -174,12 +178,13 @@ function isKindNeeded(context: Context, kind: Kind): boolean {
   if (NETWORK_KINDS.includes(kind)) return snapshot.objects.Receiver.size > 0;
   if (kind === 'CustomResourceDefinition') return mayStoreOldVersions(snapshot);
   if (!['StatefulSet', 'DaemonSet', 'CronJob'].includes(kind)) return true;
-  // A dump leaves out a kind that the cluster has none of.
+  // A dump does not mention kinds that the cluster has no objects of. A missing workload kind therefore
+  // matters only if some app's workload was not found.
   if (!snapshot.isDump) return APP_KINDS.some((each) => snapshot.objects[each].size > 0);
   return allApps(snapshot).some((policy) => consumersOf(context, policy).length === 0);
 }
 
-/** Whether a source is irrelevant: flux-system is read by default, but Flux turned out to be in another namespace. */
+/** Whether a source watches flux-system only by default, although Flux runs in another namespace. */
 function isUnusedDefaultNamespace(snapshot: Snapshot, { kind, namespace }: FeedStatus): boolean {
   const homes = all(snapshot, 'Deployment').map((controller) => controller.namespace);
   const isOfControllers =
@@ -207,7 +212,10 @@ export function checkSourcesReadable(context: Context): ClusterBlindSpot[] {
   return [...alike.values()].flatMap(describeUnreadSources);
 }
 
-/** The namespaces given with `-n` in which no cluster has anything. Listing a misspelt namespace is not an error in Kubernetes. */
+/**
+ * Finds the namespaces given with `-n` that are empty in every cluster. These are probably misspelt, because
+ * Kubernetes returns an empty list instead of an error for a namespace that does not exist.
+ */
 export function findMissingNamespaces({ snapshot, peers = [] }: Context): string[] {
   const snapshots = [snapshot, ...peers];
   const unlisted = snapshot.sources
@@ -241,7 +249,9 @@ function checkMetricsAvailable(context: Context): ClusterBlindSpot[] {
   return problems.length > 0 ? [{ source: 'metrics', message }] : [];
 }
 
-/** Each is run again by itself, so that a lost connection shows without waiting for the costlier ones. */
+/**
+ * These checks are rerun separately, so that a lost connection is reported without waiting for slower checks.
+ */
 export const BLIND_SPOT_CHECKS: readonly ((context: Context) => ClusterBlindSpot[])[] = [
   checkSourcesReadable,
   checkNamespacesExist,

@@ -27,7 +27,7 @@ import type { Check, Rule } from './rule';
 const CAUSES = ['same-files', 'same-branch'] as const;
 type Cause = (typeof CAUSES)[number];
 
-/** A race now and then costs one retry. */
+/** The number of rejected pushes that deserves a warning. An occasional rejection only costs one retry. */
 const HARMFUL_RACES = 3;
 const MIN_REPEATED_PUSHES = 3;
 
@@ -48,7 +48,7 @@ const indexWriters = cached((snapshot: Snapshot) => {
   };
 });
 
-/** A rival on another cluster is named with that cluster. */
+/** Refers to a competing automation, and includes its cluster if that is not the cluster being checked. */
 function refOf({ snapshot: own }: Context, { snapshot, automation }: Writer): ObjectRef {
   return { ...subjectOf(automation), ...(snapshot !== own && { cluster: snapshot.cluster }) };
 }
@@ -57,7 +57,10 @@ function nameCompetitor(rival: ObjectRef): Text {
   return rival.cluster ? say`${named(rival)} on ${dataOf(rival, rival.cluster)}` : named(rival);
 }
 
-/** A marker names its policy's namespace, so only automations of one namespace can write one line. */
+/**
+ * Finds the policies whose tags both automations write to the same files. A marker includes its policy's
+ * namespace, so only automations in the same namespace can update the same line.
+ */
 function findSharedPolicies(
   context: Context,
   automation: Automation,
@@ -163,12 +166,13 @@ const sameBranch: Check<Automation, Cause> = (context, automation) => {
   const { snapshot, peers = [] } = context;
   const key = branchKeyOf(snapshot, automation, 'push');
   const races = describePushRaces(context, automation);
-  // Clusters often share a branch, each with its own folder, so other clusters count only when pushes race.
+  // Clusters often share a branch on purpose, each with its own folder. Count automations in other clusters
+  // only when pushes are being rejected.
   const clusters = races ? [snapshot, ...peers] : [snapshot];
   const groups = clusters.map((each) => indexWriters(each).byBranch.get(key) ?? []);
   const others = sumBy(groups, ({ length }) => length) - 1;
   if (others < 1) return null;
-  // Other namespaces may be other tenants', so theirs are counted and not named.
+  // Name only the automations in the same namespace, because other namespaces may belong to other tenants.
   const neighbours = (
     indexWriters(snapshot).byNamespace.get(`${key} ${automation.namespace}`) ?? []
   )
@@ -176,7 +180,8 @@ const sameBranch: Check<Automation, Cause> = (context, automation) => {
     .filter((each) => each !== automation);
   const sharedWith = (whom: Text): Text =>
     say`${nameOf(automation)} pushes to the same branch as ${whom}. When two automations push at the same time, one push is rejected and has to be retried.`;
-  // With no races it is only a count of other people's automations, so a tenant gets no finding.
+  // Without rejected pushes, this finding would only tell a tenant how many automations other people have, so
+  // it is hidden from tenants.
   const summary = dataOf(
     clusters.map(({ cluster }) => wholeCluster(cluster)),
     sharedWith(count(others, 'other automation')),

@@ -20,7 +20,7 @@ import { CONTROLLER_STOPPED, CONTROLLER_DEGRADED } from './common/root-causes';
 import { describeLoopingReleases } from './helm-release-stuck';
 import { causesIn, type RootCause, type Rule, type Verdict } from './rule';
 
-/** A controller exits whenever it loses its Lease, so one or two restarts mean little. */
+/** A controller exits whenever it loses its leader election Lease, so one or two restarts are normal. */
 const MIN_RESTARTS = 3;
 const RECENT = HOUR;
 
@@ -33,7 +33,7 @@ const TITLES: Record<TerminationCause, string> = {
 
 function hasRestartProblem(pod: Pod, { reason, at, startedAt }: Termination, now: number): boolean {
   if (pod.waiting === 'CrashLoopBackOff') return true;
-  // `Unknown` is a node that was stopped, which is no fault of the controller's.
+  // The reason `Unknown` means that the node was shut down, which is not a problem with the controller.
   if (at === null || reason === 'Unknown') return false;
   const lasted = startedAt === null ? 0 : at - startedAt;
   // Keep reporting for twice the last uptime, so that a pod that dies every few hours never looks healthy in between.

@@ -18,11 +18,16 @@ import type { Rule } from './rule';
 
 const WINDOW = 20 * MINUTE;
 const THROTTLED_SHARE = 0.25;
-/** Throttled CFS periods a second. The kernel counts at most ten periods a second, and few for an idle container. */
+/**
+ * The minimum number of throttled CPU (CFS) periods per second. The kernel counts up to ten periods a second,
+ * but very few for an idle container, so this minimum rules out idle controllers.
+ */
 const THROTTLED_PER_SECOND = 0.5;
 const NEAR_LIMIT = 0.9;
 
-/** A counter's gain per second in each half of the window, so that one burst cannot decide. */
+/**
+ * Measures a counter's rate per second in each half of the window, so that one burst cannot cause a finding.
+ */
 function measureRates(vitals: LeaderMetrics, metric: Metric, now: number): [number, number] | null {
   const increases = increasesOf(recentPointsOf(vitals, metric));
   const rateIn = (from: number, to: number): number => {

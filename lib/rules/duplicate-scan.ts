@@ -44,9 +44,10 @@ function findUsers(
 }
 
 /**
- * Equal for repositories that could be one, among those with the same image and settings. Two namespaces may be two
- * tenants, so they share a scan only when one owner has both, in one environment. Credentials are never shared: the
- * same Secret name in another namespace is another Secret.
+ * Builds a key that is equal for repositories that can safely be merged, given that their image and settings
+ * match. Different namespaces may be different tenants, so they are merged only if they have the same owner
+ * and environments. Repositories with credentials are never merged across namespaces, because Secrets with
+ * the same name in two namespaces are different Secrets.
  */
 function buildScanKey(context: Context, repository: Repository): string {
   const controller = controllerOf(context.snapshot, repository);
@@ -61,11 +62,11 @@ function buildScanKey(context: Context, repository: Repository): string {
   ]);
 }
 
-/** Whether removing a repository would affect nothing but its owner's policies, which the edits point elsewhere. */
+/** Whether a repository can be removed safely: only its owner's policies use it, and those can be repointed. */
 function isRemovable(context: Context, repository: Repository): boolean {
   const { snapshot } = context;
   return (
-    // Policies in other namespaces may use it, and Tagtrail may not see all of them.
+    // A shared repository may be used by policies in namespaces that Tagtrail cannot read.
     repository.sharedWith.length === 0 &&
     // A Receiver fails when a target is missing, and the kept repository might get no webhooks.
     receiversOf(snapshot, repository).length === 0 &&
@@ -83,7 +84,7 @@ function planSharing(snapshot: Snapshot, keeper: Repository, duplicates: Reposit
     .flatMap((each) => policiesFedBy(snapshot, each))
     .filter(({ namespace }) => namespace !== keeper.namespace);
   const byNamespace = new Map(outsiders.map((policy) => [policy.namespace, policy]));
-  // One list for all the duplicates, since a patch replaces it whole.
+  // Build one accessFrom list that covers all the duplicates, because each patch replaces the whole list.
   const isAdmitted = (name: string): boolean =>
     keeper.sharedWith.some(
       ({ matchLabels }) =>
@@ -176,13 +177,13 @@ const byImageAndSettings = indexBy(['ImageRepository'], ({ image, scanSettings }
   `${canonicalImage(image)} ${scanSettings}`,
 ]);
 
-/** For each repository that repeats another's scan, the one to keep and how to share it. */
+/** Groups repositories that scan the same image, and picks which to keep, which to remove and how to share. */
 const planDeduplication = cachedPair((context: Context, group: IndexGroup) => {
   const { snapshot } = context;
   const alike = groupBy(byImageAndSettings.members(snapshot, group).filter(isRunning), (each) =>
     buildScanKey(context, each),
   );
-  // Keep the one that works and notices a push soonest.
+  // Prefer to keep a repository that scans successfully and notices new tags soonest.
   const waitOf = (each: Repository): number =>
     findWebhookCoverage(context, each).state === 'firing' ? 0 : each.interval;
   const bestFirst = (a: Repository, b: Repository): number =>

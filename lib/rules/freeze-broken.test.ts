@@ -6,7 +6,7 @@ import { builderFor } from '@/tests/support/manifests';
 
 const b = builderFor('2.8', () => NOW);
 
-/** The workload's spec changed ten minutes ago. With no configuration, its environment is the cluster's name. */
+/** Returns the freeze-broken findings for a workload in prod whose spec changed ten minutes ago. */
 function broken(parts: Parts, environment: string, frozenFor: string) {
   const managedFields = [
     { manager: 'kustomize-controller', time: b.ago('10m'), fieldsV1: { 'f:spec': {} } },

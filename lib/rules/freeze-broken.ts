@@ -14,7 +14,10 @@ import { say, type Text } from '@/lib/text/spans';
 import { freezeEvidence } from './common/hold-evidence';
 import { forKinds, type Rule } from './rule';
 
-/** A workload's spec changes for other reasons too, so something else has to show that its tag did. */
+/**
+ * Whether the workload's tag changed after `since`. A change to its spec is not enough to prove that, because
+ * specs change for other reasons too.
+ */
 function changedTagSince(
   context: Context,
   app: App,
@@ -29,7 +32,8 @@ function changedTagSince(
   const written =
     writer.kind === 'ImageUpdateAutomation' ? writer.observedPolicies?.[app.name] : writer.selected;
   const pushedAt = writer.kind === 'ImageUpdateAutomation' ? (writer.lastPush?.at ?? 0) : 0;
-  // A tag that Flux did not write was put there by hand. One that it did may have been on its way.
+  // The tag counts as changed if it is not the tag that Flux wrote, so someone set it by hand, or if Flux
+  // pushed it shortly before the freeze or later.
   return (
     written != null &&
     (specHasImage({ images }, written) === false || pushedAt > since - STAGE_GRACE)

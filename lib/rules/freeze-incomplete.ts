@@ -10,7 +10,7 @@ import { MINUTE } from '@/lib/text/time';
 import { freezeEvidence } from './common/hold-evidence';
 import { forKinds, type Rule, type Verdict } from './rule';
 
-/** Suspending a large fleet takes a while. The environment's card shows the progress meanwhile. */
+/** The grace period for a new freeze, because suspending many automations takes a while. */
 const TIME_TO_SUSPEND = MINUTE;
 
 const CAUSES = ['not-suspended', 'not-covered', 'exception'] as const;

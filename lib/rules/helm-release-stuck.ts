@@ -21,13 +21,13 @@ import type { Rule } from './rule';
 const CAUSES = ['pending', 'retry-loop', 'retries-exhausted'] as const;
 type Cause = (typeof CAUSES)[number];
 
-/** One more than the first try and the three retries that Flux's examples configure. */
+/** This many failures count as a loop. Flux's examples allow four attempts: the first try and three retries. */
 const RETRY_LOOP_ATTEMPTS = 5;
 const SLACK = 5 * MINUTE;
 
 type StuckState = { cause: Cause; since: number | null };
 
-/** Flux unlocks a pending release by itself, so it counts as stuck only some time after this. */
+/** When the release became pending. Flux normally unlocks such a release, so it is not stuck straight away. */
 function pendingSince(helm: HelmRelease): number | null {
   const { release, released, reconciling } = helm;
   const runningSince = isInProgress(helm) ? reconciling?.changedAt : null;
@@ -46,7 +46,8 @@ function findStuckState(snapshot: Snapshot, helm: HelmRelease): StuckState | nul
   const isExhausted = helm.stalled
     ? ['RetriesExceeded', 'MissingRollbackTarget'].includes(helm.stalled.reason)
     : failure?.message.includes('retries exhausted');
-  // A new spec starts the count again.
+  // Flux resets the retry count when the spec changes, so ignore a release whose new spec is not reconciled
+  // yet.
   if (isExhausted)
     return hasUnobservedSpec(helm)
       ? null
@@ -54,7 +55,7 @@ function findStuckState(snapshot: Snapshot, helm: HelmRelease): StuckState | nul
   const pending = pendingSince(helm);
   if (pending !== null && now - pending > 2 * helm.timeout + SLACK)
     return { cause: 'pending', since: pending };
-  // The failure count survives a success, so the last attempt has to have failed too.
+  // Flux keeps the failure count after a success, so also require that the latest attempt failed.
   const hasJustFailed =
     (helm.released ? helm.released.status === 'False' : helm.release?.status === 'failed') ||
     (failure !== null && /Failed$|Error$/.test(failure.reason) && !isWaitingForInput(failure));
@@ -66,7 +67,9 @@ function findStuckState(snapshot: Snapshot, helm: HelmRelease): StuckState | nul
   return isLooping ? { cause: 'retry-loop', since: null } : null;
 }
 
-/** The releases in a retry loop, as a likely cause of a helm-controller's high memory or CPU use. */
+/**
+ * Lists the releases in a retry loop, which are a likely cause of high memory or CPU use in helm-controller.
+ */
 export function describeLoopingReleases(
   { snapshot }: Context,
   controller: Controller,
@@ -126,7 +129,7 @@ export const helmReleaseStuck: Rule<Cause> = {
   needs: ['HelmRelease'],
   evaluatesManifests: false,
   label: 'Failing',
-  // The release may deploy no app that image automation updates.
+  // The HelmRelease may have nothing to do with image automation, so it does not count as blocking any app.
   blocksApps: false,
   incident: {
     rootCause: (_, { code, cause, object }) => ({ key: `${code} ${object.namespace} ${cause}` }),

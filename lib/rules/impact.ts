@@ -1,4 +1,4 @@
-// Which apps a finding holds up.
+// Works out which apps, owners and environments a finding affects.
 import type { Context } from '@/lib/analysis/context';
 import { placementsOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
 import { findAppsServedBy } from '@/lib/analysis/fleet/writers';
@@ -21,7 +21,10 @@ export function findAppsBlockedBy(context: Context, finding: FindingHead): App[]
   return [...new Set(objects.flatMap((object) => findAppsServedBy(context, object)))];
 }
 
-/** The apps that a finding holds up, or else those that pass through its object. */
+/**
+ * Finds the apps whose updates pass through the finding's Flux object. If the finding is about something
+ * else, such as a controller, finds the apps that it blocks.
+ */
 export function findAppsAffectedBy(context: Context, finding: FindingHead): App[] {
   const object = objectOf(context.snapshot, finding);
   return object ? findAppsServedBy(context, object) : findAppsBlockedBy(context, finding);
@@ -35,7 +38,9 @@ export function findPlacementsAffectedBy(context: Context, finding: FindingHead)
   );
 }
 
-/** Every placement that an owner or environment filter can match on a cluster, with repeats. */
+/**
+ * Lists every owner and environment pair that a filter can match on a cluster. The list may have duplicates.
+ */
 export function* listPlacements(
   context: Context,
   findings: readonly FindingHead[] = [],

@@ -25,19 +25,21 @@ import { forKinds, type Rule } from './rule';
 
 const LONG_INTERVAL = 15 * MINUTE;
 const SUGGESTED_INTERVALS = { ImageRepository: 5 * MINUTE, GitRepository: MINUTE };
-/** What a minute less of waiting, for one app, is worth in requests a day. */
+/** Used to rank advice: saving one app one minute of waiting counts as much as saving 50 requests a day. */
 const BENEFIT_PER_MINUTE_SAVED = 50;
 
 function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): Advice[] {
   const { snapshot } = context;
   const { state, receiver } = findWebhookCoverage(context, source);
   const apps = findDependentApps(snapshot, source).length;
-  // Polling a failing source more often does not help, and a Receiver that cannot be read may already cover it.
+  // Give no advice for a failing source, or when Tagtrail cannot read the Receivers that may already cover
+  // it.
   const isUnsure =
     state === 'none' && !wasKindRead(snapshot, { kind: 'Receiver', namespace: source.namespace });
   if (state === 'firing' || failureOf(source) || isUnsure || apps === 0) return [];
   const interval = SUGGESTED_INTERVALS[source.kind];
-  // A scan's timeout defaults to its interval, so a shorter interval alone could cut a slow scan off.
+  // A scan's timeout defaults to its interval, so shortening only the interval could make slow scans time
+  // out.
   const needed =
     source.kind === 'ImageRepository' ? 2 * Math.max(0, ...runTimesOf(context, source)) : 0;
   const timeout = source.timeout === source.interval &&

@@ -35,7 +35,7 @@ import type { Rule } from './rule';
 
 const SHORT_INTERVAL = 10 * MINUTE;
 const LONG_INTERVAL = HOUR;
-/** A clone costs its host far more than a listing does. */
+/** Used to rank advice: one clone loads the Git host about as much as this many ls-remote calls. */
 const CLONE_WEIGHT = 5;
 
 function describeOverload(context: Context, queue: Queue): Text | null {
@@ -104,7 +104,10 @@ function adviseOnAutomation(
   };
 }
 
-/** Scanning is what finds tags, so it is slowed only behind a Receiver that fires, or under a rate limit. */
+/**
+ * Scanning less often delays new tags, so advise it only if a webhook is working or the registry is rate
+ * limiting.
+ */
 function adviseOnRepository(context: Context, repository: WithInterval<ImageRepository>): Advice[] {
   const { state } = findWebhookCoverage(context, repository);
   const failure = failureOf(repository);
@@ -153,7 +156,8 @@ function adviseOnRepository(context: Context, repository: WithInterval<ImageRepo
               },
             ],
       measured: scanTime === null ? [] : ['scan time'],
-      // The timeout defaults to the interval, and would let a hung scan last as long.
+      // The timeout defaults to the interval. Set it explicitly, or a hung scan could last the whole new
+      // interval.
       edits: [
         buildEdit(repository, {
           spec: {
@@ -168,7 +172,9 @@ function adviseOnRepository(context: Context, repository: WithInterval<ImageRepo
   ];
 }
 
-/** Judged together, since the harm of each depends on all that share its workers. */
+/**
+ * Automations are evaluated per queue, because an overload depends on all automations that share its workers.
+ */
 function adviseOnAutomations(context: Context): Advice[] {
   return QUEUES.ImageUpdateAutomation(context).flatMap((queue) => {
     const hasty = queue.objects

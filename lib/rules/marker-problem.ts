@@ -79,7 +79,7 @@ const missing: Check<ImagePolicy, Cause> = (context, policy) => {
   };
 };
 
-/** Another cluster of the same repository may be the one that writes it. */
+/** When linting, whether an automation of another cluster in the same repository updates this marker. */
 function isWrittenByPeer(
   { files, peers = [] }: Context,
   policy: ImagePolicy,
@@ -201,7 +201,7 @@ export const markerProblem: Rule<Cause> = {
   evaluatesManifests: true,
   label: 'Miswired',
   blocksApps: true,
-  // These are about one marker, and the repository's others work.
+  // These causes affect a single marker. The repository's other markers still work, so no app is blocked.
   byCause: { 'unknown-policy': { blocksApps: false }, malformed: { blocksApps: false } },
   incident: null,
   checks: {

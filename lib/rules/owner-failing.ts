@@ -93,7 +93,7 @@ export const ownerFailing: Rule<never> = {
         findOutageAffecting(context, kustomization)
       )
         return null;
-      // Health is checked after everything has been applied.
+      // Flux runs health checks after it has applied everything, so the objects were still updated.
       if (failure.reason === 'HealthCheckFailed') return null;
       if (isWaitingForInput(failure) && !isApplyOverdue(snapshot, kustomization)) return null;
       const root = findBlockingDependency(snapshot, kustomization)?.root;

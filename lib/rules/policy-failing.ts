@@ -23,11 +23,14 @@ import { buildFailureVerdict } from './common/failure-verdict';
 import { separateRootCause } from './common/root-causes';
 import { causesIn, type RootCause, type Rule } from './rule';
 
-/** Only the first broken stage is reported, and a restart empties the tag database for a while. */
+/**
+ * Whether a policy's failure only results from a problem with its ImageRepository, which has its own finding,
+ * or from a recent controller restart, which empties the tag database for a while.
+ */
 function isExplainedUpstream(context: Context, policy: ImagePolicy, failure: Condition): boolean {
   const { snapshot } = context;
   const repository = repositoryOf(snapshot, policy);
-  // A policy repeats its repository's complaint about the image's name.
+  // When the repository's image name is invalid, the policy reports the same error.
   if (failure.reason === 'ImageURLInvalid') return repository?.stalled != null;
   if (classifyPolicyFailure(failure) !== 'no-tags') return false;
 
@@ -56,7 +59,10 @@ function buildEvidence(snapshot: Snapshot, policy: App): RichEvidence[] {
   return facts;
 }
 
-/** A restart of the reflector empties the tag database for every policy at once. */
+/**
+ * All `no-tags` findings share one incident, because a controller restart empties every policy's tag
+ * database.
+ */
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
   return finding.cause === 'no-tags' ? { key: 'no-tags' } : separateRootCause(snapshot, finding);
 }
@@ -77,7 +83,8 @@ export const policyFailing: Rule<PolicyCause> = {
       ),
   },
   checks: {
-    // The operator calls this a success.
+    // Flux Operator reports Ready even when no tag matches, so check the selected tag instead of the
+    // condition.
     ResourceSetInputProvider({ snapshot }, provider) {
       const { ready, selected } = provider;
       if (

@@ -30,7 +30,8 @@ const sourcesByIndex = cached(({ snapshot, markers }: Context) => {
 });
 
 function findEvidenceOfUse(context: Context, policy: ImagePolicy): RichEvidence[] {
-  // No automation ties the policy to these files, so they are shown only with their repository.
+  // No automation links this policy to these files, so show a file only to users who can see its
+  // GitRepository.
   const places = sourcesByIndex(context).flatMap(({ index, sources }) =>
     markersNaming(index, policy).map((marker) => {
       const source = sources.find(({ namespace }) => namespace === policy.namespace) ?? sources[0];
@@ -53,7 +54,10 @@ function findEvidenceOfUse(context: Context, policy: ImagePolicy): RichEvidence[
   ];
 }
 
-/** The labels that a selector asks for and the policy lacks. Null if a label that it has would have to change. */
+/**
+ * Finds the labels to add so that the selector matches. Returns null if an existing label would have to
+ * change.
+ */
 function findMissingLabels(
   { labels }: ImagePolicy,
   selector: Selector,
@@ -68,7 +72,10 @@ function findMissingLabels(
   return matches(selector, { ...labels, ...missing }) ? missing : null;
 }
 
-/** Other things may select by a policy's labels, so the fix only adds labels, for the one automation that fits. */
+/**
+ * Suggests a label patch when exactly one automation is a suitable match. The patch only adds labels, because
+ * other tools may depend on the existing ones.
+ */
 function buildLabelFix(context: Context, policy: ImagePolicy, automations: Automation[]): RichFix {
   const { owner } = ownPlacementOf(context, policy);
   const writers = automations.filter((each) => markersWritten(context, each, policy).length > 0);
@@ -116,7 +123,8 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
       const { snapshot } = context;
       const { namespace } = policy;
       if (policy.deleting || findCandidateAutomations(snapshot, policy).length > 0) return null;
-      // A base that every cluster takes may hold the policies, while one cluster alone runs the automation.
+      // When linting, a shared base may give the policy to every cluster while only one cluster runs the
+      // automation.
       if (
         context.files &&
         context.peers?.some(

@@ -48,7 +48,7 @@ function hasSelectedTag(policy: App): policy is AppWithTag {
   return policy.selected !== null && !isPaused(policy) && !failureOf(policy);
 }
 
-/** A scanned tag other than the selected one. It is the ImageRepository's data, which may be another tenant's. */
+/** Attributes a scanned tag to the ImageRepository, which may belong to a tenant that the reader cannot see. */
 function scannedTag(policy: AppWithTag, tag: string): Sourced {
   return dataOf({ ...policy.repository, kind: 'ImageRepository' }, tag);
 }
@@ -77,7 +77,7 @@ function findTagsWithOutcome(
   );
 }
 
-/** A fix that gives the policy other rules, unless those would select a tag that is known to have failed. */
+/** Builds a fix that changes the policy's rules, unless the new rules would select a tag that failed before. */
 function buildRuleChangeFix(
   context: Context,
   policy: AppWithTag,
@@ -101,7 +101,7 @@ const prereleaseExcluded: Check<AppWithTag, Cause> = (context, policy) => {
   const rules = tagPolicyOf(policy);
   if (!first || rules?.order.by !== 'semver') return null;
   const newest = others.reduce((best, tag) => (outranks(policy, tag, best) ? tag : best), first);
-  // Another policy takes the prereleases, as staging's does, so this one is meant to leave them.
+  // If another policy accepts the prereleases, such as one for staging, this policy excludes them on purpose.
   const siblings = appsOnImage(context.snapshot, canonicalImageOf(context.snapshot, policy));
   if (siblings.some((each) => each !== policy && admitsTag(each, newest))) return null;
   const range = rules.order.range.replace(/(?<![\w.-])v?\d+\.\d+\.\d+(?![\w.+-])/g, '$&-0');
@@ -120,7 +120,7 @@ const prereleaseExcluded: Check<AppWithTag, Cause> = (context, policy) => {
   };
 };
 
-/** The selected tag, then the visible ones that it beat. */
+/** Lists the selected tag first, followed by the scanned tags that rank below it. */
 const listCandidateTags = perRun((context: Context, policy: AppWithTag): TagCandidate[] => {
   const { tag } = policy.selected;
   const beaten = findTagsWithOutcome(context, policy, 'outranked');
@@ -128,10 +128,10 @@ const listCandidateTags = perRun((context: Context, policy: AppWithTag): TagCand
     ({ outcome }) => outcome === 'selected',
   );
   const own = best?.tag === tag ? best : verdictOnTag(policy, tag);
-  // The selected tag may not be among the visible ten, and then the best of those is one that it beat.
+  // Flux lists only ten tags. If the selected tag is not among them, the best listed tag also ranks below it.
   const others =
     !best || best.tag === tag ? beaten : outranks(policy, tag, best.tag) ? [best, ...beaten] : [];
-  // After an edit, the policy still shows a tag that its new rules no longer admit.
+  // Just after an edit, the policy's status can still show a tag that its new rules do not allow.
   return own?.value && admitsTag(policy, tag)
     ? [own, ...others].map((each) => ({ tag: each.tag, value: each.value ?? '' }))
     : [];
@@ -211,7 +211,8 @@ const textOrder: Check<AppWithTag, Cause> = (context, policy) => {
     ({ tag }) => tag === selected.tag,
   );
   const own = beaten.length > 0 ? (visible ?? verdictOnTag(policy, selected.tag))?.value : null;
-  // Commit ids have no order, and what follows a + has none in semver.
+  // Look for a tag with a higher number that ranks lower. Skip commit ids, which have no order, and tags that
+  // differ only after a +, which semver ignores.
   const later =
     own &&
     !/^[\da-f]{7,40}$/.test(own.replace(/^\d+$/, '')) &&

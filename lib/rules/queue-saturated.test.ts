@@ -5,7 +5,7 @@ import { WatchedForFaults } from '@/tests/support/watched';
 
 const SATURATED = 'warning queue-saturated image-automation-controller';
 
-/** Lets the automations finish one at a time, in turn. */
+/** Finishes one run of each named automation in turn, `spacing` apart. */
 function drain(lab: WatchedForFaults, names: string[], spacing: string) {
   for (const name of names) {
     lab.pass(spacing);

@@ -87,7 +87,7 @@ export const receiverSetup: Rule<Cause> = {
     'receiver-suspended': { label: 'Suspended', remedy: 'resume' },
   },
   incident: null,
-  // The way to a Receiver, and what arrives, show only on a cluster.
+  // Only targets and events can be checked in manifests. Network routes and deliveries need a live cluster.
   manifestChecks: {
     Receiver: (context, receiver) =>
       context.files?.isPartlyRendered(receiver)

@@ -7,7 +7,8 @@ import { ALL_VERSIONS, builderFor, distinct, type Manifest } from '@/tests/suppo
 import { evaluate } from './evaluate';
 import { RULES } from './registry';
 
-// A rule is one file, one test, one section of the manual and one line in the registry. Each missing part fails here.
+// Every rule needs a file, an entry in the registry, a section in the manual and test cases. These tests fail
+// if any of those is missing.
 
 const NOT_RULES = ['blind-spots', 'evaluate', 'impact', 'registry', 'rule'];
 

@@ -38,7 +38,7 @@ import { upgradeRisk } from './upgrade-risk';
 import { workerStuck } from './worker-stuck';
 import { zeroInterval } from './zero-interval';
 
-/** Among findings of one severity, this is the order they are listed in, and a group is named after its first. */
+/** Findings of equal severity are listed in this order. A group of findings takes its title from the first. */
 export const RULES: readonly Rule[] = [
   notInstalled,
   controllerDown,

@@ -9,7 +9,7 @@ import { say } from '@/lib/text/spans';
 import { latest, MINUTE } from '@/lib/text/time';
 import { forKinds, type Rule, type Verdict } from './rule';
 
-/** Resuming a large fleet takes a while. */
+/** The grace period after a hold ends, because resuming many objects takes a while. */
 const TIME_TO_RESUME = MINUTE;
 
 const CAUSES = ['freeze', 'suspension'] as const;
@@ -18,7 +18,7 @@ type Cause = (typeof CAUSES)[number];
 function check(context: Context, object: FluxObject): Verdict<Cause> | null {
   const { snapshot } = context;
   if (!object.suspended || object.deleting || isHeld(findWantedHolds(context, object))) return null;
-  // A thaw has moved the end in the record, but not yet on the object.
+  // Ending a freeze early updates the stored record before the object, so prefer the record's end time.
   const records = findFreezeRecordsCovering(context, object);
   const freezes = enforcedFreezes(object).map(
     (hold) => records.find(({ id }) => id === hold.id) ?? hold,

@@ -1,4 +1,4 @@
-// What a rule declares. The rest of Tagtrail goes by these fields, never by a rule's code.
+// The types that define a rule. Other code should read these fields, and never test for a specific rule code.
 import type { Advice } from '@/lib/analysis/advice/advice';
 import type { Context } from '@/lib/analysis/context';
 import type { Finding, FindingHead, Severity, Subject } from '@/lib/model/finding';
@@ -20,53 +20,58 @@ export type Verdict<Cause extends string = string> = {
   holder?: Subject;
   location?: Finding['location'];
   causedBy?: { code: string; subject: Subject };
-  /** What it is about, if not the object that was checked. */
+  /** The object that the finding is reported on, if that differs from the object that was checked. */
   subject?: Subject;
-  /** Tells apart the findings of one rule on one object. */
+  /** Makes the finding's id unique when one rule reports several findings on the same object. */
   facet?: string;
-  /** What the Advice page shows for it. */
+  /** The details that the Advice page shows for this finding. */
   advice?: Advice;
 };
 
 export type Verdicts<Cause extends string = string> = Verdict<Cause> | Verdict<Cause>[] | null;
 
 /**
- * A check for each kind of object that the rule judges. `Cluster` runs once, for what is about no one object.
- * Each is a plain function: on a live cluster it runs again when something that it read has changed.
+ * A rule's checks, keyed by the kind of object that each examines. `Cluster` runs once for the whole cluster.
+ * On a live cluster, a check runs again whenever something that it read has changed.
  */
 export type Checks<Cause extends string = string> = {
   [K in Table]?: (context: Context, object: ObjectOf<K>) => Verdicts<Cause>;
 } & { Cluster?: (context: Context) => Verdicts<Cause> };
 
-/** How a finding is treated. A rule may set these otherwise for some of its causes. */
+/**
+ * How a rule's findings are treated. A rule can override these settings for individual causes with `byCause`.
+ */
 export type Traits = {
-  /** The health label of an object whose worst finding this is. */
+  /** The health label that an object gets when this is its most severe finding. */
   label: string;
-  /** Whether it blocks updates of the apps that depend on its object. */
+  /** Whether the finding blocks updates to the apps that depend on its object. */
   blocksApps: boolean;
-  /** It is about how a thing is set up, not whether it works, so it does not count towards health. */
+  /** Whether the finding only suggests a better configuration. Advice does not affect an object's health. */
   isAdvice?: boolean;
-  /** The page that lists such findings. With severity info, they are listed nowhere else. */
+  /** The page that lists these findings. Those with severity info appear only on that page. */
   page?: 'advice' | 'receivers';
-  /** With severity info, it is on the overview but not on its object's page. */
+  /** If true, a finding with severity info appears on the overview but not on its object's page. */
   isMinor?: boolean;
-  /** The button that helps, if one does. `restart` is of the object's controller. */
+  /** The action button to offer with the finding, if any. `restart` restarts the object's controller. */
   remedy?: 'reconcile' | 'resume' | 'restart' | null;
 };
 
-/** Findings with one key are one incident. */
+/** Findings whose root causes have the same key are grouped into one incident. */
 export type RootCause = { key: string; controller?: Ref & { isStopped: boolean } };
 
 export type IncidentTraits = {
-  /** Null for a finding of this rule that opens no incident. */
+  /** Returns null if this particular finding should not open an incident. */
   rootCause(snapshot: Snapshot, finding: FindingHead): RootCause | null;
-  /** Whether markers that have not been read yet could explain the finding. If so, it waits for them after startup. */
+  /**
+   * Whether markers that have not been read yet could explain the finding. If so, Tagtrail waits for them
+   * after startup before it opens an incident.
+   */
   awaitsMarkers?(context: Context, finding: FindingHead): boolean;
   /** Whether the finding is no longer reported, but nothing proves a recovery yet. */
   isRecovering?(context: Context, finding: FindingHead): boolean;
-  /** It stays in its first incident even when its root cause changes. */
+  /** If true, the finding stays in its original incident even when its root cause changes. */
   keepsIncident?: boolean;
-  /** When the same fault comes back it is info at first, which must not count as a recovery. */
+  /** If true, a recurring failure starts with severity info, and that must not be counted as a recovery. */
   returnsAsInfo?: boolean;
   /** The finding is an after-effect of a stopped controller, and joins that incident if one is open. */
   joinsStoppedController?: boolean;
@@ -76,25 +81,31 @@ export type Rule<Cause extends string = string> = Traits & {
   code: string;
   causes: readonly Cause[];
   byCause?: Partial<Record<Cause, Partial<Traits>>>;
-  /** A kind that cannot be read is reported as a blind spot for the codes that need it. */
+  /**
+   * The inputs that the rule reads. While one is unreadable, the absence of a finding does not prove a
+   * recovery.
+   */
   needs: readonly (Kind | 'metrics' | 'markers')[];
-  /** Whether its findings are right for manifests from Git, which have no status. */
+  /** Whether `checks` also gives correct results for manifests from Git, which have no status. */
   evaluatesManifests: boolean;
 
-  /** Further checks for such manifests alone, which `tagtrail lint` runs. */
+  /** Extra checks that run only on manifests from Git, in `tagtrail lint`. */
   manifestChecks?: Checks<Cause>;
-  /** Null when its findings open no incident. */
+  /** How the rule's findings are grouped into incidents. Null if they never open an incident. */
   incident: IncidentTraits | null;
-  /** Its findings are stalls, which timelines show from start to end. */
+  /** Whether the findings are stalls, which the timeline shows as a period with a start and an end. */
   isStall?: boolean;
-  /** With image automation on another cluster, this finding is only info. */
+  /** If true, the finding's severity drops to info when another watched cluster has image automation. */
   isInfoIfInstalledElsewhere?: boolean;
-  /** Findings with one title are shown as one problem. A key splits them further; null keeps one apart. */
+  /**
+   * Findings with the same title are shown as one problem. If this is defined, they must also have the same
+   * key, and a finding whose key is null is shown by itself.
+   */
   problemKey?(snapshot: Snapshot, finding: FindingHead): string | null;
   checks: Checks<Cause>;
 };
 
-/** The causes of a rule that keeps a table with a row for each. */
+/** Lists a rule's causes, given a table that has one entry per cause. */
 export function causesIn<Cause extends string>(table: Record<Cause, unknown>): Cause[] {
   return Object.keys(table) as Cause[];
 }
@@ -104,7 +115,7 @@ export type Check<S, Cause extends string> = (
   subject: S,
 ) => Verdict<Cause> | null;
 
-/** The same check for several kinds. */
+/** Registers the same check for several kinds of object. */
 export function forKinds<K extends Table, Cause extends string>(
   kinds: readonly K[],
   check: (context: Context, object: ObjectOf<K>) => Verdicts<Cause>,
@@ -112,7 +123,10 @@ export function forKinds<K extends Table, Cause extends string>(
   return Object.fromEntries(kinds.map((kind) => [kind, check]));
 }
 
-/** For a rule that can find several things on one object. Each check's name is part of its finding's id. */
+/**
+ * Runs several checks on one object. Each check's name becomes part of its finding's id, so renaming a check
+ * changes the ids.
+ */
 export function runNamedChecks<S, Cause extends string>(
   context: Context,
   subject: S,

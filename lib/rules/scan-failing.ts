@@ -38,7 +38,8 @@ export const scanFailing: Rule<ScanCause> = {
   evaluatesManifests: false,
   label: 'Failing',
   blocksApps: true,
-  // For the other causes a rescan does not help, and it would prolong a rate limit.
+  // Offer a rescan only after an authentication error. It fixes no other cause, and would prolong a rate
+  // limit.
   byCause: { 'registry-auth': { remedy: 'reconcile' } },
   problemKey: (snapshot, finding) => finding.cause && findRegistry(snapshot, finding),
   incident: { rootCause, returnsAsInfo: true },

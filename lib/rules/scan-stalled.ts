@@ -30,7 +30,8 @@ function checkInputProvider(
   const words = isDown ? ['describe'] : ['rollout', 'restart'];
   return {
     cause: isDown ? 'controller-down' : isHung ? 'hung-run' : null,
-    // Without either sign, only the time of a condition speaks for a stall.
+    // If the operator is neither down nor mid-scan, the only evidence is an old timestamp. That is less
+    // reliable in a dump, so the finding is only a warning there.
     severity: isDown || isHung || !snapshot.isDump ? 'critical' : 'warning',
     title: isDown
       ? 'Stalled behind a controller that is down'

@@ -6,7 +6,7 @@ import { say } from '@/lib/text/spans';
 import { DAY, latest } from '@/lib/text/time';
 import type { Rule } from './rule';
 
-/** The page size at which registries and proxies that do not paginate stop. */
+/** Registries and proxies that do not support pagination return at most this many tags. */
 const PAGE_SIZE = 1000;
 
 export const scanTruncated: Rule<never> = {

@@ -12,7 +12,7 @@ const b = builderFor('2.8', () => NOW);
 const SUSPEND = { 'f:spec': { 'f:suspend': {} } };
 const SWITCH = { 'f:metadata': { 'f:annotations': { [`f:${suspendAnnotation}`]: {} } } };
 
-/** Tagtrail suspended it a minute ago, although `applier` had declared that it runs. */
+/** Simulates Tagtrail suspending an object a minute ago, although `applier` had declared it not suspended. */
 function takenFrom(applier: string, object: Manifest, field: object, more = {}): Manifest {
   const managedFields = [
     { manager: applier, time: b.ago('1h'), fieldsV1: { 'f:spec': {} } },

@@ -6,7 +6,7 @@ import { Watched } from '@/tests/support/watched';
 
 runInMemory(tagUnstableCases);
 
-/** Selects and pushes each tag in turn, the given time after the last. */
+/** For each step, waits for the given time and then selects and pushes the given tag. */
 function after(steps: [wait: string, tag: string][]) {
   const lab = new Watched('2.8', (b) => chain(b, { tag: '1.0.0' }));
   for (const [index, [wait, tag]] of steps.entries()) {

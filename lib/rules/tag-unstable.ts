@@ -23,7 +23,9 @@ const CAUSES = [
 ] as const;
 type Cause = (typeof CAUSES)[number];
 
-/** A tag that is deleted and pushed again makes two returns. */
+/**
+ * Deleting a tag and pushing it again makes a policy return to an earlier tag twice, so flapping needs three.
+ */
 const FLAPPING = { returns: 3, within: 6 * HOUR };
 const LOOPING = { rounds: 6, longestBuild: 30 * MINUTE, jitter: 10 * SECOND };
 
@@ -61,7 +63,10 @@ function isBuiltFrom(tag: string, commit: string | null | undefined): commit is 
   return !!commit && commit.length >= 7 && tag.includes(shortCommit(commit));
 }
 
-/** The times from each push to the next tag, if they are regular enough to be CI builds set off by the pushes. */
+/**
+ * Returns the delay between each push and the next new tag, if the delays are regular enough to suggest that
+ * the pushes trigger CI builds. Otherwise returns an empty list.
+ */
 function findRegularBuildTimes(rollouts: TagRollout[]): number[] {
   const rounds = rollouts.slice(-LOOPING.rounds - 1);
   const builds = rounds
@@ -86,7 +91,7 @@ const buildLoop: Check<App, Cause> = (context, policy) => {
   if ((!commit && builds.length === 0) || hasPassed(snapshot, quietFrom)) return null;
   return {
     cause: 'build-loop',
-    // Scheduled builds are just as regular, so timing alone raises no warning.
+    // Scheduled builds are just as regular, so regular timing without a matching commit id is only info.
     severity: commit ? 'warning' : 'info',
     title: 'Automation commits trigger new builds',
     summary: commit

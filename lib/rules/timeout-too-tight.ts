@@ -16,7 +16,9 @@ import type { Rule } from './rule';
 
 const TIGHT_TIMEOUT_RATIO = 0.7;
 const MIN_RUNS = 5;
-/** Flux's default for Git. A timeout that fails at or above it is more likely a sick host. */
+/**
+ * Flux's default Git timeout. If runs exceed a timeout this long, the host is more likely to be the problem.
+ */
 const USUAL_TIMEOUT = MINUTE;
 const BENEFIT = 1000;
 
@@ -28,7 +30,7 @@ function isTimingOut(object: PeriodicObject): boolean {
     : classifyAutomationFailure(failure, false) === 'git-timeout';
 }
 
-/** `users` are the objects whose runs the source's timeout bounds. */
+/** `users` are the objects whose runs are limited by the source's timeout. */
 function adviseOnSource(
   context: Context,
   source: WebhookTarget,
@@ -37,7 +39,7 @@ function adviseOnSource(
   const { timeout } = source;
   if (!timeout) return [];
   const timingOut = users.filter(isTimingOut);
-  // A run that the timeout cut off does not say how long it needed.
+  // Ignore runs that timed out, because they do not show how much time was needed.
   const finished = users.map((user) =>
     runTimesOf(context, user).filter((time) => !timingOut.includes(user) || time < timeout * 0.95),
   );

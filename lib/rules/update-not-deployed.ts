@@ -113,7 +113,7 @@ function buildFix(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCau
   };
 }
 
-/** `marker-problem` reports these, and they explain why a workload lacks the tag. */
+/** Whether a faulty marker explains why a workload lacks the tag. `marker-problem` already reports that. */
 function hasFaultyMarker(context: Context, policy: App): boolean {
   return markersFor(context, policy).markers.some(
     ({ marker, writers }) =>
@@ -122,7 +122,7 @@ function hasFaultyMarker(context: Context, policy: App): boolean {
   );
 }
 
-/** One broken source or Kustomization holds up every app behind it. */
+/** Apps that are blocked by the same source or Kustomization share one incident. */
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause {
   const { cause, holder } = finding;
   return holder && cause !== 'reverted'
@@ -135,7 +135,7 @@ function findTrace(context: Context, finding: FindingHead): Trace | null {
   return policy && isApp(policy) ? traceOf(context, policy) : null;
 }
 
-/** A missing marker looks like these causes until the repository has been read. */
+/** Until the Git repository has been read, a missing marker cannot be told apart from these two causes. */
 function awaitsMarkers(context: Context, finding: FindingHead): boolean {
   if (finding.cause !== 'workload-behind' && finding.cause !== 'not-committed') return false;
   const automation = findTrace(context, finding)?.automation;
@@ -170,7 +170,7 @@ export const updateNotDeployed: Rule<DelayCause> = {
     if (!policy.selected || isDelivered(context, policy)) return null;
     const trace = traceOf(context, policy);
     const { stop, stages, tag } = trace;
-    // Only the first broken stage is reported.
+    // Report nothing if the delay is normal, or if another finding already explains it.
     if (!stop?.cause || (stop.cause === 'workload-behind' && hasFaultyMarker(context, policy)))
       return null;
     const { cause, at, detail } = stop;

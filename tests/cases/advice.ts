@@ -185,7 +185,7 @@ const measured = (values: Signal['values']): Signal[] => [
 const runsOf = (seconds: number) =>
   measured({ runs: counting(1 / 30), runSeconds: counting(seconds / 30) });
 
-/** These need metrics. */
+/** The advice cases that need controller metrics. */
 export const measuredAdviceCases = advice([
   {
     name: 'short intervals on a throttled controller are doing harm',

@@ -1,4 +1,5 @@
-// update-not-deployed on the ways that fleets deliver: dependencies, overlays, variables, OCI and generators.
+// Cases for update-not-deployed where the tag passes through dependencies, overlays, variables, OCI artifacts
+// or artifact generators.
 import { revisionOf } from '@/lib/demo/flux-builders';
 import { CURRENT, type Case } from '@/tests/support/cases';
 import {

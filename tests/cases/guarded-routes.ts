@@ -1,6 +1,10 @@
-// Every route and view, with the addresses that a tenant may open and those that they may not.
+// Lists every route and view, with the URLs that a tenant is allowed to open and the URLs that must be
+// refused.
 
-/** In the name of everything outside the tenant's namespace, `apps`. */
+/**
+ * Every object outside the tenant's namespace (`apps`) has this word in its name, so a leak is easy to
+ * detect.
+ */
 export const SECRET = 'zebra';
 export const CONTROLLER = 'image-automation-controller';
 export const POD = {
@@ -18,13 +22,13 @@ export const OWN = {
 };
 export const FOREIGN = { ...OWN, namespace: 'other', name: SECRET };
 
-/** What an admin has left behind. */
+/** The ids and links of the records that an admin created before the test. */
 export type Made = { incident: string; shared: string; link: string; advice: string };
 
 export const at = ({ namespace, name }: typeof OWN) =>
   `cluster=lab&namespace=${namespace}&name=${name}`;
 
-/** What a tenant may open, and what they may not. */
+/** The URLs that a tenant is allowed to open, and the URLs that must be refused. */
 export type Visits = { open?: string[]; closed?: string[] };
 
 const views = (made: Made): Record<string, Visits> => ({
@@ -142,7 +146,8 @@ export function routes(made: Made): Record<string, Visits> {
       open: ['/api/v1/arrival?image=web:1.1.0'],
       closed: [`/api/v1/arrival?image=web:1.1.0&policy=other/${SECRET}`],
     },
-    // It takes only POST. tests/integration/pipeline.test.ts asks it as a tenant and as nobody.
+    // This route accepts only POST. tests/integration/pipeline.test.ts calls it as a tenant and without
+    // signing in.
     '/mcp': {},
     '/metrics': { closed: ['/metrics'] },
     '/docs/[page]': { open: ['/docs/findings'] },

@@ -1,4 +1,4 @@
-// What `tagtrail check` can tell of freezes and timed suspensions from the objects alone.
+// Cases for freezes and timed suspensions, as `tagtrail check` sees them: from the objects, with no database.
 import { DAY, formatTime } from '@/lib/text/time';
 import type { Case } from '../support/cases';
 import { workload } from '../support/chain';
@@ -7,7 +7,7 @@ import type { Build, Manifest } from '../support/manifests';
 
 const SUSPENDED = { spec: { suspend: true } };
 
-/** One app in prod for each automation, each in its automation's namespace. */
+/** Builds a cluster with one app for each automation, in that automation's namespace. */
 function prod(b: Build, ...automations: Manifest[]) {
   return [
     ...b.flux(),

@@ -25,7 +25,10 @@ function shape(
   };
 }
 
-/** The same curve, from 0 to 1, in goroutines, descriptors and memory, and large in each. */
+/**
+ * Applies one curve, with values from 0 to 1, to goroutines, descriptors and memory. Each is scaled so that
+ * steady growth would be large enough to report.
+ */
 function everywhere(span: string, curve: Curve): Omit<Signal, 'controller'> {
   const scaled =
     (base: number, height: number): Curve =>

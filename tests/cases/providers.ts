@@ -1,4 +1,4 @@
-// Flux Operator's input providers, on a cluster that has no image controllers.
+// Cases for Flux Operator's input providers, on a cluster that has no image controllers.
 import { CURRENT, type Case } from '@/tests/support/cases';
 import { IMAGE, workload } from '@/tests/support/chain';
 import { MADE_BY_SET, provider, readySince, resourceSet } from '@/tests/support/delivery';

@@ -1,4 +1,5 @@
-// update-not-deployed where a workload names the tag, and something else decides whether it serves.
+// Cases for update-not-deployed where the workload's spec has the new tag, but failing pods, Flagger, Argo
+// Rollouts or Knative decide whether that tag serves traffic.
 import { buildCondition } from '@/lib/demo/flux-builders';
 import { CURRENT, type Case } from '@/tests/support/cases';
 import { chain } from '@/tests/support/chain';

@@ -13,14 +13,15 @@ import { frozen, namespaceOf, OWNER } from '@/tests/support/fleet';
 import type { Build } from '@/tests/support/manifests';
 import { running } from '@/tests/support/pods';
 
-// Fleets in which a tenant's objects touch other people's. The tenant has the namespace `apps`.
-// All that they must not learn is made from `word` and `digit`, which the test changes.
+// Clusters in which a tenant's objects are linked to other teams' objects. The tenant has the namespace
+// `apps`. Everything that must stay hidden from the tenant is built from `word` and `digit`. The test changes
+// those two values and checks that the tenant's responses stay the same.
 
 export type Secrets = { word: string; digit: string };
 
 type Shape = (b: Build, secrets: Secrets) => Fleet;
 
-/** The tenant's specs name objects here, so those objects' names stay the same. Their contents do not. */
+/** The tenant's specs refer to objects in this namespace, so their names are not secret. Their contents are. */
 const SHARED = { namespace: 'platform' };
 const EVERYONE = { accessFrom: { namespaceSelectors: [{ matchLabels: {} }] } };
 const OWN_SOURCE = { kind: 'GitRepository', name: 'config', namespace: 'apps' };

@@ -1,4 +1,4 @@
-// update-not-deployed where there is more than one of something.
+// Cases for update-not-deployed with several environments, policies, sources or clusters.
 import { about, MODERN } from '../support/cases';
 import {
   chain,

@@ -18,7 +18,8 @@ export function buildAdviceVerdict(advice: Advice): Verdict<never> {
     edits.length === 1 && first && idOf(first.object) === idOf(advice.object) && first.patch;
   return {
     subject: { kind, namespace, name },
-    // Without the object itself, advice that reads as before is seen to be the same.
+    // Keep only the object's identity, so that unchanged advice compares as equal after the object is
+    // updated.
     advice: {
       ...advice,
       object: { kind, namespace, name },
@@ -41,7 +42,7 @@ export function buildAdviceVerdict(advice: Advice): Verdict<never> {
   };
 }
 
-/** For a rule whose findings are advice: they open no incident, and the Advice page shows them. */
+/** Shared settings for rules whose findings are advice. They appear on the Advice page and open no incident. */
 export const ADVICE_TRAITS = {
   causes: [],
   label: 'Could be better',

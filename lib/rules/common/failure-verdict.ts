@@ -22,7 +22,8 @@ export function buildFailureVerdict<Cause extends string>(
   const remembered = memoryOf(context, object)?.failing;
   const since = remembered?.since ?? failure.changedAt;
   const retries = !isNeverRequeued(object);
-  // lastTransitionTime restarts whenever the message changes, so it cannot show a failure is new.
+  // Flux resets lastTransitionTime whenever the message changes, so a recent time does not prove that a
+  // failure is new. Trust it only if Tagtrail saw the failure begin, or if this kind of failure is routine.
   const isDated = remembered?.witnessed === true || nature === 'routine';
   const isNew = retries && isDated && (since === null || now - since < RETRY_GRACE);
 
@@ -48,7 +49,7 @@ export function buildFailureVerdict<Cause extends string>(
   };
 }
 
-/** For a manifest that has not been applied yet. */
+/** Builds the finding for a failure that a manifest will cause once it is applied. */
 export function buildPredictedVerdict<Cause extends string>(
   { files }: Context,
   object: ImageObject,

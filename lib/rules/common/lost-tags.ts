@@ -19,11 +19,11 @@ import { say, type Text } from '@/lib/text/spans';
 import { DAY, formatAge, HOUR } from '@/lib/text/time';
 import { ownWords } from '@/lib/text/words';
 
-// The checks of `tag-unstable` that are about tags which a registry has lost.
+// The `tag-unstable` checks that detect tags disappearing from a registry.
 
 type Cause = 'downgrade' | 'running-tag-gone' | 'tag-list-varies';
 
-/** Fewer than this is a build's temporary tags coming and going. */
+/** Smaller differences between tag counts are normal, because builds create and delete temporary tags. */
 const MIN_TAG_COUNT_DIFFERENCE = 5;
 const VARYING_LIST_THRESHOLD = { returns: 3, within: 6 * HOUR };
 
@@ -50,7 +50,10 @@ function describeStillRunning(context: Context, policy: App, tag: string): Text 
     : say``;
 }
 
-/** The tag that an app had before its present one. Without history, an input provider shows that only in old ReplicaSets. */
+/**
+ * Finds the tag that an app selected before its current tag. An input provider does not record this, so
+ * without history the tag is taken from the workloads and their old ReplicaSets.
+ */
 function findPreviousTag(context: Context, policy: App, selected: ImageRef): string | undefined {
   const known = memoryOf(context, policy)?.rollouts?.at(-2)?.tag ?? policy.previous?.tag;
   if (known || policy.kind === 'ImagePolicy') return known;
@@ -66,7 +69,8 @@ export const downgrade: Check<App, Cause> = (context, policy) => {
   const { selected, previous, ready } = policy;
   const before = selected && findPreviousTag(context, policy, selected);
   if (!selected || !before || !outranks(policy, before, selected.tag)) return null;
-  // Going back is deliberate if the policy no longer admits the old tag, the tag is excluded, or the image changed.
+  // A downgrade is deliberate if the policy no longer allows the previous tag, the tag is excluded, or the
+  // image changed.
   const isMeant =
     !admitsTag(policy, before) ||
     isExcluded(context, policy, before) ||
@@ -111,7 +115,10 @@ export const downgrade: Check<App, Cause> = (context, policy) => {
   };
 };
 
-/** Flux shows the last ten tags in text order, so a tag is known to be gone only if it would be among them. */
+/**
+ * Reports a running tag that the registry no longer has. Flux lists only the last ten tags in text order, so
+ * a tag is known to be gone only if it would sort among those ten.
+ */
 export const runningTagGone: Check<App, Cause> = (context, policy) => {
   const { snapshot } = context;
   const [repository, { selected, ready }] = [repositoryOf(snapshot, policy), policy];
@@ -132,7 +139,8 @@ export const runningTagGone: Check<App, Cause> = (context, policy) => {
       admitsTag(policy, tag) &&
       !isExcluded(context, policy, tag),
   );
-  // A registry that keeps only the newest tags deletes the old one while the new one is still on its way.
+  // Wait before reporting, because a registry that keeps only its newest tags deletes the old tag while the
+  // new tag is still being deployed.
   if (!gone || !hasPassed(snapshot, (ready?.changedAt ?? 0) + STAGE_GRACE)) return null;
   const tag = dataOf(gone.workload, gone.tag);
   return {
@@ -152,7 +160,10 @@ export const runningTagGone: Check<App, Cause> = (context, policy) => {
   };
 };
 
-/** The counts of tags that scans keep coming back to. One snapshot has only Events, whose spans then overlap. */
+/**
+ * Finds the sizes of the tag lists that scans keep returning to. A dump has no history, so there it looks for
+ * repeated scan Events with different counts and overlapping time ranges.
+ */
 function findRecurringTagCounts(context: Context, repository: ImageRepository): number[] {
   const { snapshot } = context;
   const lists = memoryOf(context, repository)?.tagLists ?? [];

@@ -11,7 +11,8 @@ import type { Verdict } from '@/lib/rules/rule';
 import { say } from '@/lib/text/spans';
 import { buildMarkerEvidence, buildMarkerVerdicts } from './marker-sources';
 
-// The checks of `marker-problem` for manifests alone. On a cluster, the workload itself shows these faults.
+// The `marker-problem` checks that run only on manifests. On a live cluster, these problems show up in the
+// workload instead.
 
 const lastPathSegment = (image: string): string | undefined => image.split('/').at(-1);
 
@@ -32,7 +33,8 @@ export function wrongImage(context: Context, policy: ImagePolicy): Verdict<'wron
     const written = isTag
       ? marker.beside
       : marker.field !== 'digest' && parseImageRef(marker.value ?? '').name;
-    // A tag alone may well be pulled through a mirror, under another host.
+    // When only the tag is marked, compare just the last part of the name, since the image may come from a
+    // mirror.
     const differs =
       written &&
       !written.includes('$') &&

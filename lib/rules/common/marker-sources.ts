@@ -1,4 +1,4 @@
-// What is wrong with a repository's markers as a whole, and what keeps them from being seen.
+// Checks the markers of a whole Git repository, and reports a blind spot when they cannot all be read.
 import type { Context } from '@/lib/analysis/context';
 import type { Marker, MarkerIndex } from '@/lib/analysis/markers/marker';
 import {
@@ -29,7 +29,10 @@ type Source = Ref & { kind: 'GitRepository'; automations: Automation[] };
 
 type Cause = 'unknown-policy' | 'malformed';
 
-/** Marker lines as evidence, shown to whoever may see `owner`: the policy that they name, or their repository. */
+/**
+ * Lists marker lines as evidence. A line is shown only to users who can see `owner`, which is either the
+ * policy that the markers name or their GitRepository.
+ */
 export function buildMarkerEvidence(owner: Subject, markers: Marker[]): RichEvidence[] {
   const shown = markers
     .slice(0, MARKERS_SHOWN)
@@ -40,7 +43,10 @@ export function buildMarkerEvidence(owner: Subject, markers: Marker[]): RichEvid
     : shown;
 }
 
-/** A cluster gets one finding for all the markers that share a fault. Manifests get one for each line to correct. */
+/**
+ * On a cluster, returns one finding for all markers with the same problem. For manifests, returns one finding
+ * per marker, so that each line to correct is annotated.
+ */
 export function buildMarkerVerdicts<Own extends string>(
   { files }: Context,
   markers: Marker[],
@@ -68,7 +74,8 @@ function findSourceMarkers(
 ): Marker[] {
   const markers = automations.flatMap((automation) => {
     const { index } = markerLookupOf(context, automation);
-    // With every cluster's manifests in sight, a marker outside the path cannot be another cluster's business.
+    // When linting, look at the whole repository. The manifests of every cluster are available then, so a
+    // marker outside the update path can be checked against all of them.
     const covered =
       (index && markersByFolder(index).get(context.files ? '' : automation.folder)) ?? [];
     return covered
@@ -83,7 +90,10 @@ function findSourceMarkers(
   return [...new Set(markers)];
 }
 
-/** A policy that arrives in the same commit as its marker exists only once that is applied. */
+/**
+ * Whether Flux has recently fetched a commit and not applied it yet. That commit may add both a marker and
+ * its policy, so the policy should not be reported as missing.
+ */
 function hasUnappliedCommit({ snapshot }: Context, source: Ref, automation: Automation): boolean {
   const git = find(snapshot, 'GitRepository', source);
   if (!git?.artifact?.at || hasPassed(snapshot, git.artifact.at + STAGE_GRACE)) return false;
@@ -164,7 +174,9 @@ export function checkSourceMarkers(context: Context): Verdict<Cause>[] {
   );
 }
 
-/** Unread files are a blind spot only while some policy's marker has not been found. */
+/**
+ * Reports unreadable Git files as a blind spot, but only if some policy has no marker in the readable files.
+ */
 export function checkMarkersReadable(context: Context): Omit<RichBlindSpot, 'cluster'>[] {
   const { snapshot, markers } = context;
   if (!markers) return [];

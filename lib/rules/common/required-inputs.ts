@@ -1,4 +1,4 @@
-// Which blind spots mean that a one-time check did not run, as opposed to lacking an optional input.
+// Decides which blind spots make `tagtrail check` fail, because a required input could not be read.
 import type { Context } from '@/lib/analysis/context';
 import { placementsOf } from '@/lib/analysis/fleet/placements';
 import { findAppsServedBy } from '@/lib/analysis/fleet/writers';
@@ -24,7 +24,10 @@ export function isUnreadInput(
   );
 }
 
-/** The main check is whether the automations work. It did not run if none of those asked for could be evaluated. */
+/**
+ * Whether none of the requested automations or input providers could be evaluated. Checking them is the main
+ * purpose of the command, so this counts as a failed check.
+ */
 function hasNoEvaluatedWriter(context: Context, filter: FleetFilter): boolean {
   const writers = WRITER_KINDS.flatMap((kind): TagWriter[] => all(context.snapshot, kind));
   const asked = writers.filter(

@@ -1,4 +1,4 @@
-// The root causes that several rules share. Their keys are stored with incidents.
+// Root causes that several rules share. Their keys are stored with incidents, so they must stay stable.
 import type { FindingHead, Subject } from '@/lib/model/finding';
 import { idOf } from '@/lib/model/objects';
 import type { Snapshot } from '@/lib/model/snapshot';
@@ -16,7 +16,7 @@ function controllerRootCause(isStopped: boolean, controller: Subject): RootCause
   };
 }
 
-/** The root cause of all that a controller has stopped doing. */
+/** The shared root cause of every finding that results from this controller having stopped working. */
 export function stoppedControllerCause(controller: Subject): RootCause {
   return controllerRootCause(true, controller);
 }
@@ -25,7 +25,10 @@ export const CONTROLLER_STOPPED: IncidentTraits = {
   rootCause: (_, { object }) => stoppedControllerCause(object),
 };
 
-/** Has a different key from `CONTROLLER_STOPPED`, or a new hang would join a leak's days-old incident. */
+/**
+ * For a controller that still works but is unhealthy. The key differs from that of `CONTROLLER_STOPPED`, so
+ * that a new hang opens its own incident instead of joining an old incident about a leak.
+ */
 export const CONTROLLER_DEGRADED: IncidentTraits = {
   rootCause: (_, { object }) => controllerRootCause(false, object),
 };

@@ -28,7 +28,7 @@ const SKIPPED_CHECKS: Partial<Record<Input, string>> = {
   metrics: 'Controllers were not checked for stuck workers, leaks or CPU throttling.',
 };
 
-/** The sentence in a blind spot that tells the user what went unchecked because an input is unreadable. */
+/** Returns the sentence that tells the user what was not checked, because an input could not be read. */
 export function describeSkippedChecks(input: Input): string {
   return SKIPPED_CHECKS[input] ?? `Checks that need ${input} objects were skipped.`;
 }

@@ -35,7 +35,7 @@ export const STALL_TRAITS = {
   label: 'Stalled',
   blocksApps: true,
   isStall: true,
-  // A hung run ignores requests, so reconciling does not help.
+  // A hung run ignores reconcile requests, so only a restart helps.
   remedy: 'restart',
   byCause: { 'controller-down': { remedy: null } },
   incident: {
