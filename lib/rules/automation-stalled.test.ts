@@ -298,13 +298,18 @@ it('finds a hang even if every watch disconnects soon after it starts', () => {
 it.each([
   ['apps', true],
   [null, false],
-])('with -n %s, adds a caveat that part of the queue is not visible: %s', (namespace, warnings) => {
-  const lab = new WatchedForFaults(
-    '2.8',
-    (b) => [...b.flux(), b.automation('web', { ran: '11h' })],
-    NOW,
-    namespace,
-  );
-  expect(lab.findings).toEqual(HUNG);
-  expect(lab.current.findings[0]!.evidence.some(({ label }) => label === 'Caveat')).toBe(warnings);
-});
+])(
+  'with -n %s, adds a caveat that part of the queue is not visible: %s',
+  (namespace, hasCaveat) => {
+    const lab = new WatchedForFaults(
+      '2.8',
+      (b) => [...b.flux(), b.automation('web', { ran: '11h' })],
+      NOW,
+      namespace,
+    );
+    expect(lab.findings).toEqual(HUNG);
+    expect(lab.current.findings[0]!.evidence.some(({ label }) => label === 'Caveat')).toBe(
+      hasCaveat,
+    );
+  },
+);

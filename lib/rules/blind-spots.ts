@@ -50,8 +50,8 @@ export type ClusterBlindSpot = Omit<RichBlindSpot, 'cluster'>;
 
 /** Returns the error if nothing at all can be read from the cluster, and null otherwise. */
 export function findUnreachableReason({ sources }: Pick<Snapshot, 'sources'>): string | null {
-  const isDead = sources.length > 0 && sources.every(({ state }) => state === 'failing');
-  return isDead ? (sources[0]?.error ?? 'The API server did not respond.') : null;
+  const isUnreachable = sources.length > 0 && sources.every(({ state }) => state === 'failing');
+  return isUnreachable ? (sources[0]?.error ?? 'The API server did not respond.') : null;
 }
 
 function describeUnreadSources(sources: FeedStatus[]): ClusterBlindSpot[] {
@@ -65,17 +65,17 @@ function describeUnreadSources(sources: FeedStatus[]): ClusterBlindSpot[] {
     first.namespace === null
       ? ''
       : ` in ${listOf(sources.map(({ namespace }) => namespace ?? ''))}`;
-  const effect = describeSkippedChecks(kind);
+  const skippedChecks = describeSkippedChecks(kind);
   const isNamespaced = kind !== 'CustomResourceDefinition';
-  const narrow =
+  const namespaceHint =
     first.namespace === null && isNamespaced
       ? ', or use -n to name the namespaces that you can read'
       : '';
   const messages: Partial<Record<FeedStatus['state'], string>> = {
     syncing: `Tagtrail has not finished reading ${resource}${where}.`,
-    omitted: `The dump contains no ${kind} objects. ${effect} If the cluster has any, add ${resource} to the dump.`,
-    forbidden: `Not allowed to read ${resource}${where}. ${effect} Give Tagtrail permission to list and watch ${resource}${narrow}.`,
-    failing: `Cannot read ${resource}${where}: ${error} ${effect}`,
+    omitted: `The dump contains no ${kind} objects. ${skippedChecks} If the cluster has any, add ${resource} to the dump.`,
+    forbidden: `Not allowed to read ${resource}${where}. ${skippedChecks} Give Tagtrail permission to list and watch ${resource}${namespaceHint}.`,
+    failing: `Cannot read ${resource}${where}: ${error} ${skippedChecks}`,
   };
   const message = messages[state];
   const namespaces = sources.flatMap(({ namespace }) => namespace ?? []);
@@ -87,9 +87,9 @@ function checkControllersVisible(context: Context): ClusterBlindSpot[] {
   if (!snapshot.sources.some(({ kind, state }) => kind === 'Deployment' && state === 'live'))
     return [];
   const missing = findOutages(context).map(({ name }) => name);
-  const unseen = findMissingControllers(snapshot).filter((name) => !missing.includes(name));
-  if (unseen.length === 0) return [];
-  const message = `Tagtrail cannot find a Deployment for ${listOf(unseen)}. It assumes the default controller flags, and cannot tell a controller outage from a stall. Include the namespace where Flux runs in -n or in the dump.`;
+  const notFound = findMissingControllers(snapshot).filter((name) => !missing.includes(name));
+  if (notFound.length === 0) return [];
+  const message = `Tagtrail cannot find a Deployment for ${listOf(notFound)}. It assumes the default controller flags, and cannot tell a controller outage from a stall. Include the namespace where Flux runs in -n or in the dump.`;
   return [{ source: 'Deployment', message }];
 }
 
@@ -171,10 +171,10 @@ function isKindNeeded(context: Context, kind: Kind): boolean {
     return madeByResourceSets.group(snapshot, 'any') !== undefined;
   if (kindInfoOf(kind).isOptional) return false;
   // A cluster that uses only input providers has no image automation objects, so its dump has none either.
-  const isGitless =
+  const usesOnlyInputProviders =
     snapshot.objects.ResourceSetInputProvider.size > 0 &&
     IMAGE_KINDS.every((each) => snapshot.objects[each].size === 0);
-  if (isGitless && snapshot.isDump && isImageKind(kind)) return false;
+  if (usesOnlyInputProviders && snapshot.isDump && isImageKind(kind)) return false;
   if (NETWORK_KINDS.includes(kind)) return snapshot.objects.Receiver.size > 0;
   if (kind === 'CustomResourceDefinition') return mayStoreOldVersions(snapshot);
   if (!['StatefulSet', 'DaemonSet', 'CronJob'].includes(kind)) return true;
@@ -186,14 +186,16 @@ function isKindNeeded(context: Context, kind: Kind): boolean {
 
 /** Whether a source watches flux-system only by default, although Flux runs in another namespace. */
 function isUnusedDefaultNamespace(snapshot: Snapshot, { kind, namespace }: FeedStatus): boolean {
-  const homes = all(snapshot, 'Deployment').map((controller) => controller.namespace);
-  const isOfControllers =
+  const controllerNamespaces = all(snapshot, 'Deployment').map(
+    (controller) => controller.namespace,
+  );
+  const isControllerInput =
     CONTROLLER_NAMESPACE_KINDS.includes(kind) || kind === 'Deployment' || kind === 'HTTPRoute';
   return (
-    isOfControllers &&
+    isControllerInput &&
     namespace === DEFAULT_FLUX_NAMESPACE &&
-    homes.length > 0 &&
-    !homes.includes(namespace) &&
+    controllerNamespaces.length > 0 &&
+    !controllerNamespaces.includes(namespace) &&
     !sourceOf(snapshot, 'ImagePolicy', namespace)?.namespace
   );
 }
@@ -240,12 +242,13 @@ export function checkNamespacesExist(context: Context): ClusterBlindSpot[] {
 
 function checkMetricsAvailable(context: Context): ClusterBlindSpot[] {
   const problems = findUnreachableReason(context.snapshot) ? [] : findMetricsProblems(context);
-  const isWhollyBlind = !context.metrics?.recent.some((series) =>
+  const hasNoFreshMetrics = !context.metrics?.recent.some((series) =>
     isFresh(series, context.snapshot.now),
   );
-  const message = [...problems, ...(isWhollyBlind ? [describeSkippedChecks('metrics')] : [])].join(
-    ' ',
-  );
+  const message = [
+    ...problems,
+    ...(hasNoFreshMetrics ? [describeSkippedChecks('metrics')] : []),
+  ].join(' ');
   return problems.length > 0 ? [{ source: 'metrics', message }] : [];
 }
 

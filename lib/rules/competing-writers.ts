@@ -53,8 +53,10 @@ function refOf({ snapshot: own }: Context, { snapshot, automation }: Writer): Ob
   return { ...subjectOf(automation), ...(snapshot !== own && { cluster: snapshot.cluster }) };
 }
 
-function nameCompetitor(rival: ObjectRef): Text {
-  return rival.cluster ? say`${named(rival)} on ${dataOf(rival, rival.cluster)}` : named(rival);
+function nameCompetitor(competitor: ObjectRef): Text {
+  return competitor.cluster
+    ? say`${named(competitor)} on ${dataOf(competitor, competitor.cluster)}`
+    : named(competitor);
 }
 
 /**
@@ -64,42 +66,50 @@ function nameCompetitor(rival: ObjectRef): Text {
 function findSharedPolicies(
   context: Context,
   automation: Automation,
-  rival: Writer,
+  competitor: Writer,
 ): ImagePolicy[] {
-  if (rival.automation === automation || !pathsOverlap(automation.folder, rival.automation.folder))
+  if (
+    competitor.automation === automation ||
+    !pathsOverlap(automation.folder, competitor.automation.folder)
+  )
     return [];
-  const isSeen = markerLookupOf(context, automation).whyIncomplete === null;
+  const areMarkersKnown = markerLookupOf(context, automation).whyIncomplete === null;
   return policiesOf(context.snapshot, automation).filter((policy) => {
-    const twin = find(rival.snapshot, 'ImagePolicy', policy);
+    const competitorPolicy = find(competitor.snapshot, 'ImagePolicy', policy);
     const isMarked =
-      !isSeen ||
+      !areMarkersKnown ||
       markersWritten(context, automation, policy).some(({ file }) =>
-        isWithin(file, rival.automation.folder),
+        isWithin(file, competitor.automation.folder),
       );
-    return twin !== null && selects(rival.automation, twin) && isMarked;
+    return (
+      competitorPolicy !== null && selects(competitor.automation, competitorPolicy) && isMarked
+    );
   });
 }
 
 const sameFiles: Check<Automation, Cause> = (context, automation) => {
   const { snapshot, peers = [] } = context;
   const key = `${branchKeyOf(snapshot, automation, 'push')} ${automation.namespace}`;
-  const rivals = [snapshot, ...peers]
+  const competitors = [snapshot, ...peers]
     .flatMap((each) => indexWriters(each).byNamespace.get(key) ?? [])
-    .map((rival) => ({ ...rival, policies: findSharedPolicies(context, automation, rival) }))
+    .map((competitor) => ({
+      ...competitor,
+      policies: findSharedPolicies(context, automation, competitor),
+    }))
     .filter(({ policies }) => policies.length > 0);
-  if (rivals.length === 0) return null;
-  const policies = [...new Set(rivals.flatMap((rival) => rival.policies))];
+  if (competitors.length === 0) return null;
+  const policies = [...new Set(competitors.flatMap((competitor) => competitor.policies))];
   const places = policies.flatMap((policy) =>
     markersWritten(context, automation, policy).map(formatFileLine),
   );
-  const refs = rivals.map((rival) => refOf(context, rival));
+  const refs = competitors.map((competitor) => refOf(context, competitor));
   const others = dataOf(
     [],
     listOfObjects(refs, nameCompetitor),
     say`an automation that you do not have access to`,
   );
-  const folders = [automation, ...rivals.map((rival) => rival.automation)].map(({ folder }) =>
-    showFolder(folder),
+  const folders = [automation, ...competitors.map((competitor) => competitor.automation)].map(
+    ({ folder }) => showFolder(folder),
   );
   return {
     cause: 'same-files',
@@ -152,10 +162,11 @@ function describePushRaces(context: Context, automation: Automation): Text | nul
     classifyAutomationFailure(failure, false) === 'git-push-race';
   const daily = dailyRateOf(context, automation)?.races ?? 0;
   if (daily >= HARMFUL_RACES) return say`${formatNumber(daily)} a day`;
-  const lately = sumBy(eventsOf(snapshot, automation), (event) =>
+  const racesInEvents = sumBy(eventsOf(snapshot, automation), (event) =>
     event.warning && isRace(event) ? event.count : 0,
   );
-  if (lately >= HARMFUL_RACES) return say`${lately}, according to the automation's Events`;
+  if (racesInEvents >= HARMFUL_RACES)
+    return say`${racesInEvents}, according to the automation's Events`;
   const failure = failureOf(automation);
   const failing = memoryOf(context, automation)?.failing;
   const isFresh = failing?.witnessed === true && snapshot.now - failing.since < MINUTE;

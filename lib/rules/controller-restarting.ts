@@ -92,7 +92,7 @@ function checkRestarts(
       ? `, after running for ${formatDuration(ended.at - ended.startedAt)}`
       : '';
   const message = probe?.message ?? ended.message;
-  const isStarved = cause === 'oom-killed' || cause === 'liveness';
+  const isShortOfResources = cause === 'oom-killed' || cause === 'liveness';
   return {
     cause,
     severity: 'warning',
@@ -111,7 +111,7 @@ function checkRestarts(
       ...(message ? [{ label: 'Kubernetes says', value: dataOf(pod, message) }] : []),
       limitsEvidence(pod),
       { label: 'Pod', value: dataOf(pod, pod.name) },
-      ...(isStarved ? describeLoopingReleases(context, controller) : []),
+      ...(isShortOfResources ? describeLoopingReleases(context, controller) : []),
       ...(cause === 'oom-killed' ? knownFaultEvidence(controller, 'memory') : []),
     ],
     fix: buildFix(snapshot, pod, cause),
@@ -142,8 +142,11 @@ function checkEviction(
 }
 
 function rootCause(snapshot: Snapshot, finding: FindingHead): RootCause | null {
-  const isDead = deploymentOf(snapshot, finding.object)?.availableReplicas === 0;
-  return (isDead ? CONTROLLER_STOPPED : CONTROLLER_DEGRADED).rootCause(snapshot, finding);
+  const hasNoAvailablePod = deploymentOf(snapshot, finding.object)?.availableReplicas === 0;
+  return (hasNoAvailablePod ? CONTROLLER_STOPPED : CONTROLLER_DEGRADED).rootCause(
+    snapshot,
+    finding,
+  );
 }
 
 export const controllerRestarting: Rule<TerminationCause> = {

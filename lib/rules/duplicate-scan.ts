@@ -80,10 +80,12 @@ function isRemovable(context: Context, repository: Repository): boolean {
 type Sharing = { edit: Edit; policies: Subject[] };
 
 function planSharing(snapshot: Snapshot, keeper: Repository, duplicates: Repository[]): Sharing {
-  const outsiders = duplicates
+  const policiesInOtherNamespaces = duplicates
     .flatMap((each) => policiesFedBy(snapshot, each))
     .filter(({ namespace }) => namespace !== keeper.namespace);
-  const byNamespace = new Map(outsiders.map((policy) => [policy.namespace, policy]));
+  const byNamespace = new Map(
+    policiesInOtherNamespaces.map((policy) => [policy.namespace, policy]),
+  );
   // Build one accessFrom list that covers all the duplicates, because each patch replaces the whole list.
   const isAdmitted = (name: string): boolean =>
     keeper.sharedWith.some(
@@ -124,10 +126,10 @@ function adviseOnDuplicate(
     ? say`remove ${named(duplicate)}`
     : say`remove ${named(duplicate)} after checking that no Receiver refers to it (Tagtrail could not read the Receivers)`;
   const [own, kept] = [runsPerDay(duplicate.interval, 0), runsPerDay(keeper.interval, 0)];
-  const isLimited = [duplicate, keeper]
+  const isRateLimited = [duplicate, keeper]
     .map(failureOf)
     .some((failure) => failure && classifyScanFailure(failure) === 'registry-rate-limit');
-  const spelling =
+  const imageNameEvidence =
     duplicate.image === keeper.image
       ? []
       : [
@@ -149,7 +151,7 @@ function adviseOnDuplicate(
     action: say`${policies.length > 0 ? say`Point ${listOfObjects(policies)} at ${named(keeper)}, then` : 'No policy uses this repository, so'} ${removal}.`,
     effect: { measure: 'scans', before: own, after: 0 },
     benefit: own,
-    harm: isLimited
+    harm: isRateLimited
       ? say`${dataOf(duplicate, registryOf(duplicate.image))} is rate limiting these scans`
       : null,
     evidence: [
@@ -161,7 +163,7 @@ function adviseOnDuplicate(
           say`${named(keeper)}, scanned every ${formatDuration(keeper.interval)} (${formatNumber(kept)} scans a day)`,
         ),
       },
-      ...spelling,
+      ...imageNameEvidence,
     ],
     measured: [],
     edits: [

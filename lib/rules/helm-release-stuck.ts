@@ -136,13 +136,13 @@ export const helmReleaseStuck: Rule<Cause> = {
   },
   checks: {
     HelmRelease({ snapshot }, helm) {
-      const trouble = findStuckState(snapshot, helm);
-      if (!trouble) return null;
-      const { title, problem, fix } = explain(snapshot, helm, trouble.cause);
+      const stuck = findStuckState(snapshot, helm);
+      if (!stuck) return null;
+      const { title, problem, fix } = explain(snapshot, helm, stuck.cause);
       const { released, ready, release, timeout } = helm;
-      const said = released?.status === 'False' ? released : ready;
+      const condition = released?.status === 'False' ? released : ready;
       const evidence: RichEvidence[] = [];
-      if (said) evidence.push(conditionEvidence(helm, said));
+      if (condition) evidence.push(conditionEvidence(helm, condition));
       if (release)
         evidence.push({
           label: 'Newest release',
@@ -150,12 +150,12 @@ export const helmReleaseStuck: Rule<Cause> = {
         });
       if (helm.failedAttempts > 0)
         evidence.push({ label: 'Failed attempts', value: say`${helm.failedAttempts}` });
-      if (trouble.since)
-        evidence.push({ label: 'Since', value: describeMoment(trouble.since, snapshot.now) });
-      if (trouble.cause === 'pending')
+      if (stuck.since)
+        evidence.push({ label: 'Since', value: describeMoment(stuck.since, snapshot.now) });
+      if (stuck.cause === 'pending')
         evidence.push({ label: 'Helm timeout', value: formatDuration(timeout) });
       return {
-        ...trouble,
+        ...stuck,
         severity: 'warning',
         title,
         summary: say`HelmRelease ${named(helm)} ${problem}.`,

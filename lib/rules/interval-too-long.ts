@@ -34,9 +34,9 @@ function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): 
   const apps = findDependentApps(snapshot, source).length;
   // Give no advice for a failing source, or when Tagtrail cannot read the Receivers that may already cover
   // it.
-  const isUnsure =
+  const mayHaveUnreadReceiver =
     state === 'none' && !wasKindRead(snapshot, { kind: 'Receiver', namespace: source.namespace });
-  if (state === 'firing' || failureOf(source) || isUnsure || apps === 0) return [];
+  if (state === 'firing' || failureOf(source) || mayHaveUnreadReceiver || apps === 0) return [];
   const interval = SUGGESTED_INTERVALS[source.kind];
   // A scan's timeout defaults to its interval, so shortening only the interval could make slow scans time
   // out.
@@ -45,9 +45,9 @@ function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): 
   const timeout = source.timeout === source.interval &&
     needed > interval && { timeout: formatFluxTimeout(needed) };
   const effect: Effect = { measure: 'wait', before: source.interval, after: interval };
-  const [now, better] = [formatDuration(source.interval), formatDuration(interval)];
+  const [current, suggested] = [formatDuration(source.interval), formatDuration(interval)];
   const requests = say`${formatNumber(runsPerDay(interval, 0))} requests a day`;
-  const cover = {
+  const receiverStatus = {
     none: say`None`,
     broken: say`does not work for this source`,
     configured: say`has not delivered a webhook recently, as far as Tagtrail can tell`,
@@ -59,21 +59,24 @@ function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): 
         source.kind === 'ImageRepository'
           ? 'Scan more often, or add a Receiver'
           : 'Fetch more often, or add a Receiver',
-      situation: say`polling every ${now} with no recent webhook`,
+      situation: say`polling every ${current} with no recent webhook`,
       upshot: say`each source then makes ${requests}`,
       tradeOff: say`A shorter interval makes more requests. With a working webhook (a Receiver), you can keep the long interval.`,
-      summary: say`${nameOf(source)} checks for changes only every ${now}, and Tagtrail has seen no recent webhook for it. With a ${better} interval, ${describeEffect(effect)}.`,
+      summary: say`${nameOf(source)} checks for changes only every ${current}, and Tagtrail has seen no recent webhook for it. With a ${suggested} interval, ${describeEffect(effect)}.`,
       action: say`Set spec.interval to ${formatFluxInterval(interval)}.`,
       effect,
       benefit: ((source.interval - interval) / 2 / MINUTE) * apps * BENEFIT_PER_MINUTE_SAVED,
       harm: null,
       evidence: [
-        { label: 'Receiver', value: receiver ? say`${named(receiver)} ${cover}` : cover },
+        {
+          label: 'Receiver',
+          value: receiver ? say`${named(receiver)} ${receiverStatus}` : receiverStatus,
+        },
         {
           label: 'Average wait',
           value: say`${formatDuration(source.interval / 2)}, for ${count(apps, 'app')}`,
         },
-        { label: `Cost at ${better}`, value: requests },
+        { label: `Cost at ${suggested}`, value: requests },
       ],
       measured: [],
       edits: [buildEdit(source, { spec: { interval: formatFluxInterval(interval), ...timeout } })],

@@ -73,7 +73,7 @@ function adviseOnAutomation(
     estimateGitCost(workload, LONG_INTERVAL),
   ];
   const effect: Effect = { measure: 'git', before: before.total, after: after.total };
-  const [now, better] = [formatDuration(automation.interval), formatDuration(LONG_INTERVAL)];
+  const [current, suggested] = [formatDuration(automation.interval), formatDuration(LONG_INTERVAL)];
   const upshot: Text = say`new tags arrive just as fast`;
   // Older controllers also run on every new commit of a GitRepository in the same namespace.
   const delayed =
@@ -84,17 +84,17 @@ function adviseOnAutomation(
   return {
     object: automation,
     title: 'Run automations less often',
-    situation: say`with a ${now} interval`,
+    situation: say`with a ${current} interval`,
     upshot,
-    tradeOff: say`New tags are still picked up immediately. ${delayed} can take up to ${better}, unless you press Reconcile.`,
-    summary: say`Automation ${named(automation)} runs every ${now}, which is more often than it needs to. With a ${better} interval, ${describeEffect(effect)}.`,
+    tradeOff: say`New tags are still picked up immediately. ${delayed} can take up to ${suggested}, unless you press Reconcile.`,
+    summary: say`Automation ${named(automation)} runs every ${current}, which is more often than it needs to. With a ${suggested} interval, ${describeEffect(effect)}.`,
     action: say`Set spec.interval to ${formatFluxInterval(LONG_INTERVAL)}.`,
     effect,
     benefit: before.listings - after.listings + CLONE_WEIGHT * (before.clones - after.clones),
     harm,
     evidence: [
-      { label: `At ${now}`, value: describeCost(before) },
-      { label: `At ${better}`, value: describeCost(after) },
+      { label: `At ${current}`, value: describeCost(before) },
+      { label: `At ${suggested}`, value: describeCost(after) },
     ],
     measured: [
       ...(medianRunTime(context, automation) === null ? [] : ['run time']),
@@ -111,9 +111,9 @@ function adviseOnAutomation(
 function adviseOnRepository(context: Context, repository: WithInterval<ImageRepository>): Advice[] {
   const { state } = findWebhookCoverage(context, repository);
   const failure = failureOf(repository);
-  const isLimited = failure !== null && classifyScanFailure(failure) === 'registry-rate-limit';
+  const isRateLimited = failure !== null && classifyScanFailure(failure) === 'registry-rate-limit';
   const isCovered = state === 'firing';
-  if (!isCovered && !isLimited) return [];
+  if (!isCovered && !isRateLimited) return [];
   const interval = isCovered ? LONG_INTERVAL : SHORT_INTERVAL;
   const [scanTime, lastDeliveryAt] = [
     medianRunTime(context, repository),
@@ -124,7 +124,7 @@ function adviseOnRepository(context: Context, repository: WithInterval<ImageRepo
     before: runsPerDay(repository.interval, scanTime ?? 0),
     after: runsPerDay(interval, scanTime ?? 0),
   };
-  const [now, better] = [formatDuration(repository.interval), formatDuration(interval)];
+  const [current, suggested] = [formatDuration(repository.interval), formatDuration(interval)];
   const upshot: Text = isCovered
     ? say`webhooks still report new tags immediately`
     : say`the registry is less likely to rate limit the scans`;
@@ -134,16 +134,16 @@ function adviseOnRepository(context: Context, repository: WithInterval<ImageRepo
       title: isCovered
         ? 'Scan less often, since a webhook reports new tags'
         : 'Scan less often to avoid the rate limit',
-      situation: say`with a ${now} interval`,
+      situation: say`with a ${current} interval`,
       upshot,
       tradeOff: isCovered
-        ? say`If a webhook is lost, finding the new tag can take up to ${better}.`
-        : say`Finding a new tag can take up to ${better}, unless you add a webhook (a Receiver).`,
-      summary: say`Image repository ${named(repository)} is scanned every ${now}. With a ${better} interval, ${describeEffect(effect)}, and ${upshot}.`,
+        ? say`If a webhook is lost, finding the new tag can take up to ${suggested}.`
+        : say`Finding a new tag can take up to ${suggested}, unless you add a webhook (a Receiver).`,
+      summary: say`Image repository ${named(repository)} is scanned every ${current}. With a ${suggested} interval, ${describeEffect(effect)}, and ${upshot}.`,
       action: say`Set spec.interval to ${formatFluxInterval(interval)}.`,
       effect,
       benefit: effect.before - effect.after,
-      harm: isLimited
+      harm: isRateLimited
         ? say`${dataOf(repository, registryOf(repository.image))} is rate limiting these scans`
         : null,
       evidence:
@@ -177,11 +177,11 @@ function adviseOnRepository(context: Context, repository: WithInterval<ImageRepo
  */
 function adviseOnAutomations(context: Context): Advice[] {
   return QUEUES.ImageUpdateAutomation(context).flatMap((queue) => {
-    const hasty = queue.objects
+    const tooFrequent = queue.objects
       .filter(isRunning)
       .filter(({ interval }) => interval < SHORT_INTERVAL);
-    const harm = hasty.length > 0 ? describeOverload(context, queue) : null;
-    return hasty.flatMap((object) =>
+    const harm = tooFrequent.length > 0 ? describeOverload(context, queue) : null;
+    return tooFrequent.flatMap((object) =>
       object.kind === 'ImageUpdateAutomation' ? [adviseOnAutomation(context, object, harm)] : [],
     );
   });

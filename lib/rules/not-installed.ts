@@ -25,9 +25,9 @@ export const notInstalled: Rule<never> = {
     Cluster({ snapshot }) {
       const cluster = { kind: 'Cluster', namespace: null, name: snapshot.cluster };
       const absent = absentKinds(snapshot);
-      const isGitless =
+      const usesOnlyInputProviders =
         absent.length === IMAGE_KINDS.length && snapshot.objects.ResourceSetInputProvider.size > 0;
-      if (absent.length === 0 || isGitless) return null;
+      if (absent.length === 0 || usesOnlyInputProviders) return null;
       const extent = absent.length === IMAGE_KINDS.length ? 'not' : 'only partly';
       return {
         cause: null,

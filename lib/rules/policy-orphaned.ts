@@ -104,8 +104,15 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
   incident: null,
   checks: {
     ResourceSetInputProvider({ snapshot }, provider) {
-      const isSeen = wasKindRead(snapshot, { kind: 'ResourceSet', namespace: provider.namespace });
-      if (provider.deleting || !isSeen || resourceSetsOf(snapshot, provider).length > 0)
+      const canReadResourceSets = wasKindRead(snapshot, {
+        kind: 'ResourceSet',
+        namespace: provider.namespace,
+      });
+      if (
+        provider.deleting ||
+        !canReadResourceSets ||
+        resourceSetsOf(snapshot, provider).length > 0
+      )
         return null;
       return {
         cause: 'unused',
@@ -143,10 +150,10 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
       // An invalid selector fails its automation, which has a finding of its own.
       if (neighbours.some(({ policySelector }) => policySelector === null)) return null;
 
-      const harm = findEvidenceOfUse(context, policy);
+      const evidenceOfUse = findEvidenceOfUse(context, policy);
       const [neighbour] = neighbours;
       const common = {
-        severity: harm.length > 0 || context.files ? 'warning' : 'info',
+        severity: evidenceOfUse.length > 0 || context.files ? 'warning' : 'info',
         since: null,
       } as const;
       if (neighbour) {
@@ -167,7 +174,7 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
                 labels.map(([key, value]) => `${key}=${value}`).join(', ') || 'None',
               ),
             },
-            ...harm,
+            ...evidenceOfUse,
           ],
           fix: buildLabelFix(context, policy, neighbours),
         };
@@ -177,7 +184,7 @@ export const policyOrphaned: Rule<'selector' | 'namespace' | 'unused'> = {
         cause: 'namespace',
         title: 'Policy has no automation in its namespace',
         summary: say`Policy ${named(policy)} has no automation in namespace ${dataOf(policy, namespace)}, so its tags never reach Git.`,
-        evidence: harm,
+        evidence: evidenceOfUse,
         fix: {
           text: say`An automation uses only the policies in its own namespace. Create an automation in ${dataOf(policy, namespace)}, or move the policy to a namespace that has an automation and update the namespace in its markers. Ignore this if something else reads the policy.`,
         },

@@ -57,11 +57,11 @@ function selectedTag(policy: AppWithTag): Sourced {
   return dataOf(policy, policy.selected.tag);
 }
 
-function buildEvidence(policy: AppWithTag, passedOver?: string): RichEvidence[] {
+function buildEvidence(policy: AppWithTag, skippedTag?: string): RichEvidence[] {
   const { ordering, filter } = policy;
   return [
     { label: 'Selected', value: selectedTag(policy) },
-    ...(passedOver ? [{ label: 'Not selected', value: scannedTag(policy, passedOver) }] : []),
+    ...(skippedTag ? [{ label: 'Not selected', value: scannedTag(policy, skippedTag) }] : []),
     { label: 'Ordering', value: dataOf(policy, ordering) },
     ...(filter ? [{ label: 'Filter', value: dataOf(policy, filter.pattern) }] : []),
   ];
@@ -123,14 +123,18 @@ const prereleaseExcluded: Check<AppWithTag, Cause> = (context, policy) => {
 /** Lists the selected tag first, followed by the scanned tags that rank below it. */
 const listCandidateTags = perRun((context: Context, policy: AppWithTag): TagCandidate[] => {
   const { tag } = policy.selected;
-  const beaten = findTagsWithOutcome(context, policy, 'outranked');
+  const lowerRanked = findTagsWithOutcome(context, policy, 'outranked');
   const best = choiceOf(context.snapshot, policy).verdicts.find(
     ({ outcome }) => outcome === 'selected',
   );
   const own = best?.tag === tag ? best : verdictOnTag(policy, tag);
   // Flux lists only ten tags. If the selected tag is not among them, the best listed tag also ranks below it.
   const others =
-    !best || best.tag === tag ? beaten : outranks(policy, tag, best.tag) ? [best, ...beaten] : [];
+    !best || best.tag === tag
+      ? lowerRanked
+      : outranks(policy, tag, best.tag)
+        ? [best, ...lowerRanked]
+        : [];
   // Just after an edit, the policy's status can still show a tag that its new rules do not allow.
   return own?.value && admitsTag(policy, tag)
     ? [own, ...others].map((each) => ({ tag: each.tag, value: each.value ?? '' }))
@@ -206,17 +210,18 @@ const textOrder: Check<AppWithTag, Cause> = (context, policy) => {
     (order.by === 'alphabetical' && order.direction === 'desc')
   )
     return null;
-  const beaten = findTagsWithOutcome(context, policy, 'outranked');
+  const lowerRanked = findTagsWithOutcome(context, policy, 'outranked');
   const visible = choiceOf(context.snapshot, policy).verdicts.find(
     ({ tag }) => tag === selected.tag,
   );
-  const own = beaten.length > 0 ? (visible ?? verdictOnTag(policy, selected.tag))?.value : null;
+  const own =
+    lowerRanked.length > 0 ? (visible ?? verdictOnTag(policy, selected.tag))?.value : null;
   // Look for a tag with a higher number that ranks lower. Skip commit ids, which have no order, and tags that
   // differ only after a +, which semver ignores.
   const later =
     own &&
     !/^[\da-f]{7,40}$/.test(own.replace(/^\d+$/, '')) &&
-    beaten.find(
+    lowerRanked.find(
       ({ tag, value }) =>
         value !== null &&
         NATURAL_ORDER.compare(value, own) > 0 &&

@@ -22,10 +22,10 @@ export const scanTruncated: Rule<never> = {
       if (repository.lastScan?.tagCount !== PAGE_SIZE) return null;
       const { snapshot } = context;
       const tags = memoryOf(context, repository)?.tags;
-      const moves = policiesFedBy(snapshot, repository).map(
+      const selectionTimes = policiesFedBy(snapshot, repository).map(
         ({ previous, ready }) => previous && ready?.changedAt,
       );
-      const changedAt = latest([tags?.wereChanged ? tags.at : null, ...moves]);
+      const changedAt = latest([tags?.wereChanged ? tags.at : null, ...selectionTimes]);
       if (
         findBlocker(context, repository) ||
         (changedAt !== null && snapshot.now - changedAt < DAY)

@@ -51,21 +51,21 @@ function adviseOnSource(
   if (!isTight && !(timingOut.length > 0 && timeout < USUAL_TIMEOUT)) return [];
 
   const needed = isTight ? slow : timeout;
-  const better = Math.ceil((2 * needed) / MINUTE) * MINUTE;
-  const now = formatDuration(timeout);
-  const finding: Text = isTight
+  const suggested = Math.ceil((2 * needed) / MINUTE) * MINUTE;
+  const current = formatDuration(timeout);
+  const problem: Text = isTight
     ? say`its slower runs take ${formatDuration(slow)}`
     : say`runs are failing because they reach that timeout`;
   return [
     {
       object: source,
       title: 'Raise the timeout',
-      situation: say`with a ${now} timeout`,
+      situation: say`with a ${current} timeout`,
       upshot: say`runs no longer fail when the server is a little slow`,
       tradeOff: say`With a longer timeout, Tagtrail takes longer to report a run that hangs.`,
-      summary: say`${nameOf(source)} times out after ${now}, and ${finding}.`,
-      action: say`Set spec.timeout to ${formatFluxTimeout(better)}.`,
-      effect: { measure: 'timeout', before: needed / timeout, after: needed / better },
+      summary: say`${nameOf(source)} times out after ${current}, and ${problem}.`,
+      action: say`Set spec.timeout to ${formatFluxTimeout(suggested)}.`,
+      effect: { measure: 'timeout', before: needed / timeout, after: needed / suggested },
       benefit: BENEFIT * users.length,
       harm:
         timingOut.length > 0
@@ -76,15 +76,15 @@ function adviseOnSource(
           label: 'Timeout',
           value:
             source.kind === 'ImageRepository' && timeout === source.interval
-              ? say`${now}, the same as its interval, which is the default`
-              : now,
+              ? say`${current}, the same as its interval, which is the default`
+              : current,
         },
         ...(isTight
           ? [{ label: 'Slow runs', value: say`${formatDuration(slow)}, at the 90th percentile` }]
           : []),
       ],
       measured: isTight ? ['run time'] : [],
-      edits: [buildEdit(source, { spec: { timeout: formatFluxTimeout(better) } })],
+      edits: [buildEdit(source, { spec: { timeout: formatFluxTimeout(suggested) } })],
     },
   ];
 }

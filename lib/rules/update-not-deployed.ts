@@ -90,15 +90,15 @@ function buildCommand(
 
 function buildFix(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCause): RichFix {
   const { policy } = trace;
-  const { rollBackTo: back, advice = describeFix(trace, cause) } = stop;
-  const patch = back && pinPatch(snapshot, policy, back.tag);
-  const target: Text = back
-    ? dataOf(back.from, back.tag, say`the last good tag`)
+  const { rollBackTo: lastGood, advice = describeFix(trace, cause) } = stop;
+  const patch = lastGood && pinPatch(snapshot, policy, lastGood.tag);
+  const target: Text = lastGood
+    ? dataOf(lastGood.from, lastGood.tag, say`the last good tag`)
     : say`the last good tag`;
   const rollBack: Text =
     cause === 'reverted'
       ? say` To stay on ${target}, pin the policy to it in Git.`
-      : cause === 'rollout-stuck' && (patch || !back)
+      : cause === 'rollout-stuck' && (patch || !lastGood)
         ? say` To roll back, pin the ${ownWords(FLUX_KINDS[policy.kind].noun)} to ${target}${policy.kind === 'ImagePolicy' ? '. Reverting the commit does not work, because the automation would write the new tag again' : ''}.`
         : say``;
   const command = buildCommand(snapshot, stop);
@@ -109,7 +109,7 @@ function buildFix(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCau
       say`Ask whoever runs Flux on this cluster.`,
     ),
     ...(command && { command }),
-    ...(patch && { change: { ...patchOf(policy, patch, [back.from]), pinTo: back.tag } }),
+    ...(patch && { change: { ...patchOf(policy, patch, [lastGood.from]), pinTo: lastGood.tag } }),
   };
 }
 

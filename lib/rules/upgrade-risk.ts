@@ -33,21 +33,21 @@ const templateField: Check<Automation, Cause> = ({ snapshot }, automation) => {
   const field = findRemovedField(automation.messageTemplate);
   const failure = field && failureOf(automation);
   if (!field || (failure && classifyAutomationFailure(failure, false) === 'template')) return null;
-  const isDue = automation.apiVersion.endsWith('/v1');
-  const when = isLegacyAutomation(snapshot, automation)
+  const isAlreadyUpgraded = automation.apiVersion.endsWith('/v1');
+  const instruction = isLegacyAutomation(snapshot, automation)
     ? 'First upgrade to Flux 2.3 or later. Then replace'
     : 'Replace';
   return {
     cause: 'template-field',
     severity: 'warning',
     title: 'Commit template uses a removed field',
-    summary: say`The messageTemplate of ${named(automation)} uses ${ownWords(field)}, which Flux 2.7 removed. ${isDue ? 'The automation' : 'After you upgrade to Flux 2.7, the automation'} will fail the next time it tries to commit.`,
+    summary: say`The messageTemplate of ${named(automation)} uses ${ownWords(field)}, which Flux 2.7 removed. ${isAlreadyUpgraded ? 'The automation' : 'After you upgrade to Flux 2.7, the automation'} will fail the next time it tries to commit.`,
     since: null,
     evidence: [
       { label: 'Template', value: dataOf(automation, automation.messageTemplate.slice(0, 500)) },
     ],
     fix: {
-      text: say`${when} ${ownWords(`${field} with ${REPLACEMENTS[field]}`)}. For example: {{ range .Changed.Changes }}{{ .OldValue }} -> {{ .NewValue }}{{ end }}`,
+      text: say`${instruction} ${ownWords(`${field} with ${REPLACEMENTS[field]}`)}. For example: {{ range .Changed.Changes }}{{ .OldValue }} -> {{ .NewValue }}{{ end }}`,
     },
   };
 };

@@ -24,8 +24,8 @@ export function buildFailureVerdict<Cause extends string>(
   const retries = !isNeverRequeued(object);
   // Flux resets lastTransitionTime whenever the message changes, so a recent time does not prove that a
   // failure is new. Trust it only if Tagtrail saw the failure begin, or if this kind of failure is routine.
-  const isDated = remembered?.witnessed === true || nature === 'routine';
-  const isNew = retries && isDated && (since === null || now - since < RETRY_GRACE);
+  const isStartKnown = remembered?.witnessed === true || nature === 'routine';
+  const isNew = retries && isStartKnown && (since === null || now - since < RETRY_GRACE);
 
   const evidence = [conditionEvidence(object, failure), ...facts];
   if (since !== null) {
@@ -53,11 +53,11 @@ export function buildFailureVerdict<Cause extends string>(
 export function buildPredictedVerdict<Cause extends string>(
   { files }: Context,
   object: ImageObject,
-  foreseen: PredictedFailure<Cause> | null,
+  predicted: PredictedFailure<Cause> | null,
   diagnose: (cause: Cause) => Diagnosis,
 ): Verdict<Cause> | null {
-  if (!foreseen || files?.isPartlyRendered(object)) return null;
-  const { cause, field, why } = foreseen;
+  if (!predicted || files?.isPartlyRendered(object)) return null;
+  const { cause, field, why } = predicted;
   const { title, problem, fix } = diagnose(cause);
   return {
     cause,

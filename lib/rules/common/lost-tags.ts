@@ -71,13 +71,13 @@ export const downgrade: Check<App, Cause> = (context, policy) => {
   if (!selected || !before || !outranks(policy, before, selected.tag)) return null;
   // A downgrade is deliberate if the policy no longer allows the previous tag, the tag is excluded, or the
   // image changed.
-  const isMeant =
+  const isDeliberate =
     !admitsTag(policy, before) ||
     isExcluded(context, policy, before) ||
     (previous !== null && previous.name !== selected.name);
   const at =
     memoryOf(context, policy)?.rollouts?.at(-1)?.times.selected ?? ready?.changedAt ?? null;
-  if (isMeant || (at !== null && hasPassed(snapshot, at + DAY))) return null;
+  if (isDeliberate || (at !== null && hasPassed(snapshot, at + DAY))) return null;
   const startedAt = controllerStartedAt(snapshot, policy);
   const followsRestart =
     at !== null && startedAt !== null && at >= startedAt && at - startedAt < STAGE_GRACE;

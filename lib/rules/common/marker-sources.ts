@@ -50,12 +50,12 @@ export function buildMarkerEvidence(owner: Subject, markers: Marker[]): RichEvid
 export function buildMarkerVerdicts<Own extends string>(
   { files }: Context,
   markers: Marker[],
-  verdictOn: (first: Marker, alike: Marker[]) => Verdict<Own> | null,
+  buildVerdict: (first: Marker, alike: Marker[]) => Verdict<Own> | null,
 ): Verdict<Own>[] {
   const [first] = markers;
-  if (!files) return first ? [verdictOn(first, markers) ?? []].flat() : [];
+  if (!files) return first ? [buildVerdict(first, markers) ?? []].flat() : [];
   return markers.flatMap((marker) => {
-    const verdict = verdictOn(marker, [marker]);
+    const verdict = buildVerdict(marker, [marker]);
     return verdict ? { ...verdict, facet: formatFileLine(marker) } : [];
   });
 }

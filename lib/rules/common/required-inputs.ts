@@ -30,14 +30,14 @@ export function isUnreadInput(
  */
 function hasNoEvaluatedWriter(context: Context, filter: FleetFilter): boolean {
   const writers = WRITER_KINDS.flatMap((kind): TagWriter[] => all(context.snapshot, kind));
-  const asked = writers.filter(
+  const requested = writers.filter(
     (each) =>
       !isFiltering(filter) ||
       matchesFilter(filter, placementsOf(context, each, findAppsServedBy(context, each))),
   );
   return (
     writers.length === 0 ||
-    (asked.length > 0 && asked.every((each) => whyNotEvaluated(context, each)))
+    (requested.length > 0 && requested.every((each) => whyNotEvaluated(context, each)))
   );
 }
 
