@@ -1,9 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { times } from '@/tests/support/cases';
+import { queueSaturatedCases } from '@/tests/cases/queue-saturated';
+import { runInMemory, times } from '@/tests/support/cases';
 import { ALL_VERSIONS } from '@/tests/support/manifests';
 import { WatchedForFaults } from '@/tests/support/watched';
 
 const SATURATED = 'warning queue-saturated image-automation-controller';
+
+runInMemory(queueSaturatedCases);
 
 /** Finishes one run of each named automation in turn, `spacing` apart. */
 function drain(lab: WatchedForFaults, names: string[], spacing: string) {

@@ -1,8 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { partition, uniq } from 'es-toolkit';
 import { describe, expect, it } from 'vitest';
 import { idOf } from '@/lib/model/objects';
 import { buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
-import { NOW, parseAll, type Case } from '@/tests/support/cases';
+import { CASES_BY_RULE } from '@/tests/cases/by-rule';
+import { evaluateClusterWithout, type MissingCrdCase } from '@/tests/cases/not-installed';
+import { briefly, NOW, parseAll, runInMemory, topicOf, type Case } from '@/tests/support/cases';
 import { ALL_VERSIONS, builderFor, distinct, type Manifest } from '@/tests/support/manifests';
 import { evaluate } from './evaluate';
 import { RULES } from './registry';
@@ -12,11 +15,19 @@ import { RULES } from './registry';
 
 const NOT_RULES = ['blind-spots', 'evaluate', 'impact', 'registry', 'rule'];
 
-const CASES = Object.values(
-  import.meta.glob<Record<string, Case[]>>('../../tests/cases/*.ts', { eager: true }),
-)
-  .flatMap((exported) => Object.entries(exported))
-  .flatMap(([name, cases]) => (name.endsWith('Cases') ? cases : []));
+const CASES = uniq(
+  Object.values(import.meta.glob<Record<string, Case[]>>('../../tests/cases/*.ts', { eager: true }))
+    .flatMap((exported) => Object.entries(exported))
+    .flatMap(([name, cases]) => (name.endsWith('Cases') ? cases : [])),
+);
+
+function runCase(example: Case | MissingCrdCase): void {
+  if ('objects' in example) return runInMemory([example]);
+  it(example.name, () => {
+    const { findings } = evaluateClusterWithout('lab', example.missingKinds);
+    expect(briefly(findings)).toEqual(example.expected);
+  });
+}
 
 it('lists the rule of every file', () => {
   const files = readdirSync('lib/rules').flatMap((file) => /^([\w-]+)\.ts$/.exec(file)?.[1] ?? []);
@@ -35,12 +46,27 @@ describe.each(RULES)('$code', ({ code, causes, page }) => {
     expect(causes.filter((cause) => !text.includes(`\`${cause}\``))).toEqual([]);
   });
 
-  it('has a test', () => {
-    const hasCase = CASES.some(({ expected }) =>
-      expected.some((line) => line.split(/[ /]/)[1] === code),
-    );
-    expect(hasCase || existsSync(`lib/rules/${code}.test.ts`)).toBe(true);
+  // A case compares only the findings of its topic, so a case on another topic proves nothing about this rule.
+  const cases = (CASES_BY_RULE[code] ?? []).filter(
+    ({ topic = 'faults' }) => topic === topicOf({ code, cause: null }),
+  );
+  const [[firing], [quiet]] = partition(cases, ({ expected }) =>
+    expected.some((line) => line.split(/[ /]/)[1] === code),
+  );
+
+  describe.each([
+    ['fires', firing],
+    ['stays quiet', quiet],
+  ])('%s', (_, example) => {
+    it('in a case that is listed in tests/cases/by-rule.ts', () => expect(example).toBeDefined());
+    // Run the case here too, so that a case that no other test runs cannot satisfy the requirement.
+    if (example) runCase(example);
   });
+});
+
+it('does not list one case under two rules', () => {
+  const listed = Object.values(CASES_BY_RULE).flat();
+  expect(uniq(listed)).toHaveLength(listed.length);
 });
 
 it('raises no false alarm on manifests from Git with the rules that say they can judge them', () => {

@@ -19,33 +19,14 @@ const RATE_LIMIT = {
 const hourly = (b: Build, options = {}) => b.automation('web', { interval: '1h', ...options });
 const advice = (cases: Case[]) => cases.map((each): Case => ({ topic: 'advice', ...each }));
 
-export const adviceCases = advice([
-  {
-    name: 'quiet for a duplicate that a policy with no status may be using by label',
-    objects: (b) => [
-      ...b.flux(),
-      b.repository('a', { spec: { image: 'registry.example.com/web', interval: '10m' } }),
-      b.repository('web', {
-        spec: {
-          interval: '10m',
-          accessFrom: { namespaceSelectors: [{ matchLabels: { team: 'a' } }] },
-        },
-      }),
-      b.policy('web', {
-        namespace: 'other',
-        status: false,
-        spec: { imageRepositoryRef: { name: 'web', namespace: 'apps' } },
-      }),
-    ],
-    expected: [],
-  },
+export const intervalTooShortCases = advice([
   {
     name: 'an automation at 1m',
     objects: (b) => [...b.flux(), b.automation()],
     expected: ['info interval-too-short web'],
     says: [
       '1,440 Git operations a day become 24',
-      'new tags arrive just as fast',
+      'New tags are still picked up immediately',
       'can take up to 1h, unless you press Reconcile',
     ],
   },
@@ -100,6 +81,9 @@ export const adviceCases = advice([
     objects: (b) => [...b.flux(), b.repository('web', { failure: RATE_LIMIT })],
     expected: ['warning interval-too-short web'],
   },
+]);
+
+export const intervalTooLongCases = advice([
   {
     name: 'a long scan interval behind a Receiver that has not fired',
     versions: CURRENT,
@@ -132,6 +116,9 @@ export const adviceCases = advice([
     ],
     expected: ['info interval-too-long config'],
   },
+]);
+
+export const timeoutTooTightCases = advice([
   {
     name: 'a short Git timeout that runs fail on',
     objects: (b) => [
@@ -144,6 +131,28 @@ export const adviceCases = advice([
   {
     name: 'quiet when runs exceed the default timeout, which suggests a problem with the host',
     objects: (b) => [...b.flux(), hourly(b, { failure: GIT_TIMEOUT })],
+    expected: [],
+  },
+]);
+
+export const duplicateScanCases = advice([
+  {
+    name: 'quiet for a duplicate that a policy with no status may be using by label',
+    objects: (b) => [
+      ...b.flux(),
+      b.repository('a', { spec: { image: 'registry.example.com/web', interval: '10m' } }),
+      b.repository('web', {
+        spec: {
+          interval: '10m',
+          accessFrom: { namespaceSelectors: [{ matchLabels: { team: 'a' } }] },
+        },
+      }),
+      b.policy('web', {
+        namespace: 'other',
+        status: false,
+        spec: { imageRepositoryRef: { name: 'web', namespace: 'apps' } },
+      }),
+    ],
     expected: [],
   },
   {
@@ -177,6 +186,13 @@ export const adviceCases = advice([
     expected: [],
   },
 ]);
+
+export const adviceCases = [
+  ...intervalTooShortCases,
+  ...intervalTooLongCases,
+  ...timeoutTooTightCases,
+  ...duplicateScanCases,
+];
 
 const measured = (values: Signal['values']): Signal[] => [
   { controller: 'image-automation-controller', span: '2h', values },

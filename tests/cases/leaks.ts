@@ -41,7 +41,7 @@ function everywhere(span: string, curve: Curve): Omit<Signal, 'controller'> {
   };
 }
 
-export const countLeakCases: Case[] = [
+export const goroutineLeakCases: Case[] = [
   shape(
     'SSH sessions and their goroutines pile up for 20 hours, and some are released',
     {
@@ -81,12 +81,23 @@ export const countLeakCases: Case[] = [
     { span: '2d', values: { goroutines: (hours) => 900 + 15 * hours } },
     [],
   ),
+];
+
+export const descriptorLeakCases: Case[] = [
+  shape(
+    'descriptors that triple and rise by more than 50 are a leak',
+    { span: '2d', values: { descriptors: (hours) => 10 + 2 * hours } },
+    [DESCRIPTORS],
+    ['2 an hour'],
+  ),
   shape(
     'descriptors that triple without rising by 50 are quiet',
     { span: '2d', values: { descriptors: (hours) => 10 + hours / 2 } },
     [],
   ),
 ];
+
+export const countLeakCases = [...goroutineLeakCases, ...descriptorLeakCases];
 
 export const memoryGrowthCases: Case[] = [
   {
