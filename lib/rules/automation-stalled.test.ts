@@ -61,7 +61,9 @@ describe.each(ALL_VERSIONS)('watching Flux %s', (version) => {
     expect(lab.findings).toEqual([]);
     lab.pass('5s');
     expect(lab.findings).toEqual(HUNG);
-    expect(plain(lab.current.findings[0]!.summary)).toContain('the new image of policy web');
+    expect(plain(lab.current.findings[0]!.summary)).toContain(
+      'the new image selected by policy web',
+    );
   });
 
   it('stays quiet when a run handles the new tag, even if the run is seen first', () => {

@@ -145,7 +145,7 @@ function adviseOnDuplicate(
     object: duplicate,
     title: 'Scan each image once',
     situation: say`scanning an image that another repository already scans`,
-    upshot: say`the policies still see the same tags`,
+    upshot: say`the policies would still see the same tags`,
     tradeOff: say`The policies then depend on the repository that is kept, so every cluster that applies them needs that repository too.`,
     summary: say`Image repository ${named(duplicate)} scans the same image as ${named(keeper)}, which adds ${formatNumber(own)} unnecessary scans a day.`,
     action: say`${policies.length > 0 ? say`Point ${listOfObjects(policies)} at ${named(keeper)}, then` : 'No policy uses this repository, so'} ${removal}.`,

@@ -60,7 +60,7 @@ function adviseOnSource(context: Context, source: WithInterval<WebhookTarget>): 
           ? 'Scan more often, or add a Receiver'
           : 'Fetch more often, or add a Receiver',
       situation: say`polling every ${current} with no recent webhook`,
-      upshot: say`each source then makes ${requests}`,
+      upshot: say`each source would then make ${requests}`,
       tradeOff: say`A shorter interval makes more requests. With a working webhook (a Receiver), you can keep the long interval.`,
       summary: say`${nameOf(source)} checks for changes only every ${current}, and Tagtrail has seen no recent webhook for it. With a ${suggested} interval, ${describeEffect(effect)}.`,
       action: say`Set spec.interval to ${formatFluxInterval(interval)}.`,

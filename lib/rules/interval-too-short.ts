@@ -74,7 +74,7 @@ function adviseOnAutomation(
   ];
   const effect: Effect = { measure: 'git', before: before.total, after: after.total };
   const [current, suggested] = [formatDuration(automation.interval), formatDuration(LONG_INTERVAL)];
-  const upshot: Text = say`new tags arrive just as fast`;
+  const upshot: Text = say`new tags would arrive just as fast`;
   // Older controllers also run on every new commit of a GitRepository in the same namespace.
   const delayed =
     isLegacyAutomation(context.snapshot, automation) &&
@@ -126,8 +126,8 @@ function adviseOnRepository(context: Context, repository: WithInterval<ImageRepo
   };
   const [current, suggested] = [formatDuration(repository.interval), formatDuration(interval)];
   const upshot: Text = isCovered
-    ? say`webhooks still report new tags immediately`
-    : say`the registry is less likely to rate limit the scans`;
+    ? say`webhooks would still report new tags immediately`
+    : say`the registry would be less likely to rate limit the scans`;
   return [
     {
       object: repository,

@@ -69,7 +69,7 @@ it('does not list one case under two rules', () => {
   expect(uniq(listed)).toHaveLength(listed.length);
 });
 
-it('raises no false alarm on manifests from Git with the rules that say they can judge them', () => {
+it('raises no false alarm on manifests from Git with the rules that declare that they can evaluate manifests', () => {
   const rules = RULES.filter(({ evaluatesManifests }) => evaluatesManifests);
   const troubledIn = (manifests: Manifest[], rulesToRun = RULES) =>
     evaluate(

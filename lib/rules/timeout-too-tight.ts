@@ -61,7 +61,7 @@ function adviseOnSource(
       object: source,
       title: 'Raise the timeout',
       situation: say`with a ${current} timeout`,
-      upshot: say`runs no longer fail when the server is a little slow`,
+      upshot: say`runs would no longer fail when the server is a little slow`,
       tradeOff: say`With a longer timeout, Tagtrail takes longer to report a run that hangs.`,
       summary: say`${nameOf(source)} times out after ${current}, and ${problem}.`,
       action: say`Set spec.timeout to ${formatFluxTimeout(suggested)}.`,

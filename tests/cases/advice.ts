@@ -25,7 +25,7 @@ export const intervalTooShortCases = advice([
     objects: (b) => [...b.flux(), b.automation()],
     expected: ['info interval-too-short web'],
     says: [
-      '1,440 Git operations a day become 24',
+      'Git operations a day would go from 1,440 to 24',
       'New tags are still picked up immediately',
       'can take up to 1h, unless you press Reconcile',
     ],
@@ -89,7 +89,7 @@ export const intervalTooLongCases = advice([
     versions: CURRENT,
     objects: (b) => [...routed(b), b.receiver(), b.repository('web', every('1h')), b.policy()],
     expected: ['info interval-too-long web'],
-    says: ['noticed within 5m, not 1h', 'has not delivered a webhook recently'],
+    says: ['notice a push within 5m instead of 1h', 'has not delivered a webhook recently'],
   },
   {
     name: 'quiet for a long scan interval behind a Receiver that has fired',

@@ -56,7 +56,7 @@ export const automationFailingCases: Case[] = [
       'git-ref-missing',
       'critical',
       { message: `${CLONE}: couldn't find remote ref "refs/heads/master"` },
-      ['ignore spec.git.checkout.ref.name'],
+      ['ignores spec.git.checkout.ref.name'],
       { git: { ...OWN_PUSH_BRANCH.git, checkout: { ref: { name: 'refs/heads/main' } } } },
     ),
     name: 'an old controller ignores checkout.ref.name',
@@ -81,7 +81,7 @@ export const automationFailingCases: Case[] = [
     'git-timeout',
     'warning',
     { message: `${CLONE}: context deadline exceeded`, ago: '20s' },
-    ['within 1m'],
+    ['within its 1m timeout'],
   ),
   failing('git-network', 'warning', {
     message: `${CLONE}: dial tcp 127.0.0.1:22: connect: connection timed out`,
@@ -124,7 +124,7 @@ export const automationFailingCases: Case[] = [
       message:
         'failed to apply policies: walking path for files: lstat /tmp/apps-config1234567890/workloads: no such file or directory',
     },
-    ['./workloads is not on branch main'],
+    ['./workloads does not exist on branch main'],
     { update: { strategy: 'Setters', path: './workloads' } },
   ),
   failing(

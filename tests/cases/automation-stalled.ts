@@ -20,8 +20,8 @@ export const automationStalledCases: Case[] = [
     expected: [HUNG],
     says: [
       'for 11h, though Flux still says Ready',
-      '10m (1m interval + 4 × 2m Git timeout + 1m slack)',
-      'One snapshot',
+      '10m (1m interval + 4 × 2m Git timeout + 1m margin)',
+      'based only on the missed deadline',
       'delete pod -l app=image-automation-controller',
       'Reconciling will not help',
     ],
@@ -115,7 +115,7 @@ export const automationStalledCases: Case[] = [
       b.automation('web', { interval: '12h', ran: '2h', requested: '6m' }),
     ],
     expected: [HUNG],
-    says: ['has not answered a reconcile request for 6m'],
+    says: ['has not responded to a reconcile request for 6m'],
   },
   {
     name: 'quiet while a request is within its allowance',

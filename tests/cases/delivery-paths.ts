@@ -328,13 +328,13 @@ const cases: Case[] = [
       ociSource(b, null, '50m'),
     ],
     expected: [],
-    blindTo: 'does not say which commit',
+    blindTo: 'does not record which Git commit',
   },
   {
     name: 'an OCIRepository that cannot be read is a blind spot',
     objects: (b) => chain(b, { kustomization: from('OCIRepository', '1'), workload: BEHIND }),
     expected: [],
-    blindTo: 'ocirepositories.source.toolkit.fluxcd.io, which cannot be read',
+    blindTo: 'ocirepositories.source.toolkit.fluxcd.io, which Tagtrail cannot read',
   },
   {
     name: 'a Bucket source is a blind spot',

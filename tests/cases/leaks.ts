@@ -74,7 +74,7 @@ export const goroutineLeakCases: Case[] = [
     'a leak older than the retention is found, with a caveat',
     { span: '1d', age: '20d', values: { goroutines: (hours) => 9200 + 25 * hours } },
     [GOROUTINES],
-    ['the same rate is assumed'],
+    ['assumes that the count grew at the same rate'],
   ),
   shape(
     'goroutines that rise by 500 without tripling are quiet',

@@ -12,7 +12,7 @@ export const scanStalledCases: Case[] = [
     name: 'Ready, but not scanned for longer than its interval',
     objects: (b) => [...b.flux(), b.repository('web', { scanned: '7m1s' }), b.repository('api')],
     expected: [HUNG],
-    says: ['7m (5m interval + 2m slack)', 'app=image-reflector-controller'],
+    says: ['7m (5m interval + 2m margin)', 'app=image-reflector-controller'],
   },
   {
     name: 'quiet during a scan within its timeout, which defaults to the interval',
@@ -26,7 +26,7 @@ export const scanStalledCases: Case[] = [
       b.repository('web', { scanned: '7m', progressing: '2m', spec: { timeout: '30s' } }),
     ],
     expected: [HUNG],
-    says: ['has been in one scan for 2m'],
+    says: ['has been running the same scan for 2m'],
   },
   {
     name: 'hung scans hold every worker, and the rest wait behind them',

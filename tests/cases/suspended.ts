@@ -29,7 +29,7 @@ export const suspendedCases: Case[] = [
     versions: ['2.8'],
     objects: (b) => [...b.flux(), b.repository(), b.policy('web', SUSPENDED)],
     expected: ['info suspended web'],
-    says: ['keep writing'],
+    says: ['keep committing'],
   },
   {
     name: 'every suspended object between the commit and the release is reported',

@@ -38,7 +38,7 @@ export const workerStuckCases: Case[] = [
     ],
     says: [
       'one automation for 11h',
-      'not waiting its turn',
+      'not just waiting in the queue',
       'Reconciling will not help',
       `delete pod ${AUTOMATION}-0`,
       'No release is known to fix it',
@@ -62,7 +62,7 @@ export const workerStuckCases: Case[] = [
       ...times(8, 'critical automation-stalled/workers-exhausted team'),
       STUCK,
     ],
-    says: ['4 of 4 busy, 8 in the queue', 'so it waits behind them'],
+    says: ['4 of 4 busy, 8 in the queue', 'so it is waiting behind them'],
   },
   {
     name: 'when all fell due together, none is singled out as hung',
@@ -70,7 +70,7 @@ export const workerStuckCases: Case[] = [
     objects: (b) => [...flux(b), ...b.automations(6, { ran: '5h' })],
     signals: load({ longestRun: hungFor(5), busyWorkers: flat(4), queueDepth: flat(2) }),
     expected: [...times(6, 'critical automation-stalled/workers-exhausted team'), STUCK],
-    says: ['may be hung or waiting'],
+    says: ['may be hung or still waiting'],
   },
   {
     name: 'a worker is stuck before a long interval shows any stall',
@@ -92,7 +92,7 @@ export const workerStuckCases: Case[] = [
     objects: (b) => [...flux(b), b.automation('web', { ran: '1h' })],
     signals: load({}),
     expected: ['critical automation-stalled web'],
-    says: ['No worker is busy'],
+    says: ['no worker is busy'],
   },
   {
     name: 'a long run within a long Git timeout is quiet',
