@@ -2,19 +2,19 @@ name: Tagtrail lint
 description: Check a Flux repository's image automation, and annotate the pull request
 inputs:
   dir:
-    description: The repository's root
+    description: The root folder of the repository to check
     default: .
   path:
-    description: The clusters' entry folders, separated by commas. By default all that are found
+    description: The folder that Flux applies first for each cluster, separated by commas. By default, Tagtrail checks every such folder that it finds
   base:
-    description: Report only what is new since this Git ref, which has to be fetched
+    description: Report only findings that are new since this Git ref. The workflow must fetch the ref first
   fail-on:
-    description: critical, warning or info
+    description: The lowest severity that fails the step (critical, warning or info)
     default: warning
 runs:
   using: composite
   steps:
-    # Lint needs neither the pages nor SQLite.
+    # Build only the CLI, because `tagtrail lint` needs neither the web pages nor SQLite.
     - shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"

@@ -4,7 +4,7 @@ import typescript from 'typescript-eslint';
 const SOURCE = ['app/**/*.{ts,tsx}', 'components/**/*.{ts,tsx}', 'lib/**/*.ts'];
 const TESTS = ['**/*.test.ts'];
 
-/** Each folder of lib/ may import only from those before it. */
+/** Each folder of lib/ may import only from the folders listed before it. */
 const LAYERS = [
   'text',
   'model',
@@ -21,17 +21,20 @@ const LAYERS = [
 ];
 const WITHOUT_IO = ['text', 'model', 'analysis', 'rules'];
 
-const WEB = { group: ['next', 'next/*', 'react'], message: 'lib/ knows nothing of the pages.' };
+const WEB = {
+  group: ['next', 'next/*', 'react'],
+  message: 'Code in lib/ must not import Next or React.',
+};
 const IO = {
   group: ['node:*', '!node:crypto', '!node:buffer'],
-  message: 'This layer does no I/O.',
+  message: 'This folder must not do I/O, so it cannot import this Node module.',
 };
 const SQLITE = { group: ['better-sqlite3'], message: 'Only lib/store uses SQLite.' };
 const PARENTS = { group: ['../*'], message: 'Import from another folder as @/lib/….' };
 const UNSCOPED = {
   regex:
     '^@/lib/(engine/(monitor|evaluator|evaluated-cluster)|store/store|analysis/context|auth/scope/(services|scope))$',
-  message: "This holds everyone's data. A feature reads through its Viewer.",
+  message: "This module exposes every tenant's data. Read data through the Viewer instead.",
 };
 
 function onlyFrom(layers) {
@@ -65,7 +68,7 @@ function layer(name, index) {
 
 export default typescript.config(
   { ignores: ['.next/', 'dist/', '.lab/', 'test-results/', 'next-env.d.ts'] },
-  // React's rules are slow, and have nothing to say about lib/.
+  // The React rules are slow and do not apply to lib/, so they run only on app/ and components/.
   { files: ['{app,components}/**'], extends: next.filter(({ ignores }) => !ignores) },
   typescript.configs.strict,
   {
@@ -82,7 +85,8 @@ export default typescript.config(
     },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      // Spans in a plain template would read as [object Object].
+      // This catches rich text (an array of spans) in a plain template string, where it would print as
+      // [object Object].
       '@typescript-eslint/no-base-to-string': 'error',
       '@typescript-eslint/no-floating-promises': 'error',
       '@typescript-eslint/no-misused-promises': 'error',
@@ -98,12 +102,12 @@ export default typescript.config(
       '@typescript-eslint/no-non-null-assertion': 'off',
     },
   },
-  // A folder that is not among the layers may import nothing.
+  // A folder that is missing from LAYERS may not import any project code until it is added there.
   boundary(['lib/**'], {
     regex: '^(@/|\\.)',
     message: 'Add this folder to LAYERS in eslint.config.js.',
   }),
   ...LAYERS.map(layer),
-  // The one file that starts Next.
+  // This is the only file in lib/ that may import Next, because it starts the Next server.
   boundary(['lib/server/pages.ts'], onlyFrom(LAYERS.slice(0, -1))),
 );

@@ -6,7 +6,7 @@ const config = {
   agentRules: false,
   images: { unoptimized: true },
   turbopack: { root: import.meta.dirname },
-  // `npm test` checks types; a first start should not wait for that.
+  // Skip type checking to make the first start faster. `npm test` checks the types.
   typescript: { ignoreBuildErrors: true },
 };
 

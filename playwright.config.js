@@ -15,7 +15,7 @@ export default defineConfig({
         '--disable-component-update',
         '--disable-sync',
         '--disable-quic',
-        // With no GPU, drawing in software costs less than emulating one.
+        // On a machine without a GPU, software rendering is faster than emulating a GPU.
         '--disable-gpu',
       ],
     },

@@ -6,7 +6,8 @@ const SLOWEST = [
   /lib\/.*\/(leak-accuracy|evaluate|histories|queue-saturated|evaluator|tracker|tenants)\.test/,
 ];
 
-// A fresh clone has no timings to sort by, and a slow file that starts last runs on alone.
+// Starts the slowest test files first, so that none is left running alone at the end. Vitest cannot do this
+// itself in a fresh clone, which has no recorded timings.
 class SlowestFirst extends BaseSequencer {
   async sort(files) {
     const isSlow = ({ moduleId }) => Number(SLOWEST.some((pattern) => pattern.test(moduleId)));
@@ -17,9 +18,10 @@ class SlowestFirst extends BaseSequencer {
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
-    // Loading the rules again for each file is slow.
+    // Share modules between test files, because loading the rules again for each file is slow.
     isolate: false,
-    // A roomy young heap, and no collector threads to compete with the other workers.
+    // Use a larger young-generation heap, and no garbage collector threads that would compete with the other
+    // workers.
     execArgv: ['--min-semi-space-size=32', '--single-threaded-gc'],
     projects: [
       {
@@ -36,7 +38,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'integration',
-          // They mostly wait, so more of them run at once than there are cores.
+          // Integration tests spend most of their time waiting, so run more workers than there are cores.
           maxWorkers: 5,
           globalSetup: 'tests/lab/lender.ts',
           sequence: { groupOrder: 1 },

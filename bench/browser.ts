@@ -1,4 +1,4 @@
-// The overview in Chromium: what it loads, and how soon it shows a change.
+// Measures the overview page in Chromium: how much it downloads, and how soon it shows a change.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { chromium, type Page } from '@playwright/test';
@@ -12,7 +12,10 @@ import type { Fleet } from './fleet';
 import type { Server } from './server';
 
 const CHANGES = 60;
-/** The API server takes seconds over each write to an automation that lists 5,000 policies. */
+/**
+ * The timeout is long because each write to an automation that lists 5,000 policies takes the API server
+ * seconds.
+ */
 const LONGEST = 75 * SECOND;
 const BUSY_RATE = 100;
 
@@ -26,7 +29,10 @@ async function openOverview(page: Page, server: Server) {
   print('First-load JavaScript, gzipped', sizes.reduce((a, b) => a + b) / 1000, 'kB');
 }
 
-/** Each change sets a unique `lastPushTime`, so that the page and kubectl can be matched up. */
+/**
+ * Records when each change reaches the page and kubectl. Each change sets a unique `lastPushTime`, which
+ * identifies it in both.
+ */
 async function noteArrivals(page: Page, fleet: Fleet, namespace: string) {
   const [onPage, inKubectl] = [new Map<string, number>(), new Map<string, number>()];
   await page.exposeFunction('note', (stamp: string, at: number) => onPage.set(stamp, at));
@@ -61,7 +67,8 @@ async function timeChanges(page: Page, fleet: Fleet) {
   for (let change = 1; change <= CHANGES && Date.now() - startedAt < LONGEST; change += 1) {
     await sleep(300 + 400 * Math.random());
     const stamp = formatTime(firstPush - (firstPush % SECOND) + change * SECOND);
-    // One change in four fails and the next recovers. Both cost more to evaluate than a run.
+    // One change in four makes the automation fail, and the next makes it recover. Both take longer to
+    // evaluate than a normal run.
     await fleet.cluster.writeStatus(team.automation([]), {
       lastPushTime: stamp,
       ...(change % 4 === 1 && { conditions }),

@@ -1,4 +1,4 @@
-// How the server keeps up with many new tags, and with a failure of thousands of scans.
+// Measures how well the server keeps up with many new tags, and with thousands of scans failing at once.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quantile } from '@/lib/analysis/series/quantile';
 import type { AppItem } from '@/lib/features/apps/schema';
@@ -14,7 +14,7 @@ const TAGS = 200;
 const TAGS_A_SECOND = 10;
 const FAILING = 3000;
 
-/** From the API server's answer to the policy's new status, until `/api/v1` gives that tag. */
+/** Measures the time from the API server accepting a policy's new tag until `/api/v1` returns that tag. */
 export async function benchTags(fleet: Fleet, server: Server) {
   const lagOf = async (index: number) => {
     await sleep((index * SECOND) / TAGS_A_SECOND);

@@ -1,4 +1,4 @@
-// A real API server and Prometheus, and the writes that Flux's controllers would make to them.
+// Runs a real API server and Prometheus, and simulates the writes that Flux's controllers would make to them.
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -18,15 +18,21 @@ import { CONTROLLERS, samplesBetween } from './samples';
 import { seed } from './seed';
 import type { Shape } from './shapes';
 
-/** The user of the lab's client certificate. Only Tagtrail is given it. */
+/**
+ * The user name in the test cluster's client certificate. Only Tagtrail uses that certificate, so the name
+ * identifies Tagtrail's requests.
+ */
 const TAGTRAIL_USER = 'certificate';
 const MOST_PENDING = 32;
 const SCRAPE_INTERVAL = 30 * SECOND;
 const RUN_INTERVAL = MINUTE;
 const SCAN_INTERVAL = 5 * MINUTE;
-/** One change in this many is a release. */
+/** One in every this many simulated changes releases a new tag. */
 const RELEASE_EVERY = 102;
-/** An automation's runs never overlap, so tags that come within this time go into one commit. */
+/**
+ * How long a simulated automation run takes. Runs never overlap, so tags that arrive during this time go into
+ * one commit.
+ */
 const RUN_TIME = 2 * SECOND;
 const SOURCE_POD = 'source-controller-0';
 
@@ -35,12 +41,15 @@ export type App = { team: Team; app: number };
 export class Fleet {
   readonly teams: Team[];
   readonly apps: App[];
-  /** Changes a second. Null means the rate that the objects' intervals imply. */
+  /** Simulated changes per second. With null, the rate follows from the objects' reconcile intervals. */
   rate: number | null = null;
   writes = 0;
-  /** The background load leaves this team's automation to the benchmark, apart from its pushes. */
+  /**
+   * The background load does not simulate runs of this team's automation, so that a benchmark can control its
+   * status. Pushes are still simulated.
+   */
   skippedTeam: Team | null = null;
-  /** Stops the scans, so that they do not undo a failure. */
+  /** Set this to false to pause the simulated scans, so that they do not overwrite a simulated failure. */
   isScanning = true;
 
   private readonly artifacts = new Map<string, Buffer>();
@@ -117,7 +126,10 @@ export class Fleet {
     this.kubelet.pods.set(SOURCE_POD, isReachable ? { artifacts: port } : {});
   }
 
-  /** Resolves with the new tag once the policy has it. The commit and the rollout follow by themselves. */
+  /**
+   * Releases a new tag, and resolves with it once the policy has selected it. The commit and the rollout are
+   * simulated later, in the background.
+   */
   async release({ team, app }: App) {
     const [repository, policy] = team.select(app) as [Manifest, Manifest];
     await this.write(repository);
@@ -155,14 +167,17 @@ export class Fleet {
     for (let apps = team.push(); apps.length > 0; apps = team.push()) {
       await this.pack(team);
       const manifests = team.deliver(apps, true);
-      // The browser's benchmark tells its changes apart by this time.
+      // The browser benchmark identifies its changes by `lastPushTime`, so do not overwrite that field.
       if (team === this.skippedTeam) delete manifests[0]!.status!.lastPushTime;
       for (const manifest of manifests) await this.write(manifest);
       await sleep(RUN_TIME);
     }
   }
 
-  /** Runs and scans, each in turn and as often as its interval says. Above that rate, the rest are more scans. */
+  /**
+   * Generates the background load: automation runs and image scans, as often as their intervals require. If
+   * `rate` is higher than that, the extra changes are scans.
+   */
   private async churn() {
     const scanned = this.apps.filter(({ team, app }) => app % team.shape.policiesPerImage === 0);
     const runsPerSecond = (this.teams.length * SECOND) / RUN_INTERVAL;

@@ -1,4 +1,4 @@
-// Writes the history of a large cluster through the store, oldest first.
+// Fills a store with the history of a large cluster, oldest entries first.
 import { POD_METRICS } from '@/lib/analysis/series/catalogue';
 import {
   COARSE_TIER,
@@ -16,7 +16,10 @@ import { CLUSTER, type Samples } from './history-samples';
 
 export const AUTOMATIONS = 1000;
 const APPS_EACH = 5;
-/** Per automation. Every tenth one is busy, and the mean is one tag a day for each app. */
+/**
+ * New tags per day for each automation. Every tenth automation is busy. On average, each app gets one tag a
+ * day.
+ */
 const TAGS_A_DAY = { busy: 20, other: 10 / 3 };
 /** How often each automation fails. A failure lasts ten runs, and opens an incident. */
 const FAILS_EVERY = 7 * DAY;
@@ -35,7 +38,10 @@ function appKey(index: number, app: number, kind = 'ImagePolicy'): ObjectKey {
   return { ...automationKey(index), kind, name: `service-${app}` };
 }
 
-/** The times in [from, to) at which a periodic event occurs. `index` staggers the automations. */
+/**
+ * Returns the times in [from, to) at which a periodic event occurs. `index` shifts the times, so that the
+ * automations do not all act at once.
+ */
 function timesIn(from: number, to: number, period: number, index: number): number[] {
   const phase = Math.round(((index * 0.618) % 1) * period);
   const times: number[] = [];
@@ -87,7 +93,7 @@ function fillAutomation(
   }
 }
 
-/** Each day both image controllers restart, and so does Tagtrail. */
+/** Writes the history that all automations share: a daily restart of both image controllers and of Tagtrail. */
 function fillShared(store: Store, samples: Samples, from: number, to: number): void {
   for (const at of timesIn(from, to, DAY, 1)) {
     for (const name of CONTROLLERS.slice(0, 2)) {
@@ -121,7 +127,7 @@ const SERIES: SeriesKey[] = [
   ),
 ];
 
-/** Writes counters that gain one run a minute and reset each month. */
+/** Writes counter metrics that increase by one run a minute and reset each month. */
 export function fillMetrics(store: Store, from: number, to: number, step: number): void {
   for (const key of SERIES) {
     const scale = key.metric === 'runs' ? 1 : Math.E;
@@ -133,7 +139,10 @@ export function fillMetrics(store: Store, from: number, to: number, step: number
   }
 }
 
-/** Fills an hour more than the retention, as the store stands just before its hourly prune. */
+/**
+ * Writes one hour more history than is retained, which is what the store holds just before its hourly
+ * pruning.
+ */
 export function fillHistory(store: Store, samples: Samples, now: number, length: number): void {
   const start = now - length - HOUR;
   store.transaction(() => {

@@ -6,7 +6,10 @@ import { storedIncidentIds } from '@/tests/support/demo';
 
 export const CLUSTER = 'demo';
 const EVERYTHING = { from: 0, to: Infinity, sharedFrom: Infinity, limit: 10_000, offset: 0 };
-/** Two for the policy (tag, deploy) and four for its automation (tag, deploy, push, runs). */
+/**
+ * Each new tag writes two rows for the policy (tag, deploy) and four for its automation (tag, deploy, push,
+ * runs).
+ */
 const ROWS_PER_TAG = 6;
 
 export type Samples = {
@@ -36,7 +39,10 @@ function inTurnBy<Item>(items: [group: string, item: Item][]): (group: string) =
   };
 }
 
-/** The demo's clock has fractions of a millisecond, which a real one lacks. */
+/**
+ * Rounds the numbers in the JSON, because the demo's clock has fractions of a millisecond and a real clock
+ * does not.
+ */
 function wholeNumbers<Value>(json: string): Value {
   return JSON.parse(json, (_, value: unknown) =>
     typeof value === 'number' ? Math.round(value) : value,

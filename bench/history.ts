@@ -1,4 +1,4 @@
-// The size of 30 days of history for 1,000 automations, and what it costs to read, write and prune.
+// Measures the size of 30 days of history for 1,000 automations, and the time to read, write and prune it.
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -21,29 +21,32 @@ import { CLUSTER, samplesFrom, type Samples } from './history-samples';
 const RETENTION = 30 * DAY;
 const ROUNDS = 15;
 const STRIPS_SHOWN = 50;
-/** Few enough that a day's history fills the page too. */
+/** The page size is small enough that one day of history also fills a whole page. */
 const PAGE = 10;
 
-/** The same work on a day's history and on a month's. */
+/** The results of one measurement on a day of history and on a month of history. */
 export type Pair = { day: number; month: number };
 
 /** Times are medians in milliseconds, unless the name says otherwise. */
 export type HistoryFigures = {
   megabytes: Pair;
-  /** One automation's last 24 hours. */
+  /** The time to read the last 24 hours of one automation's timeline. */
   timelineMs: Pair;
-  /** Its newest entries with no range given, and the count of them all. */
+  /**
+   * The time to read an automation's newest timeline entries, with no time range, and to count all its
+   * entries.
+   */
   timelinePageMs: Pair;
-  /** All the strips of one overview. */
+  /** The time to read all the activity strips that one overview page shows. */
   stripsMs: Pair;
   incidentsPageMs: Pair;
-  /** The count of a week's tags and pushes, which advice renews every ten minutes. */
+  /** The time to count a week's tags and pushes. The advice rules repeat this count every ten minutes. */
   talliesMs: Pair;
-  /** Recording one no-op run of every automation, which is a minute's worth. */
+  /** The time to record one run without changes for every automation, which is one minute of activity. */
   minuteOfRunsMs: number;
-  /** Saving one poll of the metrics. */
+  /** The time to save the results of one metrics poll. */
   metricsPollMs: number;
-  /** Opening the file, with its check. Measured once, like the prune. */
+  /** The time to open and check the database file. This and `pruneMs` are single measurements, not medians. */
   openMs: number;
   pruneMs: number;
   pruneLongestPauseMs: number;
@@ -57,7 +60,10 @@ function timeOf(work: () => unknown): number {
   return performance.now() - startedAt;
 }
 
-/** Alternates between the two stores, so that a busy machine slows both alike. */
+/**
+ * Times `work` on both stores. It alternates between them, so that other load on the machine slows both
+ * equally.
+ */
 function compare(day: Asker, month: Asker, work: (viewer: Asker) => unknown, share = 1): Pair {
   const times: Record<keyof Pair, number[]> = { day: [], month: [] };
   for (let round = 0; round < ROUNDS; round += 1) {
@@ -96,7 +102,10 @@ function timeReads(
   };
 }
 
-/** A run renews its automation's last entry and its track. A poll overlaps the last by five minutes. */
+/**
+ * Times the routine writes. Recording a run updates the automation's last timeline entry and its stored
+ * state. Each metrics poll overlaps the previous poll by five minutes.
+ */
 function timeWrites(
   store: Store,
   samples: Samples,

@@ -104,7 +104,8 @@ console.log(
 for (const part of wanted(PARTS)) {
   const shape = SHAPES[part];
   console.log(`\n${shape?.title ?? part}`);
-  // At 20,000 apps the API server leaves little of two cores, so only the cost of keeping up is measured.
+  // With 20,000 apps the API server uses most of a two-core machine, so only the resources that Tagtrail
+  // needs to stay up to date are measured.
   if (shape)
     await withFleet(shape, (fleet) =>
       benchFleet(fleet, part === '20000' ? ['idle'] : wanted(MEASURES)),

@@ -47,7 +47,7 @@ export async function benchCommands(fleet: Fleet) {
 async function timeRequests(server: Server, path: string) {
   const times: number[] = [];
   for (let count = 0; count < REQUESTS; count += 1) {
-    // Spaced out like a person's requests, so that they do not all hit one cached result.
+    // Pause between requests as a person would, so that they are not all served from one cached result.
     await sleep(300);
     times.push(await timed(() => server.get(path)));
   }

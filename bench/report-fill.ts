@@ -1,4 +1,5 @@
-// Writes 13 months of a large fleet's releases, incidents and actions, in format 2, so that the upgrade is measured too.
+// Writes 13 months of releases, incidents and actions for a large fleet. It uses database format 2, so that
+// the benchmark also measures the migration to the current format.
 import { openDatabase } from '@/lib/store/database';
 import { MIGRATIONS } from '@/lib/store/migrations';
 import { ROLLUPS_KEPT_FOR } from '@/lib/store/rollup-store';
@@ -10,14 +11,17 @@ const APPS_EACH = 5;
 const ENVIRONMENTS = ['dev', 'staging', 'prod'];
 const CODES = ['scan-failing', 'automation-failing', 'update-not-deployed', 'policy-failing'];
 
-/** The first team's namespace is the one that the lab has, and the tenant may read. */
+/**
+ * The first team uses `apps`, because that namespace exists in the test cluster and the tenant user may read
+ * it.
+ */
 const namespaceOf = (team: number) => (team === 0 ? 'apps' : `team-${team}`);
 
 function placementOf(team: number) {
   return { owner: `team-${team}`, environment: ENVIRONMENTS[team % 3], from: [namespaceOf(team)] };
 }
 
-/** The same numbers in every run. */
+/** The random number generator has a fixed seed, so that every run gets the same data. */
 let state = 1;
 function between(least: number, most: number) {
   state = (state * 48_271) % 2_147_483_647;
@@ -48,8 +52,8 @@ function incidentOf(id: string, openedAt: number, teams: number[]) {
 }
 
 /**
- * Every app has a release each day. Every team has an incident each week, and so does the whole fleet together.
- * Every team's automation is frozen and thawed each day.
+ * Writes one release a day for each app, one incident a week for each team, and one fleet-wide incident a
+ * week. Each team's automation is also frozen and thawed once a day.
  */
 export function fillReportData(file: string, now: number) {
   const database = openDatabase(file, MIGRATIONS.slice(0, 2));
@@ -77,7 +81,8 @@ export function fillReportData(file: string, now: number) {
   });
   const first = now - ROLLUPS_KEPT_FOR;
   for (let day = 0; first + day * DAY < now; day += 1) fillDay(day, first + day * DAY);
-  // A history that was first watched before the lab's cluster existed would count as another cluster's.
+  // Record that watching began now. If it began before the test cluster was created, Tagtrail would assume
+  // that this history belongs to a different cluster.
   database.prepare(`INSERT INTO coverage VALUES (?, '', ?, ?)`).run(CLUSTER, now, now);
   database.close();
 }

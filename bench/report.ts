@@ -1,4 +1,4 @@
-// What reports and the audit log cost the built server, with 13 months of daily releases of 5,000 apps.
+// Measures reports and the audit log on the built server, with 13 months of daily releases for 5,000 apps.
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -50,7 +50,7 @@ function casesAt(now: number): Case[] {
   ];
 }
 
-/** Returns the figures of `COLUMNS`. The memory is the highest seen, less that at the start. */
+/** Returns one value for each of `COLUMNS`. The memory value is the peak usage minus the usage at the start. */
 async function measure(server: Server, [, paths, token = TOKENS.admin]: Case) {
   const [cpuBefore, residentBefore] = [server.cpuTime, server.resident];
   let [mostResident, slowestProbe, isDone] = [residentBefore, 0, false];
@@ -76,7 +76,9 @@ async function measure(server: Server, [, paths, token = TOKENS.admin]: Case) {
   ];
 }
 
-/** An empty report would be fast for the wrong reason. */
+/**
+ * Checks that the report contains the expected releases, because timing an empty report would be misleading.
+ */
 async function checkReleases(server: Server, token: string, expected: number) {
   const headers = { authorization: `Bearer ${token}` };
   const response = await fetch(`${server.url}/api/v1/report`, { headers });
@@ -92,7 +94,7 @@ function printRow(label: string, cells: string[]) {
 }
 
 async function benchCases(server: Server, now: number) {
-  // The first page loads the code that every page needs.
+  // Request a page before measuring, because the first request loads the code that all pages share.
   for (const token of [TOKENS.admin, TOKENS.tenant]) await server.get('/status', token);
   const residentAtRest = server.resident;
   await checkReleases(server, TOKENS.admin, 150_000);

@@ -1,4 +1,4 @@
-// What Prometheus would scrape from healthy controllers.
+// Generates the metrics that Prometheus would scrape from healthy controllers.
 import { METRICS, type Metric } from '@/lib/analysis/series/catalogue';
 import { MIB } from '@/lib/text/quantity';
 import { DAY, MINUTE, SECOND } from '@/lib/text/time';

@@ -5,9 +5,10 @@ import type { Cluster } from '@/tests/lab/cluster';
 import { until } from '@/tests/lab/processes';
 import type { Manifest } from '@/tests/support/manifests';
 
-// Writes a fleet straight into the lab's etcd. Creating 20,000 apps through the API server would take a quarter of an hour.
+// Writes a fleet's objects directly into the test cluster's etcd. Creating 20,000 apps through the API server
+// would take 15 minutes.
 
-/** etcd's default limit for one transaction. */
+/** etcd's default limit on the number of operations in one transaction. */
 const BATCH = 128;
 
 function keyIn({ apiVersion, kind, metadata }: Manifest) {
@@ -16,7 +17,10 @@ function keyIn({ apiVersion, kind, metadata }: Manifest) {
   return `/registry/${group}${KINDS[kind as Kind].plural}/${metadata.namespace}/${metadata.name}`;
 }
 
-/** The first object of each kind goes through the API server, and the rest get its `managedFields`, which are most of their size. */
+/**
+ * Creates the first object of each kind through the API server, and copies its `managedFields` to the other
+ * objects. That field makes up most of a real object's size.
+ */
 export async function seed(cluster: Cluster, manifests: Manifest[]) {
   const { server } = cluster;
   const put = async (objects: object[]) => {

@@ -22,7 +22,7 @@ export class Server {
     private readonly scratchDir?: string,
   ) {}
 
-  /** With no fleet, it serves the demo. */
+  /** Starts a server that watches the fleet. If `fleet` is null, the server runs the demo. */
   static start(fleet: Fleet | null) {
     if (!fleet) return Server.withFlags(['--demo']);
     const dataDir = mkdtempSync(join(tmpdir(), 'tagtrail-bench-'));
@@ -53,7 +53,7 @@ export class Server {
     return server;
   }
 
-  /** The body's size, once it has all arrived and been decompressed. */
+  /** Requests a path, waits for the whole body, and returns its decompressed size. */
   async get(path: string, token?: string) {
     const headers = token ? { authorization: `Bearer ${token}` } : undefined;
     const response = await fetch(this.url + path, { headers });
@@ -67,7 +67,7 @@ export class Server {
     return this.memory('VmRSS');
   }
 
-  /** The highest since it started. */
+  /** The server's peak resident memory since it started. */
   get mostResident() {
     return this.memory('VmHWM');
   }
@@ -77,7 +77,7 @@ export class Server {
     return parseInt(status.split(`${field}:`)[1] ?? '') * 1024;
   }
 
-  /** In seconds, since it started. */
+  /** The CPU time, in seconds, that the server has used since it started. */
   get cpuTime() {
     const stat = readFileSync(`/proc/${this.program.child.pid}/stat`, 'utf8').split(' ');
     return (Number(stat[13]) + Number(stat[14])) / 100;

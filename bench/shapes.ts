@@ -1,7 +1,7 @@
 import { numeral } from '@/lib/text/words';
 import { SMALL_TEAM, type TeamShape } from '@/tests/support/team';
 
-// The fleets that are measured, as the teams that they consist of.
+// Defines the fleets that the benchmark measures. Each fleet is a list of teams.
 
 export type Shape = { title: string; teams: TeamShape[] };
 

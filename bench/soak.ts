@@ -1,4 +1,5 @@
-// Looks for leaks: half an hour of constant changes, with viewers coming and going.
+// Looks for resource leaks by changing the cluster constantly for 30 minutes while viewers connect and
+// disconnect.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '@/lib/text/time';
 import { MB, print } from './figures';

@@ -24,7 +24,7 @@ function pageFor({ teams }: Fleet, viewer: number): [page: string, view: string]
   return pages[viewer % pages.length]!;
 }
 
-/** Returns how long each refresh took. */
+/** Simulates one viewer who keeps a page open for `duration`, and returns how long each refresh took. */
 export async function view(fleet: Fleet, server: Server, viewer: number, duration: number) {
   const [page, name] = pageFor(fleet, viewer);
   const times: number[] = [];

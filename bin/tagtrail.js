@@ -8,17 +8,19 @@ if (!existsSync(program)) {
   process.exit(2);
 }
 
-// React and Next choose their build by this when they load.
+// React and Next read NODE_ENV when they load, to choose between their development and production builds.
 process.env.NODE_ENV = 'production';
 process.env.NEXT_TELEMETRY_DISABLED = '1';
-// From Node 21, a dependency's use of punycode would put a plain line into the JSON log.
+// From Node 21, a dependency's use of punycode prints a plain-text deprecation warning, which would break the
+// JSON log.
 process.noDeprecation = true;
-// A reader that has seen enough, such as `head`, is no error.
+// Ignore EPIPE, which only means that a reader such as `head` closed the pipe early.
 process.stdout.on('error', (error) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
 const { main } = await import(program.href);
 const exitCode = await main(process.argv.slice(2), fileURLToPath(new URL('..', import.meta.url)));
-// A credential plugin may still be running, so leave as soon as the output is written.
+// Exit as soon as the output is flushed, because a credential plugin that is still running would keep the
+// process alive.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));

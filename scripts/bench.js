@@ -1,4 +1,4 @@
-// npm run bench [-- PART…]
+// Runs the benchmarks. Usage: npm run bench [-- PART…]
 import { ensureBuilt, ensureInstalled, fail, root, run } from './prepare.js';
 import { prepareChromium, prepareLab } from './test-programs.js';
 

@@ -14,11 +14,12 @@ export async function bundleCli() {
     format: 'esm',
     platform: 'node',
     target: 'node20',
-    // V8 keeps the source in memory, so minifying saves some. Names are kept for stack traces.
+    // V8 keeps the source text in memory, so minifying reduces memory use. Names are kept for stack traces.
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    // system-ca looks for the other two on macOS and Windows. They are native code, and do not ship.
+    // The system-ca package optionally loads a native module on macOS and another on Windows. Neither is
+    // shipped, so both are left out of the bundle.
     external: [
       ...Object.keys(dependencies),
       'macos-export-certificate-and-key',

@@ -1,4 +1,4 @@
-// Copies the built pages, public/, and the files of Next that they use, to dist/web.
+// Copies the built pages, public/, and the Next runtime files that the pages need into dist/web.
 import {
   cpSync,
   existsSync,
@@ -13,12 +13,18 @@ import { dependencies, root } from './prepare.js';
 
 const standalone = join(root, '.next', 'standalone');
 const web = join(root, 'dist', 'web');
-/** Native binaries are platform-specific, and sharp is for image optimisation, which is off. */
+/**
+ * These packages are not copied: native binaries are platform-specific, and sharp is only used for image
+ * optimisation, which is turned off.
+ */
 const LEFT_OUT = [...Object.keys(dependencies), 'sharp', '@img'].map((name) =>
   join(standalone, 'node_modules', name),
 );
 
-/** Turbopack links each unbundled package as NAME-HASH, and `npm pack` drops links. */
+/**
+ * Replaces the NAME-HASH symbolic links that Turbopack creates for unbundled packages, because `npm pack`
+ * leaves symbolic links out.
+ */
 function replaceLinks(folder, top = folder) {
   for (const entry of readdirSync(folder)) {
     const path = join(folder, entry);

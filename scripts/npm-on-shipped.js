@@ -1,4 +1,5 @@
-// Runs `npm audit` or `npm sbom` on all that ships, by giving npm a manifest that lists it as dependencies.
+// Runs `npm audit` or `npm sbom` on every package that ships with Tagtrail. It gives npm a temporary
+// package.json that lists those packages as dependencies.
 import { spawnSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,7 +8,7 @@ import { root } from './prepare.js';
 import { directlyShipped } from './shipped.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'tagtrail-shipped-'));
-// The SBOM is named after its folder.
+// npm names the SBOM after the folder, so the folder must be called "tagtrail".
 const folder = join(scratch, 'tagtrail');
 mkdirSync(folder);
 const { name, version, license } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -23,7 +24,7 @@ const npm = (args, stdout) =>
     stdio: ['ignore', stdout, 'inherit'],
     shell: process.platform === 'win32',
   }).status ?? 1;
-// The first call drops from the lockfile what only development needs.
+// Run `npm install` first, to remove development-only packages from the copied lockfile.
 process.exitCode =
   npm(['install', '--ignore-scripts', '--no-audit', '--no-fund'], 'ignore') ||
   npm(process.argv.slice(2), 'inherit');

@@ -1,4 +1,5 @@
-// Installs and builds when needed. This runs before `npm ci`, so it imports only Node's modules.
+// Installs dependencies and builds Tagtrail when needed. This runs before `npm ci`, so it may import only
+// Node's built-in modules.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
@@ -60,7 +61,8 @@ export function ensureInstalled() {
       `Tagtrail needs Node ${OLDEST_NODE.join('.')} or later; this is ${process.versions.node}.`,
     );
   }
-  // SQLite's binary is tied to Node's module version.
+  // Include Node's module version in the stamp, because SQLite's binary must be reinstalled when that version
+  // changes.
   const stamp = `${fingerprint(['package-lock.json'])} ${process.versions.modules}`;
   const stampFile = join(root, 'node_modules', '.tagtrail-installed');
   if (isStamped(stampFile, stamp)) return;
@@ -72,11 +74,11 @@ export function ensureInstalled() {
     changedAt(npmRecord) >=
       Math.max(changedAt(join(root, 'package-lock.json')), changedAt(stampFile) + 1) &&
     existsSync(join(root, 'node_modules', 'esbuild')) &&
-    // `npm pack` in a fresh checkout installs without SQLite's binary.
+    // Check for SQLite's binary too, because `npm pack` in a fresh checkout installs dependencies without it.
     existsSync(join(root, 'node_modules', 'better-sqlite3', 'build'));
   if (!isFresh) {
     console.error(
-      'Installing dependencies. Where SQLite has to be compiled, this takes a few minutes.',
+      'Installing dependencies. If SQLite has to be compiled, this takes a few minutes.',
     );
     if (!run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund']))
       fail('Could not install dependencies.');

@@ -1,4 +1,5 @@
-// The packages whose code ships. Most are built into dist, so npm takes them for development dependencies.
+// Lists the packages whose code ships with Tagtrail. npm cannot list them, because most are bundled into
+// dist/ and are therefore declared as development dependencies.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from './prepare.js';
@@ -7,7 +8,7 @@ const LICENCE_FILE = /^(licen[cs]e|copying|notice)/i;
 
 const read = (...path) => readFileSync(join(root, ...path), 'utf8');
 
-/** Those that the source imports, and those that they need the application to supply. */
+/** Returns the packages that Tagtrail's source imports, plus the peer dependencies of those packages. */
 export function directlyShipped() {
   const { dependencies, devDependencies } = JSON.parse(read('package.json'));
   const source = ['app', 'components', 'lib']
@@ -26,7 +27,10 @@ export function directlyShipped() {
   );
 }
 
-/** Their folders, with those of all that they depend on. Optional dependencies are native tools that do not ship. */
+/**
+ * Returns the folders of the shipped packages and of all their dependencies. Optional dependencies are left
+ * out, because they are native tools that do not ship.
+ */
 function shippedFolders() {
   const { packages } = JSON.parse(read('package-lock.json'));
   const locate = (from, name) => {
@@ -42,7 +46,7 @@ function shippedFolders() {
   return [...folders].filter((folder) => !folder.includes('@types/')).sort();
 }
 
-/** Next carries copies of other packages inside itself. */
+/** Returns the folders of the third-party packages that Next bundles inside its own package. */
 function foldersInsideNext() {
   const compiled = 'node_modules/next/dist/compiled';
   return readdirSync(join(root, compiled), { recursive: true })

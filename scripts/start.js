@@ -2,7 +2,8 @@ import { ensureBuilt, ensureInstalled } from './prepare.js';
 
 ensureInstalled();
 ensureBuilt();
-// npm runs scripts in the project's folder, but paths in flags are relative to the user's.
+// npm runs scripts in the project's folder. Change back to the folder where the user ran npm, because paths
+// in flags are relative to it.
 process.chdir(process.env.INIT_CWD ?? process.cwd());
 process.argv.splice(2, 0, 'serve');
 await import('../bin/tagtrail.js');

@@ -1,10 +1,11 @@
-// Finds the programs that the tests need, and fetches the lab's from conda-forge when it can.
+// Finds the external programs that the tests need. Missing programs for the test cluster (the "lab") are
+// downloaded from conda-forge if possible.
 import { accessSync, constants, existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { run } from './prepare.js';
 
-/** Each program, and the conda-forge package that has it. */
+/** Maps each program to the conda-forge package that provides it. */
 const LAB_PACKAGES = {
   etcd: 'etcd',
   'kube-apiserver': 'kubernetes-server=1.34',
@@ -34,7 +35,10 @@ function which(program) {
   });
 }
 
-/** Puts the lab's programs on PATH. Returns how to get them, if some cannot be had. */
+/**
+ * Puts the test cluster's programs on PATH. Returns installation instructions if any are missing, or else
+ * null.
+ */
 export function prepareLab() {
   process.env.PATH += delimiter + join(LAB_FOLDER, 'bin');
   const missing = () => Object.keys(LAB_PACKAGES).filter((program) => !which(program));
@@ -58,11 +62,11 @@ export function prepareLab() {
   if (missing().length === 0) return null;
   const remedy = installer
     ? `${installer} could not fetch them`
-    : 'or install micromamba, and npm test fetches them';
+    : 'or install micromamba so that npm test can download them';
   return `${missing().join(', ')} not found. Put them on PATH (${remedy}).`;
 }
 
-/** Sets CHROMIUM_PATH. Returns how to get Chromium, if it cannot be had. */
+/** Finds Chromium and sets CHROMIUM_PATH. Returns installation instructions if it is missing, or else null. */
 export async function prepareChromium() {
   const { chromium } = await import('@playwright/test');
   const candidates = process.env.CHROMIUM_PATH

@@ -1,4 +1,4 @@
-// npm test [-- STAGE [FILTER…]]
+// Runs all test stages, or only one. Usage: npm test [-- STAGE [FILTER…]]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
@@ -8,12 +8,13 @@ import { prepareChromium, prepareLab } from './test-programs.js';
 const [only, ...filters] = process.argv.slice(2);
 const node = (...args) => [process.execPath, ...args];
 const vitest = (...args) => node('node_modules/vitest/vitest.mjs', 'run', ...args, ...filters);
-// The lab's Go programs are small and short-lived, so they need few threads and collections.
+// The test cluster's Go programs are small and short-lived, so save CPU with one thread and less garbage
+// collection.
 const LAB_ENV = { GOGC: '300', GOMAXPROCS: '1' };
 
 /**
- * A stage starts when the one that it comes `after` has ended, and the order keeps two cores busy.
- * Types must not be checked during the build, which writes some of them.
+ * Each stage starts when the stage named in its `after` has ended. The order is chosen to keep two cores
+ * busy. The type check must wait for the build, because the build generates some type files.
  */
 const STAGES = {
   unit: { command: vitest('--project', 'unit') },
@@ -38,7 +39,7 @@ const STAGES = {
     command: node('node_modules/@playwright/test/cli.js', 'test', ...filters),
   },
   install: {
-    // It takes minutes, and downloads every dependency again.
+    // This stage runs only when it is named, because it takes minutes and downloads every dependency again.
     isOnRequest: true,
     command: vitest('--config', 'tests/install/vitest.config.js'),
   },
@@ -58,7 +59,10 @@ const obstacles = new Map();
 for (const prepare of new Set(names.flatMap((name) => STAGES[name].needs ?? [])))
   obstacles.set(prepare, await prepare());
 
-/** A stage that was asked for by name has the terminal to itself. */
+/**
+ * Runs a stage's command and returns whether it passed. If the user named a stage, the command writes
+ * directly to the terminal.
+ */
 async function execute({ command: [program, ...args], env }, output) {
   const child = spawn(program, args, {
     cwd: root,
@@ -93,7 +97,7 @@ for (const name of names) {
   runs.set(name, { output, outcome: runStage(STAGES[name], output).finally(() => output.end()) });
 }
 
-// One stage's output is shown at a time, and the others' is kept until their turn.
+// Show the output of one stage at a time. The output of the other stages is buffered until their turn.
 const rows = [];
 for (const [name, { output, outcome }] of runs) {
   console.log(`\n== ${name}`);

@@ -1,4 +1,5 @@
-// Installs the last commit from its Git URL. npm builds it and compiles SQLite, so this is slow.
+// Installs Tagtrail's latest commit from a Git URL. This is slow, because npm builds Tagtrail and compiles
+// SQLite.
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { it } from 'vitest';

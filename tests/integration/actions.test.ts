@@ -73,7 +73,7 @@ describe('Flux 2.8', () => {
   useCluster('2.8');
 
   it.each(['automation', 'repository', 'policy', 'git', 'receiver'] as const)(
-    'does to a %s what the flux CLI does',
+    'makes the same changes to a %s as the flux CLI',
     async (builder) => {
       const [ours, theirs] = [cluster.build[builder]('ours'), cluster.build[builder]('theirs')];
       await cluster.create(ours, theirs);
@@ -166,7 +166,7 @@ describe('Flux 2.8', () => {
     expect(requests).toEqual([true, false, false, false]);
   });
 
-  it('says no answer when a stalled automation ignores the request, and takes a late one', async () => {
+  it('records no-answer when a stalled automation ignores a reconcile, and succeeded when it responds late', async () => {
     const b = cluster.build;
     await cluster.installFlux();
     await cluster.create(b.automation('web', { ran: '11h' }));
@@ -181,7 +181,7 @@ describe('Flux 2.8', () => {
   it.each([
     ['--read-only', { readOnly: true }, /--read-only/],
     ['the cluster', { token: TOKENS.tenant }, /cannot patch resource/],
-  ])('changes nothing, and audits the refusal, when %s says no', async (_, options, message) => {
+  ])('changes nothing, and audits the refusal, when %s refuses', async (_, options, message) => {
     const automation = cluster.build.automation();
     await cluster.grantTenant('apps', ['list', 'watch']);
     await cluster.create(automation);

@@ -1,4 +1,4 @@
-// The chart's admission policy, on a real API server with Flux's real CRDs.
+// Tests the Helm chart's admission policy on a real API server with Flux's real CRDs.
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import {
   FLUX_KINDS,
@@ -87,7 +87,7 @@ describe.each([
   ['helmRelease', false],
 ] as const)('on a %s', (builder, isSuspendable) => {
   async function create(name: string, more: object = {}) {
-    // A policy takes an interval only when it reflects digests.
+    // An ImagePolicy accepts `interval` only when its `digestReflectionPolicy` is Always.
     const spec = builder === 'policy' ? { digestReflectionPolicy: 'Always', interval: '1h' } : {};
     const manifest = cluster.build[builder](name, { spec });
     Object.assign(manifest.metadata, more);
@@ -129,7 +129,7 @@ describe.each([
     expect(await cluster.get(manifest)).toEqual(before);
   });
 
-  it('leaves other users alone', async () => {
+  it('does not restrict other users', async () => {
     await cluster.grantTenant('apps', ['patch']);
     const manifest = await create('theirs', METADATA);
     const patch = { metadata: { labels: { team: 'other' } }, spec: { interval: '7h' } };

@@ -1,4 +1,4 @@
-// What leaves Tagtrail: chat messages, metrics, pages and files, from a real API server.
+// Tests Tagtrail's outputs (chat messages, metrics, pages and exported files) against a real API server.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -41,7 +41,7 @@ async function start() {
   return { served, chat, incidents };
 }
 
-it('gives one incident, one message and one alert for sixty automations behind a dead controller', async () => {
+it('produces one incident, one message and one alert when a dead controller affects sixty automations', async () => {
   const b = cluster.build;
   await cluster.installFlux();
   const automations = b.automations(60, { interval: '1h' });
@@ -87,7 +87,7 @@ it('gives one incident, one message and one alert for sixty automations behind a
       'pending TagtrailNotDelivering',
     ]);
 
-  // The queued message outlives both the webhook's outage and a crash.
+  // The queued message must survive both the webhook's outage and a crash of Tagtrail.
   await expect.poll(() => served.html('/status')).toContain('answered 503');
   await served.program.stop();
   await expect.poll(alerts).toEqual(['pending TagtrailBlind']);
@@ -108,7 +108,7 @@ it('gives one incident, one message and one alert for sixty automations behind a
   expect([chat.messages.length, (await incidents()).length]).toEqual([1, 1]);
 });
 
-it('lets no planted credential into a page, an export, an alert, the log or the database', async () => {
+it('never leaks a planted credential into a page, an export, an alert, the log or the database', async () => {
   const b = cluster.build;
   const hook = `/hook/${'5ec2e7'.repeat(10)}abcd`;
   const url = 'https://bot:PLANTED-password@git.example.com/config.git?private_token=PLANTED-query';

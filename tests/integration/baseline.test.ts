@@ -1,9 +1,9 @@
-// The lab's own promise: a borrowed API server holds nothing of the file that had it before.
+// Tests the test infrastructure: a reused API server must hold no objects from the previous test file.
 import { expect, it, onTestFinished } from 'vitest';
 import { Baseline } from '../lab/baseline';
 import { Cluster } from '../lab/cluster';
 
-it('removes what was added, finalizers or not, and gives up on what was changed', async () => {
+it('removes added objects even if they have finalizers, and reports failure if an existing object was changed', async () => {
   const cluster = await Cluster.start('2.4');
   onTestFinished(() => cluster.server.stop());
   const baseline = await Baseline.of(cluster.server.etcdUrl);

@@ -1,4 +1,4 @@
-// What the chart renders and refuses, with no cluster.
+// Tests what the Helm chart renders and which values it rejects. No cluster is needed.
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { STREAM_PATH } from '@/lib/auth/quotas';
@@ -28,7 +28,7 @@ it('runs one locked-down, read-only replica with token sign-in, at the version o
   });
 });
 
-it('by default may write nothing but reviews, and has no wildcard, Secret or impersonation', async () => {
+it('by default grants write access only to reviews, and grants no wildcard, Secret or impersonation rights', async () => {
   const rules = (await render({})).flatMap(
     ({ rules }) => (rules ?? []) as { resources: string[]; verbs: string[] }[],
   );
@@ -48,7 +48,7 @@ it('carries the same alert rules as deploy/alerts.yaml', async () => {
   expect([spec]).toEqual(parseYaml(read('deploy/alerts.yaml')));
 });
 
-it('opens source-controller to Tagtrail only from another namespace, and keeps its metrics open', async () => {
+it('adds a NetworkPolicy for source-controller only when installed in another namespace, and still allows scraping', async () => {
   const policies = async (namespace: string) =>
     (await render({}, namespace))
       .filter(({ kind }) => kind === 'NetworkPolicy')
@@ -65,7 +65,7 @@ it('opens source-controller to Tagtrail only from another namespace, and keeps i
   ]);
 });
 
-it("opens source-controller's shards too", async () => {
+it("also allows traffic to source-controller's shards", async () => {
   const policies = await render(
     { networkPolicy: { sourceControllers: ['source-controller-shard1'] } },
     'other',
@@ -75,7 +75,7 @@ it("opens source-controller's shards too", async () => {
   );
 });
 
-it("lifts a Gateway's timeout for the event stream, or on GKE sets its health check", async () => {
+it("disables a Gateway's timeout for the event stream, or on GKE sets its health check", async () => {
   const route = (more: object) => ({
     baseUrl: BASE_URL,
     httpRoute: { enabled: true, parentRefs: [{ name: 'web' }], ...more },
@@ -109,7 +109,7 @@ it('names the cluster, takes teams and environments, and runs a sidecar', async 
   });
 });
 
-it('replaces the pod when the config changes, and lets a digest beat the tag', async () => {
+it('replaces the pod when the config changes, and prefers an image digest to the tag', async () => {
   const digest = `sha256:${'a'.repeat(64)}`;
   const template = async (values: object) =>
     (await one('Deployment', values)).spec!.template as { metadata: object; spec: PodSpec };
@@ -121,7 +121,7 @@ it('replaces the pod when the config changes, and lets a digest beat the tag', a
   expect(changed.spec.containers[0].image).toBe(`tagtrail@${digest}`);
 });
 
-it('renders the values that the manual shows, which has deploy/flux.yaml as it is', async () => {
+it('renders the example values in the manual, which quotes deploy/flux.yaml exactly', async () => {
   const examples = [...read('docs/install.md').matchAll(/```yaml\n(.*?)```/gs)];
   const [flux, ...values] = examples.map(([, text]) => parseYaml(text!));
   expect(flux).toEqual(parseYaml(read('deploy/flux.yaml')));

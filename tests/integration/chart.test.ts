@@ -1,4 +1,4 @@
-// The chart on a real API server, and the built program as its pod.
+// Installs the Helm chart on a real API server, and runs the built program in place of the chart's pod.
 import { readFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { StatusPage } from '@/lib/features/status/status';
@@ -75,7 +75,10 @@ describe('under the restricted pod security level', () => {
   beforeAll(() => label('restricted'));
   afterAll(() => label(null));
 
-  /** The level is enforced on pods, and nothing here makes them. */
+  /**
+   * Builds a Pod from the Deployment. Pod security is enforced on pods, and the test cluster has no
+   * controller that would create one.
+   */
   function podOf(manifests: Manifest[]) {
     const { metadata, spec } = manifests.find(({ kind }) => kind === 'Deployment')!;
     return { apiVersion: 'v1', kind: 'Pod', ...(spec!.template as object), metadata };
@@ -169,7 +172,8 @@ describe('with only the rights of its service account', () => {
       );
     await expect.poll(states).toEqual([]);
     await expect.poll(() => metrics.requests).toContain('/metrics');
-    // No source-controller runs here to read markers from.
+    // Ignore the blind spot about markers, because the test cluster runs no source-controller to read them
+    // from.
     const spots = async () =>
       (await pod.json<Report>('/api/v1/findings')).blindSpots.filter(
         ({ source }) => source !== 'markers',
@@ -189,7 +193,7 @@ describe('with only the rights of its service account', () => {
     expect(await scraped.text()).toMatch(/^tagtrail_automation_last_run.*namespace="apps"/m);
   });
 
-  it('acts but cannot restart with rbac.actions, from elsewhere and on one namespace', async () => {
+  it('can act but not restart with rbac.actions, when installed in another namespace and limited to one', async () => {
     const started = await start({ rbac: { actions: true }, namespaces: ['apps'] }, 'other');
     const { suspend, restart, act, changes } = started;
     await expectNoBlindSpots(started);
@@ -201,7 +205,7 @@ describe('with only the rights of its service account', () => {
     await expect.poll(() => eventsIn('apps')).toContain('admin');
   });
 
-  it('restarts but cannot act with rbac.restart', async () => {
+  it('can restart but not act with rbac.restart', async () => {
     const { suspend, restart, changes } = await start({ rbac: { restart: true } });
     expect(await suspend()).toContain('cannot patch resource');
     expect(await restart()).toBeNull();

@@ -1,4 +1,4 @@
-// One data folder, and two clusters that have the same context name.
+// Tests that one data folder keeps two clusters' histories apart, even when their context names are the same.
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
@@ -38,13 +38,13 @@ beforeAll(async () => {
     for (const namespace of ['apps', 'other'])
       await cluster.grantTenant(namespace, ['list', 'watch']);
   }
-  // Creation times have whole seconds.
+  // Kubernetes creation timestamps are precise only to the second, so let a few seconds pass.
   await sleep(3000);
 });
 beforeEach(() => void (file = join(scratch(), 'tagtrail.db')));
 afterAll(() => Promise.all([a?.server.stop(), b?.server.stop()]));
 
-/** One address that leads to whichever cluster it is pointed at, or to none. */
+/** Starts a TCP proxy with a fixed address, which the test can point at either cluster or at none. */
 async function address(first: Cluster | null) {
   let target = first;
   const sockets = new Set<Socket>();
@@ -68,7 +68,7 @@ async function address(first: Cluster | null) {
   return { pointAt, endpoint };
 }
 
-/** A tenant may not read any Namespace. */
+/** With `tenantOf`, Tagtrail connects as a tenant of that namespace, who may not read Namespace objects. */
 type Context = { cluster: Cluster; name?: string; tenantOf?: string; endpoint?: object };
 
 async function serve(...contexts: Context[]) {
@@ -126,10 +126,12 @@ async function serve(...contexts: Context[]) {
   };
 }
 
-/** Serves a cluster, leaves a record in its audit log, and returns the records that were there. */
+/**
+ * Starts Tagtrail on a cluster, adds a record to the audit log, and returns the records that existed before.
+ */
 async function visit(context: Context, reason: string) {
   const served = await serve(context);
-  // The audit log also lists clusters that are no longer watched, under their own names.
+  // Filter by cluster name, because the audit log also lists clusters that are no longer watched.
   const found = served.actions(context.name ?? 'default');
   expect((await served.act(reason, context.tenantOf)).error).toBeNull();
   served.stop();
@@ -146,7 +148,7 @@ function deletions() {
   return names;
 }
 
-/** As the migration leaves the history of formats 1 and 2. */
+/** Clears the stored cluster identities, to match a database that was migrated from format 1 or 2. */
 const forgetIdentities = () =>
   new Sqlite(file).exec('UPDATE clusters SET uid = NULL, server = NULL, authority = NULL').close();
 
@@ -162,7 +164,7 @@ const mute = ({ runtime, stall }: Awaited<ReturnType<typeof serve>>) =>
 it.each([
   ['an administrator', undefined],
   ['a tenant', 'apps'],
-])('shows %s only the records of A, then of B, then of A again', async (_, tenantOf) => {
+])('shows %s only the records of the cluster that is connected', async (_, tenantOf) => {
   const first = await serve({ cluster: a, tenantOf });
   await first.act('on A');
   const incidents = first.incidents();
@@ -206,7 +208,7 @@ it('keeps the history, the open incident and the mute of a context that is renam
   ]);
 });
 
-it('follows two clusters that swap their names', async () => {
+it('keeps each history with its cluster when two clusters swap names', async () => {
   await visit({ cluster: a, name: 'x' }, 'on A');
   await visit({ cluster: b, name: 'y' }, 'on B');
   const { runtime } = await serve({ cluster: a, name: 'y' }, { cluster: b, name: 'x' });
@@ -215,7 +217,7 @@ it('follows two clusters that swap their names', async () => {
   expect([reasonsOf('y'), reasonsOf('x'), deletions()]).toEqual([['on A'], ['on B'], []]);
 });
 
-it('recognises a cluster whatever the account may read', async () => {
+it('recognises a cluster regardless of the account’s permissions', async () => {
   await visit({ cluster: a, tenantOf: 'apps' }, '1');
   expect(await visit({ cluster: a, tenantOf: 'other' }, '2')).toEqual(['1']);
   expect(await visit({ cluster: b }, 'on B')).toEqual([]);
@@ -248,7 +250,7 @@ it('leaves a history with its context when a second context for that cluster is 
   }
 });
 
-it('shows and records nothing under a name until its cluster answers', async () => {
+it('shows and records nothing for a context until its cluster responds', async () => {
   const { endpoint, pointAt } = await address(a);
   await visit({ cluster: a, endpoint }, 'on A');
   pointAt(null);
@@ -299,7 +301,7 @@ it('sends no action that was meant for a cluster to the one that replaced it', a
   expect(error).toContain('now a different cluster');
 });
 
-it('gives a history without an identity only to the cluster that has its objects', async () => {
+it('assigns a history that has no cluster identity only to the cluster that contains its objects', async () => {
   await visit({ cluster: a }, 'old');
   forgetIdentities();
   expect(await visit({ cluster: b }, 'on B')).toEqual([]);

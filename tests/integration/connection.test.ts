@@ -1,4 +1,4 @@
-// What can happen to the API server, and to Tagtrail's rights on it.
+// Tests how Tagtrail handles API server failures and changes to its own permissions.
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { createConnections } from '@/lib/sources/config/connect';
 import { statusOf, type KubeApi } from '@/lib/sources/kube/api';
@@ -28,7 +28,7 @@ const findings = async () => briefly((await served!.report()).findings);
 const blindSpots = () => served!.blindSpots();
 
 beforeAll(async () => {
-  // Schemaless CRDs, so that objects can be odd.
+  // This version's CRDs have no schema, so that the tests can create malformed objects.
   cluster = await Cluster.start('2.4');
 });
 afterEach(() => Promise.all([served?.stop(), cluster.reset()]));
@@ -89,7 +89,7 @@ it('lists again after a 410, and so learns of a deletion that it missed', async 
   expect(snapshot().sources.map(({ state }) => state)).not.toContain('failing');
 });
 
-it('says that Flux is not installed when a CRD goes, and picks it up when it comes back', async () => {
+it('says that Flux is not installed when a CRD is deleted, and recovers when the CRD is recreated', async () => {
   await cluster.installFlux();
   await serve();
   expect(await findings()).toEqual([]);
@@ -118,7 +118,8 @@ it('shows a killed API server as dead, keeps its findings, and recovers', async 
     /Tagtrail cannot reach lab.*What you see is stale|What you see is stale.*Tagtrail cannot reach lab/s,
   );
 
-  // A cluster that is dead at the start is shown as dead too, not as the demo.
+  // A cluster that is unreachable at startup must also be shown as unreachable. Tagtrail must not start the
+  // demo.
   await served!.program.stop();
   await served!.launch();
   expect(await served!.json('/api/ui/shell')).toMatchObject({ isDemo: false });
@@ -133,7 +134,7 @@ it('shows a killed API server as dead, keeps its findings, and recovers', async 
 it('notices a frozen API server, and blames no automation for it', async () => {
   await cluster.installFlux();
   await serve();
-  // Its deadline passes while the server is frozen.
+  // This automation's next run becomes overdue while the API server is frozen.
   await cluster.create(cluster.build.automation('web', { ran: '5m40s' }));
   await expect.poll(() => served!.story()).toEqual(['run']);
   cluster.server.freeze(true);
@@ -148,7 +149,7 @@ it('notices a frozen API server, and blames no automation for it', async () => {
   expect(await served!.story()).toEqual(['run', 'gap', 'run']);
 });
 
-it('works with rights in one namespace, and goes blind, not green, when they are withdrawn', async () => {
+it('works with rights in one namespace, and reports a blind spot instead of healthy when they are withdrawn', async () => {
   const b = cluster.build;
   await cluster.installFlux();
   await cluster.create(
@@ -178,7 +179,7 @@ it('works with rights in one namespace, and goes blind, not green, when they are
   await expect.poll(health).toEqual(['healthy', 'critical']);
 });
 
-it('stops asking for a namespace that is refused once nothing points into it', async () => {
+it('stops requesting a forbidden namespace once no object refers to it', async () => {
   await cluster.grantTenant('apps', ['list', 'watch']);
   const sourceRef = { kind: 'GitRepository', name: 'config', namespace: 'typo' };
   const automation = cluster.build.automation('web', { spec: { sourceRef } });
@@ -189,7 +190,7 @@ it('stops asking for a namespace that is refused once nothing points into it', a
   await expect.poll(blindSpots).not.toContain('GitRepository');
 });
 
-it('polls what it may list but not watch', async () => {
+it('polls the resources that it may list but not watch', async () => {
   await cluster.grantTenant('apps', ['list']);
   await cluster.create(cluster.build.automation());
   await serveTenant();
@@ -198,7 +199,7 @@ it('polls what it may list but not watch', async () => {
   expect(await served!.story()).not.toContain('gap');
 });
 
-it('shows every page whatever one object holds', async () => {
+it('renders every page even when an object is malformed', async () => {
   const b = cluster.build;
   const junk = {
     spec: {

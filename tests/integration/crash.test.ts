@@ -1,4 +1,4 @@
-// The real store in a process of its own, which is killed or runs out of room.
+// Runs the real store in a separate process, and then kills that process or lets it run out of disk space.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
@@ -53,7 +53,7 @@ function expectNothingLost(file: string, output: string) {
     expect(muted.has(id)).toBe(true);
     expect(store.shares.open(token, 0)?.report.title).toBe(id);
   }
-  // A transaction is there whole or not at all.
+  // Each transaction must be saved either completely or not at all.
   const everything = { from: 0, to: Infinity, sharedFrom: 0, limit: 1, offset: 0 };
   const { items, total } = store.history.timeline(KEY, everything);
   expect(total % 20).toBe(0);
@@ -65,7 +65,7 @@ function expectNothingLost(file: string, output: string) {
   return store;
 }
 
-it('loses nothing that it called saved, and starts again, after each of 50 kills', async () => {
+it('keeps every write that it reported as saved, and starts again, after each of 50 kills', async () => {
   const { file, start } = await writerOnNewFile();
   let said = '';
   for (let kill = 0; kill < 50; kill += 1) {
@@ -78,7 +78,7 @@ it('loses nothing that it called saved, and starts again, after each of 50 kills
     said += output;
   }
   const { audit } = expectNothingLost(file, said);
-  // The errors show that kills did land in the middle of an action.
+  // These errors prove that some kills happened in the middle of an action.
   expect(
     new Set(
       audit
@@ -88,21 +88,21 @@ it('loses nothing that it called saved, and starts again, after each of 50 kills
   ).toEqual(new Set(['succeeded', 'error']));
 });
 
-it('loses nothing that it called saved when its files can grow no more', async () => {
+it('keeps every write that it reported as saved when its files cannot grow', async () => {
   const { file, start } = await writerOnNewFile();
   const { output, errors } = await start('ulimit -f 2048;').ended;
   expect(errors).toMatch(/disk I\/O error|disk is full/);
   expectNothingLost(file, output);
 });
 
-it('says that there is no room to start, and starts once there is', async () => {
+it('reports a full disk at startup, and starts once there is space', async () => {
   const { file, start } = await writerOnNewFile();
   new Store(file).close();
   expect((await start('ulimit -f 8;').ended).errors).toContain('Free some space on its disk');
   expect(() => new Store(file).close()).not.toThrow();
 });
 
-it('refuses a second process while the first lives, frozen or not, and no longer', async () => {
+it('refuses a second process until the first exits, even if the first is frozen', async () => {
   const { file, start } = await writerOnNewFile();
   const { child, writing, ended } = start();
   await writing;

@@ -56,7 +56,7 @@ it('signs in with a client certificate, by relative path or inline', async () =>
   ).toMatchObject(SEES_THE_STALL);
 });
 
-it('runs an exec plugin once for all its requests, and tells it what kubectl would', async () => {
+it('runs an exec plugin once for all requests, and gives it the same input as kubectl does', async () => {
   const { user, calls } = plugin(`
     require('fs').appendFileSync(process.env.CALLS, process.env.KUBERNETES_EXEC_INFO + '\\n');
     console.log(JSON.stringify({ kind: 'ExecCredential', status: { token: '${TOKENS.admin}' } }));`);
@@ -87,7 +87,7 @@ it('merges a KUBECONFIG of several files', async () => {
   expect(await tagtrail(['check'], { env: { KUBECONFIG } })).toMatchObject(SEES_THE_STALL);
 });
 
-/** A proxy that notes what it is asked for, and connects to one port whatever that is. */
+/** Starts a proxy that records each requested target, but always connects to the given local port. */
 async function tunnelTo(port: number) {
   const asked = new Set<string>();
   const proxy = createServer().on('connect', ({ url }, client) => {
@@ -110,7 +110,7 @@ it('goes through proxy-url', async () => {
   expect([...asked]).toEqual([`127.0.0.1:${cluster.server.port}`]);
 });
 
-it('keeps to the user and groups that the kubeconfig impersonates', async () => {
+it('uses the user and groups that the kubeconfig impersonates', async () => {
   const as = { token: TOKENS.admin, as: 'nobody' };
   expect(await check(as)).toMatchObject({
     code: 2,
@@ -142,7 +142,7 @@ it('reads tokenFile, and reads it again when the token is refused', async () => 
   await expect.poll(() => served.blindSpots(), { timeout: 45_000 }).toEqual([]);
 });
 
-it('runs a failing plugin less and less often, and shows what it said', async () => {
+it('retries a failing plugin with increasing delays, and shows its error message', async () => {
   const { user, calls } = plugin(
     "require('fs').appendFileSync(process.env.CALLS, 'call\\n'); console.error('Run sso login'); process.exit(1)",
   );
@@ -167,7 +167,7 @@ it('shows the prompt of a plugin that is waiting for a person', async () => {
   });
 });
 
-it("leaves an auth-provider's refresh token to kubectl, and says what to do", async () => {
+it("does not use an auth-provider's refresh token, and tells the user to refresh with kubectl", async () => {
   const provider = await stub((_, response) => response.end());
   onTestFinished(provider.stop);
   const expired = `e30.${Buffer.from('{"exp":1}').toString('base64url')}.e30`;

@@ -1,4 +1,4 @@
-// The operations that read, and the demo that they are run on.
+// Tests the read-only operations, and the demo data that they run on.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { plainReport } from '@/lib/auth/scope/share-view';
@@ -117,7 +117,7 @@ describe('the demo', () => {
     });
   });
 
-  it('has three environments, and two months of figures', async () => {
+  it('has three environments, and two months of report data', async () => {
     expect(ask(viewer, getVersions).environments).toEqual(['dev', 'staging', 'prod']);
     const { releases, previous, owners, unwatched } = (await ask(
       viewer,
@@ -133,7 +133,7 @@ describe('the demo', () => {
   });
 
   it.each([{}, { owner: 'payments' }, { environment: 'dev' }])(
-    'has counts that each open exactly their list, under %j',
+    'links each count to a list with exactly that many items, with the filter %j',
     async (fleetFilter) => {
       const { states, problems, releases } = ask(viewer, overviewPage, fleetFilter);
       for (const [state, amount] of Object.entries(states))
@@ -162,7 +162,7 @@ describe('the demo', () => {
     ]);
   });
 
-  it('tells a past incident in the past, with no advice, on its page and in its snapshot', async () => {
+  it('describes a resolved incident in the past tense, with no advice, on its page and in its snapshot', async () => {
     const { id } = ask(viewer, listIncidents, { state: 'resolved' }).items.find(({ title }) =>
       title.startsWith('Stalled'),
     )!;
@@ -181,7 +181,7 @@ describe('the demo', () => {
     const troubles = items
       .map(({ type }) => type)
       .filter((type) => ['stall', 'failure', 'recovery', 'gap'].includes(type));
-    // A new tag in the middle of a run of failures splits it.
+    // Merge consecutive duplicates, because a new tag splits a series of failures into two timeline entries.
     expect(troubles.reverse().filter((type, index) => type !== troubles[index - 1])).toEqual([
       'stall',
       'failure',
@@ -195,7 +195,7 @@ describe('the demo', () => {
     expect(Date.now() - Date.parse(items.at(-1)!.at)).toBeGreaterThan(6.9 * DAY);
   });
 
-  it('has tags stuck at different stages, and a week of them that arrived', () => {
+  it('has tags stuck at different stages, and a week of tags that were deployed', () => {
     const stops = ask(viewer, listApps, { behind: 'true' }).items.map(
       ({ name, stoppedAt }) => `${name} ${stoppedAt}`,
     );
@@ -229,7 +229,7 @@ describe('the demo', () => {
     for (const { median, p95 } of stages.slice(1)) expect(p95 >= median && median > 0).toBe(true);
   });
 
-  it('answers a reconcile, also when the watch is quicker than the answer to the patch', async () => {
+  it('completes a reconcile, even when the watch event arrives before the response to the patch', async () => {
     const monitor = viewer.runtime.clusters[0]!;
     const { api } = monitor.connection;
     const patch = api.patch.bind(api);
@@ -267,7 +267,7 @@ it('filters findings', () => {
 
 describe('the OpenAPI file', () => {
   it.each(OPERATIONS.filter(({ summary }) => summary) as Operation[])(
-    'has every field that $name answers with',
+    'documents every field that $name returns',
     async (operation) => {
       const answer = JSON.parse(
         JSON.stringify(
@@ -291,7 +291,7 @@ it('pages lists', () => {
   expect(() => ask(viewer, listAutomations, { limit: '-1' })).toThrow('Parameter "limit"');
 });
 
-it('includes in a time range the entries that reach into it', () => {
+it('includes the entries that only partly overlap a time range', () => {
   const { items } = ask(viewer, getTimeline, { ...PAYMENTS, from: formatTime(Date.now() - HOUR) });
   expect(items.at(-1)).toMatchObject({ type: 'stall', until: null });
   expect(() => ask(viewer, getTimeline, { ...PAYMENTS, from: 'yesterday' })).toThrow('RFC 3339');
@@ -333,7 +333,7 @@ it('leads from an app, a tag or a commit to the trace of that tag', () => {
   );
 });
 
-it('freezes a trace, of the tag that is on screen', () => {
+it('shares a snapshot of the trace for the tag that is on screen', () => {
   const query = { subject: 'app', cluster: 'demo', namespace: 'mobile', name: 'gateway' };
   const reportOf = (given: object) =>
     plainReport(
@@ -351,7 +351,7 @@ it('freezes a trace, of the tag that is on screen', () => {
   expect(reportOf({ ...query, tag: '99.0.0' }).summary).toBe('99.0.0 has not been seen in a scan.');
 });
 
-it('shows a caller nothing of, and lets them do nothing in, a namespace they may not see', async () => {
+it('hides a namespace from a caller who may not see it, and refuses their actions in it', async () => {
   const tenant = seeingOnly(
     viewer,
     (namespace) => !['payments', 'dev', 'staging'].includes(namespace),
@@ -380,7 +380,7 @@ it('shows a caller nothing of, and lets them do nothing in, a namespace they may
     );
 });
 
-it('reports a cluster as down while it cannot be judged', async () => {
+it('reports a cluster as down while it cannot be evaluated', async () => {
   const isUp = async () =>
     /^tagtrail_cluster_up\S* (\d)/m.exec(await (await ask(viewer, ownMetrics)).text())![1];
   const monitor = viewer.runtime.clusters[0]!;
@@ -402,8 +402,8 @@ it('links the objects that a finding names, if they have a page', () => {
   });
 });
 
-// Last, since it cures the stall that the others look at.
-it('lets the incident of the hang clear once its controller is restarted', async () => {
+// This test must run last, because it ends the stall that the other tests depend on.
+it('clears the incident for the hang once the controller is restarted', async () => {
   const { id } = ask(viewer, listIncidents, { state: 'open' }).items.find(({ title }) =>
     title.startsWith('Stalled'),
   )!;
@@ -415,7 +415,7 @@ it('lets the incident of the hang clear once its controller is restarted', async
     .poll(() => ask(viewer, incidentPage, { id }).phase, { timeout: 60_000, interval: 500 })
     .toBe('clearing');
 
-  // Its record stays whole when the automation is deleted.
+  // The incident must keep all its charts after the automation is deleted.
   const titles = () => ask(viewer, incidentPage, { id }).charts.map(({ title }) => title);
   const before = titles();
   (viewer.runtime.clusters[0]!.connection.api as DemoApi)['world'].delete(

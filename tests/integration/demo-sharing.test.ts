@@ -1,4 +1,4 @@
-// Links, notes and mutes on the demo, and what a tenant gets of them and of its pages.
+// Tests share links, notes and mutes on the demo, and how much of them and of the pages a tenant can see.
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { plainReport } from '@/lib/auth/scope/share-view';
 import { createViewer } from '@/lib/auth/scope/viewer';
@@ -48,7 +48,7 @@ const everyWorkerHung = () => ({ subject: 'incident', id: incidentOf('resolved',
 const open = (viewer: Asker, path?: string) =>
   ask(viewer, sharedFile, { token: path!.split('/')[2] });
 
-it('freezes only what the sharer sees, and shows a tenant only their part of it', async () => {
+it('includes in a snapshot only what the sharer sees, and shows a tenant only their part of it', async () => {
   const [whole, part] = [
     await link(admin, { query: everyWorkerHung() }),
     await link(tenant, { query: everyWorkerHung() }),
@@ -65,7 +65,7 @@ it.each([
   ['automation', () => ({ subject: 'automation', ...PAYMENTS })],
   ['app', () => ({ subject: 'app', ...PAYMENTS, name: 'ledger' })],
   ['incident', () => ({ subject: 'incident', id: incidentOf('open', 2).id })],
-])("opens an admin's link to a tenant's %s for them, as they see it", async (_, queryOf) => {
+])("limits an admin's link to a tenant's %s to what the tenant may see", async (_, queryOf) => {
   const query = queryOf();
   const { path } = await link(admin, { query });
   const opened = (viewer: Asker) =>
@@ -93,7 +93,7 @@ it('opens a public link for anyone, only while the operator allows them', async 
   expect(open(outsider, path).status).toBe(404);
 });
 
-it('lets a link live for 30 days, whatever the retention', async () => {
+it('keeps a link valid for 30 days, regardless of the retention setting', async () => {
   const { path } = await link(admin, { query: everyWorkerHung() });
   const before = await open(admin, path).text();
   const now = vi.spyOn(admin.runtime, 'now');
@@ -105,7 +105,7 @@ it('lets a link live for 30 days, whatever the retention', async () => {
   expect(open(admin, path).status).toBe(404);
 });
 
-it('takes an acknowledgement once, and keeps a restricted note from those who saw less than its writer', async () => {
+it('accepts only one acknowledgement, and hides a restricted note from users who can see less than its author', async () => {
   const { id } = incidentOf('open', 2);
   const onCall = seeingOnly(admin, () => true);
   expect((await ask(onCall, acknowledge, { id })).error).toBeNull();
@@ -120,7 +120,7 @@ it('takes an acknowledgement once, and keeps a restricted note from those who sa
   expect(JSON.stringify(ask(tenant, incidentPage, { id }))).not.toContain('billing');
 });
 
-it('moves a muted finding aside without calling anything healthy', async () => {
+it('lists a muted finding separately, without reporting anything as healthy', async () => {
   const { id } = incidentOf('open', 2).findings[0]!;
   expect((await ask(tenant, mute, { id, options: { length: '1h', reason: '' } })).error).toContain(
     'reason',
@@ -145,7 +145,7 @@ it('keeps both of two notes that are added to an old incident at once', async ()
   expect(log.slice(-2).map(({ text }) => text)).toEqual(['first', 'second']);
 });
 
-it('makes a person wait after 60 links and captures', async () => {
+it('rate-limits a user after 60 links and captures', async () => {
   const eager = { ...admin, caller: { ...admin.caller, signedInAs: 'eager' } };
   const query = { subject: 'automation', ...PAYMENTS, name: 'missing' };
   for (let made = 0; made < 60; made += 1)
@@ -203,7 +203,7 @@ describe('a tenant', () => {
     expect(await pagesFor(others)).toEqual(Array(5).fill(false));
   });
 
-  it('cannot ask which objects exist by having a name echoed', async () => {
+  it('cannot discover which objects exist from names that are repeated in responses', async () => {
     for (const tag of ['billing/images', 'billing/nope'])
       expect(JSON.stringify(ask(tenant, appPage, { ...LEDGER, tag }))).not.toContain(tag);
     for (const name of ['overview', 'apps', 'objects', 'audit', 'receivers', 'search'])

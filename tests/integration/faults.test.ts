@@ -1,4 +1,5 @@
-// Faults of this machine, its disk and the way to the cluster. Those of the API server itself are in connection.test.ts.
+// Tests faults in Tagtrail's own machine, its disk, and its connection to the cluster. Faults of the API
+// server itself are tested in connection.test.ts.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { request } from 'node:https';
@@ -72,7 +73,7 @@ async function start({
   };
 }
 
-/** Stands before the API server, and refuses what it is told to. */
+/** Starts a proxy in front of the API server, which the test can make reject requests. */
 async function gateway() {
   const open = new Set<ServerResponse>();
   const rules = { token: 'first', isThrottling: false };
@@ -100,7 +101,7 @@ async function gateway() {
   };
 }
 
-it('goes blind, not green, while every request gets a 429, and recovers', async () => {
+it('reports a blind spot instead of healthy while every request gets a 429, and recovers', async () => {
   const { kubeconfig, change } = await gateway();
   const { findings, blindSpots } = await start({ kubeconfig: kubeconfig({ token: 'first' }) });
   change({ isThrottling: true });
@@ -111,7 +112,7 @@ it('goes blind, not green, while every request gets a 429, and recovers', async 
   await expect.poll(() => [...findings(), ...blindSpots()]).toEqual([]);
 });
 
-it('asks the plugin again when its token expires, and says so while it has no other', async () => {
+it('runs the credential plugin again when the token expires, and reports the problem until it gets a new token', async () => {
   const { kubeconfig, change } = await gateway();
   const answer = (token: string) => JSON.stringify({ kind: 'ExecCredential', status: { token } });
   const file = join(scratch({ answer: answer('first') }), 'answer');
@@ -126,7 +127,7 @@ it('asks the plugin again when its token expires, and says so while it has no ot
 });
 
 it.each([10, -10])(
-  'keeps the cluster’s time when this clock is out by %d minutes, and when it is put right',
+  'uses the cluster’s time when the local clock is wrong by %d minutes, and after it is corrected',
   async (minutes) => {
     const clock = vi.spyOn(Date, 'now').mockImplementation(() => trueNow() + minutes * MINUTE);
     onTestFinished(() => clock.mockRestore());
@@ -146,7 +147,7 @@ it.each([10, -10])(
   },
 );
 
-it('judges and calls for help while the disk is full, and catches up when it is not', async () => {
+it('keeps evaluating and sending chat messages while the disk is full, and saves the backlog once there is space', async () => {
   const messages: string[] = [];
   const webhook = await stub(async (incoming, response) => {
     messages.push(JSON.parse(await text(incoming)).text);
@@ -157,7 +158,8 @@ it('judges and calls for help while the disk is full, and catches up when it is 
   const key = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'web' };
   const action = store.audit.begin({ ...key, at: 1, actor: 'ann', action: 'resume', reason: null });
   const makeRoom = fillDisk(store);
-  // Short rows still fit into the page that their table has, unless they wait behind a long one.
+  // Short rows would still fit into their table's existing database page. Queue a long write first, so that
+  // the later writes have to wait behind it.
   store.audit.update(action, { outcome: 'failed', detail: 'x'.repeat(5000), following: null }, 2);
   const { viewer } = await start({ store, chatUrl: webhook.url });
   const notices = () => ask(viewer, shellData).notices.map((notice) => notice.text);
@@ -175,7 +177,7 @@ it('judges and calls for help while the disk is full, and catches up when it is 
   expect(messages).toHaveLength(1);
 });
 
-it('refuses a second server on its folder, and serves on from a damaged file', async () => {
+it('refuses a second server on the same data folder, and keeps serving when the database is damaged', async () => {
   await cluster.installFlux();
   await cluster.create(b.automation('web', { ran: '11h' }));
   const folder = scratch();

@@ -9,7 +9,7 @@ import { workload } from '@/tests/support/chain';
 import { OWNER, shop } from '@/tests/support/fleet';
 import type { Manifest } from '@/tests/support/manifests';
 
-// Owners, freezes and timed suspensions, on a real API server.
+// Tests owners, freezes and timed suspensions on a real API server.
 let cluster: Cluster;
 let served: Served;
 
@@ -23,7 +23,8 @@ beforeAll(async () => {
   const b = cluster.build;
   await cluster.create(
     ...shop(b),
-    // Three more write to prod: one of a team that has rights, one that a person has suspended, and one that Git keeps running.
+    // Three more automations write to prod: one belongs to a team that has permissions, one was suspended by
+    // a person, and one is kept running by its manifest in Git.
     b.repository('web', { namespace: 'other' }),
     b.policy('web', { namespace: 'other', labels: { [OWNER]: 'web' } }),
     b.git('config', { namespace: 'other' }),
@@ -60,7 +61,8 @@ it("takes an owner from a namespace's label, in the API, in check and in the met
   const repository = cluster.build.repository('search', {
     failure: { reason: 'ReadOperationFailed', message: 'UNAUTHORIZED' },
   });
-  // A failure that Tagtrail sees begin is only info for its first minutes.
+  // Stop Tagtrail before the failure begins. A failure that begins while Tagtrail is watching has only info
+  // severity for its first minutes.
   await served.program.stop();
   await cluster.writeStatus(repository);
   await served.launch();
@@ -119,7 +121,7 @@ it("limits a freeze to its author's rights, and lets someone with more rights co
   expect(await suspended()).toEqual(['paused']);
 });
 
-it('keeps a timed suspension through a freeze, and suspends again what flux resumes', async () => {
+it('keeps a timed suspension through a freeze, and suspends an automation again if it is resumed outside Tagtrail', async () => {
   const prod = { cluster: 'lab', kind: 'ImageUpdateAutomation', namespace: 'apps', name: 'prod' };
   const [ownEnd, freezeEnd] = [inSeconds(600), inSeconds(6000)];
   const holds = async () =>

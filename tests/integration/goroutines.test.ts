@@ -5,7 +5,7 @@ import { recording } from '../lab/http-stub';
 import { tagtrail } from '../lab/tagtrail';
 import { scratch } from '../support/scratch';
 
-it('F5: explains that what a shutdown leaves cannot grow at run time', async () => {
+it('explains that goroutines left over from a shutdown cannot cause growth at run time', async () => {
   const { stdout, code } = await tagtrail([
     'goroutines',
     'tests/fixtures/goroutines/shutdown-goleak.txt',
@@ -42,7 +42,7 @@ it.each([
   });
 });
 
-it('does not report a hang from a debug=1 dump, which has no waits', async () => {
+it('does not report a hang from a debug=1 dump, which has no wait times', async () => {
   const input = recording('goroutines/hung-debug1');
   const { stdout } = await tagtrail(['goroutines', '-'], { input });
   expect(stdout).toMatch(/git-clone-blocked: 1 goroutine, not confirmed\n.*debug=2/);

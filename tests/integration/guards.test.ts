@@ -1,4 +1,5 @@
-// Walks every route and server action as nobody and as a tenant. One that is not listed fails the test.
+// Calls every route and server action as an anonymous visitor and as a tenant. The test fails if a route or
+// action is missing from its lists.
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { formatTime, HOUR } from '@/lib/text/time';
 import {
@@ -115,11 +116,11 @@ async function read(path: string, user: User) {
 }
 
 describe('routes', () => {
-  it('are all walked', () => {
+  it('are all covered by this test', () => {
     expect(Object.keys(routes(made)).sort()).toEqual(ROUTES);
   });
 
-  it('all open for an admin, who is shown what the tenant must not be', async () => {
+  it('all open for an admin, who sees the data that must be hidden from the tenant', async () => {
     let telling = 0;
     for (const path of [...visits('open'), ...visits('closed')]) {
       const { status, text } = await read(path, 'admin');
@@ -129,7 +130,7 @@ describe('routes', () => {
     expect(telling).toBeGreaterThan(40);
   });
 
-  it('turn nobody away, but for the probes', async () => {
+  it('reject an anonymous visitor, except for the health probes', async () => {
     for (const path of [
       ...visits('open'),
       ...visits('closed'),
@@ -222,14 +223,15 @@ describe('server actions', () => {
         .map(({ outcome }: { outcome: string }) => outcome),
     );
 
-  it('are all walked', () => {
-    // resultAction changes nothing, and answers only for a request id that its caller made up.
+  it('are all covered by this test', () => {
+    // resultAction is exempt, because it changes nothing and only returns the result for a request id that
+    // the caller generated.
     expect([...Object.keys(actions(OWN, '', '')), 'resultAction'].sort()).toEqual(
       [...actionIds().keys()].sort(),
     );
   });
 
-  it('turn nobody away, at any path', async () => {
+  it('reject an anonymous visitor, at any path', async () => {
     for (const [name, args] of Object.entries(actions(OWN, made.shared, made.finding))) {
       for (const path of ['/', '/healthz', made.link, '/_next/static/a.js'])
         expect([name, path, await callAction(served.url + path, name, args)]).toEqual([
@@ -240,7 +242,7 @@ describe('server actions', () => {
     }
   });
 
-  it('refuse a tenant elsewhere, and at home while they may only list', async () => {
+  it('refuse a tenant in other namespaces, and in their own namespace while they may only list', async () => {
     for (const each of [
       actions(FOREIGN, made.incident, made.finding),
       actions(OWN, made.shared, await ownFinding()),
@@ -258,7 +260,7 @@ describe('server actions', () => {
     ).toBe('You may not patch imageupdateautomations in namespace apps.');
   });
 
-  it('follow a right to patch from one click to the next, and name the person in an Event', async () => {
+  it('notice when the right to patch is granted or withdrawn, and name the user in an Event', async () => {
     const reconcile = async () => (await act('tenant', 'reconcileAction', OWN)).error;
     await cluster.grantTenant('apps', ['list', 'patch']);
     await expect.poll(reconcile).toBeNull();
@@ -271,7 +273,7 @@ describe('server actions', () => {
   });
 });
 
-it('opens a public link for nobody', async () => {
+it('opens a public link for an anonymous visitor', async () => {
   const { path, error } = await act('tenant', 'shareAction', {
     query: { subject: 'app', ...OWN, kind: 'ImagePolicy' },
     isPublic: true,

@@ -20,7 +20,7 @@ const INFRA = {
     b.kustomization('infra', { ...FLUX, spec: { path: './infra' } }),
   ),
 };
-/** No folder is a cluster's entry folder. */
+/** A repository in which no folder is a cluster's entry folder (the folder that Flux applies first). */
 const LOOSE = {
   'flux/images.yaml': `${app('web')}---\n${yaml(b.git('config', FLUX), b.automation('images', { ...FLUX, interval: '1h' }))}`,
   'apps/web.yaml': marked('web'),
@@ -196,7 +196,7 @@ it.each(['sync.yaml', 'kustomization.yaml'])(
   },
 );
 
-it('does not take a folder of a base and its overlays for a cluster', async () => {
+it('does not mistake a folder that holds a base and its overlays for a cluster', async () => {
   const files = {
     'apps/web.yaml': marked('web'),
     'clusters/images/base/kustomization.yaml': kustomization({ resources: ['images.yaml'] }),
@@ -222,7 +222,8 @@ it.each([1.1, 9])('checks the markers of a file of %d MB', async (megabytes) => 
 it.each(['clusters/prod/web.yaml', 'apps/base'])('exits 1 when %s cannot be read', async (path) => {
   const folder = scratch(HEALTHY);
   const args = ['--fail-on', 'critical'];
-  // Permissions do not apply to root. The first run loads the modules, which another user may not read.
+  // File permissions do not apply to root, so root switches user. Run lint once before that to load its
+  // modules, which the other user may be unable to read.
   await lintFolder(folder, ...args);
   const isRoot = process.geteuid!() === 0;
   chmodSync(folder, 0o755);

@@ -1,4 +1,4 @@
-// Only the owner can use a local server.
+// Tests that only the user who started a local server can use it.
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { Cluster } from '../lab/cluster';
 import { stub } from '../lab/http-stub';
@@ -88,7 +88,7 @@ it('tells a command where the token is, and answers it with TAGTRAIL_TOKEN', asy
   expect(await wait(`${served.localToken}\r\n`)).toContain('No policy follows absent');
 });
 
-it('takes --local-token in place of the saved token, and never prints it', async () => {
+it('uses --local-token instead of the saved token, and never prints it', async () => {
   const own = await Served.start(...connection(), '--local-token', `${TOKEN}\r`);
   onTestFinished(() => own.stop());
   expect((await visit('/metrics', { headers: own.headers }, own)).status).toBe(200);

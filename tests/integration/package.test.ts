@@ -1,4 +1,4 @@
-// The tarball of the current build, installed outside the checkout.
+// Packs the current build into a tarball, installs it outside the checkout, and tests the installed copy.
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -16,7 +16,7 @@ beforeAll(async () => {
   const report = await npm('.', 'pack', '--json', '--pack-destination', folder);
   [packed] = Object.values(JSON.parse(report)) as [typeof packed];
   writeFileSync(join(folder, 'package.json'), '{}');
-  // The checkout's SQLite is linked in, since compiling another takes minutes.
+  // Link to the checkout's better-sqlite3, because compiling it again takes minutes.
   const sqlite = resolve('node_modules/better-sqlite3');
   await npm(folder, 'install', '--offline', '--ignore-scripts', packed.filename, sqlite);
 });
@@ -29,10 +29,10 @@ it('is small, holds no binary, and depends only on SQLite', () => {
   expect(packages).toEqual(['better-sqlite3', 'tagtrail']);
 });
 
-it('gives the demo when there is no kubeconfig, says so, and stores nothing', () =>
+it('serves the demo when there is no kubeconfig, says so, and stores nothing', () =>
   expectToServe(bin));
 
-it('has the licence of each package that is built in', () => {
+it('includes the licence of each bundled package', () => {
   const notices = readFileSync(
     join(folder, 'node_modules/tagtrail/dist/THIRD-PARTY-NOTICES.txt'),
     'utf8',

@@ -1,4 +1,5 @@
-// Follows what the pages say to change, literally, through the real Flux build and a real API server.
+// Follows Tagtrail's suggested changes word for word, then builds the result with the real flux CLI and
+// applies it to a real API server.
 import { execFileSync } from 'node:child_process';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { selectTag } from '@/lib/analysis/tags/select-tag';
@@ -173,7 +174,7 @@ it("changes only the chosen owner's objects", async () => {
   expect(new Set(objects)).toEqual(new Set(['b-shop', 'c-shop']));
 });
 
-it('gives a rollback that works, with commands that the real programs take', async () => {
+it('suggests a rollback that works, with commands that the real programs accept', async () => {
   const b = cluster.build;
   const conditions = [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }];
   const inGit = distinct(
@@ -234,7 +235,7 @@ it('offers neither of two tags that failed in a row, also after a restart', asyn
   expect([proposePin(choice, '1.1.0').edit, proposeSkip(choice, '1.1.0')]).toEqual([null, null]);
   expect(proposeSkip(choice, '1.0.0')!.skipped).toEqual(['1.2.0', '1.1.0']);
 
-  // An exclusion would roll this other policy back too.
+  // Add a second policy on the same ImageRepository. Excluding the tag there would roll this policy back too.
   await cluster.create(b.policy('prod', { spec: { imageRepositoryRef: { name: 'web' } } }));
   await expect.poll(async () => proposeSkip((await page())!.choice, '1.0.0')).toBeNull();
 });

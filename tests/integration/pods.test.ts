@@ -1,4 +1,4 @@
-// Scrapes, logs, dumps and restarts, through the real API server and a stand-in kubelet.
+// Tests scraping, logs, goroutine dumps and restarts, through a real API server and a fake kubelet.
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { automationLog } from '@/lib/features/automations/automation-log';
@@ -73,7 +73,7 @@ describe('with no Prometheus', () => {
   it.each([
     ['a closed port', undefined, 'connection refused'],
     ['a page that is no metrics', () => '<html></html>', "is not a controller's metrics"],
-  ])('takes %s as a blind spot', async (_, edit, words) => {
+  ])('reports %s as a blind spot', async (_, edit, words) => {
     await hang(edit);
     if (!edit) kubelet.pods.delete(TARGET.pod);
     const { monitor } = await start();
@@ -112,7 +112,7 @@ describe('restarting', () => {
       outcome: 'requested',
       evidenceHref: expect.stringMatching(/^\/controllers\/captures\/\d+$/),
     });
-    // The incident may have saved a dump of its own first.
+    // Take the capture's id from the audit record, because the incident may have saved another dump earlier.
     const id = audit()[1]!.evidenceHref!.split('/').at(-1);
     expect(ask(viewer, capturePage, { id })).toMatchObject({
       signatures: [{ signature: 'git-clone-blocked' }],
@@ -204,7 +204,7 @@ describe('--auto-restart', () => {
   it.each([
     ['metrics', false],
     ['a dump', true],
-  ])('leaves alone a stall that %s cannot confirm', async (_, noMetrics) => {
+  ])('does not restart for a stall that %s cannot confirm', async (_, noMetrics) => {
     await hang((page) =>
       page.replace(/(longest_running\S+) .*/, '$1 125').replace(/, \d+ minutes/g, ', 2 minutes'),
     );
@@ -213,7 +213,7 @@ describe('--auto-restart', () => {
     expect([briefly(monitor.current.findings), audit()]).toEqual([[HUNG[0]], []]);
   });
 
-  it('goes by the hung controller’s own metrics when another cannot be scraped', async () => {
+  it('uses the hung controller’s own metrics when another controller cannot be scraped', async () => {
     await hang((page) => (page.startsWith('goroutine') ? '' : page));
     await cluster.create(...running(cluster.build, 'helm-controller'));
     const { audit, monitor, letItTick } = await start({ autoRestart: true });
@@ -222,7 +222,7 @@ describe('--auto-restart', () => {
     await expect.poll(audit).toMatchObject([{ action: 'restart', outcome: 'requested' }]);
   });
 
-  it('calls it off when the hang ends while the evidence is being saved', async () => {
+  it('cancels the restart when the hang ends while the evidence is being saved', async () => {
     const { isDeleted } = await hang();
     const { audit, monitor, tick } = await start({ autoRestart: true });
     const { api } = monitor.connection;
@@ -236,7 +236,7 @@ describe('--auto-restart', () => {
     expect([audit()[0]!.outcome, await isDeleted()]).toEqual(['cancelled', false]);
   });
 
-  it('does not act on what it last saw before going blind', async () => {
+  it('does not act on stale data after losing access to the cluster', async () => {
     await hang();
     const { audit, tick, monitor } = await start({ autoRestart: true });
     const { snapshot } = monitor.current;

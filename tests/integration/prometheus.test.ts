@@ -1,5 +1,5 @@
-// The metrics rules through a real Prometheus. It holds every case at once, each as its own
-// cluster with the same pod names, so each verdict also proves that the selector keeps them apart.
+// Tests the metrics rules against a real Prometheus. All cases are loaded at once, each as a separate cluster
+// with the same pod names, so each result also proves that the label selector keeps clusters apart.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -120,7 +120,7 @@ async function inFront(listener: RequestListener) {
   return { ...server, url: `${server.url}/prom` };
 }
 
-// These come first, since the samples stop at the time that the file was loaded.
+// These tests must run first, because the samples end at the time this file was loaded and soon become stale.
 describe('the server', () => {
   async function serve(name: string, url = prometheus.url) {
     await cluster.create(
@@ -141,7 +141,7 @@ describe('the server', () => {
   }
 
   it.each(['PodMonitor', 'annotations', 'pair'])(
-    'backfills charts and verdicts from %s, and asks nothing more for its viewers',
+    'backfills charts and verdicts from %s, and sends no extra queries for page views',
     async (name) => {
       const front = await inFront(passOn);
       const served = await serve(name, front.url);
@@ -161,7 +161,7 @@ describe('the server', () => {
       expect(last(selected!, 'CPU cores')[0]).toBeGreaterThan(0.1);
       expect(last(selected!, 'CPU cores')[0]).toBeLessThanOrEqual(0.25);
 
-      // One poll may fall in between.
+      // The count allows for one scheduled poll of Prometheus happening during these requests.
       const asked = front.requests.length;
       await Promise.all(Array.from({ length: 60 }, () => served.json('/api/ui/controllers')));
       expect(front.requests.length - asked).toBeLessThanOrEqual(21);
@@ -210,7 +210,7 @@ describe('verdicts', () => {
     expect(decodeURIComponent(front.requests[0]!)).toContain(String.raw`"images\\.eu-1-.+"`);
   });
 
-  it('asks as much for sixty automations as for one', async () => {
+  it('sends as many queries for sixty automations as for one', async () => {
     await install();
     const [one, sixty] = [await inFront(passOn), await inFront(passOn)];
     await check('pair', { prometheusUrl: one.url });
@@ -219,7 +219,7 @@ describe('verdicts', () => {
     expect(sixty.requests.toSorted()).toEqual(one.requests.toSorted());
   });
 
-  it('judges a dump by the metrics of its time', async () => {
+  it('evaluates a dump with the metrics from the time it was taken', async () => {
     const args = [
       'check',
       '-f',
@@ -238,7 +238,7 @@ describe('verdicts', () => {
   });
 });
 
-describe('reaching it', () => {
+describe('connecting to Prometheus', () => {
   const guarded =
     (authorization: string): RequestListener =>
     (incoming, response) =>
@@ -248,7 +248,7 @@ describe('reaching it', () => {
         : response.writeHead(401).end();
   const prometheusHeader = ['X-Scope-OrgID: team'];
 
-  it('uses a private authority, a token file and a header', async () => {
+  it('uses a private certificate authority, a token file and a header', async () => {
     await install();
     const folder = scratch({ token: 'sesame\n' });
     const args =

@@ -1,4 +1,4 @@
-// The pages' event stream behind real proxies, each with its default settings.
+// Tests the pages' event stream behind real reverse proxies, each with its default settings.
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { join } from 'node:path';
@@ -53,7 +53,7 @@ it.each(Object.entries(PROXIES))(
     onTestFinished(async () => void (await proxy.stop()));
     await until(name, async () => (await fetch(`http://127.0.0.1:${port}/healthz`)).ok);
 
-    // A proxy that buffered would hold these few bytes back for good.
+    // The events are only a few bytes long, so a proxy that buffered responses would never deliver them.
     const events = (await fetch(`http://127.0.0.1:${port}/api/ui/stream`))
       .body!.pipeThrough(new TextDecoderStream())
       .getReader();

@@ -1,4 +1,4 @@
-// Starting, stopping, and what the HTTP server answers.
+// Tests how the server starts and stops, and how it responds to HTTP requests.
 import { existsSync, readFileSync } from 'node:fs';
 import { get, request, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
@@ -30,7 +30,7 @@ async function serve(...args: string[]) {
 }
 
 describe('starting', () => {
-  it('gives the demo with --demo whatever else is there, and leaves the data folder alone', async () => {
+  it('serves the demo with --demo regardless of other settings, and does not touch the data folder', async () => {
     const dataDir = join(scratch(), 'data');
     const served = await serve(
       '--demo',
@@ -95,7 +95,7 @@ describe('starting', () => {
   });
 });
 
-describe('answering', () => {
+describe('HTTP responses', () => {
   let served: Served;
   beforeAll(async () => {
     served = await Served.start(
@@ -167,7 +167,7 @@ describe('answering', () => {
     ]).toEqual([200, 200]);
   });
 
-  it('keeps upgrades from Next, which listens for them once it has answered a request', async () => {
+  it('does not pass upgrade requests to Next, which listens for them once it has answered a request', async () => {
     expect(await statusOf('/')).toBe(200);
     expect(
       await statusOf('/api/v1/findings', { connection: 'upgrade', upgrade: 'websocket' }),
@@ -183,7 +183,7 @@ describe('answering', () => {
     ]).toEqual([200, 431, 414]);
   });
 
-  it('takes an action whose body comes in chunks', async () => {
+  it('accepts an action whose body is sent in chunks', async () => {
     const headers = {
       ...served.headers,
       'next-action': actionIds().get('revokeAction')!,

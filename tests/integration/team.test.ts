@@ -1,4 +1,4 @@
-// Several clusters, and the modes of --auth.
+// Tests watching several clusters, and each mode of --auth.
 import { readFileSync } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
@@ -66,7 +66,7 @@ it.each([
   });
 });
 
-it('under --auth none shows anyone everything but logs, dumps and new links, and does nothing', async () => {
+it('under --auth none shows anyone everything but logs, dumps and new links, and allows no actions', async () => {
   const dataDir = ['--data-dir', scratch()];
   const local = await Served.start(...both(), ...dataDir);
   await callAction(local.url, 'captureAction', [POD]);
@@ -92,7 +92,7 @@ describe('under --auth token', () => {
   const headers = { authorization: `Bearer ${TOKENS.tenant}` };
   const TENANT = { kind: 'User', name: 'tenant' } as const;
 
-  it('each right on the controller’s pod opens its own door, and a token sees its own cluster alone', async () => {
+  it('each right on the controller’s pod enables only its own feature, and a token sees only its own cluster', async () => {
     await Promise.all([eu, us].map((cluster) => cluster.grantTenant('apps', ['list'])));
     await eu.grant(TENANT, null, [{ nonResourceURLs: ['/metrics'], verbs: ['get'] }]);
     const seeing = {

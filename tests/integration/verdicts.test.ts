@@ -1,4 +1,4 @@
-// The cases of every rule, read from a real API server as `tagtrail check` reads it.
+// Runs the test cases of every rule against a real API server, reading it as `tagtrail check` does.
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { checkClusters } from '@/lib/cli/check-clusters';
 import { CHECK } from '@/lib/cli/check-command';
@@ -75,8 +75,9 @@ const verdictsOf = ({ expected }: Case) =>
   [...new Set(expected.map((line) => line.split(' ', 2).join(' ')))].join();
 
 /**
- * Every case also runs in memory, so without ALL_CASES this takes a sample. The current version,
- * which has Flux's real schemas, runs one case of each verdict; an older one runs what is its own.
+ * Unless ALL_CASES is set, this picks a sample, because the unit tests already run every case in memory. The
+ * current Flux version, which has the real schemas, runs one case for each expected result. An older version
+ * runs only the cases that are specific to it.
  */
 function casesFor(version: FluxVersion, cases: Case[]) {
   const possible = cases.filter(
@@ -101,7 +102,8 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
   for (const [code, cases] of Object.entries(CASES)) {
     for (const each of casesFor(version, cases)) {
       it(`${code}: ${each.name}`, async () => {
-        // The server stamps creation itself, so objects are aged by judging them later.
+        // The API server sets creation times itself, so simulate older objects by evaluating them at a later
+        // time.
         const now = Math.floor(Date.now() / 1000) * 1000 + parseDuration(each.age ?? '0')!;
         await cluster.create(...each.objects(builderFor(version, () => now)));
         const options = CHECK.schema.parse({
@@ -115,8 +117,8 @@ describe.each(ALL_VERSIONS)('Flux %s', (version) => {
         const report = await checkClusters(options);
         expectVerdict(each, report);
 
-        // Every patch and manifest has to be accepted, and to clear its finding.
-        // A rollback is the exception, since it takes the controllers to carry it out.
+        // The API server must accept every suggested patch and manifest, and applying it must clear the
+        // finding. Rollbacks are exempt, because they need running controllers to take effect.
         const fixable = report.findings
           .filter((finding) => topicOf(finding) === each.topic && hasChanges(finding))
           .slice(0, 2);

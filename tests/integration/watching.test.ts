@@ -1,4 +1,4 @@
-// The server against a real API server, over time.
+// Tests how the server tracks changes on a real API server over time.
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { Cluster } from '../lab/cluster';
 import { Served } from '../lab/tagtrail';
@@ -12,7 +12,8 @@ const TIMED_OUT = {
 };
 
 describe.each(['2.2', '2.8'] as const)('Flux %s', (version) => {
-  // These wait in real time, and the unit tests cover every version.
+  // These tests wait in real time, so by default some run on only one version. The unit tests cover every
+  // version.
   const isThorough = version === '2.8' || Boolean(process.env.ALL_CASES);
   let cluster: Cluster;
   let served: Served;
@@ -73,7 +74,7 @@ describe.each(['2.2', '2.8'] as const)('Flux %s', (version) => {
   });
 
   it.runIf(isThorough)(
-    'tells a slow but moving queue from a stall, until it passes one of them twice',
+    'does not report a slow but moving queue as a stall, until the queue skips an automation twice',
     async () => {
       const b = cluster.build;
       const names = times(30, 'team');

@@ -19,7 +19,8 @@ type KubeconfigOptions = { name?: string; user?: object; cluster?: object };
 /** A real etcd and kube-apiserver on loopback. No controller and no kubelet runs. */
 export class ApiServer {
   etcdUrl = '';
-  // The server drops a connection after 90 idle seconds, and a request sent just then is lost.
+  // Close idle connections early. The server drops them after 90 seconds, and a request sent at that moment
+  // is lost.
   private readonly agent = new Agent({ keepAlive: true, timeout: 5000, maxSockets: 8 });
   private etcd?: Program;
   private server?: Program;
@@ -41,7 +42,7 @@ export class ApiServer {
     return lab;
   }
 
-  /** Asks lender.ts for a server that has the CRDs of a Flux version. `stop` returns it. */
+  /** Borrows an API server that has the CRDs of the given Flux version from lender.ts. `stop` gives it back. */
   static async borrow(version: string) {
     const loan = connect(Number(process.env.LAB_LENDER_PORT), '127.0.0.1');
     loan.write(version);
@@ -59,7 +60,7 @@ export class ApiServer {
     return `https://127.0.0.1:${this.port}`;
   }
 
-  /** The keys are elliptic, since making RSA keys takes a third of the time that a start does. */
+  /** Uses elliptic-curve keys, because generating RSA keys would take a third of the startup time. */
   private writeSecrets() {
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     writeFileSync(join(this.dir, 'sa.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
@@ -73,7 +74,7 @@ export class ApiServer {
     this.selfSign('client', '/O=system:masters/CN=certificate');
   }
 
-  /** A self-signed certificate is its own authority. */
+  /** Creates a self-signed certificate, which also serves as its own certificate authority. */
   private selfSign(name: string, subject: string, ...more: string[]) {
     const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2';
     const files = ['-keyout', `${name}.key`, '-out', `${name}.crt`];
@@ -112,7 +113,8 @@ export class ApiServer {
       `--token-auth-file=${join(this.dir, 'tokens.csv')}`,
       `--client-ca-file=${join(this.dir, 'client.crt')}`,
       '--authorization-mode=RBAC',
-      // Nothing here makes the service accounts that it would want for each pod.
+      // This admission plugin requires a service account for each pod, and no controller runs here to create
+      // them.
       '--disable-admission-plugins=ServiceAccount',
       ...this.moreFlags,
     ]);
@@ -128,11 +130,17 @@ export class ApiServer {
   }
 
   private get ownProcess() {
-    if (!this.server) throw new Error('This API server is borrowed. Use Cluster.start instead.');
+    if (!this.server)
+      throw new Error(
+        'A borrowed API server cannot be killed or frozen. Use Cluster.start instead.',
+      );
     return this.server;
   }
 
-  /** A frozen server keeps its connections open and answers nothing. */
+  /**
+   * Pauses or resumes the API server process. While paused, it keeps its connections open but does not
+   * respond.
+   */
   freeze(frozen: boolean) {
     this.ownProcess.child.kill(frozen ? 'SIGSTOP' : 'SIGCONT');
   }

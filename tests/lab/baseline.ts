@@ -1,10 +1,10 @@
-// Removes what tests have left on an API server. Going through etcd finds every kind of object,
-// and needs no controller to clear finalizers.
+// Removes the objects that tests left on an API server. It deletes them directly in etcd, which finds every
+// kind of object and needs no controller to remove finalizers.
 
-/** What the API server writes for itself as it runs. */
+/** Matches the etcd keys of objects that the API server maintains for itself. */
 const HOUSEKEEPING =
   /^\/registry\/(apiregistration|flowschemas|priority|ipaddresses|servicecidrs|ranges)|\/(kube-system|default)\//;
-/** The API server takes a while to unload a CRD or an admission policy. */
+/** Matches CRDs and admission policies, which the API server keeps using for a while after they are deleted. */
 const SLOW_TO_UNDO = /^\/registry\/(apiextensions|validatingadmission)/;
 
 const encode = (key: string) => Buffer.from(key).toString('base64');
@@ -16,9 +16,9 @@ async function call(etcdUrl: string, method: string, body: object) {
   return response.json();
 }
 
-/** Each object's key, and the revision that last changed it. */
+/** Returns each object's etcd key, with the revision that last changed it. */
 async function revisionsIn(etcdUrl: string) {
-  // "0" is the character after "/".
+  // "0" is the character after "/", so this range covers every key that starts with "/registry/".
   const range = { key: encode('/registry/'), range_end: encode('/registry0'), keys_only: true };
   const { kvs } = (await call(etcdUrl, 'range', range)) as {
     kvs: { key: string; mod_revision: string }[];
@@ -37,7 +37,9 @@ export class Baseline {
     return new Baseline(etcdUrl, await revisionsIn(etcdUrl));
   }
 
-  /** Deletes the objects that were added. Returns false if that would not undo everything. */
+  /**
+   * Deletes the objects that tests added. Returns false if that is not enough to restore the original state.
+   */
   async restore() {
     const current = await revisionsIn(this.etcdUrl);
     const added = [...current.keys()].filter((key) => !this.revisions.has(key));

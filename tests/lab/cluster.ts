@@ -30,7 +30,10 @@ export function onFlux(verbs: string[]) {
   return verbs.length > 0 ? [{ apiGroups, resources: ['*'], verbs }] : [];
 }
 
-/** A real API server with Flux's CRDs. The test plays the controllers, by writing status. */
+/**
+ * A real API server with Flux's CRDs. No controllers run, so tests simulate them by writing each object's
+ * status.
+ */
 export class Cluster {
   readonly build: Build;
   private readonly created = new Map<string, Manifest>();
@@ -43,8 +46,8 @@ export class Cluster {
   }
 
   /**
-   * As clean as a new one, and this file's alone until `server.stop()`. It cannot be killed or
-   * frozen, and only integration tests can borrow.
+   * Borrows a clean cluster, which only this test file uses until `server.stop()`. A borrowed cluster cannot
+   * be killed or frozen, and is available only in integration tests.
    */
   static async borrow(version: FluxVersion) {
     return new Cluster(await ApiServer.borrow(version), version);
@@ -87,7 +90,10 @@ export class Cluster {
     return this.server.request('DELETE', `${CRDS}/${name}`);
   }
 
-  /** A manifest at generation 2 is edited after its status is written. */
+  /**
+   * Creates the objects and writes their status. If a manifest has generation 2, its spec is edited
+   * afterwards, so that the status is out of date.
+   */
   async create(...manifests: Manifest[]) {
     for (const manifest of distinct(manifests)) {
       await this.server.request('POST', collectionOf(manifest), manifest);
@@ -140,7 +146,10 @@ export class Cluster {
     );
   }
 
-  /** Finishes a run that answers whatever the object's spec and annotations ask for. */
+  /**
+   * Writes the status that a controller would write after reconciling the object's current spec and
+   * annotations.
+   */
   async answer(manifest: Manifest, more: object = {}) {
     const { metadata } = await this.get(manifest);
     const lastHandledReconcileAt = metadata.annotations?.['reconcile.fluxcd.io/requestedAt'];
@@ -151,14 +160,18 @@ export class Cluster {
     });
   }
 
-  /** Both image controllers with no Lease, since nothing here would renew one, and a Git repository. */
+  /**
+   * Creates both image controllers and a GitRepository. Leases are left out, because nothing here would renew
+   * them.
+   */
   installFlux() {
     return this.create(...this.build.flux().filter(({ kind }) => kind !== 'Lease'));
   }
 
   async delete(manifest: Manifest) {
     this.created.delete(idOfManifest(manifest));
-    // No kubelet confirms that a pod has stopped, and Tagtrail may have deleted it already.
+    // Delete with no grace period, because no kubelet will confirm that a pod has stopped. Tagtrail may
+    // already have deleted the pod.
     await this.server
       .request('DELETE', `${pathOf(manifest)}?gracePeriodSeconds=0`)
       .catch((error) => {
@@ -170,7 +183,10 @@ export class Cluster {
     await Promise.all([...this.created.values()].map((manifest) => this.delete(manifest)));
   }
 
-  /** Binds a subject to rules in one namespace, or with null in all. A later call replaces them. */
+  /**
+   * Grants RBAC rules to a subject in one namespace, or cluster-wide if the namespace is null. A later call
+   * replaces the rules.
+   */
   async grant(
     subject: { kind: 'User' | 'Group'; name: string },
     namespace: string | null,
@@ -192,7 +208,7 @@ export class Cluster {
     });
   }
 
-  /** Gives the tenant verbs on everything of Flux's in one namespace, or with no verbs takes them away. */
+  /** Grants the tenant these verbs on all Flux resources in one namespace. An empty list revokes the access. */
   grantTenant(namespace: string, verbs: string[]) {
     return this.grant({ kind: 'User', name: 'tenant' }, namespace, onFlux(verbs));
   }

@@ -5,7 +5,10 @@ import type { FluxVersion } from '../support/manifests';
 
 export type Crd = { kind: string; metadata: { name: string }; spec: { group: string } };
 
-/** The versions that each release serves, storage first, where that is not `v1` alone. */
+/**
+ * The API versions that each Flux release serves, with the storage version first. Kinds that serve only `v1`
+ * are not listed.
+ */
 const SERVED: Record<string, Partial<Record<FluxKind, string[]>>> = {
   '2.2': {
     ImageUpdateAutomation: ['v1beta1'],
@@ -58,7 +61,10 @@ function schemaless(kind: Kind, versions: string[]) {
   };
 }
 
-/** The real CRDs for the current version, from the flux CLI; small stand-ins for older ones, which lack the optional kinds. */
+/**
+ * Returns the real CRDs from the flux CLI for the current version. Older versions get minimal substitute
+ * CRDs, without the optional kinds.
+ */
 export function crdsOf(version: FluxVersion): Crd[] {
   const served = SERVED[version];
   if (served)

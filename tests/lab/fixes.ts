@@ -1,4 +1,4 @@
-// Does to a cluster what a finding says to do in Git.
+// Applies a finding's suggested Git changes directly to a test cluster.
 import type { Finding } from '@/lib/model/finding';
 import type { Manifest } from '../support/manifests';
 import type { Cluster } from './cluster';

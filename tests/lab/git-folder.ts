@@ -1,4 +1,5 @@
-// A folder in Git that is built by the real flux, then applied and pruned as kustomize-controller does.
+// Simulates a folder in Git. The real flux CLI builds it, and the result is applied and pruned as
+// kustomize-controller would.
 import { execFileSync } from 'node:child_process';
 import { formatYaml, parseYaml } from '@/lib/text/yaml';
 import { followEdits } from '../support/follow-edits';

@@ -1,4 +1,4 @@
-// The chart, rendered and installed by helm itself.
+// Helpers that render and install the chart with the real helm CLI.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { parseYaml } from '@/lib/text/yaml';
@@ -9,11 +9,11 @@ import { until } from './processes';
 const CHART = 'deploy/chart';
 const IMAGE = { repository: 'registry.example.com/tagtrail' };
 
-/** Runs helm or kubectl with only the kubeconfig given, and rejects with what it printed. */
+/** Runs helm or kubectl with only the given kubeconfig. If the command fails, the error contains its output. */
 async function cli(program: string, args: string[], input = '', kubeconfig = '/dev/null') {
   const env = { ...process.env, KUBECONFIG: kubeconfig };
   const call = promisify(execFile)(program, args, { env });
-  // A program that takes no input may be gone before it is written.
+  // Ignore write errors, because a program that reads no input may exit before the input is written.
   call.child.stdin!.on('error', () => undefined).end(input);
   return (await call).stdout;
 }
@@ -33,7 +33,10 @@ export function uninstall(server: ApiServer, namespace = 'flux-system') {
   return cli('helm', ['uninstall', 'tagtrail', '-n', namespace], '', server.kubeconfig());
 }
 
-/** A dry run that an unknown field or a pod security warning fails. Gives a name for each object. */
+/**
+ * Validates the objects with a server-side dry run, which fails on an unknown field or a pod security
+ * warning. Returns the name of each object.
+ */
 export async function tryOut(server: ApiServer, items: object[]) {
   const flags = '-f - -o name --dry-run=server --validate=strict --warnings-as-errors'.split(' ');
   const input = items.map((item) => JSON.stringify(item)).join('\n');
@@ -49,7 +52,7 @@ export async function tokenOf(server: ApiServer, account: string, namespace = 'f
   return status.token;
 }
 
-/** Stand-ins with no schema, for the Prometheus operator's kinds. */
+/** Installs substitute CRDs, without schemas, for the Prometheus operator's kinds. */
 export async function installMonitoringCrds(server: ApiServer) {
   const group = 'monitoring.coreos.com';
   const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
-/** A server on loopback that notes what it is asked. */
+/** Starts an HTTP server on loopback that records the requests it receives. */
 export async function stub(listener: RequestListener) {
   const requests: string[] = [];
   const server = createServer((request, response) => {
@@ -22,9 +22,12 @@ export async function stub(listener: RequestListener) {
 
 export const recording = (name: string) => readFileSync(`tests/fixtures/${name}.txt`, 'utf8');
 
-/** Port 8080 of a controller with four hung workers, replayed from recordings of a real one. */
+/**
+ * Simulates the metrics and profiling port (8080) of a controller with four hung workers, using recordings of
+ * a real controller.
+ */
 export function hungController(edit = (page: string) => page) {
-  // The recording's own start time would be in this test's future or past.
+  // Do not replay the recorded process start time, because it is unrelated to this test's clock.
   const metrics = recording('recordings/flux-2.9-metrics').replace(
     /^process_start_time_seconds .*\n/m,
     '',

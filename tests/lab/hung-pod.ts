@@ -1,4 +1,5 @@
-// A controller with a hung worker behind a stand-in kubelet, and a Tagtrail in this process that watches it.
+// Test setup: a controller with a hung worker behind a fake kubelet, watched by a Tagtrail that runs in this
+// process.
 import { pino } from 'pino';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { localCaller } from '@/lib/auth/caller';
@@ -32,7 +33,7 @@ export function startLabForFile() {
   afterAll(() => Promise.all([kubelet?.stop(), cluster?.server.stop()]));
 }
 
-/** Nothing here renews a Lease, so this one is good for an hour. */
+/** Builds the controller's manifests. Its Lease is valid for an hour, because nothing here renews it. */
 export function controller(options = {}) {
   const manifests = running(cluster.build, NAME, options);
   manifests[1].spec!.leaseDurationSeconds = 3600;
@@ -76,7 +77,8 @@ export async function start({
   };
   const runtime = new Runtime(settings, store, connections, pino({ enabled: false }));
   const monitor = runtime.clusters[0]!;
-  // A tick of its own would race the test's, so it gets none until the test says so.
+  // Disable the auto-restarter's own ticks until the test enables them, so that they cannot race with the
+  // test's ticks.
   const { tick } = AutoRestarter.prototype;
   const held = vi.spyOn(AutoRestarter.prototype, 'tick').mockResolvedValue();
   onTestFinished(() => held.mockRestore());

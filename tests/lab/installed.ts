@@ -1,4 +1,4 @@
-// What an installed copy of Tagtrail must be able to do, wherever it came from.
+// Checks that every installed copy of Tagtrail must pass, however it was installed.
 import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,7 +9,10 @@ import { builderFor } from '../support/manifests';
 import { scratch } from '../support/scratch';
 import { freePort, launch, until } from './processes';
 
-/** Runs npm as from a shell, without the settings that `npm test` hands down. */
+/**
+ * Runs npm as a user would from a shell, without the environment variables that `npm test` passes to its
+ * children.
+ */
 export async function npm(cwd: string, ...args: string[]) {
   const isInherited = /^(npm_(config_(local_)?prefix|package_|lifecycle_)|NODE_ENV$|VITEST)/;
   const env = Object.fromEntries(
@@ -26,7 +29,7 @@ function start(bin: string, ...args: string[]) {
   return { ...program, home };
 }
 
-/** With no kubeconfig it gives the demo, says so, and stores nothing. */
+/** Checks that without a kubeconfig the program serves the demo, says so, and stores nothing. */
 export async function expectToServe(bin: string) {
   const port = await freePort();
   const program = start(bin, 'serve', '--port', String(port));
@@ -67,7 +70,8 @@ export async function expectToServe(bin: string) {
   expect(readdirSync(program.home)).toEqual([]);
 
   expect(await program.stop('SIGTERM')).toBe(0);
-  // A file that the package lacks shows as a stack trace, even where the page still answers.
+  // Every log line must be JSON at info or warning level. A file missing from the package would log a stack
+  // trace, even if the page still loads.
   for (const line of log()) expect(line).toMatch(/^\{"level":[34]0,.*\}$/);
 }
 

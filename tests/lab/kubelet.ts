@@ -1,4 +1,4 @@
-// A stand-in kubelet on loopback, which the real API server calls for logs and port-forwards.
+// A fake kubelet on loopback, which the real API server calls for logs and port-forwards.
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:https';

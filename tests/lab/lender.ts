@@ -1,5 +1,6 @@
-// Vitest's global setup: lends API servers to test files, one file at a time, since a start costs
-// seconds of CPU. A loan lasts as long as its connection, so a file that crashes returns it too.
+// Vitest's global setup. It reuses API servers by lending each to one test file at a time, because starting
+// one takes seconds of CPU. A loan ends when the borrower's connection closes, so a crashed test also returns
+// its server.
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import type { FluxVersion } from '../support/manifests';
@@ -9,7 +10,10 @@ import { Cluster } from './cluster';
 type Stocked = { cluster: Cluster; baseline: Baseline };
 
 const started: Promise<Stocked>[] = [];
-/** What has been returned, by version. It gives null if it could not be cleaned. */
+/**
+ * The servers that test files have returned, by Flux version. A promise resolves to null if its server could
+ * not be cleaned.
+ */
 const returned = new Map<string, Promise<Stocked | null>[]>();
 
 async function start(version: FluxVersion) {

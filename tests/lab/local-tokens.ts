@@ -1,6 +1,6 @@
 // Importing this file makes `fetch` send the token of each local server that a test has started.
 
-/** By the server's origin. */
+/** The token of each local server, keyed by the server's origin. */
 export const localTokens = new Map<string, string | undefined>();
 
 /** The real `fetch`, for a visitor who does not have the token. */

@@ -1,4 +1,5 @@
-// Preloaded, this shows a process the folder POD_ROOT's service account at the path a pod has it.
+// When preloaded, this makes the service account files under POD_ROOT appear at the path where a pod mounts
+// them.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 

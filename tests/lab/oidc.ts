@@ -1,4 +1,4 @@
-// A real OpenID provider on loopback. Its development pages take any password.
+// A real OpenID provider on loopback. Its development sign-in page accepts any password.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -26,7 +26,7 @@ export async function startProvider(baseUrl: string, groupsOf: Record<string, st
       claims: () => ({ sub, groups: groupsOf[sub] ?? [] }),
     }),
   });
-  // Its pages would fetch a web font.
+  // Stop the provider's pages from loading a web font from the internet.
   provider.use(async (context: { body: unknown }, next: () => Promise<void>) => {
     await next();
     if (typeof context.body === 'string') context.body = context.body.replace(/@import url.*/, '');
@@ -34,7 +34,7 @@ export async function startProvider(baseUrl: string, groupsOf: Record<string, st
   const answer = provider.callback();
   server.on('request', (request, response) => {
     scopes.push(...new URL(request.url!, issuer).searchParams.getAll('scope'));
-    // As Google does, it takes a client id as it stands, and so refuses one that was percent-encoded.
+    // Reject a percent-encoded client id, to imitate Google, which does not decode client ids.
     if (
       request.url === '/token' &&
       !atob(request.headers.authorization!.slice('Basic '.length)).startsWith(`${CLIENT.id}:`)

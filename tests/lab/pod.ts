@@ -1,5 +1,5 @@
-// Plays the kubelet for the chart's Deployment: the built program, with its arguments, variables,
-// files and service account. Only the address and the root folder differ.
+// Runs the built program as a kubelet would run the chart's Deployment, with the same arguments, environment
+// variables, files and service account. Only the address and the root folder differ.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -95,7 +95,7 @@ export async function runPod(server: ApiServer, namespace = 'flux-system') {
     url,
     get,
     json: async <Body>(path: string) => (await (await get(path)).json()) as Body,
-    /** Presses a button as the admin. Gives the refusal, or null. */
+    /** Calls a server action as the admin. Returns the error message, or null on success. */
     async act(name: string, ...input: unknown[]) {
       return (await callAction(url, `${name}Action`, input, bearer())).error;
     },

@@ -30,7 +30,7 @@ export function launch(command: string, args: string[], env: NodeJS.ProcessEnv =
   };
 }
 
-/** Below the range that the system hands out by itself. */
+/** These ports are below the ephemeral range, so the operating system never assigns them to other sockets. */
 const PORTS = { first: 12_000, last: 32_000, perBlock: 100 };
 const reserved: number[] = [];
 
@@ -42,7 +42,7 @@ function tryToListen(port: number) {
   );
 }
 
-/** A block of ports belongs to the process that listens on its first. */
+/** Reserves a block of ports for this process by listening on the first port of the block. */
 async function reservePorts() {
   for (let first = PORTS.first; first < PORTS.last; first += PORTS.perBlock) {
     if (!(await tryToListen(first))) continue;
@@ -52,7 +52,10 @@ async function reservePorts() {
   throw new Error('There is no free block of ports.');
 }
 
-/** No other test can take the port in the seconds that a program needs to start on it. */
+/**
+ * Returns a port from this process's reserved block, so that no other test can take it while a program is
+ * starting.
+ */
 export async function freePort(): Promise<number> {
   while (reserved.length === 0) await reservePorts();
   const port = reserved.shift()!;
@@ -62,7 +65,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-/** Polls until `probe` gives something truthy, and returns that. */
+/** Polls until `probe` returns a truthy value, and returns that value. */
 export async function until<T>(what: string, probe: () => T | Promise<T>, timeout = 150_000) {
   const deadline = Date.now() + timeout;
   let lastError: unknown;

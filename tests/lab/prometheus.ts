@@ -1,4 +1,4 @@
-// A real Prometheus on loopback, given its history through remote write.
+// Runs a real Prometheus on loopback, and loads past samples into it through remote write.
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +7,10 @@ import { freePort, launch, until, type Program } from './processes';
 
 export type Labelled = { labels: Record<string, string>; samples: [at: number, value: number][] };
 
-/** Prometheus refuses a sample that is more than an hour older than its newest. */
+/**
+ * Samples are written in 50-minute batches, because Prometheus rejects a sample that is more than an hour
+ * older than its newest sample.
+ */
 const BATCH = 50 * 60_000;
 
 function varint(value: number) {
@@ -27,7 +30,10 @@ function encodeSample([at, value]: [number, number]) {
   return field(2, Buffer.of(9), double, Buffer.of(16), varint(at));
 }
 
-/** A WriteRequest, in a Snappy block that is one long literal. */
+/**
+ * Encodes a remote-write WriteRequest. It is wrapped in the Snappy format as one literal, without real
+ * compression.
+ */
 function encode(series: Labelled[]) {
   const message = Buffer.concat(
     series.map(({ labels, samples }) =>

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import type { ShareResult } from '@/lib/features/share/share';
 
-/** Every action in the build, by the name it is exported as. */
+/** Returns the id of every server action in the build, keyed by its exported name. */
 export function actionIds() {
   const manifest = JSON.parse(readFileSync('.next/server/server-reference-manifest.json', 'utf8'));
   const entries = Object.entries<{ exportedName: string }>(manifest.node);

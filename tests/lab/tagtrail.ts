@@ -1,4 +1,4 @@
-// The built program, run as a user runs it.
+// Helpers that run the built program as a user would.
 import { spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -9,11 +9,14 @@ import type { Report } from '@/lib/model/finding';
 import { localTokens } from './local-tokens';
 import { freePort, launch, until, type Program } from './processes';
 
-/** With a roomy young heap and no helper threads, a start takes a fifth less CPU. */
+/** A larger young-generation heap and single-threaded garbage collection cut the CPU time of a start by 20%. */
 const NODE_FLAGS = ['--min-semi-space-size=32', '--single-threaded-gc'];
 const PROGRAM = [...NODE_FLAGS, resolve('bin/tagtrail.js')];
 
-/** Nothing of the developer's own environment, so no test can reach their clusters. */
+/**
+ * Builds a minimal environment without the developer's own settings, so that no test can reach their
+ * clusters.
+ */
 function environment(home: string, extra: object = {}): NodeJS.ProcessEnv {
   return { NODE_ENV: 'test', PATH: process.env.PATH, HOME: home, ...extra };
 }
@@ -22,7 +25,10 @@ function valueOf(flag: string, args: string[]) {
   return args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined;
 }
 
-/** With `--server` and the address of a local `Served`, it sets TAGTRAIL_TOKEN unless `env` does. */
+/**
+ * Runs a tagtrail command. If `--server` points at a local `Served` instance, TAGTRAIL_TOKEN is set to its
+ * token, unless `env` already sets it.
+ */
 export async function tagtrail(args: string[], { input = '', env = {} } = {}) {
   const home = mkdtempSync(join(tmpdir(), 'tagtrail-home-'));
   const TAGTRAIL_TOKEN = localTokens.get(valueOf('--server', args) ?? '');
@@ -41,7 +47,10 @@ export async function tagtrail(args: string[], { input = '', env = {} } = {}) {
   return { stdout, stderr, code };
 }
 
-/** Under `--auth local`, `fetch` and the browser tests' `page` reach it as its owner. */
+/**
+ * A running Tagtrail server. Under `--auth local`, `fetch` and the browser tests' `page` are signed in to it
+ * automatically.
+ */
 export class Served {
   readonly home = mkdtempSync(join(tmpdir(), 'tagtrail-home-'));
   program!: Program;
@@ -49,7 +58,7 @@ export class Served {
 
   private constructor(private readonly args: string[]) {}
 
-  /** Most labs run no pod to scrape, or to fetch an artifact from. */
+  /** Starts a server with metrics turned off, because most test clusters have no pod to scrape. */
   static start(...args: string[]) {
     return Served.withMetrics('--no-metrics', ...args);
   }
@@ -73,7 +82,7 @@ export class Served {
     return valueOf('--data-dir', this.args) ?? join(this.home, '.local/share/tagtrail');
   }
 
-  /** Undefined for the demo, and under another `--auth` mode. */
+  /** The server's local sign-in token. It is undefined for the demo and for `--auth` modes other than local. */
   get localToken() {
     if ((valueOf('--auth', this.args) ?? 'local') !== 'local') return undefined;
     const file = join(this.dataDir, 'local-token');
@@ -81,12 +90,12 @@ export class Served {
     return (valueOf('--local-token', this.args) ?? saved)?.trim();
   }
 
-  /** What a client other than `fetch` has to send to be the owner. */
+  /** The headers that a client other than `fetch` must send to be signed in. */
   get headers(): Record<string, string> {
     return this.localToken ? { authorization: `Bearer ${this.localToken}` } : {};
   }
 
-  /** Also starts it again, on the same port and data. */
+  /** Starts the server process. Calling this again restarts it with the same port and data folder. */
   async launch() {
     this.program = launch(
       process.execPath,
@@ -123,7 +132,7 @@ export class Served {
     return (await this.report()).blindSpots.map(({ source }) => source);
   }
 
-  /** The timeline of apps/web in brief, oldest first. */
+  /** Returns a short summary of each timeline entry of apps/web, oldest first. */
   async story(cluster = 'lab') {
     const { items } = await this.json<{ items: TimelineItem[] }>(
       `/api/v1/clusters/${cluster}/automations/apps/web/timeline`,

@@ -1,5 +1,5 @@
-// A program that writes to a store as people and the recorder do, until it is killed or refused.
-// It prints the number of each round that it would have told its user was saved.
+// A program that keeps writing to a store, as users and the recorder do, until it is killed or a write fails.
+// After each round of writes is saved, it prints that round's audit id and share token.
 import { writeSync } from 'node:fs';
 import { createEntry } from '@/lib/store/entry';
 import type { SharedReport } from '@/lib/store/shared-report';

@@ -1,5 +1,5 @@
-// A case is a cluster at one moment and its right verdict. Each rule's test runs its cases in
-// memory, and the integration tests run them all on a real API server.
+// A case describes a cluster at one moment, and the findings that are expected for it. Each rule's unit test
+// runs its cases in memory, and the integration tests run them on a real API server.
 import { expect, it } from 'vitest';
 import type { Markers } from '@/lib/analysis/markers/marker';
 import type { Finding, FindingHead, Report } from '@/lib/model/finding';
@@ -30,23 +30,23 @@ export const LEGACY: FluxVersion[] = ['2.2'];
 export type Case = {
   name: string;
   versions?: FluxVersion[];
-  /** How long the objects have existed when they are judged. */
+  /** How long the objects have existed when they are evaluated. */
   age?: string;
   objects(build: Build): Manifest[];
-  /** Which findings it is about. By default the faults. */
+  /** The category of findings that the case checks. The default is faults. */
   topic?: Topic;
-  /** Every finding of that topic, as `severity code/cause name`. */
+  /** Every expected finding in that category, written as `severity code/cause name`. */
   expected: string[];
-  /** What the controllers' metrics have been. */
+  /** The history of the controllers' metrics. */
   signals?: Signal[];
-  /** A checkout of GitRepository apps/config. */
+  /** The files in the GitRepository apps/config. */
   files?: Files;
 
-  /** Words that the blind spots have to contain. */
+  /** Text that must appear in the reported blind spots. */
   blindTo?: string;
   /** Whether the metrics must be reported as a blind spot. */
   isBlind?: boolean;
-  /** Words that the findings have to contain. */
+  /** Phrases that must appear in the findings. */
   says?: string[];
 };
 
@@ -94,7 +94,10 @@ export function parseAll(manifests: Manifest[]) {
   );
 }
 
-/** A rule that throws reports no finding, which must not be mistaken for staying quiet. */
+/**
+ * Fails if any rule threw an error. Such a rule reports no findings, which could be mistaken for a healthy
+ * result.
+ */
 export function expectEveryCheckRan<Checked extends { blindSpots: RichBlindSpot[] }>(
   report: Checked,
 ) {
@@ -126,7 +129,10 @@ export function expectVerdict(
   expect(blindSpots.some(({ source }) => source === 'metrics')).toBe(isBlind);
 }
 
-/** Metrics are read in steps of up to ten minutes, and no verdict may depend on where in one it falls. */
+/**
+ * Metrics are read in steps of up to ten minutes. Cases run at each of these offsets into a step, because the
+ * result must not depend on the offset.
+ */
 const INTO_THE_STEP = ['0', '1s', '2m42s', '5m', '9m59s'];
 
 export function runInMemory(cases: Case[]) {

@@ -1,4 +1,5 @@
-// One app from its registry to its pods, with every stage well unless a test says otherwise.
+// Builds the objects that deliver one app, from registry to pods. Every stage is healthy unless a test
+// overrides it.
 import { artifactOf, buildCondition, ownerLabels, revisionOf } from '@/lib/demo/flux-builders';
 import { replicaCounts, workloadSpec } from '@/lib/demo/workload-builders';
 import type { Build, Manifest } from './manifests';
@@ -20,7 +21,7 @@ type WorkloadOptions = Pick<Options, 'namespace' | 'labels' | 'spec' | 'status'>
 
 export type Parts = {
   tag?: string;
-  /** How long ago the tag was selected. All that followed took no time. */
+  /** How long ago the policy selected the tag. All later stages completed at that same time. */
   selected?: string;
   tags?: string[];
   repository?: Options;
@@ -150,7 +151,9 @@ export function chain(b: Build, parts: Parts = {}): Manifest[] {
   ].filter((manifest) => manifest !== false);
 }
 
-/** The chain with the new tag missing from one stage on, and the old one in its place. */
+/**
+ * Builds an app whose new tag has not reached `stage`. That stage and the later ones still have the old tag.
+ */
 export function stoppedAt(
   stage: 'committed' | 'fetched' | 'applied' | 'running',
   more: Parts = {},

@@ -1,4 +1,4 @@
-// A whole server on a cluster in memory that accepts patches, with a clock that the test moves.
+// Runs a complete Tagtrail server on an in-memory cluster that accepts patches. The test controls the clock.
 import { EventEmitter, on } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import pino from 'pino';
@@ -39,7 +39,7 @@ export class ChangingCluster {
 
   static async start(objects: Manifest[]) {
     const cluster = new ChangingCluster();
-    // The database has to outlive a restart.
+    // Keep the in-memory database open, so that its data survives a simulated restart.
     cluster.store.close = () => undefined;
     for (const object of distinct(objects)) cluster.create(object);
     await cluster.restart();
@@ -111,7 +111,7 @@ export class ChangingCluster {
       [connection],
       pino({ enabled: false }),
     );
-    // The test decides when the loop runs.
+    // Stop the loop that enforces holds from running by itself, so that the test decides when it runs.
     this.runtime.holdKeepers.get(this.monitor)!.wake = () => undefined;
     this.monitor.start();
     clearInterval(this.monitor['ticker']);
@@ -123,20 +123,25 @@ export class ChangingCluster {
     this.runtime.stop();
   }
 
-  /** Lets Tagtrail see the cluster, without acting on it. */
+  /** Lets Tagtrail read the cluster's current state, without changing the cluster. */
   async observe() {
     await setImmediate();
     this.monitor.refresh(Infinity);
   }
 
-  /** Lets Tagtrail see the cluster, make it match the freezes, and see the result. */
+  /**
+   * Lets Tagtrail read the cluster, suspend or resume automations to match the freezes, and read the result.
+   */
   async settle() {
     await this.observe();
     await this.runtime.holdKeepers.get(this.monitor)!.run();
     await this.observe();
   }
 
-  /** The watches get a bookmark at each step, or they would count as dead. */
+  /**
+   * Advances the clock. Each step sends the watches a bookmark event, or Tagtrail would consider them
+   * disconnected.
+   */
   async wait(duration: number) {
     this.now += duration;
     this.events.emit('any', { type: 'BOOKMARK', object: {} });

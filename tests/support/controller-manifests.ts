@@ -11,7 +11,7 @@ export type ControllerOptions = ControllerSettings & {
   name?: string;
   namespace?: string;
   replicas?: number;
-  /** How long it has had no available pod. */
+  /** How long the controller has had no available pod. */
   unavailable?: string;
   elected?: string;
   renewed?: string;

@@ -1,4 +1,5 @@
-// The objects of other ways to deliver a tag: OCI, generators, Flux Operator, Flagger, Argo Rollouts and Knative.
+// Builds the objects for other ways to deliver a tag: OCI, artifact generators, Flux Operator, Flagger, Argo
+// Rollouts and Knative.
 import { buildCondition } from '@/lib/demo/flux-builders';
 import { podTemplate } from '@/lib/demo/workload-builders';
 import { kindInfoOf, type Kind } from '@/lib/model/kinds';
@@ -39,7 +40,10 @@ function artifact(b: Build, revision: string, age: string, metadata?: object) {
   };
 }
 
-/** An artifact that CI published of a commit, as `flux push artifact` labels it. */
+/**
+ * Builds an OCI source whose artifact CI published from `commit`, with the metadata that `flux push artifact`
+ * adds.
+ */
 export function ociSource(b: Build, commit: string | null, age: string, more: More = {}) {
   const origin = commit && {
     'org.opencontainers.image.source': 'https://git.example.com/config',
@@ -70,7 +74,7 @@ export function versionedSource(
   );
 }
 
-/** An ArtifactGenerator and its ExternalArtifact, last made `age` ago. */
+/** Builds an ArtifactGenerator and its ExternalArtifact, which was last generated `age` ago. */
 export function generated(b: Build, age: string, more: More = {}) {
   const copy = [{ from: '@repo/apps/**', to: '@artifact/' }];
   const spec = {
@@ -119,7 +123,7 @@ export function resourceSet(b: Build, more: More = {}) {
   );
 }
 
-/** A Canary in a phase, and its primary with a tag. */
+/** Builds a Flagger Canary in the given phase, and its primary workload running `primaryTag`. */
 export function flagger(b: Build, phase: string, primaryTag: string, age = '20m') {
   const promoted = { Failed: 'False', Succeeded: 'True' }[phase] ?? 'Unknown';
   const primary = workload({ name: 'web-primary', labels: {}, image: `${IMAGE}:${primaryTag}` });
@@ -177,7 +181,7 @@ export function knativeService(b: Build, status: object, tag = '1.1.0') {
   );
 }
 
-/** A pod of Deployment `web`. With no `state` it is ready. */
+/** Builds a pod of the Deployment `web`. The pod is ready unless `state` is given. */
 export function appPod(
   tag: string,
   state?: { waiting: object },

@@ -22,7 +22,7 @@ export function settingsWith(more: Partial<Settings> = {}): Settings {
   };
 }
 
-/** A server, and who is asking it. */
+/** A running server, together with the user who makes requests to it. */
 export type Asker = { runtime: Runtime; caller: Caller };
 
 /** Runs an operation on the server's newest state, as a request does. */
@@ -34,7 +34,7 @@ export function ask<Output>(
   return call(operation, createViewer(runtime, caller), input);
 }
 
-/** The running demo, as its local user sees it. */
+/** Starts the demo, and returns it with the local user as the caller. */
 export async function demoViewer(): Promise<Asker> {
   const store = new Store(IN_MEMORY);
   const connection = await startDemo(store);

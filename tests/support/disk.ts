@@ -1,9 +1,9 @@
-// Faults of a real SQLite file.
+// Helpers that simulate disk faults on a real SQLite file.
 import { closeSync, openSync, writeSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import type { Store } from '@/lib/store/store';
 
-/** SQLite then refuses to grow, as on a full disk. Returns the way to make room again. */
+/** Simulates a full disk by stopping the database from growing. Returns a function that removes the limit. */
 export function fillDisk(store: Store) {
   const database = store['database'];
   database.pragma(`max_page_count = ${database.pragma('page_count', { simple: true })}`);

@@ -1,4 +1,4 @@
-// A Git repository's files, as an artifact or an index.
+// Turns a Git repository's test files into a Flux artifact or an index of markers.
 import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
@@ -16,7 +16,10 @@ export async function artifactOf(files: Files) {
   return { bytes, digest: `sha256:${createHash('sha256').update(bytes).digest('hex')}` };
 }
 
-/** Of GitRepository apps/config: from a checkout, or from its artifact at a commit. */
+/**
+ * Returns the markers in the files of GitRepository apps/config. They are read as from a checkout or, if
+ * `commit` is given, from the artifact of that commit.
+ */
 export async function markersOf(files: Files, commit?: string): Promise<Markers> {
   const { bytes, digest } = await artifactOf(files);
   const index = await readArchive(new Blob([bytes]).stream(), digest);

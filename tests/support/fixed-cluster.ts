@@ -16,7 +16,7 @@ import { NOW } from './cases';
 import { settingsWith, type Asker } from './demo';
 import { artifactOf, type Files } from './files';
 import { distinct, type Manifest } from './manifests';
-// A whole server on a cluster whose objects never change.
+// Runs a complete Tagtrail server on a cluster whose objects never change.
 
 export type Fleet = { objects: Manifest[]; files?: Files };
 

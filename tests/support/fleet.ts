@@ -27,7 +27,10 @@ export function frozen(b: Build, manifest: Manifest, environments: string | stri
   return annotated(manifest, { 'tagtrail.dev/freezes': JSON.stringify(freezes) });
 }
 
-/** `runs` has the tag of each environment. Each has its own policy, and takes only its own minor version. */
+/**
+ * Builds a service that runs in several environments. `runs` maps each environment to its tag. Each
+ * environment has its own policy, which accepts only patch releases of that tag.
+ */
 export function serviceIn(
   b: Build,
   name: string,
@@ -72,7 +75,10 @@ export function environmentIn(
   ];
 }
 
-/** Cart is ahead in staging. Its workloads name its owner, and search has the owner of its namespace. */
+/**
+ * Builds a sample fleet. The cart app has a newer tag in staging, and gets its owner from its workloads. The
+ * search app gets its owner from its namespace.
+ */
 export function shop(b: Build) {
   return [
     ...b.flux().filter(({ kind }) => kind !== 'Lease'),

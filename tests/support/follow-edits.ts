@@ -1,10 +1,14 @@
-// A person who does exactly what Tagtrail's words say. It reads only the text, and none of the data behind it.
+// Simulates a user who follows Tagtrail's instructions exactly. It reads only the displayed text, not the
+// data that the text was generated from.
 import { parseYaml } from '@/lib/text/yaml';
 import { idOfManifest, type Manifest } from './manifests';
 
 type Tree = Record<string, unknown>;
 
-/** Makes one step, such as `Set spec.interval to '1h'`. Any other line changes nothing. */
+/**
+ * Applies one instruction to a manifest, such as `Set spec.interval to '1h'`. A line that is not an
+ * instruction is ignored.
+ */
 export function followStep(manifest: object, line: string) {
   const [, verb, field, yaml] =
     /^(Set|Append to|Delete) (\S+)(?: (?:to|the item) (.+))?$/.exec(line.trim()) ?? [];
@@ -19,7 +23,7 @@ export function followStep(manifest: object, line: string) {
   parent![last] = verb === 'Set' ? value : [...(parent![last] as unknown[]), value];
 }
 
-/** The manifests after the lines were followed. */
+/** Returns a copy of the manifests with the instructions in `lines` applied. */
 export function followEdits(given: Manifest[], lines: string[]): Manifest[] {
   const manifests = new Map(structuredClone(given).map((each) => [idOfManifest(each), each]));
   let edited: Manifest | undefined;

@@ -1,4 +1,4 @@
-// What a person does with freezes and holds, on a `ChangingCluster`.
+// Helpers that perform a user's freeze and hold actions on a `ChangingCluster`.
 import { resume } from '@/lib/features/actions/resume';
 import { suspend } from '@/lib/features/actions/suspend';
 import { freeze, thaw } from '@/lib/features/holds/freeze';

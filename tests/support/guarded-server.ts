@@ -1,4 +1,4 @@
-// The guards and limits that stand in front of the pages, with a stand-in for Next.
+// Runs the HTTP server's access checks and limits, with a stub in place of Next.
 import { once } from 'node:events';
 import { createServer, request as send, type IncomingMessage } from 'node:http';
 import { connect, type AddressInfo } from 'node:net';
@@ -26,7 +26,10 @@ export const countOf = (answers: { status?: number }[], wanted: number) =>
   answers.filter(({ status }) => status === wanted).length;
 export const errorOf = (body: string) => JSON.parse(body).error;
 
-/** Its cluster accepts every token that starts with `good`, as a user of that name. */
+/**
+ * Starts the server. Its fake cluster accepts any token that starts with `good`, and uses the token as the
+ * user name.
+ */
 export async function serve(
   mode: AuthMode,
   {
@@ -86,7 +89,7 @@ export async function serve(
     const response = await open(path, sent);
     return { status: response.statusCode, headers: response.headers, body: await text(response) };
   };
-  /** Resolves only once the server has closed the connection. */
+  /** Sends raw text to the server, and resolves only after the server has closed the connection. */
   const say = (words: string) => {
     const socket = connect(port, '127.0.0.1');
     socket.write(words);

@@ -30,7 +30,10 @@ export function incidentWith(findings: object[], more: Partial<Incident> = {}): 
   };
 }
 
-/** A team's ImageRepository, in the namespace of the same name. All the failing ones share one incident. */
+/**
+ * Builds a team's ImageRepository, in a namespace named after the team. All failing repositories have the
+ * same error, so they are grouped into one incident.
+ */
 export function scanOf(b: Build, team: string, isFailing = false, spec: object = {}) {
   const failure = {
     reason: 'ReadOperationFailed',

@@ -1,4 +1,4 @@
-// Makes the fixture of today's stored data from the demo, through the real actions.
+// Generates a stored-data fixture in the current format, by running real actions on the demo.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -22,7 +22,10 @@ import {
   type Link,
 } from './stored';
 
-/** Returns the tokens of the links. */
+/**
+ * Performs user actions so that there is data to store. Returns the tokens of the share links that it
+ * created.
+ */
 async function useIt(viewer: Asker) {
   const open = ask(viewer, listIncidents, { state: 'open' }).items;
   const hang = open.find(({ title }) => title.startsWith('Stalled'))!;
@@ -54,7 +57,10 @@ async function useIt(viewer: Asker) {
   return tokens;
 }
 
-/** One namespace's history and one controller's metrics stand for the rest. */
+/**
+ * Copies the database, keeping only one namespace's history and one controller's metrics so that the fixture
+ * is small.
+ */
 function smallCopyOf({ runtime }: Asker) {
   const file = join(scratch(), 'tagtrail.db');
   runtime.store['database'].exec(`

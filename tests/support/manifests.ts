@@ -1,4 +1,5 @@
-// Objects as the controllers of each Flux version write them. Ages are durations before `now`.
+// Builds test objects as the controllers of each Flux version would write them. Ages are durations before
+// `now`.
 import {
   automationSpec,
   buildCondition,
@@ -32,10 +33,10 @@ type Common = {
   namespace?: string;
   labels?: Record<string, string>;
   spec?: object;
-  /** False leaves the status out, as before the first reconcile. */
+  /** Pass false to omit the status, as on an object that has never been reconciled. */
   status?: object | false;
   failure?: Failure;
-  /** How long ago the run that is under way announced itself. */
+  /** How long ago the controller reported that the current run had started. */
   progressing?: string;
   /** The spec has changed since the controller last saw it. */
   edited?: boolean;
@@ -204,7 +205,10 @@ export function builderFor(version: FluxVersion, now: () => number) {
       return controllerManifests(name, { ...options, tag: options.tag ?? api.controller }, ago);
     },
 
-    /** Both image controllers and a Git repository, all well. Options go to the automation controller. */
+    /**
+     * Builds both image controllers and a GitRepository, all healthy. `options` applies to the automation
+     * controller.
+     */
     flux(options: ControllerOptions = {}, reflector: ControllerOptions = {}): Manifest[] {
       return [
         ...build.controller('image-automation-controller', options),
@@ -220,7 +224,7 @@ export function idOfManifest({ kind, metadata }: Manifest) {
   return `${kind}/${metadata.namespace}/${metadata.name}`;
 }
 
-/** A later manifest replaces an earlier one of the same name. */
+/** Removes duplicates. If two manifests describe the same object, the later one wins. */
 export function distinct(manifests: Manifest[]) {
   return [...new Map(manifests.map((manifest) => [idOfManifest(manifest), manifest])).values()];
 }

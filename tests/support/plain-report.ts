@@ -1,4 +1,4 @@
-// The report's figures, worked out in the plainest way from lists in memory, for comparison with the real ones.
+// A simple in-memory implementation of the report's calculations. Tests compare the real report with it.
 import { STAGES } from '@/lib/analysis/trace/stage';
 import type { FleetFilter, Placement } from '@/lib/model/organisation';
 import type { TimeRange } from '@/lib/store/history-store';
@@ -21,7 +21,10 @@ const leadTimes = (releases: Release[]) =>
     .filter(({ took }) => took.running !== undefined)
     .map(({ took }) => Object.values(took).reduce((sum, each) => sum + each, 0));
 
-/** Keeps the placements and causes that pass, and gives each incident the times of what is left of it. */
+/**
+ * Keeps only the release placements and incident causes that match `passes`, and recalculates each incident's
+ * times from its remaining causes.
+ */
 function narrow(records: Records, passes: (each: Placement) => boolean, needsOne = true): Records {
   return {
     releases: records.releases
@@ -72,7 +75,10 @@ function groups<Item>(items: Item[], keyOf: (item: Item) => string): Item[][] {
   return [...new Set(items.map(keyOf))].map((key) => items.filter((each) => keyOf(each) === key));
 }
 
-/** `environments` are in the order of `owners`, not in promotion order. `newestFirst` lists the period's releases. */
+/**
+ * Calculates the expected report. `environments` is sorted like `owners`, not in promotion order.
+ * `newestFirst` lists the releases in the period.
+ */
 export function plainReport(
   all: Records,
   range: TimeRange,

@@ -1,4 +1,4 @@
-// Controllers' pods, as a kubelet reports them.
+// Builds controller pods, with the status that a kubelet would report.
 import { managerStatus } from '@/lib/demo/workload-builders';
 import type { Build, Manifest } from './manifests';
 
@@ -14,7 +14,10 @@ export type PodOptions = {
   evicted?: string;
 };
 
-/** By default the one that the controller's Lease names. */
+/**
+ * Builds a pod of the Deployment. By default it is the leader, which is the pod named in the controller's
+ * Lease.
+ */
 export function podOf({ ago }: Build, deployment: Manifest, options: PodOptions = {}): Manifest {
   const {
     name = `${deployment.metadata.name}-0`,
@@ -59,7 +62,7 @@ export function podOf({ ago }: Build, deployment: Manifest, options: PodOptions 
   };
 }
 
-/** A controller's Deployment, Lease and leading pod. */
+/** Builds a controller's Deployment, its Lease and its leader pod. */
 export function running(
   b: Build,
   controller: string,

@@ -6,7 +6,10 @@ import { settingsWith, type Asker } from './demo';
 import { connectionTo } from './fixed-cluster';
 import type { Watched } from './watched';
 
-/** An admin on a server whose pages show a `Watched` cluster, also after that is started again. */
+/**
+ * Returns an admin user of a server whose pages show the `Watched` cluster. It keeps working after `lab` is
+ * restarted.
+ */
 export async function serveWatched(lab: Watched): Promise<Asker> {
   const connection = await connectionTo({ objects: [] }, () => lab.now);
   const runtime = new Runtime(

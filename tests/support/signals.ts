@@ -1,4 +1,4 @@
-// What a controller's pod reports over time, as Prometheus would hold it.
+// Generates a controller pod's metrics over time, as Prometheus would store them.
 import { ALL_METRICS, METRICS, type Metric } from '@/lib/analysis/series/catalogue';
 import { endOfStep } from '@/lib/analysis/series/series';
 import { SeriesBuilder } from '@/lib/sources/metrics/series-builder';
@@ -7,22 +7,25 @@ import { MIB } from '@/lib/text/quantity';
 import { HOUR, MINUTE, parseDuration } from '@/lib/text/time';
 import type { Labelled } from '../lab/prometheus';
 
-/** `hours` counts from the first sample, and `left` to the last. */
+/**
+ * Gives a metric's value over time. `hours` is the time since the first sample, and `left` is the hours until
+ * the last.
+ */
 export type Curve = (hours: number, left: number) => number;
 
 export type Signal = {
   controller: string;
   pod?: string;
-  /** How long before now the samples begin, and end. */
+  /** `span` is how long before now the samples begin, and `until` is how long before now they end. */
   span: string;
   until?: string;
-  /** How long ago the process started, if that is before the samples. */
+  /** How long ago the process started, if it started before the first sample. */
   age?: string;
-  /** Or the HTTP status, for `deliveries`. */
+  /** The name of the work queue. For the `deliveries` metric, this is the HTTP status instead. */
   queue?: string;
-  /** In MiB. Sets the working set, and the heap and resident memory to match. */
+  /** Memory use in MiB. This sets the working set, and matching values for the heap and resident memory. */
   memory?: Curve;
-  /** Null leaves a series out. */
+  /** Overrides individual metrics. A null value omits that metric. */
   values?: Partial<Record<Metric, Curve | null>>;
 };
 
@@ -30,13 +33,13 @@ export const flat =
   (value: number): Curve =>
   () =>
     value;
-/** A counter that gains this much each second. */
+/** Returns a counter that increases by `rate` each second. */
 export const counting =
   (rate: number): Curve =>
   (hours) =>
     hours * 3600 * rate;
 export const tooth = (hours: number, period: number) => (hours % period) / period;
-/** The seconds that a run has lasted, if it hung this many hours ago. */
+/** Returns the duration, in seconds, of a run that has been hanging for the last `hung` hours. */
 export const hungFor =
   (hung: number): Curve =>
   (_, left) =>
@@ -106,7 +109,7 @@ export function samplesOf(signal: Signal, now: number, scheme: Scheme = 'PodMoni
   });
 }
 
-/** Answers from memory what Prometheus would. */
+/** Returns an in-memory metrics source that gives the same answers as Prometheus would. */
 export function sourceOf(labelled: Labelled[]): MetricsSource {
   return {
     description: 'memory',

@@ -1,4 +1,4 @@
-// What a fixture of stored data has to give, read as a person would read it.
+// Reads a stored-data fixture through the operations that users call, so that tests can check what it shows.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -29,11 +29,14 @@ export const CLUSTER = 'demo';
 export const AUTOMATION = { cluster: CLUSTER, namespace: 'payments', name: 'images' };
 export const CONTROLLER = { namespace: 'flux-system', name: 'image-automation-controller' };
 
-/** The sentences of a link's snapshot that its page, its Markdown and a tenant's page showed. */
+/** A share link, with the sentences that its snapshot showed as a page, as Markdown, and to a tenant. */
 export type Link = { token: string; html: string[]; markdown: string[]; tenant: string[] };
 export type Expected = { now: number; links: Link[]; readings: object };
 
-/** A server on a copy of the fixture, at the time it was made. It reaches no cluster. */
+/**
+ * Opens a server on a copy of the fixture, with the clock set to when the fixture was made. It connects to no
+ * cluster.
+ */
 export function openStored(folder: string, now: number): Asker {
   const copy = scratch({ 'tagtrail.db': gunzipSync(readFileSync(join(folder, 'tagtrail.db.gz'))) });
   const store = new Store(join(copy, 'tagtrail.db'));
@@ -62,7 +65,10 @@ export function snapshotOf({ runtime }: Asker, token: string) {
 
 const digestOf = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
 
-/** Fixtures hold what this gave when they were made, so parts may be added but never changed. */
+/**
+ * Returns what a user can read from the stored data. Existing fixtures contain this function's earlier
+ * output, so you may add fields but must never change existing ones.
+ */
 export function readingsOf(viewer: Asker) {
   const { store } = viewer.runtime;
   const incidents = ask(viewer, listIncidents).items;
@@ -105,7 +111,10 @@ export function readingsOf(viewer: Asker) {
   };
 }
 
-/** A link's page or file, with only its letters and digits, so that markup and escapes may change. */
+/**
+ * Renders a share link's page or file and keeps only letters and digits, so that comparisons ignore markup
+ * and escaping.
+ */
 export async function rendered(viewer: Asker, token: string, format?: 'markdown') {
   const text = await ask(viewer, sharedFile, { token, format }).text();
   return lettersOf(format ? text : text.replace(/<[^>]*>|&#?\w+;/g, ''));

@@ -1,4 +1,5 @@
-// Seeded series for measuring the leak rules. Every shape and size is invented.
+// Generates repeatable random series for measuring the accuracy of the leak rules. All shapes and sizes are
+// invented.
 import { MIB } from '@/lib/text/quantity';
 import { tooth, type Curve, type Signal } from './signals';
 
@@ -10,7 +11,7 @@ export type Synthetic = {
 };
 
 type Between = (least: number, most: number) => number;
-/** A curve of height 1 over a span of hours. */
+/** Returns a curve that covers `span` hours, scaled to a height of 1. */
 type Shape = (span: number, between: Between) => (hours: number) => number;
 
 const LEAKS: Record<string, Shape> = {
@@ -59,7 +60,10 @@ const HEALTHY: Record<string, Shape> = {
   },
 };
 
-/** A leak is from just past its rule's threshold to several times it. Look-alikes are as high. */
+/**
+ * Simulated leaks range from just above the rule's threshold to several times the threshold. Harmless series
+ * that resemble leaks have the same heights.
+ */
 const SIZES = {
   'goroutine-leak': { base: [70, 250], height: (base: number) => Math.max(2.3 * base, 500) },
   'descriptor-leak': { base: [10, 30], height: (base: number) => Math.max(2.3 * base, 50) },
@@ -75,7 +79,8 @@ export function syntheticSeries(amount: number, seed: number): Synthetic[] {
     const isLeak = index % 2 === 0;
     const [shape, make] = Object.entries(isLeak ? LEAKS : HEALTHY)[Math.floor(index / 2) % 6]!;
     const [code, size] = Object.entries(SIZES)[Math.floor(index / 12) % 3]!;
-    // Less than two days of a daily cycle cannot be told from growth by any means.
+    // A daily cycle gets at least 48 hours of samples, because with fewer it is indistinguishable from
+    // growth.
     const span = Math.round(
       Math.exp(between(Math.log(shape === 'daily cycle' ? 48 : 4), Math.log(168))),
     );

@@ -1,4 +1,4 @@
-// One namespace: apps with their automation, GitRepository and Kustomizations.
+// Simulates one team's namespace: its apps, automation, GitRepository and Kustomizations.
 import { createHash } from 'node:crypto';
 import { artifactOf, ownerLabels, revisionOf } from '@/lib/demo/flux-builders';
 import { formatYaml } from '@/lib/text/yaml';
@@ -14,9 +14,14 @@ const TEMPLATE = formatYaml(workload({ name: 'NAME', image: 'IMAGE', labels: {},
 
 export class Team {
   readonly namespace: string;
-  /** Of the artifact. By default it is made from the commit, as in `markersOf`. */
+  /**
+   * The digest of the GitRepository's artifact. By default it is derived from the commit, as in `markersOf`.
+   */
   digest: string | undefined;
-  /** How many tags each app has had since the start, and how many of them are in Git. */
+  /**
+   * For each app, `selected` counts its new tags so far, and `written` counts how many of those are committed
+   * to Git.
+   */
   private readonly selected: number[];
   private written: number[];
   private pushedAt: string;
@@ -46,7 +51,7 @@ export class Team {
     return createHash('sha1').update(`${this.namespace} ${this.pushes}`).digest('hex');
   }
 
-  /** The repository as it is now. */
+  /** The current files in the team's Git repository. */
   get files(): Files {
     const files = this.written.map((release, app) => {
       const marker = `# {"$imagepolicy": "${this.namespace}:app-${app}"}`;
@@ -69,7 +74,7 @@ export class Team {
     return [this.repository(app), this.policy(app)];
   }
 
-  /** Commits every tag that is selected, and returns the apps that had a new one. */
+  /** Commits every selected tag, and returns the apps whose tag changed. */
   push() {
     const apps = [...this.selected.keys()].filter(
       (app) => this.selected[app] !== this.written[app],
@@ -81,7 +86,10 @@ export class Team {
     return apps;
   }
 
-  /** With `isPatch`, the automation's status lists only these apps' policies, to be merged into the rest. */
+  /**
+   * Returns the objects that change when these apps are deployed. With `isPatch`, the automation's status
+   * lists only these apps' policies, and is meant to be merged into the existing status.
+   */
   deliver(apps: number[], isPatch = false) {
     return [
       this.automation(isPatch ? apps : undefined),

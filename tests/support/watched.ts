@@ -13,21 +13,23 @@ import { builderFor, idOfManifest, type Build, type FluxVersion, type Manifest }
 
 const FAULT_RULES = RULES.filter(({ code }) => topicOf({ code, cause: null }) === 'faults');
 
-/** The real recorder, rules and store on a clock that the test moves. Only the network is left out. */
+/**
+ * Runs the real recorder, rules and store with a clock that the test controls. Only the network is simulated.
+ */
 export class Watched {
   readonly store = new Store(IN_MEMORY);
   readonly build: Build;
-  /** Every finding that was ever shown, in brief. */
+  /** A short summary of every finding that has been shown at any time during the test. */
   readonly everShown = new Set<string>();
   readonly everShownOnChain = new Set<string>();
   current!: EvaluatedCluster;
   evaluator!: Evaluator;
   renewsLeases = true;
-  /** For tests of what happens when a check throws. */
+  /** Set this to true in tests that make a check throw on purpose. */
   allowsFailedChecks = false;
 
   markers?: Markers;
-  /** The time between two judgements. Keep it within the 20 s that a watch lasts. */
+  /** The time between two evaluations. It must not exceed 20 seconds, which is how long one watch lasts. */
   step = 5 * SECOND;
   private readonly manifests = new Map<string, Manifest>();
   private sinks = new Map<Kind, FeedSink>();
@@ -37,7 +39,7 @@ export class Watched {
     version: FluxVersion,
     objects: (build: Build) => Manifest[],
     public now = NOW,
-    /** As with `-n`. */
+    /** Limits Tagtrail to one namespace, like the `-n` flag. */
     private readonly namespace: string | null = null,
   ) {
     this.build = builderFor(version, () => this.now);
@@ -53,7 +55,7 @@ export class Watched {
     return briefly(this.current.findings, 'chain');
   }
 
-  /** Each incident in brief, as its phase and its number of findings, oldest first. */
+  /** Summarises each incident as its phase and its number of findings, oldest first. */
   get incidents() {
     const { incidents } = this.evaluator;
     return incidents.recent.map((each) => `${incidents.phaseOf(each)} ${each.members.length}`);
@@ -90,7 +92,9 @@ export class Watched {
     this.refresh();
   }
 
-  /** Lists every kind, or some, as when a watch has ended or a kind is polled. */
+  /**
+   * Lists the given kinds again (all kinds by default), as Tagtrail does when a watch ends or when it polls.
+   */
   relist(...kinds: Kind[]) {
     this.isWatching = kinds.length === 0;
     for (const [kind, sink] of this.sinks) {
@@ -137,7 +141,7 @@ export class Watched {
     }
   }
 
-  /** Oldest first. */
+  /** Returns an object's timeline entries, oldest first. */
   entries(name = 'web', kind = 'ImageUpdateAutomation', namespace = 'apps') {
     const range = { from: 0, to: Infinity, sharedFrom: 0, limit: 1000, offset: 0 };
     return this.store.history
@@ -145,14 +149,14 @@ export class Watched {
       .items.reverse();
   }
 
-  /** The timeline in brief, as in `run×3`. */
+  /** Summarises each timeline entry as its type and count, such as `run×3`. */
   story(name?: string, kind?: string) {
     return this.entries(name, kind).map(({ type, count }) =>
       count > 1 ? `${type}×${count}` : type,
     );
   }
 
-  /** By default, those that Tagtrail itself would run. */
+  /** The rules to evaluate. Undefined means the same rules that Tagtrail runs in production. */
   protected get rules(): readonly Rule[] | undefined {
     return undefined;
   }
@@ -175,8 +179,8 @@ export class Watched {
 }
 
 /**
- * For tests that look only at faults. It leaves out the rules whose findings `findings` and
- * `everShown` drop anyway, which take most of the time where there are many automations.
+ * A faster `Watched` for tests that check only faults. It skips the rules whose findings `findings` and
+ * `everShown` filter out anyway. Those rules take most of the time when there are many automations.
  */
 export class WatchedForFaults extends Watched {
   protected override get rules() {

@@ -1,4 +1,4 @@
-// What a stock Flux installation has between a webhook's sender and its Receivers.
+// Builds the objects that carry a webhook from its sender to a Receiver in a default Flux installation.
 import type { Build, Manifest } from './manifests';
 
 const PODS = { app: 'notification-controller' };
@@ -48,7 +48,7 @@ export function networkPolicy(name: string, rule: object) {
   });
 }
 
-/** As notification-controller leaves a target that it triggered. */
+/** Returns `target` as it looks after notification-controller has triggered it for a webhook. */
 export function delivered(b: Build, target: Manifest, age = '3h'): Manifest {
   const token = `${b.ago(age).replace('T', ' ').replace('Z', '.5')} +0000 UTC m=+12.3`;
   return {
@@ -58,7 +58,7 @@ export function delivered(b: Build, target: Manifest, age = '3h'): Manifest {
   };
 }
 
-/** Everything but the route and the Receiver. */
+/** Builds all the objects that webhooks need, except for the route and the Receiver. */
 export function unrouted(b: Build, { tag = 'v1.9.3', args = [] as string[] } = {}) {
   return [
     ...b.flux(),
