@@ -3,8 +3,8 @@ import { ensureBuilt, ensureInstalled, fail, root, run } from './prepare.js';
 import { prepareChromium, prepareLab } from './test-programs.js';
 
 ensureInstalled();
-const obstacle = prepareLab() ?? (await prepareChromium());
-if (obstacle) fail(obstacle);
+const setupError = prepareLab() ?? (await prepareChromium());
+if (setupError) fail(setupError);
 ensureBuilt();
 
 const { build } = await import('esbuild');

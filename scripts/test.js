@@ -55,9 +55,9 @@ const names = Object.keys(STAGES).filter((name) =>
   only ? name === only || (name === 'build' && STAGES[only].usesBuild) : !STAGES[name].isOnRequest,
 );
 
-const obstacles = new Map();
+const setupErrors = new Map();
 for (const prepare of new Set(names.flatMap((name) => STAGES[name].needs ?? [])))
-  obstacles.set(prepare, await prepare());
+  setupErrors.set(prepare, await prepare());
 
 /**
  * Runs a stage's command and returns whether it passed. If the user named a stage, the command writes
@@ -78,7 +78,7 @@ async function execute({ command: [program, ...args], env }, output) {
 
 async function runStage(stage, output) {
   await runs.get(stage.after)?.outcome;
-  const missing = (stage.needs ?? []).map((need) => obstacles.get(need)).filter(Boolean);
+  const missing = (stage.needs ?? []).map((need) => setupErrors.get(need)).filter(Boolean);
   if (missing.length > 0) {
     const text = `SKIPPED${isCi ? ', which fails in CI' : ''}: ${missing.join(' ')}`;
     return { isFailure: isCi, text, took: 0 };
