@@ -8,7 +8,7 @@ import { Empty } from '@/components/ui/empty';
 export default function ErrorPage(): ReactNode {
   return (
     <Empty icon={TriangleAlert} title="This page could not be shown" isPage>
-      <p>The fault is in Tagtrail, not in your cluster. Its log has the reason.</p>
+      <p>This is an error in Tagtrail, not in your cluster. See Tagtrail’s log for details.</p>
       <button type="button" className={buttonStyle()} onClick={() => location.reload()}>
         Try again
       </button>

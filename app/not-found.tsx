@@ -6,9 +6,10 @@ import { Empty } from '@/components/ui/empty';
 
 export default function NotFound(): ReactNode {
   return (
-    <Empty icon={CircleSlash} title="There is nothing here" isPage>
+    <Empty icon={CircleSlash} title="Page not found" isPage>
       <p>
-        The link may be mistyped, or name an object or cluster that this Tagtrail does not watch.
+        The link may be mistyped, or it may refer to an object or cluster that Tagtrail does not
+        monitor.
       </p>
       <Link href="/" className={buttonStyle()}>
         Go to the overview

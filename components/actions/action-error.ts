@@ -1,5 +1,5 @@
 export const NO_RESPONSE_MESSAGE =
-  'No answer came, so it is not known whether this went through. The audit log will show.';
+  'Tagtrail did not respond, so this action may or may not have been carried out. Check the Audit page.';
 
 /** Why a server action threw. A request that the server refused has that refusal, as JSON, for its message. */
 export function describeActionError(thrown: unknown): string {

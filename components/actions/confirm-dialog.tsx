@@ -22,7 +22,8 @@ function RestartEffects({
   return (
     <>
       <p className="text-soft">
-        Tagtrail saves a goroutine dump and the last log lines, then deletes pod{' '}
+        Tagtrail saves the controller’s goroutine dump and recent log lines as evidence. It then
+        restarts the controller by deleting pod{' '}
         <strong className="font-semibold wrap-anywhere text-ink">{target.pod}</strong> on{' '}
         {target.cluster}.
       </p>
@@ -43,7 +44,7 @@ type SuspendOrResumeProps = {
 
 function FreezeEffects({
   verb,
-  controls: { freeze, hasOwnSuspension },
+  controls: { noun, freeze, hasOwnSuspension },
 }: Omit<SuspendOrResumeProps, 'children'>): ReactNode {
   if (!freeze) return null;
   const { name, isException } = freeze;
@@ -54,7 +55,7 @@ function FreezeEffects({
         <span>
           This makes an exception to {name}, which lasts until {end}.{' '}
           <strong className="font-semibold">Every tag that is waiting is deployed at once</strong>,
-          and so is each later tag, until you suspend it again.
+          and so is each later tag, until you suspend this {noun} again.
         </span>
       </Caution>
     );
@@ -62,19 +63,20 @@ function FreezeEffects({
     <p className="text-soft">
       {verb === 'resume' && (
         <>
-          This ends only the suspension. It stays suspended for {name}, until {end}.
+          This removes only the manual suspension. The {noun} stays suspended until {end} because of{' '}
+          {name}.
         </>
       )}
       {verb === 'suspend' && isException && (
         <>
-          This returns it to {name}, and it resumes when that ends at {end}. To keep it suspended
-          for longer, set a later end time below.
+          This makes the {noun} part of {name} again, so it will resume when the freeze ends at{' '}
+          {end}. To keep it suspended for longer, set a later end time below.
         </>
       )}
       {verb === 'suspend' && !isException && (
         <>
-          It is already held by {name}, until {end}. It resumes only when both the freeze and this
-          suspension have ended.
+          This {noun} is already suspended until {end} because of {name}. It will resume only when
+          both the freeze and your suspension have ended.
         </>
       )}
     </p>
@@ -130,7 +132,7 @@ export function ConfirmDialog({
             <ReasonField
               value={reason}
               onChange={setReason}
-              placeholder="Shown to whoever finds it suspended"
+              placeholder="Tell others why you are suspending it"
             />
             <UntilField value={until} onChange={setUntil} />
           </SuspendOrResumeEffects>

@@ -37,14 +37,17 @@ function summariseOutcome(
   if (!telling)
     return result?.error
       ? { outcome: 'error', detail: result.error }
-      : { outcome: 'pending', detail: result ? 'Sent.' : 'Sending the request.' };
+      : { outcome: 'pending', detail: result ? 'The request was sent.' : 'Sending the request.' };
   if (records.length === 1) return telling;
   const done = records.filter(({ outcome }) => outcome === 'succeeded').length;
   const rest =
     done < records.length
       ? ` ${telling.object.name}: ${telling.detail}`
-      : ' Any new tag starts the automation by itself.';
-  return { outcome: telling.outcome, detail: `${done} of ${records.length} scanned.${rest}` };
+      : ' If a new tag is selected, the automation runs automatically.';
+  return {
+    outcome: telling.outcome,
+    detail: `${done} of ${records.length} images scanned.${rest}`,
+  };
 }
 
 function Step({ label, state }: { label: string; state: 'done' | 'awaited' | 'ahead' }): ReactNode {
@@ -127,7 +130,7 @@ export function ProgressCard({
       )}
       <p className="line-clamp-5 text-sm wrap-anywhere text-soft">
         {isUnknown
-          ? 'The answer was lost, so it may have gone through. Asking Tagtrail again.'
+          ? 'No response arrived, so the action may or may not have been carried out. Checking again.'
           : detail}
       </p>
       {evidenceHref && (
@@ -137,13 +140,13 @@ export function ProgressCard({
       )}
       {offersRescan && (
         <p className="text-sm text-faint">
-          This did not look for new tags.{' '}
+          Reconciling does not look for new tags.{' '}
           <button
             type="button"
             className="font-medium link"
             onClick={() => onAct({ verb: 'rescan', controls })}
           >
-            Scan for them now
+            Scan for new tags
           </button>
         </p>
       )}

@@ -45,7 +45,8 @@ const TITLES: Partial<Record<Verb, string>> = {
 };
 const NOT_RECEIVED = {
   ids: [],
-  error: 'Tagtrail has no record of it. If Tagtrail has just restarted, look in the audit log.',
+  error:
+    'Tagtrail has no record of this action. If Tagtrail has just restarted, check the Audit page to see whether the action was carried out.',
 };
 
 /** The keys of those that this page is waiting for. */

@@ -76,11 +76,11 @@ export function UntilField({ value, isRequired, onChange }: Props): ReactNode {
           </button>
         ))}
       </div>
-      <FieldError>{left <= 0 && 'That time has passed.'}</FieldError>
+      <FieldError>{left <= 0 && 'Choose a time in the future.'}</FieldError>
       {left > 0 && (
         <p className="mt-1 text-xs text-faint">
-          That is in {formatAge(left)} ({Intl.DateTimeFormat().resolvedOptions().timeZone} time).
-          Tagtrail must be running then to resume it.
+          Ends in {formatAge(left)} ({Intl.DateTimeFormat().resolvedOptions().timeZone} time).
+          Updates resume automatically only if Tagtrail is running at that time.
         </p>
       )}
     </div>

@@ -55,7 +55,7 @@ function Details({
     <div className="mx-4 grid gap-x-10 gap-y-5 border-t border-dashed py-4 text-sm md:grid-cols-2">
       <div className="min-w-0 space-y-4">
         <div>
-          <h4 className="mb-1.5 text-xs font-semibold">What it costs</h4>
+          <h4 className="mb-1.5 text-xs font-semibold">Trade-off</h4>
           <p className="text-soft">{tradeOff}</p>
         </div>
         <div>
@@ -72,22 +72,22 @@ function Details({
             ))}
             {total > members.length && (
               <li className="text-faint">
-                And {numeral(total - members.length)} more, all in the list of changes.
+                And {numeral(total - members.length)} more. The list of changes to make in Git
+                includes them all.
               </li>
             )}
           </ul>
         </div>
         <p className="text-xs text-faint">
           {measured.length > 0
-            ? `Measured: ${listOf(measured)}. The rest is modelled.`
-            : 'Modelled from the specs alone.'}{' '}
+            ? `Tagtrail measured ${listOf(measured)}. The other figures are estimates.`
+            : 'These figures are estimated from your settings, not measured.'}{' '}
           <Link
             href={manual}
             prefetch={false}
             className="inline-flex items-center gap-1 align-bottom link underline"
           >
-            <BookOpen aria-hidden className="size-3.5" />
-            How
+            <BookOpen aria-hidden className="size-3.5" /> How this is calculated
           </Link>
         </p>
       </div>
@@ -112,7 +112,7 @@ export function AdviceItem({
       <div className="flex gap-x-8 gap-y-3 p-4 max-sm:flex-col sm:items-center">
         <div className="min-w-0 flex-1">
           <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
-            {harm && <HealthLabel level="warning" label="Doing harm" isPill />}
+            {harm && <HealthLabel level="warning" label="Causing problems" isPill />}
             <Disclosure isOpen={isOpen} onToggle={setOpen}>
               {title}
             </Disclosure>

@@ -14,9 +14,9 @@ export function AdviceScreen({ initial }: { initial: AdvicePage }): ReactNode {
   return (
     <>
       <PageTitle title="Advice">
-        Settings that cost more than they give, or make updates wait.
+        Suggested changes to Flux settings that cause unnecessary load or delay updates.
       </PageTitle>
-      <Section title="Most worth doing first" total={groups.length || undefined}>
+      <Section title="Suggestions, most useful first" total={groups.length || undefined}>
         {groups.length > 0 ? (
           <ul className="divide-y card">
             {groups.map((group, index) => (
@@ -32,10 +32,10 @@ export function AdviceScreen({ initial }: { initial: AdvicePage }): ReactNode {
           <div className="card">
             {hasObjects ? (
               <Empty icon={CircleCheck} title="Nothing to tune">
-                The intervals, timeouts and workers in sight suit their work.
+                Tagtrail found no interval, timeout or worker count that needs changing.
               </Empty>
             ) : (
-              <Empty icon={EyeOff} title="Nothing is in sight">
+              <Empty icon={EyeOff} title="Nothing to check yet">
                 Advice appears once Tagtrail can read an automation or an image repository.
               </Empty>
             )}

@@ -49,14 +49,14 @@ function Change({ ratio }: WhatIfRow): ReactNode {
 export function WhatIfPanel({ isChanged, sections }: WhatIf): ReactNode {
   const [chosen, choose] = useQueryStates(PARAMETERS);
   const shown = (name: keyof typeof PARAMETERS): string =>
-    (findSliderPosition(chosen[name]) >= 0 && chosen[name]) || 'as now';
+    (findSliderPosition(chosen[name]) >= 0 && chosen[name]) || 'unchanged';
   const reset = isChanged && (
     <button type="button" className="text-sm link" onClick={() => void choose(null)}>
       Reset
     </button>
   );
   return (
-    <Section title="What if" aside={reset}>
+    <Section title="What if you changed the intervals?" aside={reset}>
       <div className="overflow-hidden card">
         <div className="grid gap-x-10 gap-y-4 p-4 md:grid-cols-3">
           {SLIDERS.map(([name, label]) => (

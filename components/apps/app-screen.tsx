@@ -53,7 +53,7 @@ function AppActions({
       </div>
       <p className="text-xs text-faint md:text-right">
         {reconcileChain.refusal ??
-          'Reconcile looks for new tags now, and deploys the one that is picked.'}
+          'Reconcile looks for new tags now, and deploys the tag that the policy selects.'}
       </p>
     </div>
   );
@@ -81,7 +81,7 @@ export function AppScreen({ initial }: { initial: AppPage }): ReactNode {
           <TraceCard detail={detail} />
         ) : (
           <p className="card p-4 text-soft">
-            This policy has been deleted, or Tagtrail cannot see it at the moment.
+            This app’s image policy has been deleted, or Tagtrail cannot read it at the moment.
           </p>
         )}
       </div>

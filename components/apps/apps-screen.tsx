@@ -24,8 +24,9 @@ const PARAMETERS = {
 
 function NoApps({ total }: { total: number }): ReactNode {
   return total === 0 ? (
-    <Empty icon={Boxes} title="No apps in sight">
-      Each ImagePolicy appears here as an app. Check the owner and environment above.
+    <Empty icon={Boxes} title="No apps found">
+      Each Flux ImagePolicy appears here as an app. If you expected to see some, check the owner and
+      environment filters at the top of the page.
     </Empty>
   ) : (
     <Empty icon={Search} title="Nothing matches">
@@ -42,12 +43,12 @@ export function AppsScreen({ initial }: { initial: AppsPage }): ReactNode {
   return (
     <>
       <PageTitle title="Apps">
-        Where each newest tag is: scanned, selected, committed, fetched, applied, running.
+        How far the newest tag of each app has got on its way from the registry to the running pods.
       </PageTitle>
       <div className="space-y-3">
         {filteredTo && (
           <p className="text-sm wrap-anywhere text-soft">
-            Only the apps {filteredTo}.{' '}
+            Showing only the apps {filteredTo}.{' '}
             <Link href={pathTo('/apps')} className="link underline">
               Show all apps
             </Link>

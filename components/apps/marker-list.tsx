@@ -11,10 +11,11 @@ export function MarkerList({ items, total, whyIncomplete, toPaste }: AppMarkers)
     return (
       <Empty
         icon={FileSearch}
-        title={whyIncomplete ? 'No marker in sight' : 'No marker names this policy'}
+        title={whyIncomplete ? 'No marker found' : 'No marker refers to this policy'}
       >
         <p className="wrap-anywhere">
-          {whyIncomplete ?? 'Put this at the end of the line that holds the image.'}
+          {whyIncomplete ??
+            'A marker tells Flux which line to update. In Git, add this comment to the end of the line that sets the image.'}
         </p>
         {!whyIncomplete && <Command>{toPaste}</Command>}
       </Empty>

@@ -9,8 +9,8 @@ import { capitalise } from '@/lib/text/words';
 export function RolloutTable({ rollouts }: { rollouts: RolloutRow[] }): ReactNode {
   if (rollouts.length === 0)
     return (
-      <Empty icon={Tag} title="No tag has arrived yet">
-        Each one that does while Tagtrail watches is listed here.
+      <Empty icon={Tag} title="No new tags yet">
+        Tags that are deployed while Tagtrail is running will be listed here.
       </Empty>
     );
   return (

@@ -68,7 +68,8 @@ export function AuditScreen({ initial }: { initial: ListPage<AuditItem> }): Reac
     <>
       <div className="flex justify-between gap-4 max-sm:flex-col sm:items-end">
         <PageTitle title="Audit">
-          Every action taken through Tagtrail, refused ones too, and what came of it.
+          Every action that was requested through Tagtrail and its outcome, including actions that
+          were denied.
         </PageTitle>
         {(q || audit.total > 0) && (
           <FilterBox
@@ -80,9 +81,9 @@ export function AuditScreen({ initial }: { initial: ListPage<AuditItem> }): Reac
       </div>
       <div className="card">
         {audit.total === 0 ? (
-          <Empty icon={ScrollText} title={q ? 'Nothing matches' : 'Nobody has acted yet'}>
+          <Empty icon={ScrollText} title={q ? 'Nothing matches' : 'No actions yet'}>
             {q
-              ? 'Try another word.'
+              ? 'Try another person or object name.'
               : 'Each action is recorded here before it is sent to the cluster.'}
           </Empty>
         ) : (

@@ -37,7 +37,7 @@ export function AutomationActions({
         {children}
       </div>
       <p className="text-xs text-faint md:text-right">
-        {refusal ?? 'Reconciling does not look for new tags. Rescanning does.'}
+        {refusal ?? 'Reconcile commits tags that are already selected. Rescan looks for new tags.'}
       </p>
     </div>
   );

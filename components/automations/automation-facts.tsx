@@ -40,7 +40,7 @@ export function AutomationFactsCard({ detail }: { detail: AutomationDetail }): R
           ['Next run', <NextRun key="next" detail={detail} />],
           [
             'Interval',
-            intervalSeconds === null ? 'Unreadable' : formatDuration(intervalSeconds * SECOND),
+            intervalSeconds === null ? 'Invalid' : formatDuration(intervalSeconds * SECOND),
           ],
           ['Last push', lastPush ?? 'Never'],
           [

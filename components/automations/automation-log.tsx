@@ -19,7 +19,7 @@ function LastLineBeforeStall({ lines, showsStarts }: Log): ReactNode {
       <Hourglass aria-hidden className="mt-0.5 size-4 shrink-0 text-critical" />
       <div className="min-w-0 space-y-0.5 wrap-anywhere">
         <p className="font-medium">
-          The last thing it did before going silent
+          The last log line before this automation stalled
           {last.at && (
             <>
               , <Age at={formatTime(last.at)} />
@@ -31,8 +31,9 @@ function LastLineBeforeStall({ lines, showsStarts }: Log): ReactNode {
         </p>
         {!showsStarts && (
           <p className="text-xs text-soft">
-            This controller does not log the start of a run, so the hung one may have left no line.
-            A goroutine dump shows where it is.
+            This controller does not log the start of a run, so this line may be from an earlier
+            run. To see where the current run is stuck, capture a goroutine dump on the Controllers
+            page.
           </p>
         )}
       </div>
@@ -63,8 +64,8 @@ function Body({ log, failure }: { log?: Log; failure?: string }): ReactNode {
     );
   if (!log) return <Empty icon={Hourglass} title="Reading the log" />;
   return (
-    <Empty icon={ScrollText} title="No lines about this automation">
-      The pod may be new, or its log may have been rotated since the last run.
+    <Empty icon={ScrollText} title="No log lines for this automation">
+      The controller’s pod may be new, or its log may have been rotated since the last run.
     </Empty>
   );
 }

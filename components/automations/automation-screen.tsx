@@ -21,7 +21,7 @@ const MISSING_STATES: Record<'deleted' | 'unseen', { health: Health; text: strin
   },
   unseen: {
     health: { level: 'unknown', label: 'Unknown' },
-    text: 'Tagtrail cannot see this automation at the moment. Any history it has is below.',
+    text: 'Tagtrail cannot read this automation at the moment. Any recorded history is shown below.',
   },
 };
 

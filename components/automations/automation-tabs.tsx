@@ -26,7 +26,8 @@ function EventList({ events }: { events: EventRow[] }): ReactNode {
   if (events.length === 0) {
     return (
       <Empty icon={Activity} title="No Events">
-        Kubernetes keeps them for about an hour, and a hung run writes none.
+        Kubernetes keeps Events for about an hour. An automation that is stuck in a run creates no
+        Events.
       </Empty>
     );
   }
@@ -61,9 +62,9 @@ function Panel({ tab, detail, entries }: Props & { tab: Tab }): ReactNode {
           </>
         );
       return (
-        <Empty icon={Boxes} title="It serves no apps">
-          An automation applies only the image policies of its own namespace that match its
-          selector.
+        <Empty icon={Boxes} title="This automation updates no apps">
+          An automation uses only the image policies that are in its own namespace and match its
+          label selector.
         </Empty>
       );
     case 'lead-time':
@@ -72,7 +73,7 @@ function Panel({ tab, detail, entries }: Props & { tab: Tab }): ReactNode {
       if (detail.sources.total > 0)
         return <ObjectTable list={detail.sources} caption={({ noun }) => noun} />;
       return (
-        <Empty icon={Boxes} title="No source is in sight">
+        <Empty icon={Boxes} title="No sources found">
           GitRepository {detail.git.source} does not exist, or cannot be read.
         </Empty>
       );

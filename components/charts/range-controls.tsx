@@ -19,7 +19,7 @@ const RANGE_FORMAT = new Intl.DateTimeFormat(undefined, {
 });
 
 export const CHART_HINT =
-  'Drag across a chart to zoom, and along its axis or with Shift to pan. The arrow, + and − keys work too.';
+  'Drag across a chart to zoom in. To move through time, drag its time axis or hold Shift while dragging. You can also use the arrow, + and − keys.';
 
 export function RangeControls({ shown }: { shown: TimeRange }): ReactNode {
   const { isFollowing, follow, zoom, pan } = useRange(shown);
@@ -47,7 +47,7 @@ export function RangeControls({ shown }: { shown: TimeRange }): ReactNode {
       <p className="text-faint tabular-nums">
         {useIsInBrowser() && RANGE_FORMAT.formatRange(shown.from, shown.to)}{' '}
         {isFollowing ? (
-          '· following now'
+          '· live'
         ) : (
           <button type="button" className="ml-1 font-medium link" onClick={() => follow(length)}>
             Back to now

@@ -10,8 +10,8 @@ export function CaptureList({ captures }: { captures: CaptureRow[] }): ReactNode
     return (
       <div className="card">
         <Empty icon={Layers} title="No dumps yet">
-          A goroutine dump shows where a worker hangs or what leaks. One is saved before every
-          restart.
+          A goroutine dump shows where a controller is stuck, or what it is leaking. Tagtrail saves
+          a dump before it restarts a controller.
         </Empty>
       </div>
     );
@@ -29,8 +29,8 @@ export function CaptureList({ captures }: { captures: CaptureRow[] }): ReactNode
               <span className="block font-medium">{summary}</span>
               <span className="text-xs text-faint">
                 {occasion === 'incident'
-                  ? 'Saved when its incident opened'
-                  : `${occasion === 'restart' ? 'Before a restart' : 'Captured'} by ${actor}`}
+                  ? 'Saved automatically when an incident opened'
+                  : `${occasion === 'restart' ? 'Saved before a restart' : 'Captured'} by ${actor}`}
               </span>
             </span>
             <span className="text-faint">

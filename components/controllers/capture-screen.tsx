@@ -17,7 +17,8 @@ function Signatures({ signatures }: CapturePage): ReactNode {
   if (signatures.length === 0)
     return (
       <p className="card p-4 text-sm text-soft">
-        No stack has a known signature. A leak is usually the largest group.
+        Tagtrail recognises no known problem in this dump. If you suspect a leak, start with the
+        stack that has the most goroutines.
       </p>
     );
   return (
@@ -76,7 +77,7 @@ export function CaptureScreen({ capture }: { capture: CapturePage }): ReactNode 
       </div>
       {groups.length > 0 && <GroupList groups={groups} />}
       {log.length > 0 && (
-        <Section title="The end of its log" total={log.length}>
+        <Section title="The controller’s last log lines" total={log.length}>
           <div className="overflow-hidden card">
             <LogLines lines={log} showObject />
           </div>

@@ -55,7 +55,8 @@ export function ControllerCharts({
         <p className="text-xs wrap-anywhere text-faint">
           <CursorTime>
             {CHART_HINT}
-            {restarts.length > 0 && ' Upright dotted lines are restarts.'} Source: {metricsSource}.
+            {restarts.length > 0 && ' Vertical dotted lines mark restarts.'} Source: {metricsSource}
+            .
           </CursorTime>
         </p>
       </SharedCursor>

@@ -51,7 +51,7 @@ function SelectedController({ detail }: { detail: ControllerDetail }): ReactNode
               ],
               ['Watches', capitalise(detail.scope)],
               ['Workers', detail.workers],
-              ['Longest retry', detail.maxRetryDelay],
+              ['Maximum retry delay', detail.maxRetryDelay],
             ]}
           />
           {pods.length > 0 && <PodTable pods={pods} />}
@@ -79,15 +79,15 @@ export function ControllersScreen({ initial }: { initial: ControllersPage }): Re
     <>
       <div className="space-y-4">
         <PageTitle title="Controllers">
-          Whether Flux’s own processes hang, leak or starve.
+          Whether Flux’s controllers are stuck, leaking memory or short of resources.
         </PageTitle>
         {blindSpots.length > 0 && <BlindSpots spots={blindSpots} showCluster={showCluster} />}
         {selected ? (
           <ControllerCards {...page} />
         ) : (
           <div className="card">
-            <Empty icon={Cpu} title="No controller is in sight">
-              They appear here once Tagtrail can read their Deployments.
+            <Empty icon={Cpu} title="No controllers found">
+              Flux’s controllers appear here once Tagtrail can read their Deployments.
             </Empty>
           </div>
         )}

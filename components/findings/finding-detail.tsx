@@ -39,7 +39,11 @@ export function FindingDetail({
       <div className="min-w-0 space-y-2">
         <h4 className="text-xs font-semibold">What to do</h4>
         <p className="wrap-anywhere text-soft">
-          {isOver ? 'Nothing: this is no longer seen.' : <Prose runs={fix.text} />}{' '}
+          {isOver ? (
+            'No action is needed. Tagtrail no longer detects this problem.'
+          ) : (
+            <Prose runs={fix.text} />
+          )}{' '}
         </p>{' '}
         {yaml && (
           <>
@@ -66,7 +70,7 @@ export function FindingDetail({
               className="inline-flex items-center gap-1.5 py-1 text-xs link"
             >
               <Siren aria-hidden className="size-3.5" />
-              Its incident
+              Open the incident
             </Link>
           )}
           {isCurrent && !finding.accepted && (severity !== 'info' || muted) && (

@@ -39,8 +39,8 @@ export function MuteDialog({
         }}
       >
         <p className="text-soft">
-          The finding stays in the report, but opens no incident and alerts nobody until the time is
-          up. Everyone who can see the finding will see your name and reason.
+          While this finding is muted, it stays visible but does not open an incident or send
+          alerts. Everyone who can see the finding will see your name and reason.
         </p>
         <SegmentedControl
           label="For how long"
@@ -56,13 +56,13 @@ export function MuteDialog({
         />
         {object.namespace && (
           <details className="space-y-2 text-sm">
-            <summary className="font-medium link">Accept it for good instead</summary>
+            <summary className="font-medium link">Accept this finding permanently instead</summary>
             <p className="wrap-anywhere text-soft">
               In Git, add <code>{cause ? `${code}/${cause}` : code}</code> to the annotation{' '}
               <code>{ACCEPT_ANNOTATION}</code> of {object.kind} {name}. If the annotation already
               has entries, keep them and add this one after a comma. Give your reason in the
               annotation <code>{ACCEPT_REASON_ANNOTATION}</code>. The dashboard, alerts,{' '}
-              <code>check</code> and <code>lint</code> all honour it.
+              <code>check</code> and <code>lint</code> will all treat the finding as accepted.
             </p>
           </details>
         )}

@@ -55,8 +55,8 @@ function FreezeDetails({ status }: { status: FreezeStatus }): ReactNode {
         )}
         {unreadableClusters.length > 0 && (
           <li>
-            Tagtrail cannot read {listOf(unreadableClusters)} now, so it cannot tell what is
-            suspended there.
+            Tagtrail cannot read {listOf(unreadableClusters)} at the moment, so it cannot tell which
+            automations are suspended there.
           </li>
         )}
       </ul>

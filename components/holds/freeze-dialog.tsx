@@ -28,10 +28,10 @@ function PlannedSuspension({
   command,
 }: FreezeStep): ReactNode {
   const warnings = refusal
-    ? [`${refusal} It will not be frozen.`]
+    ? [`${refusal} This automation will not be frozen.`]
     : [
         alsoServes.length > 0 &&
-          `It also writes to ${listOf(alsoServes)}, which will get no new tags either.`,
+          `This automation also updates ${listOf(alsoServes)}, so new tags will stop there too.`,
         undoWarning,
       ].filter(Boolean);
   return (
@@ -42,7 +42,7 @@ function PlannedSuspension({
       </p>
       {isSuspended && (
         <p className="text-xs text-faint">
-          Someone has suspended it already. A thaw does not end that suspension.
+          This automation is already suspended. Ending the freeze will not end that suspension.
         </p>
       )}
       {warnings.map((warning, index) => (
@@ -64,8 +64,8 @@ function Plan({ steps, appsWithoutAutomation, unreadableClusters }: FreezePlan):
       <p className="text-soft">
         This suspends{' '}
         <strong className="font-semibold text-ink">{count(suspended.length, 'automation')}</strong>,
-        so that Flux commits no new tag. While Tagtrail is running, it also suspends any automation
-        that is added or resumed later. Commits that people make still deploy.
+        so that Flux commits no new tags. While Tagtrail is running, it also suspends any automation
+        that is added or resumed later. Commits that people make are still deployed.
       </p>
       <ul
         aria-label="Automations"
@@ -84,13 +84,13 @@ function Plan({ steps, appsWithoutAutomation, unreadableClusters }: FreezePlan):
       </ul>
       {unreadableClusters.length > 0 && (
         <Caution>
-          Tagtrail cannot read {listOf(unreadableClusters)} now. Nothing there is suspended until it
-          can.
+          Tagtrail cannot read {listOf(unreadableClusters)} at the moment. Automations there will be
+          suspended only when Tagtrail can read them again.
         </Caution>
       )}{' '}
       {appsWithoutAutomation > 0 && (
         <Caution>
-          Tagtrail can see no automation for {count(appsWithoutAutomation, 'app')} in this
+          Tagtrail found no automation for {count(appsWithoutAutomation, 'app')} in this
           environment, so the freeze does not hold {appsWithoutAutomation === 1 ? 'it' : 'them'}.
         </Caution>
       )}
@@ -136,7 +136,7 @@ export function FreezeDialog({
             setReason(text);
             setDraft(text);
           }}
-          placeholder="Shown to everyone whose tag has to wait"
+          placeholder="Tell others why new tags have to wait"
         />
         <UntilField isRequired value={until} onChange={setUntil} />
         {plan ? (
@@ -164,7 +164,7 @@ export function ThawDialog({ environment, onClose }: Props): ReactNode {
       >
         <p className="text-soft">
           This ends the freeze, and the tags that have been waiting are deployed. An automation that
-          someone has suspended, or that another freeze holds, stays suspended.
+          someone has suspended, or that is part of another freeze, stays suspended.
         </p>
         {failure}
         <DialogButtons confirm="Thaw" isBusy={isBusy} onCancel={onClose} />

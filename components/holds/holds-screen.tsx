@@ -27,10 +27,10 @@ import { FreezeControls } from './freeze-controls';
 
 const KINDS: Record<HoldRow['kind'], { icon: LucideIcon; words: string }> = {
   suspension: { icon: CirclePause, words: 'is suspended' },
-  freeze: { icon: Snowflake, words: 'is held by the freeze of' },
+  freeze: { icon: Snowflake, words: 'is suspended by the freeze of' },
   exception: { icon: CirclePlay, words: 'runs as an exception to the freeze of' },
   pin: { icon: Pin, words: 'is pinned to' },
-  unmerged: { icon: GitPullRequest, words: 'waits for a merge of' },
+  unmerged: { icon: GitPullRequest, words: 'is waiting for someone to merge' },
 };
 
 function Hold({ hold, showCluster }: { hold: HoldRow; showCluster: boolean }): ReactNode {
@@ -70,17 +70,17 @@ function Hold({ hold, showCluster }: { hold: HoldRow; showCluster: boolean }): R
                 For <Age at={since} isBare />
               </>
             ) : (
-              'Start not known'
+              'Start time unknown'
             )}
-            {by && `, by ${by}`}. {until ? <EndTime until={until} /> : 'No end is set.'}
+            {by && `, by ${by}`}. {until ? <EndTime until={until} /> : 'No end time is set.'}
           </p>
         </div>
       </div>
-      <ul aria-label="Tags that wait" className="wrap-anywhere text-soft max-md:pl-6.5">
+      <ul aria-label="Waiting tags" className="wrap-anywhere text-soft max-md:pl-6.5">
         {waiting.map(({ app, tag, href: path }) => (
           <li key={path}>
             <Link href={path} prefetch={false} className="hover:text-accent">
-              {app} waits for <code className="text-xs font-semibold">{tag}</code>
+              {app} is waiting for <code className="text-xs font-semibold">{tag}</code>
             </Link>
           </li>
         ))}
@@ -88,7 +88,7 @@ function Hold({ hold, showCluster }: { hold: HoldRow; showCluster: boolean }): R
           <li className="text-faint">And {numeral(waitingTotal - waiting.length)} more.</li>
         )}
         {waitingTotal === 0 && kind !== 'exception' && (
-          <li className="text-faint">No newer tag is known to wait.</li>
+          <li className="text-faint">Tagtrail knows of no newer tag that is waiting.</li>
         )}
       </ul>
       <div className="flex empty:hidden max-md:pl-6.5 md:justify-end">
@@ -113,7 +113,8 @@ export function HoldsScreen({ initial }: { initial: HoldsPage }): ReactNode {
   return (
     <>
       <PageTitle title="Holds">
-        All that people are holding back: suspensions, freezes, pins and unmerged branches.
+        A hold keeps new tags from being deployed on purpose. It can be a suspension, a freeze, a
+        pin or an unmerged branch.
       </PageTitle>
       <div className="space-y-3">
         <FreezeControls environments={environments} />
@@ -126,7 +127,7 @@ export function HoldsScreen({ initial }: { initial: HoldsPage }): ReactNode {
             </ul>
           ) : (
             <Empty icon={CircleCheck} title="Nothing is held back">
-              Nothing in sight is suspended, pinned or waiting for a merge.
+              Tagtrail found nothing that is suspended, pinned or waiting for a merge.
             </Empty>
           )}
           <Pager list={holds} />

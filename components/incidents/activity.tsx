@@ -75,7 +75,7 @@ export function ActivityFeed({ id, activity, refusal, noteReaders }: IncidentPag
             value={note}
             maxLength={MAX_NOTE_LENGTH}
             disabled={refusal !== null}
-            placeholder={refusal ?? 'What you found, or tried'}
+            placeholder={refusal ?? 'Describe what you found or tried'}
             onChange={(event) => setNote(event.target.value)}
             className={`${INPUT_STYLE} field-sizing-content min-h-8 min-w-0 resize-none py-1.25`}
           />
@@ -95,7 +95,7 @@ export function ActivityFeed({ id, activity, refusal, noteReaders }: IncidentPag
         )}
         {noteReaders.length > 1 && (
           <Checkbox isOn={isRestricted} onChange={setRestricted}>
-            Hide it from tenants who see only a part of this incident
+            Hide this note from people who can see only part of this incident
           </Checkbox>
         )}
         {failure}

@@ -50,7 +50,7 @@ function IncidentActions({ id, offers, refusal }: IncidentPage): ReactNode {
             onClick={() => submit(() => closeAction(id))}
           >
             <Check aria-hidden />
-            Close it anyway
+            Close anyway
           </GuardedButton>
         )}
         <ShareButton subject="incident" id={id} />
@@ -92,7 +92,7 @@ export function IncidentScreen({ initial }: { initial: IncidentPage }): ReactNod
               ],
               ['Acknowledged by', describeAcknowledgement(incident)],
               [
-                incident.outcome ? 'Apps that were held up' : 'Apps held up',
+                incident.outcome ? 'Apps that were affected' : 'Affected apps',
                 apps.total > 0 ? (
                   <Link
                     key="apps"

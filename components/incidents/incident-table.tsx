@@ -59,7 +59,7 @@ export function IncidentTable({
               </p>
               {!row.resolvedAt && (
                 <p className="line-clamp-1 text-xs wrap-anywhere text-faint empty:hidden">
-                  {row.acknowledged && `${row.acknowledged.by} is on it`}
+                  {row.acknowledged && `Acknowledged by ${row.acknowledged.by}`}
                   {row.partlyAcknowledgedBy.length > 0 && 'Partly acknowledged'}
                 </p>
               )}

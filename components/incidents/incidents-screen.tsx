@@ -15,7 +15,8 @@ export function IncidentsScreen({ initial }: { initial: IncidentsPage }): ReactN
   return (
     <>
       <PageTitle title="Incidents">
-        Faults at run time, one for each root cause. They open and resolve by themselves.
+        Tagtrail opens one incident for each root cause of a failure, and resolves it when the
+        failure is over.
       </PageTitle>
       <Section title="Open" total={open.total || undefined}>
         <div className="overflow-hidden card">
@@ -26,7 +27,8 @@ export function IncidentsScreen({ initial }: { initial: IncidentsPage }): ReactN
             </>
           ) : (
             <Empty icon={CircleCheck} title="No incident is open">
-              One opens when Tagtrail sees a stall, a failure or a sick controller.
+              An incident opens when an automation stalls, an update fails or a Flux controller is
+              unhealthy.
             </Empty>
           )}
         </div>

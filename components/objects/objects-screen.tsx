@@ -26,7 +26,7 @@ export function ObjectsScreen({ initial }: { initial: ObjectsPage }): ReactNode 
   return (
     <>
       <PageTitle title="Objects">
-        Everything that an image update passes through on its way to the cluster.
+        The Flux objects that take a new image tag from the registry to the cluster.
       </PageTitle>
       <div className="space-y-3">
         <div className="flex justify-between gap-2 max-sm:flex-col">
@@ -50,10 +50,10 @@ export function ObjectsScreen({ initial }: { initial: ObjectsPage }): ReactNode 
               caption={showCluster ? ({ cluster }) => `On ${cluster}` : undefined}
             />
           ) : (
-            <Empty icon={Search} title={q ? 'Nothing matches' : 'None in sight'}>
+            <Empty icon={Search} title={q ? 'Nothing matches' : 'No objects found'}>
               {q
                 ? 'Try another name or kind.'
-                : 'Objects of this kind appear here once Tagtrail can read one.'}
+                : 'Objects of this kind appear here once Tagtrail can read them.'}
             </Empty>
           )}
         </div>

@@ -28,24 +28,24 @@ function NoAutomations({
   if (totals.automations > 0)
     return (
       <Empty icon={Search} title="No automation matches">
-        Try another name or health.
+        Try another name or health filter.
       </Empty>
     );
   if (isReading)
     return (
       <Empty icon={Hourglass} title="Reading the cluster">
-        Automations appear here in a moment.
+        Automations will appear here in a moment.
       </Empty>
     );
   if (blindSpots.length > 0)
     return (
-      <Empty icon={EyeOff} title="No automation is in sight">
-        They appear here as soon as Tagtrail can read them.
+      <Empty icon={EyeOff} title="No automations found">
+        Tagtrail may be unable to read them. See the blind spots below.
       </Empty>
     );
   return (
     <Empty icon={Repeat} title="No automations">
-      An ImageUpdateAutomation appears here as soon as it is applied.
+      Each Flux ImageUpdateAutomation appears here as soon as it is created in the cluster.
     </Empty>
   );
 }

@@ -11,7 +11,7 @@ const CELLS: Record<StripCell, { label: string; style: string }> = {
   failure: { label: 'Failed', style: 'h-4 bg-warning-fill' },
   stall: { label: 'Stalled', style: 'h-5 bg-critical-fill' },
   suspended: { label: 'Suspended', style: 'h-2 bg-line-strong' },
-  gap: { label: 'Not watched', style: 'hatched h-5' },
+  gap: { label: 'Not monitored', style: 'hatched h-5' },
   idle: { label: 'No run', style: 'h-0.5 bg-line-strong' },
   none: { label: 'No history', style: 'h-0.5 bg-line' },
 };

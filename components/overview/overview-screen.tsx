@@ -33,7 +33,7 @@ function VerdictHeading({ verdict, totals }: Overview): ReactNode {
         <p className="text-faint">
           {inventory}
           {totals.clusters.length === 0
-            ? 'Seeing one takes the right to list its automations or policies.'
+            ? 'To see a cluster, you need permission to list its image automations or image policies.'
             : `${inventory ? 'c' : 'C'}luster${totals.clusters.length > 1 ? 's' : ''} ${listOf(totals.clusters)}`}
         </p>
       </div>
@@ -43,7 +43,7 @@ function VerdictHeading({ verdict, totals }: Overview): ReactNode {
 
 function Tips({ advised, polling }: Overview['tips']): ReactNode {
   const links = [
-    { href: '/advice', amount: advised, text: `${count(advised, 'setting')} could be better` },
+    { href: '/advice', amount: advised, text: `${count(advised, 'setting')} could be improved` },
     {
       href: '/receivers',
       amount: polling,
@@ -99,7 +99,7 @@ export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
         </Section>
       )}
       {notes.total > 0 && (
-        <Section title="Worth knowing" total={notes.total}>
+        <Section title="For your information" total={notes.total}>
           <ProblemList
             problems={notes.items}
             total={notes.total}

@@ -48,7 +48,7 @@ export function CoverageTable({
                   <HealthLabel {...health} />
                   <span className="block text-xs text-faint">
                     {receiver && !isCovered
-                      ? `${receiver} does not work for it`
+                      ? `Receiver ${receiver} cannot trigger this source`
                       : lastDeliveryAt && <Age at={lastDeliveryAt} />}
                   </span>
                 </td>

@@ -23,20 +23,21 @@ export function Listener({ receiver }: { receiver: ReceiverCard }): ReactNode {
       <div role="status" className="min-w-0 space-y-2 wrap-anywhere">
         {arrivals.map(({ target, at, isHandled }) => (
           <p key={target}>
-            <HealthLabel level="healthy" label="A delivery arrived" />{' '}
+            <HealthLabel level="healthy" label="A webhook arrived" />{' '}
             <span className="text-faint">
               <Age at={at} />
             </span>
             <span className="block pl-5 text-soft">
-              It triggered {target}, which {isHandled ? 'has run' : 'has yet to run'}.
+              The webhook triggered {target}, which {isHandled ? 'has run' : 'has not run yet'}.
             </span>
           </p>
         ))}
         {answers.map(({ status, added }) => (
           <p key={status}>
-            <HealthLabel level="warning" label={`${count(added, 'request')} answered ${status}`} />
+            <HealthLabel level="warning" label={`${count(added, 'request')} got HTTP ${status}`} />
             <span className="block pl-5 text-soft">
-              Nothing here was triggered by that. It may have been for another Receiver.
+              None of this Receiver’s targets was triggered. Flux counts requests for all Receivers
+              together, so another Receiver may have been called.
             </span>
           </p>
         ))}
@@ -46,16 +47,17 @@ export function Listener({ receiver }: { receiver: ReceiverCard }): ReactNode {
             className="mt-0.5 size-3.5 shrink-0 text-faint motion-safe:animate-spin"
           />
           <span>
-            Listening. Push something, or send a test from the sender.{' '}
+            Waiting for a webhook. Push an image or a commit, or send a test webhook from your
+            registry or Git host.{' '}
             {receiver.answers
-              ? 'Rejected requests show with the next metrics, within a minute or two.'
-              : 'Without metrics, rejected requests do not show.'}
+              ? 'Rejected requests take a minute or two to appear, because they are read from metrics.'
+              : 'Rejected requests will not appear, because Tagtrail has no metrics for them.'}
           </span>
         </p>
       </div>
       <div className="min-w-0 space-y-2">
         <p className="text-soft">
-          The webhook path is a credential, so Tagtrail never shows it. This prints it:
+          The webhook path is a credential, so Tagtrail never shows it. To print the path, run:
         </p>
         <Command>{receiver.pathCommand}</Command>
       </div>

@@ -67,7 +67,7 @@ export function ReceiverItem({
         </button>
       </div>
       <ol
-        aria-label="The way of a webhook"
+        aria-label="Steps that a webhook passes through"
         className="grid grid-cols-2 gap-y-3 p-4 pt-3 sm:grid-cols-3 md:grid-cols-6"
       >
         {steps.map((step) => (

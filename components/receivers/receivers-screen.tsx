@@ -22,15 +22,16 @@ export function ReceiversScreen({ initial }: { initial: ReceiversPage }): ReactN
   const { all, firing, configured } = coverage;
   const tally = (
     <p className="text-sm text-faint">
-      {numeral(firing)} seen firing, {numeral(configured)} configured,{' '}
-      {numeral(all - firing - configured)} only polling
+      {numeral(firing)} receiving webhooks, {numeral(configured)} configured but none seen,{' '}
+      {numeral(all - firing - configured)} polling only
     </p>
   );
   return (
     <>
       <div className="flex justify-between gap-4 max-sm:flex-col sm:items-end">
         <PageTitle title="Receivers">
-          A broken Receiver still says Ready, so each is checked along the way a webhook takes.
+          A Receiver accepts webhooks for Flux. It can report Ready even when it is broken, so
+          Tagtrail checks each step that a webhook passes through.
         </PageTitle>
         <FilterBox
           label="Filter by name or host"
@@ -52,9 +53,9 @@ export function ReceiversScreen({ initial }: { initial: ReceiversPage }): ReactN
           )}
           {receivers.total === 0 && (
             <div className="card">
-              <Empty icon={Webhook} title="No Receiver is in sight">
-                With one, a push is noticed at once, without polling for it. Add one for a source
-                below.
+              <Empty icon={Webhook} title="No Receivers found">
+                With a Receiver, Flux notices a push immediately instead of at its next poll. You
+                can add a Receiver for any source below.
               </Empty>
             </div>
           )}
@@ -66,10 +67,10 @@ export function ReceiversScreen({ initial }: { initial: ReceiversPage }): ReactN
             {coverage.total > 0 ? (
               <CoverageTable coverage={coverage} showCluster={showCluster} />
             ) : (
-              <Empty icon={Search} title={q ? 'Nothing matches' : 'No source is in sight'}>
+              <Empty icon={Search} title={q ? 'Nothing matches' : 'No sources found'}>
                 {q
                   ? 'Try another name or host.'
-                  : 'Image repositories appear here, with the Git repositories that deliver their updates.'}
+                  : 'Image repositories appear here, along with the Git repositories that their new tags are committed to.'}
               </Empty>
             )}
           </div>

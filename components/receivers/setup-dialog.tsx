@@ -29,7 +29,7 @@ function Steps({
   return (
     <ol className="list-decimal space-y-3 pl-5 text-sm text-soft marker:text-faint [&_li]:space-y-1.5">
       <li>
-        <p>Make its token.</p>
+        <p>Create a Secret with a token for the Receiver.</p>
         <Command>{makeToken}</Command>
       </li>
       <li>
@@ -38,8 +38,8 @@ function Steps({
       </li>
       <li>
         <p>
-          Once it is applied, print its path{needsToken && ' and its token'}. The URL is the address
-          of your webhook route, followed by that path.
+          After Flux has applied the Receiver, print its path{needsToken && ' and its token'}. The
+          webhook URL is the address at which you expose Flux’s webhooks, followed by that path.
         </p>
         <Command>{printPath}</Command>
         {needsToken && <Command>{printToken}</Command>}

@@ -46,10 +46,10 @@ export function HeadlineFigures({ report }: { report: FleetReport }): ReactNode 
                 <Icon role="img" aria-label={Icon === ArrowUp ? 'Up' : 'Down'} className="size-3" />
               )}
               {before === null
-                ? 'None before'
+                ? 'No previous data'
                 : isChanged
                   ? `from ${format(before)}`
-                  : `${format(before)} before`}
+                  : `Previously ${format(before)}`}
             </dd>
           </div>
         );

@@ -43,7 +43,7 @@ function MonitoringGaps({ unwatched, from }: FleetReport): ReactNode {
     <BlindSpots
       spots={[
         {
-          message: `${isOnlyBefore ? 'The period before is' : 'These figures are'} incomplete. Tagtrail did not watch ${listOf(gaps, GAPS_SHOWN)} (UTC).`,
+          message: `${isOnlyBefore ? 'The figures for the previous period are' : 'These figures are'} incomplete. Tagtrail was not monitoring ${listOf(gaps, GAPS_SHOWN)} (UTC).`,
         },
       ]}
     />
@@ -55,17 +55,17 @@ export function ReportScreen({ initial }: { initial: ReportPage }): ReactNode {
   const { report } = page;
   const pathTo = useFilteredPath();
   const charts = [
-    { shows: 'releases', title: 'Releases', key: 'Each day, in UTC' },
+    { shows: 'releases', title: 'Releases', key: 'Per day (UTC)' },
     {
       shows: 'lead-time',
       title: 'Lead time',
-      key: 'From scan to running: the median, and p95 in grey',
+      key: 'Median time from scan to running, with p95 in grey',
     },
   ] as const;
   return (
     <>
       <PageTitle title="Report">
-        Releases, lead times and incidents, against the period before.
+        Releases, lead times and incidents, compared with the previous period.
       </PageTitle>
       <div className="space-y-3">
         <div className="flex flex-wrap items-start justify-between gap-2">
@@ -110,7 +110,7 @@ export function ReportScreen({ initial }: { initial: ReportPage }): ReactNode {
           </div>
         ) : (
           <div className="card">
-            <Empty icon={ChartColumn} title="No release in this period">
+            <Empty icon={ChartColumn} title="No releases in this period">
               A release is counted when Tagtrail sees a new tag start to run.
             </Empty>
           </div>

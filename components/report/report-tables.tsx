@@ -133,7 +133,7 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
       <div className="space-y-8">
         <Table
           title="Lead time by stage"
-          columns={['Until it is', 'Median', 'p95']}
+          columns={['Stage', 'Median', 'p95']}
           rows={
             timed > 0
               ? stages.map((each) => [capitalise(each.stage), ...formatTimingCells(each)])

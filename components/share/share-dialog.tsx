@@ -43,7 +43,8 @@ function CreatedLink({ path, onClose }: { path: string; onClose(): void }): Reac
   return (
     <div className="space-y-4 p-5 pt-2">
       <p className="text-soft">
-        Copy the link now: Tagtrail keeps only its hash. You can revoke it on the Incidents page.
+        Copy the link now, because Tagtrail cannot show it again. You can revoke the link on the
+        Incidents page.
       </p>
       <div className="flex items-start gap-1 rounded-lg border bg-sunken pl-3">
         <a
@@ -57,7 +58,8 @@ function CreatedLink({ path, onClose }: { path: string; onClose(): void }): Reac
       </div>
       {isLocal && (
         <p className="text-sm text-faint">
-          This address works only on this machine. For a colleague, send a file.
+          This link works only on this machine. To share with a colleague, download a file below and
+          send that instead.
         </p>
       )}
       <div className="flex items-center justify-between gap-2">
@@ -71,10 +73,10 @@ function CreatedLink({ path, onClose }: { path: string; onClose(): void }): Reac
 }
 
 function describeReaders({ readers, namespaces }: SharePreview, isPublic: boolean): string {
-  if (isPublic) return 'Anyone with the link will see all of it, without signing in.';
+  if (isPublic) return 'Anyone with the link will see the whole snapshot, without signing in.';
   if (namespaces.length === 0)
     return 'Anyone who can see a part of this cluster can open the link.';
-  const whole = `People who can see ${listOf(namespaces, 8)} will see all of it.`;
+  const whole = `People who can see ${listOf(namespaces, 8)} will see the whole snapshot.`;
   const others = 'Nobody else can open the link.';
   if (namespaces.length === 1) return `${whole} ${others}`;
   return `${whole} Tenants of ${listOf(readers, 8)} will see only their own part. ${others}`;
@@ -115,17 +117,17 @@ export function ShareDialog({
         }}
       >
         <p className="text-soft">
-          This freezes what is on screen, with credentials removed. It opens the same after the
-          cluster has moved on.
+          This saves a snapshot of the page, with credentials removed. The snapshot stays the same
+          when the cluster changes.
         </p>
         <div className="min-h-24 space-y-1.5 rounded-lg border bg-sunken p-3 text-sm wrap-anywhere text-soft">
           <p>
             {preview
-              ? `It holds ${listOf(preview.contents, Infinity) || 'only its title'}, from ${listOf(preview.namespaces, 8)}.`
-              : (error?.message ?? 'Gathering…')}
+              ? `The snapshot contains ${listOf(preview.contents, Infinity) || 'only a title'}, from ${listOf(preview.namespaces, 8)}.`
+              : (error?.message ?? 'Preparing the snapshot…')}
           </p>
           <a href={file} target="_blank" className={LINK_STYLE}>
-            See exactly what is in it
+            Preview the snapshot
             <ExternalLink aria-hidden />
           </a>
         </div>
@@ -156,7 +158,8 @@ export function ShareDialog({
         </div>
         {preview?.refusal && (
           <p className="text-sm text-soft">
-            {preview.refusal} It makes no links, but you can send a file.
+            {preview.refusal} You cannot create a link, but you can download a file and send that
+            instead.
           </p>
         )}
         {failure}

@@ -52,7 +52,7 @@ function Row({
             }}
           >
             <p className="wrap-anywhere text-soft">
-              The link to “{title}” stops working, and its snapshot is deleted for good.
+              The link to “{title}” will stop working, and its snapshot will be permanently deleted.
             </p>
             {failure}
             <DialogButtons confirm="Revoke" isBusy={isBusy} onCancel={close} />

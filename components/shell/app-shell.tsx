@@ -37,7 +37,7 @@ function NoticeBar({ text, asOf }: Notice): ReactNode {
           {text}{' '}
           {asOf && (
             <strong className="font-medium">
-              What you see is stale, from <Age at={asOf} />.
+              The data on this page was last updated <Age at={asOf} />.
             </strong>
           )}
         </span>

@@ -29,8 +29,14 @@ export function Header({ shell, choices }: { shell: Shell; choices: FilterChoice
           <Image src="/icon.svg" alt="" width={22} height={22} />
           Tagtrail
         </Link>
-        {shell.isDemo && <Badge title="A simulated cluster. Nothing here is real.">Demo</Badge>}
-        {shell.readOnly && <Badge title="It refuses every change to the cluster.">Read-only</Badge>}
+        {shell.isDemo && (
+          <Badge title="This is a simulated cluster. Nothing here is real.">Demo</Badge>
+        )}
+        {shell.readOnly && (
+          <Badge title="Tagtrail is in read-only mode, and makes no changes to the cluster.">
+            Read-only
+          </Badge>
+        )}
         <MainNavigation {...shell} />
         <span className="flex-1" />
         {page && !page.ignoresFilter && <FilterPicker initial={choices} />}

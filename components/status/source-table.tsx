@@ -28,7 +28,7 @@ export function SourceTable({ sources }: { sources: SourceRow[] }): ReactNode {
             Objects
           </th>
           <th scope="col" className="w-32 text-right max-sm:hidden">
-            Judged as of
+            Data as of
           </th>
         </tr>
       </thead>

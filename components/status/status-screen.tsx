@@ -42,7 +42,7 @@ function ClusterSection({
             ['State', <HealthLabel key="state" {...health} />],
             ['API server', server ?? 'Not shown'],
             ['Reading as', userName ?? 'Not shown'],
-            ['Its clock', clockSkew ?? 'Agrees with this machine'],
+            ['Cluster clock', clockSkew ?? 'Matches Tagtrail’s clock'],
             ['Metrics', metrics?.source ?? 'Turned off'],
             [
               'Last polled',
@@ -80,7 +80,7 @@ function ChatSection({
             ['Host', host],
             ['Last delivered', <OptionalAge key="sent" at={sentAt} otherwise="Not this week" />],
             ['Waiting', waiting],
-            ['Given up this week', dropped],
+            ['Undelivered this week', dropped],
           ]}
         />
         {error && <p className="border-t px-4 py-3 text-sm wrap-anywhere text-soft">{error}.</p>}
@@ -118,10 +118,10 @@ export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
           <Facts
             facts={[
               ['History', saving],
-              ['Kept in', history.file ?? 'Memory, until it stops'],
+              ['Kept in', history.file ?? 'Memory (lost when Tagtrail stops)'],
               ['Kept for', history.retention],
               ['Size', MEGABYTES.format(history.bytes / 1e6)],
-              ['Actions', server.readOnly ? 'Refused' : 'Allowed'],
+              ['Actions', server.readOnly ? 'Disabled (read-only)' : 'Allowed'],
               ['Sign-in', history.file === null ? 'None, for the demo' : SIGN_IN[server.auth]],
               ['Auto-restart', server.autoRestart ? 'On' : 'Off'],
               ['Version', server.version],

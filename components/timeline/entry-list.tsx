@@ -50,8 +50,8 @@ export function EntryList({ items }: { items: TimelineItem[] }): ReactNode {
   const [shown, setShown] = useState(BATCH);
   if (items.length === 0)
     return (
-      <Empty icon={Clock} title="Nothing in this range">
-        History begins when Tagtrail first sees an automation. Try a longer range.
+      <Empty icon={Clock} title="No history in this time range">
+        History begins when Tagtrail first sees an automation. Try a longer time range.
       </Empty>
     );
   return (

@@ -52,7 +52,9 @@ export function TimelineSection({
           <p className="px-4 text-xs text-faint">
             <CursorTime>
               {CHART_HINT}
-              {hasLanes && hasGaps && ' Hatching marks when Tagtrail was not watching.'}
+              {hasLanes &&
+                hasGaps &&
+                ' Striped areas are times when Tagtrail was not monitoring the cluster.'}
               {total > items.length &&
                 ` Showing the newest ${numeral(items.length)} of ${numeral(total)} entries; zoom in for the rest.`}
             </CursorTime>

@@ -25,7 +25,8 @@ export function CopyButton({ text, label }: { text: string; label: string }): Re
     try {
       await navigator.clipboard.writeText(text);
     } catch {
-      if (!copyBySelecting(text, button)) return void prompt('Copy this by hand:', text);
+      if (!copyBySelecting(text, button))
+        return void prompt('Your browser blocked copying. Copy this text manually:', text);
     }
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 export function NotLoaded(): ReactNode {
   return (
     <p role="alert" className="p-4 text-center text-sm text-faint">
-      This part could not be loaded.{' '}
+      This part of the page could not be loaded.{' '}
       <button type="button" className="font-medium link" onClick={() => location.reload()}>
         Reload the page
       </button>

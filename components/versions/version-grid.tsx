@@ -52,7 +52,7 @@ function DeployedTags({ cell }: { cell: CellView }): ReactNode {
     running.length > 0 ? (
       <code className="text-xs font-medium">{running.join(', ')}</code>
     ) : (
-      <span className="text-faint">Not seen running</span>
+      <span className="text-faint">No running tag found</span>
     );
   return (
     <div className="min-w-0 flex-1 wrap-anywhere">

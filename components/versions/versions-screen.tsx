@@ -36,7 +36,8 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
   return (
     <>
       <PageTitle title="Versions">
-        The tag that runs in each environment, and what waits to get there.
+        The tag that each service runs in each environment, and any newer tag that is waiting to be
+        deployed.
       </PageTitle>
       <div className="space-y-3">
         <FreezeControls environments={environments} />
@@ -60,8 +61,9 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
           {services.total > 0 ? (
             <VersionGrid {...page} />
           ) : total === 0 ? (
-            <Empty icon={Boxes} title="No service in sight">
-              Each image that a policy follows appears here. Check the owner and environment above.
+            <Empty icon={Boxes} title="No services found">
+              Each image that has a Flux ImagePolicy appears here. If you expected to see some,
+              check the owner and environment filters at the top of the page.
             </Empty>
           ) : q ? (
             <Empty icon={Search} title="Nothing matches">
@@ -69,7 +71,7 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
             </Empty>
           ) : (
             <Empty icon={CircleCheck} title="Nothing is waiting">
-              No environment is behind its policy, or behind the one before it.
+              No tag is waiting to be deployed, or to be promoted from an earlier environment.
             </Empty>
           )}
           <Pager list={services} />
@@ -81,10 +83,10 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
         />
         {bases.length > 0 && (
           <p className="text-xs text-faint">
-            “To promote” is a newer tag that runs in the environment before. Environments are taken
-            from {listOf(bases.map((basis) => ENVIRONMENT_SOURCES[basis]))}.{' '}
+            “To promote” marks a newer tag that already runs in the previous environment.
+            Environments are taken from {listOf(bases.map((basis) => ENVIRONMENT_SOURCES[basis]))}.{' '}
             <Link href="/docs/versions#environments" prefetch={false} className="link underline">
-              How to set them
+              How to define environments
             </Link>
           </p>
         )}

@@ -21,7 +21,9 @@ test.afterAll(() => Promise.all([served?.stop(), cluster?.server.stop()]));
 const objectsOf = (parts: Parts) =>
   distinct(chain(cluster.build, parts)).filter(({ kind }) => kind !== 'Lease');
 
-test('Reconcile rescans, and hurries the new tag down the chain', async ({ page }) => {
+test('Reconcile rescans the image, then reconciles each object that the new tag waits for', async ({
+  page,
+}) => {
   const release = cluster.build.helmRelease('web', { labels: ownedBy('apps') });
   const before = {
     tag: '1.0.0',
@@ -67,7 +69,7 @@ test('Reconcile rescans, and hurries the new tag down the chain', async ({ page 
   await expect(page.getByRole('cell', { name: /^Running after/ })).toBeVisible();
 });
 
-test('"Why this tag?" tries another range, takes more tags, and gives changes that the cluster accepts', async ({
+test('"Why this tag?" previews another range and pasted tags, and suggests changes that the cluster accepts', async ({
   page,
 }) => {
   await cluster.create(...objectsOf({ tags: ['1.2.0-rc.1', '1.1.0', '1.0.0'] }));
@@ -79,9 +81,9 @@ test('"Why this tag?" tries another range, takes more tags, and gives changes th
   await expect(row('1.2.0-rc.1')).toContainText('counts as a prerelease');
 
   await page.getByRole('textbox', { name: 'Range' }).fill('>=1.0.0-0');
-  await expect(row('1.2.0-rc.1')).toContainText('Would win');
+  await expect(row('1.2.0-rc.1')).toContainText('Would be selected');
   await page.getByLabel('More tags').fill(`${IMAGE}:1.10.0`);
-  await expect(row('1.10.0')).toContainText('Would win');
+  await expect(row('1.10.0')).toContainText('Would be selected');
   await page.getByLabel('Filter pattern').fill('(?=1)');
   await expect(
     page.getByText(/no change is offered.*not a valid regular expression/),
@@ -111,7 +113,9 @@ test('"Why this tag?" tries another range, takes more tags, and gives changes th
   await dialog.getByRole('button', { name: 'Close' }).click();
   await page.getByLabel('Tag to trace').fill('1.0.0+build5');
   await page.keyboard.press('Enter');
-  await expect(page.getByText('Registries have _ in place of +.')).toBeVisible();
+  await expect(
+    page.getByText('Registries do not allow + in a tag, so try _ instead.'),
+  ).toBeVisible();
 
   await page.getByLabel('Tag to trace').fill(`${IMAGE}:3.0.0`);
   await page.keyboard.press('Enter');

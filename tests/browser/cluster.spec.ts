@@ -33,7 +33,7 @@ async function open(page: Page, path: string, ...args: string[]) {
 const button = (within: Pick<Page, 'getByRole'>, name: string) =>
   within.getByRole('button', { name, exact: true });
 
-test('Reconcile, Suspend and Resume reach the API server and are followed to their outcome', async ({
+test('Reconcile, Suspend and Resume reach the API server and the page shows their outcomes', async ({
   page,
 }) => {
   const b = cluster.build;
@@ -52,9 +52,9 @@ test('Reconcile, Suspend and Resume reach the API server and are followed to the
     lastPushTime: b.ago('0'),
   });
   await expect(progress).toContainText('Pushed abc1234');
-  await expect(progress).toContainText('This did not look for new tags');
+  await expect(progress).toContainText('Reconciling does not look for new tags');
 
-  await button(progress, 'Scan for them now').click();
+  await button(progress, 'Scan for new tags').click();
   await expect
     .poll(async () => (await cluster.get(b.repository())).metadata.annotations?.[REQUEST])
     .toBeTruthy();
@@ -141,7 +141,7 @@ test('acts on a Git repository from its row', async ({ page }) => {
   expect((await cluster.get(cluster.build.git())).spec!.suspend).toBe(true);
 });
 
-test('--read-only disables the buttons with a reason, and the server refuses a page that still has them', async ({
+test('--read-only disables the buttons with a reason, and the server denies requests from an outdated page', async ({
   page,
 }) => {
   await cluster.create(cluster.build.automation());
@@ -175,7 +175,9 @@ test('--read-only disables the buttons with a reason, and the server refuses a p
   expect(await cluster.get(cluster.build.automation())).toEqual(before);
 });
 
-test('an action that is turned away says why, and one that is lost says so', async ({ page }) => {
+test('a rejected action shows the reason, and a lost request is reported as unknown', async ({
+  page,
+}) => {
   await cluster.create(cluster.build.automation());
   await open(page, WEB);
   const actions = page.getByRole('region', { name: 'Your actions' });
@@ -187,10 +189,10 @@ test('an action that is turned away says why, and one that is lost says so', asy
   await button(page, 'Reconcile').click();
   await expect(actions).toContainText('Unknown');
   await page.unrouteAll();
-  await expect(actions).toContainText('Tagtrail has no record of it');
+  await expect(actions).toContainText('Tagtrail has no record of this action');
 });
 
-test('an action happens once, and finds its result after a lost answer and a reload', async ({
+test('a double click sends an action once, and its result survives a lost response and a reload', async ({
   page,
 }) => {
   await cluster.create(cluster.build.automation());
@@ -215,7 +217,7 @@ test('an action happens once, and finds its result after a lost answer and a rel
   expect(await served.json('/api/v1/audit')).toMatchObject({ total: 2 });
 });
 
-test('a quick reconnect shows nothing, and a new install starts fitted to what was watched', async ({
+test('a quick reconnect shows no warning, and a new install starts with a short time range', async ({
   page,
 }) => {
   await cluster.create(cluster.build.automation());
@@ -240,13 +242,13 @@ test('a quick reconnect shows nothing, and a new install starts fitted to what w
   expect(timeline.to - timeline.from).toBe(15 * MINUTE);
 });
 
-test('says when Tagtrail itself is gone, and carries on when it is back', async ({ page }) => {
+test('warns while the server is down, and recovers when the server is back', async ({ page }) => {
   await cluster.create(cluster.build.automation());
   await open(page, WEB);
   await served.program.stop();
   await expect(page.getByRole('status')).toContainText('The connection to Tagtrail is lost');
   await page.keyboard.press('/');
-  await expect(page.getByText('This part could not be loaded').first()).toBeVisible();
+  await expect(page.getByText('This part of the page could not be loaded').first()).toBeVisible();
   await button(page, 'Close').click();
   await served.launch();
   await expect(page.getByRole('list', { name: 'History' })).toContainText(
@@ -266,6 +268,8 @@ test('listening shows the next webhook arrive', async ({ page }) => {
   await button(card, 'Listen for a delivery').click();
   await expect(card).toContainText('get receiver registry');
   await cluster.patch(b.repository(), { metadata: delivered(b, b.repository(), '0').metadata });
-  await expect(card).toContainText('It triggered ImageRepository apps/web, which has yet to run');
+  await expect(card).toContainText(
+    'The webhook triggered ImageRepository apps/web, which has not run yet',
+  );
   await expect(card).toContainText('Seen firing');
 });

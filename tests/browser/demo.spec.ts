@@ -45,7 +45,9 @@ const LOOKS = [
   ['light', 390, ALL_BUT_COLOURS],
 ] as const;
 
-test('every page says Demo, fits and passes axe: light, dark and on a phone', async ({ page }) => {
+test('every page shows the Demo badge, fits the screen and passes axe in light, dark and phone layouts', async ({
+  page,
+}) => {
   test.slow();
   const { items } = await served.json<{ items: { id: string }[] }>('/api/v1/incidents');
   const { id } = items.at(-2)!;
@@ -55,7 +57,9 @@ test('every page says Demo, fits and passes axe: light, dark and on a phone', as
     await expect(page.getByText('Demo', { exact: true })).toBeVisible();
     if (path.startsWith(PAYMENTS)) await expect(page.locator('[data-entry=stall]')).toBeVisible();
     if (path.endsWith('log'))
-      await expect(page.getByText('The last thing it did before going silent')).toBeVisible();
+      await expect(
+        page.getByText('The last log line before this automation stalled'),
+      ).toBeVisible();
     if (path === '/controllers') await expect(page.locator('.recharts-area')).toHaveCount(7);
     await page.evaluate(axe.source);
     for (const [colorScheme, width, checks] of LOOKS) {
@@ -94,7 +98,7 @@ test('a finding links to its section of the manual', async ({ page }) => {
   await expect(page.getByRole('heading', { name: 'automation-stalled' })).toBeInViewport();
 });
 
-test('filters live in the URL', async ({ page }) => {
+test('filters are kept in the URL', async ({ page }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url)]);
   await page.getByLabel('Filter by name or app').fill('paym');
   await expect(page).toHaveURL(/q=paym/);
@@ -127,13 +131,13 @@ test('the timeline zooms by dragging, and Back undoes it', async ({ page }) => {
   await expect(stalls).toHaveCount(3);
 });
 
-test('the timeline pans by keyboard and pointer, and goes back to following now', async ({
+test('the timeline pans by keyboard and pointer, and can return to the current time', async ({
   page,
 }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url + PAYMENTS)]);
   await page.getByRole('button', { name: 'Zoom in' }).click();
   await expect(page).toHaveURL(/range=720m/);
-  await expect(page.getByText(/UTC · following now/)).toBeVisible();
+  await expect(page.getByText(/UTC · live/)).toBeVisible();
   const chart = page.getByRole('img', { name: /^Timeline of runs/ });
   const end = () => Date.parse(new URL(page.url()).searchParams.get('to') ?? '');
   await chart.press('ArrowLeft');
@@ -148,7 +152,7 @@ test('the timeline pans by keyboard and pointer, and goes back to following now'
   await expect(page).toHaveURL(/\?range=720m$/);
 });
 
-test('Enter in search opens the result of what was typed, however slow the answer', async ({
+test('Enter in search opens the first result for the typed text, even if the results arrive late', async ({
   page,
 }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url)]);
@@ -178,7 +182,7 @@ test('a rollback is one step from the finding, and copies without a clipboard AP
   await expect(dialog.getByRole('button', { name: 'Copied' })).toBeVisible();
 });
 
-test('an owner narrows every list, and is remembered', async ({ page }) => {
+test('the owner filter applies to every list, and is remembered', async ({ page }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url)]);
   await page.getByLabel('Owner').selectOption('payments');
   await expect(page.getByRole('heading', { level: 1 })).toHaveText(
@@ -205,7 +209,9 @@ test('an owner narrows every list, and is remembered', async ({ page }) => {
   ]);
 });
 
-test('Freeze shows what it suspends, its apps read Frozen, and Thaw ends it', async ({ page }) => {
+test('Freeze lists the automations to suspend and marks their apps Frozen, and Thaw ends the freeze', async ({
+  page,
+}) => {
   await Promise.all([
     page.waitForResponse('**/api/ui/stream'),
     page.goto(`${served.url}/versions?environment=staging`),
@@ -240,7 +246,7 @@ test('Freeze shows what it suspends, its apps read Frozen, and Thaw ends it', as
 test('a timeline without entries still has a time axis', async ({ page }) => {
   const times = page.locator('.recharts-xAxis-tick-labels text');
   await page.goto(`${served.url}${PAYMENTS}?from=2020-01-01T00:00:00Z&to=2020-01-02T00:00:00Z`);
-  await expect(page.getByText('Nothing in this range')).toBeVisible();
+  await expect(page.getByText('No history in this time range')).toBeVisible();
   await expect(times.first()).toBeVisible();
 
   await page.goto(`${served.url}/incidents`);
@@ -342,7 +348,7 @@ test('a source without a webhook gets a Receiver for the sender that is picked',
 });
 
 // Last, since it cures the stall that the others look at.
-test('Restart controller asks first, saves the evidence and is followed to the recovery', async ({
+test('Restart controller asks for confirmation, saves evidence and shows progress until recovery', async ({
   page,
 }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url + PAYMENTS)]);

@@ -47,7 +47,9 @@ test('a shared incident outlives its objects and a crash, until it expires or is
 
   const share = async (lifetime: string) => {
     await page.getByRole('button', { name: 'Share' }).click();
-    await expect(dialog).toContainText(/It holds 1 finding, .* from apps and flux-system/);
+    await expect(dialog).toContainText(
+      /The snapshot contains 1 finding, .* from apps and flux-system/,
+    );
     await expect(dialog).toContainText('Tenants of apps will see only their own part');
     await dialog.getByRole('button', { name: lifetime, exact: true }).click();
     await dialog.getByRole('button', { name: 'Share' }).click();

@@ -80,7 +80,7 @@ test('an admin lands where they were going, acts under their own name, and signs
   expect((await page.request.get(`${served.url}/api/v1/findings`)).status()).toBe(401);
 });
 
-test('a tenant sees their namespace alone, whatever group they claim, until their session ends', async ({
+test('a tenant sees only their own namespace, whatever group they claim, until their session ends', async ({
   page,
 }) => {
   await signIn(page, '/', 'tenant');
@@ -101,7 +101,7 @@ test('a tenant sees their namespace alone, whatever group they claim, until thei
   await expect(page.getByRole('alert')).toContainText('Your session has ended');
 });
 
-test('a scope adds to the usual ones, and a failing user info endpoint stops nobody', async ({
+test('--oidc-scope adds to the default scopes, and sign-in works when the user info endpoint fails', async ({
   page,
 }) => {
   provider.failures.userInfo = true;
@@ -111,7 +111,7 @@ test('a scope adds to the usual ones, and a failing user info endpoint stops nob
   expect(provider.scopes.at(-1)).toBe('openid profile email groups');
 });
 
-test('a token works too, and a callback that this browser did not begin does not', async ({
+test('rejects a callback that this browser did not start, and accepts a Kubernetes token', async ({
   page,
 }) => {
   expect((await page.request.get(`${served.url}/auth/callback?code=a&state=b`)).status()).toBe(400);

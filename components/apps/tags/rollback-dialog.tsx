@@ -36,16 +36,16 @@ export function RollbackDialog({
             <p>
               Commit this change to keep the app on {tag}.
               {!isProvider &&
-                ' Reverting the image tag in Git would not last, because the automation writes the selected tag again.'}
+                ' Reverting only the image tag in Git would not work, because Flux would commit the tag that the policy selects again.'}
             </p>
             {isSuspended && (
               <Caution>
-                This app is suspended, so it ignores the change until you resume it.
+                This app is suspended, so the change takes effect only after you resume the app.
               </Caution>
             )}
             <EditList edits={[edit]} />
             <p className="text-sm">
-              To follow new tags again, revert your commit.
+              To deploy new tags automatically again, revert your commit.
               {failedTags.length > 0 &&
                 ` Wait until a fixed release is in the registry, or Flux may select ${listOf(failedTags.toReversed(), 3)} again.`}
             </p>
@@ -54,9 +54,12 @@ export function RollbackDialog({
         {skip && (
           <details className="space-y-2 text-sm">
             <summary className="font-medium link">
-              Skip {listOf(skip.skipped)} instead, and take the next release
+              Skip {listOf(skip.skipped)} instead, and deploy the next release automatically
             </summary>
-            <p>The policy then selects {tag} until a newer tag is pushed. It needs no pin.</p>
+            <p>
+              With this change, the policy selects {tag} until a newer tag is pushed. There is no
+              pin to remove afterwards.
+            </p>
             <EditList edits={[skip.edit]} />
           </details>
         )}

@@ -23,11 +23,11 @@ const ANY_VERSION: TagPolicy = { order: { by: 'semver', range: '>=0.0.0' }, filt
 
 function describeVisibleTags({ tags, tagCount, isProvider }: TagChoice): string {
   if (isProvider)
-    return 'An input provider shows only the tags that it exports. Paste others to see them judged.';
-  if (tagCount === 0) return 'No scan has found a tag.';
+    return 'An input provider lists only the tags that it has selected. To check other tags, paste them into “More tags”.';
+  if (tagCount === 0) return 'Flux has not found any tags for this image.';
   return tagCount > tags.length
-    ? `Flux shows only ${tags.length} of the ${count(tagCount, 'tag')}: the last in text order, which need not be the newest.`
-    : `Flux shows up to ten tags, in text order. The last scan found ${tagCount}.`;
+    ? `Flux lists only ${tags.length} of this image’s ${count(tagCount, 'tag')}. It lists those that sort last alphabetically, which may not be the newest.`
+    : `The last scan of the registry found ${count(tagCount, 'tag')}. Flux lists up to ten.`;
 }
 
 export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
@@ -62,13 +62,15 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
               onPin={setPinning}
             />
           ) : (
-            <Empty icon={Tags} title="Nothing is selected">
+            <Empty icon={Tags} title="No tag is selected">
               {error}
             </Empty>
           )}
           <p role="status" className="border-t px-4 py-2 text-xs text-faint">
             {verdicts.length > 0 && error && (
-              <strong className="font-medium text-warning">The policy fails. {error} </strong>
+              <strong className="font-medium text-warning">
+                The policy cannot select a tag. {error}{' '}
+              </strong>
             )}
             {describeVisibleTags(choice)}
           </p>
@@ -88,7 +90,7 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
           </div>
           {newer && widened && (
             <p className="text-sm text-soft">
-              {newer.tag} is outside the range.{' '}
+              {newer.tag} is outside the policy’s version range.{' '}
               <button type="button" className="font-medium link" onClick={() => setDraft(widened)}>
                 Show the change that selects it
               </button>
@@ -97,7 +99,7 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
           <PolicyForm policy={policy} onChange={setDraft} />
           <label className="block text-xs text-faint">
             More tags
-            {pasted.ignored > 0 && ` (${count(pasted.ignored, 'word is', 'words are')} no tag)`}
+            {pasted.ignored > 0 && ` (${count(pasted.ignored, 'invalid tag')} ignored)`}
             <textarea
               rows={2}
               value={text}
@@ -110,7 +112,9 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
           {proposal?.refusal && <FieldError>{proposal.refusal}</FieldError>}
           {proposal?.edit && <EditList edits={[proposal.edit]} />}
           {proposal?.edit && choice.isSuspended && (
-            <Caution>It is suspended, so it ignores a change until you resume it.</Caution>
+            <Caution>
+              This app is suspended, so the change takes effect only after you resume the app.
+            </Caution>
           )}
         </div>{' '}
       </div>{' '}

@@ -11,12 +11,12 @@ import type { TagVerdict } from '@/lib/analysis/tags/select-tag';
 const BATCH = 12;
 const LABELS: Record<TagVerdict['outcome'], string> = {
   selected: 'Selected',
-  outranked: 'Outranked',
+  outranked: 'Ranked lower',
   'filtered-out': 'Filtered out',
-  'not-a-version': 'No version',
+  'not-a-version': 'Not a version',
   'out-of-range': 'Out of range',
   'prerelease-excluded': 'Prerelease',
-  'not-a-number': 'No number',
+  'not-a-number': 'Not a number',
 };
 
 type Props = {
@@ -69,7 +69,7 @@ export function VerdictTable({ verdicts, selected, failedTags, onPin }: Props): 
                 ) : outcome === 'selected' ? (
                   <HealthLabel
                     level={tag === selected ? 'healthy' : 'info'}
-                    label={tag === selected ? 'Selected' : 'Would win'}
+                    label={tag === selected ? 'Selected' : 'Would be selected'}
                   />
                 ) : (
                   LABELS[outcome]

@@ -11,8 +11,8 @@ const formatStageTime = (time: number): string => (time < SECOND ? '<1s' : forma
 export function LeadTimeChart({ tags, stages }: LeadTimes): ReactNode {
   if (stages.length === 0) {
     return (
-      <Empty icon={Timer} title="No tag has been timed yet">
-        A tag is timed when Tagtrail watches it from its selection on.
+      <Empty icon={Timer} title="No lead times yet">
+        Lead times appear after Tagtrail has seen a new tag being selected and deployed.
       </Empty>
     );
   }
@@ -23,12 +23,13 @@ export function LeadTimeChart({ tags, stages }: LeadTimes): ReactNode {
   return (
     <table className="data-table">
       <caption className="caption-bottom border-t px-4 py-2 text-left text-xs text-faint">
-        Time from the stage before, over {count(tags, 'tag')}. The solid bar is the median.
+        How long each stage took, based on {count(tags, 'tag')}. The solid bar is the median, and
+        the pale bar is the 95th percentile (p95).
       </caption>
       <thead>
         <tr>
           <th scope="col" className="w-28">
-            Until it is
+            Stage
           </th>
           <td className="border-0!" />
           <th scope="col" className="w-20 text-right">
@@ -42,7 +43,7 @@ export function LeadTimeChart({ tags, stages }: LeadTimes): ReactNode {
       <tbody className="whitespace-nowrap tabular-nums">
         {stages.map(({ stage, median, p95 }) => (
           <tr key={stage} className={clsx(stage === 'total' && 'font-medium')}>
-            <td>{stage === 'total' ? 'In all' : capitalise(stage)}</td>
+            <td>{stage === 'total' ? 'Total' : capitalise(stage)}</td>
             <td className="px-0!">
               <div aria-hidden className="relative h-2">
                 <div className="absolute h-full rounded-full bg-accent/25" style={widthOf(p95)} />

@@ -62,7 +62,7 @@ function TagForm({ asked }: { asked: string | null }): ReactNode {
       <div className="sm:max-w-72">
         <FieldError id={errorId}>
           {isRefused &&
-            `A tag has up to 128 letters, digits, dots, dashes and underscores.${typed.includes('+') ? ' Registries have _ in place of +.' : ''}`}
+            `Enter a valid tag: up to 128 letters, digits, dots, dashes and underscores.${typed.includes('+') ? ' Registries do not allow + in a tag, so try _ instead.' : ''}`}
         </FieldError>
       </div>
     </form>
@@ -78,7 +78,7 @@ export function TraceCard({ detail }: { detail: AppDetail }): ReactNode {
           <h2 className="text-lg font-semibold tracking-tight">{describeTagProgress(detail)}</h2>
           {detail.pin && <p className="text-sm text-soft">{detail.pin}</p>}{' '}
           {!stoppedAt && blocker && (
-            <p className="text-sm text-soft">The next tag would not get through. {blocker}</p>
+            <p className="text-sm text-soft">The next new tag will not be deployed. {blocker}</p>
           )}
           <p className="mt-0.5 flex flex-wrap items-baseline gap-x-4 text-sm text-faint">
             <code className="text-xs">{image}</code>

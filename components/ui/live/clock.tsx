@@ -113,7 +113,7 @@ export function EndTime({ until }: { until: string }): ReactNode {
     </>
   ) : (
     <>
-      It was due to end <Age at={until} />.
+      This hold was due to end <Age at={until} />.
     </>
   );
 }

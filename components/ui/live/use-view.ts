@@ -31,7 +31,8 @@ async function fetchView<View>(path: string, signal: AbortSignal): Promise<View>
   const body: unknown = await response.json().catch(() => null);
   if (response.ok && body !== null) return body as View;
   throw new Error(
-    text(fields(fields(body).error).message) || `The server answered ${response.status}.`,
+    text(fields(fields(body).error).message) ||
+      `The server responded with HTTP status ${response.status}.`,
   );
 }
 
