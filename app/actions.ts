@@ -1,6 +1,7 @@
 'use server';
 
-// Each is a public endpoint, so its arguments are unknown until its operation has parsed them.
+// Every server action is a public endpoint, so its arguments are typed `unknown` until the operation that it
+// calls has validated them.
 import type { ActionResult } from '@/lib/auth/scope/audited';
 import type { ShareResult } from '@/lib/features/share/share';
 import { getBackend } from '@/lib/server/instance';

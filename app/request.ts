@@ -7,10 +7,10 @@ import { readCredentials } from '@/lib/auth/cookies';
 import type { SearchParams } from '@/lib/features/operation';
 import type { Outputs } from '@/lib/features/registry';
 import { getBackend, QUERY_HEADER } from '@/lib/server/instance';
-// How pages, server actions and routes reach the operations.
+// Pages, server actions and routes call the backend through the functions in this file.
 
 async function currentCredentials(): Promise<RequestCredentials> {
-  // This also keeps pages from being rendered at build time, when there is no backend.
+  // Reading the headers also stops Next.js from rendering pages at build time, when there is no backend.
   const headers = await requestHeaders();
   return readCredentials(
     { authorization: headers.get('authorization'), cookie: headers.get('cookie') },
@@ -23,14 +23,14 @@ export async function rememberedFilter(): Promise<ChosenFilter> {
   return { owner: saved.get('owner') ?? '', environment: saved.get('environment') ?? '' };
 }
 
-/** The owner and environment in the page's URL, if it names either. */
+/** Returns the `owner` and `environment` query parameters of the page's URL, if there are any. */
 export async function readFilterInUrl(): Promise<SearchParams> {
   const query = new URLSearchParams((await requestHeaders()).get(QUERY_HEADER) ?? '');
   const given = ['owner', 'environment'].filter((key) => query.has(key));
   return Object.fromEntries(given.map((key) => [key, query.getAll(key)]));
 }
 
-/** Runs an operation as the current caller. Anything that they may not see is a 404. */
+/** Runs an operation as the current user. Shows the 404 page if the user may not see the result. */
 export async function runOperation<Name extends keyof Outputs>(
   name: Name,
   ...inputs: (object | Promise<object>)[]

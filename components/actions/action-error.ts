@@ -1,7 +1,10 @@
 export const NO_RESPONSE_MESSAGE =
   'Tagtrail did not respond, so this action may or may not have been carried out. Check the Audit page.';
 
-/** Why a server action threw. A request that the server refused has that refusal, as JSON, for its message. */
+/**
+ * Returns the message to show when a server action throws. If the server rejected the request, the thrown
+ * error's message contains the server's JSON error response.
+ */
 export function describeActionError(thrown: unknown): string {
   try {
     const { error } = JSON.parse((thrown as Error).message) as { error: { message?: string } };

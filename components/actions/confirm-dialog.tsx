@@ -95,7 +95,7 @@ function SuspendOrResumeEffects({ verb, controls, children }: SuspendOrResumePro
       <FreezeEffects verb={verb} controls={controls} />
       {undoWarning && <Caution>{undoWarning}</Caution>}
       {verb === 'suspend' && children}
-      {/* The flux command knows nothing of freezes, so during one it would not do the same. */}
+      {/* The flux command ignores freezes, so it is not shown during a freeze: its effect would differ. */}
       {!freeze && <Command>{command}</Command>}
     </>
   );

@@ -6,12 +6,15 @@ export type ActionRequest =
   | { verb: 'reconcile' | 'rescan' | 'reconcileChain' | 'suspend' | 'resume'; controls: Controls }
   | { verb: 'restart' | 'capture'; controls: ControllerControls };
 
-/** What a person enters or agrees to in the confirmation dialog. */
+/** The values that the user enters or agrees to in the confirmation dialog. */
 export type ConfirmationAnswers = { reason: string; until: string | null; isException: boolean };
 
 export type Verb = ActionRequest['verb'];
 
-/** An object that only a freeze holds has both actions: an exception, and a suspension that can outlast the freeze. */
+/**
+ * Lists which of Suspend and Resume to offer. An object that is suspended only by a freeze gets both: Resume
+ * makes an exception to the freeze, and Suspend adds a suspension that can outlast the freeze.
+ */
 export function listHoldActions({
   suspended,
   hasOwnSuspension,
@@ -22,7 +25,7 @@ export function listHoldActions({
 
 export const StartActionContext = createContext<(intent: ActionRequest) => void>(() => undefined);
 
-/** Starts an action, asking first where the user has something to decide. */
+/** Returns a function that starts an action. Actions that need confirmation open a dialog first. */
 export function useStartAction(): (intent: ActionRequest) => void {
   return useContext(StartActionContext);
 }

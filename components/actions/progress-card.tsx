@@ -13,7 +13,7 @@ import { SECOND } from '@/lib/text/time';
 import type { ActionRequest } from './intent';
 import type { StartedAction } from './started-actions';
 
-/** A success leaves by itself; anything else stays until it is dismissed. */
+/** How long the card of a successful action stays visible. Other cards stay until they are dismissed. */
 const SUCCESS_DISPLAY_TIME = 20 * SECOND;
 /** When an action has several audit records, the card shows the outcome that comes first in this list. */
 const OUTCOME_PRIORITY: ActionOutcome[] = [

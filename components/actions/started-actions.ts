@@ -1,4 +1,5 @@
-// The actions that this tab has started. They outlast a reload, and find out what a lost answer said.
+// Tracks the actions that were started in this browser tab. The list survives a reload. If the response to an
+// action is lost, the page polls the server for the result.
 import { useEffect, useMemo } from 'react';
 import {
   captureAction,
@@ -19,7 +20,7 @@ import { capitalise } from '@/lib/text/words';
 import type { ConfirmationAnswers, ActionRequest, Verb } from './intent';
 import { NO_RESPONSE_MESSAGE, describeActionError } from './action-error';
 
-/** `isUnknown`: it was sent, and no answer has come. */
+/** `isUnknown` is true when the request was sent but its response was lost. */
 export type StartedAction = {
   key: string;
   title: string;
@@ -49,7 +50,7 @@ const NOT_RECEIVED = {
     'Tagtrail has no record of this action. If Tagtrail has just restarted, check the Audit page to see whether the action was carried out.',
 };
 
-/** The keys of those that this page is waiting for. */
+/** The keys of the actions whose requests are still waiting for a response. */
 const inFlightKeys = new Set<string>();
 
 const parse = (saved: string): StartedAction[] => JSON.parse(saved || '[]') as StartedAction[];
@@ -69,7 +70,7 @@ export function dismissCard(key: string): void {
   updateCards((cards) => cards.filter((card) => card.key !== key));
 }
 
-/** Where the reason for suspending an object is drafted. */
+/** Returns the storage key for the unsent text of the Reason field in an object's Suspend dialog. */
 export function reasonKeyOf(target: ClusterSubject): string {
   return `suspend ${target.cluster} ${idOf(target)}`;
 }
@@ -94,10 +95,10 @@ export async function sendAction(
     )
   )
     return;
-  // Plain http has no randomUUID.
+  // Browsers provide `crypto.randomUUID` only on HTTPS, and Tagtrail may be served over HTTP.
   const key = crypto.getRandomValues(new Uint32Array(4)).join('-');
   inFlightKeys.add(key);
-  // One card for each object: the last thing done to it is what matters.
+  // Each object has one progress card, so a new action replaces the card of the previous action.
   updateCards((cards) => [
     ...cards.filter((card) => !isSameObject(card)),
     { key, title: `${TITLES[verb] ?? capitalise(verb)} ${keyOf(target)}`, intent, result: null },

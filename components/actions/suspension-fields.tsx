@@ -6,15 +6,15 @@ import { useNow } from '@/components/ui/live/clock';
 import { MAX_REASON_LENGTH } from '@/lib/features/actions/limits';
 import { DAY, formatAge, formatTime, MINUTE, parseDuration } from '@/lib/text/time';
 
-// The reason and the end of a suspension, a freeze or a mute.
+// The Reason and Until form fields, which the suspend, freeze and mute dialogs share.
 const PRESETS = ['1h', '4h', '24h', '7d'];
 
-/** In the form that a datetime-local input holds. */
+/** Formats a timestamp as the value of a `datetime-local` input, in the browser's time zone. */
 export function toDateTimeInput(at: number): string {
   return formatTime(at - new Date(at).getTimezoneOffset() * MINUTE).slice(0, 16);
 }
 
-/** Null for an empty field. */
+/** Converts the value of a `datetime-local` input to a UTC timestamp, or to null if it is empty. */
 export function parseDateTimeInput(local: string): string | null {
   return local ? formatTime(new Date(local).getTime()) : null;
 }

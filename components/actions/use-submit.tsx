@@ -4,7 +4,7 @@ import { describeActionError } from './action-error';
 
 type Submitter = {
   isBusy: boolean;
-  /** Says why the last attempt failed. */
+  /** The error message of the last attempt, ready to render. It is null if the attempt succeeded. */
   failure: ReactNode;
   submit<Result extends ActionResult>(
     action: () => Promise<Result>,
@@ -12,10 +12,10 @@ type Submitter = {
   ): void;
 };
 
-/** For actions that end at once, and so need no progress card. */
+/** Submits a server action that finishes immediately, and so does not need a progress card. */
 export function useSubmit(): Submitter {
   const [isBusy, setBusy] = useState(false);
-  // State would not have changed yet at the second click of a double click.
+  // This ref blocks the second click of a double click, which can arrive before `isBusy` has updated.
   const isSending = useRef(false);
   const [error, setError] = useState<string | null>(null);
   return {

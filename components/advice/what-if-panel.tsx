@@ -15,7 +15,10 @@ const SLIDERS = [
   ['source', 'Git is fetched every'],
 ] as const;
 
-/** The URL may hold an interval between two stops, which puts the slider on the lower one. */
+/**
+ * Returns the slider position for an interval, or -1 if no interval is set. An interval from the URL may fall
+ * between two positions, and then gets the lower position.
+ */
 function findSliderPosition(interval: string | null): number {
   const length = parseDuration(interval ?? '');
   return length

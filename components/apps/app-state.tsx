@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { HealthLabel } from '@/components/ui/health';
 import { APP_STATES, STATE_ORDER, type AppState } from '@/lib/features/apps/app-states';
 
-/** An app's state, with its meaning on hover. Each list of them also explains them in a `StateLegend`. */
+/** Shows an app's state, with an explanation on hover. Lists also explain the states in a `StateLegend`. */
 export function StateLabel({ state, isPill }: { state: AppState; isPill?: boolean }): ReactNode {
   return (
     <span title={APP_STATES[state].meaning}>

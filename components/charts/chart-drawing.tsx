@@ -57,7 +57,8 @@ export const ChartDrawing = memo(function ChartDrawing({
   const { from, to, unit, lines, limit } = chart;
   const [width, setWidth] = useState(800);
   const highest = Math.max(...lines.flatMap(({ points }) => points.map(({ value }) => value ?? 0)));
-  // A distant limit would flatten the line; the legend gives it either way.
+  // The limit is not drawn when it is far above the data, because that would flatten the line. The legend
+  // always shows the limit.
   const showsLimit = limit !== null && highest >= limit / 12;
   const top = axisTop(Math.max(highest, showsLimit ? limit : 0), unit);
   return (

@@ -7,7 +7,7 @@ import {
   type SetStateAction,
 } from 'react';
 
-/** `dragFrom` is set while a range is being dragged out. */
+/** `at` is the time under the pointer. During a drag, `dragFrom` is the time at which the drag began. */
 export type Cursor = { at: number; dragFrom: number | null } | null;
 
 const CursorContext = createContext<[Cursor, Dispatch<SetStateAction<Cursor>>]>([
@@ -15,7 +15,7 @@ const CursorContext = createContext<[Cursor, Dispatch<SetStateAction<Cursor>>]>(
   () => undefined,
 ]);
 
-/** The charts inside it share one cursor. */
+/** Makes all the charts inside this component show their cursor at the same time value. */
 export function SharedCursor({ children }: { children: ReactNode }): ReactNode {
   return <CursorContext value={useState<Cursor>(null)}>{children}</CursorContext>;
 }

@@ -58,7 +58,10 @@ function LegendItem({
 
 type Props = { chart: Chart; height: string; hasAxis?: boolean; restarts?: number[] };
 
-/** The legend gives each line's value at the cursor, or else its last. */
+/**
+ * A chart with a legend. The legend shows each line's value at the cursor, or its latest value if there is no
+ * cursor.
+ */
 export function MetricChart({ chart, height, hasAxis = true, restarts }: Props): ReactNode {
   const [cursor] = useCursor();
   const { title, unit, lines, limit, whenEmpty } = chart;

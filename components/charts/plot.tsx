@@ -3,7 +3,7 @@ import { useState, type PointerEvent, type ReactNode } from 'react';
 import { useCursor } from './cursor';
 import { useRange } from './use-range';
 
-/** Every chart has these, so that stacked ones line up. */
+/** All charts use the same label width and margins, so that their time axes line up when stacked. */
 export const LABEL_WIDTH = 72;
 export const MARGIN = { top: 6, right: 18, bottom: 0, left: 0 };
 export const AXIS_HEIGHT = 26;
@@ -13,7 +13,7 @@ export const AXIS = {
   tick: { fill: 'var(--color-faint)', fontSize: 12 },
 };
 
-/** As a share of the range; anything shorter is a click. */
+/** A drag that is shorter than this fraction of the time range is treated as a click. */
 const SHORTEST_DRAG = 0.01;
 
 type Props = {
@@ -25,11 +25,12 @@ type Props = {
   children: ReactNode;
 };
 
-/** Holds a chart, draws the shared cursor over it, and zooms or pans by pointer and keyboard. */
+/** Wraps a chart, draws the shared cursor over it, and handles zooming and panning by pointer and keyboard. */
 export function Plot({ from, to, label, hasAxis = true, className, children }: Props): ReactNode {
   const [cursor, setCursor] = useCursor();
   const { show, zoom, pan } = useRange({ from, to });
-  // As a share of the width and not a time, because the range may move during the drag.
+  // The start of a pan is stored as a fraction of the width and not as a time, because the time range may
+  // move during the drag.
   const [panFrom, setPanFrom] = useState<number | null>(null);
   const isPanning = panFrom !== null;
   const keys: Record<string, () => void> = {

@@ -1,4 +1,5 @@
-// The time range in the URL: a length that follows now, or a fixed start and end.
+// Reads and changes the charts' time range, which is kept in the URL. The range is either a length that
+// always ends at the current time ("following"), or a fixed start and end.
 import { parseAsIsoDateTime, parseAsString, useQueryStates } from 'nuqs';
 import { useNow } from '@/components/ui/live/clock';
 import { LONGEST_TIME_RANGE, RANGES } from '@/lib/features/choices';
@@ -6,23 +7,26 @@ import type { TimeRange } from '@/lib/store/history-store';
 import { MINUTE, parseDuration } from '@/lib/text/time';
 
 const PARAMETERS = { range: parseAsString, from: parseAsIsoDateTime, to: parseAsIsoDateTime };
-/** The server's answer is a few seconds old, so a range that follows now ends a little before it. */
+/**
+ * A range that ends less than this long ago counts as ending now, because the server's data is always a few
+ * seconds old.
+ */
 const FOLLOWING_TOLERANCE = MINUTE;
 
 export type RangeNavigation = {
   isFollowing: boolean;
   follow(length: number): void;
-  /** One that reaches now follows it from then on. */
+  /** Shows the given range. If the range ends at the current time, it keeps moving with the current time. */
   show(from: number, to: number): void;
   zoom(factor: number): void;
-  /** By a share of its length. Negative is earlier. */
+  /** Moves the range by a fraction of its length. A negative fraction moves it back in time. */
   pan(share: number): void;
 };
 
 export function useRange(shown: TimeRange): RangeNavigation {
   const now = useNow();
   const [query, setQuery] = useQueryStates(PARAMETERS, { history: 'push' });
-  // The URL is ahead of the chart while the answer to a move is on its way.
+  // Prefer the range in the URL. After a zoom or pan, the chart shows the old range until new data arrives.
   const asked = parseDuration(query.range ?? '');
   const { from, to } =
     query.from && query.to

@@ -66,7 +66,8 @@ function SelectedController({ detail }: { detail: ControllerDetail }): ReactNode
 }
 
 export function ControllersScreen({ initial }: { initial: ControllersPage }): ReactNode {
-  // The server picks the worst controller. Once shown, that one stays, though a restart makes another the worst.
+  // By default the server selects the least healthy controller. Remember that first selection, so that the
+  // page does not switch to another controller when a restart fixes this one.
   const [first] = useState(initial.selected);
   const isChosen = useSearchParams().has('controller');
   const page = usePageView(

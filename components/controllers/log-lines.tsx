@@ -7,7 +7,7 @@ const TIME_FORMAT = new Intl.DateTimeFormat(undefined, { hourCycle: 'h23', timeS
 
 type Props = { lines: CapturePage['log']; showObject?: boolean };
 
-/** Newest first, with a rule between runs when they take several lines. */
+/** Lists log lines, newest first. If most runs have several lines, a divider separates the runs. */
 export function LogLines({ lines, showObject = false }: Props): ReactNode {
   const isInBrowser = useIsInBrowser();
   const hasLongRuns =

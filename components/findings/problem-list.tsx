@@ -56,7 +56,7 @@ function MemberActions({
 }): ReactNode {
   const { controls, restart, rollBack, href, finding } = member;
   const isHere = href === currentHref;
-  // An automation's page has its own buttons at the top.
+  // On an automation's own page, omit the action button, because the page header already has it.
   const action = isHere && finding.object.kind === 'ImageUpdateAutomation' ? null : member.action;
   return (
     <div className="flex shrink-0 flex-wrap gap-2 empty:hidden">
@@ -84,9 +84,9 @@ function MemberActions({
 type Options = {
   currentHref?: string;
   showCluster?: boolean;
-  /** For a long list: each problem takes two lines until it is opened. */
+  /** Shortens each problem to two lines until it is expanded. Use this for long lists. */
   isBrief?: boolean;
-  /** The list of the apps that a problem holds up. */
+  /** Returns the path of the page that lists the apps affected by a problem. */
   appsPathOf?(problem: Problem): string;
 };
 
@@ -104,7 +104,8 @@ function ProblemItem({
   const detailId = useId();
   const shown = problem.members.find(({ finding }) => finding.id === shownId) ?? lead;
   const { severity, title, object, since, summary, muted, accepted } = shown.finding;
-  // Fixed at first sight, so that nothing opens or closes under the reader when the order changes.
+  // Only the first render decides whether this item starts expanded, so that items do not expand or collapse
+  // when the list is reordered.
   const [isOpen, setOpen] = useState(
     isFirst && !isBrief && severity !== 'info' && !muted && !accepted,
   );

@@ -3,7 +3,12 @@ import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { ExactTime, LocalTime } from '@/components/ui/live/clock';
 import type { LinkedRun } from '@/lib/features/findings/links';
-/** A finding's text, with the objects that it names as links. A past finding's ages are out of date, so it shows their times. */ export function Prose({
+
+/**
+ * Renders a finding's text, and links the objects that it names. With `isPast`, it shows clock times instead
+ * of ages such as "5m ago", which would be out of date.
+ */
+export function Prose({
   runs,
   isPast = false,
 }: {

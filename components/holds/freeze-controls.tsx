@@ -108,7 +108,7 @@ function Environment({ name, freeze, refusal }: EnvironmentCard): ReactNode {
   );
 }
 
-/** Each environment, with its freeze and the button that starts or ends one. */
+/** Shows a card for each environment, with its freeze status and the buttons to freeze or thaw it. */
 export function FreezeControls({ environments }: { environments: EnvironmentCard[] }): ReactNode {
   return (
     <ul

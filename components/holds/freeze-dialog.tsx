@@ -100,7 +100,7 @@ function Plan({ steps, appsWithoutAutomation, unreadableClusters }: FreezePlan):
 
 type Props = { environment: string; onClose(): void };
 
-/** With `current`, the dialog starts from the freeze that is already there, to complete or extend it. */
+/** Pass `current` to complete or extend an existing freeze. The form then starts with its reason and end time. */
 export function FreezeDialog({
   environment,
   current,

@@ -59,7 +59,7 @@ export function ActivityFeed({ id, activity, refusal, noteReaders }: IncidentPag
         className="space-y-2 border-t p-4"
         onSubmit={(event) => {
           event.preventDefault();
-          // Anything typed while it was being sent stays.
+          // Clear only the text that was sent, and keep anything that the user typed in the meantime.
           submit(
             () => noteAction(id, note, isRestricted),
             () => setNote(readDraft(`note ${id}`).replace(note, '').trimStart()),

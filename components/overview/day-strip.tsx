@@ -4,7 +4,7 @@ import type { StripCell, Strip } from '@/lib/features/automations/strip';
 import { groupBy } from '@/lib/model/group-by';
 import { formatDuration } from '@/lib/text/time';
 
-// Height and pattern differ as well as colour, so the strip reads without it.
+// Cells differ in height and pattern as well as colour, so that colour-blind users can tell them apart.
 const CELLS: Record<StripCell, { label: string; style: string }> = {
   run: { label: 'Ran', style: 'h-2 bg-healthy-fill' },
   push: { label: 'Pushed', style: 'h-3.5 bg-accent' },
@@ -30,7 +30,10 @@ function mergeEqualCells(cells: StripCell[]): Segment[] {
   return stretches;
 }
 
-/** Adjacent equal cells share one element, and a mask draws the gaps: fifty strips would otherwise need thousands. */
+/**
+ * Draws an automation's last 24 hours as a row of cells. Adjacent equal cells share one DOM element, and a
+ * CSS mask draws the gaps between them. Otherwise a page of fifty rows would need thousands of elements.
+ */
 export function DayStrip({ strip: { from, cellLength, cells } }: { strip: Strip }): ReactNode {
   const totals = [...groupBy(cells, (cell) => cell)].map(
     ([cell, alike]) => `${CELLS[cell].label} in ${formatDuration(alike.length * cellLength)}`,

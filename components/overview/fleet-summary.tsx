@@ -17,7 +17,7 @@ const BARS: Record<AppState, string> = {
   unknown: 'hatched',
   running: 'bg-healthy-fill',
 };
-/** These keep their place when empty, so that the tiles do not move with every release. */
+/** These states get a tile even when their count is zero, so that the tiles do not shift with every release. */
 const ALWAYS_SHOWN: AppState[] = ['stuck', 'on-its-way', 'held', 'running'];
 
 function Tile({
@@ -53,7 +53,10 @@ function Tile({
   );
 }
 
-/** How many apps are in each state, and the day's releases. Each count opens its list. */
+/**
+ * Shows the number of apps in each state, and of releases in the last 24 hours. Each number links to its
+ * list.
+ */
 export function FleetSummary({ states, releases }: Overview): ReactNode {
   const [pathTo, cluster] = [useFilteredPath(), useSearchParams().get('cluster')];
   return (

@@ -43,7 +43,10 @@ function DayTooltip({ payload }: { payload?: readonly { payload?: Day }[] }): Re
   );
 }
 
-/** In seconds. The scale is logarithmic, since one stall would flatten every other day. */
+/**
+ * The ticks of the lead time axis, in seconds. The axis is logarithmic, because one very slow day would
+ * otherwise flatten all the other days.
+ */
 const TIME_TICKS = [1, 10, 60, 600, 3600, 21_600, 86_400, 604_800, 3_456_000];
 
 export function DayChart({

@@ -29,7 +29,7 @@ const FIGURES: {
   },
 ];
 
-/** Each figure of the period, over that of the period before. */
+/** Shows the report's key figures, each with the previous period's value below it. */
 export function HeadlineFigures({ report }: { report: FleetReport }): ReactNode {
   return (
     <dl className="grid grid-cols-2 gap-x-6 gap-y-4 card p-4 sm:grid-cols-3 lg:grid-cols-6">

@@ -19,7 +19,7 @@ const OPTIONS = PERIODS.map((period) => ({ value: period, label: period }));
 export function PeriodPicker({ report, problem }: ReportPage): ReactNode {
   const [{ last, from, to }, setQuery] = useQueryStates(PARAMETERS);
   const errorId = useId();
-  // The report's end is the first moment after it.
+  // `report.to` is exclusive, so subtract a millisecond to get the last day that the report includes.
   const days = {
     from: (from ?? report.from).slice(0, 10),
     to: (to ?? formatTime(Date.parse(report.to) - 1)).slice(0, 10),

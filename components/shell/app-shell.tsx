@@ -81,7 +81,8 @@ function Frame({ initial, choices, children }: Props): ReactNode {
 }
 
 export function AppShell(props: Props): ReactNode {
-  // The stream says when to fetch, and a view kept from an earlier visit would show stale health.
+  // Data is refetched when the server's event stream reports a change, so automatic refetching is off. Data
+  // is not cached between page visits either, because it would show outdated health.
   const [queries] = useState(
     () =>
       new QueryClient({

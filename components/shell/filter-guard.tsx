@@ -9,7 +9,10 @@ import { useCurrentPage } from './navigation';
 
 type Props = { problem: FilterProblem | null; children: ReactNode };
 
-/** Replaces a list whose filter matches nothing, since an empty list would look like good news. */
+/**
+ * Shows an explanation instead of the page when the owner or environment filter matches nothing, because an
+ * empty list would suggest that there are no problems.
+ */
 export function FilterGuard({ problem, children }: Props): ReactNode {
   const { page } = useCurrentPage();
   const choose = useChooseFilter();

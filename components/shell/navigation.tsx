@@ -8,7 +8,7 @@ import { count } from '@/lib/text/words';
 
 type Page = { href: string; label: string; ignoresFilter?: true };
 
-/** A section opens on its first page. */
+/** The main navigation. Each section links to the first of its pages. */
 const SECTIONS: { label: string; pages: [Page, ...Page[]] }[] = [
   { label: 'Overview', pages: [{ href: '/', label: 'Overview' }] },
   {
@@ -39,7 +39,10 @@ const SECTIONS: { label: string; pages: [Page, ...Page[]] }[] = [
   },
 ];
 
-/** `page` is undefined on the page of one app, automation or incident. */
+/**
+ * Finds the navigation entries for the current URL. `page` is undefined on detail pages, such as the page of
+ * one app, automation or incident.
+ */
 export function useCurrentPage(): { section?: (typeof SECTIONS)[number]; page?: Page } {
   const pathname = usePathname();
   const [, first, , kind] = pathname.split('/');
@@ -90,7 +93,7 @@ export function MainNavigation({ openIncidents }: Shell): ReactNode {
   );
 }
 
-/** The other pages of this section. */
+/** The second row of navigation, which links to the pages of the current section. */
 export function SectionNavigation({ blindSpots }: Shell): ReactNode {
   const [{ section, page: current }, pathTo] = [useCurrentPage(), useFilteredPath()];
   if (!section || !current || section.pages.length === 1) return null;

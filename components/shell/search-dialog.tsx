@@ -25,7 +25,8 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
     isCurrent,
     failure,
   } = useLatestView('search', { ...fleetFilter, q: text });
-  // Results arrive after the typing, so Enter must mean the first of the new ones.
+  // The user may press Enter before the results for the typed text have arrived. In that case, wait for those
+  // results and open the first.
   const selected = results?.find(({ id }) => id === chosen) ?? results?.[0];
   const wanted = isEntered && isCurrent ? results?.[0]?.href : undefined;
   useEffect(() => {

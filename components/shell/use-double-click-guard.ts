@@ -1,6 +1,9 @@
 import { useEffect } from 'react';
 
-/** The second click of a double click would land on whatever the first one opened, or uncovered. */
+/**
+ * Ignores the second click of a double click if it would submit twice, or if it lands on a different control,
+ * such as a button in the dialog that the first click opened.
+ */
 export function useDoubleClickGuard(): void {
   useEffect(() => {
     let pressed: Element | null = null;

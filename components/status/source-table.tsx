@@ -4,7 +4,10 @@ import { OptionalAge } from '@/components/ui/live/clock';
 import type { SourceRow } from '@/lib/features/status/status';
 import { numeral } from '@/lib/text/words';
 
-/** Display names: the first is too long for a phone, and `PodEvent` is not a real Kubernetes kind. */
+/**
+ * `CustomResourceDefinition` is too long for a phone, and `PodEvent` is not a real Kubernetes kind, so these
+ * two kinds are shown under other names.
+ */
 const KIND_NAMES: Record<string, string> = {
   CustomResourceDefinition: 'CRD',
   PodEvent: 'Events of pods',

@@ -49,7 +49,10 @@ export const ENTRY_KINDS: Record<EntryType, EntryKind> = {
   gap: { icon: EyeOff, text: 'text-faint', fill: '', lane: null },
 };
 
-/** How often and for how long, as in `14 times, the last 5m ago`. Empty for an instant. */
+/**
+ * Describes how often an entry occurred or how long it lasted, as in `14 times, the last 5m ago`. Returns an
+ * empty string for a single event that has no duration.
+ */
 export function describeEntryDuration({ at, until, count }: TimelineItem, now: number): string {
   const length = formatAge((until ? Date.parse(until) : now) - Date.parse(at));
   if (count > 1 && until)

@@ -46,13 +46,14 @@ export function TimelineChart({
     lane: LANES.findIndex((lane) => lane === ENTRY_KINDS[item.type].lane),
   });
   const marks = items.map(markOf).reverse();
-  // Bars go under the marks that stand on them.
+  // Draw the bars of runs first, so that they do not cover other marks in the same lane.
   const drawn = marks
     .filter(({ lane }) => lane >= 0)
     .sort((a, b) => Number(b.item.type === 'run') - Number(a.item.type === 'run'));
   const bands = (type: TimelineItem['type']): Mark[] =>
     marks.filter(({ item }) => item.type === type);
-  // Without data Recharts draws no axes unless overflow is allowed; with data, that clips the marks.
+  // When there is no data, Recharts draws axes only if `allowDataOverflow` is set. When there is data, the
+  // option must be off, because it clips the marks at the edges.
   const axis = { ...AXIS, allowDataOverflow: drawn.length === 0 };
 
   return (

@@ -51,7 +51,7 @@ export function TimelineMark({
   const width = (scale?.(payload.end) ?? cx) - cx;
   return (
     <g data-entry={payload.item.type} className={ENTRY_KINDS[payload.item.type].fill}>
-      {/* A larger target for the pointer than the mark itself. */}
+      {/* This invisible rectangle makes small marks easier to hover over. */}
       <rect x={cx - 4} y={cy - 12} width={width + 8} height={24} fill="transparent" />
       {drawShape(payload, cx, cy, width)}
     </g>

@@ -4,13 +4,13 @@ import { Check, Copy } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { buttonStyle } from './button-style';
 
-/** Plain http has no clipboard API, but can copy a selection. */
+/** Copies text by selecting it in a hidden field. This works over HTTP, where there is no clipboard API. */
 function copyBySelecting(text: string, beside: HTMLElement): boolean {
   const field = Object.assign(document.createElement('textarea'), {
     value: text,
     className: 'sr-only',
   });
-  // Inside a dialog, nothing outside it can take the focus.
+  // Put the field next to the button, because an open dialog stops elements outside it from being focused.
   beside.after(field);
   field.select();
   const isCopied = document.execCommand('copy');
@@ -49,7 +49,7 @@ export function Command({ children }: { children: string }): ReactNode {
     <div className="flex items-start gap-1 rounded-lg border bg-sunken pl-3">
       <code className="min-w-0 flex-1 py-2 text-xs wrap-anywhere text-soft">
         {children.split(' ').map((word, index) => (
-          // A flag broken at its dash would read as two words.
+          // Keep each word on one line, because a flag that wraps at its dash looks like two arguments.
           <span key={index}>
             {index > 0 && ' '}
             <span className="inline-block">{word}</span>

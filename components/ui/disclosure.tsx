@@ -9,7 +9,7 @@ type Props = {
   children: string;
 };
 
-/** A heading that opens the details below it. */
+/** A heading that expands or collapses the details below it when clicked. */
 export function Disclosure({ isOpen, controls, onToggle, children }: Props): ReactNode {
   return (
     <h3 className="font-semibold">

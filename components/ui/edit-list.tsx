@@ -54,7 +54,7 @@ function EditItem({ edit }: { edit: GitEdit }): ReactNode {
   );
 }
 
-/** The fields to set and to delete in Git, for each object. `edits` is undefined while it loads. */
+/** Lists the fields to set or delete in Git for each object. `edits` is undefined while the list is loading. */
 export function EditList({ edits }: { edits: readonly GitEdit[] | undefined }): ReactNode {
   if (!edits) return <div className="h-40 rounded-lg bg-sunken motion-safe:animate-pulse" />;
   if (edits.length === 0) return null;

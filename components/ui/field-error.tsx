@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** What is wrong with the field above it, which points at `id` with aria-describedby. */
+/** Shows a validation error below a form field. The field should refer to `id` in its `aria-describedby`. */
 export function FieldError({ id, children }: { id?: string; children: ReactNode }): ReactNode {
   return (
     children && (

@@ -2,7 +2,10 @@ import { useId, useRef, type ComponentProps, type ReactNode } from 'react';
 
 type Props = ComponentProps<'button'> & { refusal: string | null };
 
-/** With a `refusal` it is disabled, and says why on hover, on focus and on a tap. */
+/**
+ * A button that is disabled when `refusal` is set. It then shows that text as a tooltip on hover, focus or
+ * tap.
+ */
 export function GuardedButton({ refusal, onClick, title, ...props }: Props): ReactNode {
   const [id, note] = [useId(), useRef<HTMLSpanElement>(null)];
   if (refusal === null)

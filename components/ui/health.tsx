@@ -26,7 +26,7 @@ export const TONES: Record<Tone, { icon: LucideIcon; text: string; wash: string 
 
 type Props = { level: Tone; label: string; isPill?: boolean };
 
-/** Colour never stands alone: it comes with an icon and a word. */
+/** Shows health with an icon and a label as well as a colour, so that colour-blind users can read it. */
 export function HealthLabel({ level, label, isPill = false }: Props): ReactNode {
   const { icon: Icon, text, wash } = TONES[level];
   return (

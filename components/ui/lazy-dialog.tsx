@@ -2,7 +2,10 @@ import { useEffect, useState, type ComponentType, type ReactNode } from 'react';
 import { buttonStyle } from './button-style';
 import { NotLoaded } from './not-loaded';
 
-/** A dialog whose code is fetched when it first opens. If that fails, it is tried again the next time. */
+/**
+ * Wraps a dialog so that its code is downloaded when it first opens. A failed download is retried the next
+ * time that the dialog opens.
+ */
 export function lazyDialog<Props extends { onClose(): void }>(
   load: () => Promise<ComponentType<Props>>,
 ): ComponentType<Props> {

@@ -17,7 +17,8 @@ export function Modal({
   onClose,
   children,
 }: Props): ReactNode {
-  // Radix returns the focus only to a trigger of its own.
+  // Remember which element had keyboard focus, to restore it on close. Radix does this only for dialogs that
+  // are opened by its own `Dialog.Trigger`.
   const [opener] = useState(() => document.activeElement);
   return (
     <Dialog.Root open onOpenChange={onClose}>
@@ -25,7 +26,7 @@ export function Modal({
         <Dialog.Overlay className="fixed inset-0 z-40 bg-scrim" />
         <Dialog.Content
           aria-describedby={undefined}
-          // A stray click beside a form must not throw away what was typed.
+          // A click outside does not close a form, so that typed text is not lost by accident.
           onPointerDownOutside={(event) => !isTitleHidden && event.preventDefault()}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
           className={clsx(

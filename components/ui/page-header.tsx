@@ -11,7 +11,7 @@ type Props = {
   children: ReactNode;
 };
 
-/** The top of a page about one thing: its name, its verdict, and its actions. */
+/** The header of a detail page, with the subject's name, its health and its action buttons. */
 export function PageHeader({ parent, cluster, title, health, children }: Props): ReactNode {
   return (
     <header className="flex justify-between gap-4 max-md:flex-col md:items-end">

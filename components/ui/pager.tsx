@@ -9,7 +9,10 @@ import { buttonStyle } from './button-style';
 
 export const pageParameter = parseAsInteger.withDefault(1);
 
-/** `parameter` holds the page's number in the URL, and `label` tells apart the pagers of one screen. */
+/**
+ * Previous and Next buttons for a list. `parameter` is the query parameter that holds the page number.
+ * `label` lets screen readers distinguish several pagers on one screen.
+ */
 export function Pager({
   list: { page, pageSize, total },
   parameter = 'page',

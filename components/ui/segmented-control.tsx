@@ -9,7 +9,7 @@ type Props<Value> = {
   onChange(value: Value): void;
 };
 
-/** A segmented control: pick one of a few options. */
+/** A row of buttons for choosing one of a few options. */
 export function SegmentedControl<Value extends string>({
   label,
   value,

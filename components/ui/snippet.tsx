@@ -1,7 +1,10 @@
 import type { ReactNode } from 'react';
 import { CopyButton } from './command';
 
-/** YAML to add to a file in Git. It has no download, since a saved file could replace one of the same name. */
+/**
+ * Shows YAML for the user to copy into a file in Git. There is no download button, because a downloaded file
+ * could overwrite an existing file of the same name.
+ */
 export function Snippet({ children }: { children: string }): ReactNode {
   return (
     <div className="relative rounded-lg border bg-sunken">

@@ -6,7 +6,7 @@ import { StateLabel } from '@/components/apps/app-state';
 import { Age } from '@/components/ui/live/clock';
 import type { CellView, VersionsPage } from '@/lib/features/versions/versions-page';
 
-/** What is on its way to a cell, or keeps it from being well. */
+/** Shows the tag that is waiting to reach this environment, and the reason if it is delayed. */
 function NextTag({ state, next, why, mergeUrl }: CellView): ReactNode {
   const reason = next?.isPromotion ? why : (next?.why ?? why);
   return (
@@ -75,7 +75,7 @@ function DeployedTags({ cell }: { cell: CellView }): ReactNode {
   );
 }
 
-/** On a phone, each service's environments are listed one under the other. */
+/** A table of each service's tag in each environment. On a phone, the environments are stacked vertically. */
 export function VersionGrid({ environments, services }: VersionsPage): ReactNode {
   return (
     <div

@@ -1,4 +1,4 @@
-// The app page against a real API server.
+// Tests the app page against a real Kubernetes API server.
 import { followStep } from '@/tests/support/follow-edits';
 import { Cluster } from '../lab/cluster';
 import { Served } from '../lab/tagtrail';
@@ -57,7 +57,7 @@ test('Reconcile rescans the image, then reconciles each object that the new tag 
   await expect
     .poll(asked)
     .toEqual(['ImageRepository', 'GitRepository', 'Kustomization', 'HelmRelease']);
-  // An action is audited before it is written.
+  // The audit record is written before the object is patched, so wait for the patch too.
   await expect
     .poll(async () => (await cluster.get(release)).metadata.annotations ?? {})
     .toHaveProperty(['reconcile.fluxcd.io/requestedAt']);

@@ -1,4 +1,4 @@
-// The pages against a real API server.
+// Tests the pages and their actions against a real Kubernetes API server.
 import type { Page } from '@playwright/test';
 import type { AutomationPage } from '@/lib/features/automations/automation';
 import { MINUTE } from '@/lib/text/time';
@@ -24,7 +24,7 @@ test.beforeEach(async () => {
 test.afterEach(() => Promise.all([served?.stop(), cluster.reset()]));
 test.afterAll(() => cluster?.server.stop());
 
-/** Opens a page, and waits until it is live. */
+/** Starts Tagtrail, opens a page, and waits until the page has connected to the stream of live updates. */
 async function open(page: Page, path: string, ...args: string[]) {
   served = await Served.start('--kubeconfig', cluster.server.kubeconfig(), ...args);
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url + path)]);

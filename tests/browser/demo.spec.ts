@@ -1,4 +1,4 @@
-// Getting around, on the demo.
+// Tests navigation and the main features of each page, using the demo cluster.
 import { readFileSync } from 'node:fs';
 import axe from 'axe-core';
 import { HOUR } from '@/lib/text/time';
@@ -38,7 +38,8 @@ const WCAG = { runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa'] };
 const COLOURS = { runOnly: ['color-contrast', 'link-in-text-block'] };
 const ALL_BUT_COLOURS = { ...WCAG, rules: { 'color-contrast': { enabled: false } } };
 
-// A page is loaded once. Only colours change with the scheme, and all but colours with the width.
+// Each page is loaded once and checked in three ways. Dark mode changes only colours, so only colours are
+// checked there. A narrow screen changes everything except colours.
 const LOOKS = [
   ['light', 1280, WCAG],
   ['dark', 1280, COLOURS],
@@ -114,7 +115,7 @@ test('the timeline zooms by dragging, and Back undoes it', async ({ page }) => {
   await expect(stalls).toHaveCount(3);
   await stalls.last().hover();
   await expect(page.locator('.recharts-tooltip-wrapper')).toContainText('Stalled on a hung run');
-  // Marks are drawn anew as time moves, so find and measure in one step.
+  // The chart's marks are recreated as time passes, so find and measure the element in one step.
   const box = await page.evaluate<DOMRect>(
     "document.querySelector('[data-entry=stall]').getBoundingClientRect().toJSON()",
   );
@@ -347,7 +348,7 @@ test('a source without a webhook gets a Receiver for the sender that is picked',
   await expect(page.getByRole('dialog')).toContainText('type: harbor');
 });
 
-// Last, since it cures the stall that the others look at.
+// This test must run last, because it fixes the stalled automation that the other tests rely on.
 test('Restart controller asks for confirmation, saves evidence and shows progress until recovery', async ({
   page,
 }) => {

@@ -14,7 +14,7 @@ export function asOwner(page: Page) {
   return page;
 }
 
-/** Fails a test whose page throws, breaks the CSP or asks another host for anything. */
+/** Makes a test fail if its page throws, violates the Content Security Policy or contacts another host. */
 export const test = base.extend({
   page: async ({ page }, use) => {
     const faults: string[] = [];

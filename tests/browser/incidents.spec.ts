@@ -1,4 +1,4 @@
-// Incidents and their links, against a real API server.
+// Tests incidents and their shared links against a real Kubernetes API server.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -68,7 +68,7 @@ test('a shared incident outlives its objects and a crash, until it expires or is
     .map((file) => readFileSync(join(data, file), 'latin1'))
     .join();
   expect(stored).not.toContain(link.split('/').at(-1));
-  // Two hours pass.
+  // Simulate two hours passing, so that the one-hour link expires.
   new Sqlite(join(data, 'tagtrail.db'))
     .exec('UPDATE shares SET expires_at = expires_at - 7200000')
     .close();

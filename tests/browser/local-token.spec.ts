@@ -1,4 +1,5 @@
-// Signing in to a local server. These tests use a plain page, which starts as a visitor.
+// Tests signing in to a local server. These tests use Playwright's own `page`, because the page in ./fixtures
+// signs in automatically.
 import { expect, test } from '@playwright/test';
 import { Cluster } from '../lab/cluster';
 import { Served } from '../lab/tagtrail';

@@ -1,4 +1,4 @@
-// Signing in through a real OpenID provider, with rights from a real API server.
+// Tests signing in through a real OpenID provider, with permissions from a real Kubernetes API server.
 import type { Page } from '@playwright/test';
 import { TOKENS } from '../lab/api-server';
 import { Cluster, onFlux } from '../lab/cluster';

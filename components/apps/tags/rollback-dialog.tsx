@@ -8,7 +8,10 @@ import { proposePin, proposeSkip, type TagChoice } from '@/lib/features/apps/tag
 import { TAG } from '@/lib/model/parse/image-objects';
 import { listOf } from '@/lib/text/words';
 
-/** The tag whose pin dialog is open. It is in the URL, so that a finding can link to it. */
+/**
+ * Reads and sets the tag whose pin dialog is open. It is kept in the URL, so that findings can link to the
+ * dialog.
+ */
 export function usePin(): [string | null, (tag: string | null) => void] {
   const [tag, setTag] = useQueryState('pin', parseAsString);
   return [tag && TAG.test(tag) ? tag : null, (chosen) => void setTag(chosen)];

@@ -6,7 +6,7 @@ import type { AppItem } from '@/lib/features/apps/schema';
 import { capitalise } from '@/lib/text/words';
 import { STAGE_STYLES, chooseStageStyles } from './stage-styles';
 
-/** Across on a wide screen, and down on a narrow one. */
+/** Shows the stages of a trace: horizontally on a wide screen, and vertically on a narrow screen. */
 export function Pipeline({ stages, stoppedAt }: Pick<AppItem, 'stages' | 'stoppedAt'>): ReactNode {
   const styles = chooseStageStyles(stages.map(({ state }) => state));
   return (

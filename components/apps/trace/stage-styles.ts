@@ -3,7 +3,7 @@ import type { StageState } from '@/lib/analysis/trace/stage';
 
 type Style = { icon: LucideIcon; label: string; text: string; node: string; bar: string };
 
-/** `ahead` is a stage past the one where the tag is missing. */
+/** `ahead` is the style for the stages that come after the first waiting or blocked stage. */
 export const STAGE_STYLES: Record<StageState | 'ahead', Style> = {
   done: {
     icon: Check,

@@ -19,7 +19,7 @@ function TagForm({ asked }: { asked: string | null }): ReactNode {
   const [isRefused, setRefused] = useState(typed !== '');
   const errorId = useId();
   const submit = (): void => {
-    // A whole image reference is what a build log gives.
+    // People often paste a full image reference from a build log, so keep only its tag.
     const tag = typed.trim().split('@')[0]?.split(':').at(-1) ?? '';
     const isValid = typed.trim() === '' || TAG.test(tag);
     setRefused(!isValid);

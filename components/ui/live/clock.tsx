@@ -12,7 +12,10 @@ import { formatAge, SECOND } from '@/lib/text/time';
 
 const NowContext = createContext(0);
 
-/** Ticks on the cluster's clock, which the browser's may not agree with. */
+/**
+ * Provides the current time, updated every second. It follows the cluster's clock, because the browser's
+ * clock may differ.
+ */
 export function ClockProvider({
   serverNow,
   children,
@@ -33,7 +36,10 @@ export function useNow(): number {
   return useContext(NowContext);
 }
 
-/** The server does not know the reader's time zone, so local times wait for the browser. */
+/**
+ * Returns false during server rendering. Use it to render local times only in the browser, because the server
+ * does not know the user's time zone.
+ */
 export function useIsInBrowser(): boolean {
   return useSyncExternalStore(
     () => () => undefined,
@@ -51,7 +57,7 @@ export function formatExactTime(at: number): string {
   return EXACT_TIME_FORMAT.format(at);
 }
 
-/** Gives the exact time and zone on hover. */
+/** Wraps text in a `<time>` element that shows the exact time and time zone on hover. */
 export function ExactTime({ at, children }: { at: string; children: ReactNode }): ReactNode {
   return (
     <time
@@ -64,7 +70,7 @@ export function ExactTime({ at, children }: { at: string; children: ReactNode })
   );
 }
 
-/** The time of day on the reader's clock, with the day if that is not today. */
+/** Shows a time in the user's time zone. The date is included unless it is today. */
 export function LocalTime({ at }: { at: string }): ReactNode {
   const [date, today, isInBrowser] = [new Date(at), new Date(useNow()), useIsInBrowser()];
   const day =
@@ -85,7 +91,7 @@ export function LocalTime({ at }: { at: string }): ReactNode {
   );
 }
 
-/** `isBare` leaves out the "ago". */
+/** Shows how long ago `at` was, as in "5m ago". With `isBare`, it shows only "5m". */
 export function Age({ at, isBare = false }: { at: string; isBare?: boolean }): ReactNode {
   const age = formatAge(useNow() - Date.parse(at));
   return <ExactTime at={at}>{isBare ? age : `${age} ago`}</ExactTime>;

@@ -1,8 +1,8 @@
-// The owner and environment that a person has narrowed every list to.
+// The owner and environment filter, which the user sets in the header and which applies to every list.
 import { useSearchParams } from 'next/navigation';
 import { createContext, useContext, useState, type ReactNode } from 'react';
 
-/** An empty one admits all. */
+/** An empty string means that the field is not filtered. */
 export type ChosenFilter = { owner: string; environment: string };
 
 const RememberedContext = createContext<[ChosenFilter, (fleetFilter: ChosenFilter) => void]>([
@@ -20,7 +20,10 @@ export function RememberedFilter({
   return <RememberedContext value={useState(initial)}>{children}</RememberedContext>;
 }
 
-/** A link that names an owner or an environment shows everyone the same list, whatever they chose before. */
+/**
+ * Returns the current filter, and a function that remembers a new filter. A filter in the URL overrides the
+ * remembered filter, so that a shared link shows everyone the same list.
+ */
 export function useFleetFilter(): [ChosenFilter, (fleetFilter: ChosenFilter) => void] {
   const [remembered, setRemembered] = useContext(RememberedContext);
   const params = useSearchParams();
@@ -31,7 +34,7 @@ export function useFleetFilter(): [ChosenFilter, (fleetFilter: ChosenFilter) => 
   return [params.has('owner') || params.has('environment') ? inUrl : remembered, setRemembered];
 }
 
-/** A path to another list, narrowed as this page is. */
+/** Returns a function that adds the current owner and environment filter to the path of another page. */
 export function useFilteredPath(): (path: string, query?: Record<string, string | null>) => string {
   const [fleetFilter] = useFleetFilter();
   return (path, query) => {

@@ -1,8 +1,9 @@
 import { useSyncExternalStore } from 'react';
 
-// Keeps what is in this browser tab across links, reloads and sign-ins.
+// Keeps unsent text in the tab's session storage, so that it survives navigation, reloads and signing in
+// again.
 const listeners = new Set<() => void>();
-/** A browser may refuse storage, and then a draft lasts until the page is reloaded. */
+/** Holds drafts in memory when the browser blocks session storage. These drafts are lost on reload. */
 const unsaved = new Map<string, string>();
 
 function subscribe(listener: () => void): () => void {
@@ -10,7 +11,7 @@ function subscribe(listener: () => void): () => void {
   return () => listeners.delete(listener);
 }
 
-/** Whoever signs in next in this tab must not get them. */
+/** The key includes the user's name, so that the next person to sign in on this tab does not see the drafts. */
 function storageKey(key: string): string {
   return JSON.stringify(['tagtrail', document.documentElement.dataset.user, key]);
 }

@@ -2,12 +2,21 @@ import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { SECOND } from '@/lib/text/time';
 
-/** The server sends something at least every ten seconds. */
+/**
+ * The connection counts as lost after this long without a message. The server sends a message at least every
+ * ten seconds.
+ */
 const SILENCE_LIMIT = 25 * SECOND;
-/** Proxies cut long requests, so the first retry is at once, and nothing is shown unless that fails too. */
+/**
+ * The delays before each attempt to reconnect. Proxies routinely close long requests, so the first attempt is
+ * almost immediate, and the user sees a warning only if that attempt fails too.
+ */
 const RECONNECT_DELAYS = [100, SECOND, 2 * SECOND];
 
-/** Refetches every view when the server says that something changed. False while cut off from it. */
+/**
+ * Refetches the page's data whenever the server reports a change. Returns false while the server is
+ * unreachable.
+ */
 export function useStream(): boolean {
   const queries = useQueryClient();
   const [isConnected, setConnected] = useState(true);
@@ -17,7 +26,8 @@ export function useStream(): boolean {
     let watchdog: ReturnType<typeof setTimeout> | undefined;
     let [isFetching, isBehind, failures] = [false, false, 0];
 
-    // One fetch at a time: restarting it at each change would starve a busy cluster's page.
+    // Let a running fetch finish before starting the next. If every change restarted the fetch, the page of a
+    // busy cluster would never update.
     const refetch = async (): Promise<void> => {
       isBehind = true;
       if (isFetching) return;
@@ -36,13 +46,14 @@ export function useStream(): boolean {
       close();
       failures += 1;
       if (failures > 1) setConnected(false);
-      // EventSource does not expose why it was refused. A normal fetch does, as with a 401.
+      // EventSource does not expose the HTTP status of a failure. A normal fetch does, so refetch to detect
+      // errors such as an expired session (401).
       if (failures > 1) void refetch();
       watchdog = setTimeout(open, RECONNECT_DELAYS[failures - 1] ?? RECONNECT_DELAYS.at(-1));
     };
     const open = (): void => {
       close();
-      // Browsers allow six connections to an origin, so hidden tabs give theirs up.
+      // Browsers allow only six connections to an origin, so a hidden tab does not keep its stream open.
       if (document.hidden) return;
       watchdog = setTimeout(lose, failures > 0 ? 3 * SECOND : SILENCE_LIMIT);
       source = new EventSource('/api/ui/stream');

@@ -1,4 +1,5 @@
-// The one way that pages read from the server.
+// Pages read all their data through these hooks. A "view" is the JSON result of one of the server's read
+// operations.
 import {
   keepPreviousData,
   notifyManager,
@@ -24,7 +25,7 @@ async function fetchView<View>(path: string, signal: AbortSignal): Promise<View>
     throw new Error('Tagtrail cannot be reached.');
   });
 
-  // Signing in is not a page of this app, so it takes a full navigation.
+  // The sign-in page is not part of the Next.js app, so going there needs a full page load.
   const query = new URLSearchParams({ next: location.pathname + location.search, ended: '1' });
   if (response.status === 401)
     location.assign(new URL(`/auth/sign-in?${query.toString()}`, location.href));
@@ -36,7 +37,10 @@ async function fetchView<View>(path: string, signal: AbortSignal): Promise<View>
   );
 }
 
-/** Until the answer to a new `query` has come, `data` is that to the one before, and not `isCurrent`. */
+/**
+ * Fetches a view and keeps it up to date. After `query` changes, `data` keeps the previous query's result and
+ * `isCurrent` is false until the new result arrives.
+ */
 export function useLatestView<N extends Name>(
   name: N,
   query: Record<string, string>,
@@ -49,13 +53,14 @@ export function useLatestView<N extends Name>(
     queryFn: ({ signal }) => fetchView<Outputs[N]>(path, signal),
     initialData: path === firstPath ? initial : undefined,
     placeholderData: keepPreviousData,
-    // A report is costly, and changes slowly, so it is not fetched at every change in the cluster.
+    // A report is expensive to compute and changes slowly, so it is refetched on a timer and not after every
+    // change in the cluster.
     ...(name === 'report' && { staleTime: 'static', refetchInterval: 15 * SECOND }),
   });
   return { data, isCurrent: data !== undefined && !isPlaceholderData, failure: error?.message };
 }
 
-/** `initial` is what the server rendered for the first `query`. */
+/** Fetches a view and keeps it up to date. `initial` is the server-rendered result for the first `query`. */
 export function useView<N extends Name>(
   name: N,
   query: Record<string, string>,
@@ -64,7 +69,7 @@ export function useView<N extends Name>(
   return useLatestView(name, query, initial).data;
 }
 
-/** For a view that costs the cluster something: fetched once, and again only when asked. */
+/** Fetches a view once, and again only on `refetch()`. Use this for views that send requests to the cluster. */
 export function useViewOnDemand<N extends Name>(
   name: N,
   query: Record<string, string>,
@@ -77,7 +82,7 @@ export function useViewOnDemand<N extends Name>(
   });
 }
 
-/** A page's view, for the filters in its URL. */
+/** Fetches a page's main view, using the query parameters in the page's URL and the current filter. */
 export function usePageView<N extends Name>(
   name: N,
   initial: Outputs[N],
@@ -90,13 +95,16 @@ export function usePageView<N extends Name>(
     { ...Object.fromEntries(searchParams), ...fleetFilter, ...address },
     initial,
   );
-  // If a fetch fails, the page stays as it last was.
+  // Remember the last successful result, so that the page keeps showing it if a fetch fails.
   const [last, setLast] = useState(initial);
   if (view !== undefined && view !== last) setLast(view);
   return view ?? last;
 }
 
-/** For a view that seldom changes, and so is not fetched at every change in the cluster. */
+/**
+ * Fetches a view every 15 seconds instead of after every change in the cluster. Use this for views that
+ * rarely change.
+ */
 export function useSlowView<N extends Name>(name: N, initial: Outputs[N]): Outputs[N] {
   const path = pathOf(name, {});
   return (
@@ -110,7 +118,7 @@ export function useSlowView<N extends Name>(name: N, initial: Outputs[N]): Outpu
   );
 }
 
-/** Why a view on this page could not be refreshed, if one could not. */
+/** Returns the error message if any view on this page failed to refresh, and otherwise null. */
 export function useRefreshError(): string | null {
   const cache = useQueryClient().getQueryCache();
   return useSyncExternalStore(
