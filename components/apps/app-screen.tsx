@@ -11,6 +11,7 @@ import { usePageView } from '@/components/ui/live/use-view';
 import { ObjectName } from '@/components/ui/object-name';
 import { PageHeader } from '@/components/ui/page-header';
 import { Section } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { AppDetail, AppPage } from '@/lib/features/apps/app';
 import { APP_STATES } from '@/lib/features/apps/app-states';
 import { MarkerList } from './marker-list';
@@ -94,14 +95,17 @@ export function AppScreen({ initial }: { initial: AppPage }): ReactNode {
           )}
           <TagExplainer choice={detail.choice} />
           {detail.markers && (
-            <Section title="Markers" total={detail.markers.total || undefined}>
+            <Section
+              title={<Term id="marker">Markers</Term>}
+              total={detail.markers.total || undefined}
+            >
               <div className="card">
                 <MarkerList {...detail.markers} />
               </div>
             </Section>
           )}
           <div className="grid gap-x-6 gap-y-8 *:min-w-0 lg:grid-cols-2">
-            <Section title="Lead time">
+            <Section title={<Term id="lead-time">Lead time</Term>}>
               <div className="card">
                 <LeadTimeChart {...detail.leadTimes} />
               </div>

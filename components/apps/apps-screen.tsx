@@ -11,6 +11,7 @@ import { useFilteredPath } from '@/components/ui/live/fleet-filter';
 import { usePageView } from '@/components/ui/live/use-view';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { PageTitle } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { AppsPage } from '@/lib/features/apps/app-list';
 import { APP_STATES, STATE_ORDER } from '@/lib/features/apps/app-states';
 import { StateLegend } from './app-state';
@@ -43,7 +44,8 @@ export function AppsScreen({ initial }: { initial: AppsPage }): ReactNode {
   return (
     <>
       <PageTitle title="Apps">
-        How far the newest tag of each app has got on its way from the registry to the running pods.
+        How far the newest tag of each <Term id="app">app</Term> has got on its way from the
+        registry to the running pods.
       </PageTitle>
       <div className="space-y-3">
         {filteredTo && (

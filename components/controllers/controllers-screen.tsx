@@ -11,6 +11,7 @@ import { OptionalAge } from '@/components/ui/live/clock';
 import { usePageView } from '@/components/ui/live/use-view';
 import { ObjectName } from '@/components/ui/object-name';
 import { Facts, PageTitle, Section } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { ControllerDetail, ControllersPage } from '@/lib/features/controllers/controllers';
 import { capitalise } from '@/lib/text/words';
 import { CaptureList } from './capture-list';
@@ -58,7 +59,10 @@ function SelectedController({ detail }: { detail: ControllerDetail }): ReactNode
         </div>
       </section>
       {metricsSource && <ControllerCharts {...detail} />}
-      <Section title="Goroutine dumps" total={captures.length || undefined}>
+      <Section
+        title={<Term id="goroutine-dump">Goroutine dumps</Term>}
+        total={captures.length || undefined}
+      >
         <CaptureList captures={captures} />
       </Section>
     </>
@@ -80,7 +84,8 @@ export function ControllersScreen({ initial }: { initial: ControllersPage }): Re
     <>
       <div className="space-y-4">
         <PageTitle title="Controllers">
-          Whether Flux’s controllers are stuck, leaking memory or short of resources.
+          Whether Flux’s <Term id="controller">controllers</Term> are stuck, leaking memory or short
+          of resources.
         </PageTitle>
         {blindSpots.length > 0 && <BlindSpots spots={blindSpots} showCluster={showCluster} />}
         {selected ? (

@@ -21,6 +21,7 @@ import { usePageView } from '@/components/ui/live/use-view';
 import { ObjectName } from '@/components/ui/object-name';
 import { Pager } from '@/components/ui/pager';
 import { PageTitle } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { HoldRow, HoldsPage } from '@/lib/features/holds/holds';
 import { capitalise, numeral } from '@/lib/text/words';
 import { FreezeControls } from './freeze-controls';
@@ -113,8 +114,9 @@ export function HoldsScreen({ initial }: { initial: HoldsPage }): ReactNode {
   return (
     <>
       <PageTitle title="Holds">
-        A hold keeps new tags from being deployed on purpose. It can be a suspension, a freeze, a
-        pin or an unmerged branch.
+        A <Term id="hold">hold</Term> deliberately keeps new tags from being deployed. It can be a{' '}
+        <Term id="suspension">suspension</Term>, a <Term id="freeze">freeze</Term>, a{' '}
+        <Term id="pin">pin</Term> or an unmerged branch.
       </PageTitle>
       <div className="space-y-3">
         <FreezeControls environments={environments} />

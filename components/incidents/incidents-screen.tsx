@@ -7,6 +7,7 @@ import { Empty } from '@/components/ui/empty';
 import { usePageView } from '@/components/ui/live/use-view';
 import { Pager } from '@/components/ui/pager';
 import { PageTitle, Section } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { IncidentsPage } from '@/lib/features/incidents/incidents';
 import { IncidentTable } from './incident-table';
 
@@ -15,8 +16,8 @@ export function IncidentsScreen({ initial }: { initial: IncidentsPage }): ReactN
   return (
     <>
       <PageTitle title="Incidents">
-        Tagtrail opens one incident for each root cause of a failure, and resolves it when the
-        failure is over.
+        Tagtrail opens one <Term id="incident">incident</Term> for each root cause of a failure, and
+        resolves it when the failure is over.
       </PageTitle>
       <Section title="Open" total={open.total || undefined}>
         <div className="overflow-hidden card">

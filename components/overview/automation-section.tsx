@@ -6,6 +6,7 @@ import { SELECT_STYLE } from '@/components/ui/field-style';
 import { FilterBox } from '@/components/ui/filter-box';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { Section } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import { SORTS } from '@/lib/features/choices';
 import type { Overview } from '@/lib/features/overview/overview';
 import { LEVELS } from '@/lib/model/health';
@@ -79,7 +80,7 @@ export function AutomationSection({ overview }: { overview: Overview }): ReactNo
   );
   return (
     <Section
-      title="Automations"
+      title={<Term id="automation">Automations</Term>}
       total={totals.automations || undefined}
       aside={totals.automations > 0 && filters}
     >

@@ -11,6 +11,7 @@ import { TONES } from '@/components/ui/health';
 import { useFilteredPath } from '@/components/ui/live/fleet-filter';
 import { usePageView } from '@/components/ui/live/use-view';
 import { Section } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { Overview } from '@/lib/features/overview/overview';
 import { count, listOf } from '@/lib/text/words';
 import { AutomationSection } from './automation-section';
@@ -94,7 +95,7 @@ export function OverviewScreen({ initial }: { initial: Overview }): ReactNode {
       )}
       <AutomationSection overview={overview} />
       {blindSpots.length > 0 && !isReading && (
-        <Section title="Blind spots" total={blindSpots.length}>
+        <Section title={<Term id="blind-spot">Blind spots</Term>} total={blindSpots.length}>
           <BlindSpots spots={blindSpots} showCluster={showCluster} />
         </Section>
       )}

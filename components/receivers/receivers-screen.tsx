@@ -9,6 +9,7 @@ import { FilterBox } from '@/components/ui/filter-box';
 import { usePageView } from '@/components/ui/live/use-view';
 import { pageParameter } from '@/components/ui/pager';
 import { PageTitle, Section } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { ReceiversPage } from '@/lib/features/receivers/receivers';
 import { numeral } from '@/lib/text/words';
 import { CoverageTable } from './coverage-table';
@@ -30,8 +31,8 @@ export function ReceiversScreen({ initial }: { initial: ReceiversPage }): ReactN
     <>
       <div className="flex justify-between gap-4 max-sm:flex-col sm:items-end">
         <PageTitle title="Receivers">
-          A Receiver accepts webhooks for Flux. It can report Ready even when it is broken, so
-          Tagtrail checks each step that a webhook passes through.
+          A <Term id="receiver">Receiver</Term> accepts webhooks for Flux. It can report Ready even
+          when it is broken, so Tagtrail checks each step that a webhook passes through.
         </PageTitle>
         <FilterBox
           label="Filter by name or host"
@@ -62,7 +63,7 @@ export function ReceiversScreen({ initial }: { initial: ReceiversPage }): ReactN
         </Section>
       )}
       {(coverage.total > 0 || receivers.total === 0) && (
-        <Section title="Sources" total={all} aside={all > 0 && tally}>
+        <Section title={<Term id="source">Sources</Term>} total={all} aside={all > 0 && tally}>
           <div className="overflow-hidden card">
             {coverage.total > 0 ? (
               <CoverageTable coverage={coverage} showCluster={showCluster} />

@@ -10,6 +10,7 @@ import { useFilteredPath } from '@/components/ui/live/fleet-filter';
 import { usePageView } from '@/components/ui/live/use-view';
 import { ChartLoading, NotLoaded } from '@/components/ui/not-loaded';
 import { PageTitle } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { ReportPage } from '@/lib/features/report/report';
 import type { FleetReport } from '@/lib/features/report/schema';
 import { listOf } from '@/lib/text/words';
@@ -65,7 +66,8 @@ export function ReportScreen({ initial }: { initial: ReportPage }): ReactNode {
   return (
     <>
       <PageTitle title="Report">
-        Releases, lead times and incidents, compared with the previous period.
+        <Term id="release">Releases</Term>, <Term id="lead-time">lead times</Term> and{' '}
+        <Term id="incident">incidents</Term>, compared with the previous period.
       </PageTitle>
       <div className="space-y-3">
         <div className="flex flex-wrap items-start justify-between gap-2">

@@ -2,6 +2,7 @@
 
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { TriangleAlert } from 'lucide-react';
+import Link from 'next/link';
 import { NuqsAdapter } from 'nuqs/adapters/next/app';
 import { useState, type ReactNode } from 'react';
 import { ActionTracker } from '@/components/actions/action-tracker';
@@ -72,9 +73,16 @@ function Frame({ initial, choices, children }: Props): ReactNode {
       <SectionNavigation {...shell} />{' '}
       <ActionTracker>
         {' '}
-        <main id="content" className="mx-auto max-w-6xl space-y-8 px-4 pt-6 pb-20 sm:px-6 sm:pt-8">
+        <main id="content" className="mx-auto max-w-6xl space-y-8 px-4 pt-6 pb-8 sm:px-6 sm:pt-8">
           <FilterGuard problem={shell.filterProblem}>{children}</FilterGuard>
         </main>
+        <footer className="mx-auto max-w-6xl px-4 pb-12 text-xs text-faint sm:px-6">
+          New to Flux or Tagtrail? The{' '}
+          <Link href="/docs/glossary" prefetch={false} className="link underline">
+            glossary
+          </Link>{' '}
+          explains the terms on these pages.
+        </footer>
       </ActionTracker>
     </ClockProvider>
   );

@@ -7,6 +7,7 @@ import { HealthLabel } from '@/components/ui/health';
 import { Age, OptionalAge } from '@/components/ui/live/clock';
 import { usePageView } from '@/components/ui/live/use-view';
 import { Facts, PageTitle, Section } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { ClusterStatus, StatusPage } from '@/lib/features/status/status';
 import type { Health } from '@/lib/model/health';
 import { SourceTable } from './source-table';
@@ -99,7 +100,8 @@ export function StatusScreen({ initial }: { initial: StatusPage }): ReactNode {
   return (
     <>
       <PageTitle title="Status">
-        What Tagtrail can and cannot see. The manual lists{' '}
+        What Tagtrail can read, and where it has <Term id="blind-spot">blind spots</Term>. The
+        manual lists{' '}
         <Link
           href="/docs/security#tagtrails-own-account"
           prefetch={false}

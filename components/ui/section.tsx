@@ -10,7 +10,7 @@ export function PageTitle({ title, children }: { title: string; children: ReactN
   );
 }
 
-type Props = { title: string; total?: number; aside?: ReactNode; children: ReactNode };
+type Props = { title: ReactNode; total?: number; aside?: ReactNode; children: ReactNode };
 
 export function Section({ title, total, aside, children }: Props): ReactNode {
   return (

@@ -12,6 +12,7 @@ import { FilterBox } from '@/components/ui/filter-box';
 import { usePageView } from '@/components/ui/live/use-view';
 import { pageParameter, Pager } from '@/components/ui/pager';
 import { PageTitle } from '@/components/ui/section';
+import { Term } from '@/components/ui/term';
 import type { EnvironmentBasis } from '@/lib/analysis/fleet/environments';
 import type { VersionsPage } from '@/lib/features/versions/versions-page';
 import { listOf } from '@/lib/text/words';
@@ -36,8 +37,8 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
   return (
     <>
       <PageTitle title="Versions">
-        The tag that each service runs in each environment, and any newer tag that is waiting to be
-        deployed.
+        The tag that each service runs in each <Term id="environment">environment</Term>, and any
+        newer tag that is waiting to be deployed.
       </PageTitle>
       <div className="space-y-3">
         <FreezeControls environments={environments} />

@@ -99,6 +99,23 @@ test('a finding links to its section of the manual', async ({ page }) => {
   await expect(page.getByRole('heading', { name: 'automation-stalled' })).toBeInViewport();
 });
 
+test('every page links to the glossary, and each linked term is defined there', async ({
+  page,
+}) => {
+  const anchors = new Set<string>();
+  for (const path of PAGES) {
+    const html = await served.html(path);
+    expect(html, path).toContain('href="/docs/glossary"');
+    for (const [, anchor] of html.matchAll(/href="\/docs\/glossary#([\w-]+)"/g))
+      anchors.add(anchor!);
+  }
+  await page.goto(`${served.url}/holds`);
+  await page.getByRole('link', { name: 'pin', exact: true }).click();
+  await expect(page.getByRole('heading', { name: 'Pin', exact: true })).toBeInViewport();
+  expect(anchors).toContain('marker');
+  for (const anchor of anchors) await expect(page.locator(`h2#${anchor}`)).toHaveCount(1);
+});
+
 test('filters are kept in the URL', async ({ page }) => {
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url)]);
   await page.getByLabel('Filter by name or app').fill('paym');
