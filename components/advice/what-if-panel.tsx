@@ -2,6 +2,7 @@ import { clsx } from 'clsx';
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { parseAsString, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
+import { DataTable, column, type Column } from '@/components/ui/data-table';
 import { Section } from '@/components/ui/section';
 import type { Figure, WhatIf, WhatIfRow } from '@/lib/features/advice/what-if';
 import { INTERVALS } from '@/lib/features/choices';
@@ -29,12 +30,14 @@ function findSliderPosition(interval: string | null): number {
     : -1;
 }
 
-function FigureCell({ value, detail, className }: Figure & { className: string }): ReactNode {
+function FigureCell({ value, detail }: Figure): ReactNode {
   return (
-    <td className="text-right tabular-nums">
-      <span className={className}>{value}</span>
-      {detail && <span className="block text-xs text-faint max-md:hidden">{detail}</span>}
-    </td>
+    <>
+      {value}
+      {detail && (
+        <span className="block text-xs font-normal text-faint max-md:hidden">{detail}</span>
+      )}
+    </>
   );
 }
 
@@ -46,6 +49,39 @@ function Change({ ratio }: WhatIfRow): ReactNode {
       <Icon role="img" aria-label={ratio < 1 ? 'Down' : 'Up'} className="size-3.5 text-faint" />
       {ratio >= 2 ? `${formatNumber(ratio)}×` : formatShare(Math.min(Math.abs(ratio - 1), 0.99))}
     </span>
+  );
+}
+
+type TableProps = WhatIf['sections'][number] & { isFirst: boolean; isChanged: boolean };
+
+function FigureTable({ title, basis, rows, isFirst, isChanged }: TableProps): ReactNode {
+  // The tables are stacked and their columns line up, so only the first shows the column headers.
+  const header = (text: string): ReactNode => (
+    <span className={clsx(!isFirst && 'sr-only')}>{text}</span>
+  );
+  const heading = (
+    <span className="whitespace-normal">
+      <span className="mr-2 font-semibold text-ink">{title}</span>
+      <span className="inline-block font-normal">{basis}</span>
+    </span>
+  );
+  const figure = 'w-22 text-right tabular-nums md:w-56';
+  const columns: Column<WhatIfRow>[] = [
+    column(heading, 'wrap-anywhere', (row) => row.label),
+    column(header('Now'), `${figure} text-soft`, (row) => <FigureCell {...row.now} />),
+    column(header('What if'), clsx(figure, isChanged ? 'font-semibold' : 'text-faint'), (row) => (
+      <FigureCell {...row.then} />
+    )),
+    column(header('Change'), 'w-24 text-right tabular-nums max-sm:hidden', (row) => (
+      <Change {...row} />
+    )),
+  ];
+  return (
+    <DataTable
+      columns={columns}
+      rows={rows}
+      className="border-t [&_th]:bg-sunken/60 [&_tr]:align-top"
+    />
   );
 }
 
@@ -88,40 +124,14 @@ export function WhatIfPanel({ isChanged, sections }: WhatIf): ReactNode {
             </label>
           ))}
         </div>
-        <table className="data-table">
-          {sections.map(({ title, basis, rows }, index) => (
-            <tbody key={title} className="align-top">
-              <tr className="border-t bg-sunken/60">
-                <th scope="col" className="whitespace-normal!">
-                  <span className="mr-2 font-semibold text-ink">{title}</span>
-                  <span className="inline-block font-normal">{basis}</span>
-                </th>
-                {['Now', 'What if', 'Change'].map((heading, column) => (
-                  <th
-                    key={heading}
-                    scope="col"
-                    className={clsx('text-right', column < 2 ? 'md:w-56' : 'w-24 max-sm:hidden')}
-                  >
-                    <span className={clsx(index > 0 && 'sr-only')}>{heading}</span>
-                  </th>
-                ))}
-              </tr>
-              {rows.map((row) => (
-                <tr key={row.label}>
-                  <td className="wrap-anywhere">{row.label}</td>
-                  <FigureCell {...row.now} className="text-soft" />
-                  <FigureCell
-                    {...row.then}
-                    className={isChanged ? 'font-semibold' : 'text-faint'}
-                  />
-                  <td className="text-right tabular-nums max-sm:hidden">
-                    <Change {...row} />
-                  </td>
-                </tr>
-              ))}
-            </tbody>
-          ))}
-        </table>
+        {sections.map((section, index) => (
+          <FigureTable
+            key={section.title}
+            {...section}
+            isFirst={index === 0}
+            isChanged={isChanged}
+          />
+        ))}
       </div>
     </Section>
   );

@@ -1,6 +1,7 @@
 import { clsx } from 'clsx';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
+import { column, DataTable, type Column } from '@/components/ui/data-table';
 import { Age } from '@/components/ui/live/clock';
 import { ObjectName } from '@/components/ui/object-name';
 import type { AppRow } from '@/lib/features/apps/app-list';
@@ -42,73 +43,40 @@ export function AppTable({
   apps: AppRow[];
   showCluster?: boolean;
 }): ReactNode {
+  const columns: Column<AppRow>[] = [
+    column('App', 'lg:w-52', (app) => (
+      <>
+        <Link href={app.href} prefetch={false} className="font-medium hover:text-accent">
+          <ObjectName {...app} />
+        </Link>
+        <p className="text-xs wrap-anywhere text-faint">
+          {[...app.environments, app.owner, showCluster && app.cluster].filter(Boolean).join(' · ')}
+        </p>
+        <p className="font-mono text-xs wrap-anywhere text-soft md:hidden">
+          {[...new Set([...app.running, app.tag])].filter(Boolean).join(' → ')}
+        </p>
+        <p className="mt-1 sm:hidden">
+          <StateLabel state={app.state} />
+        </p>
+      </>
+    )),
+    column(
+      'Running',
+      'w-32 max-md:hidden font-mono text-xs leading-5 wrap-anywhere',
+      (app) => app.running.join(', ') || '–',
+    ),
+    column('Selected', 'w-32 max-md:hidden font-mono text-xs leading-5 wrap-anywhere', (app) => (
+      <span className={app.running.join() === app.tag ? 'text-faint' : 'font-semibold'}>
+        {app.tag ?? '–'}
+      </span>
+    )),
+    column('State', 'w-32 max-sm:hidden', (app) => <StateLabel state={app.state} />),
+    column('Trace', 'w-36 sm:w-48', (app) => <Progress {...app} />),
+    column('Detail', 'max-lg:hidden', (app) => (
+      <p className="line-clamp-2 wrap-anywhere text-soft">{app.currentStage?.detail}</p>
+    )),
+  ];
   return (
-    <table className="data-table">
-      <thead>
-        <tr>
-          <th scope="col" className="lg:w-52">
-            App{' '}
-          </th>
-          <th scope="col" className="w-32 max-md:hidden">
-            Running
-          </th>
-          <th scope="col" className="w-32 max-md:hidden">
-            Selected
-          </th>
-          <th scope="col" className="w-32 max-sm:hidden">
-            {' '}
-            State{' '}
-          </th>
-          <th scope="col" className="w-36 sm:w-48">
-            Trace
-          </th>
-          <th scope="col" className="max-lg:hidden">
-            Detail
-          </th>
-        </tr>
-      </thead>
-      <tbody className="align-top">
-        {apps.map((app) => (
-          <tr key={app.id}>
-            <td>
-              <Link href={app.href} prefetch={false} className="font-medium hover:text-accent">
-                <ObjectName {...app} />
-              </Link>
-              <p className="text-xs wrap-anywhere text-faint">
-                {[...app.environments, app.owner, showCluster && app.cluster]
-                  .filter(Boolean)
-                  .join(' · ')}
-              </p>
-              <p className="font-mono text-xs wrap-anywhere text-soft md:hidden">
-                {[...new Set([...app.running, app.tag])].filter(Boolean).join(' → ')}
-              </p>
-              <p className="mt-1 sm:hidden">
-                <StateLabel state={app.state} />
-              </p>
-            </td>
-            <td className="font-mono text-xs leading-5 wrap-anywhere max-md:hidden">
-              {app.running.join(', ') || '–'}
-            </td>
-            <td
-              className={clsx(
-                'font-mono text-xs leading-5 wrap-anywhere max-md:hidden',
-                app.running.join() === app.tag ? 'text-faint' : 'font-semibold',
-              )}
-            >
-              {app.tag ?? '–'}
-            </td>
-            <td className="max-sm:hidden">
-              <StateLabel state={app.state} />
-            </td>
-            <td>
-              <Progress {...app} />
-            </td>
-            <td className="text-soft max-lg:hidden">
-              <p className="line-clamp-2 wrap-anywhere">{app.currentStage?.detail}</p>
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <DataTable columns={columns} rows={apps} keyOf={(app) => app.id} rowClassName="align-top" />
   );
 }

@@ -1,10 +1,22 @@
 import { Tag } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Commit } from '@/components/ui/commit';
+import { DataTable, column, type Column } from '@/components/ui/data-table';
 import { Empty } from '@/components/ui/empty';
 import { Age } from '@/components/ui/live/clock';
 import type { RolloutRow } from '@/lib/features/apps/app';
 import { capitalise } from '@/lib/text/words';
+
+const COLUMNS: Column<RolloutRow>[] = [
+  column('Tag', 'font-mono text-xs wrap-anywhere', ({ tag }) => tag),
+  column('Outcome', 'wrap-anywhere text-soft', (row) => capitalise(row.outcome)),
+  column(
+    'Commit',
+    'max-sm:hidden',
+    ({ commit, commitUrl }) => commit && <Commit commit={commit} url={commitUrl} />,
+  ),
+  column('When', 'text-right text-faint', ({ at }) => <Age at={at} />),
+];
 
 export function RolloutTable({ rollouts }: { rollouts: RolloutRow[] }): ReactNode {
   if (rollouts.length === 0)
@@ -14,33 +26,11 @@ export function RolloutTable({ rollouts }: { rollouts: RolloutRow[] }): ReactNod
       </Empty>
     );
   return (
-    <table className="data-table">
-      <thead>
-        <tr>
-          <th scope="col">Tag</th>
-          <th scope="col">Outcome</th>
-          <th scope="col" className="max-sm:hidden">
-            Commit
-          </th>
-          <th scope="col" className="text-right">
-            When
-          </th>
-        </tr>
-      </thead>
-      <tbody className="align-baseline">
-        {rollouts.map(({ id, at, tag, outcome, commit, commitUrl }) => (
-          <tr key={id}>
-            <td className="font-mono text-xs wrap-anywhere">{tag}</td>
-            <td className="wrap-anywhere text-soft">{capitalise(outcome)}</td>
-            <td className="max-sm:hidden">
-              {commit && <Commit commit={commit} url={commitUrl} />}
-            </td>
-            <td className="text-right text-faint">
-              <Age at={at} />
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <DataTable
+      columns={COLUMNS}
+      rows={rollouts}
+      keyOf={({ id }) => id}
+      rowClassName="align-baseline"
+    />
   );
 }

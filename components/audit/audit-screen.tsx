@@ -4,6 +4,7 @@ import { ScrollText } from 'lucide-react';
 import Link from 'next/link';
 import { parseAsString, useQueryStates } from 'nuqs';
 import type { ReactNode } from 'react';
+import { DataTable, column, type Column } from '@/components/ui/data-table';
 import { Empty } from '@/components/ui/empty';
 import { FilterBox } from '@/components/ui/filter-box';
 import { HealthLabel } from '@/components/ui/health';
@@ -19,47 +20,35 @@ import type { ListPage } from '@/lib/features/query';
 
 const PARAMETERS = { q: parseAsString.withDefault(''), page: pageParameter };
 
-function AuditRow({
-  at,
-  actor,
-  action,
-  object,
-  href,
-  reason,
-  outcome,
-  detail,
-  evidenceHref,
-}: AuditItem): ReactNode {
-  return (
-    <tr className="align-top">
-      <td className="text-soft max-md:hidden">
-        <Age at={at} />
-      </td>
-      <td className="wrap-anywhere max-md:hidden">{actor}</td>
-      <td>
-        <Link href={href} prefetch={false} className="font-medium hover:text-accent">
-          {describeAction(action)} <ObjectName {...object} />
+const COLUMNS: Column<AuditItem>[] = [
+  column('When', 'w-32 max-md:hidden text-soft', ({ at }) => <Age at={at} />),
+  column('Who', 'w-40 max-md:hidden wrap-anywhere', ({ actor }) => actor),
+  column('Action', '', ({ at, actor, action, object, href, reason }) => (
+    <>
+      <Link href={href} prefetch={false} className="font-medium hover:text-accent">
+        {describeAction(action)} <ObjectName {...object} />
+      </Link>
+      <p className="text-xs wrap-anywhere text-faint">
+        {object.kind} on {object.cluster}
+      </p>
+      <p className="text-xs wrap-anywhere text-faint md:hidden">
+        {actor}, <Age at={at} />
+      </p>
+      {reason && <p className="mt-1 wrap-anywhere text-soft">“{reason}”</p>}
+    </>
+  )),
+  column('Outcome', 'w-2/5', ({ outcome, detail, evidenceHref }) => (
+    <>
+      <HealthLabel {...ACTION_OUTCOMES[outcome]} />
+      <p className="line-clamp-4 text-xs wrap-anywhere text-faint">{detail}</p>
+      {evidenceHref && (
+        <Link href={evidenceHref} prefetch={false} className="text-xs link">
+          Open the evidence
         </Link>
-        <p className="text-xs wrap-anywhere text-faint">
-          {object.kind} on {object.cluster}
-        </p>
-        <p className="text-xs wrap-anywhere text-faint md:hidden">
-          {actor}, <Age at={at} />
-        </p>
-        {reason && <p className="mt-1 wrap-anywhere text-soft">“{reason}”</p>}
-      </td>
-      <td>
-        <HealthLabel {...ACTION_OUTCOMES[outcome]} />
-        <p className="line-clamp-4 text-xs wrap-anywhere text-faint">{detail}</p>
-        {evidenceHref && (
-          <Link href={evidenceHref} prefetch={false} className="text-xs link">
-            Open the evidence
-          </Link>
-        )}
-      </td>
-    </tr>
-  );
-}
+      )}
+    </>
+  )),
+];
 
 export function AuditScreen({ initial }: { initial: ListPage<AuditItem> }): ReactNode {
   const audit = usePageView('audit', initial);
@@ -87,27 +76,12 @@ export function AuditScreen({ initial }: { initial: ListPage<AuditItem> }): Reac
               : 'Each action is recorded here before it is sent to the cluster.'}
           </Empty>
         ) : (
-          <table className="data-table">
-            <thead>
-              <tr>
-                <th scope="col" className="w-32 max-md:hidden">
-                  When
-                </th>
-                <th scope="col" className="w-40 max-md:hidden">
-                  Who
-                </th>
-                <th scope="col">Action</th>
-                <th scope="col" className="w-2/5">
-                  Outcome
-                </th>
-              </tr>
-            </thead>
-            <tbody>
-              {audit.items.map((item) => (
-                <AuditRow key={item.id} {...item} />
-              ))}
-            </tbody>
-          </table>
+          <DataTable
+            columns={COLUMNS}
+            rows={audit.items}
+            keyOf={({ id }) => id}
+            rowClassName="align-top"
+          />
         )}
         <Pager list={audit} />
       </div>

@@ -2,6 +2,7 @@ import { clsx } from 'clsx';
 import { ArrowDown } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
+import { column, DataTable, type Column } from '@/components/ui/data-table';
 import { HealthLabel } from '@/components/ui/health';
 import { OptionalAge } from '@/components/ui/live/clock';
 import { ObjectName } from '@/components/ui/object-name';
@@ -13,8 +14,16 @@ type Sort = (typeof SORTS)[number];
 type Props = { rows: AutomationRow[]; showCluster: boolean; sort: Sort; onSort(sort: Sort): void };
 
 export function AutomationTable({ rows, showCluster, sort, onSort }: Props): ReactNode {
-  const sortable = (by: Sort, label: string, className?: string): ReactNode => (
-    <th scope="col" aria-sort={by === sort ? 'other' : undefined} className={className}>
+  const sortable = (
+    by: Sort,
+    label: string,
+    className: string,
+    cell: (row: AutomationRow) => ReactNode,
+  ): Column<AutomationRow> => ({
+    className,
+    cell,
+    isSorted: by === sort,
+    header: (
       <button
         type="button"
         onClick={() => onSort(by)}
@@ -23,63 +32,47 @@ export function AutomationTable({ rows, showCluster, sort, onSort }: Props): Rea
         {label}
         {by === sort && <ArrowDown aria-hidden className="size-3" />}
       </button>
-    </th>
-  );
+    ),
+  });
+  const columns: Column<AutomationRow>[] = [
+    sortable('name', 'Automation', '', (row) => (
+      <>
+        <Link href={row.href} prefetch={false} className="block font-medium hover:text-accent">
+          <ObjectName {...row} />
+          {showCluster && (
+            <span className="block text-xs font-normal wrap-anywhere text-faint">
+              {row.cluster}
+            </span>
+          )}
+        </Link>
+        <div className="mt-1 md:hidden">
+          <DayStrip strip={row.strip} />
+        </div>
+      </>
+    )),
+    sortable('health', 'Health', 'w-32 max-md:text-right', (row) => (
+      <>
+        <HealthLabel {...row.health} />
+        <div className="mt-1 text-xs text-faint md:hidden">
+          <OptionalAge at={row.lastRunAt} otherwise="Never ran" />
+        </div>
+      </>
+    )),
+    column('Last 24 hours', 'w-[34%] max-md:hidden', ({ strip }) => <DayStrip strip={strip} />),
+    sortable('run', 'Last run', 'w-28 max-md:hidden text-soft', (row) => (
+      <OptionalAge at={row.lastRunAt} otherwise="Never" />
+    )),
+    sortable('push', 'Last push', 'w-28 max-lg:hidden text-soft', (row) => (
+      <OptionalAge at={row.lastPushAt} otherwise="Never" />
+    )),
+    column('Apps', 'w-14 text-right max-lg:hidden text-soft tabular-nums', (row) => row.apps),
+  ];
   return (
-    <table className="data-table">
-      <thead>
-        <tr>
-          {sortable('name', 'Automation')}
-          {sortable('health', 'Health', 'w-32 max-md:text-right')}
-          <th scope="col" className="w-[34%] max-md:hidden">
-            Last 24 hours
-          </th>
-          {sortable('run', 'Last run', 'w-28 max-md:hidden')}
-          {sortable('push', 'Last push', 'w-28 max-lg:hidden')}
-          <th scope="col" className="w-14 text-right max-lg:hidden">
-            Apps
-          </th>
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map((row) => (
-          <tr key={row.href} className="hover:bg-sunken/60">
-            <td>
-              <Link
-                href={row.href}
-                prefetch={false}
-                className="block font-medium hover:text-accent"
-              >
-                <ObjectName {...row} />
-                {showCluster && (
-                  <span className="block text-xs font-normal wrap-anywhere text-faint">
-                    {row.cluster}
-                  </span>
-                )}
-              </Link>
-              <div className="mt-1 md:hidden">
-                <DayStrip strip={row.strip} />
-              </div>
-            </td>
-            <td className="max-md:text-right">
-              <HealthLabel {...row.health} />
-              <div className="mt-1 text-xs text-faint md:hidden">
-                <OptionalAge at={row.lastRunAt} otherwise="Never ran" />
-              </div>
-            </td>
-            <td className="max-md:hidden">
-              <DayStrip strip={row.strip} />
-            </td>
-            <td className="text-soft max-md:hidden">
-              <OptionalAge at={row.lastRunAt} otherwise="Never" />
-            </td>
-            <td className="text-soft max-lg:hidden">
-              <OptionalAge at={row.lastPushAt} otherwise="Never" />
-            </td>
-            <td className="text-right text-soft tabular-nums max-lg:hidden">{row.apps}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <DataTable
+      columns={columns}
+      rows={rows}
+      keyOf={({ href }) => href}
+      rowClassName="hover:bg-sunken/60"
+    />
   );
 }

@@ -1,5 +1,6 @@
 import Link from 'next/link';
 import { useState, type ReactNode } from 'react';
+import { column, DataTable } from '@/components/ui/data-table';
 import { Age } from '@/components/ui/live/clock';
 import { ObjectName } from '@/components/ui/object-name';
 import { Pager } from '@/components/ui/pager';
@@ -11,55 +12,30 @@ import { capitalise, numeral } from '@/lib/text/words';
 import { formatSeconds } from './headline-figures';
 
 const OWNERS_SHOWN = 50;
+const FIGURE_STYLE =
+  'text-right whitespace-nowrap text-soft tabular-nums max-sm:px-1.5! max-sm:last:pr-4! sm:w-22';
 
 type Row = [name: ReactNode, ...figures: string[]];
 
 function Table({
   title,
-  columns: [first, ...others],
+  headers,
   rows,
   children,
 }: {
   title: string;
-  columns: string[];
+  headers: string[];
   rows: Row[];
   children?: ReactNode;
 }): ReactNode {
+  const columns = headers.map((header, index) =>
+    column(header, index === 0 ? 'wrap-anywhere' : FIGURE_STYLE, (row: Row) => row[index]),
+  );
   return (
     rows.length > 0 && (
       <Section title={title}>
         <div className="card">
-          <table className="data-table">
-            <thead>
-              <tr>
-                <th scope="col">{first}</th>
-                {others.map((column) => (
-                  <th
-                    key={column}
-                    scope="col"
-                    className="text-right max-sm:px-1.5! max-sm:last:pr-4! sm:w-22"
-                  >
-                    {column}
-                  </th>
-                ))}
-              </tr>
-            </thead>
-            <tbody>
-              {rows.map(([name, ...figures], index) => (
-                <tr key={index} className="*:py-2!">
-                  <td className="wrap-anywhere">{name}</td>
-                  {figures.map((figure, column) => (
-                    <td
-                      key={column}
-                      className="text-right whitespace-nowrap text-soft tabular-nums max-sm:px-1.5! max-sm:last:pr-4!"
-                    >
-                      {figure}
-                    </td>
-                  ))}
-                </tr>
-              ))}
-            </tbody>
-          </table>
+          <DataTable columns={columns} rows={rows} rowClassName="*:py-2!" />
           {children}
         </div>
       </Section>
@@ -100,12 +76,12 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
       <div className="space-y-8">
         <Table
           title="By environment"
-          columns={['Environment', ...figures]}
+          headers={['Environment', ...figures]}
           rows={environments.map(toBreakdownRow)}
         />
         <Table
           title="By owner"
-          columns={['Owner', ...figures]}
+          headers={['Owner', ...figures]}
           rows={shownOwners.map(toBreakdownRow)}
         >
           {shownOwners.length < owners.length && (
@@ -116,7 +92,7 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
         </Table>
         <Table
           title="Most frequent causes"
-          columns={['Cause', 'Incidents']}
+          headers={['Cause', 'Incidents']}
           rows={causes.map(({ code, title, incidents }) => [
             <Link
               key={code}
@@ -133,7 +109,7 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
       <div className="space-y-8">
         <Table
           title="Lead time by stage"
-          columns={['Stage', 'Median', 'p95']}
+          headers={['Stage', 'Median', 'p95']}
           rows={
             timed > 0
               ? stages.map((each) => [capitalise(each.stage), ...formatTimingCells(each)])
@@ -142,7 +118,7 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
         />
         <Table
           title="Slowest apps"
-          columns={['App', 'Releases', 'Median', 'p95']}
+          headers={['App', 'Releases', 'Median', 'p95']}
           rows={slowestApps.map((app) => [
             <ObjectName key="name" {...app} />,
             numeral(app.releases),
@@ -150,7 +126,7 @@ export function ReportTables({ report, releases }: ReportPage): ReactNode {
           ])}
         />
         <div id="releases">
-          <Table title="Releases" columns={['Newest first', 'Lead time']} rows={releaseRows}>
+          <Table title="Releases" headers={['Newest first', 'Lead time']} rows={releaseRows}>
             <Pager list={releases} />
           </Table>
         </div>

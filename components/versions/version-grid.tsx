@@ -3,6 +3,7 @@ import { ArrowBigRightDash, ArrowUpRight } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { StateLabel } from '@/components/apps/app-state';
+import { DataTable, type Column } from '@/components/ui/data-table';
 import { Age } from '@/components/ui/live/clock';
 import type { CellView, VersionsPage } from '@/lib/features/versions/versions-page';
 
@@ -75,6 +76,49 @@ function DeployedTags({ cell }: { cell: CellView }): ReactNode {
   );
 }
 
+type Service = VersionsPage['services']['items'][number];
+
+const SERVICE_COLUMN: Column<Service> = {
+  header: 'Service',
+  className: 'sm:w-52',
+  cellClassName: () => 'left-0 bg-card max-sm:block sm:sticky',
+  cell: ({ image, owner }) => (
+    <div title={image}>
+      <p className="font-medium wrap-anywhere">{image.split('/').at(-1)}</p>
+      <p className="truncate text-xs text-faint">
+        {owner ?? image.split('/').slice(0, -1).join('/')}
+      </p>
+    </div>
+  ),
+};
+
+function buildEnvironmentColumn(name: string): Column<Service> {
+  const cellOf = ({ cells }: Service): CellView | undefined =>
+    cells.find(({ environment }) => environment === name);
+  return {
+    header: <div className="truncate">{name}</div>,
+    className: 'sm:w-56',
+    cellClassName(service) {
+      const cell = cellOf(service);
+      if (!cell) return 'text-faint max-sm:hidden';
+      const tint = cell.state === 'stuck' ? 'bg-warning-fill/8' : cell.next && 'bg-accent/4';
+      return clsx('max-sm:flex max-sm:items-baseline max-sm:gap-2', tint);
+    },
+    cell(service) {
+      const cell = cellOf(service);
+      if (!cell) return '–';
+      return (
+        <>
+          <span aria-hidden className="w-18 truncate text-xs text-faint sm:hidden">
+            {name}
+          </span>
+          <DeployedTags cell={cell} />
+        </>
+      );
+    },
+  };
+}
+
 /** A table of each service's tag in each environment. On a phone, the environments are stacked vertically. */
 export function VersionGrid({ environments, services }: VersionsPage): ReactNode {
   return (
@@ -84,56 +128,13 @@ export function VersionGrid({ environments, services }: VersionsPage): ReactNode
       tabIndex={0}
       className="overflow-x-auto -outline-offset-2"
     >
-      <table className="data-table max-sm:block sm:table-fixed">
-        <thead className="max-sm:sr-only">
-          <tr>
-            <th scope="col" className="w-52">
-              Service
-            </th>
-            {environments.map(({ name }) => (
-              <th key={name} scope="col" className="w-56 truncate">
-                {name}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody className="align-top max-sm:block">
-          {services.items.map(({ image, owner, cells }) => (
-            <tr
-              key={image}
-              className="max-sm:block max-sm:py-2.5 max-sm:*:border-0! max-sm:*:px-4! max-sm:*:py-0.5! max-sm:not-first:border-t"
-            >
-              <td title={image} className="left-0 bg-card max-sm:block sm:sticky">
-                <p className="font-medium wrap-anywhere">{image.split('/').at(-1)}</p>
-                <p className="truncate text-xs text-faint">
-                  {owner ?? image.split('/').slice(0, -1).join('/')}
-                </p>
-              </td>
-              {environments.map(({ name }) => {
-                const cell = cells.find(({ environment }) => environment === name);
-                return cell ? (
-                  <td
-                    key={name}
-                    className={clsx(
-                      'max-sm:flex max-sm:items-baseline max-sm:gap-2',
-                      cell.state === 'stuck' ? 'bg-warning-fill/8' : cell.next && 'bg-accent/4',
-                    )}
-                  >
-                    <span aria-hidden className="w-18 truncate text-xs text-faint sm:hidden">
-                      {name}
-                    </span>
-                    <DeployedTags cell={cell} />
-                  </td>
-                ) : (
-                  <td key={name} className="text-faint max-sm:hidden">
-                    –
-                  </td>
-                );
-              })}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <DataTable
+        columns={[SERVICE_COLUMN, ...environments.map(({ name }) => buildEnvironmentColumn(name))]}
+        rows={services.items}
+        keyOf={({ image }) => image}
+        className="max-sm:block sm:table-fixed max-sm:[&_tbody]:block max-sm:[&_thead]:sr-only"
+        rowClassName="align-top max-sm:block max-sm:py-2.5 max-sm:*:border-0! max-sm:*:px-4! max-sm:*:py-0.5! max-sm:not-first:border-t"
+      />
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { useQueryState } from 'nuqs';
 import { useState, type ReactNode } from 'react';
 import { tagParameter } from '@/components/apps/trace/trace-card';
 import { buttonStyle } from '@/components/ui/button-style';
+import { column, DataTable, type Column } from '@/components/ui/data-table';
 import { HealthLabel } from '@/components/ui/health';
 import { ShowMore } from '@/components/ui/show-more';
 import type { TagVerdict } from '@/lib/analysis/tags/select-tag';
@@ -29,71 +30,61 @@ type Props = {
 export function VerdictTable({ verdicts, selected, failedTags, onPin }: Props): ReactNode {
   const [shown, setShown] = useState(BATCH);
   const [, setTag] = useQueryState('tag', tagParameter);
+  const columns: Column<TagVerdict>[] = [
+    column('Tag', '', ({ tag, outcome }) => (
+      <button
+        type="button"
+        title="Trace this tag"
+        onClick={() => void setTag(tag)}
+        className={clsx(
+          'min-h-6 min-w-6 text-left font-mono text-xs wrap-anywhere hover:text-accent',
+          outcome === 'selected' && 'font-semibold',
+        )}
+      >
+        {tag}
+      </button>
+    )),
+    column('Verdict', 'text-soft sm:whitespace-nowrap', ({ tag, outcome, reason }) => (
+      <>
+        {failedTags.includes(tag) ? (
+          <HealthLabel level="warning" label={tag === selected ? 'Selected, failed' : 'Failed'} />
+        ) : outcome === 'selected' ? (
+          <HealthLabel
+            level={tag === selected ? 'healthy' : 'info'}
+            label={tag === selected ? 'Selected' : 'Would be selected'}
+          />
+        ) : (
+          LABELS[outcome]
+        )}
+        <p className="text-xs wrap-anywhere text-faint sm:hidden">{reason}</p>
+      </>
+    )),
+    column('Why', 'max-sm:hidden wrap-anywhere text-faint', ({ reason }) => reason),
+    column(
+      <span className="sr-only">Pin</span>,
+      'w-10 px-2!',
+      ({ tag }) =>
+        !failedTags.includes(tag) && (
+          <button
+            type="button"
+            aria-label={`Pin to ${tag}`}
+            title="Pin to this tag"
+            onClick={() => onPin(tag)}
+            className={buttonStyle('quiet', 'align-top')}
+          >
+            <Pin aria-hidden />
+          </button>
+        ),
+    ),
+  ];
   return (
     <div className="divide-y">
-      <table className="data-table">
-        <thead>
-          <tr>
-            <th scope="col">Tag</th>
-            <th scope="col">Verdict</th>
-            <th scope="col" className="max-sm:hidden">
-              Why
-            </th>
-            <th scope="col" className="w-10">
-              <span className="sr-only">Pin</span>
-            </th>
-          </tr>
-        </thead>
-        <tbody>
-          {verdicts.slice(0, shown).map(({ tag, outcome, reason }) => (
-            <tr key={tag} className="*:py-1!">
-              <td>
-                <button
-                  type="button"
-                  title="Trace this tag"
-                  onClick={() => void setTag(tag)}
-                  className={clsx(
-                    'min-h-6 min-w-6 text-left font-mono text-xs wrap-anywhere hover:text-accent',
-                    outcome === 'selected' && 'font-semibold',
-                  )}
-                >
-                  {tag}
-                </button>
-              </td>
-              <td className="text-soft sm:whitespace-nowrap">
-                {failedTags.includes(tag) ? (
-                  <HealthLabel
-                    level="warning"
-                    label={tag === selected ? 'Selected, failed' : 'Failed'}
-                  />
-                ) : outcome === 'selected' ? (
-                  <HealthLabel
-                    level={tag === selected ? 'healthy' : 'info'}
-                    label={tag === selected ? 'Selected' : 'Would be selected'}
-                  />
-                ) : (
-                  LABELS[outcome]
-                )}
-                <p className="text-xs wrap-anywhere text-faint sm:hidden">{reason}</p>
-              </td>
-              <td className="wrap-anywhere text-faint max-sm:hidden">{reason}</td>
-              <td className="px-2!">
-                {!failedTags.includes(tag) && (
-                  <button
-                    type="button"
-                    aria-label={`Pin to ${tag}`}
-                    title="Pin to this tag"
-                    onClick={() => onPin(tag)}
-                    className={buttonStyle('quiet', 'align-top')}
-                  >
-                    <Pin aria-hidden />
-                  </button>
-                )}
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <DataTable
+        columns={columns}
+        rows={verdicts.slice(0, shown)}
+        keyOf={({ tag }) => tag}
+        rowClassName="*:py-1!"
+      />
       {verdicts.length > shown && (
         <ShowMore onClick={() => setShown(shown * 5)}>
           Show more tags ({verdicts.length - shown})

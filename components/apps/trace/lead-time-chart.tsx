@@ -1,6 +1,7 @@
 import { clsx } from 'clsx';
 import { Timer } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { DataTable, column } from '@/components/ui/data-table';
 import { Empty } from '@/components/ui/empty';
 import type { LeadTimes } from '@/lib/features/apps/lead-times';
 import { formatDuration, SECOND } from '@/lib/text/time';
@@ -21,40 +22,23 @@ export function LeadTimeChart({ tags, stages }: LeadTimes): ReactNode {
     width: `max(2px, ${(100 * time) / longest}%)`,
   });
   return (
-    <table className="data-table">
-      <caption className="caption-bottom border-t px-4 py-2 text-left text-xs text-faint">
-        How long each stage took, based on {count(tags, 'tag')}. The solid bar is the median, and
-        the pale bar is the 95th percentile (p95).
-      </caption>
-      <thead>
-        <tr>
-          <th scope="col" className="w-28">
-            Stage
-          </th>
-          <td className="border-0!" />
-          <th scope="col" className="w-20 text-right">
-            Median
-          </th>
-          <th scope="col" className="w-20 text-right">
-            p95
-          </th>
-        </tr>
-      </thead>
-      <tbody className="whitespace-nowrap tabular-nums">
-        {stages.map(({ stage, median, p95 }) => (
-          <tr key={stage} className={clsx(stage === 'total' && 'font-medium')}>
-            <td>{stage === 'total' ? 'Total' : capitalise(stage)}</td>
-            <td className="px-0!">
-              <div aria-hidden className="relative h-2">
-                <div className="absolute h-full rounded-full bg-accent/25" style={widthOf(p95)} />
-                <div className="absolute h-full rounded-full bg-accent" style={widthOf(median)} />
-              </div>
-            </td>
-            <td className="text-right">{formatStageTime(median)}</td>
-            <td className="text-right text-soft">{formatStageTime(p95)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+    <DataTable
+      rows={stages}
+      rowClassName={({ stage }) =>
+        clsx('whitespace-nowrap tabular-nums', stage === 'total' && 'font-medium')
+      }
+      caption={`How long each stage took, based on ${count(tags, 'tag')}. The solid bar is the median, and the pale bar is the 95th percentile (p95).`}
+      columns={[
+        column('Stage', 'w-28', ({ stage }) => capitalise(stage)),
+        column(<span className="sr-only">Chart</span>, 'px-0!', ({ median, p95 }) => (
+          <div aria-hidden className="relative h-2">
+            <div className="absolute h-full rounded-full bg-accent/25" style={widthOf(p95)} />
+            <div className="absolute h-full rounded-full bg-accent" style={widthOf(median)} />
+          </div>
+        )),
+        column('Median', 'w-20 text-right', ({ median }) => formatStageTime(median)),
+        column('p95', 'w-20 text-right text-soft', ({ p95 }) => formatStageTime(p95)),
+      ]}
+    />
   );
 }
