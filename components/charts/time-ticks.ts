@@ -1,53 +1,24 @@
-import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
-
-const STEPS = [
-  10 * SECOND,
-  30 * SECOND,
-  MINUTE,
-  2 * MINUTE,
-  5 * MINUTE,
-  10 * MINUTE,
-  15 * MINUTE,
-  30 * MINUTE,
-  HOUR,
-  2 * HOUR,
-  3 * HOUR,
-  6 * HOUR,
-  12 * HOUR,
-  DAY,
-  2 * DAY,
-  7 * DAY,
-];
-
-function localOffset(at: number): number {
-  return -new Date(at).getTimezoneOffset() * MINUTE;
-}
-
-/** Round local times across a range, no more than `most` of them. */
-export function timeTicks(
-  from: number,
-  to: number,
-  most: number,
-  offsetAt = localOffset,
-): number[] {
-  const fitting = (to - from) / Math.max(most - 1, 1);
-  const step = STEPS.find((candidate) => candidate >= fitting) ?? Math.ceil(fitting / DAY) * DAY;
-  const ticks: number[] = [];
-  for (
-    let local = Math.ceil((from + offsetAt(from)) / step) * step;
-    local - offsetAt(to) <= to;
-    local += step
-  ) {
-    // The offset can change within the range, when the clocks do.
-    ticks.push(local - offsetAt(local - offsetAt(from)));
-  }
-  return [...new Set(ticks)].filter((tick) => tick >= from && tick <= to);
-}
+// Import this file only from charts that are loaded lazily, so that d3-scale stays out of the first page load.
+import { scaleTime } from 'd3-scale';
 
 const PIXELS_PER_TICK = 80;
+const MIN_PIXELS_BETWEEN_TICKS = 60;
 
+/** Returns round local times between `from` and `to`, spaced to suit a chart that is `width` pixels wide. */
 export function ticksAcross(from: number, to: number, width: number): number[] {
-  return timeTicks(from, to, Math.floor(width / PIXELS_PER_TICK));
+  const scale = scaleTime([from, to], [0, width]);
+  const wanted = Math.floor(width / PIXELS_PER_TICK);
+  // d3 treats the count as a hint and may return twice as many ticks, so lower the count until they fit.
+  let count = Math.max(wanted, 1);
+  while (count > 1 && scale.ticks(count).length > wanted + 1) count -= 1;
+  // Two-day ticks start again each month, so the 31st is dropped if its label would overlap the 1st.
+  return scale
+    .ticks(count)
+    .map(Number)
+    .filter((tick, index, ticks) => {
+      const next = ticks[index + 1];
+      return next === undefined || scale(next) - scale(tick) >= MIN_PIXELS_BETWEEN_TICKS;
+    });
 }
 
 export function formatTick(at: number): string {
