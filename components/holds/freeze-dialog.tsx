@@ -91,7 +91,8 @@ function Plan({ steps, appsWithoutAutomation, unreadableClusters }: FreezePlan):
       {appsWithoutAutomation > 0 && (
         <Caution>
           Tagtrail found no automation for {count(appsWithoutAutomation, 'app')} in this
-          environment, so the freeze does not hold {appsWithoutAutomation === 1 ? 'it' : 'them'}.
+          environment, so the freeze will not stop updates to{' '}
+          {appsWithoutAutomation === 1 ? 'that app' : 'those apps'}.
         </Caution>
       )}
     </>
