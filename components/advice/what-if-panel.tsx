@@ -65,7 +65,7 @@ function FigureTable({ title, basis, rows, isFirst, isChanged }: TableProps): Re
       <span className="inline-block font-normal">{basis}</span>
     </span>
   );
-  const figure = 'w-22 text-right tabular-nums md:w-56';
+  const figure = 'w-18 text-right tabular-nums md:w-56';
   const columns: Column<WhatIfRow>[] = [
     column(heading, 'wrap-anywhere', (row) => row.label),
     column(header('Now'), `${figure} text-soft`, (row) => <FigureCell {...row.now} />),

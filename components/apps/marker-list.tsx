@@ -25,7 +25,7 @@ export function MarkerList({ items, total, whyIncomplete, toPaste }: AppMarkers)
     <ul className="divide-y text-sm">
       {items.map(({ place, text, health, why }, index) => (
         <li key={index} className="px-4 py-2.5 wrap-anywhere">
-          <p className="flex justify-between gap-4">
+          <p className="flex flex-wrap justify-between gap-x-4">
             <span className="font-medium">{place}</span>
             <HealthLabel {...health} />
           </p>

@@ -41,8 +41,8 @@ export function IncidentTable({
           <Duration {...row} />
         </p>
         {!row.resolvedAt && (
-          <p className="line-clamp-1 text-xs wrap-anywhere text-faint empty:hidden">
-            {row.acknowledged && `Acknowledged by ${row.acknowledged.by}`}
+          <p className="line-clamp-2 text-xs wrap-anywhere text-faint empty:hidden">
+            {row.acknowledged && `${row.acknowledged.by} is handling it`}
             {row.partlyAcknowledgedBy.length > 0 && 'Partly acknowledged'}
           </p>
         )}

@@ -35,7 +35,7 @@ export function PeriodPicker({ report, problem }: ReportPage): ReactNode {
         event.target.value &&
         void setQuery({ ...days, [key]: event.target.value, last: null, page: 1 })
       }
-      className={SELECT_STYLE}
+      className={`${SELECT_STYLE} bg-none! pr-2!`}
     />
   );
   return (
