@@ -16,10 +16,10 @@ function needsConfirmation(intent: ActionRequest): boolean {
 
 export function ActionTracker({ children }: { children: ReactNode }): ReactNode {
   const started = useStartedActions();
-  const [asking, setAsking] = useState<ActionRequest | null>(null);
+  const [unconfirmed, setUnconfirmed] = useState<ActionRequest | null>(null);
   const act = useCallback(
     (intent: ActionRequest) =>
-      needsConfirmation(intent) ? setAsking(intent) : void sendAction(intent),
+      needsConfirmation(intent) ? setUnconfirmed(intent) : void sendAction(intent),
     [],
   );
   return (
@@ -34,13 +34,13 @@ export function ActionTracker({ children }: { children: ReactNode }): ReactNode 
           <ProgressCard key={card.key} started={card} onDismiss={dismissCard} onAct={act} />
         ))}
       </section>
-      {asking && (
+      {unconfirmed && (
         <ConfirmDialog
-          intent={asking}
-          onClose={() => setAsking(null)}
+          intent={unconfirmed}
+          onClose={() => setUnconfirmed(null)}
           onConfirm={(answers) => {
-            setAsking(null);
-            void sendAction(asking, answers);
+            setUnconfirmed(null);
+            void sendAction(unconfirmed, answers);
           }}
         />
       )}

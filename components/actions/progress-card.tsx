@@ -31,21 +31,21 @@ function summariseOutcome(
   result: ActionResult | null,
   records: AuditItem[],
 ): { outcome: ActionOutcome; detail: string } {
-  const [telling] = records.toSorted(
+  const [mostImportant] = records.toSorted(
     (a, b) => OUTCOME_PRIORITY.indexOf(a.outcome) - OUTCOME_PRIORITY.indexOf(b.outcome),
   );
-  if (!telling)
+  if (!mostImportant)
     return result?.error
       ? { outcome: 'error', detail: result.error }
       : { outcome: 'pending', detail: result ? 'The request was sent.' : 'Sending the request.' };
-  if (records.length === 1) return telling;
+  if (records.length === 1) return mostImportant;
   const done = records.filter(({ outcome }) => outcome === 'succeeded').length;
   const rest =
     done < records.length
-      ? ` ${telling.object.name}: ${telling.detail}`
+      ? ` ${mostImportant.object.name}: ${mostImportant.detail}`
       : ' If a new tag is selected, the automation runs automatically.';
   return {
-    outcome: telling.outcome,
+    outcome: mostImportant.outcome,
     detail: `${done} of ${records.length} images scanned.${rest}`,
   };
 }

@@ -62,8 +62,8 @@ function updateCards(update: (cards: StartedAction[]) => StartedAction[]): void 
   );
 }
 
-function updateCard(key: string, news: Partial<StartedAction>): void {
-  updateCards((cards) => cards.map((card) => (card.key === key ? { ...card, ...news } : card)));
+function updateCard(key: string, changes: Partial<StartedAction>): void {
+  updateCards((cards) => cards.map((card) => (card.key === key ? { ...card, ...changes } : card)));
 }
 
 export function dismissCard(key: string): void {

@@ -48,7 +48,7 @@ export function ReasonField({
 
 export function UntilField({ value, isRequired, onChange }: Props): ReactNode {
   const [id, now] = [useId(), useNow()];
-  const left = new Date(value).getTime() - now;
+  const timeLeft = new Date(value).getTime() - now;
   return (
     <div className="text-sm">
       <label htmlFor={id} className="font-medium">
@@ -76,10 +76,10 @@ export function UntilField({ value, isRequired, onChange }: Props): ReactNode {
           </button>
         ))}
       </div>
-      <FieldError>{left <= 0 && 'Choose a time in the future.'}</FieldError>
-      {left > 0 && (
+      <FieldError>{timeLeft <= 0 && 'Choose a time in the future.'}</FieldError>
+      {timeLeft > 0 && (
         <p className="mt-1 text-xs text-faint">
-          Ends in {formatAge(left)} ({Intl.DateTimeFormat().resolvedOptions().timeZone} time).
+          Ends in {formatAge(timeLeft)} ({Intl.DateTimeFormat().resolvedOptions().timeZone} time).
           Updates resume automatically only if Tagtrail is running at that time.
         </p>
       )}

@@ -50,7 +50,7 @@ function Details({
   group: AdviceGroup;
 }): ReactNode {
   const [commonAction, ...otherActions] = new Set(members.map(({ action }) => action));
-  const isAlike = otherActions.length === 0;
+  const hasOneAction = otherActions.length === 0;
   return (
     <div className="mx-4 grid gap-x-10 gap-y-5 border-t border-dashed py-4 text-sm md:grid-cols-2">
       <div className="min-w-0 space-y-4">
@@ -60,14 +60,14 @@ function Details({
         </div>
         <div>
           <h4 className="mb-1.5 text-xs font-semibold">What to change</h4>
-          {isAlike && <p className="mb-1.5 text-soft">{commonAction}</p>}
+          {hasOneAction && <p className="mb-1.5 text-soft">{commonAction}</p>}
           <ul className="space-y-1.5 wrap-anywhere">
             {members.map(({ href, action, ...ref }) => (
               <li key={href}>
                 <Link href={href} prefetch={false} className="font-medium hover:text-accent">
                   <ObjectName {...ref} />
                 </Link>
-                {!isAlike && <span className="block text-soft">{action}</span>}
+                {!hasOneAction && <span className="block text-soft">{action}</span>}
               </li>
             ))}
             {total > members.length && (

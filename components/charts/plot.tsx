@@ -40,17 +40,19 @@ export function Plot({ from, to, label, hasAxis = true, className, children }: P
     '=': () => zoom(0.5),
     '-': () => zoom(2),
   };
-  const shareOf = (at: number): number => Math.min(Math.max((at - from) / (to - from), 0), 1);
-  const shareAt = ({ clientX, currentTarget }: PointerEvent<HTMLElement>): number => {
+  const fractionOfTime = (at: number): number =>
+    Math.min(Math.max((at - from) / (to - from), 0), 1);
+  const fractionAtPointer = ({ clientX, currentTarget }: PointerEvent<HTMLElement>): number => {
     const { left, width } = currentTarget.getBoundingClientRect();
-    const share = (clientX - left - LABEL_WIDTH) / (width - LABEL_WIDTH - MARGIN.right);
-    return Math.min(Math.max(share, 0), 1);
+    const fraction = (clientX - left - LABEL_WIDTH) / (width - LABEL_WIDTH - MARGIN.right);
+    return Math.min(Math.max(fraction, 0), 1);
   };
-  const timeAt = (event: PointerEvent<HTMLElement>): number => from + shareAt(event) * (to - from);
+  const timeAt = (event: PointerEvent<HTMLElement>): number =>
+    from + fractionAtPointer(event) * (to - from);
   const ends = cursor && [cursor.at, cursor.dragFrom ?? cursor.at].sort((a, b) => a - b);
   const [start = 0, end = 0] = ends ?? [];
   const release = (event: PointerEvent<HTMLElement>): void => {
-    const moved = isPanning ? panFrom - shareAt(event) : 0;
+    const moved = isPanning ? panFrom - fractionAtPointer(event) : 0;
     if (Math.abs(moved) > SHORTEST_DRAG) pan(moved);
     else if (!isPanning && end - start > (to - from) * SHORTEST_DRAG) show(start, end);
     setPanFrom(null);
@@ -77,7 +79,7 @@ export function Plot({ from, to, label, hasAxis = true, className, children }: P
         const isOnAxis =
           hasAxis &&
           event.currentTarget.getBoundingClientRect().bottom - event.clientY < AXIS_HEIGHT;
-        setPanFrom(isOnAxis || event.shiftKey ? shareAt(event) : null);
+        setPanFrom(isOnAxis || event.shiftKey ? fractionAtPointer(event) : null);
         setCursor({ at: timeAt(event), dragFrom: timeAt(event) });
       }}
       onPointerMove={(event) =>
@@ -106,8 +108,8 @@ export function Plot({ from, to, label, hasAxis = true, className, children }: P
               isPanning ? 'border-r' : 'bg-accent/15',
             )}
             style={{
-              left: `${shareOf(start) * 100}%`,
-              width: `${(shareOf(end) - shareOf(start)) * 100}%`,
+              left: `${fractionOfTime(start) * 100}%`,
+              width: `${(fractionOfTime(end) - fractionOfTime(start)) * 100}%`,
             }}
           />
         </div>

@@ -27,33 +27,37 @@ export function useRange(shown: TimeRange): RangeNavigation {
   const now = useNow();
   const [query, setQuery] = useQueryStates(PARAMETERS, { history: 'push' });
   // Prefer the range in the URL. After a zoom or pan, the chart shows the old range until new data arrives.
-  const asked = parseDuration(query.range ?? '');
+  const requestedLength = parseDuration(query.range ?? '');
   const { from, to } =
     query.from && query.to
       ? { from: +query.from, to: +query.to }
-      : asked
-        ? { from: now - asked, to: now }
+      : requestedLength
+        ? { from: now - requestedLength, to: now }
         : { from: shown.from, to: Math.min(shown.to, now) };
   const isFollowing = !query.to && now - to < FOLLOWING_TOLERANCE;
-  const bounded = (length: number): number =>
+  const clampLength = (length: number): number =>
     Math.min(Math.max(length, MINUTE), LONGEST_TIME_RANGE);
 
   const follow = (length: number): void => {
     const range =
       RANGES.find((each) => parseDuration(each) === length) ??
-      `${Math.round(bounded(length) / MINUTE)}m`;
+      `${Math.round(clampLength(length) / MINUTE)}m`;
     void setQuery({ range, from: null, to: null });
   };
   const show = (start: number, end: number): void => {
     if (end >= now - (end - start) / 100) return follow(end - start);
-    void setQuery({ range: null, from: new Date(end - bounded(end - start)), to: new Date(end) });
+    void setQuery({
+      range: null,
+      from: new Date(end - clampLength(end - start)),
+      to: new Date(end),
+    });
   };
   return {
     isFollowing,
     follow,
     show,
     zoom(factor) {
-      const length = bounded((to - from) * factor);
+      const length = clampLength((to - from) * factor);
       if (isFollowing) follow(length);
       else show((from + to - length) / 2, (from + to + length) / 2);
     },

@@ -15,7 +15,7 @@ export function MuteButton({
   finding: FindingHead;
   refusal: string | null;
 }): ReactNode {
-  const [isAsking, setAsking] = useState(false);
+  const [isDialogOpen, setDialogOpen] = useState(false);
   const { submit, isBusy, failure } = useSubmit();
   const Icon = finding.muted ? Bell : BellOff;
   return (
@@ -24,13 +24,15 @@ export function MuteButton({
         disabled={isBusy}
         refusal={refusal}
         className="inline-flex items-center gap-1.5 py-1 text-xs link aria-disabled:cursor-not-allowed aria-disabled:text-faint aria-disabled:no-underline"
-        onClick={() => (finding.muted ? submit(() => unmuteAction(finding.id)) : setAsking(true))}
+        onClick={() =>
+          finding.muted ? submit(() => unmuteAction(finding.id)) : setDialogOpen(true)
+        }
       >
         <Icon aria-hidden className="size-3.5" />
         {finding.muted ? 'Unmute' : 'Mute'}
       </GuardedButton>
       {failure}
-      {isAsking && <MuteDialog finding={finding} onClose={() => setAsking(false)} />}
+      {isDialogOpen && <MuteDialog finding={finding} onClose={() => setDialogOpen(false)} />}
     </>
   );
 }

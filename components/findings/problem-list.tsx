@@ -197,11 +197,11 @@ export function ProblemList({
   isNested = false,
   ...options
 }: Options & { problems: Problem[]; total?: number; isNested?: boolean }): ReactNode {
-  const [isWhole, setWhole] = useState(!options.isBrief);
+  const [showsAll, setShowsAll] = useState(!options.isBrief);
   const critical = problems.filter(
     ({ members }) => members[0].finding.severity === 'critical',
   ).length;
-  const shown = isWhole ? problems : problems.slice(0, Math.max(BRIEF_LENGTH, critical));
+  const shown = showsAll ? problems : problems.slice(0, Math.max(BRIEF_LENGTH, critical));
   return (
     <ul className={clsx('divide-y', isNested ? 'border-t' : 'overflow-hidden card')}>
       {' '}
@@ -210,7 +210,7 @@ export function ProblemList({
       ))}
       {shown.length < problems.length && (
         <li>
-          <ShowMore onClick={() => setWhole(true)}>
+          <ShowMore onClick={() => setShowsAll(true)}>
             Show {numeral(total - shown.length)} more
           </ShowMore>
         </li>

@@ -65,7 +65,7 @@ function FreezeDetails({ status }: { status: FreezeStatus }): ReactNode {
 }
 
 function Environment({ name, freeze, refusal }: EnvironmentCard): ReactNode {
-  const [asking, setAsking] = useState<'freeze' | 'thaw' | null>(null);
+  const [openDialog, setOpenDialog] = useState<'freeze' | 'thaw' | null>(null);
   const active = freeze && !isEnding(freeze) ? freeze : null;
   const freezeLabel = active ? (active.isIncomplete ? 'Freeze the rest' : 'Extend') : 'Freeze';
   return (
@@ -78,7 +78,7 @@ function Environment({ name, freeze, refusal }: EnvironmentCard): ReactNode {
           <GuardedButton
             refusal={refusal}
             className={buttonStyle('quiet', 'px-2')}
-            onClick={() => setAsking('freeze')}
+            onClick={() => setOpenDialog('freeze')}
           >
             <Snowflake aria-hidden />
             {freezeLabel}
@@ -87,7 +87,7 @@ function Environment({ name, freeze, refusal }: EnvironmentCard): ReactNode {
             <GuardedButton
               refusal={refusal}
               className={buttonStyle('secondary', 'px-2')}
-              onClick={() => setAsking('thaw')}
+              onClick={() => setOpenDialog('thaw')}
             >
               <Sun aria-hidden />
               Thaw
@@ -96,14 +96,16 @@ function Environment({ name, freeze, refusal }: EnvironmentCard): ReactNode {
         </div>
       </div>
       {freeze && <FreezeDetails status={freeze} />}
-      {asking === 'freeze' && (
+      {openDialog === 'freeze' && (
         <FreezeDialog
           environment={name}
           current={active?.freezes[0]}
-          onClose={() => setAsking(null)}
+          onClose={() => setOpenDialog(null)}
         />
       )}
-      {asking === 'thaw' && <ThawDialog environment={name} onClose={() => setAsking(null)} />}
+      {openDialog === 'thaw' && (
+        <ThawDialog environment={name} onClose={() => setOpenDialog(null)} />
+      )}
     </li>
   );
 }

@@ -21,13 +21,13 @@ const TIME_FORMAT = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
 type Segment = { cell: StripCell; start: number; length: number };
 
 function mergeEqualCells(cells: StripCell[]): Segment[] {
-  const stretches: Segment[] = [];
+  const segments: Segment[] = [];
   cells.forEach((cell, start) => {
-    const last = stretches.at(-1);
+    const last = segments.at(-1);
     if (last?.cell === cell) last.length += 1;
-    else stretches.push({ cell, start, length: 1 });
+    else segments.push({ cell, start, length: 1 });
   });
-  return stretches;
+  return segments;
 }
 
 /**
@@ -36,9 +36,10 @@ function mergeEqualCells(cells: StripCell[]): Segment[] {
  */
 export function DayStrip({ strip: { from, cellLength, cells } }: { strip: Strip }): ReactNode {
   const totals = [...groupBy(cells, (cell) => cell)].map(
-    ([cell, alike]) => `${CELLS[cell].label} in ${formatDuration(alike.length * cellLength)}`,
+    ([cell, cellsOfKind]) =>
+      `${CELLS[cell].label} in ${formatDuration(cellsOfKind.length * cellLength)}`,
   );
-  const nameCell = ({ currentTarget: strip, clientX }: PointerEvent<HTMLElement>): void => {
+  const updateTooltip = ({ currentTarget: strip, clientX }: PointerEvent<HTMLElement>): void => {
     const { left, width } = strip.getBoundingClientRect();
     const index = Math.floor(((clientX - left) / width) * cells.length);
     const cell = cells[index];
@@ -50,7 +51,7 @@ export function DayStrip({ strip: { from, cellLength, cells } }: { strip: Strip 
     <div
       role="img"
       aria-label={`Last 24 hours: ${totals.join(', ')}`}
-      onPointerMove={nameCell}
+      onPointerMove={updateTooltip}
       className="flex h-5 items-end mask-[linear-gradient(to_left,transparent_var(--gap),black_0)] [--gap:1px] md:[--gap:2px]"
       style={{ maskSize: `${100 / cells.length}%` }}
     >

@@ -22,8 +22,8 @@ function Row({
   revokeRefusal,
 }: ShareRow): ReactNode {
   const { submit, isBusy, failure } = useSubmit();
-  const [isAsking, setAsking] = useState(false);
-  const close = (): void => setAsking(false);
+  const [isDialogOpen, setDialogOpen] = useState(false);
+  const close = (): void => setDialogOpen(false);
   return (
     <li className="flex items-center gap-4 px-4 py-2.5 text-sm">
       <div className="min-w-0 flex-1 wrap-anywhere">
@@ -38,11 +38,11 @@ function Row({
       <GuardedButton
         refusal={revokeRefusal}
         className={buttonStyle()}
-        onClick={() => setAsking(true)}
+        onClick={() => setDialogOpen(true)}
       >
         Revoke
       </GuardedButton>
-      {isAsking && (
+      {isDialogOpen && (
         <Modal title="Revoke this link?" onClose={close}>
           <form
             className="space-y-4 p-5 pt-2"

@@ -33,8 +33,8 @@ export function FilterPicker({ initial }: { initial: FilterChoices }): ReactNode
   const { owners, environments } = useSlowView('filterChoices', initial);
   const [fleetFilter] = useFleetFilter();
   const choose = useChooseFilter();
-  const picker = (key: keyof ChosenFilter, names: string[], least: number): ReactNode =>
-    (names.length >= least || fleetFilter[key] !== '') && (
+  const picker = (key: keyof ChosenFilter, names: string[], minOptions: number): ReactNode =>
+    (names.length >= minOptions || fleetFilter[key] !== '') && (
       <select
         aria-label={capitalise(key)}
         value={fleetFilter[key]}

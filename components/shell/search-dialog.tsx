@@ -13,7 +13,7 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
   const router = useRouter();
   const [text, setText] = useState('');
   const [chosen, setChosen] = useState('');
-  const [isEntered, setEntered] = useState(false);
+  const [isEnterPending, setEnterPending] = useState(false);
   const [fleetFilter] = useFleetFilter();
   const choose = useChooseFilter();
   const filter = [
@@ -28,12 +28,12 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
   // The user may press Enter before the results for the typed text have arrived. In that case, wait for those
   // results and open the first.
   const selected = results?.find(({ id }) => id === chosen) ?? results?.[0];
-  const wanted = isEntered && isCurrent ? results?.[0]?.href : undefined;
+  const hrefToOpen = isEnterPending && isCurrent ? results?.[0]?.href : undefined;
   useEffect(() => {
-    if (!wanted) return;
-    router.push(wanted);
+    if (!hrefToOpen) return;
+    router.push(hrefToOpen);
     onClose();
-  }, [wanted, router, onClose]);
+  }, [hrefToOpen, router, onClose]);
   return (
     <Modal title="Search" isTitleHidden onClose={onClose}>
       <Command
@@ -44,7 +44,7 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
         onKeyDown={(event) => {
           if (event.key !== 'Enter' || isCurrent) return;
           event.preventDefault();
-          setEntered(true);
+          setEnterPending(true);
         }}
       >
         <Command.Input
@@ -52,7 +52,7 @@ export function SearchDialog({ onClose }: { onClose(): void }): ReactNode {
           value={text}
           onValueChange={(typed) => {
             setText(typed);
-            setEntered(false);
+            setEnterPending(false);
           }}
           placeholder="Search by app, image, tag or commit"
           className="h-12 w-full border-b px-4 outline-none placeholder:text-faint"

@@ -38,11 +38,11 @@ export function TimelineChart({
   const now = useNow();
   const [width, setWidth] = useState(800);
 
-  const within = (at: number): number => Math.min(Math.max(at, from), to);
+  const clampToRange = (at: number): number => Math.min(Math.max(at, from), to);
   const markOf = (item: TimelineItem): Mark => ({
     item,
-    start: within(Date.parse(item.at)),
-    end: within(item.until ? Date.parse(item.until) : now),
+    start: clampToRange(Date.parse(item.at)),
+    end: clampToRange(item.until ? Date.parse(item.until) : now),
     lane: LANES.findIndex((lane) => lane === ENTRY_KINDS[item.type].lane),
   });
   const marks = items.map(markOf).reverse();
@@ -93,7 +93,7 @@ export function TimelineChart({
           tickFormatter={(index: number) => LANES[index] ?? ''}
         />
         {recordedFrom > from && (
-          <ReferenceArea x1={from} x2={within(recordedFrom)} {...GAP_STYLE} />
+          <ReferenceArea x1={from} x2={clampToRange(recordedFrom)} {...GAP_STYLE} />
         )}
         {bands('gap').map(({ item, start, end }) => (
           <ReferenceArea key={item.id} x1={start} x2={end} {...GAP_STYLE} />

@@ -35,11 +35,11 @@ export function TagExplainer({ choice }: { choice: TagChoice }): ReactNode {
   const [text, setText] = useDraft(`tags ${usePathname()}`);
   const [pinning, setPinning] = usePin();
   const policy = draft ?? choice.policy ?? ANY_VERSION;
-  const [tried, typed] = [useDeferredValue(policy), useDeferredValue(text)];
-  const pasted = useMemo(() => parsePastedTags(typed), [typed]);
+  const [deferredPolicy, deferredText] = [useDeferredValue(policy), useDeferredValue(text)];
+  const pasted = useMemo(() => parsePastedTags(deferredText), [deferredText]);
   const { verdicts, error } = useMemo(
-    () => selectTag(tried, [choice.selected ?? [], choice.tags, pasted.tags].flat()),
-    [tried, choice.selected, choice.tags, pasted],
+    () => selectTag(deferredPolicy, [choice.selected ?? [], choice.tags, pasted.tags].flat()),
+    [deferredPolicy, choice.selected, choice.tags, pasted],
   );
   const proposal = draft && proposePolicy(choice, draft, pasted.tags);
   const [newer] = verdicts

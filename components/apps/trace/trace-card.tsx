@@ -13,16 +13,16 @@ import { Pipeline } from './pipeline';
 
 export const tagParameter = parseAsString.withOptions({ history: 'push', scroll: true });
 
-function TagForm({ asked }: { asked: string | null }): ReactNode {
+function TagForm({ requestedTag }: { requestedTag: string | null }): ReactNode {
   const [inUrl, setTag] = useQueryState('tag', tagParameter);
   const [typed, setTyped] = useState(inUrl && !TAG.test(inUrl) ? inUrl : '');
-  const [isRefused, setRefused] = useState(typed !== '');
+  const [isInvalid, setInvalid] = useState(typed !== '');
   const errorId = useId();
   const submit = (): void => {
     // People often paste a full image reference from a build log, so keep only its tag.
     const tag = typed.trim().split('@')[0]?.split(':').at(-1) ?? '';
     const isValid = typed.trim() === '' || TAG.test(tag);
-    setRefused(!isValid);
+    setInvalid(!isValid);
     if (!isValid) return;
     setTyped('');
     void setTag(tag || null);
@@ -41,8 +41,8 @@ function TagForm({ asked }: { asked: string | null }): ReactNode {
         <input
           value={typed}
           onChange={(event) => setTyped(event.target.value)}
-          aria-invalid={isRefused}
-          aria-describedby={isRefused ? errorId : undefined}
+          aria-invalid={isInvalid}
+          aria-describedby={isInvalid ? errorId : undefined}
           name="tag"
           aria-label="Tag to trace"
           placeholder="Another tag"
@@ -53,7 +53,7 @@ function TagForm({ asked }: { asked: string | null }): ReactNode {
         <button type="submit" className={buttonStyle()}>
           Trace
         </button>
-        {asked && (
+        {requestedTag && (
           <button type="button" className={buttonStyle()} onClick={() => void setTag(null)}>
             Newest{' '}
           </button>
@@ -61,7 +61,7 @@ function TagForm({ asked }: { asked: string | null }): ReactNode {
       </div>
       <div className="sm:max-w-72">
         <FieldError id={errorId}>
-          {isRefused &&
+          {isInvalid &&
             `Enter a valid tag: up to 128 letters, digits, dots, dashes and underscores.${typed.includes('+') ? ' Registries do not allow + in a tag, so try _ instead.' : ''}`}
         </FieldError>
       </div>
@@ -106,7 +106,7 @@ export function TraceCard({ detail }: { detail: AppDetail }): ReactNode {
             )}
           </p>
         </div>
-        <TagForm asked={tag === defaultTag ? null : tag} />
+        <TagForm requestedTag={tag === defaultTag ? null : tag} />
       </div>
       <div className="p-4">
         <Pipeline {...detail} />

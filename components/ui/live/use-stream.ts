@@ -24,16 +24,16 @@ export function useStream(): boolean {
   useEffect(() => {
     let source: EventSource | undefined;
     let watchdog: ReturnType<typeof setTimeout> | undefined;
-    let [isFetching, isBehind, failures] = [false, false, 0];
+    let [isFetching, needsRefetch, failures] = [false, false, 0];
 
     // Let a running fetch finish before starting the next. If every change restarted the fetch, the page of a
     // busy cluster would never update.
     const refetch = async (): Promise<void> => {
-      isBehind = true;
+      needsRefetch = true;
       if (isFetching) return;
       isFetching = true;
-      while (isBehind) {
-        isBehind = false;
+      while (needsRefetch) {
+        needsRefetch = false;
         await queries.invalidateQueries();
       }
       isFetching = false;
@@ -42,7 +42,7 @@ export function useStream(): boolean {
       clearTimeout(watchdog);
       source?.close();
     };
-    const lose = (): void => {
+    const handleDisconnect = (): void => {
       close();
       failures += 1;
       if (failures > 1) setConnected(false);
@@ -55,12 +55,12 @@ export function useStream(): boolean {
       close();
       // Browsers allow only six connections to an origin, so a hidden tab does not keep its stream open.
       if (document.hidden) return;
-      watchdog = setTimeout(lose, failures > 0 ? 3 * SECOND : SILENCE_LIMIT);
+      watchdog = setTimeout(handleDisconnect, failures > 0 ? 3 * SECOND : SILENCE_LIMIT);
       source = new EventSource('/api/ui/stream');
-      source.onerror = lose;
+      source.onerror = handleDisconnect;
       source.onmessage = () => {
         clearTimeout(watchdog);
-        watchdog = setTimeout(lose, SILENCE_LIMIT);
+        watchdog = setTimeout(handleDisconnect, SILENCE_LIMIT);
         failures = 0;
         setConnected(true);
         void refetch();
