@@ -50,7 +50,7 @@ function IncidentActions({ id, offers, refusal }: IncidentPage): ReactNode {
             onClick={() => submit(() => closeAction(id))}
           >
             <Check aria-hidden />
-            Close anyway
+            Close it anyway
           </GuardedButton>
         )}
         <ShareButton subject="incident" id={id} />
