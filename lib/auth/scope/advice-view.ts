@@ -22,15 +22,6 @@ export type VisibleAdvice = Pick<
     code: string | null;
   };
 
-export type AdviceView = {
-  /** Only the advice whose edits name nothing that is hidden, and change no object of an owner outside `owners`. */
-  all(owners?: readonly string[]): VisibleAdvice[];
-  /** Counts only the objects that the caller may see. */
-  forecast(scenario: Scenario): Forecast;
-  /** Whether new tags and pushes have been counted for long enough to use. */
-  hasDailyRates: boolean;
-};
-
 /** These models go through every object, and an open page asks again at every change. Their inputs move slowly. */
 const MODEL_CACHE_TTL = 10 * SECOND;
 
@@ -61,13 +52,51 @@ function adviceIn(evaluated: EvaluatedCluster): { code: string | null; advice: A
   return [...evaluated.advice, ...uncoded.map((advice) => ({ code: null, advice }))];
 }
 
-export function createAdviceView(
-  evaluated: EvaluatedCluster,
-  scope: Scope,
-  isWanted: (object: Subject) => boolean,
-): AdviceView {
-  const words = (text: Text): string => plain(scope.text(text));
-  const shown = (advice: Advice, code: string | null): VisibleAdvice => {
+/** The tuning advice and forecasts of one cluster, limited to what the caller may see. */
+export class AdviceView {
+  /** Whether new tags and pushes have been counted for long enough to give usable daily rates. */
+  readonly hasDailyRates: boolean;
+  readonly #evaluated: EvaluatedCluster;
+  readonly #scope: Scope;
+  readonly #isWanted: (object: Subject) => boolean;
+
+  constructor(evaluated: EvaluatedCluster, scope: Scope, isWanted: (object: Subject) => boolean) {
+    this.#evaluated = evaluated;
+    this.#scope = scope;
+    this.#isWanted = isWanted;
+    this.hasDailyRates = (evaluated.memory?.dailyRates.size ?? 0) > 0;
+  }
+
+  /**
+   * Lists the advice that mentions no hidden object. If `owners` is given, advice that would edit an object
+   * of any other owner is left out.
+   */
+  all(owners: readonly string[] = []): VisibleAdvice[] {
+    const { sees } = this.#scope;
+    return adviceIn(this.#evaluated)
+      .filter(
+        ({ advice }) =>
+          sees(advice.object) &&
+          objectsQuotedBy(advice).every(sees) &&
+          this.#isWanted(advice.object) &&
+          (owners.length === 0 ||
+            !advice.edits.some((edit) => this.#editsOtherOwner(edit, owners))),
+      )
+      .map(({ code, advice }) => this.#toVisible(advice, code));
+  }
+
+  /** The forecast counts only the objects that the caller may see. */
+  forecast(scenario: Scenario): Forecast {
+    const { sees, seesWholeCluster } = this.#scope;
+    const compute = (): Forecast => buildForecast(this.#evaluated, scenario, sees);
+    const forecast = seesWholeCluster
+      ? getOrCompute(modelsOf(this.#evaluated).forecasts, JSON.stringify(scenario), compute)
+      : compute();
+    return { ...forecast, occupancies: forecast.occupancies.filter(sees) };
+  }
+
+  #toVisible(advice: Advice, code: string | null): VisibleAdvice {
+    const visibleText = (text: Text): string => plain(this.#scope.text(text));
     const { object, title, effect, benefit, measured, edits, harm } = advice;
     return {
       object,
@@ -77,41 +106,22 @@ export function createAdviceView(
       measured,
       edits,
       code,
-      situation: words(advice.situation),
-      upshot: words(advice.upshot),
-      tradeOff: words(advice.tradeOff),
-      action: words(advice.action),
-      harm: harm && words(harm),
+      situation: visibleText(advice.situation),
+      upshot: visibleText(advice.upshot),
+      tradeOff: visibleText(advice.tradeOff),
+      action: visibleText(advice.action),
+      harm: harm && visibleText(harm),
     };
-  };
-  const isAnotherOwners = ({ object: subject }: Edit, owners: readonly string[]): boolean => {
-    const object = objectOf(evaluated.snapshot, { object: subject });
+  }
+
+  #editsOtherOwner({ object: subject }: Edit, owners: readonly string[]): boolean {
+    const object = objectOf(this.#evaluated.snapshot, { object: subject });
     if (!object) return false;
-    const { owner, from } = ownPlacementOf(evaluated, object);
+    const { owner, from } = ownPlacementOf(this.#evaluated, object);
     return (
       owner !== null &&
       !owners.includes(owner) &&
-      from.every((namespace) => scope.sees({ namespace }))
+      from.every((namespace) => this.#scope.sees({ namespace }))
     );
-  };
-  return {
-    all: (owners = []) =>
-      adviceIn(evaluated)
-        .filter(
-          ({ advice }) =>
-            scope.sees(advice.object) &&
-            objectsQuotedBy(advice).every(scope.sees) &&
-            isWanted(advice.object) &&
-            (owners.length === 0 || !advice.edits.some((edit) => isAnotherOwners(edit, owners))),
-        )
-        .map(({ code, advice }) => shown(advice, code)),
-    forecast(scenario) {
-      const compute = (): Forecast => buildForecast(evaluated, scenario, scope.sees);
-      const forecast = scope.seesWholeCluster
-        ? getOrCompute(modelsOf(evaluated).forecasts, JSON.stringify(scenario), compute)
-        : compute();
-      return { ...forecast, occupancies: forecast.occupancies.filter(scope.sees) };
-    },
-    hasDailyRates: (evaluated.memory?.dailyRates.size ?? 0) > 0,
-  };
+  }
 }

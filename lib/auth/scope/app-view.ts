@@ -16,27 +16,7 @@ import { inRun } from '@/lib/model/tracking/reads';
 import { HIDDEN, plain, say, visiblePart, type Text } from '@/lib/text/spans';
 import type { Scope } from './scope';
 
-// What a caller may know of their apps, whose tags can pass through other namespaces.
-
 export type VisibleTrace = Trace & { compareUrl: string | null };
-
-export type AppView = {
-  /** As the engine last judged it, which saves tracing thousands of apps to list fifty. */
-  statusOf(policy: App): AppStatus;
-  /** As it is this moment, to go with a trace. */
-  currentStatusOf(policy: App): AppStatus;
-  /** `tag` defaults to the one that the policy has selected, or should have. */
-  trace(policy: App, tag?: string): VisibleTrace;
-  /** Whether a tag has reached a stage, or still may. */
-  predictWait(policy: App, tag: string, stage: StageName): WaitPrediction;
-  /** The policy's last few tags, oldest first. */
-  rolloutsOf(policy: App): (Pick<TagRollout, 'tag' | 'commit'> & { hasRun: boolean })[];
-  /** The tags that are known to have failed, for this app or for another that the caller may see. */
-  failedTagsOf(policy: App): string[];
-  /** `doubt` says why there may be more markers than these. */
-  markersOf(policy: App): { markers: PolicyMarker[]; whyIncomplete: string | null };
-  appsUsingImage(image: string): App[];
-};
 
 function visibleStage(stage: Stage, scope: Scope): Stage {
   const { name, state, at, tagFrom, detail, ...rest } = stage;
@@ -80,34 +60,64 @@ function explainIncompleteMarkers(evaluated: EvaluatedCluster, policy: App): Tex
     : null;
 }
 
-export function createAppView(evaluated: EvaluatedCluster, scope: Scope): AppView {
-  const { snapshot, appStatuses } = evaluated;
-  const currentStatusOf = (policy: App): AppStatus => appStatusOf(evaluated, policy);
-  return {
-    statusOf: (policy) => appStatuses.get(policy) ?? currentStatusOf(policy),
-    currentStatusOf,
-    trace: (policy, tag) =>
-      visibleTrace(
-        snapshot,
-        inRun(() => traceTag(evaluated, policy, tag || undefined)),
-        scope,
-      ),
-    predictWait: (policy, tag, stage) =>
-      inRun(() => predictWait(evaluated, traceTag(evaluated, policy, tag), stage)),
-    rolloutsOf: (policy) =>
-      (memoryOf(evaluated, policy)?.rollouts ?? []).map(({ tag, commit, times }) => ({
-        tag,
-        commit,
-        hasRun: times.running !== undefined,
-      })),
-    failedTagsOf: (policy) => inRun(() => findFailedTags(evaluated, policy, scope.sees)),
-    markersOf(policy) {
-      const whyIncomplete = explainIncompleteMarkers(evaluated, policy);
-      return {
-        markers: markersFor(evaluated, policy).markers,
-        whyIncomplete: whyIncomplete && plain(scope.text(whyIncomplete)),
-      };
-    },
-    appsUsingImage: (image) => policiesFollowing(snapshot, image, scope.sees),
-  };
+/**
+ * The status and traces of the caller's apps. A tag can pass through other namespaces on its way to the
+ * pods, so the details that come from hidden namespaces are removed here.
+ */
+export class AppView {
+  readonly #evaluated: EvaluatedCluster;
+  readonly #scope: Scope;
+
+  constructor(evaluated: EvaluatedCluster, scope: Scope) {
+    this.#evaluated = evaluated;
+    this.#scope = scope;
+  }
+
+  /** Returns the status from the engine's last evaluation, so that a list need not trace every app again. */
+  statusOf(policy: App): AppStatus {
+    return this.#evaluated.appStatuses.get(policy) ?? this.currentStatusOf(policy);
+  }
+
+  /** Computes the status now, so that it agrees with a trace that is shown beside it. */
+  currentStatusOf(policy: App): AppStatus {
+    return appStatusOf(this.#evaluated, policy);
+  }
+
+  /** `tag` defaults to the tag that the policy has selected, or should have selected. */
+  trace(policy: App, tag?: string): VisibleTrace {
+    const trace = inRun(() => traceTag(this.#evaluated, policy, tag || undefined));
+    return visibleTrace(this.#evaluated.snapshot, trace, this.#scope);
+  }
+
+  /** Reports whether a tag has reached a stage, can still reach it, or is blocked. */
+  predictWait(policy: App, tag: string, stage: StageName): WaitPrediction {
+    return inRun(() => predictWait(this.#evaluated, traceTag(this.#evaluated, policy, tag), stage));
+  }
+
+  /** Lists the last few tags that the policy selected, oldest first. */
+  rolloutsOf(policy: App): (Pick<TagRollout, 'tag' | 'commit'> & { hasRun: boolean })[] {
+    return (memoryOf(this.#evaluated, policy)?.rollouts ?? []).map(({ tag, commit, times }) => ({
+      tag,
+      commit,
+      hasRun: times.running !== undefined,
+    }));
+  }
+
+  /** Lists the tags that are known to have failed, for this app or for another app that the caller may see. */
+  failedTagsOf(policy: App): string[] {
+    return inRun(() => findFailedTags(this.#evaluated, policy, this.#scope.sees));
+  }
+
+  /** Lists the policy's markers in Git. `whyIncomplete` explains why the list may be missing some. */
+  markersOf(policy: App): { markers: PolicyMarker[]; whyIncomplete: string | null } {
+    const whyIncomplete = explainIncompleteMarkers(this.#evaluated, policy);
+    return {
+      markers: markersFor(this.#evaluated, policy).markers,
+      whyIncomplete: whyIncomplete && plain(this.#scope.text(whyIncomplete)),
+    };
+  }
+
+  appsUsingImage(image: string): App[] {
+    return policiesFollowing(this.#evaluated.snapshot, image, this.#scope.sees);
+  }
 }

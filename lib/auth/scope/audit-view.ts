@@ -7,25 +7,42 @@ import type { ScopeOf } from './scope';
 /** `isFollowed` while Tagtrail still waits for the outcome. */
 export type VisibleRecord = Omit<AuditRecord, 'following'> & { isFollowed: boolean };
 
-export type AuditView = {
-  get(id: number): VisibleRecord | null;
-  /** Newest first. */
-  page(paging: Paging): Paged<VisibleRecord>;
-  /** Returns a function that reads a page of the matching records, newest first. */
-  search(search: AuditSearch): Promise<(paging: Paging) => Paged<VisibleRecord>>;
-  /** The newest thousand records of a time. `objects` limits them to these, each as its `idOf`. */
-  between(cluster: string, from: number, to: number, objects?: readonly string[]): VisibleRecord[];
-};
+/** The audit log, limited to the namespaces that the caller may see. */
+export class AuditView {
+  readonly #audit: Store['audit'];
+  readonly #scopeOf: ScopeOf;
+  readonly #filteredObjects: () => string[] | undefined;
 
-/** `objectsInFocus` gives undefined when all are. */
-export function createAuditView(
-  { audit }: Store,
-  scopeOf: ScopeOf,
-  filteredObjects: () => string[] | undefined,
-): AuditView {
-  const shown = (records: AuditRecord[]): VisibleRecord[] =>
-    records.flatMap(({ following, reason, detail, ...record }) => {
-      const scope = scopeOf(record.cluster);
+  /** `filteredObjects` lists the objects that match the owner and environment filter, if one is set. */
+  constructor({ audit }: Store, scopeOf: ScopeOf, filteredObjects: () => string[] | undefined) {
+    this.#audit = audit;
+    this.#scopeOf = scopeOf;
+    this.#filteredObjects = filteredObjects;
+  }
+
+  get(id: number): VisibleRecord | null {
+    return this.#visibleRecords([this.#audit.get(id) ?? []].flat())[0] ?? null;
+  }
+
+  /** Returns one page of records, newest first. */
+  page(paging: Paging): Paged<VisibleRecord> {
+    return this.#visiblePage(this.#audit.page({ ...this.#buildFilter(), ...paging }));
+  }
+
+  /** Returns a function that reads a page of the matching records, newest first. */
+  async search(search: AuditSearch): Promise<(paging: Paging) => Paged<VisibleRecord>> {
+    const read = await this.#audit.search({ ...this.#buildFilter(), search });
+    return (paging) => this.#visiblePage(read(paging));
+  }
+
+  /** Returns the newest 1,000 records in a time range. `objects` limits them to the objects with these ids. */
+  between(cluster: string, from: number, to: number, objects?: readonly string[]): VisibleRecord[] {
+    return this.#visibleRecords(this.#audit.between(cluster, from, to, objects));
+  }
+
+  #visibleRecords(records: AuditRecord[]): VisibleRecord[] {
+    return records.flatMap(({ following, reason, detail, ...record }) => {
+      const scope = this.#scopeOf(record.cluster);
       if (!scope.sees({ namespace: record.namespace || null })) return [];
       return [
         {
@@ -36,22 +53,15 @@ export function createAuditView(
         },
       ];
     });
-  const shownPage = ({ items, total }: Paged<AuditRecord>): Paged<VisibleRecord> => ({
-    items: shown(items),
-    total,
-  });
-  const filter = (): AuditFilter => {
-    const places = audit.places().filter((place) => scopeOf(place.cluster).sees(place));
-    const mayQuoteOthers = places.every(({ cluster }) => scopeOf(cluster).seesWholeCluster);
-    return { places, mayQuoteOthers, objects: filteredObjects() };
-  };
-  return {
-    get: (id) => shown([audit.get(id) ?? []].flat())[0] ?? null,
-    page: (paging) => shownPage(audit.page({ ...filter(), ...paging })),
-    async search(search) {
-      const read = await audit.search({ ...filter(), search });
-      return (paging) => shownPage(read(paging));
-    },
-    between: (...query) => shown(audit.between(...query)),
-  };
+  }
+
+  #visiblePage({ items, total }: Paged<AuditRecord>): Paged<VisibleRecord> {
+    return { items: this.#visibleRecords(items), total };
+  }
+
+  #buildFilter(): AuditFilter {
+    const places = this.#audit.places().filter((place) => this.#scopeOf(place.cluster).sees(place));
+    const mayQuoteOthers = places.every(({ cluster }) => this.#scopeOf(cluster).seesWholeCluster);
+    return { places, mayQuoteOthers, objects: this.#filteredObjects() };
+  }
 }

@@ -13,8 +13,6 @@ import { HOUR } from '@/lib/text/time';
 import type { Scope } from './scope';
 import { ViewError } from './view-error';
 
-// What a caller may know of their automations, whose controller and Git source can be in other namespaces.
-
 export type AutomationFacts = {
   nextRunAt: number | null;
   pushBranch: string | null;
@@ -29,12 +27,6 @@ export type AutomationLog = PodLog & {
   showsStarts: boolean;
 };
 
-export type AutomationView = {
-  factsOf(automation: Automation): AutomationFacts;
-  /** The automation's lines in the controller's log. Calls the cluster, and needs the right to read that log. */
-  readLog(automation: Automation | null): Promise<AutomationLog>;
-};
-
 const NO_LOG: AutomationLog = {
   lines: [],
   problem: "The controller's pod is not in sight, so neither is its log.",
@@ -44,43 +36,54 @@ const NO_LOG: AutomationLog = {
   showsStarts: false,
 };
 
-export function createAutomationView(
-  evaluated: EvaluatedCluster,
-  { caller, cluster }: Scope,
-  api: KubeApi,
-): AutomationView {
-  const { snapshot } = evaluated;
-  return {
-    factsOf(automation) {
-      const controller = controllerOf(snapshot, automation);
-      return {
-        nextRunAt: scheduleOf(evaluated, automation)?.dueAt ?? null,
-        pushBranch: branchesOf(snapshot, automation).push,
-        controller: controller && { name: controller.name, version: controller.version },
-      };
-    },
+/** Details of the caller's automations that come from a controller or Git source in another namespace. */
+export class AutomationView {
+  readonly #evaluated: EvaluatedCluster;
+  readonly #scope: Scope;
+  readonly #api: KubeApi;
 
-    async readLog(automation) {
-      const controller = automation && controllerOf(snapshot, automation);
-      const pod = controller && leaderOf(snapshot, controller)?.pod;
-      if (!automation || !pod) return NO_LOG;
-      const refusal = caller.explainDenial(cluster, permissionToReadLog(pod));
-      if (refusal) throw new ViewError(403, 'forbidden', refusal);
+  constructor(evaluated: EvaluatedCluster, scope: Scope, api: KubeApi) {
+    this.#evaluated = evaluated;
+    this.#scope = scope;
+    this.#api = api;
+  }
 
-      // Read by time, not by line count: a hung automation's last line can be far back in the log.
-      const since =
-        (automation.lastRunAt ?? snapshot.now) - Math.max(HOUR, 3 * (automation.interval ?? 0));
-      const query = { since: Math.max(since, 0), previous: !pod.running && pod.restarts > 0 };
-      const log = await readLog(api, pod, query, automation);
-      return {
-        ...log,
-        showsStarts:
-          isLegacyAutomation(snapshot, automation) &&
-          log.lines.some(({ level }) => level === 'debug'),
-        pod: pod.name,
-        command: kubectl(snapshot, pod.namespace, 'logs', pod.name, '-c', pod.container),
-        isStalled: findStall(evaluated, automation) !== null,
-      };
-    },
-  };
+  factsOf(automation: Automation): AutomationFacts {
+    const { snapshot } = this.#evaluated;
+    const controller = controllerOf(snapshot, automation);
+    return {
+      nextRunAt: scheduleOf(this.#evaluated, automation)?.dueAt ?? null,
+      pushBranch: branchesOf(snapshot, automation).push,
+      controller: controller && { name: controller.name, version: controller.version },
+    };
+  }
+
+  /**
+   * Fetches the controller's log from the cluster and returns the lines about this automation. The caller
+   * needs permission to read that log.
+   */
+  async readLog(automation: Automation | null): Promise<AutomationLog> {
+    const { snapshot } = this.#evaluated;
+    const { caller, cluster } = this.#scope;
+    const controller = automation && controllerOf(snapshot, automation);
+    const pod = controller && leaderOf(snapshot, controller)?.pod;
+    if (!automation || !pod) return NO_LOG;
+    const refusal = caller.explainDenial(cluster, permissionToReadLog(pod));
+    if (refusal) throw new ViewError(403, 'forbidden', refusal);
+
+    // Read by time, not by line count: a hung automation's last line can be far back in the log.
+    const since =
+      (automation.lastRunAt ?? snapshot.now) - Math.max(HOUR, 3 * (automation.interval ?? 0));
+    const query = { since: Math.max(since, 0), previous: !pod.running && pod.restarts > 0 };
+    const log = await readLog(this.#api, pod, query, automation);
+    return {
+      ...log,
+      showsStarts:
+        isLegacyAutomation(snapshot, automation) &&
+        log.lines.some(({ level }) => level === 'debug'),
+      pod: pod.name,
+      command: kubectl(snapshot, pod.namespace, 'logs', pod.name, '-c', pod.container),
+      isStalled: findStall(this.#evaluated, automation) !== null,
+    };
+  }
 }

@@ -14,12 +14,12 @@ import { objectOf, type Snapshot } from '@/lib/model/snapshot';
 import { findUnreachableReason } from '@/lib/rules/blind-spots';
 import { filterBlindSpots, adjustForOtherClusters } from '@/lib/rules/evaluate';
 import { findAppsBlockedBy } from '@/lib/rules/impact';
-import { createAdviceView, type AdviceView } from './advice-view';
-import { createAppView, type AppView } from './app-view';
-import { createAutomationView, type AutomationView } from './automation-view';
-import { createControllerView, type ControllerView } from './controller-view';
-import { createFleetView, type FleetView } from './fleet-view';
-import { createReceiverView, type ReceiverView } from './receiver-view';
+import { AdviceView } from './advice-view';
+import { AppView } from './app-view';
+import { AutomationView } from './automation-view';
+import { ControllerView } from './controller-view';
+import { FleetView } from './fleet-view';
+import { ReceiverView } from './receiver-view';
 import type { Scope } from './scope';
 import { visibleBlindSpots } from './visible-blind-spots';
 import { visibleSnapshot } from './visible-snapshot';
@@ -56,12 +56,12 @@ export class ClusterView {
     this.slug = monitor.slug;
     this.isReady = monitor.isReady;
     this.snapshot = visibleSnapshot(evaluated.snapshot, scope);
-    this.apps = createAppView(evaluated, scope);
-    this.automations = createAutomationView(evaluated, scope, monitor.connection.api);
-    this.controllers = createControllerView(evaluated, scope);
-    this.receivers = createReceiverView(evaluated, scope);
-    this.fleet = createFleetView(evaluated, scope);
-    this.advice = createAdviceView(evaluated, scope, (subject) => {
+    this.apps = new AppView(evaluated, scope);
+    this.automations = new AutomationView(evaluated, scope, monitor.connection.api);
+    this.controllers = new ControllerView(evaluated, scope);
+    this.receivers = new ReceiverView(evaluated, scope);
+    this.fleet = new FleetView(evaluated, scope);
+    this.advice = new AdviceView(evaluated, scope, (subject) => {
       const object = objectOf(this.snapshot, { object: subject });
       return object ? this.matchesFilter(object) : !isFiltering(fleetFilter);
     });

@@ -10,27 +10,42 @@ import type { Subject } from '@/lib/model/finding';
 import type { FluxObject } from '@/lib/model/objects';
 import type { Scope } from './scope';
 
-/** No method checks access to its controller, which must come from the caller's own snapshot. */
-export type ControllerView = {
-  healthOf(controller: Controller): ControllerHealth;
-  busyWorkersOf(controller: Controller): number;
-  memoryTrendOf(controller: Controller): MemoryTrend | null;
-  /** How notification-controller has answered webhooks. Null without its metrics. */
-  webhookResponsesOf(controller: Controller): WebhookResponses[] | null;
-  /** The Deployment that is down or missing, and so holds an object up. */
-  findBlockingOutage(object: FluxObject): Subject | null;
-};
+/**
+ * The health and metrics of Flux's controllers. These methods do not check that the caller may see the
+ * controller, so pass only controllers from the caller's own snapshot.
+ */
+export class ControllerView {
+  readonly #evaluated: EvaluatedCluster;
+  readonly #scope: Scope;
 
-export function createControllerView(evaluated: EvaluatedCluster, { sees }: Scope): ControllerView {
-  return {
-    healthOf: (controller) => healthOfController(evaluated, controller),
-    busyWorkersOf: (controller) => busyWorkersOf(evaluated, controller),
-    memoryTrendOf: (controller) => findMemoryTrend(evaluated, controller),
-    webhookResponsesOf: (controller) =>
-      leaderMetricsOf(evaluated, controller) && countWebhookResponses(evaluated, controller),
-    findBlockingOutage(object) {
-      const subject = findOutageAffecting(evaluated, object)?.subject;
-      return subject && sees(subject) ? subject : null;
-    },
-  };
+  constructor(evaluated: EvaluatedCluster, scope: Scope) {
+    this.#evaluated = evaluated;
+    this.#scope = scope;
+  }
+
+  healthOf(controller: Controller): ControllerHealth {
+    return healthOfController(this.#evaluated, controller);
+  }
+
+  busyWorkersOf(controller: Controller): number {
+    return busyWorkersOf(this.#evaluated, controller);
+  }
+
+  memoryTrendOf(controller: Controller): MemoryTrend | null {
+    return findMemoryTrend(this.#evaluated, controller);
+  }
+
+  /** Counts notification-controller's responses to webhooks. Returns null if its metrics are unavailable. */
+  webhookResponsesOf(controller: Controller): WebhookResponses[] | null {
+    return (
+      leaderMetricsOf(this.#evaluated, controller) &&
+      countWebhookResponses(this.#evaluated, controller)
+    );
+  }
+
+  /** Finds the controller Deployment that is down or missing, and so keeps an object from being reconciled. */
+  findBlockingOutage(object: FluxObject): Subject | null {
+    const subject = findOutageAffecting(this.#evaluated, object)?.subject;
+    return subject && this.#scope.sees(subject) ? subject : null;
+  }
 }

@@ -1,4 +1,3 @@
-// Owners, environments, versions and holds, as one caller may know them.
 import {
   findDeployedByApp,
   findDeployedByImage,
@@ -36,71 +35,107 @@ import { inRun } from '@/lib/model/tracking/reads';
 import { listPlacements, findPlacementsAffectedBy } from '@/lib/rules/impact';
 import type { Scope } from './scope';
 
-export type FleetView = {
-  /** Of an app, or of the apps that pass through another object. */
-  placementsOf(object: FluxObject): Placement[];
-  placementsConcerned(finding: FindingHead): Placement[];
-  /** Every placement that a filter can match, with repeats. */
-  listPlacements(): Iterable<Placement>;
-  /** The config file names every tenant's environments, so a tenant gets none of them. */
-  configuredEnvironments: string[];
-  deployedBy(app: App): DeployedWorkload[];
-  /** `image` is canonical. */
-  deployedOf(image: string): DeployedWorkload[];
-  heldTagOf(app: App): HeldTag | null;
-  tagsBehindPin(app: App): string[];
-  writersOf(app: App): (Automation | InputProvider)[];
-  environmentsWrittenBy(writer: FluxObject): string[];
-  isFrozen(app: App): boolean;
-  freezeRecords(): FreezeRecord[];
-  writersWithFreezes(): FluxObject[];
-  wantedHolds(object: FluxObject): Holds;
-  pinnedSince(app: App): number | null;
-  suspendedSince(object: FluxObject): number | null;
-};
+/**
+ * The owners, environments, versions and holds of one cluster, limited to what the caller may see. A
+ * placement is the owner and environment that an app belongs to.
+ */
+export class FleetView {
+  /** The environments in the config file. Empty for a tenant, because the file names those of every tenant. */
+  readonly configuredEnvironments: string[];
+  readonly #evaluated: EvaluatedCluster;
+  readonly #scope: Scope;
 
-export function createFleetView(evaluated: EvaluatedCluster, scope: Scope): FleetView {
-  const { snapshot } = evaluated;
-  const visible = <Each extends { from: string[] }>(items: Each[]): Each[] =>
-    scope.seesWholeCluster
-      ? items
-      : items.filter(({ from }) => from.every((namespace) => scope.sees({ namespace })));
-  const ofApp = (app: App): Placement[] => visible(placementsOfApp(evaluated, app));
-  return {
-    placementsOf: (object) =>
-      isApp(object)
-        ? ofApp(object)
-        : visible(placementsOf(evaluated, object, findAppsServedBy(evaluated, object))),
-    placementsConcerned: (finding) => visible(findPlacementsAffectedBy(evaluated, finding)),
-    *listPlacements() {
-      for (const placement of listPlacements(evaluated, evaluated.findings))
-        yield* visible([placement]);
-    },
-    configuredEnvironments: scope.seesWholeCluster
+  constructor(evaluated: EvaluatedCluster, scope: Scope) {
+    this.#evaluated = evaluated;
+    this.#scope = scope;
+    this.configuredEnvironments = scope.seesWholeCluster
       ? (evaluated.organisation?.environments ?? []).map(({ name }) => name)
-      : [],
-    deployedBy: (app) => visible(findDeployedByApp(evaluated, app)),
-    deployedOf: (image) => visible(findDeployedByImage(evaluated, image)),
-    heldTagOf(app) {
-      const held = inRun(() => findHeldTag(evaluated, app));
-      return held && scope.sees(held.object) && scope.sees(app.repository) ? held : null;
-    },
-    tagsBehindPin: (app) =>
-      scope.sees(app.repository) ? findTagsNewerThanPin(evaluated, app) : [],
-    writersOf: (app) => findAppWriters(evaluated, app),
-    environmentsWrittenBy: (writer) =>
-      scope.seesWholeCluster
-        ? environmentsWrittenBy(evaluated, writer)
-        : environmentsIn(findAppsServedBy(evaluated, writer).flatMap(ofApp)),
-    isFrozen: (app) =>
-      findAppWriters(evaluated, app).some((each) => activeFreezesOn(snapshot, each).length > 0),
-    freezeRecords: () =>
-      (evaluated.freezes ?? []).filter((record) =>
-        scope.sees({ namespace: record.scope.namespace }),
-      ),
-    writersWithFreezes: () => writersWithFreezes(snapshot, ANY_NAMESPACE).filter(scope.sees),
-    wantedHolds: (object) => findWantedHolds(evaluated, object),
-    pinnedSince: (app) => pinnedSince(evaluated, app),
-    suspendedSince: (object) => suspendedSince(evaluated, object),
-  };
+      : [];
+  }
+
+  /** Returns an app's owners and environments. For any other object, returns those of the apps that use it. */
+  placementsOf(object: FluxObject): Placement[] {
+    return isApp(object)
+      ? this.#placementsOfApp(object)
+      : this.#visible(
+          placementsOf(this.#evaluated, object, findAppsServedBy(this.#evaluated, object)),
+        );
+  }
+
+  placementsConcerned(finding: FindingHead): Placement[] {
+    return this.#visible(findPlacementsAffectedBy(this.#evaluated, finding));
+  }
+
+  /** Yields every owner and environment pair that a filter could match. A pair can appear more than once. */
+  *listPlacements(): Iterable<Placement> {
+    for (const placement of listPlacements(this.#evaluated, this.#evaluated.findings))
+      yield* this.#visible([placement]);
+  }
+
+  deployedBy(app: App): DeployedWorkload[] {
+    return this.#visible(findDeployedByApp(this.#evaluated, app));
+  }
+
+  /** `image` must be the image's canonical name, which includes the registry host. */
+  deployedOf(image: string): DeployedWorkload[] {
+    return this.#visible(findDeployedByImage(this.#evaluated, image));
+  }
+
+  heldTagOf(app: App): HeldTag | null {
+    const held = inRun(() => findHeldTag(this.#evaluated, app));
+    return held && this.#scope.sees(held.object) && this.#scope.sees(app.repository) ? held : null;
+  }
+
+  tagsBehindPin(app: App): string[] {
+    return this.#scope.sees(app.repository) ? findTagsNewerThanPin(this.#evaluated, app) : [];
+  }
+
+  writersOf(app: App): (Automation | InputProvider)[] {
+    return findAppWriters(this.#evaluated, app);
+  }
+
+  environmentsWrittenBy(writer: FluxObject): string[] {
+    if (this.#scope.seesWholeCluster) return environmentsWrittenBy(this.#evaluated, writer);
+    const apps = findAppsServedBy(this.#evaluated, writer);
+    return environmentsIn(apps.flatMap((app) => this.#placementsOfApp(app)));
+  }
+
+  isFrozen(app: App): boolean {
+    return this.writersOf(app).some(
+      (writer) => activeFreezesOn(this.#evaluated.snapshot, writer).length > 0,
+    );
+  }
+
+  freezeRecords(): FreezeRecord[] {
+    return (this.#evaluated.freezes ?? []).filter((record) =>
+      this.#scope.sees({ namespace: record.scope.namespace }),
+    );
+  }
+
+  writersWithFreezes(): FluxObject[] {
+    return writersWithFreezes(this.#evaluated.snapshot, ANY_NAMESPACE).filter(this.#scope.sees);
+  }
+
+  wantedHolds(object: FluxObject): Holds {
+    return findWantedHolds(this.#evaluated, object);
+  }
+
+  pinnedSince(app: App): number | null {
+    return pinnedSince(this.#evaluated, app);
+  }
+
+  suspendedSince(object: FluxObject): number | null {
+    return suspendedSince(this.#evaluated, object);
+  }
+
+  #placementsOfApp(app: App): Placement[] {
+    return this.#visible(placementsOfApp(this.#evaluated, app));
+  }
+
+  /** Drops each item that was derived from a hidden namespace. `from` lists an item's source namespaces. */
+  #visible<Item extends { from: string[] }>(items: Item[]): Item[] {
+    return this.#scope.seesWholeCluster
+      ? items
+      : items.filter(({ from }) => from.every((namespace) => this.#scope.sees({ namespace })));
+  }
 }

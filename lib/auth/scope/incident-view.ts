@@ -47,23 +47,6 @@ export type VisibleIncident = Pick<Incident, 'id' | 'cluster' | 'controller'> &
     blocker: RecoveryBlocker | null;
   };
 
-export type IncidentView = {
-  /** Ignores the owner and environment filter. */
-  get(id: string): VisibleIncident | null;
-  /** The parts that match the filter: the open ones first, then the newest. With no `clusters`, of every cluster. */
-  page(
-    query: Omit<IncidentQuery, 'places' | 'skipped' | 'fleetFilter'> & {
-      clusters?: readonly string[];
-    },
-  ): Paged<VisibleIncident>;
-  /** The clusters that have had incidents, watched or not. */
-  clusters(): string[];
-  /** Open incidents on watched clusters. */
-  countOpen(cluster?: string): number;
-  /** The id of the open incident that a finding is part of. */
-  findOpenIncidentId(finding: FindingHead): string | null;
-};
-
 /** Prefers the tracker's in-memory copy, since the stored one lags behind it. */
 export function incidentById({ clusters, store }: Services, id: string): Incident | null {
   return (
@@ -140,54 +123,102 @@ function visibleIncident(
   };
 }
 
-export function createIncidentView(
-  services: Services,
-  scopeOf: ScopeOf,
-  fleetFilter: FleetFilter,
-): IncidentView {
-  const open = (cluster?: string): Incident[] =>
-    services.clusters
+type IncidentPageQuery = Omit<IncidentQuery, 'places' | 'skipped' | 'fleetFilter'> & {
+  /** If this is absent or empty, every cluster is included. */
+  clusters?: readonly string[];
+};
+
+/** Incidents, each reduced to the findings that the caller may see. */
+export class IncidentView {
+  readonly #services: Services;
+  readonly #scopeOf: ScopeOf;
+  readonly #fleetFilter: FleetFilter;
+
+  constructor(services: Services, scopeOf: ScopeOf, fleetFilter: FleetFilter) {
+    this.#services = services;
+    this.#scopeOf = scopeOf;
+    this.#fleetFilter = fleetFilter;
+  }
+
+  /** Looks up an incident by its id, ignoring the owner and environment filter. */
+  get(id: string): VisibleIncident | null {
+    return this.#toVisible(incidentById(this.#services, id), NO_FILTER);
+  }
+
+  /** Returns one page of the incidents that match the filter: open incidents first, then the newest. */
+  page({
+    clusters = [],
+    state,
+    limit,
+    offset,
+    isWorstFirst,
+  }: IncidentPageQuery): Paged<VisibleIncident> {
+    const services = this.#services;
+    const fleetFilter = this.#fleetFilter;
+    const isWanted = ({ cluster }: { cluster: string }): boolean =>
+      clusters.length === 0 || clusters.includes(cluster);
+    // Incidents that could not be saved to the database are read from memory and listed first.
+    const unsaved = services.clusters.flatMap(({ incidents }) => [...incidents.unsaved]);
+    const first = unsaved
+      .filter(isWanted)
+      .flatMap((each) => this.#toVisible(each, fleetFilter) ?? [])
+      .filter(({ resolvedAt }) => !state || (resolvedAt === null) === (state === 'open'));
+    const shown = first.slice(offset, offset + limit);
+    const { items, total } = services.store.incidents.page({
+      places: this.#visiblePlaces().filter(isWanted),
+      state,
+      fleetFilter,
+      isWorstFirst,
+      skipped: unsaved.map(({ id }) => id),
+      limit: limit - shown.length,
+      offset: Math.max(offset - first.length, 0),
+    });
+    const stored = items.flatMap(
+      (id) => this.#toVisible(incidentById(services, id), fleetFilter) ?? [],
+    );
+    return { items: [...shown, ...stored], total: first.length + total };
+  }
+
+  /** Lists the clusters that have had incidents, including clusters that are no longer watched. */
+  clusters(): string[] {
+    return [...new Set(this.#visiblePlaces().map(({ cluster }) => cluster))];
+  }
+
+  /** Counts the open incidents on the clusters that Tagtrail is watching. */
+  countOpen(cluster?: string): number {
+    return this.#listOpen(cluster).filter((incident) =>
+      incident.members.some(
+        (member) =>
+          isOpen(member) &&
+          filterMember(member, this.#scopeOf(incident.cluster), this.#fleetFilter),
+      ),
+    ).length;
+  }
+
+  /** Returns the id of the open incident that a finding belongs to. */
+  findOpenIncidentId({ id, object }: FindingHead): string | null {
+    const incident = this.#listOpen(object.cluster).findLast(({ members }) =>
+      members.some((member) => member.finding.id === id && isOpen(member)),
+    );
+    return incident?.id ?? null;
+  }
+
+  #listOpen(cluster?: string): Incident[] {
+    return this.#services.clusters
       .flatMap(({ incidents }) => incidents.recent)
       .filter((each) => each.resolvedAt === null && (cluster ?? each.cluster) === each.cluster);
-  const places = (): ClusterNamespace[] =>
-    services.store.incidents.places().filter((place) => scopeOf(place.cluster).sees(place));
-  const show = (incident: Incident | null, wanted: FleetFilter): VisibleIncident | null =>
-    incident && visibleIncident(services, incident, scopeOf(incident.cluster), wanted);
-  return {
-    get: (id) => show(incidentById(services, id), NO_FILTER),
-    page({ clusters = [], state, limit, offset, isWorstFirst }) {
-      const isWanted = ({ cluster }: { cluster: string }): boolean =>
-        clusters.length === 0 || clusters.includes(cluster);
-      // Those that the disk has refused come first, from memory.
-      const unsaved = services.clusters.flatMap(({ incidents }) => [...incidents.unsaved]);
-      const first = unsaved
-        .filter(isWanted)
-        .flatMap((each) => show(each, fleetFilter) ?? [])
-        .filter(({ resolvedAt }) => !state || (resolvedAt === null) === (state === 'open'));
-      const shown = first.slice(offset, offset + limit);
-      const { items, total } = services.store.incidents.page({
-        places: places().filter(isWanted),
-        state,
-        fleetFilter,
-        isWorstFirst,
-        skipped: unsaved.map(({ id }) => id),
-        limit: limit - shown.length,
-        offset: Math.max(offset - first.length, 0),
-      });
-      const stored = items.flatMap((id) => show(incidentById(services, id), fleetFilter) ?? []);
-      return { items: [...shown, ...stored], total: first.length + total };
-    },
-    clusters: () => [...new Set(places().map(({ cluster }) => cluster))],
-    countOpen: (cluster) =>
-      open(cluster).filter((incident) =>
-        incident.members.some(
-          (member) =>
-            isOpen(member) && filterMember(member, scopeOf(incident.cluster), fleetFilter),
-        ),
-      ).length,
-    findOpenIncidentId: ({ id, object }) =>
-      open(object.cluster).findLast(({ members }) =>
-        members.some((member) => member.finding.id === id && isOpen(member)),
-      )?.id ?? null,
-  };
+  }
+
+  #visiblePlaces(): ClusterNamespace[] {
+    return this.#services.store.incidents
+      .places()
+      .filter((place) => this.#scopeOf(place.cluster).sees(place));
+  }
+
+  #toVisible(incident: Incident | null, fleetFilter: FleetFilter): VisibleIncident | null {
+    return (
+      incident &&
+      visibleIncident(this.#services, incident, this.#scopeOf(incident.cluster), fleetFilter)
+    );
+  }
 }

@@ -23,47 +23,57 @@ export type ReceiverState = {
   arrivals: { target: FluxObject; at: number }[];
 };
 
-export type ReceiverView = {
-  all(): ReceiverState[];
-  /** The sources that poll, and whether a webhook reaches each. */
-  coverage(): {
-    source: ImageRepository | GitRepository;
-    coverage: ReceiverCoverage & { lastDeliveryAt: number | null };
-  }[];
+type SourceCoverage = {
+  source: ImageRepository | GitRepository;
+  coverage: ReceiverCoverage & { lastDeliveryAt: number | null };
 };
 
-export function createReceiverView(evaluated: EvaluatedCluster, scope: Scope): ReceiverView {
-  const stateOf = (inspection: Inspection): ReceiverState => ({
-    receiver: inspection.receiver,
-    health: healthOfReceiver(evaluated, inspection),
-    lastDeliveryAt: inspection.lastDeliveryAt,
-    steps: buildReceiverPath(inspection).map((step) => ({
-      ...step,
-      detail: plain(scope.text(step.detail)),
-    })),
-    arrivals: inspection.reached.filter(scope.sees).flatMap((target) => {
-      const at = lastDeliveryTo(evaluated, target);
-      return at === null ? [] : [{ target, at }];
-    }),
-  });
-  return {
-    all: () =>
-      inspectAllReceivers(evaluated)
-        .filter(({ receiver }) => scope.sees(receiver))
-        .map(stateOf),
-    coverage: () =>
-      pollingSources(evaluated.snapshot)
-        .filter(scope.sees)
-        .map((source) => {
-          const { receiver, ...coverage } = findWebhookCoverage(evaluated, source);
-          return {
-            source,
-            coverage: {
-              ...coverage,
-              lastDeliveryAt: lastDeliveryTo(evaluated, source),
-              receiver: receiver && scope.sees(receiver) ? receiver : null,
-            },
-          };
-        }),
-  };
+/** The webhook Receivers of one cluster, limited to what the caller may see. */
+export class ReceiverView {
+  readonly #evaluated: EvaluatedCluster;
+  readonly #scope: Scope;
+
+  constructor(evaluated: EvaluatedCluster, scope: Scope) {
+    this.#evaluated = evaluated;
+    this.#scope = scope;
+  }
+
+  all(): ReceiverState[] {
+    return inspectAllReceivers(this.#evaluated)
+      .filter(({ receiver }) => this.#scope.sees(receiver))
+      .map((inspection) => this.#stateOf(inspection));
+  }
+
+  /** Lists the sources that Flux polls for changes, and whether a webhook also triggers each source. */
+  coverage(): SourceCoverage[] {
+    return pollingSources(this.#evaluated.snapshot)
+      .filter(this.#scope.sees)
+      .map((source) => {
+        const { receiver, ...coverage } = findWebhookCoverage(this.#evaluated, source);
+        return {
+          source,
+          coverage: {
+            ...coverage,
+            lastDeliveryAt: lastDeliveryTo(this.#evaluated, source),
+            receiver: receiver && this.#scope.sees(receiver) ? receiver : null,
+          },
+        };
+      });
+  }
+
+  #stateOf(inspection: Inspection): ReceiverState {
+    return {
+      receiver: inspection.receiver,
+      health: healthOfReceiver(this.#evaluated, inspection),
+      lastDeliveryAt: inspection.lastDeliveryAt,
+      steps: buildReceiverPath(inspection).map((step) => ({
+        ...step,
+        detail: plain(this.#scope.text(step.detail)),
+      })),
+      arrivals: inspection.reached.filter(this.#scope.sees).flatMap((target) => {
+        const at = lastDeliveryTo(this.#evaluated, target);
+        return at === null ? [] : [{ target, at }];
+      }),
+    };
+  }
 }

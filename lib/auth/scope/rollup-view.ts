@@ -1,4 +1,3 @@
-// The report's records, as far as a caller may see them and has asked for them.
 import { sum } from 'es-toolkit';
 import {
   matchesFilter,
@@ -52,30 +51,6 @@ export class ReleaseReader<Group> {
   }
 }
 
-export type RollupView = {
-  /** `toGroup` is called once for each subject, and the reader returns its result for each of that subject's releases. */
-  releaseReader<Group>(toGroup: (subject: ReleaseSubject) => Group): ReleaseReader<Group>;
-  /**
-   * Runs a calculation over this view, unless an equal view is already running the one with this key. Only the views
-   * of callers who see all of a cluster or none of it are known to be equal.
-   */
-  shareCalculation<Result>(key: string, calculate: () => Promise<Result>): Promise<Result>;
-  /** One page of releases, newest first. */
-  releases(range: TimeRange, paging: Paging): Release[];
-  countReleases(range: TimeRange): number;
-  /** Whether any release is kept, which is much cheaper to tell than how many. */
-  hasReleases(): boolean;
-  /**
-   * The visible parts of each incident of which the first opened in a range. `toGroup` is called once for each
-   * different cause. Incidents come in batches of about a day.
-   */
-  incidents<Group>(
-    range: TimeRange,
-    toGroup: (cause: IncidentCause) => Group,
-  ): Iterable<IncidentPart<Group>[][]>;
-  unwatched(range: TimeRange, now: number): UnwatchedPeriod[];
-};
-
 /** Remembers the answer for each row id. It is asked millions of times, and an array is faster than a map. */
 class CacheById<Value> {
   private readonly known: (Value | null | undefined)[] = [];
@@ -90,137 +65,179 @@ class CacheById<Value> {
 
 const running = new WeakMap<RollupStore, Map<string, Promise<unknown>>>();
 
-export function createRollupView(
-  { rollups, history }: Store,
-  scopeOf: ScopeOf,
-  fleetFilter: FleetFilter,
-): RollupView {
-  const sees = (place: ClusterNamespace): boolean =>
-    scopeOf(place.cluster).sees({ namespace: place.namespace });
-  const isShown = (cluster: string, placement: Placement): boolean =>
-    matchesFilter(fleetFilter, [placement]) &&
-    [null, ...placement.from].every((namespace) => sees({ cluster, namespace }));
-  const visibleSubject = (id: number): ReleaseSubject | null => {
-    const subject = rollups.lookups.subject(id);
-    if (!subject || !sees(subject)) return null;
-    const placements = subject.placements.filter((each) => isShown(subject.cluster, each));
-    return placements.length > 0 || !isFiltering(fleetFilter) ? { ...subject, placements } : null;
-  };
-  const visibleCause = (id: number): IncidentCause | null => {
-    const found = rollups.lookups.cause(id);
-    return found && isShown(found.cluster, found.cause) ? found.cause : null;
-  };
-  const remembered = <Row, Group>(
+/** The releases and incidents behind the report, limited to what the caller may see and has filtered for. */
+export class RollupView {
+  readonly #rollups: RollupStore;
+  readonly #history: Store['history'];
+  readonly #scopeOf: ScopeOf;
+  readonly #fleetFilter: FleetFilter;
+
+  constructor({ rollups, history }: Store, scopeOf: ScopeOf, fleetFilter: FleetFilter) {
+    this.#rollups = rollups;
+    this.#history = history;
+    this.#scopeOf = scopeOf;
+    this.#fleetFilter = fleetFilter;
+  }
+
+  /**
+   * `toGroup` is called once for each subject (an app with its owners and environments). The reader then
+   * returns that result for every release of the subject.
+   */
+  releaseReader<Group>(toGroup: (subject: ReleaseSubject) => Group): ReleaseReader<Group> {
+    const groups = this.#cacheGroups((id) => this.#visibleSubject(id), toGroup);
+    return new ReleaseReader(this.#rollups.blocks, groups);
+  }
+
+  /**
+   * Runs a calculation, or joins a running calculation that has the same key, filter and clusters. Tenants
+   * never join, because two callers who see only parts of a cluster may see different data.
+   */
+  shareCalculation<Result>(key: string, calculate: () => Promise<Result>): Promise<Result> {
+    const clusters = this.#rollups.lookups
+      .clusters()
+      .filter((cluster) => this.#sees({ cluster, namespace: null }));
+    if (!clusters.every((cluster) => this.#scopeOf(cluster).seesWholeCluster)) return calculate();
+    const calculations = running.get(this.#rollups) ?? new Map<string, Promise<unknown>>();
+    const id = JSON.stringify([key, this.#fleetFilter, clusters]);
+    const result = calculations.get(id) ?? calculate().finally(() => calculations.delete(id));
+    running.set(this.#rollups, calculations.set(id, result));
+    return result as Promise<Result>;
+  }
+
+  /** Returns one page of releases, newest first. */
+  releases(range: TimeRange, { limit, offset }: Paging): Release[] {
+    const subjectsOn = this.#createSubjectLister();
+    const page: Release[] = [];
+    let skipped = 0;
+    for (const day of this.#rollups.blocks.daysIn(range).reverse()) {
+      if (page.length >= limit) break;
+      const subjects = subjectsOn(day);
+      const paging = { limit: limit - page.length, offset: Math.max(offset - skipped, 0) };
+      skipped += subjects.length;
+      if (subjects.length <= paging.offset) continue;
+      for (const { subject: id, ...release } of this.#rollups.releases(day, subjects, paging)) {
+        const subject = this.#visibleSubject(id);
+        if (subject) page.push({ ...subject, ...release });
+      }
+    }
+    return page;
+  }
+
+  countReleases(range: TimeRange): number {
+    const subjectsOn = this.#createSubjectLister();
+    const counts = isFiltering(this.#fleetFilter)
+      ? this.#rollups.blocks.daysIn(range).map((day) => subjectsOn(day).length)
+      : this.#rollups
+          .releaseCounts(range)
+          .filter((place) => this.#sees(place))
+          .map(({ total }) => total);
+    return sum(counts);
+  }
+
+  /** Checks whether any visible release is stored. This is much cheaper than counting the releases. */
+  hasReleases(): boolean {
+    const { lookups } = this.#rollups;
+    lookups.refresh();
+    return lookups.subjectIds().some((id) => this.#visibleSubject(id) !== null);
+  }
+
+  /**
+   * Yields incidents in batches of about a day, each as a list of its visible parts. An incident is included
+   * if its earliest visible part opened in the range. `toGroup` is called once for each distinct cause.
+   */
+  *incidents<Group>(
+    range: TimeRange,
+    toGroup: (cause: IncidentCause) => Group,
+  ): Iterable<IncidentPart<Group>[][]> {
+    const groups = this.#cacheGroups(
+      (id) => this.#visibleCause(id),
+      (cause) => ({ group: toGroup(cause) }),
+    );
+    for (const batch of this.#rollups.incidents(range)) {
+      const incidents: IncidentPart<Group>[][] = [];
+      for (const parts of batch) {
+        const visible: IncidentPart<Group>[] = [];
+        let openedAt = Infinity;
+        for (const { cause, times } of parts) {
+          const found = groups.get(cause);
+          if (found === null) continue;
+          visible.push({ cause: found.group, times });
+          openedAt = Math.min(openedAt, times.openedAt);
+        }
+        if (openedAt >= range.from && openedAt < range.to) incidents.push(visible);
+      }
+      yield incidents;
+    }
+  }
+
+  unwatched(range: TimeRange, now: number): UnwatchedPeriod[] {
+    return this.#rollups
+      .watchedSince()
+      .filter((place) => this.#sees(place))
+      .flatMap(({ since, ...place }) => {
+        const gaps = this.#history
+          .spans(gapOwner(place.cluster, place.namespace), range)
+          .map(({ at, until }) => ({ from: at, to: until ?? now }));
+        const keptFrom = this.#rollups.keptFrom(isFiltering(this.#fleetFilter));
+        const beforeRecords = { from: 0, to: Math.max(since, keptFrom, now - ROLLUPS_KEPT_FOR) };
+        return [beforeRecords, ...gaps]
+          .map(({ from, to }) => ({
+            ...place,
+            from: Math.max(from, range.from),
+            to: Math.min(to, range.to),
+          }))
+          .filter(({ from, to }) => to - from >= MIN_GAP);
+      });
+  }
+
+  #sees({ cluster, namespace }: ClusterNamespace): boolean {
+    return this.#scopeOf(cluster).sees({ namespace });
+  }
+
+  #isShown(cluster: string, placement: Placement): boolean {
+    return (
+      matchesFilter(this.#fleetFilter, [placement]) &&
+      [null, ...placement.from].every((namespace) => this.#sees({ cluster, namespace }))
+    );
+  }
+
+  #visibleSubject(id: number): ReleaseSubject | null {
+    const subject = this.#rollups.lookups.subject(id);
+    if (!subject || !this.#sees(subject)) return null;
+    const placements = subject.placements.filter((each) => this.#isShown(subject.cluster, each));
+    return placements.length > 0 || !isFiltering(this.#fleetFilter)
+      ? { ...subject, placements }
+      : null;
+  }
+
+  #visibleCause(id: number): IncidentCause | null {
+    const found = this.#rollups.lookups.cause(id);
+    return found && this.#isShown(found.cluster, found.cause) ? found.cause : null;
+  }
+
+  #cacheGroups<Row, Group>(
     find: (id: number) => Row | null,
     toGroup: (row: Row, id: number) => Group,
-  ): CacheById<Group> => {
-    rollups.lookups.refresh();
+  ): CacheById<Group> {
+    this.#rollups.lookups.refresh();
     return new CacheById((id) => {
       const row = find(id);
       return row && toGroup(row, id);
     });
-  };
-  /** Returns a function that lists the subject's id for each visible release of a day. */
-  const subjectLister = (): ((day: TimeRange) => number[]) => {
-    const reader = new ReleaseReader(
-      rollups.blocks,
-      remembered(visibleSubject, (_, id) => id),
+  }
+
+  /** Returns a function that lists a day's visible releases, giving the subject id of each release. */
+  #createSubjectLister(): (day: TimeRange) => number[] {
+    const ids = this.#cacheGroups(
+      (id) => this.#visibleSubject(id),
+      (_, id) => id,
     );
+    const reader = new ReleaseReader(this.#rollups.blocks, ids);
     return (day) => {
       const subjects: number[] = [];
       reader.open(day);
       for (let id = reader.next(); id !== null; id = reader.next()) subjects.push(id);
       return subjects;
     };
-  };
-  return {
-    releaseReader: (toGroup) =>
-      new ReleaseReader(rollups.blocks, remembered(visibleSubject, toGroup)),
-    shareCalculation<Result>(key: string, calculate: () => Promise<Result>) {
-      const clusters = rollups.lookups
-        .clusters()
-        .filter((cluster) => sees({ cluster, namespace: null }));
-      if (!clusters.every((cluster) => scopeOf(cluster).seesWholeCluster)) return calculate();
-      const calculations = running.get(rollups) ?? new Map<string, Promise<unknown>>();
-      const id = JSON.stringify([key, fleetFilter, clusters]);
-      const result = calculations.get(id) ?? calculate().finally(() => calculations.delete(id));
-      running.set(rollups, calculations.set(id, result));
-      return result as Promise<Result>;
-    },
-    releases(range, { limit, offset }) {
-      const subjectsOn = subjectLister();
-      const page: Release[] = [];
-      let skipped = 0;
-      for (const day of rollups.blocks.daysIn(range).reverse()) {
-        if (page.length >= limit) break;
-        const subjects = subjectsOn(day);
-        const paging = { limit: limit - page.length, offset: Math.max(offset - skipped, 0) };
-        skipped += subjects.length;
-        if (subjects.length <= paging.offset) continue;
-        for (const { subject: id, ...release } of rollups.releases(day, subjects, paging)) {
-          const subject = visibleSubject(id);
-          if (subject) page.push({ ...subject, ...release });
-        }
-      }
-      return page;
-    },
-    countReleases(range) {
-      const subjectsOn = subjectLister();
-      const counts = isFiltering(fleetFilter)
-        ? rollups.blocks.daysIn(range).map((day) => subjectsOn(day).length)
-        : rollups
-            .releaseCounts(range)
-            .filter(sees)
-            .map(({ total }) => total);
-      return sum(counts);
-    },
-    hasReleases() {
-      rollups.lookups.refresh();
-      return rollups.lookups.subjectIds().some((id) => visibleSubject(id) !== null);
-    },
-    *incidents<Group>(range: TimeRange, toGroup: (cause: IncidentCause) => Group) {
-      const groups = remembered(visibleCause, (cause) => ({ group: toGroup(cause) }));
-      for (const batch of rollups.incidents(range)) {
-        const incidents: IncidentPart<Group>[][] = [];
-        for (const parts of batch) {
-          const visible: IncidentPart<Group>[] = [];
-          let openedAt = Infinity;
-          for (const { cause, times } of parts) {
-            const found = groups.get(cause);
-            if (found === null) continue;
-            visible.push({ cause: found.group, times });
-            openedAt = Math.min(openedAt, times.openedAt);
-          }
-          if (openedAt >= range.from && openedAt < range.to) incidents.push(visible);
-        }
-        yield incidents;
-      }
-    },
-    unwatched: (range, now) =>
-      rollups
-        .watchedSince()
-        .filter(sees)
-        .flatMap(({ since, ...place }) => {
-          const gaps = history
-            .spans(gapOwner(place.cluster, place.namespace), range)
-            .map(({ at, until }) => ({ from: at, to: until ?? now }));
-          return [
-            {
-              from: 0,
-              to: Math.max(
-                since,
-                rollups.keptFrom(isFiltering(fleetFilter)),
-                now - ROLLUPS_KEPT_FOR,
-              ),
-            },
-            ...gaps,
-          ]
-            .map(({ from, to }) => ({
-              ...place,
-              from: Math.max(from, range.from),
-              to: Math.min(to, range.to),
-            }))
-            .filter(({ from, to }) => to - from >= MIN_GAP);
-        }),
-  };
+  }
 }

@@ -4,7 +4,7 @@ import type { Caller } from '@/lib/auth/caller';
 import { findNotifyProblems } from '@/lib/engine/alerts/notify-problems';
 import { latest } from '@/lib/text/time';
 import { listOf } from '@/lib/text/words';
-import type { Services, Settings } from './services';
+import type { Services } from './services';
 
 export type ChatStatus = {
   host: string;
@@ -14,58 +14,79 @@ export type ChatStatus = {
   error: string | null;
 };
 
-/** Tagtrail itself. Where it keeps its data and whom it notifies are only for those who see a whole cluster. */
-export type ServerView = Readonly<Omit<Settings, 'chatUrl' | 'webhooks'>> & {
-  auth: AuthMode;
-  origin: string;
-  startedAt: number;
-  /** Every cluster has synced or failed once. */
-  isReady: boolean;
-  /** Of all webhooks together. */
-  chat(): ChatStatus | null;
-  /** These list every owner and environment, so they are only for those who see all of every cluster. */
-  notifyProblems(): string[];
-  database(): { file: string | null; bytes: number };
-  /** Once the database is found damaged, nothing more is written to it. */
-  damage: string | null;
-  /** Why the last write of an action's outcome or a chat message failed. */
-  saveError: string | null;
-};
+/**
+ * The settings and state of Tagtrail itself. The database path and the chat hosts are shown only to callers
+ * who may see a whole cluster.
+ */
+export class ServerView {
+  readonly isDemo: boolean;
+  readonly readOnly: boolean;
+  readonly autoRestart: boolean;
+  readonly retention: number;
+  readonly version: string;
+  readonly root: string;
+  readonly publicLinks: boolean | undefined;
+  readonly auth: AuthMode;
+  readonly origin: string;
+  readonly startedAt: number;
+  /** True once the first attempt to read each cluster has either succeeded or failed. */
+  readonly isReady: boolean;
+  /** Describes the damage if the database is corrupt. Tagtrail then stops writing to the database. */
+  readonly damage: string | null;
+  /** The error from the last failed attempt to save an action's outcome or a chat message. */
+  readonly saveError: string | null;
+  readonly #services: Services;
+  readonly #caller: Caller;
+  readonly #isOperator: boolean;
 
-export function createServerView(services: Services, caller: Caller): ServerView {
-  const { settings, store, chat, clusters, origin, startedAt } = services;
-  const { isDemo, readOnly, autoRestart, retention, version, root, publicLinks } = settings;
-  const isOperator = clusters.some(({ name }) => caller.seesAllOf(name));
-  return {
-    isDemo,
-    readOnly,
-    autoRestart,
-    retention,
-    version,
-    root,
-    publicLinks,
-    origin,
-    startedAt,
-    auth: services.access.mode,
-    isReady: clusters.every(({ hasStarted }) => hasStarted),
-    chat() {
-      if (!chat || !isOperator) return null;
-      const states = chat.senders.map(({ channel }) => store.outbox.state(channel));
-      const total = (key: 'waiting' | 'dropped'): number => sumBy(states, (each) => each[key]);
-      return {
-        host: listOf([...new Set(chat.senders.map(({ host }) => host))]),
-        waiting: total('waiting'),
-        dropped: total('dropped'),
-        sentAt: latest(states.map(({ sentAt }) => sentAt)),
-        error: states.find(({ error }) => error)?.error ?? null,
-      };
-    },
-    notifyProblems: () =>
-      clusters.every(({ name }) => caller.seesAllOf(name))
-        ? findNotifyProblems(settings.webhooks ?? [], clusters)
-        : [],
-    database: () => ({ file: isOperator ? store.file : null, bytes: store.size }),
-    damage: store.guard.damage,
-    saveError: store.deferred.error,
-  };
+  constructor(services: Services, caller: Caller) {
+    const { settings, store, clusters } = services;
+    this.isDemo = settings.isDemo;
+    this.readOnly = settings.readOnly;
+    this.autoRestart = settings.autoRestart;
+    this.retention = settings.retention;
+    this.version = settings.version;
+    this.root = settings.root;
+    this.publicLinks = settings.publicLinks;
+    this.auth = services.access.mode;
+    this.origin = services.origin;
+    this.startedAt = services.startedAt;
+    this.isReady = clusters.every(({ hasStarted }) => hasStarted);
+    this.damage = store.guard.damage;
+    this.saveError = store.deferred.error;
+    this.#services = services;
+    this.#caller = caller;
+    this.#isOperator = clusters.some(({ name }) => caller.seesAllOf(name));
+  }
+
+  /** Returns the combined delivery status of all chat webhooks. */
+  chat(): ChatStatus | null {
+    const { chat, store } = this.#services;
+    if (!chat || !this.#isOperator) return null;
+    const states = chat.senders.map(({ channel }) => store.outbox.state(channel));
+    const total = (key: 'waiting' | 'dropped'): number => sumBy(states, (each) => each[key]);
+    return {
+      host: listOf([...new Set(chat.senders.map(({ host }) => host))]),
+      waiting: total('waiting'),
+      dropped: total('dropped'),
+      sentAt: latest(states.map(({ sentAt }) => sentAt)),
+      error: states.find(({ error }) => error)?.error ?? null,
+    };
+  }
+
+  /**
+   * Lists mistakes in the `notify` settings. The messages name every owner and environment, so only callers
+   * who may see every namespace of every cluster get them.
+   */
+  notifyProblems(): string[] {
+    const { clusters, settings } = this.#services;
+    return clusters.every(({ name }) => this.#caller.seesAllOf(name))
+      ? findNotifyProblems(settings.webhooks ?? [], clusters)
+      : [];
+  }
+
+  database(): { file: string | null; bytes: number } {
+    const { store } = this.#services;
+    return { file: this.#isOperator ? store.file : null, bytes: store.size };
+  }
 }

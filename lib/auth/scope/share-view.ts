@@ -10,19 +10,6 @@ import { mergeParts } from './merge-parts';
 import type { Scope, ScopeOf } from './scope';
 import type { Services } from './services';
 
-// Who may open a link, and how much of it.
-
-export type ShareView = {
-  /** The links that the caller sees all of, newest first. `isWanted` filters them by the object that they are about. */
-  page(paging: Paging, isWanted?: (subject: ObjectKey) => boolean): Paged<Share>;
-  /** Null unless the caller sees all of the link. */
-  get(id: number): Share | null;
-  /** Null for every kind of refusal, so that an answer does not tell which tokens exist. */
-  open(token: string): { report: SharedReport; expiresAt: number } | null;
-  /** False for a public link, and for one that is revoked, expired or unknown, which answers 404 to everyone. */
-  needsSignIn(token: string): boolean;
-};
-
 export function plainReport(report: SharedReport<Text | string, RichFinding>): SharedReport {
   return mapReport(report, plain, plainFinding);
 }
@@ -44,45 +31,67 @@ function visibleReport(
   );
 }
 
-export function createShareView(services: Services, scopeOf: ScopeOf): ShareView {
-  const { store, settings } = services;
-  const seesAllOf = ({ cluster, namespaces }: Pick<Share, 'cluster' | 'namespaces'>): boolean =>
-    [null, ...namespaces].every((namespace) => scopeOf(cluster).sees({ namespace }));
-  return {
-    page(paging, isWanted) {
-      const places = store.shares.places().filter((place) => scopeOf(place.cluster).sees(place));
-      const subjects = isWanted && store.shares.subjects().filter(isWanted);
-      return store.shares.page({ ...paging, places, subjects }, services.now());
-    },
-    get(id) {
-      const share = store.shares.get(id, services.now());
-      return share && seesAllOf(share) ? share : null;
-    },
-    needsSignIn(token) {
-      const share = store.shares.find(token, services.now());
-      return share !== null && !(settings.publicLinks && share.isPublic);
-    },
-    open(token) {
-      const found = store.shares.open(token, services.now());
-      // Such a link cannot be listed or revoked, so it must not open.
-      if (!found || isSetAside(found.share.cluster)) return null;
-      const {
-        share: { id, isPublic, expiresAt, cluster, namespaces },
-        report: { narrow, ...whole },
-      } = found;
-      if (settings.publicLinks && isPublic) return { report: plainReport(whole), expiresAt };
-      const scope = scopeOf(cluster);
-      const complete = [whole, narrow].find((copy) => copy && seesAllOf(copy));
-      if (complete) return { report: visibleReport(complete, scope), expiresAt };
-      const visible = namespaces.filter((namespace) =>
-        seesAllOf({ cluster, namespaces: [namespace] }),
-      );
-      const report = mergeParts(
-        store.shares
-          .parts(id, visible)
-          .map(([namespace, part]) => ({ namespace, report: visibleReport(part, scope) })),
-      );
-      return report && { report, expiresAt };
-    },
-  };
+/** Decides who may open a shared link, and how much of its content they see. */
+export class ShareView {
+  readonly #services: Services;
+  readonly #scopeOf: ScopeOf;
+
+  constructor(services: Services, scopeOf: ScopeOf) {
+    this.#services = services;
+    this.#scopeOf = scopeOf;
+  }
+
+  /**
+   * Lists the links whose namespaces the caller may all see, newest first. `isWanted` filters the links by
+   * the object that they are about.
+   */
+  page(paging: Paging, isWanted?: (subject: ObjectKey) => boolean): Paged<Share> {
+    const { shares } = this.#services.store;
+    const places = shares.places().filter((place) => this.#scopeOf(place.cluster).sees(place));
+    const subjects = isWanted && shares.subjects().filter(isWanted);
+    return shares.page({ ...paging, places, subjects }, this.#services.now());
+  }
+
+  /** Returns null unless the caller may see every namespace that the link covers. */
+  get(id: number): Share | null {
+    const share = this.#services.store.shares.get(id, this.#services.now());
+    return share && this.#seesAllOf(share) ? share : null;
+  }
+
+  /** Returns false for a public link, and for a revoked, expired or unknown link, which is a 404 for everyone. */
+  needsSignIn(token: string): boolean {
+    const { store, settings } = this.#services;
+    const share = store.shares.find(token, this.#services.now());
+    return share !== null && !(settings.publicLinks && share.isPublic);
+  }
+
+  /** Returns null whatever the reason for a refusal, so that the response does not reveal which tokens exist. */
+  open(token: string): { report: SharedReport; expiresAt: number } | null {
+    const { store, settings } = this.#services;
+    const found = store.shares.open(token, this.#services.now());
+    // If another cluster has taken the name of the link's cluster, nobody can list or revoke the link any
+    // more, so it must not open.
+    if (!found || isSetAside(found.share.cluster)) return null;
+    const {
+      share: { id, isPublic, expiresAt, cluster, namespaces },
+      report: { narrow, ...whole },
+    } = found;
+    if (settings.publicLinks && isPublic) return { report: plainReport(whole), expiresAt };
+    const scope = this.#scopeOf(cluster);
+    const complete = [whole, narrow].find((copy) => copy && this.#seesAllOf(copy));
+    if (complete) return { report: visibleReport(complete, scope), expiresAt };
+    const visible = namespaces.filter((namespace) =>
+      this.#seesAllOf({ cluster, namespaces: [namespace] }),
+    );
+    const report = mergeParts(
+      store.shares
+        .parts(id, visible)
+        .map(([namespace, part]) => ({ namespace, report: visibleReport(part, scope) })),
+    );
+    return report && { report, expiresAt };
+  }
+
+  #seesAllOf({ cluster, namespaces }: Pick<Share, 'cluster' | 'namespaces'>): boolean {
+    return [null, ...namespaces].every((namespace) => this.#scopeOf(cluster).sees({ namespace }));
+  }
 }

@@ -11,17 +11,17 @@ import {
   type Organisation,
 } from '@/lib/model/organisation';
 import { all } from '@/lib/model/snapshot';
-import { createAuditView, type AuditView } from './audit-view';
+import { AuditView } from './audit-view';
 import { runAudited, type PerformAction, type ActionResult, type PlannedWrite } from './audited';
-import { createCaptureView, type CaptureView } from './capture-view';
+import { CaptureView } from './capture-view';
 import { ClusterView } from './cluster-view';
-import { createHistoryView, type HistoryView } from './history-view';
-import { createIncidentView, type IncidentView } from './incident-view';
-import { createRollupView, type RollupView } from './rollup-view';
+import { HistoryView } from './history-view';
+import { IncidentView } from './incident-view';
+import { RollupView } from './rollup-view';
 import { Scope, storedScope, type ScopeOf } from './scope';
-import { createServerView, type ServerView } from './server-view';
+import { ServerView } from './server-view';
 import type { Services } from './services';
-import { createShareView, type ShareView } from './share-view';
+import { ShareView } from './share-view';
 import { ViewError } from './view-error';
 
 /** All that an operation gets. Everything in it is already limited to what its caller may see. */
@@ -89,16 +89,16 @@ export function createViewer(services: Services, caller: Caller, fleetFilter = N
     caller,
     clusters: views,
     fleetFilter,
-    rollups: createRollupView(store, scopeOf, fleetFilter),
+    rollups: new RollupView(store, scopeOf, fleetFilter),
     organisation: clusters[0]?.connection.organisation ?? DEFAULT_ORGANISATION,
     filteredBy: (other) =>
       isFiltering(fleetFilter) || isFiltering(other)
         ? createViewer(services, caller, other)
         : viewer,
-    server: createServerView(services, caller),
-    history: createHistoryView(store, scopeOf),
-    incidents: createIncidentView(services, scopeOf, fleetFilter),
-    audit: createAuditView(store, scopeOf, () =>
+    server: new ServerView(services, caller),
+    history: new HistoryView(store, scopeOf),
+    incidents: new IncidentView(services, scopeOf, fleetFilter),
+    audit: new AuditView(store, scopeOf, () =>
       isFiltering(fleetFilter)
         ? views.flatMap((view) =>
             ALL_FLUX_KINDS.flatMap((kind): FluxObject[] => all(view.snapshot, kind))
@@ -107,8 +107,8 @@ export function createViewer(services: Services, caller: Caller, fleetFilter = N
           )
         : undefined,
     ),
-    captures: createCaptureView(store, scopeOf),
-    shares: createShareView(services, scopeOf),
+    captures: new CaptureView(store, scopeOf),
+    shares: new ShareView(services, scopeOf),
     now: () => services.now(),
     audited: (intent, act) => runAudited(services, caller, intent, act),
     checkStorageQuota() {
