@@ -1,34 +1,39 @@
-# docs/install.md explains these. No value holds a secret: each names a Secret that you make.
+# See docs/install.md for examples. Do not put secrets in these values: create a Secret and refer to it by
+# name.
 
 image:
-  # Required. No image is published: build the Dockerfile and push it to a registry of yours.
+  # Required. No image is published, so build the Dockerfile and push the image to your own registry.
   repository: ''
   # Default: the chart's appVersion.
   tag: ''
-  # sha256:…, which beats the tag.
+  # An image digest, such as sha256:…. If set, it is used instead of the tag.
   digest: ''
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# What alerts and messages call this cluster. Default: in-cluster.
+# The name of this cluster in alerts and chat messages. Default: in-cluster.
 clusterName: ''
-# Where Flux's controllers run.
+# The namespace in which Flux's controllers run.
 fluxNamespace: flux-system
-# Read only these namespaces, and hold rights only there and in fluxNamespace. Default: all.
+# The namespaces to monitor. Tagtrail then gets Roles there and in fluxNamespace instead of access to every
+# namespace. Default: all namespaces.
 namespaces: []
-# The origin that people open, as in https://tagtrail.example.com. OIDC, ingress and httpRoute need it.
+# The URL at which people open Tagtrail, such as https://tagtrail.example.com. Required for OIDC, ingress and
+# httpRoute.
 baseUrl: ''
 retention: 30d
 # Let people share links that open without signing in.
 publicLinks: false
-# Restart an image controller that is confirmed to hang. Needs rbac.restart.
+# Automatically restart an image controller once Tagtrail has confirmed that it is hung. Requires
+# rbac.restart.
 autoRestart: false
 
 auth:
-  # token, oidc or none.
+  # How people sign in: token, oidc or none.
   mode: token
   sessionLifetime: 8h
-  # What is empty keeps Tagtrail's default. The prefixes default to oidc:, and '-' is none.
+  # An empty value uses Tagtrail's default. Both prefixes default to "oidc:". Set a prefix to '-' to use no
+  # prefix.
   oidc:
     issuerUrl: ''
     clientId: ''
@@ -41,42 +46,49 @@ auth:
     groupsClaim: ''
     groupsPrefix: ''
 
-# With neither actions nor restart, Tagtrail runs with --read-only.
+# The permissions of Tagtrail's service account. If actions and restart are both false, Tagtrail runs with
+# --read-only.
 rbac:
-  # Reconcile, Suspend and Resume.
+  # Allow the Reconcile, Suspend and Resume actions, which patch Flux objects.
   actions: false
-  # Restart controller, which deletes its pod.
+  # Allow the "Restart controller" action, which deletes the controller's pod.
   restart: false
-  # Read the controllers' logs.
+  # Allow Tagtrail to read the logs of Flux's controllers.
   logs: true
-  # List a slow rollout's pods, to say why it is slow. Pod specs can hold environment values.
+  # Allow Tagtrail to list pods, so that it can explain why a rollout is slow. This also exposes the
+  # environment variables in pod specs to its account.
   workloadPods: true
-  # Only for an account that a Tagtrail in another cluster uses.
+  # Allow port-forwarding to Flux's pods. This is needed only if a Tagtrail in another cluster uses this
+  # account.
   portForward: false
 
 admissionPolicy:
-  # Confines the patches that rbac.actions allows. Needs Kubernetes 1.30.
+  # Limit the patches that rbac.actions allows to the fields that Tagtrail's actions need. Requires Kubernetes
+  # 1.30 or later.
   enabled: true
 
-# The config file: environments, owners, chat webhooks, Prometheus and further clusters.
+# The contents of Tagtrail's config file: environments, owners, chat webhooks, Prometheus and additional
+# clusters.
 config: {}
-# Secrets whose keys become files beside the config file, such as kubeconfigs and tokens.
+# The names of Secrets to mount, such as kubeconfigs and tokens. Each key becomes a file next to the config
+# file.
 configSecrets: []
 
 slackWebhookSecretRef:
   name: ''
   key: url
 
-# More authorities to trust, such as that of a private OIDC provider.
+# A ConfigMap with additional CA certificates to trust, such as the CA of a private OIDC provider.
 caConfigMapRef:
   name: ''
   key: ca.crt
 
 persistence:
-  # Without it, history and the audit log end with the pod.
+  # Keep data on a PersistentVolume. If this is false, the history and audit log are lost when the pod is
+  # replaced.
   enabled: true
   size: 2Gi
-  # Default: the cluster's. A new EKS cluster has none.
+  # Default: the cluster's default StorageClass. A new EKS cluster has no default, so set this there.
   storageClassName: ''
   existingClaim: ''
 
@@ -94,26 +106,31 @@ ingress:
 httpRoute:
   enabled: false
   parentRefs: []
-  # Lifts the request timeout for the pages' event stream. Turn it off for a Gateway that refuses timeouts.
+  # Disable the request timeout for the event stream that keeps pages up to date. Set this to false if your
+  # Gateway does not support timeouts.
   timeouts: true
-  # For a GKE Gateway: sets no timeouts, and points its health check at /healthz.
+  # Set this to true for a GKE Gateway. The route then sets no timeouts, and the health check uses /healthz.
   gke: false
   annotations: {}
 
 networkPolicy:
-  # Lets clients reach Tagtrail, and Tagtrail reach source-controller, despite Flux's own policies.
+  # Add NetworkPolicies that let clients reach Tagtrail, and let Tagtrail reach source-controller. Flux's own
+  # policies would block both.
   enabled: true
-  # The peers that may reach Tagtrail. Default: any.
+  # The NetworkPolicy peers that may connect to Tagtrail. Default: any peer.
   from: []
-  # The app labels of source-controller's shards. Those that exist at install or upgrade are found anyway.
+  # The `app` label of each source-controller shard. Helm finds the shards that exist at install or upgrade
+  # time, so list only those added later.
   sourceControllers: []
 
 serviceMonitor:
   enabled: false
   interval: 30s
-  # kube-prometheus-stack ignores this and the rules unless they have its label, as in release: monitoring.
+  # kube-prometheus-stack ignores the ServiceMonitor and PrometheusRule unless they have a `release` label
+  # with the name of its Helm release, such as "release: monitoring".
   labels: {}
-  # A token that may get /metrics. Default: that of an account which the chart makes for this.
+  # A Secret with a token that has permission to get /metrics. By default, the chart creates an account and
+  # token for this.
   tokenSecretRef:
     name: ''
     key: token
@@ -149,6 +166,6 @@ tolerations: []
 affinity: {}
 extraArgs: []
 extraEnv: []
-# Such as the signing proxy of a managed Prometheus.
+# Sidecar containers, such as the proxy that signs requests to a managed Prometheus.
 extraContainers: []
 extraVolumes: []

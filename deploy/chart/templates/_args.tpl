@@ -6,7 +6,7 @@
   {{- fail "auth.mode none is read-only, so turn off rbac.actions and rbac.restart." -}}
 {{- end -}}
 {{- if and .Values.autoRestart (not .Values.rbac.restart) -}}
-  {{- fail "autoRestart needs rbac.restart." -}}
+  {{- fail "autoRestart needs rbac.restart. Set rbac.restart to true, or turn off autoRestart." -}}
 {{- end -}}
 
 {{- $flags := dict "auth" $auth.mode "retention" .Values.retention "base-url" .Values.baseUrl "cluster-name" .Values.clusterName -}}
@@ -31,7 +31,8 @@
   {{- $scopes = $auth.oidc.scopes -}}
 {{- end -}}
 
-{{- /* Among named namespaces, Tagtrail looks for the controllers only there and in flux-system. */ -}}
+{{- /* With --namespace, Tagtrail looks for Flux's controllers only in the listed namespaces and in flux-system,
+so any other fluxNamespace has to be added to the list. */ -}}
 {{- $namespaces := .Values.namespaces -}}
 {{- if and $namespaces (ne .Values.fluxNamespace "flux-system") -}}
   {{- $namespaces = append $namespaces .Values.fluxNamespace | uniq -}}
@@ -66,7 +67,7 @@
 {{- end }}
 {{- end -}}
 
-{{/* The container's variables, as a YAML list. */}}
+{{/* The container's environment variables, as a YAML list. */}}
 {{- define "tagtrail.env" -}}
 {{- $secrets := dict "TAGTRAIL_SLACK_WEBHOOK_URL" .Values.slackWebhookSecretRef -}}
 {{- if eq .Values.auth.mode "oidc" -}}

@@ -1,9 +1,10 @@
-{{/* Short enough to take a suffix and still be a label value. */}}
+{{/* The name is cut to 54 characters, so that it is still a valid label value after a suffix is added. */}}
 {{- define "tagtrail.name" -}}
 {{- ternary .Release.Name (printf "%s-tagtrail" .Release.Name) (contains "tagtrail" .Release.Name) | trunc 54 | trimSuffix "-" -}}
 {{- end -}}
 
-{{/* For objects outside the release's namespace, where two releases could share a name. */}}
+{{/* The name for objects outside the release's namespace. It includes that namespace, so that two releases
+with the same name do not collide. */}}
 {{- define "tagtrail.globalName" -}}
 {{ include "tagtrail.name" . }}.{{ .Release.Namespace }}
 {{- end -}}
@@ -28,7 +29,7 @@ labels:
 
 {{- define "tagtrail.image" -}}
 {{- $image := .Values.image -}}
-{{- required "Set image.repository. No image is published: build the Dockerfile and push it to a registry of yours." $image.repository -}}
+{{- required "Set image.repository. No image is published: build the Dockerfile and push it to your own registry." $image.repository -}}
 {{- if $image.digest }}@{{ $image.digest }}{{ else }}:{{ $image.tag | default .Chart.AppVersion }}{{ end -}}
 {{- end -}}
 
@@ -37,8 +38,12 @@ labels:
 {{- end -}}
 
 {{/*
-A role and its bindings. Takes root, suffix, rules (YAML), namespaces (none is the whole cluster)
-and, for another account than Tagtrail's, account.
+Renders a role and its binding for each namespace. Takes a dict with these keys:
+  root        The chart's root context.
+  suffix      The end of the role's name.
+  rules       The role's rules, as YAML.
+  namespaces  Where the rules apply. An empty list renders a ClusterRole.
+  account     The service account to bind. Default: Tagtrail's own.
 */}}
 {{- define "tagtrail.grant" -}}
 {{- $name := printf "%s-%s" (include "tagtrail.globalName" .root) .suffix -}}

@@ -1,5 +1,6 @@
 {{- if and .Values.rbac.actions .Values.admissionPolicy.enabled }}
-# RBAC cannot limit a patch to some fields, and a free patch of a Kustomization can deploy anything.
+# RBAC cannot limit a patch to certain fields, and an unrestricted patch of a Kustomization could deploy
+# anything. This policy limits which fields Tagtrail's account can change.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -39,7 +40,7 @@ spec:
         (variables.suspendable || variables.isProvider
         ? ['tagtrail.dev/suspended-by', 'tagtrail.dev/suspend-reason', 'tagtrail.dev/suspended-since', 'tagtrail.dev/suspended-until', 'tagtrail.dev/freezes', 'tagtrail.dev/suspend-in-git']
         : [])
-    # The API server itself rewrites the last two on a patch.
+    # generation and managedFields are allowed to change because the API server updates them on a patch.
     - name: openMetadata
       expression: "['annotations', 'generation', 'managedFields']"
     {{- $parts := dict "Spec" "?spec" "Metadata" "?metadata" "Annotations" "metadata.?annotations" }}
@@ -53,7 +54,7 @@ spec:
     {{- $messages := dict
       "Spec" "In a spec, Tagtrail may change only suspend, and only of an image object, a GitRepository or a Receiver."
       "Metadata" "In metadata, Tagtrail may change only annotations."
-      "Annotations" "Tagtrail may change only the reconcile annotation, and those that record a suspension on what it can suspend." }}
+      "Annotations" "Tagtrail may change only the reconcile annotation, and the annotations that record a suspension on the kinds that it can suspend." }}
     {{- range $part, $message := $messages }}
     - expression: >-
         variables.old{{ $part }}.all(key, key in variables.open{{ $part }} || key in variables.new{{ $part }}) &&

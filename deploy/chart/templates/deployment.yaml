@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   {{- include "tagtrail.metadata" . | nindent 2 }}
 spec:
-  # Two processes must never share the database.
+  # Run one replica and stop it before starting the next, because two processes must never share the database.
   replicas: 1
   strategy:
     type: Recreate
@@ -62,7 +62,7 @@ spec:
           volumeMounts:
             - name: data
               mountPath: /data
-            # SQLite spills large sorts here.
+            # SQLite writes temporary files here when a sort does not fit in memory.
             - name: tmp
               mountPath: /tmp
             {{- if or .Values.config .Values.configSecrets }}

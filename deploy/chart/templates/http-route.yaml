@@ -1,6 +1,6 @@
 {{- if .Values.httpRoute.enabled }}
 {{- if not .Values.httpRoute.parentRefs }}
-{{- fail "httpRoute needs parentRefs, which name its Gateway." }}
+{{- fail "httpRoute needs parentRefs. Set httpRoute.parentRefs to the Gateway that should serve Tagtrail." }}
 {{- end }}
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
@@ -19,7 +19,7 @@ spec:
         - name: {{ include "tagtrail.name" . }}
           port: {{ .Values.service.port }}
     {{- if and .Values.httpRoute.timeouts (not .Values.httpRoute.gke) }}
-    # Envoy would cut the event stream every 15 seconds.
+    # Disable the timeout for the event stream. Envoy's default timeout would close it every 15 seconds.
     - matches:
         - path: { type: Exact, value: /api/ui/stream }
       timeouts:
@@ -30,7 +30,7 @@ spec:
     {{- end }}
 {{- if .Values.httpRoute.gke }}
 ---
-# By default GKE checks /, which redirects to the sign-in page.
+# Point GKE's health check at /healthz. By default it checks /, which redirects to the sign-in page.
 apiVersion: networking.gke.io/v1
 kind: HealthCheckPolicy
 metadata:

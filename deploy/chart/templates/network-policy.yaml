@@ -1,5 +1,6 @@
 {{- if .Values.networkPolicy.enabled }}
-# Flux's own policies would keep an ingress controller and Prometheus out of its namespace.
+# Allow traffic to Tagtrail. In Flux's namespace, Flux's own policies would block an ingress controller and
+# Prometheus.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -17,7 +18,7 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
 {{- if ne .Release.Namespace .Values.fluxNamespace }}
-{{- /* Each shard has an app label of its own, and a selector cannot match a prefix. */}}
+{{- /* List every source-controller shard, because each has its own app label and a selector cannot match a prefix. */}}
 {{- $apps := prepend .Values.networkPolicy.sourceControllers "source-controller" }}
 {{- range (lookup "apps/v1" "Deployment" .Values.fluxNamespace "").items }}
 {{- $app := get (.spec.template.metadata.labels | default dict) "app" }}
@@ -26,7 +27,8 @@ spec:
 {{- end }}
 {{- end }}
 ---
-# Flux opens its metrics to every namespace, but not the artifacts that markers are read from.
+# Allow Tagtrail to download source-controller's artifacts, where it finds the image policy markers. Flux's
+# own policies let other namespaces reach only its metrics.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -51,9 +53,10 @@ spec:
           podSelector:
             matchLabels:
               {{- include "tagtrail.selector" . | nindent 14 }}
-        # Where this is the only policy, it must not cut Flux off from its own artifacts.
+        # Allow Flux's own pods too. If no other policy exists, this one would otherwise block them from the
+        # artifacts.
         - podSelector: {}
-    # Nor Prometheus from the metrics. This is the same rule as Flux's own allow-scraping.
+    # Keep the metrics port open to Prometheus. This is the same rule as Flux's own allow-scraping policy.
     - ports:
         - port: 8080
       from:

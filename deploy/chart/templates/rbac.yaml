@@ -127,7 +127,7 @@
   verbs: [create]
 {{- end }}
 
-{{- /* Where each set of rules holds. An empty list is the whole cluster. */}}
+{{- /* The namespaces in which each set of rules applies. An empty list means the whole cluster. */}}
 {{- $flux := list .Values.fluxNamespace }}
 {{- $watched := and .Values.namespaces (concat .Values.namespaces $flux | uniq) }}
 {{- $grants := dict "read" $watched "cluster" list "controllers" $flux }}

@@ -22,7 +22,7 @@ spec:
     - port: http
       path: /metrics
       interval: {{ .Values.serviceMonitor.interval }}
-      # So that `namespace` stays the object's.
+      # Keep each metric's own `namespace` label, which is the Flux object's namespace rather than Tagtrail's.
       honorLabels: true
       {{- if $needsToken }}
       authorization:
@@ -32,7 +32,7 @@ spec:
       {{- end }}
 {{- if and $needsToken (not $given.name) }}
 ---
-# An account that may only get /metrics, so that Prometheus need not send its own token.
+# This account may only get /metrics, so that Prometheus does not have to send its own token to Tagtrail.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

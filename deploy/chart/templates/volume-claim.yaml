@@ -4,7 +4,7 @@ kind: PersistentVolumeClaim
 metadata:
   {{- include "tagtrail.metadata" . | nindent 2 }}
   annotations:
-    # The audit log outlives an uninstall.
+    # Keep the volume when the chart is uninstalled, so that the audit log is not lost.
     helm.sh/resource-policy: keep
 spec:
   accessModes: [ReadWriteOnce]
