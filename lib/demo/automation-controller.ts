@@ -21,16 +21,22 @@ type Item = {
   turn: number;
   isRunning: boolean;
   isDirty: boolean;
-  /** Its last run changed nothing. */
+  /** Whether this automation's last run succeeded without changing anything. */
   wasQuiet?: boolean;
   release: ((message: string) => void) | null;
 };
 
 export class AutomationController {
-  /** Keyed by namespace, since each has one automation. */
+  /**
+   * The fault to simulate for each automation. The key is the namespace, since each namespace has one
+   * automation.
+   */
   readonly faults = new Map<string, GitFault>();
   readonly runs = new RunHistory();
-  /** Before this time, a run that changes nothing is written only if it is the last before `writeLastRuns`. */
+  /**
+   * Before this time, consecutive runs that change nothing do not update the object's status, which saves
+   * time. `writeLastRuns` writes the latest skipped update.
+   */
   detailedFrom = 0;
   private readonly unwritten = new Map<Item, () => void>();
   private readonly items = new Map<string, Item>();
@@ -70,7 +76,7 @@ export class AutomationController {
     this.unwritten.clear();
   }
 
-  /** Also clears the hangs, since a new process opens new connections. */
+  /** Simulates a controller restart. This also ends every hang, since a new process opens new connections. */
   restart(): void {
     for (const [namespace, fault] of this.faults)
       if (fault === 'hang') this.faults.delete(namespace);

@@ -13,7 +13,7 @@ import {
 } from './workload-builders';
 import type { World } from './world';
 
-/** helm-controller is held back at a version with a known leak. */
+/** The demo runs an old helm-controller on purpose, because that version has a known leak. */
 const VERSIONS: Record<ControllerName, string> = {
   'image-automation-controller': 'v1.2.1',
   'image-reflector-controller': 'v1.2.1',

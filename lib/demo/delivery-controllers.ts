@@ -29,7 +29,7 @@ export function appliedBy(name: string): Fields {
 }
 
 export class DeliveryControllers {
-  /** Keyed by team. */
+  /** The error that each team's Kustomization fails to build with, keyed by team name. */
   readonly buildErrors = new Map<string, string>();
   /** The apps whose new pods never become ready. */
   readonly crashing = new Set<string>();

@@ -39,7 +39,7 @@ function isIn(object: unknown, namespace: string | null): boolean {
   return namespace === null || fields(fields(object).metadata).namespace === namespace;
 }
 
-/** The demo's workloads select their pods by this one label. */
+/** Supports only the `app` label, which is the only label that the demo's workloads select pods by. */
 function hasLabel(object: Fields, selector = ''): boolean {
   return (
     !selector.startsWith('app=') ||
@@ -125,7 +125,10 @@ export class DemoApi implements KubeApi {
     yield simulateLog(this.flux, this.instanceOf(pod), this.now(), query);
   }
 
-  /** Always a goroutine dump. Metrics are never scraped, since the demo has its own source. */
+  /**
+   * Returns a goroutine dump for any path. Pods are never asked for metrics, because `DemoMetrics` supplies
+   * them.
+   */
   async *podGet(pod: Pod): AsyncGenerator<string> {
     yield simulateDump(this.flux, this.instanceOf(pod), this.now());
   }

@@ -1,4 +1,4 @@
-// The demo's Prometheus.
+// A simulated Prometheus that supplies the demo's metrics.
 import { METRICS, type Metric } from '@/lib/analysis/series/catalogue';
 import type { Window } from '@/lib/analysis/series/series';
 import { DEFAULT_FLUX_NAMESPACE, FLUX_KINDS } from '@/lib/model/kinds';

@@ -25,7 +25,7 @@ import { startScenario } from './scenario';
 import { World } from './world';
 
 const NAME = 'demo';
-/** Before that, the demo has only the figures that the report keeps. */
+/** How far back the demo is simulated in full. For earlier times it has only the data behind the report. */
 export const DETAILED_HISTORY = 7 * DAY;
 const STEP = 5 * MINUTE;
 
@@ -87,7 +87,7 @@ async function simulatePast(
     for (const sink of sinks.values()) sink.alive(world.now);
     evaluator.evaluateAt(world.now);
   };
-  // A tag reaches its environments within moments, and one judgement records them all.
+  // A tag reaches all its environments at nearly the same time, so one delayed evaluation records them all.
   let isDue = false;
   flux.delivery.onArrival = () => {
     if (!isDue)
@@ -113,7 +113,7 @@ async function simulatePast(
   }
   while (world.now < present) {
     world.advanceTo(Math.min(world.now + STEP, present));
-    // Rules matter only around faults. Running them rarely otherwise speeds up the start.
+    // Evaluate the rules often only while there is a fault, so that the demo starts faster.
     const isTroubled =
       flux.automations.faults.size > 0 ||
       evaluator.incidents.recent.some(({ resolvedAt }) => resolvedAt === null);
@@ -127,11 +127,12 @@ async function simulatePast(
   await Promise.all(saving);
 }
 
-/** `store` must be the demo's own: it is filled with the simulated week. */
+/** Fills `store` with the simulated week, so never pass a store that holds real data. */
 export async function startDemo(store: Store, present = Date.now()): Promise<Connection> {
   const world = new World(present - DETAILED_HISTORY);
   const flux = new FluxInstall(world);
-  // Recording every run of the week would take most of the demo's start.
+  // Record every automation run only for the last 12 hours. Recording the whole week would slow the demo's
+  // start.
   flux.automations.detailedFrom = present - 12 * HOUR;
   startScenario(world, flux, present);
   addReportHistory(store, NAME, flux.reflector.all, present - DETAILED_HISTORY, present);

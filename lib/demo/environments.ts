@@ -7,7 +7,8 @@ import type { FluxInstall } from './flux-install';
 import type { RepositoryFile } from './git-server';
 import type { World } from './world';
 
-// The demo's dev and staging. Each keeps all its policies in one namespace, and they follow production's scans.
+// The demo's environments. Dev and staging each keep all their ImagePolicies in one namespace, and those
+// policies use production's ImageRepositories.
 export const ORGANISATION: Organisation = {
   ...DEFAULT_ORGANISATION,
   environments: [
@@ -17,7 +18,7 @@ export const ORGANISATION: Organisation = {
   ],
 };
 
-/** They are simulated for only this long, which keeps the demo's start short. */
+/** Dev and staging are simulated for only this long, so that the demo starts quickly. */
 export const PRE_PRODUCTION_AGE = 27 * HOUR;
 const PRE_PRODUCTION_ENVIRONMENTS = [
   { namespace: 'dev', range: '>=1.0.0-0', admits: /./ },

@@ -1,4 +1,4 @@
-// Parts of Flux objects, for the demo and the tests.
+// Builds parts of Flux objects for the demo and the tests.
 import type { Ref } from '@/lib/model/identity';
 import { keyOf } from '@/lib/model/objects';
 import type { Fields } from '@/lib/model/parse/fields';

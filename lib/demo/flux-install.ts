@@ -65,7 +65,10 @@ export class FluxInstall {
     );
   }
 
-  /** Its folder in Git, the Kustomization that applies that, and its automation. */
+  /**
+   * Adds a namespace's folder in Git, the Kustomization that applies the folder, and the automation that
+   * updates it.
+   */
   addNamespace(team: string, interval: string, manifests: RepositoryFile[]): void {
     const { world } = this;
     this.delivery.addKustomization(team, `./apps/${team}`);

@@ -18,7 +18,8 @@ export function scanProvider(world: World): void {
   const reconcile = new Reconcile(world, KIND, APP);
   if (fields(fields(reconcile.object.metadata).annotations)[suspendAnnotation] === 'disabled')
     return;
-  // The message differs each time, as the operator's does, so that Ready dates the scan.
+  // As in the real operator, the message differs for each scan. That updates the Ready condition's timestamp,
+  // which Tagtrail reads as the time of the last scan.
   reconcile.finish(
     succeeded(`Reconciliation finished in ${Math.round(world.now % 997)}ms`, {
       exportedInputs: [{ id: '1', tag: TAG }],

@@ -1,4 +1,4 @@
-// The simulated Git repository: one manifest for each app, and the archives that are made of it.
+// The simulated Git repository, which has one manifest for each app, and the archives of its commits.
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { sum } from 'es-toolkit';

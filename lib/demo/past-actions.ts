@@ -43,7 +43,7 @@ const ACTIONS: PlannedAction[] = [
   {
     action: 'resume',
     outcome: 'succeeded',
-    detail: 'Ran, with nothing to change.',
+    detail: 'The automation ran and found nothing to change.',
     age: 4 * DAY - 2 * HOUR,
     team: 'identity',
   },
@@ -51,7 +51,7 @@ const ACTIONS: PlannedAction[] = [
     action: 'reconcile',
     outcome: 'no-answer',
     detail:
-      'No answer within 15s. It is stalled, and only a restart of its controller frees a hung run.',
+      'Flux reported no result within 15s. This automation is stalled. If its run is hung, restart the controller, because reconciling cannot interrupt a hung run.',
     age: 2 * DAY + 25 * MINUTE,
     team: 'payments',
   },
@@ -69,7 +69,11 @@ function patchOf({ action, reason }: PlannedAction, time: string): Fields {
 }
 
 const RESTARTS: { controller: ControllerName; age: number; detail: string }[] = [
-  { controller: 'helm-controller', age: 4 * DAY + 13 * HOUR, detail: 'A new pod leads.' },
+  {
+    controller: 'helm-controller',
+    age: 4 * DAY + 13 * HOUR,
+    detail: 'The controller has restarted.',
+  },
   {
     controller: 'image-automation-controller',
     age: 2 * DAY,
@@ -84,7 +88,7 @@ function restart(
 ): PastAction[] {
   const instance = flux.pods.instanceOf(controller);
   if (!instance) return [];
-  // This helm-controller was already stopping when its dump was taken.
+  // The helm-controller dump simulates a process that was already shutting down when the dump was taken.
   const dump = simulateDump(flux, instance, world.now, controller === 'helm-controller');
   const evidence = {
     pod: instance.pod,
@@ -130,12 +134,12 @@ export const PAST_NOTES = [
   {
     age: 2 * DAY + 10 * MINUTE,
     code: 'automation-stalled',
-    text: 'Reconcile gets no answer, and the Git host reports no trouble. Restarting the controller.',
+    text: 'Flux does not respond to Reconcile, and the Git host reports no outage. Restarting the controller.',
   },
   {
     age: HOUR,
     code: 'automation-failing',
-    text: 'The deploy key was replaced this morning, without write access. Asked for a new one.',
+    text: 'The deploy key was replaced this morning with a read-only key. I have asked for one with write access.',
   },
 ];
 

@@ -13,7 +13,7 @@ export type DemoApp = Ref & {
   /** Stands in for the policy's range: the newest tag that matches is selected. */
   admits: RegExp;
   scanError: string | null;
-  /** For a registry that is slower than most. */
+  /** How long a scan takes, in milliseconds. Set it to simulate a slow registry. */
   scanTime?: number;
   /** No random tags are pushed to this app, because a scenario depends on its tags. */
   hasFixedTags?: boolean;
@@ -24,7 +24,10 @@ type Policy = Ref & Pick<DemoApp, 'admits'>;
 
 export class ReflectorController {
   private readonly apps = new Map<string, DemoApp & Scans>();
-  /** The policies of other namespaces, and the app whose scans each follows. */
+  /**
+   * The dev and staging policies. `source` is the app in another namespace whose ImageRepository the policy
+   * uses.
+   */
   private readonly followers = new Map<string, { policy: Policy; source: string }>();
 
   constructor(

@@ -4,7 +4,8 @@ import { DAY, HOUR, MINUTE, SECOND } from '@/lib/text/time';
 import { PRE_PRODUCTION_AGE, hasPreProduction } from './environments';
 import { World } from './world';
 
-// The releases and incidents of the demo's first two months, which the report shows and nothing else remembers.
+// Generates two months of earlier releases and incidents. They appear only in the report, not in any
+// timeline.
 const AGE = 61 * DAY;
 const RELEASES_PER_DAY = { dev: 30, staging: 18, prod: 15 };
 const CAUSES = [
@@ -14,7 +15,7 @@ const CAUSES = [
   { code: 'update-not-deployed', cause: 'apply-failing', title: 'Commit is not applied' },
 ];
 
-/** Production is simulated in full from `simulatedFrom` on. */
+/** Production's generated history ends at `simulatedFrom`, where the full simulation takes over. */
 export function addReportHistory(
   store: Store,
   cluster: string,
@@ -23,7 +24,8 @@ export function addReportHistory(
   simulatedFrom: number,
   present: number,
 ): void {
-  // Weekends change how many numbers are drawn, which must not change the scenario.
+  // Use a separate random number generator. The number of draws here depends on the day of the week, and must
+  // not affect the main scenario.
   const world = new World(present);
   const pick = <Item>(items: Item[]): Item =>
     items[Math.floor(world.random() ** 1.5 * items.length)] as Item;

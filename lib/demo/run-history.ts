@@ -8,7 +8,7 @@ type Run = {
   to: number;
   message: string;
   isError: boolean;
-  /** Cumulative: this run and all earlier ones. */
+  /** The total duration of this run and all earlier runs of the same automation. */
   duration: number;
 };
 type Hang = { ref: Ref; from: number; to: number };
@@ -27,7 +27,7 @@ export class RunHistory {
     this.hangs.push({ ref, from, to: Infinity });
   }
 
-  /** Ends one automation's hang, or all. */
+  /** Ends the hang of the given automation, or every hang if `ref` is omitted. */
   endHangs(at: number, ref?: Ref): void {
     for (const hang of this.hangs) if (hang.to > at && (ref ?? hang.ref) === hang.ref) hang.to = at;
   }

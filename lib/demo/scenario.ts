@@ -53,7 +53,7 @@ function keepPushingTags(world: World, flux: FluxInstall, present: number): void
   world.after(2 * mean * world.random(), () => {
     if (wasLive !== world.isLive) return;
     const apps = flux.reflector.all;
-    // Skewed, so that the first teams release most often.
+    // The random choice is skewed so that the teams at the start of the list release most often.
     const app = apps[Math.floor(world.random() ** 1.5 * apps.length)];
     if (app && !app.hasFixedTags) {
       pushTag(world, app);
@@ -157,7 +157,7 @@ function scheduleCurrentFaults(world: World, flux: FluxInstall, present: number)
     release('wiki');
   });
   ago(PRE_PRODUCTION_AGE, () => addPreProduction(world, flux));
-  // Release candidates, which only dev takes.
+  // Push release candidates, which only the dev environment's policies accept.
   for (const [name, age] of [
     ['cart', 19 * HOUR],
     ['sessions', 4 * HOUR],

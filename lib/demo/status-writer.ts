@@ -91,7 +91,7 @@ export function succeeded(message: string, status?: Fields): Result {
   return { ok: true, reason: 'Succeeded', message, status };
 }
 
-/** Flux's default backoff. */
+/** Returns the delay in milliseconds before a retry, following Flux's default exponential backoff. */
 export function retryDelay(failures: number): number {
   return Math.min(750 * 2 ** (failures - 1), 900_000);
 }

@@ -40,7 +40,10 @@ export class Webhooks {
     }
   }
 
-  /** Annotates a source as a Receiver does, if its namespace has a working one. */
+  /**
+   * Simulates a webhook by annotating the source as a Receiver would, if the namespace has a working
+   * Receiver.
+   */
   deliver(kind: Kind, ref: Ref): void {
     if (!FIRING.includes(ref.namespace)) return;
     const { world } = this;
@@ -49,7 +52,7 @@ export class Webhooks {
     this.accepted.push(world.now);
   }
 
-  /** Cumulative request counts, by HTTP status. */
+  /** Returns the total number of webhook requests up to a time, by HTTP status. */
   responseCountsAt(at: number): Record<string, number> {
     return {
       200: this.accepted.findLastIndex((each) => each <= at) + 1,

@@ -1,4 +1,4 @@
-// Parts of workloads, Flux's controllers among them, for the demo and the tests.
+// Builds parts of workloads, including Flux's controllers, for the demo and the tests.
 import type { Fields } from '@/lib/model/parse/fields';
 import { buildCondition } from './flux-builders';
 

@@ -32,7 +32,7 @@ export class World {
 
   constructor(public now: number) {}
 
-  /** Seeded, so that the demo is the same each time. */
+  /** Returns a random number between 0 and 1. The seed is fixed, so that the demo is the same each time. */
   random(): number {
     this.seed = (this.seed * 48_271) % 2_147_483_647;
     return this.seed / 2_147_483_647;
