@@ -15,7 +15,10 @@ type Review = {
   };
 };
 
-/** Records each review. `granted` holds `verb resource namespace`, with * for every namespace. */
+/**
+ * A fake cluster that records each review. Each `granted` entry is `verb resource namespace`, where * means
+ * every namespace.
+ */
 function clusterWith(name: string, ...granted: string[]) {
   const cluster = {
     name,
@@ -57,8 +60,8 @@ const signedIn = (access: Access) => ({
 beforeEach(() => vi.useFakeTimers({ toFake: ['Date'] }));
 afterEach(() => vi.useRealTimers());
 
-describe('what a caller sees', () => {
-  it('is asked cluster-wide first, and no further if that is enough', async () => {
+describe('the namespaces that a caller may see', () => {
+  it('need no check of each namespace if the caller has cluster-wide access', async () => {
     const cluster = clusterWith('one', 'list upd *');
     const caller = await new Access('token', [cluster]).callerFor(WITH_TOKEN);
     expect([caller.sees('one', 'anywhere'), cluster.asked]).toEqual([
@@ -67,7 +70,7 @@ describe('what a caller sees', () => {
     ]);
   });
 
-  it('is each namespace in which they may list automations, policies or input providers, for a minute', async () => {
+  it('are those where they may list automations, policies or input providers, cached for a minute', async () => {
     const cluster = clusterWith('one', 'list pol a');
     const access = new Access('token', [cluster]);
     const seen = async () => {
@@ -93,7 +96,7 @@ describe('what a caller sees', () => {
     expect(await seen()).toEqual([]);
   });
 
-  it('is nothing of a cluster whose reviews fail, and all the same of the others', async () => {
+  it('exclude a cluster whose access reviews fail, without affecting other clusters', async () => {
     const [broken, well] = [clusterWith('broken', 'list upd *'), clusterWith('well', 'list upd *')];
     broken.fault = 'error';
     const access = new Access('oidc', [broken, well]);
@@ -110,19 +113,19 @@ describe('what a caller sees', () => {
     expect((await access.callerFor(session)).sees('broken', 'a')).toBe(true);
   });
 
-  it('does not wait for a cluster that is silent', async () => {
+  it('are returned without waiting for a cluster that does not respond', async () => {
     vi.useRealTimers();
     const [silent, well] = [clusterWith('silent', 'list upd *'), clusterWith('well', 'list upd *')];
     silent.fault = 'silence';
     const access = new Access('oidc', [silent, well]);
     const caller = await access.callerFor(signedIn(access));
     expect([caller.accessCheckErrorOn('silent'), caller.sees('well', 'a')]).toEqual([
-      'it does not answer',
+      'the cluster is not responding',
       true,
     ]);
   });
 
-  it('is the first cluster alone with a token', async () => {
+  it('are limited to the first cluster when the caller uses a token', async () => {
     const clusters = ['one', 'two'].map((name) => clusterWith(name, 'list upd *', 'patch pol a'));
     const caller = await new Access('oidc', clusters).callerFor(WITH_TOKEN);
     expect([
@@ -133,7 +136,7 @@ describe('what a caller sees', () => {
   });
 });
 
-it('asks about a write every time, whatever a button was told', async () => {
+it('checks the permission for every write, even if an earlier answer is cached', async () => {
   const cluster = clusterWith('one', 'list upd *', 'patch pol a');
   const caller = await new Access('token', [cluster]).callerFor(WITH_TOKEN);
   do caller.explainDenial('one', IN_A);
@@ -144,7 +147,7 @@ it('asks about a write every time, whatever a button was told', async () => {
   ]);
   cluster.allowed.delete('patch pol a');
   expect(await caller.explainDenialNow('one', IN_A)).toBe(
-    'You may not patch imagepolicies in namespace a.',
+    'You do not have permission to patch imagepolicies in namespace a.',
   );
 });
 
@@ -177,7 +180,7 @@ describe('the user of an OIDC sign-in', () => {
     groupsPrefix: '',
   } as OidcSettings;
 
-  it('has the configured claims and prefixes, and of the system: groups only everyone’s', () => {
+  it('has the configured claims and prefixes, and no system: group except system:authenticated', () => {
     const claims = { email: 'ada@example.com', roles: ['ops', 'system:masters', 7] };
     expect(userFromClaims(claims, settings)).toEqual({
       name: 'ada@example.com',
@@ -208,14 +211,14 @@ it.each([
   '/\t/example.com',
   '/auth/sign-out',
   '',
-])('does not go on to %j after sign-in', (next) => {
+])('does not redirect to %j after sign-in', (next) => {
   expect([safeRedirectPath(next), safeRedirectPath('/apps?q=a%20b')]).toEqual([
     '/',
     '/apps?q=a%20b',
   ]);
 });
 
-it('keeps its cookie from scripts, other sites and, over https, other hosts', () => {
+it('hides the cookie from scripts, other sites and, over https, other hosts', () => {
   expect(serializeCookie('name', 'value', HOUR, true)).toBe(
     '__Host-name=value; Max-Age=3600; Path=/; HttpOnly; Secure; SameSite=Lax',
   );

@@ -27,8 +27,8 @@ export type AccessCluster = {
 export type RequestCredentials = { token: string | null; session: string | null };
 
 /**
- * A token identifies a user only on the cluster that issued it. On another, the same name may be
- * someone else.
+ * `isFromToken` matters because a token identifies a user only on the cluster that issued it. On another
+ * cluster, the same user name may belong to someone else.
  */
 export type UserIdentity = { user: User; isFromToken: boolean };
 
@@ -49,12 +49,15 @@ export class Access {
     private readonly onReviewError: (cluster: string, error: string) => void = () => undefined,
   ) {}
 
-  /** Whether people sign in as users of the cluster, each with their own rights. */
+  /** Whether people sign in as users of the cluster, each with their own permissions. */
   get hasSignIn(): boolean {
     return this.mode === 'token' || this.mode === 'oidc';
   }
 
-  /** From now on, `--auth local` trusts only a request whose bearer token is the returned secret. */
+  /**
+   * Generates and returns a secret. After this call, `--auth local` trusts only requests that carry the
+   * secret as their bearer token.
+   */
   restrictToOwner(): string {
     this.ownerSecret = randomBytes(32).toString('base64url');
     return this.ownerSecret;
@@ -77,13 +80,17 @@ export class Access {
     return !this.tokens.get(key) && !this.accepted.get(key);
   }
 
-  /** Rejects when the cluster is unreachable. A session's token is reviewed again every minute. */
+  /**
+   * Finds the user behind the credentials, and throws if the cluster is unreachable. The token of a session
+   * is checked with the cluster again every minute.
+   */
   async identify({ token, session }: RequestCredentials): Promise<UserIdentity | null> {
     const proof = token === null ? session && this.sessions.get(hashOf(session)) : { token };
     if (!proof) return null;
     if ('user' in proof) return { user: proof.user, isFromToken: false };
     const user = await this.findTokenUser(proof.token);
-    // End the session, or each of its requests would cause another TokenReview.
+    // The session's token is no longer valid. End the session, or each later request would cause a
+    // TokenReview.
     if (!user && token === null && session) this.endSession(session);
     return user && { user, isFromToken: true };
   }

@@ -1,30 +1,37 @@
 import type { Permission } from './permissions';
 
-/** Whoever a page, an API answer or an action is for. Every read and every write takes one. */
+/** The person or program that made a request, with their permissions. Every read and write needs a caller. */
 export type Caller = {
-  /** Null where nobody signs in. */
+  /** The user's name, or null in the modes that have no user accounts. */
   signedInAs: string | null;
   /** The name that goes into the audit log. */
   nameOn(cluster: string): string;
-  /** A null namespace is the cluster itself. */
+  /**
+   * Whether the caller may see a namespace. A null namespace asks whether they may see any part of the
+   * cluster.
+   */
   sees(cluster: string, namespace: string | null): boolean;
   seesAllOf(cluster: string): boolean;
-  /** Why the caller's rights on a cluster could not be checked, in which case they see none of it. */
+  /** Why the caller's permissions on a cluster could not be checked. They then see nothing in that cluster. */
   accessCheckErrorOn(cluster: string): string | null;
   /**
-   * Why the caller lacks a permission, or null if they have it. For display only: the answer may be a minute old,
-   * and a permission that has not been checked yet counts as refused until `settle`.
+   * Explains why the caller lacks a permission, or returns null if they have it. Use it only for display: the
+   * answer can be a minute old, and an unchecked permission counts as denied until `checkPendingPermissions`
+   * has run.
    */
   explainDenial(cluster: string, permission: Permission): string | null;
-  /** Checks the permissions that `lacks` had no answer for. True if there were any, so the read must run again. */
+  /**
+   * Asks the cluster about the permissions that `explainDenial` had no cached answer for. Returns true if
+   * there were any, in which case the read must run again.
+   */
   checkPendingPermissions(): Promise<boolean>;
-  /** Like `lacks`, for a write: it asks the cluster every time. */
+  /** Like `explainDenial`, but asks the cluster every time. Use it before a write. */
   explainDenialNow(cluster: string, permission: Permission): Promise<string | null>;
   /** Why the caller cannot create share links, or null if they can. */
   shareDenial: string | null;
 };
 
-/** Someone who sees everything or nothing, and is refused everything or nothing. */
+/** Builds a caller who sees either everything or nothing, and has either every permission or none. */
 function fixedCaller(nameOn: Caller['nameOn'], isSeeing: boolean, refusal: string | null): Caller {
   return {
     signedInAs: null,
@@ -39,23 +46,23 @@ function fixedCaller(nameOn: Caller['nameOn'], isSeeing: boolean, refusal: strin
   };
 }
 
-/** A caller with every right, who is audited under the given name. */
+/** Builds a caller who has every permission, and appears in the audit log under the given name. */
 export function trustedCaller(nameOn: Caller['nameOn']): Caller {
   return fixedCaller(nameOn, true, null);
 }
 
-/** The person at this machine, who has the rights of the kubeconfig's user. */
+/** Builds the caller for `--auth local`, who acts as the kubeconfig's user. */
 export function localCaller(clusters: readonly { name: string; userName: string }[]): Caller {
   return trustedCaller(
     (cluster) => clusters.find(({ name }) => name === cluster)?.userName ?? 'unknown',
   );
 }
 
-/** Everyone, under `--auth none`. */
+/** The caller of every request under `--auth none`, who can see everything and change nothing. */
 export const ANYONE = fixedCaller(
   () => 'anonymous',
   true,
-  'Nobody signs in under --auth none, so Tagtrail only shows.',
+  'Tagtrail is read-only because it runs without sign-in (--auth none).',
 );
 
 export const NOBODY = fixedCaller(() => 'anonymous', false, 'Sign in first.');

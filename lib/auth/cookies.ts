@@ -17,7 +17,7 @@ export function readCookie(
   return cookies[HOST_ONLY + name] ?? (isSecureOnly ? null : cookies[name]) ?? null;
 }
 
-/** A lifetime of 0 removes it. */
+/** Builds a Set-Cookie header. A lifetime of 0 deletes the cookie. */
 export function serializeCookie(
   name: string,
   value: string,
@@ -35,7 +35,7 @@ export function serializeCookie(
 
 type Headers = { authorization?: string | null; cookie?: string | null };
 
-/** Other schemes are ignored, since a reverse proxy may use this header for its own Basic auth. */
+/** Reads only the Bearer scheme, because a reverse proxy may use the same header for its own Basic auth. */
 export function readBearerToken(authorization: Headers['authorization']): string | null {
   return /^bearer\b *(.*)$/i.exec(authorization ?? '')?.[1] ?? null;
 }

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 
-/** Without a `lifetime`, give each entry its own `ttl`. A `ttl` of 0 means forever. */
+/** If you omit `lifetime`, pass a `ttl` with each entry. An entry with a `ttl` of 0 never expires. */
 export function expiringCache<Value extends NonNullable<unknown>>(
   capacity: number,
   lifetime?: number,
@@ -9,7 +9,7 @@ export function expiringCache<Value extends NonNullable<unknown>>(
     // `max` would allocate the whole capacity up front, and there is a cache for each user.
     maxSize: capacity,
     sizeCalculation: () => 1,
-    // lru-cache still returns an entry that is exactly `ttl` old.
+    // Subtract 1 ms, because lru-cache still returns an entry that is exactly `ttl` old.
     ttl: lifetime && lifetime - 1,
     ttlAutopurge: true,
     // The default clock stops while the machine sleeps, which would prolong sessions.

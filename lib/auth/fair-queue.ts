@@ -5,7 +5,7 @@
 export class FairQueue<Item> {
   size = 0;
   private readonly items: Item[] = [];
-  /** In the order of their turns. */
+  /** The map's order is the order in which the groups take their turns. */
   private readonly groups = new Map<string, FairQueue<Item>>();
 
   add([key, ...rest]: string[], item: Item): void {

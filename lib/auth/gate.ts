@@ -13,7 +13,7 @@ import { signInPath, SignInRoutes, type SignInSettings } from './sign-in-routes'
 const OPEN_PATHS = [
   /^\/(healthz|readyz)$/,
   /^\/_next\/static\/(\w[\w.~-]*\/)*[\w~-][\w.~-]*$/,
-  // The files in public/.
+  // These patterns match the files in the public/ folder.
   /^\/(icon\.svg|favicon\.ico|(apple-touch-icon|icon-(192|512|maskable))\.png)$/,
   /^\/(manifest\.webmanifest|robots\.txt)$/,
 ];
@@ -53,15 +53,19 @@ export class Gate {
     );
   }
 
-  /** Returns whether the request may go on to the pages. If not, it has been answered or `RequestRefusedError` is thrown. */
+  /**
+   * Returns true if the request may continue to Next. Otherwise this method has already sent a response, or
+   * throws `RequestRefusedError`.
+   */
   async admits(request: IncomingMessage, response: ServerResponse, path: string): Promise<boolean> {
-    // Next runs a server action on any path, if this header names one.
+    // Next runs the server action named in this header on any path. Remove it, because /mcp must stay
+    // read-only.
     if (path === MCP_PATH) delete request.headers['next-action'];
     if (this.access.mode === 'none' && !isRead(request) && path !== MCP_PATH)
       throw new RequestRefusedError(
         403,
         'forbidden',
-        'Nobody signs in under --auth none, so Tagtrail only shows.',
+        'Tagtrail is read-only because it runs without sign-in (--auth none).',
       );
     const { local } = this;
     if (!this.access.hasSignIn && !local) {
@@ -102,7 +106,7 @@ export class Gate {
     );
   }
 
-  /** For a connection upgrade, which does not pass through `admits`. */
+  /** Authenticates a connection upgrade, such as a WebSocket, which does not pass through `admits`. */
   async isSignedIn(request: IncomingMessage): Promise<boolean> {
     if (this.local) return this.local.authenticate(request);
     if (!this.access.hasSignIn) return true;
@@ -119,7 +123,7 @@ export class Gate {
         throw new RequestRefusedError(
           503,
           'not-ready',
-          "The cluster cannot be asked about the token now. Tagtrail's log has the reason.",
+          "Tagtrail could not verify your token with the cluster. Try again, or check Tagtrail's log for the reason.",
         );
       });
     return credentials.token !== null && this.access.isNew(credentials.token)

@@ -39,7 +39,7 @@ it.each([
   }
 });
 
-it('shows a visitor where the token is, and takes them back once they paste it', async () => {
+it('shows a visitor where the token is, and returns them to their page once they paste it', async () => {
   const { ask, statusWith } = await serveLocal();
   // A proxy in front may use Basic authentication of its own.
   const { headers } = await ask('/share/private', { headers: { authorization: 'Basic YTpi' } });
@@ -67,7 +67,7 @@ it.each([
   [`//example.com/?token=${TOKEN}`, '/', true],
   ['/apps?token=of-another-server', '/auth/sign-in?next=%2Fapps&refused=1', false],
   ['/?token=', '/auth/sign-in?refused=1', false],
-])('takes the token out of %s', async (link, location, isSignedIn) => {
+])('removes the token from the URL %s', async (link, location, isSignedIn) => {
   const { headers } = await (await serveLocal()).ask(link);
   expect([headers.location, 'set-cookie' in headers]).toEqual([location, isSignedIn]);
 });
@@ -120,7 +120,7 @@ it('accepts a temporary token for 15 minutes', async () => {
   expect((await ask(link)).headers.location).toBe('/auth/sign-in?refused=1');
 });
 
-it('tells the pages who the owner is without the token, and shows nothing on open paths', async () => {
+it('identifies the owner to Next without passing the token, and grants no access on public paths', async () => {
   const { access, ask } = await serveLocal();
   const callerOf = async (path: string) => {
     const { status, body } = await ask(path, as(TOKEN));

@@ -1,4 +1,5 @@
-// Signing in with the local token: from the printed link, from the form, or as a bearer token.
+// Handles sign-in with the local token, which can come from the printed link, the sign-in form or a bearer
+// header.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Access } from './access';
 import { readBearerToken, readCookie, serializeCookie } from './cookies';
@@ -30,7 +31,10 @@ async function identifyHolder(request: IncomingMessage): Promise<string> {
 }
 
 export class LocalSignIn {
-  /** Tells the pages that a request is the owner's, without handing them the token. */
+  /**
+   * A secret that is added to authenticated requests, so that Next can recognise them without seeing the
+   * token.
+   */
   private readonly ownerSecret: string;
 
   constructor(
@@ -41,7 +45,7 @@ export class LocalSignIn {
     this.ownerSecret = access.restrictToOwner();
   }
 
-  /** The message of a 401. */
+  /** The message of a 401 response, which explains where to find the token. */
   get instructions(): string {
     const place = this.token.file
       ? `in the file ${this.token.file}`
@@ -49,20 +53,27 @@ export class LocalSignIn {
     return `This server needs its local token, which is ${place}. Send it as "Authorization: Bearer TOKEN", or open the link that Tagtrail printed when it started.`;
   }
 
-  /** Returns whether the request is the owner's, and if so marks it as such for the pages. */
+  /**
+   * Checks whether the request comes from the server's owner. If so, adds `ownerSecret` to it for Next to
+   * check.
+   */
   async authenticate(request: IncomingMessage): Promise<boolean> {
     const bearer = readBearerToken(request.headers.authorization) ?? '';
     const session = readCookie(request.headers.cookie, cookieNameOf(request), false);
     const isOwner =
       this.token.accepts(bearer) ||
-      // Next forwards some server actions to this server again, with their headers.
+      // Next forwards some server actions back to this server, and those requests already carry
+      // `ownerSecret`.
       isSameSecret(bearer, this.ownerSecret) ||
       (session !== null && this.token.acceptsSession(session, await identifyHolder(request)));
     if (isOwner) request.headers.authorization = `Bearer ${this.ownerSecret}`;
     return isOwner;
   }
 
-  /** Answers a page address that has `?token=` with a redirect to the same address without it. */
+  /**
+   * If the URL has `?token=`, signs in with that token and redirects to the same URL without it. Returns
+   * whether it sent a response.
+   */
   async followLink(request: IncomingMessage, response: ServerResponse): Promise<boolean> {
     const [, path, search] = /^([^?]*)\?(.*)$/.exec(request.url ?? '') ?? [];
     const query = new URLSearchParams(search);
@@ -79,7 +90,7 @@ export class LocalSignIn {
     return true;
   }
 
-  /** Answers the routes under /auth. */
+  /** Handles the routes under /auth. */
   async handleAuthRoute(
     request: IncomingMessage,
     response: ServerResponse,

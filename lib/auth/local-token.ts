@@ -6,7 +6,7 @@ export const LOCAL_TOKEN_RULE =
   '16 to 1,024 ASCII characters without spaces, such as the output of "openssl rand -hex 32"';
 export const TEMPORARY_TOKEN_LIFETIME = 15 * MINUTE;
 
-/** Ignores the line ending or byte order mark that an editor adds. Null if the token is unfit. */
+/** Ignores a line ending or byte order mark that an editor added. Returns null if the token is not valid. */
 export function parseLocalToken(text: string): string | null {
   return /^[!-~]{16,1024}$/.test(text.trim()) ? text.trim() : null;
 }
@@ -29,7 +29,7 @@ export class LocalToken {
     readonly file: string | null,
   ) {}
 
-  /** A token that can be written to a log, because it soon stops working. */
+  /** Issues a token that expires after 15 minutes, so that it can be printed to a log. */
   issueTemporary(): string {
     this.temporary = { value: generateToken(), expiresAt: Date.now() + TEMPORARY_TOKEN_LIFETIME };
     return this.temporary.value;

@@ -17,7 +17,7 @@ export type OidcSettings = {
   groupsPrefix: string;
 };
 
-/** Kept in a cookie while the user signs in at the provider. */
+/** The state of one sign-in attempt. It is kept in a cookie while the user is at the identity provider. */
 const attemptSchema = z.object({
   state: z.string(),
   nonce: z.string(),
@@ -34,15 +34,18 @@ export function parseAttempt(text: string | null): Attempt | null {
   }
 }
 
-/** Its message is safe to show to the user. */
+/** A sign-in failure whose message is safe to show to the user. */
 export class SignInError extends Error {}
 
 const TIMEOUT_SECONDS = 10;
-/** The API server adds this group to every authenticated user, but not in a SubjectAccessReview. */
+/**
+ * The API server puts every authenticated user in this group, but a SubjectAccessReview must list it
+ * explicitly.
+ */
 const EVERY_USER = 'system:authenticated';
 const isReserved = (name: string): boolean => /^\s*system:/i.test(name);
 
-/** Entra leaves the groups out for someone who is in more than 200, and says so in one of these claims. */
+/** Microsoft Entra omits the groups of a user who is in more than 200, and sets one of these claims instead. */
 function hasGroupsOverage(claims: Record<string, unknown>, { groupsClaim }: OidcSettings): boolean {
   return (
     !(groupsClaim in claims) &&
@@ -51,7 +54,9 @@ function hasGroupsOverage(claims: Record<string, unknown>, { groupsClaim }: Oidc
   );
 }
 
-/** openid-client also escapes the dots and dashes of a client id, which Google refuses. */
+/**
+ * Replaces openid-client's Basic auth, which escapes the dots and dashes in a client id. Google rejects that.
+ */
 function basicAuth(clientId: string, secret: string): client.ClientAuth {
   return (_server, _client, _body, headers) =>
     headers.set(
@@ -64,18 +69,20 @@ export function userFromClaims(claims: Record<string, unknown>, settings: OidcSe
   const { usernameClaim, usernamePrefix, groupsClaim, groupsPrefix } = settings;
   const claimed = claims[usernameClaim];
   if (typeof claimed !== 'string' || !claimed)
-    throw new SignInError(`The provider gave no "${usernameClaim}" claim.`);
+    throw new SignInError(
+      `The identity provider did not send the "${usernameClaim}" claim, which Tagtrail uses as your user name. Ask your administrator to check --oidc-username-claim.`,
+    );
   if (
     usernameClaim === 'email' &&
     ![undefined, true, 'true'].some((each) => each === claims.email_verified)
   )
-    throw new SignInError('The provider has not verified your email address.');
+    throw new SignInError('The identity provider has not verified your email address.');
   const name = usernamePrefix + claimed;
   if (isReserved(name))
     throw new SignInError('Names that start with "system:" are reserved for Kubernetes.');
   if (hasGroupsOverage(claims, settings))
     throw new SignInError(
-      'You are in too many groups for the provider to list them (a groups overage claim). Its administrator can have it send only the groups that are assigned to this application.',
+      'You are in too many groups for the identity provider to list them (a groups overage claim). Ask its administrator to send only the groups that are assigned to this application.',
     );
   const groups = [claims[groupsClaim]]
     .flat()
@@ -129,11 +136,11 @@ export class Oidc {
       .authorizationCodeGrant(configuration, new URL(this.redirectUri + search), checks)
       .catch((error: unknown) => {
         throw error instanceof client.AuthorizationResponseError
-          ? new SignInError('The provider did not let you in.')
+          ? new SignInError('The identity provider refused your sign-in.')
           : error;
       });
     const claims = tokens.claims();
-    if (!claims) throw new SignInError('The provider gave no ID token.');
+    if (!claims) throw new SignInError('The identity provider did not return an ID token.');
     // Many providers put only `sub` in the ID token, and the other claims in UserInfo.
     const isComplete = [this.settings.usernameClaim, this.settings.groupsClaim].every(
       (name) => name in claims,
@@ -146,14 +153,17 @@ export class Oidc {
             .catch((error: unknown) => {
               if (!(this.settings.usernameClaim in claims)) throw error;
               this.warn(
-                `The provider's user info failed, so only the ID token counts: ${messageOf(error)}`,
+                `The request to the identity provider's UserInfo endpoint failed, so Tagtrail is using only the claims in the ID token: ${messageOf(error)}`,
               );
               return {};
             });
     return userFromClaims({ ...more, ...claims }, this.settings);
   }
 
-  /** Discovered at the first sign-in, so that a provider that is down does not keep Tagtrail from starting. */
+  /**
+   * Fetches the provider's configuration at the first sign-in, so that Tagtrail can start while the provider
+   * is down.
+   */
   private configuration(): Promise<client.Configuration> {
     const { issuer, clientId, clientSecret } = this.settings;
     const execute = [

@@ -19,7 +19,7 @@ const KINDS_THAT_GRANT_A_VIEW = ALL_KINDS.filter(
   (kind) => hasRole(kind, 'writer') || hasRole(kind, 'app'),
 );
 
-/** Any of these lets a user see the namespace. Null means all namespaces. */
+/** A user who has any one of these permissions may see the namespace. A null namespace means all namespaces. */
 export function permissionsToView(namespace: string | null): Permission[] {
   return KINDS_THAT_GRANT_A_VIEW.map((kind) => KINDS[kind]).map(({ group, plural }) => ({
     verb: 'list',
@@ -29,14 +29,17 @@ export function permissionsToView(namespace: string | null): Permission[] {
   }));
 }
 
-/** For a cluster-wide target or an unknown kind, this is the right to patch every automation. */
+/**
+ * Returns the permission to patch an object. For a cluster-wide target or an unknown kind, returns the
+ * permission to patch every automation.
+ */
 export function permissionToPatch({ kind, namespace, name }: Named & { kind: string }): Permission {
   const known = ALL_KINDS.find((each) => each === kind);
   const { group, plural: resource } = KINDS[known && namespace ? known : 'ImageUpdateAutomation'];
   return { verb: 'patch', group, resource, ...(known && namespace && { namespace, name }) };
 }
 
-/** The right to patch every object in the scope of a freeze. */
+/** Returns the permission to patch every object that a freeze covers. */
 export function permissionToPatchAll({ kind, namespace, name }: FreezeScope): Permission {
   const { group, plural: resource } = KINDS[kind];
   return { verb: 'patch', group, resource, ...(namespace && { namespace }), ...(name && { name }) };

@@ -6,14 +6,14 @@ import { RateLimit } from './rate-limit';
 import { isRead, tooManyRequests } from './request-guard';
 
 export const STREAM_PATH = '/api/ui/stream';
-/** It takes POSTs, which only read. */
+/** MCP requests use POST, but they never change anything. */
 export const MCP_PATH = '/mcp';
 const COSTLY_PATHS = /^\/api\/ui\/(log|share|snapshot|savedCapture|dumps\/.*)$/;
 const MAX_STREAMS = 2000;
 const MAX_STREAMS_PER_USER = 500;
 const STREAM_RETRY = 10 * SECOND;
 
-/** The path that Next will route by, however it was spelt. */
+/** Normalises and decodes the path as Next does, so that an unusual spelling cannot avoid a limit. */
 function routeOf({ url = '' }: IncomingMessage): string {
   try {
     return decodeURIComponent(new URL(url, 'http://localhost').pathname);
@@ -29,14 +29,27 @@ export class Quotas {
   private readonly streams = new Map<string | null, number>();
   private streamCount = 0;
 
-  /** Throws `Refused` when the quota is used up. Without sign-in, `name` is null and everyone shares one quota. */
+  /**
+   * Counts a request against the user's quota, and throws `RequestRefusedError` if the quota is used up.
+   * Without sign-in, `name` is null and everyone shares one quota.
+   */
   charge(name: string | null, request: IncomingMessage, response: ServerResponse): void {
     const route = routeOf(request);
-    if (route === MCP_PATH) return this.take(this.mcpRequests, name, 'That is too many questions.');
-    if (!isRead(request)) return this.take(this.writes, name, 'That is too many actions.');
+    if (route === MCP_PATH)
+      return this.take(
+        this.mcpRequests,
+        name,
+        'You have sent too many MCP requests in a short time.',
+      );
+    if (!isRead(request))
+      return this.take(this.writes, name, 'You have requested too many actions in a short time.');
     if (route === STREAM_PATH) this.openStream(name, response);
     else if (COSTLY_PATHS.test(route))
-      this.take(this.costlyReads, name, 'That is too many logs, dumps and snapshots.');
+      this.take(
+        this.costlyReads,
+        name,
+        'You have requested too many logs, dumps and snapshots in a short time.',
+      );
   }
 
   private take(limit: RateLimit, name: string | null, complaint: string): void {
@@ -47,7 +60,7 @@ export class Quotas {
   private openStream(name: string | null, response: ServerResponse): void {
     const isOwnSpent = name !== null && (this.streams.get(name) ?? 0) >= MAX_STREAMS_PER_USER;
     if (isOwnSpent || this.streamCount >= MAX_STREAMS)
-      throw tooManyRequests('Too many pages are open.', STREAM_RETRY);
+      throw tooManyRequests('Too many Tagtrail pages are open at once.', STREAM_RETRY);
     // A stream that closed during authentication fires no more `close` events, so it would be counted for ever.
     if (response.closed) return;
     this.countStream(name, 1);

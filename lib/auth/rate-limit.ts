@@ -4,7 +4,7 @@ const MAX_KEYS = 10_000;
 
 /** A token bucket for each key: it holds `burst` tokens, and regains one every `interval`. */
 export class RateLimit {
-  /** When each key's bucket is full again. */
+  /** The time at which each key's bucket will be full again. */
   private readonly fullAt = expiringCache<number>(MAX_KEYS);
 
   constructor(

@@ -28,12 +28,12 @@ it.each([
   ['https://tagtrail.flux-system', null],
   ['https://example.com', 'foreign-origin'],
   ['null', 'foreign-origin'],
-])('under sign-in takes any Host, with Origin %s', (origin, expected) => {
+])('accepts any Host when sign-in is required, with Origin %s', (origin, expected) => {
   const request = { path: '/', host: 'tagtrail.flux-system', origin };
   expect(checkRequest(request, { baseUrl: null, isAnyHost: true })?.code ?? null).toBe(expected);
 });
 
-it('lets probes through under any Host', () => {
+it('accepts health probes with any Host', () => {
   expect(
     checkRequest(
       { path: '/readyz', host: 'example.com', origin: undefined },

@@ -10,7 +10,7 @@ export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }
 
-/** For a Host header, which may have a port. */
+/** Like `isLoopback`, but takes a Host header, which may include a port. */
 export function isLoopbackHost(host = ''): boolean {
   return isLoopback(host.replace(/:\d+$/, ''));
 }
@@ -42,8 +42,8 @@ export function isRead({ method }: IncomingMessage): boolean {
 type Request = { path: string; host: string | undefined; origin: string | undefined };
 
 /**
- * `isAnyHost` skips the Host check. It is for servers on which being able to connect grants no
- * rights.
+ * `isAnyHost` skips the check of the Host header. Set it only on servers where being able to connect grants
+ * no permissions.
  */
 export type Site = { baseUrl: string | null; isAnyHost: boolean };
 
@@ -60,14 +60,14 @@ export function checkRequest(
     return new RequestRefusedError(
       403,
       'foreign-host',
-      'Tagtrail does not answer to this host name. Use localhost, or set --base-url.',
+      'Tagtrail does not accept requests for this host name. Open it at localhost, or set --base-url to this address.',
     );
   const own = isLocal ? [`http://${named}`] : isBase ? [] : [`http://${named}`, `https://${named}`];
   if (origin === undefined || origin === baseUrl || own.includes(origin)) return null;
   return new RequestRefusedError(
     403,
     'foreign-origin',
-    'Tagtrail takes no requests from other sites.',
+    'Tagtrail does not accept requests that come from other websites.',
   );
 }
 

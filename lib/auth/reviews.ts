@@ -29,7 +29,7 @@ const accessReviewSchema = z.object({
   status: z.object({ allowed: z.boolean(), denied: z.boolean().optional() }),
 });
 
-/** Null for a token that the cluster does not accept. */
+/** Returns the token's user, or null if the cluster does not accept the token. */
 export async function reviewToken(api: Reviewer, token: string): Promise<User | null> {
   const resource = { apiVersion: 'authentication.k8s.io/v1', plural: 'tokenreviews' };
   const answer = await api.create(resource, null, {

@@ -7,12 +7,17 @@ import { permissionsToView, type Permission } from './permissions';
 import { reviewAccess, type Reviewer, type User } from './reviews';
 
 export const REVIEW_CACHE_TTL = 60 * SECOND;
-/** A result that is still in use is refreshed in the background from this age on. */
+/** Once a cached result is this old, the next request that uses it refreshes it in the background. */
 const RENEWAL_AGE = 45 * SECOND;
 const RETRY_DELAY = 3 * SECOND;
-/** How long a request waits for a cluster that is silent, or slower than another cluster. */
+/**
+ * How long a request waits for a cluster that does not respond, or responds more slowly than another cluster.
+ */
 export const REVIEW_TIMEOUT = 2 * SECOND;
-/** A shorter wait after a failure: enough if the cluster has recovered, and cheap if it has not. */
+/**
+ * The timeout after a failed review. It is long enough for a cluster that has recovered, and delays requests
+ * less if the cluster is still down.
+ */
 const RETRY_TIMEOUT = SECOND;
 const MAX_CONCURRENT_REVIEWS = 16;
 const MAX_CACHED_REVIEWS = 50_000;
@@ -24,7 +29,7 @@ type Question = { key: string; anyOf: Permission[] };
 type Answer = { isAllowed: boolean; askedAt: number };
 
 export class UserRights {
-  /** Why the last review failed, until one succeeds. */
+  /** The error from the last review. It is cleared when a review succeeds. */
   private error: string | null = null;
   private readonly answers = expiringCache<Answer>(MAX_CACHED_REVIEWS, REVIEW_CACHE_TTL);
   private readonly asking = new Map<string, Promise<void>>();
@@ -50,19 +55,19 @@ export class UserRights {
     return this.busySince + REVIEW_TIMEOUT - Date.now();
   }
 
-  /** Why some permissions are still unknown. */
+  /** Why some permissions are still unknown, worded to follow "because" in a sentence about the cluster. */
   get accessCheckError(): string {
     if (this.error !== null) return 'the access review failed';
     return Date.now() - this.answeredAt < REVIEW_TIMEOUT
-      ? 'it is slow to answer'
-      : 'it does not answer';
+      ? 'the cluster is responding slowly'
+      : 'the cluster is not responding';
   }
 
   sees(namespace: string): boolean {
     return this.seesAll || this.answers.get(namespace)?.isAllowed === true;
   }
 
-  /** Undefined until the permission has been reviewed. */
+  /** Returns the cached answer, or undefined if the cluster has not been asked about this permission yet. */
   has(permission: Permission): boolean | undefined {
     return this.answers.get(JSON.stringify(permission))?.isAllowed;
   }
@@ -102,7 +107,8 @@ export class UserRights {
 
     let isOver = false;
     const all = Promise.all(awaited).then(() => (isOver = true));
-    // Each answer extends `waitUntil`, so many namespaces can finish but a dead cluster times out.
+    // Each answer extends `waitUntil`. A long list of namespaces can therefore finish, while a cluster that
+    // has stopped responding times out.
     while (!isOver && Date.now() < this.waitUntil)
       await Promise.race([all, delay(this.waitUntil - Date.now())]);
     return questions.every(({ key }) => this.answers.get(key));

@@ -21,7 +21,7 @@ small { display: block }
 `;
 
 type SignInPage = {
-  /** `file` holds the local token, unless that came from `--local-token`. */
+  /** `file` is the path of the local token's file, or null if the token came from `--local-token`. */
   method: { type: 'token' | 'oidc' } | { type: 'local'; file: string | null };
   next: string;
   problem: string | null;
@@ -32,7 +32,7 @@ function localInstructions(file: string | null): Markup {
   const place = file
     ? markup`the token from this file:<code class="place">${file}</code>`
     : markup`the token that you gave it in <code>--local-token</code> or <code>TAGTRAIL_LOCAL_TOKEN</code>.`;
-  return markup`<p>This server acts with your kubeconfig, so it needs a token to know that you are its owner.</p>
+  return markup`<p>This server uses the credentials in your kubeconfig, so it asks for a token to confirm that you are the person who started it.</p>
 <p>Open the link that Tagtrail printed when it started, or paste ${place}</p>`;
 }
 
@@ -42,15 +42,15 @@ function signInHtml({ method, next, problem, isUnencrypted }: SignInPage): strin
 <input type="hidden" name="next" value="${next}" hidden style="display: none">
 <label>${isLocal ? 'Token' : 'Kubernetes token'}<input type="password" name="token" required autocomplete="off" ${!hasProvider && markup`autofocus`}></label>
 <button>${hasProvider ? 'Sign in with the token' : 'Sign in'}</button>
-${!isLocal && markup`<small>Any token that the cluster accepts, such as from <code>kubectl create token NAME</code>.</small>`}
-${isUnencrypted && markup`<small class="warning">This page is not encrypted, so the token would cross the network in the clear.</small>`}</form>`;
+${!isLocal && markup`<small>Use any token that the cluster accepts, such as the output of <code>kubectl create token NAME</code>.</small>`}
+${isUnencrypted && markup`<small class="warning">This page is not encrypted, so anyone who can watch the network could read your token.</small>`}</form>`;
   const provider = markup`<a class="button" href="/auth/oidc?${new URLSearchParams({ next }).toString()}">Sign in</a>
 <details><summary>Use a token instead</summary>${form}</details>`;
   return markup`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Sign in · Tagtrail</title><link rel="icon" href="/icon.svg"><style>${{ markup: STYLE + OWN_STYLE }}</style></head>
 <body><main><img src="/icon.svg" alt="" width="36" height="36"><h1>Sign in to Tagtrail</h1>
-${method.type === 'local' ? localInstructions(method.file) : markup`<p>You see and change what your Kubernetes roles allow.</p>`}
+${method.type === 'local' ? localInstructions(method.file) : markup`<p>Your Kubernetes roles decide what you can see and change.</p>`}
 ${problem !== null && markup`<p role="alert" class="critical">${problem}</p>`}
 ${hasProvider ? provider : form}</main></body></html>
 `.markup;

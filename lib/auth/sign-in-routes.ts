@@ -13,10 +13,10 @@ import { sendSignInPage } from './sign-in-page';
 
 const ATTEMPT_LIFETIME = 10 * MINUTE;
 
-/** Why someone was sent to the sign-in page, by the query parameter that says so. */
+/** The messages that explain why someone was sent to the sign-in page, keyed by query parameter. */
 const PROBLEMS = {
   ended:
-    'Your session has ended. Sign in to go back to where you were, with any note that you had begun.',
+    'Your session has ended. Sign in to return to the page you were on. Any note that you were writing has been kept.',
   refused: 'The token in that link has expired, or belongs to another server.',
 };
 
@@ -24,9 +24,12 @@ export type SignInSettings = {
   baseUrl: string | null;
   sessionLifetime: number;
   oidc: OidcSettings | null;
-  /** Set under `--auth local`, except for the demo. */
+  /** The local token under `--auth local`. Null in other modes and in the demo. */
   localToken: LocalToken | null;
-  /** False for a public link, and for one that has expired or never existed. */
+  /**
+   * Whether a shared link needs sign-in. False for a public link, and for one that has expired or never
+   * existed.
+   */
   linkNeedsSignIn(token: string): boolean;
 };
 
@@ -60,7 +63,7 @@ export function isOverHttps({ headers }: IncomingMessage, baseUrl: string | null
   );
 }
 
-/** The server has already refused a body that is too large. */
+/** Reads the whole body, which is safe because the server has already rejected bodies that are too large. */
 export async function readSignInForm(
   request: IncomingMessage,
 ): Promise<{ token: string; next: string }> {
@@ -211,7 +214,7 @@ export class SignInRoutes {
         exchange,
         400,
         next,
-        'That sign-in has expired, or began elsewhere. Start again.',
+        'This sign-in attempt has expired, or was started in another browser or tab. Sign in again.',
       );
     try {
       const user = await oidc.finish(exchange.search, attempt);
@@ -223,16 +226,19 @@ export class SignInRoutes {
 
   private fail(exchange: Exchange, next: string, error: unknown): void {
     if (error instanceof SignInError) return this.showPage(exchange, 403, next, error.message);
-    // The error itself may hold the provider's whole answer, tokens included.
+    // Log only the messages and the error code, because the error object can contain the provider's whole
+    // response, including tokens.
     const cause =
       error instanceof Error && error.cause instanceof Error ? ` (${error.cause.message})` : '';
     const code = error instanceof Error && 'error' in error ? ` (${String(error.error)})` : '';
-    this.log.warn(`Could not sign in with the provider: ${messageOf(error)}${cause}${code}`);
+    this.log.warn(
+      `Could not sign in with the identity provider: ${messageOf(error)}${cause}${code}`,
+    );
     this.showPage(
       exchange,
       502,
       next,
-      "Signing in with the provider failed. Tagtrail's log has the reason.",
+      "Signing in with the identity provider failed. Check Tagtrail's log for the reason.",
     );
   }
 }

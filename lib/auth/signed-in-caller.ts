@@ -4,10 +4,13 @@ import type { Caller } from './caller';
 import { describePermission, type Permission } from './permissions';
 import { REVIEW_TIMEOUT, type UserRights } from './rights';
 
-/** The user's rights on one cluster that accepts their identity. */
+/** The user's permissions on one cluster that accepts their identity. */
 export type ClusterAccess = { cluster: string; rights: UserRights; namespaces(): Iterable<string> };
 
-/** The same permission cluster-wide. If the user has that, no check for each object is needed. */
+/**
+ * Widens a permission to the whole cluster. A user who has the wider permission needs no check for each
+ * object.
+ */
 function toClusterWide(permission: Permission): Permission {
   return 'path' in permission
     ? permission
@@ -15,10 +18,13 @@ function toClusterWide(permission: Permission): Permission {
 }
 
 function refusalOf(permission: Permission): string {
-  return `You may not ${describePermission(permission)}.`;
+  return `You do not have permission to ${describePermission(permission)}.`;
 }
 
-/** Once one cluster has answered, a slow one is left to finish in the background. */
+/**
+ * Loads the namespaces that the user may see on each cluster. Once one cluster has answered, the request
+ * waits only briefly for the others, which finish in the background.
+ */
 function loadNamespaceAccess(accesses: ClusterAccess[]): Promise<boolean[]> {
   const lessons = accesses.map(({ rights, namespaces }) => ({
     rights,
@@ -42,7 +48,7 @@ function loadNamespaceAccess(accesses: ClusterAccess[]): Promise<boolean[]> {
 export async function signedInCaller(name: string, accesses: ClusterAccess[]): Promise<Caller> {
   const known = await loadNamespaceAccess(accesses);
   const learnt = accesses.map(({ cluster, rights, namespaces }, index) => {
-    // Fixed for the request, so that no answer expires halfway through a page.
+    // Copy the answers now, so that none of them expires from the cache in the middle of this request.
     const { seesAll } = rights;
     const seen = new Set(
       seesAll ? [] : [...namespaces()].filter((namespace) => rights.sees(namespace)),
@@ -102,7 +108,7 @@ export async function signedInCaller(name: string, accesses: ClusterAccess[]): P
       try {
         return (await on(cluster)?.rights.checkNow(permission)) ? null : refusalOf(permission);
       } catch (error) {
-        return `Your rights could not be checked: ${messageOf(error)}`;
+        return `Your permissions could not be checked: ${messageOf(error)}`;
       }
     },
   };

@@ -8,7 +8,7 @@ const ATTEMPTS = 3;
 
 type SocketEndpoints = Pick<Socket, 'localAddress' | 'localPort' | 'remoteAddress' | 'remotePort'>;
 
-/** The ways in which the kernel's tables can write one end of a connection. */
+/** Returns each form in which /proc/net/tcp or /proc/net/tcp6 could list this address and port. */
 function formatKernelAddresses(address = '', port = 0): string[] {
   const ipv4 = isIPv4(address) ? address.split('.').map(Number) : null;
   const zeros = (length: number): number[] => Array<number>(length).fill(0);
@@ -23,7 +23,7 @@ function formatKernelAddresses(address = '', port = 0): string[] {
   });
 }
 
-/** `table` has the format of /proc/net/tcp. Returns the user id that holds the client's end. */
+/** Returns the id of the user who owns the client's socket. `table` is text in the format of /proc/net/tcp. */
 export function findClientUser(table: string, ends: SocketEndpoints): string | null {
   const client = formatKernelAddresses(ends.remoteAddress, ends.remotePort);
   const server = formatKernelAddresses(ends.localAddress, ends.localPort);
@@ -47,7 +47,7 @@ async function lookUp(socket: Socket): Promise<string | null> {
 
 const owners = new WeakMap<Socket, Promise<string | null>>();
 
-/** The user id of the connection's client, or null where the system does not say. */
+/** Returns the user id of the connection's client, or null if the operating system does not report it. */
 export function findSocketOwner(socket: Socket): Promise<string | null> {
   if (process.platform !== 'linux') return Promise.resolve(null);
   const owner = owners.get(socket) ?? lookUp(socket);

@@ -87,7 +87,7 @@ it('serves a person who cannot be told apart from a client that never stops gues
   expect(seen).toMatchObject({ owners: ['ada'], refusals: 0 });
 });
 
-it('spends no review on a request whose client has gone', async () => {
+it('skips the review if the client has disconnected', async () => {
   const { seen, send } = start();
   const gone = client();
   for (let index = 0; index < 200; index += 1) void send(gone);

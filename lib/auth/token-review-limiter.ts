@@ -9,7 +9,7 @@ import { tooManyRequests, type RequestRefusedError } from './request-guard';
 const BURST = 30;
 const INTERVAL = SECOND / 10;
 const MAX_WAITING = 200;
-/** All clients share one allowance, which is what bounds the load on the API server. */
+/** All clients share this one rate limit key, which caps the total load on the API server. */
 const EVERYONE = '';
 
 type Client = Pick<IncomingMessage, 'headers'> & {
@@ -18,8 +18,8 @@ type Client = Pick<IncomingMessage, 'headers'> & {
 type Waiter = { client: Client; start(): void; refuse(refusal: RequestRefusedError): void };
 
 /**
- * What tells clients apart, from the most to the least reliable. A client that forges the later keys
- * only divides up the turns of its own group.
+ * Returns the values that distinguish clients, from most to least reliable. A client that forges the later
+ * values gains nothing, because they only divide up the turns of its own group.
  */
 function keysOf({ socket, headers }: Client): string[] {
   const hops = String(headers['x-forwarded-for'] ?? '').split(',');
@@ -35,7 +35,10 @@ export class TokenReviewLimiter {
   private readonly waiting = new FairQueue<Waiter>();
   private timer: NodeJS.Timeout | undefined;
 
-  /** `review` gives null for an invalid token. Throws `RequestRefusedError` if the request loses its place. */
+  /**
+   * Runs `review` when it is this client's turn. `review` must return null for an invalid token. Throws
+   * `RequestRefusedError` if the request is dropped from the queue.
+   */
   async attempt<Owner>(client: Client, review: () => Promise<Owner | null>): Promise<Owner | null> {
     await new Promise<void>((start, refuse) => {
       this.waiting.add(keysOf(client), { client, start, refuse });
@@ -53,7 +56,7 @@ export class TokenReviewLimiter {
 
   private rejectWaiter(waiter: Waiter | undefined): void {
     waiter?.refuse(
-      tooManyRequests('Too many tokens are waiting to be checked.', MAX_WAITING * INTERVAL),
+      tooManyRequests('Too many sign-in tokens are waiting to be checked.', MAX_WAITING * INTERVAL),
     );
   }
 

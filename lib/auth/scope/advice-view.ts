@@ -12,7 +12,7 @@ import { plain, type Text } from '@/lib/text/spans';
 import { SECOND } from '@/lib/text/time';
 import type { Scope } from './scope';
 
-/** `code` is that of its findings, and null for advice that has none. */
+/** `code` is the code of the finding that reports this advice, or null if no finding reports it. */
 export type VisibleAdvice = Pick<
   Advice,
   'object' | 'title' | 'effect' | 'benefit' | 'measured' | 'edits'
@@ -22,7 +22,10 @@ export type VisibleAdvice = Pick<
     code: string | null;
   };
 
-/** These models go through every object, and an open page asks again at every change. Their inputs move slowly. */
+/**
+ * Advice and forecasts are cached because computing them visits every object, and an open page requests them
+ * again after every change. Their inputs change slowly.
+ */
 const MODEL_CACHE_TTL = 10 * SECOND;
 
 const modelCaches = (): {

@@ -27,7 +27,7 @@ function visibleStage(stage: Stage, scope: Scope): Stage {
       state,
       at,
       objects,
-      detail: say`This happens in a namespace that you may not see.`,
+      detail: say`This step happens in a namespace that you do not have permission to view.`,
     };
   const tag = !tagFrom || scope.sees(tagFrom) ? stage.tag : undefined;
   return { ...rest, name, state, at, tag, detail: visiblePart(detail, scope.sees) ?? HIDDEN };
@@ -53,10 +53,10 @@ function explainIncompleteMarkers(evaluated: EvaluatedCluster, policy: App): Tex
   for (const automation of automations) {
     const { source, whyIncomplete } = markerLookupOf(evaluated, automation);
     if (!whyIncomplete) continue;
-    return say`GitRepository ${nameOfSource(automation, source)} cannot show them all. ${whyIncomplete}`;
+    return say`Tagtrail could not read all the markers in GitRepository ${nameOfSource(automation, source)}. ${whyIncomplete}`;
   }
   return automations.length === 0
-    ? say`No automation uses this policy, so it is not known which repository to search.`
+    ? say`No automation uses this policy, so Tagtrail does not know which Git repository to search for markers.`
     : null;
 }
 

@@ -4,7 +4,7 @@ import type { Paged, Paging } from '@/lib/store/statements';
 import type { Store } from '@/lib/store/store';
 import type { ScopeOf } from './scope';
 
-/** `isFollowed` while Tagtrail still waits for the outcome. */
+/** `isFollowed` is true while Tagtrail is still waiting for the action's outcome. */
 export type VisibleRecord = Omit<AuditRecord, 'following'> & { isFollowed: boolean };
 
 /** The audit log, limited to the namespaces that the caller may see. */

@@ -10,9 +10,10 @@ import { messageOf } from '@/lib/text/words';
 import type { Services } from './services';
 import { Writer } from './writer';
 
-// The one write path: every action is in the audit log before it is authorised or sent.
+// Every write goes through this file, which adds the action to the audit log before authorising or sending
+// it.
 
-/** The audit records that were opened, and why the action was not taken, if it was not. */
+/** `ids` lists the audit records that were created. `error` says why the action failed, or is null. */
 export type ActionResult = { ids: number[]; error: string | null };
 
 export type PlannedWrite = ObjectKey & Pick<Action, 'action'> & Partial<Pick<Action, 'reason'>>;
@@ -25,7 +26,7 @@ export type PerformAction = (
 
 const PATCH_ACTIONS: readonly PlannedWrite['action'][] = ['reconcile', 'suspend', 'resume'];
 
-/** These change nothing in a cluster, so they work while it is unreachable. */
+/** These actions change only Tagtrail's own data, so they work while the cluster is unreachable. */
 const INTERNAL_ACTIONS: readonly string[] = [
   'acknowledge',
   'note',
@@ -60,7 +61,7 @@ export function notFoundProgress(target: ObjectKey): ActionProgress {
 
 function progressFromError(error: unknown): ActionProgress {
   const status = statusOf(error);
-  const timeoutNote = status === 'timeout' ? ' The change may still arrive.' : '';
+  const timeoutNote = status === 'timeout' ? ' The cluster may still apply the change.' : '';
   return refusedProgress(
     status === 403 || error instanceof Denied ? 'denied' : 'error',
     messageOf(error) + timeoutNote,
@@ -76,19 +77,23 @@ export async function runAudited(
   const { cluster, kind, namespace, name, action, reason = null } = intent;
   const target = { cluster, kind, namespace, name };
   const actor = caller.nameOn(cluster);
-  // A namespace's audit log is read by its tenants, so an outsider's attempt goes to Tagtrail's log instead.
+  // Tenants can read their namespace's audit log, so an attempt by someone outside that namespace is written
+  // to the server log instead.
   if (!caller.sees(cluster, namespace || null)) {
     services.log.warn(
       { user: actor, action, target },
-      `Refused ${actor} an action in a namespace that they cannot see.`,
+      `Refused an action by ${actor}, who does not have permission to view the target namespace.`,
     );
     return rejectedResult(describeMissingObject(target));
   }
 
   const monitor = services.clusters.find((each) => each.name === cluster);
-  // The audit record would go into the history of whichever cluster had this name last.
+  // Until the cluster is identified, the audit record could end up in the history of an earlier cluster that
+  // had the same name.
   if (monitor && !monitor.isIdentified)
-    return rejectedResult(`Nothing was changed, because Tagtrail has not reached ${cluster} yet.`);
+    return rejectedResult(
+      `Nothing was changed, because Tagtrail has not connected to cluster ${cluster} yet.`,
+    );
   const now = (): number => monitor?.connection.api.now() ?? services.now();
   const record = { ...target, actor, action, reason, at: now() };
   let begun: Action & ObjectKey;
@@ -111,7 +116,8 @@ export async function runAudited(
   services.store.audit.update(begun.id, progress, now());
 
   const hasFailed = progress.outcome === 'denied' || progress.outcome === 'error';
-  // The watch brings the effect of a patch. Refreshing after each one would make a freeze of 1,000 objects slow.
+  // A patch needs no refresh, because the watch reports its effect. Refreshing after every patch would make a
+  // freeze of 1,000 objects slow.
   if (!hasFailed && !PATCH_ACTIONS.includes(action)) monitor?.refresh();
   services.announce();
   return { ids: [begun.id], error: hasFailed ? plain(progress.detail) : null };

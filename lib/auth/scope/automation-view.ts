@@ -23,13 +23,13 @@ export type AutomationLog = PodLog & {
   pod: string | null;
   command: string | null;
   isStalled: boolean;
-  /** Only controllers up to Flux 2.2 log the start of a run, and only at the debug level. */
+  /** Whether the log shows when each run starts. Only Flux 2.2 and older log this, at the debug level. */
   showsStarts: boolean;
 };
 
 const NO_LOG: AutomationLog = {
   lines: [],
-  problem: "The controller's pod is not in sight, so neither is its log.",
+  problem: "Tagtrail cannot find the controller's pod, so it cannot read the controller's log.",
   pod: null,
   command: null,
   isStalled: false,

@@ -27,7 +27,9 @@ export class CaptureView {
   open(id: number): Capture & CaptureContent & { gzippedDump(): Buffer | null } {
     const capture = this.#captures.get(id);
     if (!capture || !this.#scopeOf(capture.cluster).sees(capture))
-      throw notFound('There is no such capture. It may have been pruned.');
+      throw notFound(
+        'There is no such capture. It may have been deleted because it was older than the retention period.',
+      );
     const refusal = this.#explainDenial(capture);
     if (refusal) throw new ViewError(403, 'forbidden', refusal);
     return { ...capture, gzippedDump: () => this.#captures.dumpOf(id) };

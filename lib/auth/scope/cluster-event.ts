@@ -7,7 +7,10 @@ import type { Action } from '@/lib/store/entry';
 import { formatTime, SECOND } from '@/lib/text/time';
 import { capitalise, messageOf } from '@/lib/text/words';
 
-/** The API server's own audit log sees only Tagtrail's account, so an Event names the person. */
+/**
+ * Creates a Kubernetes Event that names the person who acted, because the API server's own audit log shows
+ * only Tagtrail's account.
+ */
 export async function createActionEvent(
   log: Logger,
   monitor: Monitor,
@@ -29,16 +32,19 @@ export async function createActionEvent(
     },
     type: 'Normal',
     reason: `${capitalise(action)}Requested`,
-    message: `${actor} asked to ${action} it, through Tagtrail`,
+    message: `${actor} used Tagtrail to ${action} this ${kind}`,
     source: { component: FIELD_MANAGER },
     firstTimestamp: time,
     lastTimestamp: time,
     count: 1,
   };
-  // The action has been taken either way, and the audit log has it.
+  // A failure here is only logged, because the action has already happened and is in Tagtrail's audit log.
   await monitor.connection.api
     .create({ apiVersion: 'v1', plural: KINDS.Event.plural }, namespace, event)
     .catch((error: unknown) =>
-      log.warn({ cluster: monitor.name }, `Could not write an Event: ${messageOf(error)}`),
+      log.warn(
+        { cluster: monitor.name },
+        `Could not create the Kubernetes Event that records who took an action: ${messageOf(error)}`,
+      ),
     );
 }

@@ -28,14 +28,14 @@ import { visibleSnapshot } from './visible-snapshot';
 export type ConnectionFacts = { server: string; userName: string; metricsSource: string | null };
 
 /**
- * One cluster as one caller may see it. Verdicts and links are worked out on the whole cluster,
- * since a part of it would give false ones, and are filtered here on their way out.
+ * One cluster, limited to what one caller may see. Findings and links between objects are computed from the
+ * whole cluster, because partial data would give wrong results. This class filters them afterwards.
  */
 export class ClusterView {
   readonly name: string;
   readonly slug: string;
   readonly isReady: boolean;
-  /** Holds only the caller's namespaces. */
+  /** Contains only the objects in namespaces that the caller may see. */
   readonly snapshot: Snapshot;
   readonly apps: AppView;
   readonly automations: AutomationView;
@@ -72,27 +72,33 @@ export class ClusterView {
     this.#peers = peers;
   }
 
-  /** On the API server's clock. */
+  /** Returns the current time according to the API server's clock. */
   now(): number {
     return this.#monitor.connection.api.now();
   }
 
-  /** For telling an absent object from a hidden one. Not needed for filtering, which this view has already done. */
+  /**
+   * Whether the caller may see a namespace. Use it to distinguish a missing object from a hidden one. The
+   * data in this view is already filtered.
+   */
   sees(namespace: string): boolean {
     return this.#scope.sees({ namespace });
   }
 
-  /** Why the caller lacks one of these rights, or null. It may be a minute old, so it is only for buttons. */
+  /**
+   * Explains which of these permissions the caller lacks, or returns null. The answer can be a minute old, so
+   * use it only to disable buttons.
+   */
   explainMissingPermission(...permissions: Permission[]): string | null {
     return findDenial(this.#scope.caller, this.name, permissions);
   }
 
-  /** Why the caller's rights could not be checked, in which case they see none of the cluster. */
+  /** Why the caller's permissions could not be checked. If this is set, they see nothing in the cluster. */
   get accessCheckError(): string | null {
     return this.#scope.caller.accessCheckErrorOn(this.name);
   }
 
-  /** Null unless the caller sees the whole cluster. */
+  /** The connection details, or null unless the caller may see the whole cluster. */
   get connection(): ConnectionFacts | null {
     const {
       connection: { server, userName },
@@ -103,19 +109,19 @@ export class ClusterView {
       : null;
   }
 
-  /** Null under `--no-metrics`. */
+  /** When metrics were last polled. The whole value is null if Tagtrail runs with `--no-metrics`. */
   get metrics(): { polledAt: number | null } | null {
     const { collector } = this.#monitor;
     return collector && { polledAt: collector.polledAt };
   }
 
-  /** Set when nothing can be read from it. A tenant gets no reason, which could name the server. */
+  /** Set when nothing can be read from the cluster. Tenants get no reason, because it could name the server. */
   get unreachable(): { reason: string | null } | null {
     const reason = findUnreachableReason(this.#evaluated.snapshot);
     return reason === null ? null : { reason: this.#scope.seesWholeCluster ? reason : null };
   }
 
-  /** Why its history or incidents cannot be saved. */
+  /** The error that keeps this cluster's history or incidents from being saved, if any. */
   get saveError(): string | null {
     return this.#monitor.recorder.error ?? this.#monitor.incidents.error;
   }
@@ -131,7 +137,8 @@ export class ClusterView {
 
   get blindSpots(): BlindSpot[] {
     const { blindSpots } = this.#evaluated;
-    // What the filter matches in hidden namespaces must not decide what a tenant sees.
+    // Match the filter only against visible owners and environments. Otherwise a tenant could learn about
+    // hidden namespaces from which blind spots appear.
     const wanted = filterBlindSpots(
       this.#evaluated,
       blindSpots,
@@ -141,14 +148,14 @@ export class ClusterView {
     return visibleBlindSpots(wanted, this.#scope);
   }
 
-  /** Whether an object concerns the owners and environments that were asked for. */
+  /** Whether an object matches the owner and environment filter of this request. */
   matchesFilter(object: FluxObject): boolean {
     return (
       !isFiltering(this.#filter) || matchesFilter(this.#filter, this.fleet.placementsOf(object))
     );
   }
 
-  /** Those in focus, in no order. */
+  /** The visible findings that match the owner and environment filter, unsorted. */
   get findings(): RichFinding[] {
     const evaluations = this.#peers.map((each) =>
       each === this.#monitor ? this.#evaluated : each.current,
@@ -160,7 +167,7 @@ export class ClusterView {
       : visible);
   }
 
-  /** Leaves out advice, which does not affect an object's health. */
+  /** Returns the findings on one object. Advice is left out, because it does not affect the object's health. */
   findingsOn(subject: Subject): RichFinding[] {
     return this.#scope.findings(findingsOn(this.#evaluated, subject));
   }
@@ -169,10 +176,12 @@ export class ClusterView {
     return healthOf(this.#evaluated, object);
   }
 
-  // These use the unfiltered snapshot: two visible objects can be linked by a hidden one, like a shared GitRepository.
+  // The methods below use the unfiltered snapshot, because two visible objects can be linked through a hidden
+  // object, such as a shared GitRepository.
 
   isOnChain(object: FluxObject): boolean {
-    // Searching the markers is too slow to do for every object of a list.
+    // Only a suspended object gets the exact check, which searches the markers in Git. That check is too slow
+    // to run for every object in a list.
     return object.suspended
       ? carriesUpdates(this.#evaluated, object)
       : isOnUpdatePath(this.#evaluated.snapshot, object);

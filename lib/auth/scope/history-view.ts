@@ -7,7 +7,7 @@ import type { Store } from '@/lib/store/store';
 import { HIDDEN, plain, visiblePart } from '@/lib/text/spans';
 import type { Scope, ScopeOf } from './scope';
 
-/** Filters an entry's spans for the caller, and rebuilds its plain strings from what is left. */
+/** Removes the parts of an entry's text that the caller may not see, and rebuilds its plain strings. */
 function visibleEntry(entry: TimelineEntry, scope: Scope): TimelineEntry {
   const { spans } = entry.detail;
   if (!spans) return entry;

@@ -24,30 +24,30 @@ import type { Paged } from '@/lib/store/statements';
 import type { Scope, ScopeOf } from './scope';
 import type { Services } from './services';
 
-/** `standing` is null once the member has ended. */
+/** One finding in an incident. `standing` is its current state, or null once the finding has ended. */
 export type VisibleMember = Member & { standing: MemberState | null };
 
-/** An opening or an end of the part, or an action by a person. */
+/** An entry in an incident's log: the incident opened, reopened or ended, or a person acted on it. */
 export type IncidentEvent = Pick<LogEntry, 'at' | 'text' | 'namespaces' | 'restrictedTo'> & {
   type: LogEntry['type'] | 'opened' | 'reopened' | NonNullable<Part['outcome']>;
-  /** Null for Tagtrail itself. */
+  /** The person who acted, or null if Tagtrail recorded the event itself. */
   actor: string | null;
 };
 
-/** The caller's part of an incident. Nothing in it depends on the members that the caller may not see. */
+/** An incident as one caller sees it. No field depends on findings that are hidden from that caller. */
 export type VisibleIncident = Pick<Incident, 'id' | 'cluster' | 'controller'> &
   Omit<Part, 'periods'> & {
-    /** In `ranked` order. */
+    /** The visible findings, ordered by `rankMembers`. The first one is the incident's main finding. */
     members: [VisibleMember, ...VisibleMember[]];
-    /** Oldest first. */
+    /** The incident's events, oldest first. */
     log: IncidentEvent[];
-    /** For each namespace that is still affected. */
+    /** The acknowledgement of each namespace that is still affected, or null if it has none. */
     acknowledgements: Map<string | null, LogEntry | null>;
     phase: Phase;
     blocker: RecoveryBlocker | null;
   };
 
-/** Prefers the tracker's in-memory copy, since the stored one lags behind it. */
+/** Looks in the incident tracker's memory first, because the copy in the database can be out of date. */
 export function incidentById({ clusters, store }: Services, id: string): Incident | null {
   return (
     clusters.flatMap(({ incidents }) => incidents.recent).find((each) => each.id === id) ??
@@ -55,7 +55,10 @@ export function incidentById({ clusters, store }: Services, id: string): Inciden
   );
 }
 
-/** The member as the caller may see it. Null if the member is hidden, or does not match the filter. */
+/**
+ * Removes hidden details from one finding of an incident. Returns null if the whole finding is hidden or does
+ * not match the filter.
+ */
 function filterMember(member: Member, scope: Scope, fleetFilter: FleetFilter): Member | null {
   const sees = (namespace: string | null): boolean => scope.sees({ namespace });
   if (!sees(namespaceOf(member))) return null;
@@ -101,7 +104,8 @@ function visibleIncident(
   const monitor = clusters.find(({ name, isReady }) => isReady && name === cluster);
   const members = incident.members.flatMap((member): VisibleMember[] => {
     const visible = filterMember(member, scope, fleetFilter);
-    // An open member is `blind` if its cluster is no longer watched, or has yet to answer.
+    // An open finding's state is `blind` (unknown) if its cluster is no longer watched or has not responded
+    // yet.
     const standing = isOpen(member) ? (monitor?.incidents.memberStateOf(member) ?? 'blind') : null;
     return visible ? [{ ...visible, standing }] : [];
   });

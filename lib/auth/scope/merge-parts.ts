@@ -1,14 +1,15 @@
-// A link to a shared incident has a snapshot for each namespace. A reader of several namespaces gets them as one.
+// A shared incident stores a separate snapshot for each namespace. This file merges them into one report for
+// a reader who may see several of those namespaces.
 import { sumBy, uniqBy } from 'es-toolkit';
 import { groupBy } from '@/lib/model/group-by';
 import type { SharedReport } from '@/lib/store/shared-report';
 
 type Part = { namespace: string; report: SharedReport };
 
-/** The part that needs attention most gives the title and the state. */
+/** Health levels, worst first. The merged report takes its title and state from the worst snapshot. */
 const LEVELS = ['critical', 'warning', 'unknown', 'pending', 'suspended', 'healthy'];
 
-/** A fact that differs between the parts is given for each namespace. */
+/** Lists a fact once if every snapshot agrees on it. Otherwise lists each namespace's value. */
 function mergeFacts(parts: Part[]): SharedReport['facts'] {
   const facts = parts.flatMap(({ namespace, report }) =>
     report.facts.map(([label, value]) => ({ namespace, label, value })),
@@ -30,7 +31,7 @@ export function mergeParts(parts: Part[]): SharedReport | null {
   if (!lead || reports.length === 1) return lead ?? null;
   const union = <Item>(itemsOf: (report: SharedReport) => Item[]): Item[] =>
     uniqBy(reports.flatMap(itemsOf), (item) => JSON.stringify(item));
-  // The entries of one part's timeline do not name their object.
+  // Timeline entries do not name their object, so add the namespace to show where each entry came from.
   const entries = parts.flatMap(({ namespace, report }) =>
     report.timeline.entries.map((entry) => ({
       ...entry,

@@ -19,7 +19,7 @@ export type ReceiverState = {
   health: Health;
   lastDeliveryAt: number | null;
   steps: PathStep[];
-  /** The targets that a webhook has reached. */
+  /** The objects that a webhook has triggered, each with the time of its last webhook. */
   arrivals: { target: FluxObject; at: number }[];
 };
 

@@ -20,15 +20,15 @@ import type { Store } from '@/lib/store/store';
 import { MINUTE } from '@/lib/text/time';
 import type { ScopeOf } from './scope';
 
-/** A restart leaves a gap of a few seconds, which is not worth reporting. */
+/** Shorter gaps in monitoring are not reported, since every restart of Tagtrail causes one of a few seconds. */
 const MIN_GAP = MINUTE;
 
-/** A time in which a cluster, or one namespace of it, was not watched. */
+/** A period in which Tagtrail was not watching a cluster, or one of its namespaces. */
 export type UnwatchedPeriod = ClusterNamespace & TimeRange;
 
 /** Steps through the visible releases of a day. */
 export class ReleaseReader<Group> {
-  /** The times of the current release. */
+  /** The timings of the release that `next` last moved to. */
   times!: ReleaseCursor;
 
   constructor(
@@ -36,7 +36,7 @@ export class ReleaseReader<Group> {
     private readonly groups: CacheById<Group>,
   ) {}
 
-  /** The range must lie within one UTC day. Read it to the end before awaiting anything. */
+  /** Starts reading a range, which must lie within one UTC day. Read it to the end before any `await`. */
   open(day: TimeRange): void {
     this.times = this.blocks.read(day);
   }
@@ -51,7 +51,10 @@ export class ReleaseReader<Group> {
   }
 }
 
-/** Remembers the answer for each row id. It is asked millions of times, and an array is faster than a map. */
+/**
+ * Caches a value for each row id. It uses an array because that is faster than a map over millions of
+ * lookups.
+ */
 class CacheById<Value> {
   private readonly known: (Value | null | undefined)[] = [];
 

@@ -5,13 +5,13 @@ import { isSetAside } from '@/lib/store/places';
 import { HIDDEN, visiblePart, type ObjectRef, type Text } from '@/lib/text/spans';
 import type { Services } from './services';
 
-/** What one caller may see of one cluster, and the filters that follow from it. */
+/** Decides what one caller may see of one cluster, and filters text and findings to match. */
 export class Scope {
-  /** Nobody, for a cluster whose name another has taken. */
+  /** This is `NOBODY` for the stored data of a cluster whose name now belongs to a different cluster. */
   readonly caller: Caller;
-  /** They see every namespace of this cluster. */
+  /** Whether the caller may see every namespace of this cluster. */
   readonly seesWholeCluster: boolean;
-  /** They see every namespace of every cluster, so nothing needs filtering. */
+  /** Whether the caller may see every namespace of every cluster, in which case nothing needs filtering. */
   private readonly seesAllClusters: boolean;
 
   constructor(
@@ -25,7 +25,9 @@ export class Scope {
       this.seesWholeCluster && services.clusters.every(({ name }) => caller.seesAllOf(name));
   }
 
-  /** A null namespace stands for the cluster itself, which anyone sees who sees a part of it. */
+  /**
+   * A null namespace means the cluster itself, which is visible to anyone who may see one of its namespaces.
+   */
   sees = (object: Pick<ObjectRef, 'namespace'> & Partial<ObjectRef>): boolean => {
     const { cluster = this.cluster, namespace } = object;
     if (this.caller.seesAllOf(cluster)) return true;
@@ -45,7 +47,10 @@ export class Scope {
   }
 }
 
-/** The scope for what is stored under a name. Until a watched cluster is identified, that may be another's. */
+/**
+ * Returns the scope for the data stored under a cluster name. The data stays hidden until Tagtrail has
+ * identified the cluster it is connected to, because it could belong to an earlier cluster of that name.
+ */
 export function storedScope(
   services: Pick<Services, 'clusters'>,
   caller: Caller,
@@ -57,5 +62,5 @@ export function storedScope(
   return new Scope(services, isWithheld ? NOBODY : caller, cluster);
 }
 
-/** Stored records can be of clusters that are no longer watched, so this takes any name. */
+/** Accepts any cluster name, because stored records can belong to clusters that are no longer watched. */
 export type ScopeOf = (cluster: string) => Scope;

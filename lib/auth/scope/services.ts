@@ -19,7 +19,10 @@ export type Settings = {
   webhooks?: Webhook[];
 };
 
-/** The running server, with everyone's data. Only this folder reads it on a caller's behalf. */
+/**
+ * The server's unfiltered state, which includes every tenant's data. Only code in lib/auth/scope may read it
+ * on behalf of a caller.
+ */
 export type Services = {
   settings: Settings;
   store: Store;
@@ -29,10 +32,10 @@ export type Services = {
   log: Logger;
   origin: string;
   startedAt: number;
-  /** Limits how many links and captures one person makes. */
+  /** Limits how fast one person can create shared links and captures. */
   largeRecords: RateLimit;
   now(): number;
   announce(): void;
-  /** Runs a step every two seconds until it returns false, or is replaced by another with the same key. */
+  /** Calls `step` every two seconds until it returns false, or another step with the same key replaces it. */
   repeat(key: string, step: () => Promise<boolean>): void;
 };

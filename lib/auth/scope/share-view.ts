@@ -14,7 +14,7 @@ export function plainReport(report: SharedReport<Text | string, RichFinding>): S
   return mapReport(report, plain, plainFinding);
 }
 
-/** Filters a report for whoever opens the link, who may have fewer rights than its author. */
+/** Filters a report for the person who opens the link, who may have fewer permissions than its author. */
 function visibleReport(
   report: SharedReport<Text | string, RichFinding>,
   scope: Scope,

@@ -1,4 +1,4 @@
-/** Becomes `{error: {code, message}}`. */
+/** An error that is sent to the client as `{error: {code, message}}`, with the given HTTP status. */
 export class ViewError extends Error {
   constructor(
     readonly status: 400 | 403 | 404 | 503,

@@ -24,10 +24,10 @@ import type { Services } from './services';
 import { ShareView } from './share-view';
 import { ViewError } from './view-error';
 
-/** All that an operation gets. Everything in it is already limited to what its caller may see. */
+/** An operation's only access to data. Everything in it is already limited to what the caller may see. */
 export type Viewer = {
   caller: Pick<Caller, 'signedInAs' | 'nameOn' | 'explainDenial' | 'shareDenial'>;
-  /** A cluster on which the caller's rights could not be checked is listed, but empty. */
+  /** If the caller's permissions on a cluster could not be checked, that cluster is listed but empty. */
   clusters: readonly ClusterView[];
   fleetFilter: FleetFilter;
   organisation: Organisation;
@@ -38,23 +38,29 @@ export type Viewer = {
   audit: AuditView;
   captures: CaptureView;
   shares: ShareView;
-  /** The clock that ages are shown on. */
+  /** Returns the current time, from which pages compute how long ago something happened. */
   now(): number;
-  /** The only way to change anything. */
+  /** Records an action in the audit log and then performs it. Every write must go through this method. */
   audited(intent: PlannedWrite, act: PerformAction): Promise<ActionResult>;
-  /** Rate-limits share links and captures, which are large and kept for weeks. Counts one, or returns the refusal. */
+  /**
+   * Counts one new shared link or capture against the caller's rate limit, because both are large and kept
+   * for weeks. Returns an error message if the limit is exceeded.
+   */
   checkStorageQuota(): string | null;
-  /** Runs a step every two seconds, each time on the newest state, until it returns false. */
+  /** Calls `step` every two seconds with an up-to-date viewer, until it returns false. */
   repeat(key: string, step: (viewer: Viewer) => Promise<boolean>): void;
-  /** Runs a read on the newest state, and reruns it if it needed permissions that had not been checked yet. */
+  /**
+   * Calls `read` with an up-to-date viewer. If it needed permissions that had not been checked yet, checks
+   * them and calls it again.
+   */
   readWithPermissions<Answer>(read: (viewer: Viewer) => Answer | Promise<Answer>): Promise<Answer>;
-  /** The same caller, whose lists hold only what concerns these owners and environments. */
+  /** Returns a viewer for the same caller whose lists are filtered to these owners and environments. */
   filteredBy(fleetFilter: FleetFilter): Viewer;
-  /** The same caller, as a tenant of only these namespaces who has no other right. */
+  /** Returns a viewer for the same caller that sees only these namespaces and has no other permissions. */
   confinedTo(cluster: string, namespaces: readonly string[]): Viewer;
   /**
-   * A viewer that sees everything, for a caller who may scrape `/metrics`. Alerts need every finding, and
-   * Prometheus has no right to list the objects.
+   * Returns a viewer that sees everything, if the caller may scrape `/metrics`. Alerts need every finding,
+   * but Prometheus has no permission to list the objects.
    */
   asScraper(): Viewer;
 };
@@ -67,7 +73,7 @@ function confineCaller(caller: Caller, cluster: string, namespaces: readonly str
       each === cluster &&
       (namespace === null || namespaces.includes(namespace)) &&
       caller.sees(each, namespace),
-    explainDenial: () => 'A snapshot carries no rights.',
+    explainDenial: () => 'This is not available in a shared snapshot.',
   };
 }
 
@@ -114,7 +120,8 @@ export function createViewer(services: Services, caller: Caller, fleetFilter = N
     checkStorageQuota() {
       const wait = services.largeRecords.take(caller.signedInAs ?? '');
       return wait > 0
-        ? tooManyRequests('That is too many links and captures.', wait).message
+        ? tooManyRequests('You have created too many links and captures in a short time.', wait)
+            .message
         : null;
     },
     repeat: (key, step) => services.repeat(key, () => step(createViewer(services, caller))),

@@ -7,10 +7,13 @@ import type { Scope } from './scope';
 const GENERAL_MESSAGES: Record<string, string> = {
   cluster: 'Tagtrail cannot read this cluster now.',
   metrics: "Tagtrail cannot read all of the controllers' metrics.",
-  markers: 'Tagtrail cannot see every marker in Git.',
+  markers: 'Tagtrail cannot read all of the image policy markers in Git.',
 };
 
-/** A message can name servers and any object, so a tenant gets it only if it is about their namespaces alone. */
+/**
+ * A blind spot's message can name servers and any object. A tenant gets the full message only if it concerns
+ * nothing but their own namespaces, and a general message otherwise.
+ */
 export function visibleBlindSpots(spots: readonly RichBlindSpot[], scope: Scope): BlindSpot[] {
   const shown = spots.flatMap((spot): BlindSpot[] => {
     const { cluster, source, namespaces, checkFailed } = spot;
@@ -22,7 +25,9 @@ export function visibleBlindSpots(spots: readonly RichBlindSpot[], scope: Scope)
       {
         cluster,
         source,
-        message: GENERAL_MESSAGES[source] ?? `Tagtrail cannot read or judge every ${source}.`,
+        message:
+          GENERAL_MESSAGES[source] ??
+          `Tagtrail could not read or check every ${source}, so some problems may not be reported.`,
         ...(checkFailed && { checkFailed }),
       },
     ];

@@ -8,7 +8,8 @@ import type { Scope } from './scope';
 export function visibleSnapshot(snapshot: Snapshot, { seesWholeCluster, sees }: Scope): Snapshot {
   if (seesWholeCluster) return snapshot;
 
-  // Untracked, so that one request sees each table as it was when it first read it.
+  // Dependency tracking is turned off here, so that a table is filtered once and does not change during a
+  // request.
   const filtered = cached((table: ReturnType<typeof tableOf>) =>
     untracked(
       () =>
@@ -23,7 +24,7 @@ export function visibleSnapshot(snapshot: Snapshot, { seesWholeCluster, sees }: 
     });
   }
   const { cluster, context, isDump, now } = snapshot;
-  // An error can name the API server, or other people's objects.
+  // Errors are removed because they can name the API server or other tenants' objects.
   const sources = snapshot.sources
     .filter(({ namespace }) => sees({ namespace }))
     .map((source) => ({ ...source, error: null }));

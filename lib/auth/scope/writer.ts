@@ -25,7 +25,7 @@ import type { Services } from './services';
 
 const MAX_ATTEMPTS = 5;
 
-/** What one audited and authorised action can change. */
+/** Performs the writes of one action, after that action has been added to the audit log and authorised. */
 export class Writer {
   readonly #services: Services;
   readonly #action: Action & ObjectKey;
@@ -37,7 +37,7 @@ export class Writer {
 
   get #monitor(): Monitor {
     const monitor = this.#services.clusters.find(({ name }) => name === this.#action.cluster);
-    if (!monitor) throw new Error(`Cluster ${this.#action.cluster} is not watched.`);
+    if (!monitor) throw new Error(`Tagtrail is not monitoring cluster ${this.#action.cluster}.`);
     return monitor;
   }
 
@@ -56,8 +56,8 @@ export class Writer {
   }
 
   /**
-   * Reads the object from the API server and sends the patch that `buildPatch` makes from it, unless that is null.
-   * Starts again if the object has changed in between.
+   * Reads the object from the API server, passes it to `buildPatch`, and sends the resulting patch unless it
+   * is null. Retries if the object changed between the read and the patch.
    */
   async update(
     object: FluxObject,
@@ -94,7 +94,10 @@ export class Writer {
     return recent.some(({ id, outcome }) => id < action.id && outcome === 'pending');
   }
 
-  /** The ids of the objects that have to run again after a restart. They are stored with the action, and never shown. */
+  /**
+   * Lists the stalled objects that must run again for a restart to count as successful. The ids are stored
+   * with the action and never shown to a user.
+   */
   listStalledIds(controller: Controller): string[] {
     return queuesOf(this.#monitor.current)
       .filter((queue) => queue.controller && keyOf(queue.controller) === keyOf(controller))
@@ -119,7 +122,10 @@ export class Writer {
     store.durably(() => store.incidents.unmute(this.#action.cluster, finding));
   }
 
-  /** Adds a person's action to an incident. Closing ends the open findings in the namespaces that the entry covers. */
+  /**
+   * Adds a person's action to an incident's log. A `closed` entry also ends the open findings in the
+   * namespaces that the entry covers.
+   */
   amendIncident(id: string, amendment: Omit<LogEntry, 'at' | 'actor'>): void {
     const { store } = this.#services;
     const { actor, at } = this.#action;
@@ -136,7 +142,8 @@ export class Writer {
     store.durably(() =>
       store.transaction(() => store.incidents.put({ ...incident, ...amended, members })),
     );
-    // The tracker holds these very objects, so they are changed in place, and only after the write has succeeded.
+    // The incident tracker keeps references to these objects, so update them in place, and only after the
+    // database write has succeeded.
     Object.assign(incident, amended);
     incident.members.forEach((member, index) => Object.assign(member, ends[index]));
   }
