@@ -32,12 +32,16 @@ export type Caller = {
 };
 
 /** Builds a caller who sees either everything or nothing, and has either every permission or none. */
-function fixedCaller(nameOn: Caller['nameOn'], isSeeing: boolean, refusal: string | null): Caller {
+function fixedCaller(
+  nameOn: Caller['nameOn'],
+  seesEverything: boolean,
+  refusal: string | null,
+): Caller {
   return {
     signedInAs: null,
     nameOn,
-    sees: () => isSeeing,
-    seesAllOf: () => isSeeing,
+    sees: () => seesEverything,
+    seesAllOf: () => seesEverything,
     accessCheckErrorOn: () => null,
     explainDenial: () => refusal,
     checkPendingPermissions: async () => false,

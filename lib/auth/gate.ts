@@ -39,7 +39,7 @@ function isNavigation(request: IncomingMessage, path: string): boolean {
 export class Gate {
   private readonly routes: SignInRoutes;
   private readonly local: LocalSignIn | null;
-  private readonly guesses = new TokenReviewLimiter();
+  private readonly tokenReviews = new TokenReviewLimiter();
   private readonly quotas = new Quotas();
 
   constructor(
@@ -127,7 +127,7 @@ export class Gate {
         );
       });
     return credentials.token !== null && this.access.isNew(credentials.token)
-      ? this.guesses.attempt(request, review)
+      ? this.tokenReviews.attempt(request, review)
       : review();
   }
 }

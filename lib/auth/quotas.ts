@@ -52,14 +52,14 @@ export class Quotas {
       );
   }
 
-  private take(limit: RateLimit, name: string | null, complaint: string): void {
+  private take(limit: RateLimit, name: string | null, message: string): void {
     const wait = limit.take(name ?? '');
-    if (wait > 0) throw tooManyRequests(complaint, wait);
+    if (wait > 0) throw tooManyRequests(message, wait);
   }
 
   private openStream(name: string | null, response: ServerResponse): void {
-    const isOwnSpent = name !== null && (this.streams.get(name) ?? 0) >= MAX_STREAMS_PER_USER;
-    if (isOwnSpent || this.streamCount >= MAX_STREAMS)
+    const isUserAtLimit = name !== null && (this.streams.get(name) ?? 0) >= MAX_STREAMS_PER_USER;
+    if (isUserAtLimit || this.streamCount >= MAX_STREAMS)
       throw tooManyRequests('Too many Tagtrail pages are open at once.', STREAM_RETRY);
     // A stream that closed during authentication fires no more `close` events, so it would be counted for ever.
     if (response.closed) return;

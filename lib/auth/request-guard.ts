@@ -27,9 +27,9 @@ export class RequestRefusedError extends Error {
   }
 }
 
-export function tooManyRequests(complaint: string, wait: number): RequestRefusedError {
+export function tooManyRequests(reason: string, wait: number): RequestRefusedError {
   const seconds = Math.max(Math.ceil(wait / SECOND), 1);
-  const message = `${complaint} Try again in ${count(seconds, 'second')}.`;
+  const message = `${reason} Try again in ${count(seconds, 'second')}.`;
   return new RequestRefusedError(429, 'too-many-requests', message, {
     'retry-after': String(seconds),
   });
@@ -53,17 +53,21 @@ export function checkRequest(
   { baseUrl, isAnyHost }: Site,
 ): RequestRefusedError | null {
   if (UNGUARDED_PATHS.includes(path)) return null;
-  const named = host.toLowerCase();
-  const isLocal = isLoopbackHost(named);
-  const isBase = baseUrl !== null && new URL(baseUrl).host === named;
+  const lowerCaseHost = host.toLowerCase();
+  const isLocal = isLoopbackHost(lowerCaseHost);
+  const isBase = baseUrl !== null && new URL(baseUrl).host === lowerCaseHost;
   if (!isLocal && !isBase && !isAnyHost)
     return new RequestRefusedError(
       403,
       'foreign-host',
       'Tagtrail does not accept requests for this host name. Open it at localhost, or set --base-url to this address.',
     );
-  const own = isLocal ? [`http://${named}`] : isBase ? [] : [`http://${named}`, `https://${named}`];
-  if (origin === undefined || origin === baseUrl || own.includes(origin)) return null;
+  const ownOrigins = isLocal
+    ? [`http://${lowerCaseHost}`]
+    : isBase
+      ? []
+      : [`http://${lowerCaseHost}`, `https://${lowerCaseHost}`];
+  if (origin === undefined || origin === baseUrl || ownOrigins.includes(origin)) return null;
   return new RequestRefusedError(
     403,
     'foreign-origin',

@@ -26,19 +26,19 @@ function refusalOf(permission: Permission): string {
  * waits only briefly for the others, which finish in the background.
  */
 function loadNamespaceAccess(accesses: ClusterAccess[]): Promise<boolean[]> {
-  const lessons = accesses.map(({ rights, namespaces }) => ({
+  const loads = accesses.map(({ rights, namespaces }) => ({
     rights,
     isKnown: rights.loadNamespaces(namespaces),
   }));
   const oneAnswered = new Promise<void>((resolve) => {
-    for (const { isKnown } of lessons)
+    for (const { isKnown } of loads)
       isKnown.then(
-        (is) => is && resolve(),
+        (isLoaded) => isLoaded && resolve(),
         () => undefined,
       );
   });
   return Promise.all(
-    lessons.map(async ({ rights, isKnown }) => {
+    loads.map(async ({ rights, isKnown }) => {
       const cutShort = oneAnswered.then(() => delay(Math.max(rights.remainingWait, 0)));
       return (await Promise.race([isKnown, cutShort])) ?? false;
     }),
@@ -47,7 +47,7 @@ function loadNamespaceAccess(accesses: ClusterAccess[]): Promise<boolean[]> {
 
 export async function signedInCaller(name: string, accesses: ClusterAccess[]): Promise<Caller> {
   const known = await loadNamespaceAccess(accesses);
-  const learnt = accesses.map(({ cluster, rights, namespaces }, index) => {
+  const clusterStates = accesses.map(({ cluster, rights, namespaces }, index) => {
     // Copy the answers now, so that none of them expires from the cache in the middle of this request.
     const { seesAll } = rights;
     const seen = new Set(
@@ -64,21 +64,21 @@ export async function signedInCaller(name: string, accesses: ClusterAccess[]): P
       asked: new Set<string>(),
     };
   });
-  const on = (cluster: string): (typeof learnt)[number] | undefined =>
-    learnt.find((each) => each.cluster === cluster);
+  const stateOn = (cluster: string): (typeof clusterStates)[number] | undefined =>
+    clusterStates.find((each) => each.cluster === cluster);
   return {
     signedInAs: name,
     nameOn: () => name,
     shareDenial: null,
-    seesAllOf: (cluster) => on(cluster)?.seesAll ?? false,
-    accessCheckErrorOn: (cluster) => on(cluster)?.accessCheckError ?? null,
+    seesAllOf: (cluster) => stateOn(cluster)?.seesAll ?? false,
+    accessCheckErrorOn: (cluster) => stateOn(cluster)?.accessCheckError ?? null,
     sees(cluster, namespace) {
-      const access = on(cluster);
+      const access = stateOn(cluster);
       if (!access) return false;
       return access.seesAll || (namespace ? access.seen.has(namespace) : access.seen.size > 0);
     },
     explainDenial(cluster, permission) {
-      const access = on(cluster);
+      const access = stateOn(cluster);
       for (const each of access ? [toClusterWide(permission), permission] : []) {
         const isAllowed = access?.rights.has(each);
         if (isAllowed) return null;
@@ -90,7 +90,7 @@ export async function signedInCaller(name: string, accesses: ClusterAccess[]): P
       return refusalOf(permission);
     },
     async checkPendingPermissions() {
-      const open = learnt.filter(({ unasked }) => unasked.size > 0);
+      const open = clusterStates.filter(({ unasked }) => unasked.size > 0);
       const answered = Promise.all(
         open.map(({ rights, unasked, asked }) => {
           const permissions = [...unasked.values()];
@@ -99,14 +99,14 @@ export async function signedInCaller(name: string, accesses: ClusterAccess[]): P
           return rights.loadPermissions(permissions);
         }),
       );
-      await (learnt.length > 1 && open.length > 0
+      await (clusterStates.length > 1 && open.length > 0
         ? Promise.race([answered, delay(REVIEW_TIMEOUT)])
         : answered);
       return open.length > 0;
     },
     async explainDenialNow(cluster, permission) {
       try {
-        return (await on(cluster)?.rights.checkNow(permission)) ? null : refusalOf(permission);
+        return (await stateOn(cluster)?.rights.checkNow(permission)) ? null : refusalOf(permission);
       } catch (error) {
         return `Your permissions could not be checked: ${messageOf(error)}`;
       }

@@ -114,10 +114,10 @@ async function simulatePast(
   while (world.now < present) {
     world.advanceTo(Math.min(world.now + STEP, present));
     // Evaluate the rules often only while there is a fault, so that the demo starts faster.
-    const isTroubled =
+    const hasFault =
       flux.automations.faults.size > 0 ||
       evaluator.incidents.recent.some(({ resolvedAt }) => resolvedAt === null);
-    if (world.now - evaluatedAt >= (isTroubled ? 3 * STEP : 12 * HOUR)) catchUp();
+    if (world.now - evaluatedAt >= (hasFault ? 3 * STEP : 12 * HOUR)) catchUp();
   }
   // Counts the server's start-up as watched, so that the history shows no gap there.
   evaluator.recorder.markWatched(null, present + MINUTE);

@@ -96,29 +96,29 @@ export async function runAudited(
     );
   const now = (): number => monitor?.connection.api.now() ?? services.now();
   const record = { ...target, actor, action, reason, at: now() };
-  let begun: Action & ObjectKey;
+  let auditedAction: Action & ObjectKey;
   try {
-    begun = { ...record, id: services.store.audit.begin(record) };
+    auditedAction = { ...record, id: services.store.audit.begin(record) };
   } catch (error) {
     return rejectedResult(
       `Nothing was changed, because the audit log cannot be written: ${messageOf(error)}.`,
     );
   }
 
-  const isOwn = INTERNAL_ACTIONS.includes(action);
+  const isInternal = INTERNAL_ACTIONS.includes(action);
   const authorise = async (...permissions: Permission[]): Promise<Writer> => {
     const refusal = await findDenialNow(caller, cluster, permissions);
     if (refusal) throw new Denied(refusal);
-    if (!isOwn) await monitor?.confirmIdentity();
-    return new Writer(services, begun);
+    if (!isInternal) await monitor?.confirmIdentity();
+    return new Writer(services, auditedAction);
   };
-  const progress = await act(authorise, begun).catch(progressFromError);
-  services.store.audit.update(begun.id, progress, now());
+  const progress = await act(authorise, auditedAction).catch(progressFromError);
+  services.store.audit.update(auditedAction.id, progress, now());
 
   const hasFailed = progress.outcome === 'denied' || progress.outcome === 'error';
   // A patch needs no refresh, because the watch reports its effect. Refreshing after every patch would make a
   // freeze of 1,000 objects slow.
   if (!hasFailed && !PATCH_ACTIONS.includes(action)) monitor?.refresh();
   services.announce();
-  return { ids: [begun.id], error: hasFailed ? plain(progress.detail) : null };
+  return { ids: [auditedAction.id], error: hasFailed ? plain(progress.detail) : null };
 }
