@@ -198,7 +198,7 @@ describe('the user of an OIDC sign-in', () => {
     [{ email: 'system:admin' }, {}, 'reserved'],
     [{ email: 'tem:admin' }, { usernamePrefix: 'sys' }, 'reserved'],
     [{ email: 'ada@example.com', email_verified: false }, {}, 'not verified'],
-    [{ sub: 'ada' }, {}, 'no "email" claim'],
+    [{ sub: 'ada' }, {}, 'did not send the "email" claim'],
   ])('is refused for %j', (claims, more, message) => {
     expect(() => userFromClaims(claims, { ...settings, ...more })).toThrow(message);
   });
