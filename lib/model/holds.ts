@@ -36,6 +36,8 @@ export type FreezeHold = Freeze & {
   reach: 'cluster' | 'namespace' | 'object';
   /** Set when someone has resumed the object on purpose during the freeze. */
   exception: { by: string; at: number } | null;
+  /** When the object was suspended again after its last exception. Tags that it wrote until then were approved. */
+  rejoinedAt: number | null;
 };
 
 /**

@@ -1,18 +1,28 @@
 import { memoryOf, type Context } from '@/lib/analysis/context';
 import { environmentOf } from '@/lib/analysis/fleet/environments';
 import { findWantedHolds, writersWithFreezes } from '@/lib/analysis/fleet/freezes';
+import { isRolledBack } from '@/lib/analysis/fleet/holds';
 import { findAppWriters } from '@/lib/analysis/fleet/writers';
 import type { Consumer } from '@/lib/analysis/trace/consumer';
 import { consumersOf } from '@/lib/analysis/trace/consumers';
 import { STAGE_GRACE } from '@/lib/analysis/trace/stage';
 import { specHasImage } from '@/lib/analysis/trace/trace-input';
 import type { FreezeHold } from '@/lib/model/holds';
+import type { ImageRef } from '@/lib/model/identity';
 import { APP_KINDS, WORKLOAD_KINDS } from '@/lib/model/kinds';
 import { dataOf, nameOf } from '@/lib/model/mentions';
 import type { App, TagWriter } from '@/lib/model/objects';
 import { say, type Text } from '@/lib/text/spans';
 import { freezeEvidence } from './common/hold-evidence';
+import { warnOfSuspendedAutomation } from './common/rollback-advice';
 import { forKinds, type Rule } from './rule';
+
+/** The image that a writer last delivered for an app, and when it last delivered anything. */
+function lastWriteOf(app: App, writer: TagWriter): { written: ImageRef | null; writtenAt: number } {
+  return writer.kind === 'ImageUpdateAutomation'
+    ? { written: writer.observedPolicies?.[app.name] ?? null, writtenAt: writer.lastPush?.at ?? 0 }
+    : { written: writer.selected, writtenAt: writer.ready?.changedAt ?? 0 };
+}
 
 /**
  * Whether the workload's tag changed after `since`. A change to its spec is not enough to prove that, because
@@ -29,20 +39,30 @@ function changedTagSince(
   const rollout = rollouts?.findLast(({ tag }) => images.some((image) => image.tag === tag));
   if (rollout?.times.applied !== undefined) return rollout.times.applied > since;
   if ((workload.specChangedAt ?? workload.rollout.at ?? 0) <= since) return false;
-  const written =
-    writer.kind === 'ImageUpdateAutomation' ? writer.observedPolicies?.[app.name] : writer.selected;
-  const pushedAt = writer.kind === 'ImageUpdateAutomation' ? (writer.lastPush?.at ?? 0) : 0;
+  const { written, writtenAt } = lastWriteOf(app, writer);
   // The tag counts as changed if it is not the tag that Flux wrote, so someone set it by hand, or if Flux
   // pushed it shortly before the freeze or later.
   return (
     written != null &&
-    (specHasImage({ images }, written) === false || pushedAt > since - STAGE_GRACE)
+    (specHasImage({ images }, written) === false ||
+      (writer.kind === 'ImageUpdateAutomation' && writtenAt > since - STAGE_GRACE))
   );
 }
 
-function explainUpdateDuringFreeze(writer: TagWriter, { exception }: FreezeHold): Text {
-  if (exception)
-    return say`${nameOf(writer)} was resumed by ${dataOf(writer, exception.by)}, as an exception to the freeze.`;
+/** Whether someone chose to deploy the workload's tag, by rolling the app back or by confirming an exception. */
+function isDeliberate(
+  app: App,
+  writer: TagWriter,
+  { exception, rejoinedAt }: FreezeHold,
+  consumer: Consumer,
+): boolean {
+  if (app.selected && isRolledBack(app) && specHasImage(consumer, app.selected)) return true;
+  const { written, writtenAt } = lastWriteOf(app, writer);
+  if (!written || !specHasImage(consumer, written)) return false;
+  return exception !== null || (rejoinedAt !== null && writtenAt <= rejoinedAt);
+}
+
+function explainUpdateDuringFreeze(writer: TagWriter): Text {
   return writer.suspended
     ? say`A freeze stops only new commits by Flux. This tag was committed before the freeze began, by hand, or while the automation was briefly running.`
     : say`${nameOf(writer)} is running again, although the freeze has not ended.`;
@@ -65,7 +85,8 @@ export const freezeBroken: Rule<never> = {
           .filter(
             (each) =>
               environmentOf(context, each).name === freeze.environment &&
-              changedTagSince(context, app, writer, each, freeze.since),
+              changedTagSince(context, app, writer, each, freeze.since) &&
+              !isDeliberate(app, writer, freeze, each),
           )
           .map((consumer) => ({ writer, freeze, consumer })),
       ),
@@ -84,7 +105,7 @@ export const freezeBroken: Rule<never> = {
       since: workload.specChangedAt,
       evidence: freezeEvidence(writer, freeze),
       fix: {
-        text: say`${explainUpdateDuringFreeze(writer, freeze)} Roll the tag back if it was not meant to be deployed.`,
+        text: say`${explainUpdateDuringFreeze(writer)} If the tag was not meant to be deployed, pin the app to its previous tag.${warnOfSuspendedAutomation(context, app)}`,
       },
     };
   }),

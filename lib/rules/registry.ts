@@ -7,6 +7,7 @@ import { controllerRestarting } from './controller-restarting';
 import { cpuThrottled } from './cpu-throttled';
 import { descriptorLeak } from './descriptor-leak';
 import { duplicateScan } from './duplicate-scan';
+import { failedReleaseHeld } from './failed-release-held';
 import { freezeBroken } from './freeze-broken';
 import { freezeIncomplete } from './freeze-incomplete';
 import { goroutineLeak } from './goroutine-leak';
@@ -62,6 +63,7 @@ export const RULES: readonly Rule[] = [
   suspensionUndone,
   suspended,
   updateNotDeployed,
+  failedReleaseHeld,
   freezeBroken,
   heldTooLong,
   markerProblem,

@@ -54,6 +54,7 @@ export const resumeOverdue: Rule<Cause> = {
   label: 'Resume overdue',
   blocksApps: true,
   remedy: 'resume',
-  incident: { rootCause: (_, { code }) => ({ key: code }) },
+  // A Tagtrail that starts late would otherwise open an incident for something that it fixes seconds later.
+  incident: null,
   checks: forKinds(ALL_FLUX_KINDS, check),
 };

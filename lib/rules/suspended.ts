@@ -21,6 +21,11 @@ function buildFix(snapshot: Snapshot, object: FluxObject, isFrozen: boolean): Ri
     return {
       text: say`To resume the object, remove ${dataOf(object, git.setting)} from its manifest in Git. If you resume it only in the cluster, Flux will suspend it again.`,
     };
+  if (!isFrozen && !object.suspension)
+    return {
+      text: say`The freeze that suspended this object has ended. If Tagtrail does not resume it within a minute, resume it yourself.`,
+      command: commandOn(snapshot, 'resume', object),
+    };
   if (!isFrozen)
     return {
       text: say`Resume the object when it no longer needs to be suspended.`,

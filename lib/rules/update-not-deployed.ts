@@ -14,6 +14,7 @@ import { patchOf, type RichEvidence, type RichFix } from '@/lib/model/rich-findi
 import { find, objectOf, thisMinute, type Snapshot } from '@/lib/model/snapshot';
 import { say, type Text } from '@/lib/text/spans';
 import { capitalise, ownWords } from '@/lib/text/words';
+import { warnOfSuspendedAutomation } from './common/rollback-advice';
 import { separateRootCause } from './common/root-causes';
 import { causesIn, forKinds, type RootCause, type Rule } from './rule';
 
@@ -88,7 +89,8 @@ function buildCommand(
   );
 }
 
-function buildFix(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCause): RichFix {
+function buildFix(context: Context, trace: Trace, stop: Stage, cause: DelayCause): RichFix {
+  const { snapshot } = context;
   const { policy } = trace;
   const { rollBackTo: lastGood, advice = describeFix(trace, cause) } = stop;
   const patch = lastGood && pinPatch(snapshot, policy, lastGood.tag);
@@ -99,7 +101,7 @@ function buildFix(snapshot: Snapshot, trace: Trace, stop: Stage, cause: DelayCau
     cause === 'reverted'
       ? say` To stay on ${target}, pin the policy to it in Git.`
       : cause === 'rollout-stuck' && (patch || !lastGood)
-        ? say` To roll back, pin the ${ownWords(FLUX_KINDS[policy.kind].noun)} to ${target}${policy.kind === 'ImagePolicy' ? '. Reverting the commit does not work, because the automation would write the new tag again' : ''}.`
+        ? say` To roll back, pin the ${ownWords(FLUX_KINDS[policy.kind].noun)} to ${target}${policy.kind === 'ImagePolicy' ? '. Reverting the commit does not work, because the automation would write the new tag again' : ''}.${warnOfSuspendedAutomation(context, policy)}`
         : say``;
   const command = buildCommand(snapshot, stop);
   return {
@@ -206,7 +208,7 @@ export const updateNotDeployed: Rule<DelayCause> = {
       ),
       since: at,
       evidence,
-      fix: buildFix(context.snapshot, trace, stop, cause),
+      fix: buildFix(context, trace, stop, cause),
       holder: holder && subjectOf(holder),
       location: stop.location,
     };

@@ -11,6 +11,7 @@ import { competingWritersCases, ownerFailingCases, upgradeRiskCases } from './au
 import { controllerDownCases } from './controller-down';
 import { controllerRestartingCases } from './controller-restarting';
 import { cpuThrottledCases } from './cpu-throttled';
+import { failedReleaseHeldCases } from './failed-release-held';
 import { freezeBrokenCases } from './freeze-broken';
 import { heldTooLongCases } from './held-too-long';
 import { helmReleaseStuckCases } from './helm-release-stuck';
@@ -49,6 +50,7 @@ export const CASES_BY_RULE: Record<string, (Case | MissingCrdCase)[]> = {
   'cpu-throttled': cpuThrottledCases,
   'descriptor-leak': descriptorLeakCases,
   'duplicate-scan': duplicateScanCases,
+  'failed-release-held': failedReleaseHeldCases,
   'freeze-broken': freezeBrokenCases,
   'freeze-incomplete': freezeCases,
   'goroutine-leak': goroutineLeakCases,

@@ -1,5 +1,5 @@
 import { MODERN, type Case } from '../support/cases';
-import { chain, type Parts } from '../support/chain';
+import { chain, IMAGE, type Parts } from '../support/chain';
 import { frozen } from '../support/fleet';
 
 type Options = { parts: Parts; frozenFor: string; environment?: string; says?: string[] };
@@ -59,6 +59,19 @@ export const freezeBrokenCases: Case[] = [
   }),
   changedWorkload('quiet for a change to the workload that leaves its tag alone', [], {
     parts: { selected: '9d' },
+    frozenFor: '1h',
+  }),
+  changedWorkload('quiet for a rollback', [], {
+    parts: {
+      selected: '10m',
+      policy: {
+        spec: { policy: { semver: { range: '1.1.0' } } },
+        status: {
+          observedPreviousImage: `${IMAGE}:1.2.0`,
+          observedPreviousRef: { name: IMAGE, tag: '1.2.0' },
+        },
+      },
+    },
     frozenFor: '1h',
   }),
   changedWorkload('quiet for a freeze of another environment', [], {

@@ -2,12 +2,18 @@
 // runs its cases in memory, and the integration tests run them on a real API server.
 import { expect, it } from 'vitest';
 import type { Markers } from '@/lib/analysis/markers/marker';
+import type { Metrics } from '@/lib/analysis/series/series';
 import type { Finding, FindingHead, Report } from '@/lib/model/finding';
 import { kindOf } from '@/lib/model/kinds';
 import { parseObject } from '@/lib/model/parse';
 import type { RichBlindSpot } from '@/lib/model/rich-finding';
+import { evaluate, buildCheckReport } from '@/lib/rules/evaluate';
 import { traitsOf } from '@/lib/rules/registry';
-import { buildDatedDump, evaluateDump } from '@/lib/sources/dump/evaluate-dump';
+import {
+  buildDatedDump,
+  withDumpTimeBlindSpot,
+  type DatedDump,
+} from '@/lib/sources/dump/evaluate-dump';
 import { readMetricsOnce } from '@/lib/sources/metrics/read-once';
 import { plain } from '@/lib/text/spans';
 import { formatTime, parseDuration } from '@/lib/text/time';
@@ -64,6 +70,7 @@ const CHAIN_CODES = [
   'upgrade-risk',
   'held-too-long',
   'freeze-broken',
+  'failed-release-held',
 ];
 
 export function topicOf(finding: Pick<Finding, 'code' | 'cause'>): Topic {
@@ -104,6 +111,13 @@ export function expectEveryCheckRan<Checked extends { blindSpots: RichBlindSpot[
   const failed = report.blindSpots.find(({ checkFailed }) => checkFailed);
   if (failed) expect.fail(plain(failed.message));
   return report;
+}
+
+/** Builds the report for a dump whose metrics and markers are already loaded. */
+export function evaluateDump(dump: DatedDump, metrics?: Metrics, markers?: Markers): Report {
+  const { snapshot, atSource } = dump;
+  const evaluation = evaluate({ snapshot, memory: null, metrics, markers });
+  return buildCheckReport(snapshot.now, atSource, [withDumpTimeBlindSpot(dump, evaluation)]);
 }
 
 export function reportOn(manifests: Manifest[], at: number | null = NOW, markers?: Markers) {

@@ -55,7 +55,7 @@ export function findFreezeRecordsCovering(
 
 function toHold({ id, environment, since, until, by, reason, scope }: FreezeRecord): FreezeHold {
   const reach = scope.name ? 'object' : scope.namespace ? 'namespace' : 'cluster';
-  return { id, environment, since, until, by, reason, reach, exception: null };
+  return { id, environment, since, until, by, reason, reach, exception: null, rejoinedAt: null };
 }
 
 function findWantedFreezes(context: Context, object: FluxObject): FreezeHold[] {
@@ -71,7 +71,7 @@ function findWantedFreezes(context: Context, object: FluxObject): FreezeHold[] {
       return [];
     // An exception lets one object run during a freeze. Suspending the object again cancels the exception.
     const exception = object.suspended ? null : hold.exception;
-    return [{ ...(record ? toHold(record) : hold), exception }];
+    return [{ ...(record ? toHold(record) : hold), exception, rejoinedAt: hold.rejoinedAt }];
   });
   const watched = objectOf(snapshot, { object });
   const added = active.filter(

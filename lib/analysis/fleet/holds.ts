@@ -79,6 +79,11 @@ export function estimatePinStart({
   ]);
 }
 
+/** Whether an app is pinned to an older tag than the one that it selected before. */
+export function isRolledBack(app: App): boolean {
+  return isPinned(app) && isNewerTag(app.previous?.tag ?? '', app.selected?.tag ?? '');
+}
+
 export function pinnedSince(context: Context, app: App): number | null {
   const pin = memoryOf(context, app)?.pin;
   return pin && pin.tag === app.selected?.tag ? pin.since : estimatePinStart(app);
@@ -114,8 +119,12 @@ function findTagHeldByPin(context: Context, app: App): HeldTag | null {
 }
 
 export function findHeldTag(context: Context, app: App): HeldTag | null {
-  const pin = findTagHeldByPin(context, app);
-  if (pin || isDelivered(context, app)) return pin;
+  return findTagHeldByPin(context, app) ?? findHeldDelivery(context, app);
+}
+
+/** Finds the suspension or unmerged branch that keeps an app's selected tag from being deployed. */
+export function findHeldDelivery(context: Context, app: App): HeldTag | null {
+  if (isDelivered(context, app)) return null;
   const trace = traceOf(context, app);
   const { stop, tag, automation } = trace;
   if (!stop || !tag || !isBehind(trace)) return null;

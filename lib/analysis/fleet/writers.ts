@@ -71,3 +71,8 @@ export function carriesUpdates(context: Context, object: FluxObject): boolean {
       : object;
   return applier?.kind === 'Kustomization' && appliesMarker(context, applier);
 }
+
+/** Finds a suspended automation among those that write an app's tag. */
+export function findSuspendedAutomation(context: Context, app: App): TagWriter | null {
+  return findAppWriters(context, app).find((writer) => writer !== app && writer.suspended) ?? null;
+}

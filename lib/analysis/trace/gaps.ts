@@ -47,9 +47,9 @@ export function findTraceGaps(context: Context, policy: App): string[] {
     ...consumers.map(({ gap }) => gap),
     ...unreadable.map(describeUnreadableKind),
     hasUnreadPods &&
-      'the pods of a slow rollout cannot be listed, so its reason is not known; grant list on pods',
+      'Tagtrail cannot list pods, so it cannot tell why a rollout is slow; grant list on pods',
     !isComplete &&
-      'so many policies and workloads share the image that not all could be matched; give each workload a marker that Tagtrail can read',
+      'too many policies and workloads use this image to match them all; give each workload a marker that Tagtrail can read',
   ];
   return [...new Set(gaps.filter((gap) => typeof gap === 'string'))];
 }

@@ -43,7 +43,7 @@ export type MarkerLookup = {
   isCheckout?: boolean;
 };
 
-const HIDDEN_REASON = say`The reason lies in a namespace that you may not see.`;
+const HIDDEN_REASON = say`The reason is in a namespace that you do not have permission to see.`;
 
 const foldersOf = cached(({ folders }: MarkerIndex) => new Set(folders));
 const markersByPolicy = cached(({ markers }: MarkerIndex) =>
@@ -57,18 +57,23 @@ function explainIncomplete(
   automation: Automation,
 ): Text | null {
   if (error !== null) return dataOf(source, error, HIDDEN_REASON);
-  if (!index) return say`It has not been read yet.`;
+  if (!index) return say`Tagtrail has not read the repository yet.`;
   if (index.incomplete)
-    return dataOf(source, `Not all of it could be read: ${index.incomplete}.`, HIDDEN_REASON);
+    return dataOf(
+      source,
+      `Part of the repository could not be read: ${index.incomplete}.`,
+      HIDDEN_REASON,
+    );
   if (from === 'artifact' && mirror) {
     if (mirror.isFiltered || index.hasIgnoreFile)
-      return say`Ignore rules leave files out of its artifact.`;
-    if (mirror.suspended || failureOf(mirror)) return say`Its artifact may be out of date.`;
+      return say`The GitRepository has ignore rules, so some files are missing from the artifact that Tagtrail reads.`;
+    if (mirror.suspended || failureOf(mirror))
+      return say`The GitRepository is suspended or failing, so its files may be out of date.`;
   }
   const { folder } = automation;
   return foldersOf(index).has(folder)
     ? null
-    : say`Its ${from} has nothing under ${dataOf(automation, showFolder(folder))}.`;
+    : say`The ${from} has no files under ${dataOf(automation, showFolder(folder))}.`;
 }
 
 function lookUpMarkers({ snapshot, markers }: Context, automation: Automation): MarkerLookup {
@@ -81,14 +86,18 @@ function lookUpMarkers({ snapshot, markers }: Context, automation: Automation): 
     mirror: null,
   });
   if (!mayReferTo(snapshot, automation, source))
-    return unavailable(say`Flux does not let an automation use it from another namespace.`);
+    return unavailable(
+      say`Flux does not allow the automation to use a GitRepository from another namespace.`,
+    );
   const mirror = findCheckoutSource(snapshot, automation);
   const checkedOut = [source, mirror].find(
     (each) => each && markers?.get(keyOf(each))?.from === 'checkout',
   );
   const read = checkedOut ?? mirror;
-  if (!markers) return unavailable(say`Markers are not read under --no-markers.`);
-  if (!checkedOut && snapshot.isDump) return unavailable(say`A dump holds no files.`);
+  if (!markers)
+    return unavailable(say`Tagtrail was started with --no-markers, so it does not read markers.`);
+  if (!checkedOut && snapshot.isDump)
+    return unavailable(say`A dump does not contain the files in Git.`);
   if (!read) {
     const ownSource = gitSourceOf(snapshot, automation);
     if (!ownSource)
@@ -100,7 +109,7 @@ function lookUpMarkers({ snapshot, markers }: Context, automation: Automation): 
     );
     const { checkout } = branchesOf(snapshot, automation);
     return unavailable(
-      say`Its artifact is of ${follows}, and the automation works on ${checkout ? say`branch ${dataOf(automation, checkout)}` : 'another reference'}.`,
+      say`The GitRepository follows ${follows}, but the automation works on ${checkout ? say`branch ${dataOf(automation, checkout)}` : 'another reference'}.`,
     );
   }
   const reading = markers.get(keyOf(read)) ?? UNREAD;

@@ -12,7 +12,7 @@ import {
   ANY_NAMESPACE,
 } from '@/lib/analysis/fleet/freezes';
 import {
-  findHeldTag,
+  findHeldDelivery,
   pinnedSince,
   suspendedSince,
   findTagsNewerThanPin,
@@ -82,7 +82,7 @@ export class FleetView {
   }
 
   heldTagOf(app: App): HeldTag | null {
-    const held = inRun(() => findHeldTag(this.#evaluated, app));
+    const held = inRun(() => findHeldDelivery(this.#evaluated, app));
     return held && this.#scope.sees(held.object) && this.#scope.sees(app.repository) ? held : null;
   }
 

@@ -7,6 +7,15 @@ import { buildHoldPatch } from './hold-patch';
 
 export type HoldChange = { before: FluxObject; holds: Holds; generation: number };
 
+function markEndedExceptions(holds: Holds, before: Holds, now: number): Holds {
+  const hadException = (id: string): boolean =>
+    before.freezes.some((hold) => hold.id === id && hold.exception);
+  const freezes = holds.freezes.map((hold) =>
+    !hold.exception && hadException(hold.id) ? { ...hold, rejoinedAt: now } : hold,
+  );
+  return { ...holds, freezes };
+}
+
 /**
  * Patches an object so that it has the holds (a suspension and freezes) that it should have now. `amend` can
  * change those holds first. The patch is based on a fresh read from the API server, so it never overwrites a
@@ -20,7 +29,7 @@ export async function changeHolds(
 ): Promise<HoldChange> {
   let holds: Holds = object;
   const { before, generation } = await writer.update(object, (current) => {
-    holds = amend(cluster.fleet.wantedHolds(current), current);
+    holds = markEndedExceptions(amend(cluster.fleet.wantedHolds(current), current), current, now);
     return matchesHolds(current, holds)
       ? null
       : buildHoldPatch(cluster.snapshot, current, holds, now);

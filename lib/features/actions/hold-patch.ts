@@ -19,11 +19,12 @@ import { formatOptionalTime, formatTime } from '@/lib/text/time';
 type Annotations = Record<string, string | null>;
 
 function formatFreezes(freezes: FreezeHold[]): string | null {
-  const entries = freezes.map(({ since, until, exception, ...rest }) => ({
+  const entries = freezes.map(({ since, until, exception, rejoinedAt, ...rest }) => ({
     ...rest,
     since: formatTime(since),
     until: formatTime(until),
     ...(exception && { exception: { by: exception.by, at: formatTime(exception.at) } }),
+    ...(rejoinedAt !== null && { rejoinedAt: formatTime(rejoinedAt) }),
   }));
   return entries.length > 0 ? JSON.stringify(entries) : null;
 }

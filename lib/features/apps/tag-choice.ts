@@ -73,6 +73,9 @@ export function buildTagChoice(located: InCluster<App>): TagChoice {
     failedTags,
     target: targetOf(app),
     isSuspended: app.suspended,
+    isAutomationSuspended: cluster.fleet
+      .writersOf(app)
+      .some((writer) => writer !== app && writer.suspended),
     repository:
       repository && isForAppAlone(located, repository, skippable)
         ? { target: targetOf(repository), exclusions: repository.exclusions }

@@ -19,6 +19,7 @@ const choiceWith = (more: Partial<TagChoice> = {}): TagChoice => ({
   failedTags: ['1.2.0', '1.10.0', '1.11.0'],
   target: targetOf('ImagePolicy'),
   isSuspended: false,
+  isAutomationSuspended: false,
   repository: excluding([]),
   lastGood: '1.9.0',
   ...more,

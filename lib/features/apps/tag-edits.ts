@@ -34,6 +34,8 @@ export type TagChoice = {
   failedTags: string[];
   target: EditTarget;
   isSuspended: boolean;
+  /** True if the automation that would write a pinned tag to Git is suspended or frozen. */
+  isAutomationSuspended: boolean;
   /** The ImageRepository in which tags can be excluded. Null if an exclusion there could affect other apps. */
   repository: { target: EditTarget; exclusions: string[] } | null;
   /** The most recent tag that ran successfully, apart from the selected tag. */

@@ -25,6 +25,35 @@ async function start(objects: Manifest[] = fleet()) {
   return { cluster, person: personOn(cluster), suspended };
 }
 
+/** Writes what the controllers would write when a tag is selected, pushed and applied. */
+async function deployToCart(cluster: ChangingCluster, tag: string) {
+  await cluster.wait(MINUTE);
+  const latestRef = { name: 'registry.example.com/cart', tag };
+  cluster.write(cluster.get('cart', 'imagepolicies'), 'reflector', { status: { latestRef } });
+  cluster.write(cluster.get('cart'), 'automation', {
+    status: {
+      observedPolicies: { cart: latestRef },
+      lastPushCommit: PUSH,
+      lastPushTime: formatTime(cluster.now),
+    },
+  });
+  cluster.write(cluster.get('cart', 'deployments'), 'kustomize-controller', {
+    metadata: {
+      managedFields: [
+        {
+          manager: 'kustomize-controller',
+          time: formatTime(cluster.now),
+          fieldsV1: { 'f:spec': {} },
+        },
+      ],
+    },
+    spec: {
+      template: { spec: { containers: [{ name: 'app', image: `${latestRef.name}:${tag}` }] } },
+    },
+  });
+  await cluster.settle();
+}
+
 async function startFrozen() {
   const started = await start();
   await started.person.freeze('prod', 4 * HOUR);
@@ -151,36 +180,26 @@ it('gives the true count when patches fail, and completes the freeze after a res
 
 it('names an app that took a tag in the moment before its automation was suspended again', async () => {
   const { cluster, person } = await startFrozen();
-  await cluster.wait(MINUTE);
-  const latestRef = { name: 'registry.example.com/cart', tag: '1.1.0' };
   cluster.write(cluster.get('cart'), 'flux', { spec: { suspend: null } });
-  cluster.write(cluster.get('cart', 'imagepolicies'), 'reflector', { status: { latestRef } });
-  cluster.write(cluster.get('cart'), 'automation', {
-    status: {
-      observedPolicies: { cart: latestRef },
-      lastPushCommit: PUSH,
-      lastPushTime: formatTime(cluster.now),
-    },
-  });
-  cluster.write(cluster.get('cart', 'deployments'), 'kustomize-controller', {
-    metadata: {
-      managedFields: [
-        {
-          manager: 'kustomize-controller',
-          time: formatTime(cluster.now),
-          fieldsV1: { 'f:spec': {} },
-        },
-      ],
-    },
-    spec: {
-      template: { spec: { containers: [{ name: 'app', image: `${latestRef.name}:1.1.0` }] } },
-    },
-  });
-  await cluster.settle();
+  await deployToCart(cluster, '1.1.0');
   expect(person.card('prod')).toMatchObject({
     held: 2,
     problems: [{ name: 'cart/cart', text: 'received a new tag during the freeze.' }],
   });
+});
+
+it('does not report a tag that was deployed under an exception, also after the automation has rejoined', async () => {
+  const { cluster, person } = await startFrozen();
+  await person.resume('cart', true);
+  await deployToCart(cluster, '1.1.0');
+  await cluster.wait(MINUTE);
+  await person.suspend('cart');
+  await cluster.settle();
+  expect(person.card('prod')).toMatchObject({ state: 'frozen', problems: [] });
+
+  cluster.write(cluster.get('cart'), 'flux', { spec: { suspend: null } });
+  await deployToCart(cluster, '1.2.0');
+  expect(person.card('prod')!.problems).toMatchObject([{ name: 'cart/cart' }]);
 });
 
 it('extends a freeze without changing its start time', async () => {

@@ -37,7 +37,7 @@ export type HoldRow = {
   since: string | null;
   until: string | null;
   isTooLong: boolean;
-  waiting: { app: string; tag: string; href: string }[];
+  waiting: { app: string; tag: string; href: string; hasFailed: boolean }[];
   waitingTotal: number;
   mergeUrl: string | null;
   controls: Controls | null;
@@ -81,7 +81,7 @@ function listHolds(viewer: Viewer): Hold[] {
     const pin = isPinned(app) ? holdOn({ cluster, object: app }, 'pin') : null;
     if (pin)
       pin.waiting = cluster.fleet.tagsBehindPin(app).map((tag) => ({ app, tag, since: null }));
-    const held = !pin && cluster.apps.statusOf(app).isBehind ? cluster.fleet.heldTagOf(app) : null;
+    const held = cluster.apps.statusOf(app).isBehind ? cluster.fleet.heldTagOf(app) : null;
     if (held)
       holdOn({ cluster, object: held.object }, held.kind).waiting.push({
         app,
@@ -134,9 +134,12 @@ function toHoldRow(viewer: Viewer, hold: Hold): HoldRow {
       waiting.some(({ app }) =>
         cluster.findingsOn(app).some(({ code }) => code === heldTooLong.code),
       ),
-    waiting: waiting
-      .slice(0, WAITING_SHOWN)
-      .map(({ app, tag }) => ({ app: keyOf(app), tag, href: appPath(cluster.slug, app, tag) })),
+    waiting: waiting.slice(0, WAITING_SHOWN).map(({ app, tag }) => ({
+      app: keyOf(app),
+      tag,
+      href: appPath(cluster.slug, app, tag),
+      hasFailed: cluster.apps.failedTagsOf(app).includes(tag),
+    })),
     waitingTotal: waiting.length,
     mergeUrl: kind === 'unmerged' && first ? cluster.apps.trace(first.app).compareUrl : null,
     controls: kind === 'suspension' ? buildControls(viewer, hold) : null,

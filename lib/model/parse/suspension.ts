@@ -52,6 +52,7 @@ function parseFreeze(entry: Fields): FreezeHold[] {
       reason: redacted(entry.reason),
       reach: entry.reach === 'namespace' || entry.reach === 'object' ? entry.reach : 'cluster',
       exception: resumedAt === null ? null : { by: text(exception.by), at: resumedAt },
+      rejoinedAt: time(entry.rejoinedAt),
     },
   ];
 }

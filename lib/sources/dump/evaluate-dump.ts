@@ -1,10 +1,8 @@
-import type { Markers } from '@/lib/analysis/markers/marker';
-import type { Metrics } from '@/lib/analysis/series/series';
 import type { Report } from '@/lib/model/finding';
 import { CONTROLLER_NAMESPACE_KINDS, tablesOf, WATCHED_KINDS } from '@/lib/model/kinds';
 import { idOf, keyOf, type ClusterObject } from '@/lib/model/objects';
 import { emptyObjects, tableOf, type Snapshot, type FeedStatus } from '@/lib/model/snapshot';
-import { evaluate, buildCheckReport, type Evaluation } from '@/lib/rules/evaluate';
+import type { Evaluation } from '@/lib/rules/evaluate';
 import { InputError } from '@/lib/text/input-error';
 import { describeUnknownNames } from '@/lib/text/unknown-names';
 import { estimateDumpTime } from './dump-time';
@@ -92,11 +90,4 @@ export function withDumpTimeBlindSpot({ warning }: DatedDump, evaluation: Evalua
   const message = `${warning} Pass --at with the time of the dump, or add leases or imagerepositories to the dump.`;
   const spot = { cluster: CLUSTER, source: 'dump-time', message };
   return { ...evaluation, blindSpots: [spot, ...evaluation.blindSpots] };
-}
-
-/** Builds the report for a dump whose metrics and markers are already loaded, as they are in tests. */
-export function evaluateDump(dump: DatedDump, metrics?: Metrics, markers?: Markers): Report {
-  const { snapshot, atSource } = dump;
-  const evaluation = evaluate({ snapshot, memory: null, metrics, markers });
-  return buildCheckReport(snapshot.now, atSource, [withDumpTimeBlindSpot(dump, evaluation)]);
 }

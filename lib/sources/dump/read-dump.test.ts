@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { describe, expect, it } from 'vitest';
 import { formatYaml, parseYaml } from '@/lib/text/yaml';
-import { briefly } from '@/tests/support/cases';
+import { briefly, evaluateDump } from '@/tests/support/cases';
 import type { Manifest } from '@/tests/support/manifests';
 import { scratch } from '@/tests/support/scratch';
-import { buildDatedDump, evaluateDump } from './evaluate-dump';
+import { buildDatedDump } from './evaluate-dump';
 import { readDump } from './read-dump';
 
 const LIST = readFileSync('tests/fixtures/recordings/flux-2.9-hung-dump.yaml', 'utf8');

@@ -1,10 +1,10 @@
 // Tests responses that a real Prometheus cannot produce on demand. The other cases are in tests/integration.
 import type { RequestListener } from 'node:http';
 import { expect, it, onTestFinished } from 'vitest';
-import { buildDatedDump, evaluateDump, buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
+import { buildDatedDump, buildDumpSnapshot } from '@/lib/sources/dump/evaluate-dump';
 import { MIB } from '@/lib/text/quantity';
 import { stub } from '@/tests/lab/http-stub';
-import { briefly, NOW, parseAll } from '@/tests/support/cases';
+import { briefly, evaluateDump, NOW, parseAll } from '@/tests/support/cases';
 import { builderFor } from '@/tests/support/manifests';
 import { running } from '@/tests/support/pods';
 import { PrometheusSource } from './prometheus-source';

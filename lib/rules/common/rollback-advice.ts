@@ -1,0 +1,13 @@
+import type { Context } from '@/lib/analysis/context';
+import { findSuspendedAutomation } from '@/lib/analysis/fleet/writers';
+import { nameOf } from '@/lib/model/mentions';
+import type { App } from '@/lib/model/objects';
+import { say, type Text } from '@/lib/text/spans';
+
+/** A sentence to add to any advice to pin an app. It is empty unless the pin alone would deploy nothing. */
+export function warnOfSuspendedAutomation(context: Context, app: App): Text {
+  const automation = findSuspendedAutomation(context, app);
+  return automation
+    ? say` ${nameOf(automation)} is suspended and will not write the pinned tag, so in the same commit also set that tag on the app's marked line.`
+    : say``;
+}

@@ -1,0 +1,4 @@
+import { failedReleaseHeldCases } from '@/tests/cases/failed-release-held';
+import { runInMemory } from '@/tests/support/cases';
+
+runInMemory(failedReleaseHeldCases);

@@ -1,0 +1,101 @@
+import type { Context } from '@/lib/analysis/context';
+import { findHeldDelivery, type HeldTag } from '@/lib/analysis/fleet/holds';
+import type { Consumer } from '@/lib/analysis/trace/consumer';
+import { consumersOf } from '@/lib/analysis/trace/consumers';
+import { findFailedTags } from '@/lib/analysis/trace/failed-tags';
+import { enforcedFreezes, nameFreezes } from '@/lib/model/holds';
+import { APP_KINDS, WORKLOAD_KINDS } from '@/lib/model/kinds';
+import { commandOn, dataOf, nameOf, subjectOf } from '@/lib/model/mentions';
+import type { App } from '@/lib/model/objects';
+import type { RichFix } from '@/lib/model/rich-finding';
+import { isRolloutSettled } from '@/lib/model/workloads';
+import { say, type Text } from '@/lib/text/spans';
+import { forKinds, type Rule, type Verdict } from './rule';
+
+const CAUSES = ['freeze', 'suspension', 'unmerged'] as const;
+type Cause = (typeof CAUSES)[number];
+
+/** Finds a workload that still has a tag other than `selected`, and whose rollout of that tag has failed. */
+function findFailingWorkload(
+  context: Context,
+  app: App,
+  selected: string,
+): { consumer: Consumer; tag: string } | null {
+  const failedTags = findFailedTags(context, app);
+  for (const consumer of consumersOf(context, app)) {
+    const { rollout } = consumer.workload;
+    const tag = consumer.images.find((image) => image.tag !== selected)?.tag;
+    if (
+      tag &&
+      (rollout.state === 'stuck' || (!isRolloutSettled(rollout) && failedTags.includes(tag)))
+    )
+      return { consumer, tag };
+  }
+  return null;
+}
+
+function describeHold(
+  { snapshot }: Context,
+  { kind, object }: HeldTag,
+  tag: Text,
+): { cause: Cause; reason: Text; fix: RichFix } {
+  if (kind === 'unmerged')
+    return {
+      cause: 'unmerged',
+      reason: say`it is on a branch that has not been merged`,
+      fix: { text: say`Merge the branch that ${nameOf(object)} pushes to.` },
+    };
+  const freezes = enforcedFreezes(object);
+  const byHand =
+    object.kind === 'ImageUpdateAutomation'
+      ? say`To deploy only this tag, set ${tag} on the app's marked line in Git yourself. `
+      : say``;
+  if (freezes.length > 0)
+    return {
+      cause: 'freeze',
+      reason: say`${nameOf(object)} is suspended for ${dataOf(object, nameFreezes(freezes))}`,
+      fix: {
+        text: say`${byHand}To deploy every tag that is waiting, press Resume in Tagtrail and confirm the exception to the freeze.`,
+      },
+    };
+  return {
+    cause: 'suspension',
+    reason: say`${nameOf(object)} is suspended`,
+    fix: {
+      text: say`${byHand}To deploy every tag that is waiting, resume the suspended object.`,
+      command: commandOn(snapshot, 'resume', object),
+    },
+  };
+}
+
+function check(context: Context, app: App): Verdict<Cause> | null {
+  const held = app.deleting ? null : findHeldDelivery(context, app);
+  const failing = held && findFailingWorkload(context, app, held.tag);
+  if (!held || !failing) return null;
+  const { workload } = failing.consumer;
+  const selected = dataOf(app, held.tag);
+  const { cause, reason, fix } = describeHold(context, held, selected);
+  return {
+    cause,
+    severity: 'warning',
+    title: 'A failed release cannot be replaced',
+    summary: say`${nameOf(workload)} is still failing with tag ${dataOf(workload, failing.tag)}. Tag ${selected} would replace it, but is not being deployed, because ${reason}.`,
+    since: held.since,
+    holder: subjectOf(held.object),
+    evidence: [],
+    fix,
+  };
+}
+
+/** Selecting another tag ends `update-not-deployed`. This rule keeps the warning while a hold blocks that tag. */
+export const failedReleaseHeld: Rule<Cause> = {
+  code: 'failed-release-held',
+  causes: CAUSES,
+  needs: ['ImagePolicy', 'ImageUpdateAutomation', ...WORKLOAD_KINDS],
+  evaluatesManifests: false,
+  label: 'Failing',
+  blocksApps: true,
+  // The failed release's own incident stays open until the workload recovers.
+  incident: null,
+  checks: forKinds(APP_KINDS, check),
+};
