@@ -78,10 +78,11 @@ function Hold({ hold, showCluster }: { hold: HoldRow; showCluster: boolean }): R
         </div>
       </div>
       <ul aria-label="Waiting tags" className="wrap-anywhere text-soft max-md:pl-6.5">
-        {waiting.map(({ app, tag, href: path }) => (
+        {waiting.map(({ app, tag, href: path, hasFailed }) => (
           <li key={path}>
             <Link href={path} prefetch={false} className="hover:text-accent">
-              {app} is waiting for <code className="text-xs font-semibold">{tag}</code>
+              {app} {hasFailed ? 'is protected from failed tag' : 'is waiting for'}{' '}
+              <code className="text-xs font-semibold">{tag}</code>
             </Link>
           </li>
         ))}

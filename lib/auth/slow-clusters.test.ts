@@ -47,7 +47,7 @@ it('waits once for a slow cluster, marks it, and finishes in the background', as
   expect([waited, caller.sees('fast', 'own'), caller.accessCheckErrorOn('slow')]).toEqual([
     2 * SECOND,
     true,
-    'it is slow to answer',
+    'the cluster is responding slowly',
   ]);
   // The reviews of single namespaces start after 2.1 s, and requests wait 2 s for those too.
   await vi.advanceTimersByTimeAsync(2.1 * SECOND);

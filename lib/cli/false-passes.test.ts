@@ -89,14 +89,14 @@ describe.each(['text', 'json'])('with -o %s', (format) => {
   }));
 
   it.each([
-    ['policies alone', only('ImagePolicy'), AT, 'holds no ImageUpdateAutomation'],
+    ['policies alone', only('ImagePolicy'), AT, 'contains no ImageUpdateAutomation'],
     [
       'policies and repositories',
       only('ImagePolicy', 'ImageRepository'),
       AT,
-      'holds no ImageUpdateAutomation',
+      'contains no ImageUpdateAutomation',
     ],
-    ['manifests from Git', manifestsFromGit, AT, 'there is no status'],
+    ['manifests from Git', manifestsFromGit, AT, 'the object has no status'],
     ['a hung automation alone', [b.automation('web', { ran: '3d' })], [], 'Pass --at'],
   ])('exits 2 on a dump of %s', async (_, manifests, args, message) => {
     const { code, stdout, stderr } = await check(manifests, '-o', format, ...args);

@@ -313,7 +313,7 @@ it('reports a blind spot for an object whose rule throws, and still evaluates th
   suspend(true);
   expect(watched.findings).toEqual(['info suspended app-0', 'info suspended app-2']);
   expect(watched.current.blindSpots.map(({ message }) => message)).toEqual([
-    'The suspended check broke on ImagePolicy/team-0000/app-1: no such field. This is a bug in Tagtrail.',
+    'The suspended check failed on ImagePolicy/team-0000/app-1: no such field. This is a bug in Tagtrail.',
   ]);
   isBroken = false;
   suspend(false);
@@ -328,7 +328,7 @@ it('reports a blind spot for a change that cannot be recorded, and still records
   Object.freeze(watched.current.memory!.objects.get('ImagePolicy/team-0000/app-0'));
   watched.put(...first, ...second);
   expect(watched.current.blindSpots.map(({ message }) => message)).toEqual([
-    expect.stringContaining('Recording history broke on ImagePolicy/team-0000/app-0'),
+    expect.stringContaining('Recording history failed on ImagePolicy/team-0000/app-0'),
   ]);
   expect(
     watched.entries('app-1', 'ImagePolicy', 'team-0000').map(({ summary }) => summary),

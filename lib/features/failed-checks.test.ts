@@ -62,7 +62,7 @@ it('keeps an incident open when its rule starts to throw', () => {
   expect(isOpen()).toEqual([true]);
   breakRule('automation-stalled', 'ImageUpdateAutomation');
   const change = () => watched.put(watched.build.automation('web', { ran: '3d' }));
-  expect(change).toThrow('The automation-stalled check broke');
+  expect(change).toThrow('The automation-stalled check failed on');
   watched.allowsFailedChecks = true;
   watched.pass('30m');
   expect([watched.findings, isOpen()]).toEqual([[], [true]]);
@@ -73,5 +73,5 @@ it('fails a case that expects no finding when its rule throws', () => {
   const run = () => expectVerdict(quiet, reportOn(chain(b)));
   expect(run).not.toThrow();
   breakRule('automation-stalled', 'ImageUpdateAutomation');
-  expect(run).toThrow('The automation-stalled check broke');
+  expect(run).toThrow('The automation-stalled check failed on');
 });

@@ -48,7 +48,7 @@ describe('tokens', () => {
       'not-ready',
       503,
     ]);
-    expect(page.body).toMatch(/^<!doctype html>[^]*cannot be asked/);
+    expect(page.body).toMatch(/^<!doctype html>[^]*could not verify your token/);
   });
 });
 

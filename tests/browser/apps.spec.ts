@@ -49,7 +49,7 @@ test('Reconcile rescans the image, then reconciles each object that the new tag 
   await cluster.writeStatus(next('ImagePolicy', 'fetched'));
   await cluster.writeStatus(next('ImageUpdateAutomation', 'fetched'));
   await cluster.answer(next('ImageRepository', 'fetched'));
-  await headline('1.1.0 is on its way: it is not fetched yet.');
+  await headline('1.1.0 is on its way: it has not been fetched by the cluster yet.');
   await expect.poll(asked).toEqual(['ImageRepository', 'GitRepository']);
   await cluster.answer(next('GitRepository', 'applied'));
   await expect.poll(asked).toEqual(['ImageRepository', 'GitRepository', 'Kustomization']);

@@ -46,12 +46,12 @@ test('Reconcile, Suspend and Resume reach the API server and the page shows thei
   await expect(progress).toContainText('Waiting for the controller');
   expect((await live()).metadata.annotations![REQUEST]).toMatch(/^\d{4}-.*Z$/);
   await cluster.writeStatus(b.automation('web', { progressing: '0' }));
-  await expect(progress).toContainText('The controller is running it');
+  await expect(progress).toContainText('The controller has started the run');
   await cluster.answer(b.automation(), {
     lastPushCommit: 'abc1234'.padEnd(40, '0'),
     lastPushTime: b.ago('0'),
   });
-  await expect(progress).toContainText('Pushed abc1234');
+  await expect(progress).toContainText('Pushed commit abc1234');
   await expect(progress).toContainText('Reconciling does not look for new tags');
 
   await button(progress, 'Scan for new tags').click();
@@ -65,7 +65,7 @@ test('Reconcile, Suspend and Resume reach the API server and the page shows thei
   const dialog = page.getByRole('dialog');
   await expect(dialog).toContainText('This affects 1 app');
   await expect(dialog).toContainText('flux suspend image update web -n apps');
-  await expect(dialog).not.toContainText('Git will undo');
+  await expect(dialog).not.toContainText('will undo');
   await dialog.getByLabel('Reason').fill('<b>Release freeze</b>');
   await button(dialog, 'Suspend').click();
   await expect(button(page, 'Reconcile')).toBeDisabled();
@@ -87,7 +87,7 @@ test('Reconcile, Suspend and Resume reach the API server and the page shows thei
     /Resume.*Done/,
     /Suspend.*<b>Release freeze<\/b>.*Done/,
     /ImageRepository.*Done/,
-    /Reconcile.*Pushed abc1234/,
+    /Reconcile.*Pushed commit abc1234/,
   ]);
 });
 
@@ -120,7 +120,7 @@ test('warns before a suspend or a resume that Git will undo', async ({ page }) =
   await open(page, WEB);
   const dialog = page.getByRole('dialog');
   await button(page, 'Suspend').click();
-  await expect(dialog).toContainText('Git will undo this');
+  await expect(dialog).toContainText('Flux will undo your change');
   await button(dialog, 'Cancel').click();
   expect((await cluster.get(b.automation())).spec!.suspend).toBe(false);
 
@@ -183,7 +183,7 @@ test('a rejected action shows the reason, and a lost request is reported as unkn
   const actions = page.getByRole('region', { name: 'Your actions' });
   await page.route(served.url + WEB, (route) => route.continue({ postData: 'x'.repeat(70_000) }));
   await button(page, 'Reconcile').click();
-  await expect(actions).toContainText('body may take 64 KB at most');
+  await expect(actions).toContainText('body must not exceed 64 KB');
 
   await page.route(served.url + WEB, (route) => route.abort());
   await button(page, 'Reconcile').click();

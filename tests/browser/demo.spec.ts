@@ -303,7 +303,7 @@ test('a controller’s charts follow one cursor, and project its memory to the l
   await page.getByRole('button', { name: /^helm-controller/ }).click();
   await expect(page).toHaveURL(/controller=flux-system(\/|%2F)helm-controller/);
   const memory = page.getByRole('figure').filter({ hasText: 'Working set' });
-  await expect(memory).toContainText(/Trend: limit in about \d+ hours/);
+  await expect(memory).toContainText(/Trend: reaches the limit in about \d+ hours/);
   const latest = await memory.locator('figcaption').innerText();
   await page.getByRole('img', { name: 'Chart: Goroutines' }).hover();
   await expect(page.locator('[data-cursor]')).toHaveCount(7);
@@ -372,7 +372,7 @@ test('Restart controller asks for confirmation, saves evidence and shows progres
   await Promise.all([page.waitForResponse('**/api/ui/stream'), page.goto(served.url + PAYMENTS)]);
   await page.getByRole('button', { name: 'Restart controller' }).click();
   const dialog = page.getByRole('dialog');
-  await expect(dialog).toContainText('Clones and pushes under way are dropped');
+  await expect(dialog).toContainText('Git clones and pushes in progress are cancelled');
   await dialog.getByRole('button', { name: 'Restart controller' }).click();
   await expect(page.getByRole('region', { name: 'Your actions' })).toContainText(
     '1 stalled automation has run again',

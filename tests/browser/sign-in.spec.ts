@@ -92,10 +92,12 @@ test('a tenant sees only their own namespace, whatever group they claim, until t
   await expect(
     page
       .getByRole('paragraph')
-      .filter({ hasText: 'You may not patch imageupdateautomations in namespace apps.' }),
+      .filter({
+        hasText: 'You do not have permission to patch imageupdateautomations in namespace apps.',
+      }),
   ).toBeVisible();
   await page.getByRole('button', { name: 'Suspend', exact: true }).focus();
-  await expect(page.getByRole('tooltip')).toContainText('You may not patch');
+  await expect(page.getByRole('tooltip')).toContainText('You do not have permission to patch');
 
   await page.request.post(`${served.url}/auth/sign-out`);
   await expect(page.getByRole('alert')).toContainText('Your session has ended');

@@ -129,7 +129,7 @@ describe('Flux 2.8', () => {
         'tagtrail.dev/suspended-by': 'operator',
       });
       expect((await ask(viewer, reconcile, { target: targetOf(ours) })).error).toBe(
-        'It is suspended; resume it first.',
+        'This object is suspended. Resume it first.',
       );
 
       await ask(viewer, resume, { target: targetOf(ours) });
@@ -234,7 +234,7 @@ describe('Flux 2.2', () => {
     const { viewer } = await start();
     expect(
       (await ask(viewer, suspend, { target: targetOf(b.policy()), reason: null })).error,
-    ).toContain('before Flux 2.7');
+    ).toContain('requires Flux 2.7 or later');
     await ask(viewer, suspend, { target: targetOf(b.automation()), reason: null });
     expect([
       (await cluster.get(b.automation())).spec!.suspend,

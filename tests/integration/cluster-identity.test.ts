@@ -257,7 +257,9 @@ it('shows and records nothing for a context until its cluster responds', async (
   const served = await serve({ cluster: a, endpoint });
   expect(ask(served.asker, getReport).blindSpots).toMatchObject([{ source: 'cluster' }]);
   expect([served.known(), served.actions(), served.incidents()]).toEqual([[], [], []]);
-  expect((await served.act('too early')).error).toContain('has not reached default yet');
+  expect((await served.act('too early')).error).toContain(
+    'has not connected to cluster default yet',
+  );
 
   pointAt(b);
   await expect.poll(served.known).toEqual(['only-b']);

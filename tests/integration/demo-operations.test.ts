@@ -171,7 +171,7 @@ describe('the demo', () => {
       id,
       format: 'markdown',
     }).text();
-    expect(text).toMatch(/\(was critical.*At the time: /s);
+    expect(text).toMatch(/\(Was critical.*At the time: /s);
     expect(text).not.toContain('What to do');
     expect(ask(viewer, incidentPage, { id }).problems[0]!.members[0].isCurrent).toBe(false);
   });

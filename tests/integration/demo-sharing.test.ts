@@ -113,7 +113,7 @@ it('accepts only one acknowledgement, and hides a restricted note from users who
     'tenant has already acknowledged this incident.',
   );
   expect((await ask(admin, closeIncident, { id })).error).toContain('still monitoring');
-  expect((await ask(admin, addNote, { id, text: ' ' })).error).toContain('A note is');
+  expect((await ask(admin, addNote, { id, text: ' ' })).error).toContain('Enter a note of up to');
   await ask(admin, addNote, { id, text: 'Also seen in billing', isRestricted: true });
   expect(admin.runtime.store.incidents.get(id)!.log.at(-1)!.text).toBe('Also seen in billing');
   expect(JSON.stringify(ask(admin, incidentPage, { id }).activity)).toContain('billing');
@@ -127,7 +127,7 @@ it('lists a muted finding separately, without reporting anything as healthy', as
   );
   await ask(tenant, mute, { id, options: { length: '1h', reason: 'Restart at noon' } });
   expect(ask(tenant, overviewPage)).toMatchObject({
-    verdict: { sentence: 'No problems but 1 muted finding.' },
+    verdict: { sentence: 'No problems, apart from 1 muted finding.' },
     problems: { total: 0 },
     muted: { total: 1 },
   });

@@ -186,7 +186,7 @@ it('refuses a second server on the same data folder, and keeps serving when the 
   onTestFinished(() => served.stop());
   expect(await tagtrail(['serve', '--port', '0', ...args])).toMatchObject({
     code: 2,
-    stderr: `tagtrail: Another Tagtrail is using ${folder}. Stop it, or pass another --data-dir.\n`,
+    stderr: `tagtrail: Another Tagtrail is using ${folder}. Stop that process, or pass another --data-dir.\n`,
   });
 
   await served.program.stop('SIGKILL');

@@ -115,7 +115,9 @@ it("limits a freeze to its author's rights, and lets someone with more rights co
   expect((await act('freezeAction', ['prod', inSeconds(600), 'Launch day'])).error).toBeNull();
   await expect.poll(() => cardOf('prod')).toMatchObject({ state: 'frozen', held: 3, total: 3 });
   await expect.poll(() => states('prod')).toEqual(Array(3).fill('frozen'));
-  expect((await act('thawAction', ['prod'], TOKENS.tenant)).error).toContain('may not patch');
+  expect((await act('thawAction', ['prod'], TOKENS.tenant)).error).toContain(
+    'do not have permission to patch',
+  );
   expect((await act('thawAction', ['prod'])).error).toBeNull();
   await expect.poll(() => cardOf('prod')).toBeNull();
   expect(await suspended()).toEqual(['paused']);
@@ -169,6 +171,10 @@ it('thaws a freeze and ends a timed suspension on time, across a restart', async
   await expect
     .poll(async () => (await read('/api/v1/audit?limit=4')).items)
     .toMatchObject(
-      Array(4).fill({ actor: 'tagtrail', action: 'resume', reason: 'Its time was up' }),
+      Array(4).fill({
+        actor: 'tagtrail',
+        action: 'resume',
+        reason: 'The scheduled end time was reached',
+      }),
     );
 });

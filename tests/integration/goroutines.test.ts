@@ -5,13 +5,15 @@ import { recording } from '../lab/http-stub';
 import { tagtrail } from '../lab/tagtrail';
 import { scratch } from '../support/scratch';
 
-it('explains that goroutines left over from a shutdown cannot cause growth at run time', async () => {
+it('explains that goroutines left over from a shutdown cannot explain a leak in a running controller', async () => {
   const { stdout, code } = await tagtrail([
     'goroutines',
     'tests/fixtures/goroutines/shutdown-goleak.txt',
   ]);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/manager-shutdown: 3 goroutines\n.*cannot cause growth at run time/);
+  expect(stdout).toMatch(
+    /manager-shutdown: 3 goroutines\n.*cannot explain a leak in a running controller/,
+  );
 });
 
 it('prints the same JSON for standard input and for a file that PowerShell saved', async () => {

@@ -257,7 +257,7 @@ describe('server actions', () => {
     expect(
       (await json(`/api/ui/automation?${at(OWN)}`, 'tenant')).detail.controls.actions.suspend
         .refusal,
-    ).toBe('You may not patch imageupdateautomations in namespace apps.');
+    ).toBe('You do not have permission to patch imageupdateautomations in namespace apps.');
   });
 
   it('notice when the right to patch is granted or withdrawn, and name the user in an Event', async () => {
@@ -266,10 +266,12 @@ describe('server actions', () => {
     await expect.poll(reconcile).toBeNull();
     expect(
       JSON.stringify(await cluster.server.request('GET', '/api/v1/namespaces/apps/events')),
-    ).toContain('tenant asked to reconcile it');
+    ).toContain('tenant used Tagtrail to reconcile this');
     expect((await act('tenant', 'acknowledgeAction', made.shared)).error).toBeNull();
     await cluster.grantTenant('apps', ['list']);
-    await expect.poll(reconcile, { timeout: 20_000 }).toContain('You may not patch');
+    await expect
+      .poll(reconcile, { timeout: 20_000 })
+      .toContain('You do not have permission to patch');
   });
 });
 

@@ -265,7 +265,7 @@ it.each([
   expect(await runCommand(['lint', scratch(HEALTHY), '-o', format])).toEqual({
     code: 2,
     stdout: expect.stringContaining(words),
-    stderr: expect.stringContaining('None of kustomize, kubectl and flux is on PATH'),
+    stderr: expect.stringContaining('kustomize, kubectl and flux are all missing from PATH'),
   });
 });
 
@@ -279,8 +279,8 @@ it('exits 2 when kustomize is killed, and does not blame the files', async () =>
 it('names the image objects that no cluster applies', async () => {
   const sync = 'clusters/prod/flux-system/sync.yaml';
   const folder = scratch({ [sync]: HEALTHY[sync], 'images/web.yaml': app('web') });
-  expect((await runCommand(['lint', folder])).stdout).toContain(
-    'No cluster applies the image objects in images/web.yaml',
+  expect((await runCommand(['lint', folder, '--blind-spots'])).stdout).toContain(
+    'No cluster applies the image automation objects in images/web.yaml',
   );
 });
 

@@ -140,7 +140,7 @@ it('answers in one MCP call why a tag is not running, on standard input and on t
     overStdio('--server', served.url),
   ])
     expect(await whereIs(transport)).toMatch(
-      /1\.1\.0 is stuck.*It runs 1\.0\.0.*automation-stalled.*Fix: /,
+      /1\.1\.0 is stuck.*The app currently runs 1\.0\.0.*automation-stalled.*Fix: /,
     );
   expect(await whereIs(overHttp(TOKENS.tenant))).toContain('No app is named web');
   await expect(whereIs(overHttp('wrong'))).rejects.toThrow();

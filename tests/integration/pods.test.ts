@@ -52,7 +52,7 @@ describe('with no Prometheus', () => {
     expect([code, briefly(findings)]).toEqual([1, HUNG]);
     expect(JSON.stringify(findings)).toContain('4 of 4 busy, 2 in the queue');
     expect(blindSpots).toMatchObject([
-      { source: 'metrics', message: expect.stringContaining('One scrape shows no trend') },
+      { source: 'metrics', message: expect.stringContaining('this command scrapes only once') },
     ]);
   });
 
@@ -72,7 +72,11 @@ describe('with no Prometheus', () => {
 
   it.each([
     ['a closed port', undefined, 'connection refused'],
-    ['a page that is no metrics', () => '<html></html>', "is not a controller's metrics"],
+    [
+      'a page that is no metrics',
+      () => '<html></html>',
+      'does not serve any Flux controller metrics',
+    ],
   ])('reports %s as a blind spot', async (_, edit, words) => {
     await hang(edit);
     if (!edit) kubelet.pods.delete(TARGET.pod);
@@ -105,7 +109,7 @@ describe('restarting', () => {
     ]);
     expect(results.map(({ error }) => error)).toEqual([
       null,
-      'Another restart of it is under way.',
+      'This controller is already being restarted.',
     ]);
     expect(await isDeleted()).toBe(true);
     expect(audit()[1]).toMatchObject({
@@ -156,7 +160,7 @@ describe('restarting', () => {
     await ask(viewer, restart, { target: TARGET });
     expect([await isDeleted(), audit()[0]!.detail]).toEqual([
       true,
-      expect.stringContaining('No evidence could be read'),
+      expect.stringContaining('Could not read a goroutine dump or the log'),
     ]);
   });
 
@@ -187,8 +191,8 @@ describe('restarting', () => {
 
 describe('--auto-restart', () => {
   it.each([
-    ['metrics', false, 'A worker has been on one run for 11m 2s.'],
-    ['a dump', true, 'A dump shows a Git operation blocked for 5m.'],
+    ['metrics', false, 'A worker has been stuck on a single run for 11m 2s.'],
+    ['a dump', true, 'A goroutine dump shows that a Git operation has been blocked for 5m.'],
   ])('acts on a hang confirmed by %s', async (_, noMetrics, reason) => {
     const { isDeleted } = await hang();
     const { audit, letItTick } = await start({ autoRestart: true, noMetrics });
@@ -256,7 +260,7 @@ describe('--auto-restart', () => {
     [
       'gives up once, and loudly',
       ['failed', 'failed'],
-      [expect.stringContaining('Auto-restart has given up')],
+      [expect.stringContaining('Tagtrail has stopped restarting')],
     ],
   ] as const)(
     'remembers earlier restarts from the database, and %s',

@@ -172,7 +172,7 @@ describe('the server', () => {
   it('serves pages and other verdicts while Prometheus never answers', async () => {
     const front = await inFront(() => undefined);
     const served = await serve('pair', front.url);
-    expect(await served.html('/controllers')).toContain('No current metrics');
+    expect(await served.html('/controllers')).toContain('No recent metrics are available');
     await cluster.create(b.automation('hung', { ran: '11h' }));
     await expect
       .poll(async () => briefly((await served.report()).findings))
@@ -271,7 +271,7 @@ describe('connecting to Prometheus', () => {
     );
     writeFileSync(join(folder, 'token'), 'expired');
     expect((await check('pair', trusting)).blindSpots[0]!.message).toContain(
-      'refuses the credentials (401)',
+      'rejected the credentials (401)',
     );
   });
 

@@ -51,7 +51,7 @@ describe('starting', () => {
       [['--kubeconfig', join(folder, 'broken')], 'Cannot read the kubeconfig'],
       [[...good, '--data-dir', folder], 'written by a newer Tagtrail'],
       [[...good, '--host', '0.0.0.0'], 'loopback only'],
-      [[...good, '--port', String(cluster.server.port)], 'something else is using it'],
+      [[...good, '--port', String(cluster.server.port)], 'another program is using that port'],
     ];
     for (const [args, message] of attempts) {
       expect(await tagtrail(['serve', '--port', '0', ...args])).toMatchObject({

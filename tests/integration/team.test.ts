@@ -57,7 +57,7 @@ it.each([
   [['--auth', 'oidc'], /needs --oidc-issuer-url, --oidc-client-id and --base-url/],
   [['--auth', 'oidc', '--oidc-issuer-url', 'http://idp.example.com'], /expected an https URL/],
   [['--auth', 'oidc', '--oidc-groups-prefix', 'system:'], /reserved/],
-  [['--auth', 'token', '--demo'], /the demo has none to ask/],
+  [['--auth', 'token', '--demo'], /cannot be used with the demo/],
   [['--auth', 'none', '--auto-restart'], /read-only/],
 ])('refuses to start with %j', async (args, message) => {
   expect(await tagtrail(['serve', '--port', '0', ...args])).toMatchObject({
@@ -115,8 +115,8 @@ describe('under --auth token', () => {
     expect(await read('/metrics')).toContain('tagtrail_cluster_up{cluster="us"} 1');
     expect(JSON.parse(await read(LOG)).pod).toBe(POD.pod);
     expect([await errorOf('captureAction'), await errorOf('restartAction')]).toEqual([
-      'You may not create pods/portforward in namespace flux-system.',
-      'You may not delete pods in namespace flux-system.',
+      'You do not have permission to create pods/portforward in namespace flux-system.',
+      'You do not have permission to delete pods in namespace flux-system.',
     ]);
     await eu.grant(TENANT, 'flux-system', [
       seeing,
@@ -128,7 +128,7 @@ describe('under --auth token', () => {
     expect(await errorOf('restartAction')).toBeNull();
     expect(
       JSON.stringify(await eu.server.request('GET', '/api/v1/namespaces/flux-system/events')),
-    ).toContain('tenant asked to restart it');
+    ).toContain('tenant used Tagtrail to restart this');
   });
 
   it('a pasted token makes a session, whose stream ends at sign-out', async () => {

@@ -26,7 +26,7 @@ export function RollbackDialog({
   tag: string;
   onClose(): void;
 }): ReactNode {
-  const { isProvider, isSuspended, lastGood, failedTags } = choice;
+  const { isProvider, isSuspended, isAutomationSuspended, lastGood, failedTags } = choice;
   const { edit, refusal } = proposePin(choice, tag);
   const skip = proposeSkip(choice, tag);
   return (
@@ -44,6 +44,12 @@ export function RollbackDialog({
             {isSuspended && (
               <Caution>
                 This app is suspended, so the change takes effect only after you resume the app.
+              </Caution>
+            )}
+            {isAutomationSuspended && (
+              <Caution>
+                The automation for this app is suspended or frozen, so it will not write {tag} to
+                Git. In the same commit, also set {tag} on the app’s marked line.
               </Caution>
             )}
             <EditList edits={[edit]} />

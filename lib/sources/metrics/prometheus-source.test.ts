@@ -60,7 +60,7 @@ it.each<[string, number, string, string]>([
     'no series',
     200,
     success({ resultType: 'matrix', result: null }),
-    `no current metrics from the leading pod of ${NAME}`,
+    `no current metrics from the leader pod of ${NAME}`,
   ],
   [
     'values that are no numbers',
@@ -72,7 +72,7 @@ it.each<[string, number, string, string]>([
         values: [[NOW / 1000, value]],
       })),
     }),
-    `no current metrics from the leading pod of ${NAME}`,
+    `no current metrics from the leader pod of ${NAME}`,
   ],
 ])('reports %s as a blind spot', (_, status, body, words) =>
   expectBlindSpot(
