@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import pino from 'pino';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import type { AuthMode } from '@/lib/auth/access';
 import { localCaller } from '@/lib/auth/caller';
 import { kindOf, KINDS } from '@/lib/model/kinds';
@@ -84,10 +84,13 @@ export async function serveFixed(
   onTestFinished(() => runtime.stop());
 
   const monitor = runtime.clusters[0]!;
+  // Incidents open only once everything has been read. Otherwise their order would depend on the machine's speed.
+  const track = vi.spyOn(monitor.incidents, 'track').mockReturnValue(false);
   do {
     await setImmediate();
     monitor.refresh(Infinity);
   } while (!monitor.isReady || monitor.library!.isReading);
+  track.mockRestore();
   monitor.refresh(Infinity);
   return { runtime, caller: localCaller([connection]) };
 }
