@@ -1,7 +1,7 @@
 import { clsx } from 'clsx';
 import { Timer } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { DataTable, column } from '@/components/ui/data-table';
+import { column, DataTable, type Column } from '@/components/ui/data-table';
 import { Empty } from '@/components/ui/empty';
 import type { LeadTimes } from '@/lib/features/apps/lead-times';
 import { formatDuration, SECOND } from '@/lib/text/time';
@@ -21,6 +21,17 @@ export function LeadTimeChart({ tags, stages }: LeadTimes): ReactNode {
   const widthOf = (time: number): { width: string } => ({
     width: `max(2px, ${(100 * time) / longest}%)`,
   });
+  const columns: Column<LeadTimes['stages'][number]>[] = [
+    column('Stage', 'w-28', ({ stage }) => capitalise(stage)),
+    column(<span className="sr-only">Chart</span>, 'px-0!', ({ median, p95 }) => (
+      <div aria-hidden className="relative h-2">
+        <div className="absolute h-full rounded-full bg-accent/25" style={widthOf(p95)} />
+        <div className="absolute h-full rounded-full bg-accent" style={widthOf(median)} />
+      </div>
+    )),
+    column('Median', 'w-20 text-right', ({ median }) => formatStageTime(median)),
+    column('p95', 'w-20 text-right text-soft', ({ p95 }) => formatStageTime(p95)),
+  ];
   return (
     <DataTable
       rows={stages}
@@ -28,17 +39,7 @@ export function LeadTimeChart({ tags, stages }: LeadTimes): ReactNode {
         clsx('whitespace-nowrap tabular-nums', stage === 'total' && 'font-medium')
       }
       caption={`How long each stage took, based on ${count(tags, 'tag')}. The solid bar is the median, and the pale bar is the 95th percentile (p95).`}
-      columns={[
-        column('Stage', 'w-28', ({ stage }) => capitalise(stage)),
-        column(<span className="sr-only">Chart</span>, 'px-0!', ({ median, p95 }) => (
-          <div aria-hidden className="relative h-2">
-            <div className="absolute h-full rounded-full bg-accent/25" style={widthOf(p95)} />
-            <div className="absolute h-full rounded-full bg-accent" style={widthOf(median)} />
-          </div>
-        )),
-        column('Median', 'w-20 text-right', ({ median }) => formatStageTime(median)),
-        column('p95', 'w-20 text-right text-soft', ({ p95 }) => formatStageTime(p95)),
-      ]}
+      columns={columns}
     />
   );
 }
