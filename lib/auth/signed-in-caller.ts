@@ -48,7 +48,7 @@ function loadNamespaceAccess(accesses: ClusterAccess[]): Promise<boolean[]> {
 export async function signedInCaller(name: string, accesses: ClusterAccess[]): Promise<Caller> {
   const known = await loadNamespaceAccess(accesses);
   const clusterStates = accesses.map(({ cluster, rights, namespaces }, index) => {
-    // Copy the answers now, so that none of them expires from the cache in the middle of this request.
+    // Copy the results of the access reviews now, so that none expires from the cache in the middle of this request.
     const { seesAll } = rights;
     const seen = new Set(
       seesAll ? [] : [...namespaces()].filter((namespace) => rights.sees(namespace)),

@@ -156,10 +156,11 @@ export class Evaluator {
       snapshot.put(object);
       liveEvaluation.follow(object, false);
     }
-    // Lease updates are not recorded, because they arrive every few seconds and have no timeline.
+    // Lease updates are not recorded, because they arrive every few seconds and no page shows their history.
     if (change.type === 'changed' && change.object.kind === 'Lease') return;
     this.recorder.enqueue(change);
-    // A kind that is not installed gives an empty list every few seconds, which must not refresh the pages.
+    // Tagtrail polls a kind that is not installed every few seconds. Those empty results must not make open
+    // browser tabs reload their data.
     if (change.type !== 'listed' || change.objects.length > 0 || change.wasInterrupted)
       this.changesSeen += 1;
   }

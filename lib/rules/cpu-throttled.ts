@@ -19,8 +19,8 @@ import type { Rule } from './rule';
 const WINDOW = 20 * MINUTE;
 const THROTTLED_SHARE = 0.25;
 /**
- * The minimum number of throttled CPU (CFS) periods per second. The kernel counts up to ten periods a second,
- * but very few for an idle container, so this minimum rules out idle controllers.
+ * No finding is raised below this many throttled CPU (CFS) periods per second. A busy container has up to ten
+ * periods a second. An idle container has so few that a high percentage of throttled periods means nothing.
  */
 const THROTTLED_PER_SECOND = 0.5;
 const NEAR_LIMIT = 0.9;

@@ -48,7 +48,7 @@ function describeHold(
   const freezes = enforcedFreezes(object);
   const byHand =
     object.kind === 'ImageUpdateAutomation'
-      ? say`To deploy only this tag, set ${tag} on the app's marked line in Git yourself. `
+      ? say`To deploy ${tag} and nothing else, commit it to Git yourself, on the line that has the policy's marker. `
       : say``;
   if (freezes.length > 0)
     return {

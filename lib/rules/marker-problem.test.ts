@@ -28,9 +28,9 @@ describe('an incomplete or outdated Git artifact is a blind spot, not a missing 
   });
 
   it.each<[string, Parts, Files?]>([
-    ['Ignore rules', { git: { spec: { ignore: '/apps/web' } } }],
-    ['Ignore rules', { git: { spec: { sparseCheckout: ['apps'] } } }],
-    ['Ignore rules', {}, { ...UNMARKED, '.sourceignore': 'web' }],
+    ['has ignore rules', { git: { spec: { ignore: '/apps/web' } } }],
+    ['has ignore rules', { git: { spec: { sparseCheckout: ['apps'] } } }],
+    ['has ignore rules', {}, { ...UNMARKED, '.sourceignore': 'web' }],
     ['the automation works on branch staging', { automation: ON_STAGING }],
     ['out of date', { git: { spec: { suspend: true } } }],
   ])('%s', async (words, parts, files) => {

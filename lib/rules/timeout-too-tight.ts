@@ -63,7 +63,7 @@ function adviseOnSource(
       situation: say`with a ${current} timeout`,
       upshot: say`runs would no longer fail when the server is a little slow`,
       tradeOff: say`With a longer timeout, Tagtrail takes longer to report a run that hangs.`,
-      summary: say`${nameOf(source)} times out after ${current}, and ${problem}.`,
+      summary: say`${nameOf(source)} has a timeout of ${current}, and ${problem}.`,
       action: say`Set spec.timeout to ${formatFluxTimeout(suggested)}.`,
       effect: { measure: 'timeout', before: needed / timeout, after: needed / suggested },
       benefit: BENEFIT * users.length,

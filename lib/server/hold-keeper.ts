@@ -71,8 +71,8 @@ export class HoldKeeper {
   }
 
   /**
-   * Updates every object whose holds are out of date, or waits for the update that is in progress. Never
-   * rejects.
+   * Suspends and resumes objects so that they match the stored freezes and the end times of suspensions. If
+   * that work is already in progress, waits for it instead. Never rejects.
    */
   run(): Promise<void> {
     const { log } = this.services;

@@ -38,7 +38,7 @@ export type EntryDetail = {
   /** Images that a push wrote, or fields that a spec change changed. */
   changes?: string[];
   /**
-   * True for the `spec-change` entry that suspended the object. The entry lasts until the object is resumed.
+   * True for the `spec-change` entry that suspended the object. Its `until` is the time of the resume.
    */
   suspended?: boolean;
   /**

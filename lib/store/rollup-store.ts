@@ -34,8 +34,8 @@ export type IncidentFacts = IncidentTimes & {
 export type IncidentPart<Cause> = { cause: Cause; times: IncidentTimes };
 
 /**
- * A cause is stored as the id of its `incident_causes` row, or as an array of that id and the cause's own
- * times.
+ * An incident is stored as a list of parts, each pointing to a row of `incident_causes`. A part is just that
+ * row's id if its times equal the whole incident's. Otherwise it is an array of the id and its own times.
  */
 type StoredPart =
   number | [id: number, startedAt: number, openedAt: number, resolvedAt: number | null];

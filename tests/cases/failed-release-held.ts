@@ -20,7 +20,7 @@ export const failedReleaseHeldCases = about('chain', [
     says: [
       'still failing with tag 1.0.0',
       'the freeze of prod',
-      "set 1.1.0 on the app's marked line",
+      'To deploy 1.1.0 and nothing else',
     ],
   },
   {

@@ -90,6 +90,15 @@ async function linkOf(viewer: Asker, token: string): Promise<Link> {
 
 export async function makeStored(folder: string) {
   const demo = await demoViewer();
+  // A real cluster is recorded when it is identified. The demo has no identity, so it is recorded here.
+  demo.runtime.store.clusters.claim({
+    name: CLUSTER,
+    server: 'https://127.0.0.1:1',
+    authority: '',
+    peers: [],
+    root: null,
+    objects: [],
+  });
   const tokens = await useIt(demo);
   const now = Math.ceil(demo.runtime.now());
   const database = smallCopyOf(demo);

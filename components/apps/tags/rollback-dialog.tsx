@@ -49,7 +49,8 @@ export function RollbackDialog({
             {isAutomationSuspended && (
               <Caution>
                 The automation for this app is suspended or frozen, so it will not write {tag} to
-                Git. In the same commit, also set {tag} on the app’s marked line.
+                Git. When you commit the pin, also change the image tag to {tag} yourself, on the
+                line that has the policy’s marker.
               </Caution>
             )}
             <EditList edits={[edit]} />

@@ -33,7 +33,10 @@ export function* linesOutsideStrings(content: string): Generator<ParsedLine> {
   }
 }
 
-/** Finds a marker in one line of an unparsable file, and the value before it if that is simple. */
+/**
+ * Finds a marker in one line of an unparsable file. Also returns the marked value if a regular expression can
+ * extract it.
+ */
 export function looseMarkerIn(text: string): { comment: string; value: string | null } | null {
   const start = text.search(MARKER_LIKE);
   if (start < 0) return null;

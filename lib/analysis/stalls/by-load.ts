@@ -46,7 +46,7 @@ export function classifyByLoad(
     if (isAmongFirst(isFull && isQuiet ? workers : 1))
       return {
         cause: 'hung-run',
-        basis: `${hung}. This object was among the first that were due to run, so the hung run is probably its own.`,
+        basis: `${hung}. This object was due to run before the others that are waiting, so it is probably the one that is hung.`,
       };
     if (!isFull || !isQuiet) return null;
     const place =

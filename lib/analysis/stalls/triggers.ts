@@ -18,8 +18,9 @@ import { SECOND } from '@/lib/text/time';
 const TIME_TOLERANCE = 2 * SECOND;
 
 /**
- * Finds the unhandled triggers that the object's own fields show. `fallback` is the time for an undated
- * trigger.
+ * Finds the events that should start a run at once, such as a reconcile request or a spec change, and that the
+ * controller has not acted on yet. It reads only the object's own fields. `fallback` is the time to use for an
+ * event that has no timestamp.
  */
 export function triggersInStatus(
   automation: Automation,

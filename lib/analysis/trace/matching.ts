@@ -152,7 +152,8 @@ class Matcher {
   }
 
   /**
-   * Of several equally matched policies, returns those that a container most likely follows. The tie-breakers
+   * Several policies can match a container equally well. Returns the ones that most likely supply its tag.
+   * The tie-breakers
    * below are applied in order of importance.
    */
   pickLikeliest(

@@ -74,8 +74,8 @@ function findSourceMarkers(
 ): Marker[] {
   const markers = automations.flatMap((automation) => {
     const { index } = markerLookupOf(context, automation);
-    // When linting, look at the whole repository. The manifests of every cluster are available then, so a
-    // marker outside the update path can be checked against all of them.
+    // `lint` checks every marker in the repository, because it knows the policies of all clusters. On a live
+    // cluster, a marker outside the update path may belong to another cluster, so it is skipped.
     const covered =
       (index && markersByFolder(index).get(context.files ? '' : automation.folder)) ?? [];
     return covered

@@ -8,6 +8,6 @@ import { say, type Text } from '@/lib/text/spans';
 export function warnOfSuspendedAutomation(context: Context, app: App): Text {
   const automation = findSuspendedAutomation(context, app);
   return automation
-    ? say` ${nameOf(automation)} is suspended and will not write the pinned tag, so in the same commit also set that tag on the app's marked line.`
+    ? say` ${nameOf(automation)} is suspended and will not write the pinned tag to Git. When you commit the pin, also change the image tag yourself, on the line that has the policy's marker.`
     : say``;
 }

@@ -5,12 +5,12 @@ import type { ObjectRef, Text } from '@/lib/text/spans';
 import { ownWords } from '@/lib/text/words';
 import type { Mentions } from './mentions';
 
-// Converts the text of a format 1 finding to spans, so that tenants still cannot see anything that format 1
-// hid from them.
+// Version 1 of the database stored a finding's text as plain strings. This converts each string to pieces that
+// name the object they came from, so that whatever was hidden from a tenant stays hidden.
 
 /**
- * A placeholder for an object that format 1 did not record. The migration to format 3 replaces it with a real
- * reference.
+ * A placeholder for text whose source object was not stored. The migration to version 3 looks that object up
+ * among the stored objects, and replaces the placeholder.
  */
 export type LookedUpRef = ObjectRef & { lookUp: 'repository-of-policy' | 'git-repository-by-url' };
 
