@@ -32,11 +32,7 @@ export const freezeCases: Case[] = [
     name: 'an automation that a freeze has suspended is only info',
     objects: (b) => prod(b, freezeOf(b, b.automation('web', SUSPENDED))),
     expected: ['info suspended web'],
-    says: [
-      'Launch day',
-      'the freezes of dump and lab',
-      'Tagtrail resumes the object when the freeze ends',
-    ],
+    says: ['Launch day', 'the freezes of dump and lab'],
   },
   {
     name: 'an automation that was resumed during a freeze',

@@ -137,7 +137,7 @@ it('exits 2 when it may not read the image objects, and suggests -n', async () =
     cluster.server.kubeconfig({ user: { token: TOKENS.nobody } }),
   ]);
   expect(code).toBe(2);
-  expect(stderr).toMatch(/Not allowed to read imageupdateautomations.* with -n/);
+  expect(stderr).toMatch(/Not allowed to read imageupdateautomations.* use -n /);
 });
 
 it('exits 2 when the cluster is unreachable, with the JSON still alone on standard output', async () => {

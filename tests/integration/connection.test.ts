@@ -115,7 +115,7 @@ it('shows a killed API server as dead, keeps its findings, and recovers', async 
   await expect.poll(blindSpots).toEqual(['cluster']);
   expect(await findings()).toEqual([HUNG]);
   expect(await served!.html('/')).toMatch(
-    /Tagtrail cannot reach lab.*What you see is stale|What you see is stale.*Tagtrail cannot reach lab/s,
+    /Tagtrail cannot reach lab.*The data on this page was last updated|The data on this page was last updated.*Tagtrail cannot reach lab/s,
   );
 
   // A cluster that is unreachable at startup must also be shown as unreachable. Tagtrail must not start the

@@ -178,7 +178,9 @@ describe('the demo', () => {
 
   it('has a week of history, in which a hang ends in a failure and then a recovery', () => {
     const { items } = ask(viewer, getTimeline, { ...PAYMENTS, limit: '1000' });
+    // On a busy machine, the time that the demo takes to start is a real gap.
     const troubles = items
+      .filter(({ type, at }) => type !== 'gap' || Date.parse(at) < viewer.runtime.startedAt - HOUR)
       .map(({ type }) => type)
       .filter((type) => ['stall', 'failure', 'recovery', 'gap'].includes(type));
     // Merge consecutive duplicates, because a new tag splits a series of failures into two timeline entries.

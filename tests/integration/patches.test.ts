@@ -165,13 +165,15 @@ it("changes only the chosen owner's objects", async () => {
   await expect
     .poll(async () => (await groups()).map(({ title }) => title))
     .toEqual(expect.arrayContaining(['Scan each image once', 'Run automations less often']));
-  const lines = await Promise.all(
-    (await groups('owner=shop')).map(({ key }) => linesOf(key, 'owner=shop')),
-  );
-  const objects = lines
-    .flat()
-    .flatMap((line) => /^(?:Edit|Remove) \w+ apps\/(\S+)/.exec(line)?.[1] ?? []);
-  expect(new Set(objects)).toEqual(new Set(['b-shop', 'c-shop']));
+  const editedForShop = async () => {
+    const lines = await Promise.all(
+      (await groups('owner=shop')).map(({ key }) => linesOf(key, 'owner=shop')),
+    );
+    return new Set(
+      lines.flat().flatMap((line) => /^(?:Edit|Remove) \w+ apps\/(\S+)/.exec(line)?.[1] ?? []),
+    );
+  };
+  await expect.poll(editedForShop).toEqual(new Set(['b-shop', 'c-shop']));
 });
 
 it('suggests a rollback that works, with commands that the real programs accept', async () => {
@@ -208,10 +210,11 @@ it('offers neither of two tags that failed in a row, also after a restart', asyn
   const conditions = [{ type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' }];
   const tags = ['1.2.0', '1.1.0', '1.0.0'];
   await cluster.create(
-    ...chain(b, { tag: '1.0.0', tags: ['1.0.0'] }).filter(({ kind }) => kind !== 'Lease'),
+    ...chain(b, { tag: '0.9.0', tags: ['0.9.0'] }).filter(({ kind }) => kind !== 'Lease'),
   );
   await expect.poll(async () => (await page())?.outcome).toBe('running');
   for (const [tag, visible] of [
+    ['1.0.0', tags.slice(2)],
     ['1.1.0', tags.slice(1)],
     ['1.2.0', tags],
   ] as const) {
@@ -220,12 +223,18 @@ it('offers neither of two tags that failed in a row, also after a restart', asyn
     const { metadata } = (await cluster.patch(deployment, { spec: deployment.spec })) as Manifest;
     await cluster.writeStatus(deployment, {
       observedGeneration: metadata.generation,
-      updatedReplicas: 1,
-      conditions,
+      ...(tag !== '1.0.0' && { updatedReplicas: 1, conditions }),
     });
     for (const each of next.filter(({ kind }) => kind.startsWith('Image')))
       await cluster.writeStatus(each);
-    await expect.poll(async () => (await page())!.choice.failedTags).toContain(tag);
+    // Wait until the outcome is in the history, because the next tag would hide it.
+    if (tag === '1.0.0')
+      await expect
+        .poll(async () => (await page())!.rollouts)
+        .toContainEqual(
+          expect.objectContaining({ tag, outcome: expect.stringMatching(/running/i) }),
+        );
+    else await expect.poll(async () => (await page())!.choice.failedTags).toContain(tag);
   }
   await served.program.stop();
   await served.launch();

@@ -94,6 +94,9 @@ it('answers before it suspends anything, and shows the progress', async () => {
     { state: 'frozen', held: 2, total: 2 },
   ]);
   expect(person.card('staging')).toBeNull();
+  expect(JSON.stringify(cluster.monitor.current.findings)).toContain(
+    'Tagtrail resumes the object when the freeze ends',
+  );
   expect(
     ask(cluster.admin, listAudit).items.map(
       ({ actor, action, object }) => `${actor} ${action} ${object.name}`,

@@ -13,7 +13,7 @@ const SKIPPED_CHECKS: Partial<Record<Input, string>> = {
   HelmRelease: 'Helm releases were not checked.',
   Receiver: 'Webhook setup was not checked.',
   ResourceSetInputProvider: 'The tags that Flux Operator selects were not checked.',
-  Deployment: 'Controller health and the tags that Deployments run were not checked.',
+  Deployment: 'Controller health and the image tags in Deployments were not checked.',
   StatefulSet: 'The image tags in StatefulSets were not checked.',
   DaemonSet: 'The image tags in DaemonSets were not checked.',
   CronJob: 'The image tags in CronJobs were not checked.',
