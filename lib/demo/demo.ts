@@ -119,7 +119,8 @@ async function simulatePast(
       evaluator.incidents.recent.some(({ resolvedAt }) => resolvedAt === null);
     if (world.now - evaluatedAt >= (hasFault ? 3 * STEP : 12 * HOUR)) catchUp();
   }
-  // Counts the server's start-up as watched, so that the history shows no gap there.
+  // The simulation ends at `present`, but the server needs more time to start. Record the next minute as
+  // watched too, so that the timeline shows no gap between the simulated history and the live history.
   evaluator.recorder.markWatched(null, present + MINUTE);
   catchUp();
   unsubscribe();

@@ -89,7 +89,7 @@ function checkControllersVisible(context: Context): ClusterBlindSpot[] {
   const missing = findOutages(context).map(({ name }) => name);
   const notFound = findMissingControllers(snapshot).filter((name) => !missing.includes(name));
   if (notFound.length === 0) return [];
-  const message = `Tagtrail cannot find a Deployment for ${listOf(notFound)}. It assumes the default controller flags, and cannot tell a controller outage from a stall. Include the namespace where Flux runs in -n or in the dump.`;
+  const message = `Tagtrail cannot find a Deployment for ${listOf(notFound)}. It assumes the default controller flags, and cannot tell a controller outage from a stall. If you use -n, also pass the namespace where Flux is installed. If you use a dump, add that namespace's Deployments to the dump.`;
   return [{ source: 'Deployment', message }];
 }
 
@@ -170,7 +170,8 @@ function isKindNeeded(context: Context, kind: Kind): boolean {
   if (kind === 'ResourceSetInputProvider')
     return madeByResourceSets.group(snapshot, 'any') !== undefined;
   if (kindInfoOf(kind).isOptional) return false;
-  // A cluster that uses only input providers has no image automation objects, so its dump has none either.
+  // A cluster can update its images with ResourceSetInputProviders alone. A dump of such a cluster has no
+  // image automation objects because none exist, so their absence is not a blind spot.
   const usesOnlyInputProviders =
     snapshot.objects.ResourceSetInputProvider.size > 0 &&
     IMAGE_KINDS.every((each) => snapshot.objects[each].size === 0);

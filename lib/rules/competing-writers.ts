@@ -191,8 +191,9 @@ const sameBranch: Check<Automation, Cause> = (context, automation) => {
     .filter((each) => each !== automation);
   const sharedWith = (whom: Text): Text =>
     say`${nameOf(automation)} pushes to the same branch as ${whom}. When two automations push at the same time, one push is rejected and has to be retried.`;
-  // Without rejected pushes, this finding would only tell a tenant how many automations other people have, so
-  // it is hidden from tenants.
+  // The count can include other tenants' automations, so only someone who can see the whole of each cluster is
+  // shown the count. If pushes are being rejected, a tenant gets the same summary without the count. Otherwise
+  // the count is all that the finding reports, so the finding is hidden from tenants.
   const summary = dataOf(
     clusters.map(({ cluster }) => wholeCluster(cluster)),
     sharedWith(count(others, 'other automation')),

@@ -187,7 +187,7 @@ const unorderedTags: Check<AppWithTag, Cause> = (context, policy) => {
     cause: 'unordered-tags',
     severity: 'warning',
     title: 'Tags do not show which build is newer',
-    summary: say`${nameOf(policy)} chooses between ${selectedTag(policy)} and ${scannedTag(policy, runnerUp.tag)} by ${part === 'word' ? 'the alphabetical order of a word in the tags, which does' : 'their commit ids, which do'} not show which build is newer. Most new builds will never be selected.`,
+    summary: say`${nameOf(policy)} chooses between ${selectedTag(policy)} and ${scannedTag(policy, runnerUp.tag)} by comparing ${part === 'word' ? 'a word in each tag alphabetically' : 'the commit ids in the tags'}. This order is unrelated to when the images were built, so most new builds will never be selected.`,
     since: null,
     evidence: buildEvidence(policy, runnerUp.tag),
     fix: {

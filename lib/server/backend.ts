@@ -10,8 +10,9 @@ import { RecentActions } from './recent-actions';
 import { handleReadRequest } from './routes';
 import type { Runtime } from './runtime';
 
-// The interface through which Next's pages call the server. It is bundled with the runtime, so the pages
-// share the runtime's code and caches.
+// Next.js pages call the server through the `Backend` object that this file creates. This file is bundled
+// with the server's runtime instead of with the pages, so a page's calls use the same code and caches as the
+// rest of the server.
 
 const BY_NAME = new Map<string, Operation>(
   OPERATIONS.map((operation) => [operation.name, operation]),

@@ -100,7 +100,11 @@ export function ownPlacementOf(context: Context, object: ClusterObject): Placeme
   return first?.owner && others.every(({ owner }) => owner === first.owner) ? first : own;
 }
 
-/** Returns the placements of the apps that depend on an object, plus placements for the object's own owner. */
+/**
+ * Returns the placements of `apps`, which are the apps that depend on `object`. An object that is not itself
+ * an app may have its own owner. Each placement is then returned a second time with that owner, so that both
+ * owners are included in each environment. If such an object has no apps, only its own placement is returned.
+ */
 export function placementsOf(
   context: Context,
   object: ClusterObject | null,

@@ -102,8 +102,9 @@ function fitGrowth(points: readonly Point[], isWhole: boolean): Growth | null {
 }
 
 /**
- * Whether recent growth stands out from the earlier data. Part of a slow cycle or a warm-up also looks like
- * steady growth, so the series must reach a new high, at a rate not much below its earlier rate.
+ * Returns true if recent growth passes two comparisons with the earlier points. At least half of the rise
+ * must be above the earlier points' usual peak, which rules out the rising part of a slow cycle. The rate must
+ * also be at least 80% of the earlier rate, which rules out a warm-up that is levelling off.
  */
 function exceedsEarlier(
   earlier: readonly Point[],

@@ -69,8 +69,9 @@ function passes(comparisons: Comparison[], version: Version): boolean {
 }
 
 /**
- * Whether a version is in the range. A prerelease can match an alternative only if one of that alternative's
- * bounds is also a prerelease, of any version.
+ * Returns true if the version matches at least one of the range's alternatives (the parts separated by `||`).
+ * A prerelease version can match only an alternative that has a prerelease in one of its bounds. The two
+ * version numbers need not be the same: `1.5.0-rc.1` matches `>=1.0.0-0`, but does not match `>=1.0.0`.
  */
 export function isInRange({ alternatives }: Range, version: Version): boolean {
   return alternatives.some(

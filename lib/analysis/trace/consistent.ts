@@ -26,9 +26,11 @@ function withoutLateTime(stage: Stage, later: Stage[]): Stage {
 }
 
 /**
- * Adjusts the stages so that they are done up to some point and not done after it. If a later stage is done,
- * the earlier stages count as done too, unless the tag was reverted there. Once a stage lacks the tag, no
- * later stage counts as done.
+ * Corrects stages that contradict each other, because a tag must pass through the stages in order.
+ *
+ * If a stage is done, the stages before it are marked as done too. There are two exceptions: a stage where
+ * the tag was reverted keeps its state, and a blocked stage stays blocked unless a workload's spec has the
+ * tag. After the first stage that is still missing the tag, no stage is marked as done.
  */
 export function makeStagesConsistent(stages: Stage[], tag: string): Stage[] {
   const undoneAt = stages.findIndex(({ isUndone }) => isUndone);

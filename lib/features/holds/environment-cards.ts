@@ -27,8 +27,8 @@ export type FreezeStatus = {
    */
   state: 'frozen' | 'freezing' | 'partial' | 'thawing' | 'overdue';
   /**
-   * The active freezes, sorted by latest end time first. During a thaw, these are the freezes that have
-   * ended.
+   * This lists the environment's active freezes, starting with the freeze that ends last. When `state` is
+   * `thawing` or `overdue`, no freeze is active, so this lists the freezes that have ended instead.
    */
   freezes: { by: string; reason: string; until: string }[];
   /** How many of the environment's automations the freeze keeps suspended. */

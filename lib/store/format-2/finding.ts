@@ -78,8 +78,9 @@ export function convertFinding(finding: Finding, mentions: Mentions): RichFindin
 }
 
 /**
- * Hides the other automations that a `competing-writers` summary names or counts, because they may be on
- * other clusters.
+ * Adds a fallback to a `competing-writers` summary, which names or counts other automations that may be on
+ * other clusters. A viewer who may not see those automations gets the fallback, in which a general phrase
+ * replaces their names or their number.
  */
 function withoutRivals(finding: Finding, summary: Text): Text {
   const rivals =

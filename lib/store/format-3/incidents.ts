@@ -94,7 +94,9 @@ function convertLog(
     const { at, type, actor, text, namespaces } = entry;
     if (actor === null || type === 'opened' || type === 'reopened') return [];
     if (type === 'note') return [{ at, type, actor, text, restrictedTo: namespaces }];
-    // Another tenant may have joined after this action, and must not see who took it.
+    // Another tenant's finding may have joined the incident after this action, and that tenant must not learn
+    // who acted. The entry is therefore shown only to people who can see the namespace whose audit log has the
+    // action. Without an audit record, a reader must be able to see all of the incident's namespaces.
     const audited = findAuditedIn(entry);
     const restrictedTo = audited ? [audited] : all;
     return [{ at, type: type === 'resolved' ? 'closed' : type, actor, text, restrictedTo }];
