@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { EVERY_NAMESPACE } from '@/lib/model/mentions';
 
 export function ObjectName({
   namespace,
@@ -9,7 +10,9 @@ export function ObjectName({
 }): ReactNode {
   return (
     <span className="wrap-anywhere">
-      {namespace && <span className="font-normal text-faint">{namespace}/</span>}
+      {namespace && namespace !== EVERY_NAMESPACE && (
+        <span className="font-normal text-faint">{namespace}/</span>
+      )}
       <wbr />
       {name}
     </span>

@@ -40,14 +40,28 @@ const withTimedHolds = indexBy(SUSPENDABLE_KINDS, ({ suspension, freezes }) =>
   suspension?.until || freezes.length > 0 ? ['timed'] : [],
 );
 
+/** How many times a thawed freeze may return to one object before this server stops removing it. */
+const MAX_RETURNS = 2;
+
+/** `goal` is the holds that the object should have, as JSON. */
 type Attempt = { goal: string; count: number; retryAt: number };
+
+function retryDelayAfter(earlierFailures: number): number {
+  return Math.min(FIRST_RETRY_DELAY * 2 ** earlierFailures, MAX_RETRY_DELAY);
+}
 
 export class HoldKeeper {
   /**
-   * The patch attempts for each object. The watch replaces an object when its spec or annotations change,
-   * which resets its attempts.
+   * The patches that succeeded but that the watch has not reported yet. The watch replaces an object when its
+   * spec or annotations change, which removes its entry.
    */
-  private readonly attempts = new WeakMap<FluxObject, Attempt>();
+  private readonly sent = new WeakMap<FluxObject, Attempt>();
+  /** The goal of each object whose last patch failed, by object id. The oldest failure comes first. */
+  private readonly failedGoals = new Map<string, string>();
+  private failedRounds = 0;
+  private retryFailedAt = 0;
+  /** How many times each thawed freeze was removed from each object, by freeze id and then object id. */
+  private readonly removals = new Map<string, Map<string, number>>();
   private running: Promise<void> | null = null;
   private timer: NodeJS.Timeout | undefined;
   private waitsForMarkersUntil: number | null = null;
@@ -104,11 +118,40 @@ export class HoldKeeper {
     const writers =
       freezes.length > 0 ? WRITER_KINDS.flatMap((kind): FluxObject[] => all(snapshot, kind)) : [];
     const objects = new Set([...withTimedHolds(snapshot, 'timed'), ...writers]);
-    const outdated = [...objects].filter(
-      (object) => !matchesHolds(object, findWantedHolds(this.monitor.current, object)),
-    );
-    await pLimit(CONCURRENT_PATCHES).map(outdated, (object) => this.enforce(object));
+    const untried: FluxObject[] = [];
+    const failed = new Map<string, FluxObject>();
+    for (const object of objects) {
+      const wanted = findWantedHolds(this.monitor.current, object);
+      if (matchesHolds(object, wanted)) continue;
+      if (this.failedGoals.get(idOf(object)) === JSON.stringify(wanted))
+        failed.set(idOf(object), object);
+      else untried.push(object);
+    }
+    for (const id of this.failedGoals.keys()) if (!failed.has(id)) this.failedGoals.delete(id);
+
+    const retries = [...this.failedGoals.keys()].map((id) => failed.get(id)!);
+    if (retries.length === 0) {
+      this.failedRounds = 0;
+      this.retryFailedAt = this.now + FIRST_RETRY_DELAY;
+    }
+    await this.enforceAll(untried);
+    await this.retry(retries);
     if (this.isActive) this.deleteFinishedFreezes(finished);
+  }
+
+  private enforceAll(objects: FluxObject[]): Promise<boolean[]> {
+    return pLimit(CONCURRENT_PATCHES).map(objects, (object) => this.enforce(object));
+  }
+
+  /**
+   * Retries a few failed patches, and the rest only if one of those succeeds. Every attempt is audited, so
+   * retrying a thousand refused patches each time would fill the audit log.
+   */
+  private async retry(objects: FluxObject[]): Promise<void> {
+    if (objects.length === 0 || this.now < this.retryFailedAt) return;
+    const results = await this.enforceAll(objects.slice(0, CONCURRENT_PATCHES));
+    if (results.includes(true)) await this.enforceAll(objects.slice(CONCURRENT_PATCHES));
+    this.retryFailedAt = this.now + retryDelayAfter((this.failedRounds += 1));
   }
 
   /**
@@ -121,16 +164,27 @@ export class HoldKeeper {
     return this.now < this.waitsForMarkersUntil;
   }
 
-  private async enforce(listed: FluxObject): Promise<void> {
+  /** Returns true if the object was patched. */
+  private async enforce(listed: FluxObject): Promise<boolean> {
     const { monitor, services } = this;
     const context = monitor.current;
     // Look the object up again, because it may have changed while earlier objects were being patched.
     const object = objectOf(context.snapshot, { object: listed });
-    if (!object || object.deleting || !this.isActive || !isLive(context.snapshot, object)) return;
+    if (!object || object.deleting || !this.isActive || !isLive(context.snapshot, object))
+      return false;
     const wanted = findWantedHolds(context, object);
-    if (matchesHolds(object, wanted) || !this.startAttempt(object, JSON.stringify(wanted))) return;
+    const goal = JSON.stringify(wanted);
+    const earlier = this.sent.get(object);
+    const { count, retryAt } = earlier?.goal === goal ? earlier : { count: 0, retryAt: 0 };
+    if (matchesHolds(object, wanted) || this.now < retryAt) return false;
 
-    const step = explainEnforcement(object, wanted, findFreezeRecordsCovering(context, object));
+    const records = findFreezeRecordsCovering(context, object);
+    const thawed = records.filter(
+      ({ id, thawedBy }) => thawedBy !== null && object.freezes.some((hold) => hold.id === id),
+    );
+    if (this.giveUpContestedThaws(object, thawed)) return false;
+
+    const step = explainEnforcement(object, wanted, records);
     const viewer = createViewer(
       services,
       trustedCaller(() => step.actor),
@@ -138,30 +192,55 @@ export class HoldKeeper {
     const { error } = await enforceHolds(viewer, monitor.name, object, step).catch(
       (thrown: unknown) => rejectedResult(messageOf(thrown)),
     );
-    if (!error) return void monitor.holdFailures.delete(idOf(object));
-    monitor.holdFailures.set(idOf(object), error);
-    services.log.warn(
-      { cluster: monitor.name },
-      `Could not ${step.action} ${keyOf(object)}: ${error}`,
-    );
+    const id = idOf(object);
+    this.failedGoals.delete(id);
+    if (error) {
+      this.failedGoals.set(id, goal);
+      monitor.holdFailures.set(id, error);
+      services.log.warn(
+        { cluster: monitor.name },
+        `Could not ${step.action} ${keyOf(object)}: ${error}`,
+      );
+      return false;
+    }
+    monitor.holdFailures.delete(id);
+    this.sent.set(object, { goal, count: count + 1, retryAt: this.now + retryDelayAfter(count) });
+    if (count === 0) for (const record of thawed) this.countRemoval(record, id);
+    return true;
   }
 
-  /** Returns false if the same change was tried too recently. */
-  private startAttempt(object: FluxObject, goal: string): boolean {
-    const earlier = this.attempts.get(object);
-    const { count, retryAt } = earlier?.goal === goal ? earlier : { count: 0, retryAt: 0 };
-    if (this.now < retryAt) return false;
-    const delay = Math.min(FIRST_RETRY_DELAY * 2 ** count, MAX_RETRY_DELAY);
-    this.attempts.set(object, { goal, count: count + 1, retryAt: this.now + delay });
-    return true;
+  private countRemoval({ id }: FreezeRecord, objectId: string): void {
+    const counts = this.removals.get(id) ?? new Map<string, number>();
+    this.removals.set(id, counts.set(objectId, (counts.get(objectId) ?? 0) + 1));
+  }
+
+  /**
+   * A thawed freeze that keeps returning is being enforced by another Tagtrail server. This server forgets its
+   * thaw, because otherwise the two would suspend and resume the object until the freeze ends.
+   */
+  private giveUpContestedThaws(object: FluxObject, thawed: FreezeRecord[]): boolean {
+    const contested = thawed.filter(
+      ({ id }) => (this.removals.get(id)?.get(idOf(object)) ?? 0) >= MAX_RETURNS,
+    );
+    for (const record of contested) {
+      this.deleteFreeze(record);
+      this.services.log.warn(
+        { cluster: this.monitor.name },
+        `Another Tagtrail server is enforcing the freeze of ${record.environment}. Thaw it on that server.`,
+      );
+    }
+    if (contested.length > 0) this.monitor.refresh();
+    return contested.length > 0;
+  }
+
+  private deleteFreeze(record: FreezeRecord): void {
+    this.services.store.freezes.remove(this.monitor.name, record);
+    this.removals.delete(record.id);
   }
 
   /** Deletes each ended freeze from the store once no object has its annotation any more. */
   private deleteFinishedFreezes(finished: FreezeRecord[]): void {
-    const {
-      name,
-      current: { snapshot },
-    } = this.monitor;
+    const { snapshot } = this.monitor.current;
     for (const record of finished) {
       const isReadable = snapshot.sources.every(
         ({ kind, state }) => kind !== record.scope.kind || state === 'live' || state === 'absent',
@@ -170,7 +249,7 @@ export class HoldKeeper {
         (object) =>
           isInScope(record.scope, object) && object.freezes.some(({ id }) => id === record.id),
       );
-      if (isReadable && !isStillApplied) this.services.store.freezes.remove(name, record);
+      if (isReadable && !isStillApplied) this.deleteFreeze(record);
     }
   }
 }

@@ -31,6 +31,8 @@ export class ChangingCluster {
   now = NOW;
   /** How many more patches succeed before the API server starts to refuse them. */
   patchesLeft = Infinity;
+  /** The plural name of a kind that the API server refuses to list. */
+  forbidden: string | null = null;
   runtime!: Runtime;
   readonly store = new Store(IN_MEMORY);
   private readonly objects: Manifest[] = [];
@@ -162,17 +164,20 @@ export class ChangingCluster {
     const isOf = ({ plural, apiVersion }: Resource, object: Manifest) =>
       pluralOf(object) === plural && !apiVersion.includes('knative');
     return {
-      list: async ({ resource, namespace }) => ({
-        items: structuredClone(
-          this.objects.filter(
-            (each) =>
-              isOf(resource, each) &&
-              (namespace ?? each.metadata.namespace) === each.metadata.namespace,
+      list: async ({ resource, namespace }) => {
+        if (resource.plural === this.forbidden) throw new KubeError(403, 'Forbidden');
+        return {
+          items: structuredClone(
+            this.objects.filter(
+              (each) =>
+                isOf(resource, each) &&
+                (namespace ?? each.metadata.namespace) === each.metadata.namespace,
+            ),
           ),
-        ),
-        resourceVersion: String(this.version),
-        next: null,
-      }),
+          resourceVersion: String(this.version),
+          next: null,
+        };
+      },
       async *watch({ resource }, _version, _seconds, signal) {
         for await (const [event, plural] of on(events, 'any', { signal }))
           if ((plural ?? resource.plural) === resource.plural) yield event;

@@ -13,11 +13,9 @@ import {
 import { indexBy } from '@/lib/model/index-by';
 import { WRITER_KINDS } from '@/lib/model/kinds';
 import type { FluxObject } from '@/lib/model/objects';
-import type { Placement } from '@/lib/model/organisation';
 import { hasPassed, objectOf, type Snapshot } from '@/lib/model/snapshot';
-import { cached, cachedPair, isEquivalent } from '@/lib/model/tracking/cached';
-import { placementsOfApp } from './placements';
-import { findAppsServedBy } from './writers';
+import { cached, isEquivalent } from '@/lib/model/tracking/cached';
+import { environmentsWrittenBy } from './written-environments';
 
 export const ANY_NAMESPACE = '*';
 
@@ -27,19 +25,6 @@ export const ANY_NAMESPACE = '*';
  */
 export const writersWithFreezes = indexBy(WRITER_KINDS, ({ namespace, freezes }) =>
   freezes.length > 0 ? [namespace, ANY_NAMESPACE] : [],
-);
-
-export function environmentsIn(placements: readonly Placement[]): string[] {
-  return [...new Set(placements.flatMap(({ environment }) => environment ?? []))];
-}
-
-/** The environments that an automation or an input provider delivers tags to. */
-export const environmentsWrittenBy = cachedPair(
-  (context: Context, writer: FluxObject): string[] =>
-    environmentsIn(
-      findAppsServedBy(context, writer).flatMap((app) => placementsOfApp(context, app)),
-    ),
-  isEquivalent,
 );
 
 export function hasFreezeEnded(snapshot: Snapshot, freeze: Freeze | FreezeRecord): boolean {

@@ -93,6 +93,10 @@ export class ClusterView {
     return findDenial(this.#scope.caller, this.name, permissions);
   }
 
+  get seesWholeCluster(): boolean {
+    return this.#scope.seesWholeCluster;
+  }
+
   /** Why the caller's permissions could not be checked. If this is set, they see nothing in the cluster. */
   get accessCheckError(): string | null {
     return this.#scope.caller.accessCheckErrorOn(this.name);

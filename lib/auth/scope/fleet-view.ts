@@ -1,11 +1,10 @@
+import { once } from 'es-toolkit';
 import {
   findDeployedByApp,
   findDeployedByImage,
   type DeployedWorkload,
 } from '@/lib/analysis/fleet/deployed';
 import {
-  environmentsIn,
-  environmentsWrittenBy,
   findWantedHolds,
   activeFreezesOn,
   writersWithFreezes,
@@ -20,6 +19,11 @@ import {
 } from '@/lib/analysis/fleet/holds';
 import { placementsOf, placementsOfApp } from '@/lib/analysis/fleet/placements';
 import { findAppsServedBy, findAppWriters } from '@/lib/analysis/fleet/writers';
+import {
+  environmentsIn,
+  environmentsWrittenBy,
+  placementsWrittenBy,
+} from '@/lib/analysis/fleet/written-environments';
 import type { EvaluatedCluster } from '@/lib/engine/evaluated-cluster';
 import type { FindingHead } from '@/lib/model/finding';
 import type { FreezeRecord, Holds } from '@/lib/model/holds';
@@ -96,8 +100,7 @@ export class FleetView {
 
   environmentsWrittenBy(writer: FluxObject): string[] {
     if (this.#scope.seesWholeCluster) return environmentsWrittenBy(this.#evaluated, writer);
-    const apps = findAppsServedBy(this.#evaluated, writer);
-    return environmentsIn(apps.flatMap((app) => this.#placementsOfApp(app)));
+    return environmentsIn(this.#visible(placementsWrittenBy(this.#evaluated, writer)));
   }
 
   isFrozen(app: App): boolean {
@@ -106,9 +109,12 @@ export class FleetView {
     );
   }
 
+  /** A tenant sees a cluster-wide freeze only if they have an app in its environment. */
   freezeRecords(): FreezeRecord[] {
-    return (this.#evaluated.freezes ?? []).filter((record) =>
-      this.#scope.sees({ namespace: record.scope.namespace }),
+    return (this.#evaluated.freezes ?? []).filter(({ scope: { namespace }, environment }) =>
+      namespace === null
+        ? this.#scope.seesWholeCluster || this.#visibleEnvironments().includes(environment)
+        : this.#scope.sees({ namespace }),
     );
   }
 
@@ -127,6 +133,8 @@ export class FleetView {
   suspendedSince(object: FluxObject): number | null {
     return suspendedSince(this.#evaluated, object);
   }
+
+  readonly #visibleEnvironments = once((): string[] => environmentsIn([...this.listPlacements()]));
 
   #placementsOfApp(app: App): Placement[] {
     return this.#visible(placementsOfApp(this.#evaluated, app));

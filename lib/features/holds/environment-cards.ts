@@ -13,8 +13,7 @@ import { keyOf } from '@/lib/model/objects';
 import { NO_FILTER } from '@/lib/model/organisation';
 import { freezeBroken } from '@/lib/rules/freeze-broken';
 import { formatTime } from '@/lib/text/time';
-import { isClusterUnreadable } from './freeze-plan';
-import { findWriters } from './freeze-scopes';
+import { findWriters, isClusterUnreadable } from './freeze-scopes';
 
 const PROBLEMS_SHOWN = 3;
 

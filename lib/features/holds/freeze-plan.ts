@@ -1,7 +1,6 @@
 // Previews which automations a freeze would suspend, for the confirmation dialog.
 import { sumBy } from 'es-toolkit';
 import { permissionToPatch } from '@/lib/auth/permissions';
-import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { describeGitUndo } from '@/lib/features/actions/controls';
 import { READ_ONLY_MESSAGE } from '@/lib/features/actions/eligibility';
@@ -11,7 +10,7 @@ import { pathOf } from '@/lib/features/paths';
 import { fluxCommand } from '@/lib/model/commands';
 import { keyOf, type App } from '@/lib/model/objects';
 import { environmentInput } from './freeze';
-import { appsInEnvironment, findWriters } from './freeze-scopes';
+import { appsInEnvironment, findWriters, isClusterUnreadable } from './freeze-scopes';
 
 export type FreezeStep = {
   name: string;
@@ -36,18 +35,6 @@ export type FreezePlan = {
   appsWithoutAutomation: number;
   unreadableClusters: string[];
 };
-
-/**
- * Whether the cluster cannot be read. A freeze may then be incomplete, because the cluster could have
- * automations for any environment.
- */
-export function isClusterUnreadable({
-  isReady,
-  unreachable,
-  accessCheckError,
-}: ClusterView): boolean {
-  return !isReady || (unreachable ?? accessCheckError) !== null;
-}
 
 function planStep(
   viewer: Viewer,

@@ -3,7 +3,7 @@ import { permissionToPatchAll } from '@/lib/auth/permissions';
 import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { appsIn, objectsIn } from '@/lib/features/clusters';
 import type { FreezeScope } from '@/lib/model/holds';
-import { kindInfoOf, WRITER_KINDS } from '@/lib/model/kinds';
+import { APP_KINDS, kindInfoOf, WRITER_KINDS, type Kind } from '@/lib/model/kinds';
 import type { App, FluxObject } from '@/lib/model/objects';
 
 export function appsInEnvironment(cluster: ClusterView, environment: string): App[] {
@@ -46,7 +46,7 @@ export function findPermittedScopes(cluster: ClusterView, environment: string): 
     if (kindInfoOf(kind).isOptional && !isInstalled) return [];
 
     const everywhere = { kind, namespace: null, name: null };
-    if (isPermitted(everywhere)) return [everywhere];
+    if (cluster.seesWholeCluster && isPermitted(everywhere)) return [everywhere];
     return [...new Set(ofKind.map(({ namespace }) => namespace))].flatMap(
       (namespace): FreezeScope[] => {
         const inNamespace = { kind, namespace, name: null };
@@ -58,4 +58,24 @@ export function findPermittedScopes(cluster: ClusterView, environment: string): 
       },
     );
   });
+}
+
+const KINDS_FOR_FREEZES: readonly Kind[] = [...WRITER_KINDS, ...APP_KINDS];
+
+/**
+ * Whether the cluster, its automations or its policies cannot be read. A freeze may then be incomplete,
+ * because the cluster could have automations for any environment.
+ */
+export function isClusterUnreadable({
+  isReady,
+  unreachable,
+  accessCheckError,
+  snapshot,
+}: ClusterView): boolean {
+  const isKindUnreadable = snapshot.sources.some(
+    ({ kind, state }) =>
+      KINDS_FOR_FREEZES.includes(kind) &&
+      (state === 'failing' || (state === 'forbidden' && !kindInfoOf(kind).isOptional)),
+  );
+  return !isReady || isKindUnreadable || (unreachable ?? accessCheckError) !== null;
 }

@@ -9,6 +9,8 @@ import { ChangingCluster } from '@/tests/support/changing-cluster';
 import { ask, seeingOnly, type Asker } from '@/tests/support/demo';
 import { holdWarnings, personOn, teamWith } from '@/tests/support/freezes';
 import { builderFor, type Manifest } from '@/tests/support/manifests';
+import { freezePlan } from './freeze-plan';
+import { holdsPage } from './holds';
 
 const b = builderFor('2.8', () => NOW);
 const fleet = () => [
@@ -181,6 +183,90 @@ it('gives the true count when patches fail, and completes the freeze after a res
   expect([suspended(), person.card('prod')?.state]).toEqual([['cart', 'search'], 'frozen']);
 });
 
+it('retries only a few of many refused patches, and all of them once one succeeds', async () => {
+  const teams = Array.from({ length: 30 }, (_, index) => `team${index}`);
+  const { cluster, person, suspended } = await start(
+    teams.flatMap((team) => teamWith(b, team, 'prod')),
+  );
+  const begin = vi.spyOn(cluster.store.audit, 'begin');
+  cluster.patchesLeft = 0;
+  await person.freeze('prod', DAY);
+  await cluster.settle();
+  begin.mockClear();
+  for (let minute = 0; minute < 30; minute += 3) {
+    await cluster.wait(3 * MINUTE);
+    await cluster.settle();
+  }
+  // Each of the ten rounds may retry eight patches.
+  expect(begin.mock.calls.length).toBeGreaterThan(teams.length);
+  expect(begin.mock.calls.length).toBeLessThanOrEqual(80);
+  cluster.patchesLeft = Infinity;
+  await cluster.wait(5 * MINUTE);
+  await cluster.settle();
+  expect(suspended(teams)).toEqual(teams);
+});
+
+it('lets a person end a flux suspension during a freeze, so that the thaw resumes the automation', async () => {
+  const { cluster, person, suspended } = await start();
+  for (const name of ['cart', 'search'])
+    cluster.write(cluster.get(name), 'flux', { spec: { suspend: true } });
+  await cluster.observe();
+  await person.freeze('prod', HOUR);
+  await cluster.settle();
+  await person.resume('cart');
+  await cluster.settle();
+  expect(suspended()).toEqual(['cart', 'search']);
+  await person.thaw('prod');
+  await cluster.settle();
+  expect(suspended()).toEqual(['search']);
+});
+
+it('does not resume an automation that Git suspended during the freeze', async () => {
+  const { cluster, person, suspended } = await startFrozen();
+  const { managedFields } = cluster.get('cart').metadata as { managedFields: object[] };
+  const applied = {
+    manager: 'kustomize-controller',
+    time: formatTime(cluster.now),
+    fieldsV1: { 'f:spec': { 'f:suspend': {} } },
+  };
+  cluster.write(cluster.get('cart'), 'kustomize-controller', {
+    metadata: { managedFields: [...managedFields, applied] },
+  });
+  await cluster.settle();
+  await person.thaw('prod');
+  await cluster.settle();
+  expect(suspended()).toEqual(['cart']);
+});
+
+it('does not call a freeze or a thaw complete while the automations cannot be listed', async () => {
+  const { cluster, person } = await startFrozen();
+  cluster.forbidden = 'imageupdateautomations';
+  await cluster.restart();
+  expect(ask(cluster.admin, freezePlan, { environment: 'prod' }).unreadableClusters).toEqual([
+    'lab',
+  ]);
+  expect(person.card('prod')?.state).not.toBe('frozen');
+  expect((await person.thaw('staging')).error).toContain(
+    'Cluster lab cannot be read, so staging may still be frozen there.',
+  );
+});
+
+it('stops thawing a freeze that another server keeps enforcing', async () => {
+  const { cluster, person, suspended } = await startFrozen();
+  const { annotations } = structuredClone(cluster.get('cart').metadata);
+  await person.thaw('prod');
+  const afterEachRound = [];
+  for (let round = 0; round < 4; round += 1) {
+    await cluster.settle();
+    afterEachRound.push(suspended());
+    cluster.write(cluster.get('cart'), 'tagtrail', {
+      metadata: { annotations },
+      spec: { suspend: true },
+    });
+  }
+  expect(afterEachRound).toEqual([[], [], ['cart'], ['cart']]);
+});
+
 it('names an app that took a tag in the moment before its automation was suspended again', async () => {
   const { cluster, person } = await startFrozen();
   cluster.write(cluster.get('cart'), 'flux', { spec: { suspend: null } });
@@ -260,6 +346,14 @@ describe("a tenant's freeze", () => {
       ['cart', 'search'],
       [{ by: 'admin' }],
     ]);
+  });
+
+  it('is not told of a cluster-wide freeze of an environment that they do not use', async () => {
+    const { cluster } = await startFrozen();
+    const beta = tenantOf('beta')(cluster.admin);
+    expect(JSON.stringify([ask(beta, holdsPage), ask(beta, listAudit)])).not.toMatch(
+      /prod|Launch day/,
+    );
   });
 
   it('cannot be widened by forging the annotation', async () => {

@@ -1,7 +1,7 @@
 // Freezing and thawing only change a record in the database. The server's `HoldKeeper` then suspends or
 // resumes the automations to match the record.
 import { randomUUID } from 'node:crypto';
-import { uniqBy } from 'es-toolkit';
+import { compact, uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import { hasFreezeEnded } from '@/lib/analysis/fleet/freezes';
 import { permissionToPatchAll } from '@/lib/auth/permissions';
@@ -19,14 +19,22 @@ import { MAX_REASON_LENGTH } from '@/lib/features/actions/limits';
 import { write } from '@/lib/features/operation';
 import { isInScope, type FreezeRecord, type FreezeScope } from '@/lib/model/holds';
 import { FLUX_KINDS } from '@/lib/model/kinds';
+import { EVERY_NAMESPACE } from '@/lib/model/mentions';
 import { isEquivalent } from '@/lib/model/tracking/cached';
 import type { Action } from '@/lib/store/entry';
 import { redact } from '@/lib/text/redact';
 import { formatTime } from '@/lib/text/time';
-import { appsInEnvironment, findPermittedScopes, findWriters } from './freeze-scopes';
+import {
+  appsInEnvironment,
+  findPermittedScopes,
+  findWriters,
+  isClusterUnreadable,
+} from './freeze-scopes';
 
 export const environmentInput = z.object({ environment: z.string().min(1).max(1000) });
 const NO_ENVIRONMENT = 'There is no such environment.';
+const NEEDS_WHOLE_CLUSTER =
+  'This freeze covers the whole cluster, so only someone who may view every namespace can end it.';
 
 type ClusterScope = { cluster: ClusterView; scope: FreezeScope };
 type Change = {
@@ -58,7 +66,14 @@ async function storeChange(
   const results: ActionResult[] = [];
   for (const place of places) {
     const { cluster, scope } = place;
-    const subject = { kind: 'Environment', namespace: scope.namespace ?? '', name: environment };
+    if (scope.namespace === null && !cluster.seesWholeCluster) {
+      const denial = cluster.explainMissingPermission(permissionToPatchAll(scope));
+      results.push(rejectedResult(denial ?? NEEDS_WHOLE_CLUSTER));
+      continue;
+    }
+    // Tenants must not read about a cluster-wide freeze here, because it can name another tenant's environment.
+    const namespace = scope.namespace ?? EVERY_NAMESPACE;
+    const subject = { kind: 'Environment', namespace, name: environment };
     const intent = { cluster: cluster.name, ...subject, action, reason };
     results.push(
       await viewer.audited(intent, async (authorise, auditRecord) => {
@@ -179,12 +194,22 @@ export const thaw = write({
         place,
       ]),
     );
+    const uncheckedErrors = viewer.clusters
+      .filter(
+        (cluster) =>
+          isClusterUnreadable(cluster) && !recorded.some((place) => place.cluster === cluster),
+      )
+      .map(
+        ({ name }) =>
+          `Cluster ${name} cannot be read, so ${environment} may still be frozen there. Thaw again when the cluster is back.`,
+      );
     if (places.size === 0)
       return rejectedResult(
-        `There is no freeze of ${environment} that you have permission to end.`,
+        uncheckedErrors.join(' ') ||
+          `There is no freeze of ${environment} that you have permission to end.`,
       );
 
-    return storeChange(viewer, [...places.values()], {
+    const { ids, error } = await storeChange(viewer, [...places.values()], {
       action: 'thaw',
       environment,
       reason: null,
@@ -192,5 +217,6 @@ export const thaw = write({
       records: (place, { actor, at }) =>
         findRecords(place).map((record) => ({ ...record, until: at, thawedBy: actor })),
     });
+    return { ids, error: compact([error, ...uncheckedErrors]).join(' ') || null };
   },
 });

@@ -71,14 +71,21 @@ function parseSuspension(relevantAnnotations: Fields, owners: FieldManager[]): S
 
 /**
  * Returns the object's own suspension, or null if it is suspended only because of a freeze. `owners` are the
- * field managers that own the suspend field.
+ * field managers that own the suspend field, and `isDeclaredInGit` says that one of them applies it from Git.
  */
 function findOwnSuspension(
   annotations: Fields,
   entries: Fields[],
   managers: FieldManager[],
   owners: FieldManager[],
+  isDeclaredInGit: boolean,
 ): Suspension | null {
+  // When a freeze reaches a suspended object, Tagtrail records that suspension in the suspended-by annotation.
+  // Without the annotation only the freeze is left, whoever first set the suspend field.
+  const isForFreezeAlone =
+    entries.some(({ id, exception }) => id && !exception) && !annotations[SUSPENDED_BY_ANNOTATION];
+  if (isForFreezeAlone && !isDeclaredInGit) return null;
+
   const tagtrail = managers.find(({ name }) => name === FIELD_MANAGER);
   if (owners.length > 0 && !owners.some((owner) => owner === tagtrail)) {
     // Someone else suspended the object, so ignore Tagtrail's annotations. `flux resume` leaves them behind
@@ -88,7 +95,7 @@ function findOwnSuspension(
     );
     return parseSuspension(Object.fromEntries(relevantAnnotations), owners);
   }
-  if (entries.some(({ id }) => !id)) {
+  if (!isDeclaredInGit && entries.some(({ id }) => !id)) {
     const [own] = entries
       .filter(({ environment }) => environment === FORMAT_2_SUSPENSION)
       .flatMap(parseFreeze);
@@ -96,9 +103,7 @@ function findOwnSuspension(
     const { reason, by, since, until } = own;
     return { reason: reason || null, by: by || null, at: since, isStartEstimated: false, until };
   }
-  const isForFreezeAlone =
-    entries.some(({ exception }) => !exception) && !annotations[SUSPENDED_BY_ANNOTATION];
-  return isForFreezeAlone ? null : parseSuspension(annotations, owners);
+  return parseSuspension(annotations, owners);
 }
 
 function findApplier(metadata: Fields, managers: FieldManager[]): ApplyingController | null {
@@ -153,7 +158,9 @@ export function parseSuspensionFields(
     annotations[SUSPENDED_BY_ANNOTATION];
   return {
     suspended,
-    suspension: suspended ? findOwnSuspension(annotations, entries, managers, owners) : null,
+    suspension: suspended
+      ? findOwnSuspension(annotations, entries, managers, owners, suspendDeclaredBy !== null)
+      : null,
     freezes: freezes.length > 0 ? freezes : NO_FREEZES,
     suspendDeclaredBy,
     suspendTakenFrom: findTakeover(metadata, managers),
