@@ -19,12 +19,11 @@ const appsByNamespace = indexBy(APP_KINDS, ({ namespace }) => [namespace]);
  * automation whose own repository cannot be read, so such an automation is included.
  */
 const findPossibleWriters = cachedPair((context: Context, app: App): string[] => {
-  const unread =
-    workingMarkersOf(context, app).length > 0
-      ? findCandidateAutomations(context.snapshot, app).filter(
-          (automation) => !markerLookupOf(context, automation).index,
-        )
-      : [];
+  const candidates = findCandidateAutomations(context.snapshot, app);
+  const isDecidedByMarkers = candidates.length > 1 && workingMarkersOf(context, app).length > 0;
+  const unread = isDecidedByMarkers
+    ? candidates.filter((automation) => !markerLookupOf(context, automation).index)
+    : [];
   return [...new Set([...findAppWriters(context, app), ...unread].map(idOf))];
 }, isEquivalent);
 
