@@ -7,7 +7,7 @@ import { ask, seeingOnly } from '@/tests/support/demo';
 import { serveFixed } from '@/tests/support/fixed-cluster';
 import { incidentWith } from '@/tests/support/incidents';
 import { builderFor } from '@/tests/support/manifests';
-import { getFleetReport } from './report';
+import { getFleetReport, reportPage } from './report';
 
 const DAY_ONE = Date.parse('2026-02-01T00:00:00Z');
 
@@ -165,4 +165,33 @@ it('shares one calculation between identical concurrent requests, but not with a
   );
   expect(second).toBe(first);
   expect([first, tenants]).toMatchObject([{ releases: 1 }, { releases: 0 }]);
+});
+
+it('lists every release of the period once across the pages, newest first', async () => {
+  const viewer = await serveFixed({ objects: builderFor('2.8', () => NOW).flux() });
+  const tags = Array.from({ length: 50 }, (_, index) => `1.${index}.0`);
+  const placements = [{ owner: 'payments', environment: 'prod', from: ['apps'] }];
+  for (const [index, tag] of tags.entries()) {
+    // The gaps grow, so the early days have many releases and some late days have none.
+    const at = DAY_ONE + index ** 2 * 20 * MINUTE;
+    viewer.runtime.store.rollups.putRelease({
+      cluster: 'lab',
+      namespace: 'apps',
+      name: 'web',
+      tag,
+      at,
+      placements,
+      took: {},
+    });
+  }
+  const listed = [];
+  for (const page of [1, 2, 3, 4, 5]) {
+    const { releases } = await ask(viewer, reportPage, {
+      from: '2026-02-01T01:00:00Z',
+      to: '2026-03-05T12:00:00Z',
+      page: String(page),
+    });
+    listed.push(...releases.items.map(({ tag }) => tag));
+  }
+  expect(listed).toEqual(tags.slice(2, 49).reverse());
 });

@@ -90,6 +90,24 @@ export type ReleaseRow = {
   seconds: number | null;
 };
 
+/** Uses the report's daily counts to skip whole days, so that a late page costs no more than the first. */
+function readReleasePage(
+  { rollups }: Viewer,
+  { days }: FleetReport,
+  { from, to }: TimeRange,
+  { limit, offset }: Paging,
+): Release[] {
+  let skipped = 0;
+  for (const { day, releases } of days.toReversed()) {
+    if (skipped + releases > offset) {
+      const range = { from, to: Math.min(to, Date.parse(day) + DAY) };
+      return rollups.releases(range, { limit, offset: offset - skipped });
+    }
+    skipped += releases;
+  }
+  return [];
+}
+
 function toReleaseRow({ cluster, tag, at, placements, took, ...app }: Release): ReleaseRow {
   const leadTime = leadTimeOf(took);
   return {
@@ -125,7 +143,7 @@ export const reportPage = readFiltered({
     const range = resolvePeriod(viewer, isValid ? asked : periodQuery.parse({}));
     const report = await loadFleetReport(viewer, range);
     const fetch = (paging: Paging): Paged<Release> => ({
-      items: paging.offset < report.releases ? viewer.rollups.releases(range, paging) : [],
+      items: readReleasePage(viewer, report, range, paging),
       total: report.releases,
     });
     return {
