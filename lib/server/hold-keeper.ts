@@ -129,7 +129,7 @@ export class HoldKeeper {
     }
     for (const id of this.failedGoals.keys()) if (!failed.has(id)) this.failedGoals.delete(id);
 
-    const retries = [...this.failedGoals.keys()].map((id) => failed.get(id)!);
+    const retries = [...this.failedGoals.keys()].flatMap((id) => failed.get(id) ?? []);
     if (retries.length === 0) {
       this.failedRounds = 0;
       this.retryFailedAt = this.now + FIRST_RETRY_DELAY;

@@ -52,7 +52,16 @@ it('includes the licence of each bundled package', () => {
 
 it('checks a dump', () => expectToCheck(bin));
 
-async function serve(...args: string[]) {
+/** Starts the packaged server on a cluster that is down, which is much quicker than starting the demo. */
+async function serve(auth: string) {
+  const apiServer = await stub((_, response) => response.writeHead(503).end());
+  onTestFinished(apiServer.stop);
+  const config = JSON.stringify({
+    'current-context': 'down',
+    clusters: [{ name: 'down', cluster: { server: apiServer.url } }],
+    contexts: [{ name: 'down', context: { cluster: 'down' } }],
+  });
+  const args = ['--auth', auth, '--kubeconfig', join(scratch({ config }), 'config')];
   const port = await freePort();
   const env = { NODE_ENV: 'test', PATH: process.env.PATH, HOME: scratch() } as const;
   const program = launch(bin, ['serve', '--port', String(port), ...args], env);
@@ -63,7 +72,7 @@ async function serve(...args: string[]) {
 }
 
 it('links the icons and the manifest from its pages, and allows the manifest', async () => {
-  const get = await serve('--demo');
+  const get = await serve('none');
   const page = await get('/');
   expect(page.headers.get('content-security-policy')).toContain("manifest-src 'self'");
   const html = await page.text();
@@ -81,14 +90,7 @@ it('links the icons and the manifest from its pages, and allows the manifest', a
 });
 
 it('serves every file of public/ without sign-in, and no path that only resembles one', async () => {
-  const apiServer = await stub((_, response) => response.writeHead(503).end());
-  onTestFinished(apiServer.stop);
-  const config = JSON.stringify({
-    'current-context': 'down',
-    clusters: [{ name: 'down', cluster: { server: apiServer.url } }],
-    contexts: [{ name: 'down', context: { cluster: 'down' } }],
-  });
-  const get = await serve('--auth', 'token', '--kubeconfig', join(scratch({ config }), 'config'));
+  const get = await serve('token');
 
   for (const name of readdirSync('public')) {
     const body = Buffer.from(await (await get(`/${name}`)).arrayBuffer());

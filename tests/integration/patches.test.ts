@@ -219,14 +219,16 @@ it('offers neither of two tags that failed in a row, also after a restart', asyn
     ['1.2.0', tags],
   ] as const) {
     const next = chain(b, { tag, tags: visible, selected: '0' });
+    for (const each of next.filter(({ kind }) => kind.startsWith('Image')))
+      await cluster.writeStatus(each);
+    // As in a real cluster, the policy selects the tag before the Deployment gets it.
+    await expect.poll(async () => (await page())!.choice.selected).toBe(tag);
     const deployment = next.at(-1)!;
     const { metadata } = (await cluster.patch(deployment, { spec: deployment.spec })) as Manifest;
     await cluster.writeStatus(deployment, {
       observedGeneration: metadata.generation,
       ...(tag !== '1.0.0' && { updatedReplicas: 1, conditions }),
     });
-    for (const each of next.filter(({ kind }) => kind.startsWith('Image')))
-      await cluster.writeStatus(each);
     // Wait until the outcome is in the history, because the next tag would hide it.
     if (tag === '1.0.0')
       await expect

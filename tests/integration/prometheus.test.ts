@@ -29,6 +29,7 @@ import { scratch } from '../support/scratch';
 import { counting, flat, hungFor, samplesOf, type Scheme, type Signal } from '../support/signals';
 
 const NAME = 'image-automation-controller';
+/** Unless ALL_CASES is set, this is a sample, because the unit tests already run every case in memory. */
 const CASES = [
   workerStuckCases,
   countLeakCases,
@@ -38,8 +39,8 @@ const CASES = [
   deliveryCases,
   measuredAdviceCases,
 ]
-  .flat()
-  .filter(({ versions = ['2.8'] }) => versions.includes('2.8'));
+  .map((cases) => cases.filter(({ versions = ['2.8'] }) => versions.includes('2.8')))
+  .flatMap((cases) => cases.filter((_, index) => process.env.ALL_CASES || index % 4 === 0));
 const SICK: Signal = {
   controller: NAME,
   span: '20h',

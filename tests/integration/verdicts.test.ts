@@ -1,4 +1,5 @@
 // Runs the test cases of every rule against a real API server, reading it as `tagtrail check` does.
+import { uniqBy } from 'es-toolkit';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { checkClusters } from '@/lib/cli/check-clusters';
 import { CHECK } from '@/lib/cli/check-command';
@@ -71,24 +72,30 @@ const CASES = {
   'upgrade-risk': upgradeRiskCases,
 };
 
+/** Without ALL_CASES, one in this many of the distinct results is tried on the API server. */
+const SAMPLE_STEP = 3;
+
 const verdictsOf = ({ expected }: Case) =>
   [...new Set(expected.map((line) => line.split(' ', 2).join(' ')))].join();
 
 /**
  * Unless ALL_CASES is set, this picks a sample, because the unit tests already run every case in memory. The
- * current Flux version, which has the real schemas, runs one case for each expected result. An older version
- * runs only the cases that are specific to it.
+ * current Flux version, which has the real schemas, samples the cases that have distinct results. An older
+ * version samples the cases that are specific to it.
  */
 function casesFor(version: FluxVersion, cases: Case[]) {
   const possible = cases.filter(
     ({ versions = ALL_VERSIONS, blindTo }) => versions.includes(version) && !blindTo,
   );
   if (process.env.ALL_CASES) return possible;
-  const isTelling = (each: Case) =>
+  const candidates =
     version === '2.8'
-      ? possible.find((other) => verdictsOf(other) === verdictsOf(each)) === each
-      : !(each.versions ?? CURRENT).includes('2.8');
-  return possible.filter((each, index) => isTelling(each) || index % 24 === 12);
+      ? uniqBy(
+          possible.filter(({ expected }) => expected.length > 0),
+          verdictsOf,
+        )
+      : possible.filter(({ versions = CURRENT }) => !versions.includes('2.8'));
+  return candidates.filter((_, index) => index % SAMPLE_STEP === 0);
 }
 
 describe.each(ALL_VERSIONS)('Flux %s', (version) => {

@@ -33,8 +33,9 @@ const placementsByWriter = cachedPair((context: Context, namespace: IndexGroup) 
   for (const app of appsByNamespace.members(context.snapshot, namespace)) {
     const placements = placementsOfApp(context, app);
     for (const id of findPossibleWriters(context, app)) {
-      if (!byWriter.has(id)) byWriter.set(id, []);
-      byWriter.get(id)!.push(...placements);
+      const written = byWriter.get(id) ?? [];
+      written.push(...placements);
+      byWriter.set(id, written);
     }
   }
   return byWriter;
