@@ -22,7 +22,7 @@ export const CHART_HINT =
   'Drag across a chart to zoom in. To move through time, drag its time axis or hold Shift while dragging. You can also use the arrow, + and − keys.';
 
 export function RangeControls({ shown }: { shown: TimeRange }): ReactNode {
-  const { isFollowing, follow, zoom, pan } = useRange(shown);
+  const { isFollowing, follow, returnToNow, zoom, pan } = useRange(shown);
   const length = shown.to - shown.from;
   const preset = isFollowing ? RANGES.find((range) => parseDuration(range) === length) : undefined;
   const button = (
@@ -49,7 +49,7 @@ export function RangeControls({ shown }: { shown: TimeRange }): ReactNode {
         {isFollowing ? (
           '· live'
         ) : (
-          <button type="button" className="ml-1 font-medium link" onClick={() => follow(length)}>
+          <button type="button" className="ml-1 font-medium link" onClick={returnToNow}>
             Back to now
           </button>
         )}

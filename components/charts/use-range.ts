@@ -16,6 +16,8 @@ const FOLLOWING_TOLERANCE = MINUTE;
 export type RangeNavigation = {
   isFollowing: boolean;
   follow(length: number): void;
+  /** Moves the range so that it ends at the current time, and keeps its length. */
+  returnToNow(): void;
   /** Shows the given range. If the range ends at the current time, it keeps moving with the current time. */
   show(from: number, to: number): void;
   zoom(factor: number): void;
@@ -55,6 +57,7 @@ export function useRange(shown: TimeRange): RangeNavigation {
   return {
     isFollowing,
     follow,
+    returnToNow: () => follow(to - from),
     show,
     zoom(factor) {
       const length = clampLength((to - from) * factor);

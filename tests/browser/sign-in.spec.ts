@@ -90,11 +90,9 @@ test('a tenant sees only their own namespace, whatever group they claim, until t
   await page.getByRole('link', { name: 'apps/web' }).click();
   await expect(page.getByRole('button', { name: 'Suspend', exact: true })).toBeDisabled();
   await expect(
-    page
-      .getByRole('paragraph')
-      .filter({
-        hasText: 'You do not have permission to patch imageupdateautomations in namespace apps.',
-      }),
+    page.getByRole('paragraph').filter({
+      hasText: 'You do not have permission to patch imageupdateautomations in namespace apps.',
+    }),
   ).toBeVisible();
   await page.getByRole('button', { name: 'Suspend', exact: true }).focus();
   await expect(page.getByRole('tooltip')).toContainText('You do not have permission to patch');
