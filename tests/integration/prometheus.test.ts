@@ -40,7 +40,7 @@ const CASES = [
   measuredAdviceCases,
 ]
   .map((cases) => cases.filter(({ versions = ['2.8'] }) => versions.includes('2.8')))
-  .flatMap((cases) => cases.filter((_, index) => process.env.ALL_CASES || index % 4 === 0));
+  .flatMap((cases) => cases.filter((_, index) => process.env.ALL_CASES || index % 8 === 0));
 const SICK: Signal = {
   controller: NAME,
   span: '20h',

@@ -73,7 +73,7 @@ const CASES = {
 };
 
 /** Without ALL_CASES, one in this many of the distinct results is tried on the API server. */
-const SAMPLE_STEP = 3;
+const SAMPLE_STEP = 6;
 
 const verdictsOf = ({ expected }: Case) =>
   [...new Set(expected.map((line) => line.split(' ', 2).join(' ')))].join();
