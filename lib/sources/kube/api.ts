@@ -17,6 +17,8 @@ export type ResourceQuery = {
   namespace: string | null;
   fieldSelector?: string;
   labelSelector?: string;
+  /** Lets the API server answer a list from its cache, which can be slightly behind etcd. */
+  allowsCache?: boolean;
 };
 export type Page = { items: unknown[]; resourceVersion: string; next: string | null };
 export type WatchEvent = { type: string; object: unknown };

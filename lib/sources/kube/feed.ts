@@ -46,6 +46,7 @@ export interface FeedSink<Item = ClusterObject> {
 /** The loop that lists a resource, watches it, and recovers from failures. */
 export abstract class ListWatch<Item> {
   private failures = 0;
+  private hasListed = false;
 
   constructor(
     protected readonly api: KubeApi,
@@ -122,24 +123,41 @@ export abstract class ListWatch<Item> {
     await sleep(duration, null, { signal: this.signal }).catch(() => undefined);
   }
 
+  /**
+   * A long list costs the API server several times less from its cache than from etcd. Only the first list may use the
+   * cache, because a later one could be older than the changes that the watch has already reported.
+   */
   private async list(query: ResolvedQuery): Promise<string> {
+    const allowsCache = !this.hasListed;
+    this.hasListed = true;
+    try {
+      return await this.listPages(query, allowsCache);
+    } catch (error) {
+      // For a kind that seldom changes, etcd may no longer have the cache's version.
+      if (allowsCache && statusOf(error) === 410) return this.listPages(query, false);
+      throw error;
+    }
+  }
+
+  private async listPages(query: ResolvedQuery, allowsCache: boolean): Promise<string> {
     const narrowed = await this.narrow(query);
     // The API server's clock may be unknown until the first response, so the start time is worked
     // out afterwards from the time elapsed.
     const startedAt = Date.now();
     const objects: Item[] = [];
-    let next: string | null = null;
+    let page = await this.api.list(narrowed, null, this.signal);
+    if (page.next && allowsCache)
+      page = await this.api.list({ ...narrowed, allowsCache }, null, this.signal);
     for (;;) {
-      const page = await this.api.list(narrowed, next, this.signal);
       for (const item of page.items) {
         const object = this.parse(item);
         if (object) objects.push(object);
       }
-      next = page.next;
-      if (next) continue;
-      this.sink.listed(query.served, objects, this.api.now() - (Date.now() - startedAt));
-      return page.resourceVersion;
+      if (!page.next) break;
+      page = await this.api.list(narrowed, page.next, this.signal);
     }
+    this.sink.listed(query.served, objects, this.api.now() - (Date.now() - startedAt));
+    return page.resourceVersion;
   }
 
   /** Watches for changes, and returns when the objects have to be listed again. */

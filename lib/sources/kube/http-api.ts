@@ -26,13 +26,12 @@ import { ARTIFACT_SERVER, METRICS_SERVER, podPath, readFromPod } from './reach-p
 import { Transport, type Call } from './transport';
 import { OUTLINE_READERS, readDeploymentList } from './workload-protobuf';
 
-/**
- * The first page is small because it may be read from etcd, which costs several times more than the later
- * pages, which come from the API server's cache.
- */
+/** The first page from etcd is small, because a longer list is usually started again from the cache. */
 const FIRST_PAGE_SIZE = 50;
 const PAGE_SIZE = 500;
 const ABRIDGED_PAGE_SIZE = 1000;
+/** Version 0 would also allow any version, but the API server would then ignore the page size. */
+const ANY_VERSION = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 const PROTOBUF = { prefer: 'application/vnd.kubernetes.protobuf', encoding: 'latin1' } as const;
 const REQUEST_TIMEOUT = 20 * SECOND;
 const LONG_LIST_TIMEOUT = MINUTE;
@@ -100,8 +99,8 @@ function pageCall(
   size: number,
 ): Call {
   const path = collectionPath(query, {
-    limit: String(next ? size : FIRST_PAGE_SIZE),
-    ...(next && { continue: next }),
+    limit: String(next || query.allowsCache ? size : FIRST_PAGE_SIZE),
+    ...(next ? { continue: next } : query.allowsCache && ANY_VERSION),
   });
   return { path, signal, compressed: true, isPooled: true, timeout: REQUEST_TIMEOUT };
 }
