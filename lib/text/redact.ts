@@ -22,7 +22,7 @@ const AUTHORIZATION_HEADER = /(authorization["':=[ ]{1,6}(?:bearer|basic|token) 
 /**
  * A quick test that skips most strings. None of the credential patterns above can match unless this one does.
  */
-const MAY_CONTAIN_CREDENTIAL = /[@= ]|hook/i;
+const MAY_CONTAIN_CREDENTIAL = /[@=]|hook|bearer|basic|authorization|handling request/i;
 
 /** Removes credentials from text that came from a cluster. */
 export function redact(text: string): string {

@@ -76,9 +76,13 @@ export function formatRoughly(duration: number): Words {
 }
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?([Zz]|[+-]\d\d:?\d\d)$/;
+/** The form that Kubernetes writes, with values that are valid in every month. Lists have thousands of these. */
+const USUAL_TIME =
+  /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
 
 /** Reads an RFC 3339 time. One without a zone is ambiguous, and gives null. */
 export function parseTime(text: string): number | null {
+  if (USUAL_TIME.test(text)) return Date.parse(text);
   const [, date, clock, zone = ''] = RFC_3339.exec(text) ?? [];
   if (!date) return null;
   const time = Date.parse(`${date}T${clock}${zone.toUpperCase()}`);

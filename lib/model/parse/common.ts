@@ -1,3 +1,4 @@
+import { mapValues } from 'es-toolkit';
 import type { Acceptance, Condition, ObjectIdentity, Ref } from '@/lib/model/identity';
 import {
   ACCEPT_ANNOTATION,
@@ -122,22 +123,24 @@ function requestOf(annotations: Fields, managers: FieldManager[]): FluxFields['r
   };
 }
 
-const OWNER_GROUPS = {
-  kustomize: 'kustomize.toolkit.fluxcd.io',
-  helm: 'helm.toolkit.fluxcd.io',
-  resourceSet: 'resourceset.fluxcd.controlplane.io',
-  instance: 'fluxcd.controlplane.io',
-};
+const OWNER_LABELS = mapValues(
+  {
+    kustomize: 'kustomize.toolkit.fluxcd.io',
+    helm: 'helm.toolkit.fluxcd.io',
+    resourceSet: 'resourceset.fluxcd.controlplane.io',
+    instance: 'fluxcd.controlplane.io',
+  },
+  (group) => ({ namespace: `${group}/namespace`, name: `${group}/name` }),
+);
 
 export function ownerOf(
   { metadata }: Manifest,
-  applier: keyof typeof OWNER_GROUPS = 'kustomize',
+  applier: keyof typeof OWNER_LABELS = 'kustomize',
 ): Ref | null {
-  const label = (key: string): string =>
-    text(fields(metadata.labels)[`${OWNER_GROUPS[applier]}/${key}`]);
-  return label('name') && label('namespace')
-    ? { namespace: label('namespace'), name: label('name') }
-    : null;
+  const labels = fields(metadata.labels);
+  const namespace = text(labels[OWNER_LABELS[applier].namespace]);
+  const name = text(labels[OWNER_LABELS[applier].name]);
+  return name && namespace ? { namespace, name } : null;
 }
 
 /**

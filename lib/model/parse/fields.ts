@@ -1,6 +1,7 @@
 // Readers for manifest fields. They never throw, and treat a field of the wrong type as absent. They are
 // plain functions because schema validation would be too slow: listing a cluster reads every field of every
 // object.
+import { mapValues } from 'es-toolkit';
 import { redact } from '@/lib/text/redact';
 import { parseDuration, parseTime } from '@/lib/text/time';
 
@@ -38,10 +39,14 @@ export function duration(value: unknown): number | null {
 
 /** Go's zero time, and anything else before 1970, means "never". */
 export function time(value: unknown): number | null {
-  const parsed = parseTime(text(value));
+  const parsed = value instanceof Date ? value.getTime() : parseTime(text(value));
   return parsed !== null && parsed > 0 ? parsed : null;
 }
 
 export function textMap(value: unknown): Record<string, string> {
-  return Object.fromEntries(Object.entries(fields(value)).map(([key, item]) => [key, text(item)]));
+  const map = fields(value);
+  // Only a file can have a value that is not a string, such as an unquoted number.
+  return Object.values(map).every((item) => typeof item === 'string')
+    ? { ...(map as Record<string, string>) }
+    : mapValues(map, text);
 }

@@ -47,7 +47,7 @@ export const TAGGED_IMAGE = /^\w[\w./:-]*:\w[\w.-]{0,127}(@\w+:[\da-f]+)?$/;
 
 /** Splits `host:port/name:tag@digest`. */
 export function parseImageRef(image: string): ImageRef {
-  const [tagged = '', digest = null] = image.split('@');
+  const [tagged = '', digest = null] = image.includes('@') ? image.split('@') : [image];
   const colon = tagged.lastIndexOf(':');
   return colon > tagged.lastIndexOf('/')
     ? { name: tagged.slice(0, colon), tag: tagged.slice(colon + 1), digest }

@@ -17,7 +17,7 @@ const readSeconds = message({ 1: { name: 'seconds' } });
 function time(name: string): { name: string; read: Reader } {
   const read: Reader = (bytes) => {
     const { seconds } = readSeconds(bytes);
-    return typeof seconds === 'number' ? new Date(seconds * 1000).toISOString() : null;
+    return typeof seconds === 'number' ? new Date(seconds * 1000) : null;
   };
   return { name, read };
 }
@@ -49,6 +49,7 @@ class OwnedSpec {
   }
 }
 
+const SHORT_JSON = 64;
 const readOwnedFields = message({ 1: { name: 'raw', read: (bytes) => bytes } });
 
 const readManager = message({
@@ -58,6 +59,8 @@ const readManager = message({
     name: 'fieldsV1',
     read(bytes) {
       const json = String(readOwnedFields(bytes).raw);
+      // An autoscaler owns only `replicas`, and the parser has to see that.
+      if (json.length <= SHORT_JSON) return fields(JSON.parse(json));
       return {
         'f:spec': json.includes('"f:spec":') ? new OwnedSpec(json) : undefined,
         'f:status': json.includes('"f:status":') ? {} : undefined,
