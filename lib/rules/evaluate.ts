@@ -33,7 +33,7 @@ import { listPlacements, findPlacementsAffectedBy } from './impact';
 import { ruleOf, RULES } from './registry';
 import { filterFindings } from './roots/fold';
 import { linkToRoots } from './roots/link-to-roots';
-import type { DeferredVerdict, Rule, Verdicts } from './rule';
+import { listVerdicts, type DeferredVerdict, type Rule, type Verdict, type Verdicts } from './rule';
 
 export type Evaluation = {
   /** Sorted by severity, with the most severe first. */
@@ -116,9 +116,9 @@ function runCheck(
   check: () => Verdicts | DeferredVerdict | undefined,
 ): RuleOutcome[] {
   return catchCheckErrors(`The ${rule.code} check`, subject, () =>
-    [check() ?? []]
-      .flat()
-      .map((verdict) => toOutcome(context, rule, verdict.subject ?? subject, verdict)),
+    listVerdicts<Verdict | DeferredVerdict>(check()).map((verdict) =>
+      toOutcome(context, rule, verdict.subject ?? subject, verdict),
+    ),
   );
 }
 

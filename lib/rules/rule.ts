@@ -153,9 +153,14 @@ export function runNamedChecks<S, Cause extends string>(
   subject: S,
   checks: Record<string, (context: Context, subject: S) => Verdicts<Cause>>,
 ): Verdict<Cause>[] {
-  return Object.entries(checks).flatMap(([name, check]) =>
-    [check(context, subject) ?? []]
-      .flat()
-      .map((verdict) => ({ ...verdict, facet: name + (verdict.facet ?? '') })),
-  );
+  const verdicts: Verdict<Cause>[] = [];
+  for (const [name, check] of Object.entries(checks))
+    for (const verdict of listVerdicts(check(context, subject)))
+      verdicts.push({ ...verdict, facet: name + (verdict.facet ?? '') });
+  return verdicts;
+}
+
+/** Every check's result goes through this, and `flat` would take longer than most checks do. */
+export function listVerdicts<Item extends object>(found: Item | Item[] | null | undefined): Item[] {
+  return Array.isArray(found) ? found : found ? [found] : [];
 }

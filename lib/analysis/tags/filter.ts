@@ -4,7 +4,7 @@ import { RE2JS, RE2JSSyntaxException } from 're2js';
 /** `extract` returns the value to sort a tag by, or null if the tag is filtered out. */
 export type Filter = { extract: (tag: string) => string | null };
 type Failure = { error: string };
-type Pattern = { program: RE2JS; groups: { name: string; alias: string }[] };
+type Pattern = { program: RE2JS; groups: { name: string; index: number }[] };
 
 export const LONGEST_PATTERN = 2048;
 const LARGEST_PROGRAM = 20_000;
@@ -16,15 +16,14 @@ const REFERENCE = /\$(?:\$|([\p{L}\p{Nd}_]+)|\{([\p{L}\p{Nd}_]+)\})/gu;
 
 function compile(source: string): Pattern | Failure {
   // Go allows duplicate group names and re2js does not, so each group gets a unique alias.
-  const groups: Pattern['groups'] = [];
-  const renamed = source.replace(GROUP_NAME, (text: string, name: string | undefined) => {
-    if (name === undefined) return text;
-    const alias = `group${groups.length}`;
-    groups.push({ name, alias });
-    return `(?P<${alias}>`;
-  });
+  const names: string[] = [];
+  const renamed = source.replace(GROUP_NAME, (text: string, name: string | undefined) =>
+    name === undefined ? text : `(?P<group${names.push(name) - 1}>`,
+  );
   try {
     const program = RE2JS.compile(renamed);
+    const indexes = program.namedGroups() as Record<string, number>;
+    const groups = names.map((name, at) => ({ name, index: indexes[`group${at}`] ?? 0 }));
     return program.programSize() > LARGEST_PROGRAM
       ? { error: 'The tag filter pattern is too complex for Tagtrail to check.' }
       : { program, groups };
@@ -42,17 +41,15 @@ const patterns = new LRUCache<string, Pattern | Failure>({
 });
 
 function extractFrom(tag: string, { program, groups }: Pattern, template: string): string | null {
-  const matcher = program.matcher(tag);
-  if (!matcher.find()) return null;
-  if (!template) return tag;
+  if (!template) return program.test(tag) ? tag : null;
+  // A `Matcher` would run the pattern twice: once to find the match, and once to find its groups.
+  const match = program.re2().findSubmatch(tag) as (string | null)[] | null;
+  if (!match) return null;
 
   const captured = (reference: string): string | null | undefined => {
-    if (/^(0|[1-9]\d{0,8})$/.test(reference))
-      return Number(reference) <= program.groupCount() ? matcher.group(Number(reference)) : null;
-    return groups
-      .filter(({ name }) => name === reference)
-      .map(({ alias }) => matcher.group(alias))
-      .find((text) => text !== null);
+    if (/^(0|[1-9]\d{0,8})$/.test(reference)) return match[Number(reference)];
+    const group = groups.find(({ name, index }) => name === reference && match[index] !== null);
+    return group && match[group.index];
   };
   return template.replace(REFERENCE, (_, bare: string | undefined, braced: string | undefined) => {
     const reference = bare ?? braced;

@@ -31,6 +31,7 @@ function magnitudeOf(text: string): number | null {
  * on overflow.
  */
 export function parseNumber(text: string): number | null {
+  if (/^\d{1,20}$/.test(text)) return Number(text);
   if (/^nan$/i.test(text)) return NaN;
   const magnitude = magnitudeOf(text.replace(/^[+-]/, ''));
   return magnitude !== null && text.startsWith('-') ? -magnitude : magnitude;

@@ -125,21 +125,19 @@ export function describeLead(order: Order, winner: TagValue, other: TagValue): s
     alphabetical: isAscending ? 'comes alphabetically after' : 'comes alphabetically before',
   }[order.by];
   // Pages shorten long tags, which can hide the part that decides.
-  const differing = zip(winner.tag.split(/[-_.]/), other.tag.split(/[-_.]/)).find(
-    ([a, b]) => a !== b,
-  );
-  const where =
-    order.by === 'alphabetical' &&
-    winner.tag.length > LONGEST_WHOLE_TAG &&
-    differing?.every(Boolean)
-      ? `, because ${differing[0]} ${relation} ${differing[1]}`
-      : '';
+  const differing =
+    order.by === 'alphabetical' && winner.tag.length > LONGEST_WHOLE_TAG
+      ? zip(winner.tag.split(/[-_.]/), other.tag.split(/[-_.]/)).find(([a, b]) => a !== b)
+      : undefined;
+  const where = differing?.every(Boolean)
+    ? `, because ${differing[0]} ${relation} ${differing[1]}`
+    : '';
   return winner.value === winner.tag
     ? `which ${relation} ${other.tag}${where}`
     : `whose extracted value, ${winner.value}, ${relation} ${other.value}`;
 }
 
-function evaluator(
+function explainRanking(
   { order, filter }: TagPolicy,
   winner: Candidate,
   others: Candidate[],
@@ -223,7 +221,7 @@ export function selectTag(policy: TagPolicy, tags: readonly string[]): TagSelect
   return {
     selected: winner.tag,
     error: null,
-    verdicts: [...evaluator(policy, winner, others), ...rejected],
+    verdicts: [...explainRanking(policy, winner, others), ...rejected],
   };
 }
 

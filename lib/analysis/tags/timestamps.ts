@@ -1,4 +1,5 @@
 // Detects a selected tag whose timestamp will outrank every build for a long time to come.
+import { compact } from 'es-toolkit';
 import { DAY, SECOND } from '@/lib/text/time';
 import { compareRanks, rankTag } from './order';
 import type { Order } from '@/lib/model/objects';
@@ -17,7 +18,7 @@ const epoch = (unit: number): Format => ({
 
 const calendar = (length: number): Format => ({
   read: (digits) =>
-    digits.length === length
+    digits.length === length && digits.startsWith('2')
       ? Date.parse(
           digits.padEnd(14, '0').replace(/(....)(..)(..)(..)(..)(..)/, '$1-$2-$3T$4:$5:$6Z'),
         )
@@ -28,25 +29,17 @@ const calendar = (length: number): Format => ({
 const FORMATS = [...[8, 10, 12, 14].map(calendar), ...[SECOND, 1, 1e-3, 1e-6].map(epoch)];
 
 function readTimestamp(digits: string, now: number): { format: Format; at: number } | null {
-  const readings = FORMATS.map((format) => ({ format, at: format.read(digits) }));
-  return readings.find(({ at }) => at > EARLIEST && at < now + LOOK_AHEAD) ?? null;
+  for (const format of FORMATS) {
+    const at = format.read(digits);
+    if (at > EARLIEST && at < now + LOOK_AHEAD) return { format, at };
+  }
+  return null;
 }
 
 /** `value` is the number in the selected tag, and `usual` is the number at the same place in a normal tag. */
 export type OddTimestamp = { value: string; usual: string };
 
-/** The first numbers in which two values differ, if everything before them is the same. */
-function findFirstDifference(
-  own: string,
-  other: string,
-): (OddTimestamp & { replace(digits: string): string }) | null {
-  const [ownParts = [], parts = []] = [own, other].map((each) => each.split(/(\d+)/));
-  const index = ownParts.findIndex((part, at) => part !== parts[at]);
-  const [value, usual] = [ownParts[index], parts[index]];
-  return value && usual && index % 2 === 1
-    ? { value, usual, replace: (digits) => parts.with(index, digits).join('') }
-    : null;
-}
+const splitAtNumbers = (value: string): string[] => value.split(/(\d+)/);
 
 /**
  * Finds a normal tag such that a build in the same format, made days from now, would still rank below the
@@ -60,14 +53,22 @@ export function detectOddTimestamp<Candidate extends { value: string }>(
 ): (OddTimestamp & { series: Candidate }) | null {
   const rank = /\d{8}/.test(selected) ? rankTag(order, selected) : null;
   if (rank === null) return null;
-  const compared = others.flatMap((series) => {
-    const difference = findFirstDifference(selected, series.value);
-    const time = difference && readTimestamp(difference.usual, now());
-    if (!time) return [];
-    const future = rankTag(order, difference.replace(time.format.write(now() + LOOK_AHEAD)));
-    const isOutOfReach = future !== null && compareRanks(order, rank, future) > 0;
-    return [{ ...difference, series, at: time.at, isOutOfReach }];
-  });
+  const ownParts = splitAtNumbers(selected);
+  const compared = compact(
+    others.map((series) => {
+      // The two values are compared by the first part in which they differ, if that part is a number.
+      const parts = splitAtNumbers(series.value);
+      const index = ownParts.findIndex((part, at) => part !== parts[at]);
+      const value = ownParts[index];
+      const usual = parts[index];
+      const time = value && usual && index % 2 === 1 && readTimestamp(usual, now());
+      if (!time) return null;
+      const digits = time.format.write(now() + LOOK_AHEAD);
+      const future = rankTag(order, parts.with(index, digits).join(''));
+      const isOutOfReach = future !== null && compareRanks(order, rank, future) > 0;
+      return { value, usual, series, at: time.at, isOutOfReach };
+    }),
+  );
   const [newest] = compared.filter(({ isOutOfReach }) => isOutOfReach).sort((a, b) => b.at - a.at);
   // A second build in the new format means that the format was changed on purpose, unless the old one is still
   // in use.

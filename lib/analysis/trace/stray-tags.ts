@@ -1,7 +1,8 @@
 // Decides whether a tag outranks a policy's real releases only because it is named differently from them.
+import { compact } from 'es-toolkit';
 import { type Context } from '@/lib/analysis/context';
 import { listKnownVerdicts } from '@/lib/analysis/registry/survey';
-import { selectTag } from '@/lib/analysis/tags/select-tag';
+import { isAccepted, selectTag } from '@/lib/analysis/tags/select-tag';
 import {
   detectOutlierTag,
   findMuchShorterNumber,
@@ -28,16 +29,14 @@ export function findStrayTag(
   const rules = tagPolicyOf(policy);
   if (!rules || (rules.order.by !== 'semver' && rules.order.direction === 'desc')) return null;
   const listed = listKnownVerdicts(context, policy);
-  const more = [tag, ...others, policy.selected?.tag ?? [], policy.previous?.tag ?? []].flat();
+  const more = compact([tag, ...others, policy.selected?.tag, policy.previous?.tag]);
   const isKnown = more.every((each) => listed.some((verdict) => verdict.tag === each));
   const verdicts = isKnown
     ? listed
     : selectTag(rules, [...more, ...listed.map((each) => each.tag)]).verdicts;
-  const [own, ...lower] = verdicts.flatMap(({ tag: name, value, outcome }) =>
-    value !== null && (outcome === 'selected' || outcome === 'outranked')
-      ? [{ tag: name, value }]
-      : [],
-  );
+  const [own, ...lower] = verdicts
+    .filter(isAccepted)
+    .map((each) => ({ tag: each.tag, value: each.value ?? '' }));
   if (own?.tag !== tag) return null;
   const now = (): number => thisMinute(context.snapshot);
   // Time passing can only make a timestamp less odd, so only a policy that has an odd one follows the clock.
