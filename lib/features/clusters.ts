@@ -44,15 +44,16 @@ export function objectsIn<K extends FluxKind>(
   clusters: readonly ClusterView[],
   kind: K,
 ): InCluster<ObjectOf<K>>[] {
-  return clusters.flatMap((cluster) =>
-    all(cluster.snapshot, kind)
-      .filter((object) => cluster.matchesFilter(object))
-      .map((object) => ({ cluster, object })),
-  );
+  // Nearly every page calls this for thousands of objects, and `flatMap` would take several times as long.
+  const found: InCluster<ObjectOf<K>>[] = [];
+  for (const cluster of clusters)
+    for (const object of all(cluster.snapshot, kind))
+      if (cluster.matchesFilter(object)) found.push({ cluster, object });
+  return found;
 }
 
 export function appsIn(clusters: readonly ClusterView[]): InCluster<App>[] {
-  return APP_KINDS.flatMap((kind): InCluster<App>[] => objectsIn(clusters, kind));
+  return ([] as InCluster<App>[]).concat(...APP_KINDS.map((kind) => objectsIn(clusters, kind)));
 }
 
 /** Like `appsIn`, for the apps that have one of these names. */

@@ -44,15 +44,18 @@ export function readFiltered<
 export type FilterChoices = { owners: string[]; environments: string[] };
 
 export function choicesIn({ clusters, organisation, fleetFilter }: Viewer): FilterChoices {
-  const placements = appsIn(clusters).flatMap(({ cluster, object }) =>
-    cluster.fleet.placementsOf(object),
-  );
-  const environments = placements.flatMap(({ environment }) =>
-    environment !== null && matchesList(fleetFilter.environment, environment) ? [environment] : [],
-  );
+  const [owners, environments] = [new Set<string>(), new Set<string>()];
+  for (const { cluster, object } of appsIn(clusters))
+    for (const { owner, environment } of cluster.fleet.placementsOf(object)) {
+      if (owner !== null) owners.add(owner);
+      if (environment !== null) environments.add(environment);
+    }
   return {
-    owners: [...new Set(placements.flatMap(({ owner }) => owner ?? []))].sort(),
-    environments: inPromotionOrder(environments, organisation),
+    owners: [...owners].sort(),
+    environments: inPromotionOrder(
+      [...environments].filter((name) => matchesList(fleetFilter.environment, name)),
+      organisation,
+    ),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { RequestCredentials } from '@/lib/auth/access';
 import { MCP_PATH, STREAM_PATH } from '@/lib/auth/quotas';
 import { notFound, ViewError } from '@/lib/auth/scope/view-error';
+import { getCheck } from '@/lib/features/findings/check-report';
 import { getReport } from '@/lib/features/findings/report';
 import type { Operation, SearchParams } from '@/lib/features/operation';
 import { OPERATIONS } from '@/lib/features/registry';
@@ -14,6 +15,8 @@ import { changeStream } from './stream';
 // Routes GET requests to the read operations.
 
 const UNCACHED = { 'cache-control': 'no-store' };
+
+const REPORTS: readonly Operation[] = [getReport, getCheck];
 
 const INTERNAL_ERROR = {
   status: 500,
@@ -60,7 +63,7 @@ async function runRoute(
       ...inputs,
     });
     if (output instanceof Response) return output;
-    return operation === getReport ? reportBody(output as Report) : JSON.stringify(output);
+    return REPORTS.includes(operation) ? reportBody(output as Report) : JSON.stringify(output);
   }
   throw notFound('There is no API route at this path.');
 }

@@ -1,4 +1,5 @@
 // Lists the apps, each with the trace of its newest tag. An app is an ImagePolicy or an input provider.
+import { escapeRegExp } from 'es-toolkit';
 import { z } from 'zod';
 import { toTraceDocument } from '@/lib/analysis/trace/document';
 import { STATE_ORDER } from '@/lib/analysis/trace/state-order';
@@ -210,27 +211,21 @@ export const appsPage = readFiltered({
       const found = withCommit.get(app.object);
       return toAppRow(buildTracedApp(app), found && traceCommit(found, viewer.fleetFilter));
     };
+    const pattern = new RegExp(escapeRegExp(text), 'i');
+    const hasText = (...values: (string | null)[]): boolean =>
+      values.some((value) => value !== null && pattern.test(value));
     const isWanted = (app: InCluster<App>): boolean => {
       if (withCommit.has(app.object)) return true;
       const { image, tag } = lastStatusOf(app);
-      const places = app.cluster.fleet
-        .deployedBy(app.object)
-        .flatMap(({ workload, running, owner, environment }) => [
-          `${workload.namespace}/${workload.name}`,
-          ...running,
-          owner,
-          environment.name,
-        ]);
-      return [
-        keyOf(app.object),
-        `${image}:${tag}`,
-        app.cluster.name,
-        APP_STATES[stateOfApp(app)].label,
-        ...places,
-      ]
-        .join(' ')
-        .toLowerCase()
-        .includes(text);
+      const { label } = APP_STATES[stateOfApp(app)];
+      return (
+        hasText(keyOf(app.object), `${image}:${tag}`, app.cluster.name, label) ||
+        app.cluster.fleet
+          .deployedBy(app.object)
+          .some(({ workload, running, owner, environment }) =>
+            hasText(`${workload.namespace}/${workload.name}`, ...running, owner, environment.name),
+          )
+      );
     };
     const listed = apps.filter(
       (app) => (!state || stateOfApp(app) === state) && (!text || isWanted(app)),

@@ -17,7 +17,7 @@ import { reportSchema } from './schema';
 
 /** Returns the findings of all these clusters, most severe first. */
 export function findingsIn(clusters: readonly ClusterView[]): RichFinding[] {
-  return clusters.flatMap(({ findings }) => findings).sort(worstFirst);
+  return ([] as RichFinding[]).concat(...clusters.map(({ findings }) => findings)).sort(worstFirst);
 }
 
 /**
