@@ -41,8 +41,14 @@ const MEASURES = [
   'outage',
 ];
 
-/** The fleets that do not take every measure. */
+/** The other measures take several minutes each, and their targets are for the `5000` fleet. */
+const SHORT_MEASURES = ['commands', 'idle', 'remote', 'browser', 'tags', 'viewers', 'outage'];
+
+/** The measures that a fleet takes if none are named. A fleet that is not listed takes them all. */
 const MEASURES_OF: Record<string, string[]> = {
+  '500': SHORT_MEASURES,
+  central: SHORT_MEASURES,
+  'one-image': SHORT_MEASURES,
   clusters: ['idle', 'browser', 'tags', 'viewers', 'outage'],
   // With 20,000 apps the API server uses most of a two-core machine, so only the resources that Tagtrail
   // needs to stay up to date are measured.
@@ -74,10 +80,10 @@ if (unknown) {
   );
   process.exit(1);
 }
-const wanted = (choices: string[]) =>
+const wanted = (choices: string[], byDefault = choices) =>
   choices.some((each) => asked.includes(each))
     ? choices.filter((each) => asked.includes(each))
-    : choices;
+    : byDefault;
 
 async function withFleet(shape: Shape, work: (fleet: Fleet) => Promise<void>) {
   const fleet = await (FLEET ? KeptFleet.open(shape, FLEET) : SimulatedFleet.start(shape));
@@ -155,7 +161,7 @@ console.log(
 for (const part of wanted(PARTS)) {
   const shape = SHAPES[part];
   console.log(`\n${shape?.title ?? part}`);
-  const measures = wanted(MEASURES).filter((each) => MEASURES_OF[part]?.includes(each) ?? true);
+  const measures = wanted(MEASURES, MEASURES_OF[part]);
   if (shape) await withFleet(shape, (fleet) => benchFleet(fleet, measures));
   if (part === 'demo') await benchDemo();
   if (part === 'history') await printHistory();

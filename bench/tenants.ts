@@ -39,18 +39,21 @@ async function benchFirstPages(fleet: Fleet, server: Server, [first, ...others]:
       async () => (await server.json<Shell>('/api/ui/shell', token)).notices.length === 0,
       5 * MINUTE,
     );
-  // The first requests load and compile the page's code, which is not a cost of being a tenant.
-  for (let count = 0; count < 3; count += 1) await server.get('/', TOKENS.admin);
+  // A new server is still reading metrics and compiling the page's code, which are not costs of being a tenant.
+  for (let count = 0; count < 10; count += 1) {
+    await server.get('/', TOKENS.admin);
+    await sleep(SECOND);
+  }
   await printReviews(fleet, "  A tenant's first page", () => server.get('/', first));
   await printReviews(fleet, '  From then until the page is complete', () => untilComplete(first!));
   const { total } = await server.json<{ total: number }>('/api/v1/apps', first);
   if (total !== fleet.teams[0]!.shape.apps) throw new Error(`The tenant sees ${total} apps.`);
   const before = await countReviews(fleet);
-  for (let count = 0; count < 13; count += 1) {
+  for (let count = 0; count < 7; count += 1) {
     await sleep(10 * SECOND);
     await server.get('/api/ui/overview', first);
   }
-  print('  Access reviews a minute for an open page', ((await countReviews(fleet)) - before) / 2);
+  print('  Access reviews a minute for an open page', (await countReviews(fleet)) - before);
   await printReviews(fleet, `  ${AT_ONCE} tenants' first pages at once`, () =>
     Promise.all(others.map((token) => server.get('/', token))),
   );
