@@ -8,7 +8,7 @@ import {
   outranks,
   tagPolicyOf,
 } from '@/lib/analysis/trace/choice';
-import { overdueSince } from '@/lib/analysis/trace/registry-stages';
+import { overdueSince } from '@/lib/analysis/trace/selected';
 import { acceptsActions } from '@/lib/model/controllers';
 import { APP_KINDS } from '@/lib/model/kinds';
 import { commandOn, dataOf, describeMoment, named } from '@/lib/model/mentions';
