@@ -1,4 +1,5 @@
 // Tests `tagtrail trace` and marker reading on a real API server. A fake kubelet serves the Git artifact.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sortBy } from 'es-toolkit';
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import type { TraceDocument } from '@/lib/analysis/trace/document';
@@ -93,6 +94,14 @@ describe('tagtrail trace', () => {
       'application/json-patch+json',
     );
     await cluster.create(workload({ name: 'idle', spec: { replicas: 0, paused: true } }));
+    // The times of writes are whole seconds, and an autoscaler's later write must not count as a change of spec.
+    await sleep(1000);
+    await cluster.server.request(
+      'PATCH',
+      '/apis/apps/v1/namespaces/apps/deployments/web/scale?fieldManager=autoscaler',
+      [{ op: 'replace', path: '/spec/replicas', value: 7 }],
+      'application/json-patch+json',
+    );
 
     const { api } = createConnections({ kubeconfig: access[1], contexts: [], namespaces: [] })[0]!;
     const { signal } = new AbortController();

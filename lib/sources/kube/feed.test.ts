@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { HOUR, MINUTE } from '@/lib/text/time';
 import { Discovery } from './discovery';
 import { Feed } from './feed';
@@ -104,4 +104,37 @@ it('lists again after the machine wakes from sleep, instead of trusting buffered
   void feed.follow();
   await expect.poll(() => sink.listed.mock.calls.length, POLL).toBe(2);
   expect(sink.alive).not.toHaveBeenCalled();
+});
+
+describe('a list with several pages', () => {
+  const page = (names: string[], next?: string) =>
+    JSON.stringify({
+      metadata: { resourceVersion: '7', continue: next },
+      items: names.map((name) => ({ metadata: { name, namespace: 'flux-system' } })),
+    });
+
+  /** The cache is behind etcd: it lacks one Lease, and has one that was just deleted. */
+  async function listTwice(hasCacheVersionExpired: boolean) {
+    const { feed, sink } = await feedFrom(({ url }, response) => {
+      const query = new URL(url!, 'http://127.0.0.1').searchParams;
+      const next = query.get('continue');
+      if (next === 'cache' && hasCacheVersionExpired) response.writeHead(410).end('{}');
+      else if (next) response.end(page(next === 'cache' ? ['b'] : ['b', 'new']));
+      else if (query.has('resourceVersion')) response.end(page(['a', 'deleted'], 'cache'));
+      else response.end(page(['a'], 'etcd'));
+    });
+    await feed.readOnce();
+    await feed.readOnce();
+    return sink.listed.mock.calls.map(([, objects]) =>
+      objects.map(({ name }: { name: string }) => name).join(),
+    );
+  }
+
+  it("comes from the API server's cache the first time, and from etcd afterwards", async () => {
+    expect(await listTwice(false)).toEqual(['a,deleted,b', 'a,b,new']);
+  });
+
+  it("starts again from etcd if the cache's version has expired", async () => {
+    expect(await listTwice(true)).toEqual(['a,b,new', 'a,b,new']);
+  });
 });

@@ -131,15 +131,15 @@ export abstract class ListWatch<Item> {
     const allowsCache = !this.hasListed;
     this.hasListed = true;
     try {
-      return await this.listPages(query, allowsCache);
+      return await this.readPages(query, allowsCache);
     } catch (error) {
       // For a kind that seldom changes, etcd may no longer have the cache's version.
-      if (allowsCache && statusOf(error) === 410) return this.listPages(query, false);
+      if (allowsCache && statusOf(error) === 410) return this.readPages(query, false);
       throw error;
     }
   }
 
-  private async listPages(query: ResolvedQuery, allowsCache: boolean): Promise<string> {
+  private async readPages(query: ResolvedQuery, allowsCache: boolean): Promise<string> {
     const narrowed = await this.narrow(query);
     // The API server's clock may be unknown until the first response, so the start time is worked
     // out afterwards from the time elapsed.
