@@ -77,7 +77,8 @@ export class DeliveryControllers {
       SOURCE,
       head.commit,
       world.stamp(),
-      buildDemoArchive(head, this.definitions).digest,
+      // Nothing downloads an artifact of the simulated past, so it needs no real digest.
+      world.isLive ? buildDemoArchive(head, this.definitions).digest : undefined,
     );
     reconcile.finish(succeeded('stored artifact', { artifact }));
     for (const name of this.kustomizations) {

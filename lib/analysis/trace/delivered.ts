@@ -21,22 +21,30 @@ function isDeliveredTo(context: Context, destination: Destination, selected: Ima
     specHasImage(consumer, selected) === true &&
     isRolloutSettled(servingOf(context.snapshot, consumer, selected, null).rollout) &&
     lines.every(({ marker }) => markerHoldsImage(marker, selected) !== false) &&
-    (automations.length > 0 || isManual || scansForItself(app)) &&
-    automations.every((automation) => findBlocker(context, automation) === null)
+    (automations.length > 0 || isManual || scansForItself(app))
   );
 }
 
-/**
- * Returns true if the selected tag runs in every destination, Git has no other tag, and nothing would block the
- * next tag. This is a fast path for the usual case. It reads no commit IDs, so another app's release does not
- * re-evaluate this app.
- */
-export const isDelivered = perRun((context: Context, policy: App): boolean => {
-  const { snapshot } = context;
+/** Returns true if the selected tag runs in every destination, and Git has no other tag. */
+export const runsEverywhere = perRun((context: Context, policy: App): boolean => {
   const { selected } = policy;
   return (
     selected !== null &&
-    destinationsOf(context, policy).every((each) => isDeliveredTo(context, each, selected)) &&
+    destinationsOf(context, policy).every((each) => isDeliveredTo(context, each, selected))
+  );
+});
+
+/**
+ * Returns true if the selected tag runs everywhere, and nothing would block the next tag. This is a fast path for
+ * the usual case. It reads no commit IDs, so another app's release does not re-evaluate this app.
+ */
+export const isDelivered = perRun((context: Context, policy: App): boolean => {
+  const { snapshot } = context;
+  return (
+    runsEverywhere(context, policy) &&
+    destinationsOf(context, policy).every(({ automations }) =>
+      automations.every((automation) => findBlocker(context, automation) === null),
+    ) &&
     !choiceOf(snapshot, policy).preferred &&
     [repositoryOf(snapshot, policy), policy].every((each) => !each || !findBlocker(context, each))
   );

@@ -9,7 +9,7 @@ import {
   type TagRollout,
 } from '@/lib/analysis/memory';
 import { findDelays } from '@/lib/analysis/trace/delays';
-import { isDelivered } from '@/lib/analysis/trace/delivered';
+import { runsEverywhere } from '@/lib/analysis/trace/delivered';
 import { findTroubleAt } from '@/lib/analysis/trace/pod-trouble';
 import { faultOf, STAGE_GRACE, STAGES, type StageName } from '@/lib/analysis/trace/stage';
 import { traceOf, type DestinationTrace, type Trace } from '@/lib/analysis/trace/trace';
@@ -206,7 +206,7 @@ export function findTraceToRecord(context: Context, policy: App): Trace | undefi
   if (
     !rollout ||
     !isLive(context.snapshot, policy) ||
-    (rollout.isOver && isDelivered(context, policy))
+    (rollout.isOver && runsEverywhere(context, policy))
   )
     return undefined;
   const trace = traceOf(context, policy);
