@@ -20,10 +20,15 @@ export const WAIT = {
   summary:
     'Wait until an image tag or a commit is running. Exits 0 when it is, 1 if it is blocked until someone acts, 2 if the check could not run, 3 on timeout, and 4 if Flux has selected a newer tag instead.',
   flags: [
-    { flags: '--image <image>', help: 'IMAGE:TAG to wait for, or with --commit, IMAGE' },
+    {
+      flags: '--image <image>',
+      help: 'IMAGE:TAG to wait for, or with --commit, IMAGE',
+      isSingle: true,
+    },
     {
       flags: '--commit <id>',
       help: 'wait for a tag that was built from this commit (7 to 40 hex digits)',
+      isSingle: true,
     },
     {
       flags: '--policy <name>',
@@ -67,7 +72,7 @@ export const WAIT = {
     })
     .refine(({ image = '', commit }) => commit ?? TAGGED_IMAGE.test(image), {
       path: ['image'],
-      error: 'expected IMAGE:TAG, unless --commit is given',
+      error: 'expected the IMAGE:TAG to wait for, unless --commit is given',
     })
     .refine(({ image = '', commit }) => !commit || !parseImageRef(image).tag, {
       path: ['image'],

@@ -1,11 +1,15 @@
 import { expect, it, vi } from 'vitest';
 import { DAY } from '@/lib/text/time';
+import { WAIT } from './live-commands';
 import { defineCommand } from './options';
 import { SERVE } from './serve-command';
+import { TRACE } from './trace-command';
 
-async function parse(args: string[], env = {}) {
+async function parse(args: string[], env = {}, definition = SERVE) {
   const run = vi.fn();
-  await defineCommand(SERVE, { NODE_ENV: 'test', ...env }, run).parseAsync(args, { from: 'user' });
+  await defineCommand(definition, { NODE_ENV: 'test', ...env }, run).parseAsync(args, {
+    from: 'user',
+  });
   return run.mock.calls[0]![0];
 }
 
@@ -48,4 +52,16 @@ it.each([
   [[], { TAGTRAIL_READ_ONLY: 'maybe' }, /TAGTRAIL_READ_ONLY cannot be "maybe"/],
 ])('names the bad value in %j %j', async (args, env, message) => {
   await expect(parse(args, env)).rejects.toThrow(message);
+});
+
+it.each([
+  [WAIT, '--image', 'web:1', 'api:1'],
+  [WAIT, '--commit', 'aaaaaaa', 'bbbbbbb'],
+  [TRACE, '--image', 'web:1', 'api:1'],
+  [TRACE, '--commit', 'aaaaaaa', 'bbbbbbb'],
+])('refuses a second subject instead of dropping the first (%#)', async (command, flag, a, b) => {
+  await expect(parse([flag, a, flag, b], {}, command)).rejects.toThrow(
+    `${flag} takes only one value, but was given "${a}" and "${b}". Run tagtrail ${command.name} once for each.`,
+  );
+  expect(Object.values(await parse([flag, a, flag, a], {}, command))).toContain(a);
 });

@@ -7,6 +7,8 @@ export type Flag = {
   flags: string;
   help: string;
   repeatable?: boolean;
+  /** If true, a second value is an error. Otherwise the last value wins, which suits a setting but would drop a question. */
+  isSingle?: boolean;
   /** If true, the flag's value is left out of error messages. */
   isSecret?: boolean;
 };
@@ -73,11 +75,19 @@ export function defineCommand<Options>(
   const positionals = [argument ?? []].flat();
   for (const { name: key, label = key, help, isOptional } of positionals)
     command.argument(isOptional ? `[${label}]` : `<${label}>`, help);
-  const options = flags.map(({ flags: names, help, repeatable = false, isSecret = false }) => {
+  const options = flags.map((flag) => {
+    const { flags: names, help, repeatable = false, isSingle = false, isSecret = false } = flag;
     const option = new Option(names, repeatable ? `${help}; repeatable` : help);
     // Commander would treat `--no-metrics` as the negation of a `--metrics` flag, which does not exist.
     option.negate = false;
     if (repeatable) option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+    if (isSingle)
+      option.argParser((value, earlier?: string) => {
+        if (earlier === undefined || earlier === value) return value;
+        throw new InputError(
+          `${option.long} takes only one value, but was given ${JSON.stringify(earlier)} and ${JSON.stringify(value)}. Run tagtrail ${name} once for each.`,
+        );
+      });
     command.addOption(option);
     return { option, repeatable, isSecret, key: option.attributeName() };
   });

@@ -13,10 +13,12 @@ export const TRACE = {
   flags: [
     {
       flags: '--image <image>',
+      isSingle: true,
       help: 'IMAGE or IMAGE:TAG to trace, through every ImagePolicy for that image',
     },
     {
       flags: '--commit <id>',
+      isSingle: true,
       help: 'trace the tags that were built from this commit (7 to 40 hex digits)',
     },
     {
