@@ -3,12 +3,16 @@
 import type { FieldEdit } from '@/lib/model/field-edits';
 import type { Subject } from '@/lib/model/finding';
 import { keyOf } from '@/lib/model/objects';
-import { subjectIn, type Snapshot } from '@/lib/model/snapshot';
+import { deploymentOf, subjectIn, type Snapshot } from '@/lib/model/snapshot';
 
 /** The Kustomization or ResourceSet that applies an object to the cluster. */
 export type AppliedBy = { kind: 'Kustomization' | 'ResourceSet'; name: string };
 
-export type GitEdit = FieldEdit & { applier: AppliedBy | null };
+export type GitEdit = FieldEdit & {
+  applier: AppliedBy | null;
+  /** True if the object is the Deployment of one of Flux's own controllers. */
+  isController?: boolean;
+};
 
 export function findApplier(snapshot: Snapshot, subject: Subject): AppliedBy | null {
   const object = subjectIn(snapshot, subject);
@@ -18,5 +22,9 @@ export function findApplier(snapshot: Snapshot, subject: Subject): AppliedBy | n
 }
 
 export function locateEdits(snapshot: Snapshot, edits: readonly FieldEdit[]): GitEdit[] {
-  return edits.map((edit) => ({ ...edit, applier: findApplier(snapshot, edit.object) }));
+  return edits.map((edit) => ({
+    ...edit,
+    applier: findApplier(snapshot, edit.object),
+    isController: edit.object.kind === 'Deployment' && deploymentOf(snapshot, edit.object) !== null,
+  }));
 }
