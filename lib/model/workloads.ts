@@ -43,8 +43,8 @@ export type DeployTarget = ObjectIdentity & {
   selector?: Record<string, string>;
   /** The object that created this workload. For example, a Flagger Canary creates its primary Deployment. */
   controlledBy?: { kind: string; name: string };
-  /** True if an annotation or label tells Flux not to update this object. */
-  isIgnoredByFlux?: boolean;
+  /** The annotations and labels that tell Flux not to update this object. */
+  ignoringKeys?: string[];
   /** The images that someone other than Flux has set, with the name of their field manager. */
   editedImages?: { image: string; by: string; at: number | null }[];
   generation?: number;

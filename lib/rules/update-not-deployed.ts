@@ -142,7 +142,7 @@ function buildVerdict(context: Context, trace: Trace, shared: SharedDelay): Verd
   return {
     cause,
     severity: delay.isMinor ? 'info' : 'warning',
-    title: TITLES[cause],
+    title: delay.title ?? TITLES[cause],
     summary: dataOf(
       holder ?? [],
       say`Tag ${dataOf(policy, tag ?? '')} of ${named(policy)} ${ownWords(NOT_ON_BRANCH[cause] ?? NOT_REACHED[stop.name])}. ${stop.detail}`,

@@ -216,7 +216,10 @@ export function packageEveryRevision(release: HelmRelease): FixChange {
 }
 
 /** Removes the annotations that tell Flux to leave an object alone. */
-export function stopIgnoring(workload: DeployTarget): FixChange | undefined {
+export function stopIgnoring(
+  workload: DeployTarget,
+  keys: readonly string[],
+): FixChange | undefined {
   const object = { ...subjectOf(workload), namespace: workload.namespace };
   const apiVersion = {
     Deployment: 'apps/v1',
@@ -224,10 +227,7 @@ export function stopIgnoring(workload: DeployTarget): FixChange | undefined {
     DaemonSet: 'apps/v1',
     CronJob: 'batch/v1',
   }[object.kind];
-  const annotations = {
-    'kustomize.toolkit.fluxcd.io/reconcile': null,
-    'kustomize.toolkit.fluxcd.io/ssa': null,
-  };
+  const annotations = Object.fromEntries(keys.map((key) => [key, null]));
   const edits = apiVersion && [
     { object: { ...object, apiVersion }, patch: { metadata: { annotations } } },
   ];

@@ -25,8 +25,8 @@ export type Marker = {
   replaces: string | null;
   /** The line that sets `replaces`. */
   replacesLine?: number;
-  /** The Kubernetes object that contains the marker. */
-  object: { kind: string; name: string; isIgnoredByFlux?: boolean } | null;
+  /** The Kubernetes object that contains the marker, with any annotations that tell Flux not to update it. */
+  object: { kind: string; name: string; ignoringKeys?: string[] } | null;
   /** Why the controller would ignore this marker. Null if the marker works, provided that its policy exists. */
   problem: {
     kind: 'malformed' | 'file-skipped' | 'in-string';

@@ -20,12 +20,14 @@ import { isWithin, showFolder } from '@/lib/model/folders';
 import { copiesInto, findExclusion, isUnderCopy } from '@/lib/model/generator-copies';
 import { dataOf, nameOf, subjectOf } from '@/lib/model/mentions';
 import type { Automation, HelmRelease, Kustomization } from '@/lib/model/objects';
-import { hasPassed } from '@/lib/model/snapshot';
+import { find, hasPassed, type Snapshot } from '@/lib/model/snapshot';
+import { latestArtifactOf, resolveSourceChain } from '@/lib/model/source-chain';
 import { say, type Text } from '@/lib/text/spans';
 import { formatDuration, MINUTE } from '@/lib/text/time';
+import { listOf, ownWords } from '@/lib/text/words';
 import type { Deadline } from './deadline';
 import { findOnlyValueWithTag, findValueWithTag } from './helm';
-import { isSameImage, STAGE_GRACE, WATCH_LAG_GRACE } from './stage';
+import { isSameCommit, isSameImage, STAGE_GRACE, WATCH_LAG_GRACE } from './stage';
 import { readMarkedLines, specHasImage, type DestinationInput } from './trace-input';
 
 /** `since` is the latest time at which the commit could have been fetched. */
@@ -41,22 +43,26 @@ type Explainer = (
 
 /** An annotation that is added in Git never reaches the live object, because Flux obeys it first. */
 const ignoredWorkload: Explainer = ({ policy, destination }, { workload, kustomization }) => {
-  const location = destination.lines.find(({ marker }) => marker.object?.isIgnoredByFlux)?.marker;
-  if (!location && !workload.isIgnoredByFlux) return null;
-  const place: Text = location
-    ? say`its manifest in ${dataOf(policy, location.file)}`
-    : say`the workload`;
-  const where: Text = location
-    ? say`Remove it in Git, and from the object in the cluster if it is there too.`
-    : say`Remove it in the cluster with kubectl, and from Git if it is there too.`;
+  const location = destination.lines.find(({ marker }) => marker.object?.ignoringKeys)?.marker;
+  const keys = location?.object?.ignoringKeys ?? workload.ignoringKeys;
+  if (!keys) return null;
+  const names = ownWords(listOf(keys));
+  const file = location && dataOf(policy, location.file);
   return {
     cause: 'workload-behind',
-    because: say`An annotation or label on ${place} tells Flux not to update it.`,
-    advice: say`Look in the annotations and labels of ${place} for either kustomize.toolkit.fluxcd.io/reconcile or kustomize.toolkit.fluxcd.io/ssa. ${where}`,
+    title: 'Flux is told not to update the workload',
+    because: file
+      ? say`Its manifest in ${file} has the annotation ${names}, which tells Flux not to update it.`
+      : say`It has the annotation or label ${names}, which tells Flux not to update it.`,
+    advice: file
+      ? say`Remove ${names} from the annotations in ${file}. If the object in the cluster has that annotation too, also remove it there with kubectl.`
+      : say`Remove ${names} from the workload in the cluster with kubectl. If its manifest in Git has it too, also remove it there.`,
     location,
     change:
-      location?.object?.kind === subjectOf(workload).kind ? stopIgnoring(workload) : undefined,
-    toReconcile: kustomization,
+      location?.object?.kind === subjectOf(workload).kind
+        ? stopIgnoring(workload, keys)
+        : undefined,
+    toReconcile: location ? null : kustomization,
   };
 };
 
@@ -181,6 +187,14 @@ const unreadConfig: Explainer = (input, { kustomization, release }, { since }) =
   return null;
 };
 
+/** Finds the Kustomization that applies this Kustomization's own manifest, if it is about to apply a newer commit. */
+function findApplierCatchingUp(snapshot: Snapshot, { owner }: Kustomization): Kustomization | null {
+  const applier = owner && find(snapshot, 'Kustomization', owner);
+  const newest = applier && latestArtifactOf(resolveSourceChain(snapshot, applier));
+  if (!newest?.at || hasPassed(snapshot, newest.at + STAGE_GRACE)) return null;
+  return applier && !isSameCommit(applier.appliedCommit, newest.commit) ? applier : null;
+}
+
 const overridingLine: Explainer = (
   { context, policy, wanted, destination },
   consumer,
@@ -213,11 +227,24 @@ const overridingLine: Explainer = (
     ? say`The ${field} of ${nameOf(kustomization)}${place ? say`, at ${place},` : ''} overrides ${markedLine}.`
     : place && say`The line at ${place} sets the old tag, and overrides ${markedLine}.`;
   if (!because) return null;
+  const applier = inSpec && !found && findApplierCatchingUp(context.snapshot, kustomization);
+  if (applier)
+    return {
+      cause: 'awaiting-reapply',
+      allowance: STAGE_GRACE,
+      because: say`${because} ${nameOf(applier)} has not applied the newest commit yet, and that commit may remove the override.`,
+      advice: say`Reconcile ${nameOf(applier)}.`,
+      toReconcile: applier,
+    };
+  const setting: Text = inSpec
+    ? say`the entry in ${field} that sets the tag ${dataOf(kustomization, image.tag)}`
+    : say`the setting that overrides the tag`;
   return {
     cause: 'workload-behind',
+    title: 'Marked line is overridden',
     because,
     location: line,
-    advice: say`Remove the setting that overrides the tag${canBeMarked ? say`, or end its line with the comment ${marker} so that Flux updates it` : ''}.`,
+    advice: say`Remove ${setting}${place ? say`, at ${place}` : ''}${canBeMarked ? say`, or end its line with the comment ${marker} so that Flux updates it` : ''}.`,
     change: undoOverride(context, destination, line),
     toReconcile: null,
   };
@@ -240,7 +267,7 @@ const unusedValue: Explainer = ({ policy, wanted, destination }, consumer) => {
     evidenceAt: release.release?.at,
     because: say`${nameOf(release)} has the new tag in its values, under the key ${path}, and Helm has upgraded the release with it. The chart (${chart}) does not read that key for this image.`,
     location,
-    advice: say`Find which key the chart's templates read the image tag from. Use that key instead of ${path}${location ? say` at ${dataOf(policy, formatFileLine(location))}` : ''}, and keep the marker on the line. Alternatively, change the chart to read ${path}.`,
+    advice: say`Find which key the chart's templates read the image tag from. Use that key instead of ${path}${location ? say` at ${dataOf(policy, formatFileLine(location))}` : ''}, and keep the marker on the line. Do the same in every other HelmRelease that sets ${path} for this chart, even if it has no new tag yet. Alternatively, change the chart to read ${path}.`,
     toReconcile: null,
   };
 };

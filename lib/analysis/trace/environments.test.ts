@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { revisionOf } from '@/lib/demo/flux-builders';
 import { plain } from '@/lib/text/spans';
-import { chain, IMAGE } from '@/tests/support/chain';
+import { chain, IMAGE, ownedBy } from '@/tests/support/chain';
 import { deploymentText, overlay, Overlays } from '@/tests/support/overlays';
 import { Watched } from '@/tests/support/watched';
 import { outcomeOf } from './status';
@@ -216,6 +216,41 @@ describe('a workload that keeps its old tag after the apply', () => {
     else fleet.lab.remove(kustomization);
     fleet.lab.pass('45s');
     expect(fleet.warnings).toMatchObject([{ summary: expect.stringContaining(words) }]);
+  });
+
+  it('is still awaited while the commit that may remove a patch in the spec is being applied', async () => {
+    const fleet = await Overlays.start();
+    await fleet.release('1.1.0');
+    const putApplied = (name: string, options: object) =>
+      fleet.lab.put(
+        fleet.lab.build.kustomization(name, {
+          ...options,
+          status: { lastAppliedRevision: revisionOf(fleet.head.id) },
+        }),
+      );
+    const applyApps = () => {
+      fleet.apply('staging');
+      const spec = { path: './apps/prod', patches: [{ patch: PATCH }] };
+      putApplied('prod', { spec, labels: ownedBy('root') });
+    };
+    const applyRoot = () => putApplied('root', { spec: { path: './clusters' } });
+    const predictAfter = (time: string) => {
+      fleet.lab.pass(time);
+      return predictWait(fleet.lab.current, fleet.trace(), { stage: 'running' });
+    };
+    applyRoot();
+    applyApps();
+    expect(predictAfter('45s')).toBe('blocked');
+    expect(fleet.warnings[0]!.fix.text).toContain(
+      'the entry in spec.patches that sets the tag 1.0.0',
+    );
+
+    fleet.commit({ 'clusters/notes.yaml': 'changed: true\n' });
+    await fleet.fetch();
+    applyApps();
+    expect(predictAfter('45s')).toBe('waiting');
+    applyRoot();
+    expect(predictAfter('45s')).toBe('blocked');
   });
 });
 

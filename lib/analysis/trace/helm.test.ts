@@ -76,7 +76,7 @@ it.each<[string, string, Files, string | null, object?]>([
   ],
   [
     'workload-behind',
-    'tells Flux not to update it',
+    'label kustomize.toolkit.fluxcd.io/reconcile, which tells Flux not to update it',
     MARKED,
     '1.1.0',
     { annotations: { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' } },
@@ -110,8 +110,9 @@ it('names an annotation in Git that stops Flux from updating the marked object',
   expect(await diagnose({ 'apps/web/release.yaml': annotated }, '1.0.0')).toMatchObject([
     {
       summary: expect.stringContaining(
-        'its manifest in apps/web/release.yaml tells Flux not to update it',
+        'Its manifest in apps/web/release.yaml has the annotation kustomize.toolkit.fluxcd.io/ssa, which',
       ),
+      title: 'Flux is told not to update the workload',
     },
   ]);
 });

@@ -54,6 +54,8 @@ export type DelayCause =
 /** What a tag is waiting for, and what to do if it does not arrive. */
 export type Delay = {
   cause: DelayCause;
+  /** Replaces the cause's usual title, so that different reasons for one cause are listed as different problems. */
+  title?: string;
   /** True once the delay counts as a fault. */
   isOverdue: boolean;
   /** True if the delay may be intentional or may end by itself, so it is reported only for information. */

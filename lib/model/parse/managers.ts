@@ -19,12 +19,19 @@ export function ownsAnnotation({ owned }: FieldManager, key: string): boolean {
   return Boolean(fields(fields(owned['f:metadata'])['f:annotations'])[`f:${key}`]);
 }
 
-/** Whether labels or annotations tell kustomize-controller not to update an object. */
-export function isIgnoredByFlux(metadata: Fields): boolean {
-  const mark = (key: string): string =>
-    text(fields(metadata.annotations)[key] ?? fields(metadata.labels)[key]);
-  return (
-    mark('kustomize.toolkit.fluxcd.io/reconcile') === 'disabled' ||
-    /^(ignore|ifnotpresent)$/i.test(mark('kustomize.toolkit.fluxcd.io/ssa'))
+const IGNORING_VALUES = Object.entries({
+  'kustomize.toolkit.fluxcd.io/reconcile': /^disabled$/,
+  'kustomize.toolkit.fluxcd.io/ssa': /^(ignore|ifnotpresent)$/i,
+});
+
+/** Lists the keys of the labels and annotations that tell kustomize-controller not to update an object. Undefined if there are none. */
+export function findIgnoringKeys(metadata: Fields): string[] | undefined {
+  const keys = IGNORING_VALUES.filter(([key, pattern]) =>
+    pattern.test(text(fields(metadata.annotations)[key] ?? fields(metadata.labels)[key])),
   );
+  return keys.length > 0 ? keys.map(([key]) => key) : undefined;
+}
+
+export function isIgnoredByFlux(metadata: Fields): boolean {
+  return findIgnoringKeys(metadata) !== undefined;
 }
