@@ -32,7 +32,7 @@ function NoApps({ total }: { total: number }): ReactNode {
     </Empty>
   ) : (
     <Empty icon={Search} title="Nothing matches">
-      Try another state, name, image, tag or commit.
+      Try another state, name, image, tag, commit, owner or environment.
     </Empty>
   );
 }
@@ -72,7 +72,7 @@ export function AppsScreen({ initial }: { initial: AppsPage }): ReactNode {
             onChange={(chosen) => void setQuery({ state: chosen, page: 1 })}
           />
           <FilterBox
-            label="Filter by name, image or tag"
+            label="Filter by name, tag or owner"
             value={q}
             onChange={(text) => void setQuery({ q: text, page: 1 })}
           />

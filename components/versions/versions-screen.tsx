@@ -34,6 +34,9 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
   const page = usePageView('versions', initial);
   const { environments, bases, total, waiting, outdated, services } = page;
   const [{ show, q }, setQuery] = useQueryStates(PARAMETERS);
+  const hasPromotion = services.items.some(({ cells }) =>
+    cells.some(({ next }) => next?.isPromotion),
+  );
   return (
     <>
       <PageTitle title="Apps by environment">
@@ -54,7 +57,7 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
             onChange={(chosen) => void setQuery({ show: chosen, page: 1 })}
           />
           <FilterBox
-            label="Filter by image, owner or tag"
+            label="Filter by name, tag or owner"
             value={q}
             onChange={(text) => void setQuery({ q: text, page: 1 })}
           />
@@ -69,7 +72,7 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
             </Empty>
           ) : q ? (
             <Empty icon={Search} title="Nothing matches">
-              Try another image, owner or tag.
+              Try another name, image, tag, owner or environment.
             </Empty>
           ) : show === 'outdated' ? (
             <Empty icon={CircleCheck} title="No newer versions found">
@@ -94,8 +97,9 @@ export function VersionsScreen({ initial }: { initial: VersionsPage }): ReactNod
         />
         {bases.length > 0 && (
           <p className="text-xs text-faint">
-            “To promote” marks a newer tag that already runs in the previous environment. An
-            outdated image has a newer version that its policy’s range leaves out, which may be
+            {hasPromotion &&
+              '“To promote” marks a newer tag that already runs in the previous environment. '}
+            An outdated image has a newer version that its policy’s range leaves out, which may be
             deliberate. Environments are taken from{' '}
             {listOf(bases.map((basis) => ENVIRONMENT_SOURCES[basis]))}.{' '}
             <Link href="/docs/versions#environments" prefetch={false} className="link underline">

@@ -1,3 +1,4 @@
+import { escapeRegExp } from 'es-toolkit';
 import { z } from 'zod';
 import type { Paged, Paging } from '@/lib/store/statements';
 
@@ -13,6 +14,13 @@ export type ObjectAddress = z.infer<typeof addressQuery>;
 
 /** The text that the user typed into a filter box, trimmed and in lower case. */
 export const filterQuery = z.string().trim().toLowerCase().catch('');
+
+/** Builds the test for a filter box. Each typed word must occur in one of an item's values, in any order and any case. */
+export function buildWordFilter(text: string): (values: readonly (string | null)[]) => boolean {
+  const patterns = text.split(/\s+/).map((word) => new RegExp(escapeRegExp(word), 'i'));
+  return (values) =>
+    patterns.every((pattern) => values.some((value) => value !== null && pattern.test(value)));
+}
 
 const MAX_ITEMS = 1000;
 

@@ -1,5 +1,4 @@
 // Lists the apps, each with the trace of its newest tag. An app is an ImagePolicy or an input provider.
-import { escapeRegExp } from 'es-toolkit';
 import { z } from 'zod';
 import { toTraceDocument } from '@/lib/analysis/trace/document';
 import { STATE_ORDER } from '@/lib/analysis/trace/state-order';
@@ -21,6 +20,7 @@ import { describeNearestApp } from '@/lib/features/nearest-app';
 import { appPath } from '@/lib/features/paths';
 import {
   matchesList,
+  buildWordFilter,
   filterQuery,
   toListPage,
   listQuery,
@@ -211,21 +211,27 @@ export const appsPage = readFiltered({
       const found = withCommit.get(app.object);
       return toAppRow(buildTracedApp(app), found && traceCommit(found, viewer.fleetFilter));
     };
-    const pattern = new RegExp(escapeRegExp(text), 'i');
-    const hasText = (...values: (string | null)[]): boolean =>
-      values.some((value) => value !== null && pattern.test(value));
+    const hasWords = buildWordFilter(text);
     const isWanted = (app: InCluster<App>): boolean => {
       if (withCommit.has(app.object)) return true;
       const { image, tag } = lastStatusOf(app);
       const { label } = APP_STATES[stateOfApp(app)];
-      return (
-        hasText(keyOf(app.object), `${image}:${tag}`, app.cluster.name, label) ||
-        app.cluster.fleet
-          .deployedBy(app.object)
-          .some(({ workload, running, owner, environment }) =>
-            hasText(`${workload.namespace}/${workload.name}`, ...running, owner, environment.name),
-          )
-      );
+      const values: (string | null)[] = [
+        keyOf(app.object),
+        `${image}:${tag}`,
+        app.cluster.name,
+        label,
+      ];
+      for (const { workload, running, owner, environment } of app.cluster.fleet.deployedBy(
+        app.object,
+      ))
+        values.push(
+          `${workload.namespace}/${workload.name}`,
+          owner,
+          environment.name,
+          ...running.map((each) => `${image}:${each}`),
+        );
+      return hasWords(values);
     };
     const listed = apps.filter(
       (app) => (!state || stateOfApp(app) === state) && (!text || isWanted(app)),

@@ -5,7 +5,13 @@ import { buildControls, type Controls } from '@/lib/features/actions/controls';
 import { objectsIn, type InCluster } from '@/lib/features/clusters';
 import { readFiltered } from '@/lib/features/fleet-filter';
 import { pathOf } from '@/lib/features/paths';
-import { filterQuery, toListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import {
+  buildWordFilter,
+  filterQuery,
+  toListPage,
+  pageNumberQuery,
+  type ListPage,
+} from '@/lib/features/query';
 import { byHealth, addHealthAndSortKey } from '@/lib/features/sorting';
 import type { Health } from '@/lib/model/health';
 import { ALL_FLUX_KINDS, FLUX_KINDS, type FluxKind } from '@/lib/model/kinds';
@@ -147,10 +153,11 @@ export const objectsPage = readFiltered({
     const byKind = new Map(
       LISTED_KINDS.map((each) => [each, listImageUpdateObjects(viewer, each)]),
     );
+    const hasWords = buildWordFilter(text);
     const matching = (byKind.get(kind) ?? []).filter(({ object }) => {
       if (!text) return true;
       const { subject, result } = describe(object);
-      return `${keyOf(object)} ${subject} ${result}`.toLowerCase().includes(text);
+      return hasWords([keyOf(object), subject, result]);
     });
     return {
       kind,

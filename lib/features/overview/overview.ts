@@ -21,7 +21,13 @@ import {
 } from '@/lib/features/findings/problems';
 import { blindSpotsIn, findingsIn } from '@/lib/features/findings/report';
 import { readFiltered } from '@/lib/features/fleet-filter';
-import { filterQuery, toListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import {
+  buildWordFilter,
+  filterQuery,
+  toListPage,
+  pageNumberQuery,
+  type ListPage,
+} from '@/lib/features/query';
 import { addHealthAndSortKey } from '@/lib/features/sorting';
 import { clusterHealth } from '@/lib/features/status/status';
 import type { BlindSpot } from '@/lib/model/finding';
@@ -68,9 +74,9 @@ const overviewQuery = z.object({
   page: pageNumberQuery,
 });
 
-function matchesText({ cluster, object }: AutomationWithHealth, text: string): boolean {
+function listSearchedValues({ cluster, object }: AutomationWithHealth): string[] {
   const apps = policiesOf(cluster.snapshot, object).map(({ name }) => name);
-  return [keyOf(object), cluster.name, ...apps].some((word) => word.toLowerCase().includes(text));
+  return [keyOf(object), cluster.name, ...apps];
 }
 
 function buildClusterCard(viewer: Viewer, cluster: ClusterView): ClusterCard {
@@ -115,10 +121,12 @@ function buildOverview(baseViewer: Viewer, query: z.infer<typeof overviewQuery>)
   const automations = objectsIn(clusters, 'ImageUpdateAutomation').map(addHealthAndSortKey);
   const apps = appsIn(clusters);
   const states = countStates(apps);
+  const hasWords = buildWordFilter(text);
   const listed = automations
     .filter(
       (automation) =>
-        (!health || automation.health.level === health) && (!text || matchesText(automation, text)),
+        (!health || automation.health.level === health) &&
+        (!text || hasWords(listSearchedValues(automation))),
     )
     .sort(ORDERS[sort]);
 

@@ -9,7 +9,14 @@ import {
   type EnvironmentCard,
 } from '@/lib/features/holds/environment-cards';
 import { appPath, destinationPath } from '@/lib/features/paths';
-import { filterQuery, toListPage, pageNumberQuery, type ListPage } from '@/lib/features/query';
+import {
+  buildWordFilter,
+  filterQuery,
+  toListPage,
+  pageNumberQuery,
+  type ListPage,
+} from '@/lib/features/query';
+import { keyOf } from '@/lib/model/objects';
 import { plain } from '@/lib/text/spans';
 import { formatOptionalTime } from '@/lib/text/time';
 import type { VersionCell } from './schema';
@@ -130,6 +137,15 @@ const isWaiting = ({ places }: TrackedImage): boolean =>
       ),
   );
 
+function listSearchedValues({ image, places }: TrackedImage): (string | null)[] {
+  const values: (string | null)[] = [image];
+  for (const { environment, running, uses } of places) {
+    values.push(environment, ...running.map((tag) => `${image}:${tag}`));
+    for (const { app, owner, cluster } of uses) values.push(app && keyOf(app), owner, cluster.name);
+  }
+  return values;
+}
+
 export const versionsPage = readFiltered({
   name: 'versions',
   input: z.object({
@@ -144,12 +160,8 @@ export const versionsPage = readFiltered({
       waiting: services.filter(isWaiting),
       outdated: services.filter(findNewerVersion),
     };
-    const matches = ({ image, owner, places }: TrackedImage): boolean =>
-      [image, owner, ...places.flatMap(({ running }) => running)]
-        .join(' ')
-        .toLowerCase()
-        .includes(text);
-    const listed = groups[show].filter((each) => !text || matches(each));
+    const hasWords = buildWordFilter(text);
+    const listed = groups[show].filter((each) => !text || hasWords(listSearchedValues(each)));
     return {
       environments: buildEnvironmentCards(viewer, listServiceEnvironments(viewer, services)),
       bases: [

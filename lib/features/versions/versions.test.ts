@@ -73,6 +73,23 @@ it('filters by owner, environment and image, and pages', async () => {
 });
 
 it.each([
+  ['staging', ['cart']],
+  ['discovery', ['search']],
+  ['cart:1.2.0', ['cart']],
+  ['cart-prod', ['cart']],
+  ['  PROD  search ', ['search']],
+  ['staging search', []],
+  ['(', []],
+])('finds the same images for %j on both lists of apps', async (q, expected) => {
+  const viewer = await serveFixed({ objects: objects() });
+  const byImage = ask(viewer, versionsPage, { q }).services.items.map(
+    ({ image }) => image.split('/')[1],
+  );
+  const byPolicy = ask(viewer, appsPage, { q }).apps.items.map(({ name }) => name.split('-')[0]);
+  expect([byImage, [...new Set(byPolicy)]]).toEqual([expected, expected]);
+});
+
+it.each([
   [{ namespaces: ['*-prod'] }, ['live', 'other']],
   [{ labels: { tier: 'gold' } }, ['live', 'other']],
   [{ paths: ['./overlays/prod'] }, ['live', 'other']],
