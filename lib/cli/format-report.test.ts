@@ -131,3 +131,15 @@ it('prints the same JSON with and without --tips and --blind-spots', async () =>
     withoutPath(json),
   );
 });
+
+it('prints the note about a shared branch once for all the automations on it', async () => {
+  const sharing = ['a', 'b', 'c'].map((name) =>
+    b.automation(name, {
+      spec: { sourceRef: { kind: 'GitRepository', name: 'web' }, update: { path: `./${name}` } },
+    }),
+  );
+  const web = automation('web', { interval: '5s', ran: '1s' }, { update: { path: './web' } });
+  const { stdout } = await check([...WITH_TIPS.toSpliced(-2, 1, web), ...sharing]);
+  expect(stdout.match(/pushes to the same branch/g)).toHaveLength(1);
+  expect(stdout).toContain('The same finding applies to apps/b, apps/c and apps/web.');
+});

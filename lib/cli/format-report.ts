@@ -43,6 +43,17 @@ function hasSeveralClusters({ findings, blindSpots, omittedTips = {} }: Report):
   return new Set([...clusters, ...Object.keys(omittedTips)]).size > 1;
 }
 
+function formatOthers(noun: string, others: Finding[]): string {
+  if (others.length === 0) return '';
+  const names = others.map(({ object }) => `${object.namespace}/${object.name}`);
+  return `\n  The same ${noun} applies to ${printable(listOf(names, 5))}. Use -o json for the details of each.`;
+}
+
+/** Every automation on a shared branch has the same informational finding, so it is printed once for each cluster. */
+function groupKeyOf({ id, cause, title, object, accepted }: Finding): string {
+  return cause === 'same-branch' && !accepted ? `${object.cluster} ${title}` : id;
+}
+
 /** The same advice can apply to thousands of objects, so it is printed once with a list of the other objects. */
 function formatTips(
   tips: Finding[],
@@ -51,18 +62,9 @@ function formatTips(
   paint: Paint,
 ): string[] {
   const groups = groupBy(tips, (tip) => (isAdvice(tip) ? tip.title : tip.id));
-  return [...groups.values()].flatMap(([first, ...others]) => {
-    if (!first) return [];
-    const names = listOf(
-      others.map(({ object }) => `${object.namespace}/${object.name}`),
-      5,
-    );
-    const more =
-      others.length > 0
-        ? `\n  The same tip applies to ${printable(names)}. Use -o json for the details of each.`
-        : '';
-    return [formatFinding(first, showCluster, paint) + more];
-  });
+  return [...groups.values()].flatMap(([first, ...others]) =>
+    first ? formatFinding(first, showCluster, paint) + formatOthers('tip', others) : [],
+  );
 }
 
 function formatBlindSpots(spots: BlindSpot[], showCluster: boolean, paint: Paint): string {
@@ -144,8 +146,13 @@ export function formatReport(
     ...problems.map((finding) =>
       formatFinding(finding, showCluster, paint, symptomsOf.get(finding)),
     ),
-    information
-      .map((finding) => formatFindingBriefly(finding, showCluster, paint, symptomsOf.get(finding)))
+    [...groupBy(information, groupKeyOf).values()]
+      .flatMap(([first, ...alike]) =>
+        first
+          ? formatFindingBriefly(first, showCluster, paint, symptomsOf.get(first)) +
+            formatOthers('finding', alike)
+          : [],
+      )
       .join('\n'),
     ...formatTips(shownTips, isAdvice, showCluster, paint),
     formatBlindSpots(shownSpots, showCluster, paint),

@@ -25,9 +25,10 @@ export async function trace(options: TraceOptions): Promise<number> {
     );
   } else if (traces.length > 0) {
     const useColour = stdout.isTTY && stdout.hasColors();
-    stdout.write(
-      `${traces.map(({ item, now }) => formatTrace(item, now, useColour)).join('\n\n')}\n`,
-    );
+    const sections = traces.map(({ item, now }) => formatTrace(item, now, useColour));
+    if (traces.some(({ item }) => item.destinations.some(({ state }) => state === 'stuck')))
+      sections.push('To see how to fix this, run tagtrail check.');
+    stdout.write(`${sections.join('\n\n')}\n`);
   }
   for (const error of errors) stderr.write(`tagtrail: ${printable(error)}\n`);
   return errors.length > 0 ? 2 : 0;
