@@ -38,19 +38,19 @@ function AppActions({
   choice: { rollBackTo },
 }: AppDetail): ReactNode {
   const [, setPin] = usePin();
-  // A problem's own Roll back button is then the page's main action.
-  const offersRollback = problems.some(({ members }) => members[0].rollBack);
+  // If a problem needs a rollback or an edit in Git, that fix is the page's main action.
+  const hasOtherFix = problems.some(({ members: [lead] }) => lead.rollBack ?? lead.changeVersion);
   const toggle = controls?.suspended ? 'resume' : 'suspend';
   return (
     <div className="shrink-0 space-y-1.5">
-      <div className="flex flex-wrap gap-2 md:justify-end">
+      <div className="grid grid-cols-2 flex-wrap gap-2 sm:flex md:justify-end cramped:grid-cols-1">
         {controls && (
           <>
             <ActionButton
               verb="reconcileChain"
               controls={controls}
               {...reconcileChain}
-              variant={offersRollback ? 'secondary' : 'primary'}
+              variant={hasOtherFix ? 'secondary' : 'primary'}
             />
             <ActionButton verb={toggle} controls={controls} {...controls.actions[toggle]} />
           </>

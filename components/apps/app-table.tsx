@@ -102,10 +102,10 @@ export function AppTable({
     ),
     column('State', 'w-28 max-sm:hidden', (app) => <StateLabel state={app.state} />),
     column('Trace', 'w-36 sm:w-47', (app) => <ProgressBar {...app.progress} />),
-    column('Detail', 'w-[22%] max-lg:hidden', (app) => (
+    column('Detail', 'w-[26%] max-lg:hidden', (app) => (
       <p
         title={app.detail ?? undefined}
-        className={clsx('wrap-anywhere', !app.commitSummary && 'line-clamp-3 text-xs text-soft')}
+        className={clsx('wrap-anywhere', !app.commitSummary && 'line-clamp-5 text-xs text-soft')}
       >
         {shortenHashes(app.commitSummary ?? app.detail ?? '')}
       </p>

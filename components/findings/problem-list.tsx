@@ -195,7 +195,9 @@ function ProblemItem({
           <p
             className={clsx(
               'wrap-anywhere text-soft',
-              isShort ? 'mt-1 line-clamp-2 text-sm cramped:line-clamp-none' : 'mt-1.5',
+              isShort
+                ? 'mt-1 line-clamp-4 text-sm sm:line-clamp-2 cramped:line-clamp-none'
+                : 'mt-1.5',
             )}
           >
             {!shown.isCurrent && <span className="text-faint">At the time: </span>}

@@ -72,6 +72,7 @@ function Environment({ name, freeze, refusal }: EnvironmentCard): ReactNode {
     <li className={clsx('min-w-0 card px-4 py-1.5', freeze && 'col-span-2 cramped:col-span-1')}>
       <div className="flex flex-wrap items-center gap-x-2.5">
         <h2 className="min-w-0 truncate font-semibold">{name}</h2>
+        {!freeze && <span className="text-sm text-faint max-sm:sr-only">Not frozen</span>}
         {freeze?.state === 'frozen' && <StateLabel state="frozen" isPill />}
         {freeze && freeze.state !== 'frozen' && <HealthLabel {...LABELS[freeze.state]} isPill />}
         <div className="-mr-2 ml-auto flex flex-wrap gap-1">
@@ -115,7 +116,7 @@ export function FreezeControls({ environments }: { environments: EnvironmentCard
   return (
     <ul
       aria-label="Environments"
-      className="grid grid-cols-2 items-start gap-2 empty:hidden sm:grid-cols-[repeat(auto-fit,minmax(14rem,1fr))] sm:gap-3 cramped:grid-cols-1"
+      className="grid grid-cols-2 items-start gap-2 empty:hidden sm:grid-cols-[repeat(auto-fill,minmax(16.5rem,1fr))] sm:gap-3 cramped:grid-cols-1"
     >
       {environments.map((environment) => (
         <Environment key={environment.name} {...environment} />

@@ -95,6 +95,10 @@ export function FleetSummary({ states, releases }: Overview): ReactNode {
           label={
             <span className="text-sm font-medium text-soft">
               {releases === 1 ? 'Release' : 'Releases'}
+              <span aria-hidden className="font-normal text-faint sm:hidden">
+                {' '}
+                in 24h
+              </span>
             </span>
           }
         >

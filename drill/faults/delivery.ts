@@ -158,5 +158,6 @@ export const KUSTOMIZATION_FAULTS: Fault[] = [
     evidence: appliedWithoutEffect,
     finding: 'update-not-deployed/workload-behind',
     affects: 'workload',
+    mentions: ['has the annotation kustomize.toolkit.fluxcd.io/ssa'],
   },
 ];
