@@ -7,10 +7,10 @@ import { canonicalImageOf } from '@/lib/analysis/trace/choice';
 import { isWithin } from '@/lib/model/folders';
 import { groupBy } from '@/lib/model/group-by';
 import { canonicalImage } from '@/lib/model/hosts';
-import { findCandidateAutomations, policiesOf } from '@/lib/model/links';
+import { findCandidateAutomations, gitSourceOf, policiesOf } from '@/lib/model/links';
 import type { Automation, ImagePolicy } from '@/lib/model/objects';
 import { parseImageRef } from '@/lib/model/parse/image-objects';
-import { find } from '@/lib/model/snapshot';
+import { find, type Snapshot } from '@/lib/model/snapshot';
 import { perRun } from '@/lib/model/tracking/cached';
 import { findNearestName } from '@/lib/text/unknown-names';
 import type { Marker } from './marker';
@@ -28,6 +28,18 @@ const policiesByImage = perRun(({ snapshot }: Context, automation: Automation) =
 function imageOnLine({ value, beside }: Marker): string | null {
   const name = beside ?? (value?.includes('/') ? parseImageRef(value).name : null);
   return name && canonicalImage(name);
+}
+
+/** Teams reuse policy names, so a policy whose automations all write to other repositories is no candidate. */
+function belongsToOtherRepository(
+  snapshot: Snapshot,
+  policy: ImagePolicy,
+  automation: Automation,
+): boolean {
+  const locationOf = (each: Automation): string | undefined =>
+    gitSourceOf(snapshot, each)?.location;
+  const locations = findCandidateAutomations(snapshot, policy).map(locationOf);
+  return locations.length > 0 && !locations.includes(locationOf(automation));
 }
 
 /**
@@ -49,7 +61,13 @@ export function findIntendedPolicy(
     kind: 'ImagePolicy',
     namespace: marker.policy?.namespace ?? automation.namespace,
     name,
-  }).filter((each): each is ImagePolicy => each.name === name);
+  }).filter(
+    (each): each is ImagePolicy =>
+      each.kind === 'ImagePolicy' &&
+      each.name === name &&
+      (!sameImage || canonicalImageOf(context.snapshot, each) === image) &&
+      !belongsToOtherRepository(context.snapshot, each, automation),
+  );
   const candidates = [...(sameImage ?? byImage.get(null) ?? []), ...namesakes];
   const unmarked = candidates.filter((each) => markersFor(context, each).markers.length === 0);
   const findNearest = (policies: ImagePolicy[]): ImagePolicy | undefined => {
@@ -59,7 +77,8 @@ export function findIntendedPolicy(
     );
     return policies.find((each) => each.name === nearest);
   };
-  const renamed = sameImage && unmarked.length === 1 ? unmarked[0] : findNearest(unmarked);
+  const own = unmarked.filter((each) => sameImage?.includes(each));
+  const renamed = own.length === 1 ? own[0] : findNearest(unmarked);
   const policy = renamed ?? findNearest(candidates);
   return policy ? { policy, isUnmarked: policy === renamed } : null;
 }
