@@ -43,8 +43,7 @@ export type DeployTarget = ObjectIdentity & {
   selector?: Record<string, string>;
   /** The object that created this workload. For example, a Flagger Canary creates its primary Deployment. */
   controlledBy?: { kind: string; name: string };
-  /** The annotations and labels that tell Flux not to update this object. */
-  ignoringKeys?: string[];
+  ignoreSettings?: IgnoreSetting[];
   /** The images that someone other than Flux has set, with the name of their field manager. */
   editedImages?: { image: string; by: string; at: number | null }[];
   generation?: number;
@@ -56,6 +55,9 @@ export type DeployTarget = ObjectIdentity & {
 };
 
 type WorkloadOf<Table, Type = Table> = DeployTarget & { kind: Table; type: Type };
+
+/** An annotation or label that tells Flux not to update an object. */
+export type IgnoreSetting = { type: 'annotation' | 'label'; key: string; value: string };
 
 export type Workload =
   | WorkloadOf<'AppDeployment', 'Deployment'>

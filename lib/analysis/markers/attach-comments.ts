@@ -1,5 +1,5 @@
 import { isMap, isScalar, isSeq } from 'yaml';
-import { findIgnoringKeys } from '@/lib/model/parse/managers';
+import { findIgnoreSettings } from '@/lib/model/parse/managers';
 import { MARKER_LIKE, isBareMarker } from './comment';
 import type { LoadedDocument } from './load-documents';
 import type { Marker } from './marker';
@@ -140,9 +140,9 @@ function objectIn(root: unknown): Marker['object'] {
   const [kind, name] = isMap(root) ? [root.get('kind'), root.getIn(['metadata', 'name'])] : [];
   if (typeof kind !== 'string' || typeof name !== 'string' || !isMap(root)) return null;
   const annotations: unknown = root.getIn(['metadata', 'annotations']);
-  const ignoringKeys =
-    isMap(annotations) && findIgnoringKeys({ annotations: annotations.toJSON() as unknown });
-  return { kind, name, ...(ignoringKeys && { ignoringKeys }) };
+  const ignoreSettings =
+    isMap(annotations) && findIgnoreSettings({ annotations: annotations.toJSON() as unknown });
+  return { kind, name, ...(ignoreSettings && { ignoreSettings }) };
 }
 
 /** Pairs each marker comment with the value that Go's YAML parser attaches it to. */

@@ -1,4 +1,5 @@
 import type { RepositoryFiles } from '@/lib/analysis/diffs/file-summary';
+import type { IgnoreSetting } from '@/lib/model/workloads';
 
 export type Marker = {
   /** The file's path, relative to the repository root, with forward slashes and no `./`. */
@@ -26,7 +27,7 @@ export type Marker = {
   /** The line that sets `replaces`. */
   replacesLine?: number;
   /** The Kubernetes object that contains the marker, with any annotations that tell Flux not to update it. */
-  object: { kind: string; name: string; ignoringKeys?: string[] } | null;
+  object: { kind: string; name: string; ignoreSettings?: IgnoreSetting[] } | null;
   /** Why the controller would ignore this marker. Null if the marker works, provided that its policy exists. */
   problem: {
     kind: 'malformed' | 'file-skipped' | 'in-string';

@@ -43,20 +43,22 @@ type Explainer = (
 
 /** An annotation that is added in Git never reaches the live object, because Flux obeys it first. */
 const ignoredWorkload: Explainer = ({ policy, destination }, { workload, kustomization }) => {
-  const location = destination.lines.find(({ marker }) => marker.object?.ignoringKeys)?.marker;
-  const keys = location?.object?.ignoringKeys ?? workload.ignoringKeys;
-  if (!keys) return null;
-  const names = ownWords(listOf(keys));
+  const location = destination.lines.find(({ marker }) => marker.object?.ignoreSettings)?.marker;
+  const settings = location?.object?.ignoreSettings ?? workload.ignoreSettings;
+  if (!settings) return null;
+  const keys = settings.map(({ key }) => key);
+  // Only Flux's own keys and values get this far, so any user may see them.
+  const described = ownWords(
+    listOf(settings.map(({ type, key, value }) => `the ${type} ${key}: ${value}`)),
+  );
   const file = location && dataOf(policy, location.file);
   return {
     cause: 'workload-behind',
     title: 'Flux is told not to update the workload',
-    because: file
-      ? say`Its manifest in ${file} has the annotation ${names}, which tells Flux not to update it.`
-      : say`It has the annotation or label ${names}, which tells Flux not to update it.`,
+    because: say`Flux does not apply changes to it, because ${file ? say`its manifest in ${file}` : 'it'} has ${described}.`,
     advice: file
-      ? say`Remove ${names} from the annotations in ${file}. If the object in the cluster has that annotation too, also remove it there with kubectl.`
-      : say`Remove ${names} from the workload in the cluster with kubectl. If its manifest in Git has it too, also remove it there.`,
+      ? say`Remove ${described} from ${file}. If the object in the cluster has the same annotation, also remove that one with kubectl.`
+      : say`Use kubectl to remove ${described} from the workload. If the workload's manifest in Git has the same line, remove that line too.`,
     location,
     change:
       location?.object?.kind === subjectOf(workload).kind
@@ -232,8 +234,8 @@ const overridingLine: Explainer = (
     return {
       cause: 'awaiting-reapply',
       allowance: STAGE_GRACE,
-      because: say`${because} ${nameOf(applier)} has not applied the newest commit yet, and that commit may remove the override.`,
-      advice: say`Reconcile ${nameOf(applier)}.`,
+      because: say`${because} Tagtrail did not find that override in Git, so a new commit may have removed it. ${nameOf(applier)}, which deploys ${nameOf(kustomization)}, has not applied the newest commit yet.`,
+      advice: say`Wait for ${nameOf(applier)} to apply the commit, or reconcile it now.`,
       toReconcile: applier,
     };
   const setting: Text = inSpec
@@ -241,7 +243,7 @@ const overridingLine: Explainer = (
     : say`the setting that overrides the tag`;
   return {
     cause: 'workload-behind',
-    title: 'Marked line is overridden',
+    title: 'Another setting overrides the new tag',
     because,
     location: line,
     advice: say`Remove ${setting}${place ? say`, at ${place}` : ''}${canBeMarked ? say`, or end its line with the comment ${marker} so that Flux updates it` : ''}.`,
@@ -267,7 +269,7 @@ const unusedValue: Explainer = ({ policy, wanted, destination }, consumer) => {
     evidenceAt: release.release?.at,
     because: say`${nameOf(release)} has the new tag in its values, under the key ${path}, and Helm has upgraded the release with it. The chart (${chart}) does not read that key for this image.`,
     location,
-    advice: say`Find which key the chart's templates read the image tag from. Use that key instead of ${path}${location ? say` at ${dataOf(policy, formatFileLine(location))}` : ''}, and keep the marker on the line. Do the same in every other HelmRelease that sets ${path} for this chart, even if it has no new tag yet. Alternatively, change the chart to read ${path}.`,
+    advice: say`Find which key the chart's templates read the image tag from. Use that key instead of ${path}${location ? say` at ${dataOf(policy, formatFileLine(location))}` : ''}, and move the $imagepolicy comment with the tag. Other HelmReleases that set ${path} for this chart need the same change, or their next tags will be ignored too. Alternatively, change the chart to read ${path}.`,
     toReconcile: null,
   };
 };

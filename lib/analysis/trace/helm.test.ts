@@ -76,7 +76,7 @@ it.each<[string, string, Files, string | null, object?]>([
   ],
   [
     'workload-behind',
-    'label kustomize.toolkit.fluxcd.io/reconcile, which tells Flux not to update it',
+    'because it has the annotation kustomize.toolkit.fluxcd.io/reconcile: disabled.',
     MARKED,
     '1.1.0',
     { annotations: { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' } },
@@ -110,7 +110,7 @@ it('names an annotation in Git that stops Flux from updating the marked object',
   expect(await diagnose({ 'apps/web/release.yaml': annotated }, '1.0.0')).toMatchObject([
     {
       summary: expect.stringContaining(
-        'Its manifest in apps/web/release.yaml has the annotation kustomize.toolkit.fluxcd.io/ssa, which',
+        'its manifest in apps/web/release.yaml has the annotation kustomize.toolkit.fluxcd.io/ssa: IfNotPresent.',
       ),
       title: 'Flux is told not to update the workload',
     },

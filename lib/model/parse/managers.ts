@@ -1,4 +1,5 @@
 // Reads `managedFields`, which says who last wrote each field of an object.
+import type { IgnoreSetting } from '@/lib/model/workloads';
 import { fields, list, text, time, type Fields } from './fields';
 
 export type FieldManager = { name: string; at: number | null; isStatus: boolean; owned: Fields };
@@ -24,14 +25,16 @@ const IGNORING_VALUES = Object.entries({
   'kustomize.toolkit.fluxcd.io/ssa': /^(ignore|ifnotpresent)$/i,
 });
 
-/** Lists the keys of the labels and annotations that tell kustomize-controller not to update an object. Undefined if there are none. */
-export function findIgnoringKeys(metadata: Fields): string[] | undefined {
-  const keys = IGNORING_VALUES.filter(([key, pattern]) =>
-    pattern.test(text(fields(metadata.annotations)[key] ?? fields(metadata.labels)[key])),
-  );
-  return keys.length > 0 ? keys.map(([key]) => key) : undefined;
+/** Lists the annotations and labels that tell kustomize-controller not to update an object. Undefined if there are none. */
+export function findIgnoreSettings(metadata: Fields): IgnoreSetting[] | undefined {
+  const found = IGNORING_VALUES.flatMap(([key, pattern]): IgnoreSetting[] => {
+    const annotation = fields(metadata.annotations)[key];
+    const value = text(annotation ?? fields(metadata.labels)[key]);
+    return pattern.test(value) ? [{ type: annotation ? 'annotation' : 'label', key, value }] : [];
+  });
+  return found.length > 0 ? found : undefined;
 }
 
 export function isIgnoredByFlux(metadata: Fields): boolean {
-  return findIgnoringKeys(metadata) !== undefined;
+  return findIgnoreSettings(metadata) !== undefined;
 }

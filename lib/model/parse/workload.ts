@@ -4,7 +4,7 @@ import type { Rollout, Workload } from '@/lib/model/workloads';
 import { latest } from '@/lib/text/time';
 import { count } from '@/lib/text/words';
 import { parseCondition, identity, ownerOf, type Manifest } from './common';
-import { findIgnoringKeys, managersOf } from './managers';
+import { findIgnoreSettings, managersOf } from './managers';
 import { fields, integer, list, redacted, text, textMap, time, type Fields } from './fields';
 import { parseImageRef } from './image-objects';
 import { argoProgress, knativeProgress } from './progressive';
@@ -199,7 +199,7 @@ export function parseWorkload(type: Workload['type'], manifest: Manifest): Workl
     specChangedAt: lastWrite(manifest, 'spec'),
     selector: podLabelsOf(type, manifest),
     controlledBy: type === 'KnativeService' ? undefined : controllerOfWorkload(manifest),
-    ignoringKeys: findIgnoringKeys(metadata),
+    ignoreSettings: findIgnoreSettings(metadata),
     editedImages: findEditedImages(metadata, fields(template)),
     generation: amount(metadata.generation),
     templateFrom: spec.workloadRef
