@@ -194,6 +194,7 @@ export class SimulatedFleet extends Fleet {
   }
 
   private async push(team: Team) {
+    await sleep(RUN_TIME);
     for (let apps = team.push(); apps.length > 0; apps = team.push()) {
       await this.pack(team);
       const manifests = team.deliver(apps, true);

@@ -1,6 +1,6 @@
 // Simulates one team's namespace: its apps, automation, GitRepository and Kustomizations.
 import { createHash } from 'node:crypto';
-import { artifactOf, ownerLabels, revisionOf } from '@/lib/demo/flux-builders';
+import { artifactOf, buildCondition, ownerLabels, revisionOf } from '@/lib/demo/flux-builders';
 import { formatYaml } from '@/lib/text/yaml';
 import { workload } from './chain';
 import type { Files } from './files';
@@ -46,6 +46,7 @@ export class Team {
    */
   private readonly selected: number[];
   private written: number[];
+  private readonly selectedAt = new Map<number, string>();
   private pushedAt: string;
   private pushes = 0;
 
@@ -102,6 +103,7 @@ export class Team {
 
   select(app: number) {
     this.selected[app]! += 1;
+    this.selectedAt.set(app, this.build.ago('0'));
     return [this.repository(app), this.policy(app)];
   }
 
@@ -178,6 +180,10 @@ export class Team {
 
   private policy(app: number) {
     const prefix = this.prefixOf(app);
+    const [latestRef, selectedAt] = [this.selectionOf(app), this.selectedAt.get(app)];
+    // The Ready condition's message names the tag, so its time changes with each new tag.
+    const message = `Latest image tag for ${latestRef.name} resolved to ${latestRef.tag}`;
+    const ready = selectedAt && buildCondition('Ready', 'True', 'Succeeded', message, selectedAt);
     return this.build.policy(`app-${app}`, {
       namespace: this.namespace,
       spec: {
@@ -190,7 +196,7 @@ export class Team {
           policy: { numerical: { order: 'asc' } },
         }),
       },
-      status: { latestRef: this.selectionOf(app) },
+      status: { latestRef, ...(ready && { conditions: [ready] }) },
     });
   }
 
