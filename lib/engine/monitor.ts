@@ -1,7 +1,5 @@
 // Watches one cluster, and keeps its findings, history and incidents up to date.
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { throttle } from 'es-toolkit';
-import pLimit from 'p-limit';
 import type { Logger } from 'pino';
 import { slugOf } from '@/lib/model/slug';
 import type { Snapshot } from '@/lib/model/snapshot';
@@ -25,6 +23,7 @@ import type { IncidentTracker } from './incidents/tracker';
 import { Evaluator } from './evaluator';
 import type { EvaluatedCluster } from './evaluated-cluster';
 import { Namespaces } from './namespaces';
+import { takeTurn } from './turns';
 
 /**
  * Milliseconds to wait after a change, so that related changes (such as a controller's two status updates for
@@ -37,16 +36,6 @@ const TIME_SLICE = 10;
 const FIRST_TIME_SLICE = 50;
 /** How often rules that depend on the time are rerun, and incidents are updated. */
 const TICK_INTERVAL = 2 * SECOND;
-
-const oneAtATime = pLimit(1);
-
-/** All monitors share one thread. They take turns, so that a request waits for one of them and not for all. */
-function takeTurn(work: () => void): void {
-  void oneAtATime(async () => {
-    work();
-    await yieldToOthers();
-  });
-}
 
 type Services = {
   store: EngineStore;
