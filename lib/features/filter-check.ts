@@ -4,7 +4,6 @@ import type { ClusterView } from '@/lib/auth/scope/cluster-view';
 import { ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { findFilterProblem, type FilterProblem } from '@/lib/model/filter-problem';
-import { canonicalImage } from '@/lib/model/hosts';
 import { isImageKind } from '@/lib/model/kinds';
 import type { FleetFilter, Placement } from '@/lib/model/organisation';
 import { allApps, find, listNamespaces } from '@/lib/model/snapshot';
@@ -38,7 +37,7 @@ function* listPlacementsIn(
   // lists those workloads too.
   const images = new Set(
     clusters.flatMap(({ snapshot, apps }) =>
-      allApps(snapshot).map((app) => canonicalImage(apps.statusOf(app).image)),
+      allApps(snapshot).map((app) => apps.canonicalImageOf(app)),
     ),
   );
   for (const { fleet } of clusters)

@@ -2,6 +2,7 @@ import { memoryOf } from '@/lib/analysis/context';
 import { type Destination } from '@/lib/analysis/destinations/destination';
 import { markerLookupOf, nameOfSource } from '@/lib/analysis/destinations/marker-lookup';
 import { markersFor, type PolicyMarker } from '@/lib/analysis/destinations/policy-markers';
+import { canonicalImageOf } from '@/lib/analysis/trace/choice';
 import {
   labelOfDestination,
   policiesFollowing,
@@ -142,6 +143,11 @@ export class AppView {
     const summary = this.#summaries.get(statuses) ?? this.#summarise(policy, statuses);
     this.#summaries.set(statuses, summary);
     return summary;
+  }
+
+  /** Needs no trace, unlike the image in `statusOf`. */
+  canonicalImageOf(policy: App): string {
+    return canonicalImageOf(this.#evaluated.snapshot, policy);
   }
 
   /** Computes the status now, so that it agrees with a trace that is shown beside it. */

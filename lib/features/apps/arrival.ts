@@ -98,9 +98,7 @@ function findAppsOnImage(
     cluster.apps.appsUsingImage(image).map((object) => ({ cluster, object })),
   );
   const images = [
-    ...new Set(
-      following.map(({ cluster, object }) => canonicalImage(cluster.apps.statusOf(object).image)),
-    ),
+    ...new Set(following.map(({ cluster, object }) => cluster.apps.canonicalImageOf(object))),
   ];
   const isExact = images.includes(canonicalImage(name));
   if (images.length > 1 && !isExact && policy.length === 0)
@@ -113,7 +111,7 @@ function findAppsOnImage(
   const apps = following.filter(
     ({ cluster, object }) =>
       matchesQuery({ cluster, object }, query) &&
-      (!isExact || canonicalImage(cluster.apps.statusOf(object).image) === canonicalImage(name)),
+      (!isExact || cluster.apps.canonicalImageOf(object) === canonicalImage(name)),
   );
   if (absent ?? apps.length === 0)
     throw notFound(

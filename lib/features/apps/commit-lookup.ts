@@ -19,7 +19,6 @@ import { ViewError } from '@/lib/auth/scope/view-error';
 import type { Viewer } from '@/lib/auth/scope/viewer';
 import { appsIn, type InCluster } from '@/lib/features/clusters';
 import { groupBy } from '@/lib/model/group-by';
-import { canonicalImage } from '@/lib/model/hosts';
 import { keyOf, type App } from '@/lib/model/objects';
 import type { FleetFilter } from '@/lib/model/organisation';
 import { EXPECTED_COMMIT, parseCommitId, readBuild, SHORTEST_COMMIT } from '@/lib/text/builds';
@@ -63,7 +62,7 @@ export function findAppsWithCommit(
   named?: InCluster<App>[],
 ): AppWithCommit[] {
   const images = uniq(
-    (named ?? []).map(({ cluster, object }) => canonicalImage(cluster.apps.statusOf(object).image)),
+    (named ?? []).map(({ cluster, object }) => cluster.apps.canonicalImageOf(object)),
   );
   const indexTagsOf = (cluster: ClusterView): TagIndex =>
     cluster.builds.indexTags(
