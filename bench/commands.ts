@@ -99,9 +99,12 @@ async function benchManyWaits(fleet: Fleet, flags: string[]) {
     ];
     const child = spawn(process.execPath, args);
     const [output, closed] = [text(child.stdout), once(child, 'close')];
-    firstLines.push(await timed(() => once(createInterface(child.stderr), 'line')));
+    const progress: string[] = [];
+    const lines = createInterface(child.stderr).on('line', (line) => progress.push(line));
+    firstLines.push(await timed(() => once(lines, 'line')));
     const [code] = await closed;
-    if (code !== 0) throw new Error(`tagtrail wait exited ${code}: ${await output}`);
+    if (code !== 0)
+      throw new Error(`tagtrail wait exited ${code}:\n${progress.join('\n')}\n${await output}`);
   };
   print(
     `${WAITS} waits at once, until the last has finished`,

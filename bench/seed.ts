@@ -1,7 +1,7 @@
 // Writes a fleet's objects directly into the test cluster's etcd. Creating 20,000 apps through the API server
 // would take 15 minutes.
 import { randomUUID } from 'node:crypto';
-import { chunk, mergeWith } from 'es-toolkit';
+import { chunk, clamp, mergeWith } from 'es-toolkit';
 import { groupBy } from '@/lib/model/group-by';
 import { KINDS, type Kind } from '@/lib/model/kinds';
 import type { Cluster } from '@/tests/lab/cluster';
@@ -9,7 +9,9 @@ import { until } from '@/tests/lab/processes';
 import { idOfManifest, type Manifest } from '@/tests/support/manifests';
 
 /** etcd's default limit on the number of operations in one transaction. */
-const BATCH = 128;
+const MOST_OPERATIONS = 128;
+/** By default, etcd refuses a request of more than 1.5 MiB. */
+const MOST_BYTES = 1_000_000;
 
 function keyIn({ apiVersion, kind, metadata }: Manifest) {
   if (kind === 'Namespace') return `/registry/namespaces/${metadata.name}`;
@@ -72,13 +74,14 @@ export class Seeder {
 
   private async put(objects: object[]) {
     const base64 = (text: string) => Buffer.from(text).toString('base64');
-    for (const batch of chunk(objects, BATCH)) {
-      const success = batch.map((object) => ({
-        requestPut: {
-          key: base64(keyIn(object as Manifest)),
-          value: base64(JSON.stringify(object)),
-        },
-      }));
+    const puts = objects.map((object) => ({
+      requestPut: { key: base64(keyIn(object as Manifest)), value: base64(JSON.stringify(object)) },
+    }));
+    const largest = Math.max(...puts.map(({ requestPut }) => requestPut.value.length));
+    for (const success of chunk(
+      puts,
+      clamp(Math.floor(MOST_BYTES / largest), 1, MOST_OPERATIONS),
+    )) {
       const response = await fetch(`${this.cluster.server.etcdUrl}/v3/kv/txn`, {
         method: 'POST',
         body: JSON.stringify({ success }),
