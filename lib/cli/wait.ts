@@ -27,8 +27,8 @@ const MIN_OUTCOME_DURATION = {
 };
 
 /**
- * How long to keep retrying for the first answer. After that answer, a lost connection is retried until
- * `--timeout`.
+ * How long to keep retrying for the first answer. It counts from the first failure, which may itself have taken longer.
+ * After the first answer, a lost connection is retried until `--timeout`.
  */
 const FIRST_ANSWER_TIMEOUT = 10 * SECOND;
 
@@ -96,6 +96,7 @@ async function follow(
 ): Promise<Omit<Arrival, 'outcome'> & { outcome: keyof typeof EXIT_CODES }> {
   const startedAt = Date.now();
   let last: (Arrival & { since: number }) | undefined;
+  let firstFailedAt: number | undefined;
   for (; ; await sleep(source.pause)) {
     const hasTimedOut = Date.now() - startedAt >= timeout;
     const answer = await source.ask().catch(keepViewError);
@@ -103,10 +104,11 @@ async function follow(
       // Keep waiting while the clusters are first being read, so that even `--timeout 0` gets one answer.
       if (!last && source.isStarting() && Date.now() - startedAt < Math.max(timeout, MINUTE))
         continue;
+      firstFailedAt ??= Date.now();
       if (
         answer.status !== 503 ||
         hasTimedOut ||
-        (!last && Date.now() - startedAt > FIRST_ANSWER_TIMEOUT)
+        (!last && Date.now() - firstFailedAt > FIRST_ANSWER_TIMEOUT)
       )
         throw new InputError(answer.message);
       log.printOnce(`${answer.message} Trying again.`);
