@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { findDeployedByImage } from '@/lib/analysis/fleet/deployed';
 import type { Context } from '@/lib/analysis/context';
 import type { SourceReading } from '@/lib/analysis/markers/marker';
@@ -382,4 +382,16 @@ it('reports a blind spot for a change that cannot be recorded, and still records
   expect(
     watched.entries('app-1', 'ImagePolicy', 'team-0000').map(({ summary }) => summary),
   ).toContain('app-1 selected 1.21.0 (was 1.20.0)');
+});
+
+it('reads about four times as much for four times as many policies on one image', async () => {
+  const countReads = async (apps: number) => {
+    const watched = new Watched('2.8', (build) => build.flux());
+    const reads = vi.spyOn(TrackedMap.prototype, 'get');
+    await fleetOf(watched, { apps, policiesPerImage: apps, kustomizations: 1 });
+    const { length } = reads.mock.calls;
+    reads.mockRestore();
+    return length;
+  };
+  expect((await countReads(120)) / (await countReads(30))).toBeLessThan(4.5);
 });

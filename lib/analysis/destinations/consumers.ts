@@ -195,19 +195,13 @@ function matchOn(context: Context, image: string): Matching {
 }
 
 /**
- * The cache is keyed on the image's group of workloads, so an entry is freed when those workloads are
- * deleted.
+ * Returns null for an image with one policy, as most have. Keeping a result that no other policy needs would only
+ * use memory. The policies are counted here, and not by each of them, because an image can have a thousand.
+ * The cache is keyed on the image's group of workloads, so an entry is freed when those workloads are deleted.
  */
 const sharedMatchings = cachedPair((context: Context, group: IndexGroup) =>
-  matchOn(context, group.key),
+  policiesOnImage(context.snapshot, group.key).length > 1 ? matchOn(context, group.key) : null,
 );
-
-/** Most images have one policy. Keeping a result that no other policy needs would only use memory. */
-function findMatching(context: Context, group: IndexGroup): Matching {
-  return policiesOnImage(context.snapshot, group.key).length > 1
-    ? sharedMatchings(context, group)
-    : matchOn(context, group.key);
-}
 
 /**
  * Returns the workloads that get their tag from an app. It is cached so that a change to one policy or
@@ -229,7 +223,7 @@ export const attributeWorkloads = cachedPair((context: Context, policy: App): At
       isComplete: true,
     };
   const { won, isComplete } = group
-    ? findMatching(context, group)
+    ? (sharedMatchings(context, group) ?? matchOn(context, image))
     : matchVersioned(context, image, versioned());
   const consumers = pickBestMatches(context, policy, won.get(policy) ?? []);
   return {
