@@ -100,7 +100,7 @@ it('tells blocked, timed out, superseded and reached apart', async () => {
 });
 
 it.each([
-  [['--image', 'web'], TOKENS.admin, 'expected IMAGE:TAG'],
+  [['--image', 'web'], TOKENS.admin, 'expected the IMAGE:TAG to wait for'],
   [['--image', 'absent:1'], TOKENS.admin, 'No policy follows absent'],
   [['--image', 'web:1'], 'wrong', 'does not accept the token'],
 ])('exits 2 for %j', async (args, TAGTRAIL_TOKEN, message) => {
