@@ -1,11 +1,17 @@
 import type { Clock } from '@/lib/model/tracking/clock';
-import { MINUTE } from '@/lib/text/time';
+import { MINUTE, SECOND } from '@/lib/text/time';
 import type { Controller } from './controller-objects';
 import type { Subject } from './finding';
 import type { Ref } from './identity';
 import { ALL_KINDS, APP_KINDS, isFluxKind, tablesOf, type Kind, type Table } from './kinds';
 import { keyOf, type App, type ClusterObject, type FluxObject, type ObjectOf } from './objects';
 import type { RequirePart } from './parts';
+
+/**
+ * Watches are kept short, because a watch that ends on schedule proves that the connection is alive. Bookmark
+ * events arrive too irregularly to prove that.
+ */
+export const WATCH_SECONDS = 20;
 
 /**
  * `absent` means that the cluster does not serve the kind, and `omitted` means that a dump does not contain
@@ -181,6 +187,22 @@ export function hasPassedFor(
 ): boolean {
   const source = sourceOf(snapshot, kind, namespace);
   return source?.clock ? source.clock.hasPassed(deadline) : (source?.asOf ?? -Infinity) > deadline;
+}
+
+/**
+ * Like `hasPassedFor`, but on time. If no object of a kind changes, its clock advances only when a watch ends. So
+ * this assumes that a live watch still works until it is due to end. Do not use it to conclude anything from silence.
+ */
+export function hasPassedWhileLive(
+  snapshot: Snapshot,
+  located: KindInNamespace,
+  deadline: number,
+): boolean {
+  const isLive = sourceOf(snapshot, located.kind, located.namespace)?.state === 'live';
+  return isLive
+    ? hasPassed(snapshot, deadline) &&
+        hasPassedFor(snapshot, located, deadline - WATCH_SECONDS * SECOND)
+    : hasPassedFor(snapshot, located, deadline);
 }
 
 /**

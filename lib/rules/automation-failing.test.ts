@@ -24,6 +24,35 @@ it('is info for 30 seconds from the first failure, though each retry changes the
   expect(lab.findings).toEqual(['critical automation-failing/path-missing web']);
 });
 
+/** Starts a failure on a cluster where nothing else changes, and lets one watch end after `watchEndsAfter`. */
+function failOnQuietCluster(watchEndsAfter: string) {
+  const lab = new Watched('2.8', (b) => [...b.flux(), b.automation()]);
+  lab.pass('1m');
+  lab.put(lab.build.automation('web', pathMissing(1)));
+  lab.confirmsWatches = false;
+  lab.pass(watchEndsAfter);
+  lab.endWatches();
+  return lab;
+}
+
+it('becomes critical on time on a quiet cluster, before the next watch ends', () => {
+  const lab = failOnQuietCluster('19s');
+  lab.pass('10s');
+  expect([...lab.everShown]).toEqual(['info automation-failing/path-missing web']);
+  lab.pass('2s');
+  expect(lab.findings).toEqual(['critical automation-failing/path-missing web']);
+});
+
+it.each([
+  ['is overdue', '5s', () => undefined],
+  ['has failed', '19s', (lab: Watched) => lab.disconnect()],
+])('stays info if the watch %s, because Flux may have recovered', (_, watchEndsAfter, lose) => {
+  const lab = failOnQuietCluster(watchEndsAfter);
+  lose(lab);
+  lab.pass('2m');
+  expect([...lab.everShown]).toEqual(['info automation-failing/path-missing web']);
+});
+
 it('is critical at once for a failure that began before Tagtrail started', () => {
   const lab = new Watched('2.8', (b) => [...b.flux(), b.automation('web', pathMissing(1))]);
   expect(lab.findings).toEqual(['critical automation-failing/path-missing web']);

@@ -26,6 +26,8 @@ export class Watched {
   current!: EvaluatedCluster;
   evaluator!: Evaluator;
   renewsLeases = true;
+  /** If false, a kind's watch is confirmed only when a test calls `endWatches`, as on a quiet cluster. */
+  confirmsWatches = true;
   /** Set this to true in tests that make a check throw on purpose. */
   allowsFailedChecks = false;
 
@@ -110,6 +112,11 @@ export class Watched {
     this.refresh();
   }
 
+  /** Lets every watch end on schedule, which proves that it worked until now. */
+  endWatches() {
+    for (const sink of this.sinks.values()) sink.alive(this.now);
+  }
+
   put(...manifests: Manifest[]) {
     for (const manifest of manifests) {
       this.manifests.set(idOfManifest(manifest), manifest);
@@ -172,7 +179,7 @@ export class Watched {
 
   private refresh() {
     if (this.sinks.size === 0) return;
-    if (this.isWatching) for (const sink of this.sinks.values()) sink.alive(this.now);
+    if (this.isWatching && this.confirmsWatches) this.endWatches();
     this.current = this.evaluator.evaluateAt(this.now, { markers: this.markers, pods: this.pods });
     if (!this.allowsFailedChecks) expectEveryCheckRan(this.current);
     for (const line of this.findings) this.everShown.add(line);

@@ -9,7 +9,7 @@ import { eventsOf, gitSourceOf } from '@/lib/model/links';
 import { dataOf, describeMoment, nameOf } from '@/lib/model/mentions';
 import { idOf, isImageObject, type FluxObject, type ImageObject } from '@/lib/model/objects';
 import { conditionEvidence, type RichEvidence } from '@/lib/model/rich-finding';
-import { evaluatedAt, hasPassedFor } from '@/lib/model/snapshot';
+import { evaluatedAt, hasPassedWhileLive } from '@/lib/model/snapshot';
 import { hasUnobservedSpec, isInProgress, isNeverRequeued } from '@/lib/model/status';
 import type { Verdict } from '@/lib/rules/rule';
 import { say, type Text } from '@/lib/text/spans';
@@ -96,7 +96,7 @@ export function buildFailureVerdict<Cause extends string>(
     retries &&
     start !== null &&
     now - start < grace &&
-    !hasPassedFor(context.snapshot, object, start + grace - 1);
+    !hasPassedWhileLive(context.snapshot, object, start + grace - 1);
 
   const evidence = [conditionEvidence(object, failure), ...facts];
   if (since !== null) {

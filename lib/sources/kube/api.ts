@@ -3,11 +3,6 @@ import type { Ref } from '@/lib/model/identity';
 import { SECOND } from '@/lib/text/time';
 import type { Outline } from './workload-protobuf';
 
-/**
- * Watches are kept short, because a watch that ends on schedule proves that the connection is alive. Bookmark
- * events arrive too irregularly to prove that.
- */
-export const WATCH_SECONDS = 20;
 /** How long a watch may overrun `WATCH_SECONDS` before it counts as dead. */
 export const WATCH_GRACE = 10 * SECOND;
 

@@ -4,9 +4,15 @@ import type { Ref } from '@/lib/model/identity';
 import { ALL_KINDS, tablesOf, type Kind, type Table } from '@/lib/model/kinds';
 import { idOf, keyOf, type ClusterObject } from '@/lib/model/objects';
 import { intern } from '@/lib/model/share-parts';
-import { emptyObjects, tableOf, type Snapshot, type FeedStatus } from '@/lib/model/snapshot';
+import {
+  emptyObjects,
+  tableOf,
+  WATCH_SECONDS,
+  type Snapshot,
+  type FeedStatus,
+} from '@/lib/model/snapshot';
 import { SECOND } from '@/lib/text/time';
-import { WATCH_GRACE, WATCH_SECONDS } from './api';
+import { WATCH_GRACE } from './api';
 import { MIN_CLOCK_LAG, withClockLag } from './clock-lag';
 import type { FeedSink, FeedScope } from './feed';
 

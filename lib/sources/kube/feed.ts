@@ -6,16 +6,10 @@ import type { ClusterObject } from '@/lib/model/objects';
 import { manifestOf, parseObject } from '@/lib/model/parse';
 import { identity } from '@/lib/model/parse/common';
 import { text } from '@/lib/model/parse/fields';
+import { WATCH_SECONDS } from '@/lib/model/snapshot';
 import { backOff, SECOND } from '@/lib/text/time';
 import { messageOf } from '@/lib/text/words';
-import {
-  statusOf,
-  WATCH_GRACE,
-  WATCH_SECONDS,
-  type KubeApi,
-  type ResourceQuery,
-  type WatchEvent,
-} from './api';
+import { statusOf, WATCH_GRACE, type KubeApi, type ResourceQuery, type WatchEvent } from './api';
 import type { Discovery } from './discovery';
 
 const FIRST_RETRY = 500;
