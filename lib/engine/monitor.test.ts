@@ -62,7 +62,7 @@ it('finds a stall, with its metrics, and opens an incident without a store', asy
   expect(monitor.incidents.recent).toHaveLength(1);
 });
 
-it('lets other work run between the time slices of different clusters', async () => {
+it('lets other work run between the long time slices of different clusters', async () => {
   const b = builderFor('2.8', () => NOW);
   let turn = 0;
   let counter = setImmediate(function count() {
@@ -77,8 +77,12 @@ it('lets other work run between the time slices of different clusters', async ()
     log: pino({ enabled: false }),
     announce: ignore,
     onTick: ignore,
-    // A monitor asks for its peers once in each time slice.
-    peersOf: () => (turnsWithWork.push(turn), []),
+    // A monitor asks for its peers once in each time slice. Only short slices may follow each other.
+    peersOf: () => {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60);
+      turnsWithWork.push(turn);
+      return [];
+    },
   };
   const connections = await Promise.all([1, 2, 3].map(() => connectionTo({ objects: chain(b) })));
   const monitors = connections.map((connection) => new Monitor(connection, services));

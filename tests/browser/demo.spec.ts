@@ -179,8 +179,12 @@ test('the timeline pans by keyboard and pointer, and can return to the current t
   const chart = page.getByRole('img', { name: /^Timeline of runs/ });
   const end = () => Date.parse(new URL(page.url()).searchParams.get('to') ?? '');
   await chart.press('ArrowLeft');
-  await expect.poll(end).toBeLessThan(Date.now() - 2.9 * HOUR);
-  const [{ x, y, height }, before] = [(await chart.boundingBox())!, end()];
+  // Next can put the previous address back for a moment, until it has rendered the new one.
+  let before = NaN;
+  await expect.poll(() => (before = end())).toBeLessThan(Date.now() - 2.9 * HOUR);
+  await expect(page.getByRole('button', { name: 'Back to now' })).toBeVisible();
+  await expect(chart).toHaveAttribute('aria-busy', 'false');
+  const { x, y, height } = (await chart.boundingBox())!;
   await page.mouse.move(x + 300, y + height - 10);
   await page.mouse.down();
   await page.mouse.move(x + 600, y + height - 10, { steps: 4 });
