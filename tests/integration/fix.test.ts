@@ -93,9 +93,9 @@ describe('fix', () => {
     'fixes a tip by its id, keeps the mode of the file and a symlink to it, and can be run again',
     async () => {
       const text = FLAT[FLUX_FILE].replace('interval: 1h', 'interval: 1m');
-      const folder = writeFiles(scratch(), { [WEB]: FLAT[WEB], 'shared/flux.yaml': text });
-      symlinkSync('../../shared/flux.yaml', join(folder, FLUX_FILE));
-      chmodSync(join(folder, 'shared/flux.yaml'), 0o750);
+      const folder = writeFiles(scratch(), { [WEB]: FLAT[WEB], 'common/flux.yaml': text });
+      symlinkSync('../../common/flux.yaml', join(folder, FLUX_FILE));
+      chmodSync(join(folder, 'common/flux.yaml'), 0o750);
       for (const args of [
         ['init', '-q'],
         ['add', '.'],
@@ -106,8 +106,8 @@ describe('fix', () => {
         ({ code }) => code === 'interval-too-short',
       )!;
       const first = await run(folder, 'fix', folder, '--finding', id);
-      expect(first.changed, first.output).toEqual({ 'shared/flux.yaml': FLAT[FLUX_FILE] });
-      expect(statSync(join(folder, 'shared/flux.yaml')).mode & 0o777).toBe(0o750);
+      expect(first.changed, first.output).toEqual({ 'common/flux.yaml': FLAT[FLUX_FILE] });
+      expect(statSync(join(folder, 'common/flux.yaml')).mode & 0o777).toBe(0o750);
       expect(lstatSync(join(folder, FLUX_FILE)).isSymbolicLink()).toBe(true);
       expect(await run(folder, 'fix', folder, '--finding', id)).toMatchObject({
         code: 0,

@@ -1,6 +1,6 @@
 // The operation that `tagtrail wait` polls. It reports whether a tag, or a build of a commit, has reached a given
 // stage in every app whose policy accepts it.
-import { uniqBy } from 'es-toolkit';
+import { uniq, uniqBy } from 'es-toolkit';
 import { z } from 'zod';
 import { admitsTag } from '@/lib/analysis/trace/choice';
 import { describeUnseenCommit } from '@/lib/analysis/trace/commit-progress';
@@ -97,9 +97,9 @@ function findAppsOnImage(
   const following = clusters.flatMap((cluster) =>
     cluster.apps.appsUsingImage(image).map((object) => ({ cluster, object })),
   );
-  const images = [
-    ...new Set(following.map(({ cluster, object }) => cluster.apps.canonicalImageOf(object))),
-  ];
+  const images = uniq(
+    following.map(({ cluster, object }) => cluster.apps.canonicalImageOf(object)),
+  );
   const isExact = images.includes(canonicalImage(name));
   if (images.length > 1 && !isExact && policy.length === 0)
     throw new ViewError(
