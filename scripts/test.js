@@ -14,25 +14,25 @@ const LAB_ENV = { GOGC: '300', GOMAXPROCS: '1' };
 
 /**
  * Each stage starts when the stage named in its `after` has ended. The order is chosen to keep two cores
- * busy. The type check must wait for the build, because the build generates some type files.
+ * busy, without starving the tests that wait for a server or a page. The type check must wait for the build,
+ * because the build generates some type files.
  */
 const STAGES = {
   unit: { command: vitest('--project', 'unit') },
-  lint: { after: 'unit', command: ['npm', 'run', '--silent', 'lint'] },
   build: {
-    after: 'unit',
     command: node('-e', "import('./scripts/prepare.js').then((it) => it.ensureBuilt())"),
   },
   types: { after: 'build', command: ['npm', 'run', '--silent', 'types'] },
   integration: {
-    after: 'types',
+    after: 'unit',
     usesBuild: true,
     needs: [prepareLab],
     env: LAB_ENV,
     command: vitest('--project', 'integration'),
   },
+  lint: { after: 'integration', command: ['npm', 'run', '--silent', 'lint'] },
   browser: {
-    after: 'types',
+    after: 'integration',
     usesBuild: true,
     needs: [prepareLab, prepareChromium],
     env: LAB_ENV,
