@@ -18,7 +18,14 @@ const LAB_PACKAGES = {
   traefik: 'traefik',
   git: 'git',
 };
-const CHROMIUM_NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+/** The headless shell comes first, because it needs a third less CPU time than the full browser. */
+const CHROMIUM_NAMES = [
+  'chromium-headless-shell',
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+];
 const LAB_FOLDER = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'tagtrail', 'lab');
 
 export function which(program) {

@@ -48,7 +48,7 @@ it.each(Object.entries(RENDERERS))(
     const expected = tagsFor('plain');
     fc.assert(
       fc.property(userText, (text) => void expect(tagsFor(text)).toEqual(expected)),
-      { numRuns: 300 },
+      { seed: 1, numRuns: 300 },
     );
   },
 );

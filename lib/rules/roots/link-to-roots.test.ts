@@ -399,6 +399,6 @@ it('leaves no chain, cycle, missing root or hidden warning, whatever the links a
         }
       }
     }),
-    { numRuns: 300 },
+    { seed: 1, numRuns: 300 },
   );
 });
