@@ -1,7 +1,8 @@
 // Faults in the registry and in the scan.
 import type { RequestListener } from 'node:http';
+import { SECOND } from '@/lib/text/time';
 import { all, failing, suspended } from './evidence';
-import type { Fault } from './fault';
+import type { Evidence, Fault } from './fault';
 import { answerScans, commit, release, set, suspend } from './steps';
 
 function json(status: number, body: object): RequestListener {
@@ -17,7 +18,16 @@ function refusal(status: number, code: string, message: string): RequestListener
  * If a requested scan fails before the next scan is due, the controller's retry reports Ready again without
  * scanning. A short interval keeps the failure in the status.
  */
-const scanOften = commit(set('scan', { 'spec.interval': '10s' }));
+const SHORT_INTERVAL = 10 * SECOND;
+const scanOften = commit(set('scan', { 'spec.interval': `${SHORT_INTERVAL / SECOND}s` }));
+
+/** The scan fails and the next one is due, so the controller will not withdraw the error. */
+function scanKeepsFailing(error: RegExp): Evidence {
+  return all(failing('scan', error), (fleet) => {
+    const scannedAt = Date.parse(fleet.live('scan')?.status?.lastScanResult?.scanTime ?? '');
+    return Date.now() >= scannedAt + SHORT_INTERVAL;
+  });
+}
 
 export const REGISTRY_FAULTS: Fault[] = [
   {
@@ -28,7 +38,7 @@ export const REGISTRY_FAULTS: Fault[] = [
       answerScans(refusal(401, 'UNAUTHORIZED', 'authentication required')),
       release,
     ],
-    evidence: failing('scan', /UNAUTHORIZED/),
+    evidence: scanKeepsFailing(/UNAUTHORIZED/),
     finding: 'scan-failing/registry-auth',
     affects: 'scan',
   },
@@ -40,7 +50,7 @@ export const REGISTRY_FAULTS: Fault[] = [
       answerScans(refusal(429, 'TOOMANYREQUESTS', 'pull rate limit reached')),
       release,
     ],
-    evidence: failing('scan', /TOOMANYREQUESTS/),
+    evidence: scanKeepsFailing(/TOOMANYREQUESTS/),
     finding: 'scan-failing/registry-rate-limit',
     affects: 'scan',
   },
@@ -48,7 +58,7 @@ export const REGISTRY_FAULTS: Fault[] = [
     name: 'registry-drops-connections',
     layouts: ['review'],
     breaks: [scanOften, answerScans((request) => request.socket.resetAndDestroy()), release],
-    evidence: failing('scan', /connection reset|EOF/),
+    evidence: scanKeepsFailing(/connection reset|EOF/),
     finding: 'scan-failing/registry-network',
     affects: 'scan',
   },

@@ -46,7 +46,7 @@ export type KubeObject = {
     artifact?: { revision: string };
     lastAppliedRevision?: string;
     lastAttemptedRevision?: string;
-    lastScanResult?: { tagCount: number; latestTags?: string[] };
+    lastScanResult?: { scanTime: string; tagCount: number; latestTags?: string[] };
     latestRef?: { tag: string };
     observedPolicies?: Record<string, { tag: string }>;
     lastPushCommit?: string;
